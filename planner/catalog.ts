@@ -1,0 +1,95 @@
+import type { QuoinError } from './errors.ts';
+import type { Expr } from './logical/expr.ts';
+import type { Scan } from './logical/plan.ts';
+import type { SqlType, TypeKind } from './types/sql-type.ts';
+import type { Range, Value } from './types/value.ts';
+
+/** What is known of one column of a table version. Only the exact facts may affect a result. */
+export interface ColumnFacts {
+  readonly name: string;
+  readonly type: SqlType;
+  /** Declared NOT NULL. */
+  readonly notNull: boolean;
+  /** Exact. */
+  readonly nullCount: number;
+  /** Exact: no value lies outside. Present for types whose values are bigints, unless all rows are NULL. */
+  readonly range?: Range;
+  /** Exact when true: no two non-NULL values are equal. */
+  readonly unique: boolean;
+  /** Exact when true: there are no NULLs, and values never decrease from row to row. */
+  readonly sorted: boolean;
+  /** An estimate of the number of distinct non-NULL values. */
+  readonly distinct: number;
+  /** An estimate: the least and greatest finite values of a REAL or DOUBLE column. */
+  readonly floatRange?: { readonly min: number; readonly max: number };
+  /** An estimate of the bytes that a value takes as stored. */
+  readonly averageBytes: number;
+}
+
+export interface TableFacts {
+  readonly name: string;
+  /** Identifies the immutable version that these facts describe. */
+  readonly versionId: number;
+  readonly rowCount: number;
+  readonly columns: readonly ColumnFacts[];
+}
+
+/** A view is kept as text, since it resolves its tables by name each time it runs. */
+export interface ViewFacts {
+  readonly name: string;
+  readonly sql: string;
+  readonly columnNames: readonly string[];
+}
+
+/** One snapshot of the database's names. */
+export interface Catalog {
+  readonly tables: readonly TableFacts[];
+  readonly views: readonly ViewFacts[];
+}
+
+/** What a plan records of a scalar function. */
+export interface FunctionTraits {
+  /** Names one overload, such as `+(date,integer)`. */
+  readonly id: string;
+  /** The SQL name or operator. */
+  readonly name: string;
+  /** NULL in any argument gives NULL. */
+  readonly strict: boolean;
+  /** May give NULL although no argument is NULL. */
+  readonly makesNulls: boolean;
+  /** May give a different result on each call, so it is never folded, moved or repeated. */
+  readonly volatile: boolean;
+  /** May raise an error for some arguments. */
+  readonly canFail: boolean;
+}
+
+/** How to call one overload. An argument is cast to its parameter's kind; `any` takes it as it is. */
+export interface Signature {
+  readonly parameters: readonly (TypeKind | 'any')[];
+  /** The last parameter may repeat. */
+  readonly variadic?: boolean;
+  /** Sees the arguments after their casts. May throw a QuoinError to refuse them. */
+  readonly returns: (args: readonly Expr[]) => SqlType;
+}
+
+export interface ScalarSignature extends Signature {
+  readonly traits: FunctionTraits;
+}
+
+/** The engine defines each function once, and describes it to the planner here. Names are in lower case. */
+export interface FunctionCatalog {
+  /** Functions and operators by name; unary minus is `-` with one parameter, and LIKE is `like`. */
+  readonly scalars: ReadonlyMap<string, readonly ScalarSignature[]>;
+  /** `count(*)` is `count` with no parameters. */
+  readonly aggregates: ReadonlyMap<string, readonly Signature[]>;
+  /** Functions that exist only with OVER. Any aggregate may take OVER too. */
+  readonly windows: ReadonlyMap<string, readonly Signature[]>;
+}
+
+/** Runs expressions on the engine's kernels, so that the planner needs no interpreter. */
+export interface Evaluator {
+  /** The values of expressions without columns. One that fails gives its error. Batch them: a call compiles a kernel. */
+  fold(constants: readonly Expr[]): (Value | QuoinError)[];
+  /** How many rows of the table's sample satisfy all the predicates. Undefined if one raises an error. */
+  trySample(scan: Scan, predicates: readonly Expr[]): { matched: number; sampled: number } | undefined;
+}

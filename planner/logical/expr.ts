@@ -1,0 +1,194 @@
+import type { FunctionTraits } from '../catalog.ts';
+import { BOOLEAN, type SqlType, typeName } from '../types/sql-type.ts';
+import { type Value, valueKey } from '../types/value.ts';
+import type { LogicalPlan } from './plan.ts';
+
+/** Unique within a query. Plans never refer to a column by position. */
+export type ColumnId = number;
+
+/** Every expression keeps its operands in `args`, so that a traversal needs no case for each kind. */
+interface Node<Kind extends string> {
+  readonly kind: Kind;
+  readonly type: SqlType;
+  readonly args: readonly Expr[];
+}
+
+/** A column, and an expression that reads it. The name is only for people. */
+export interface Column extends Node<'column'> {
+  readonly id: ColumnId;
+  readonly name: string;
+}
+
+/** A literal, a parameter's value or a folded constant. */
+export interface Literal extends Node<'literal'> {
+  readonly value: Value;
+}
+
+export interface Call extends Node<'call'> {
+  readonly fn: FunctionTraits;
+}
+
+export type Comparator = '=' | '<>' | '<' | '<=' | '>' | '>=' | 'is distinct from' | 'is not distinct from';
+
+/** The operands' types satisfy `comparesDirectly`. */
+export interface Comparison extends Node<'compare'> {
+  readonly op: Comparator;
+}
+
+/** `args[0] in (values)`. The values have the operand's type, and none is NULL. */
+export interface InList extends Node<'inList'> {
+  readonly values: readonly Value[];
+}
+
+/** Raises a DATA error if it is evaluated. */
+export interface Raise extends Node<'raise'> {
+  readonly message: string;
+}
+
+/**
+ * A query inside an expression; decorrelation removes them all. The plan may read columns of enclosing queries.
+ *
+ * - `scalar` is the plan's only column.
+ * - `exists` is whether the plan has a row.
+ * - `any` is the three-valued OR, over the plan's rows, of `args[0]`, which reads both the plan's columns and
+ *   outer ones. `x in (…)` is `any` of `x = column`; `x < all (…)` is `not` of `any` of `x >= column`.
+ */
+export interface Subquery extends Node<'subquery'> {
+  readonly form: 'scalar' | 'exists' | 'any';
+  readonly plan: LogicalPlan;
+}
+
+/**
+ * `cast` converts `args[0]` to `type`. `and`, `or` and `coalesce` take two or more operands.
+ * `case` has `[condition, result, condition, result, …, otherwise]`, with every result of its own type.
+ */
+export type Expr =
+  | Column
+  | Literal
+  | Call
+  | Comparison
+  | InList
+  | Raise
+  | Subquery
+  | Node<'cast'>
+  | Node<'and'>
+  | Node<'or'>
+  | Node<'not'>
+  | Node<'isNull'>
+  | Node<'case'>
+  | Node<'coalesce'>;
+
+export function literal(value: Value, type: SqlType): Literal {
+  return { kind: 'literal', value, type, args: [] };
+}
+
+export const TRUE: Literal = literal(true, BOOLEAN);
+export const FALSE: Literal = literal(false, BOOLEAN);
+
+export function compare(op: Comparator, left: Expr, right: Expr): Comparison {
+  return { kind: 'compare', op, type: BOOLEAN, args: [left, right] };
+}
+
+export function not(operand: Expr): Expr {
+  return { kind: 'not', type: BOOLEAN, args: [operand] };
+}
+
+export function isNull(operand: Expr): Expr {
+  return { kind: 'isNull', type: BOOLEAN, args: [operand] };
+}
+
+export function allOf(conditions: readonly Expr[]): Expr {
+  return conditions.length > 1 ? { kind: 'and', type: BOOLEAN, args: conditions } : (conditions[0] ?? TRUE);
+}
+
+export function anyOf(conditions: readonly Expr[]): Expr {
+  return conditions.length > 1 ? { kind: 'or', type: BOOLEAN, args: conditions } : (conditions[0] ?? FALSE);
+}
+
+export function conjunctsOf(condition: Expr): Expr[] {
+  return condition.kind === 'and' ? condition.args.flatMap(conjunctsOf) : [condition];
+}
+
+/** The comparator that gives the same answer with the operands swapped. */
+export const MIRRORED: Readonly<Record<Comparator, Comparator>> = {
+  '=': '=',
+  '<>': '<>',
+  '<': '>',
+  '<=': '>=',
+  '>': '<',
+  '>=': '<=',
+  'is distinct from': 'is distinct from',
+  'is not distinct from': 'is not distinct from',
+};
+
+/** Maps a list, and returns the same list if no element changed. */
+export function mapChanged<T>(items: readonly T[], change: (item: T) => T): readonly T[] {
+  const changed = items.map((item) => change(item));
+  return changed.every((item, index) => item === items[index]) ? items : changed;
+}
+
+/** Replaces each operand. Returns `expr` itself if none changed. */
+export function mapArgs(expr: Expr, change: (arg: Expr) => Expr): Expr {
+  if (expr.args.length === 0) return expr;
+  const args = mapChanged(expr.args, change);
+  return args === expr.args ? expr : { ...expr, args };
+}
+
+/** Whether the expression or any operand, at any depth, passes the test. Does not enter a subquery's plan. */
+export function containsExpr(expr: Expr, test: (part: Expr) => boolean): boolean {
+  return test(expr) || expr.args.some((arg) => containsExpr(arg, test));
+}
+
+export function isVolatile(expr: Expr): boolean {
+  return containsExpr(expr, (part) => part.kind === 'call' && part.fn.volatile);
+}
+
+/** The columns that expressions read. Does not enter a subquery's plan. */
+export function columnsIn(exprs: readonly Expr[], found: Map<ColumnId, Column> = new Map()): Map<ColumnId, Column> {
+  for (const expr of exprs) {
+    if (expr.kind === 'column') found.set(expr.id, expr);
+    else columnsIn(expr.args, found);
+  }
+  return found;
+}
+
+/** Replaces columns by expressions. Does not enter a subquery's plan. */
+export function substitute(expr: Expr, replacements: ReadonlyMap<ColumnId, Expr>): Expr {
+  if (expr.kind === 'column') return replacements.get(expr.id) ?? expr;
+  return mapArgs(expr, (arg) => substitute(arg, replacements));
+}
+
+const exprKeys = new WeakMap<Expr, string>();
+let uniqueExprs = 0;
+
+/** Text that is equal for two expressions only if they always give the same value. */
+export function exprKey(expr: Expr): string {
+  if (expr.kind === 'column') return `#${expr.id}`;
+  let key = exprKeys.get(expr);
+  if (key === undefined) {
+    key = `${operatorKey(expr)}(${expr.args.map(exprKey).join()})`;
+    exprKeys.set(expr, key);
+  }
+  return key;
+}
+
+function operatorKey(expr: Exclude<Expr, Column>): string {
+  switch (expr.kind) {
+    case 'literal':
+      return `${typeName(expr.type)} ${valueKey(expr.value)}`;
+    case 'call':
+      return expr.fn.volatile ? `volatile ${uniqueExprs++}` : expr.fn.id;
+    case 'compare':
+      return expr.op;
+    case 'inList':
+      return `in ${expr.values.map(valueKey).join()}`;
+    case 'raise':
+      return `raise ${typeName(expr.type)} ${JSON.stringify(expr.message)}`;
+    case 'subquery':
+      return `subquery ${uniqueExprs++}`;
+    case 'cast':
+      return `cast ${typeName(expr.type)}`;
+    default:
+      return expr.kind;
+  }
+}

@@ -1,0 +1,34 @@
+import type { TableFacts, ViewFacts } from './catalog.ts';
+import type { Query } from './logical/plan.ts';
+import type { SqlType } from './types/sql-type.ts';
+
+export interface ColumnDefinition {
+  readonly name: string;
+  readonly type: SqlType;
+  readonly notNull: boolean;
+}
+
+/**
+ * A statement whose names are resolved and whose types are checked. A query that feeds a table outputs
+ * every column of that table, in order and with its exact type.
+ */
+export type BoundStatement =
+  | { readonly kind: 'query'; readonly query: Query }
+  | { readonly kind: 'explain'; readonly query: Query; readonly analyze: boolean }
+  | {
+      readonly kind: 'createTable';
+      readonly name: string;
+      readonly columns: readonly ColumnDefinition[];
+      readonly query?: Query;
+    }
+  | { readonly kind: 'insert'; readonly table: TableFacts; readonly query: Query }
+  /** UPDATE, DELETE and TRUNCATE: `query` gives the table's new rows, and `affected` one BIGINT, the rows touched. */
+  | { readonly kind: 'rewriteTable'; readonly table: TableFacts; readonly query: Query; readonly affected: Query }
+  /** Replaces any view of that name. */
+  | { readonly kind: 'createView'; readonly view: ViewFacts }
+  /** Names here and below are spelled exactly as in the catalog. */
+  | { readonly kind: 'drop'; readonly names: readonly string[] }
+  | { readonly kind: 'rename'; readonly from: string; readonly to: string }
+  | { readonly kind: 'renameColumn'; readonly table: TableFacts; readonly index: number; readonly to: string }
+  /** A write with no effect: CREATE INDEX, or IF [NOT] EXISTS that found nothing to do. */
+  | { readonly kind: 'nothing' };

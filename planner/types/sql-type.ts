@@ -1,0 +1,87 @@
+export type SimpleKind =
+  | 'null'
+  | 'boolean'
+  | 'smallint'
+  | 'integer'
+  | 'bigint'
+  | 'real'
+  | 'double'
+  | 'text'
+  | 'bytea'
+  | 'uuid'
+  | 'jsonb'
+  | 'date'
+  | 'time'
+  | 'timestamp'
+  | 'timestamptz'
+  | 'interval';
+
+export interface DecimalType {
+  readonly kind: 'decimal';
+  readonly precision: number;
+  readonly scale: number;
+}
+
+export type SqlType = { readonly kind: SimpleKind } | DecimalType;
+export type TypeKind = SqlType['kind'];
+
+export const MAX_DECIMAL_DIGITS = 38;
+
+export const NULL: SqlType = { kind: 'null' };
+export const BOOLEAN: SqlType = { kind: 'boolean' };
+export const SMALLINT: SqlType = { kind: 'smallint' };
+export const INTEGER: SqlType = { kind: 'integer' };
+export const BIGINT: SqlType = { kind: 'bigint' };
+export const REAL: SqlType = { kind: 'real' };
+export const DOUBLE: SqlType = { kind: 'double' };
+export const TEXT: SqlType = { kind: 'text' };
+export const BYTEA: SqlType = { kind: 'bytea' };
+export const UUID: SqlType = { kind: 'uuid' };
+export const JSONB: SqlType = { kind: 'jsonb' };
+export const DATE: SqlType = { kind: 'date' };
+export const TIME: SqlType = { kind: 'time' };
+export const TIMESTAMP: SqlType = { kind: 'timestamp' };
+export const TIMESTAMPTZ: SqlType = { kind: 'timestamptz' };
+export const INTERVAL: SqlType = { kind: 'interval' };
+
+/** DECIMAL(precision, scale), with the precision capped at what 128 bits hold. */
+export function decimal(precision: number, scale: number): DecimalType {
+  return { kind: 'decimal', precision: Math.min(precision, MAX_DECIMAL_DIGITS), scale };
+}
+
+export function isInteger(type: SqlType): boolean {
+  return type.kind === 'smallint' || type.kind === 'integer' || type.kind === 'bigint';
+}
+
+export function isExactNumber(type: SqlType): boolean {
+  return isInteger(type) || type.kind === 'decimal';
+}
+
+export function isFloat(type: SqlType): boolean {
+  return type.kind === 'real' || type.kind === 'double';
+}
+
+/** Whether values are strings of bytes, compared byte by byte. */
+export function isBytes(type: SqlType): boolean {
+  return type.kind === 'text' || type.kind === 'bytea' || type.kind === 'uuid' || type.kind === 'jsonb';
+}
+
+export function scaleOf(type: SqlType): number {
+  return type.kind === 'decimal' ? type.scale : 0;
+}
+
+export function sameType(a: SqlType, b: SqlType): boolean {
+  if (a.kind === 'decimal' && b.kind === 'decimal') return a.precision === b.precision && a.scale === b.scale;
+  return a.kind === b.kind;
+}
+
+/** Whether equal values of the two types have equal representations, so that they compare without a cast. */
+export function comparesDirectly(a: SqlType, b: SqlType): boolean {
+  if (isExactNumber(a) && isExactNumber(b)) return scaleOf(a) === scaleOf(b);
+  return a.kind === b.kind || (isFloat(a) && isFloat(b));
+}
+
+/** The name that users see: `INTEGER`, `DECIMAL(15,2)`. */
+export function typeName(type: SqlType): string {
+  return type.kind === 'decimal' ? `DECIMAL(${type.precision},${type.scale})` : type.kind.toUpperCase();
+}

@@ -1,0 +1,81 @@
+import type { SqlType } from './sql-type.ts';
+
+export interface Interval {
+  readonly months: number;
+  readonly days: number;
+  readonly micros: bigint;
+}
+
+/**
+ * One SQL value outside a kernel. Its type says how to read it:
+ *
+ * | type | value |
+ * | --- | --- |
+ * | integers | bigint |
+ * | DECIMAL | bigint, unscaled: 12.30 at scale 2 is `1230n` |
+ * | DATE | bigint, days since 1970-01-01 |
+ * | TIME | bigint, microseconds since midnight |
+ * | TIMESTAMP, TIMESTAMPTZ | bigint, microseconds since 1970-01-01 UTC |
+ * | REAL, DOUBLE | number |
+ * | TEXT, JSONB | string; JSONB in PostgreSQL's canonical text |
+ * | BYTEA, UUID | Uint8Array |
+ */
+export type Value = null | boolean | bigint | number | string | Uint8Array | Interval;
+
+/** Inclusive bounds on the values of a type that is represented by a bigint. */
+export interface Range {
+  readonly min: bigint;
+  readonly max: bigint;
+}
+
+export const MICROS_PER_DAY = 86_400_000_000n;
+
+export function signedRange(bits: number): Range {
+  const half = 1n << BigInt(bits - 1);
+  return { min: -half, max: half - 1n };
+}
+
+/** From 4714-11-24 BC, as in PostgreSQL, to the last day that a JS Date holds whole: 275760-09-12. */
+const DATES: Range = { min: -2_440_588n, max: 99_999_999n };
+const TIMESTAMPS: Range = { min: DATES.min * MICROS_PER_DAY, max: (DATES.max + 1n) * MICROS_PER_DAY - 1n };
+
+const RANGES: Partial<Record<SqlType['kind'], Range>> = {
+  smallint: signedRange(16),
+  integer: signedRange(32),
+  bigint: signedRange(64),
+  date: DATES,
+  time: { min: 0n, max: MICROS_PER_DAY },
+  timestamp: TIMESTAMPS,
+  timestamptz: TIMESTAMPS,
+};
+
+const DECIMAL_RANGES: readonly Range[] = Array.from({ length: 39 }, (_, digits) => {
+  const max = 10n ** BigInt(digits) - 1n;
+  return { min: -max, max };
+});
+
+/** Every value that the type allows, if its values are bigints. */
+export function rangeOfType(type: SqlType): Range | undefined {
+  return type.kind === 'decimal' ? DECIMAL_RANGES[type.precision] : RANGES[type.kind];
+}
+
+export function rangeContains(outer: Range, inner: Range): boolean {
+  return outer.min <= inner.min && inner.max <= outer.max;
+}
+
+export function rangeUnion(a: Range, b: Range): Range {
+  return { min: a.min < b.min ? a.min : b.min, max: a.max > b.max ? a.max : b.max };
+}
+
+/** The values in both ranges. If there are none, `min` exceeds `max`. */
+export function rangeIntersection(a: Range, b: Range): Range {
+  return { min: a.min > b.min ? a.min : b.min, max: a.max < b.max ? a.max : b.max };
+}
+
+/** Text that is equal for two values of one type exactly when they are identical. */
+export function valueKey(value: Value): string {
+  if (typeof value === 'string') return JSON.stringify(value);
+  if (value instanceof Uint8Array) return `x${value.join('.')}`;
+  if (value !== null && typeof value === 'object') return `${value.months}m${value.days}d${value.micros}`;
+  return Object.is(value, -0) ? '-0' : String(value);
+}
