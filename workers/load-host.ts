@@ -1,0 +1,25 @@
+import type { MemoryBudget } from '../engine/runtime/memory-budget.ts';
+import type { TableVersion } from '../engine/storage/table-version.ts';
+
+/** How far a load has come. */
+export interface LoadProgress {
+  readonly rows: number;
+  readonly bytes?: number;
+  readonly totalBytes?: number;
+}
+
+/** What the UM lends to one load. */
+export interface LoadHost {
+  readonly budget: MemoryBudget;
+  /** The id of the version to make. */
+  readonly versionId: number;
+  /** The rows to append to. */
+  readonly base?: TableVersion;
+  /** How many tasks can run at once. */
+  readonly threads: number;
+  /** Runs `runLoadTask` on the least busy PP, or here if there is none. Queries wait for it, so keep it short. */
+  runOnPP(task: unknown, transfer?: readonly ArrayBuffer[]): Promise<unknown>;
+  /** Lets other work run if this thread has been busy for a slice. Throws if the load is cancelled. */
+  checkpoint(): Promise<void>;
+  progress(progress: LoadProgress): void;
+}
