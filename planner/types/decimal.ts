@@ -1,0 +1,48 @@
+/** The number `unscaled / 10^scale`. The scale may be negative. */
+export interface ExactNumber {
+  readonly unscaled: bigint;
+  readonly scale: number;
+}
+
+const POWERS_OF_TEN: readonly bigint[] = Array.from({ length: 77 }, (_, exponent) => 10n ** BigInt(exponent));
+const NUMBER = /^([+-]?)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i;
+/** As in PostgreSQL. It keeps a short text from asking for a huge power of ten. */
+const MAX_EXPONENT = 131_072;
+
+export function powerOfTen(exponent: number): bigint {
+  return POWERS_OF_TEN[exponent] ?? 10n ** BigInt(exponent);
+}
+
+export function magnitudeOf(value: bigint): bigint {
+  return value < 0n ? -value : value;
+}
+
+/** Moves a number to another scale, rounding halves away from zero. */
+export function rescale(unscaled: bigint, from: number, to: number): bigint {
+  if (to >= from) return unscaled * powerOfTen(to - from);
+  const divisor = powerOfTen(from - to);
+  return (unscaled + (unscaled < 0n ? -divisor : divisor) / 2n) / divisor;
+}
+
+/** Reads digits with an optional sign, point and exponent. */
+export function readExactNumber(text: string): ExactNumber | undefined {
+  const [, sign, whole = '', fraction = '', exponent = '0'] = NUMBER.exec(text) ?? [];
+  if (whole + fraction === '' || Math.abs(Number(exponent)) > MAX_EXPONENT) return undefined;
+  return { unscaled: BigInt(sign + whole + fraction), scale: fraction.length - Number(exponent) };
+}
+
+/** A finite float, read at so many significant digits. */
+export function exactNumberOf(value: number, digits: number): ExactNumber {
+  const [mantissa = '', exponent] = value.toExponential(digits - 1).split('e');
+  let unscaled = BigInt(mantissa.replace('.', ''));
+  // JS rounds an exact half away from zero, and C's printf to the even digit.
+  const isHalf = unscaled % 2n !== 0n && value.toExponential(digits).includes('5e');
+  if (isHalf && value.toExponential(digits + 40).includes(`5${'0'.repeat(40)}e`)) unscaled -= unscaled < 0n ? -1n : 1n;
+  return { unscaled, scale: digits - 1 - Number(exponent) };
+}
+
+export function formatDecimal(unscaled: bigint, scale: number): string {
+  if (scale <= 0) return String(unscaled * powerOfTen(-scale));
+  const digits = String(magnitudeOf(unscaled)).padStart(scale + 1, '0');
+  return `${unscaled < 0n ? '-' : ''}${digits.slice(0, -scale)}.${digits.slice(-scale)}`;
+}

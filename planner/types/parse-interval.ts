@@ -1,0 +1,103 @@
+import { MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, roundHalfEven } from './calendar.ts';
+import { INTERVAL } from './sql-type.ts';
+import { type TimeUnit, timeUnitNamed } from './time-unit.ts';
+import { type Interval, MICROS_PER_DAY } from './value.ts';
+import { invalidText, outOfRange } from './value-errors.ts';
+
+const MONTHS_IN: Partial<Record<TimeUnit, number>> = { year: 12, decade: 120, century: 1200, millennium: 12_000 };
+const MICROS_IN: Partial<Record<TimeUnit, bigint>> = {
+  microsecond: 1n,
+  millisecond: 1000n,
+  second: MICROS_PER_SECOND,
+  minute: MICROS_PER_MINUTE,
+  hour: MICROS_PER_HOUR,
+};
+
+const LONGEST_TEXT = 256;
+const AMOUNT = String.raw`(-?(?:\d+\.?\d*|\.\d+))`;
+const part = (letter: string): string => `(?:${AMOUNT}${letter})?`;
+const ISO = new RegExp(`^P(?=.)${[...'YMWD'].map(part).join('')}(?:T${[...'HMS'].map(part).join('')})?$`);
+const ISO_UNITS: readonly TimeUnit[] = ['year', 'month', 'week', 'day', 'hour', 'minute', 'second'];
+const FIELD = /[\s,]*([+-]?)\s*(?:(\d+):(\d+)(?::(\d+))?(\.\d*)?|(\d+)-(\d+)|(\d+\.?\d*|\.\d+)\s*([a-z]*))/y;
+
+/** Builds an interval whose fields must fit their 32, 32 and 64 bits. */
+export function checkedInterval(months: number, days: number, micros: bigint, text?: string): Interval {
+  if ((months | 0) !== months || (days | 0) !== days || BigInt.asIntN(64, micros) !== micros) {
+    throw outOfRange(INTERVAL, text);
+  }
+  return { months: months | 0, days: days | 0, micros };
+}
+
+/** Adds up the fields of an interval. A fraction spills into the smaller fields, at 30 days a month. */
+class IntervalSum {
+  months = 0;
+  days = 0;
+  micros = 0n;
+  private readonly units = new Set<TimeUnit>();
+
+  /** False if the unit is not one of an interval, or comes twice. */
+  add(amount: string, unit: TimeUnit | undefined): boolean {
+    if (!unit || unit === 'quarter' || this.units.has(unit)) return false;
+    this.units.add(unit);
+    const [digits = '', decimals = ''] = amount.replace('-', '').split('.');
+    const sign = amount.startsWith('-') ? -1 : 1;
+    const [whole, fraction] = [BigInt(sign) * BigInt(digits), sign * Number(`0.${decimals}`)];
+    const [months, micros] = [MONTHS_IN[unit], MICROS_IN[unit]];
+    if (months) this.months += Number(whole) * months + roundHalfEven(fraction * months);
+    else if (micros) this.micros += whole * micros + fractionOf(micros, fraction);
+    else if (unit === 'month') {
+      this.months += Number(whole);
+      this.addDays(0, fraction * 30);
+    } else this.addDays(Number(whole) * (unit === 'week' ? 7 : 1), fraction * (unit === 'week' ? 7 : 1));
+    return true;
+  }
+
+  private addDays(whole: number, more: number): void {
+    this.days += whole + Math.trunc(more);
+    this.micros += fractionOf(MICROS_PER_DAY, more % 1);
+  }
+}
+
+function fractionOf(micros: bigint, fraction: number): bigint {
+  const exact = fraction * Number(micros);
+  return BigInt(Math.trunc(exact) + roundHalfEven(exact % 1));
+}
+
+/** Reads `1 year 2 days 03:04:05`, `1-2 3 4:05`, `@ 3 hours ago` or ISO 8601's `P1Y2DT3H`. */
+export function parseInterval(text: string): Interval {
+  const sum = new IntervalSum();
+  if (text.length > LONGEST_TEXT) throw invalidText(text, INTERVAL);
+  const iso = ISO.exec(text);
+  const lower = text.trim().toLowerCase();
+  if (iso) {
+    for (const [index, amount] of iso.slice(1).entries()) if (amount) sum.add(amount, ISO_UNITS[index]);
+  } else if (!addFields(lower.replace(/^@|\sago$/g, '').trim(), sum)) {
+    throw invalidText(text, INTERVAL, "write it like '1 year 2 days 03:04:05'");
+  }
+  const sign = /\sago$/.test(lower) ? -1 : 1;
+  return checkedInterval(sign * sum.months, sign * sum.days, BigInt(sign) * sum.micros, text);
+}
+
+function addFields(text: string, sum: IntervalSum): boolean {
+  FIELD.lastIndex = 0;
+  while (FIELD.lastIndex < text.length) {
+    const match = FIELD.exec(text);
+    if (!match) return false;
+    const [, plusOrMinus, first, second, third, fraction = '', years, months, amount, word] = match;
+    const add = (size: string, unit: TimeUnit | undefined): boolean =>
+      sum.add(plusOrMinus === '-' ? `-${size}` : size, unit);
+    if (first && second) {
+      // Two fields with a fraction are minutes and seconds.
+      const [hours, minutes, seconds] = fraction && !third ? ['0', first, second] : [first, second, third ?? '0'];
+      if (Number(minutes) > 59 || Number(seconds) > 60) return false;
+      if (!(add(hours, 'hour') && add(minutes, 'minute') && add(seconds + fraction, 'second'))) return false;
+    } else if (years && months) {
+      if (!(Number(months) < 12 && add(years, 'year') && add(months, 'month'))) return false;
+    } else {
+      const rest = text.slice(FIELD.lastIndex);
+      const implied = rest === '' ? 'second' : /^[+-]?\d+(?::|\s*h)/.test(rest) ? 'day' : undefined;
+      if (!add(amount ?? '', word ? timeUnitNamed(word) : implied)) return false;
+    }
+  }
+  return text !== '';
+}

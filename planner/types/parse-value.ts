@@ -1,0 +1,105 @@
+import { readExactNumber, rescale } from './decimal.ts';
+import { canonicalJson } from './jsonb.ts';
+import { parseDatetime } from './parse-datetime.ts';
+import { parseInterval } from './parse-interval.ts';
+import { BOOLEAN, BYTEA, type DecimalType, type SqlType, UUID } from './sql-type.ts';
+import type { Value } from './value.ts';
+import { invalidText, outOfRange, withinType } from './value-errors.ts';
+
+const WHOLE_NUMBER = /^([+-]?)(\d+|0x[\da-f]+|0o[0-7]+|0b[01]+)$/i;
+const DIGIT_SEPARATOR = /(?<=[\da-fxo])_(?=[\da-f])/gi;
+const FLOAT = /^[+-]?(\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+const NOT_FINITE = /^([+-]?)(?:(nan)|inf|infinity)$/i;
+const UUID_DIGITS = /^(?:[\da-f]{4}-?){7}[\da-f]{4}$/i;
+
+/** Reads a value from text, as PostgreSQL's cast from TEXT does. Throws a DATA error if it is not one. */
+export function parseValue(text: string, type: SqlType): Value {
+  switch (type.kind) {
+    case 'null':
+      return null;
+    case 'text':
+      return text;
+    case 'boolean':
+      return parseBoolean(text);
+    case 'smallint':
+    case 'integer':
+    case 'bigint':
+      return parseInteger(text, type);
+    case 'decimal':
+      return parseDecimal(text, type);
+    case 'real':
+    case 'double':
+      return parseFloating(text, type);
+    case 'bytea':
+      return parseBytea(text);
+    case 'uuid':
+      return parseUuid(text);
+    case 'jsonb':
+      return canonicalJson(text);
+    case 'interval':
+      return parseInterval(text);
+    default:
+      return parseDatetime(text, type);
+  }
+}
+
+function parseBoolean(text: string): boolean {
+  const word = text.trim().toLowerCase();
+  if (/^(?:t|tr|tru|true|y|ye|yes|on|1)$/.test(word)) return true;
+  if (/^(?:f|fa|fal|fals|false|n|no|of|off|0)$/.test(word)) return false;
+  throw invalidText(text, BOOLEAN);
+}
+
+function parseInteger(text: string, type: SqlType): bigint {
+  const [, sign, digits] = WHOLE_NUMBER.exec(text.trim().replace(DIGIT_SEPARATOR, '')) ?? [];
+  if (digits === undefined) throw invalidText(text, type);
+  return withinType(sign === '-' ? -BigInt(digits) : BigInt(digits), type, text);
+}
+
+function parseDecimal(text: string, type: DecimalType): bigint {
+  const number = readExactNumber(text.trim().replace(/(?<=\d)_(?=\d)/g, ''));
+  if (!number) throw invalidText(text, type);
+  return withinType(rescale(number.unscaled, number.scale, type.scale), type, text);
+}
+
+function parseFloating(text: string, type: SqlType): number {
+  const trimmed = text.trim();
+  const mantissa = FLOAT.exec(trimmed)?.[1];
+  if (mantissa === undefined) {
+    const special = NOT_FINITE.exec(trimmed);
+    if (!special) throw invalidText(text, type);
+    return special[2] ? Number.NaN : Number(`${special[1]}Infinity`);
+  }
+  const value = type.kind === 'real' ? Math.fround(Number(trimmed)) : Number(trimmed);
+  if (!Number.isFinite(value) || (value === 0 && /[1-9]/.test(mantissa))) throw outOfRange(type, text);
+  return value;
+}
+
+function parseBytea(text: string): Uint8Array {
+  if (text.startsWith('\\x')) return parseHex(text.slice(2));
+  return parseEscapedBytes(text);
+}
+
+export function parseHex(text: string): Uint8Array {
+  const digits = text.replace(/\s/g, '');
+  if (digits.length % 2 !== 0 || /[^\da-f]/i.test(digits))
+    throw invalidText(text, BYTEA, 'expected pairs of hex digits');
+  return new Uint8Array(Buffer.from(digits, 'hex'));
+}
+
+/** Reads text in which a backslash starts three octal digits or another backslash. */
+export function parseEscapedBytes(text: string): Uint8Array {
+  const bytes = Buffer.from(text)
+    .toString('latin1')
+    .replace(/\\(\\|[0-3][0-7]{2})?/g, (_, escaped?: string) => {
+      if (!escaped) throw invalidText(text, BYTEA, 'a backslash must start three octal digits');
+      return escaped === '\\' ? escaped : String.fromCharCode(Number.parseInt(escaped, 8));
+    });
+  return new Uint8Array(Buffer.from(bytes, 'latin1'));
+}
+
+function parseUuid(text: string): Uint8Array {
+  const digits = text.startsWith('{') && text.endsWith('}') ? text.slice(1, -1) : text;
+  if (!UUID_DIGITS.test(digits)) throw invalidText(text, UUID);
+  return parseHex(digits.replaceAll('-', ''));
+}
