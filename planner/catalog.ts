@@ -45,6 +45,8 @@ export interface ViewFacts {
 export interface Catalog {
   readonly tables: readonly TableFacts[];
   readonly views: readonly ViewFacts[];
+  /** In a scope, the names that come from the shared database. A new table or view may take one, and hides it. */
+  readonly inherited?: ReadonlySet<string>;
 }
 
 /** What a plan records of a scalar function. */
