@@ -1,0 +1,1 @@
+export { type ErrorCode, QuoinError } from '../planner/errors.ts';

@@ -1,0 +1,1 @@
+export { TPCH_QUERIES, type TpchQueryOptions, tpchQuery } from './queries/query.ts';
