@@ -1,0 +1,125 @@
+import type { FunctionCatalog, Signature } from '../catalog.ts';
+import type { PlanContext } from '../context.ts';
+import { QuoinError } from '../errors.ts';
+import type { Expr } from '../logical/expr.ts';
+import { castsImplicitly, castTo, castToDecimal, isNumber } from '../types/coercion.ts';
+import { type SqlType, type TypeKind, typeName } from '../types/sql-type.ts';
+import { isUnknown, isUntyped, settle } from '../types/untyped.ts';
+import { suggestName } from './names.ts';
+import { isPostgresFunction } from './postgres-functions.ts';
+
+type ParameterKind = Signature['parameters'][number];
+
+/** The overload that a call means, with the arguments cast for it. */
+export interface Resolved<S extends Signature> {
+  readonly signature: S;
+  readonly args: readonly Expr[];
+  readonly type: SqlType;
+}
+
+/** Calls a scalar function or an operator, choosing its overload and casting the arguments. */
+export function callFunction(context: PlanContext, name: string, args: readonly Expr[]): Expr {
+  const overloads = context.functions.scalars.get(name);
+  if (!overloads) throw unknownFunction(context.functions, name);
+  const resolved = resolveOverload(name, overloads, args);
+  return { kind: 'call', fn: resolved.signature.traits, type: resolved.type, args: resolved.args };
+}
+
+/** Chooses the overload whose casts cost least. Of two that cost the same, the first wins. */
+export function resolveOverload<S extends Signature>(
+  name: string,
+  overloads: readonly S[],
+  args: readonly Expr[],
+): Resolved<S> {
+  const call: CallSite = { isOperator: isOperator(name), lead: leadingKind(args) };
+  let signature: S | undefined;
+  let least = Infinity;
+  for (const overload of overloads) {
+    const { length } = overload.parameters;
+    if (overload.variadic ? args.length < length : args.length !== length) continue;
+    let cost = 0;
+    for (let index = 0; index < args.length && cost < least; index++) {
+      cost += argumentCost(args[index], parameterAt(overload, index), call);
+    }
+    if (cost < least) [signature, least] = [overload, cost];
+  }
+  if (!signature) throw noOverload(name, overloads, args);
+  const chosen = signature;
+  const cast = args.map((arg, index) => castArgument(arg, parameterAt(chosen, index)));
+  return { signature, args: cast, type: signature.returns(cast) };
+}
+
+interface CallSite {
+  readonly isOperator: boolean;
+  /** The kind of the first argument that has one of its own, which the others are first assumed to share. */
+  readonly lead: TypeKind | undefined;
+}
+
+function isOperator(name: string): boolean {
+  return !/^[\p{L}_]/u.test(name);
+}
+
+function leadingKind(args: readonly Expr[]): TypeKind | undefined {
+  return args.find((arg) => !isUntyped(arg) && !isUnknown(arg))?.type.kind;
+}
+
+function parameterAt({ parameters }: Signature, index: number): ParameterKind {
+  return parameters[Math.min(index, parameters.length - 1)];
+}
+
+/** Exact types come before floats, and a REAL meets other numbers as a DOUBLE. */
+const WIDENING_COSTS: Partial<Record<TypeKind, number>> = { integer: 1, bigint: 2, decimal: 3, double: 5, real: 12 };
+/** What NULL or a quoted literal is taken for when no other argument gives a hint. */
+const GUESSING_COSTS: Partial<Record<TypeKind, number>> = {
+  text: 1,
+  integer: 3,
+  double: 2,
+  interval: 2.5,
+  timestamptz: 3,
+};
+const UNLIKELY_GUESS_COST = 4;
+const ANY_COST = 8;
+/** A number, boolean or Date parameter is read as another family's type only if nothing else fits. */
+const REREADING_COST = 30;
+
+function argumentCost(arg: Expr, parameter: ParameterKind, call: CallSite): number {
+  if (parameter === 'any') return ANY_COST;
+  const guess = parameter === call.lead ? 0 : (GUESSING_COSTS[parameter] ?? UNLIKELY_GUESS_COST);
+  if (isUnknown(arg)) return guess;
+  const from = arg.type.kind;
+  if (from === parameter) return 0;
+  if (isUntyped(arg)) {
+    const followsLead = isNumber(arg.type) ? parameter === 'real' : castsImplicitly(parameter, from);
+    if (followsLead && parameter === call.lead) return 0;
+    if (!castsImplicitly(from, parameter)) return REREADING_COST + guess;
+  }
+  if (!castsImplicitly(from, parameter)) return Infinity;
+  // PostgreSQL's operators take a DATE as a TIMESTAMP, and its functions as a TIMESTAMPTZ.
+  if (from === 'date') return (parameter === 'timestamp') === call.isOperator ? 1 : 2;
+  return WIDENING_COSTS[parameter] ?? 2;
+}
+
+function castArgument(arg: Expr, parameter: ParameterKind): Expr {
+  if (parameter === 'any') return settle(arg);
+  return parameter === 'decimal' ? castToDecimal(arg) : castTo(arg, { kind: parameter });
+}
+
+function noOverload(name: string, overloads: readonly Signature[], args: readonly Expr[]): QuoinError {
+  const types = args.map((arg) => typeName(arg.type));
+  if (isOperator(name)) {
+    const written = types.length === 1 ? `${name} ${types[0]}` : types.join(` ${name} `);
+    return new QuoinError('TYPE', `There is no operator ${written}. Add a cast.`);
+  }
+  const forms = overloads.map(
+    ({ parameters, variadic }) => `(${parameters.join(', ').toUpperCase()}${variadic ? ', …' : ''})`,
+  );
+  return new QuoinError('TYPE', `There is no function ${name}(${types.join(', ')}). It takes ${forms.join(' or ')}.`);
+}
+
+export function unknownFunction(functions: FunctionCatalog, name: string): QuoinError {
+  if (isOperator(name)) return new QuoinError('UNSUPPORTED', `The operator ${name} is not supported.`);
+  if (isPostgresFunction(name)) return new QuoinError('UNSUPPORTED', `The function ${name} is not supported.`);
+  const names = [...functions.aggregates.keys(), ...functions.scalars.keys(), ...functions.windows.keys()];
+  const suggestion = suggestName(name, [...names, 'coalesce', 'nullif', 'generate_series', 'now']);
+  return new QuoinError('NAME', `There is no function "${name}".${suggestion}`);
+}

@@ -1,0 +1,24 @@
+import { QuoinError } from './errors.ts';
+
+/** The sizes past which a statement is refused with a LIMIT error. */
+export const LIMITS = {
+  sqlBytes: 16 * 1024 * 1024,
+  parameters: 65_535,
+  /** In one IN list or array, and rows in one VALUES. */
+  listLength: 1_000_000,
+  /** Of a table or a select list. */
+  columns: 4096,
+  expressionDepth: 1200,
+  /** Of subqueries, WITH queries and views inside each other. */
+  queryDepth: 200,
+  /** In one FROM clause. */
+  joinedTables: 256,
+  groupingSets: 4096,
+  /** Expressions and columns that views and repeated operands may add to those that the text spells out. */
+  expansion: 300_000,
+} as const;
+
+/** Refuses a count that is past its limit. `what` is a plural, such as `columns in a table`. */
+export function checkLimit(count: number, limit: number, what: string): void {
+  if (count > limit) throw new QuoinError('LIMIT', `Too many ${what}: the limit is ${limit.toLocaleString('en-US')}.`);
+}

@@ -1,0 +1,113 @@
+import { hasSqlDetails, loadModule, type Node, parseSync, type RawStmt } from 'libpg-query';
+import { QuoinError, required } from '../errors.ts';
+import { checkLimit, LIMITS } from '../limits.ts';
+import type { SqlType } from '../types/sql-type.ts';
+import { pointAt } from './excerpt.ts';
+import { restoreSpelling } from './spelling.ts';
+import { nodeAs, unwrap } from './tree.ts';
+import { readTypeName, resolveType } from './type-name.ts';
+
+/** One statement's parse tree. It is cached, so nobody may change it. */
+export interface ParsedStatement {
+  readonly tree: Node;
+  /** The whole text that it came from, to which the tree's locations refer. */
+  readonly text: string;
+  /** Where it lies in the text, in UTF-8 bytes. The last one may have no end. */
+  readonly start: number;
+  readonly end: number | undefined;
+  /** Whether it is anything but a query or an EXPLAIN. */
+  readonly writes: boolean;
+}
+
+/** A tree takes some twenty times the memory of its text. */
+const CACHED_CHARACTERS = 512 * 1024;
+const LONGEST_CACHED_TEXT = CACHED_CHARACTERS / 16;
+
+/** In order of last use. */
+const cache = new Map<string, readonly ParsedStatement[]>();
+let cachedCharacters = 0;
+
+/** Must finish before the first parse. */
+export async function loadParser(): Promise<void> {
+  await loadModule();
+}
+
+/** The statements of a text; none if it holds only comments and space. */
+export function parseSql(text: string): readonly ParsedStatement[] {
+  if (text.length > LONGEST_CACHED_TEXT) return parseStatements(text);
+  const statements = cache.get(text) ?? parseStatements(text);
+  if (!cache.delete(text)) cachedCharacters += text.length;
+  cache.set(text, statements);
+  if (cachedCharacters > CACHED_CHARACTERS) evictOlderHalf();
+  return statements;
+}
+
+function evictOlderHalf(): void {
+  for (const text of cache.keys()) {
+    if (cachedCharacters <= CACHED_CHARACTERS / 2) return;
+    cache.delete(text);
+    cachedCharacters -= text.length;
+  }
+}
+
+function parseStatements(text: string): ParsedStatement[] {
+  checkLimit(Buffer.byteLength(text), LIMITS.sqlBytes, 'bytes of SQL');
+  if (text === '') return [];
+  const nul = text.indexOf('\0');
+  if (nul >= 0) {
+    const error = new QuoinError('SYNTAX', 'SQL text cannot hold a NUL character.');
+    throw pointAt(error, text, Buffer.byteLength(text.slice(0, nul)));
+  }
+  try {
+    const statements = parseSync(text).stmts ?? [];
+    restoreSpelling(statements, text);
+    return statements.map((statement) => describe(statement, text));
+  } catch (error) {
+    throw parseError(error, text);
+  }
+}
+
+function describe({ stmt, stmt_location: start = 0, stmt_len: length }: RawStmt, text: string): ParsedStatement {
+  const tree = required(stmt, 'a statement');
+  const select = nodeAs(tree, 'SelectStmt');
+  const writes = select ? select.intoClause !== undefined : !('ExplainStmt' in tree);
+  return { tree, text, start, end: length ? start + length : undefined, writes };
+}
+
+export function tooDeep(): QuoinError {
+  return new QuoinError('LIMIT', `The SQL is nested too deeply: the limit is ${LIMITS.expressionDepth} levels.`);
+}
+
+function parseError(error: unknown, text: string): unknown {
+  if (!(error instanceof Error)) return error;
+  if (error instanceof RangeError || /^(stack depth limit|memory exhausted)/.test(error.message)) return tooDeep();
+  if (!hasSqlDetails(error)) {
+    return new QuoinError('LIMIT', 'The SQL is too large to parse. Send it in smaller pieces.', { cause: error });
+  }
+  // The parser quotes the rest of the text after an open quote, however long, and counts in code points.
+  const message = error.message.length > 200 ? `${error.message.slice(0, 200)}…"` : error.message;
+  const codePoints = error.sqlDetails.cursorPosition;
+  let index = 0;
+  for (let seen = 0; seen < codePoints; seen++) index += (text.codePointAt(index) ?? 0) > 0xffff ? 2 : 1;
+  const advice = text[index] === '?' || text[index - 1] === '?' ? ' Write parameters as $1, $2 and so on.' : '';
+  const code = /not (yet )?(implemented|supported)/.test(message) ? 'UNSUPPORTED' : 'SYNTAX';
+  const described = new QuoinError(code, `${message[0].toUpperCase()}${message.slice(1)}.${advice}`);
+  return pointAt(described, text, Buffer.byteLength(text.slice(0, index)));
+}
+
+/** Words around at most one list of numbers, so that the text cannot close the cast that it is put in. */
+const TYPE_TEXT = /^[\w ]+(\([\d ,-]+\)[\w ]*)?(\[\])?$/;
+
+/** Reads a type such as `decimal(12,2)`. Throws INPUT if the text is not one. */
+export function parseTypeName(text: string): SqlType {
+  const notAType = `"${text}" is not a SQL type.`;
+  if (!TYPE_TEXT.test(text)) throw new QuoinError('INPUT', notAType);
+  try {
+    const [{ tree }] = parseSql(`select cast(null as ${text})`);
+    const target = unwrap(unwrap(tree, 'SelectStmt').targetList?.[0], 'ResTarget');
+    return resolveType(readTypeName(unwrap(target.val, 'TypeCast').typeName));
+  } catch (error) {
+    if (!(error instanceof QuoinError) || error.code === 'UNSUPPORTED') throw error;
+    throw new QuoinError('INPUT', error.code === 'NAME' ? error.message : notAType);
+  }
+}

@@ -1,0 +1,103 @@
+import type { Node } from 'libpg-query';
+import { QuoinError, required } from '../errors.ts';
+
+type KeysOfEach<T> = T extends unknown ? keyof T : never;
+
+/** The parser wraps each node in an object whose only key names its kind. */
+export type NodeKind = KeysOfEach<Node>;
+export type NodeBody<Kind extends NodeKind> = Extract<Node, Record<Kind, unknown>>[Kind];
+
+export function kindOf(node: Node): NodeKind {
+  return Object.keys(node)[0] as NodeKind;
+}
+
+/** The node's body, if it is of that kind. */
+export function nodeAs<Kind extends NodeKind>(node: Node | undefined, kind: Kind): NodeBody<Kind> | undefined {
+  return (node as Partial<Record<Kind, NodeBody<Kind>>> | undefined)?.[kind];
+}
+
+/** The body of a node that Quoin supports in only one kind. */
+export function unwrap<Kind extends NodeKind>(node: Node | undefined, kind: Kind): NodeBody<Kind> {
+  const body = nodeAs(node, kind);
+  if (body === undefined) throw unsupportedNode(required(node, kind));
+  return body;
+}
+
+export function stringsOf(nodes: readonly Node[] = []): string[] {
+  return nodes.map((node) => unwrap(node, 'String').sval ?? '');
+}
+
+/** Where the node starts, in UTF-8 bytes, if the parser says. */
+export function locationOf(node: Node): number | undefined {
+  return (Object.values(node)[0] as { location?: number } | undefined)?.location;
+}
+
+export function unsupported(what: string, advice?: string): QuoinError {
+  return new QuoinError('UNSUPPORTED', `${what} is not supported.${advice ? ` ${advice}` : ''}`);
+}
+
+/** What users call the parser's fields and nodes. The rest are named by splitting the parser's own word. */
+const SQL_NAMES: Readonly<Record<string, string>> = {
+  A_ArrayExpr: 'An array outside ANY, ALL and unnest',
+  A_Indirection: 'A subscript or field selection',
+  AlterTableStmt: 'ALTER TABLE, other than RENAME,',
+  RangeTableSample: 'TABLESAMPLE',
+  RowExpr: 'A row value outside a comparison',
+  SetToDefault: 'DEFAULT in this place',
+  TransactionStmt: 'Transaction control (each call is already atomic)',
+  VariableSetStmt: 'SET',
+  VariableShowStmt: 'SHOW',
+  arrayBounds: 'An array type',
+  bsval: 'A bit string',
+  catalogname: 'A database name',
+  collClause: 'COLLATE on a column',
+  coldeflist: 'A column definition list',
+  func_variadic: 'VARIADIC',
+  indirection: 'A subscript or field selection',
+  inhRelations: 'INHERITS',
+  intoClause: 'SELECT INTO in this place',
+  is_rowsfrom: 'ROWS FROM',
+  lockingClause: 'Row locking (FOR UPDATE, FOR SHARE)',
+  options: 'WITH (options)',
+  partbound: 'PARTITION OF',
+  partspec: 'PARTITION BY on a table',
+  useOp: 'ORDER BY … USING',
+};
+
+function sqlNameOf(word: string): string {
+  if (Object.hasOwn(SQL_NAMES, word)) return SQL_NAMES[word];
+  return word
+    .replace(/_?(Stmt|Clause|clause|Expr)$/, '')
+    .replace(/([a-z])_?([A-Z])|_/g, '$1 $2')
+    .toUpperCase();
+}
+
+export function unsupportedNode(node: Node): QuoinError {
+  return unsupported(sqlNameOf(kindOf(node)));
+}
+
+/**
+ * Refuses whatever a reader left of a node. Every reader names the fields that it understands and passes the rest
+ * here, and the compiler rejects a field that is named but unused, so no clause can be dropped in silence:
+ *
+ *     const { arg, typeName, ...rest } = cast;
+ *     refuseRest(rest);
+ */
+export function refuseRest(rest: object): void {
+  for (const field in rest) {
+    if (!POSITION_FIELDS.has(field)) throw unsupported(sqlNameOf(field));
+  }
+}
+
+const POSITION_FIELDS: ReadonlySet<string> = new Set([
+  'location',
+  'list_start',
+  'list_end',
+  'rexpr_list_start',
+  'rexpr_list_end',
+]);
+
+/** Refuses an option that the parser always reports, unless it has the value that stands for its absence. */
+export function refuseUnless<T>(value: T | undefined, absent: T, what: string): void {
+  if (value !== undefined && value !== absent) throw unsupported(what);
+}

@@ -1,0 +1,94 @@
+import type { Node, TypeName } from 'libpg-query';
+import { suggestName } from '../bind/names.ts';
+import { QuoinError } from '../errors.ts';
+import { DEFAULT_DECIMAL } from '../types/coercion.ts';
+import { decimal, MAX_DECIMAL_DIGITS, type SimpleKind, type SqlType } from '../types/sql-type.ts';
+import { refuseRest, refuseUnless, stringsOf, unsupported, unwrap } from './tree.ts';
+
+/** The grammar has already turned SQL's own spellings, such as INTEGER and DOUBLE PRECISION, into these. */
+const KINDS: ReadonlyMap<string, SimpleKind> = new Map([
+  ['bool', 'boolean'],
+  ['int2', 'smallint'],
+  ['int4', 'integer'],
+  ['int8', 'bigint'],
+  ['float4', 'real'],
+  ['float8', 'double'],
+  ['double', 'double'],
+  ['text', 'text'],
+  ['varchar', 'text'],
+  ['bpchar', 'text'],
+  ['bytea', 'bytea'],
+  ['uuid', 'uuid'],
+  ['jsonb', 'jsonb'],
+  ['date', 'date'],
+  ['time', 'time'],
+  ['timestamp', 'timestamp'],
+  ['timestamptz', 'timestamptz'],
+  ['interval', 'interval'],
+]);
+
+const OTHER_POSTGRES_TYPES =
+  /^(json|jsonpath|timetz|(small|big)?serial[248]?|money|bit|varbit|xml|inet|cidr|macaddr8?|point|line|lseg|box|path|polygon|circle|tsvector|tsquery|\w+range|oid|reg\w+|name|char|record)$/;
+
+const SPELLINGS = ['boolean', 'smallint', 'integer', 'bigint', 'real', 'decimal', 'numeric', ...KINDS.keys()];
+
+const MICROSECOND_DIGITS = 6;
+
+/** A type as written: its name, and the numbers in its parentheses. */
+export interface WrittenType {
+  readonly name: string;
+  readonly modifiers: readonly number[];
+}
+
+export function readTypeName({ names, typmods = [], typemod, ...rest }: TypeName = {}): WrittenType {
+  refuseRest(rest);
+  refuseUnless(typemod, -1, 'This type modifier');
+  return { name: builtInName(names), modifiers: typmods.map(readModifier) };
+}
+
+/** The name of a type, function, operator or collation, all of which live in `pg_catalog`. */
+export function builtInName(parts: readonly Node[] | undefined): string {
+  const names = stringsOf(parts);
+  return names.length === 2 && names[0] === 'pg_catalog' ? names[1] : names.join('.');
+}
+
+function readModifier(node: Node): number {
+  const { ival, ...rest } = unwrap(node, 'A_Const');
+  if (!ival) throw new QuoinError('SYNTAX', 'A type modifier must be an integer.');
+  refuseRest(rest);
+  return ival.ival ?? 0;
+}
+
+export function isTypeName(name: string): boolean {
+  return KINDS.has(name);
+}
+
+export function resolveType({ name, modifiers }: WrittenType): SqlType {
+  if (name === 'numeric') return decimalType(modifiers);
+  const kind = KINDS.get(name);
+  if (!kind) {
+    if (name === 'json') throw unsupported('The type JSON', 'Use JSONB.');
+    if (OTHER_POSTGRES_TYPES.test(name)) throw unsupported(`The type ${name.toUpperCase()}`);
+    throw new QuoinError('NAME', `There is no type "${name}".${suggestName(name, SPELLINGS)}`);
+  }
+  if (modifiers.length === 0 || name === 'varchar' || name === 'bpchar') return { kind };
+  if (kind === 'interval') throw unsupported('INTERVAL with fields or a precision, other than on a literal,');
+  if (!kind.startsWith('time')) throw new QuoinError('SYNTAX', `The type ${kind.toUpperCase()} takes no modifier.`);
+  if (modifiers[0] < MICROSECOND_DIGITS) {
+    throw unsupported(`${kind.toUpperCase()}(${modifiers[0]})`, 'Times keep microseconds: leave the precision out.');
+  }
+  return { kind };
+}
+
+function decimalType(modifiers: readonly number[]): SqlType {
+  if (modifiers.length === 0) return DEFAULT_DECIMAL;
+  const [precision, scale = 0] = modifiers;
+  if (modifiers.length > 2 || precision < 1) {
+    throw new QuoinError('SYNTAX', 'DECIMAL takes a precision of at least 1, and a scale.');
+  }
+  if (precision > MAX_DECIMAL_DIGITS || scale < 0 || scale > precision) {
+    const advice = `The precision goes up to ${MAX_DECIMAL_DIGITS}, and the scale from 0 to the precision.`;
+    throw unsupported(`DECIMAL(${precision},${scale})`, advice);
+  }
+  return decimal(precision, scale);
+}
