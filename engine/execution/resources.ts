@@ -1,0 +1,18 @@
+import type { Heap } from '../runtime/heap.ts';
+import type { ModuleCache } from '../runtime/module-cache.ts';
+import type { TableVersion } from '../storage/table-version.ts';
+
+/** What the coordinator lends to one query. */
+export interface Resources {
+  readonly heap: Heap;
+  readonly modules: ModuleCache;
+  table(versionId: number): TableVersion;
+  /** The most threads that will run one job. */
+  readonly threads: number;
+  /** Fast paths to leave out. */
+  readonly disabled: ReadonlySet<string>;
+  /** Tests lower it to reach the edges of buffers with few rows. */
+  readonly vectorSize?: number;
+  /** Time every kernel. */
+  readonly analyze?: boolean;
+}

@@ -1,0 +1,77 @@
+/** Where work runs: at the coordinator, or spread over the worker threads. */
+export type Placement = 'UM' | 'PP';
+
+/** One operator of an explained plan. */
+export interface PlanNode {
+  /** Equal for the nodes that stand for one computation with several readers. */
+  readonly id: number;
+  /** Such as `Scan`, `Filter`, `HashJoin`, `Aggregate`, `UMRowAggregation` or `Sort`. */
+  readonly operator: string;
+  /** Its keys, predicates or columns, for people. */
+  readonly detail: string;
+  readonly runsOn: Placement;
+  /** The fragment in which it takes in its rows; for a hash join, those of its large side. */
+  readonly fragment: number;
+  /** Its rows are the small side of the join above, and are handed whole to every thread. */
+  readonly broadcast: boolean;
+  readonly estimatedRows: number;
+  /** Present when analyzed. */
+  readonly actualRows?: number;
+  /** Present on a scan. */
+  readonly table?: string;
+  /** A hash join's are its large side, then its small side. */
+  readonly children: readonly PlanNode[];
+}
+
+/** What one fragment cost. */
+export interface FragmentProfile {
+  /** From its first job's start to its last job's end. */
+  readonly elapsedMs: number;
+  readonly compileMs: number;
+  /** Copying columns into the heap, summed over threads. */
+  readonly copyMs: number;
+  /** Each kernel's time, summed over threads. */
+  readonly kernels: readonly { readonly name: string; readonly ms: number }[];
+  /** Heap bytes in use when it ended. */
+  readonly bytes: number;
+  /** How many times it ran: once for each share of a hash range, or each round of a recursion. */
+  readonly passes: number;
+}
+
+/** The operators between two pipeline breakers. */
+export interface FragmentSummary {
+  readonly id: number;
+  readonly runsOn: Placement;
+  /** What it makes, such as `hash map` or `UMRowAggregation`. */
+  readonly builds: readonly string[];
+  readonly dependsOn: readonly number[];
+  /** Present when analyzed. */
+  readonly profile?: FragmentProfile;
+}
+
+/** A stretch of time that one thread spent on one job. Times count from the query's start. */
+export interface TimelineSpan {
+  /** `UM`, or `PP 1` and so on. */
+  readonly lane: string;
+  readonly fragment?: number;
+  readonly label: string;
+  readonly startMs: number;
+  readonly endMs: number;
+}
+
+/** A query's plan, as text and as a tree. */
+export interface Explanation {
+  readonly text: string;
+  readonly root: PlanNode;
+  /** In the order in which they run. */
+  readonly fragments: readonly FragmentSummary[];
+  /** When analyzed: milliseconds by phase, such as `parse`, `plan`, `compile`, `dispatch` and `result`. */
+  readonly timings?: Readonly<Record<string, number>>;
+  readonly timeline?: readonly TimelineSpan[];
+}
+
+/** What running a plan measured, by operator id and by fragment id. */
+export interface QueryProfile {
+  readonly rows: ReadonlyMap<number, number>;
+  readonly fragments: ReadonlyMap<number, FragmentProfile>;
+}

@@ -1,0 +1,15 @@
+/** The executor's optional techniques. Tests switch each off, so that the plain path judges it. */
+export const FAST_PATHS = [
+  'join-filters',
+  'zone-maps',
+  'simd-filters',
+  'buffer-search',
+  'sparse-fetch',
+  'dictionary-memos',
+  'dense-joins',
+  'direct-aggregation',
+  'run-aggregation',
+  'top-n',
+] as const;
+
+export type FastPath = (typeof FAST_PATHS)[number];
