@@ -1,0 +1,43 @@
+import { footprintOf, type Slabs, spansOf } from './slabs.ts';
+import type { Span, StoredBatch } from './table-version.ts';
+
+const LEAST_LIVE_SHARE = 0.85;
+
+/**
+ * Drops the slabs that nothing uses, and moves what is left of sparse ones into slabs that fit. Slabs become sparse
+ * when a column is rewritten or small batches are merged, and the last one of a load is rarely full.
+ * The `pinned` slabs hold dictionaries and the sample, and stay as they are.
+ */
+export async function compactSlabs(
+  slabs: Slabs,
+  batches: StoredBatch[],
+  pinned: ReadonlySet<number>,
+  checkpoint: () => Promise<void> | void,
+): Promise<void> {
+  const live = new Array<number>(slabs.buffers.length).fill(0);
+  for (const { chunks } of batches) {
+    for (const chunk of chunks) for (const span of spansOf(chunk)) live[span.slab] += footprintOf(span.length);
+  }
+  const sparse: number[] = [];
+  live.forEach((bytes, slab) => {
+    if (pinned.has(slab)) return;
+    if (bytes === 0) slabs.drop(slab);
+    else if (bytes < LEAST_LIVE_SHARE * slabs.buffers[slab].byteLength) sparse.push(slab);
+  });
+  for (const slab of sparse) {
+    slabs.openExactly(live[slab]);
+    const move = (span: Span): Span => (span.slab === slab ? slabs.write(slabs.read(span)) : span);
+    for (const [index, { rowCount, chunks }] of batches.entries()) {
+      if (!chunks.some((chunk) => spansOf(chunk).some((span) => span.slab === slab))) continue;
+      const moved = chunks.map(({ values, offsets, validity, range }) => ({
+        values: move(values),
+        offsets: offsets && move(offsets),
+        validity: validity && move(validity),
+        range,
+      }));
+      batches[index] = { rowCount, chunks: moved };
+      await checkpoint();
+    }
+    slabs.drop(slab);
+  }
+}

@@ -1,0 +1,139 @@
+import { bytesOf, codesOf, isValid, type VectorOf, viewOf, wordsOf } from '../vectors/read.ts';
+import { rowCountOf } from '../vectors/slice.ts';
+import { StringSet } from '../vectors/string-set.ts';
+import type { ByteStrings } from '../vectors/vector.ts';
+import { footprintOf, type Slabs, spanBytes } from './slabs.ts';
+import type { StoredDictionary } from './table-version.ts';
+
+const MAX_ENTRIES = 65_536;
+const ONE_BYTE_ENTRIES = 256;
+/** A query copies the whole dictionary into its heap. */
+const MAX_BYTES = 16 * 2 ** 20;
+
+/**
+ * The index of each dictionary that an append made, kept so that the next append need not hash every entry again.
+ * A writer takes it away, and with it the sole right to fill the spare room in the dictionary's slab.
+ */
+const indexes = new WeakMap<StoredDictionary, StringSet>();
+
+/** Whether so many distinct strings, among so many values, are worth a dictionary. */
+export function dictionaryPays(distinct: number, valueCount: number): boolean {
+  return distinct > 0 && distinct <= Math.max(ONE_BYTE_ENTRIES, Math.min(MAX_ENTRIES, valueCount / 2));
+}
+
+export function readDictionary(slabs: readonly SharedArrayBuffer[], stored: StoredDictionary): ByteStrings {
+  return { offsets: wordsOf(spanBytes(slabs, stored.offsets)), values: spanBytes(slabs, stored.values) };
+}
+
+/** One column's dictionary while it is written. It only grows, so the codes already stored stay right. */
+export class DictionaryBuilder {
+  private readonly set: StringSet;
+  private readonly base?: StoredDictionary;
+  private readonly mayExtendBase: boolean;
+  /** The codes here of the last foreign dictionary's entries, or -1. Slices of one batch share a dictionary. */
+  private translation?: { readonly from: ByteStrings; readonly codes: Int32Array };
+
+  constructor(slabs: Slabs, base?: StoredDictionary) {
+    const index = base && indexes.get(base);
+    if (base) indexes.delete(base);
+    this.base = base;
+    this.mayExtendBase = index !== undefined;
+    this.set = index ?? (base ? StringSet.of(readDictionary(slabs.buffers, base)) : new StringSet());
+  }
+
+  get size(): number {
+    return this.set.size;
+  }
+
+  get width(): 1 | 2 {
+    return this.size <= ONE_BYTE_ENTRIES ? 1 : 2;
+  }
+
+  get strings(): ByteStrings {
+    return this.set.strings;
+  }
+
+  /** The rows as two-byte codes, or undefined if the dictionary has outgrown its limits. */
+  encode(vector: VectorOf<'bytes' | 'dictionary'>): VectorOf<'dictionary'> | undefined {
+    const codes = new Uint16Array(rowCountOf(vector));
+    const fits = vector.layout === 'bytes' ? this.lookUp(vector, codes) : this.translate(vector, codes);
+    if (!fits) return undefined;
+    const { validity } = vector;
+    return { layout: 'dictionary', width: 2, values: bytesOf(codes), dictionary: this.strings, validity };
+  }
+
+  private get overflows(): boolean {
+    return this.set.size > MAX_ENTRIES || this.set.byteLength > MAX_BYTES;
+  }
+
+  private lookUp({ offsets, values, validity }: VectorOf<'bytes'>, codes: Uint16Array): boolean {
+    const view = viewOf(values);
+    for (let row = 0; row < codes.length; row++) {
+      if (!isValid(validity, row)) continue;
+      codes[row] = this.set.add(view, offsets[row], offsets[row + 1]);
+      if (this.overflows) return false;
+    }
+    return true;
+  }
+
+  /** Adds only the entries that rows use, so the size is the exact number of distinct values. */
+  private translate(vector: VectorOf<'dictionary'>, codes: Uint16Array): boolean {
+    const { dictionary, validity } = vector;
+    if (this.translation?.from !== dictionary) {
+      this.translation = { from: dictionary, codes: new Int32Array(dictionary.offsets.length).fill(-1) };
+    }
+    const known = this.translation.codes;
+    const foreign = new Int32Array(codesOf(vector));
+    const view = viewOf(dictionary.values);
+    for (let row = 0; row < codes.length; row++) {
+      if (!isValid(validity, row)) continue;
+      const entry = foreign[row];
+      if (known[entry] < 0) {
+        known[entry] = this.set.add(view, dictionary.offsets[entry], dictionary.offsets[entry + 1]);
+        if (this.overflows) return false;
+      }
+      codes[row] = known[entry];
+    }
+    return true;
+  }
+
+  /** Stores the dictionary in a slab of its own. New entries go after the old, which older versions never read past. */
+  store(slabs: Slabs): StoredDictionary {
+    const { base, size } = this;
+    const unchanged = this.mayExtendBase && base?.size === size;
+    const stored = unchanged ? base : (this.extendBase(slabs) ?? this.storeAnew(slabs));
+    if (base) indexes.set(stored, this.set);
+    return stored;
+  }
+
+  private extendBase(slabs: Slabs): StoredDictionary | undefined {
+    const { base, size } = this;
+    if (!base || !this.mayExtendBase) return undefined;
+    const { offsets, values } = this.strings;
+    const room = slabs.buffers[base.values.slab].byteLength - base.values.offset;
+    if (offsets.byteLength > base.values.offset || values.length > room) return undefined;
+    const stored = {
+      size,
+      offsets: { ...base.offsets, length: offsets.byteLength },
+      values: { ...base.values, length: values.length },
+    };
+    slabs.read(stored.offsets).set(bytesOf(offsets).subarray(base.offsets.length), base.offsets.length);
+    slabs.read(stored.values).set(values.subarray(base.values.length), base.values.length);
+    return stored;
+  }
+
+  private storeAnew(slabs: Slabs): StoredDictionary {
+    const { offsets, values } = this.strings;
+    const growth = this.base ? 2 : 1;
+    const valuesAt = footprintOf(offsets.byteLength * growth);
+    const slab = slabs.create(valuesAt + footprintOf(values.length * growth));
+    const stored = {
+      size: this.size,
+      offsets: { slab, offset: 0, length: offsets.byteLength },
+      values: { slab, offset: valuesAt, length: values.length },
+    };
+    slabs.read(stored.offsets).set(bytesOf(offsets));
+    slabs.read(stored.values).set(values);
+    return stored;
+  }
+}

@@ -1,0 +1,47 @@
+import { isValid } from './read.ts';
+
+export function countNulls(validity: Uint8Array | undefined, rowCount: number): number {
+  if (!validity) return 0;
+  let nulls = 0;
+  const wholeBytes = rowCount >>> 3;
+  for (let index = 0; index < wholeBytes; index++) {
+    for (let clear = ~validity[index] & 0xff; clear !== 0; clear &= clear - 1) nulls++;
+  }
+  for (let row = wholeBytes * 8; row < rowCount; row++) if (!isValid(validity, row)) nulls++;
+  return nulls;
+}
+
+/** A copy of `count` bits from `start`, moved to bit 0. */
+export function sliceBits(bits: Uint8Array, start: number, count: number): Uint8Array {
+  const slice = new Uint8Array((count + 7) >>> 3);
+  const first = start >>> 3;
+  const shift = start & 7;
+  for (let index = 0; index < slice.length; index++) {
+    const next = first + index + 1 < bits.length ? bits[first + index + 1] : 0;
+    slice[index] = (bits[first + index] | (next << 8)) >>> shift;
+  }
+  return slice;
+}
+
+export function forEachNull(validity: Uint8Array | undefined, rowCount: number, visit: (row: number) => void): void {
+  if (!validity) return;
+  for (let first = 0; first < rowCount; first += 8) {
+    for (let clear = ~validity[first >>> 3] & 0xff; clear !== 0; clear &= clear - 1) {
+      const row = first + 31 - Math.clz32(clear & -clear);
+      if (row < rowCount) visit(row);
+    }
+  }
+}
+
+/** One byte, 0 or 1, for each of `count` bits from `start`. */
+export function unpackBits(bits: Uint8Array, start: number, count: number): Uint8Array {
+  const bytes = new Uint8Array(count);
+  for (let row = 0; row < count; row++) bytes[row] = (bits[(start + row) >>> 3] >>> ((start + row) & 7)) & 1;
+  return bytes;
+}
+
+export function packBits(bytes: Uint8Array): Uint8Array {
+  const bits = new Uint8Array((bytes.length + 7) >>> 3);
+  for (let row = 0; row < bytes.length; row++) if (bytes[row] !== 0) bits[row >>> 3] |= 1 << (row & 7);
+  return bits;
+}
