@@ -17,6 +17,8 @@ export interface Emitter {
    * here and not in the code, so that queries that differ only in their constants share a module.
    */
   constantBytes(bytes: Uint8Array): I32;
+  /** Calls the definition's `host`, for a rare case that the generated code leaves out. It may not give NULL. */
+  callHost(args: readonly Argument[]): Datum;
 }
 
 export interface ArgumentDomain extends Domain {

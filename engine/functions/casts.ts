@@ -1,0 +1,118 @@
+import { internalError, QuoinError, required } from '../../planner/errors.ts';
+import { readExactNumber, rescale } from '../../planner/types/decimal.ts';
+import { formatValue } from '../../planner/types/format-value.ts';
+import { parseValue } from '../../planner/types/parse-value.ts';
+import { isExactNumber, isFloat, isInteger, type SqlType, scaleOf, typeName } from '../../planner/types/sql-type.ts';
+import { MICROS_PER_DAY, rangeOfType, type Value } from '../../planner/types/value.ts';
+import { outOfRangeMessage, quoteText, withinType } from '../../planner/types/value-errors.ts';
+import { asForm, boolDatum, floatDatum, formOf, intDatum } from '../values/datum.ts';
+import { always, bytesOf, floatOf, guarded, HOSTED, harmless, hosted, hostOf, intOf, orHost } from './define.ts';
+import type { HostFunction, Implementation } from './definition.ts';
+import { argument, byFormula, constant, floorRemainder, inlineFormula, remainder, shifted, within } from './formula.ts';
+import { IDENTITY } from './numbers/arithmetic.ts';
+import { doubleToDecimal, floatToDecimal } from './numbers/float-to-decimal.ts';
+import { checkOverflow, checkUnderflow, exactToDouble, roundedTo } from './numbers/floats.ts';
+import { textReader } from './text/read.ts';
+import { textWriter } from './text/write.ts';
+import { inlineInterval, intervalArgument, type Moment, momentArgument } from './time/parts.ts';
+
+/** How to compute a cast that `canCast` allows. */
+export function castImplementation(from: SqlType, to: SqlType): Implementation {
+  if (from.kind === 'null') return hosted(() => null);
+  if (isExactNumber(from) && isExactNumber(to)) {
+    return byFormula((value) => within(to, shifted(value, scaleOf(to) - scaleOf(from))));
+  }
+  if (from.kind === to.kind) return IDENTITY;
+  if (to.kind === 'text') return toText(from);
+  if (from.kind === 'text') return fromText(to, (text) => parseValue(text, to));
+  if (from.kind === 'jsonb') return fromText(to, (json) => jsonScalar(json, to));
+  if (isFloat(from)) return fromFloat(from, to);
+  if (isFloat(to)) return exactToFloat(to);
+  if (to.kind === 'boolean') return always(harmless((_, [value]) => boolDatum(intOf(value).ne(0))));
+  if (from.kind === 'boolean') {
+    return always(harmless((_, [{ datum }]) => intDatum(asForm('bool', datum).bit.toI64U()), { min: 0n, max: 1n }));
+  }
+  return betweenTimes(from, to);
+}
+
+function toText(from: SqlType): Implementation {
+  return {
+    specialize: ([domain]) => {
+      const write = textWriter(domain);
+      return write ? guarded((emitter, [{ datum }]) => write(emitter, datum)) : HOSTED;
+    },
+    host: hostOf((value: Value) => formatValue(value, from)),
+  };
+}
+
+function fromText(to: SqlType, parse: (text: string) => Value): Implementation {
+  const read = textReader(to);
+  if (!read) return hosted(parse);
+  const form = formOf({ type: to, range: rangeOfType(to) });
+  return always(
+    guarded((emitter, args) => orHost(emitter, args, form, (giveUp) => read(emitter.f, bytesOf(args[0]), giveUp))),
+    hostOf(parse),
+  );
+}
+
+function jsonScalar(json: string, to: SqlType): Value {
+  const number = to.kind === 'boolean' ? undefined : readExactNumber(json);
+  if (number && isExactNumber(to)) return withinType(rescale(number.unscaled, number.scale, scaleOf(to)), to, json);
+  if (number || (to.kind === 'boolean' && (json === 'true' || json === 'false'))) return parseValue(json, to);
+  throw new QuoinError('DATA', `The JSONB value ${quoteText(json)} is not a ${typeName(to)}. Read it with ->> first.`);
+}
+
+function exactToFloat(to: SqlType): Implementation {
+  return always(
+    harmless(({ f }, [{ datum, range, type }]) =>
+      floatDatum(roundedTo(to, exactToDouble(f, datum, required(range, "a number's range"), scaleOf(type)))),
+    ),
+  );
+}
+
+function fromFloat(from: SqlType, to: SqlType): Implementation {
+  if (to.kind === 'double') return IDENTITY;
+  if (to.kind === 'decimal') {
+    const host: HostFunction = ([value]) => floatToDecimal(value as number, from, to.scale, 'nearest', to);
+    return { specialize: () => (from.kind === 'double' ? doubleToDecimal(to, 'nearest') : HOSTED), host };
+  }
+  return always(
+    guarded((emitter, [argument]) => {
+      const value = floatOf(argument);
+      const rounded = emitter.f.let(isInteger(to) ? value.nearest() : roundedTo(to, value));
+      const range = rangeOfType(to);
+      if (range) {
+        const fits = rounded.ge(Number(range.min)).and(rounded.lt(-Number(range.min)));
+        emitter.failIf(fits.isZero(), outOfRangeMessage(to));
+        return intDatum(rounded.toI64());
+      }
+      checkOverflow(emitter, rounded, [value], to);
+      checkUnderflow(emitter, rounded, value.ne(0), to);
+      return floatDatum(rounded);
+    }),
+  );
+}
+
+const PART_OF_MOMENT: Partial<Record<SqlType['kind'], keyof Moment>> = {
+  date: 'days',
+  time: 'time',
+  timestamp: 'micros',
+  timestamptz: 'micros',
+};
+
+function betweenTimes(from: SqlType, to: SqlType): Implementation {
+  return {
+    specialize: (domains) => {
+      if (from.kind === 'time') {
+        return inlineInterval({ months: constant(0), days: constant(0), micros: argument(domains, 0) });
+      }
+      if (from.kind === 'interval') {
+        const withinDay = remainder(intervalArgument(domains, 0).micros, MICROS_PER_DAY);
+        return inlineFormula(floorRemainder(withinDay, MICROS_PER_DAY));
+      }
+      const part = PART_OF_MOMENT[to.kind];
+      if (!part) throw internalError(`there is no cast from ${typeName(from)} to ${typeName(to)}`);
+      return inlineFormula(momentArgument(domains, 0)[part]);
+    },
+  };
+}

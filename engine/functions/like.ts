@@ -1,0 +1,194 @@
+import { QuoinError } from '../../planner/errors.ts';
+import { BOOLEAN } from '../../planner/types/sql-type.ts';
+import type { Value } from '../../planner/types/value.ts';
+import { boolDatum, bytesDatum } from '../values/datum.ts';
+import { load } from '../wasm/memory.ts';
+import { routine } from '../wasm/routine.ts';
+import { I32, i32 } from '../wasm/scalars.ts';
+import { bytesOf, guarded, HOSTED, hostOf, NEVER_FAILS, orHost, scalar } from './define.ts';
+import type { Emitter, Implementation, ScalarFunction } from './definition.ts';
+import { findBytes, sameBytes } from './search.ts';
+import { afterCharacter, type Bytes, codeOf, copyInCase, endOf, inCase } from './text/utf8.ts';
+
+const ANY_RUN = Symbol('%');
+const ANY_CHARACTER = Symbol('_');
+/** A pattern is its wildcards and the runs of plain text between them. */
+type Piece = string | typeof ANY_RUN | typeof ANY_CHARACTER;
+
+const BACKSLASH = '\\';
+const ENDS_IN_ESCAPE = 'A LIKE pattern must not end with its escape character.';
+const [NO_MATCH, MATCH, MALFORMED] = [0, 1, 2];
+
+/** The pattern's pieces, or what is wrong with it. */
+function parsePattern(pattern: string, escapeMark: string): Piece[] | QuoinError {
+  if ([...escapeMark].length > 1) return new QuoinError('DATA', 'The ESCAPE of LIKE must be one character, or empty.');
+  const pieces: Piece[] = [];
+  let isEscaped = false;
+  for (const character of pattern) {
+    const last = pieces.at(-1);
+    if (!isEscaped && character === escapeMark) {
+      isEscaped = true;
+      continue;
+    }
+    if (!isEscaped && character === '_') pieces.push(ANY_CHARACTER);
+    else if (!isEscaped && character === '%') {
+      if (last !== ANY_RUN) pieces.push(ANY_RUN);
+    } else if (typeof last === 'string') pieces[pieces.length - 1] = last + character;
+    else pieces.push(character);
+    isEscaped = false;
+  }
+  return isEscaped ? new QuoinError('DATA', ENDS_IN_ESCAPE) : pieces;
+}
+
+/** The longest run of bytes that every match contains. */
+export function requiredSubstring(pattern: string, escapeMark: string = BACKSLASH): Uint8Array | undefined {
+  const pieces = parsePattern(pattern, escapeMark);
+  if (pieces instanceof QuoinError) return undefined;
+  const runs = pieces.filter((piece) => typeof piece === 'string').map((run) => Buffer.from(run));
+  return runs.sort((a, b) => b.length - a.length).at(0);
+}
+
+// Both general matchers go back only to the latest %, so they take at most the text's length times the pattern's.
+
+function matchesPieces(text: string, pieces: readonly Piece[]): boolean {
+  const after = (position: number): number => position + ((text.codePointAt(position) ?? 0) > 0xffff ? 2 : 1);
+  let [position, next, retryPosition, retryPiece] = [0, 0, 0, -1];
+  while (position < text.length) {
+    const piece = pieces.at(next++);
+    if (piece === ANY_RUN) [retryPosition, retryPiece] = [position, next];
+    else if (piece === ANY_CHARACTER) position = after(position);
+    else if (piece !== undefined && text.startsWith(piece, position)) position += piece.length;
+    else if (retryPiece < 0) return false;
+    else {
+      retryPosition = after(retryPosition);
+      [position, next] = [retryPosition, retryPiece];
+    }
+  }
+  return pieces.slice(next).every((piece) => piece === ANY_RUN);
+}
+
+/** Matches a pattern whose escape character is the backslash. */
+const matchPattern = routine('matchPattern', [I32, I32, I32, I32], [I32], (f, text, end, pattern, patternEnd) => {
+  const [position, next] = [f.variable(text), f.variable(pattern)];
+  const [retryPosition, retryNext] = [f.variable(text), f.variable(i32(0))];
+  f.block((textEnded) =>
+    f.loop((again) => {
+      f.jumpIf(position.geU(end), textEnded);
+      f.if(next.ltU(patternEnd), () => {
+        const byte = f.variable(load.u8(next));
+        f.increment(next);
+        f.if(byte.eq(codeOf('%')), () => {
+          f.if(next.eq(patternEnd), () => f.return(i32(MATCH)));
+          f.set(retryPosition, position);
+          f.set(retryNext, next);
+          f.jump(again);
+        });
+        f.if(byte.eq(codeOf('_')), () => {
+          f.set(position, afterCharacter(position));
+          f.jump(again);
+        });
+        f.if(byte.eq(codeOf(BACKSLASH)), () => {
+          f.if(next.eq(patternEnd), () => f.return(i32(MALFORMED)));
+          f.set(byte, load.u8(next));
+          f.increment(next);
+        });
+        const isSame = f.let(byte.eq(load.u8(position)));
+        f.increment(position);
+        f.jumpIf(isSame, again);
+      });
+      f.if(retryNext.isZero(), () => f.return(i32(NO_MATCH)));
+      f.set(retryPosition, afterCharacter(retryPosition));
+      f.set(position, retryPosition);
+      f.set(next, retryNext);
+      f.jump(again);
+    }),
+  );
+  f.forRange(next, patternEnd, (rest) => f.if(load.u8(rest).ne(codeOf('%')), () => f.return(i32(NO_MATCH))));
+  f.return(i32(MATCH));
+});
+
+function matchGeneral(emitter: Emitter, text: Bytes, pattern: Bytes): I32 {
+  const [outcome] = emitter.f.call(matchPattern, text.address, endOf(text), pattern.address, endOf(pattern));
+  emitter.failIf(outcome.eq(MALFORMED), ENDS_IN_ESCAPE);
+  return outcome;
+}
+
+/** For a pattern without `_`: compares its first and last runs in place, and searches for the others in order. */
+function matchRuns(emitter: Emitter, text: Bytes, pieces: readonly Piece[]): I32 {
+  const { f } = emitter;
+  const runOf = (piece: Piece | undefined): Buffer => Buffer.from(typeof piece === 'string' ? piece : '');
+  const isExact = !pieces.includes(ANY_RUN);
+  const [prefix, suffix] = [runOf(pieces.at(0)), runOf(isExact ? '' : pieces.at(-1))];
+  const middle = pieces.slice(1, -1).filter((piece) => piece !== ANY_RUN);
+  const isAt = (address: I32, run: Buffer): I32 =>
+    run.length === 0 ? i32(1) : sameBytes(f, address, f.let(emitter.constantBytes(run)), run.length);
+  const matches = f.variable(i32(0));
+  f.block((done) => {
+    f.jumpIf(isExact ? text.length.ne(prefix.length) : text.length.ltU(prefix.length + suffix.length), done);
+    const end = f.let(endOf(text).sub(suffix.length));
+    const endsMatch = f.let(isAt(text.address, prefix).and(isAt(end, suffix)));
+    if (middle.length > 0) f.jumpIf(endsMatch.isZero(), done);
+    let from = text.address.add(prefix.length);
+    for (const run of middle.map(runOf)) {
+      const [found] = f.call(findBytes, from, end, emitter.constantBytes(run), i32(run.length));
+      f.jumpIf(found.isZero(), done);
+      from = found.add(run.length);
+    }
+    f.set(matches, endsMatch);
+  });
+  return matches;
+}
+
+const MOST_INLINE_PIECES = 32;
+
+function matchConstant(emitter: Emitter, text: Bytes, pieces: readonly Piece[]): I32 {
+  if (pieces.length <= MOST_INLINE_PIECES && !pieces.includes(ANY_CHARACTER)) return matchRuns(emitter, text, pieces);
+  const spell = (piece: Piece): string =>
+    typeof piece === 'string' ? piece.replace(/[%_\\]/g, '\\$&') : piece === ANY_RUN ? '%' : '_';
+  const pattern = Buffer.from(pieces.map(spell).join(''));
+  return matchGeneral(emitter, text, bytesDatum(emitter.constantBytes(pattern), i32(pattern.length)));
+}
+
+function like(ignoresCase: boolean): Implementation {
+  const fold = (text: string): string => (ignoresCase ? inCase(text, 'lower') : text);
+  const parse = (pattern: Value, escapeMark: Value): Piece[] | QuoinError => {
+    const pieces = parsePattern(String(pattern), String(escapeMark));
+    return pieces instanceof QuoinError ? pieces : pieces.map((run) => (typeof run === 'string' ? fold(run) : run));
+  };
+  return {
+    specialize: ([, pattern, escapeArgument]) => {
+      const escapeMark = escapeArgument ? escapeArgument.constant : BACKSLASH;
+      if (escapeMark === undefined) return HOSTED;
+      const parsed = pattern.constant === undefined ? undefined : parse(pattern.constant, escapeMark);
+      const pieces = parsed instanceof QuoinError ? undefined : parsed;
+      if (!pieces && escapeMark !== BACKSLASH) return HOSTED;
+      return guarded((emitter, args) => {
+        const match = (prepare: (text: Bytes) => Bytes): I32 =>
+          pieces
+            ? matchConstant(emitter, prepare(bytesOf(args[0])), pieces)
+            : matchGeneral(emitter, prepare(bytesOf(args[0])), prepare(bytesOf(args[1])));
+        if (!ignoresCase) return boolDatum(match((text) => text));
+        return orHost(emitter, args, 'bool', (giveUp) =>
+          boolDatum(
+            match((text) => {
+              const folded = emitter.f.let(emitter.allocate(text.length));
+              copyInCase(emitter.f, folded, text, 'lower', giveUp);
+              return bytesDatum(folded, text.length);
+            }),
+          ),
+        );
+      });
+    },
+    host: hostOf((text: string, pattern: string, escapeMark: string = BACKSLASH) => {
+      const pieces = parse(pattern, escapeMark);
+      if (pieces instanceof QuoinError) throw pieces;
+      return matchesPieces(fold(text), pieces);
+    }),
+  };
+}
+
+// Only a malformed pattern fails, which is no reason to keep a predicate from moving.
+export const LIKE: readonly ScalarFunction[] = ['like', 'ilike'].flatMap((name) => [
+  scalar(name, ['text', 'text'], BOOLEAN, like(name === 'ilike'), NEVER_FAILS),
+  scalar(name, ['text', 'text', 'text'], BOOLEAN, like(name === 'ilike'), NEVER_FAILS),
+]);

@@ -1,0 +1,105 @@
+import { bytesDatum, type DatumOf } from '../../values/datum.ts';
+import type { FunctionBuilder, Label, Variable } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
+import { routine } from '../../wasm/routine.ts';
+import { I32, i32 } from '../../wasm/scalars.ts';
+import { i8x16, type V128 } from '../../wasm/simd.ts';
+
+// Text is handled 16 bytes at a time, reading and writing past its end. Operands are read more than once.
+
+export type Bytes = DatumOf<'bytes'>;
+
+export const endOf = ({ address, length }: Bytes): I32 => address.add(length);
+export const between = (from: I32, end: I32): Bytes => bytesDatum(from, end.sub(from));
+export const smaller = (a: I32, b: I32): I32 => a.ltU(b).select(a, b);
+export const codeOf = (character: string): number => character.charCodeAt(0);
+export const isContinuation = (byte: I32): I32 => byte.and(0xc0).eq(0x80);
+
+/** A mask for the first `count` of 16 bytes. */
+const firstBits = (count: I32): I32 =>
+  i32(1)
+    .shl(smaller(count, i32(16)))
+    .sub(1);
+
+/** One bit for each byte that starts a character. As signed numbers, the others are -128 to -65. */
+const startBits = (bytes: V128): I32 => i8x16.bitmask(i8x16.gt(bytes, i8x16.splat(i32(-65))));
+
+/** Visits each 16 bytes, and once even if there are none. */
+function forEachBlock(f: FunctionBuilder, text: Bytes, visit: (bytes: V128, offset: I32) => void): void {
+  const offset = f.variable(i32(0));
+  f.loop((again) => {
+    visit(f.let(load.v128(text.address.add(offset))), offset);
+    f.increment(offset, 16);
+    f.jumpIf(offset.ltU(text.length), again);
+  });
+}
+
+export function countCharacters(f: FunctionBuilder, text: Bytes): I32 {
+  const count = f.variable(i32(0));
+  forEachBlock(f, text, (bytes, offset) => {
+    const starts = startBits(bytes).and(firstBits(text.length.sub(offset)));
+    f.increment(count, starts.countOnes());
+  });
+  return count;
+}
+
+const skipAnyCharacters = routine('skipCharacters', [I32, I32, I32], [I32], (f, from, end, count) => {
+  const [position, left] = [f.variable(from), f.variable(count)];
+  f.while(position.ltU(end), () => {
+    const starts = f.variable(startBits(load.v128(position)));
+    f.if(starts.countOnes().gtU(left), () => {
+      f.if(starts.eq(0xffff), () => f.return(smaller(position.add(left), end)));
+      f.forRange(0, left, () => f.set(starts, starts.and(starts.sub(1))));
+      f.return(smaller(position.add(starts.trailingZeros()), end));
+    });
+    f.set(left, left.sub(starts.countOnes()));
+    f.increment(position, 16);
+  });
+  f.return(end);
+});
+
+/** The address after `count` characters, or `end` if there are fewer. A few ASCII characters need no call. */
+export function skipCharacters(f: FunctionBuilder, from: I32, end: I32, count: I32): I32 {
+  const asciiRun = i8x16.bitmask(load.v128(from)).or(0x10000).trailingZeros();
+  const position = f.variable(from.add(smaller(count, end.sub(from))));
+  f.if(count.gtU(asciiRun), () => f.set(position, f.call(skipAnyCharacters, from, end, count)[0]));
+  return position;
+}
+
+/** The address of the next character, from its first byte. */
+export function afterCharacter(address: I32): I32 {
+  const byte = load.u8(address);
+  return address.add(1).add(byte.geU(0xc0)).add(byte.geU(0xe0)).add(byte.geU(0xf0));
+}
+
+/** Copies bytes to a cursor and advances it. */
+export function append(f: FunctionBuilder, cursor: Variable<I32>, text: Bytes): void {
+  forEachBlock(f, text, (bytes, offset) => f.store(cursor.add(offset), bytes));
+  f.increment(cursor, text.length);
+}
+
+/** Copies ASCII text in one case, and jumps away if it is not ASCII. */
+export function copyInCase(f: FunctionBuilder, target: I32, text: Bytes, to: 'upper' | 'lower', notAscii: Label): void {
+  const splat = (byte: number): V128 => i8x16.splat(i32(byte));
+  const [first, change] = to === 'upper' ? [codeOf('a'), -32] : [codeOf('A'), 32];
+  forEachBlock(f, text, (bytes, offset) => {
+    f.jumpIf(i8x16.bitmask(bytes).and(firstBits(text.length.sub(offset))), notAscii);
+    // Moves the 26 letters to the top of the signed bytes, where one comparison finds them.
+    const isLetter = i8x16.gt(i8x16.add(bytes, splat(128 - 26 - first)), splat(127 - 26));
+    f.store(target.add(offset), i8x16.add(bytes, isLetter.and(splat(change))));
+  });
+}
+
+const NOT_ASCII = /[\u0080-\uffff]/;
+
+/** Maps each character alone, as PostgreSQL does: ß has no capital, and a sigma's place in its word is ignored. */
+export function inCase(text: string, to: 'upper' | 'lower'): string {
+  const change = (part: string): string => (to === 'upper' ? part.toUpperCase() : part.toLowerCase());
+  if (!NOT_ASCII.test(text)) return change(text);
+  let result = '';
+  for (const character of text) {
+    const changed = change(character);
+    result += changed.length === character.length ? changed : character === 'İ' ? 'i' : character;
+  }
+  return result;
+}

@@ -1,0 +1,107 @@
+import { civilFromDays, DAYS_FROM_MARCH_0000, DAYS_PER_ERA, daysFromCivil } from '../../../planner/types/calendar.ts';
+import { type Range, rangeContains } from '../../../planner/types/value.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
+import { constant, type Formula, narrowStep, product, sum } from '../formula.ts';
+
+// The calendar without branches or tables, after Neri and Schneider's "Euclidean affine functions" (2022).
+// The compiler turns each division by a constant into a multiplication, and drops the fields that nothing reads.
+
+export interface Civil {
+  readonly year: I32;
+  readonly month: I32;
+  readonly day: I32;
+}
+
+const DAYS_IN_4_YEARS = 1461;
+/** Added to make every date's day number positive. */
+const ERAS_BEFORE_YEAR_0 = 13;
+/** Within these dates every fourth year is a leap year, which saves a step. */
+const REGULAR_DAYS: Range = { min: BigInt(daysFromCivil(1901, 1, 1)), max: BigInt(daysFromCivil(2099, 12, 31)) };
+
+/** Splits days since 1970, which lie in the given range. */
+export function civilOf(f: FunctionBuilder, days: I64, range: Range): Civil {
+  const quarterDaysSince = (origin: number): I32 => f.let(days.toI32().sub(origin).shl(2).or(3));
+  const isRegular = rangeContains(REGULAR_DAYS, range);
+  let centuryYear = i32(1900);
+  let ofCentury = quarterDaysSince(
+    isRegular ? daysFromCivil(1900, 3, 1) : -DAYS_FROM_MARCH_0000 - ERAS_BEFORE_YEAR_0 * DAYS_PER_ERA,
+  );
+  if (!isRegular) {
+    const century = f.let(ofCentury.divU(DAYS_PER_ERA));
+    centuryYear = century.sub(4 * ERAS_BEFORE_YEAR_0).mul(100);
+    ofCentury = f.let(ofCentury.sub(century.mul(DAYS_PER_ERA)).or(3));
+  }
+  const yearOfCentury = f.let(ofCentury.divU(DAYS_IN_4_YEARS));
+  const sinceMarch = f.let(ofCentury.sub(yearOfCentury.mul(DAYS_IN_4_YEARS)).shrU(2));
+  // The month, from 3 to 14, in the high half and a multiple of the day in the low half.
+  const monthAndDay = f.let(sinceMarch.mul(2141).add(197_913));
+  const isNextYear = f.let(sinceMarch.geU(306));
+  return {
+    year: isRegular
+      ? quarterDaysSince(Number(REGULAR_DAYS.min)).divU(DAYS_IN_4_YEARS).add(1901)
+      : centuryYear.add(yearOfCentury).add(isNextYear),
+    month: monthAndDay.shrU(16).sub(isNextYear.mul(12)),
+    day: monthAndDay.and(0xffff).divU(2141).add(1),
+  };
+}
+
+function civilField(days: Formula, field: keyof Civil, range: Range): Formula {
+  return narrowStep(range, [days], (f, value) => civilOf(f, value, days.range)[field].toI64());
+}
+
+export function yearOf(days: Formula): Formula {
+  const yearAt = (end: bigint): bigint => BigInt(civilFromDays(Number(end)).year);
+  return civilField(days, 'year', { min: yearAt(days.range.min), max: yearAt(days.range.max) });
+}
+
+export const monthOf = (days: Formula): Formula => civilField(days, 'month', { min: 1n, max: 12n });
+export const dayOf = (days: Formula): Formula => civilField(days, 'day', { min: 1n, max: 31n });
+
+/** Months since January of year 0. */
+export function monthNumberOf(days: Formula): Formula {
+  const numberAt = (end: bigint): bigint => {
+    const { year, month } = civilFromDays(Number(end));
+    return BigInt(12 * year + month - 1);
+  };
+  return narrowStep({ min: numberAt(days.range.min), max: numberAt(days.range.max) }, [days], (f, value) => {
+    const { year, month } = civilOf(f, value, days.range);
+    return year.mul(12).add(month).sub(1).toI64();
+  });
+}
+
+/** Added to make a month number positive, even after an interval's 2^31 months are taken from it. */
+const ERAS_OF_MONTHS = 500_000;
+
+/** The first day of a month, given by its month number. */
+export function firstDayOfMonth(f: FunctionBuilder, monthNumber: I64): I64 {
+  const sinceMarch = f.let(monthNumber.add(ERAS_OF_MONTHS * 4800 - 2));
+  const year = f.let(sinceMarch.divU(12));
+  const century = f.let(year.divU(100));
+  const daysBeforeYear = year.mul(DAYS_IN_4_YEARS).shrU(2).sub(century).add(century.shrU(2));
+  const daysBeforeMonth = sinceMarch.sub(year.mul(12)).mul(979).add(18).shrU(5);
+  return daysBeforeYear.add(daysBeforeMonth).sub(ERAS_OF_MONTHS * DAYS_PER_ERA + DAYS_FROM_MARCH_0000);
+}
+
+export function startOfMonth(monthNumber: Formula): Formula {
+  const dayAt = (end: bigint): bigint => {
+    const year = Math.floor(Number(end) / 12);
+    return BigInt(daysFromCivil(year, Number(end) - 12 * year + 1, 1));
+  };
+  const { min, max } = monthNumber.range;
+  return narrowStep({ min: dayAt(min), max: dayAt(max) }, [monthNumber], firstDayOfMonth);
+}
+
+export const startOfYear = (year: Formula): Formula => startOfMonth(product(year, constant(12)));
+
+/** The same day of another month, or that month's last day if it is shorter. */
+export function addMonths(days: Formula, months: Formula): Formula {
+  if (months.range.min === 0n && months.range.max === 0n) return days;
+  const target = sum(monthNumberOf(days), months);
+  const { min, max } = startOfMonth(target).range;
+  return narrowStep({ min, max: max + 30n }, [target, dayOf(days)], (f, monthNumber, day) => {
+    const sameDay = f.let(firstDayOfMonth(f, monthNumber).add(day));
+    const nextMonth = f.let(firstDayOfMonth(f, monthNumber.add(1)));
+    return sameDay.lt(nextMonth).select(sameDay, nextMonth).sub(i64(1));
+  });
+}

@@ -1,0 +1,75 @@
+import { magnitudeOf } from '../../../planner/types/decimal.ts';
+import { INTERVAL } from '../../../planner/types/sql-type.ts';
+import { type Interval, MICROS_PER_DAY, type Range } from '../../../planner/types/value.ts';
+import { outOfRangeMessage } from '../../../planner/types/value-errors.ts';
+import { asForm, INT64, intDatum, wideDatum } from '../../values/datum.ts';
+import type { I64 } from '../../wasm/scalars.ts';
+import type { ArgumentDomain, Inline } from '../definition.ts';
+import {
+  argument,
+  constant,
+  type Formula,
+  floorQuotient,
+  floorRemainder,
+  INT32,
+  limitedTo,
+  lowOf,
+  product,
+  rangeOver,
+} from '../formula.ts';
+import type { Wide } from '../int128.ts';
+
+/** A DATE, TIMESTAMP or TIMESTAMPTZ, seen as days since 1970 and a time of day, or as microseconds since 1970. */
+export interface Moment {
+  readonly days: Formula;
+  readonly time: Formula;
+  readonly micros: Formula;
+}
+
+export interface IntervalParts {
+  readonly months: Formula;
+  readonly days: Formula;
+  readonly micros: Formula;
+}
+
+export const daysToMicros = (days: Formula): Formula => product(days, constant(MICROS_PER_DAY));
+
+export function momentArgument(domains: readonly ArgumentDomain[], index: number): Moment {
+  const value = argument(domains, index);
+  if (domains[index].type.kind === 'date') return { days: value, time: constant(0), micros: daysToMicros(value) };
+  return { days: floorQuotient(value, MICROS_PER_DAY), time: floorRemainder(value, MICROS_PER_DAY), micros: value };
+}
+
+/** Bounds a literal's field by its number of bytes, so that similar literals share their code. */
+function bucketOf(value: bigint, limits: Range): Range {
+  if (value === 0n) return rangeOver(0n);
+  const size = 256n ** BigInt(Math.ceil(magnitudeOf(value).toString(16).length / 2));
+  return size > limits.max ? limits : { min: -size, max: size };
+}
+
+export function intervalArgument(domains: readonly ArgumentDomain[], index: number): IntervalParts {
+  const literal = domains[index].constant as Interval | undefined;
+  const part = (name: keyof Interval, limits: Range, read: (interval: Wide) => I64): Formula => ({
+    range: literal ? bucketOf(BigInt(literal[name]), limits) : limits,
+    canFail: false,
+    emit: ({ f }, args) => intDatum(f.let(read(asForm('wide', args[index].datum)))),
+  });
+  return {
+    months: part('months', INT32, ({ high }) => high.shr(32)),
+    days: part('days', INT32, ({ high }) => high.toI32().toI64()),
+    micros: part('micros', INT64, ({ low }) => low),
+  };
+}
+
+export function inlineInterval({ months, days, micros }: IntervalParts): Inline {
+  const message = outOfRangeMessage(INTERVAL);
+  const parts = [limitedTo(INT32, message, months), limitedTo(INT32, message, days), limitedTo(INT64, message, micros)];
+  return {
+    kind: 'inline',
+    needsLiveArguments: parts.some((part) => part.canFail),
+    emit: (emitter, args) => {
+      const [inMonths, inDays, inMicros] = parts.map((part) => lowOf(part.emit(emitter, args)));
+      return wideDatum(inMicros, inMonths.shl(32).or(inDays.toI32().toI64U()));
+    },
+  };
+}
