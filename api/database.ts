@@ -1,0 +1,221 @@
+import { resolve } from 'node:path';
+import type { RowBatch } from '../engine/vectors/vector.ts';
+import { QuoinError } from '../planner/errors.ts';
+import type { Explanation } from '../planner/explain/explanation.ts';
+import { type LoadResult, type RelationInfo, SHARED_SESSION, type Stats } from '../workers/protocol.ts';
+import { UmClient } from '../workers/um-client.ts';
+import { type QueryStartEvent, traceQuery } from './diagnostics.ts';
+import { registerHooks } from './hooks.ts';
+import type { LoadOptions, LoadSource } from './load/open-source.ts';
+import { runLoad } from './load-call.ts';
+import {
+  type DatabaseOptions,
+  describe,
+  EXPLAIN_RULES,
+  type ExplainOptions,
+  QUERY_RULES,
+  type QueryOptions,
+  SAVE_RULES,
+  type SaveOptions,
+  settingsOf,
+} from './options.ts';
+import { type ColumnInfo, Result } from './result.ts';
+import { ResultStream } from './result-stream.ts';
+import { SessionLink } from './session-link.ts';
+import { readSqlArguments, type SqlArguments } from './sql-arguments.ts';
+
+/**
+ * A table, as `db.tables()` lists it.
+ *
+ * @example
+ * for (const { name, rowCount } of await db.tables()) console.log(name, rowCount);
+ */
+export interface TableInfo {
+  readonly name: string;
+  readonly columns: ColumnInfo[];
+  readonly rowCount: number;
+}
+
+/**
+ * An in-memory SQL database. Its work runs on threads of its own, so open one and share it.
+ * Every call that fails rejects with a {@link QuoinError}.
+ *
+ * @example
+ * const db = await Database.open();
+ * await db.load('orders', './orders.parquet');
+ * const result = await db.query(sql`select sum(total) as revenue from orders where placed >= ${since}`);
+ * console.log(result.rows());
+ */
+export class Database {
+  readonly #link: SessionLink;
+
+  private constructor(link: SessionLink) {
+    if (!(link instanceof SessionLink)) throw new QuoinError('INPUT', 'Use await Database.open() to make a database.');
+    this.#link = link;
+    registerHooks(this, link);
+  }
+
+  /**
+   * Starts an empty database.
+   *
+   * @example
+   * const db = await Database.open({ workers: 2, memoryLimit: '2GB' });
+   */
+  static async open(options?: DatabaseOptions): Promise<Database> {
+    const link = new SessionLink(new UmClient(settingsOf(options)), SHARED_SESSION);
+    await link.ask({ kind: 'stats' });
+    return new Database(link);
+  }
+
+  /**
+   * Runs SQL and returns the whole result. Several statements commit together or not at all, and give the last result.
+   *
+   * @example
+   * const result = await db.query('select * from orders where id = $1', [id], { timeoutMs: 500 });
+   */
+  async query(...args: SqlArguments<QueryOptions>): Promise<Result> {
+    const { sql, options } = readSqlArguments(args, QUERY_RULES);
+    return traced('query', sql.text, async () => {
+      let early: RowBatch[] = [];
+      const call = this.#link.start({ kind: 'query', sql }, options, (event) => {
+        if (event.kind === 'rows') early.push(...event.batches);
+        else if (event.kind === 'rewind') early = [];
+      });
+      const { columns, batches, affectedRows } = await this.#link.finish(call, options);
+      return new Result(columns, early.concat(batches), affectedRows);
+    });
+  }
+
+  /**
+   * Runs SQL and gives its rows in batches, no faster than they are read. Leaving the loop cancels the query.
+   *
+   * @example
+   * for await (const batch of db.stream('select * from orders')) await send(batch.rows());
+   */
+  stream(...args: SqlArguments<QueryOptions>): AsyncIterableIterator<Result> {
+    return new ResultStream(this.#link, () => readSqlArguments(args, QUERY_RULES));
+  }
+
+  /**
+   * Shows how a query would run, as text and as a tree. With `analyze` it runs the query too.
+   *
+   * @example
+   * console.log((await db.explain('select count(*) from orders', [], { analyze: true })).text);
+   */
+  async explain(...args: SqlArguments<ExplainOptions>): Promise<Explanation> {
+    const { sql, options } = readSqlArguments(args, EXPLAIN_RULES);
+    const request = { kind: 'explain', sql, analyze: options.analyze === true } as const;
+    return traced('explain', sql.text, () => this.#link.ask(request, options));
+  }
+
+  /**
+   * Makes, replaces or appends to a table, from files, bytes, a stream, Arrow, objects or column arrays. All or nothing.
+   *
+   * @example
+   * await db.load('users', [{ id: 1, country: 'NZ' }]);
+   * await db.load('orders', './orders/*.parquet', { mode: 'append' });
+   */
+  load(table: string, source: LoadSource, options?: LoadOptions): Promise<LoadResult> {
+    return runLoad(this.#link, table, source, options);
+  }
+
+  /**
+   * Writes a query's result to a file, in the format that its extension names. The file appears whole or not at all.
+   *
+   * @example
+   * const { rowCount } = await db.save('./open.parquet', sql`select * from orders where status = ${'open'}`);
+   */
+  async save(path: string, ...args: SqlArguments<SaveOptions>): Promise<{ readonly rowCount: number }> {
+    if (typeof path !== 'string' || path === '' || path.includes('\0')) {
+      throw new QuoinError('INPUT', `save takes the path of a file first, not ${describe(path)}.`);
+    }
+    const { sql, options } = readSqlArguments(args, SAVE_RULES);
+    const request = { kind: 'save', sql, path: resolve(path), escapeFormulas: options.escapeFormulas } as const;
+    return traced('save', sql.text, () => this.#link.ask(request, options));
+  }
+
+  /**
+   * A view for one request. It sees the tables as they are now and cannot change them. What it loads or creates
+   * is private, hides a shared table of that name, and is freed by its `close()`.
+   *
+   * @example
+   * await using scope = await db.scope();
+   * await scope.load('wanted', request.body.items);
+   * const result = await scope.query('select * from orders join wanted using (id)');
+   */
+  async scope(): Promise<Database> {
+    return new Database(new SessionLink(this.#link.client, await this.#link.ask({ kind: 'openScope' })));
+  }
+
+  /**
+   * The tables, with their columns and row counts.
+   *
+   * @example
+   * const names = (await db.tables()).map((table) => table.name);
+   */
+  async tables(): Promise<TableInfo[]> {
+    const tables = await this.#link.ask({ kind: 'schema', withViews: false });
+    return tables.map(({ name, columns, rowCount = 0 }) => ({
+      name,
+      columns: columns.map(({ name, type }) => ({ name, type })),
+      rowCount,
+    }));
+  }
+
+  /**
+   * Like `tables()`, with the views too, and which columns are NOT NULL.
+   *
+   * @example
+   * const views = (await db.schema()).filter((relation) => relation.kind === 'view');
+   */
+  async schema(): Promise<readonly RelationInfo[]> {
+    return this.#link.ask({ kind: 'schema', withViews: true });
+  }
+
+  /**
+   * The memory in use, and the queries running and queued. In a scope, it is still about the whole database.
+   *
+   * @example
+   * const { tableBytes, queryBytes, running, queued } = await db.stats();
+   */
+  async stats(): Promise<Stats> {
+    return this.#link.ask({ kind: 'stats' });
+  }
+
+  /**
+   * Frees the tables and ends the threads. Calls in flight, and later ones, reject with `CLOSED`.
+   * An idle database never keeps the process alive, so a script need not call this.
+   *
+   * @example
+   * server.on('close', () => db.close());
+   */
+  close(): Promise<void> {
+    return this.#link.close();
+  }
+
+  /**
+   * Closes the database at the end of an `await using` block.
+   *
+   * @example
+   * await using db = await Database.open();
+   */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.close();
+  }
+}
+
+/** Runs a query between its start and end on the diagnostics channels. */
+function traced<T extends object>(method: QueryStartEvent['method'], text: string, run: () => Promise<T>): Promise<T> {
+  const end = traceQuery(method, text);
+  if (!end) return run();
+  return (async () => {
+    try {
+      const answer = await run();
+      end('rowCount' in answer ? Number(answer.rowCount) : 0);
+      return answer;
+    } catch (error) {
+      end(0, error as QuoinError);
+      throw error;
+    }
+  })();
+}

@@ -1,0 +1,25 @@
+import { required } from '../planner/errors.ts';
+import type { SessionLink } from './session-link.ts';
+
+/** Ways for Quoin's own tests and benchmarks to cause trouble. The package does not export them. */
+export interface Hooks {
+  setMemoryLimit(bytes: number): Promise<void>;
+  /** Kills one PP, counted from 0, and resolves when it is dead. */
+  killWorker(index: number): Promise<void>;
+  killCoordinator(): Promise<void>;
+}
+
+const links = new WeakMap<object, SessionLink>();
+
+export function registerHooks(database: object, link: SessionLink): void {
+  links.set(database, link);
+}
+
+export function hooksOf(database: object): Hooks {
+  const link = required(links.get(database), 'the link of a database');
+  return {
+    setMemoryLimit: (bytes) => link.ask({ kind: 'setMemoryLimit', bytes }),
+    killWorker: (index) => link.ask({ kind: 'killWorker', index }),
+    killCoordinator: () => link.client.kill(),
+  };
+}

@@ -1,0 +1,10 @@
+export { type ErrorCode, QuoinError } from '../planner/errors.ts';
+export type * from '../planner/explain/explanation.ts';
+export type { LoadProgress } from '../workers/load-host.ts';
+export type { JoinMode, LoadResult, QueryProgress, RelationInfo, Stats } from '../workers/protocol.ts';
+export { Database, type TableInfo } from './database.ts';
+export type { QueryEndEvent, QueryStartEvent } from './diagnostics.ts';
+export type { LoadOptions, LoadSource } from './load/open-source.ts';
+export type { DatabaseOptions, ExplainOptions, QueryOptions, SaveOptions } from './options.ts';
+export { type ColumnInfo, Result, type RowOptions } from './result.ts';
+export { type SqlFragment, sql } from './sql.ts';

@@ -1,0 +1,139 @@
+import { QuoinError } from '../planner/errors.ts';
+import type { JoinMode, QueryProgress, Settings, Tuning } from '../workers/protocol.ts';
+
+/**
+ * Options of `Database.open`.
+ *
+ * @example
+ * const db = await Database.open({ workers: 2, memoryLimit: '2GB' });
+ */
+export interface DatabaseOptions {
+  /** PP threads. By default, the cores that the container grants; 0 runs everything at the UM. */
+  readonly workers?: number;
+  /** For tables and queries together: bytes, or text like `'2GB'`. By default, 80% of what the container grants. */
+  readonly memoryLimit?: number | string;
+  /** `'auto'` by default, which chooses by size. */
+  readonly joinMode?: JoinMode;
+  /** How many queries may wait for memory or cores before the next fails with `BUSY`. 1,000 by default. */
+  readonly maxQueued?: number;
+  /** For Quoin's own tests. It may change in any release. */
+  readonly tuning?: Tuning;
+}
+
+/**
+ * Options of `query` and `stream`.
+ *
+ * @example
+ * await db.query(untrustedSql, [], { readOnly: true, timeoutMs: 2000, signal });
+ */
+export interface QueryOptions {
+  /** Aborting it stops the query, which rejects with `CANCELLED`. */
+  readonly signal?: AbortSignal;
+  /** Counted from the call, time in the queue included. The query then rejects with `TIMEOUT`. */
+  readonly timeoutMs?: number;
+  /** Refuses any statement that would change the database, with `READ_ONLY`. */
+  readonly readOnly?: boolean;
+  readonly onProgress?: (progress: QueryProgress) => void;
+}
+
+/**
+ * Options of `explain`.
+ *
+ * @example
+ * const { root } = await db.explain('select count(*) from orders', [], { analyze: true });
+ */
+export interface ExplainOptions extends QueryOptions {
+  /** Runs the query, and adds actual rows and times. */
+  readonly analyze?: boolean;
+}
+
+/**
+ * Options of `save`.
+ *
+ * @example
+ * await db.save('report.csv', 'select * from orders', [], { escapeFormulas: false });
+ */
+export interface SaveOptions extends QueryOptions {
+  /** Whether CSV text that a spreadsheet would run as a formula is escaped. True by default. */
+  readonly escapeFormulas?: boolean;
+}
+
+/** What an option must be, in words and as a test. */
+type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
+export type Rules<Options> = Readonly<Record<keyof Options, Rule>>;
+
+const MAX_WORKERS = 256;
+const DEFAULT_MAX_QUEUED = 1000;
+const JOIN_MODES: readonly unknown[] = ['auto', 'distributed', 'centralized'];
+const BYTE_UNITS = 'kmgt';
+
+export const BOOLEAN_RULE: Rule = ['true or false', (value) => typeof value === 'boolean'];
+
+function wholeNumberUpTo(max: number): Rule {
+  const accepts = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= max;
+  return [`a whole number from 0 to ${max.toLocaleString('en-US')}`, accepts];
+}
+
+const DATABASE_RULES: Rules<DatabaseOptions> = {
+  workers: wholeNumberUpTo(MAX_WORKERS),
+  memoryLimit: ["a positive number of bytes, or text like '512MB' or '2GB'", (value) => bytesOf(value) >= 1],
+  joinMode: ["'auto', 'distributed' or 'centralized'", (value) => JOIN_MODES.includes(value)],
+  maxQueued: wholeNumberUpTo(50_000),
+  tuning: ['an object', (value) => typeof value === 'object' && value !== null],
+};
+
+export const QUERY_RULES: Rules<QueryOptions> = {
+  signal: ['an AbortSignal', (value) => typeof (value as AbortSignal | null)?.addEventListener === 'function'],
+  timeoutMs: ['a number of milliseconds, not negative', (value) => typeof value === 'number' && value >= 0],
+  readOnly: BOOLEAN_RULE,
+  onProgress: ['a function', (value) => typeof value === 'function'],
+};
+export const EXPLAIN_RULES: Rules<ExplainOptions> = { ...QUERY_RULES, analyze: BOOLEAN_RULE };
+export const SAVE_RULES: Rules<SaveOptions> = { ...QUERY_RULES, escapeFormulas: BOOLEAN_RULE };
+
+/** Throws INPUT for an unknown option or a bad value. An option that is undefined counts as not given. */
+export function checkOptions<Options>(given: unknown, rules: Rules<Options>): Partial<Options> {
+  if (given === undefined) return {};
+  if (typeof given !== 'object' || given === null || Array.isArray(given)) {
+    throw new QuoinError('INPUT', `The options must be an object, not ${describe(given)}.`);
+  }
+  for (const [name, value] of Object.entries(given)) {
+    if (!Object.hasOwn(rules, name)) {
+      const known = Object.keys(rules).join(', ');
+      throw new QuoinError('INPUT', `Unknown option ${JSON.stringify(name)}. The options here are: ${known}.`);
+    }
+    const [expected, accepts] = rules[name as keyof Options];
+    if (value !== undefined && !accepts(value)) {
+      throw new QuoinError('INPUT', `The option ${name} must be ${expected}, not ${describe(value)}.`);
+    }
+  }
+  return given;
+}
+
+export function settingsOf(options: unknown): Settings {
+  const { workers, memoryLimit, joinMode, maxQueued, tuning } = checkOptions(options, DATABASE_RULES);
+  return {
+    workers,
+    memoryLimit: memoryLimit === undefined ? undefined : bytesOf(memoryLimit),
+    joinMode: joinMode ?? 'auto',
+    maxQueued: maxQueued ?? DEFAULT_MAX_QUEUED,
+    tuning: tuning ?? {},
+  };
+}
+
+/** `MB` counts in thousands and `MiB` in 1,024s. NaN for anything that is not a size. */
+function bytesOf(size: unknown): number {
+  if (typeof size === 'number') return Math.min(Math.floor(size), Number.MAX_SAFE_INTEGER);
+  const match = typeof size === 'string' && /^(\d+(?:\.\d+)?) *(?:([kmgt])(i)?)?b?$/.exec(size.trim().toLowerCase());
+  if (!match) return Number.NaN;
+  const [, amount, unit, binary] = match;
+  return bytesOf(Number(amount) * (binary ? 1024 : 1000) ** (unit ? BYTE_UNITS.indexOf(unit) + 1 : 0));
+}
+
+/** A short, safe rendering of a bad argument. */
+export function describe(value: unknown): string {
+  if (typeof value === 'string') return JSON.stringify(value.length > 40 ? `${value.slice(0, 40)}…` : value);
+  if (typeof value === 'function') return 'a function';
+  if (typeof value !== 'object' || value === null) return String(value);
+  return Array.isArray(value) ? 'an array' : 'an object';
+}

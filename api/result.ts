@@ -1,0 +1,117 @@
+import type { Table } from 'apache-arrow';
+import type { RowBatch } from '../engine/vectors/vector.ts';
+import { QuoinError } from '../planner/errors.ts';
+import { typeName } from '../planner/types/sql-type.ts';
+import type { ResultColumn } from '../workers/protocol.ts';
+import { jsValuesOf } from './js-values.ts';
+import { BOOLEAN_RULE, checkOptions, type Rules } from './options.ts';
+import { arrayBuilder, objectBuilder, type RowBuilder } from './row-builder.ts';
+
+/**
+ * A column's name, and its SQL type as text such as `'DECIMAL(15,2)'`.
+ *
+ * @example
+ * const header = result.columns.map((column) => column.name);
+ */
+export interface ColumnInfo {
+  readonly name: string;
+  readonly type: string;
+}
+
+/**
+ * Options of `rows` and `arrays`.
+ *
+ * @example
+ * result.rows({ exact: true }); // [{ id: 9007199254740993n, total: '12.30' }]
+ */
+export interface RowOptions {
+  /** Gives BIGINT as bigint, and DECIMAL, timestamps and JSONB as text, so that nothing is rounded. */
+  readonly exact?: boolean;
+}
+
+const ROW_RULES: Rules<RowOptions> = { exact: BOOLEAN_RULE };
+
+/**
+ * The rows of a query, held as columns. Each call of `rows` or `arrays` builds JS values anew on the calling
+ * thread, in time proportional to the result, so read a large one through `db.stream`.
+ *
+ * @example
+ * const result = await db.query('select 1 as one');
+ * result.rows(); // [{ one: 1 }]
+ */
+export class Result {
+  readonly columns: ColumnInfo[];
+  readonly rowCount: number;
+  /** The rows that a write inserted, updated or deleted. Undefined for a query. */
+  readonly affectedRows: number | undefined;
+  readonly #columns: readonly ResultColumn[];
+  readonly #batches: readonly RowBatch[];
+
+  /** Results come from a `Database`; there is no use in making one. */
+  constructor(columns: readonly ResultColumn[], batches: readonly RowBatch[], affectedRows?: number) {
+    this.columns = columns.map(({ name, type }) => ({ name, type: typeName(type) }));
+    this.rowCount = batches.reduce((count, batch) => count + batch.rowCount, 0);
+    this.affectedRows = affectedRows;
+    this.#columns = columns;
+    this.#batches = batches;
+  }
+
+  /**
+   * One object a row. Throws `NAME` if two columns have one name.
+   *
+   * @example
+   * const [{ revenue }] = result.rows<{ revenue: number }>();
+   */
+  rows<T = Record<string, unknown>>(options?: RowOptions): T[] {
+    const names = this.#columns.map((column) => column.name);
+    if (new Set(names).size < names.length) {
+      const repeated = JSON.stringify(names.find((name, index) => names.indexOf(name) < index));
+      throw new QuoinError('NAME', `Two columns are named ${repeated}. Give one an alias, or use arrays().`);
+    }
+    return this.#build(objectBuilder(names, this.rowCount), options) as T[];
+  }
+
+  /**
+   * One array a row, in the order of `columns`.
+   *
+   * @example
+   * const [[count]] = (await db.query('select count(*) from orders')).arrays();
+   */
+  arrays<T extends unknown[] = unknown[]>(options?: RowOptions): T[] {
+    return this.#build(arrayBuilder(this.#columns.length, this.rowCount), options) as T[];
+  }
+
+  /**
+   * The result as an apache-arrow Table. The first call imports that library.
+   *
+   * @example
+   * const totals = (await result.toArrow()).getChild('total');
+   */
+  async toArrow(): Promise<Table> {
+    const { toArrowTable } = await import('./result-arrow.ts');
+    return toArrowTable(this.#columns, this.#batches);
+  }
+
+  /**
+   * The result in Arrow's IPC format.
+   *
+   * @example
+   * reply.type('application/vnd.apache.arrow.stream').send(await result.toIPC());
+   */
+  async toIPC(): Promise<Uint8Array> {
+    const { toIpcBytes } = await import('./result-arrow.ts');
+    return toIpcBytes(this.#columns, this.#batches);
+  }
+
+  #build(builder: RowBuilder, options: unknown): unknown[] {
+    const { exact = false } = checkOptions(options, ROW_RULES);
+    const rows = new Array<unknown>(this.rowCount);
+    let start = 0;
+    for (const { columns, rowCount } of this.#batches) {
+      const values = columns.map((vector, index) => jsValuesOf(vector, rowCount, this.#columns[index], exact));
+      builder(values, rowCount, rows, start);
+      start += rowCount;
+    }
+    return rows;
+  }
+}

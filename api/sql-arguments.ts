@@ -1,0 +1,46 @@
+import { QuoinError } from '../planner/errors.ts';
+import { checkLimit, LIMITS } from '../planner/limits.ts';
+import { toParameter } from '../planner/types/parameter.ts';
+import type { SqlText } from '../workers/protocol.ts';
+import { checkOptions, describe, type QueryOptions, type Rules } from './options.ts';
+import { SqlFragment } from './sql.ts';
+
+/** The ways to pass SQL: text with an array of parameters, or a fragment, either followed by options. */
+export type SqlArguments<Options> =
+  [text: string, params?: readonly unknown[], options?: Options] | [fragment: SqlFragment, options?: Options];
+
+export interface SqlCall<Options> {
+  readonly sql: SqlText;
+  readonly options: Partial<Options>;
+}
+
+/** Checks the arguments of a call, and copies its parameters so that the caller may go on to change them. */
+export function readSqlArguments<Options extends QueryOptions>(
+  args: readonly unknown[],
+  rules: Rules<Options>,
+): SqlCall<Options> {
+  const [source, second, third] = args;
+  const isFragment = source instanceof SqlFragment;
+  const text = isFragment ? source.text : source;
+  const values = isFragment ? source.values : (second ?? []);
+  if (typeof text !== 'string') {
+    throw new QuoinError('INPUT', `The SQL must be a string or a sql\`…\` fragment, not ${describe(source)}.`);
+  }
+  if (isFragment && (third !== undefined || Array.isArray(second))) {
+    throw new QuoinError('INPUT', 'A fragment carries its own parameters. Pass the options straight after it.');
+  }
+  if (!Array.isArray(values)) {
+    throw new QuoinError(
+      'INPUT',
+      `The parameters must be an array, not ${describe(values)}. To pass only options, write (text, [], options).`,
+    );
+  }
+  checkLimit(text.length, LIMITS.sqlBytes, 'bytes of SQL');
+  checkLimit(values.length, LIMITS.parameters, 'parameters');
+  const options = checkOptions(isFragment ? second : third, rules);
+  const parameters = Array.from(values, (value) => toParameter(value));
+  return {
+    sql: { text, parameters, readOnly: options.readOnly === true, wantsProgress: !!options.onProgress },
+    options,
+  };
+}

@@ -1,0 +1,130 @@
+import { startJob } from '../../engine/execution/start-job.ts';
+import { Heap } from '../../engine/runtime/heap.ts';
+import { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
+import type { TableVersion } from '../../engine/storage/table-version.ts';
+import { required } from '../../planner/errors.ts';
+import { sendRows } from '../batch-buffers.ts';
+import { CancelFlags } from '../cancel-flags.ts';
+import { Mailbox } from '../channel.ts';
+import { collectGarbage } from '../collect-garbage.ts';
+import { toFailure } from '../failure.ts';
+import { Processor } from '../processor.ts';
+import type { FromPp, PpStartup, ToPp } from './protocol.ts';
+
+/** How long an idle PP watches its mailbox before it sleeps. A query's next job usually comes sooner. */
+const SPIN_MS = 0.2;
+/** How long a busy PP goes without a turn of its event loop, where V8 does its housekeeping. */
+const TURN_MS = 20;
+
+/** A primitive processor. It holds only caches, so it can die and be replaced with nothing lost. */
+class PrimitiveProcessor {
+  private readonly mailbox: Mailbox<FromPp, ToPp>;
+  private readonly processor: Processor;
+  private readonly budget: MemoryBudget;
+  private readonly currentRun: Int32Array;
+  private readonly published = {
+    heap: new Map<number, Heap>(),
+    module: new Map<number, WebAssembly.Module>(),
+    table: new Map<number, TableVersion>(),
+  };
+  private readonly hasMail = (): boolean => this.mailbox.hasMail;
+  /** Loading is asynchronous, so while any is under way the event loop must turn between slices. */
+  private loadsUnderWay = 0;
+  private awake = false;
+
+  constructor(startup: PpStartup) {
+    this.budget = new MemoryBudget(startup.budget);
+    this.currentRun = startup.currentRun;
+    this.mailbox = new Mailbox(startup.port, startup.sentCounts, 1, (message) => {
+      this.handle(message);
+      if (!this.awake) this.work();
+    });
+    this.processor = new Processor(new CancelFlags(startup.cancelFlags), (report) => {
+      const batches = report.pieces.map((piece) => piece.batch);
+      sendRows(this.mailbox, report, batches);
+    });
+    this.mailbox.send({ kind: 'ready' });
+  }
+
+  private handle(message: ToPp): void {
+    switch (message.kind) {
+      case 'heap':
+        this.published.heap.set(message.id, new Heap(message.memory, this.budget));
+        break;
+      case 'module':
+        this.published.module.set(message.id, message.module);
+        break;
+      case 'table':
+        this.published.table.set(message.version.versionId, message.version);
+        break;
+      case 'forget':
+        this.published[message.what].delete(message.id);
+        break;
+      case 'run':
+        this.accept(message);
+        break;
+      case 'credit':
+        this.processor.credit(message.runId, message.bytes);
+        break;
+      case 'stop':
+        this.processor.stop(message.runId);
+        break;
+      case 'load':
+        void this.load(message.taskId, message.task);
+        break;
+      case 'collectGarbage':
+        void collectGarbage();
+        break;
+    }
+  }
+
+  private accept({ runId, slot, heapId, job }: Extract<ToPp, { kind: 'run' }>): void {
+    const heap = required(this.published.heap.get(heapId), 'a published heap');
+    const module = required(this.published.module.get(job.moduleId), 'a published module');
+    const table = job.versionId === undefined ? undefined : this.published.table.get(job.versionId);
+    this.processor.add(runId, slot, () => startJob(job, { heap, module, table }));
+  }
+
+  private work(): void {
+    this.awake = true;
+    const turnEnd = performance.now() + TURN_MS;
+    do {
+      this.mailbox.drain();
+      const runId = this.processor.nextRunId;
+      if (runId !== undefined) {
+        Atomics.store(this.currentRun, 0, runId);
+        this.processor.runSlice(this.hasMail);
+        Atomics.store(this.currentRun, 0, 0);
+      } else if (this.loadsUnderWay > 0 || !this.spinForMail()) {
+        this.awake = false;
+        return;
+      }
+    } while (this.loadsUnderWay === 0 && performance.now() < turnEnd);
+    setImmediate(() => this.work());
+  }
+
+  private spinForMail(): boolean {
+    const end = performance.now() + SPIN_MS;
+    while (!this.mailbox.hasMail) if (performance.now() > end) return false;
+    return true;
+  }
+
+  private async load(taskId: number, task: unknown): Promise<void> {
+    this.loadsUnderWay++;
+    try {
+      const { runLoadTask } = await import('../load/load-task.ts');
+      const { result, transfer } = await runLoadTask(task as Parameters<typeof runLoadTask>[0], this.budget);
+      this.mailbox.sendWithBuffers({ kind: 'loaded', taskId, result }, transfer);
+    } catch (error) {
+      this.mailbox.send({ kind: 'loadFailed', taskId, failure: toFailure(error) });
+    } finally {
+      this.loadsUnderWay--;
+    }
+  }
+}
+
+/** The piscina task. It lasts as long as the UM keeps the port open, so no job pays for a round trip of piscina's. */
+export default function serve(startup: PpStartup): Promise<void> {
+  new PrimitiveProcessor(startup);
+  return new Promise((resolve) => startup.port.once('close', () => resolve()));
+}

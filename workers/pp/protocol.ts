@@ -1,0 +1,36 @@
+/** The messages between the UM and one PP. Heaps, modules and tables are published once; jobs name them by id. */
+import type { MessagePort } from 'node:worker_threads';
+import type { Job } from '../../engine/execution/job.ts';
+import type { TableVersion } from '../../engine/storage/table-version.ts';
+import type { Failure } from '../failure.ts';
+import type { RunReport } from '../processor.ts';
+
+/** The one piscina task of a PP's life. */
+export interface PpStartup {
+  readonly port: MessagePort;
+  /** For the `Mailbox`. */
+  readonly sentCounts: Int32Array;
+  /** One cell: the run that the PP is inside, or 0. It tells a stuck run from a PP that is busy with something else. */
+  readonly currentRun: Int32Array;
+  readonly cancelFlags: SharedArrayBuffer;
+  readonly budget: SharedArrayBuffer;
+}
+
+export type Published = 'heap' | 'module' | 'table';
+
+export type ToPp =
+  | { readonly kind: 'heap'; readonly id: number; readonly memory: WebAssembly.Memory }
+  | { readonly kind: 'module'; readonly id: number; readonly module: WebAssembly.Module }
+  | { readonly kind: 'table'; readonly version: TableVersion }
+  | { readonly kind: 'forget'; readonly what: Published; readonly id: number }
+  | { readonly kind: 'run'; readonly runId: number; readonly slot: number; readonly heapId: number; readonly job: Job }
+  | { readonly kind: 'credit'; readonly runId: number; readonly bytes: number }
+  | { readonly kind: 'stop'; readonly runId: number }
+  | { readonly kind: 'load'; readonly taskId: number; readonly task: unknown }
+  | { readonly kind: 'collectGarbage' };
+
+export type FromPp =
+  | { readonly kind: 'ready' }
+  | RunReport
+  | { readonly kind: 'loaded'; readonly taskId: number; readonly result: unknown }
+  | { readonly kind: 'loadFailed'; readonly taskId: number; readonly failure: Failure };

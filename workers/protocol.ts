@@ -1,0 +1,175 @@
+/** The messages between the calling thread and the UM. A call is named by its slot in the `CancelFlags`. */
+import type { RowBatch } from '../engine/vectors/vector.ts';
+import type { Explanation } from '../planner/explain/explanation.ts';
+import type { Parameter } from '../planner/types/parameter.ts';
+import type { SqlType } from '../planner/types/sql-type.ts';
+import type { Failure } from './failure.ts';
+import type { LoadProgress } from './load-host.ts';
+
+/** Where joins run: at the PPs, at the UM, or at whichever suits their size. */
+export type JoinMode = 'auto' | 'distributed' | 'centralized';
+
+/** Switches for tests, which let the plain engine judge the clever one. Not part of the public contract. */
+export interface Tuning {
+  readonly disabled?: readonly string[];
+  readonly vectorSize?: number;
+  readonly shares?: number;
+}
+
+export interface Settings {
+  readonly workers?: number;
+  readonly memoryLimit?: number;
+  readonly maxQueued: number;
+  readonly joinMode: JoinMode;
+  readonly tuning: Tuning;
+}
+
+export interface UmStartup {
+  readonly settings: Settings;
+  readonly cancelFlags: SharedArrayBuffer;
+}
+
+/** The session of the database itself. Each scope has another. */
+export const SHARED_SESSION = 0;
+
+export interface SqlText {
+  readonly text: string;
+  readonly parameters: readonly Parameter[];
+  readonly readOnly: boolean;
+  readonly wantsProgress: boolean;
+}
+
+export type LoadMode = 'replace' | 'append' | 'create';
+
+export type Request =
+  | { readonly kind: 'query' | 'stream'; readonly sql: SqlText }
+  | { readonly kind: 'explain'; readonly sql: SqlText; readonly analyze: boolean }
+  | { readonly kind: 'save'; readonly sql: SqlText; readonly path: string; readonly escapeFormulas?: boolean }
+  | { readonly kind: 'load'; readonly table: string; readonly mode: LoadMode; readonly spec: unknown }
+  | { readonly kind: 'schema'; readonly withViews: boolean }
+  | { readonly kind: 'stats' }
+  | { readonly kind: 'openScope' }
+  | { readonly kind: 'close' }
+  | { readonly kind: 'setMemoryLimit'; readonly bytes: number }
+  | { readonly kind: 'killWorker'; readonly index: number };
+
+export interface ResultColumn {
+  readonly name: string;
+  readonly type: SqlType;
+}
+
+export interface Rows {
+  readonly columns: readonly ResultColumn[];
+  readonly batches: readonly RowBatch[];
+}
+
+/** The end of a result: whatever no `rows` event has carried. */
+export interface LastRows extends Rows {
+  readonly affectedRows?: number;
+}
+
+/**
+ * A table or view, as `db.schema()` lists it.
+ *
+ * @example
+ * const views = (await db.schema()).filter((relation) => relation.kind === 'view');
+ */
+export interface RelationInfo {
+  readonly name: string;
+  readonly kind: 'table' | 'view';
+  readonly columns: readonly { readonly name: string; readonly type: string; readonly notNull: boolean }[];
+  /** Absent for a view. */
+  readonly rowCount?: number;
+}
+
+/**
+ * What a load made.
+ *
+ * @example
+ * const { rowCount, notes } = await db.load('orders', './orders.csv');
+ */
+export interface LoadResult {
+  /** The rows that this load brought. */
+  readonly rowCount: number;
+  readonly columns: { readonly name: string; readonly type: string }[];
+  /** What was guessed or skipped. */
+  readonly notes: string[];
+}
+
+/**
+ * What the database holds and does at this moment.
+ *
+ * @example
+ * const { tableBytes, queued } = await db.stats();
+ */
+export interface Stats {
+  readonly tableBytes: number;
+  /** The heaps and unfinished results of running queries. */
+  readonly queryBytes: number;
+  /** Heaps kept warm for the next query. They are given up when anything else needs the memory. */
+  readonly idleBytes: number;
+  readonly memoryLimit: number;
+  readonly running: number;
+  /** Queries that wait for memory or cores, and writes that wait for earlier writes. */
+  readonly queued: number;
+  readonly workers: number;
+}
+
+/**
+ * How far a query has come. It runs as a series of steps, whose number is not known ahead.
+ *
+ * @example
+ * await db.query(text, [], { onProgress: ({ step, fraction }) => console.log(step, fraction) });
+ */
+export interface QueryProgress {
+  /** The current step, from 1. */
+  readonly step: number;
+  /** The share of that step that is done, from 0 to 1. */
+  readonly fraction: number;
+  /** Result rows so far. */
+  readonly rows: number;
+  readonly elapsedMs: number;
+}
+
+/** What each kind of request answers. */
+export interface Answers {
+  readonly query: LastRows;
+  readonly stream: LastRows;
+  readonly explain: Explanation;
+  readonly save: { readonly rowCount: number };
+  readonly load: LoadResult;
+  readonly schema: readonly RelationInfo[];
+  readonly stats: Stats;
+  readonly openScope: number;
+  readonly close: undefined;
+  readonly setMemoryLimit: undefined;
+  readonly killWorker: undefined;
+}
+
+/** What the calling thread tells a call that is under way. */
+export type CallInput =
+  /** The reader of a stream has taken this many bytes. */
+  | { readonly kind: 'taken'; readonly bytes: number }
+  | { readonly kind: 'part'; readonly part: unknown }
+  | { readonly kind: 'endOfParts' };
+
+export type ToUm =
+  | { readonly kind: 'call'; readonly slot: number; readonly session: number; readonly request: Request }
+  | { readonly kind: 'cancel'; readonly slot: number }
+  | { readonly kind: 'input'; readonly slot: number; readonly input: CallInput };
+
+/** What the UM tells the calling thread about a call that is under way. */
+export type CallEvent =
+  | ({ readonly kind: 'rows' } & Rows)
+  /** The query starts again, so forget its rows. */
+  | { readonly kind: 'rewind' }
+  | { readonly kind: 'queryProgress'; readonly progress: QueryProgress }
+  | { readonly kind: 'loadProgress'; readonly progress: LoadProgress }
+  /** Send one more part of the load's source. */
+  | { readonly kind: 'pull' };
+
+/** A call ends with one `done` or `failed`, and only then may its slot be used again. */
+export type FromUm =
+  | { readonly kind: 'event'; readonly slot: number; readonly event: CallEvent }
+  | { readonly kind: 'done'; readonly slot: number; readonly answer: unknown }
+  | { readonly kind: 'failed'; readonly slot: number; readonly failure: Failure };

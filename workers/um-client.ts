@@ -1,0 +1,166 @@
+import { Worker } from 'node:worker_threads';
+import { QuoinError } from '../planner/errors.ts';
+import { CALL_SLOTS, CancelFlags } from './cancel-flags.ts';
+import { Channel } from './channel.ts';
+import { fromFailure } from './failure.ts';
+import {
+  type Answers,
+  type CallEvent,
+  type CallInput,
+  type FromUm,
+  type Request,
+  type Settings,
+  SHARED_SESSION,
+  type ToUm,
+  type UmStartup,
+} from './protocol.ts';
+
+/** Deep enough for the parser and the planner to reach the stated limits on nesting. */
+const UM_STACK_MB = 16;
+/** How long closing waits for cancelled calls to clean up, such as a save that removes its partial file. */
+const CLOSE_GRACE_MS = 2000;
+
+/** A request in flight. */
+export interface Call<Answer> {
+  readonly outcome: Promise<Answer>;
+  /** Stops the call, which then rejects with `reason`. Does nothing once it has ended or begun to commit. */
+  cancel(reason: QuoinError): void;
+  send(input: CallInput, transfer?: readonly ArrayBuffer[]): void;
+}
+
+interface Pending {
+  readonly slot: number;
+  readonly session: number;
+  readonly kind: Request['kind'];
+  readonly onEvent: ((event: CallEvent) => void) | undefined;
+  readonly resolve: (answer: unknown) => void;
+  readonly reject: (error: QuoinError) => void;
+  cancelReason: QuoinError | undefined;
+}
+
+/** The calling thread's end of the UM thread. */
+export class UmClient {
+  private readonly flags = new CancelFlags();
+  private readonly worker: Worker;
+  private readonly channel: Channel<ToUm, FromUm>;
+  private readonly pending = new Map<number, Pending>();
+  private readonly freeSlots: number[] = [];
+  private waiters = 0;
+  /** Why no more calls are taken. */
+  private ended: QuoinError | undefined;
+
+  constructor(settings: Settings) {
+    const workerData: UmStartup = { settings, cancelFlags: this.flags.buffer };
+    this.worker = new Worker(new URL('./um/main.js', import.meta.url), {
+      name: 'quoin UM',
+      workerData,
+      // The host's loaders and preloads would only slow our threads down, and some of its flags stop them from starting.
+      execArgv: [],
+      resourceLimits: { stackSizeMb: UM_STACK_MB },
+    });
+    this.channel = new Channel(this.worker, (message) => this.handle(message));
+    this.worker.on('error', (error: Error) => this.lose(error.message, error));
+    this.worker.on('exit', (code) => this.lose(`exit code ${code}`));
+    this.worker.unref();
+  }
+
+  start<R extends Request>(
+    session: number,
+    request: R,
+    onEvent?: (event: CallEvent) => void,
+  ): Call<Answers[R['kind']]> {
+    if (this.ended) throw new QuoinError(this.ended.code, this.ended.message, { cause: this.ended.cause });
+    // With none free, the slots in use are exactly those below this count.
+    const slot = this.freeSlots.at(-1) ?? this.pending.size;
+    if (slot >= CALL_SLOTS)
+      throw new QuoinError('BUSY', `${CALL_SLOTS} calls are in flight. Await some of them first.`);
+    this.flags.reset(slot);
+    const message: ToUm = { kind: 'call', slot, session, request };
+    if (request.kind === 'load') this.channel.sendWithBuffers(message);
+    else this.channel.send(message);
+    this.freeSlots.pop();
+
+    let call: Pending;
+    const outcome = new Promise<unknown>((resolve, reject) => {
+      call = { slot, session, kind: request.kind, onEvent, resolve, reject, cancelReason: undefined };
+      this.pending.set(slot, call);
+    });
+    return {
+      outcome: outcome as Promise<Answers[R['kind']]>,
+      cancel: (reason) => this.cancel(call, reason),
+      send: (input, transfer) => {
+        if (this.pending.get(slot) === call) this.channel.sendWithBuffers({ kind: 'input', slot, input }, transfer);
+      },
+    };
+  }
+
+  /** Keeps the process alive until `promise` settles. With nobody waiting, the database lets it exit. */
+  async keepAlive<T>(promise: Promise<T>): Promise<T> {
+    if (this.waiters++ === 0) this.worker.ref();
+    try {
+      return await promise;
+    } finally {
+      if (--this.waiters === 0) this.worker.unref();
+    }
+  }
+
+  /** Cancels the scope's calls, and frees its tables. */
+  async closeScope(session: number): Promise<void> {
+    if (this.ended) return;
+    const reason = new QuoinError('CLOSED', 'The scope was closed before the call finished.');
+    for (const call of this.pending.values()) if (call.session === session) this.cancel(call, reason);
+    // It can only fail if the whole database has gone, and the tables with it.
+    await Promise.allSettled([this.keepAlive(this.start(session, { kind: 'close' }).outcome)]);
+  }
+
+  /** Cancels all calls, and ends the threads. */
+  async close(): Promise<void> {
+    const closed = new QuoinError('CLOSED', 'The database is closed.');
+    const hasWork = !this.ended && this.pending.size > 0;
+    for (const call of this.pending.values()) this.cancel(call, closed);
+    const cleanedUp = hasWork && this.start(SHARED_SESSION, { kind: 'close' }).outcome;
+    this.ended = closed;
+    if (cleanedUp) {
+      const timer = setTimeout(() => void this.worker.terminate(), CLOSE_GRACE_MS);
+      await Promise.allSettled([cleanedUp]);
+      clearTimeout(timer);
+    }
+    await this.keepAlive(this.worker.terminate());
+  }
+
+  /** Ends the UM thread without warning, as a crash would. */
+  async kill(): Promise<void> {
+    await this.keepAlive(this.worker.terminate());
+  }
+
+  private cancel(call: Pending, reason: QuoinError): void {
+    if (this.pending.get(call.slot) !== call || call.cancelReason || !this.flags.cancel(call.slot)) return;
+    call.cancelReason = reason;
+    this.channel.send({ kind: 'cancel', slot: call.slot });
+    // A save rejects only when its partial file is gone.
+    if (call.kind !== 'save') call.reject(reason);
+  }
+
+  private handle(message: FromUm): void {
+    const call = this.pending.get(message.slot);
+    if (!call) return;
+    if (message.kind === 'event') {
+      if (!call.cancelReason) call.onEvent?.(message.event);
+      return;
+    }
+    this.pending.delete(call.slot);
+    this.freeSlots.push(call.slot);
+    if (message.kind === 'done') call.resolve(message.answer);
+    else call.reject(call.cancelReason ?? fromFailure(message.failure));
+  }
+
+  private lose(reason: string, cause?: Error): void {
+    this.ended ??= new QuoinError(
+      'WORKER_LOST',
+      `The database's coordinator thread has died (${reason}), and its tables are gone. Open a new database.`,
+      { cause },
+    );
+    for (const call of this.pending.values()) call.reject(call.cancelReason ?? this.ended);
+    this.pending.clear();
+  }
+}

@@ -1,0 +1,128 @@
+import type { MessagePort } from 'node:worker_threads';
+import { QuoinError } from '../../planner/errors.ts';
+import { sendRows } from '../batch-buffers.ts';
+import { CancelFlags } from '../cancel-flags.ts';
+import { Channel } from '../channel.ts';
+import { toFailure } from '../failure.ts';
+import {
+  type FromUm,
+  type LastRows,
+  type Request,
+  SHARED_SESSION,
+  type Stats,
+  type ToUm,
+  type UmStartup,
+} from '../protocol.ts';
+import { Wakeup } from '../wakeup.ts';
+import { load } from './load-call.ts';
+import { Services } from './services.ts';
+import { Session } from './session.ts';
+import { Snapshot } from './snapshot.ts';
+import { type CallContext, explain, query, save, schema } from './sql-calls.ts';
+import { Task } from './task.ts';
+
+/** Starting threads takes the cores for a while, so the PPs leave the first small query a head start. */
+const PP_START_DELAY_MS = 50;
+
+/** The user module. It owns the catalog, takes calls from the calling thread, and gives the bulk work to the PPs. */
+export class Coordinator {
+  private readonly flags: CancelFlags;
+  private readonly services: Services;
+  private readonly caller: Channel<FromUm, ToUm>;
+  private readonly sessions = new Map<number, Session>();
+  private readonly tasks = new Map<number, Task>();
+  private readonly taskEnds = new Wakeup();
+  private lastSessionId = SHARED_SESSION;
+
+  constructor(port: MessagePort, { settings, cancelFlags }: UmStartup) {
+    this.flags = new CancelFlags(cancelFlags);
+    this.services = new Services(settings, this.flags);
+    const { versions, team } = this.services;
+    this.sessions.set(SHARED_SESSION, new Session(versions, new Snapshot(versions)));
+    this.caller = new Channel(port, (message) => this.handle(message));
+    setTimeout(() => team.startAll(), PP_START_DELAY_MS);
+  }
+
+  private handle(message: ToUm): void {
+    const { slot } = message;
+    if (message.kind === 'call')
+      void this.serve(new Task(slot, message.session, this.flags, this.caller), message.request);
+    else if (message.kind === 'cancel') this.tasks.get(slot)?.noticeCancel();
+    else this.tasks.get(slot)?.onInput?.(message.input);
+  }
+
+  private async serve(task: Task, request: Request): Promise<void> {
+    const { slot } = task;
+    this.tasks.set(slot, task);
+    try {
+      task.throwIfCancelled();
+      const session = this.sessions.get(task.sessionId);
+      if (!session) throw new QuoinError('CLOSED', 'The scope is closed.');
+      const answer = await this.answer({ services: this.services, session, task }, request);
+      const batches = request.kind === 'query' || request.kind === 'stream' ? (answer as LastRows).batches : [];
+      sendRows(this.caller, { kind: 'done', slot, answer }, batches);
+    } catch (error) {
+      this.caller.send({ kind: 'failed', slot, failure: toFailure(error) });
+    }
+    this.tasks.delete(slot);
+    this.taskEnds.notify();
+    if (this.tasks.size === 0) this.services.settleAccounts();
+  }
+
+  private answer(context: CallContext, request: Request): unknown {
+    switch (request.kind) {
+      case 'query':
+      case 'stream':
+        return query(context, request.sql, request.kind === 'stream');
+      case 'explain':
+        return explain(context, request.sql, request.analyze);
+      case 'save':
+        return save(context, request);
+      case 'load':
+        return load(context, request);
+      case 'schema':
+        return schema(context, request.withViews);
+      case 'stats':
+        return this.stats(context.task);
+      case 'openScope':
+        this.sessions.set(++this.lastSessionId, context.session.openScope());
+        return this.lastSessionId;
+      case 'close':
+        return this.close(context);
+      case 'setMemoryLimit':
+        this.services.budget.limit = request.bytes;
+        return this.services.heaps.freeIdle();
+      case 'killWorker':
+        return this.services.team.kill(request.index);
+    }
+  }
+
+  private async stats(asker: Task): Promise<Stats> {
+    // The caller has been told that its cancelled queries are over, so they must not show here.
+    await this.untilEnded([...this.tasks.values()].filter((task) => task !== asker && task.cancelled));
+    const { budget, heaps, admission, team, queryBytes } = this.services;
+    const waitingWrites = [...this.sessions.values()].reduce((count, session) => count + session.waitingWrites, 0);
+    return {
+      tableBytes: budget.used('tables'),
+      queryBytes,
+      idleBytes: heaps.idleBytes,
+      memoryLimit: budget.limit,
+      running: admission.running,
+      queued: admission.queued + waitingWrites,
+      workers: team.size,
+    };
+  }
+
+  /** The caller has cancelled the session's calls. Closing the database itself ends with the death of this thread. */
+  private async close({ session, task: closer }: CallContext): Promise<void> {
+    const { sessionId } = closer;
+    this.sessions.delete(sessionId);
+    const others = [...this.tasks.values()].filter((task) => task !== closer);
+    await this.untilEnded(others.filter((task) => sessionId === SHARED_SESSION || task.sessionId === sessionId));
+    if (sessionId !== SHARED_SESSION) session.close();
+  }
+
+  private async untilEnded(tasks: readonly Task[]): Promise<void> {
+    for (const task of tasks) while (this.tasks.get(task.slot) === task) await this.taskEnds.next();
+  }
+}

@@ -1,0 +1,74 @@
+import { Heap } from '../../engine/runtime/heap.ts';
+import type { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
+import type { Reclaimer } from './reclaimer.ts';
+
+const MAX_IDLE_HEAPS = 16;
+/** An idle heap is given back to the system after between one and two of these. */
+const IDLE_MS = 15_000;
+/** A heap reserves 10 GiB of address space however little it holds, so dropping even an empty one counts as this. */
+const LEAST_GARBAGE_BYTES = 2 * 1024 * 1024;
+/** With less room than this, large idle heaps make way before new work starts. */
+const COMFORTABLE_BYTES = 512 * 1024 * 1024;
+const SMALL_HEAP_BYTES = 4 * 1024 * 1024;
+
+export interface PooledHeap {
+  readonly id: number;
+  readonly heap: Heap;
+  idleSince: number;
+}
+
+/** Keeps heaps between queries, since the first touch of a page costs more than most uses of it. */
+export class HeapPool {
+  private readonly budget: MemoryBudget;
+  private readonly reclaimer: Reclaimer;
+  /** The most recently used is last. */
+  private idle: PooledHeap[] = [];
+  private heapCount = 0;
+
+  constructor(budget: MemoryBudget, reclaimer: Reclaimer) {
+    this.budget = budget;
+    this.reclaimer = reclaimer;
+    setInterval(() => this.freeIdle(({ idleSince }) => performance.now() - idleSince > IDLE_MS), IDLE_MS).unref();
+  }
+
+  get idleBytes(): number {
+    return this.idle.reduce((bytes, { heap }) => bytes + heap.heldBytes, 0);
+  }
+
+  /** Lends the heap whose pages are warmest. */
+  borrow(): PooledHeap {
+    const pooled = this.idle.pop() ?? { id: this.heapCount++, heap: Heap.create(this.budget), idleSince: 0 };
+    this.makeRoom();
+    return pooled;
+  }
+
+  /** No thread may still run in the heap. */
+  giveBack(pooled: PooledHeap): void {
+    pooled.heap.reset();
+    pooled.idleSince = performance.now();
+    this.idle.push(pooled);
+    if (this.idle.length > MAX_IDLE_HEAPS) this.freeIdle((_, index) => index === 0);
+  }
+
+  /** For a borrowed heap that is not fit to be used again. */
+  discard({ id, heap }: PooledHeap): void {
+    const bytes = Math.max(heap.heldBytes, LEAST_GARBAGE_BYTES);
+    heap.dispose();
+    this.reclaimer.retire('heap', id, bytes);
+  }
+
+  /** Frees idle heaps if memory is getting short. For work that could not start again after running out. */
+  makeRoom(): void {
+    if (this.idle.length === 0) return;
+    const { available } = this.budget;
+    if (available >= COMFORTABLE_BYTES) return;
+    const evenSmallOnes = available < 8 * SMALL_HEAP_BYTES;
+    this.freeIdle(({ heap }) => evenSmallOnes || heap.heldBytes > SMALL_HEAP_BYTES);
+  }
+
+  freeIdle(chosen: (pooled: PooledHeap, index: number) => boolean = () => true): void {
+    const freed = this.idle.filter(chosen);
+    this.idle = this.idle.filter((pooled) => !freed.includes(pooled));
+    for (const pooled of freed) this.discard(pooled);
+  }
+}

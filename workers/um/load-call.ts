@@ -1,0 +1,104 @@
+import type { TableFacts } from '../../planner/catalog.ts';
+import { QuoinError } from '../../planner/errors.ts';
+import { typeName } from '../../planner/types/sql-type.ts';
+import type { LoadHost } from '../load-host.ts';
+import type { CallInput, LoadMode, LoadResult, Request } from '../protocol.ts';
+import { Wakeup } from '../wakeup.ts';
+import type { Services } from './services.ts';
+import { isTable, type Snapshot } from './snapshot.ts';
+import type { CallContext } from './sql-calls.ts';
+import type { Task } from './task.ts';
+
+/** How many parts of a source the calling thread prepares ahead. */
+const PARTS_AHEAD = 2;
+/** A table this large is published to the PPs at once, so that its first query need not wait for that. */
+const PUBLISH_EARLY_ROWS = 100_000;
+
+export function load(
+  { services, session, task }: CallContext,
+  { table, mode, spec }: Extract<Request, { kind: 'load' }>,
+): Promise<LoadResult> {
+  return session.write(task, async (draft) => {
+    const appendsTo = tableToAppendTo(draft.snapshot, table, mode);
+    const base = appendsTo && services.versions.get(appendsTo.versionId);
+    const { loadTable } = await import('../load/load-table.ts');
+    type Arguments = Parameters<typeof loadTable>;
+    const bytesBefore = services.budget.used('tables');
+    let peakBytes = bytesBefore;
+    const beforeStep = (): void => {
+      peakBytes = Math.max(peakBytes, services.budget.used('tables'));
+      services.heaps.makeRoom();
+    };
+    try {
+      beforeStep();
+      const host = { ...hostFor(services, task, beforeStep), base };
+      const { version, notes } = await loadTable(spec as Arguments[0], partsOf(task) as Arguments[1], host);
+      draft.putTable(table, version);
+      const rowCount = version.rowCount - (base?.rowCount ?? 0);
+      if (rowCount >= PUBLISH_EARLY_ROWS) for (const lane of services.team.startAll()) lane.publishTable(version);
+      return { rowCount, columns: version.columns.map(({ name, type }) => ({ name, type: typeName(type) })), notes };
+    } finally {
+      services.reclaimer.noteGarbage(Math.max(0, peakBytes - services.budget.used('tables')));
+    }
+  });
+}
+
+/** Checks that the load may use the name. */
+function tableToAppendTo(snapshot: Snapshot, name: string, mode: LoadMode): TableFacts | undefined {
+  const { relations } = snapshot;
+  const existing = relations.find((relation) => relation.name === name);
+  const quoted = JSON.stringify(name);
+  if (!existing) {
+    const twin = relations.find((relation) => relation.name.toLowerCase() === name.toLowerCase());
+    if (!twin) return undefined;
+    throw new QuoinError(
+      'NAME',
+      `${quoted} differs only in case from ${JSON.stringify(twin.name)}. Use that spelling, or another name.`,
+    );
+  }
+  if (snapshot.inherited.has(name) && mode !== 'append') return undefined;
+  snapshot.checkWritable(name);
+  if (!isTable(existing)) throw new QuoinError('NAME', `${quoted} is a view. Drop it first, or use another name.`);
+  if (mode === 'create') {
+    throw new QuoinError('NAME', `The table ${quoted} already exists. Use the mode 'replace' or 'append'.`);
+  }
+  return mode === 'append' ? existing : undefined;
+}
+
+function hostFor({ budget, versions, team, threads }: Services, task: Task, beforeStep: () => void): LoadHost {
+  return {
+    budget,
+    versionId: versions.newId(),
+    threads,
+    async runOnPP(loadTask, transfer) {
+      beforeStep();
+      await task.checkpoint();
+      if (team.size > 0) return team.leastBusy(1)[0].runLoadTask(loadTask, transfer);
+      const { runLoadTask } = await import('../load/load-task.ts');
+      return (await runLoadTask(loadTask as Parameters<typeof runLoadTask>[0], budget)).result;
+    },
+    checkpoint() {
+      beforeStep();
+      return task.checkpoint();
+    },
+    progress: (progress) => task.emit({ kind: 'loadProgress', progress }),
+  };
+}
+
+/** The parts of a source that lives on the calling thread. If that source fails, the caller cancels the load. */
+async function* partsOf(task: Task): AsyncGenerator<unknown> {
+  const inputs: CallInput[] = [];
+  const arrivals = new Wakeup();
+  task.onInput = (input) => {
+    inputs.push(input);
+    arrivals.notify();
+  };
+  for (let asked = 0; asked < PARTS_AHEAD; asked++) task.emit({ kind: 'pull' });
+  for (;;) {
+    while (inputs.length === 0) await task.waitFor(arrivals.next());
+    const input = inputs.shift();
+    if (input?.kind !== 'part') return;
+    task.emit({ kind: 'pull' });
+    yield input.part;
+  }
+}

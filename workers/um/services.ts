@@ -1,0 +1,61 @@
+import { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
+import { ModuleCache } from '../../engine/runtime/module-cache.ts';
+import type { CancelFlags } from '../cancel-flags.ts';
+import type { Settings } from '../protocol.ts';
+import { Admission } from './admission.ts';
+import { grantedCores, grantedMemory } from './container.ts';
+import { HeapPool } from './heap-pool.ts';
+import { UmLane } from './lane.ts';
+import { PpTeam } from './pp-team.ts';
+import { Reclaimer } from './reclaimer.ts';
+import { VersionStore } from './version-store.ts';
+
+const DEFAULT_SHARE_OF_MEMORY = 0.8;
+
+/** What all the calls to one database share at the UM. */
+export class Services {
+  readonly settings: Settings;
+  readonly disabled: ReadonlySet<string>;
+  readonly budget: MemoryBudget;
+  readonly modules = new ModuleCache();
+  readonly umLane: UmLane;
+  readonly team: PpTeam;
+  readonly reclaimer: Reclaimer;
+  readonly heaps: HeapPool;
+  readonly versions: VersionStore;
+  readonly admission: Admission;
+
+  constructor(settings: Settings, flags: CancelFlags) {
+    this.settings = settings;
+    this.disabled = new Set(settings.tuning.disabled);
+    this.budget = MemoryBudget.withLimit(settings.memoryLimit ?? Math.floor(grantedMemory() * DEFAULT_SHARE_OF_MEMORY));
+    this.umLane = new UmLane(flags);
+    this.team = new PpTeam(settings.workers ?? grantedCores(), flags, this.budget);
+    this.reclaimer = new Reclaimer(this.team);
+    this.heaps = new HeapPool(this.budget, this.reclaimer);
+    this.versions = new VersionStore(this.budget, this.reclaimer);
+    this.admission = new Admission(settings.maxQueued, () => this.queryBytes > this.roomForQueries / 2);
+  }
+
+  /** The most threads that work on one job. */
+  get threads(): number {
+    return Math.max(1, this.team.size);
+  }
+
+  /** The bytes held by running queries. */
+  get queryBytes(): number {
+    return this.budget.used('queries') - this.heaps.idleBytes;
+  }
+
+  /** Sets the budget right while no call is under way. A PP that dies may take reservations with it. */
+  settleAccounts(): void {
+    const strayTableBytes = this.budget.used('tables') - this.versions.bytes;
+    const strayQueryBytes = this.queryBytes;
+    if (strayTableBytes !== 0) this.budget.release('tables', strayTableBytes);
+    if (strayQueryBytes !== 0) this.budget.release('queries', strayQueryBytes);
+  }
+
+  private get roomForQueries(): number {
+    return this.budget.limit - this.budget.used('tables');
+  }
+}

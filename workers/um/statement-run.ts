@@ -1,0 +1,189 @@
+import type { EngineData, Job } from '../../engine/execution/job.ts';
+import { QueryExecution } from '../../engine/execution/query-execution.ts';
+import { FUNCTIONS } from '../../engine/functions/catalog.ts';
+import type { RowBatch } from '../../engine/vectors/vector.ts';
+import { bindStatement } from '../../planner/bind/statement.ts';
+import type { Catalog } from '../../planner/catalog.ts';
+import { PlanContext } from '../../planner/context.ts';
+import type { QuoinError } from '../../planner/errors.ts';
+import type { Query } from '../../planner/logical/plan.ts';
+import type { ParsedStatement } from '../../planner/parse/parse.ts';
+import { planQuery } from '../../planner/plan-query.ts';
+import type { BoundStatement } from '../../planner/statement.ts';
+import type { Parameter } from '../../planner/types/parameter.ts';
+import { toQuoinError } from '../failure.ts';
+import { Dispatch, type JobListener } from './dispatch.ts';
+import { HeapLease } from './heap-lease.ts';
+import type { Lane } from './lane.ts';
+import type { ProgressMeter } from './progress-meter.ts';
+import type { Services } from './services.ts';
+import type { RowSink } from './sinks.ts';
+import type { Stopwatch } from './stopwatch.ts';
+import type { Task } from './task.ts';
+
+type QueryPlan = ReturnType<typeof planQuery>;
+
+/** Each time that a query does not fit, its hash range is cut this much finer, up to `MAX_SHARES`. */
+const SHARE_FACTOR = 4;
+const MAX_SHARES = 256;
+/** A query that outlives this many PPs may well be what kills them. */
+const MAX_LOST_WORKERS = 5;
+/** A job at the UM counts as bulk work from this many morsels. */
+const BULK_MORSELS = 16;
+
+export interface Observers {
+  readonly progress?: ProgressMeter;
+  /** Present for EXPLAIN ANALYZE. */
+  readonly stopwatch?: Stopwatch;
+}
+
+export interface Executed {
+  readonly plan: QueryPlan;
+  readonly execution: QueryExecution;
+}
+
+/** Takes one statement from its parse tree to its rows, starting over when it must queue, split or lose a PP. */
+export class StatementRun {
+  private readonly services: Services;
+  private readonly task: Task;
+  private readonly lease: HeapLease;
+  private readonly context: PlanContext;
+  private shares: number;
+  private lostWorkers = 0;
+  private hasRunAlone = false;
+  /** More passes cannot help when it is the rows' destination that is full. */
+  private sinkFailed = false;
+
+  private constructor(services: Services, task: Task) {
+    this.services = services;
+    this.task = task;
+    this.lease = new HeapLease(services, task);
+    this.context = new PlanContext(FUNCTIONS, this.lease.evaluator, services.disabled);
+    this.shares = services.settings.tuning.shares ?? 1;
+  }
+
+  /** Waits for admission, and gives up the place and its heap when `work` ends. */
+  static async admit<T>(services: Services, task: Task, work: (run: StatementRun) => Promise<T> | T): Promise<T> {
+    const run = new StatementRun(services, task);
+    try {
+      await run.lease.acquire('light');
+      task.throwIfCancelled();
+      return await work(run);
+    } catch (thrown) {
+      const error = toQuoinError(thrown);
+      if (error.code === 'INTERNAL' || error.code === 'WORKER_LOST' || error.code === 'OUT_OF_MEMORY') {
+        run.lease.discardHeap();
+      }
+      throw error;
+    } finally {
+      run.lease.release();
+    }
+  }
+
+  bind(parsed: ParsedStatement, catalog: Catalog, parameters: readonly Parameter[]): BoundStatement {
+    return bindStatement(parsed, catalog, parameters, this.context);
+  }
+
+  plan(query: Query): QueryPlan {
+    return planQuery(query, this.context, { joinMode: this.services.settings.joinMode, shares: this.shares });
+  }
+
+  async execute(query: Query, sink: RowSink, observers: Observers): Promise<Executed> {
+    let plan: QueryPlan | undefined;
+    for (;;) {
+      try {
+        plan ??= this.plan(query);
+        observers.stopwatch?.lap('plan');
+        const execution = new QueryExecution(plan, this.lease.resources(observers.stopwatch !== undefined));
+        sink.open(plan.outputs.map(({ name, column }) => ({ name, type: column.type })));
+        if (await this.runJobs(execution, sink, observers)) return { plan, execution };
+      } catch (error) {
+        await this.recoverFrom(toQuoinError(error), sink);
+        plan = undefined;
+        observers.stopwatch?.startOver();
+        continue;
+      }
+      this.lease.release();
+      await this.lease.acquire('bulk');
+      observers.stopwatch?.startOver();
+    }
+  }
+
+  /** Returns false if the query has come to bulk work and must first queue for it, which it does without a heap. */
+  private async runJobs(
+    execution: QueryExecution,
+    sink: RowSink,
+    { progress, stopwatch }: Observers,
+  ): Promise<boolean> {
+    const { admission, modules, versions } = this.services;
+    const listener: JobListener = {
+      deliver: (batch) => this.deliver(batch, sink, progress),
+      advanced: (morsel) => progress?.advance(morsel),
+    };
+    const jobs = execution.jobs();
+    let outputs: EngineData[] = [];
+    progress?.startOver();
+    try {
+      for (let step = jobs.next(outputs); !step.done; step = jobs.next(outputs)) {
+        const job = step.value;
+        stopwatch?.lap('compile');
+        const isBulk = job.runsOn === 'PP' || job.morselCount >= BULK_MORSELS;
+        if (isBulk && !admission.tryBulk(this.task) && sink.rewind()) return false;
+        const module = modules.moduleOf(job.moduleId);
+        const table = job.versionId === undefined ? undefined : versions.get(job.versionId);
+        const assignment = { job, slot: this.task.slot, heap: this.lease.heap, module, table };
+        progress?.startStep(job.morselCount);
+        await this.task.checkpoint();
+        const runs = await new Dispatch(this.task, listener).run(assignment, this.lanesFor(job));
+        stopwatch?.endJob(job, runs);
+        outputs = runs.map((run) => run.output);
+      }
+    } finally {
+      jobs.return();
+    }
+    stopwatch?.lap('result');
+    progress?.finish();
+    return true;
+  }
+
+  private lanesFor(job: Job): readonly Lane[] {
+    const { team, umLane } = this.services;
+    if (job.runsOn === 'UM' || team.size === 0) return [umLane];
+    return team.leastBusy(Math.max(1, job.morselCount));
+  }
+
+  private async deliver(batch: RowBatch, sink: RowSink, progress: ProgressMeter | undefined): Promise<void> {
+    if (batch.rowCount === 0) return;
+    progress?.addRows(batch.rowCount);
+    this.sinkFailed = true;
+    await sink.write(batch);
+    this.sinkFailed = false;
+  }
+
+  /** Gets ready for another attempt in a new heap, or throws the error if none could do better. */
+  private async recoverFrom(error: QuoinError, sink: RowSink): Promise<void> {
+    const mayRetry =
+      error.code === 'WORKER_LOST'
+        ? ++this.lostWorkers <= MAX_LOST_WORKERS
+        : error.code === 'OUT_OF_MEMORY' && this.findMoreRoom();
+    if (!mayRetry || !sink.rewind()) throw error;
+    this.sinkFailed = false;
+    this.lease.discardHeap();
+    this.lease.release();
+    await this.lease.acquire(this.hasRunAlone ? 'alone' : 'bulk');
+    if (this.hasRunAlone) this.services.heaps.freeIdle();
+  }
+
+  /** The first remedy is to take the memory that other heaps hold, if it would matter; after that, more passes. */
+  private findMoreRoom(): boolean {
+    const { budget } = this.services;
+    const ownBytes = this.lease.heap.heap.heldBytes;
+    const othersMatter = budget.used('queries') - ownBytes > ownBytes / 8;
+    const wasAlone = this.hasRunAlone;
+    this.hasRunAlone = true;
+    if (!wasAlone && othersMatter) return true;
+    if (this.sinkFailed || this.shares >= MAX_SHARES) return false;
+    this.shares *= SHARE_FACTOR;
+    return true;
+  }
+}

@@ -1,0 +1,51 @@
+import type { TableVersion } from '../../engine/storage/table-version.ts';
+import { TableWriter } from '../../engine/storage/table-writer.ts';
+import type { RowBatch } from '../../engine/vectors/vector.ts';
+import type { ColumnDefinition } from '../../planner/statement.ts';
+import type { Services } from './services.ts';
+import type { RowSink } from './sinks.ts';
+import type { Task } from './task.ts';
+
+/** Writes a query's rows as a new table version, after the rows of `base` if there is one. */
+export class TableSink implements RowSink {
+  rowCount = 0;
+  private readonly services: Services;
+  private readonly newWriter: () => TableWriter;
+  private writer: TableWriter;
+
+  constructor(services: Services, task: Task, columns: readonly ColumnDefinition[], base?: TableVersion) {
+    this.services = services;
+    const checkpoint = (): Promise<void> => {
+      services.heaps.makeRoom();
+      return task.checkpoint();
+    };
+    this.newWriter = () => new TableWriter({ columns, budget: services.budget, base, checkpoint });
+    this.writer = this.newWriter();
+  }
+
+  open(): void {}
+
+  async write(batch: RowBatch): Promise<void> {
+    this.rowCount += batch.rowCount;
+    await this.writer.append(batch);
+  }
+
+  rewind(): boolean {
+    this.abort();
+    this.writer = this.newWriter();
+    this.rowCount = 0;
+    return true;
+  }
+
+  finish(): Promise<TableVersion> {
+    return this.writer.finish(this.services.versions.newId());
+  }
+
+  /** Frees whatever was written, unless it was finished. */
+  abort(): void {
+    const { budget, reclaimer } = this.services;
+    const before = budget.used('tables');
+    this.writer.abort();
+    reclaimer.noteGarbage(Math.max(0, before - budget.used('tables')));
+  }
+}
