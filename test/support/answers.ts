@@ -47,6 +47,7 @@ function orderingOf(sql: string, columns: readonly string[]): { keys: number[]; 
 export function differenceFrom(expected: readonly Row[], actual: Answer, sql: string): string | undefined {
   const { rows } = actual;
   if (rows.length !== expected.length) return `${rows.length} rows instead of ${expected.length}`;
+  if (expected.every((row, index) => sameRow(row, rows[index]))) return undefined;
   const { keys, limit } = orderingOf(sql, actual.columns);
   const tied = (a: Row, b: Row): boolean => keys.every((key) => sameValue(a[key], b[key]));
   const describe = (wanted: Row, found: Row): string => `${JSON.stringify(found)} instead of ${JSON.stringify(wanted)}`;

@@ -9,8 +9,8 @@ import {
   type JS,
 } from '@duckdb/node-api';
 import { DataType } from 'apache-arrow';
-import { TPCH_TABLES, TpchGenerator } from '../../tpch/generator/generate.ts';
-import { writeTpch } from '../../tpch/load.ts';
+import { TPCH_TABLES, TpchGenerator } from '../../dist/tpch/generator/generate.js';
+import { writeTpch } from '../../dist/tpch/load.js';
 
 export interface DuckOptions {
   readonly threads?: number;
@@ -59,29 +59,34 @@ export class Duck {
     return asQuoinValues(rows, reader);
   }
 
-  async loadTpch(scale: number): Promise<void> {
-    const directory = await mkdtemp(join(tmpdir(), 'quoin-tbl-'));
-    try {
-      const smallest = new TpchGenerator(0.001);
-      await writeTpch(directory, { scale });
-      for (const table of TPCH_TABLES) {
-        const { value: batch } = await smallest.batches(table).next();
-        const fields: { name: string; type: DataType }[] = batch.schema.fields;
-        await this.run(
-          `create table ${table} (${fields.map(({ name, type }) => `${name} ${sqlTypeOf(type)}`).join()})`,
-        );
-        await this.run(
-          `copy ${table} from ${quoteText(join(directory, `${table}.tbl`))} (delimiter '|', header false)`,
-        );
-      }
-    } finally {
-      await rm(directory, { recursive: true });
-    }
+  loadTpch(scale: number): Promise<void> {
+    return withTpchSources(scale, (table, source) => this.run(`create table ${table} as from ${source}`));
   }
 
   close(): void {
     this.connection.closeSync();
     this.instance.closeSync();
+  }
+}
+
+/** Calls `use` for each TPC-H table, with a DuckDB table function that reads it from a temporary file. */
+export async function withTpchSources(
+  scale: number,
+  use: (table: string, source: string) => Promise<void>,
+): Promise<void> {
+  const directory = await mkdtemp(join(tmpdir(), 'quoin-tbl-'));
+  try {
+    const smallest = new TpchGenerator(0.001);
+    await writeTpch(directory, { scale });
+    for (const table of TPCH_TABLES) {
+      const { value: batch } = await smallest.batches(table).next();
+      const fields: { name: string; type: DataType }[] = batch.schema.fields;
+      const columns = fields.map(({ name, type }) => `${name}: '${sqlTypeOf(type)}'`);
+      const path = quoteText(join(directory, `${table}.tbl`));
+      await use(table, `read_csv(${path}, delim = '|', auto_detect = false, columns = {${columns.join()}})`);
+    }
+  } finally {
+    await rm(directory, { recursive: true });
   }
 }
 

@@ -1,0 +1,71 @@
+import { join } from 'node:path';
+import { Argument, InvalidArgumentError, program } from 'commander';
+import { CACHE } from './data.ts';
+import { formatResult } from './report/tables.ts';
+import { SAVED_RESULTS, type SuiteResult, saveResult } from './results.ts';
+import type { Settings } from './settings.ts';
+import { breakdown } from './suites/breakdown.ts';
+import { fixedCosts, generateAndLoad } from './suites/fixed-costs.ts';
+import { interleaved } from './suites/interleaved.ts';
+import { cold, isolated } from './suites/own-process.ts';
+import { scaling } from './suites/scaling.ts';
+
+const SUITES: Record<string, (settings: Settings) => Promise<SuiteResult>> = {
+  tpch: (settings) => interleaved('tpch', settings),
+  scrambled: (settings) => interleaved('scrambled', settings),
+  operators: (settings) => interleaved('operators', settings),
+  isolated,
+  cold,
+  scaling,
+  fixed: fixedCosts,
+  load: generateAndLoad,
+};
+
+function number(text: string): number {
+  if (!/^\d*\.?\d+$/.test(text)) throw new InvalidArgumentError('It must be a number.');
+  return Number(text);
+}
+
+program
+  .name('npm run bench --')
+  .addArgument(new Argument('[suite]').choices(Object.keys(SUITES)).default('tpch'))
+  .option('--scale <n>', 'the size of the data: 10 for isolated, otherwise 1', number)
+  .option('--workers <n>', "Quoin's PPs and DuckDB's threads", number, 2)
+  .option('--query <list>', 'only these queries and their columns: 1,9,18 or join,group-text', (list) =>
+    list.split(','),
+  )
+  .option('--rounds <n>', 'timed runs of each query', number)
+  .option('--quoin-only', 'skip DuckDB, and with it the check of the answers')
+  .option('--wasm', 'add duckdb-wasm, which must be installed')
+  .option('--breakdown', "show where Quoin's time goes, instead of comparing; for tpch, scrambled and operators")
+  .option('--save', 'keep the result in bench/results.json, for `npm run bench:report`')
+  .addHelpText(
+    'after',
+    `
+Suites:
+  tpch       the 22 queries against DuckDB, interleaved in one process
+  scrambled  the same with shuffled rows and scattered 48-bit keys
+  operators  one operator at a time, on ten million rows
+  isolated   TPC-H with each engine in a process of its own, and their peak memory
+  cold       the first run of each TPC-H query in a new process
+  scaling    one PP against all, and the share of the time that is serial
+  fixed      start-up, and a repeated small query
+  load       generating and loading TPC-H, and the bytes that its tables hold`,
+  )
+  .parse();
+
+const settings = program.opts<Settings>();
+const [suite] = program.processedArgs;
+if (settings.save && settings.query) program.error('--save keeps whole suites only; leave out --query.');
+
+if (settings.breakdown) {
+  if (!['tpch', 'scrambled', 'operators'].includes(suite)) program.error(`There is no breakdown of ${suite}.`);
+  console.log(await breakdown(suite, settings));
+} else {
+  const result = await SUITES[suite](settings);
+  console.log(formatResult(result));
+  const command = ['npm run bench --', ...process.argv.slice(2)].join(' ');
+  saveResult(settings.save ? SAVED_RESULTS : join(CACHE, 'results.json'), result, command);
+  const faults = result.scores.flatMap((score) => score.faults);
+  if (faults.some((fault) => !fault.includes('UNSUPPORTED'))) process.exitCode = 1;
+}

@@ -1,0 +1,44 @@
+import { operatorsWorkload } from './operators.ts';
+import { scrambledWorkload, tpchWorkload } from './tpch.ts';
+
+export interface BenchQuery {
+  readonly name: string;
+  /** Each seed gives other parameters, so that no engine can profit from having seen the text before. */
+  sql(seed: number): string;
+}
+
+/** Writes a table to the cache, given a DuckDB query for its rows. */
+export type SaveTable = (table: string, query: string) => Promise<void>;
+
+export interface Workload {
+  /** Names the data in the cache, so it must change whenever the data does. */
+  readonly dataKey: string;
+  readonly queries: readonly BenchQuery[];
+  generate(save: SaveTable): Promise<void>;
+}
+
+const WORKLOADS = { tpch: tpchWorkload, scrambled: scrambledWorkload, operators: operatorsWorkload };
+
+/** Plain data, so that another process can make the same workload. */
+export interface WorkloadChoice {
+  readonly name: keyof typeof WORKLOADS;
+  readonly scale: number;
+  /** Query numbers or the beginnings of names. Without it, all queries run. */
+  readonly only?: readonly string[];
+}
+
+export function workloadOf({ name, scale, only }: WorkloadChoice): Workload {
+  const workload = WORKLOADS[name](scale);
+  if (!only) return workload;
+  const matching = (wanted: string): BenchQuery[] => {
+    const number = /^q?(\d+)$/i.exec(wanted)?.[1];
+    const found = workload.queries.filter((query) =>
+      number ? query.name === `Q${number}` : query.name.startsWith(wanted),
+    );
+    if (found.length > 0) return found;
+    throw new Error(
+      `No query matches ${wanted}. There are: ${workload.queries.map((query) => query.name).join(', ')}.`,
+    );
+  };
+  return { ...workload, queries: [...new Set(only.flatMap(matching))] };
+}
