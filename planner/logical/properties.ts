@@ -106,7 +106,7 @@ export function padsRight({ type }: Join): boolean {
   return type === 'left' || type === 'full' || type === 'lookup';
 }
 
-/** The outputs that are never NULL. It may also list columns that a node below has dropped. */
+/** The outputs that are never NULL. */
 export const nonNullIdsOf: (plan: LogicalPlan) => ReadonlySet<ColumnId> = derived((plan): ReadonlySet<ColumnId> => {
   switch (plan.kind) {
     case 'scan':

@@ -1,0 +1,84 @@
+/** Joins whose right side reads their left (LATERAL), and outer joins with a subquery in their ON clause. */
+
+import type { PlanContext } from '../context.ts';
+import { extend, filterOf, freshColumn, joinOf, preferLeft } from '../logical/construct.ts';
+import { columnIn, copyPlan, rereadable } from '../logical/copy.ts';
+import { type Expr, literal, mapArgs, substitute, TRUE } from '../logical/expr.ts';
+import type { Join, LogicalPlan } from '../logical/plan.ts';
+import { freeColumnsIn, outerColumnsOf } from '../logical/properties.ts';
+import { outputIdsOf, outputsOf } from '../logical/traverse.ts';
+import { decorrelateFilter } from './filter-subqueries.ts';
+import { OuterQuery } from './outer-query.ts';
+import { hasSubquery, replaceInValue } from './replace-subqueries.ts';
+import { readSingleRow } from './scalar-subquery.ts';
+
+export function decorrelateJoin(join: Join, context: PlanContext): LogicalPlan {
+  if (!join.conditions.some(hasSubquery)) return unnestLateral(join, context);
+  if (join.type === 'inner') {
+    return decorrelateFilter(unnestLateral({ ...join, conditions: [] }, context), join.conditions, context);
+  }
+  const rest = answerOneSidedSubqueries(preferLeft(join), context);
+  if (!rest.conditions.some(hasSubquery)) return unnestLateral(rest, context);
+  return rest.type === 'full' ? unnestFullJoin(rest, context) : matchLaterally(rest, context);
+}
+
+function unnestLateral(join: Join, context: PlanContext): LogicalPlan {
+  const read = outerColumnsOf(join.right);
+  if (![...read.keys()].some((id) => outputIdsOf(join.left).has(id))) return join;
+
+  const outer = new OuterQuery(join.left, context);
+  const row = join.type === 'inner' ? readSingleRow(outer, join.right) : undefined;
+  if (!row) {
+    outer.join(join.type, join.right, join.conditions);
+    return outer.plan;
+  }
+  const kept = filterOf(outer.plan, row.isKept === TRUE ? [] : [row.isKept]);
+  const assignments = outputsOf(join.right).map((column) => ({ column, expr: substitute(column, row.values) }));
+  return filterOf(extend(kept, assignments), join.conditions);
+}
+
+/** A subquery that needs only one side is answered on that side, before the join. */
+function answerOneSidedSubqueries(join: Join, context: PlanContext): Join {
+  const left = new OuterQuery(join.left, context);
+  const right = new OuterQuery(join.right, context);
+  const answer = (expr: Expr): Expr => {
+    if (!hasSubquery(expr)) return expr;
+    const ids = [...freeColumnsIn([expr]).keys()];
+    if (!ids.some((id) => outputIdsOf(join.right).has(id))) return replaceInValue(left, expr);
+    if (!ids.some((id) => outputIdsOf(join.left).has(id))) return replaceInValue(right, expr);
+    return expr.kind === 'subquery' ? expr : mapArgs(expr, answer);
+  };
+  const conditions = join.conditions.map(answer);
+  return { ...join, left: left.plan, right: right.plan, conditions };
+}
+
+/** `a left join b on p` is `a left join lateral (select from b where p)`. */
+function matchLaterally(join: Join, context: PlanContext): LogicalPlan {
+  const matches = decorrelateFilter(join.right, join.conditions, context);
+  return unnestLateral({ ...join, right: matches, conditions: [] }, context);
+}
+
+/** A full join is a left join, and then the right rows that have no match. */
+function unnestFullJoin(join: Join, context: PlanContext): LogicalPlan {
+  const left = rereadable(join.left, context).original;
+  const right = rereadable(join.right, context).original;
+  const matched = copyPlan(matchLaterally(joinOf('left', left, right, join.conditions), context), context);
+  const unmatched = copyPlan(matchLaterally(joinOf('anti', right, left, join.conditions), context), context);
+
+  const padding = outputsOf(left).map((column) => ({
+    column: freshColumn(column, context),
+    expr: literal(null, column.type),
+  }));
+  const columns = [...outputsOf(left), ...outputsOf(right)];
+  const branches = [
+    { plan: matched.plan, columns: columns.map((column) => columnIn(matched, column)) },
+    {
+      plan: extend(unmatched.plan, padding),
+      columns: [
+        ...padding.map(({ column }) => column),
+        ...outputsOf(right).map((column) => columnIn(unmatched, column)),
+      ],
+    },
+  ];
+  return { kind: 'unionAll', columns, branches };
+}

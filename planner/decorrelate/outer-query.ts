@@ -1,0 +1,72 @@
+import type { PlanContext } from '../context.ts';
+import { asColumn, extend, joinOf } from '../logical/construct.ts';
+import { rereadable } from '../logical/copy.ts';
+import { type Column, containsExpr, type Expr } from '../logical/expr.ts';
+import type { AggregateCall, Assignment, Join, JoinType, LogicalPlan } from '../logical/plan.ts';
+import { outerColumnsOf } from '../logical/properties.ts';
+import { expressionsOf, inputsOf, outputIdsOf } from '../logical/traverse.ts';
+import { BOOLEAN, isFloat, TEXT } from '../types/sql-type.ts';
+import { pullUpCorrelation } from './pull-up-correlation.ts';
+import { Domain } from './push-down-domain.ts';
+
+/** The rows that a subquery is evaluated for. Its plan grows by a join for each subquery that is answered. */
+export class OuterQuery {
+  plan: LogicalPlan;
+  readonly context: PlanContext;
+
+  constructor(plan: LogicalPlan, context: PlanContext) {
+    this.plan = plan;
+    this.context = context;
+  }
+
+  /** Evaluates the expression once for each row. */
+  compute(expr: Expr): Column {
+    const added: Assignment[] = [];
+    const column = asColumn(expr, added, this.context);
+    this.plan = extend(this.plan, added);
+    return column;
+  }
+
+  /** Joins with a plan that may read this one's columns. */
+  join(type: JoinType, inner: LogicalPlan, conditions: readonly Expr[]): void {
+    this.plan = this.unnest(type, inner, conditions);
+  }
+
+  /** Adds a column that says whether a row of `inner` satisfies the conditions. */
+  mark(inner: LogicalPlan, conditions: readonly Expr[]): Column {
+    const mark = this.context.newColumn('exists', BOOLEAN);
+    this.plan = { ...this.unnest('mark', inner, conditions), mark };
+    return mark;
+  }
+
+  /** Aggregates `inner` for each row through a UMRowAggregation. The calls are NULL for a row that has no input. */
+  lookUp(inner: LogicalPlan, calls: readonly AggregateCall[]): void {
+    this.join('lookup', { kind: 'aggregate', input: inner, keys: [], calls, perOuterRow: true }, []);
+  }
+
+  private unnest(type: JoinType, inner: LogicalPlan, conditions: readonly Expr[]): Join {
+    const detached = pullUpCorrelation(inner, this.context);
+    if (detached) return joinOf(type, this.plan, detached.plan, [...detached.predicates, ...conditions]);
+
+    const read = [...outerColumnsOf(inner).values()].filter(({ id }) => outputIdsOf(this.plan).has(id));
+    if (read.length === 0) return joinOf(type, this.plan, inner, conditions);
+    const spellings = read
+      .filter((column) => mayTellEqualsApart(inner, column))
+      .map((column) => this.compute({ kind: 'cast', type: TEXT, args: [column] }));
+    const columns = [...read, ...spellings];
+    const outer = rereadable(this.plan, this.context);
+    const domain = new Domain(outer.readAgain(), columns, this.context);
+    const { plan, tags } = domain.pushInto(inner);
+    return joinOf(type, outer.original, plan, [...domain.matching(columns, tags), ...conditions]);
+  }
+}
+
+/** `1 month` equals `30 days`, and -0 equals 0, yet a subquery may answer each differently. */
+function mayTellEqualsApart(inner: LogicalPlan, { type }: Column): boolean {
+  return type.kind === 'interval' || (isFloat(type) && printsFloat(inner));
+}
+
+function printsFloat(plan: LogicalPlan): boolean {
+  const prints = (part: Expr): boolean => part.type.kind === 'text' && part.args.some((arg) => isFloat(arg.type));
+  return expressionsOf(plan).some((expr) => containsExpr(expr, prints)) || inputsOf(plan).some(printsFloat);
+}

@@ -1,0 +1,116 @@
+/** Takes the subqueries out of an expression: each is joined to the outer query, and leaves the columns of its answer. */
+
+import { caseOf } from '../logical/construct.ts';
+import { copyPlan } from '../logical/copy.ts';
+import {
+  type Column,
+  type ColumnId,
+  columnsIn,
+  containsExpr,
+  type Expr,
+  FALSE,
+  isNull,
+  isVolatile,
+  literal,
+  mapArgs,
+  not,
+  type Subquery,
+  substitute,
+  TRUE,
+} from '../logical/expr.ts';
+import type { LogicalPlan } from '../logical/plan.ts';
+import { canFail } from '../logical/properties.ts';
+import { expressionsOf, inputsOf, outputIdsOf } from '../logical/traverse.ts';
+import { BOOLEAN } from '../types/sql-type.ts';
+import type { OuterQuery } from './outer-query.ts';
+import { answerAny, type Use } from './quantified-subquery.ts';
+import { answerScalar, type Selection } from './scalar-subquery.ts';
+
+export function hasSubquery(expr: Expr): boolean {
+  return containsExpr(expr, (part) => part.kind === 'subquery');
+}
+
+/** Replaces the subqueries in one conjunct of a filter. Gives what is left to test. */
+export function replaceInPredicate(outer: OuterQuery, predicate: Expr): Expr {
+  if (predicate.kind === 'subquery') return answer(outer, predicate, 'keep', []);
+  const [operand] = predicate.args;
+  if (predicate.kind === 'not' && operand.kind === 'subquery') return not(answer(outer, operand, 'drop', []));
+  return replace(outer, predicate, 'truth', []);
+}
+
+export function replaceInValue(outer: OuterQuery, expr: Expr): Expr {
+  return replace(outer, expr, 'value', []);
+}
+
+/** The expression is evaluated only if none of `exits` is true: each stands for a branch that is taken instead. */
+function replace(outer: OuterQuery, expr: Expr, use: Use, exits: readonly Expr[]): Expr {
+  switch (expr.kind) {
+    case 'subquery':
+      return answer(outer, expr, use, exits);
+    case 'and':
+    case 'or':
+      return mapArgs(expr, (arg) => replace(outer, arg, use, exits));
+    case 'coalesce': {
+      const passed = [...exits];
+      return mapArgs(expr, (arg) => {
+        const replaced = replace(outer, arg, 'value', passed);
+        passed.push(not(isNull(replaced)));
+        return replaced;
+      });
+    }
+    case 'case':
+      return hasSubquery(expr) ? replaceInCase(outer, expr, exits) : expr;
+    default:
+      return mapArgs(expr, (arg) => replace(outer, arg, 'value', exits));
+  }
+}
+
+function replaceInCase(outer: OuterQuery, { type, args }: Expr, exits: readonly Expr[]): Expr {
+  const passed = [...exits];
+  const replaced: Expr[] = [];
+  for (let at = 0; at + 1 < args.length; at += 2) {
+    const condition = replace(outer, args[at], 'truth', passed);
+    const isSkipped = caseOf(BOOLEAN, [condition, FALSE, TRUE]);
+    const result = args[at + 1];
+    replaced.push(condition, hasSubquery(result) ? replace(outer, result, 'value', [...passed, isSkipped]) : result);
+    passed.push(condition);
+  }
+  return caseOf(type, [...replaced, replace(outer, args[args.length - 1], 'value', passed)]);
+}
+
+/** Expects the subquery's own plan to be free of subqueries, and a scalar one to have its value in `args[0]`. */
+function answer(outer: OuterQuery, { form, plan, args }: Subquery, use: Use, exits: readonly Expr[]): Expr {
+  const expr = form === 'exists' ? TRUE : settleOperands(outer, args[0], plan, exits);
+  const subquery = hideUnreachedRows(outer, { plan, expr }, exits);
+  return form === 'scalar' ? answerScalar(outer, subquery) : answerAny(outer, subquery, use);
+}
+
+/** The outer operand of ANY may hold subqueries of its own, and is evaluated once however many rows it meets. */
+function settleOperands(outer: OuterQuery, expr: Expr, inner: LogicalPlan, exits: readonly Expr[]): Expr {
+  if ([...columnsIn([expr]).keys()].some((id) => outputIdsOf(inner).has(id))) {
+    return mapArgs(expr, (arg) => settleOperands(outer, arg, inner, exits));
+  }
+  const replaced = replace(outer, expr, 'value', exits);
+  return isVolatile(replaced) ? outer.compute(replaced) : replaced;
+}
+
+/**
+ * A join runs for every outer row, even one whose CASE never reaches the subquery. So that it cannot fail on such a
+ * row's values, as in `case when b <> 0 then (select … where x = a / b) end`, it is shown NULLs instead.
+ */
+function hideUnreachedRows(outer: OuterQuery, { plan, expr }: Selection, exits: readonly Expr[]): Selection {
+  if (exits.length === 0 || exits.some(isVolatile)) return { plan, expr };
+  const masks = new Map<ColumnId, Column>();
+  for (const column of columnsIn([expr, ...allExpressionsOf(plan)].filter(canFail)).values()) {
+    if (!outputIdsOf(outer.plan).has(column.id)) continue;
+    const hidden = literal(null, column.type);
+    masks.set(column.id, outer.compute(caseOf(column.type, [...exits.flatMap((exit) => [exit, hidden]), column])));
+  }
+  if (masks.size === 0) return { plan, expr };
+  const copy = copyPlan(plan, outer.context, masks);
+  return { plan: copy.plan, expr: substitute(expr, copy.columns) };
+}
+
+function allExpressionsOf(plan: LogicalPlan): Expr[] {
+  return [...expressionsOf(plan), ...inputsOf(plan).flatMap(allExpressionsOf)];
+}

@@ -1,0 +1,46 @@
+/** Joins and partitions forget the order of rows, so whatever relied on it must name the sort keys itself. */
+
+import type { PlanContext } from '../context.ts';
+import { exposing, filterOf } from '../logical/construct.ts';
+import { type Column, compare, type Expr, literal } from '../logical/expr.ts';
+import type { Limit, LogicalPlan, SortKey, WindowFrame } from '../logical/plan.ts';
+import { BIGINT } from '../types/sql-type.ts';
+
+export interface Ordered {
+  readonly plan: LogicalPlan;
+  /** Outputs of `plan`. None if its rows have no order. */
+  readonly keys: readonly SortKey[];
+}
+
+/** Brings up the keys of the sort whose order the plan's rows have. */
+export function exposeOrder(plan: LogicalPlan): Ordered {
+  if (plan.kind === 'sort') return { plan, keys: plan.keys };
+  if (plan.kind !== 'filter' && plan.kind !== 'project' && plan.kind !== 'limit') return { plan, keys: [] };
+  const { plan: input, keys } = exposeOrder(plan.input);
+  if (keys.length === 0) return { plan, keys };
+  const columns = keys.map(({ column }) => column);
+  return { plan: plan.kind === 'project' ? exposing({ ...plan, input }, columns) : { ...plan, input }, keys };
+}
+
+const DEFAULT_FRAME: WindowFrame = {
+  unit: 'range',
+  start: { kind: 'unbounded' },
+  end: { kind: 'current' },
+  exclude: 'nothing',
+};
+
+/** Applies a limit within each partition, by numbering its rows. */
+export function limitEachPartition(
+  { offset, count }: Limit,
+  { plan: input, keys: orderBy }: Ordered,
+  partitionBy: readonly Column[],
+  context: PlanContext,
+): LogicalPlan {
+  const place = context.newColumn('row_number', BIGINT);
+  const calls = [{ column: place, name: 'row_number', args: [], frame: DEFAULT_FRAME }];
+  const bounds: Expr[] = [];
+  const row = (number: number): Expr => literal(BigInt(Math.min(number, Number.MAX_SAFE_INTEGER)), BIGINT);
+  if (offset > 0) bounds.push(compare('>', place, row(offset)));
+  if (count < Infinity) bounds.push(compare('<=', place, row(offset + count)));
+  return filterOf({ kind: 'window', input, partitionBy, orderBy, calls }, bounds);
+}

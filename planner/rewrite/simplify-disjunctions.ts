@@ -1,0 +1,60 @@
+/**
+ * An OR can be neither hashed nor pushed down, so as much as possible is taken out of it:
+ *
+ *     (a.k = b.k and a.x = 1) or (a.k = b.k and a.x = 2)   →   a.k = b.k and a.x in (1, 2)
+ */
+
+import { allOf, anyOf, conjunctsOf, type Expr, exprKey, type InList } from '../logical/expr.ts';
+import { BOOLEAN, sameType } from '../types/sql-type.ts';
+import { rangeOfType, type Value, valueKey } from '../types/value.ts';
+
+export function simplifyDisjunction(disjuncts: readonly Expr[]): Expr {
+  const branches = disjuncts.map(conjunctsOf);
+  const common = branches.reduce((found, branch) => {
+    if (found.length === 0) return found;
+    const keys = new Set(branch.map(exprKey));
+    return found.filter((conjunct) => keys.has(exprKey(conjunct)));
+  });
+  if (common.length === 0 || branches.length === 1) return anyOf(mergeIntoLists(disjuncts));
+
+  const commonKeys = new Set(common.map(exprKey));
+  const rests = branches.map((branch) => branch.filter((conjunct) => !commonKeys.has(exprKey(conjunct))));
+  if (rests.some((rest) => rest.length === 0)) return allOf(common);
+  return allOf([...common, anyOf(mergeIntoLists(rests.map(allOf)))]);
+}
+
+function mergeIntoLists(disjuncts: readonly Expr[]): Expr[] {
+  const others: Expr[] = [];
+  const testsByOperand = new Map<string, Expr[]>();
+  for (const disjunct of disjuncts) {
+    if (!valuesAllowedBy(disjunct)) {
+      others.push(disjunct);
+      continue;
+    }
+    const key = exprKey(disjunct.args[0]);
+    const tests = testsByOperand.get(key) ?? [];
+    tests.push(disjunct);
+    testsByOperand.set(key, tests);
+  }
+  return [
+    ...[...testsByOperand.values()].map((tests) => (tests.length === 1 ? tests[0] : mergeTests(tests))),
+    ...others,
+  ];
+}
+
+function mergeTests(tests: readonly Expr[]): InList {
+  const values = new Map(tests.flatMap((test) => valuesAllowedBy(test) ?? []).map((value) => [valueKey(value), value]));
+  return { kind: 'inList', type: BOOLEAN, args: [tests[0].args[0]], values: [...values.values()] };
+}
+
+/** The values of `x = constant` or `x in (…)`, provided that they are values of `x`'s own type. */
+function valuesAllowedBy(test: Expr): readonly Value[] | undefined {
+  if (test.kind === 'inList') return test.values;
+  if (test.kind !== 'compare' || test.op !== '=') return;
+  const [operand, constant] = test.args;
+  if (constant.kind !== 'literal' || constant.value === null) return;
+  const { value } = constant;
+  const range = rangeOfType(operand.type);
+  const fits = range && typeof value === 'bigint' && range.min <= value && value <= range.max;
+  return fits || sameType(operand.type, constant.type) ? [value] : undefined;
+}

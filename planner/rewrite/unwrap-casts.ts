@@ -1,0 +1,80 @@
+/**
+ * A cast on a column hides it from min and max, dictionaries and statistics, and widens every value. When the cast
+ * only scales, the constant is scaled the other way instead:
+ *
+ *     cast(day as timestamp) < timestamp '1995-03-01 12:00'   →   day <= date '1995-03-01'
+ *     cast(quantity as decimal(11, 1)) > 2.5                  →   quantity > 2
+ */
+
+import { UNKNOWN } from '../logical/construct.ts';
+import {
+  allOf,
+  anyOf,
+  type Comparator,
+  compare,
+  type Expr,
+  type InList,
+  isNull,
+  literal,
+  not,
+} from '../logical/expr.ts';
+import { isExactWidening } from '../logical/properties.ts';
+import { isExactNumber, MAX_DECIMAL_DIGITS, scaleOf } from '../types/sql-type.ts';
+import { MICROS_PER_DAY, type Range, rangeOfType } from '../types/value.ts';
+
+/** A cast that multiplies each value of its operand, all of which lie in `range`. */
+interface Scaling {
+  readonly operand: Expr;
+  readonly factor: bigint;
+  readonly range: Range;
+}
+
+function asScaling(expr: Expr): Scaling | undefined {
+  if (expr.kind !== 'cast') return;
+  const [operand] = expr.args;
+  const [from, to] = [operand.type, expr.type];
+  const range = rangeOfType(from);
+  if (!range) return;
+  if (to.kind === 'timestamp' || to.kind === 'timestamptz') {
+    if (from.kind === 'date') return { operand, range, factor: MICROS_PER_DAY };
+    return from.kind === 'timestamp' || from.kind === 'timestamptz' ? { operand, range, factor: 1n } : undefined;
+  }
+  // A common type that was capped at 38 digits would overflow on values that compare well enough without it.
+  const isCapped = to.kind === 'decimal' && to.precision === MAX_DECIMAL_DIGITS && to.scale >= scaleOf(from);
+  if (isExactWidening(from, to) || (isCapped && isExactNumber(from))) {
+    return { operand, range, factor: 10n ** BigInt(scaleOf(to) - scaleOf(from)) };
+  }
+}
+
+/** The comparison `cast op constant` without its cast, if it can do without. */
+export function unwrapComparison(op: Comparator, cast: Expr, constant: Expr): Expr | undefined {
+  if (constant.kind !== 'literal' || typeof constant.value !== 'bigint' || op.startsWith('is')) return;
+  const scaling = asScaling(cast);
+  if (!scaling) return;
+  const { operand, factor, range } = scaling;
+  const remainder = ((constant.value % factor) + factor) % factor;
+  const floor = (constant.value - remainder) / factor;
+  const isBelow = op === '<' || op === '<=';
+  const isAbove = op === '>' || op === '>=';
+
+  if (floor > range.max) return unlessNull(operand, isBelow || op === '<>');
+  if (floor < range.min) return unlessNull(operand, isAbove || op === '<>');
+  const bound = literal(floor, operand.type);
+  if (remainder === 0n) return compare(op, operand, bound);
+  return isBelow || isAbove ? compare(isBelow ? '<=' : '>', operand, bound) : unlessNull(operand, op === '<>');
+}
+
+export function unwrapInList(list: InList): Expr | undefined {
+  const scaling = asScaling(list.args[0]);
+  if (!scaling) return;
+  const { operand, factor, range } = scaling;
+  const values = list.values
+    .flatMap((value) => (typeof value === 'bigint' && value % factor === 0n ? [value / factor] : []))
+    .filter((value) => range.min <= value && value <= range.max);
+  return values.length === 0 ? unlessNull(operand, false) : { ...list, args: [operand], values };
+}
+
+/** The answer of a comparison that is the same for every value, but still NULL for NULL. */
+function unlessNull(operand: Expr, answer: boolean): Expr {
+  return answer ? anyOf([not(isNull(operand)), UNKNOWN]) : allOf([isNull(operand), UNKNOWN]);
+}
