@@ -149,19 +149,33 @@ export function extractRelations({ inputs, conditions }: WrittenBlock): JoinBloc
 }
 
 /** For each input, the relations that must be joined before it. Empty for the inputs of inner joins. */
-function needsOfInputs({ inputs, conditions }: WrittenBlock, readBy: (expr: Expr) => RelationSet): RelationSet[] {
+function needsOfInputs(block: WrittenBlock, readBy: (expr: Expr) => RelationSet): RelationSet[] {
+  const { inputs, conditions } = block;
   const needs = inputs.map(() => 0n);
   const free = inputs.reduce((set, { join }, index) => (join ? set : set | setOf(index)), 0n);
+  const readByAll = (exprs: readonly Expr[]): RelationSet => exprs.reduce((set, expr) => set | readBy(expr), 0n);
   inputs.forEach(({ join, firstOfLeft = 0 }, index) => {
     if (!join) return;
     const self = setOf(index);
-    const correlated = join.conditions.reduce((set, condition) => set | readBy(condition), 0n) & ~self;
+    const writtenLeft = self - setOf(firstOfLeft);
+    // A UMRowAggregation is computed only for the keys that pass the joins below its lookup, so those stay below.
+    const keyJoins = join.type === 'lookup' ? equalitiesOnKeysOf(join, block) : [];
+    const correlated = readByAll([...join.conditions, ...keyJoins]) & writtenLeft;
     // An uncorrelated subquery could go anywhere. It goes with what it is compared to, or else stays where it is.
-    const compared = (): RelationSet =>
-      conditions.map(readBy).reduce((set, read) => (overlaps(read, self) ? set | (read & free) : set), 0n);
-    needs[index] = withNeeds(correlated || compared() || self - setOf(firstOfLeft), needs);
+    const compared = (): RelationSet => readByAll(conditions.filter((expr) => overlaps(readBy(expr), self))) & free;
+    needs[index] = withNeeds(correlated || compared() || writtenLeft, needs);
   });
   return needs;
+}
+
+/** The equalities of a block's inner and semi joins that are on a column which `join` reads. */
+function equalitiesOnKeysOf(join: Join, { inputs, conditions }: WrittenBlock): Expr[] {
+  const keys = columnsIn(join.conditions);
+  const ofSemiJoins = inputs.flatMap((input) => (input.join?.type === 'semi' ? input.join.conditions : []));
+  return [...conditions, ...ofSemiJoins].filter(
+    (expr) =>
+      expr.kind === 'compare' && expr.op === '=' && expr.args.some((arg) => arg.kind === 'column' && keys.has(arg.id)),
+  );
 }
 
 function withNeeds(set: RelationSet, needs: readonly RelationSet[]): RelationSet {
