@@ -1,0 +1,81 @@
+import { execFileSync } from 'node:child_process';
+import { afterEach, describe, expect, test } from 'vitest';
+import { hooksOf } from '../../dist/api/hooks.js';
+import { codeOf, numbers, scalar, useDatabase } from '../api/support.ts';
+
+const ROWS = 500_000;
+const MB = 1e6;
+const GROUPS = "select count(*) from (select 'a long group key ' || n from numbers group by 1) as groups";
+
+const the = useDatabase({}, (db) => db.load('numbers', numbers(ROWS)));
+
+async function allow(bytes) {
+  await hooksOf(the.db).setMemoryLimit((await the.db.stats()).tableBytes + bytes);
+}
+
+afterEach(async () => {
+  await allow(1000 * MB);
+  expect(await the.db.stats()).toMatchObject({ queryBytes: 0, running: 0 });
+  expect(await the.db.tables()).toMatchObject([{ name: 'numbers', rowCount: ROWS }]);
+});
+
+describe('within a tight limit', () => {
+  test('an aggregation runs in passes', async () => {
+    await allow(16 * MB);
+    expect(await scalar(the.db, GROUPS)).toBe(ROWS);
+    const { fragments } = await the.db.explain(GROUPS, [], { analyze: true });
+    expect(Math.max(...fragments.map(({ profile }) => profile?.passes ?? 0))).toBeGreaterThan(1);
+  });
+
+  test('queries that fit only one at a time all finish', async () => {
+    await allow(40 * MB);
+    expect(await Promise.all([1, 2, 3].map(() => scalar(the.db, GROUPS)))).toEqual([ROWS, ROWS, ROWS]);
+  });
+
+  test('a result that is too large fails, and can be streamed', async () => {
+    await allow(16 * MB);
+    const text = 'select n::float8, s::float8 from numbers, generate_series(1, 4) s';
+    await expect(the.db.query(text)).rejects.toMatchObject({ code: 'OUT_OF_MEMORY', message: /needs .* MB/ });
+    let rowCount = 0;
+    for await (const batch of the.db.stream(text)) rowCount += batch.rowCount;
+    expect(rowCount).toBe(4 * ROWS);
+  });
+
+  test('a table that is too large is refused, and frees what it took', async () => {
+    const { tableBytes } = await the.db.stats();
+    await allow(8 * MB);
+    expect(await codeOf(the.db.load('numbers', { x: Float64Array.from({ length: 2e6 }, Math.random) }))).toBe(
+      'OUT_OF_MEMORY',
+    );
+    expect(await codeOf(the.db.query('create table t as select random() from numbers, generate_series(1, 9)'))).toBe(
+      'OUT_OF_MEMORY',
+    );
+    expect(await the.db.stats()).toMatchObject({ tableBytes });
+  });
+});
+
+test('whichever allocation fails, a query is right or OUT_OF_MEMORY', async () => {
+  const text = `
+    select sum(c) from (
+      select a.n % 50, count(*) as c from numbers a join numbers b on a.n = b.n * 2 where a.n < 2000
+      group by 1 order by 2 limit 100) as counts`;
+  const outcomes = new Set();
+  // A heap grows a page at a time, so each higher limit fails a later allocation.
+  for (let pages = 0; !outcomes.has(1000); pages++) {
+    await allow(pages * 65_536);
+    outcomes.add(await scalar(the.db, text).catch((error) => error.code));
+    expect(await the.db.stats()).toMatchObject({ queryBytes: 0 });
+    expect(pages).toBeLessThan(500);
+  }
+  expect([...outcomes]).toEqual(['OUT_OF_MEMORY', 1000]);
+});
+
+test.runIf(process.platform === 'linux')('a cap on address space gives a clear error', () => {
+  const script = `
+    const { Database } = require(${JSON.stringify(new URL('../../dist/api/index.js', import.meta.url).pathname)});
+    Database.open({ workers: 0 }).then((db) => db.query('select 1')).catch((error) => console.log(error.code, error.message));`;
+  const printed = execFileSync('sh', ['-c', 'ulimit -v 8000000; exec "$0" -e "$1"', process.execPath, script], {
+    encoding: 'utf8',
+  });
+  expect(printed).toMatch(/^OUT_OF_MEMORY .*ulimit -v/);
+});
