@@ -18,7 +18,9 @@ export const WEIGHTS = {
   revisit: 4,
   /** Trying one pair of rows in a join without keys. */
   pair: 2,
-} as const;
+};
+
+export type Weights = Readonly<typeof WEIGHTS>;
 
 /** One input of a join. */
 export interface Side {
@@ -27,31 +29,36 @@ export interface Side {
   readonly width: number;
 }
 
-/** The cost of hashing `small` and streaming `large` past it, where `matches` pairs of rows agree on the keys. */
-export function hashJoinCost(large: Side, small: Side, matches: number): number {
+/**
+ * The cost of a join with one side hashed and the other streamed past it. `matches` pairs of rows agree on the keys;
+ * it is undefined for a join without keys, which tries every pair.
+ */
+export function joinCost(
+  type: JoinType,
+  left: Side,
+  right: Side,
+  hashed: 'left' | 'right',
+  matches: number | undefined,
+  weights: Weights = WEIGHTS,
+): number {
+  if (type === 'lookup' && hashed === 'left') return Infinity;
+  const small = hashed === 'left' ? left : right;
+  const large = hashed === 'left' ? right : left;
+  const rereadsSmall = type === 'full' || type === hashed || (hashed === 'left' && onlyTests(type));
+  const copy = small.rows * (weights.buildByte * small.width + (rereadsSmall ? weights.revisit : 0));
+  if (matches === undefined) return copy + small.rows * (weights.build + large.rows * weights.pair);
+
   const doublings = Math.log2(small.rows + 1);
-  const build = small.rows * (WEIGHTS.build * doublings + WEIGHTS.buildByte * small.width);
-  const probe = large.rows * WEIGHTS.test + Math.min(large.rows, matches) * WEIGHTS.probe * doublings;
-  return build + probe + matches * WEIGHTS.output;
+  const build = small.rows * doublings * weights.build;
+  const probes = Math.min(large.rows, matches);
+  const probe = large.rows * weights.test + probes * doublings * weights.probe;
+  const outputs = hashed === 'right' && onlyTests(type) ? probes : matches;
+  return copy + build + probe + outputs * weights.output;
 }
 
-/** The cost of a join without keys, which tries every pair. */
-export function loopJoinCost(large: Side, small: Side): number {
-  return small.rows * (WEIGHTS.build + WEIGHTS.buildByte * small.width + large.rows * WEIGHTS.pair);
-}
-
-/** The cost of any type of join with the given side hashed. `matches` is undefined if it has no keys. */
-export function joinCost(type: JoinType, left: Side, right: Side, small: 'left' | 'right', matches?: number): number {
-  if (type === 'lookup' && small === 'left') return Infinity;
-  const built = small === 'left' ? left : right;
-  const streamed = small === 'left' ? right : left;
-  const keepsBuiltRows =
-    type === 'full' || (small === 'left' ? type !== 'inner' && type !== 'right' : type === 'right');
-  const revisit = keepsBuiltRows ? built.rows * WEIGHTS.revisit : 0;
-  if (matches === undefined) return loopJoinCost(streamed, built) + revisit;
-  // A streamed row that only asks whether it has a match stops at the first.
-  const stopsEarly = small === 'right' && (type === 'semi' || type === 'anti' || type === 'mark');
-  return hashJoinCost(streamed, built, stopsEarly ? Math.min(matches, streamed.rows) : matches) + revisit;
+/** Whether a join only asks if a left row has a match, and so can stop at the first. */
+export function onlyTests(type: JoinType): boolean {
+  return type === 'semi' || type === 'anti' || type === 'mark';
 }
 
 /** The bytes that columns take in a hash table. Text has a 16-byte header, and often a body to copy. */

@@ -4,7 +4,7 @@ import type { ColumnId } from '../logical/expr.ts';
 import type { JoinType } from '../logical/plan.ts';
 import { outputsOf } from '../logical/traverse.ts';
 import { Cardinality, type Effect } from './cardinality.ts';
-import { hashJoinCost, joinCost, loopJoinCost, type Side, widthOf } from './cost.ts';
+import { joinCost, type Side, widthOf } from './cost.ts';
 import { Hypergraph, type Subgraph } from './hypergraph.ts';
 import type { JoinBlock } from './relations.ts';
 
@@ -68,9 +68,9 @@ export class SearchSpace {
     if (effectOfB) return this.attach(a, b, effectOfB, rival);
 
     const exactRows = rival?.exactRows ?? this.rowsOfInnerJoin(a, b);
-    const rows = clampRows(exactRows);
-    const hashingB = link === 'keyed' ? hashJoinCost(a, b, rows) : loopJoinCost(a, b);
-    const hashingA = link === 'keyed' ? hashJoinCost(b, a, rows) : loopJoinCost(b, a);
+    const matches = link === 'keyed' ? clampRows(exactRows) : undefined;
+    const hashingA = joinCost('inner', a, b, 'left', matches);
+    const hashingB = joinCost('inner', a, b, 'right', matches);
     const cost = a.cost + b.cost + Math.min(hashingA, hashingB);
     if (rival && rival.cost <= cost) return rival;
     return hashingB <= hashingA ? treeOf(a, b, exactRows, cost) : treeOf(b, a, exactRows, cost);

@@ -1,0 +1,63 @@
+import { Database } from '../../dist/api/index.js';
+import { loadTpch, tpchQuery } from '../../dist/tpch/index.js';
+import { formatNumber, markdownTable } from '../report/tables.ts';
+import { median } from '../statistics.ts';
+
+const TABLES = 64;
+
+/** Which earlier tables each table is joined to. */
+type Shape = (table: number) => number[];
+
+const SHAPES: Record<string, Shape> = {
+  chain: (table) => [table - 1],
+  star: () => [0],
+  clique: (table) => Array.from({ length: table }, (_, other) => other),
+};
+
+/** Each pair of tables has its own columns, so that no equality implies another. */
+function joinOf(size: number, partnersOf: Shape): string {
+  const tables = Array.from({ length: size }, (_, table) => table);
+  const conditions = tables
+    .slice(1)
+    .flatMap((table) => partnersOf(table).map((other) => `t${other}.c${table} = t${table}.c${other}`));
+  return `select count(*) from ${tables.map((table) => `t${table}`)} where ${conditions.join(' and ')}`;
+}
+
+/** The median time of a whole `db.explain`: parsing, binding, samples, all planning, and the plan's text. */
+async function planningTime(db: Database, query: string, rounds: number): Promise<number> {
+  const times: number[] = [];
+  for (let round = 0; round < rounds; round++) {
+    const start = performance.now();
+    // The comment keeps the parser's cache from knowing the text.
+    await db.explain(`${query} -- ${start}`);
+    times.push(performance.now() - start);
+  }
+  return median(times);
+}
+
+export async function planningTimes(): Promise<string> {
+  const db = await Database.open({ workers: 0 });
+  await loadTpch(db, { scale: 0.1 });
+  let tpch: number[] = [];
+  // The first passes only warm V8 up.
+  for (let pass = 0; pass < 3; pass++) {
+    tpch = [];
+    for (let query = 1; query <= 22; query++) tpch.push(await planningTime(db, tpchQuery(query), 15));
+  }
+  const rows = [
+    ['TPC-H, the median query', formatNumber(median(tpch))],
+    ['TPC-H, the slowest query', formatNumber(Math.max(...tpch))],
+  ];
+  for (let table = 0; table < TABLES; table++) {
+    const columns = Array.from({ length: TABLES }, (_, at) => `i % ${50 + ((table * 31 + at * 17) % 400)} as c${at}`);
+    const size = 500 + ((table * 997) % 4000);
+    await db.query(`create table t${table} as select ${columns} from generate_series(1, ${size}) as series(i)`);
+  }
+  for (const size of [17, TABLES]) {
+    for (const [name, shape] of Object.entries(SHAPES)) {
+      rows.push([`a ${name} of ${size} tables`, formatNumber(await planningTime(db, joinOf(size, shape), 7))]);
+    }
+  }
+  await db.close();
+  return markdownTable(['query', 'ms'], rows);
+}
