@@ -86,7 +86,7 @@ function parseError(error: unknown, text: string): unknown {
   }
   // The parser quotes the rest of the text after an open quote, however long, and counts in code points.
   const message = error.message.length > 200 ? `${error.message.slice(0, 200)}…"` : error.message;
-  const codePoints = error.sqlDetails.cursorPosition;
+  const codePoints = error.sqlDetails?.cursorPosition ?? 0;
   let index = 0;
   for (let seen = 0; seen < codePoints; seen++) index += (text.codePointAt(index) ?? 0) > 0xffff ? 2 : 1;
   const advice = text[index] === '?' || text[index - 1] === '?' ? ' Write parameters as $1, $2 and so on.' : '';

@@ -91,6 +91,7 @@ export function refuseRest(rest: object): void {
 
 const POSITION_FIELDS: ReadonlySet<string> = new Set([
   'location',
+  'arg_location',
   'list_start',
   'list_end',
   'rexpr_list_start',
@@ -100,4 +101,16 @@ const POSITION_FIELDS: ReadonlySet<string> = new Set([
 /** Refuses an option that the parser always reports, unless it has the value that stands for its absence. */
 export function refuseUnless<T>(value: T | undefined, absent: T, what: string): void {
   if (value !== undefined && value !== absent) throw unsupported(what);
+}
+
+const syntaxKeys = new WeakMap<Node, string>();
+
+/** Text that is equal for two nodes that are written alike, wherever they stand. */
+export function syntaxKey(node: Node): string {
+  let key = syntaxKeys.get(node);
+  if (key === undefined) {
+    key = JSON.stringify(node, (field, value: unknown) => (POSITION_FIELDS.has(field) ? undefined : value));
+    syntaxKeys.set(node, key);
+  }
+  return key;
 }

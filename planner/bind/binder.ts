@@ -1,0 +1,64 @@
+import type { Catalog, ViewFacts } from '../catalog.ts';
+import type { PlanContext } from '../context.ts';
+import { QuoinError } from '../errors.ts';
+import { LIMITS } from '../limits.ts';
+import type { Query } from '../logical/plan.ts';
+import type { Parameter } from '../types/parameter.ts';
+
+/** What all the parts of one statement share while it is bound. */
+export class Binder {
+  readonly context: PlanContext;
+  readonly catalog: Catalog;
+  /** The statement's one reading of the clock, for `now()` and its kin. */
+  readonly startMillis: number = Date.now();
+  /** The views read so far. One that is still being bound has no query. */
+  readonly views = new Map<ViewFacts, Query | undefined>();
+  /** The tables and views read so far, at any depth. */
+  readonly relationsRead = new Set<string>();
+  /** Only names and types are wanted, so `information_schema` need not list anything. */
+  describesOnly = false;
+  expressionDepth = 0;
+  queryDepth = 0;
+  recursionCount = 0;
+  /** Expressions and columns made so far, with a repeated operand counted for each use. */
+  size = 0;
+  private maxSize: number = LIMITS.expansion;
+  /** Counts the column references resolved so far, and so serves as a clock. */
+  reads = 0;
+  private readonly lastReadAtLevel: number[] = [];
+
+  constructor(context: PlanContext, catalog: Catalog) {
+    this.context = context;
+    this.catalog = catalog;
+  }
+
+  /** Raises the size allowed by what a text can spell out itself. */
+  admit(text: string): void {
+    this.maxSize += text.length;
+  }
+
+  /** Stops the exponential growth of operands that are repeated inside repeated operands. */
+  grow(size: number): void {
+    this.size += size;
+    if (this.size > this.maxSize) {
+      throw new QuoinError('LIMIT', 'The query grows too large once its repeated parts are written out. Simplify it.');
+    }
+  }
+
+  noteRead(level: number): void {
+    this.lastReadAtLevel[level] = ++this.reads;
+  }
+
+  /** The innermost level, at or outside the given one, that was read after `reads` had the given value. */
+  levelReadSince(reads: number, innermost: number): number | undefined {
+    for (let level = innermost; level >= 0; level--) {
+      if (this.lastReadAtLevel[level] > reads) return level;
+    }
+  }
+}
+
+/** The SQL being bound: a statement with its parameters, or a view, which has none. */
+export interface Source {
+  readonly text: string;
+  readonly parameters: readonly Parameter[] | undefined;
+}

@@ -1,0 +1,61 @@
+import { QuoinError, required } from '../../errors.ts';
+import { type Expr, exprKey } from '../../logical/expr.ts';
+import { refuseRest, unsupported } from '../../parse/tree.ts';
+import { settle } from '../../types/untyped.ts';
+import type { Ordering } from '../build-plan.ts';
+import { resolveOverload } from '../call.ts';
+import type { AggregateUse } from '../queries/grouping.ts';
+import { bindOrderings } from '../queries/ordering.ts';
+import { inClause, type Scope } from '../scope.ts';
+import { bindCondition, bindExpr, bindExprs, isConstant } from './expression.ts';
+import type { CallBody } from './function-call.ts';
+
+/** The aggregates that are written with WITHIN GROUP. */
+const ORDERED_SET: ReadonlySet<string> = new Set(['percentile_cont', 'percentile_disc', 'mode']);
+
+/** An aggregate belongs to the innermost query whose columns it reads, which may enclose the one that it stands in. */
+export function bindAggregate(name: string, body: CallBody, scope: Scope): Expr {
+  const { binder } = scope;
+  const readsBefore = binder.reads;
+  const use = bindAggregateUse(name, body, inClause(scope, 'the arguments of an aggregate'));
+  const level = binder.levelReadSince(readsBefore, scope.level) ?? scope.level;
+  let owner = scope;
+  while (owner.level > level && owner.outer) owner = owner.outer;
+  const { grouping } = owner.collectors;
+  if (!grouping) {
+    const advice = owner.clause === 'WHERE' ? ' Use HAVING.' : '';
+    throw new QuoinError('SYNTAX', `An aggregate is not allowed in ${owner.clause}.${advice}`);
+  }
+  if (owner === scope) return grouping.addCall(use);
+  grouping.forgetReadsSince(readsBefore);
+  return bindAggregate(name, body, owner);
+}
+
+/** Binds an aggregate's operands and chooses its overload. */
+export function bindAggregateUse(name: string, body: CallBody, scope: Scope): AggregateUse {
+  const { args, agg_star, agg_distinct = false, agg_order, agg_filter, agg_within_group = false, ...rest } = body;
+  refuseRest(rest);
+  if (agg_within_group !== ORDERED_SET.has(name)) {
+    const problem = agg_within_group ? 'takes no WITHIN GROUP' : 'needs WITHIN GROUP (ORDER BY …)';
+    throw new QuoinError('SYNTAX', `The aggregate ${name} ${problem}.`);
+  }
+  if (name === 'count' && !args && !agg_star) throw new QuoinError('SYNTAX', 'To count rows, write count(*).');
+  const written = bindExprs(args, scope);
+  let orderBy = bindOrderings(agg_order, scope, (node) => settle(bindExpr(node, scope)));
+  if (agg_within_group && !written.every(isConstant)) throw unsupported(`A fraction for ${name} that is not constant`);
+  if (agg_distinct) requireAmongArguments(orderBy, written);
+
+  const overloads = required(scope.binder.context.functions.aggregates.get(name), name);
+  const operands = agg_within_group ? [...orderBy.map(({ expr }) => expr), ...written] : written;
+  const resolved = resolveOverload(name, overloads, operands);
+  if (agg_within_group) orderBy = [{ ...orderBy[0], expr: resolved.args[0] }];
+  const filter = agg_filter && bindCondition(agg_filter, scope, 'FILTER');
+  return { name, args: resolved.args, type: resolved.type, distinct: agg_distinct, filter, orderBy };
+}
+
+function requireAmongArguments(orderBy: readonly Ordering[], args: readonly Expr[]): void {
+  const keys = args.map(exprKey);
+  if (orderBy.some(({ expr }) => !keys.includes(exprKey(expr)))) {
+    throw new QuoinError('SYNTAX', 'An aggregate with DISTINCT can be ordered only by its arguments.');
+  }
+}

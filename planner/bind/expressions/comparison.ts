@@ -1,0 +1,104 @@
+import type { Node } from 'libpg-query';
+import { QuoinError, required } from '../../errors.ts';
+import { allOf, anyOf, type Comparator, compare, type Expr, isNull, type Literal, literal } from '../../logical/expr.ts';
+import { nodeAs, refuseRest } from '../../parse/tree.ts';
+import { adapt, castTo, commonTypeOf, comparisonType, convertExactly, isNumber, makeComparable } from '../../types/coercion.ts';
+import { BOOLEAN, isExactNumber, isFloat, isInteger, scaleOf } from '../../types/sql-type.ts';
+import { isUntyped, readAs } from '../../types/untyped.ts';
+import { type Value, valueKey } from '../../types/value.ts';
+
+/** Gives the expression for one use of an operand. */
+export type Operand = () => Expr;
+
+/** The comparator that is false exactly where the given one is true. */
+export const NEGATED: Readonly<Record<Comparator, Comparator>> = {
+  '=': '<>',
+  '<>': '=',
+  '<': '>=',
+  '<=': '>',
+  '>': '<=',
+  '>=': '<',
+  'is distinct from': 'is not distinct from',
+  'is not distinct from': 'is distinct from',
+};
+
+const UNKNOWN: Literal = literal(null, BOOLEAN);
+
+export function isComparator(name: string): name is Comparator {
+  return Object.hasOwn(NEGATED, name);
+}
+
+export function compareValues(op: Comparator, left: Expr, right: Expr): Expr {
+  if (op === '=' || op === '<>') {
+    refuseFraction(left, right);
+    refuseFraction(right, left);
+  }
+  const [a, b] = makeComparable(left, right);
+  return compare(op, a, b);
+}
+
+/** Only an integer can equal an integer, so a parameter with a fraction there is the caller's mistake. */
+function refuseFraction(operand: Expr, other: Expr): void {
+  if (isUntyped(operand) && scaleOf(operand.type) > 0 && isInteger(other.type) && other.kind !== 'literal') {
+    readAs(operand, other.type);
+  }
+}
+
+/** The items of a row constructor. Anything else is a row of one. */
+export function rowItems(node: Node | undefined): readonly Node[] {
+  const row = nodeAs(node, 'RowExpr');
+  if (!row) return [required(node, 'an operand')];
+  const { args = [], row_format: _withKeyword, ...rest } = row;
+  refuseRest(rest);
+  return args;
+}
+
+/** Rows are equal item by item, and ordered by the first items that differ. */
+export function compareRows(op: Comparator, left: readonly Operand[], right: readonly Operand[]): Expr {
+  if (left.length !== right.length || left.length === 0) {
+    throw new QuoinError('TYPE', `Cannot compare a row of ${left.length} with a row of ${right.length}.`);
+  }
+  const pair = (comparator: Comparator, index: number): Expr => compareValues(comparator, left[index](), right[index]());
+  if (op === '=' || op === 'is not distinct from') return allOf(left.map((_, index) => pair(op, index)));
+  if (op === '<>' || op === 'is distinct from') return anyOf(left.map((_, index) => pair(op, index)));
+  const strictly = op === '<' || op === '<=' ? '<' : '>';
+  let ordered = pair(op, left.length - 1);
+  for (let index = left.length - 2; index >= 0; index--) {
+    ordered = anyOf([pair(strictly, index), allOf([pair('=', index), ordered])]);
+  }
+  return ordered;
+}
+
+/** `operand IN (items)`: one lookup for all the literals, or else an equality for each item. */
+export function isAmong(operand: Operand, items: readonly Expr[]): Expr {
+  const literals = items.filter((item) => item.kind === 'literal');
+  if (literals.length < 2) return anyOf(items.map((item) => compareValues('=', operand(), item)));
+  const others = items.filter((item) => item.kind !== 'literal');
+  return anyOf([isAmongLiterals(operand(), literals), ...others.map((item) => compareValues('=', operand(), item))]);
+}
+
+function isAmongLiterals(written: Expr, items: readonly Literal[]): Expr {
+  const operand = listOperand(written, items);
+  const values = new Map<string, Value>();
+  let hasNull = false;
+  for (const item of items) {
+    refuseFraction(item, operand);
+    // A number that the operand's type cannot hold equals none of its values.
+    const value = convertExactly(adapt(item, operand.type) as Literal, operand.type) ?? undefined;
+    if (value !== undefined) values.set(valueKey(value), value);
+    hasNull ||= item.value === null;
+  }
+  const found: Expr =
+    values.size > 0
+      ? { kind: 'inList', type: BOOLEAN, args: [operand], values: [...values.values()] }
+      : allOf([isNull(operand), UNKNOWN]);
+  return hasNull ? anyOf([found, UNKNOWN]) : found;
+}
+
+/** The operand in the type in which it meets the items. An exact number stays as it is among exact numbers. */
+function listOperand(operand: Expr, items: readonly Literal[]): Expr {
+  const type = commonTypeOf([operand, ...items], 'IN');
+  if (isUntyped(operand) || operand.type.kind === 'null') return castTo(operand, type);
+  if (isExactNumber(type)) return operand;
+  return castTo(operand, isNumber(type) && !isFloat(operand.type) ? comparisonType(operand.type, type) : type);
+}

@@ -1,0 +1,162 @@
+import type { A_Const, ColumnRef, Node, ParamRef } from 'libpg-query';
+import { QuoinError, required } from '../../errors.ts';
+import { LIMITS } from '../../limits.ts';
+import { containsExpr, type Expr, FALSE, isVolatile, literal, TRUE } from '../../logical/expr.ts';
+import { pointAt } from '../../parse/excerpt.ts';
+import { tooDeep } from '../../parse/parse.ts';
+import { locationOf, refuseRest, stringsOf, unsupported, unsupportedNode } from '../../parse/tree.ts';
+import { castTo } from '../../types/coercion.ts';
+import type { Parameter } from '../../types/parameter.ts';
+import { BOOLEAN, INTEGER, NULL, typeName } from '../../types/sql-type.ts';
+import { isUnknown, isUntyped, numberLiteral, untyped } from '../../types/untyped.ts';
+import type { Value } from '../../types/value.ts';
+import { hasSubquery } from '../build-plan.ts';
+import { foldCase, type Name, readName } from '../names.ts';
+import { findField, readField, type Scope } from '../scope.ts';
+import { bindCast, bindCollate } from './cast.ts';
+import { bindBooleanTest, bindCase, bindCoalesce, bindLogic, bindMinMax, bindNullTest } from './conditional.ts';
+import { bindFunctionCall, bindGroupingCall, bindValueFunction } from './function-call.ts';
+import { bindOperator } from './operator.ts';
+import { bindSubquery } from './subquery.ts';
+
+/** A quoted literal or a parameter comes back `Untyped`, for the caller to cast or settle. */
+export function bindExpr(operand: Node | undefined, scope: Scope): Expr {
+  const node = required(operand, 'an operand');
+  const { binder } = scope;
+  try {
+    if (++binder.expressionDepth > LIMITS.expressionDepth) throw tooDeep();
+    binder.grow(1);
+    return bindNode(node, scope);
+  } catch (error) {
+    throw pointAt(error, scope.source.text, locationOf(node));
+  } finally {
+    binder.expressionDepth--;
+  }
+}
+
+function bindNode(node: Node, scope: Scope): Expr {
+  if ('ColumnRef' in node) return bindColumn(node.ColumnRef, scope);
+  if ('A_Const' in node) return bindConstant(node.A_Const);
+  if ('A_Expr' in node) return bindOperator(node.A_Expr, scope);
+  if ('FuncCall' in node) return bindFunctionCall(node.FuncCall, scope);
+  if ('BoolExpr' in node) return bindLogic(node.BoolExpr, scope);
+  if ('TypeCast' in node) return bindCast(node.TypeCast, scope);
+  if ('ParamRef' in node) return bindParameter(node.ParamRef, scope);
+  if ('SubLink' in node) return bindSubquery(node.SubLink, scope);
+  if ('CaseExpr' in node) return bindCase(node.CaseExpr, scope);
+  if ('NullTest' in node) return bindNullTest(node.NullTest, scope);
+  if ('BooleanTest' in node) return bindBooleanTest(node.BooleanTest, scope);
+  if ('CoalesceExpr' in node) return bindCoalesce(node.CoalesceExpr, scope);
+  if ('MinMaxExpr' in node) return bindMinMax(node.MinMaxExpr, scope);
+  if ('GroupingFunc' in node) return bindGroupingCall(node.GroupingFunc, scope);
+  if ('SQLValueFunction' in node) return bindValueFunction(node.SQLValueFunction, scope);
+  if ('CollateClause' in node) return bindCollate(node.CollateClause, scope);
+  throw unsupportedNode(node);
+}
+
+export function bindExprs(nodes: readonly Node[] | undefined, scope: Scope): Expr[] {
+  const exprs: Expr[] = [];
+  for (const node of nodes ?? []) exprs.push(bindExpr(node, scope));
+  return exprs;
+}
+
+/** Binds what must be a BOOLEAN. */
+export function bindCondition(node: Node | undefined, scope: Scope, construct: string = scope.clause): Expr {
+  const expr = bindExpr(node, scope);
+  try {
+    return asCondition(expr, construct);
+  } catch (error) {
+    throw pointAt(error, scope.source.text, node && locationOf(node));
+  }
+}
+
+export function asCondition(expr: Expr, construct: string): Expr {
+  if (expr.type.kind === 'boolean' || isUnknown(expr) || isUntyped(expr)) return castTo(expr, BOOLEAN);
+  throw new QuoinError('TYPE', `${construct} needs a BOOLEAN, not ${typeName(expr.type)}.`);
+}
+
+/**
+ * Binds an operand that the lowered form uses more than once, such as the `x` of `x BETWEEN a AND b`.
+ * Each call of the result gives the expression for one use.
+ */
+export function bindRepeated(node: Node | undefined, scope: Scope): () => Expr {
+  const { binder, collectors } = scope;
+  const sizeBefore = binder.size;
+  const expr = bindExpr(node, scope);
+  const size = binder.size - sizeBefore;
+  if (collectors.computedOnce && isVolatile(expr)) {
+    const column = binder.context.newColumn('operand', expr.type);
+    collectors.computedOnce.push({ column, expr });
+    return () => column;
+  }
+  // A plan defines its columns, so it cannot stand in two places.
+  const needsCopies = hasSubquery(expr);
+  let uses = 0;
+  return () => {
+    if (uses++ === 0) return expr;
+    if (needsCopies) return bindExpr(node, scope);
+    binder.grow(size);
+    return expr;
+  };
+}
+
+export function isConstant(expr: Expr): boolean {
+  return !containsExpr(expr, (part) => part.kind === 'column' || part.kind === 'subquery');
+}
+
+/** The value of an expression that must be known before the query runs. */
+export function constantValue(expr: Expr, scope: Scope, construct: string): Value {
+  if (expr.kind === 'literal') return expr.value;
+  if (!isConstant(expr)) throw unsupported(`A column or a subquery in ${construct}`, 'Use a constant or a parameter.');
+  const [value] = scope.binder.context.evaluator.fold([expr]);
+  if (value instanceof QuoinError) throw value;
+  return value;
+}
+
+function bindConstant({ ival, fval, sval, boolval, isnull, ...rest }: A_Const): Expr {
+  refuseRest(rest);
+  if (isnull) return literal(null, NULL);
+  if (ival) return literal(BigInt(ival.ival ?? 0), INTEGER);
+  if (fval) return numberLiteral(fval.fval ?? '0');
+  if (boolval) return boolval.boolval ? TRUE : FALSE;
+  return untyped({ kind: 'string', text: sval?.sval ?? '' });
+}
+
+export function parameterOf({ number = 0, ...rest }: ParamRef, scope: Scope): Parameter {
+  refuseRest(rest);
+  const { parameters } = scope.source;
+  if (!parameters) throw unsupported('A parameter in a view');
+  const parameter = parameters[number - 1];
+  if (parameter) return parameter;
+  const given = parameters.length === 1 ? '1 was' : `${parameters.length} were`;
+  throw new QuoinError('INPUT', `There is no parameter $${number}: ${given} given.`);
+}
+
+function bindParameter(reference: ParamRef, scope: Scope): Expr {
+  const parameter = parameterOf(reference, scope);
+  if (parameter.kind !== 'array') return untyped(parameter);
+  const name = `$${reference.number}`;
+  throw new QuoinError('TYPE', `The parameter ${name} is an array. To test for any of its values, write = any(${name}).`);
+}
+
+/** The parts of `[[public.]table.]column`. A star has no `name`. */
+export function readColumnRef({ fields = [], ...rest }: ColumnRef): { qualifier?: Name; name?: Name } {
+  refuseRest(rest);
+  const isStar = 'A_Star' in fields[fields.length - 1];
+  const parts = stringsOf(isStar ? fields.slice(0, -1) : fields);
+  const name = isStar ? undefined : readName(parts.pop());
+  if (parts.length === 0) return { qualifier: undefined, name };
+  const qualifier = readName(parts.pop());
+  const schema = foldCase(parts.map((part) => readName(part).text).join('.'));
+  if (schema !== '' && schema !== 'public' && schema !== 'information_schema') {
+    throw new QuoinError('NAME', `There is no schema "${schema}".`);
+  }
+  return { qualifier, name };
+}
+
+function bindColumn(reference: ColumnRef, scope: Scope): Expr {
+  const { qualifier, name } = readColumnRef(reference);
+  if (!name) throw unsupported('* inside an expression');
+  const { field, owner } = findField(scope, qualifier, name);
+  return readField(scope, field, owner, reference.location);
+}

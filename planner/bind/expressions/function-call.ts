@@ -1,0 +1,97 @@
+import type { FuncCall, GroupingFunc, SQLValueFunction } from 'libpg-query';
+import { QuoinError } from '../../errors.ts';
+import type { Expr } from '../../logical/expr.ts';
+import { refuseRest, refuseUnless, unsupported } from '../../parse/tree.ts';
+import { builtInName, isTypeName } from '../../parse/type-name.ts';
+import { castTo } from '../../types/coercion.ts';
+import { DATE, type SqlType, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../types/sql-type.ts';
+import { untyped } from '../../types/untyped.ts';
+import { callFunction, unknownFunction } from '../call.ts';
+import { foldCase } from '../names.ts';
+import { inClause, type Scope } from '../scope.ts';
+import { bindAggregate } from './aggregate.ts';
+import { castExplicitly } from './cast.ts';
+import { bindExprs } from './expression.ts';
+
+/** The functions that give the time at which the statement began. */
+const CLOCK_TYPES: ReadonlyMap<string, SqlType> = new Map([
+  ['now', TIMESTAMPTZ],
+  ['statement_timestamp', TIMESTAMPTZ],
+  ['transaction_timestamp', TIMESTAMPTZ],
+  ['current_timestamp', TIMESTAMPTZ],
+  ['current_date', DATE],
+  ['localtimestamp', TIMESTAMP],
+  ['localtime', TIME],
+]);
+
+/** A call without its name and its OVER. */
+export type CallBody = Omit<FuncCall, 'funcname' | 'funcformat' | 'over'>;
+
+export function bindFunctionCall({ funcname, funcformat: _syntax, over, ...body }: FuncCall, scope: Scope): Expr {
+  const name = builtInName(funcname);
+  const { functions } = scope.binder.context;
+  const isAggregate = functions.aggregates.has(name);
+  if (over) {
+    if (functions.scalars.has(name)) throw new QuoinError('SYNTAX', `${name} is not an aggregate or a window function.`);
+    if (!isAggregate && !functions.windows.has(name)) throw unknownFunction(functions, name);
+    const { windows } = scope.collectors;
+    if (!windows) throw new QuoinError('SYNTAX', `A window function is not allowed in ${scope.clause}.`);
+    return windows.bindCall(name, body, over, scope);
+  }
+  if (isAggregate) return bindAggregate(name, body, scope);
+  if (functions.windows.has(name)) {
+    if (body.agg_within_group) throw unsupported(`${name} with WITHIN GROUP`);
+    throw new QuoinError('SYNTAX', `The window function ${name} needs an OVER clause.`);
+  }
+  return bindScalarCall(name, body, scope);
+}
+
+/** The arguments of a call that may have none of an aggregate's options. */
+export function bindPlainArguments(name: string, body: CallBody, scope: Scope): Expr[] {
+  const { args, agg_star, agg_distinct, agg_order, agg_filter, agg_within_group, ...rest } = body;
+  refuseRest(rest);
+  if (agg_star || agg_distinct || agg_order || agg_filter || agg_within_group) {
+    const { functions } = scope.binder.context;
+    if (!functions.scalars.has(name)) throw unknownFunction(functions, name);
+    throw new QuoinError('SYNTAX', `${name} is not an aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER.`);
+  }
+  return bindExprs(args, scope);
+}
+
+function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
+  const { context } = scope.binder;
+  if (name === 'generate_series') {
+    const { series } = scope.collectors;
+    if (!series) throw new QuoinError('SYNTAX', `generate_series is not allowed in ${scope.clause}. Put it in FROM.`);
+    const argumentScope = inClause(scope, 'the arguments of generate_series', { grouping: scope.collectors.grouping });
+    return series.add(bindPlainArguments(name, body, argumentScope), scope);
+  }
+  if (name === 'unnest') throw unsupported('unnest outside FROM');
+  const args = bindPlainArguments(name, body, scope);
+  const clockType = args.length === 0 ? CLOCK_TYPES.get(name) : undefined;
+  if (clockType) return statementStart(clockType, scope);
+  if (args.length === 1 && isTypeName(name)) return castExplicitly(args[0], { name, modifiers: [] });
+  if (args.length === 1 && name === 'age') args.unshift(castTo(statementStart(DATE, scope), TIMESTAMP));
+  return callFunction(context, name, args);
+}
+
+/** The functions that SQL writes without parentheses, such as CURRENT_DATE. */
+export function bindValueFunction({ op, typmod, ...rest }: SQLValueFunction, scope: Scope): Expr {
+  refuseRest(rest);
+  const keyword = String(op).replace(/^SVFOP_|_N$/g, '');
+  refuseUnless(typmod, -1, `${keyword} with a precision`);
+  const type = CLOCK_TYPES.get(foldCase(keyword));
+  if (!type) throw unsupported(keyword, keyword === 'USER' ? 'For a column of that name, write "user".' : undefined);
+  return statementStart(type, scope);
+}
+
+function statementStart(type: SqlType, scope: Scope): Expr {
+  return castTo(untyped({ kind: 'date', epochMillis: scope.binder.startMillis }), type);
+}
+
+export function bindGroupingCall({ args, ...rest }: GroupingFunc, scope: Scope): Expr {
+  refuseRest(rest);
+  const { grouping } = scope.collectors;
+  if (!grouping) throw new QuoinError('SYNTAX', `GROUPING is not allowed in ${scope.clause}.`);
+  return grouping.addMask(bindExprs(args, inClause(scope, 'the arguments of GROUPING')));
+}

@@ -1,0 +1,137 @@
+import type { A_Expr, Node } from 'libpg-query';
+import { QuoinError } from '../../errors.ts';
+import { checkLimit, LIMITS } from '../../limits.ts';
+import { allOf, anyOf, type Comparator, type Expr, literal, not } from '../../logical/expr.ts';
+import { nodeAs, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
+import { builtInName } from '../../parse/type-name.ts';
+import { adapt, castTo, comparisonType, isNumber } from '../../types/coercion.ts';
+import { BOOLEAN, isExactNumber, isInteger, type SqlType, typeName } from '../../types/sql-type.ts';
+import { isUnknown, settle } from '../../types/untyped.ts';
+import { callFunction } from '../call.ts';
+import type { Scope } from '../scope.ts';
+import { bindArray } from './array.ts';
+import { compareRows, compareValues, isAmong, isComparator, rowItems } from './comparison.ts';
+import { choose } from './conditional.ts';
+import { asCondition, bindExpr, bindExprs, bindRepeated } from './expression.ts';
+import { compareWithSubquery } from './subquery.ts';
+
+/** The function behind each matching operator. With `!` in front, the operator is its negation. */
+const MATCHERS: ReadonlyMap<string, string> = new Map([
+  ['~~', 'like'],
+  ['~~*', 'ilike'],
+  ['~', '~'],
+  ['~*', '~*'],
+]);
+
+export function bindOperator({ kind = 'AEXPR_OP', name, lexpr, rexpr, ...rest }: A_Expr, scope: Scope): Expr {
+  refuseRest(rest);
+  const symbol = builtInName(name);
+  if (!lexpr) return applyPrefix(symbol, bindExpr(rexpr, scope), scope);
+  switch (kind) {
+    case 'AEXPR_OP':
+      if (isComparator(symbol)) return bindComparison(symbol, lexpr, rexpr, scope);
+      return applyOperator(symbol, [bindExpr(lexpr, scope), bindExpr(rexpr, scope)], scope);
+    case 'AEXPR_DISTINCT':
+      return bindComparison('is distinct from', lexpr, rexpr, scope);
+    case 'AEXPR_NOT_DISTINCT':
+      return bindComparison('is not distinct from', lexpr, rexpr, scope);
+    case 'AEXPR_LIKE':
+    case 'AEXPR_ILIKE':
+      return applyOperator(symbol, [bindExpr(lexpr, scope), ...bindPattern(rexpr, scope)], scope);
+    case 'AEXPR_SIMILAR':
+      throw unsupported('SIMILAR TO', 'Use LIKE, or a regular expression with ~.');
+    case 'AEXPR_IN': {
+      const found = bindIn(lexpr, unwrap(rexpr, 'List').items ?? [], scope);
+      return symbol === '=' ? found : not(found);
+    }
+    case 'AEXPR_OP_ANY':
+    case 'AEXPR_OP_ALL':
+      return bindQuantified(symbol, kind === 'AEXPR_OP_ALL', lexpr, rexpr, scope);
+    case 'AEXPR_NULLIF':
+      return bindNullIf(lexpr, rexpr, scope);
+    case 'AEXPR_BETWEEN':
+    case 'AEXPR_BETWEEN_SYM':
+    case 'AEXPR_NOT_BETWEEN':
+    case 'AEXPR_NOT_BETWEEN_SYM':
+      return bindBetween(kind, lexpr, unwrap(rexpr, 'List').items ?? [], scope);
+  }
+}
+
+/** Applies any operator between two operands. LIKE may have a third, its escape. */
+export function applyOperator(symbol: string, operands: readonly Expr[], scope: Scope): Expr {
+  if (isComparator(symbol)) return compareValues(symbol, operands[0], operands[1]);
+  const { context } = scope.binder;
+  const negatedMatcher = symbol[0] === '!' ? MATCHERS.get(symbol.slice(1)) : undefined;
+  if (negatedMatcher) return not(callFunction(context, negatedMatcher, operands));
+  return callFunction(context, MATCHERS.get(symbol) ?? symbol, operands);
+}
+
+function applyPrefix(symbol: string, operand: Expr, scope: Scope): Expr {
+  if (symbol !== '+') return callFunction(scope.binder.context, symbol, [operand]);
+  if (isNumber(operand.type) || operand.type.kind === 'null') return settle(operand);
+  throw new QuoinError('TYPE', `There is no operator + ${typeName(operand.type)}.`);
+}
+
+function bindComparison(op: Comparator, left: Node, right: Node | undefined, scope: Scope): Expr {
+  if (!('RowExpr' in left)) return compareValues(op, bindExpr(left, scope), bindExpr(right, scope));
+  const row = bindRow(left, scope);
+  const subquery = nodeAs(right, 'SubLink');
+  if (subquery?.subLinkType === 'EXPR_SUBLINK') return compareWithSubquery(op, row, subquery, scope);
+  return compareRows(op, row, bindRow(right, scope));
+}
+
+export function bindRow(node: Node | undefined, scope: Scope): (() => Expr)[] {
+  return rowItems(node).map((item) => bindRepeated(item, scope));
+}
+
+/** The parser wraps `pattern ESCAPE character` in a call. */
+function bindPattern(node: Node | undefined, scope: Scope): Expr[] {
+  const call = nodeAs(node, 'FuncCall');
+  if (!call || builtInName(call.funcname) !== 'like_escape') return [bindExpr(node, scope)];
+  const { funcname: _name, funcformat: _syntax, args, ...rest } = call;
+  refuseRest(rest);
+  return bindExprs(args, scope);
+}
+
+function bindIn(left: Node, items: readonly Node[], scope: Scope): Expr {
+  checkLimit(items.length, LIMITS.listLength, 'values in an IN list');
+  if (!('RowExpr' in left)) return isAmong(bindRepeated(left, scope), bindExprs(items, scope));
+  const row = bindRow(left, scope);
+  return anyOf(items.map((item) => compareRows('=', row, bindRow(item, scope))));
+}
+
+/** `operand op ANY (array)` and `operand op ALL (array)`. */
+function bindQuantified(symbol: string, all: boolean, left: Node, right: Node | undefined, scope: Scope): Expr {
+  const operand = bindRepeated(left, scope);
+  const items = bindArray(right, scope);
+  if (!items) return literal(null, BOOLEAN);
+  if (symbol === '=' && !all) return isAmong(operand, items);
+  if (symbol === '<>' && all) return not(isAmong(operand, items));
+  const tests = items.map((item) => asCondition(applyOperator(symbol, [operand(), item], scope), all ? 'ALL' : 'ANY'));
+  return all ? allOf(tests) : anyOf(tests);
+}
+
+function bindNullIf(left: Node, right: Node | undefined, scope: Scope): Expr {
+  const operand = bindRepeated(left, scope);
+  const other = bindExpr(right, scope);
+  const equal = compareValues('=', operand(), other);
+  const kept = adapt(operand(), other.type);
+  const result = isUnknown(other) ? kept : castTo(kept, nullIfType(kept.type, adapt(other, kept.type).type));
+  return choose(equal, literal(null, result.type), result);
+}
+
+/** As in PostgreSQL, the first operand's type, unless `=` has to convert that operand. */
+function nullIfType(first: SqlType, second: SqlType): SqlType {
+  if (first.kind === 'null') return second;
+  if (!isExactNumber(first) || isInteger(second) || first.kind === second.kind) return first;
+  return comparisonType(first, second);
+}
+
+function bindBetween(kind: string, left: Node, bounds: readonly Node[], scope: Scope): Expr {
+  const [operand, low, high] = [left, ...bounds].map((node) => bindRow(node, scope));
+  const orders = kind.endsWith('SYM') ? [[low, high], [high, low]] : [[low, high]];
+  if (kind.includes('NOT')) {
+    return allOf(orders.map(([from, to]) => anyOf([compareRows('<', operand, from), compareRows('>', operand, to)])));
+  }
+  return anyOf(orders.map(([from, to]) => allOf([compareRows('>=', operand, from), compareRows('<=', operand, to)])));
+}

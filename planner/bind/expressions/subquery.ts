@@ -1,0 +1,60 @@
+import type { SubLink } from 'libpg-query';
+import { QuoinError } from '../../errors.ts';
+import { type Comparator, type Expr, not, type Subquery } from '../../logical/expr.ts';
+import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
+import { builtInName } from '../../parse/type-name.ts';
+import { BOOLEAN } from '../../types/sql-type.ts';
+import { projectAs, type Relation } from '../build-plan.ts';
+import { bindQuery } from '../queries/query.ts';
+import type { Scope } from '../scope.ts';
+import { compareRows, isComparator, NEGATED, type Operand } from './comparison.ts';
+import { asCondition } from './expression.ts';
+import { applyOperator, bindRow } from './operator.ts';
+
+export function bindSubquery({ subLinkType, testexpr, operName, subselect, ...rest }: SubLink, scope: Scope): Expr {
+  refuseRest(rest);
+  if (subLinkType === 'ARRAY_SUBLINK') throw unsupported('ARRAY of a subquery');
+  const relation = bindQuery(unwrap(subselect, 'SelectStmt'), scope);
+  const { plan } = relation;
+  if (subLinkType === 'EXISTS_SUBLINK') return { kind: 'subquery', form: 'exists', type: BOOLEAN, args: [], plan };
+  if (subLinkType === 'EXPR_SUBLINK') return scalar(relation);
+
+  // `x op ALL (…)` holds unless `x op column` is false for some row.
+  const all = subLinkType === 'ALL_SUBLINK';
+  const symbol = operName ? builtInName(operName) : '=';
+  const row = bindRow(testexpr, scope);
+  const columns = columnsFor(row.length, relation);
+  let test: Expr;
+  if (isComparator(symbol)) test = compareRows(all ? NEGATED[symbol] : symbol, row, columns);
+  else if (row.length > 1) throw unsupported(`The operator ${symbol} between rows`);
+  else {
+    const holds = asCondition(applyOperator(symbol, [row[0](), columns[0]()], scope), all ? 'ALL' : 'ANY');
+    test = all ? not(holds) : holds;
+  }
+  const any: Subquery = { kind: 'subquery', form: 'any', type: BOOLEAN, args: [test], plan };
+  return all ? not(any) : any;
+}
+
+/** `(a, b) < (select x, y …)` becomes `(select (a, b) < (x, y) …)`. */
+export function compareWithSubquery(op: Comparator, row: readonly Operand[], link: SubLink, scope: Scope): Expr {
+  const { subLinkType: _scalar, subselect, ...rest } = link;
+  refuseRest(rest);
+  if (op.startsWith('is')) throw unsupported('IS DISTINCT FROM between a row and a subquery');
+  if (scope.collectors.grouping?.isGrouped) throw unsupported('Comparing a row with a subquery after GROUP BY');
+  const relation = bindQuery(unwrap(subselect, 'SelectStmt'), scope);
+  const expr = compareRows(op, row, columnsFor(row.length, relation));
+  return scalar(projectAs(scope.binder.context, relation.plan, [{ name: 'comparison', expr }]));
+}
+
+function scalar(relation: Relation): Subquery {
+  const [column] = columnsFor(1, relation);
+  return { kind: 'subquery', form: 'scalar', type: column().type, args: [], plan: relation.plan };
+}
+
+function columnsFor(count: number, { outputs }: Relation): Operand[] {
+  if (outputs.length !== count) {
+    const wanted = count === 1 ? 'one column' : `${count} columns`;
+    throw new QuoinError('SYNTAX', `This subquery must return ${wanted}, but it returns ${outputs.length}.`);
+  }
+  return outputs.map(({ column }) => () => column);
+}

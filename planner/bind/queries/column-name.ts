@@ -1,0 +1,45 @@
+import type { Node, SelectStmt, SubLink } from 'libpg-query';
+import { nodeAs, stringsOf } from '../../parse/tree.ts';
+import { readColumnRef } from '../expressions/expression.ts';
+import { readName } from '../names.ts';
+import { findField, type Scope } from '../scope.ts';
+
+/** What PostgreSQL calls a column that has no alias. A table's column keeps the table's spelling. */
+export function defaultColumnName(node: Node, scope: Scope | undefined): string {
+  return ownName(node, scope) ?? fallbackName(node) ?? '?column?';
+}
+
+/** A name that survives a cast around the expression. */
+function ownName(node: Node | undefined, scope: Scope | undefined): string | undefined {
+  if (!node) return;
+  if ('ColumnRef' in node) {
+    const { qualifier, name } = readColumnRef(node.ColumnRef);
+    return name && scope ? findField(scope, qualifier, name).field.name : name?.text;
+  }
+  if ('FuncCall' in node) return stringsOf(node.FuncCall.funcname).at(-1);
+  if ('TypeCast' in node) return ownName(node.TypeCast.arg, scope);
+  if ('CollateClause' in node) return ownName(node.CollateClause.arg, scope);
+  if ('CaseExpr' in node) return ownName(node.CaseExpr.defresult, scope);
+  if ('SubLink' in node) return subqueryName(node.SubLink);
+  if ('A_Expr' in node) return node.A_Expr.kind === 'AEXPR_NULLIF' ? 'nullif' : undefined;
+  if ('CoalesceExpr' in node) return 'coalesce';
+  if ('GroupingFunc' in node) return 'grouping';
+  if ('MinMaxExpr' in node) return node.MinMaxExpr.op === 'IS_GREATEST' ? 'greatest' : 'least';
+  if ('SQLValueFunction' in node) return node.SQLValueFunction.op?.replace('SVFOP_', '').toLowerCase();
+}
+
+function fallbackName(node: Node): string | undefined {
+  if ('TypeCast' in node) return stringsOf(node.TypeCast.typeName?.names).at(-1);
+  return 'CaseExpr' in node ? 'case' : undefined;
+}
+
+function subqueryName({ subLinkType, subselect }: SubLink): string | undefined {
+  if (subLinkType === 'EXISTS_SUBLINK') return 'exists';
+  if (subLinkType !== 'EXPR_SUBLINK') return;
+  let query: SelectStmt | undefined = nodeAs(subselect, 'SelectStmt');
+  while (query?.larg) query = query.larg;
+  if (query?.valuesLists) return 'column1';
+  const target = nodeAs(query?.targetList?.[0], 'ResTarget');
+  if (target?.name) return readName(target.name).text;
+  return target?.val && defaultColumnName(target.val, undefined);
+}

@@ -1,0 +1,107 @@
+import type { Alias, Node, RangeFunction, RangeSubselect, RangeVar } from 'libpg-query';
+import { QuoinError } from '../../errors.ts';
+import { checkLimit, LIMITS } from '../../limits.ts';
+import type { LogicalPlan } from '../../logical/plan.ts';
+import { refuseRest, stringsOf, unsupportedNode, unwrap } from '../../parse/tree.ts';
+import { oneRow, type Relation } from '../build-plan.ts';
+import { NameIndex, readName } from '../names.ts';
+import { at, type Field, mergeNames, type Names, NO_NAMES, type Scope } from '../scope.ts';
+import { bindJoin } from './join.ts';
+import { bindQuery } from './query.ts';
+import { bindNamedRelation } from './relation.ts';
+import { bindTableFunction } from './table-function.ts';
+
+/** A part of a FROM clause. */
+export interface FromItem {
+  readonly plan: LogicalPlan;
+  readonly names: Names;
+}
+
+/** Binds a FROM list as a chain of cross joins. */
+export function bindFrom(nodes: readonly Node[] | undefined, scope: Scope): FromItem {
+  if (!nodes) return { plan: oneRow(), names: NO_NAMES };
+  checkLimit(countTables(nodes), LIMITS.joinedTables, 'tables in a FROM clause');
+  const parts: Names[] = [];
+  let plan: LogicalPlan | undefined;
+  for (const node of nodes) {
+    const item = bindFromItem(node, parts, scope);
+    plan = plan ? { kind: 'join', type: 'inner', left: plan, right: item.plan, conditions: [] } : item.plan;
+    parts.push(item.names);
+  }
+  return { plan: plan ?? oneRow(), names: requireDistinctQualifiers(mergeNames(parts)) };
+}
+
+function countTables(nodes: readonly Node[]): number {
+  const pending: (Node | undefined)[] = [...nodes];
+  let count = 0;
+  for (let node = pending.pop(); node; node = pending.pop()) {
+    if ('JoinExpr' in node) pending.push(node.JoinExpr.larg, node.JoinExpr.rarg);
+    else count++;
+  }
+  return count;
+}
+
+export function requireDistinctQualifiers(names: Names): Names {
+  const seen = new Set<string>();
+  for (const { name } of names.qualifiers) {
+    if (seen.has(name)) throw new QuoinError('NAME', `The table name "${name}" is used twice. Give one an alias.`);
+    seen.add(name);
+  }
+  return names;
+}
+
+/** `preceding` holds the names to the left, which only LATERAL and a function can see. */
+export function bindFromItem(node: Node, preceding: readonly Names[], scope: Scope): FromItem {
+  if ('RangeVar' in node) return bindTable(node.RangeVar, scope);
+  if ('JoinExpr' in node) return bindJoin(node.JoinExpr, preceding, scope);
+  if ('RangeSubselect' in node) return bindDerivedTable(node.RangeSubselect, preceding, scope);
+  if ('RangeFunction' in node) return bindFunction(node.RangeFunction, { ...scope, names: mergeNames(preceding) });
+  throw unsupportedNode(node);
+}
+
+function bindTable({ alias, ...reference }: RangeVar, scope: Scope): FromItem {
+  return at(scope, reference.location, () => {
+    const { name, relation } = bindNamedRelation(reference, scope);
+    return expose(relation, name, alias);
+  });
+}
+
+function bindDerivedTable({ lateral, subquery, alias, ...rest }: RangeSubselect, preceding: readonly Names[], scope: Scope): FromItem {
+  refuseRest(rest);
+  const outer = lateral ? { ...scope, names: mergeNames(preceding) } : scope;
+  return expose(bindQuery(unwrap(subquery, 'SelectStmt'), outer), undefined, alias);
+}
+
+function bindFunction({ functions = [], ordinality = false, lateral: _implied, alias, ...rest }: RangeFunction, scope: Scope): FromItem {
+  refuseRest(rest);
+  const [call] = unwrap(functions[0], 'List').items ?? [];
+  const { name, relation } = bindTableFunction(call, alias && readName(alias.aliasname).text, ordinality, scope);
+  return expose(relation, name, alias);
+}
+
+/** Brings a relation's columns into view, under its alias or else its own name. */
+export function expose({ plan, outputs }: Relation, name: string | undefined, alias: Alias | undefined): FromItem {
+  return { plan, names: aliasNames(outputs.map(({ name, column }) => ({ name, expr: column })), name, alias) };
+}
+
+export function aliasNames(original: readonly Field[], ownName: string | undefined, alias: Alias = {}): Names {
+  const { aliasname, colnames, ...rest } = alias;
+  refuseRest(rest);
+  const name = aliasname === undefined ? ownName : readName(aliasname).text;
+  const fields = new NameIndex(renamed(original, colnames, name));
+  return { qualifiers: name === undefined ? [] : [{ name, fields }], fields };
+}
+
+/** Applies a list of column names, which may be shorter than the relation. */
+export function renameColumns({ plan, outputs }: Relation, names: readonly Node[] | undefined, owner: string): Relation {
+  return { plan, outputs: renamed(outputs, names, owner) };
+}
+
+function renamed<T extends { readonly name: string }>(columns: readonly T[], written: readonly Node[] | undefined, owner = ''): readonly T[] {
+  if (!written) return columns;
+  if (written.length > columns.length) {
+    throw new QuoinError('SYNTAX', `"${owner}" has ${columns.length} columns, but ${written.length} names are given.`);
+  }
+  const names = stringsOf(written);
+  return columns.map((column, place) => (place < names.length ? { ...column, name: readName(names[place]).text } : column));
+}

@@ -1,0 +1,74 @@
+import type { Node } from 'libpg-query';
+import { checkLimit, LIMITS } from '../../limits.ts';
+import { type Expr, exprKey, isVolatile } from '../../logical/expr.ts';
+import { locationOf, refuseRest, syntaxKey } from '../../parse/tree.ts';
+import { settle } from '../../types/untyped.ts';
+import { hasSubquery } from '../build-plan.ts';
+import { rowItems } from '../expressions/comparison.ts';
+import { at, inClause, type Scope } from '../scope.ts';
+import { bareName, type SelectItem, type SelectList } from './select-list.ts';
+
+export interface GroupKey {
+  readonly expr: Expr;
+  readonly name: string;
+  /** How the key is written, if it must be recognised by that: a literal, a subquery or a volatile call. */
+  readonly syntax: string | undefined;
+}
+
+/** The places in `keys` of the keys that one grouping uses, in increasing order. */
+export type GroupingSet = readonly number[];
+
+export interface GroupBy {
+  readonly keys: readonly GroupKey[];
+  /** A plain GROUP BY has one set, of all its keys. */
+  readonly sets: readonly GroupingSet[];
+}
+
+/** Binds the keys, and multiplies out ROLLUP, CUBE and GROUPING SETS. */
+export function bindGroupBy(clause: readonly Node[], distinct: boolean, list: SelectList, queryScope: Scope): GroupBy {
+  const scope = inClause(queryScope, 'GROUP BY');
+  const keys: GroupKey[] = [];
+  const places = new Map<string, number>();
+
+  const placeOf = (node: Node): number => {
+    const item = at(scope, locationOf(node), () => itemOf(node, list, scope));
+    const expr = settle(list.bind(item, scope));
+    const isOpaque = expr.kind === 'literal' || hasSubquery(expr) || isVolatile(expr);
+    const syntax = isOpaque && item.node ? syntaxKey(item.node) : undefined;
+    const identity = syntax ?? exprKey(expr);
+    const place = places.get(identity) ?? keys.push({ expr, name: item.name, syntax }) - 1;
+    places.set(identity, place);
+    return place;
+  };
+  const unitOf = (node: Node): GroupingSet => ('RowExpr' in node ? rowItems(node).flatMap(unitOf) : [placeOf(node)]);
+  const setsOf = (node: Node): GroupingSet[] => {
+    if (!('GroupingSet' in node)) return [unitOf(node)];
+    const { kind, content = [], ...rest } = node.GroupingSet;
+    refuseRest(rest);
+    if (kind === 'GROUPING_SET_SETS') return content.flatMap(setsOf);
+    const units = content.map(unitOf);
+    if (kind === 'GROUPING_SET_CUBE') return product(units.map((unit) => [unit, []]));
+    return [...units.map((_, dropped) => units.slice(0, units.length - dropped).flat()), []];
+  };
+
+  const sets = product(clause.map(setsOf)).map((set) => [...new Set(set)].sort((a, b) => a - b));
+  return { keys, sets: distinct ? [...new Map(sets.map((set) => [set.join(), set])).values()] : sets };
+}
+
+/** Unlike in ORDER BY, a column of FROM wins over an alias of the same name. */
+function itemOf(node: Node, list: SelectList, scope: Scope): SelectItem {
+  const name = bareName(node);
+  const isInputColumn = name !== undefined && scope.names.fields.match(name).length > 0;
+  const item = isInputColumn ? undefined : list.itemMeantBy(node, 'GROUP BY');
+  return item ?? { name: 'key', node, location: undefined };
+}
+
+/** Every way to take one set from each list, joined into one set. */
+function product(choices: readonly (readonly GroupingSet[])[]): GroupingSet[] {
+  let sets: GroupingSet[] = [[]];
+  for (const options of choices) {
+    checkLimit(sets.length * options.length, LIMITS.groupingSets, 'grouping sets');
+    sets = sets.flatMap((set) => options.map((option) => [...set, ...option]));
+  }
+  return sets;
+}

@@ -1,0 +1,140 @@
+import type { Node } from 'libpg-query';
+import { QuoinError } from '../../errors.ts';
+import { type Column, type Expr, exprKey, literal, mapArgs } from '../../logical/expr.ts';
+import type { Aggregate, AggregateCall, LogicalPlan } from '../../logical/plan.ts';
+import { outputIdsOf } from '../../logical/traverse.ts';
+import { pointAt } from '../../parse/excerpt.ts';
+import { syntaxKey } from '../../parse/tree.ts';
+import { INTEGER, type SqlType } from '../../types/sql-type.ts';
+import { type Ordering, Projection } from '../build-plan.ts';
+import type { Field, Scope } from '../scope.ts';
+import type { GroupBy } from './group-by.ts';
+import { type GroupingMask, planGroupingSets } from './grouping-sets.ts';
+
+/** A call of an aggregate, with its operands bound. */
+export interface AggregateUse {
+  readonly name: string;
+  readonly type: SqlType;
+  readonly args: readonly Expr[];
+  readonly distinct: boolean;
+  readonly filter: Expr | undefined;
+  readonly orderBy: readonly Ordering[];
+}
+
+/** The result of GROUPING is an INTEGER with a bit for each argument. */
+const MAX_MASK_BITS = 31;
+
+/** Collects one query's aggregates, and translates expressions over its rows into expressions over its groups. */
+export class Grouping {
+  private readonly input: LogicalPlan;
+  private readonly groupBy: GroupBy;
+  private readonly scope: Scope;
+  /** By GROUP BY or HAVING, whether or not there is an aggregate. */
+  private readonly isExplicit: boolean;
+  private readonly operands: Projection;
+  private readonly keysBelow: readonly Column[];
+  /** With several grouping sets a key may be NULL above although it is not below, so it is another column. */
+  private readonly keysAbove: readonly Column[];
+  private readonly keyPlaces = new Map<string, number>();
+  private readonly calls = new Map<string, AggregateCall>();
+  private readonly masks = new Map<string, GroupingMask>();
+  /** Columns that are not keys but that subqueries read, which is an error if the query proves to be grouped. */
+  private subqueryReads: { field: Field; location: number | undefined; time: number }[] = [];
+
+  constructor(input: LogicalPlan, groupBy: GroupBy | undefined, hasHaving: boolean, scope: Scope) {
+    const { context } = scope.binder;
+    this.input = input;
+    this.groupBy = groupBy ?? { keys: [], sets: [[]] };
+    this.scope = scope;
+    this.isExplicit = groupBy !== undefined || hasHaving;
+    this.operands = new Projection(context, input);
+    const { keys, sets } = this.groupBy;
+    this.keysBelow = keys.map(({ expr, name }) => this.operands.output(expr, name));
+    this.keysAbove = sets.length > 1 ? this.keysBelow.map(({ name, type }) => context.newColumn(name, type)) : this.keysBelow;
+    for (const [place, { expr, syntax }] of keys.entries()) this.keyPlaces.set(syntax ?? exprKey(expr), place);
+  }
+
+  /** As far as the query has been bound. */
+  get isGrouped(): boolean {
+    return this.isExplicit || this.calls.size > 0;
+  }
+
+  /** The column that will hold the aggregate. Equal calls share one. */
+  addCall({ name, type, args, distinct, filter, orderBy }: AggregateUse): Column {
+    const order = orderBy.map(({ expr, descending, nullsFirst }) => [exprKey(expr), descending, nullsFirst]);
+    const identity = [name, distinct, args.map(exprKey), filter && exprKey(filter), order].join(';');
+    const call = this.calls.get(identity) ?? {
+      column: this.scope.binder.context.newColumn(name, type),
+      name,
+      args: args.map((arg) => this.operands.operand(arg)),
+      distinct,
+      filter: filter && this.operands.operand(filter),
+      orderBy: this.operands.sortKeys(orderBy),
+    };
+    this.calls.set(identity, call);
+    return call.column;
+  }
+
+  /** The value of `GROUPING(args)`. */
+  addMask(args: readonly Expr[]): Expr {
+    if (args.length > MAX_MASK_BITS) throw new QuoinError('LIMIT', `GROUPING takes up to ${MAX_MASK_BITS} arguments.`);
+    const places = args.map((arg) => {
+      const place = this.keyPlaces.get(exprKey(arg));
+      if (place === undefined) throw new QuoinError('SYNTAX', 'Each argument of GROUPING must be a key of GROUP BY.');
+      return place;
+    });
+    if (this.groupBy.sets.length === 1) return literal(0n, INTEGER);
+    const mask = this.masks.get(places.join()) ?? { column: this.scope.binder.context.newColumn('grouping', INTEGER), places };
+    this.masks.set(places.join(), mask);
+    return mask.column;
+  }
+
+  /** The key that is written like this whole select item, where binding the item again would not find it. */
+  keyWrittenAs(node: Node): Column | undefined {
+    if (!this.groupBy.keys.some(({ syntax }) => syntax !== undefined)) return;
+    return this.keyFor(syntaxKey(node));
+  }
+
+  /** Translates a subquery's reference at once, since `rewrite` does not enter plans. */
+  readFromSubquery(field: Field, location: number | undefined): Expr {
+    const key = this.keyFor(exprKey(field.expr));
+    if (!key) this.subqueryReads.push({ field, location, time: this.scope.binder.reads });
+    return key ?? field.expr;
+  }
+
+  /** For reads that proved to be inside one of this query's aggregates. */
+  forgetReadsSince(time: number): void {
+    this.subqueryReads = this.subqueryReads.filter((read) => read.time <= time);
+  }
+
+  /** Replaces the keys in an expression by their columns. Throws if any other column of the input is left. */
+  rewrite(expr: Expr): Expr {
+    if (!this.isGrouped || expr.kind === 'literal') return expr;
+    const key = this.keyFor(exprKey(expr));
+    if (key) return key;
+    if (expr.kind === 'column' && outputIdsOf(this.input).has(expr.id)) throw notGrouped(expr.name);
+    return mapArgs(expr, (arg) => this.rewrite(arg));
+  }
+
+  /** The groups, or the input itself if the query has none. Call it once every aggregate has been added. */
+  plan(): LogicalPlan {
+    if (!this.isGrouped) return this.input;
+    for (const { field, location } of this.subqueryReads) {
+      throw pointAt(notGrouped(field.name), this.scope.source.text, location);
+    }
+    const input = this.operands.besideInput();
+    const finest: Aggregate = { kind: 'aggregate', input, keys: this.keysBelow, calls: [...this.calls.values()] };
+    const { sets } = this.groupBy;
+    if (sets.length === 1) return finest;
+    return planGroupingSets({ finest, sets, keys: this.keysAbove, masks: [...this.masks.values()] }, this.scope.binder.context);
+  }
+
+  private keyFor(identity: string): Column | undefined {
+    const place = this.keyPlaces.get(identity);
+    return place === undefined ? undefined : this.keysAbove[place];
+  }
+}
+
+function notGrouped(name: string): QuoinError {
+  return new QuoinError('SYNTAX', `The column "${name}" must appear in GROUP BY or be used in an aggregate.`);
+}

@@ -1,0 +1,75 @@
+import { unsupported } from '../../parse/tree.ts';
+import type { ColumnDefinition } from '../../statement.ts';
+import { INTEGER, isExactNumber, type SqlType, scaleOf, TEXT, type TypeKind } from '../../types/sql-type.ts';
+import type { Value } from '../../types/value.ts';
+import type { Binder } from '../binder.ts';
+import type { Relation } from '../build-plan.ts';
+import { describeView } from './relation.ts';
+
+interface SchemaView {
+  readonly columns: Readonly<Record<string, SqlType>>;
+  readonly rows: (binder: Binder) => Value[][];
+}
+
+const TABLE_NAME = { table_catalog: TEXT, table_schema: TEXT, table_name: TEXT };
+
+const VIEWS: ReadonlyMap<string, SchemaView> = new Map([
+  ['tables', { columns: { ...TABLE_NAME, table_type: TEXT }, rows: listTables }],
+  [
+    'columns',
+    {
+      columns: { ...TABLE_NAME, column_name: TEXT, ordinal_position: INTEGER, column_default: TEXT, is_nullable: TEXT, data_type: TEXT, character_maximum_length: INTEGER, numeric_precision: INTEGER, numeric_scale: INTEGER },
+      rows: listColumns,
+    },
+  ],
+]);
+
+/** PostgreSQL's names for the types, where they differ from Quoin's. */
+const DATA_TYPES: Partial<Record<TypeKind, string>> = {
+  null: 'text',
+  decimal: 'numeric',
+  double: 'double precision',
+  time: 'time without time zone',
+  timestamp: 'timestamp without time zone',
+  timestamptz: 'timestamp with time zone',
+};
+
+/** In bits, as the standard counts for binary types. */
+const BINARY_PRECISIONS: Partial<Record<TypeKind, bigint>> = { smallint: 16n, integer: 32n, bigint: 64n, real: 24n, double: 53n };
+
+export function bindInformationSchema(name: string, binder: Binder): Relation {
+  const view = VIEWS.get(name);
+  if (!view) throw unsupported(`information_schema.${name}`, 'It has "tables" and "columns".');
+  const columns = Object.entries(view.columns).map(([column, type]) => binder.context.newColumn(column, type));
+  return {
+    plan: { kind: 'values', columns, rows: binder.describesOnly ? [] : view.rows(binder) },
+    outputs: columns.map((column) => ({ name: column.name, column })),
+  };
+}
+
+function qualified(table: string): Value[] {
+  return ['quoin', 'public', table];
+}
+
+function listTables({ catalog }: Binder): Value[][] {
+  return [
+    ...catalog.tables.map(({ name }) => [...qualified(name), 'BASE TABLE']),
+    ...catalog.views.map(({ name }) => [...qualified(name), 'VIEW']),
+  ];
+}
+
+function listColumns(binder: Binder): Value[][] {
+  const views = binder.catalog.views.map((view) => {
+    const outputs = describeView(view, binder)?.outputs ?? [];
+    return { name: view.name, columns: outputs.map(({ name, column }) => ({ name, type: column.type, notNull: false })) };
+  });
+  return [...binder.catalog.tables, ...views].flatMap(({ name, columns }) =>
+    columns.map((column, place) => [...qualified(name), ...describeColumn(column, place)]),
+  );
+}
+
+function describeColumn({ name, type, notNull }: ColumnDefinition, place: number): Value[] {
+  const precision = type.kind === 'decimal' ? BigInt(type.precision) : (BINARY_PRECISIONS[type.kind] ?? null);
+  const scale = isExactNumber(type) ? BigInt(scaleOf(type)) : null;
+  return [name, BigInt(place + 1), null, notNull ? 'NO' : 'YES', DATA_TYPES[type.kind] ?? type.kind, null, precision, scale];
+}

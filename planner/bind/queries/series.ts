@@ -1,0 +1,134 @@
+import type { PlanContext } from '../../context.ts';
+import { QuoinError } from '../../errors.ts';
+import { type Column, compare, type Expr, exprKey, literal } from '../../logical/expr.ts';
+import type { LogicalPlan } from '../../logical/plan.ts';
+import { unsupported } from '../../parse/tree.ts';
+import { adapt, castsImplicitly, castTo, commonType, unify } from '../../types/coercion.ts';
+import { BIGINT, DOUBLE, INTEGER, INTERVAL, isExactNumber, isInteger, TEXT, TIMESTAMPTZ, typeName } from '../../types/sql-type.ts';
+import { isUnknown } from '../../types/untyped.ts';
+import type { Interval } from '../../types/value.ts';
+import { extend, filter, Projection, UP_TO_CURRENT_ROW } from '../build-plan.ts';
+import { callFunction } from '../call.ts';
+import { compareValues } from '../expressions/comparison.ts';
+import { choose } from '../expressions/conditional.ts';
+import { constantValue, isConstant } from '../expressions/expression.ts';
+import type { Scope } from '../scope.ts';
+
+/** The arguments of `generate_series`. Its values have the type of `start` and `stop`. */
+export interface SeriesArguments {
+  readonly start: Expr;
+  readonly stop: Expr;
+  readonly step: Expr;
+}
+
+export interface SeriesPlan {
+  readonly plan: LogicalPlan;
+  readonly value: Expr;
+  /** Counts from 0. */
+  readonly index: Column;
+}
+
+const SHORTEST_MONTH_SECONDS = 28n * 86_400n;
+
+export function typeSeries(args: readonly Expr[], scope: Scope): SeriesArguments {
+  const wrongTypes = (): QuoinError => {
+    const given = args.map(({ type }) => typeName(type)).join(', ');
+    const takes = 'two or three exact numbers, or two timestamps and an interval';
+    return new QuoinError('TYPE', `There is no function generate_series(${given}). It takes ${takes}.`);
+  };
+  if (args.length !== 2 && args.length !== 3) throw wrongTypes();
+  const isTemporal = args.some(({ type }) => /^(date|timestamp|interval)/.test(type.kind));
+  if (!isTemporal) {
+    const [start, stop, step] = unify([args[0], args[1], args[2] ?? literal(1n, INTEGER)], 'generate_series');
+    if (!isExactNumber(start.type)) throw wrongTypes();
+    return { start, stop, step };
+  }
+  const step = args[2] && adapt(args[2], INTERVAL);
+  if (step?.type.kind !== 'interval' && step?.type.kind !== 'null') throw wrongTypes();
+  const known = args.slice(0, 2).filter((arg) => !isUnknown(arg));
+  const bounds = commonType(known.map(({ type }) => type), 'generate_series');
+  if (!castsImplicitly(bounds.kind, 'timestamptz')) throw wrongTypes();
+  const type = bounds.kind === 'timestamp' ? bounds : TIMESTAMPTZ;
+  const knownStep = isConstant(step) ? literal(constantValue(step, scope, 'generate_series'), INTERVAL) : step;
+  return { start: castTo(args[0], type), stop: castTo(args[1], type), step: castTo(knownStep, INTERVAL) };
+}
+
+/** Repeats each row of the input for each value of its series. */
+export function planSeries(series: SeriesArguments, input: LogicalPlan, context: PlanContext): SeriesPlan {
+  const operands = new Projection(context, input);
+  const hold = (expr: Expr): Expr => (expr.kind === 'literal' ? expr : operands.column(expr));
+  const { type } = series.start;
+  const widen = (expr: Expr): Expr => (isInteger(type) ? castTo(hold(expr), BIGINT) : hold(expr));
+  const [start, stop, step] = [series.start, series.stop, series.step].map(widen);
+  const index = context.newColumn('index', BIGINT);
+  const repeat = (count: Expr): LogicalPlan => ({ kind: 'series', input: operands.besideInput(), count, column: index });
+  const call = (name: string, ...args: Expr[]): Expr => callFunction(context, name, args);
+
+  if (isExactNumber(type)) {
+    const offset = step.kind === 'literal' && step.value === 1n && isInteger(type) ? index : call('*', index, step);
+    return { plan: repeat(countValues(call('-', stop, start), step, context)), value: castTo(call('+', start, offset), type), index };
+  }
+  const part = (field: string, expr: Expr): Expr => call('extract', literal(field, TEXT), expr);
+  const span = call('-', part('epoch', stop), part('epoch', start));
+  const value = call('+', start, call('*', step, castTo(index, DOUBLE)));
+  if (step.kind !== 'literal') {
+    const message = 'A step of generate_series that has months must be a constant.';
+    const hasMonths = compare('<>', call('|', part('year', step), part('month', step)), literal(0n, INTEGER));
+    const count = choose(hasMonths, { kind: 'raise', type: BIGINT, args: [], message }, countValues(span, part('epoch', step), context));
+    return { plan: repeat(count), value, index };
+  }
+  const { months = 0, days, micros } = (step.value ?? {}) as Partial<Interval>;
+  if (months === 0) return { plan: repeat(countValues(span, part('epoch', step), context)), value, index };
+  if (days !== 0 || micros !== 0n) throw unsupported('A step of generate_series that mixes months with days or hours');
+
+  const atMost = countValues(span, literal(BigInt(months) * SHORTEST_MONTH_SECONDS, BIGINT), context);
+  const partitionBy = start.kind === 'column' ? [start] : [];
+  const monthly = keepShortestDay({ plan: repeat(atMost), value, index }, partitionBy, context);
+  return { ...monthly, plan: filter(monthly.plan, compareValues(months > 0 ? '<=' : '>=', monthly.value, stop)) };
+}
+
+/** `(span + step) / step`, truncated: below 1 when the step leads away from the end. */
+function countValues(span: Expr, step: Expr, context: PlanContext): Expr {
+  const call = (name: string, ...args: Expr[]): Expr => callFunction(context, name, args);
+  const reach = call('+', span, step);
+  // DECIMAL division is not exact, so the remainder goes first and the cast rounds.
+  const count = castTo(call('/', isInteger(reach.type) ? reach : call('-', reach, call('%', reach, step)), step), BIGINT);
+  if (step.kind === 'literal' && step.value !== 0n) return count;
+  const message = 'The step of generate_series must not be zero.';
+  return choose(compareValues('=', step, literal(0n, INTEGER)), { kind: 'raise', type: BIGINT, args: [], message }, count);
+}
+
+/**
+ * PostgreSQL adds the step again and again, so January 31 leads to February 28 and then to March 28.
+ * Hence each value's day of the month is the least so far.
+ */
+function keepShortestDay({ plan, value, index }: SeriesPlan, partitionBy: readonly Column[], context: PlanContext): SeriesPlan {
+  const day = callFunction(context, 'extract', [literal('day', TEXT), value]);
+  const least = context.newColumn('day', day.type);
+  const excess = castTo(callFunction(context, '-', [day, least]), DOUBLE);
+  const correction = callFunction(context, '*', [literal({ months: 0, days: 1, micros: 0n }, INTERVAL), excess]);
+  const orderBy = [{ column: index, descending: false, nullsFirst: false }];
+  const calls = [{ column: least, name: 'min', args: [day], frame: UP_TO_CURRENT_ROW }];
+  return { plan: { kind: 'window', input: plan, partitionBy, orderBy, calls }, value: callFunction(context, '-', [value, correction]), index };
+}
+
+/** The one `generate_series` that a select list may call. */
+export class SelectListSeries {
+  private found: { series: SeriesArguments; identity: string; column: Column } | undefined;
+
+  add(args: readonly Expr[], scope: Scope): Column {
+    const series = typeSeries(args, scope);
+    const identity = args.map(exprKey).join();
+    this.found ??= { series, identity, column: scope.binder.context.newColumn('generate_series', series.start.type) };
+    if (this.found.identity !== identity) throw unsupported('A second generate_series in a select list', 'Put it in FROM.');
+    return this.found.column;
+  }
+
+  plan(context: PlanContext, input: LogicalPlan, regroup: (expr: Expr) => Expr): LogicalPlan {
+    if (!this.found) return input;
+    const { series, column } = this.found;
+    const regrouped = { start: regroup(series.start), stop: regroup(series.stop), step: regroup(series.step) };
+    const { plan, value } = planSeries(regrouped, input, context);
+    return extend(plan, [{ column, expr: value }]);
+  }
+}

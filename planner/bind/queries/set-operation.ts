@@ -1,0 +1,115 @@
+import type { SelectStmt, SetOperation } from 'libpg-query';
+import type { PlanContext } from '../../context.ts';
+import { QuoinError } from '../../errors.ts';
+import { compare, type Expr, FALSE, not, TRUE } from '../../logical/expr.ts';
+import type { Branch, LogicalPlan } from '../../logical/plan.ts';
+import { castTo, commonTypeOf } from '../../types/coercion.ts';
+import { BIGINT, type SqlType, sameType } from '../../types/sql-type.ts';
+import { aggregateCall, columnsOf, distinct, keepOnly, type Output, projectAs, type Relation } from '../build-plan.ts';
+import { callFunction } from '../call.ts';
+import { choose } from '../expressions/conditional.ts';
+import type { Scope } from '../scope.ts';
+import { bindQuery } from './query.ts';
+
+export interface SetQuery {
+  readonly op: SetOperation;
+  readonly all: boolean;
+  readonly larg: SelectStmt;
+  readonly rarg: SelectStmt;
+}
+
+export function bindSetOperation(query: SetQuery, scope: Scope): Relation {
+  const { context } = scope.binder;
+  const { op, all, larg, rarg } = query;
+  if (op === 'SETOP_UNION') return union(unionOperands(query).map((operand) => bindQuery(operand, scope)), all, context);
+  const keepsMatches = op === 'SETOP_INTERSECT';
+  const operands = [bindQuery(larg, scope), bindQuery(rarg, scope)];
+  const types = commonColumnTypes(operands, keepsMatches ? 'INTERSECT' : 'EXCEPT');
+  const [left, right] = operands.map((operand) => castColumns(operand, types, context));
+  return all ? byCounting(left, right, keepsMatches, context) : byJoining(left, right, keepsMatches);
+}
+
+/** A chain of thousands of unions is one node, found without recursion. */
+function unionOperands({ all, larg, rarg }: SetQuery): SelectStmt[] {
+  const operands: SelectStmt[] = [];
+  const pending = [rarg, larg];
+  for (let next = pending.pop(); next; next = pending.pop()) {
+    const inner = asPlainUnion(next);
+    if (inner && (inner.all || !all)) pending.push(inner.rarg, inner.larg);
+    else operands.push(next);
+  }
+  return operands;
+}
+
+/** The union that a query is, if it has no other clause. */
+export function asPlainUnion(query: SelectStmt): SetQuery | undefined {
+  const { op, all = false, larg = {}, rarg = {}, limitOption: _unusedWithoutLimit, ...rest } = query;
+  return op === 'SETOP_UNION' && Object.keys(rest).length === 0 ? { op, all, larg, rarg } : undefined;
+}
+
+export function union(operands: readonly Relation[], all: boolean, context: PlanContext): Relation {
+  const types = commonColumnTypes(operands, 'UNION');
+  const branches = operands.map((operand) => toBranch(castColumns(operand, types, context)));
+  const outputs = operands[0].outputs.map(({ name }, index) => ({ name, column: context.newColumn(name, types[index]) }));
+  const columns = outputs.map(({ column }) => column);
+  const plan: LogicalPlan = { kind: 'unionAll', columns, branches };
+  return { plan: all ? plan : distinct(plan, columns), outputs };
+}
+
+export function toBranch(relation: Relation): Branch {
+  return { plan: relation.plan, columns: columnsOf(relation) };
+}
+
+/** The output as an expression that can still take a type. */
+export function exprOf({ column, untyped }: Output): Expr {
+  return untyped ?? column;
+}
+
+export function commonColumnTypes(operands: readonly Relation[], construct: string): SqlType[] {
+  const { length } = operands[0].outputs;
+  const other = operands.find(({ outputs }) => outputs.length !== length);
+  if (other) {
+    const counts = `one has ${length} and another ${other.outputs.length}`;
+    throw new QuoinError('SYNTAX', `The queries of ${construct} must have as many columns, but ${counts}.`);
+  }
+  return operands[0].outputs.map(({ name }, index) =>
+    commonTypeOf(operands.map(({ outputs }) => exprOf(outputs[index])), `The column "${name}" of ${construct}`),
+  );
+}
+
+export function castColumns({ plan, outputs }: Relation, types: readonly SqlType[], context: PlanContext): Relation {
+  const items = outputs.map((output, index) => {
+    const keepsType = sameType(output.column.type, types[index]);
+    return { name: output.name, expr: keepsType ? output.column : castTo(exprOf(output), types[index]) };
+  });
+  return projectAs(context, plan, items);
+}
+
+/** INTERSECT and EXCEPT: the distinct left rows that have a match, or that have none. NULL matches NULL. */
+function byJoining(left: Relation, right: Relation, keepsMatches: boolean): Relation {
+  const columns = columnsOf(left);
+  const conditions = columnsOf(right).map((column, index) => compare('is not distinct from', columns[index], column));
+  const type = keepsMatches ? 'semi' : 'anti';
+  const join: LogicalPlan = { kind: 'join', type, left: left.plan, right: right.plan, conditions };
+  return { plan: distinct(join, columns), outputs: left.outputs };
+}
+
+/** With ALL, a row that is m times on the left and n times on the right comes min(m, n) or m - n times. */
+function byCounting(left: Relation, right: Relation, keepsMatches: boolean, context: PlanContext): Relation {
+  const tagged = [left, right].map((side) => {
+    const items = side.outputs.map(({ name, column }) => ({ name, expr: column }));
+    return projectAs(context, side.plan, [...items, { name: 'left', expr: side === left ? TRUE : FALSE }]);
+  });
+  const both = union(tagged, true, context);
+  const keys = columnsOf(both).slice(0, -1);
+  const isLeft = both.outputs[keys.length].column;
+  const calls = [isLeft, not(isLeft)].map((side) => aggregateCall(context.newColumn('count', BIGINT), 'count', [], side));
+  const [m, n] = calls.map(({ column }) => column);
+  const plan: LogicalPlan = {
+    kind: 'series',
+    input: { kind: 'aggregate', input: both.plan, keys, calls },
+    count: keepsMatches ? choose(compare('<', m, n), m, n) : callFunction(context, '-', [m, n]),
+    column: context.newColumn('copy', BIGINT),
+  };
+  return { plan: keepOnly(plan, keys), outputs: both.outputs.slice(0, -1) };
+}

@@ -1,0 +1,115 @@
+import type { Node, WindowDef } from 'libpg-query';
+import type { PlanContext } from '../../context.ts';
+import { QuoinError } from '../../errors.ts';
+import { type Expr, exprKey, type Literal, literal } from '../../logical/expr.ts';
+import type { FrameBound, SortKey, WindowFrame } from '../../logical/plan.ts';
+import { unsupported } from '../../parse/tree.ts';
+import { adapt, castTo, commonType, isNumber } from '../../types/coercion.ts';
+import { BIGINT, comparesDirectly, INTERVAL, isInteger, typeName } from '../../types/sql-type.ts';
+import { MICROS_PER_DAY, type Value } from '../../types/value.ts';
+import type { Ordering } from '../build-plan.ts';
+import { callFunction } from '../call.ts';
+import { bindExpr, constantValue } from '../expressions/expression.ts';
+import { inClause, type Scope } from '../scope.ts';
+import { bindRowCount } from './ordering.ts';
+
+/** The bits of the parser's `frameOptions`. The bit for a frame's end is the next above that for its start. */
+const WRITTEN = 0x1;
+const ROWS = 0x4;
+const GROUPS = 0x8;
+const START_CURRENT_ROW = 0x200;
+const START_PRECEDING = 0x800;
+const EXCLUDE_CURRENT_ROW = 0x8000;
+const EXCLUDE_GROUP = 0x10000;
+const EXCLUDE_TIES = 0x20000;
+
+/** A bound whose distance, if it has one, is not yet applied to the sort key. */
+type Bound = Exclude<FrameBound, { kind: 'value' }>;
+
+export interface BoundFrame {
+  readonly unit: WindowFrame['unit'];
+  readonly start: Bound;
+  readonly end: Bound;
+  readonly exclude: WindowFrame['exclude'];
+  /** For RANGE with a distance: the sort key, in a type that compares directly with the frame's edges. */
+  readonly key: Expr | undefined;
+  /** Equal for equal frames. */
+  readonly identity: string;
+}
+
+export function hasFrameClause(frameOptions: number): boolean {
+  return (frameOptions & WRITTEN) !== 0;
+}
+
+export function bindFrame({ frameOptions = 0, startOffset, endOffset }: WindowDef, orderBy: readonly Ordering[], scope: Scope): BoundFrame {
+  const unit = frameOptions & ROWS ? 'rows' : frameOptions & GROUPS ? 'groups' : 'range';
+  if (unit === 'groups' && orderBy.length === 0) throw new QuoinError('SYNTAX', 'A GROUPS frame needs an ORDER BY.');
+  const bindBound = (options: number, offset: Node | undefined): Bound => {
+    if (!offset) return { kind: options & START_CURRENT_ROW ? 'current' : 'unbounded' };
+    const distance = unit === 'range' ? bindValueDistance(offset, orderBy, scope) : bindRowDistance(offset, scope);
+    if (distance.value === null) throw new QuoinError('DATA', 'The distance of a frame must not be NULL.');
+    return { kind: 'rows', direction: options & START_PRECEDING ? 'preceding' : 'following', distance };
+  };
+  const start = bindBound(frameOptions, startOffset);
+  const end = bindBound(frameOptions >> 1, endOffset);
+  const distances = [start, end].flatMap((bound) => (bound.kind === 'rows' ? [bound.distance] : []));
+  const movesKey = unit === 'range' && distances.length > 0;
+  return {
+    unit,
+    start,
+    end,
+    exclude: exclusionOf(frameOptions),
+    key: movesKey ? keyFor(orderBy[0].expr, distances, scope.binder.context) : undefined,
+    identity: `${frameOptions} ${distances.map(exprKey)}`,
+  };
+}
+
+function exclusionOf(frameOptions: number): WindowFrame['exclude'] {
+  if (frameOptions & EXCLUDE_CURRENT_ROW) return 'current row';
+  if (frameOptions & EXCLUDE_GROUP) return 'group';
+  return frameOptions & EXCLUDE_TIES ? 'ties' : 'nothing';
+}
+
+function bindRowDistance(node: Node, scope: Scope): Literal {
+  return literal(bindRowCount(node, scope, 'the distance of a frame') ?? null, BIGINT);
+}
+
+function bindValueDistance(node: Node, orderBy: readonly Ordering[], scope: Scope): Literal {
+  if (orderBy.length !== 1) throw new QuoinError('SYNTAX', 'RANGE with a distance needs exactly one ORDER BY key.');
+  const { type } = orderBy[0].expr;
+  const isTemporal = ['date', 'timestamp', 'timestamptz', 'interval'].includes(type.kind);
+  if (!isTemporal && !isNumber(type)) throw unsupported(`RANGE with a distance over ${typeName(type)}`);
+  const distance = adapt(bindExpr(node, inClause(scope, 'a frame')), isTemporal ? INTERVAL : type);
+  const fits = isTemporal ? distance.type.kind === 'interval' : isNumber(distance.type);
+  if (!fits && distance.type.kind !== 'null') {
+    throw new QuoinError('TYPE', `A RANGE over ${typeName(type)} cannot have a distance of ${typeName(distance.type)}.`);
+  }
+  const value = constantValue(distance, scope, 'the distance of a frame');
+  if (value !== null && !isAtLeastZero(value)) throw new QuoinError('DATA', 'The distance of a frame must not be negative.');
+  return literal(value, distance.type);
+}
+
+function isAtLeastZero(value: NonNullable<Value>): boolean {
+  if (typeof value !== 'object' || !('months' in value)) return Number(value) >= 0;
+  return BigInt(value.months * 30 + value.days) * MICROS_PER_DAY + value.micros >= 0n;
+}
+
+/** Moving an INTEGER past its range must not fail, so integers move as BIGINT. */
+function moved(key: Expr, operator: '+' | '-', distance: Expr, context: PlanContext): Expr {
+  return callFunction(context, operator, [isInteger(key.type) ? castTo(key, BIGINT) : key, distance]);
+}
+
+function keyFor(key: Expr, distances: readonly Expr[], context: PlanContext): Expr {
+  const type = commonType(distances.map((distance) => moved(key, '+', distance, context).type));
+  return comparesDirectly(key.type, type) ? key : castTo(key, type);
+}
+
+/** Completes a frame once its sort key is a column. */
+export function placeFrame({ unit, start, end, exclude }: BoundFrame, key: SortKey, context: PlanContext): WindowFrame {
+  const place = (bound: Bound): FrameBound => {
+    if (unit !== 'range' || bound.kind !== 'rows') return bound;
+    const operator = (bound.direction === 'preceding') === key.descending ? '+' : '-';
+    return { kind: 'value', edge: moved(key.column, operator, bound.distance, context) };
+  };
+  return { unit, start: place(start), end: place(end), exclude };
+}

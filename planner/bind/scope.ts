@@ -1,0 +1,145 @@
+import { QuoinError } from '../errors.ts';
+import type { Assignment } from '../logical/plan.ts';
+import type { Expr } from '../logical/expr.ts';
+import { pointAt } from '../parse/excerpt.ts';
+import { unsupported } from '../parse/tree.ts';
+import type { Binder, Source } from './binder.ts';
+import { matchName, type Name, NameIndex, suggestName } from './names.ts';
+import type { Grouping } from './queries/grouping.ts';
+import type { Windows } from './queries/windows.ts';
+import type { SelectListSeries } from './queries/series.ts';
+import type { WithQuery } from './queries/with.ts';
+
+/** A column as a query can name it. Only one that USING merges is more than a plain column. */
+export interface Field {
+  readonly name: string;
+  readonly expr: Expr;
+}
+
+/** What may stand before a dot: a table or its alias. */
+export interface Qualifier {
+  readonly name: string;
+  readonly fields: NameIndex<Field>;
+}
+
+/** The names that a part of FROM brings into view. */
+export interface Names {
+  readonly qualifiers: readonly Qualifier[];
+  /** The fields that need no qualifier, in the order of `*`. */
+  readonly fields: NameIndex<Field>;
+}
+
+export const NO_NAMES: Names = { qualifiers: [], fields: new NameIndex([]) };
+
+export function mergeNames(parts: readonly Names[]): Names {
+  if (parts.length <= 1) return parts[0] ?? NO_NAMES;
+  return {
+    qualifiers: ([] as Qualifier[]).concat(...parts.map(({ qualifiers }) => qualifiers)),
+    fields: new NameIndex(([] as Field[]).concat(...parts.map(({ fields }) => fields.items))),
+  };
+}
+
+/** What a clause may hold besides plain expressions. Each collects the calls that are found in the clause. */
+export interface Collectors {
+  readonly grouping?: Grouping;
+  readonly windows?: Windows;
+  readonly series?: SelectListSeries;
+  /** Volatile operands that are used twice but must be computed once. */
+  readonly computedOnce?: Assignment[];
+}
+
+/** One clause of one query: what names mean there, and what is allowed. */
+export interface Scope {
+  readonly binder: Binder;
+  readonly source: Source;
+  /** The clause of the enclosing query in which this query stands. */
+  readonly outer: Scope | undefined;
+  /** How many queries enclose this one. */
+  readonly level: number;
+  readonly withQueries: NameIndex<WithQuery> | undefined;
+  /** Without RECURSIVE, a WITH query sees only those before it. */
+  readonly visibleWithQueries: number;
+  readonly names: Names;
+  /** For messages. */
+  readonly clause: string;
+  readonly collectors: Collectors;
+}
+
+export function rootScope(binder: Binder, source: Source, level = 0): Scope {
+  binder.admit(source.text);
+  return { binder, source, outer: undefined, level, withQueries: undefined, visibleWithQueries: Infinity, names: NO_NAMES, clause: 'FROM', collectors: {} };
+}
+
+/** The scope of a query that stands in another, before its FROM is known. */
+export function innerScope(outer: Scope): Scope {
+  return { ...outer, outer, level: outer.level + 1, withQueries: undefined, visibleWithQueries: Infinity, names: NO_NAMES, clause: 'FROM', collectors: {} };
+}
+
+export function inClause(scope: Scope, clause: string, collectors: Collectors = {}): Scope {
+  return { ...scope, clause, collectors };
+}
+
+/** Runs a step, and points any error that it raises at a place in the SQL. */
+export function at<T>(scope: Scope, location: number | undefined, step: () => T): T {
+  try {
+    return step();
+  } catch (error) {
+    throw pointAt(error, scope.source.text, location);
+  }
+}
+
+/** Finds a column in the innermost query that has it. `owner` is that query's scope. */
+export function findField(scope: Scope, qualifier: Name | undefined, name: Name): { field: Field; owner: Scope } {
+  if (qualifier) {
+    const { table, owner } = findQualifier(scope, qualifier);
+    const field = onlyField(table.fields, name);
+    if (field) return { field, owner };
+    const suggestion = suggestName(name.text, namesOf(table.fields.items));
+    throw new QuoinError('NAME', `"${table.name}" has no column "${name.text}".${suggestion}`);
+  }
+  for (let owner: Scope | undefined = scope; owner; owner = owner.outer) {
+    const field = onlyField(owner.names.fields, name);
+    if (field) return { field, owner };
+  }
+  throw unknownColumn(scope, name);
+}
+
+export function findQualifier(scope: Scope, name: Name): { table: Qualifier; owner: Scope } {
+  for (let owner: Scope | undefined = scope; owner; owner = owner.outer) {
+    const [table, other] = matchName(owner.names.qualifiers, name);
+    if (other) throw new QuoinError('NAME', `The table name "${name.text}" is ambiguous. Give each table an alias.`);
+    if (table) return { table, owner };
+  }
+  const suggestion = suggestName(name.text, namesOf(visibleNames(scope).qualifiers));
+  throw new QuoinError('NAME', `No table or alias "${name.text}" can be seen from here.${suggestion}`);
+}
+
+/** The expression for a field that `scope` has found in `owner`, which may belong to an enclosing query. */
+export function readField(scope: Scope, field: Field, owner: Scope, location: number | undefined): Expr {
+  scope.binder.noteRead(owner.level);
+  const { grouping } = owner.collectors;
+  return grouping && owner !== scope ? grouping.readFromSubquery(field, location) : field.expr;
+}
+
+function onlyField(fields: NameIndex<Field>, name: Name): Field | undefined {
+  const matches = fields.match(name);
+  if (matches.length <= 1) return matches[0];
+  throw new QuoinError('NAME', `The column name "${name.text}" is ambiguous. Qualify it, or rename one with an alias.`);
+}
+
+function visibleNames(scope: Scope): Names {
+  return scope.outer ? mergeNames([scope.names, visibleNames(scope.outer)]) : scope.names;
+}
+
+function namesOf(items: readonly { readonly name: string }[]): string[] {
+  return items.map(({ name }) => name);
+}
+
+function unknownColumn(scope: Scope, name: Name): QuoinError {
+  const { qualifiers, fields } = visibleNames(scope);
+  if (matchName(qualifiers, name).length > 0) {
+    return unsupported(`The whole row of "${name.text}" as one value`, `Name a column, or write ${name.text}.*`);
+  }
+  const advice = suggestName(name.text, namesOf(fields.items)) || (name.quoted ? ' Text goes in single quotes.' : '');
+  return new QuoinError('NAME', `There is no column "${name.text}".${advice}`);
+}

@@ -1,0 +1,76 @@
+import type { ExplainStmt, Node, SelectStmt } from 'libpg-query';
+import type { Catalog } from '../catalog.ts';
+import type { PlanContext } from '../context.ts';
+import { checkLimit, LIMITS } from '../limits.ts';
+import type { Query } from '../logical/plan.ts';
+import { pointAt } from '../parse/excerpt.ts';
+import { type ParsedStatement, tooDeep } from '../parse/parse.ts';
+import { nodeAs, refuseRest, unsupported, unsupportedNode, unwrap } from '../parse/tree.ts';
+import type { BoundStatement } from '../statement.ts';
+import type { Parameter } from '../types/parameter.ts';
+import { parseValue } from '../types/parse-value.ts';
+import { BOOLEAN } from '../types/sql-type.ts';
+import { Binder } from './binder.ts';
+import { bindQuery, queryOf } from './queries/query.ts';
+import { rootScope, type Scope } from './scope.ts';
+import { bindDrop, bindRename } from './statements/alter.ts';
+import { bindCreateIndex, bindCreateTable, bindCreateTableAs, bindCreateView } from './statements/create.ts';
+import { bindInsert } from './statements/insert.ts';
+import { bindDelete, bindTruncate, bindUpdate } from './statements/modify.ts';
+
+/** Resolves a statement's names against the catalog, checks its types, and lowers its queries to logical plans. */
+export function bindStatement(parsed: ParsedStatement, catalog: Catalog, parameters: readonly Parameter[], context: PlanContext): BoundStatement {
+  checkLimit(parameters.length, LIMITS.parameters, 'parameters');
+  try {
+    return bindTree(parsed, rootScope(new Binder(context, catalog), { text: parsed.text, parameters }));
+  } catch (error) {
+    // The depth limits fit a worker's stack, but a caller may have less.
+    if (error instanceof RangeError && error.message.includes('call stack')) throw tooDeep();
+    throw pointAt(error, parsed.text, parsed.start);
+  }
+}
+
+function bindTree(parsed: ParsedStatement, scope: Scope): BoundStatement {
+  const { tree } = parsed;
+  if ('SelectStmt' in tree) {
+    const { intoClause: into, ...query } = tree.SelectStmt;
+    if (into) return bindCreateTableAs({ into, query: { SelectStmt: query } }, scope);
+    return { kind: 'query', query: bindResult(query, scope) };
+  }
+  if ('ExplainStmt' in tree) return bindExplain(tree.ExplainStmt, scope);
+  if ('InsertStmt' in tree) return bindInsert(tree.InsertStmt, scope);
+  if ('UpdateStmt' in tree) return bindUpdate(tree.UpdateStmt, scope);
+  if ('DeleteStmt' in tree) return bindDelete(tree.DeleteStmt, scope);
+  if ('TruncateStmt' in tree) return bindTruncate(tree.TruncateStmt, scope);
+  if ('CreateStmt' in tree) return bindCreateTable(tree.CreateStmt, scope);
+  if ('CreateTableAsStmt' in tree) return bindCreateTableAs(tree.CreateTableAsStmt, scope);
+  if ('ViewStmt' in tree) return bindCreateView(tree.ViewStmt, parsed, scope);
+  if ('IndexStmt' in tree) return bindCreateIndex(tree.IndexStmt, scope);
+  if ('DropStmt' in tree) return bindDrop(tree.DropStmt, scope);
+  if ('RenameStmt' in tree) return bindRename(tree.RenameStmt, scope);
+  throw unsupportedNode(tree);
+}
+
+function bindResult(query: SelectStmt, scope: Scope): Query {
+  const { plan, outputs } = bindQuery(query, scope);
+  return { plan, outputs: outputs.map(({ name, column }) => ({ name, column })) };
+}
+
+function bindExplain({ query, options = [], ...rest }: ExplainStmt, scope: Scope): BoundStatement {
+  refuseRest(rest);
+  let analyze = false;
+  for (const option of options) {
+    const { defname = '', arg, defaction: _onlyForAlter, ...others } = unwrap(option, 'DefElem');
+    refuseRest(others);
+    if (defname === 'analyze') analyze = parseValue(optionText(arg), BOOLEAN) === true;
+    else if (defname !== 'format' || optionText(arg) !== 'text') {
+      throw unsupported(`The option ${defname.toUpperCase()} of EXPLAIN`, 'db.explain gives the plan as objects.');
+    }
+  }
+  return { kind: 'explain', query: bindResult(queryOf(query, 'EXPLAIN'), scope), analyze };
+}
+
+function optionText(value: Node | undefined): string {
+  if (!value) return 'true';
+  return nodeAs(value, 'String')?.sval ?? String(unwrap(value, 'Integer').ival ?? 0);
+}

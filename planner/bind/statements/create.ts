@@ -1,0 +1,115 @@
+import type { ColumnDef, Constraint, CreateStmt, CreateTableAsStmt, IndexStmt, Node, RangeVar, ViewStmt } from 'libpg-query';
+import { QuoinError } from '../../errors.ts';
+import { checkLimit, LIMITS } from '../../limits.ts';
+import type { ParsedStatement } from '../../parse/parse.ts';
+import { nodeAs, refuseRest, refuseUnless, stringsOf, unsupported, unwrap } from '../../parse/tree.ts';
+import { readTypeName, resolveType } from '../../parse/type-name.ts';
+import type { BoundStatement, ColumnDefinition } from '../../statement.ts';
+import { TEXT } from '../../types/sql-type.ts';
+import { foldCase, readName } from '../names.ts';
+import { renameColumns } from '../queries/from.ts';
+import { bindQuery, queryOf } from '../queries/query.ts';
+import { bindViewQuery, isView, lookUpRelation, readRelationName } from '../queries/relation.ts';
+import { castColumns } from '../queries/set-operation.ts';
+import { at, type Scope } from '../scope.ts';
+import { columnFinder, findTable, holderOfName, nameTaken, requireDistinctColumns } from './target.ts';
+
+const NOTHING: BoundStatement = { kind: 'nothing' };
+
+/** The name for a new table, or undefined if IF NOT EXISTS finds it taken. */
+function newTableName(reference: RangeVar | undefined, ifNotExists: boolean, scope: Scope): string | undefined {
+  const { catalog } = scope.binder;
+  return at(scope, reference?.location, () => {
+    const { text } = readRelationName(reference);
+    if (ifNotExists && lookUpRelation(catalog, { text, quoted: false })) return;
+    const holder = holderOfName(catalog, text);
+    if (holder) throw nameTaken(holder.name);
+    return text;
+  });
+}
+
+function checkColumns(names: readonly string[]): void {
+  if (names.length === 0) throw unsupported('A table without columns');
+  checkLimit(names.length, LIMITS.columns, 'columns in a table');
+  requireDistinctColumns(names);
+}
+
+export function bindCreateTable(statement: CreateStmt, scope: Scope): BoundStatement {
+  const { relation, tableElts = [], if_not_exists = false, oncommit, ...rest } = statement;
+  refuseRest(rest);
+  refuseUnless(oncommit, 'ONCOMMIT_NOOP', 'ON COMMIT');
+  const definitions = tableElts.filter((element) => !('Constraint' in element)).map((element) => unwrap(element, 'ColumnDef'));
+  const columns = definitions.map((column) => at(scope, column.location, () => bindColumn(column)));
+  checkColumns(columns.map(({ name }) => name));
+  requireDistinctColumns(definitions.map(({ colname = '' }) => (colname.startsWith('"') ? readName(colname).text : foldCase(colname))));
+
+  const placeOf = columnFinder(readRelationName(relation).text, columns);
+  for (const element of tableElts) {
+    const constraint = nodeAs(element, 'Constraint');
+    if (!constraint) continue;
+    at(scope, constraint.location, () => {
+      const places = stringsOf(constraint.keys ?? constraint.fk_attrs).map((key) => placeOf(readName(key)));
+      if (forbidsNull(constraint)) for (const place of places) columns[place] = { ...columns[place], notNull: true };
+    });
+  }
+  const name = newTableName(relation, if_not_exists, scope);
+  return name === undefined ? NOTHING : { kind: 'createTable', name, columns };
+}
+
+function bindColumn({ colname, typeName, constraints = [], is_local: _notInherited, ...rest }: ColumnDef): ColumnDefinition {
+  refuseRest(rest);
+  const notNull = constraints.map((constraint) => forbidsNull(unwrap(constraint, 'Constraint'))).includes(true);
+  return { name: readName(colname).text, type: resolveType(readTypeName(typeName)), notNull };
+}
+
+/** Keys and references, with all their options, are accepted but neither enforced nor trusted. */
+const UNENFORCED = /^CONSTR_(PRIMARY|UNIQUE|FOREIGN|NULL|ATTR_\w+)$/;
+
+function forbidsNull({ contype = 'CONSTR_NULL', raw_expr }: Constraint): boolean {
+  if (contype === 'CONSTR_NOTNULL') return true;
+  if (UNENFORCED.test(contype) || (contype === 'CONSTR_DEFAULT' && isNullConstant(raw_expr))) return false;
+  throw unsupported(`${contype.replace('CONSTR_', '')} in a table's definition`);
+}
+
+function isNullConstant(node: Node | undefined): boolean {
+  return nodeAs(node, 'A_Const')?.isnull === true;
+}
+
+export function bindCreateTableAs(statement: CreateTableAsStmt, scope: Scope): BoundStatement {
+  const { query, into = {}, objtype, if_not_exists = false, ...rest } = statement;
+  const { rel, colNames, skipData, onCommit, ...restOfInto } = into;
+  refuseRest({ ...rest, ...restOfInto });
+  refuseUnless(objtype, 'OBJECT_TABLE', 'A materialized view');
+  refuseUnless(onCommit, 'ONCOMMIT_NOOP', 'ON COMMIT');
+  const name = newTableName(rel, if_not_exists, scope);
+  if (name === undefined) return NOTHING;
+  const relation = renameColumns(bindQuery(queryOf(query, 'CREATE TABLE AS'), scope), colNames, name);
+  checkColumns(relation.outputs.map((output) => output.name));
+  const types = relation.outputs.map(({ column }) => (column.type.kind === 'null' ? TEXT : column.type));
+  const columns = relation.outputs.map((output, place) => ({ name: output.name, type: types[place], notNull: false }));
+  if (skipData) return { kind: 'createTable', name, columns };
+  return { kind: 'createTable', name, columns, query: castColumns(relation, types, scope.binder.context) };
+}
+
+export function bindCreateView(statement: ViewStmt, { text, start, end }: ParsedStatement, scope: Scope): BoundStatement {
+  const { view, query, aliases, replace, withCheckOption, ...rest } = statement;
+  refuseRest(rest);
+  refuseUnless(withCheckOption, 'NO_CHECK_OPTION', 'WITH CHECK OPTION');
+  const { catalog, relationsRead } = scope.binder;
+  const written = readRelationName(view).text;
+  const holder = holderOfName(catalog, written);
+  if (holder && !(replace && isView(holder))) throw nameTaken(holder.name);
+  const name = holder?.name ?? written;
+  const columnNames = bindViewQuery({ query, aliases }, name, text, scope).outputs.map((output) => output.name);
+  requireDistinctColumns(columnNames);
+  if ([...relationsRead].some((read) => foldCase(read) === foldCase(name))) {
+    throw new QuoinError('NAME', `The view "${name}" would refer to itself.`);
+  }
+  return { kind: 'createView', view: { name, sql: Buffer.from(text).toString('utf8', start, end), columnNames } };
+}
+
+/** Quoin has no indexes, so whatever the statement asks for, only its table must exist. */
+export function bindCreateIndex({ relation }: IndexStmt, scope: Scope): BoundStatement {
+  findTable(relation, scope);
+  return NOTHING;
+}
