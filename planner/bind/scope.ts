@@ -1,13 +1,13 @@
 import { QuoinError } from '../errors.ts';
-import type { Assignment } from '../logical/plan.ts';
 import type { Expr } from '../logical/expr.ts';
+import type { Assignment } from '../logical/plan.ts';
 import { pointAt } from '../parse/excerpt.ts';
 import { unsupported } from '../parse/tree.ts';
 import type { Binder, Source } from './binder.ts';
 import { matchName, type Name, NameIndex, suggestName } from './names.ts';
 import type { Grouping } from './queries/grouping.ts';
-import type { Windows } from './queries/windows.ts';
 import type { SelectListSeries } from './queries/series.ts';
+import type { Windows } from './queries/windows.ts';
 import type { WithQuery } from './queries/with.ts';
 
 /** A column as a query can name it. Only one that USING merges is more than a plain column. */
@@ -67,12 +67,31 @@ export interface Scope {
 
 export function rootScope(binder: Binder, source: Source, level = 0): Scope {
   binder.admit(source.text);
-  return { binder, source, outer: undefined, level, withQueries: undefined, visibleWithQueries: Infinity, names: NO_NAMES, clause: 'FROM', collectors: {} };
+  return {
+    binder,
+    source,
+    outer: undefined,
+    level,
+    withQueries: undefined,
+    visibleWithQueries: Infinity,
+    names: NO_NAMES,
+    clause: 'FROM',
+    collectors: {},
+  };
 }
 
 /** The scope of a query that stands in another, before its FROM is known. */
 export function innerScope(outer: Scope): Scope {
-  return { ...outer, outer, level: outer.level + 1, withQueries: undefined, visibleWithQueries: Infinity, names: NO_NAMES, clause: 'FROM', collectors: {} };
+  return {
+    ...outer,
+    outer,
+    level: outer.level + 1,
+    withQueries: undefined,
+    visibleWithQueries: Infinity,
+    names: NO_NAMES,
+    clause: 'FROM',
+    collectors: {},
+  };
 }
 
 export function inClause(scope: Scope, clause: string, collectors: Collectors = {}): Scope {

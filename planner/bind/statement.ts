@@ -19,7 +19,12 @@ import { bindInsert } from './statements/insert.ts';
 import { bindDelete, bindTruncate, bindUpdate } from './statements/modify.ts';
 
 /** Resolves a statement's names against the catalog, checks its types, and lowers its queries to logical plans. */
-export function bindStatement(parsed: ParsedStatement, catalog: Catalog, parameters: readonly Parameter[], context: PlanContext): BoundStatement {
+export function bindStatement(
+  parsed: ParsedStatement,
+  catalog: Catalog,
+  parameters: readonly Parameter[],
+  context: PlanContext,
+): BoundStatement {
   checkLimit(parameters.length, LIMITS.parameters, 'parameters');
   try {
     return bindTree(parsed, rootScope(new Binder(context, catalog), { text: parsed.text, parameters }));

@@ -1,8 +1,25 @@
 import type { Node } from 'libpg-query';
 import { QuoinError, required } from '../../errors.ts';
-import { allOf, anyOf, type Comparator, compare, type Expr, isNull, type Literal, literal } from '../../logical/expr.ts';
+import {
+  allOf,
+  anyOf,
+  type Comparator,
+  compare,
+  type Expr,
+  isNull,
+  type Literal,
+  literal,
+} from '../../logical/expr.ts';
 import { nodeAs, refuseRest } from '../../parse/tree.ts';
-import { adapt, castTo, commonTypeOf, comparisonType, convertExactly, isNumber, makeComparable } from '../../types/coercion.ts';
+import {
+  adapt,
+  castTo,
+  commonTypeOf,
+  comparisonType,
+  convertExactly,
+  isNumber,
+  makeComparable,
+} from '../../types/coercion.ts';
 import { BOOLEAN, isExactNumber, isFloat, isInteger, scaleOf } from '../../types/sql-type.ts';
 import { isUntyped, readAs } from '../../types/untyped.ts';
 import { type Value, valueKey } from '../../types/value.ts';
@@ -58,7 +75,8 @@ export function compareRows(op: Comparator, left: readonly Operand[], right: rea
   if (left.length !== right.length || left.length === 0) {
     throw new QuoinError('TYPE', `Cannot compare a row of ${left.length} with a row of ${right.length}.`);
   }
-  const pair = (comparator: Comparator, index: number): Expr => compareValues(comparator, left[index](), right[index]());
+  const pair = (comparator: Comparator, index: number): Expr =>
+    compareValues(comparator, left[index](), right[index]());
   if (op === '=' || op === 'is not distinct from') return allOf(left.map((_, index) => pair(op, index)));
   if (op === '<>' || op === 'is distinct from') return anyOf(left.map((_, index) => pair(op, index)));
   const strictly = op === '<' || op === '<=' ? '<' : '>';

@@ -1,4 +1,4 @@
-import type { BooleanTest, BoolExpr, CaseExpr, CoalesceExpr, MinMaxExpr, NullTest } from 'libpg-query';
+import type { BoolExpr, BooleanTest, CaseExpr, CoalesceExpr, MinMaxExpr, NullTest } from 'libpg-query';
 import { allOf, anyOf, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import { refuseRest, unwrap } from '../../parse/tree.ts';
 import { unify } from '../../types/coercion.ts';
@@ -73,7 +73,9 @@ export function bindCase({ arg, args = [], defresult, ...rest }: CaseExpr, scope
   }
   results.push(defresult ? bindExpr(defresult, scope) : literal(null, NULL));
   const unified = unify(results, 'CASE');
-  const operands = unified.flatMap((result, index) => (index < conditions.length ? [conditions[index], result] : result));
+  const operands = unified.flatMap((result, index) =>
+    index < conditions.length ? [conditions[index], result] : result,
+  );
   return { kind: 'case', type: unified[0].type, args: operands };
 }
 

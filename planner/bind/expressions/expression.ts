@@ -136,7 +136,10 @@ function bindParameter(reference: ParamRef, scope: Scope): Expr {
   const parameter = parameterOf(reference, scope);
   if (parameter.kind !== 'array') return untyped(parameter);
   const name = `$${reference.number}`;
-  throw new QuoinError('TYPE', `The parameter ${name} is an array. To test for any of its values, write = any(${name}).`);
+  throw new QuoinError(
+    'TYPE',
+    `The parameter ${name} is an array. To test for any of its values, write = any(${name}).`,
+  );
 }
 
 /** The parts of `[[public.]table.]column`. A star has no `name`. */

@@ -32,7 +32,8 @@ export function bindFunctionCall({ funcname, funcformat: _syntax, over, ...body 
   const { functions } = scope.binder.context;
   const isAggregate = functions.aggregates.has(name);
   if (over) {
-    if (functions.scalars.has(name)) throw new QuoinError('SYNTAX', `${name} is not an aggregate or a window function.`);
+    if (functions.scalars.has(name))
+      throw new QuoinError('SYNTAX', `${name} is not an aggregate or a window function.`);
     if (!isAggregate && !functions.windows.has(name)) throw unknownFunction(functions, name);
     const { windows } = scope.collectors;
     if (!windows) throw new QuoinError('SYNTAX', `A window function is not allowed in ${scope.clause}.`);

@@ -129,7 +129,12 @@ function nullIfType(first: SqlType, second: SqlType): SqlType {
 
 function bindBetween(kind: string, left: Node, bounds: readonly Node[], scope: Scope): Expr {
   const [operand, low, high] = [left, ...bounds].map((node) => bindRow(node, scope));
-  const orders = kind.endsWith('SYM') ? [[low, high], [high, low]] : [[low, high]];
+  const orders = kind.endsWith('SYM')
+    ? [
+        [low, high],
+        [high, low],
+      ]
+    : [[low, high]];
   if (kind.includes('NOT')) {
     return allOf(orders.map(([from, to]) => anyOf([compareRows('<', operand, from), compareRows('>', operand, to)])));
   }

@@ -56,5 +56,9 @@ function columnsFor(count: number, { outputs }: Relation): Operand[] {
     const wanted = count === 1 ? 'one column' : `${count} columns`;
     throw new QuoinError('SYNTAX', `This subquery must return ${wanted}, but it returns ${outputs.length}.`);
   }
-  return outputs.map(({ column }) => () => column);
+  return outputs.map(
+    ({ column }) =>
+      () =>
+        column,
+  );
 }

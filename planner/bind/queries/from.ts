@@ -66,13 +66,20 @@ function bindTable({ alias, ...reference }: RangeVar, scope: Scope): FromItem {
   });
 }
 
-function bindDerivedTable({ lateral, subquery, alias, ...rest }: RangeSubselect, preceding: readonly Names[], scope: Scope): FromItem {
+function bindDerivedTable(
+  { lateral, subquery, alias, ...rest }: RangeSubselect,
+  preceding: readonly Names[],
+  scope: Scope,
+): FromItem {
   refuseRest(rest);
   const outer = lateral ? { ...scope, names: mergeNames(preceding) } : scope;
   return expose(bindQuery(unwrap(subquery, 'SelectStmt'), outer), undefined, alias);
 }
 
-function bindFunction({ functions = [], ordinality = false, lateral: _implied, alias, ...rest }: RangeFunction, scope: Scope): FromItem {
+function bindFunction(
+  { functions = [], ordinality = false, lateral: _implied, alias, ...rest }: RangeFunction,
+  scope: Scope,
+): FromItem {
   refuseRest(rest);
   const [call] = unwrap(functions[0], 'List').items ?? [];
   const { name, relation } = bindTableFunction(call, alias && readName(alias.aliasname).text, ordinality, scope);
@@ -81,7 +88,14 @@ function bindFunction({ functions = [], ordinality = false, lateral: _implied, a
 
 /** Brings a relation's columns into view, under its alias or else its own name. */
 export function expose({ plan, outputs }: Relation, name: string | undefined, alias: Alias | undefined): FromItem {
-  return { plan, names: aliasNames(outputs.map(({ name, column }) => ({ name, expr: column })), name, alias) };
+  return {
+    plan,
+    names: aliasNames(
+      outputs.map(({ name, column }) => ({ name, expr: column })),
+      name,
+      alias,
+    ),
+  };
 }
 
 export function aliasNames(original: readonly Field[], ownName: string | undefined, alias: Alias = {}): Names {
@@ -93,15 +107,25 @@ export function aliasNames(original: readonly Field[], ownName: string | undefin
 }
 
 /** Applies a list of column names, which may be shorter than the relation. */
-export function renameColumns({ plan, outputs }: Relation, names: readonly Node[] | undefined, owner: string): Relation {
+export function renameColumns(
+  { plan, outputs }: Relation,
+  names: readonly Node[] | undefined,
+  owner: string,
+): Relation {
   return { plan, outputs: renamed(outputs, names, owner) };
 }
 
-function renamed<T extends { readonly name: string }>(columns: readonly T[], written: readonly Node[] | undefined, owner = ''): readonly T[] {
+function renamed<T extends { readonly name: string }>(
+  columns: readonly T[],
+  written: readonly Node[] | undefined,
+  owner = '',
+): readonly T[] {
   if (!written) return columns;
   if (written.length > columns.length) {
     throw new QuoinError('SYNTAX', `"${owner}" has ${columns.length} columns, but ${written.length} names are given.`);
   }
   const names = stringsOf(written);
-  return columns.map((column, place) => (place < names.length ? { ...column, name: readName(names[place]).text } : column));
+  return columns.map((column, place) =>
+    place < names.length ? { ...column, name: readName(names[place]).text } : column,
+  );
 }

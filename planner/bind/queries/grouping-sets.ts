@@ -1,5 +1,16 @@
 import type { PlanContext } from '../../context.ts';
-import { allOf, anyOf, type Column, type ColumnId, type Expr, isNull, literal, not, substitute, TRUE } from '../../logical/expr.ts';
+import {
+  allOf,
+  anyOf,
+  type Column,
+  type ColumnId,
+  type Expr,
+  isNull,
+  literal,
+  not,
+  substitute,
+  TRUE,
+} from '../../logical/expr.ts';
 import type { Aggregate, AggregateCall, Branch, LogicalPlan } from '../../logical/plan.ts';
 import { outerColumnsOf, outerRecursionsOf } from '../../logical/properties.ts';
 import { outputsOf } from '../../logical/traverse.ts';
@@ -68,7 +79,11 @@ function planSet(set: GroupingSet, input: SetInput, { finest, masks }: GroupingS
     ...masks.map((mask) => literal(maskValue(mask, set), INTEGER)),
   ];
   const groups: Aggregate = { kind: 'aggregate', input: { kind: 'shared', source, columns }, keys, calls };
-  const branch = projectAs(context, groups, exprs.map((expr) => ({ name: 'value', expr })));
+  const branch = projectAs(
+    context,
+    groups,
+    exprs.map((expr) => ({ name: 'value', expr })),
+  );
   return { plan: branch.plan, columns: columnsOf(branch) };
 }
 
@@ -135,7 +150,10 @@ function planInOnePass({ finest, sets, keys, masks }: GroupingSets, context: Pla
     right: extend(finest.input, [{ column: marker, expr: TRUE }]),
     conditions: [],
   };
-  const kept = keys.map((column, place) => ({ column, expr: choose(keeps[place], finest.keys[place], literal(null, column.type)) }));
+  const kept = keys.map((column, place) => ({
+    column,
+    expr: choose(keeps[place], finest.keys[place], literal(null, column.type)),
+  }));
   return {
     kind: 'aggregate',
     input: extend(filter(pairs, anyOf([isRow, isEmpty])), kept),

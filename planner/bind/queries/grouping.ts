@@ -50,7 +50,8 @@ export class Grouping {
     this.operands = new Projection(context, input);
     const { keys, sets } = this.groupBy;
     this.keysBelow = keys.map(({ expr, name }) => this.operands.output(expr, name));
-    this.keysAbove = sets.length > 1 ? this.keysBelow.map(({ name, type }) => context.newColumn(name, type)) : this.keysBelow;
+    this.keysAbove =
+      sets.length > 1 ? this.keysBelow.map(({ name, type }) => context.newColumn(name, type)) : this.keysBelow;
     for (const [place, { expr, syntax }] of keys.entries()) this.keyPlaces.set(syntax ?? exprKey(expr), place);
   }
 
@@ -84,7 +85,10 @@ export class Grouping {
       return place;
     });
     if (this.groupBy.sets.length === 1) return literal(0n, INTEGER);
-    const mask = this.masks.get(places.join()) ?? { column: this.scope.binder.context.newColumn('grouping', INTEGER), places };
+    const mask = this.masks.get(places.join()) ?? {
+      column: this.scope.binder.context.newColumn('grouping', INTEGER),
+      places,
+    };
     this.masks.set(places.join(), mask);
     return mask.column;
   }
@@ -126,7 +130,10 @@ export class Grouping {
     const finest: Aggregate = { kind: 'aggregate', input, keys: this.keysBelow, calls: [...this.calls.values()] };
     const { sets } = this.groupBy;
     if (sets.length === 1) return finest;
-    return planGroupingSets({ finest, sets, keys: this.keysAbove, masks: [...this.masks.values()] }, this.scope.binder.context);
+    return planGroupingSets(
+      { finest, sets, keys: this.keysAbove, masks: [...this.masks.values()] },
+      this.scope.binder.context,
+    );
   }
 
   private keyFor(identity: string): Column | undefined {

@@ -18,7 +18,17 @@ const VIEWS: ReadonlyMap<string, SchemaView> = new Map([
   [
     'columns',
     {
-      columns: { ...TABLE_NAME, column_name: TEXT, ordinal_position: INTEGER, column_default: TEXT, is_nullable: TEXT, data_type: TEXT, character_maximum_length: INTEGER, numeric_precision: INTEGER, numeric_scale: INTEGER },
+      columns: {
+        ...TABLE_NAME,
+        column_name: TEXT,
+        ordinal_position: INTEGER,
+        column_default: TEXT,
+        is_nullable: TEXT,
+        data_type: TEXT,
+        character_maximum_length: INTEGER,
+        numeric_precision: INTEGER,
+        numeric_scale: INTEGER,
+      },
       rows: listColumns,
     },
   ],
@@ -35,7 +45,13 @@ const DATA_TYPES: Partial<Record<TypeKind, string>> = {
 };
 
 /** In bits, as the standard counts for binary types. */
-const BINARY_PRECISIONS: Partial<Record<TypeKind, bigint>> = { smallint: 16n, integer: 32n, bigint: 64n, real: 24n, double: 53n };
+const BINARY_PRECISIONS: Partial<Record<TypeKind, bigint>> = {
+  smallint: 16n,
+  integer: 32n,
+  bigint: 64n,
+  real: 24n,
+  double: 53n,
+};
 
 export function bindInformationSchema(name: string, binder: Binder): Relation {
   const view = VIEWS.get(name);
@@ -61,7 +77,10 @@ function listTables({ catalog }: Binder): Value[][] {
 function listColumns(binder: Binder): Value[][] {
   const views = binder.catalog.views.map((view) => {
     const outputs = describeView(view, binder)?.outputs ?? [];
-    return { name: view.name, columns: outputs.map(({ name, column }) => ({ name, type: column.type, notNull: false })) };
+    return {
+      name: view.name,
+      columns: outputs.map(({ name, column }) => ({ name, type: column.type, notNull: false })),
+    };
   });
   return [...binder.catalog.tables, ...views].flatMap(({ name, columns }) =>
     columns.map((column, place) => [...qualified(name), ...describeColumn(column, place)]),
@@ -71,5 +90,14 @@ function listColumns(binder: Binder): Value[][] {
 function describeColumn({ name, type, notNull }: ColumnDefinition, place: number): Value[] {
   const precision = type.kind === 'decimal' ? BigInt(type.precision) : (BINARY_PRECISIONS[type.kind] ?? null);
   const scale = isExactNumber(type) ? BigInt(scaleOf(type)) : null;
-  return [name, BigInt(place + 1), null, notNull ? 'NO' : 'YES', DATA_TYPES[type.kind] ?? type.kind, null, precision, scale];
+  return [
+    name,
+    BigInt(place + 1),
+    null,
+    notNull ? 'NO' : 'YES',
+    DATA_TYPES[type.kind] ?? type.kind,
+    null,
+    precision,
+    scale,
+  ];
 }

@@ -13,7 +13,12 @@ import { type Name, NameIndex, readName, suggestName } from '../names.ts';
 import { type Field, mergeNames, type Names, type Scope } from '../scope.ts';
 import { aliasNames, bindFromItem, type FromItem, requireDistinctQualifiers } from './from.ts';
 
-const JOIN_TYPES: Readonly<Record<string, JoinType>> = { JOIN_INNER: 'inner', JOIN_LEFT: 'left', JOIN_RIGHT: 'right', JOIN_FULL: 'full' };
+const JOIN_TYPES: Readonly<Record<string, JoinType>> = {
+  JOIN_INNER: 'inner',
+  JOIN_LEFT: 'left',
+  JOIN_RIGHT: 'right',
+  JOIN_FULL: 'full',
+};
 
 export function bindJoin(join: JoinExpr, preceding: readonly Names[], scope: Scope): FromItem {
   const { jointype = 'JOIN_INNER', larg, rarg, quals, isNatural, usingClause, join_using_alias, alias, ...rest } = join;
@@ -46,7 +51,10 @@ function refuseLateral(left: LogicalPlan, right: LogicalPlan): void {
   const leftIds = outputIdsOf(left);
   for (const { id, name } of outerColumnsOf(right).values()) {
     if (leftIds.has(id)) {
-      throw new QuoinError('SYNTAX', `The right side of a RIGHT or FULL join cannot read "${name}" from the left side.`);
+      throw new QuoinError(
+        'SYNTAX',
+        `The right side of a RIGHT or FULL join cannot read "${name}" from the left side.`,
+      );
     }
   }
 }
@@ -60,7 +68,10 @@ function usingField({ fields }: Names, name: Name, side: string): Field {
   const [field, other] = fields.match(name);
   if (other) throw new QuoinError('NAME', `The ${side} side of the join has several columns "${name.text}".`);
   if (field) return field;
-  const suggestion = suggestName(name.text, fields.items.map((item) => item.name));
+  const suggestion = suggestName(
+    name.text,
+    fields.items.map((item) => item.name),
+  );
   throw new QuoinError('NAME', `The ${side} side of the join has no column "${name.text}".${suggestion}`);
 }
 

@@ -11,7 +11,11 @@ import { at, inClause, type Scope } from '../scope.ts';
 import type { QueryEnding } from './query.ts';
 
 /** Binds the keys of any ORDER BY. NULL sorts as the largest value unless the key says otherwise. */
-export function bindOrderings(keys: readonly Node[] | undefined, scope: Scope, bindKey: (node: Node) => Expr): Ordering[] {
+export function bindOrderings(
+  keys: readonly Node[] | undefined,
+  scope: Scope,
+  bindKey: (node: Node) => Expr,
+): Ordering[] {
   return (keys ?? []).map((key) => {
     const { node, sortby_dir: direction, sortby_nulls: nulls, ...rest } = unwrap(key, 'SortBy');
     at(scope, rest.location, () => refuseRest(rest));
@@ -21,7 +25,12 @@ export function bindOrderings(keys: readonly Node[] | undefined, scope: Scope, b
   });
 }
 
-export function sortAndLimit(input: LogicalPlan, keys: readonly SortKey[], ending: QueryEnding, scope: Scope): LogicalPlan {
+export function sortAndLimit(
+  input: LogicalPlan,
+  keys: readonly SortKey[],
+  ending: QueryEnding,
+  scope: Scope,
+): LogicalPlan {
   const offset = bindRowCount(ending.limitOffset, scope, 'OFFSET') ?? 0n;
   let count = bindRowCount(ending.limitCount, scope, 'LIMIT');
   let plan = input;
@@ -32,7 +41,12 @@ export function sortAndLimit(input: LogicalPlan, keys: readonly SortKey[], endin
   }
   if (keys.length > 0) plan = { kind: 'sort', input: plan, keys };
   if (offset === 0n && count === undefined) return plan;
-  return { kind: 'limit', input: plan, offset: rowNumber(offset), count: count === undefined ? Infinity : rowNumber(count) };
+  return {
+    kind: 'limit',
+    input: plan,
+    offset: rowNumber(offset),
+    count: count === undefined ? Infinity : rowNumber(count),
+  };
 }
 
 /** No result has more rows than a number counts exactly. */

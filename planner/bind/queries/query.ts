@@ -27,7 +27,17 @@ export function bindQuery({ withClause, ...query }: SelectStmt, outer: Scope): R
 
 function bindBody({ op = 'SETOP_NONE', ...query }: SelectStmt, scope: Scope): Relation {
   if (op === 'SETOP_NONE' && !query.valuesLists) return bindSelect(query, scope);
-  const { all = false, larg = {}, rarg = {}, valuesLists, sortClause, limitOffset, limitCount, limitOption, ...rest } = query;
+  const {
+    all = false,
+    larg = {},
+    rarg = {},
+    valuesLists,
+    sortClause,
+    limitOffset,
+    limitCount,
+    limitOption,
+    ...rest
+  } = query;
   refuseRest(rest);
   const relation = valuesLists ? bindValues(valuesLists, scope) : bindSetOperation({ op, all, larg, rarg }, scope);
   if (!sortClause && !limitOffset && !limitCount) return relation;

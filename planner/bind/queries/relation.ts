@@ -31,7 +31,13 @@ export function requirePublic(schema: string | undefined): void {
 }
 
 /** The name of a table or a view. ONLY, TEMP and UNLOGGED hold of every table: none inherits or outlives its database. */
-export function readRelationName({ schemaname, relname, inh: _notOnly, relpersistence: _temp, ...rest }: RangeVar = {}): Name {
+export function readRelationName({
+  schemaname,
+  relname,
+  inh: _notOnly,
+  relpersistence: _temp,
+  ...rest
+}: RangeVar = {}): Name {
   refuseRest(rest);
   requirePublic(schemaname);
   return readName(relname);
@@ -74,7 +80,10 @@ function withQueryNames(scope: Scope | undefined): string[] {
 
 export function scan(table: TableFacts, context: PlanContext): Relation {
   const columns = table.columns.map(({ name, type }, index) => ({ column: context.newColumn(name, type), index }));
-  return { plan: { kind: 'scan', table, columns }, outputs: columns.map(({ column }) => ({ name: column.name, column })) };
+  return {
+    plan: { kind: 'scan', table, columns },
+    outputs: columns.map(({ column }) => ({ name: column.name, column })),
+  };
 }
 
 /** A view that is read twice is computed once, like a WITH query, so that its sums of floats equal themselves. */
@@ -91,13 +100,21 @@ export function readView(view: ViewFacts, scope: Scope): Relation {
 }
 
 /** Binds the query of a CREATE VIEW, which sees nothing of the statement around it. */
-export function bindViewQuery({ query, aliases }: ViewStmt, name: string, text: string, { binder, level }: Scope): Relation {
+export function bindViewQuery(
+  { query, aliases }: ViewStmt,
+  name: string,
+  text: string,
+  { binder, level }: Scope,
+): Relation {
   const scope = rootScope(binder, { text, parameters: undefined }, level + 1);
   return renameColumns(bindQuery(queryOf(query, 'a view'), scope), aliases, name);
 }
 
 /** Binds a view for what it tells of itself. Undefined if it is broken, as when one of its tables was dropped. */
-export function describeView(view: ViewFacts, { context, catalog }: Binder): { outputs: Relation['outputs']; reads: ReadonlySet<string> } | undefined {
+export function describeView(
+  view: ViewFacts,
+  { context, catalog }: Binder,
+): { outputs: Relation['outputs']; reads: ReadonlySet<string> } | undefined {
   const binder = new Binder(context, catalog);
   binder.describesOnly = true;
   try {

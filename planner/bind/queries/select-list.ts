@@ -88,6 +88,8 @@ function expand(node: Node, alias: string | undefined, location: number | undefi
     return [{ name: alias === undefined ? defaultColumnName(node, scope) : readName(alias).text, node, location }];
   }
   if (!reference.qualifier && scope.names === NO_NAMES) throw new QuoinError('SYNTAX', 'SELECT * needs a FROM clause.');
-  const { table, owner } = reference.qualifier ? findQualifier(scope, reference.qualifier) : { table: scope.names, owner: scope };
+  const { table, owner } = reference.qualifier
+    ? findQualifier(scope, reference.qualifier)
+    : { table: scope.names, owner: scope };
   return table.fields.items.map((field) => ({ name: field.name, location, starred: { field, owner } }));
 }

@@ -5,7 +5,17 @@ import type { Assignment, LogicalPlan, SortKey } from '../../logical/plan.ts';
 import { locationOf, refuseRest } from '../../parse/tree.ts';
 import { BIGINT } from '../../types/sql-type.ts';
 import { isUntyped } from '../../types/untyped.ts';
-import { distinct, extendInTurn, filter, keepOnly, type Ordering, type Output, Projection, type Relation, rankRows } from '../build-plan.ts';
+import {
+  distinct,
+  extendInTurn,
+  filter,
+  keepOnly,
+  type Ordering,
+  type Output,
+  Projection,
+  type Relation,
+  rankRows,
+} from '../build-plan.ts';
 import { bindCondition } from '../expressions/expression.ts';
 import { at, inClause, type Scope } from '../scope.ts';
 import { bindFrom } from './from.ts';
@@ -35,7 +45,19 @@ export function bindWhere(input: LogicalPlan, condition: Node | undefined, scope
  * built in SQL's order: groups, HAVING, windows, select list, DISTINCT, ORDER BY, LIMIT.
  */
 export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope): Relation {
-  const { targetList, groupClause, groupDistinct = false, havingClause, windowClause, distinctClause, sortClause, limitOffset, limitCount, limitOption, ...rest } = clauses;
+  const {
+    targetList,
+    groupClause,
+    groupDistinct = false,
+    havingClause,
+    windowClause,
+    distinctClause,
+    sortClause,
+    limitOffset,
+    limitCount,
+    limitOption,
+    ...rest
+  } = clauses;
   refuseRest(rest);
   const { context } = scope.binder;
   const list = new SelectList(targetList, scope);
@@ -59,14 +81,23 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
   };
   const orderings = bindOrderings(sortClause, scope, (node) => bindKey(node, 'ORDER BY'));
   // The parser marks a plain DISTINCT with one empty node.
-  const distinctOn = distinctClause?.filter((node) => Object.keys(node).length > 0).map((node) => bindKey(node, 'DISTINCT ON'));
+  const distinctOn = distinctClause
+    ?.filter((node) => Object.keys(node).length > 0)
+    .map((node) => bindKey(node, 'DISTINCT ON'));
   const having = havingClause && bindCondition(havingClause, inClause(scope, 'HAVING', { grouping }));
 
   const regroup = (expr: Expr): Expr => at(scope, locations.get(expr), () => grouping.rewrite(expr));
   let plan = grouping.plan();
-  if (having) plan = filter(plan, at(scope, locationOf(havingClause), () => grouping.rewrite(having)));
+  if (having)
+    plan = filter(
+      plan,
+      at(scope, locationOf(havingClause), () => grouping.rewrite(having)),
+    );
   plan = series.plan(context, windows.plan(plan, regroup), regroup);
-  plan = extendInTurn(plan, computedOnce.map(({ column, expr }) => ({ column, expr: regroup(expr) })));
+  plan = extendInTurn(
+    plan,
+    computedOnce.map(({ column, expr }) => ({ column, expr: regroup(expr) })),
+  );
 
   // An item and a key that names it must come to one column, even if it is volatile or holds a subquery.
   const regrouped = new Map([...locations.keys()].map((expr) => [expr, regroup(expr)]));
@@ -83,7 +114,8 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
   const columns = outputs.map(({ column }) => column);
 
   plan = projection.alone();
-  if (distinctKeys) plan = distinctKeys.length > 0 ? firstOfEach(plan, distinctKeys, keys, scope) : distinct(plan, columns);
+  if (distinctKeys)
+    plan = distinctKeys.length > 0 ? firstOfEach(plan, distinctKeys, keys, scope) : distinct(plan, columns);
   plan = sortAndLimit(plan, keys, { limitOffset, limitCount, limitOption }, scope);
   return { plan: keepOnly(plan, columns), outputs };
 }

@@ -4,7 +4,17 @@ import { type Column, compare, type Expr, exprKey, literal } from '../../logical
 import type { LogicalPlan } from '../../logical/plan.ts';
 import { unsupported } from '../../parse/tree.ts';
 import { adapt, castsImplicitly, castTo, commonType, unify } from '../../types/coercion.ts';
-import { BIGINT, DOUBLE, INTEGER, INTERVAL, isExactNumber, isInteger, TEXT, TIMESTAMPTZ, typeName } from '../../types/sql-type.ts';
+import {
+  BIGINT,
+  DOUBLE,
+  INTEGER,
+  INTERVAL,
+  isExactNumber,
+  isInteger,
+  TEXT,
+  TIMESTAMPTZ,
+  typeName,
+} from '../../types/sql-type.ts';
 import { isUnknown } from '../../types/untyped.ts';
 import type { Interval } from '../../types/value.ts';
 import { extend, filter, Projection, UP_TO_CURRENT_ROW } from '../build-plan.ts';
@@ -46,7 +56,10 @@ export function typeSeries(args: readonly Expr[], scope: Scope): SeriesArguments
   const step = args[2] && adapt(args[2], INTERVAL);
   if (step?.type.kind !== 'interval' && step?.type.kind !== 'null') throw wrongTypes();
   const known = args.slice(0, 2).filter((arg) => !isUnknown(arg));
-  const bounds = commonType(known.map(({ type }) => type), 'generate_series');
+  const bounds = commonType(
+    known.map(({ type }) => type),
+    'generate_series',
+  );
   if (!castsImplicitly(bounds.kind, 'timestamptz')) throw wrongTypes();
   const type = bounds.kind === 'timestamp' ? bounds : TIMESTAMPTZ;
   const knownStep = isConstant(step) ? literal(constantValue(step, scope, 'generate_series'), INTERVAL) : step;
@@ -61,12 +74,21 @@ export function planSeries(series: SeriesArguments, input: LogicalPlan, context:
   const widen = (expr: Expr): Expr => (isInteger(type) ? castTo(hold(expr), BIGINT) : hold(expr));
   const [start, stop, step] = [series.start, series.stop, series.step].map(widen);
   const index = context.newColumn('index', BIGINT);
-  const repeat = (count: Expr): LogicalPlan => ({ kind: 'series', input: operands.besideInput(), count, column: index });
+  const repeat = (count: Expr): LogicalPlan => ({
+    kind: 'series',
+    input: operands.besideInput(),
+    count,
+    column: index,
+  });
   const call = (name: string, ...args: Expr[]): Expr => callFunction(context, name, args);
 
   if (isExactNumber(type)) {
     const offset = step.kind === 'literal' && step.value === 1n && isInteger(type) ? index : call('*', index, step);
-    return { plan: repeat(countValues(call('-', stop, start), step, context)), value: castTo(call('+', start, offset), type), index };
+    return {
+      plan: repeat(countValues(call('-', stop, start), step, context)),
+      value: castTo(call('+', start, offset), type),
+      index,
+    };
   }
   const part = (field: string, expr: Expr): Expr => call('extract', literal(field, TEXT), expr);
   const span = call('-', part('epoch', stop), part('epoch', start));
@@ -74,7 +96,11 @@ export function planSeries(series: SeriesArguments, input: LogicalPlan, context:
   if (step.kind !== 'literal') {
     const message = 'A step of generate_series that has months must be a constant.';
     const hasMonths = compare('<>', call('|', part('year', step), part('month', step)), literal(0n, INTEGER));
-    const count = choose(hasMonths, { kind: 'raise', type: BIGINT, args: [], message }, countValues(span, part('epoch', step), context));
+    const count = choose(
+      hasMonths,
+      { kind: 'raise', type: BIGINT, args: [], message },
+      countValues(span, part('epoch', step), context),
+    );
     return { plan: repeat(count), value, index };
   }
   const { months = 0, days, micros } = (step.value ?? {}) as Partial<Interval>;
@@ -92,24 +118,39 @@ function countValues(span: Expr, step: Expr, context: PlanContext): Expr {
   const call = (name: string, ...args: Expr[]): Expr => callFunction(context, name, args);
   const reach = call('+', span, step);
   // DECIMAL division is not exact, so the remainder goes first and the cast rounds.
-  const count = castTo(call('/', isInteger(reach.type) ? reach : call('-', reach, call('%', reach, step)), step), BIGINT);
+  const count = castTo(
+    call('/', isInteger(reach.type) ? reach : call('-', reach, call('%', reach, step)), step),
+    BIGINT,
+  );
   if (step.kind === 'literal' && step.value !== 0n) return count;
   const message = 'The step of generate_series must not be zero.';
-  return choose(compareValues('=', step, literal(0n, INTEGER)), { kind: 'raise', type: BIGINT, args: [], message }, count);
+  return choose(
+    compareValues('=', step, literal(0n, INTEGER)),
+    { kind: 'raise', type: BIGINT, args: [], message },
+    count,
+  );
 }
 
 /**
  * PostgreSQL adds the step again and again, so January 31 leads to February 28 and then to March 28.
  * Hence each value's day of the month is the least so far.
  */
-function keepShortestDay({ plan, value, index }: SeriesPlan, partitionBy: readonly Column[], context: PlanContext): SeriesPlan {
+function keepShortestDay(
+  { plan, value, index }: SeriesPlan,
+  partitionBy: readonly Column[],
+  context: PlanContext,
+): SeriesPlan {
   const day = callFunction(context, 'extract', [literal('day', TEXT), value]);
   const least = context.newColumn('day', day.type);
   const excess = castTo(callFunction(context, '-', [day, least]), DOUBLE);
   const correction = callFunction(context, '*', [literal({ months: 0, days: 1, micros: 0n }, INTERVAL), excess]);
   const orderBy = [{ column: index, descending: false, nullsFirst: false }];
   const calls = [{ column: least, name: 'min', args: [day], frame: UP_TO_CURRENT_ROW }];
-  return { plan: { kind: 'window', input: plan, partitionBy, orderBy, calls }, value: callFunction(context, '-', [value, correction]), index };
+  return {
+    plan: { kind: 'window', input: plan, partitionBy, orderBy, calls },
+    value: callFunction(context, '-', [value, correction]),
+    index,
+  };
 }
 
 /** The one `generate_series` that a select list may call. */
@@ -120,7 +161,8 @@ export class SelectListSeries {
     const series = typeSeries(args, scope);
     const identity = args.map(exprKey).join();
     this.found ??= { series, identity, column: scope.binder.context.newColumn('generate_series', series.start.type) };
-    if (this.found.identity !== identity) throw unsupported('A second generate_series in a select list', 'Put it in FROM.');
+    if (this.found.identity !== identity)
+      throw unsupported('A second generate_series in a select list', 'Put it in FROM.');
     return this.found.column;
   }
 

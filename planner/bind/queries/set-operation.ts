@@ -21,7 +21,12 @@ export interface SetQuery {
 export function bindSetOperation(query: SetQuery, scope: Scope): Relation {
   const { context } = scope.binder;
   const { op, all, larg, rarg } = query;
-  if (op === 'SETOP_UNION') return union(unionOperands(query).map((operand) => bindQuery(operand, scope)), all, context);
+  if (op === 'SETOP_UNION')
+    return union(
+      unionOperands(query).map((operand) => bindQuery(operand, scope)),
+      all,
+      context,
+    );
   const keepsMatches = op === 'SETOP_INTERSECT';
   const operands = [bindQuery(larg, scope), bindQuery(rarg, scope)];
   const types = commonColumnTypes(operands, keepsMatches ? 'INTERSECT' : 'EXCEPT');
@@ -50,7 +55,10 @@ export function asPlainUnion(query: SelectStmt): SetQuery | undefined {
 export function union(operands: readonly Relation[], all: boolean, context: PlanContext): Relation {
   const types = commonColumnTypes(operands, 'UNION');
   const branches = operands.map((operand) => toBranch(castColumns(operand, types, context)));
-  const outputs = operands[0].outputs.map(({ name }, index) => ({ name, column: context.newColumn(name, types[index]) }));
+  const outputs = operands[0].outputs.map(({ name }, index) => ({
+    name,
+    column: context.newColumn(name, types[index]),
+  }));
   const columns = outputs.map(({ column }) => column);
   const plan: LogicalPlan = { kind: 'unionAll', columns, branches };
   return { plan: all ? plan : distinct(plan, columns), outputs };
@@ -73,7 +81,10 @@ export function commonColumnTypes(operands: readonly Relation[], construct: stri
     throw new QuoinError('SYNTAX', `The queries of ${construct} must have as many columns, but ${counts}.`);
   }
   return operands[0].outputs.map(({ name }, index) =>
-    commonTypeOf(operands.map(({ outputs }) => exprOf(outputs[index])), `The column "${name}" of ${construct}`),
+    commonTypeOf(
+      operands.map(({ outputs }) => exprOf(outputs[index])),
+      `The column "${name}" of ${construct}`,
+    ),
   );
 }
 
@@ -103,7 +114,9 @@ function byCounting(left: Relation, right: Relation, keepsMatches: boolean, cont
   const both = union(tagged, true, context);
   const keys = columnsOf(both).slice(0, -1);
   const isLeft = both.outputs[keys.length].column;
-  const calls = [isLeft, not(isLeft)].map((side) => aggregateCall(context.newColumn('count', BIGINT), 'count', [], side));
+  const calls = [isLeft, not(isLeft)].map((side) =>
+    aggregateCall(context.newColumn('count', BIGINT), 'count', [], side),
+  );
   const [m, n] = calls.map(({ column }) => column);
   const plan: LogicalPlan = {
     kind: 'series',

@@ -25,7 +25,12 @@ interface Rows {
 const ONE = literal(1n, BIGINT);
 
 /** Binds a function in FROM. Its one column takes the alias's name. */
-export function bindTableFunction(node: Node, alias: string | undefined, ordinality: boolean, scope: Scope): NamedRelation {
+export function bindTableFunction(
+  node: Node,
+  alias: string | undefined,
+  ordinality: boolean,
+  scope: Scope,
+): NamedRelation {
   return at(scope, locationOf(node), () => {
     const { plan, value, ordinal } = bindRows(node, scope);
     const name = alias ?? defaultColumnName(node, scope);
@@ -40,7 +45,11 @@ function bindRows(node: Node, scope: Scope): Rows {
   const name = builtInName(funcname);
   if (name === 'unnest') return bindUnnest(body, scope);
   if (name !== 'generate_series') return { plan: oneRow(), value: bindExpr(node, scope), ordinal: ONE };
-  const { plan, value, index } = planSeries(typeSeries(bindPlainArguments(name, body, scope), scope), oneRow(), context);
+  const { plan, value, index } = planSeries(
+    typeSeries(bindPlainArguments(name, body, scope), scope),
+    oneRow(),
+    context,
+  );
   return { plan, value, ordinal: callFunction(context, '+', [index, ONE]) };
 }
 
@@ -51,6 +60,10 @@ function bindUnnest({ args = [], ...rest }: CallBody, scope: Scope): Rows {
   const elements = bindArray(args[0], scope) ?? [];
   const type = commonTypeOf(elements, 'An array');
   const rows = elements.map((element, place) => [castTo(element, type), literal(BigInt(place + 1), BIGINT)]);
-  const { plan, outputs } = planRows(rows, [context.newColumn('unnest', type), context.newColumn('ordinality', BIGINT)], context);
+  const { plan, outputs } = planRows(
+    rows,
+    [context.newColumn('unnest', type), context.newColumn('ordinality', BIGINT)],
+    context,
+  );
   return { plan, value: outputs[0].column, ordinal: outputs[1].column };
 }

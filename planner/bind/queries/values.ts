@@ -27,9 +27,19 @@ export function bindValues(lists: readonly Node[], queryScope: Scope): Relation 
   const { context } = scope.binder;
   const columns = rows[0].map((_, place) => {
     const name = `column${place + 1}`;
-    return context.newColumn(name, commonTypeOf(rows.map((row) => row[place]), `Column ${place + 1} of VALUES`));
+    return context.newColumn(
+      name,
+      commonTypeOf(
+        rows.map((row) => row[place]),
+        `Column ${place + 1} of VALUES`,
+      ),
+    );
   });
-  return planRows(rows.map((row) => row.map((expr, place) => castTo(expr, columns[place].type))), columns, context);
+  return planRows(
+    rows.map((row) => row.map((expr, place) => castTo(expr, columns[place].type))),
+    columns,
+    context,
+  );
 }
 
 /** The rows of a VALUES, all of one length. */
@@ -46,9 +56,17 @@ export function readRows(lists: readonly Node[]): (readonly Node[])[] {
 }
 
 /** The plan for rows of expressions that have the columns' types. */
-export function planRows(rows: readonly (readonly Expr[])[], columns: readonly Column[], context: PlanContext): Relation {
+export function planRows(
+  rows: readonly (readonly Expr[])[],
+  columns: readonly Column[],
+  context: PlanContext,
+): Relation {
   if (rows.length === 1 && rows[0].some((expr) => expr.kind !== 'literal')) {
-    return projectAs(context, oneRow(), columns.map(({ name }, place) => ({ name, expr: rows[0][place] })));
+    return projectAs(
+      context,
+      oneRow(),
+      columns.map(({ name }, place) => ({ name, expr: rows[0][place] })),
+    );
   }
   const constant: Cell[] = [];
   const varying: Cell[][] = columns.map(() => []);
@@ -61,11 +79,17 @@ export function planRows(rows: readonly (readonly Expr[])[], columns: readonly C
   );
   foldInto(values, constant, context);
   if (varying.every((cells) => cells.length === 0)) {
-    return { plan: { kind: 'values', columns, rows: values }, outputs: columns.map((column) => ({ name: column.name, column })) };
+    return {
+      plan: { kind: 'values', columns, rows: values },
+      outputs: columns.map((column) => ({ name: column.name, column })),
+    };
   }
   const number = context.newColumn('row', INTEGER);
   for (const [row, stored] of values.entries()) stored.push(BigInt(row));
-  const items = columns.map((column, place) => ({ name: column.name, expr: cellOfRow(varying[place], number, column) }));
+  const items = columns.map((column, place) => ({
+    name: column.name,
+    expr: cellOfRow(varying[place], number, column),
+  }));
   return projectAs(context, { kind: 'values', columns: [...columns, number], rows: values }, items);
 }
 

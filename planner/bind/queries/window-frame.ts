@@ -41,7 +41,11 @@ export function hasFrameClause(frameOptions: number): boolean {
   return (frameOptions & WRITTEN) !== 0;
 }
 
-export function bindFrame({ frameOptions = 0, startOffset, endOffset }: WindowDef, orderBy: readonly Ordering[], scope: Scope): BoundFrame {
+export function bindFrame(
+  { frameOptions = 0, startOffset, endOffset }: WindowDef,
+  orderBy: readonly Ordering[],
+  scope: Scope,
+): BoundFrame {
   const unit = frameOptions & ROWS ? 'rows' : frameOptions & GROUPS ? 'groups' : 'range';
   if (unit === 'groups' && orderBy.length === 0) throw new QuoinError('SYNTAX', 'A GROUPS frame needs an ORDER BY.');
   const bindBound = (options: number, offset: Node | undefined): Bound => {
@@ -82,10 +86,14 @@ function bindValueDistance(node: Node, orderBy: readonly Ordering[], scope: Scop
   const distance = adapt(bindExpr(node, inClause(scope, 'a frame')), isTemporal ? INTERVAL : type);
   const fits = isTemporal ? distance.type.kind === 'interval' : isNumber(distance.type);
   if (!fits && distance.type.kind !== 'null') {
-    throw new QuoinError('TYPE', `A RANGE over ${typeName(type)} cannot have a distance of ${typeName(distance.type)}.`);
+    throw new QuoinError(
+      'TYPE',
+      `A RANGE over ${typeName(type)} cannot have a distance of ${typeName(distance.type)}.`,
+    );
   }
   const value = constantValue(distance, scope, 'the distance of a frame');
-  if (value !== null && !isAtLeastZero(value)) throw new QuoinError('DATA', 'The distance of a frame must not be negative.');
+  if (value !== null && !isAtLeastZero(value))
+    throw new QuoinError('DATA', 'The distance of a frame must not be negative.');
   return literal(value, distance.type);
 }
 

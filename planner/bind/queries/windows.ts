@@ -74,7 +74,12 @@ export class Windows {
     this.passes.set(passKey, pass);
 
     const callKey = [name, fn.args.map(exprKey), fn.filter && exprKey(fn.filter), frame.identity].join(';');
-    const call = pass.calls.get(callKey) ?? { ...fn, name, frame, column: scope.binder.context.newColumn(name, fn.type) };
+    const call = pass.calls.get(callKey) ?? {
+      ...fn,
+      name,
+      frame,
+      column: scope.binder.context.newColumn(name, fn.type),
+    };
     pass.calls.set(callKey, call);
     return call.column;
   }
@@ -82,7 +87,8 @@ export class Windows {
   /** Adds the calls' columns to the query's groups or rows. `regroup` translates an expression to read those. */
   plan(input: LogicalPlan, regroup: (expr: Expr) => Expr): LogicalPlan {
     let plan = input;
-    for (const pass of this.passes.values()) plan = at(this.scope, pass.location, () => this.planPass(pass, plan, regroup));
+    for (const pass of this.passes.values())
+      plan = at(this.scope, pass.location, () => this.planPass(pass, plan, regroup));
     return plan;
   }
 
@@ -139,7 +145,8 @@ function bindWindowFunction(name: string, body: CallBody, scope: Scope): WindowF
 
   const { args, agg_filter, agg_star, ...rest } = plain;
   refuseRest(rest);
-  if (agg_filter || agg_star) throw new QuoinError('SYNTAX', `${name} is not an aggregate, so it takes no * or FILTER.`);
+  if (agg_filter || agg_star)
+    throw new QuoinError('SYNTAX', `${name} is not an aggregate, so it takes no * or FILTER.`);
   const operands = bindExprs(args, scope);
   if ((name === 'lag' || name === 'lead') && operands.length === 3) {
     [operands[0], operands[2]] = unify([operands[0], operands[2]], name);

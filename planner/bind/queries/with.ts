@@ -85,10 +85,15 @@ export class WithQuery {
     const { withClause, ...body } = this.query;
     const asUnion = this.mayRecur ? asPlainUnion(body) : undefined;
     this.readSelf = () => {
-      throw new QuoinError('SYNTAX', `"${this.name}" can read itself only after the UNION of "anchor UNION [ALL] step".`);
+      throw new QuoinError(
+        'SYNTAX',
+        `"${this.name}" can read itself only after the UNION of "anchor UNION [ALL] step".`,
+      );
     };
     const relation = at(scope, this.location, () =>
-      asUnion ? this.bindUnion(asUnion, bindWith(withClause, innerScope(scope))) : this.named(bindQuery(this.query, scope)),
+      asUnion
+        ? this.bindUnion(asUnion, bindWith(withClause, innerScope(scope)))
+        : this.named(bindQuery(this.query, scope)),
     );
     this.readSelf = undefined;
     return relation;
@@ -115,7 +120,10 @@ export class WithQuery {
         // Like an outer column, the working table changes from round to round.
         binder.noteRead(scope.level);
         const outputs = newOutputs();
-        working = { plan: { kind: 'workingTable', recursionId: id, columns: outputs.map(({ column }) => column) }, outputs };
+        working = {
+          plan: { kind: 'workingTable', recursionId: id, columns: outputs.map(({ column }) => column) },
+          outputs,
+        };
         return working;
       };
       const step = bindQuery(rarg, scope);
@@ -129,7 +137,10 @@ export class WithQuery {
       }
       types = widened;
     }
-    throw unsupported('A DECIMAL whose scale grows in each round of a recursion', 'Cast it to a fixed scale, or round it.');
+    throw unsupported(
+      'A DECIMAL whose scale grows in each round of a recursion',
+      'Cast it to a fixed scale, or round it.',
+    );
   }
 }
 

@@ -4,7 +4,14 @@ import { QuoinError } from '../../errors.ts';
 import { refuseRest, stringsOf, unsupported, unwrap } from '../../parse/tree.ts';
 import type { BoundStatement } from '../../statement.ts';
 import { foldCase, type Name, readName } from '../names.ts';
-import { describeView, findRelation, isView, lookUpRelation, readRelationName, requirePublic } from '../queries/relation.ts';
+import {
+  describeView,
+  findRelation,
+  isView,
+  lookUpRelation,
+  readRelationName,
+  requirePublic,
+} from '../queries/relation.ts';
 import type { Scope } from '../scope.ts';
 import { columnFinder, findTable, holderOfName, nameTaken } from './target.ts';
 
@@ -16,10 +23,14 @@ function findUnlessMissing(name: Name, mayBeMissing: boolean, { binder }: Scope)
   return mayBeMissing ? lookUpRelation(binder.catalog, name) : findRelation(binder.catalog, name);
 }
 
-export function bindDrop({ objects = [], removeType, behavior, missing_ok = false, ...rest }: DropStmt, scope: Scope): BoundStatement {
+export function bindDrop(
+  { objects = [], removeType, behavior, missing_ok = false, ...rest }: DropStmt,
+  scope: Scope,
+): BoundStatement {
   // CREATE INDEX made nothing.
   if (removeType === 'OBJECT_INDEX') return { kind: 'nothing' };
-  if (removeType !== 'OBJECT_TABLE' && removeType !== 'OBJECT_VIEW') throw unsupported(`DROP ${objectWord(removeType)}`);
+  if (removeType !== 'OBJECT_TABLE' && removeType !== 'OBJECT_VIEW')
+    throw unsupported(`DROP ${objectWord(removeType)}`);
   refuseRest(rest);
   const names = new Set<string>();
   for (const object of objects) {
@@ -38,18 +49,36 @@ export function bindDrop({ objects = [], removeType, behavior, missing_ok = fals
 
 function droppedName(object: Node): Name {
   const parts = stringsOf(unwrap(object, 'List').items).map(readName);
-  if (parts.length > 1) requirePublic(foldCase(parts.slice(0, -1).map(({ text }) => text).join('.')));
+  if (parts.length > 1)
+    requirePublic(
+      foldCase(
+        parts
+          .slice(0, -1)
+          .map(({ text }) => text)
+          .join('.'),
+      ),
+    );
   return parts[parts.length - 1];
 }
 
 function viewsReading(names: ReadonlySet<string>, { binder }: Scope): string[] {
   const { views, inherited } = binder.catalog;
-  const readsOne = (view: ViewFacts): boolean => [...(describeView(view, binder)?.reads ?? [])].some((name) => names.has(name));
+  const readsOne = (view: ViewFacts): boolean =>
+    [...(describeView(view, binder)?.reads ?? [])].some((name) => names.has(name));
   return views.filter((view) => !inherited?.has(view.name) && readsOne(view)).map(({ name }) => name);
 }
 
 export function bindRename(statement: RenameStmt, scope: Scope): BoundStatement {
-  const { renameType, relation, subname, newname, missing_ok = false, relationType: _ofColumn, behavior: _neverCascades, ...rest } = statement;
+  const {
+    renameType,
+    relation,
+    subname,
+    newname,
+    missing_ok = false,
+    relationType: _ofColumn,
+    behavior: _neverCascades,
+    ...rest
+  } = statement;
   if (renameType !== 'OBJECT_TABLE' && renameType !== 'OBJECT_VIEW' && renameType !== 'OBJECT_COLUMN') {
     throw unsupported(`Renaming a ${objectWord(renameType)}`);
   }
@@ -64,7 +93,8 @@ export function bindRename(statement: RenameStmt, scope: Scope): BoundStatement 
     if (clash) throw new QuoinError('NAME', `"${table.name}" already has a column "${clash.name}".`);
     return { kind: 'renameColumn', table, index, to };
   }
-  if (renameType === 'OBJECT_VIEW' && !isView(found)) throw new QuoinError('NAME', `"${found.name}" is a table. Use ALTER TABLE.`);
+  if (renameType === 'OBJECT_VIEW' && !isView(found))
+    throw new QuoinError('NAME', `"${found.name}" is a table. Use ALTER TABLE.`);
   const holder = holderOfName(scope.binder.catalog, to);
   if (holder && (holder !== found || to === found.name)) throw nameTaken(holder.name);
   return { kind: 'rename', from: found.name, to };

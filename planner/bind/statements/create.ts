@@ -1,4 +1,13 @@
-import type { ColumnDef, Constraint, CreateStmt, CreateTableAsStmt, IndexStmt, Node, RangeVar, ViewStmt } from 'libpg-query';
+import type {
+  ColumnDef,
+  Constraint,
+  CreateStmt,
+  CreateTableAsStmt,
+  IndexStmt,
+  Node,
+  RangeVar,
+  ViewStmt,
+} from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
 import { checkLimit, LIMITS } from '../../limits.ts';
 import type { ParsedStatement } from '../../parse/parse.ts';
@@ -38,10 +47,14 @@ export function bindCreateTable(statement: CreateStmt, scope: Scope): BoundState
   const { relation, tableElts = [], if_not_exists = false, oncommit, ...rest } = statement;
   refuseRest(rest);
   refuseUnless(oncommit, 'ONCOMMIT_NOOP', 'ON COMMIT');
-  const definitions = tableElts.filter((element) => !('Constraint' in element)).map((element) => unwrap(element, 'ColumnDef'));
+  const definitions = tableElts
+    .filter((element) => !('Constraint' in element))
+    .map((element) => unwrap(element, 'ColumnDef'));
   const columns = definitions.map((column) => at(scope, column.location, () => bindColumn(column)));
   checkColumns(columns.map(({ name }) => name));
-  requireDistinctColumns(definitions.map(({ colname = '' }) => (colname.startsWith('"') ? readName(colname).text : foldCase(colname))));
+  requireDistinctColumns(
+    definitions.map(({ colname = '' }) => (colname.startsWith('"') ? readName(colname).text : foldCase(colname))),
+  );
 
   const placeOf = columnFinder(readRelationName(relation).text, columns);
   for (const element of tableElts) {
@@ -56,7 +69,13 @@ export function bindCreateTable(statement: CreateStmt, scope: Scope): BoundState
   return name === undefined ? NOTHING : { kind: 'createTable', name, columns };
 }
 
-function bindColumn({ colname, typeName, constraints = [], is_local: _notInherited, ...rest }: ColumnDef): ColumnDefinition {
+function bindColumn({
+  colname,
+  typeName,
+  constraints = [],
+  is_local: _notInherited,
+  ...rest
+}: ColumnDef): ColumnDefinition {
   refuseRest(rest);
   const notNull = constraints.map((constraint) => forbidsNull(unwrap(constraint, 'Constraint'))).includes(true);
   return { name: readName(colname).text, type: resolveType(readTypeName(typeName)), notNull };
@@ -91,7 +110,11 @@ export function bindCreateTableAs(statement: CreateTableAsStmt, scope: Scope): B
   return { kind: 'createTable', name, columns, query: castColumns(relation, types, scope.binder.context) };
 }
 
-export function bindCreateView(statement: ViewStmt, { text, start, end }: ParsedStatement, scope: Scope): BoundStatement {
+export function bindCreateView(
+  statement: ViewStmt,
+  { text, start, end }: ParsedStatement,
+  scope: Scope,
+): BoundStatement {
   const { view, query, aliases, replace, withCheckOption, ...rest } = statement;
   refuseRest(rest);
   refuseUnless(withCheckOption, 'NO_CHECK_OPTION', 'WITH CHECK OPTION');

@@ -15,7 +15,10 @@ import { bindWith } from '../queries/with.ts';
 import { at, inClause, type Scope } from '../scope.ts';
 import { columnFinder, findTable, requireDistinctColumns, storeIn } from './target.ts';
 
-export function bindInsert({ relation = {}, cols, selectStmt, withClause, override, ...rest }: InsertStmt, outer: Scope): BoundStatement {
+export function bindInsert(
+  { relation = {}, cols, selectStmt, withClause, override, ...rest }: InsertStmt,
+  outer: Scope,
+): BoundStatement {
   refuseRest(rest);
   refuseUnless(override, 'OVERRIDING_NOT_SET', 'OVERRIDING');
   const scope = bindWith(withClause, outer);
@@ -27,7 +30,10 @@ export function bindInsert({ relation = {}, cols, selectStmt, withClause, overri
     ? bindSource(queryOf(selectStmt, 'INSERT'), targets, cols !== undefined, scope)
     : { plan: oneRow(), outputs: [] };
 
-  const items = table.columns.map(({ name, type }): { name: string; expr: Expr } => ({ name, expr: literal(null, type) }));
+  const items = table.columns.map(({ name, type }): { name: string; expr: Expr } => ({
+    name,
+    expr: literal(null, type),
+  }));
   for (const [index, output] of outputs.entries()) items[places[index]].expr = storeIn(targets[index], exprOf(output));
   return { kind: 'insert', table, query: projectAs(scope.binder.context, plan, items) };
 }
@@ -44,7 +50,12 @@ function bindTargets(cols: readonly Node[], table: TableFacts, scope: Scope): nu
 }
 
 /** In a plain VALUES each value goes straight to its column's type, with no common type in between. */
-function bindSource(query: SelectStmt, targets: readonly ColumnDefinition[], areListed: boolean, scope: Scope): Relation {
+function bindSource(
+  query: SelectStmt,
+  targets: readonly ColumnDefinition[],
+  areListed: boolean,
+  scope: Scope,
+): Relation {
   const checkWidth = (width: number): void => {
     if (width === targets.length || (width < targets.length && !areListed)) return;
     throw new QuoinError('SYNTAX', `INSERT has ${width} values for ${targets.length} columns.`);

@@ -7,7 +7,16 @@ import type { Assignment, LogicalPlan, Query } from '../../logical/plan.ts';
 import { nodeAs, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import type { BoundStatement } from '../../statement.ts';
 import { BIGINT, BOOLEAN } from '../../types/sql-type.ts';
-import { aggregateCall, columnsOf, extend, extendInTurn, filter, projectAs, type Relation, rankRows } from '../build-plan.ts';
+import {
+  aggregateCall,
+  columnsOf,
+  extend,
+  extendInTurn,
+  filter,
+  projectAs,
+  type Relation,
+  rankRows,
+} from '../build-plan.ts';
 import { rowItems } from '../expressions/comparison.ts';
 import { choose, isTrue } from '../expressions/conditional.ts';
 import { bindCondition } from '../expressions/expression.ts';
@@ -30,7 +39,12 @@ interface Choice {
   readonly scope: Scope;
 }
 
-function bindChoice({ alias, ...reference }: RangeVar, from: readonly Node[] | undefined, where: Node | undefined, outer: Scope): Choice {
+function bindChoice(
+  { alias, ...reference }: RangeVar,
+  from: readonly Node[] | undefined,
+  where: Node | undefined,
+  outer: Scope,
+): Choice {
   const table = findTable(reference, outer);
   const rows = scan(table, outer.binder.context);
   const others = from && bindFrom(from, outer);
@@ -58,7 +72,10 @@ function rewriteTable(choice: Choice, query: Query): BoundStatement {
   return { kind: 'rewriteTable', table, query, affected };
 }
 
-export function bindDelete({ relation = {}, usingClause, whereClause, withClause, ...rest }: DeleteStmt, outer: Scope): BoundStatement {
+export function bindDelete(
+  { relation = {}, usingClause, whereClause, withClause, ...rest }: DeleteStmt,
+  outer: Scope,
+): BoundStatement {
   refuseRest(rest);
   const choice = bindChoice(relation, usingClause, whereClause, bindWith(withClause, outer));
   const kept = whereClause || usingClause ? not(isChosen(choice)) : FALSE;
@@ -66,7 +83,10 @@ export function bindDelete({ relation = {}, usingClause, whereClause, withClause
 }
 
 /** There are no sequences to restart, and no enforced references to cascade along. */
-export function bindTruncate({ relations = [], behavior, restart_seqs: _noSequences, ...rest }: TruncateStmt, scope: Scope): BoundStatement {
+export function bindTruncate(
+  { relations = [], behavior, restart_seqs: _noSequences, ...rest }: TruncateStmt,
+  scope: Scope,
+): BoundStatement {
   refuseRest(rest);
   if (behavior === 'DROP_CASCADE') throw unsupported('TRUNCATE … CASCADE', 'References are not tracked.');
   if (relations.length > 1) throw unsupported('TRUNCATE of several tables', 'Send one TRUNCATE for each, in one call.');
@@ -85,7 +105,10 @@ export function bindUpdate(statement: UpdateStmt, outer: Scope): BoundStatement 
     const value = values.get(place);
     return { name: old.name, expr: value ? choose(chosen, value, old) : old };
   });
-  const guarded = computedOnce.map(({ column, expr }) => ({ column, expr: choose(chosen, expr, literal(null, expr.type)) }));
+  const guarded = computedOnce.map(({ column, expr }) => ({
+    column,
+    expr: choose(chosen, expr, literal(null, expr.type)),
+  }));
   return rewriteTable(choice, projectAs(context, extendInTurn(plan, guarded), items));
 }
 
@@ -95,7 +118,13 @@ function markChosen({ rows, others, condition }: Choice, context: PlanContext): 
   if (!others) return { plan: extend(rows.plan, [{ column: mark, expr: condition }]), chosen: mark };
   const numbered = rankRows(context, rows.plan, 'row_number', [], []);
   const right = extend(others.plan, [{ column: mark, expr: TRUE }]);
-  const join: LogicalPlan = { kind: 'join', type: 'left', left: numbered.plan, right, conditions: conjunctsOf(condition) };
+  const join: LogicalPlan = {
+    kind: 'join',
+    type: 'left',
+    left: numbered.plan,
+    right,
+    conditions: conjunctsOf(condition),
+  };
   const matches = rankRows(context, join, 'row_number', [numbered.rank], []);
   return { plan: filter(matches.plan, compare('=', matches.rank, literal(1n, BIGINT))), chosen: not(isNull(mark)) };
 }
@@ -125,6 +154,7 @@ function assignedNode(node: Node): Node {
   refuseRest(rest);
   if (!nodeAs(source, 'RowExpr')) throw unsupported('Setting several columns from a subquery', 'Use UPDATE … FROM.');
   const items = rowItems(source);
-  if (items.length !== ncolumns) throw new QuoinError('SYNTAX', `SET has ${items.length} values for ${ncolumns} columns.`);
+  if (items.length !== ncolumns)
+    throw new QuoinError('SYNTAX', `SET has ${items.length} values for ${ncolumns} columns.`);
   return items[colno - 1];
 }

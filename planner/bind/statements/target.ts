@@ -25,7 +25,10 @@ export function columnFinder(table: string, columns: readonly { readonly name: s
     const [column, other] = index.match(name);
     if (other) throw new QuoinError('NAME', `"${name.text}" could be "${column.name}" or "${other.name}". Quote it.`);
     if (column) return column.place;
-    const suggestion = suggestName(name.text, columns.map((candidate) => candidate.name));
+    const suggestion = suggestName(
+      name.text,
+      columns.map((candidate) => candidate.name),
+    );
     throw new QuoinError('NAME', `"${table}" has no column "${name.text}".${suggestion}`);
   };
 }
