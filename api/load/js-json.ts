@@ -1,0 +1,35 @@
+import { jsonbOfValue } from '../../engine/formats/json-text.ts';
+import { inputError, LOAD_LIMITS } from '../../engine/formats/source-batch.ts';
+import { QuoinError } from '../../planner/errors.ts';
+import { jsonArrayText, jsonObjectText } from '../../planner/types/jsonb.ts';
+import { BYTEA, DOUBLE } from '../../planner/types/sql-type.ts';
+
+/** A JS value as JSONB text. It follows `JSON.stringify`, but keeps bigints, Maps, Sets, bytes and NaN. */
+export function jsonbOfJs(value: unknown, ancestors: object[] = []): string {
+  if (typeof value === 'string') return JSON.stringify(value);
+  if (typeof value === 'number') return jsonbOfValue(value, DOUBLE);
+  if (typeof value === 'bigint' || typeof value === 'boolean') return String(value);
+  if (typeof value !== 'object' || value === null) return 'null';
+  if (value instanceof Uint8Array) return jsonbOfValue(value, BYTEA);
+  if (ancestors.length >= LOAD_LIMITS.nesting) {
+    if (new Set(ancestors).size < ancestors.length) throw inputError('the value contains itself');
+    throw new QuoinError('LIMIT', `a value may be nested at most ${LOAD_LIMITS.nesting} levels deep`);
+  }
+  ancestors.push(value);
+  const json = containerText(value, ancestors);
+  ancestors.pop();
+  return json;
+}
+
+function containerText(value: object, ancestors: object[]): string {
+  if ('toJSON' in value && typeof value.toJSON === 'function') return jsonbOfJs(value.toJSON(), ancestors);
+  if (Array.isArray(value) || value instanceof Set || ArrayBuffer.isView(value)) {
+    return jsonArrayText(Array.from(value as Iterable<unknown>, (item) => jsonbOfJs(item, ancestors)));
+  }
+  const members = new Map<string, string>();
+  for (const [key, member] of value instanceof Map ? value : Object.entries(value)) {
+    const isLeftOut = member === undefined || typeof member === 'function' || typeof member === 'symbol';
+    if (!isLeftOut) members.set(String(key), jsonbOfJs(member, ancestors));
+  }
+  return jsonObjectText(members);
+}

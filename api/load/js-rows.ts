@@ -1,0 +1,110 @@
+import { types } from 'node:util';
+import { inputError, type SourceBatch } from '../../engine/formats/source-batch.ts';
+import { checkLimit, LIMITS } from '../../planner/limits.ts';
+import { columnOfTypedArray, columnOfValues, type TypedArray } from './js-column.ts';
+
+/** A slice holds about this many values, so that it keeps the event loop for a few milliseconds. */
+const SLICE_VALUES = 2 ** 16;
+
+interface Gathered {
+  readonly name: string;
+  /** Absent for a column that is left out. */
+  values?: unknown[];
+}
+
+/** Turns objects into columns, a slice at a time. Only own enumerable keys count. */
+export class RowGatherer {
+  private readonly wants: (name: string) => boolean;
+  private readonly columns = new Map<string, Gathered>();
+  /** The columns of the last row in the order of its keys, which the next row most likely shares. */
+  private readonly recent: Gathered[] = [];
+  private wantedCount = 0;
+  private firstRow = 0;
+  private rowCount = 0;
+
+  constructor(wants: (name: string) => boolean) {
+    this.wants = wants;
+  }
+
+  get isEmpty(): boolean {
+    return this.rowCount === 0;
+  }
+
+  get isFull(): boolean {
+    return this.rowCount * Math.max(this.columns.size, 4) >= SLICE_VALUES;
+  }
+
+  add(row: unknown): void {
+    if (typeof row !== 'object' || row === null || Array.isArray(row) || row instanceof Map || row instanceof Promise) {
+      const what = Array.isArray(row) ? 'an array' : row === null ? 'null' : `a ${row?.constructor.name ?? 'hole'}`;
+      throw inputError(`Row ${this.firstRow + this.rowCount + 1} is ${what}, but each row must be a plain object.`);
+    }
+    const { recent, rowCount } = this;
+    let place = 0;
+    for (const key in row) {
+      // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 removes this form from a for-in loop, but not Object.hasOwn.
+      if (!Object.prototype.hasOwnProperty.call(row, key)) continue;
+      if (recent[place]?.name !== key) recent[place] = this.columnNamed(key);
+      const { values } = recent[place++];
+      if (!values) continue;
+      while (values.length < rowCount) values.push(null);
+      values.push((row as Record<string, unknown>)[key]);
+    }
+    this.rowCount++;
+  }
+
+  take(): SourceBatch {
+    const { rowCount, firstRow } = this;
+    const columns = [...this.columns.values()].flatMap((column) => {
+      const { name, values } = column;
+      if (!values?.length) return [];
+      column.values = [];
+      while (values.length < rowCount) values.push(null);
+      return [{ name, ...columnOfValues(name, values, firstRow) }];
+    });
+    this.firstRow += rowCount;
+    this.rowCount = 0;
+    return { rowCount, columns, notes: [] };
+  }
+
+  private columnNamed(name: string): Gathered {
+    let column = this.columns.get(name);
+    if (!column) {
+      column = { name, values: this.wants(name) ? [] : undefined };
+      if (column.values) checkLimit(++this.wantedCount, LIMITS.columns, 'columns in a table');
+      this.columns.set(name, column);
+    }
+    return column;
+  }
+}
+
+/** Checks an object of column arrays at once, and then gives it a slice at a time. */
+export function sliceColumns(source: object, wants: (name: string) => boolean): Iterable<SourceBatch> {
+  const entries = Object.entries(source).filter(([name]) => wants(name)) as [string, unknown[] | TypedArray][];
+  checkLimit(entries.length, LIMITS.columns, 'columns in a table');
+  for (const [name, values] of entries) {
+    if (!Array.isArray(values) && !types.isTypedArray(values)) {
+      throw inputError(`The source is an object, but its "${name}" is not an array. To load one row, pass [row].`);
+    }
+    const [firstName, { length }] = entries[0];
+    if (values.length === length) continue;
+    throw inputError(`Column "${name}" has ${values.length} values, but column "${firstName}" has ${length}.`);
+  }
+  const total = entries[0]?.[1].length ?? 0;
+  const sliceRows = Math.ceil(SLICE_VALUES / Math.max(entries.length, 4));
+  function* slices(): Generator<SourceBatch> {
+    for (let start = 0; start === 0 || start < total; start += sliceRows) {
+      const end = Math.min(start + sliceRows, total);
+      const columns = entries.map(([name, values]) => {
+        if (values.length !== total) throw inputError(`Column "${name}" changed its length during the load.`);
+        const isPlain = Array.isArray(values);
+        return {
+          name,
+          ...(isPlain ? columnOfValues(name, values.slice(start, end), start) : columnOfTypedArray(values.subarray(start, end))),
+        };
+      });
+      yield { rowCount: end - start, columns, notes: [] };
+    }
+  }
+  return slices();
+}

@@ -1,0 +1,20 @@
+import { RecordBatchStreamWriter, Table } from 'apache-arrow';
+import { arrowSchemaOf, recordBatchOf } from '../engine/formats/arrow/export.ts';
+import type { NamedType } from '../engine/formats/source-batch.ts';
+import type { RowBatch } from '../engine/vectors/vector.ts';
+
+/* apache-arrow is slow to import, so import this module only when a caller asks for Arrow. */
+
+export function toArrowTable(columns: readonly NamedType[], batches: readonly RowBatch[]): Table {
+  const schema = arrowSchemaOf(columns);
+  const filled = batches.length > 0 ? batches : [undefined];
+  return new Table(
+    schema,
+    filled.map((batch) => recordBatchOf(schema, columns, batch)),
+  );
+}
+
+/** The rows in Arrow's IPC stream format. */
+export function toIpcBytes(columns: readonly NamedType[], batches: readonly RowBatch[]): Uint8Array {
+  return RecordBatchStreamWriter.writeAll(toArrowTable(columns, batches)).toUint8Array(true);
+}

@@ -1,0 +1,157 @@
+import { randomUUID } from 'node:crypto';
+import { type FileHandle, open, stat, unlink } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { checkRoom, type InputFile } from '../../engine/formats/format.ts';
+import { inputError, reasonOf } from '../../engine/formats/source-batch.ts';
+import type { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
+import { concatBytes } from '../../engine/vectors/slice.ts';
+import type { QuoinError } from '../../planner/errors.ts';
+
+export interface OpenFile extends InputFile {
+  close(): Promise<void>;
+}
+
+export interface FoundFile {
+  readonly path: string;
+  readonly size: number;
+}
+
+const SPOOL_MEMORY_BYTES = 32 * 2 ** 20;
+const SYSTEM_REASONS: Readonly<Record<string, string>> = {
+  ENOENT: 'there is no such file or folder',
+  ENOTDIR: 'there is no such file or folder',
+  EISDIR: 'it is a folder',
+  EACCES: 'permission is denied',
+  ENOSPC: 'the disk is full',
+};
+
+/** `action` is like `read "a.csv"`. */
+export function fileError(action: string, error: unknown): QuoinError {
+  const reason = SYSTEM_REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? reasonOf(error);
+  return inputError(`Cannot ${action}: ${reason}.`, error);
+}
+
+/** The files that paths and globs name, each glob's in order of name. A file that exists wins over a glob. */
+export async function findFiles(patterns: readonly string[]): Promise<FoundFile[]> {
+  const files: FoundFile[] = [];
+  for (const pattern of patterns) {
+    const isGlob = /[*?[{]/.test(pattern) && !(await stat(pattern).catch(() => undefined));
+    const paths = isGlob ? await expandGlob(pattern) : [pattern];
+    if (paths.length === 0) throw inputError(`No file matches "${pattern}".`);
+    for (const path of paths) {
+      const status = await stat(path).catch((error) => Promise.reject(fileError(`read "${path}"`, error)));
+      if (status.isDirectory()) {
+        throw inputError(`"${path}" is a folder. Name its files with a glob, such as "${join(path, '*.csv')}".`);
+      }
+      if (!status.isFile()) throw inputError(`"${path}" is not a regular file. Pass a stream of it instead.`);
+      files.push({ path, size: status.size });
+    }
+  }
+  return files;
+}
+
+async function expandGlob(pattern: string): Promise<string[]> {
+  const { glob, escapePath } = await import('tinyglobby');
+  // The folders before the first wildcard are meant literally, even if their names hold parentheses.
+  const root = pattern.slice(0, pattern.replaceAll('\\', '/').lastIndexOf('/', pattern.search(/[*?[{]/)) + 1);
+  const rest = pattern.slice(root.length).replace(/[()]/g, (mark) => escapePath(mark));
+  return (await glob(rest, { cwd: root, absolute: true, expandDirectories: false })).sort();
+}
+
+async function readAt(handle: FileHandle, position: number, length: number): Promise<Uint8Array> {
+  const bytes = new Uint8Array(Buffer.allocUnsafeSlow(length).buffer, 0, length);
+  let filled = 0;
+  while (filled < length) {
+    const { bytesRead } = await handle.read(bytes, filled, Math.min(length - filled, 2 ** 30), position + filled);
+    if (bytesRead === 0) break;
+    filled += bytesRead;
+  }
+  return bytes.subarray(0, filled);
+}
+
+export async function openFile({ path, size }: FoundFile): Promise<OpenFile> {
+  const refuse = (error: unknown): never => {
+    throw fileError(`read "${path}"`, error);
+  };
+  const handle = await open(path).catch(refuse);
+  return {
+    name: `"${path}"`,
+    read: (position, length) => readAt(handle, position, Math.max(0, Math.min(length, size - position))).catch(refuse),
+    size: async () => size,
+    close: () => handle.close(),
+  };
+}
+
+/**
+ * Makes a stream readable more than once, as a late change of type or a Parquet footer requires. It pulls bytes only
+ * when they are asked for, keeps the first 32 MiB in memory, and the rest in a temporary file that has no name.
+ */
+export class Spool implements OpenFile {
+  readonly name = 'The source';
+  private readonly next: () => Promise<Uint8Array | undefined>;
+  private readonly budget: MemoryBudget;
+  private readonly kept: Uint8Array[] = [];
+  private keptBytes = 0;
+  private overflow?: FileHandle;
+  private length = 0;
+  private ended = false;
+
+  constructor(next: () => Promise<Uint8Array | undefined>, budget: MemoryBudget) {
+    this.next = next;
+    this.budget = budget;
+  }
+
+  async read(position: number, length: number): Promise<Uint8Array> {
+    while (!this.ended && this.length < position + length) await this.pull();
+    const end = Math.min(position + length, this.length);
+    const parts: Uint8Array[] = [];
+    let start = 0;
+    for (const chunk of this.kept) {
+      if (start < end && start + chunk.length > position) {
+        parts.push(chunk.subarray(Math.max(0, position - start), end - start));
+      }
+      start += chunk.length;
+    }
+    const from = Math.max(position, this.keptBytes);
+    if (this.overflow && from < end) parts.push(await readAt(this.overflow, from - this.keptBytes, end - from));
+    return concatBytes(parts);
+  }
+
+  async size(): Promise<number> {
+    while (!this.ended) {
+      await this.pull();
+      if (this.length > 4 * this.budget.limit) checkRoom(this.budget, this.length);
+    }
+    return this.length;
+  }
+
+  async close(): Promise<void> {
+    this.ended = true;
+    await this.overflow?.close();
+  }
+
+  private async pull(): Promise<void> {
+    const chunk = await this.next();
+    this.ended ||= chunk === undefined;
+    if (this.ended || !chunk) return;
+    if (this.keptBytes < SPOOL_MEMORY_BYTES) {
+      this.kept.push(chunk);
+      this.keptBytes += chunk.length;
+    } else await this.spill(chunk);
+    this.length += chunk.length;
+  }
+
+  private async spill(chunk: Uint8Array): Promise<void> {
+    try {
+      if (!this.overflow) {
+        const path = join(tmpdir(), `quoin-${randomUUID()}`);
+        this.overflow = await open(path, 'ax+', 0o600);
+        await unlink(path);
+      }
+      await this.overflow.appendFile(chunk);
+    } catch (error) {
+      throw fileError(`keep a long stream in "${tmpdir()}"`, error);
+    }
+  }
+}

@@ -1,0 +1,148 @@
+import { chunksOf } from '../../engine/formats/chunks.ts';
+import type { InputFile, ReadContext } from '../../engine/formats/format.ts';
+import { FORMATS, type FormatName, formatOfContents, formatOfPath } from '../../engine/formats/registry.ts';
+import { inputError } from '../../engine/formats/source-batch.ts';
+import { bufferOf } from '../../engine/vectors/read.ts';
+import type { LoadHost } from '../load-host.ts';
+import { findFiles, type OpenFile, openFile, Spool } from './input-files.ts';
+import type { LoadedTable } from './load-table.ts';
+import type { LoadPart, LoadSpec, LoadTask } from './protocol.ts';
+import { type ColumnChoices, TableSink } from './table-sink.ts';
+
+interface Source {
+  readonly path?: string;
+  readonly size?: number;
+  open(): Promise<OpenFile>;
+}
+
+export async function loadPaths(
+  patterns: readonly string[],
+  spec: LoadSpec,
+  choices: ColumnChoices,
+  host: LoadHost,
+): Promise<LoadedTable> {
+  const sources = (await findFiles(patterns)).map((found) => ({ ...found, open: () => openFile(found) }));
+  return loadSources(sources, spec, choices, host);
+}
+
+export async function loadStream(
+  first: Uint8Array,
+  rest: AsyncIterator<LoadPart>,
+  spec: LoadSpec,
+  choices: ColumnChoices,
+  host: LoadHost,
+): Promise<LoadedTable> {
+  const waiting = [first];
+  const next = async (): Promise<Uint8Array | undefined> => {
+    if (waiting.length > 0) return waiting.pop();
+    const { value: part } = (await rest.next()) as IteratorResult<LoadPart, undefined>;
+    if (part?.kind === 'rows') throw inputError('The source gave rows after bytes.');
+    return part?.bytes;
+  };
+  const spool = new Spool(next, host.budget);
+  const view: OpenFile = {
+    name: spool.name,
+    read: (position, length) => spool.read(position, length),
+    size: () => spool.size(),
+    close: async () => {},
+  };
+  try {
+    return await loadSources([{ open: async () => view }], spec, choices, host);
+  } finally {
+    await spool.close();
+  }
+}
+
+async function formatOf(source: Source): Promise<FormatName> {
+  const named = source.path === undefined ? undefined : formatOfPath(source.path);
+  if (named) return named;
+  const file = await source.open();
+  try {
+    for await (const chunk of chunksOf(file)) return formatOfContents(bufferOf(chunk).toString('latin1', 0, 1024));
+    return formatOfContents('');
+  } finally {
+    await file.close();
+  }
+}
+
+async function commonFormat(sources: readonly Source[]): Promise<FormatName> {
+  const format = await formatOf(sources[0]);
+  for (const source of sources.slice(1)) {
+    const other = await formatOf(source);
+    if (other === format) continue;
+    throw inputError(`"${sources[0].path}" is ${format}, but "${source.path}" is ${other}. Append one to the other.`);
+  }
+  return format;
+}
+
+async function loadSources(
+  sources: readonly Source[],
+  spec: LoadSpec,
+  choices: ColumnChoices,
+  host: LoadHost,
+): Promise<LoadedTable> {
+  const formatName = spec.format ?? (await commonFormat(sources));
+  const format = await FORMATS[formatName].load();
+  const totalBytes = sources[0].size === undefined ? undefined : sources.reduce((sum, { size = 0 }) => sum + size, 0);
+  let sink = new TableSink(choices, host);
+  let current = { name: '', firstRow: 0 };
+  let bytesRead = 0;
+  let reported = { rows: 0, bytes: 0 };
+
+  // A format may read some bytes twice, or start again, but progress never goes back.
+  const report = (bytes: number): void => {
+    reported = {
+      rows: Math.max(reported.rows, sink.rowCount),
+      bytes: Math.max(reported.bytes, Math.min(bytes, totalBytes ?? bytes)),
+    };
+    host.progress({ ...reported, totalBytes });
+  };
+
+  async function* files(): AsyncGenerator<InputFile> {
+    bytesRead = 0;
+    for (const source of sources) {
+      const file = await source.open();
+      current = { name: file.name, firstRow: sink.rowCount };
+      const read = async (position: number, length: number): Promise<Uint8Array> => {
+        const bytes = await file.read(position, length);
+        bytesRead += bytes.length;
+        await host.checkpoint();
+        return bytes;
+      };
+      try {
+        yield { name: file.name, size: () => file.size(), read };
+      } finally {
+        await file.close();
+      }
+    }
+  }
+
+  const context: ReadContext = {
+    budget: host.budget,
+    csv: spec.csv,
+    threads: Math.max(1, host.threads),
+    expectedNames: (host.base?.columns ?? choices.schema).map(({ name }) => name),
+    files,
+    wants: (name) => sink.wants(name),
+    declaredType: (name) => sink.declaredType(name),
+    run: <T>(work: unknown, transfer: readonly ArrayBuffer[]) =>
+      host.runOnPP({ format: formatName, work } satisfies LoadTask, transfer) as Promise<T>,
+    async emit(batch) {
+      await sink.add(batch, (row) => `${current.name}, row ${sink.rowCount - current.firstRow + row + 1}`);
+      report(bytesRead);
+    },
+    restart() {
+      sink.abort();
+      sink = new TableSink(choices, host);
+    },
+    note: (text) => sink.notes.add(text),
+    checkpoint: () => host.checkpoint(),
+  };
+  try {
+    await format.read(context);
+    report(totalBytes ?? bytesRead);
+    return { version: await sink.finish(format.isSparse ?? false), notes: [...sink.notes] };
+  } finally {
+    sink.abort();
+  }
+}

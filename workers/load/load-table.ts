@@ -1,0 +1,47 @@
+import { inputError, type NamedType } from '../../engine/formats/source-batch.ts';
+import type { TableVersion } from '../../engine/storage/table-version.ts';
+import { loadParser, parseTypeName } from '../../planner/parse/parse.ts';
+import type { LoadHost } from '../load-host.ts';
+import type { LoadPart, LoadSpec } from './protocol.ts';
+import { type ColumnChoices, TableSink } from './table-sink.ts';
+
+export interface LoadedTable {
+  readonly version: TableVersion;
+  readonly notes: string[];
+}
+
+/** Makes a table version from a source, on the UM. If it fails, it has given back all the memory that it took. */
+export async function loadTable(spec: LoadSpec, parts: AsyncIterable<LoadPart>, host: LoadHost): Promise<LoadedTable> {
+  const choices = { schema: await readSchema(spec), columns: spec.columns };
+  if (spec.paths) return (await import('./load-files.ts')).loadPaths(spec.paths, spec, choices, host);
+  const rest = parts[Symbol.asyncIterator]();
+  const { value: first } = (await rest.next()) as IteratorResult<LoadPart, undefined>;
+  if (first?.kind !== 'bytes') return loadRows(first, rest, choices, host);
+  return (await import('./load-files.ts')).loadStream(first.bytes, rest, spec, choices, host);
+}
+
+async function readSchema({ schema }: LoadSpec): Promise<NamedType[]> {
+  if (schema.length > 0) await loadParser();
+  return schema.map(([name, type]) => ({ name, type: parseTypeName(type) }));
+}
+
+async function loadRows(
+  first: LoadPart | undefined,
+  rest: AsyncIterator<LoadPart>,
+  choices: ColumnChoices,
+  host: LoadHost,
+): Promise<LoadedTable> {
+  const sink = new TableSink(choices, host);
+  try {
+    let isSparse = first === undefined;
+    for (let part = first; part; part = (await rest.next()).value) {
+      if (part.kind !== 'rows') throw inputError('The source gave bytes after rows.');
+      isSparse ||= part.isSparse;
+      await sink.add(part.batch, (row) => `Row ${sink.rowCount + row + 1}`);
+      host.progress({ rows: sink.rowCount });
+    }
+    return { version: await sink.finish(isSparse), notes: [...sink.notes] };
+  } finally {
+    sink.abort();
+  }
+}

@@ -1,0 +1,26 @@
+import type { CsvOptions } from '../../engine/formats/csv/options.ts';
+import type { FormatName } from '../../engine/formats/registry.ts';
+import type { SourceBatch } from '../../engine/formats/source-batch.ts';
+
+/** What the calling thread tells the UM about a load. */
+export interface LoadSpec {
+  /** Absolute paths or globs. Without them, the source follows in parts. */
+  readonly paths?: readonly string[];
+  readonly format?: FormatName;
+  /** Column names with the text of their types. */
+  readonly schema: readonly (readonly [string, string])[];
+  readonly columns?: readonly string[];
+  readonly csv: CsvOptions;
+}
+
+/** A piece of a source that lives on the calling thread. The parts of one load are all bytes or all rows. */
+export type LoadPart =
+  | { readonly kind: 'bytes'; readonly bytes: Uint8Array }
+  /** `isSparse` rows name their own columns, so a column may be missing from all of them. */
+  | { readonly kind: 'rows'; readonly batch: SourceBatch; readonly isSparse: boolean };
+
+/** Work that a format sends to a PP. */
+export interface LoadTask {
+  readonly format: FormatName;
+  readonly work: unknown;
+}
