@@ -1,4 +1,5 @@
 import type { PlanContext } from '../context.ts';
+import { extend, passThrough } from '../logical/construct.ts';
 import { type Column, conjunctsOf, containsExpr, type Expr, exprKey } from '../logical/expr.ts';
 import type { AggregateCall, Assignment, LogicalPlan, Query, SortKey, WindowFrame } from '../logical/plan.ts';
 import { outputIdsOf, outputsOf } from '../logical/traverse.ts';
@@ -61,20 +62,10 @@ export function rankRows(
   return { plan: { kind: 'window', input, partitionBy, orderBy, calls }, rank };
 }
 
-function passThrough(column: Column): Assignment {
-  return { column, expr: column };
-}
-
 /** Drops all but the given columns, which the input must have. */
 export function keepOnly(input: LogicalPlan, columns: readonly Column[]): LogicalPlan {
   if (outputsOf(input).length === columns.length) return input;
   return { kind: 'project', input, assignments: columns.map(passThrough) };
-}
-
-/** Adds computed columns to those of the input. */
-export function extend(input: LogicalPlan, assignments: readonly Assignment[]): LogicalPlan {
-  if (assignments.length === 0) return input;
-  return { kind: 'project', input, assignments: [...outputsOf(input).map(passThrough), ...assignments] };
 }
 
 /** Like `extend`, but each assignment may read those before it. */

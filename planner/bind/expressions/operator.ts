@@ -2,7 +2,7 @@ import type { A_Expr, Node } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
 import { checkLimit, LIMITS } from '../../limits.ts';
 import { allOf, anyOf, type Comparator, type Expr, literal, not } from '../../logical/expr.ts';
-import { nodeAs, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
+import { nodeAs, refuseRest, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
 import { adapt, castTo, comparisonType, isNumber } from '../../types/coercion.ts';
 import { BOOLEAN, isExactNumber, isInteger, type SqlType, typeName } from '../../types/sql-type.ts';
@@ -39,7 +39,7 @@ export function bindOperator({ kind = 'AEXPR_OP', name, lexpr, rexpr, ...rest }:
     case 'AEXPR_ILIKE':
       return applyOperator(symbol, [bindExpr(lexpr, scope), ...bindPattern(rexpr, scope)], scope);
     case 'AEXPR_SIMILAR':
-      throw unsupported('SIMILAR TO', 'Use LIKE, or a regular expression with ~.');
+      return applyOperator(symbol, [bindExpr(lexpr, scope), bindExpr(rexpr, scope)], scope);
     case 'AEXPR_IN': {
       const found = bindIn(lexpr, unwrap(rexpr, 'List').items ?? [], scope);
       return symbol === '=' ? found : not(found);

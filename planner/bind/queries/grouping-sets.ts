@@ -1,4 +1,5 @@
 import type { PlanContext } from '../../context.ts';
+import { extend } from '../../logical/construct.ts';
 import {
   allOf,
   anyOf,
@@ -16,7 +17,7 @@ import { outerColumnsOf, outerRecursionsOf } from '../../logical/properties.ts';
 import { outputsOf } from '../../logical/traverse.ts';
 import { castTo } from '../../types/coercion.ts';
 import { BIGINT, BOOLEAN, DOUBLE, INTEGER, isExactNumber } from '../../types/sql-type.ts';
-import { aggregateCall, columnsOf, extend, filter, projectAs } from '../build-plan.ts';
+import { aggregateCall, columnsOf, filter, projectAs } from '../build-plan.ts';
 import { callFunction, resolveOverload } from '../call.ts';
 import { choose, coalesce } from '../expressions/conditional.ts';
 import type { GroupingSet } from './group-by.ts';
