@@ -6,17 +6,7 @@ import { integersFromNumbers } from '../../engine/vectors/integers.ts';
 import { bytesOf } from '../../engine/vectors/read.ts';
 import type { ByteStrings, IntegerWidth, Vector } from '../../engine/vectors/vector.ts';
 import { formatValue } from '../../planner/types/format-value.ts';
-import {
-  BIGINT,
-  BOOLEAN,
-  BYTEA,
-  DOUBLE,
-  JSONB,
-  NULL,
-  REAL,
-  TEXT,
-  TIMESTAMPTZ,
-} from '../../planner/types/sql-type.ts';
+import { BIGINT, BOOLEAN, BYTEA, DOUBLE, JSONB, NULL, REAL, TEXT, TIMESTAMPTZ } from '../../planner/types/sql-type.ts';
 import { quoteText } from '../../planner/types/value-errors.ts';
 import { jsonbOfJs } from './js-json.ts';
 
@@ -38,7 +28,8 @@ export function columnOfValues(name: string, values: readonly unknown[], firstRo
   const placeOf = (row: number): string => `Row ${firstRow + row + 1}, column "${name}"`;
   const firstRows = firstRowOfEachKind(values);
   const unloadable = firstRows.get('function') ?? firstRows.get('symbol');
-  if (unloadable !== undefined) throw inputError(`${placeOf(unloadable)}: a ${typeof values[unloadable]} cannot be loaded.`);
+  if (unloadable !== undefined)
+    throw inputError(`${placeOf(unloadable)}: a ${typeof values[unloadable]} cannot be loaded.`);
   const invalidDate = firstRows.has('Date')
     ? values.findIndex((value) => value && kindOf(value) === 'Date' && Number.isNaN((value as Date).getTime()))
     : -1;
@@ -126,7 +117,8 @@ function bigints(values: readonly (bigint | null)[], validity: Uint8Array | unde
   for (let row = 0; row < values.length; row++) {
     const value = values[row] ?? 0n;
     integers[row] = value;
-    if (integers[row] !== value) return untyped(values, `has ${value} in row ${firstRow + row + 1}, too large for BIGINT`);
+    if (integers[row] !== value)
+      return untyped(values, `has ${value} in row ${firstRow + row + 1}, too large for BIGINT`);
   }
   return { type: BIGINT, vector: { layout: 'integer', width: 8, values: bytesOf(integers), validity } };
 }

@@ -100,7 +100,9 @@ export function sliceColumns(source: object, wants: (name: string) => boolean): 
         const isPlain = Array.isArray(values);
         return {
           name,
-          ...(isPlain ? columnOfValues(name, values.slice(start, end), start) : columnOfTypedArray(values.subarray(start, end))),
+          ...(isPlain
+            ? columnOfValues(name, values.slice(start, end), start)
+            : columnOfTypedArray(values.subarray(start, end))),
         };
       });
       yield { rowCount: end - start, columns, notes: [] };

@@ -139,7 +139,12 @@ class BytePacker {
   private filled = 0;
 
   *add(chunk: string | ArrayBufferView | ArrayBufferLike): Generator<Parcel> {
-    let rest = typeof chunk === 'string' ? Buffer.from(chunk) : ArrayBuffer.isView(chunk) ? bytesOf(chunk) : new Uint8Array(chunk);
+    let rest =
+      typeof chunk === 'string'
+        ? Buffer.from(chunk)
+        : ArrayBuffer.isView(chunk)
+          ? bytesOf(chunk)
+          : new Uint8Array(chunk);
     while (rest.length > 0) {
       this.buffer ??= new Uint8Array(BYTES_PER_PART);
       const taken = rest.subarray(0, BYTES_PER_PART - this.filled);

@@ -65,7 +65,8 @@ function convertValue(value: NonNullable<Value>, from: SqlType, to: SqlType, quo
   if (to.kind === 'jsonb' && (from.kind !== 'text' || quotesText)) return jsonbOfValue(value, from);
   if (from.kind === 'real' && to.kind === 'double') return value;
   if (from.kind === 'uuid' && to.kind === 'bytea') return value;
-  if (from.kind === 'bytea' && to.kind === 'uuid') return parseValue(Buffer.from(value as Uint8Array).toString('hex'), to);
+  if (from.kind === 'bytea' && to.kind === 'uuid')
+    return parseValue(Buffer.from(value as Uint8Array).toString('hex'), to);
   if (from.kind === 'bytea' && to.kind === 'text') {
     return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(value as Uint8Array);
   }

@@ -2,15 +2,7 @@ import { isUtf8 } from 'node:buffer';
 import { floorDivide } from '../../planner/types/calendar.ts';
 import { formatDecimal, powerOfTen } from '../../planner/types/decimal.ts';
 import { canonicalJson } from '../../planner/types/jsonb.ts';
-import {
-  BIGINT,
-  decimal,
-  INTEGER,
-  JSONB,
-  MAX_DECIMAL_DIGITS,
-  SMALLINT,
-  TEXT,
-} from '../../planner/types/sql-type.ts';
+import { BIGINT, decimal, INTEGER, JSONB, MAX_DECIMAL_DIGITS, SMALLINT, TEXT } from '../../planner/types/sql-type.ts';
 import { rangeContains } from '../../planner/types/value.ts';
 import { vectorOf } from '../vectors/build.ts';
 import {
@@ -41,7 +33,8 @@ export function declaredIntegers(vector: IntegerVector, bits: number, signed: bo
   const { width } = vector;
   const wide = resizeIntegers(vector, (width * 2) as IntegerWidth);
   const { values } = wide;
-  for (let at = width; at < values.length; at += 2 * width) for (let byte = 0; byte < width; byte++) values[at + byte] = 0;
+  for (let at = width; at < values.length; at += 2 * width)
+    for (let byte = 0; byte < width; byte++) values[at + byte] = 0;
   return { type, vector: trimIntegers(wide) };
 }
 
@@ -50,7 +43,10 @@ export function declaredDecimals(precision: number, scale: number, read: () => V
   const digits = Math.max(precision - Math.min(scale, 0), scale, 1);
   if (digits > MAX_DECIMAL_DIGITS) return undefined;
   const vector = trimIntegers(read() as IntegerVector);
-  return { type: decimal(digits, Math.max(scale, 0)), vector: multiplyIntegers(vector, powerOfTen(Math.max(-scale, 0))) };
+  return {
+    type: decimal(digits, Math.max(scale, 0)),
+    vector: multiplyIntegers(vector, powerOfTen(Math.max(-scale, 0))),
+  };
 }
 
 export function oversizedDecimals(unscaled: readonly (bigint | null)[], scale: number): TypedVector {

@@ -58,7 +58,9 @@ export class TableSink {
     for (const { name, type } of base ? choices.schema : []) {
       const target = find(this.fixed, name);
       if (!target?.isDeclared || sameType(target.type, type)) continue;
-      throw inputError(`The schema makes "${name}" ${typeName(type)}, but the table has it as ${typeName(target.type)}.`);
+      throw inputError(
+        `The schema makes "${name}" ${typeName(type)}, but the table has it as ${typeName(target.type)}.`,
+      );
     }
   }
 
@@ -109,7 +111,9 @@ export class TableSink {
     }
     for (const { name, suppliedRows = 0 } of this.targets) {
       if (suppliedRows === this.rowCount || (isSparse && suppliedRows > 0)) continue;
-      this.notes.add(`Column "${name}" is missing from ${suppliedRows ? 'part of ' : ''}the source, and is NULL there.`);
+      this.notes.add(
+        `Column "${name}" is missing from ${suppliedRows ? 'part of ' : ''}the source, and is NULL there.`,
+      );
     }
     return this.writer.finish(this.host.versionId);
   }
@@ -133,7 +137,10 @@ export class TableSink {
   private async admit(name: string): Promise<Target> {
     let target = find(this.fixed, name);
     if (!target && this.fixed) {
-      const near = suggestName(name, this.targets.map((known) => known.name));
+      const near = suggestName(
+        name,
+        this.targets.map((known) => known.name),
+      );
       throw inputError(`The table has no column "${name}".${near} To leave it out, name the others in \`columns\`.`);
     }
     if (!target) {
@@ -175,7 +182,10 @@ function find<T extends { readonly name: string }>(index: NameIndex<T> | undefin
 
 /** Whether a name looks like a misspelling of a supplied column that the schema does not already cover. */
 function isSlipFor(name: string, supplied: readonly string[], schema: readonly NamedType[]): boolean {
-  const near = nearestName(name, supplied.filter((other) => !schema.some((column) => column.name === other)));
+  const near = nearestName(
+    name,
+    supplied.filter((other) => !schema.some((column) => column.name === other)),
+  );
   return near !== undefined && name.length > 3 && Math.abs(near.length - name.length) <= 1;
 }
 

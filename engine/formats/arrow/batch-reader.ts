@@ -64,7 +64,12 @@ export class ArrowBatchReader {
       return { rowCount, columns, notes: [...this.notes] };
     };
     const filled = ('batches' in source ? source.batches : [source]).filter(({ data }) => data.length > 0);
-    if (filled.length === 0) yield slice(fields.map(({ type }) => emptyData(type)), 0, 0);
+    if (filled.length === 0)
+      yield slice(
+        fields.map(({ type }) => emptyData(type)),
+        0,
+        0,
+      );
     for (const { data } of filled) {
       for (let start = 0; start < data.length; start += sliceRows) {
         yield slice(data.children, start, Math.min(sliceRows, data.length - start));
@@ -105,7 +110,10 @@ export class ArrowBatchReader {
         setNull(validity, row);
       }
     }
-    return { ...entries, vector: size === 0 ? nullVector(rows.count, entries.type) : lookUp(entries.vector, codes, validity) };
+    return {
+      ...entries,
+      vector: size === 0 ? nullVector(rows.count, entries.type) : lookUp(entries.vector, codes, validity),
+    };
   }
 
   /** The JSON of each row. */
@@ -120,7 +128,10 @@ export class ArrowBatchReader {
 
     if (typeId === TYPE_ID.struct) {
       const members = fields.map((_, index) => child(index, start, count));
-      const names = distinctNames(fields.map(({ name }) => name), this.notes);
+      const names = distinctNames(
+        fields.map(({ name }) => name),
+        this.notes,
+      );
       return eachRow((row) => jsonObjectText(new Map(names.map((name, index) => [name, members[index][row]]))));
     }
     if (typeId === TYPE_ID.union) {
@@ -147,7 +158,8 @@ export class ArrowBatchReader {
 /** Strings stay as codes, with a copy of the dictionary, unless it is longer than the rows. */
 function lookUp(entries: Vector, codes: Int32Array, validity: Uint8Array | undefined): Vector {
   if (entries.layout !== 'bytes') return { ...takeRows(entries, codes), validity };
-  if (rowCountOf(entries) > codes.length) return { layout: 'bytes', ...takeStrings(entries, codes, validity), validity };
+  if (rowCountOf(entries) > codes.length)
+    return { layout: 'bytes', ...takeStrings(entries, codes, validity), validity };
   const dictionary = { offsets: entries.offsets.slice(), values: entries.values.slice() };
   return { layout: 'dictionary', width: 4, values: bytesOf(codes), dictionary, validity };
 }

@@ -12,7 +12,12 @@ import { EXTENSION_KEY } from './shape.ts';
 
 const UUID_BYTES = 16;
 const EXTENSIONS: Partial<Record<SqlType['kind'], string>> = { uuid: 'arrow.uuid', jsonb: 'arrow.json' };
-const INTEGER_WIDTHS: Partial<Record<SqlType['kind'], IntegerWidth>> = { smallint: 2, integer: 4, date: 4, decimal: 16 };
+const INTEGER_WIDTHS: Partial<Record<SqlType['kind'], IntegerWidth>> = {
+  smallint: 2,
+  integer: 4,
+  date: 4,
+  decimal: 16,
+};
 
 function arrowTypeOf(type: SqlType): arrow.DataType {
   switch (type.kind) {
@@ -62,7 +67,11 @@ export function arrowSchemaOf(columns: readonly NamedType[]): arrow.Schema {
 }
 
 /** A record batch with buffers of its own. Without `batch`, it has no rows. */
-export function recordBatchOf(schema: arrow.Schema, columns: readonly NamedType[], batch?: RowBatch): arrow.RecordBatch {
+export function recordBatchOf(
+  schema: arrow.Schema,
+  columns: readonly NamedType[],
+  batch?: RowBatch,
+): arrow.RecordBatch {
   const length = batch?.rowCount ?? 0;
   const children = columns.map((column, index) => {
     const { type } = schema.fields[index];
@@ -108,7 +117,10 @@ function monthsDaysNanos({ values, validity }: VectorOf<'interval'>, name: strin
     if (!isValid(validity, at / 16)) continue;
     const nanos = from.getBigInt64(at, true) * 1000n;
     if (BigInt.asIntN(64, nanos) !== nanos) {
-      throw new QuoinError('DATA', `Column "${name}" has an interval with more hours than Arrow holds. Cast it to TEXT.`);
+      throw new QuoinError(
+        'DATA',
+        `Column "${name}" has an interval with more hours than Arrow holds. Cast it to TEXT.`,
+      );
     }
     to.setInt32(at, from.getInt32(at + 12, true), true);
     to.setInt32(at + 4, from.getInt32(at + 8, true), true);

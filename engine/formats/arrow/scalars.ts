@@ -52,13 +52,19 @@ export function readScalars(rows: ArrowRows, extension: string | undefined, note
     case TYPE_ID.null:
       return { type: NULL, vector: nullVector(count, NULL) };
     case TYPE_ID.bool:
-      return { type: BOOLEAN, vector: { layout: 'integer', width: 1, values: unpackBits(rows.bits(), 0, count), validity } };
+      return {
+        type: BOOLEAN,
+        vector: { layout: 'integer', width: 1, values: unpackBits(rows.bits(), 0, count), validity },
+      };
     case TYPE_ID.int:
       return declaredIntegers(integers(rows, type.bitWidth), type.bitWidth, type.isSigned);
     case TYPE_ID.float: {
       if (type.precision === 0) return { type: REAL, vector: halfFloats(rows.fixed(2), validity) };
       const width = type.precision === 1 ? 4 : 8;
-      return { type: width === 4 ? REAL : DOUBLE, vector: { layout: 'float', width, values: rows.fixed(width), validity } };
+      return {
+        type: width === 4 ? REAL : DOUBLE,
+        vector: { layout: 'float', width, values: rows.fixed(width), validity },
+      };
     }
     case TYPE_ID.decimal:
       return readDecimals(rows);
