@@ -7,8 +7,8 @@ const RUNAWAY = 'select count(*) from sales a, sales b, sales c where a.amount +
 
 const the = useDatabase();
 let amount = 0;
-let patient;
-let hasty;
+let patient: Awaited<ReturnType<typeof serve>>;
+let hasty: typeof patient;
 
 /** Each fetch gives every sale a higher amount, so a sum shows which load it read. */
 async function fetchSales() {

@@ -1,0 +1,84 @@
+// Installs the package as a user would and runs it in each supported way. It needs the npm registry and takes
+// minutes, so it is `npm run check:package` and no part of `npm test`.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath, pathToFileURL } from 'node:url';
+
+const MAX_INSTALLED_BYTES = 40e6;
+const checkout = fileURLToPath(new URL('../..', import.meta.url));
+const scratch = mkdtempSync(join(tmpdir(), 'quoin-package-'));
+
+const ANSWER = '45';
+const ASK = `
+  async function ask() {
+    const db = await Database.open({ workers: 2, joinMode: 'distributed' });
+    await db.load('t', Array.from({ length: 20 }, (_, n) => ({ n })));
+    const result = await db.query(sql\`select sum(n) as total from t where n < \${10}\`);
+    return String((await result.toArrow()).get(0).total);
+  }`;
+const IMPORT = "import { Database, sql } from 'quoin';";
+const PROGRAMS = {
+  'esm.mjs': `${IMPORT} ${ASK} ask().then(console.log);`,
+  'require.cjs': `const { Database, sql } = require('quoin'); require('quoin/tpch'); ${ASK} ask().then(console.log);`,
+  'worker.mjs': `import { Worker } from 'node:worker_threads'; new Worker('./esm.mjs');`,
+  'user.test.mjs': `import { expect, test } from 'vitest'; ${IMPORT} ${ASK}
+    test('asks', async () => expect(await ask()).toBe('${ANSWER}'));`,
+};
+
+function run(cwd: string, command: string, ...args: string[]): string {
+  return execFileSync(command, args, { cwd, encoding: 'utf8', stdio: ['ignore', 'pipe', 'inherit'] }).trim();
+}
+
+function project(name: string, ...packages: string[]): string {
+  const folder = join(scratch, name);
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'package.json'), '{ "private": true }');
+  for (const [file, text] of Object.entries(PROGRAMS)) writeFileSync(join(folder, file), text);
+  run(folder, 'npm', 'install', '--no-audit', '--no-fund', ...packages);
+  return folder;
+}
+
+function expectAnswer(what: string, folder: string, node: string, file: string): void {
+  const printed = run(folder, node, file);
+  if (printed !== ANSWER) throw new Error(`${what}: ${file} printed ${printed}.`);
+  console.log(`ok ${what}: ${file}`);
+}
+
+function checkSize(folder: string): void {
+  const files = readdirSync(join(folder, 'node_modules'), { recursive: true, withFileTypes: true });
+  const bytes = files.reduce(
+    (sum, file) => sum + (file.isFile() ? statSync(join(file.parentPath, file.name)).size : 0),
+    0,
+  );
+  if (bytes > MAX_INSTALLED_BYTES) throw new Error(`The installed package takes ${bytes} bytes.`);
+  console.log(`ok size: ${(bytes / 1e6).toFixed(1)} MB`);
+}
+
+try {
+  run(checkout, 'npm', 'pack', '--silent', '--pack-destination', scratch);
+  const tarball = join(scratch, readdirSync(scratch)[0]);
+  run(checkout, 'npx', 'publint', '--strict', tarball);
+  // Node 20.19 can require ES modules, which this tool does not yet assume.
+  run(checkout, 'npx', 'attw', tarball, '--profile', 'esm-only');
+  console.log('ok publint and attw');
+
+  const packed = project('packed', tarball);
+  checkSize(packed);
+  const newestNode = join(project('newest', 'node@latest'), 'node_modules/node/bin/node');
+  for (const node of [process.execPath, newestNode]) {
+    for (const file of ['esm.mjs', 'require.cjs', 'worker.mjs'])
+      expectAnswer(run(packed, node, '-v'), packed, node, file);
+  }
+
+  run(project('tested', tarball, 'vitest@4'), 'npx', 'vitest', 'run');
+  console.log('ok vitest');
+  const bundling = ['--bundle', '--platform=node', '--external:quoin', '--log-level=warning'];
+  run(checkout, 'npx', 'esbuild', join(packed, 'esm.mjs'), ...bundling, `--outfile=${join(packed, 'bundle.cjs')}`);
+  expectAnswer('esbuild', packed, process.execPath, 'bundle.cjs');
+
+  expectAnswer('git URL', project('cloned', `git+${pathToFileURL(checkout)}`), process.execPath, 'esm.mjs');
+} finally {
+  rmSync(scratch, { recursive: true });
+}
