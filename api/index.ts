@@ -6,5 +6,6 @@ export { Database, type TableInfo } from './database.ts';
 export type { QueryEndEvent, QueryStartEvent } from './diagnostics.ts';
 export type { LoadOptions, LoadSource } from './load/open-source.ts';
 export type { DatabaseOptions, ExplainOptions, QueryOptions, SaveOptions } from './options.ts';
+export { type ProfileOptions, renderProfile } from './profile/render.ts';
 export { type ColumnInfo, Result, type RowOptions } from './result.ts';
 export { type SqlFragment, sql } from './sql.ts';

@@ -1,0 +1,15 @@
+const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 3 });
+const WHOLE = new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 });
+
+export function rowCount(rows: number): string {
+  return (rows < 100_000 ? WHOLE : COMPACT).format(rows);
+}
+
+export function milliseconds(ms: number): string {
+  return `${ms.toFixed(ms < 10 ? 2 : ms < 100 ? 1 : 0)} ms`;
+}
+
+/** Fragments that run one after the other get hues far apart. The graph and the timeline share them. */
+export function hueOf(fragment: number): number {
+  return (210 + 137 * fragment) % 360;
+}

@@ -1,0 +1,98 @@
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { LoadOptions } from '../api/index.ts';
+
+export function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+export function number(text: string): number {
+  if (text.trim() === '' || !Number.isFinite(Number(text))) throw new InvalidArgumentError('It must be a number.');
+  return Number(text);
+}
+
+function collect(value: string, earlier: readonly string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export interface EngineFlags {
+  readonly workers?: number;
+  readonly memoryLimit?: string;
+}
+
+export function addEngineFlags(command: Command): Command {
+  return command
+    .optionsGroup('Engine:')
+    .option('--workers <n>', 'worker threads; by default, one for each core', wholeNumber)
+    .option('--memory-limit <size>', 'for tables and queries together, such as 2GB');
+}
+
+type CsvOptions = NonNullable<LoadOptions['csv']>;
+
+export interface LoadFlags extends CsvOptions {
+  readonly inputFormat?: LoadOptions['format'];
+  readonly schema?: readonly (readonly [column: string, type: string])[];
+  readonly columns?: readonly string[];
+}
+
+/** Commas inside parentheses, as in `DECIMAL(12,2)`, separate nothing. */
+function columnTypes(text: string, earlier: LoadFlags['schema'] = []): LoadFlags['schema'] {
+  const pairs = text.split(/,(?![^(]*\))/).map((pair) => {
+    const [, column, type] = /^(.+)[=:](.+)$/.exec(pair) ?? [];
+    if (!type) throw new InvalidArgumentError('Write it as column=TYPE, such as zip=TEXT.');
+    return [column.trim(), type.trim()] as const;
+  });
+  return [...earlier, ...pairs];
+}
+
+/** One flag for each option of `db.load`. */
+export function addLoadFlags(command: Command): Command {
+  const formats = ['parquet', 'arrow', 'csv', 'json', 'jsonl'];
+  return command
+    .optionsGroup('Loading:')
+    .addOption(new Option('--input-format <format>', "the files' format, where it cannot be told").choices(formats))
+    .option('--schema <column=TYPE>', "a column's type; may be repeated", columnTypes)
+    .option('--columns <list>', 'load only these columns', (list: string) => list.split(','))
+    .optionsGroup('Loading CSV:')
+    .option('--delimiter <character>', 'between fields; \\t is a tab', (text: string) => text.replace('\\t', '\t'))
+    .option('--quote <character>', 'around fields')
+    .option('--header', 'the first line names the columns')
+    .option('--no-header', 'the first line is data')
+    .option('--skip <n>', 'lines to skip at the top', wholeNumber)
+    .option('--encoding <name>', 'such as utf-16le or windows-1252')
+    .option('--nulls <text>', 'a field that stands for NULL; may be repeated', collect)
+    .option('--date-format <format>', 'such as DD/MM/YYYY')
+    .option('--decimal <character>', 'the decimal mark')
+    .option('--thousands <character>', 'the thousands separator')
+    .option('--strict', 'clean nothing away');
+}
+
+/** The options for one of `tables`. A column written as `table.column` concerns that table alone. */
+export function loadOptionsOf(flags: LoadFlags, table: string, tables: readonly string[]): LoadOptions {
+  const own = (column: string): string[] => {
+    const owner = tables.find((name) => column.startsWith(`${name}.`));
+    return owner === undefined ? [column] : owner === table ? [column.slice(owner.length + 1)] : [];
+  };
+  const schema = flags.schema?.flatMap(([column, type]) => own(column).map((name) => [name, type]));
+  const columns = flags.columns?.flatMap(own);
+  const { delimiter, quote, header, skip, encoding, nulls, dateFormat, decimal, thousands, strict } = flags;
+  const csv = { delimiter, quote, header, skip, encoding, nulls, dateFormat, decimal, thousands, strict };
+  return {
+    format: flags.inputFormat,
+    schema: schema?.length ? Object.fromEntries(schema) : undefined,
+    columns: columns?.length ? columns : undefined,
+    csv: Object.values(csv).some((value) => value !== undefined) ? csv : undefined,
+  };
+}
+
+/** The library's messages name its options. This adds the flags that stand for them. */
+export function withFlagHints(message: string): string {
+  const mentions = message.matchAll(
+    /\bcsv(?:\.|: \{ ?)(\w+)|\b(schema|format|columns)(?::| option)|\boption (schema|format|columns)\b/g,
+  );
+  const flags = [...mentions].map(([, ...groups]) => {
+    const option = groups.join('');
+    return option === 'format' ? '--input-format' : `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+  });
+  return flags.length === 0 ? message : `${message}\nOn the command line, use ${[...new Set(flags)].join(' or ')}.`;
+}

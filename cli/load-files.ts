@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
+import { type Database, type LoadProgress, QuoinError } from '../api/index.ts';
+import { type LoadFlags, loadOptionsOf, withFlagHints } from './flags.ts';
+import { withProgress } from './progress.ts';
+import { isPlainName, quoteName } from './statements.ts';
+import { counted, remark } from './terminal.ts';
+
+export const STANDARD_INPUT = '-';
+
+export interface TableSource {
+  readonly table: string;
+  readonly paths: string[];
+  /** Whether the user chose the table's name. */
+  readonly named: boolean;
+}
+
+/** A file's name without its extensions. A glob is named by what precedes its first wildcard, or else by its folder. */
+function nameAfter(path: string): string {
+  if (path === STANDARD_INPUT) return 'stdin';
+  const stem = basename(path).replace(/(?<=.)\.[a-z\d]+(\.(gz|zst|br))?$/i, '');
+  if (existsSync(path)) return stem;
+  return stem.replace(/[-_. ]*[*?[{].*/, '') || nameAfter(dirname(resolve(path))) || 'data';
+}
+
+/** Reads `FILE` and `NAME=FILE` arguments. Files that are given one name make one table. */
+export function sourcesOf(args: readonly string[]): TableSource[] {
+  const sources = new Map<string, TableSource>();
+  for (const arg of args) {
+    const match = existsSync(arg) ? null : /^([^=/\\]+)=(.+)$/s.exec(arg);
+    const [table, path] = match ? [match[1], match[2]] : [nameAfter(arg), arg];
+    const earlier = sources.get(table);
+    if (!earlier) sources.set(table, { table, paths: [path], named: match !== null });
+    else if (earlier.named && match) earlier.paths.push(path);
+    else
+      throw new QuoinError(
+        'INPUT',
+        `${earlier.paths[0]} and ${path} would both be the table ${table}. Name one with NAME=FILE.`,
+      );
+  }
+  return [...sources.values()];
+}
+
+/** Loads each source, and says what was guessed. Returns the row counts. */
+export async function loadSources(
+  db: Database,
+  sources: readonly TableSource[],
+  flags: LoadFlags,
+  signal?: AbortSignal,
+): Promise<number[]> {
+  const tables = sources.map(({ table }) => table);
+  const rowCounts: number[] = [];
+  for (const { table, paths } of sources) {
+    const source = paths.length > 1 ? paths : paths[0] === STANDARD_INPUT ? process.stdin : paths[0];
+    const { rowCount, notes } = await withProgress(`Loading ${table}`, (progress) => {
+      const onProgress = ({ rows, bytes = 0, totalBytes }: LoadProgress): void =>
+        progress.update(`Loading ${table}: ${counted(rows, 'row')}`, totalBytes ? bytes / totalBytes : 0);
+      return db.load(table, source, { ...loadOptionsOf(flags, table, tables), signal, onProgress });
+    }).catch((error: unknown) => {
+      throw error instanceof QuoinError ? new QuoinError(error.code, withFlagHints(error.message)) : error;
+    });
+    for (const note of notes) remark(`${table}: ${note}`);
+    rowCounts.push(rowCount);
+  }
+  for (const { table, named } of sources) if (!named && !isPlainName(table)) await addPlainName(db, table);
+  return rowCounts;
+}
+
+/** Lets `sales-2024.csv` be queried as `sales_2024`, without quotes. */
+async function addPlainName(db: Database, table: string): Promise<void> {
+  const plain = table.replace(/[^\p{L}\p{M}\d_]+/gu, '_').replace(/^\d/, '_$&');
+  if ((await db.schema()).some(({ name }) => name.toLowerCase() === plain.toLowerCase())) return;
+  await db.query(`create view ${quoteName(plain)} as select * from ${quoteName(table)}`);
+}

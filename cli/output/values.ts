@@ -1,0 +1,25 @@
+import type { ColumnInfo } from '../../api/index.ts';
+
+/** A row of values as text, in which only NULL is not a string. */
+export type TextRow = readonly (string | null)[];
+
+export function isNumeric({ type }: ColumnInfo): boolean {
+  return /^(SMALLINT|INTEGER|BIGINT|DECIMAL|REAL|DOUBLE)/.test(type);
+}
+
+/** A REAL arrives widened to a double, whose shortest text has digits that the REAL never had. */
+function realText(value: number): string {
+  for (let digits = 1; digits < 9; digits++) {
+    const shorter = Number(value.toPrecision(digits));
+    if (Math.fround(shorter) === value) return String(shorter);
+  }
+  return String(Number(value.toPrecision(9)));
+}
+
+/** The text of a value from `arrays({ exact: true })`. */
+export function textOf(value: unknown, { type }: ColumnInfo): string | null {
+  if (value === null) return null;
+  if (value instanceof Uint8Array) return `\\x${Buffer.from(value).toString('hex')}`;
+  if (type === 'TIMESTAMPTZ') return String(value).replace(/( BC)?$/, '+00$1');
+  return type === 'REAL' ? realText(Number(value)) : String(value);
+}

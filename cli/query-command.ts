@@ -1,0 +1,87 @@
+import { createRequire } from 'node:module';
+import { text } from 'node:stream/consumers';
+import { Command, Option } from 'commander';
+import { Database, QuoinError } from '../api/index.ts';
+import { addEngineFlags, addLoadFlags, type EngineFlags, type LoadFlags, wholeNumber } from './flags.ts';
+import { interruptSignal } from './interrupt.ts';
+import { loadSources, STANDARD_INPUT, sourcesOf, type TableSource } from './load-files.ts';
+import { FORMAT_NAMES } from './output/formats.ts';
+import { type OutputFlags, printResult, saveProfile, saveResult } from './run-sql.ts';
+import { splitStatements } from './statements.ts';
+
+interface Flags extends EngineFlags, LoadFlags, OutputFlags {
+  readonly command?: string;
+  readonly output?: string;
+  readonly profile?: string;
+}
+
+const EXAMPLES = `
+Examples:
+  quoin sales.csv -c 'select region, sum(amount) from sales group by 1'
+  quoin s='logs/*.parquet' -c 'select * from s where status >= 500' -o errors.csv
+  cat sales.csv | quoin sales=- -c 'select count(*) from sales'
+  quoin sales.csv            opens a shell
+  quoin tpch --help          runs the TPC-H queries`;
+
+function commandLine(): Command {
+  const { version } = createRequire(import.meta.url)('../../package.json');
+  const command = new Command('quoin')
+    .description('Runs SQL over Parquet, Arrow, CSV and JSON files. Each file becomes a table named after it.')
+    .usage('[FILE | NAME=FILE]... [options]')
+    .argument('[files...]')
+    .version(version)
+    .option(
+      '-c, --command <sql>',
+      'the SQL to run; without it, standard input is read or a shell opens',
+      (sql: string, earlier?: string) => (earlier ? `${earlier}\n;\n${sql}` : sql),
+    )
+    .addOption(
+      new Option('-f, --format <format>', 'by default, table on a terminal and csv in a pipe').choices(FORMAT_NAMES),
+    )
+    .addOption(
+      new Option('-o, --output <file>', 'write the result in the format that the extension names').conflicts('format'),
+    )
+    .option('--profile <file.html>', 'also draw the plan, and where its time went')
+    .option('--max-rows <n>', 'the most rows in a table; 40 on a terminal', wholeNumber)
+    .option('--no-escape-formulas', 'in CSV, leave text that a spreadsheet would run as it is')
+    .option('--timeout <ms>', 'cancel a query that takes longer', wholeNumber)
+    .addHelpText('after', EXAMPLES);
+  return addEngineFlags(addLoadFlags(command));
+}
+
+async function runOnce(db: Database, sources: readonly TableSource[], sql: string, flags: Flags): Promise<void> {
+  const signal = interruptSignal();
+  await loadSources(db, sources, flags, signal);
+  if (flags.output === undefined) await printResult(db, sql, flags, signal);
+  else await saveResult(db, flags.output, sql, flags, signal);
+  if (flags.profile === undefined) return;
+  const { complete, rest } = splitStatements(sql);
+  await saveProfile(db, flags.profile, { sql: rest || (complete.at(-1) ?? '') }, signal);
+}
+
+export async function runQueryCommand(args: readonly string[]): Promise<void> {
+  const command = commandLine().parse(args, { from: 'user' });
+  const flags = command.opts<Flags>();
+  const sources = sourcesOf(command.args);
+  const loadsInput = sources.some(({ paths }) => paths.includes(STANDARD_INPUT));
+  const interactive = flags.command === undefined && process.stdin.isTTY;
+  if (flags.command === undefined && loadsInput) {
+    throw new QuoinError('INPUT', 'Standard input holds a table, so give the SQL with -c.');
+  }
+  if (interactive && (flags.output ?? flags.profile) !== undefined) {
+    throw new QuoinError('INPUT', '-o and --profile need a query. Give one with -c.');
+  }
+  const sql = interactive ? undefined : (flags.command ?? (await text(process.stdin)));
+  if (sql?.trim() === '')
+    throw new QuoinError('INPUT', 'There is no SQL to run. Give it with -c or on standard input; see --help.');
+
+  const db = await Database.open({ workers: flags.workers, memoryLimit: flags.memoryLimit });
+  try {
+    if (sql === undefined) await (await import('./shell/shell.ts')).runShell(db, sources, flags);
+    else await runOnce(db, sources, sql, flags);
+  } finally {
+    await db.close();
+    // A load that failed may have left standard input open, which would keep the process alive.
+    if (loadsInput) process.stdin.destroy();
+  }
+}

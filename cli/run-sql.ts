@@ -1,0 +1,83 @@
+import { writeFile } from 'node:fs/promises';
+import { type Database, type QueryOptions, type QueryProgress, QuoinError, renderProfile } from '../api/index.ts';
+import { type FormatName, type FormatOptions, type Formatter, formatterFor } from './output/formats.ts';
+import { textOf } from './output/values.ts';
+import { type Progress, withProgress } from './progress.ts';
+import { counted, print, remark } from './terminal.ts';
+
+export interface OutputFlags extends FormatOptions {
+  readonly format?: FormatName;
+  /** In milliseconds. */
+  readonly timeout?: number;
+}
+
+function optionsOf(progress: Progress, signal: AbortSignal, timeoutMs?: number): QueryOptions {
+  const onProgress = ({ step, fraction, rows }: QueryProgress): void =>
+    progress.update(`Running step ${step}${rows > 0 ? `: ${counted(rows, 'row')}` : ''}`, fraction);
+  return { signal, timeoutMs, onProgress };
+}
+
+/** Streams a result to standard output. For a write, it prints nothing and returns the rows affected. */
+export function printResult(
+  db: Database,
+  sql: string,
+  flags: OutputFlags,
+  signal: AbortSignal,
+): Promise<number | undefined> {
+  const format = flags.format ?? (process.stdout.isTTY ? 'table' : 'csv');
+  return withProgress('Running', async (progress) => {
+    const emit = async (text: string): Promise<void> => {
+      if (text === '') return;
+      // The reader of a pipe may be writing to the same terminal as the bar.
+      progress.stop();
+      await print(text);
+    };
+    let formatter: Formatter | undefined;
+    let rowCount = 0;
+    for await (const batch of db.stream(sql, [], optionsOf(progress, signal, flags.timeout))) {
+      const { columns, affectedRows } = batch;
+      if (affectedRows !== undefined) return affectedRows;
+      if (columns.length === 0) return undefined;
+      if (!formatter) {
+        formatter = await formatterFor(format, columns, flags);
+        await emit(formatter.header);
+      }
+      rowCount += batch.rowCount;
+      if (formatter.rowsWanted === 0) continue;
+      const rows = batch.arrays({ exact: true }).slice(0, formatter.rowsWanted);
+      await emit(formatter.rows(rows.map((row) => row.map((value, index) => textOf(value, columns[index])))));
+    }
+    progress.stop();
+    await emit(formatter?.footer(rowCount) ?? '');
+    return undefined;
+  });
+}
+
+export async function saveResult(
+  db: Database,
+  path: string,
+  sql: string,
+  flags: OutputFlags,
+  signal: AbortSignal,
+): Promise<void> {
+  const { rowCount } = await withProgress('Running', (progress) =>
+    db.save(path, sql, [], { ...optionsOf(progress, signal, flags.timeout), escapeFormulas: flags.escapeFormulas }),
+  );
+  remark(`Wrote ${counted(rowCount, 'row')} to ${path}.`);
+}
+
+/** Runs a query once more, analyzed, and writes its picture. */
+export async function saveProfile(
+  db: Database,
+  path: string,
+  page: { sql: string; title?: string },
+  signal: AbortSignal,
+): Promise<void> {
+  const explanation = await withProgress('Profiling', (progress) =>
+    db.explain(page.sql, [], { ...optionsOf(progress, signal), analyze: true }),
+  );
+  await writeFile(path, await renderProfile(explanation, page)).catch((cause: Error) => {
+    throw new QuoinError('INPUT', `Cannot write ${path}: ${cause.message}`, { cause });
+  });
+  remark(`Wrote the profile to ${path}.`);
+}

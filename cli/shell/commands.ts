@@ -1,0 +1,121 @@
+import { Command } from 'commander';
+import { type Database, QuoinError } from '../../api/index.ts';
+import { addLoadFlags, type LoadFlags } from '../flags.ts';
+import { loadSources, STANDARD_INPUT, sourcesOf, type TableSource } from '../load-files.ts';
+import { FORMAT_NAMES, type FormatName } from '../output/formats.ts';
+import { counted, print, printable, remark } from '../terminal.ts';
+
+/** What the dot commands read and change. */
+export interface ShellState {
+  readonly db: Database;
+  format?: FormatName;
+  timer: boolean;
+  done: boolean;
+}
+
+interface DotCommand {
+  readonly usage: string;
+  readonly help: string;
+  run(state: ShellState, args: readonly string[], signal: AbortSignal): Promise<void> | void;
+}
+
+function printPairs(pairs: readonly (readonly [string, string])[], indent = ''): Promise<void> {
+  const width = pairs.reduce((widest, [left]) => Math.max(widest, printable(left).length), 0);
+  return print(pairs.map(([left, right]) => `${indent}${printable(left).padEnd(width)}  ${right}\n`).join(''));
+}
+
+function oneOf<Choice extends string>(choices: readonly Choice[], args: readonly string[]): Choice {
+  const choice = choices.find((known) => known === args.join(' '));
+  if (choice === undefined) throw new QuoinError('INPUT', `Choose one of: ${choices.join(', ')}.`);
+  return choice;
+}
+
+export async function loadAndReport(
+  db: Database,
+  sources: readonly TableSource[],
+  flags: LoadFlags,
+  signal: AbortSignal,
+): Promise<void> {
+  const rowCounts = await loadSources(db, sources, flags, signal);
+  for (const [index, { table }] of sources.entries()) remark(`Loaded ${table}: ${counted(rowCounts[index], 'row')}.`);
+}
+
+async function listTables({ db }: ShellState): Promise<void> {
+  const relations = await db.schema();
+  if (relations.length === 0) remark('There are no tables. Load one with .load FILE.');
+  await printPairs(
+    relations.map(({ name, columns, rowCount }) => [
+      name,
+      `${rowCount === undefined ? 'view' : counted(rowCount, 'row')}, ${counted(columns.length, 'column')}`,
+    ]),
+  );
+}
+
+async function describeTables({ db }: ShellState, names: readonly string[]): Promise<void> {
+  const relations = await db.schema();
+  const chosen = names.map((wanted) => {
+    const found =
+      relations.find(({ name }) => name === wanted) ??
+      relations.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
+    if (!found) throw new QuoinError('NAME', `There is no table ${wanted}. .tables lists them.`);
+    return found;
+  });
+  for (const { name, columns } of names.length > 0 ? chosen : relations) {
+    await print(`${printable(name)}\n`);
+    await printPairs(
+      columns.map((column) => [column.name, column.notNull ? `${column.type} NOT NULL` : column.type]),
+      '  ',
+    );
+  }
+}
+
+async function load({ db }: ShellState, args: readonly string[], signal: AbortSignal): Promise<void> {
+  const command = addLoadFlags(new Command('.load').argument('<files...>').helpOption(false))
+    .configureOutput({ outputError: () => undefined })
+    .exitOverride(({ message }) => {
+      throw new QuoinError('INPUT', message.replace(/^error: /, '.load: '));
+    })
+    .parse(args, { from: 'user' });
+  const sources = sourcesOf(command.args);
+  if (sources.some(({ paths }) => paths.includes(STANDARD_INPUT)))
+    throw new QuoinError('INPUT', 'The shell cannot load its own input.');
+  await loadAndReport(db, sources, command.opts<LoadFlags>(), signal);
+}
+
+async function help(): Promise<void> {
+  await printPairs([...DOT_COMMANDS].map(([name, command]) => [`${name} ${command.usage}`, command.help]));
+  await print('\nEnd SQL with a semicolon. Tab completes names, and Ctrl-C cancels a query.\n');
+}
+
+function setFormat(state: ShellState, args: readonly string[]): void {
+  state.format = oneOf(FORMAT_NAMES, args);
+}
+
+function setTimer(state: ShellState, args: readonly string[]): void {
+  state.timer = args.length === 0 ? !state.timer : oneOf(['on', 'off'], args) === 'on';
+  remark(`The timer is ${state.timer ? 'on' : 'off'}.`);
+}
+
+function quit(state: ShellState): void {
+  state.done = true;
+}
+
+export const DOT_COMMANDS: ReadonlyMap<string, DotCommand> = new Map([
+  ['.tables', { usage: '', help: 'list the tables and views', run: listTables }],
+  ['.schema', { usage: '[TABLE]', help: 'show columns and their types', run: describeTables }],
+  ['.load', { usage: '[NAME=]FILE [flags]', help: "load files, with the command's loading flags", run: load }],
+  ['.format', { usage: 'FORMAT', help: `print results as ${FORMAT_NAMES.join(', ')}`, run: setFormat }],
+  ['.timer', { usage: '[on|off]', help: 'show how long each statement takes', run: setTimer }],
+  ['.help', { usage: '', help: 'show this list', run: help }],
+  ['.quit', { usage: '', help: 'leave, as Ctrl-D does', run: quit }],
+  ['.exit', { usage: '', help: 'the same', run: quit }],
+]);
+
+/** Runs a line such as `.load "my sales.csv" --skip 2`. */
+export async function runDotCommand(state: ShellState, line: string, signal: AbortSignal): Promise<void> {
+  const words = line.replace(/;$/, '').match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
+  const [name, ...args] = words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+  const command = DOT_COMMANDS.get(name);
+  if (!command) throw new QuoinError('INPUT', `There is no command ${name}. .help lists them.`);
+  await command.run(state, args, signal);
+}

@@ -1,0 +1,111 @@
+import { createInterface, type Interface } from 'node:readline';
+import type { Database, RelationInfo } from '../../api/index.ts';
+import type { LoadFlags } from '../flags.ts';
+import type { TableSource } from '../load-files.ts';
+import { type OutputFlags, printResult } from '../run-sql.ts';
+import { onOneLine, splitStatements } from '../statements.ts';
+import { counted, duration, remark, reportError } from '../terminal.ts';
+import { DOT_COMMANDS, loadAndReport, runDotCommand, type ShellState } from './commands.ts';
+import { complete } from './completion.ts';
+import { HISTORY_SIZE, History } from './history.ts';
+
+const PROMPT = 'quoin> ';
+const CONTINUATION = '  ...> ';
+
+class Shell {
+  private readonly state: ShellState;
+  private readonly flags: OutputFlags & LoadFlags;
+  private readonly history = new History();
+  /** The history as readline holds it. It would add each line, where whole statements are wanted. */
+  private readonly recallable = [...this.history.entries];
+  private readonly editor: Interface;
+  private relations: readonly RelationInfo[] = [];
+  private unfinished = '';
+  private running?: AbortController;
+  private inputEnded = false;
+
+  constructor(db: Database, flags: OutputFlags & LoadFlags) {
+    this.state = { db, format: flags.format, timer: false, done: false };
+    this.flags = flags;
+    this.editor = createInterface({
+      input: process.stdin,
+      output: process.stdout.isTTY ? process.stdout : process.stderr,
+      history: this.recallable,
+      historySize: HISTORY_SIZE,
+      completer: (line: string) => complete(line, this.relations, [...DOT_COMMANDS.keys()]),
+    });
+    this.editor.on('SIGINT', () => this.interrupt());
+    this.editor.on('close', () => {
+      this.inputEnded = true;
+    });
+  }
+
+  async run(sources: readonly TableSource[]): Promise<void> {
+    // Taken first, so that lines typed during the load are kept.
+    const lines = this.editor[Symbol.asyncIterator]();
+    await this.attempt((signal) => loadAndReport(this.state.db, sources, this.flags, signal));
+    remark('End SQL with a semicolon. Type .help for the commands, and Ctrl-D to leave.');
+    this.prompt();
+    for await (const line of lines) {
+      await this.accept(line);
+      if (this.state.done) break;
+      this.prompt();
+    }
+    if (!this.state.done) remark('');
+    this.editor.close();
+  }
+
+  private prompt(): void {
+    if (this.inputEnded) return;
+    this.recallable.splice(0, this.recallable.length, ...this.history.entries);
+    this.editor.setPrompt(this.unfinished === '' ? PROMPT : CONTINUATION);
+    this.editor.prompt(true);
+  }
+
+  private async accept(line: string): Promise<void> {
+    if (this.unfinished === '' && line.trimStart().startsWith('.')) {
+      this.history.add(line.trim());
+      return this.attempt((signal) => runDotCommand(this.state, line.trim(), signal));
+    }
+    const { complete: statements, rest } = splitStatements(`${this.unfinished}${line}\n`);
+    this.unfinished = rest;
+    if (statements.length === 0) return;
+    this.history.add(statements.map((sql) => `${onOneLine(sql)};`).join(' '));
+    await this.attempt(async (signal) => {
+      for (const sql of statements) await this.execute(sql, signal);
+    });
+  }
+
+  private async execute(sql: string, signal: AbortSignal): Promise<void> {
+    const { db, format, timer } = this.state;
+    const start = performance.now();
+    const affectedRows = await printResult(db, sql, { ...this.flags, format }, signal);
+    if (affectedRows !== undefined) remark(affectedRows > 0 ? `Done: ${counted(affectedRows, 'row')}.` : 'Done.');
+    if (timer) remark(`Time: ${duration(performance.now() - start)}`);
+  }
+
+  /** Runs work that Ctrl-C can cancel, and whose failure leaves the shell open. */
+  private async attempt(work: (signal: AbortSignal) => Promise<void>): Promise<void> {
+    this.running = new AbortController();
+    await work(this.running.signal).catch(reportError);
+    this.relations = await this.state.db.schema();
+    this.running = undefined;
+  }
+
+  private interrupt(): void {
+    if (this.running) {
+      this.running.abort();
+      return;
+    }
+    this.unfinished = '';
+    this.editor.write(null, { ctrl: true, name: 'e' });
+    this.editor.write(null, { ctrl: true, name: 'u' });
+    remark('^C');
+    this.prompt();
+  }
+}
+
+/** Reads statements and dot commands from the terminal until the user leaves. */
+export function runShell(db: Database, sources: readonly TableSource[], flags: OutputFlags & LoadFlags): Promise<void> {
+  return new Shell(db, flags).run(sources);
+}
