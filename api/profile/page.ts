@@ -25,17 +25,18 @@ const STYLE = new Markup(`
   .key.broadcast { height: 6px; background: #e07b00; }
   .key.bad { border: 2px solid #d92d20; }
   .key.hue { width: 10px; background: hsl(var(--hue) 65% 72%); }
-  .fragment rect { fill: hsl(var(--hue) 70% 95%); stroke: hsl(var(--hue) 45% 60%); }
-  .fragment.UM rect { stroke-width: 2; stroke-dasharray: 6 4; }
+  .fragment > rect { fill: hsl(var(--hue) 70% 95%); stroke: hsl(var(--hue) 45% 60%); }
+  .fragment.UM > rect { stroke-width: 2; stroke-dasharray: 6 4; }
   .fragment text { font-weight: 600; fill: hsl(var(--hue) 55% 28%); }
-  .fragment .builds { font-weight: 400; }
+  .elapsed { text-anchor: end; }
+  .build rect { fill: hsl(var(--hue) 65% 84%); }
+  .build text { text-anchor: middle; font-size: 10px; font-weight: 400; }
   .edge { fill: none; stroke: #8794a7; opacity: 0.75; }
   .edge.broadcast { stroke: #e07b00; }
   .node rect { fill: #fff; stroke: #98a2b3; }
   .operator { font-size: 12.5px; font-weight: 600; }
   .detail { font: 10.5px ui-monospace, Menlo, Consolas, monospace; fill: #475467; }
-  .place, .estimate { text-anchor: end; fill: #667085; }
-  .place.UM { font-weight: 700; fill: #6938ef; }
+  .estimate { text-anchor: end; fill: #667085; }
   .node.bad rect { stroke: #d92d20; stroke-width: 2; }
   .node.bad .estimate { font-weight: 600; fill: #d92d20; }
   .span rect { fill: #d0d5dd; stroke: #fff; stroke-width: 0.5; }

@@ -19,7 +19,7 @@ const PROFILE_RULES: Rules<ProfileOptions> = { title: TEXT_RULE, sql: TEXT_RULE 
 
 /**
  * Draws a plan as one HTML page that loads nothing and runs no script. An analyzed plan also gets its actual rows and
- * a timeline. The layout runs on the calling thread, and takes some tens of milliseconds.
+ * a timeline.
  *
  * @example
  * const explanation = await db.explain(text, [], { analyze: true });
