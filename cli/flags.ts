@@ -64,6 +64,7 @@ export function addLoadFlags(command: Command): Command {
     .option('--date-format <format>', 'such as DD/MM/YYYY')
     .option('--decimal <character>', 'the decimal mark')
     .option('--thousands <character>', 'the thousands separator')
+    .option('--pad-rows', 'fill short rows with NULLs')
     .option('--strict', 'clean nothing away');
 }
 
@@ -75,8 +76,8 @@ export function loadOptionsOf(flags: LoadFlags, table: string, tables: readonly 
   };
   const schema = flags.schema?.flatMap(([column, type]) => own(column).map((name) => [name, type]));
   const columns = flags.columns?.flatMap(own);
-  const { delimiter, quote, header, skip, encoding, nulls, dateFormat, decimal, thousands, strict } = flags;
-  const csv = { delimiter, quote, header, skip, encoding, nulls, dateFormat, decimal, thousands, strict };
+  const { delimiter, quote, header, skip, encoding, nulls, dateFormat, decimal, thousands, padRows, strict } = flags;
+  const csv = { delimiter, quote, header, skip, encoding, nulls, dateFormat, decimal, thousands, padRows, strict };
   return {
     format: flags.inputFormat,
     schema: schema?.length ? Object.fromEntries(schema) : undefined,
@@ -87,12 +88,9 @@ export function loadOptionsOf(flags: LoadFlags, table: string, tables: readonly 
 
 /** The library's messages name its options. This adds the flags that stand for them. */
 export function withFlagHints(message: string): string {
-  const mentions = message.matchAll(
-    /\bcsv(?:\.|: \{ ?)(\w+)|\b(schema|format|columns)(?::| option)|\boption (schema|format|columns)\b/g,
+  const mentions = message.matchAll(/\bcsv\.(\w+)|`(schema|format|columns)`/g);
+  const flags = [...mentions].map(([, csvOption, option = csvOption]) =>
+    option === 'format' ? '--input-format' : `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`,
   );
-  const flags = [...mentions].map(([, ...groups]) => {
-    const option = groups.join('');
-    return option === 'format' ? '--input-format' : `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
-  });
   return flags.length === 0 ? message : `${message}\nOn the command line, use ${[...new Set(flags)].join(' or ')}.`;
 }

@@ -5,6 +5,8 @@ import { type Box, GUTTER, layOut, PADDING } from './layout.ts';
 import { html, type Markup } from './markup.ts';
 
 const NODE_WIDTH = 232;
+/** Where edges rise from one operator to the next: between the two parts of a fragment's heading. */
+const RISER_X = 158;
 const HEADING_HEIGHT = 24;
 const BUILDS_HEIGHT = 24;
 const LINE_HEIGHT = 14;
@@ -58,9 +60,14 @@ function drawFragment({ id, runsOn, builds, profile }: FragmentSummary, { x, y, 
 
 /** From a child to its reader: straight up where it lies just below, and otherwise through the gutter at the right. */
 function routeBetween(child: Box, reader: Box, isNext: boolean): Markup {
-  if (isNext)
-    return html`M${child.x + child.width / 2} ${child.y}L${reader.x + reader.width / 2} ${reader.y + reader.height}`;
+  if (isNext) return html`M${child.x + RISER_X} ${child.y}L${reader.x + RISER_X} ${reader.y + reader.height}`;
   const [startY, endX, endY] = [child.y + 21, reader.x + reader.width, reader.y + 21];
+  if (child.x - endX > NODE_WIDTH) {
+    // A second reader may be columns away. Its edge keeps to the gap above the child's row, clear of the operators.
+    const lane = child.y - 5;
+    return html`M${child.x} ${startY}Q${child.x - GUTTER / 2} ${lane} ${child.x - GUTTER} ${lane}H${endX + GUTTER}
+      Q${endX + GUTTER / 2} ${endY} ${endX} ${endY}`;
+  }
   const [startX, pull] = child.x > endX ? [child.x, -GUTTER] : [child.x + child.width, GUTTER];
   return html`M${startX} ${startY}C${startX + pull} ${startY} ${endX + GUTTER} ${endY} ${endX} ${endY}`;
 }
