@@ -1,0 +1,98 @@
+import { afterAll, describe, expect, it } from 'vitest';
+import { ENDLESS, folderWith, HAS_PSEUDO_TERMINAL, Terminal } from './command.ts';
+
+const CTRL_C = '\x03';
+const CTRL_D = '\x04';
+const UP = '\x1b[A';
+const PROMPT = 'quoin> ';
+
+const folder = folderWith({
+  'sales.csv': 'region,amount\nnorth,10.50\nsouth,200.00\n',
+  'more sales.csv': 'junk\na;b\n1;2\n',
+  'hostile.jsonl': `${JSON.stringify({ 'n\x1b]0;x\x07': '\x1b[31;9mred\x9b2J\u202e' })}\n`,
+});
+const terminals: Terminal[] = [];
+afterAll(() => {
+  for (const terminal of terminals) terminal.kill();
+});
+
+function open(...args: string[]): Terminal {
+  terminals.push(new Terminal(folder, args));
+  return terminals[terminals.length - 1];
+}
+
+describe.runIf(HAS_PSEUDO_TERMINAL)('on a terminal', () => {
+  it('the shell takes statements over several lines, completes names and remembers', async () => {
+    const shell = open('sales.csv');
+    await shell.type('', 'Loaded sales: 2 rows', PROMPT);
+    await shell.type("select ';' as mark, -- why;\r", '...> ');
+    await shell.type('sum(amo', 'amo');
+    await shell.type('\t', 'unt');
+    await shell.type(') from sal', 'sal');
+    await shell.type('\t', 'es');
+    await shell.type(';\r', ';    │ 210.50', '1 row', PROMPT);
+    await shell.type('select nope;\r', 'Error (NAME)', '^', PROMPT);
+    await shell.type(`${UP}${UP}\r`, '210.50', PROMPT);
+    await shell.type(CTRL_D);
+    expect(await shell.exited).toBe(0);
+
+    const next = open();
+    await next.type('', PROMPT);
+    await next.type(UP, "select ';' as mark, sum(amount) from sales;");
+  });
+
+  it('the shell has dot commands', async () => {
+    const shell = open();
+    await shell.type('', PROMPT);
+    await shell.type('.load more="more sales.csv" --skip 1\r', 'Loaded more: 1 row', PROMPT);
+    await shell.type('.tables\r', 'more  1 row, 2 columns');
+    await shell.type('.schema MORE\r', 'a  BIGINT');
+    await shell.type(
+      '.timer on\r.format jsonl\rinsert into more values (3, 4); select max(a) as m from more;\r',
+      'Done: 1 row',
+      '{"m":3}',
+      'Time: ',
+    );
+    await shell.type('.load --bogus x\r', "unknown option '--bogus'");
+    await shell.type('.nope\r.help\r', 'no command .nope', 'list the tables');
+    await shell.type('.quit\r');
+    expect(await shell.exited).toBe(0);
+  });
+
+  it('Ctrl-C cancels a query or a line, and keeps the shell', async () => {
+    const shell = open();
+    await shell.type('', PROMPT);
+    await shell.type(`${ENDLESS};\r`, '% Running');
+    await shell.type(CTRL_C, 'Error (CANCELLED)', PROMPT);
+    await shell.type("select 'unclosed\r", '...> ');
+    await shell.type(`more${CTRL_C}`, PROMPT);
+    await shell.type('select 6 * 7;\r', '42');
+  });
+
+  it('Ctrl-C ends a single command', async () => {
+    const command = open('-c', ENDLESS);
+    await command.type('', '% Running');
+    await command.type(CTRL_C, 'CANCELLED');
+    expect(await command.exited).toBe(130);
+  });
+
+  it('a long or wide result is cut, with a count', async () => {
+    const command = open(
+      '-c',
+      "select n, repeat('語', 100) as wide, null as none from generate_series(1, 5000) as t(n)",
+    );
+    await command.exited;
+    const lines = command.screen.trimEnd().split('\n').slice(-41);
+    expect(lines[0]).toBe(` 1 │ ${'語'.repeat(33)}…  │ NULL`);
+    expect(lines[40]).toContain('5,000 rows, the first 40 shown');
+  });
+
+  it('control characters never arrive raw, in any format or in an error', async () => {
+    const shell = open('hostile.jsonl');
+    await shell.type('', PROMPT);
+    for (const format of ['table', 'csv', 'json', 'jsonl', 'markdown'])
+      await shell.type(`.format ${format}\rtable hostile;\r`, 'u009b2J');
+    await shell.type('.schema\rselect v::int from hostile h(v);\r', 'TEXT', 'Error (DATA)', PROMPT);
+    for (const raw of ['\x1b]0', '\x07', '\x1b[31;9m', '\x9b', '\u202e']) expect(shell.raw).not.toContain(raw);
+  });
+});
