@@ -1,4 +1,5 @@
 import { QuoinError } from '../planner/errors.ts';
+import { toQuoinError } from '../workers/failure.ts';
 import type { LoadResult } from '../workers/protocol.ts';
 import type { Call } from '../workers/um-client.ts';
 import { Wakeup } from '../workers/wakeup.ts';
@@ -58,9 +59,8 @@ class PartPump {
         if (!(await this.isWanted())) return;
       }
       call.send({ kind: 'endOfParts' });
-    } catch (cause) {
-      const message = `The source failed: ${cause instanceof Error ? cause.message : describe(cause)}`;
-      call.cancel(cause instanceof QuoinError ? cause : new QuoinError('INPUT', message, { cause }));
+    } catch (error) {
+      call.cancel(toQuoinError(error));
     }
   }
 

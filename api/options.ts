@@ -71,7 +71,7 @@ export const BOOLEAN_RULE: Rule = ['true or false', (value) => typeof value === 
 
 function wholeNumberUpTo(max: number): Rule {
   const accepts = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= max;
-  return [`a whole number from 0 to ${max.toLocaleString('en-US')}`, accepts];
+  return [`a whole number from 0 to ${max}`, accepts];
 }
 
 const DATABASE_RULES: Rules<DatabaseOptions> = {

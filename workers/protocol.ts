@@ -4,6 +4,7 @@ import type { Explanation } from '../planner/explain/explanation.ts';
 import type { Parameter } from '../planner/types/parameter.ts';
 import type { SqlType } from '../planner/types/sql-type.ts';
 import type { Failure } from './failure.ts';
+import type { LoadPart, LoadSpec } from './load/protocol.ts';
 import type { LoadProgress } from './load-host.ts';
 
 /** Where joins run: at the PPs, at the UM, or at whichever suits their size. */
@@ -45,7 +46,7 @@ export type Request =
   | { readonly kind: 'query' | 'stream'; readonly sql: SqlText }
   | { readonly kind: 'explain'; readonly sql: SqlText; readonly analyze: boolean }
   | { readonly kind: 'save'; readonly sql: SqlText; readonly path: string; readonly escapeFormulas?: boolean }
-  | { readonly kind: 'load'; readonly table: string; readonly mode: LoadMode; readonly spec: unknown }
+  | { readonly kind: 'load'; readonly table: string; readonly mode: LoadMode; readonly spec: LoadSpec }
   | { readonly kind: 'schema'; readonly withViews: boolean }
   | { readonly kind: 'stats' }
   | { readonly kind: 'openScope' }
@@ -150,7 +151,7 @@ export interface Answers {
 export type CallInput =
   /** The reader of a stream has taken this many bytes. */
   | { readonly kind: 'taken'; readonly bytes: number }
-  | { readonly kind: 'part'; readonly part: unknown }
+  | { readonly kind: 'part'; readonly part: LoadPart }
   | { readonly kind: 'endOfParts' };
 
 export type ToUm =

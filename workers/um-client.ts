@@ -51,7 +51,8 @@ export class UmClient {
 
   constructor(settings: Settings) {
     const workerData: UmStartup = { settings, cancelFlags: this.flags.buffer };
-    this.worker = new Worker(new URL('./um/main.js', import.meta.url), {
+    // This path also holds from `api/`, where the build puts this code.
+    this.worker = new Worker(new URL('../workers/um/main.js', import.meta.url), {
       name: 'quoin UM',
       workerData,
       // The host's loaders and preloads would only slow our threads down, and some of its flags stop them from starting.

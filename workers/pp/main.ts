@@ -113,7 +113,7 @@ class PrimitiveProcessor {
     this.loadsUnderWay++;
     try {
       const { runLoadTask } = await import('../load/load-task.ts');
-      const { result, transfer } = await runLoadTask(task as Parameters<typeof runLoadTask>[0], this.budget);
+      const { result, transfer } = await runLoadTask(task, this.budget);
       this.mailbox.sendWithBuffers({ kind: 'loaded', taskId, result }, transfer);
     } catch (error) {
       this.mailbox.send({ kind: 'loadFailed', taskId, failure: toFailure(error) });

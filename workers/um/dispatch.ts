@@ -3,9 +3,10 @@ import type { RowBatch } from '../../engine/vectors/vector.ts';
 import { fromFailure } from '../failure.ts';
 import type { RunEnd, RunReport } from '../processor.ts';
 import { Wakeup } from '../wakeup.ts';
-import type { Assignment, Lane } from './lane.ts';
+import { type Assignment, type Lane, UmLane } from './lane.ts';
 import type { Task } from './task.ts';
 
+const SPIN_MS = 0.5;
 const MAX_RUN_ID = 2 ** 31 - 1;
 let lastRunId = 0;
 
@@ -45,6 +46,7 @@ export class Dispatch {
   private readonly listener: JobListener;
   private readonly participants: Participant[] = [];
   private readonly reports = new Wakeup();
+  private hasSpun = false;
 
   constructor(task: Task, listener: JobListener) {
     this.task = task;
@@ -93,12 +95,25 @@ export class Dispatch {
         if (credit > 0) next.lane.credit(next.runId, credit);
       } else if (this.hasEnded) {
         return this.participants.flatMap(({ lane, end }) => (end?.kind === 'done' ? { lane: lane.name, ...end } : []));
-      } else {
+      } else if (!this.spinOnce()) {
         this.listener.advanced(frontier);
         await this.task.waitFor(this.reports.next());
         this.task.startSlice();
       }
     }
+  }
+
+  /**
+   * When the UM has done its own part of a job, the others are within a morsel of ending theirs, so it watches for
+   * that instead of sleeping. Returns whether it did.
+   */
+  private spinOnce(): boolean {
+    if (this.hasSpun || !this.participants.some(({ lane, end }) => end && lane instanceof UmLane)) return false;
+    this.hasSpun = true;
+    for (const end = performance.now() + SPIN_MS; !this.hasEnded && performance.now() < end; ) {
+      for (const { lane } of this.participants) lane.poll();
+    }
+    return true;
   }
 
   /** A run is only ever stopped by a cancel or a failure, so past this check every end is a `done`. */

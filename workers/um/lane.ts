@@ -22,6 +22,8 @@ export interface Lane {
   start(runId: number, assignment: Assignment, onReport: (report: RunReport) => void): void;
   credit(runId: number, bytes: number): void;
   stop(runId: number): void;
+  /** Handles the reports that have arrived, ahead of the event loop. */
+  poll(): void;
 }
 
 const never = (): boolean => false;
@@ -56,6 +58,8 @@ export class UmLane implements Lane {
   stop(runId: number): void {
     this.processor.stop(runId);
   }
+
+  poll(): void {}
 
   private runSlice(): void {
     this.processor.runSlice(never);

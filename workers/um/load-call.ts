@@ -1,6 +1,7 @@
 import type { TableFacts } from '../../planner/catalog.ts';
 import { QuoinError } from '../../planner/errors.ts';
 import { typeName } from '../../planner/types/sql-type.ts';
+import type { LoadPart } from '../load/protocol.ts';
 import type { LoadHost } from '../load-host.ts';
 import type { CallInput, LoadMode, LoadResult, Request } from '../protocol.ts';
 import { Wakeup } from '../wakeup.ts';
@@ -22,7 +23,6 @@ export function load(
     const appendsTo = tableToAppendTo(draft.snapshot, table, mode);
     const base = appendsTo && services.versions.get(appendsTo.versionId);
     const { loadTable } = await import('../load/load-table.ts');
-    type Arguments = Parameters<typeof loadTable>;
     const bytesBefore = services.budget.used('tables');
     let peakBytes = bytesBefore;
     const beforeStep = (): void => {
@@ -32,7 +32,7 @@ export function load(
     try {
       beforeStep();
       const host = { ...hostFor(services, task, beforeStep), base };
-      const { version, notes } = await loadTable(spec as Arguments[0], partsOf(task) as Arguments[1], host);
+      const { version, notes } = await loadTable(spec, partsOf(task), host);
       draft.putTable(table, version);
       const rowCount = version.rowCount - (base?.rowCount ?? 0);
       if (rowCount >= PUBLISH_EARLY_ROWS) for (const lane of services.team.startAll()) lane.publishTable(version);
@@ -75,7 +75,7 @@ function hostFor({ budget, versions, team, threads }: Services, task: Task, befo
       await task.checkpoint();
       if (team.size > 0) return team.leastBusy(1)[0].runLoadTask(loadTask, transfer);
       const { runLoadTask } = await import('../load/load-task.ts');
-      return (await runLoadTask(loadTask as Parameters<typeof runLoadTask>[0], budget)).result;
+      return (await runLoadTask(loadTask, budget)).result;
     },
     checkpoint() {
       beforeStep();
@@ -86,7 +86,7 @@ function hostFor({ budget, versions, team, threads }: Services, task: Task, befo
 }
 
 /** The parts of a source that lives on the calling thread. If that source fails, the caller cancels the load. */
-async function* partsOf(task: Task): AsyncGenerator<unknown> {
+async function* partsOf(task: Task): AsyncGenerator<LoadPart> {
   const inputs: CallInput[] = [];
   const arrivals = new Wakeup();
   task.onInput = (input) => {

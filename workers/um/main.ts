@@ -2,8 +2,7 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { required } from '../../planner/errors.ts';
 import { loadParser } from '../../planner/parse/parse.ts';
 import type { UmStartup } from '../protocol.ts';
-import { Coordinator } from './coordinator.ts';
 
-// Calls wait in the port until the coordinator listens.
-await loadParser();
+// V8 compiles the parser on other threads while this one loads the rest. Calls wait in the port meanwhile.
+const [, { Coordinator }] = await Promise.all([loadParser(), import('./coordinator.ts')]);
 new Coordinator(required(parentPort ?? undefined, 'the port to the calling thread'), workerData as UmStartup);

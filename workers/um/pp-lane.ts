@@ -80,7 +80,6 @@ export class PpLane implements Lane {
     });
   }
 
-  /** Handles the reports that have arrived, ahead of the event loop. */
   poll(): void {
     this.mailbox.drain();
   }

@@ -1,4 +1,4 @@
-import type { EngineData, Job } from '../../engine/execution/job.ts';
+import type { EngineData } from '../../engine/execution/job.ts';
 import { QueryExecution } from '../../engine/execution/query-execution.ts';
 import { FUNCTIONS } from '../../engine/functions/catalog.ts';
 import type { RowBatch } from '../../engine/vectors/vector.ts';
@@ -14,7 +14,7 @@ import type { Parameter } from '../../planner/types/parameter.ts';
 import { toQuoinError } from '../failure.ts';
 import { Dispatch, type JobListener } from './dispatch.ts';
 import { HeapLease } from './heap-lease.ts';
-import type { Lane } from './lane.ts';
+import { lanesFor } from './placement.ts';
 import type { ProgressMeter } from './progress-meter.ts';
 import type { Services } from './services.ts';
 import type { RowSink } from './sinks.ts';
@@ -134,7 +134,7 @@ export class StatementRun {
         const assignment = { job, slot: this.task.slot, heap: this.lease.heap, module, table };
         progress?.startStep(job.morselCount);
         await this.task.checkpoint();
-        const runs = await new Dispatch(this.task, listener).run(assignment, this.lanesFor(job));
+        const runs = await new Dispatch(this.task, listener).run(assignment, lanesFor(job, this.services));
         stopwatch?.endJob(job, runs);
         outputs = runs.map((run) => run.output);
       }
@@ -144,12 +144,6 @@ export class StatementRun {
     stopwatch?.lap('result');
     progress?.finish();
     return true;
-  }
-
-  private lanesFor(job: Job): readonly Lane[] {
-    const { team, umLane } = this.services;
-    if (job.runsOn === 'UM' || team.size === 0) return [umLane];
-    return team.leastBusy(Math.max(1, job.morselCount));
   }
 
   private async deliver(batch: RowBatch, sink: RowSink, progress: ProgressMeter | undefined): Promise<void> {
