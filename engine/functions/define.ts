@@ -62,6 +62,11 @@ export function hosted<Args extends (Value | undefined)[]>(compute: (...args: Ar
   return { specialize: () => HOSTED, host: hostOf(compute) };
 }
 
+/** The same, for a function that needs its arguments' types. */
+export function hostedWithTypes(host: HostFunction): Implementation {
+  return { specialize: () => HOSTED, host };
+}
+
 /** Code that reads text, allocates or may fail. */
 export function guarded(emit: Inline['emit'], range?: Range): Inline {
   return { kind: 'inline', needsLiveArguments: true, range, emit };

@@ -1,20 +1,50 @@
 import { required } from '../../planner/errors.ts';
+import { BINARY } from './binary.ts';
+import { CONDITIONAL } from './conditional.ts';
 import type { ScalarFunction } from './definition.ts';
+import { NUMBER_FORMATS } from './formats/numbers.ts';
+import { DATETIME_READING } from './formats/read-datetime.ts';
+import { DATETIME_WRITING } from './formats/write-datetime.ts';
+import { JSON_ACCESS } from './json/access.ts';
+import { JSON_OPERATIONS } from './json/operations.ts';
 import { LIKE } from './like.ts';
 import { ARITHMETIC } from './numbers/arithmetic.ts';
+import { BITS } from './numbers/bits.ts';
+import { MATHS } from './numbers/maths.ts';
 import { ROUNDING } from './numbers/rounding.ts';
+import { BUILDING } from './text/build.ts';
+import { REGEX } from './text/regex.ts';
+import { RESHAPING } from './text/reshape.ts';
 import { SLICES } from './text/slices.ts';
 import { TIME_ARITHMETIC } from './time/arithmetic.ts';
+import { CONSTRUCTION } from './time/construct.ts';
 import { EXTRACT } from './time/extract.ts';
+import { TRUNCATION } from './time/truncate.ts';
+import { ZONES } from './time/zones.ts';
 
 /** Every overload of every scalar function and operator. */
 export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
   ...ARITHMETIC,
   ...ROUNDING,
+  ...MATHS,
+  ...BITS,
+  ...CONDITIONAL,
   ...SLICES,
+  ...BUILDING,
+  ...RESHAPING,
   ...LIKE,
+  ...REGEX,
+  ...BINARY,
+  ...JSON_ACCESS,
+  ...JSON_OPERATIONS,
   ...TIME_ARITHMETIC,
   ...EXTRACT,
+  ...TRUNCATION,
+  ...CONSTRUCTION,
+  ...ZONES,
+  ...DATETIME_WRITING,
+  ...DATETIME_READING,
+  ...NUMBER_FORMATS,
 ];
 
 const BY_ID: ReadonlyMap<string, ScalarFunction> = new Map(

@@ -236,7 +236,6 @@ export const ARITHMETIC: readonly ScalarFunction[] = [
       scalar('*', pair, type, multiply),
       scalar('/', pair, type, integerDivision),
       scalar('-', [type.kind], type, negate),
-      scalar('+', [type.kind], type, IDENTITY, NEVER_FAILS),
     ];
   }),
   scalar('+', ['decimal', 'decimal'], sumType, additive(sum)),
@@ -244,7 +243,6 @@ export const ARITHMETIC: readonly ScalarFunction[] = [
   scalar('*', ['decimal', 'decimal'], productType, multiply),
   scalar('/', ['decimal', 'decimal'], DOUBLE, decimalDivision),
   scalar('-', ['decimal'], typeOfFirst, byFormula(negated), NEVER_FAILS),
-  scalar('+', ['decimal'], typeOfFirst, IDENTITY, NEVER_FAILS),
   ...[REAL, DOUBLE].flatMap((type) => {
     const pair = [type.kind, type.kind];
     return [
@@ -253,7 +251,6 @@ export const ARITHMETIC: readonly ScalarFunction[] = [
       scalar('*', pair, type, floatOperator('mul', type)),
       scalar('/', pair, type, floatOperator('div', type)),
       scalar('-', [type.kind], type, always(harmless((_, [a]) => floatDatum(floatOf(a).neg()))), NEVER_FAILS),
-      scalar('+', [type.kind], type, IDENTITY, NEVER_FAILS),
     ];
   }),
   ...remainders,

@@ -6,7 +6,7 @@ import type { FunctionBuilder, Label } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, I64, i32, i64 } from '../../wasm/scalars.ts';
-import { firstDayOfMonth } from '../time/civil.ts';
+import { daysOfRealDate } from '../time/civil.ts';
 import { type Bytes, codeOf, endOf } from './utf8.ts';
 
 // Reads the plainest spellings of numbers and dates. Any other text, valid or not, is left to `parseValue`.
@@ -73,12 +73,7 @@ function readDate(f: FunctionBuilder, { address, length }: Bytes, giveUp: Label)
     }
     return f.let(value.toI64U());
   };
-  const [year, month, day] = [field(0, 4), field(5, 2), field(8, 2)];
-  const nextMonth = f.let(year.mul(12).add(month));
-  const days = f.let(firstDayOfMonth(f, nextMonth.sub(1)).add(day).sub(1));
-  const isPastMonth = days.ge(firstDayOfMonth(f, nextMonth));
-  f.jumpIf(year.isZero().or(month.sub(1).geU(12)).or(day.isZero()).or(isPastMonth), giveUp);
-  return intDatum(days);
+  return intDatum(daysOfRealDate(f, field(0, 4), field(5, 2), field(8, 2), giveUp));
 }
 
 /** Generates the reading of a type's text, if the type has a plain spelling. */

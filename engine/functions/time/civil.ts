@@ -1,7 +1,7 @@
 import { civilFromDays, DAYS_FROM_MARCH_0000, DAYS_PER_ERA, daysFromCivil } from '../../../planner/types/calendar.ts';
 import { type Range, rangeContains } from '../../../planner/types/value.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
+import type { FunctionBuilder, Label } from '../../wasm/function-builder.ts';
+import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
 import { constant, type Formula, narrowStep, product, sum } from '../formula.ts';
 
 // The calendar without branches or tables, after Neri and Schneider's "Euclidean affine functions" (2022).
@@ -83,6 +83,15 @@ export function firstDayOfMonth(f: FunctionBuilder, monthNumber: I64): I64 {
   return daysBeforeYear.add(daysBeforeMonth).sub(ERAS_OF_MONTHS * DAYS_PER_ERA + DAYS_FROM_MARCH_0000);
 }
 
+/** Days since 1970. Jumps away unless the fields make a date in the years 1 to 9999. */
+export function daysOfRealDate(f: FunctionBuilder, year: I64, month: I64, day: I64, otherwise: Label): I64 {
+  const nextMonth = f.let(year.mul(12).add(month));
+  const days = f.let(firstDayOfMonth(f, nextMonth.sub(1)).add(day).sub(1));
+  const isPastMonth = days.ge(firstDayOfMonth(f, nextMonth));
+  f.jumpIf(year.sub(1).geU(9999).or(month.sub(1).geU(12)).or(day.lt(1)).or(isPastMonth), otherwise);
+  return days;
+}
+
 export function startOfMonth(monthNumber: Formula): Formula {
   const dayAt = (end: bigint): bigint => {
     const year = Math.floor(Number(end) / 12);
@@ -102,6 +111,6 @@ export function addMonths(days: Formula, months: Formula): Formula {
   return narrowStep({ min, max: max + 30n }, [target, dayOf(days)], (f, monthNumber, day) => {
     const sameDay = f.let(firstDayOfMonth(f, monthNumber).add(day));
     const nextMonth = f.let(firstDayOfMonth(f, monthNumber.add(1)));
-    return sameDay.lt(nextMonth).select(sameDay, nextMonth).sub(i64(1));
+    return sameDay.lt(nextMonth).select(sameDay, nextMonth).sub(1);
   });
 }

@@ -1,0 +1,97 @@
+import { INTEGER, isBytes } from '../../planner/types/sql-type.ts';
+import { type Interval, MICROS_PER_DAY, type Range, type Value } from '../../planner/types/value.ts';
+import { asForm, type Datum, formOf, inForm, intDatum, mapParts, partsOf } from '../values/datum.ts';
+import type { FunctionBuilder, Variable } from '../wasm/function-builder.ts';
+import type { Operand } from '../wasm/operand.ts';
+import { type I32, i32 } from '../wasm/scalars.ts';
+import { always, HOSTED, harmless, type Options, scalar } from './define.ts';
+import type { ArgumentDomain, Implementation, ScalarFunction } from './definition.ts';
+import { rangeOver, wideOf } from './formula.ts';
+import { wideLess } from './int128.ts';
+import { typeOfFirst } from './numbers/arithmetic.ts';
+import { bytesLess } from './search.ts';
+
+/** In SQL's order, where NaN is the largest number. */
+function isLess(f: FunctionBuilder, a: Datum, b: Datum): I32 {
+  switch (a.form) {
+    case 'bool':
+      return a.bit.ltU(asForm('bool', b).bit);
+    case 'int':
+      return a.value.lt(asForm('int', b).value);
+    case 'wide':
+      return wideLess(a, wideOf(b));
+    case 'float':
+      return a.value.eq(a.value).and(a.value.ge(asForm('float', b).value).isZero());
+    case 'bytes':
+      return bytesLess(f, a, asForm('bytes', b));
+  }
+}
+
+/** A NULL is passed over, so only a literal is sure to bound the result. */
+function extremeRange(domains: readonly ArgumentDomain[], wantsGreatest: boolean): Range | undefined {
+  const ranges = domains.flatMap(({ range }) => range ?? []);
+  if (ranges.length === 0) return undefined;
+  const { min, max } = rangeOver(...ranges.flatMap((range) => [range.min, range.max]));
+  const sure = domains.flatMap(({ range, constant }) => (range && constant !== undefined ? [range] : []));
+  return wantsGreatest
+    ? { min: rangeOver(min, ...sure.map((range) => range.min)).max, max }
+    : { min, max: rangeOver(max, ...sure.map((range) => range.max)).min };
+}
+
+const lengthOf = ({ months, days, micros }: Interval): bigint => BigInt(30 * months + days) * MICROS_PER_DAY + micros;
+
+function extreme(wantsGreatest: boolean): Implementation {
+  return {
+    specialize: (domains, type) => {
+      if (type.kind === 'interval') return HOSTED;
+      const form = domains.some((domain) => formOf(domain) === 'wide') ? 'wide' : formOf(domains[0]);
+      return harmless(
+        ({ f }, args) => {
+          const best = mapParts(inForm(form, args[0].datum), (part) => f.variable(part));
+          const isNull = args[0].isNull && f.variable(args[0].isNull);
+          for (const arg of args.slice(1)) {
+            const next = inForm(form, arg.datum);
+            const wins = f.variable(isNull ?? i32(0));
+            const compare = (): void =>
+              f.set(wins, wins.or(wantsGreatest ? isLess(f, best, next) : isLess(f, next, best)));
+            // The address under a NULL may be anything.
+            if (isBytes(type)) f.if(wins.or(arg.isNull ?? 0).isZero(), compare);
+            else compare();
+            if (arg.isNull) f.set(wins, wins.and(arg.isNull.isZero()));
+            for (const [index, part] of partsOf(best).entries()) {
+              f.set(part as Variable<Operand>, wins.select(partsOf(next)[index], part));
+            }
+            if (isNull) f.set(isNull, isNull.and(arg.isNull ?? 0));
+          }
+          return args.every((arg) => arg.isNull) ? { ...best, isNull } : best;
+        },
+        extremeRange(domains, wantsGreatest),
+      );
+    },
+    host: (args) =>
+      args.reduce((best: Value, next) => {
+        if (best === null || next === null) return best ?? next;
+        const change = lengthOf(next as Interval) - lengthOf(best as Interval);
+        return (wantsGreatest ? change > 0n : change < 0n) ? next : best;
+      }),
+  };
+}
+
+function countNulls(wantsNulls: boolean): Implementation {
+  return always(
+    harmless(({ f }, args) => {
+      const count = f.variable(i32(wantsNulls ? 0 : args.length));
+      for (const { isNull } of args) if (isNull) f.set(count, wantsNulls ? count.add(isNull) : count.sub(isNull));
+      return intDatum(count.toI64U());
+    }),
+  );
+}
+
+const SEES_NULLS: Options = { strict: false, variadic: true, canFail: false };
+
+export const CONDITIONAL: readonly ScalarFunction[] = [
+  scalar('greatest', ['any'], typeOfFirst, extreme(true), { ...SEES_NULLS, makesNulls: true }),
+  scalar('least', ['any'], typeOfFirst, extreme(false), { ...SEES_NULLS, makesNulls: true }),
+  scalar('num_nulls', ['any'], INTEGER, countNulls(true), SEES_NULLS),
+  scalar('num_nonnulls', ['any'], INTEGER, countNulls(false), SEES_NULLS),
+];

@@ -1,0 +1,140 @@
+import { QuoinError } from '../../../planner/errors.ts';
+import type { Expr } from '../../../planner/logical/expr.ts';
+import { exactNumberOf, formatDecimal, magnitudeOf, rescale } from '../../../planner/types/decimal.ts';
+import { parseValue } from '../../../planner/types/parse-value.ts';
+import { decimal, MAX_DECIMAL_DIGITS, type SqlType, scaleOf, TEXT } from '../../../planner/types/sql-type.ts';
+import type { Value } from '../../../planner/types/value.ts';
+import { hostedWithTypes, scalar } from '../define.ts';
+import type { ScalarFunction } from '../definition.ts';
+import { ordinalEnding, rememberLast } from './template.ts';
+
+/** A template for `to_char` of a number, such as `FM9,990.00`. */
+interface NumberTemplate {
+  /** A mark in capitals, or plain text after a double quote. */
+  readonly pieces: readonly string[];
+  readonly isPadded: boolean;
+  readonly wholeDigits: number;
+  readonly decimals: number;
+  /** How many of the digits before the point, and after it, are written even if they are zeros. */
+  readonly leastWholeDigits: number;
+  readonly leastDecimals: number;
+}
+
+const PIECE = /(FM|MI|PL|SG|PR|TH|RN|EEEE|[90.,DGSLVBC])|"((?:[^"\\]|\\.)*)"?|(.)/gisu;
+const SYNONYMS: Readonly<Record<string, string>> = { D: '.', G: ',', L: '" ', B: '"', C: '"' };
+const isDigit = (piece: string): boolean => piece === '9' || piece === '0';
+
+const readNumberTemplate = rememberLast((template): NumberTemplate => {
+  const pieces = Array.from(template.matchAll(PIECE), ([, mark, quoted, other]) => {
+    if (!mark) return `"${quoted?.replace(/\\(.)/gs, '$1') ?? other}`;
+    const name = mark.toUpperCase();
+    if (/RN|EEEE|V/.test(name)) throw new QuoinError('UNSUPPORTED', `The number template ${name} is not supported.`);
+    return name === 'TH' ? mark : (SYNONYMS[name] ?? name);
+  });
+  const [whole, fraction = '', ...more] = pieces
+    .filter((piece) => isDigit(piece) || piece === '.')
+    .join('')
+    .split('.');
+  if (more.length > 0) throw new QuoinError('DATA', 'A number template may have only one decimal point.');
+  return {
+    pieces,
+    isPadded: !pieces.includes('FM'),
+    wholeDigits: whole.length,
+    decimals: fraction.length,
+    leastWholeDigits: whole.includes('0') ? whole.length - whole.indexOf('0') : 0,
+    leastDecimals: fraction.lastIndexOf('0') + 1,
+  };
+});
+
+/** The digits before and after the point, without the zeros that are not written. Too large a number is all `#`. */
+function digitsOf(
+  value: Value,
+  type: SqlType,
+  template: NumberTemplate,
+): { whole: string; fraction: string; isNegative: boolean } {
+  const { wholeDigits, decimals, leastWholeDigits, leastDecimals, isPadded } = template;
+  const hasDigits = typeof value !== 'number' || Number.isFinite(value);
+  const exact =
+    typeof value === 'bigint'
+      ? { unscaled: value, scale: scaleOf(type) }
+      : exactNumberOf(hasDigits ? Number(value) : 0, 15);
+  const rounded = rescale(exact.unscaled, exact.scale, decimals);
+  const [integer, fraction = ''] = formatDecimal(magnitudeOf(rounded), decimals).split('.');
+  const isNegative = hasDigits ? rounded < 0n : Number(value) < 0;
+  const significant = integer === '0' ? '' : integer;
+  if (!hasDigits || significant.length > wholeDigits) {
+    return { whole: '#'.repeat(wholeDigits), fraction: '#'.repeat(decimals), isNegative };
+  }
+  const kept = isPadded ? fraction : fraction.replace(/0+$/, '').padEnd(leastDecimals, '0');
+  const least = Math.max(leastWholeDigits, kept === '' ? Math.min(wholeDigits, 1) : 0);
+  return { whole: significant.padStart(least, '0'), fraction: kept, isNegative };
+}
+
+function writeNumber([value, written]: readonly Value[], [type]: readonly SqlType[]): string {
+  const template = readNumberTemplate(String(written));
+  const { pieces, wholeDigits } = template;
+  const { whole, fraction, isNegative } = digitsOf(value, type, template);
+  const blank = template.isPadded ? ' ' : '';
+  const sign = isNegative ? '-' : '+';
+  const isNumeric = (piece: string): boolean => isDigit(piece) || piece === '.';
+  // Unless the template places it, the sign touches the digits.
+  let [before, after] = [isNegative ? '-' : blank, ''];
+  if (pieces.includes('S'))
+    [before, after] = pieces.indexOf('S') < pieces.findLastIndex(isDigit) ? [sign, ''] : ['', sign];
+  else if (pieces.includes('PR')) [before, after] = isNegative ? ['<', '>'] : [blank, blank];
+  else if (pieces.includes('MI') || pieces.includes('SG')) before = '';
+
+  const lastNumeric = pieces.findLastIndex(isNumeric);
+  let [text, place, hasStarted] = ['', whole.length - wholeDigits, false];
+  for (const [index, piece] of pieces.entries()) {
+    if (isNumeric(piece)) {
+      const shown = piece === '.' ? piece : place < 0 ? undefined : ((whole + fraction)[place] ?? '');
+      if (piece !== '.') place++;
+      text += shown === undefined ? blank : (hasStarted ? '' : before) + shown;
+      hasStarted ||= shown !== undefined;
+      if (index === lastNumeric) text += after;
+    } else if (piece === ',') text += hasStarted ? piece : blank;
+    else if (piece === 'MI') text += isNegative ? sign : blank;
+    else if (piece === 'PL') text += isNegative ? blank : sign;
+    else if (piece === 'SG') text += sign;
+    else if (/^th$/i.test(piece))
+      text += isNegative || pieces.includes('.') || whole.includes('#') ? '' : ordinalEnding(whole, piece);
+    else if (piece.startsWith('"')) text += piece.slice(1);
+  }
+  return text;
+}
+
+function readType([, template]: readonly Expr[]): SqlType {
+  const scale = template.kind === 'literal' ? readNumberTemplate(String(template.value)).decimals : 9;
+  return decimal(MAX_DECIMAL_DIGITS, Math.min(scale, MAX_DECIMAL_DIGITS));
+}
+
+/** Takes as many digits as the template has places for, and skips what lies between them. */
+function readNumber([written, template]: readonly Value[], _: readonly SqlType[], result: SqlType): Value {
+  if (template === '') return null;
+  const { pieces, decimals } = readNumberTemplate(String(template));
+  const text = String(written).trimStart();
+  let [digits, position] = ['', 0];
+  for (const piece of pieces) {
+    if (isDigit(piece) || piece === '.') {
+      if (digits === '') position += /^[ +<-]*/.exec(text.slice(position))?.[0].length ?? 0;
+      const mark = text[position++] ?? '';
+      const hasRoom = (digits.split('.')[1]?.length ?? -1) < decimals;
+      if (mark === '.' ? pieces.includes('.') && !digits.includes('.') : /\d/.test(mark) && hasRoom) digits += mark;
+    } else if (
+      piece === ','
+        ? text[position] === piece
+        : piece.length > 1 && piece[0] === '"' && /[^\d.,+-]/.test(text[position] ?? '')
+    )
+      position++;
+  }
+  const isNegative =
+    /^[^\d]*[-<]/.test(text) || (/-/.test(text) && pieces.some((piece) => /^(?:S|MI|SG)$/.test(piece)));
+  return parseValue(isNegative ? `-${digits}` : digits, result);
+}
+
+export const NUMBER_FORMATS: readonly ScalarFunction[] = [
+  scalar('to_char', ['decimal', 'text'], TEXT, hostedWithTypes(writeNumber)),
+  scalar('to_char', ['double', 'text'], TEXT, hostedWithTypes(writeNumber)),
+  scalar('to_number', ['text', 'text'], readType, hostedWithTypes(readNumber), { makesNulls: true }),
+];

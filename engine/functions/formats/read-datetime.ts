@@ -1,0 +1,238 @@
+import { QuoinError } from '../../../planner/errors.ts';
+import {
+  daysFromCivil,
+  isRealDate,
+  JULIAN_DAY_OF_1970,
+  MONTH_NAMES,
+  WEEKDAY_NAMES,
+  weekdayOf,
+} from '../../../planner/types/calendar.ts';
+import { DATE, TIMESTAMPTZ } from '../../../planner/types/sql-type.ts';
+import { findTimeZone, fromLocalTime, offsetSeconds, type TimeZone } from '../../../planner/types/time-zone.ts';
+import { MICROS_PER_DAY } from '../../../planner/types/value.ts';
+import { quoteText } from '../../../planner/types/value-errors.ts';
+import { hosted, scalar } from '../define.ts';
+import type { ScalarFunction } from '../definition.ts';
+import { ROMAN_MONTHS, readTemplate, type TemplateField, type TemplatePiece } from './template.ts';
+
+type Slot =
+  | 'year'
+  | 'century'
+  | 'month'
+  | 'day'
+  | 'dayOfYear'
+  | 'weekOfYear'
+  | 'weekOfMonth'
+  | 'weekday'
+  | 'quarter'
+  | 'julian'
+  | 'isoYear'
+  | 'isoWeek'
+  | 'isoDay'
+  | 'isoDayOfYear'
+  | 'hour'
+  | 'hourOfTwelve'
+  | 'minute'
+  | 'second'
+  | 'secondOfDay'
+  | 'micro'
+  | 'isAfternoon'
+  | 'isBeforeChrist'
+  | 'zoneHour'
+  | 'zoneMinute';
+
+/** Where each numeric field goes, and how many digits it takes when another number follows at once. */
+const NUMBERS: Readonly<Record<string, readonly [Slot, number]>> = {
+  ...Object.fromEntries(['Y', 'YY', 'YYY', 'YYYY'].map((name) => [name, ['year', name.length]])),
+  ...Object.fromEntries(['I', 'IY', 'IYY', 'IYYY'].map((name) => [name, ['isoYear', name.length]])),
+  ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((width) => [`FF${width}`, ['micro', width]])),
+  CC: ['century', 2],
+  Q: ['quarter', 1],
+  MM: ['month', 2],
+  WW: ['weekOfYear', 2],
+  W: ['weekOfMonth', 1],
+  IW: ['isoWeek', 2],
+  DDD: ['dayOfYear', 3],
+  IDDD: ['isoDayOfYear', 3],
+  DD: ['day', 2],
+  D: ['weekday', 1],
+  ID: ['isoDay', 1],
+  J: ['julian', 7],
+  HH24: ['hour', 2],
+  HH12: ['hourOfTwelve', 2],
+  HH: ['hourOfTwelve', 2],
+  MI: ['minute', 2],
+  SS: ['second', 2],
+  SSSS: ['secondOfDay', 5],
+  SSSSS: ['secondOfDay', 5],
+  MS: ['micro', 3],
+  US: ['micro', 6],
+  TZM: ['zoneMinute', 2],
+};
+
+const abbreviated = (names: readonly string[]): string[] => names.map((name) => name.slice(0, 3));
+
+/** Where each named field goes, its words, and the number of the first word. */
+const WORDS: Readonly<Record<string, readonly [Slot, readonly string[], number]>> = {
+  MONTH: ['month', MONTH_NAMES, 1],
+  MON: ['month', abbreviated(MONTH_NAMES), 1],
+  RM: ['month', ROMAN_MONTHS, 1],
+  DAY: ['weekday', WEEKDAY_NAMES, 1],
+  DY: ['weekday', abbreviated(WEEKDAY_NAMES), 1],
+  ...Object.fromEntries(
+    [
+      ['AM', 'PM'],
+      ['A.M.', 'P.M.'],
+      ['AD', 'BC'],
+      ['A.D.', 'B.C.'],
+    ].flatMap((words) =>
+      words.map((name) => [name, [name.includes('M') ? 'isAfternoon' : 'isBeforeChrist', words, 0]]),
+    ),
+  ),
+};
+
+const SEPARATOR = /^[^\p{L}\p{N}]$/u;
+
+/** Reads text against a template, as leniently as PostgreSQL: separators need not match, and the text may end early. */
+class TemplateReader {
+  private readonly text: string;
+  private readonly template: string;
+  private readonly slots: Partial<Record<Slot, number>> = {};
+  private position = 0;
+  private zone: TimeZone | undefined;
+
+  constructor(text: string, template: string) {
+    this.text = text;
+    this.template = template;
+    const pieces = readTemplate(template);
+    for (const [index, piece] of pieces.entries()) {
+      if (piece.kind === 'field') this.take(/\s*/y);
+      if (this.position >= text.length) break;
+      if (piece.kind === 'field') this.readField(piece, pieces.at(index + 1));
+      else if (!SEPARATOR.test(piece.text)) this.position += piece.text.length;
+      else if (!this.startsZone(pieces.at(index + 1))) this.take(/[^\p{L}\p{N}]?/uy);
+    }
+  }
+
+  /** Days since 1970. */
+  days(): number {
+    const { century, month = 1, weekOfMonth, weekOfYear, julian, isoYear, isoWeek, isoDayOfYear } = this.slots;
+    if (julian !== undefined) return julian - JULIAN_DAY_OF_1970;
+    if (isoYear !== undefined) {
+      const fourth = daysFromCivil(isoYear, 1, 4);
+      const isoDay = this.slots.isoDay ?? (this.slots.weekday === undefined ? 1 : ((this.slots.weekday + 5) % 7) + 1);
+      if (isoWeek === undefined && isoDayOfYear === undefined) return daysFromCivil(isoYear, 1, 1);
+      return fourth - weekdayOf(fourth - 1) + (isoDayOfYear ?? 7 * ((isoWeek ?? 1) - 1) + isoDay) - 1;
+    }
+    const written = this.slots.year ?? (century === undefined ? 0 : 100 * century - 99);
+    const signed = this.slots.isBeforeChrist ? -written : written;
+    const year = signed < 0 ? signed + 1 : signed;
+    const dayOfYear = this.slots.dayOfYear ?? (weekOfYear && 7 * weekOfYear - 6);
+    if (dayOfYear && !this.slots.day) {
+      const days = daysFromCivil(year, 1, dayOfYear);
+      return dayOfYear > 0 && days < daysFromCivil(year + 1, 1, 1) ? days : this.refuse('the year has no such day');
+    }
+    const day = this.slots.day || (weekOfMonth ? 7 * weekOfMonth - 6 : 1);
+    return isRealDate(year, month || 1, day)
+      ? daysFromCivil(year, month || 1, day)
+      : this.refuse('there is no such date');
+  }
+
+  /** Microseconds since midnight. */
+  time(): number {
+    const { isAfternoon, minute = 0, second = 0, micro = 0, secondOfDay = 0 } = this.slots;
+    const isOfTwelve = this.slots.hourOfTwelve !== undefined || isAfternoon !== undefined;
+    const written = this.slots.hourOfTwelve ?? this.slots.hour ?? 0;
+    const hour = isOfTwelve ? (written % 12) + 12 * (isAfternoon ?? 0) : written;
+    const isBelow = (value: number, limit: number): boolean => value >= 0 && value < limit;
+    const isValid = isBelow(minute, 60) && isBelow(second, 60) && isBelow(micro, 1e6) && isBelow(secondOfDay, 86_400);
+    if (!isValid || !(isOfTwelve ? isBelow(written - 1, 12) : isBelow(written, 24)))
+      this.refuse('there is no such time');
+    return ((hour * 60 + minute) * 60 + second + secondOfDay) * 1e6 + micro;
+  }
+
+  instant(): bigint {
+    const { zoneHour = 0, zoneMinute = 0 } = this.slots;
+    const offset = zoneHour * 3600 + zoneMinute * (zoneHour < 0 || Object.is(zoneHour, -0) ? -60 : 60);
+    return fromLocalTime(BigInt(this.days()) * MICROS_PER_DAY + BigInt(this.time()), this.zone ?? (() => offset));
+  }
+
+  private startsZone(next: TemplatePiece | undefined): boolean {
+    return next?.kind === 'field' && /^(?:TZH?|OF)$/.test(next.name) && /[+-]/.test(this.text[this.position]);
+  }
+
+  private readField(field: TemplateField, next: TemplatePiece | undefined): void {
+    const { name } = field;
+    if (NUMBERS[name]) this.readNumber(field, next);
+    else if (WORDS[name]) this.readWord(name);
+    else if (name === 'TZH') this.slots.zoneHour = Number(this.require(/[+-]?\d\d?/y, name)[0]);
+    else if (name === 'Y,YYY') this.slots.year = Number(this.require(/\d{1,6},\d{3}/y, name)[0].replace(',', ''));
+    else if (name === 'TZ' || name === 'OF') {
+      const match = this.require(/([+-])(\d\d?)(?::(\d\d))?|[a-z]+/iy, name);
+      this.zone = match[1]
+        ? () => offsetSeconds(match)
+        : (findTimeZone(match[0]) ?? this.refuse('its time zone is not known'));
+    } else throw new QuoinError('UNSUPPORTED', `The template field ${name} is not supported for reading.`);
+  }
+
+  private readNumber({ name, isPadded, ordinal }: TemplateField, next: TemplatePiece | undefined): void {
+    const [slot, width] = NUMBERS[name];
+    const touchesNumber = next && (next.kind === 'field' ? NUMBERS[next.name] : /^\d/.test(next.text));
+    const isFixed = touchesNumber && isPadded && !ordinal;
+    const [digits] = this.require(isFixed ? new RegExp(`\\d{${width}}`, 'y') : /[+-]?\d{1,9}(?!\d)/y, name);
+    if (ordinal) this.position += 2;
+    const isShortYear = (slot === 'year' || slot === 'isoYear') && width < 4 && digits.length < 4;
+    const value =
+      slot === 'micro'
+        ? Number(digits.padEnd(name === 'MS' ? digits.length + 3 : 0, '0').padEnd(6, '0'))
+        : Number(digits);
+    this.slots[slot] = isShortYear ? nearestYear(value) : value;
+  }
+
+  private readWord(name: string): void {
+    const [slot, words, first] = WORDS[name];
+    const starts = (word: string): boolean =>
+      this.text.slice(this.position, this.position + word.length).toUpperCase() === word.toUpperCase();
+    const [word] = words.filter(starts).sort((a, b) => b.length - a.length);
+    if (!word) this.refuse(`expected ${name} at character ${this.position + 1}`);
+    this.position += word.length;
+    this.slots[slot] = first + words.indexOf(word);
+  }
+
+  private take(pattern: RegExp): RegExpExecArray | null {
+    pattern.lastIndex = this.position;
+    const match = pattern.exec(this.text);
+    if (match) this.position = pattern.lastIndex;
+    return match;
+  }
+
+  private require(pattern: RegExp, name: string): RegExpExecArray {
+    return this.take(pattern) ?? this.refuse(`expected ${name} at character ${this.position + 1}`);
+  }
+
+  private refuse(reason: string): never {
+    throw new QuoinError(
+      'DATA',
+      `${quoteText(this.text)} does not fit the template ${quoteText(this.template)}: ${reason}.`,
+    );
+  }
+}
+
+/** The year nearest to 2020 that ends in these digits. */
+function nearestYear(digits: number): number {
+  return digits + (digits < 70 ? 2000 : digits < 100 ? 1900 : digits < 520 ? 2000 : 1000);
+}
+
+function toDate(text: string, template: string): bigint {
+  const reader = new TemplateReader(text, template);
+  // A time that does not exist is an error, although it is dropped.
+  reader.time();
+  return BigInt(reader.days());
+}
+
+const toTimestamp = (text: string, template: string): bigint => new TemplateReader(text, template).instant();
+
+export const DATETIME_READING: readonly ScalarFunction[] = [
+  scalar('to_date', ['text', 'text'], DATE, hosted(toDate)),
+  scalar('to_timestamp', ['text', 'text'], TIMESTAMPTZ, hosted(toTimestamp)),
+];

@@ -1,0 +1,216 @@
+import { QuoinError } from '../../../planner/errors.ts';
+import {
+  civilFromDays,
+  clockOf,
+  daysFromCivil,
+  isoWeekOf,
+  JULIAN_DAY_OF_1970,
+  MONTH_NAMES,
+  splitTimestamp,
+  WEEKDAY_NAMES,
+  weekdayOf,
+} from '../../../planner/types/calendar.ts';
+import { type SqlType, TEXT } from '../../../planner/types/sql-type.ts';
+import { type Interval, rangeContains, type Value } from '../../../planner/types/value.ts';
+import { bytesDatum } from '../../values/datum.ts';
+import { type I32, i32 } from '../../wasm/scalars.ts';
+import { guarded, HOSTED, scalar } from '../define.ts';
+import type { Implementation, Inline, ScalarFunction } from '../definition.ts';
+import { lowOf } from '../formula.ts';
+import { append } from '../text/utf8.ts';
+import { PLAIN_DAYS, writeDigits } from '../text/write.ts';
+import { civilOf } from '../time/civil.ts';
+import { type Moment, momentArgument } from '../time/parts.ts';
+import { ordinalEnding, ROMAN_MONTHS, readTemplate, type TemplateField, type TemplatePiece } from './template.ts';
+
+/** A timestamp or an interval, taken apart. Only a timestamp has a `dayNumber`, counted from 1970. */
+interface Fields extends ReturnType<typeof clockOf> {
+  readonly year: number;
+  readonly month: number;
+  readonly day: number;
+  readonly dayNumber?: number;
+  readonly hasZone?: boolean;
+}
+
+function dayNumberOf({ dayNumber }: Fields): number {
+  if (dayNumber !== undefined) return dayNumber;
+  throw new QuoinError('DATA', 'An interval or a time has no calendar date, so to_char cannot write this template.');
+}
+
+/** There is no year 0: the one before 1 is 1 BC. */
+const shownYear = (year: number, { dayNumber }: Fields): number =>
+  year > 0 || dayNumber === undefined ? year : 1 - year;
+const year = (at: Fields): number => shownYear(at.year, at);
+const isoYear = (at: Fields): number => shownYear(isoWeekOf(dayNumberOf(at)).year, at);
+const isoWeekday = (at: Fields): number => weekdayOf(dayNumberOf(at) - 1) + 1;
+const hourOfTwelve = ({ hour }: Fields): number => hour % 12 || 12;
+const secondOfDay = ({ hour, minute, second }: Fields): number => (hour * 60 + minute) * 60 + second;
+const dayOfYear = (at: Fields): number =>
+  at.dayNumber === undefined ? (at.year * 12 + at.month) * 30 + at.day : at.dayNumber - daysFromCivil(at.year, 1, 0);
+
+type NumberField = readonly [width: number, read: (at: Fields) => number];
+const fraction = (width: number): NumberField => [width, ({ micro }) => Math.trunc(micro / 10 ** (6 - width))];
+const lastDigits = (width: number, read: (at: Fields) => number): NumberField => [
+  width,
+  (at) => read(at) % 10 ** width,
+];
+
+const NUMBERS: Readonly<Record<string, NumberField>> = {
+  YYYY: [4, year],
+  YYY: lastDigits(3, year),
+  YY: lastDigits(2, year),
+  Y: lastDigits(1, year),
+  IYYY: [4, isoYear],
+  IYY: lastDigits(3, isoYear),
+  IY: lastDigits(2, isoYear),
+  I: lastDigits(1, isoYear),
+  CC: [
+    2,
+    (at) =>
+      at.dayNumber === undefined ? Math.trunc(at.year / 100) : Math.ceil(year(at) / 100) * (at.year > 0 ? 1 : -1),
+  ],
+  Q: [1, ({ month }) => Math.trunc((month - 1) / 3) + 1],
+  MM: [2, ({ month }) => month],
+  WW: [2, (at) => Math.trunc((dayOfYear(at) - 1) / 7) + 1],
+  IW: [2, (at) => isoWeekOf(dayNumberOf(at)).week],
+  W: [1, ({ day }) => Math.trunc((day - 1) / 7) + 1],
+  DDD: [3, dayOfYear],
+  IDDD: [3, (at) => (isoWeekOf(dayNumberOf(at)).week - 1) * 7 + isoWeekday(at)],
+  DD: [2, ({ day }) => day],
+  D: [1, (at) => weekdayOf(dayNumberOf(at)) + 1],
+  ID: [1, isoWeekday],
+  J: [1, (at) => dayNumberOf(at) + JULIAN_DAY_OF_1970],
+  HH24: [2, ({ hour }) => hour],
+  HH12: [2, hourOfTwelve],
+  HH: [2, hourOfTwelve],
+  MI: [2, ({ minute }) => minute],
+  SS: [2, ({ second }) => second],
+  SSSS: [1, secondOfDay],
+  SSSSS: [1, secondOfDay],
+  MS: fraction(3),
+  US: fraction(6),
+  ...Object.fromEntries([1, 2, 3, 4, 5, 6].map((width) => [`FF${width}`, fraction(width)])),
+};
+
+const monthName = (at: Fields): string => MONTH_NAMES[civilFromDays(dayNumberOf(at)).month - 1];
+const weekdayName = (at: Fields): string => WEEKDAY_NAMES[weekdayOf(dayNumberOf(at))];
+
+function writeWord({ name, isPadded }: TemplateField, at: Fields): string {
+  const dotted = (word: string): string => (name.includes('.') ? word.replace(/./g, '$&.') : word);
+  switch (name.replaceAll('.', '')) {
+    case 'MONTH':
+      return monthName(at).padEnd(isPadded ? 9 : 0);
+    case 'MON':
+      return monthName(at).slice(0, 3);
+    case 'DAY':
+      return weekdayName(at).padEnd(isPadded ? 9 : 0);
+    case 'DY':
+      return weekdayName(at).slice(0, 3);
+    case 'RM':
+      return at.month === 0 && at.year === 0 ? '' : (ROMAN_MONTHS.at(at.month - 1) ?? '').padEnd(isPadded ? 4 : 0);
+    case 'AM':
+    case 'PM':
+      return dotted(at.hour % 24 >= 12 ? 'PM' : 'AM');
+    case 'AD':
+    case 'BC':
+      return dotted(civilFromDays(dayNumberOf(at)).year > 0 ? 'AD' : 'BC');
+    case 'Y,YYY':
+      return `${Math.trunc(year(at) / 1000)},${String(year(at) % 1000).padStart(3, '0')}`;
+    case 'TZ':
+      return at.hasZone ? 'UTC' : '';
+    case 'OF':
+      return isPadded ? '+00' : '+0';
+    case 'TZH':
+      return '+00';
+    case 'TZM':
+      return '00';
+    default:
+      return '';
+  }
+}
+
+function writeField(field: TemplateField, at: Fields): string {
+  const { name, spelling, isPadded, ordinal } = field;
+  if (!NUMBERS[name]) {
+    const word = writeWord(field, at);
+    return spelling === name ? word.toUpperCase() : spelling === name.toLowerCase() ? word.toLowerCase() : word;
+  }
+  const [width, read] = NUMBERS[name];
+  const value = read(at);
+  const isFraction = /^(?:MS|US|FF.)$/.test(name);
+  // The sign of a fraction or a day counts toward the width.
+  const signWidth = value < 0 && (isFraction || name.startsWith('DD')) ? 1 : 0;
+  const digits = String(Math.abs(value)).padStart(isPadded || isFraction ? width - signWidth : 0, '0');
+  return (value < 0 ? '-' : '') + digits + (ordinal ? ordinalEnding(digits, ordinal) : '');
+}
+
+function fieldsOf(value: Value, type: SqlType): Fields {
+  if (type.kind === 'time' || type.kind === 'interval') {
+    const { months, days, micros } =
+      typeof value === 'bigint' ? { months: 0, days: 0, micros: value } : (value as Interval);
+    return { year: Math.trunc(months / 12), month: months % 12, day: days, ...clockOf(micros) };
+  }
+  const { days, time } = splitTimestamp(value as bigint);
+  return { ...civilFromDays(days), ...clockOf(time), dayNumber: days, hasZone: type.kind === 'timestamptz' };
+}
+
+/** The fields that a kernel writes itself. Each is always as wide. */
+const INLINE_FIELDS = ['YYYY', 'YY', 'Q', 'MM', 'DD', 'HH24', 'MI', 'SS'] as const;
+const MOST_INLINE_PIECES = 40;
+
+function isInline(piece: TemplatePiece): boolean {
+  return (
+    piece.kind === 'text' || (piece.isPadded && !piece.ordinal && INLINE_FIELDS.some((name) => name === piece.name))
+  );
+}
+
+/** Copies the template with blanks for its fields, then writes the digits over them. */
+function fillBlanks(moment: Moment, pieces: readonly TemplatePiece[]): Inline {
+  return guarded((emitter, args) => {
+    const { f } = emitter;
+    const { year, month, day } = civilOf(f, lowOf(moment.days.emit(emitter, args)), moment.days.range);
+    const seconds = f.let(lowOf(moment.time.emit(emitter, args)).divU(1_000_000).toI32());
+    const values: Record<string, I32> = {
+      YYYY: year,
+      YY: year,
+      Q: month.add(2).divU(3),
+      MM: month,
+      DD: day,
+      HH24: seconds.divU(3600),
+      MI: seconds.divU(60).remU(60),
+      SS: seconds.remU(60),
+    } satisfies Record<(typeof INLINE_FIELDS)[number], I32>;
+    const blanks = pieces.map((piece) =>
+      piece.kind === 'text' ? Buffer.from(piece.text) : Buffer.alloc(NUMBERS[piece.name][0]),
+    );
+    const form = Buffer.concat(blanks);
+    const address = f.let(emitter.allocate(i32(form.length)));
+    append(f, f.variable(address), bytesDatum(emitter.constantBytes(form), i32(form.length)));
+    let offset = 0;
+    for (const [index, piece] of pieces.entries()) {
+      if (piece.kind === 'field') writeDigits(f, address, offset, values[piece.name], blanks[index].length);
+      offset += blanks[index].length;
+    }
+    return bytesDatum(address, i32(form.length));
+  });
+}
+
+const toChar: Implementation = {
+  specialize: (domains) => {
+    const [{ type }, { constant }] = domains;
+    if (!constant || type.kind === 'time' || type.kind === 'interval') return HOSTED;
+    const [moment, pieces] = [momentArgument(domains, 0), readTemplate(String(constant))];
+    const isSimple = pieces.length <= MOST_INLINE_PIECES && pieces.every(isInline);
+    return isSimple && rangeContains(PLAIN_DAYS, moment.days.range) ? fillBlanks(moment, pieces) : HOSTED;
+  },
+  host: ([value, template], [type]) => {
+    if (template === '') return null;
+    const at = fieldsOf(value, type);
+    const pieces = readTemplate(String(template));
+    return pieces.map((piece) => (piece.kind === 'text' ? piece.text : writeField(piece, at))).join('');
+  },
+};
+
+export const DATETIME_WRITING: readonly ScalarFunction[] = (
+  ['timestamptz', 'timestamp', 'interval', 'time'] as const
+).map((kind) => scalar('to_char', [kind, 'text'], TEXT, toChar, { makesNulls: true }));

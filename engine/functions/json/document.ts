@@ -1,0 +1,53 @@
+import { endOfJsonString } from '../../../planner/types/jsonb.ts';
+
+// Takes canonical JSON text apart one level at a time. The parts stay text, so numbers keep their digits.
+
+export type JsonKind = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
+
+const KINDS: Readonly<Record<string, JsonKind>> = {
+  '{': 'object',
+  '[': 'array',
+  '"': 'string',
+  t: 'boolean',
+  f: 'boolean',
+  n: 'null',
+};
+
+export const kindOf = (json: string): JsonKind => KINDS[json[0]] ?? 'number';
+export const isContainer = (json: string): boolean => json[0] === '{' || json[0] === '[';
+
+/** The elements of an array, or the `"key": value` pairs of an object. */
+export function itemsOf(json: string): string[] {
+  const items: string[] = [];
+  let [start, depth] = [1, 0];
+  for (let position = 1; position < json.length - 1; position++) {
+    const mark = json[position];
+    if (mark === '"') position = endOfJsonString(json, position) - 1;
+    else if (mark === '{' || mark === '[') depth++;
+    else if (mark === '}' || mark === ']') depth--;
+    else if (mark === ',' && depth === 0) {
+      items.push(json.slice(start, position));
+      start = position + ', '.length;
+    }
+  }
+  return json.length > 2 ? [...items, json.slice(start, -1)] : items;
+}
+
+/** Empty unless it is an object. */
+export function membersOf(json: string): Map<string, string> {
+  const pairs = (kindOf(json) === 'object' ? itemsOf(json) : []).map((pair): [string, string] => {
+    const keyEnd = endOfJsonString(pair, 0);
+    return [JSON.parse(pair.slice(0, keyEnd)), pair.slice(keyEnd + ': '.length)];
+  });
+  return new Map(pairs);
+}
+
+/** As in PostgreSQL, a scalar counts as an array of itself. */
+export function elementsOf(json: string): string[] {
+  return kindOf(json) === 'array' ? itemsOf(json) : kindOf(json) === 'object' ? [] : [json];
+}
+
+/** What `->>` gives: a string's content, NULL for null, and other values as they are written. */
+export function asText(json: string | null): string | null {
+  return json === null || json === 'null' ? null : kindOf(json) === 'string' ? JSON.parse(json) : json;
+}

@@ -1,0 +1,179 @@
+import { QuoinError } from '../../../planner/errors.ts';
+import { magnitudeOf, rescale } from '../../../planner/types/decimal.ts';
+import { BIGINT, DOUBLE, decimal, INTEGER, scaleOf } from '../../../planner/types/sql-type.ts';
+import { outOfRange } from '../../../planner/types/value-errors.ts';
+import { floatDatum, intDatum } from '../../values/datum.ts';
+import { type F64, f64, type I32 } from '../../wasm/scalars.ts';
+import {
+  alias,
+  always,
+  floatOf,
+  guarded,
+  harmless,
+  hosted,
+  hostedWithTypes,
+  hostOf,
+  intOf,
+  NEVER_FAILS,
+  scalar,
+} from '../define.ts';
+import type { Emitter, Implementation, ScalarFunction } from '../definition.ts';
+import { binaryMath, randomFraction, type UnaryMath, unaryMath } from '../math-imports.ts';
+import { checkOverflow, checkUnderflow, DIVISION_BY_ZERO, isInfinite } from './floats.ts';
+
+const RADIANS_PER_DEGREE = Math.PI / 180;
+const NOT_POSITIVE = 'A logarithm takes only numbers above zero.';
+
+function onDoubles(name: string, arity: number, compute: (emitter: Emitter, ...args: F64[]) => F64): ScalarFunction {
+  const code = guarded((emitter, args) => floatDatum(compute(emitter, ...args.map(floatOf))));
+  return scalar(name, Array(arity).fill('double'), DOUBLE, always(code));
+}
+
+/** A function of `Math`, with the arguments that PostgreSQL refuses. */
+function fromMath(name: UnaryMath, isRefused?: (x: F64) => I32, message?: string): ScalarFunction {
+  return onDoubles(name, 1, (emitter, x) => {
+    if (isRefused) emitter.failIf(isRefused(x), message ?? `The argument of ${name} is out of range.`);
+    return emitter.f.call(unaryMath[name], x)[0];
+  });
+}
+
+function scaled(name: string, compute: (x: F64) => F64): ScalarFunction {
+  return onDoubles(name, 1, (emitter, x) => {
+    const result = emitter.f.let(compute(x));
+    checkOverflow(emitter, result, [x]);
+    checkUnderflow(emitter, result, x.ne(0));
+    return result;
+  });
+}
+
+const squareRoot = onDoubles('sqrt', 1, (emitter, x) => {
+  emitter.failIf(x.lt(0), 'A negative number has no square root.');
+  return x.sqrt();
+});
+
+const exponential = onDoubles('exp', 1, (emitter, x) => {
+  const [result] = emitter.f.call(unaryMath.exp, x);
+  checkOverflow(emitter, result, [x]);
+  checkUnderflow(emitter, result, isInfinite(x).isZero());
+  return result;
+});
+
+const power = onDoubles('power', 2, (emitter, base, exponent) => {
+  const { f } = emitter;
+  emitter.failIf(base.eq(0).and(exponent.lt(0)), 'Zero has no negative power.');
+  emitter.failIf(base.lt(0).and(exponent.floor().lt(exponent)), 'A negative number has no fractional power.');
+  const result = f.variable(base.mul(base));
+  // JS gives NaN where C gives 1, which is also the square of the base.
+  const isOne = base.eq(1).or(base.eq(-1).and(isInfinite(exponent)));
+  f.if(exponent.eq(2).or(isOne).isZero(), () => f.set(result, f.call(binaryMath.power, base, exponent)[0]));
+  checkOverflow(emitter, result, [base, exponent]);
+  checkUnderflow(emitter, result, base.ne(0).and(isInfinite(base).or(isInfinite(exponent)).isZero()));
+  return result;
+});
+
+function logarithm(base: number, x: number): number {
+  if (base <= 0 || x <= 0) throw new QuoinError('DATA', NOT_POSITIVE);
+  if (base === 1) throw new QuoinError('DATA', 'A logarithm cannot have the base 1.');
+  const ratio = Math.log(x) / Math.log(base);
+  // The ratio of two rounded logarithms can miss a whole answer.
+  return (base ** Math.round(ratio) === x ? Math.round(ratio) : ratio) + 0;
+}
+
+function widthBucket(value: number, first: number, last: number, buckets: bigint): bigint {
+  if (buckets <= 0n || Number.isNaN(value) || !Number.isFinite(first) || !Number.isFinite(last) || first === last) {
+    throw new QuoinError('DATA', 'width_bucket needs a number, two different finite bounds and at least one bucket.');
+  }
+  if (first < last ? value < first : value > first) return 0n;
+  if (first < last ? value >= last : value <= last) return buckets + 1n;
+  const share = (value / 2 - first / 2) / (last / 2 - first / 2);
+  return BigInt(Math.min(Math.trunc(Number(buckets) * share) + 1, Number(buckets)));
+}
+
+/** Takes DECIMAL arguments at their largest scale. */
+function onAligned(compute: (...args: bigint[]) => bigint): Implementation {
+  return hostedWithTypes((args, types, result) => {
+    const scale = Math.max(...types.map(scaleOf));
+    const aligned = args.map((value, index) =>
+      types[index].kind === 'decimal' ? rescale(value as bigint, scaleOf(types[index]), scale) : value,
+    );
+    return hostOf(compute)(aligned, types, result);
+  });
+}
+
+function exactWidthBucket(value: bigint, first: bigint, last: bigint, buckets: bigint): bigint {
+  if (buckets <= 0n || first === last) {
+    throw new QuoinError('DATA', 'width_bucket needs two different bounds and at least one bucket.');
+  }
+  if (first > last) return exactWidthBucket(-value, -first, -last, buckets);
+  return value < first ? 0n : value >= last ? buckets + 1n : ((value - first) * buckets) / (last - first) + 1n;
+}
+
+function wholeQuotient(a: bigint, b: bigint): bigint {
+  if (b === 0n) throw new QuoinError('DATA', DIVISION_BY_ZERO);
+  return a / b;
+}
+
+const gcd = (a: bigint, b: bigint): bigint => (b === 0n ? magnitudeOf(a) : gcd(b, a % b));
+const lcm = (a: bigint, b: bigint): bigint => (a * b === 0n ? 0n : magnitudeOf(a * b) / gcd(a, b));
+
+const WHOLE_DECIMAL = decimal(38, 0);
+
+function factorial(count: bigint): bigint {
+  if (count < 0n) throw new QuoinError('DATA', 'A negative number has no factorial.');
+  if (count > 38n) throw outOfRange(WHOLE_DECIMAL);
+  return count === 0n ? 1n : count * factorial(count - 1n);
+}
+
+const randomBetween: Implementation = always(
+  guarded((emitter, args) => {
+    const [low, high] = args.map(intOf);
+    emitter.failIf(low.gt(high), 'The lower bound of random must not exceed the upper bound.');
+    const choices = high.sub(low).add(1).toF64();
+    return intDatum(low.add(emitter.f.call(randomFraction)[0].mul(choices).toI64()));
+  }),
+);
+
+const isNotPositive = (x: F64): I32 => x.le(0);
+const exceedsOne = (x: F64): I32 => x.abs().gt(1);
+const log10 = fromMath('log10', isNotPositive, NOT_POSITIVE);
+const cubeRoot = fromMath('cbrt');
+
+export const MATHS: readonly ScalarFunction[] = [
+  squareRoot,
+  alias('|/', squareRoot),
+  cubeRoot,
+  alias('||/', cubeRoot),
+  exponential,
+  power,
+  alias('pow', power),
+  alias('^', power),
+  fromMath('ln', isNotPositive, NOT_POSITIVE),
+  log10,
+  alias('log', log10),
+  scalar('log', ['double', 'double'], DOUBLE, hosted(logarithm)),
+  ...(['sin', 'cos', 'tan'] as const).map((name) => fromMath(name, isInfinite)),
+  ...(['asin', 'acos', 'atanh'] as const).map((name) => fromMath(name, exceedsOne)),
+  ...(['atan', 'sinh', 'cosh', 'tanh', 'asinh'] as const).map((name) => fromMath(name)),
+  fromMath('acosh', (x) => x.lt(1)),
+  onDoubles('atan2', 2, ({ f }, y, x) => f.call(binaryMath.atan2, y, x)[0]),
+  onDoubles('cot', 1, (emitter, x) => {
+    emitter.failIf(isInfinite(x), 'The argument of cot is out of range.');
+    return f64(1).div(emitter.f.call(unaryMath.tan, x)[0]);
+  }),
+  scaled('degrees', (x) => x.div(RADIANS_PER_DEGREE)),
+  scaled('radians', (x) => x.mul(RADIANS_PER_DEGREE)),
+  scalar('pi', [], DOUBLE, always(harmless(() => floatDatum(f64(Math.PI)))), NEVER_FAILS),
+  scalar('width_bucket', ['decimal', 'decimal', 'decimal', 'integer'], INTEGER, onAligned(exactWidthBucket)),
+  scalar('width_bucket', ['double', 'double', 'double', 'integer'], INTEGER, hosted(widthBucket)),
+  scalar('div', ['decimal', 'decimal'], WHOLE_DECIMAL, onAligned(wholeQuotient)),
+  scalar('factorial', ['bigint'], WHOLE_DECIMAL, hosted(factorial)),
+  ...[INTEGER, BIGINT].flatMap((type) => [
+    scalar('gcd', [type.kind, type.kind], type, hosted(gcd)),
+    scalar('lcm', [type.kind, type.kind], type, hosted(lcm)),
+  ]),
+  scalar('random', [], DOUBLE, always(harmless(({ f }) => floatDatum(f.call(randomFraction)[0]))), {
+    volatile: true,
+    canFail: false,
+  }),
+  scalar('random', ['integer', 'integer'], INTEGER, randomBetween, { volatile: true }),
+];

@@ -1,0 +1,186 @@
+import { createRequire } from 'node:module';
+import type { Matcher, RE2JS } from 're2js';
+import { QuoinError } from '../../../planner/errors.ts';
+import { BOOLEAN, INTEGER, type SqlType, TEXT, type TypeKind } from '../../../planner/types/sql-type.ts';
+import { quoteText } from '../../../planner/types/value-errors.ts';
+import { hosted, type Options, scalar } from '../define.ts';
+import type { Implementation, ScalarFunction } from '../definition.ts';
+import { invalidRegex, similarToRegex, translateRegex } from './regex-syntax.ts';
+
+const MOST_CACHED = 64;
+const EMBEDDED_FLAGS = /^\(\?([a-z]+)\)/;
+const compiled = new Map<string, RE2JS>();
+
+/** Of flags that contradict each other, the last one counts. */
+const lastOf = (flags: string, choices: string): string | undefined =>
+  [...flags].findLast((flag) => choices.includes(flag));
+
+function compile(pattern: string, outerFlags: string): RE2JS {
+  const { RE2JS: Regex }: { RE2JS: typeof RE2JS } = createRequire(import.meta.url)('re2js');
+  const embedded = outerFlags.includes('q') ? null : EMBEDDED_FLAGS.exec(pattern);
+  const flags = outerFlags + (embedded?.[1] ?? '');
+  const body = pattern.slice(embedded?.[0].length);
+  const unknown = /[^cimnpqstwx]/.exec(flags)?.[0];
+  if (unknown) {
+    const code = 'be'.includes(unknown) ? 'UNSUPPORTED' : 'DATA';
+    throw new QuoinError(code, `This regular expression cannot take the flag ${quoteText(unknown)}.`);
+  }
+  const lines = lastOf(flags, 'mnpsw') ?? 's';
+  const { source, prefersLongest } = flags.includes('q')
+    ? { source: Regex.quote(body), prefersLongest: false }
+    : translateRegex(body, { isExpanded: lastOf(flags, 'tx') === 'x', stopsAtNewline: 'mnp'.includes(lines) });
+  const options =
+    (lastOf(flags, 'ci') === 'i' ? Regex.CASE_INSENSITIVE : 0) |
+    ('sw'.includes(lines) ? Regex.DOTALL : 0) |
+    ('mnw'.includes(lines) ? Regex.MULTILINE : 0) |
+    (prefersLongest ? Regex.LONGEST_MATCH : 0);
+  try {
+    return Regex.compile(source, options);
+  } catch (error) {
+    throw invalidRegex(
+      String(error instanceof Error ? error.message : error).replace(/^error parsing regexp: |: `.*/gs, ''),
+    );
+  }
+}
+
+function regexOf(pattern: string, flags: string): RE2JS {
+  const key = `${flags.length}/${flags}${pattern}`;
+  let regex = compiled.get(key);
+  if (!regex) {
+    regex = compile(pattern, flags);
+    if (compiled.size >= MOST_CACHED) compiled.clear();
+    compiled.set(key, regex);
+  }
+  return regex;
+}
+
+function atLeast(least: bigint, value: bigint, what: string): number {
+  if (value < least)
+    throw new QuoinError('DATA', `The ${what} of a regular expression function must be at least ${least}.`);
+  return Number(value);
+}
+
+/** Stops at each match from the character numbered `start` on. */
+function* matchesOf(text: string, pattern: string, flags: string, start: bigint): Generator<Matcher> {
+  const skipped = atLeast(1n, start, 'start');
+  const matcher = regexOf(pattern, flags).matcher(text);
+  const characters = skipped === 1 ? [] : [...text];
+  if (skipped - 1 > characters.length) return;
+  const from = characters.slice(0, skipped - 1).join('').length;
+  for (let found = matcher.find(from); found; found = matcher.find()) yield matcher;
+}
+
+function nthMatch(text: string, pattern: string, flags: string, start: bigint, nth: bigint): Matcher | undefined {
+  let left = atLeast(1n, nth, 'match number');
+  for (const match of matchesOf(text, pattern, flags, start)) if (--left === 0) return match;
+  return undefined;
+}
+
+/** A pattern without groups counts as its own first group. */
+function groupNumber(match: Matcher, asked: number): number | undefined {
+  return asked <= match.groupCount() ? asked : asked === 1 ? 0 : undefined;
+}
+
+function substringOf(text: string, pattern: string, start = 1n, nth = 1n, flags = '', group = 0n): string | null {
+  const asked = atLeast(0n, group, 'group');
+  const match = nthMatch(text, pattern, flags, start, nth);
+  const number = match && groupNumber(match, asked);
+  return match && number !== undefined ? match.group(number) : null;
+}
+
+function positionOf(
+  text: string,
+  pattern: string,
+  start = 1n,
+  nth = 1n,
+  wantsEnd = 0n,
+  flags = '',
+  group = 0n,
+): bigint {
+  if (wantsEnd !== 0n && wantsEnd !== 1n)
+    throw new QuoinError('DATA', 'The end option of regexp_instr must be 0 or 1.');
+  const asked = atLeast(0n, group, 'group');
+  const match = nthMatch(text, pattern, flags, start, nth);
+  const number = match && groupNumber(match, asked);
+  const index = match && number !== undefined ? (wantsEnd ? match.end(number) : match.start(number)) : -1;
+  return index < 0 ? 0n : BigInt([...text.slice(0, index)].length + 1);
+}
+
+function countOf(text: string, pattern: string, start = 1n, flags = ''): bigint {
+  return BigInt([...matchesOf(text, pattern, flags, start)].length);
+}
+
+/** Replaces the match numbered `nth`, or all if it is 0. */
+function replaceFrom(text: string, pattern: string, replacement: string, start = 1n, nth = 1n, flags = ''): string {
+  const wanted = atLeast(0n, nth, 'match number');
+  let [result, copied, count] = ['', 0, 0];
+  for (const match of matchesOf(text, pattern, flags.replaceAll('g', ''), start)) {
+    if (++count < wanted) continue;
+    const expand = (_: string, mark: string): string => {
+      const group = mark === '&' ? 0 : Number(mark);
+      return mark === '\\' ? mark : group <= match.groupCount() ? (match.group(group) ?? '') : '';
+    };
+    result += text.slice(copied, match.start()) + replacement.replace(/\\([1-9&\\])/g, expand);
+    copied = match.end();
+    if (count === wanted) break;
+  }
+  return result + text.slice(copied);
+}
+
+const replaceWithFlags = (text: string, pattern: string, replacement: string, flags: string): string =>
+  replaceFrom(text, pattern, replacement, 1n, flags.includes('g') ? 0n : 1n, flags);
+const isMatch = (text: string, pattern: string, flags = ''): boolean => regexOf(pattern, flags).test(text);
+const firstGroup = (text: string, pattern: string): string | null => substringOf(text, pattern, 1n, 1n, '', 1n);
+
+function operator(name: string, flags: string, wanted: boolean): ScalarFunction {
+  const test = hosted((text: string, pattern: string) => isMatch(text, pattern, flags) === wanted);
+  return scalar(name, ['text', 'text'], BOOLEAN, test);
+}
+
+/** One overload for each number of the optional parameters. */
+function withOptional(
+  name: string,
+  required: readonly TypeKind[],
+  optional: readonly TypeKind[],
+  returns: SqlType,
+  implementation: Implementation,
+  options?: Options,
+): ScalarFunction[] {
+  return Array.from({ length: optional.length + 1 }, (_, count) =>
+    scalar(name, [...required, ...optional.slice(0, count)], returns, implementation, options),
+  );
+}
+
+const TWO_TEXTS: readonly TypeKind[] = ['text', 'text'];
+const MAKES_NULLS: Options = { makesNulls: true };
+const similarSubstring = (text: string, pattern: string, escapeMark: string): string | null =>
+  firstGroup(text, similarToRegex(pattern, escapeMark));
+
+export const REGEX: readonly ScalarFunction[] = [
+  operator('~', '', true),
+  operator('~*', 'i', true),
+  operator('!~', '', false),
+  operator('!~*', 'i', false),
+  ...withOptional('regexp_like', TWO_TEXTS, ['text'], BOOLEAN, hosted(isMatch)),
+  ...withOptional('regexp_count', TWO_TEXTS, ['integer', 'text'], INTEGER, hosted(countOf)),
+  ...withOptional(
+    'regexp_instr',
+    TWO_TEXTS,
+    ['integer', 'integer', 'integer', 'text', 'integer'],
+    INTEGER,
+    hosted(positionOf),
+  ),
+  ...withOptional(
+    'regexp_substr',
+    TWO_TEXTS,
+    ['integer', 'integer', 'text', 'integer'],
+    TEXT,
+    hosted(substringOf),
+    MAKES_NULLS,
+  ),
+  scalar('regexp_replace', [...TWO_TEXTS, 'text', 'text'], TEXT, hosted(replaceWithFlags)),
+  ...withOptional('regexp_replace', [...TWO_TEXTS, 'text'], ['integer', 'integer', 'text'], TEXT, hosted(replaceFrom)),
+  scalar('substring', TWO_TEXTS, TEXT, hosted(firstGroup), MAKES_NULLS),
+  scalar('substring', [...TWO_TEXTS, 'text'], TEXT, hosted(similarSubstring), MAKES_NULLS),
+  ...withOptional('similar_to_escape', ['text'], ['text'], TEXT, hosted(similarToRegex)),
+];

@@ -1,0 +1,186 @@
+import { QuoinError } from '../../../planner/errors.ts';
+import { formatValue } from '../../../planner/types/format-value.ts';
+import { BIGINT, INTEGER, type SqlType, TEXT } from '../../../planner/types/sql-type.ts';
+import type { Value } from '../../../planner/types/value.ts';
+import { bytesDatum, intDatum } from '../../values/datum.ts';
+import { load } from '../../wasm/memory.ts';
+import { i32 } from '../../wasm/scalars.ts';
+import {
+  always,
+  bytesOf,
+  guarded,
+  hosted,
+  hostedWithTypes,
+  hostOf,
+  intOf,
+  NEVER_FAILS,
+  orHost,
+  scalar,
+} from '../define.ts';
+import type { Implementation, ScalarFunction } from '../definition.ts';
+import { MAX_TEXT_BYTES, outputText, TEXT_TOO_LONG } from './build.ts';
+import { NEGATIVE_LENGTH } from './slices.ts';
+import { afterCharacter, append, between, codeOf, countCharacters, endOf, inCase } from './utf8.ts';
+
+// The less common functions that make new text.
+
+const LAST_CODE_POINT = 0x10ffffn;
+
+function repeat(text: string, count: bigint): string {
+  if (Buffer.byteLength(text) * Number(count) > MAX_TEXT_BYTES) throw new QuoinError('DATA', TEXT_TOO_LONG);
+  return text.repeat(Math.max(Number(count), 0));
+}
+
+/** Inline when the text is to grow and the filler is one byte. */
+function pad(side: 'left' | 'right'): Implementation {
+  return always(
+    guarded((emitter, args) =>
+      orHost(emitter, args, 'bytes', (giveUp) => {
+        const { f } = emitter;
+        const [text, filler] = [bytesOf(args[0]), args[2] && bytesOf(args[2])];
+        if (filler) f.jumpIf(filler.length.ne(1), giveUp);
+        const missing = f.let(intOf(args[1]).sub(countCharacters(f, text).toI64U()));
+        f.jumpIf(missing.gtU(0xffff), giveUp);
+        const address = f.let(emitter.allocate(text.length.add(missing.toI32())));
+        const cursor = f.variable(address);
+        if (side === 'right') append(f, cursor, text);
+        f.forRange(0, missing.toI32(), () => {
+          f.storeNarrow(1, cursor, filler ? load.u8(filler.address) : i32(codeOf(' ')));
+          f.increment(cursor);
+        });
+        if (side === 'left') append(f, cursor, text);
+        return between(address, cursor);
+      }),
+    ),
+    hostOf((text: string, length: bigint, filler: string = ' ') => {
+      const [characters, fillers] = [[...text], [...filler]];
+      const missing = Number(length) - characters.length;
+      if (missing <= 0 || filler === '') return characters.slice(0, Math.max(Number(length), 0)).join('');
+      const whole = repeat(filler, BigInt(Math.floor(missing / fillers.length)));
+      const padding = whole + fillers.slice(0, missing % fillers.length).join('');
+      return side === 'left' ? padding + text : text + padding;
+    }),
+  );
+}
+
+const reverse: Implementation = always(
+  guarded((emitter, [argument]) => {
+    const { f } = emitter;
+    const text = bytesOf(argument);
+    const address = f.let(emitter.allocate(text.length));
+    const [position, end] = [f.variable(text.address), f.let(endOf(text))];
+    f.while(position.ltU(end), () => {
+      const next = f.let(afterCharacter(position));
+      const shift = f.let(address.add(end.sub(next)).sub(position));
+      f.forRange(position, next, (byte) => f.storeNarrow(1, byte.add(shift), load.u8(byte)));
+      f.set(position, next);
+    });
+    return bytesDatum(address, text.length);
+  }),
+);
+
+const firstCodePoint: Implementation = always(
+  guarded(
+    (emitter, args) =>
+      orHost(emitter, args, 'int', (giveUp) => {
+        const { address, length } = bytesOf(args[0]);
+        const byte = emitter.f.let(length.select(load.u8(address), i32(0)));
+        emitter.f.jumpIf(byte.geU(0x80), giveUp);
+        return intDatum(byte.toI64U());
+      }),
+    { min: 0n, max: LAST_CODE_POINT },
+  ),
+  hostOf((text: string) => BigInt(text.codePointAt(0) ?? 0)),
+);
+
+function character(code: bigint): string {
+  const isSurrogate = code >= 0xd800n && code <= 0xdfffn;
+  if (code <= 0n || code > LAST_CODE_POINT || isSurrogate)
+    throw new QuoinError('DATA', `No character has the code ${code}.`);
+  return String.fromCodePoint(Number(code));
+}
+
+function initialCapitals(text: string): string {
+  return text.replace(
+    /([\p{Alphabetic}\p{Nd}])([\p{Alphabetic}\p{Nd}]*)/gu,
+    (_, first: string, rest: string) => inCase(first, 'upper') + inCase(rest, 'lower'),
+  );
+}
+
+function translate(text: string, from: string, to: string): string {
+  const targets = [...to];
+  const replacements = new Map(
+    [...from].map((source, index): [string, string] => [source, targets[index] ?? '']).reverse(),
+  );
+  return Array.from(text, (source) => replacements.get(source) ?? source).join('');
+}
+
+function overlay(text: string, insert: string, start: bigint, count: bigint = BigInt([...insert].length)): string {
+  if (start <= 0n) throw new QuoinError('DATA', NEGATIVE_LENGTH);
+  const characters = [...text];
+  const after = characters.slice(Math.max(Number(start + count) - 1, 0));
+  return characters.slice(0, Number(start) - 1).join('') + insert + after.join('');
+}
+
+function quoteLiteral(text: string): string {
+  return `${text.includes('\\') ? 'E' : ''}'${text.replace(/['\\]/g, '$&$&')}'`;
+}
+
+const quoteValue = hostedWithTypes(([value], [type]) => quoteLiteral(formatValue(value, type)));
+
+const FORMAT_FIELD = /%(?:%|(?:(\d+)\$)?(-?)(\d*)(.?))/gs;
+
+function format([template, ...args]: readonly Value[], [, ...types]: readonly SqlType[]): Value {
+  if (typeof template !== 'string') return null;
+  let next = 0;
+  return template.replace(
+    FORMAT_FIELD,
+    (field, position: string | undefined, flag: string, width: string, style: string) => {
+      if (field === '%%') return '%';
+      if (style === 'I' || style === '*') throw new QuoinError('UNSUPPORTED', `format does not support %${style}.`);
+      if (style !== 's' && style !== 'L') throw new QuoinError('DATA', 'A % in format must start %s, %L or %%.');
+      const index = position === undefined ? next : Number(position) - 1;
+      if (args[index] === undefined) throw new QuoinError('DATA', `format has no argument number ${index + 1}.`);
+      next = index + 1;
+      const plain = args[index] === null ? undefined : outputText(args[index], types[index]);
+      const text = style === 's' ? (plain ?? '') : plain === undefined ? 'NULL' : quoteLiteral(plain);
+      const padding = repeat(' ', BigInt(width) - BigInt([...text].length));
+      return flag ? text + padding : padding + text;
+    },
+  );
+}
+
+function inBase(name: string, radix: number): ScalarFunction[] {
+  return [INTEGER, BIGINT].map(({ kind }, index) => {
+    const write = hosted((value: bigint) => BigInt.asUintN(32 << index, value).toString(radix));
+    return scalar(name, [kind], TEXT, write, NEVER_FAILS);
+  });
+}
+
+function normalize(text: string, form: string = 'NFC'): string {
+  if (!/^NFK?[CD]$/.test(form)) throw new QuoinError('DATA', 'The normal form must be NFC, NFD, NFKC or NFKD.');
+  return text.normalize(form);
+}
+
+export const RESHAPING: readonly ScalarFunction[] = [
+  scalar('lpad', ['text', 'integer'], TEXT, pad('left')),
+  scalar('lpad', ['text', 'integer', 'text'], TEXT, pad('left')),
+  scalar('rpad', ['text', 'integer'], TEXT, pad('right')),
+  scalar('rpad', ['text', 'integer', 'text'], TEXT, pad('right')),
+  scalar('repeat', ['text', 'integer'], TEXT, hosted(repeat)),
+  scalar('reverse', ['text'], TEXT, reverse, NEVER_FAILS),
+  scalar('ascii', ['text'], INTEGER, firstCodePoint, NEVER_FAILS),
+  scalar('chr', ['integer'], TEXT, hosted(character)),
+  scalar('initcap', ['text'], TEXT, hosted(initialCapitals), NEVER_FAILS),
+  scalar('translate', ['text', 'text', 'text'], TEXT, hosted(translate), NEVER_FAILS),
+  scalar('overlay', ['text', 'text', 'integer'], TEXT, hosted(overlay)),
+  scalar('overlay', ['text', 'text', 'integer', 'integer'], TEXT, hosted(overlay)),
+  scalar('normalize', ['text'], TEXT, hosted(normalize), NEVER_FAILS),
+  scalar('normalize', ['text', 'text'], TEXT, hosted(normalize)),
+  scalar('quote_literal', ['any'], TEXT, quoteValue, NEVER_FAILS),
+  scalar('format', ['text'], TEXT, hostedWithTypes(format)),
+  scalar('format', ['text', 'any'], TEXT, hostedWithTypes(format), { strict: false, variadic: true, makesNulls: true }),
+  ...inBase('to_hex', 16),
+  ...inBase('to_oct', 8),
+  ...inBase('to_bin', 2),
+];

@@ -1,0 +1,138 @@
+import { QuoinError } from '../../../planner/errors.ts';
+import {
+  civilFromDays,
+  daysFromCivil,
+  floorDivide,
+  MICROS_PER_HOUR,
+  MICROS_PER_MINUTE,
+  MICROS_PER_SECOND,
+  splitTimestamp,
+  weekdayOf,
+} from '../../../planner/types/calendar.ts';
+import { INTERVAL, TIMESTAMP, TIMESTAMPTZ } from '../../../planner/types/sql-type.ts';
+import { type TimeUnit, timeUnitNamed } from '../../../planner/types/time-unit.ts';
+import { fromLocalTime, timeZoneNamed, toLocalTime } from '../../../planner/types/time-zone.ts';
+import { type Interval, MICROS_PER_DAY } from '../../../planner/types/value.ts';
+import { quoteText } from '../../../planner/types/value-errors.ts';
+import { INT64 } from '../../values/datum.ts';
+import { HOSTED, hosted, hostOf, scalar } from '../define.ts';
+import type { Implementation, ScalarFunction } from '../definition.ts';
+import {
+  argument,
+  constant,
+  difference,
+  type Formula,
+  floorQuotient,
+  inlineFormula,
+  limitedTo,
+  narrowStep,
+  product,
+  rangeOver,
+  sum,
+  within,
+} from '../formula.ts';
+import { monthNumberOf, startOfMonth } from './civil.ts';
+import { daysSinceMonday } from './extract.ts';
+import { daysToMicros, intervalArgument, type Moment, momentArgument } from './parts.ts';
+
+/** A unit is so many microseconds, or so many months counted from the month numbered `origin`. */
+type Period = { readonly micros: bigint } | { readonly months: bigint; readonly origin: bigint } | 'week';
+
+const PERIODS: Readonly<Record<TimeUnit, Period>> = {
+  microsecond: { micros: 1n },
+  millisecond: { micros: 1000n },
+  second: { micros: MICROS_PER_SECOND },
+  minute: { micros: MICROS_PER_MINUTE },
+  hour: { micros: MICROS_PER_HOUR },
+  day: { micros: MICROS_PER_DAY },
+  week: 'week',
+  month: { months: 1n, origin: 0n },
+  quarter: { months: 3n, origin: 0n },
+  year: { months: 12n, origin: 0n },
+  decade: { months: 120n, origin: 0n },
+  century: { months: 1200n, origin: 12n },
+  millennium: { months: 12_000n, origin: 12n },
+};
+
+function periodNamed(name: string): Period {
+  const unit = timeUnitNamed(name);
+  if (unit) return PERIODS[unit];
+  throw new QuoinError(
+    'DATA',
+    `date_trunc has no unit ${quoteText(name)}. Use one of: ${Object.keys(PERIODS).join(', ')}.`,
+  );
+}
+
+function startOfPeriod({ days, micros }: Moment, period: Period): Formula {
+  const floorTo = (value: Formula, size: bigint): Formula => product(floorQuotient(value, size), constant(size));
+  if (period === 'week') return daysToMicros(difference(days, daysSinceMonday(days)));
+  if ('micros' in period) return floorTo(micros, period.micros);
+  const sinceOrigin = difference(monthNumberOf(days), constant(period.origin));
+  return daysToMicros(startOfMonth(sum(floorTo(sinceOrigin, period.months), constant(period.origin))));
+}
+
+/** The same outside a kernel, for a unit that varies by row or a local time. */
+function truncateTimestamp(timestamp: bigint, period: Period): bigint {
+  const { days } = splitTimestamp(timestamp);
+  if (period === 'week') return BigInt(days - weekdayOf(days - 1)) * MICROS_PER_DAY;
+  if ('micros' in period) return floorDivide(timestamp, period.micros) * period.micros;
+  const { year, month } = civilFromDays(days);
+  const start =
+    floorDivide(BigInt(12 * year + month - 1) - period.origin, period.months) * period.months + period.origin;
+  const startYear = Number(floorDivide(start, 12n));
+  return BigInt(daysFromCivil(startYear, Number(start) - 12 * startYear + 1, 1)) * MICROS_PER_DAY;
+}
+
+const truncate: Implementation = {
+  specialize: (domains, result) => {
+    const unit = typeof domains[0].constant === 'string' ? timeUnitNamed(domains[0].constant) : undefined;
+    return unit ? inlineFormula(within(result, startOfPeriod(momentArgument(domains, 1), PERIODS[unit]))) : HOSTED;
+  },
+  host: hostOf((unit: string, timestamp: bigint) => truncateTimestamp(timestamp, periodNamed(unit))),
+};
+
+function truncateInZone(unit: string, instant: bigint, zoneName: string): bigint {
+  const [period, zone] = [periodNamed(unit), timeZoneNamed(zoneName)];
+  const local = toLocalTime(instant, zone);
+  const start = truncateTimestamp(local, period);
+  // Within a day the offset stays, so that the two hours of a night when clocks go back stay apart.
+  const keepsOffset = period !== 'week' && 'micros' in period && period.micros < MICROS_PER_DAY;
+  return keepsOffset ? instant - (local - start) : fromLocalTime(start, zone);
+}
+
+function truncateInterval(unit: string, { months, days, micros }: Interval): Interval {
+  const period = periodNamed(unit);
+  if (period === 'week')
+    throw new QuoinError(
+      'DATA',
+      'An interval cannot be truncated to weeks, since months hold no whole number of them.',
+    );
+  if ('months' in period) return { months: months - (months % Number(period.months)), days: 0, micros: 0n };
+  return { months, days, micros: period.micros === MICROS_PER_DAY ? 0n : micros - (micros % period.micros) };
+}
+
+const BAD_STRIDE = 'The stride of date_bin must be above zero, and without months or years.';
+
+const bin: Implementation = {
+  specialize: (domains, result) => {
+    const { months, days, micros } = intervalArgument(domains, 0);
+    const length = sum(sum(daysToMicros(days), micros), limitedTo(rangeOver(0n), BAD_STRIDE, months));
+    const stride = limitedTo({ min: 1n, max: INT64.max }, BAD_STRIDE, length);
+    const timestamp = argument(domains, 1);
+    const sinceOrigin = difference(timestamp, argument(domains, 2));
+    const intoBin = narrowStep({ min: 0n, max: stride.range.max - 1n }, [sinceOrigin, stride], (f, offset, size) => {
+      const rest = f.let(offset.rem(size));
+      return rest.add(size.and(rest.shr(63)));
+    });
+    return inlineFormula(within(result, difference(timestamp, intoBin)));
+  },
+};
+
+export const TRUNCATION: readonly ScalarFunction[] = [
+  ...[TIMESTAMP, TIMESTAMPTZ].flatMap((type) => [
+    scalar('date_trunc', ['text', type.kind], type, truncate),
+    scalar('date_bin', ['interval', type.kind, type.kind], type, bin),
+  ]),
+  scalar('date_trunc', ['text', 'timestamptz', 'text'], TIMESTAMPTZ, hosted(truncateInZone)),
+  scalar('date_trunc', ['text', 'interval'], INTERVAL, hosted(truncateInterval)),
+];

@@ -1,0 +1,92 @@
+import { QuoinError } from '../../../planner/errors.ts';
+import { floorDivide, MICROS_PER_SECOND } from '../../../planner/types/calendar.ts';
+import { TIMESTAMP, TIMESTAMPTZ } from '../../../planner/types/sql-type.ts';
+import {
+  findTimeZone,
+  fromLocalTime,
+  type TimeZone,
+  timeZoneNamed,
+  toLocalTime,
+} from '../../../planner/types/time-zone.ts';
+import { type Interval, MICROS_PER_DAY, type Range } from '../../../planner/types/value.ts';
+import { intDatum } from '../../values/datum.ts';
+import { load } from '../../wasm/memory.ts';
+import { HOSTED, hosted, hostOf, scalar } from '../define.ts';
+import type { Implementation, ScalarFunction } from '../definition.ts';
+import { argument, type Formula, inlineFormula, lowOf, step, sum, within } from '../formula.ts';
+
+// `x AT TIME ZONE zone`. With a constant zone, a kernel looks the offset up in a table that covers the range of x.
+
+type Conversion = (timestamp: bigint, zone: TimeZone) => bigint;
+
+/** A slot of the table spans 2^39 microseconds, or six days. No zone has changed its offset twice within one. */
+const SLOT_BITS = 39n;
+const SLOT_BYTES = 16;
+/** Over 130 years. Filling a slot takes a few microseconds. */
+const MOST_SLOTS = 8192n;
+const OFFSETS: Range = { min: -MICROS_PER_DAY, max: MICROS_PER_DAY };
+
+/** For each slot: when the offset changes, as 64 bits, then the offsets in seconds before and after, as 32 each. */
+function offsetTable(zone: TimeZone, convert: Conversion, firstSlot: bigint, lastSlot: bigint): Uint8Array {
+  const offsetAt = (second: bigint): number =>
+    Number(convert(second * MICROS_PER_SECOND, zone) / MICROS_PER_SECOND - second);
+  const table = Buffer.alloc(Number(lastSlot - firstSlot + 1n) * SLOT_BYTES);
+  for (let slot = firstSlot; slot <= lastSlot; slot++) {
+    let [from, to] = [slot, slot + 1n].map((edge) => floorDivide(edge << SLOT_BITS, MICROS_PER_SECOND));
+    const [before, after] = [offsetAt(from), offsetAt(to)];
+    while (before !== after && to - from > 1n) {
+      const middle = (from + to) >> 1n;
+      if (offsetAt(middle) === before) from = middle;
+      else to = middle;
+    }
+    const position = Number(slot - firstSlot) * SLOT_BYTES;
+    table.writeBigInt64LE(to * MICROS_PER_SECOND, position);
+    table.writeInt32LE(before, position + 8);
+    table.writeInt32LE(after, position + 12);
+  }
+  return table;
+}
+
+function offsetOf(timestamp: Formula, zone: TimeZone, convert: Conversion): Formula {
+  const [firstSlot, lastSlot] = [timestamp.range.min >> SLOT_BITS, timestamp.range.max >> SLOT_BITS];
+  return step(OFFSETS, [timestamp], (emitter, datum) => {
+    const table = emitter.constantBytes(offsetTable(zone, convert, firstSlot, lastSlot));
+    const slot = emitter.f.let(table.add(lowOf(datum).shr(SLOT_BITS).sub(firstSlot).toI32().mul(SLOT_BYTES)));
+    const hasChanged = lowOf(datum).ge(load.i64(slot));
+    return intDatum(
+      load
+        .i32(slot.add(hasChanged.shl(2)), 8)
+        .toI64()
+        .mul(MICROS_PER_SECOND),
+    );
+  });
+}
+
+function inNamedZone(convert: Conversion): Implementation {
+  return {
+    specialize: (domains, result) => {
+      const [{ constant: name }, { constant }] = domains;
+      const zone = typeof name === 'string' && constant === undefined ? findTimeZone(name) : undefined;
+      const timestamp = argument(domains, 1);
+      if (!zone || (timestamp.range.max - timestamp.range.min) >> SLOT_BITS > MOST_SLOTS) return HOSTED;
+      const converted = within(result, sum(timestamp, offsetOf(timestamp, zone, convert)));
+      return { ...inlineFormula(converted), needsLiveArguments: true };
+    },
+    host: hostOf((name: string, timestamp: bigint) => convert(timestamp, timeZoneNamed(name))),
+  };
+}
+
+function atOffset(convert: Conversion): Implementation {
+  return hosted(({ months, days, micros }: Interval, timestamp: bigint) => {
+    if (months !== 0 || days !== 0)
+      throw new QuoinError('DATA', 'A time zone cannot be an interval of days or months.');
+    return convert(timestamp, () => Number(micros / MICROS_PER_SECOND));
+  });
+}
+
+export const ZONES: readonly ScalarFunction[] = [
+  scalar('timezone', ['text', 'timestamptz'], TIMESTAMP, inNamedZone(toLocalTime)),
+  scalar('timezone', ['text', 'timestamp'], TIMESTAMPTZ, inNamedZone(fromLocalTime)),
+  scalar('timezone', ['interval', 'timestamptz'], TIMESTAMP, atOffset(toLocalTime)),
+  scalar('timezone', ['interval', 'timestamp'], TIMESTAMPTZ, atOffset(fromLocalTime)),
+];
