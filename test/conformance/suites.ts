@@ -1,0 +1,7 @@
+import { existsSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+
+/** Other people's test suites are not part of the repository. Those tests run where this folder has them. */
+export const SUITES = fileURLToPath(new URL('../../../shared/conformance/', import.meta.url));
+
+export const HAS_SUITES = existsSync(SUITES);
