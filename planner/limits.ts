@@ -4,8 +4,8 @@ import { QuoinError } from './errors.ts';
 export const LIMITS = {
   sqlBytes: 16 * 1024 * 1024,
   parameters: 65_535,
-  /** In one IN list or array, and rows in one VALUES. */
-  listLength: 1_000_000,
+  /** In all the lists of one text together, such as IN and VALUES, or in one array parameter. */
+  listItems: 3_000_000,
   /** Of a table or a select list. */
   columns: 4096,
   expressionDepth: 1200,

@@ -79,7 +79,8 @@ const GUESSING_COSTS: Partial<Record<TypeKind, number>> = {
 };
 const UNLIKELY_GUESS_COST = 4;
 const ANY_COST = 8;
-/** A number, boolean or Date parameter is read as another family's type only if nothing else fits. */
+/** When nothing else fits, a parameter is read as a narrower type of its family, or at last as any other type. */
+const NARROWING_COST = 20;
 const REREADING_COST = 30;
 
 function argumentCost(arg: Expr, parameter: ParameterKind, call: CallSite): number {
@@ -91,6 +92,7 @@ function argumentCost(arg: Expr, parameter: ParameterKind, call: CallSite): numb
   if (isUntyped(arg)) {
     const followsLead = isNumber(arg.type) ? parameter === 'real' : castsImplicitly(parameter, from);
     if (followsLead && parameter === call.lead) return 0;
+    if (castsImplicitly(parameter, from)) return NARROWING_COST + guess;
     if (!castsImplicitly(from, parameter)) return REREADING_COST + guess;
   }
   if (!castsImplicitly(from, parameter)) return Infinity;

@@ -52,6 +52,7 @@ function evictOlderHalf(): void {
 
 function parseStatements(text: string): ParsedStatement[] {
   checkLimit(Buffer.byteLength(text), LIMITS.sqlBytes, 'bytes of SQL');
+  if (text.length > LIMITS.listItems) checkLimit(countCommas(text), LIMITS.listItems, 'list items in one SQL text');
   if (text === '') return [];
   const nul = text.indexOf('\0');
   if (nul >= 0) {
@@ -65,6 +66,16 @@ function parseStatements(text: string): ParsedStatement[] {
   } catch (error) {
     throw parseError(error, text);
   }
+}
+
+/** Outside quotes. It finds a list that is too long without the seconds that parsing it would take. */
+function countCommas(text: string): number {
+  let commas = 0;
+  for (let index = 0; index < text.length; index++) {
+    if (text[index] === ',') commas++;
+    else if (text[index] === "'") index = Math.max(index, text.indexOf("'", index + 1));
+  }
+  return commas;
 }
 
 function describe({ stmt, stmt_location: start = 0, stmt_len: length }: RawStmt, text: string): ParsedStatement {

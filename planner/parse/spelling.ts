@@ -6,6 +6,8 @@
 interface Word {
   /** In UTF-8 bytes, like the tree's locations. */
   readonly location: number;
+  /** In UTF-16 units. */
+  readonly index: number;
   readonly typed: string;
 }
 
@@ -21,13 +23,16 @@ const NAME_FIELDS: ReadonlySet<string> = new Set([
   ...['fields', 'colnames', 'aliascolnames', 'usingClause', 'colNames', 'aliases', 'objects', 'keys', 'fk_attrs'],
 ]);
 
+/** An expression may end in keywords that have no location, and its alias may repeat one: `case … end as End`. */
+const KEYWORDS_THEN_AS = /^\w+(?:[\s)]+(?:precision|with|without|time|zone|row|preceding|following|end))*[\s)]+as\s+$/i;
+
 type Tree = Record<string, unknown>;
 
 /** Changes the statements' trees in place. */
 export function restoreSpelling(statements: readonly { stmt?: object; stmt_location?: number }[], text: string): void {
   const words = wordsByParsedName(text);
   if (words.size === 0) return;
-  const speller = new Speller(words);
+  const speller = new Speller(words, text);
   for (const { stmt, stmt_location } of statements) speller.visit(stmt as Tree, stmt_location ?? 0, false);
 }
 
@@ -48,7 +53,7 @@ function wordsByParsedName(text: string): Map<string, Word[]> {
     index = match.index;
     const name = parsedName(typed, isAscii);
     const alike = words.get(name) ?? [];
-    if (alike.push({ location, typed }) === 1) words.set(name, alike);
+    if (alike.push({ location, index, typed }) === 1) words.set(name, alike);
     if (name !== typed) changed.set(name, alike);
   }
   return changed;
@@ -76,11 +81,13 @@ function parsedName(typed: string, isAscii: boolean): string {
  */
 class Speller {
   private readonly words: ReadonlyMap<string, readonly Word[]>;
+  private readonly text: string;
   /** The items of SET, where the name comes before the value, unlike in a select list. */
   private readonly assignments = new Set<Tree>();
 
-  constructor(words: ReadonlyMap<string, readonly Word[]>) {
+  constructor(words: ReadonlyMap<string, readonly Word[]>, text: string) {
     this.words = words;
+    this.text = text;
   }
 
   /** Returns a location past everything that the node is known to cover. */
@@ -120,6 +127,8 @@ class Speller {
       if (words[middle].location < from) low = middle + 1;
       else high = middle;
     }
+    const next = field === 'name' ? words[low + 1] : undefined;
+    if (next && KEYWORDS_THEN_AS.test(this.text.slice(words[low].index, next.index))) low++;
     node[field] = words[low].typed;
     return words[low].location + 1;
   }

@@ -1,5 +1,6 @@
 import { QuoinError } from '../errors.ts';
 import { type Expr, type Literal, literal } from '../logical/expr.ts';
+import { formatDecimal, rescale } from './decimal.ts';
 import { parseValue } from './parse-value.ts';
 import {
   comparesDirectly,
@@ -103,12 +104,12 @@ export function adapt(expr: Expr, neighbour: SqlType): Expr {
   return neighbour.kind === 'decimal' ? castToDecimal(expr) : readAs(expr, neighbour);
 }
 
-/** Converts without asking whether the cast is allowed. A literal is converted at once where that is exact. */
+/** Converts without asking whether the cast is allowed. A literal is converted at once where that is simple. */
 export function castTo(expr: Expr, type: SqlType): Expr {
   if (isUntyped(expr)) return sameType(expr.type, type) ? settle(expr) : readAs(expr, type);
   if (sameType(expr.type, type)) return expr;
   if (expr.kind === 'literal') {
-    const value = convertExactly(expr, type);
+    const value = expr.value === null ? null : (convertExactly(expr, type) ?? convertExactNumber(expr, type));
     if (value !== undefined) return literal(value, type);
   }
   return expr.type.kind === 'null' ? literal(null, type) : { kind: 'cast', type, args: [expr] };
@@ -131,19 +132,24 @@ export function convertExactly({ value, type: from }: Literal, to: SqlType): Val
   if (typeof value !== 'bigint') return;
   if (isExactNumber(from)) {
     if (isFloat(to)) return parseValue(`${value}e-${scaleOf(from)}`, to);
-    return isExactNumber(to) ? rescale(value, scaleOf(from), to) : undefined;
+    return isExactNumber(to) ? rescaleExactly(value, scaleOf(from), to) : undefined;
   }
+  if (from.kind === 'time') return to.kind === 'interval' ? { months: 0, days: 0, micros: value } : undefined;
   if (to.kind !== 'timestamp' && to.kind !== 'timestamptz') return;
-  if (from.kind === 'date') return value * MICROS_PER_DAY;
-  return from.kind === 'time' ? undefined : value;
+  return from.kind === 'date' ? value * MICROS_PER_DAY : value;
 }
 
-function rescale(value: bigint, scale: number, to: SqlType): bigint | undefined {
-  const shift = scaleOf(to) - scale;
-  const factor = 10n ** BigInt(Math.abs(shift));
-  if (shift < 0 && value % factor !== 0n) return;
-  const scaled = shift < 0 ? value / factor : value * factor;
-  return fitsType(scaled, to) ? scaled : undefined;
+function rescaleExactly(value: bigint, scale: number, to: SqlType): bigint | undefined {
+  const scaled = rescale(value, scale, scaleOf(to));
+  return rescale(scaled, scaleOf(to), scale) === value && fitsType(scaled, to) ? scaled : undefined;
+}
+
+/** The casts that lose something but that a long INSERT makes for every row, where a kernel would be too slow. */
+function convertExactNumber({ value, type: from }: Literal, to: SqlType): Value | undefined {
+  if (typeof value !== 'bigint' || !isExactNumber(from)) return;
+  if (to.kind === 'text') return formatDecimal(value, scaleOf(from));
+  const rounded = isExactNumber(to) ? rescale(value, scaleOf(from), scaleOf(to)) : undefined;
+  return rounded !== undefined && fitsType(rounded, to) ? rounded : undefined;
 }
 
 /** The type in which values of the two types are compared. As in PostgreSQL, REAL meets other numbers as DOUBLE. */

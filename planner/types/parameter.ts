@@ -14,7 +14,7 @@ export type Parameter = ScalarParameter | { readonly kind: 'array'; readonly ite
 /** Throws INPUT for a value that SQL has no place for. */
 export function toParameter(value: unknown): Parameter {
   if (!Array.isArray(value)) return toScalarParameter(value);
-  checkLimit(value.length, LIMITS.listLength, 'values in an array parameter');
+  checkLimit(value.length, LIMITS.listItems, 'values in an array parameter');
   return { kind: 'array', items: Array.from(value, toScalarParameter) };
 }
 

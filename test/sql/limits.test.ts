@@ -51,6 +51,7 @@ describe('within the limits', () => {
 describe('past a limit', () => {
   test.each([
     ['the size of the text', () => `select 1 -- ${'x'.repeat(LIMITS.sqlBytes)}`],
+    ['list items', () => `select 1 in (${'1,'.repeat(LIMITS.listItems + 1)}1)`],
     ['columns', () => `select ${list(LIMITS.columns + 1, () => '1')}`],
     ['a long sum', () => `select ${list(LIMITS.expressionDepth + 1, () => '1', ' + ')}`],
     ['a sum too long for the parser', () => `SELECT ${list(100_000, () => '1', ' + ')}`],

@@ -21,7 +21,6 @@ export function bindArray(array: Node | undefined, scope: Scope): Expr[] | undef
   if ('A_ArrayExpr' in node) {
     const { elements = [], ...rest } = node.A_ArrayExpr;
     refuseRest(rest);
-    checkLimit(elements.length, LIMITS.listLength, 'values in an array');
     return bindExprs(elements, scope);
   }
   const parameter = 'ParamRef' in node ? parameterOf(node.ParamRef, scope) : undefined;
@@ -54,7 +53,7 @@ function parseArray(text: string): ScalarParameter[] {
     if (written === undefined) throw malformed();
     const isNull = quoted === undefined && written.toUpperCase() === 'NULL';
     elements.push(isNull ? { kind: 'null' } : { kind: 'string', text: written.replace(/\\(.)/gs, '$1') });
-    checkLimit(elements.length, LIMITS.listLength, 'values in an array');
+    checkLimit(elements.length, LIMITS.listItems, 'values in an array');
   }
   return elements;
 }

@@ -1,6 +1,5 @@
 import type { A_Expr, Node } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
-import { checkLimit, LIMITS } from '../../limits.ts';
 import { allOf, anyOf, type Comparator, type Expr, literal, not } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
@@ -94,7 +93,6 @@ function bindPattern(node: Node | undefined, scope: Scope): Expr[] {
 }
 
 function bindIn(left: Node, items: readonly Node[], scope: Scope): Expr {
-  checkLimit(items.length, LIMITS.listLength, 'values in an IN list');
   if (!('RowExpr' in left)) return isAmong(bindRepeated(left, scope), bindExprs(items, scope));
   const row = bindRow(left, scope);
   return anyOf(items.map((item) => compareRows('=', row, bindRow(item, scope))));

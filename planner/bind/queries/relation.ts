@@ -14,6 +14,8 @@ import { bindInformationSchema } from './information-schema.ts';
 import { bindQuery, queryOf } from './query.ts';
 import { findWithQuery } from './with.ts';
 
+const IN_VIEW = 'In the view';
+
 export interface NamedRelation {
   readonly name: string;
   readonly relation: Relation;
@@ -66,7 +68,7 @@ export function bindNamedRelation(reference: RangeVar, scope: Scope): NamedRelat
   }
   const name = readRelationName(reference);
   const withQuery = reference.schemaname === undefined ? findWithQuery(name, scope) : undefined;
-  if (withQuery) return { name: withQuery.name, relation: withQuery.read() };
+  if (withQuery) return { name: withQuery.name, relation: withQuery.read(scope.level) };
   const found = lookUpRelation(binder.catalog, name) ?? findRelation(binder.catalog, name, withQueryNames(scope));
   binder.relationsRead.add(found.name);
   return { name: found.name, relation: isView(found) ? readView(found, scope) : scan(found, binder.context) };
@@ -94,9 +96,16 @@ export function readView(view: ViewFacts, scope: Scope): Relation {
   if (!known && views.has(view)) throw new QuoinError('NAME', `The view "${view.name}" refers to itself.`);
   views.set(view, undefined);
   const [{ tree, text }] = parseSql(view.sql);
-  const query = bindViewQuery(unwrap(tree, 'ViewStmt'), view.name, text, scope);
-  views.set(view, query);
-  return share(context, query);
+  try {
+    const query = bindViewQuery(unwrap(tree, 'ViewStmt'), view.name, text, scope);
+    views.set(view, query);
+    return share(context, query);
+  } catch (error) {
+    // The excerpt is of the innermost view's text, which the user did not send.
+    if (error instanceof QuoinError && !error.message.startsWith(IN_VIEW))
+      error.message = `${IN_VIEW} "${view.name}": ${error.message}`;
+    throw error;
+  }
 }
 
 /** Binds the query of a CREATE VIEW, which sees nothing of the statement around it. */

@@ -44,7 +44,6 @@ export function bindValues(lists: readonly Node[], queryScope: Scope): Relation 
 
 /** The rows of a VALUES, all of one length. */
 export function readRows(lists: readonly Node[]): (readonly Node[])[] {
-  checkLimit(lists.length, LIMITS.listLength, 'rows in VALUES');
   const rows = lists.map((list) => unwrap(list, 'List').items ?? []);
   checkLimit(rows[0].length, LIMITS.columns, 'columns in VALUES');
   const uneven = rows.findIndex((row) => row.length !== rows[0].length);

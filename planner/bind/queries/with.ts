@@ -1,5 +1,6 @@
 import type { Node, SelectStmt, WithClause } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
+import { hasVolatileCall } from '../../logical/properties.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { decimal, MAX_DECIMAL_DIGITS, type SqlType, sameType } from '../../types/sql-type.ts';
 import { type Relation, share } from '../build-plan.ts';
@@ -65,23 +66,25 @@ export class WithQuery {
     this.isInlined = ctematerialized === 'CTEMaterializeNever';
   }
 
-  read(): Relation {
+  /** `level` is the reader's. A fresh copy is bound inside that level, so that its own reads seem to be no one else's. */
+  read(level: number): Relation {
     if (this.readSelf) return this.readSelf();
     const bound = this.bindOnce();
-    return this.isInlined ? this.bind() : share(this.clauseScope().binder.context, bound);
+    return this.isInlined ? this.bind(level) : share(this.clauseScope().binder.context, bound);
   }
 
   bindOnce(): Relation {
     if (this.bound) return this.bound;
     const { binder, level } = this.clauseScope();
     const readsBefore = binder.reads;
-    this.bound = this.bind();
-    this.isInlined ||= binder.levelReadSince(readsBefore, level - 1) !== undefined;
+    this.bound = this.bind(level);
+    const isCorrelated = binder.levelReadSince(readsBefore, level - 1) !== undefined;
+    this.isInlined = isCorrelated || (this.isInlined && !hasVolatileCall(this.bound.plan));
     return this.bound;
   }
 
-  private bind(): Relation {
-    const scope = { ...this.clauseScope(), visibleWithQueries: this.mayRecur ? Infinity : this.place };
+  private bind(level: number): Relation {
+    const scope = { ...this.clauseScope(), level, visibleWithQueries: this.mayRecur ? Infinity : this.place };
     const { withClause, ...body } = this.query;
     const asUnion = this.mayRecur ? asPlainUnion(body) : undefined;
     this.readSelf = () => {
