@@ -1,0 +1,78 @@
+/** SQL as a tree of text, which knows how each engine spells it and how each part could be made simpler. */
+
+export type Dialect = 'quoin' | 'postgres';
+
+export type Sql = string | Branch;
+
+interface Branch {
+  readonly parts: readonly Sql[];
+  /** PostgreSQL's spelling, where Quoin differs on purpose. A number stands for that part. */
+  readonly postgres?: readonly (string | number)[];
+  /** Any part of the same sort within this one may take its place. */
+  readonly sort?: string;
+  /** Text that may take its place. */
+  readonly plainest?: string;
+  /** The parts are a list, of which any but the last one left may go. */
+  readonly separator?: string;
+}
+
+export function sql(strings: TemplateStringsArray, ...values: (Sql | number)[]): Branch {
+  const parts = strings.flatMap((text, at) => {
+    const value = values[at];
+    return value === undefined ? [text] : [text, typeof value === 'number' ? String(value) : value];
+  });
+  return { parts };
+}
+
+/** A part that the two engines spell differently. In the templates, `$0` is the first operand. */
+export function spelled(quoin: string, postgres: string, ...operands: Sql[]): Sql {
+  const cut = (template: string): (string | number)[] =>
+    template.split(/\$(\d)/).map((piece, at) => (at % 2 === 0 ? piece : Number(piece)));
+  const pieces = cut(quoin);
+  return {
+    parts: pieces.map((piece) => (typeof piece === 'number' ? operands[piece] : piece)),
+    postgres: cut(postgres).map((piece) => (typeof piece === 'number' ? pieces.indexOf(piece) : piece)),
+  };
+}
+
+export function list(items: readonly Sql[], separator = ', '): Sql {
+  return { parts: items, separator };
+}
+
+export function optional(part: Sql): Sql {
+  return { parts: [part], plainest: '' };
+}
+
+export function ofSort(sort: string, part: Sql, plainest?: string): Sql {
+  return { parts: [part], sort, plainest };
+}
+
+export function render(node: Sql, dialect: Dialect): string {
+  if (typeof node === 'string') return node;
+  const parts =
+    dialect === 'postgres' && node.postgres
+      ? node.postgres.map((piece) => (typeof piece === 'number' ? node.parts[piece] : piece))
+      : node.parts;
+  return parts.map((part) => render(part, dialect)).join(node.separator ?? '');
+}
+
+/** Every tree that is one step simpler, the largest steps first. Many are not valid SQL. */
+export function* simplerThan(node: Sql): Generator<Sql> {
+  if (typeof node === 'string') return;
+  if (node.plainest !== undefined) yield node.plainest;
+  if (node.sort) yield* nearestOfSort(node.parts, node.sort);
+  if (node.separator && node.parts.length > 1) {
+    for (const at of node.parts.keys()) yield { ...node, parts: node.parts.toSpliced(at, 1) };
+  }
+  for (const [at, part] of node.parts.entries()) {
+    for (const simpler of simplerThan(part)) yield { ...node, parts: node.parts.with(at, simpler) };
+  }
+}
+
+function* nearestOfSort(parts: readonly Sql[], sort: string): Generator<Sql> {
+  for (const part of parts) {
+    if (typeof part === 'string') continue;
+    if (part.sort === sort) yield part;
+    else yield* nearestOfSort(part.parts, sort);
+  }
+}

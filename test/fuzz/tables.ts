@@ -1,0 +1,102 @@
+/** Small tables with NULLs, duplicates, extreme values, NaN, -0 and text beyond ASCII. Some are empty. */
+
+import type { Random } from './random.ts';
+
+/**
+ * `int`, `decimal` and `double` stay small, and the doubles are multiples of a quarter, so arithmetic on them is exact
+ * and cannot fail. `bigint` has the extremes.
+ */
+export const TYPES = ['int', 'bigint', 'decimal', 'double', 'text', 'boolean', 'date', 'timestamp'] as const;
+export type Type = (typeof TYPES)[number];
+
+export const SQL_TYPES: Readonly<Record<Type, string>> = {
+  int: 'int',
+  bigint: 'bigint',
+  decimal: 'numeric(12,2)',
+  double: 'float8',
+  text: 'text',
+  boolean: 'boolean',
+  date: 'date',
+  timestamp: 'timestamp',
+};
+
+const VALUES: Readonly<Record<Type, readonly string[]>> = {
+  int: ['0', '1', '1', '2', '2', '3', '4', '5', '-1', '-3', '7', '130'],
+  bigint: ['0', '1', '2', '3', '-1', '2147483648', '-4294967297', '9223372036854775807', '-9223372036854775808'],
+  decimal: ['0.00', '1.00', '2.00', '1.50', '-0.25', '2.35', '3.00', '-7.05', '999.99'],
+  double: ['0', '-0', '1', '2', '1.5', '-0.25', '3', '1024.75', 'NaN', 'Infinity', '-Infinity'],
+  text: ['', 'a', 'a', 'ab', 'b', 'B', ' a ', 'a%b', 'é', '日本語', '😀x', 'a rather long value', 'a rather long valve'],
+  boolean: ['true', 'false'],
+  date: ['2024-02-29', '2024-03-01', '2023-12-31', '2024-01-31', '1969-12-31', '1970-01-01', '0987-06-05'],
+  timestamp: [
+    '2024-02-29 00:00:00',
+    '2024-02-29 12:30:00',
+    '2024-03-01 00:00:00',
+    '1969-12-31 23:59:59.999999',
+    '2023-12-31 23:00:00.5',
+  ],
+};
+
+export function randomLiteral(random: Random, type: Type): string {
+  return literalOf(random.pick(VALUES[type]), type);
+}
+
+export function plainestLiteral(type: Type): string {
+  return literalOf(VALUES[type][1], type);
+}
+
+function literalOf(value: string, type: Type): string {
+  if (type === 'int' || type === 'decimal' || type === 'boolean') return value.startsWith('-') ? `(${value})` : value;
+  return `'${value}'::${SQL_TYPES[type]}`;
+}
+
+export const COLUMNS: readonly { readonly name: string; readonly type: Type }[] = [
+  { name: 'id', type: 'int' },
+  { name: 'k', type: 'int' },
+  { name: 'n', type: 'int' },
+  { name: 'w', type: 'bigint' },
+  { name: 'm', type: 'decimal' },
+  { name: 'f', type: 'double' },
+  { name: 's', type: 'text' },
+  { name: 'b', type: 'boolean' },
+  { name: 'd', type: 'date' },
+  { name: 'ts', type: 'timestamp' },
+];
+
+export const TABLE_NAMES = ['t1', 't2', 't3', 't4'];
+
+export interface Table {
+  readonly name: string;
+  /** The text of each value. */
+  readonly rows: readonly (readonly (string | null)[])[];
+}
+
+/** `id` is unique, and a column may happen to be unique, sorted or free of NULLs, which the planner exploits. */
+export function randomTables(random: Random): Table[] {
+  return TABLE_NAMES.map((name) => {
+    const rowCount = random.pick([0, 1, 2, 4, 5, 6, 7, 8, 9, 11, 13, 18]);
+    const columns = COLUMNS.map(({ name: column, type }) => {
+      const nullShare = random.pick(column === 'id' ? [0, 0, 0, 0.2] : [0, 0, 0.15, 0.15, 0.3, 0.3, 0.6, 1]);
+      const pool = random.shuffled(VALUES[type]).slice(0, random.pick([2, 4, 20, 20]));
+      const values = Array.from({ length: rowCount }, (_, row) => {
+        if (random.chance(nullShare)) return null;
+        return column === 'id' ? String(row) : random.pick(pool);
+      });
+      return random.chance(0.5) ? random.shuffled(values) : values;
+    });
+    return { name, rows: Array.from({ length: rowCount }, (_, row) => columns.map((values) => values[row])) };
+  });
+}
+
+/** Statements that replace the tables. */
+export function setupOf(tables: readonly Table[]): string {
+  const definitions = COLUMNS.map(({ name, type }) => `${name} ${SQL_TYPES[type]}`).join(', ');
+  const tupleOf = (row: Table['rows'][number]): string =>
+    `(${row.map((value) => (value === null ? 'null' : `'${value}'`)).join(', ')})`;
+  return tables
+    .flatMap(({ name, rows }) => [
+      `drop table if exists ${name}; create table ${name} (${definitions});`,
+      ...(rows.length > 0 ? [`insert into ${name} values ${rows.map(tupleOf).join(', ')};`] : []),
+    ])
+    .join('\n');
+}
