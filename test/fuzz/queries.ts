@@ -193,7 +193,7 @@ class Queries {
     const from = this.joined(scope, random.pick(isSubquery ? [1, 1, 1, 1, 2, 2] : [1, 1, 2, 2, 2, 3, 3, 4]));
     const inner = { ...scope, local: from.columns };
     const correlations = random.several(random.chance(0.8) ? 1 : 0, random.pick([1, 1, 2]), () => expressions.link(from.columns, scope.outer));
-    const others = random.several(0, random.pick([1, 1, 2]), () => expressions.value(inner, 'boolean', random.between(1, 2)));
+    const others = random.several(0, random.pick([0, 1, 1, 1, 2]), () => expressions.value(inner, 'boolean', random.between(1, 2)));
     const conditions = [...correlations, ...others].filter((condition) => condition !== undefined);
     const where = conditions.length > 0 ? optional(sql` where ${list(conditions, ' and ')}`) : '';
     return { sql: sql`from ${from.sql}${where}`, columns: from.columns };

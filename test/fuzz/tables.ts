@@ -74,9 +74,9 @@ export interface Table {
 /** `id` is unique, and a column may happen to be unique, sorted or free of NULLs, which the planner exploits. */
 export function randomTables(random: Random): Table[] {
   return TABLE_NAMES.map((name) => {
-    const rowCount = random.pick([0, 1, 2, 4, 5, 6, 7, 8, 9, 11, 13, 18]);
+    const rowCount = random.pick([0, 1, 2, 4, 5, 6, 7, 7, 8, 8, 9, 9, 10, 11, 11, 12, 13, 14, 16, 18]);
     const columns = COLUMNS.map(({ name: column, type }) => {
-      const nullShare = random.pick(column === 'id' ? [0, 0, 0, 0.2] : [0, 0, 0.15, 0.15, 0.3, 0.3, 0.6, 1]);
+      const nullShare = random.pick(column === 'id' ? [0, 0, 0, 0.2] : [0, 0, 0, 0, 0.1, 0.1, 0.15, 0.15, 0.2, 0.3, 0.3, 0.6, 1]);
       const pool = random.shuffled(VALUES[type]).slice(0, random.pick([2, 4, 20, 20]));
       const values = Array.from({ length: rowCount }, (_, row) => {
         if (random.chance(nullShare)) return null;
