@@ -8,6 +8,7 @@ import type { LogicalPlan, Query } from './logical/plan.ts';
 import { rewriteWithSources } from './logical/traverse.ts';
 import { aggregateBeforeJoin } from './rewrite/aggregate-before-join.ts';
 import { dropDeterminedKeys } from './rewrite/drop-determined-keys.ts';
+import { filterSharedSources } from './rewrite/filter-shared-sources.ts';
 import { foldConstants } from './rewrite/fold-constants.ts';
 import { inlineShared } from './rewrite/inline-shared.ts';
 import { liftProjections } from './rewrite/lift-projections.ts';
@@ -26,6 +27,7 @@ const REWRITES = [
   'reduce-outer-joins',
   'push-down-predicates',
   'derive-predicates',
+  'filter-shared-sources',
   'propagate-empty',
   'share-subquery-joins',
   'prune-unused',
@@ -48,16 +50,14 @@ export function optimize(query: Query, context: PlanContext, estimator: Estimato
     if (isOn('fold-constants')) plan = foldConstants(plan, context);
     return plan !== before;
   };
-  const placePredicates = (): void => {
-    onEachTree('reduce-outer-joins', (tree) => reduceOuterJoins(tree, context));
-    onEachTree('push-down-predicates', (tree) => pushDownPredicates(tree, context));
-  };
 
   plan = inlineShared(decorrelate(plan, context), context);
   onEachTree('lift-projections', liftProjections);
   onEachTree('simplify-expressions', simplifyExpressions);
   if (fold()) onEachTree('simplify-expressions', simplifyExpressions);
-  placePredicates();
+  onEachTree('reduce-outer-joins', (tree) => reduceOuterJoins(tree, context));
+  onEachTree('push-down-predicates', (tree) => pushDownPredicates(tree, context));
+  if (isOn('filter-shared-sources')) plan = filterSharedSources(plan, context);
   // A predicate that has moved into a branch of a UNION ALL may have met a constant there.
   if (fold()) onEachTree('simplify-expressions', simplifyExpressions);
   onEachTree('propagate-empty', propagateEmpty);

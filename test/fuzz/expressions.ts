@@ -1,4 +1,11 @@
-import { AGGREGATES, FINAL_AGGREGATES, FINAL_SCALARS, type Operation, ORDERED_AGGREGATES, SCALARS } from './operations.ts';
+import {
+  AGGREGATES,
+  FINAL_AGGREGATES,
+  FINAL_SCALARS,
+  type Operation,
+  ORDERED_AGGREGATES,
+  SCALARS,
+} from './operations.ts';
 import type { Random } from './random.ts';
 import { type Scope, type Value, within } from './scope.ts';
 import { list, ofSort, optional, type Sql, spelled, sql } from './sql-tree.ts';
@@ -40,7 +47,10 @@ export class Expressions {
       [8, () => this.leaf(scope, type)],
       [5, () => this.apply(random.pick(SCALARS[type]), scope, size - 1)],
       [1.5, () => sql`case ${list(random.several(1, 2, branch), ' ')} ${optional(sql`else ${operand()}`)} end`],
-      [1.5, () => sql`${random.pick(['coalesce', 'coalesce', 'nullif', 'greatest', 'least'])}(${operand()}, ${operand()})`],
+      [
+        1.5,
+        () => sql`${random.pick(['coalesce', 'coalesce', 'nullif', 'greatest', 'least'])}(${operand()}, ${operand()})`,
+      ],
       [scope.nesting > 0 ? 2 : 0, () => sql`(${this.subqueries.scalar(within(scope), type)})`],
     );
   }
@@ -129,10 +139,18 @@ export class Expressions {
     const own: Scope = { ...scope, outer: [], nesting: random.chance(0.1) ? scope.nesting : 0 };
     const distinct = over === '' && random.chance(0.2) ? 'distinct ' : '';
     const correlation = random.chance(0.3) && this.link(scope.local, scope.outer);
-    const filter = random.chance(0.15) ? optional(sql` filter (where ${correlation || this.value(own, 'boolean', 1)})`) : '';
+    const filter = random.chance(0.15)
+      ? optional(sql` filter (where ${correlation || this.value(own, 'boolean', 1)})`)
+      : '';
     const spell = (template: string): string => template.replace('@', distinct);
-    const spellings: Operation = typeof operation === 'string' ? spell(operation) : [spell(operation[0]), spell(operation[1])];
-    return this.apply(spellings, distinct ? { ...own, nesting: 0 } : own, random.pick([0, 0, 1]), sql`${filter}${over}`);
+    const spellings: Operation =
+      typeof operation === 'string' ? spell(operation) : [spell(operation[0]), spell(operation[1])];
+    return this.apply(
+      spellings,
+      distinct ? { ...own, nesting: 0 } : own,
+      random.pick([0, 0, 1]),
+      sql`${filter}${over}`,
+    );
   }
 
   /** An expression for the outermost select list: it may fail, round, or have a type that nothing else takes. */
@@ -154,7 +172,10 @@ export class Expressions {
   private apply(operation: Operation, scope: Scope, size: number, suffix: Sql = ''): Sql {
     const [quoin, postgres] = typeof operation === 'string' ? [operation] : operation;
     const operands: Sql[] = [];
-    const numbered = quoin.replace(/\{(\w+)\}/g, (_, type: Type) => `$${operands.push(sql`(${this.value(scope, type, size)})`) - 1}`);
+    const numbered = quoin.replace(
+      /\{(\w+)\}/g,
+      (_, type: Type) => `$${operands.push(sql`(${this.value(scope, type, size)})`) - 1}`,
+    );
     const withSuffix = (template: string): string => template.replace('#', () => `$${operands.length}`);
     return spelled(withSuffix(numbered), withSuffix(postgres ?? numbered), ...operands, suffix);
   }

@@ -50,6 +50,7 @@ for (let round = Number(options.round); !isDone(); round++) {
 
 console.log(`${counts.agreed} agreed, ${counts.differed} differed, ${counts.failed} failed in Quoin alone`);
 console.log(`${counts.skipped} skipped for an error in PostgreSQL`);
-for (const [reason, count] of [...skips].sort((a, b) => b[1] - a[1])) console.log(`${String(count).padStart(8)}  ${reason}`);
+for (const [reason, count] of [...skips].sort((a, b) => b[1] - a[1]))
+  console.log(`${String(count).padStart(8)}  ${reason}`);
 await postgres.close();
 process.exitCode = faults() > 0 ? 1 : 0;

@@ -46,7 +46,15 @@ export const SCALARS: ByType = {
     'ceil({decimal})',
     'abs({decimal})',
   ],
-  double: ['({double} + {double})', '({double} - {int})', '({double} * 2)', '(- {double})', '{int}::float8', 'floor({double})', 'abs({double})'],
+  double: [
+    '({double} + {double})',
+    '({double} - {int})',
+    '({double} * 2)',
+    '(- {double})',
+    '{int}::float8',
+    'floor({double})',
+    'abs({double})',
+  ],
   text: [
     '({text} || {text})',
     'concat({text}, {int})',
@@ -67,7 +75,7 @@ export const SCALARS: ByType = {
     'md5({text})',
     "to_char({timestamp}, 'YYYY-MM-DD HH24')",
     "regexp_replace({text}, '[aeiou]+', '_', 'g')",
-    "(to_jsonb({text}) ->> 0)",
+    '(to_jsonb({text}) ->> 0)',
   ],
   boolean: [
     "({text} like 'a%')",
@@ -121,10 +129,31 @@ export const FINAL_SCALARS: readonly Operation[] = [
 
 /** `@` is where DISTINCT may go, and `#` where FILTER and OVER do. */
 export const AGGREGATES: ByType = {
-  int: ['count(*)#::int', 'count(*)#::int', 'count(@{int})#::int', 'count(@{text})#::int', 'count(@{double})#::int', 'sum(@{int})#::int', 'min(@{int})#', 'max({int})#'],
-  bigint: ['count(*)#', 'count(@{date})#', 'sum(@{int})#', 'min({bigint})#', 'max({bigint})#', '(sum(@{bigint})# % 1000)::bigint'],
+  int: [
+    'count(*)#::int',
+    'count(*)#::int',
+    'count(@{int})#::int',
+    'count(@{text})#::int',
+    'count(@{double})#::int',
+    'sum(@{int})#::int',
+    'min(@{int})#',
+    'max({int})#',
+  ],
+  bigint: [
+    'count(*)#',
+    'count(@{date})#',
+    'sum(@{int})#',
+    'min({bigint})#',
+    'max({bigint})#',
+    '(sum(@{bigint})# % 1000)::bigint',
+  ],
   decimal: ['sum(@{decimal})#', 'min({decimal})#', 'max({decimal})#'],
-  double: ['sum(@{double})#', 'min({double})#', 'max({double})#', ['(floor(avg(@{int})# * 4) / 4)', '(floor(avg(@$0::float8)# * 4) / 4)']],
+  double: [
+    'sum(@{double})#',
+    'min({double})#',
+    'max({double})#',
+    ['(floor(avg(@{int})# * 4) / 4)', '(floor(avg(@$0::float8)# * 4) / 4)'],
+  ],
   text: ['min({text})#', 'max({text})#'],
   boolean: ['bool_and({boolean})#', 'bool_or({boolean})#'],
   date: ['min({date})#', 'max({date})#'],

@@ -72,7 +72,11 @@ class Queries {
     const items = this.itemsOf([type]);
     return this.random.weighted<Sql>(
       [6, () => this.aggregated(scope, items)],
-      [2, () => sql`${this.plain(scope, items)} ${this.orderByAll([type])} limit 1${this.random.pick(['', '', ' offset 1'])}`],
+      [
+        2,
+        () =>
+          sql`${this.plain(scope, items)} ${this.orderByAll([type])} limit 1${this.random.pick(['', '', ' offset 1'])}`,
+      ],
       [0.5, () => sql`select * from (${this.query(scope, [type])}) ${this.alias()} order by 1 limit 1`],
       [0.3, () => sql`select ${items(scope)[0]}`],
       [1, () => this.byUniqueId(scope, items)],
@@ -146,7 +150,9 @@ class Queries {
     const from = this.derived(scope, [...types, 'int']);
     const inner = { ...scope, local: from.columns };
     const items = types.map((type, at) =>
-      at === 0 || this.random.chance(0.3) ? windowCall(this.random, this.expressions, inner, type, at === 0) : from.columns[at].sql,
+      at === 0 || this.random.chance(0.3)
+        ? windowCall(this.random, this.expressions, inner, type, at === 0)
+        : from.columns[at].sql,
     );
     return sql`select ${this.selectList(items)} from ${from.sql}`;
   }
@@ -160,7 +166,15 @@ class Queries {
   }
 
   private setOperation(scope: Scope, types: readonly Type[]): Sql {
-    const operator = this.random.pick(['union', 'union all', 'union all', 'intersect', 'intersect all', 'except', 'except all']);
+    const operator = this.random.pick([
+      'union',
+      'union all',
+      'union all',
+      'intersect',
+      'intersect all',
+      'except',
+      'except all',
+    ]);
     return sql`(${this.query(scope, types)}) ${operator} (${this.query(scope, types)})`;
   }
 
@@ -192,8 +206,12 @@ class Queries {
     const isSubquery = scope.outer.length > 0;
     const from = this.joined(scope, random.pick(isSubquery ? [1, 1, 1, 1, 2, 2] : [1, 1, 2, 2, 2, 3, 3, 4]));
     const inner = { ...scope, local: from.columns };
-    const correlations = random.several(random.chance(0.8) ? 1 : 0, random.pick([1, 1, 2]), () => expressions.link(from.columns, scope.outer));
-    const others = random.several(0, random.pick([0, 1, 1, 1, 2]), () => expressions.value(inner, 'boolean', random.between(1, 2)));
+    const correlations = random.several(random.chance(0.8) ? 1 : 0, random.pick([1, 1, 2]), () =>
+      expressions.link(from.columns, scope.outer),
+    );
+    const others = random.several(0, random.pick([0, 1, 1, 1, 2]), () =>
+      expressions.value(inner, 'boolean', random.between(1, 2)),
+    );
     const conditions = [...correlations, ...others].filter((condition) => condition !== undefined);
     const where = conditions.length > 0 ? optional(sql` where ${list(conditions, ' and ')}`) : '';
     return { sql: sql`from ${from.sql}${where}`, columns: from.columns };
@@ -206,12 +224,16 @@ class Queries {
     const left = this.joined(scope, count - rightCount);
     const isLateral = rightCount === 1 && scope.nesting > 0 && random.chance(0.15);
     const right = isLateral ? this.lateral({ ...scope, local: left.columns }) : this.joined(scope, rightCount);
-    const type = random.pick(isLateral ? ['inner', 'left'] : ['inner', 'inner', 'inner', 'inner', 'left', 'left', 'right', 'full']);
+    const type = random.pick(
+      isLateral ? ['inner', 'left'] : ['inner', 'inner', 'inner', 'inner', 'left', 'left', 'right', 'full'],
+    );
     const columns = [...left.columns, ...right.columns];
 
     const needsLink = type === 'full' || random.chance(isLateral ? 0.2 : 0.93);
     const link = needsLink ? expressions.link(left.columns, right.columns, type === 'full') : undefined;
-    const extra = random.chance(0.3) ? optional(sql` and ${expressions.value({ ...scope, local: columns }, 'boolean', 1)}`) : '';
+    const extra = random.chance(0.3)
+      ? optional(sql` and ${expressions.value({ ...scope, local: columns }, 'boolean', 1)}`)
+      : '';
     const [leftSql, rightSql] = [ofSort('from', left.sql), ofSort('from', right.sql)];
     return { sql: ofSort('from', sql`(${leftSql} ${type} join ${rightSql} on ${link ?? 'true'}${extra})`), columns };
   }
@@ -220,7 +242,10 @@ class Queries {
     const { random } = this;
     return random.weighted<From>(
       [12, () => this.named(random.pick(scope.relations))],
-      [scope.nesting > 0 ? 3 : 0, () => this.derived({ ...scope, nesting: scope.nesting - 1 }, ['int', ...this.types(2)])],
+      [
+        scope.nesting > 0 ? 3 : 0,
+        () => this.derived({ ...scope, nesting: scope.nesting - 1 }, ['int', ...this.types(2)]),
+      ],
       [0.4, () => this.values(['int', ...this.types(2)])],
     );
   }
@@ -237,7 +262,10 @@ class Queries {
 
   private named({ name, columns }: Relation): From {
     const alias = this.alias();
-    return { sql: `${name} ${alias}`, columns: columns.map((column) => ({ sql: `${alias}.${column.name}`, type: column.type })) };
+    return {
+      sql: `${name} ${alias}`,
+      columns: columns.map((column) => ({ sql: `${alias}.${column.name}`, type: column.type })),
+    };
   }
 
   private derived(scope: Scope, types: readonly Type[]): From {
@@ -248,9 +276,13 @@ class Queries {
   private values(types: readonly Type[]): From {
     const { random } = this;
     const alias = this.alias();
-    const cell = (type: Type): string => (random.chance(0.15) ? `null::${SQL_TYPES[type]}` : randomLiteral(random, type));
+    const cell = (type: Type): string =>
+      random.chance(0.15) ? `null::${SQL_TYPES[type]}` : randomLiteral(random, type);
     const rows = list(random.several(1, 4, () => `(${types.map(cell).join(', ')})`));
-    return { sql: sql`(values ${rows}) ${alias} (${types.map((_, at) => `c${at}`).join(', ')})`, columns: numbered(alias, types) };
+    return {
+      sql: sql`(values ${rows}) ${alias} (${types.map((_, at) => `c${at}`).join(', ')})`,
+      columns: numbered(alias, types),
+    };
   }
 }
 

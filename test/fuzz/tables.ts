@@ -25,7 +25,21 @@ const VALUES: Readonly<Record<Type, readonly string[]>> = {
   bigint: ['0', '1', '2', '3', '-1', '2147483648', '-4294967297', '9223372036854775807', '-9223372036854775808'],
   decimal: ['0.00', '1.00', '2.00', '1.50', '-0.25', '2.35', '3.00', '-7.05', '999.99'],
   double: ['0', '-0', '1', '2', '1.5', '-0.25', '3', '1024.75', 'NaN', 'Infinity', '-Infinity'],
-  text: ['', 'a', 'a', 'ab', 'b', 'B', ' a ', 'a%b', 'é', '日本語', '😀x', 'a rather long value', 'a rather long valve'],
+  text: [
+    '',
+    'a',
+    'a',
+    'ab',
+    'b',
+    'B',
+    ' a ',
+    'a%b',
+    'é',
+    '日本語',
+    '😀x',
+    'a rather long value',
+    'a rather long valve',
+  ],
   boolean: ['true', 'false'],
   date: ['2024-02-29', '2024-03-01', '2023-12-31', '2024-01-31', '1969-12-31', '1970-01-01', '0987-06-05'],
   timestamp: [
@@ -76,7 +90,9 @@ export function randomTables(random: Random): Table[] {
   return TABLE_NAMES.map((name) => {
     const rowCount = random.pick([0, 1, 2, 4, 5, 6, 7, 7, 8, 8, 9, 9, 10, 11, 11, 12, 13, 14, 16, 18]);
     const columns = COLUMNS.map(({ name: column, type }) => {
-      const nullShare = random.pick(column === 'id' ? [0, 0, 0, 0.2] : [0, 0, 0, 0, 0.1, 0.1, 0.15, 0.15, 0.2, 0.3, 0.3, 0.6, 1]);
+      const nullShare = random.pick(
+        column === 'id' ? [0, 0, 0, 0.2] : [0, 0, 0, 0, 0.1, 0.1, 0.15, 0.15, 0.2, 0.3, 0.3, 0.6, 1],
+      );
       const pool = random.shuffled(VALUES[type]).slice(0, random.pick([2, 4, 20, 20]));
       const values = Array.from({ length: rowCount }, (_, row) => {
         if (random.chance(nullShare)) return null;

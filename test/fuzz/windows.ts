@@ -11,10 +11,20 @@ export function direction(random: Random): string {
 }
 
 /** With `mayCountRows`, the call may tell peers apart, so it orders by every column: ties are then identical rows. */
-export function windowCall(random: Random, expressions: Expressions, scope: Scope, type: Type, mayCountRows: boolean): Sql {
+export function windowCall(
+  random: Random,
+  expressions: Expressions,
+  scope: Scope,
+  type: Type,
+  mayCountRows: boolean,
+): Sql {
   const partition = random.chance(0.6) ? optional(sql`partition by ${random.pick(scope.local).sql} `) : '';
   const keys = random.shuffled(scope.local);
-  const orderOf = (count: number): Sql => keys.slice(0, count).map((key) => `${key.sql}${direction(random)}`).join(', ');
+  const orderOf = (count: number): Sql =>
+    keys
+      .slice(0, count)
+      .map((key) => `${key.sql}${direction(random)}`)
+      .join(', ');
   const operand = (): Sql => expressions.value({ ...scope, nesting: 0 }, type, 1);
 
   if (mayCountRows && random.chance(0.6)) {
@@ -32,15 +42,29 @@ export function windowCall(random: Random, expressions: Expressions, scope: Scop
   const hasDistances = ['int', 'decimal'].includes(keys[0].type);
   return random.weighted<Sql>(
     [type === 'int' ? 3 : 0, () => sql`(${random.pick(['rank', 'dense_rank'])}() over (${ordered}))::int`],
-    [type === 'double' ? 2 : 0, () => sql`floor(8 * ${random.pick(['percent_rank', 'cume_dist'])}() over (${ordered}))`],
+    [
+      type === 'double' ? 2 : 0,
+      () => sql`floor(8 * ${random.pick(['percent_rank', 'cume_dist'])}() over (${ordered}))`,
+    ],
     [2, () => expressions.windowAggregate(scope, type, partition)],
     [2, () => expressions.windowAggregate(scope, type, ordered)],
     [1, () => expressions.windowAggregate(scope, type, sql`${ordered} ${frame(random, 'groups')}`)],
-    [hasDistances ? 2 : 0, () => expressions.windowAggregate(scope, type, sql`${partition}order by ${orderOf(1)} ${frame(random, 'range')}`)],
+    [
+      hasDistances ? 2 : 0,
+      () => expressions.windowAggregate(scope, type, sql`${partition}order by ${orderOf(1)} ${frame(random, 'range')}`),
+    ],
   );
 }
 
-const BOUNDS = ['unbounded preceding', '2 preceding', '1 preceding', 'current row', '1 following', '3 following', 'unbounded following'];
+const BOUNDS = [
+  'unbounded preceding',
+  '2 preceding',
+  '1 preceding',
+  'current row',
+  '1 following',
+  '3 following',
+  'unbounded following',
+];
 
 function frame(random: Random, unit: string): Sql {
   const start = random.between(0, BOUNDS.length - 2);

@@ -1,78 +1,79 @@
 import { describe, expect, test } from 'vitest';
 import { shapeOf } from './shapes.ts';
 
-describe("DISTINCT calls", () => {
-  test("one set of values takes two levels", () => {
-    const sql = "select item, count(distinct buyer), sum(distinct buyer), max(distinct units), count(*) from sale group by item";
+describe('DISTINCT calls', () => {
+  test('one set of values takes two levels', () => {
+    const sql =
+      'select item, count(distinct buyer), sum(distinct buyer), max(distinct units), count(*) from sale group by item';
     expect(shapeOf(sql)).toMatchInlineSnapshot();
   });
 
-  test("several take a branch each", () => {
-    const sql = "select count(distinct buyer), count(distinct item), avg(units) from sale";
+  test('several take a branch each', () => {
+    const sql = 'select count(distinct buyer), count(distinct item), avg(units) from sale';
     expect(shapeOf(sql)).toMatchInlineSnapshot();
   });
 });
 
-describe("determined keys", () => {
-  test("a unique key determines its table, and those that it joins by key", () => {
+describe('determined keys', () => {
+  test('a unique key determines its table, and those that it joins by key', () => {
     const sql = `select pid, name, label, avg(units + age) from sale, person, town
       where buyer = pid and home = tid group by pid, name, label`;
     expect(shapeOf(sql)).toMatchInlineSnapshot();
   });
 
-  test("a unique key with NULLs determines nothing", () => {
-    const sql = "select card, name, count(*) from person group by card, name";
+  test('a unique key with NULLs determines nothing', () => {
+    const sql = 'select card, name, count(*) from person group by card, name';
     expect(shapeOf(sql)).toMatchInlineSnapshot();
   });
 
-  test("rows that are unique already are not grouped", () => {
-    const sql = "select distinct pid, name from person";
-    expect(shapeOf(sql)).toMatchInlineSnapshot();
-  });
-});
-
-describe("aggregating before a join", () => {
-  test("groups that join one to one need no second aggregate", () => {
-    const sql = "select pid, count(item) from person left join sale on buyer = pid group by pid";
-    expect(shapeOf(sql)).toMatchInlineSnapshot();
-  });
-
-  test("few partial groups are merged above the join", () => {
-    const sql = "select name, sum(units) from sale, person where buyer = pid group by name";
-    expect(shapeOf(sql)).toMatchInlineSnapshot();
-  });
-
-  test("a selective join goes first", () => {
-    const sql = "select pid, sum(units) from sale, person where buyer = pid and age = 1 group by pid";
-    expect(shapeOf(sql)).toMatchInlineSnapshot();
-  });
-
-  test("a call that can fail sees only joined rows", () => {
-    const sql = "select pid, sum(10 / units) from sale, person where buyer = pid group by pid";
+  test('rows that are unique already are not grouped', () => {
+    const sql = 'select distinct pid, name from person';
     expect(shapeOf(sql)).toMatchInlineSnapshot();
   });
 });
 
-describe("sharing a join with a subquery", () => {
+describe('aggregating before a join', () => {
+  test('groups that join one to one need no second aggregate', () => {
+    const sql = 'select pid, count(item) from person left join sale on buyer = pid group by pid';
+    expect(shapeOf(sql)).toMatchInlineSnapshot();
+  });
+
+  test('few partial groups are merged above the join', () => {
+    const sql = 'select name, sum(units) from sale, person where buyer = pid group by name';
+    expect(shapeOf(sql)).toMatchInlineSnapshot();
+  });
+
+  test('a selective join goes first', () => {
+    const sql = 'select pid, sum(units) from sale, person where buyer = pid and age = 1 group by pid';
+    expect(shapeOf(sql)).toMatchInlineSnapshot();
+  });
+
+  test('a call that can fail sees only joined rows', () => {
+    const sql = 'select pid, sum(10 / units) from sale, person where buyer = pid group by pid';
+    expect(shapeOf(sql)).toMatchInlineSnapshot();
+  });
+});
+
+describe('sharing a join with a subquery', () => {
   test("the small side is computed once, with the outer query's own filter above it", () => {
     const sql = `select units from sale, person, town where buyer = pid and home = tid and name <> label and size > 1
       and age = (select max(age) from person, town where buyer = pid and home = tid)`;
     expect(shapeOf(sql)).toMatchInlineSnapshot();
   });
 
-  test("not if only the subquery has a filter", () => {
+  test('not if only the subquery has a filter', () => {
     const sql = `select units from sale, person, town where buyer = pid and home = tid
       and age = (select max(age) from person, town where buyer = pid and home = tid and size > 1)`;
     expect(shapeOf(sql)).toMatchInlineSnapshot();
   });
 
-  test("not if a small table would cut it down", () => {
+  test('not if a small table would cut it down', () => {
     const sql = `select units from sale, person, town where buyer = pid and home = tid and size = 1
       and units = (select max(units) from sale, person where buyer = pid and home = tid)`;
     expect(shapeOf(sql)).toMatchInlineSnapshot();
   });
 
-  test("an uncorrelated subquery shares a selective join", () => {
+  test('an uncorrelated subquery shares a selective join', () => {
     const sql = `select item from sale, person where buyer = pid and age = 1 group by item
       having sum(units) > (select sum(units) / 100 from sale, person where buyer = pid and age = 1)`;
     expect(shapeOf(sql)).toMatchInlineSnapshot();

@@ -1,0 +1,111 @@
+/** Queries that rewrites are known to get wrong in other engines, or once did here, judged by PostgreSQL. */
+
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { Database } from '../../dist/api/index.js';
+import { Postgres, rowDifference } from '../support/postgres.ts';
+
+// `dim1` has rows without a match in `dim2`, and `dim2.c2` has duplicates.
+const SETUP = `
+  create table f (c1 int); insert into f select case when i % 50 > 0 then i % 9 end from generate_series(1, 400) i;
+  create table dim1 (c1 int, c2 int, c3 int);
+  insert into dim1 values (1, 1, 5), (1, 2, 6), (1, 9, 99), (2, 1, 4), (2, 2, 6), (2, 3, 5), (3, 9, 1), (4, 3, null),
+    (5, 2, 2), (5, 3, 3), (null, 1, 7), (6, null, 8);
+  create table dim2 (c2 int); insert into dim2 values (1), (2), (2), (3), (4), (null);
+  create table t1 (k1 int, n1 int); insert into t1 values (1, 1), (1, 2), (2, 0), (3, null), (null, 4);
+  create table t2 (k1 int, n3 int); insert into t2 values (1, 2), (1, 3), (2, 0), (3, null), (null, 5);
+  create table spans (i interval, x float8); insert into spans values ('1 month', '0'), ('30 days', '-0');`;
+
+let db: Database;
+let postgres: Postgres;
+beforeAll(async () => {
+  [db, postgres] = await Promise.all([Database.open({ workers: 1 }), Postgres.open()]);
+  await Promise.all([db.query(SETUP), postgres.run(SETUP)]);
+});
+afterAll(() => Promise.all([db.close(), postgres.close()]));
+
+async function expectAgreement(sql: string, isOrdered = false): Promise<void> {
+  const expected = await postgres.arrays(sql);
+  expect(expected).not.toHaveLength(0);
+  expect(rowDifference(expected, (await db.query(sql)).arrays(), isOrdered)).toBeUndefined();
+}
+
+type Step = Awaited<ReturnType<Database['explain']>>['root'];
+
+async function stepsOf(sql: string): Promise<Step[]> {
+  const flatten = (step: Step): Step[] => [step, ...step.children.flatMap(flatten)];
+  return flatten((await db.explain(sql)).root);
+}
+
+describe('a subquery over the small side of its outer query', () => {
+  const queryFor = (value: string, filter: string): string => `
+    select f.c1, dim1.c2, dim1.c3 from f, dim1, dim2
+    where f.c1 = dim1.c1 and dim1.c2 = dim2.c2 ${filter}
+      and dim1.c3 = (select ${value} from dim1, dim2 where f.c1 = dim1.c1 and dim1.c2 = dim2.c2)`;
+  const values = [
+    'max(dim1.c3)',
+    'min(dim1.c3) + 1',
+    'case when avg(dim1.c3) = 5 then min(dim1.c3) else max(dim1.c3) end',
+    'max(dim1.c3) - count(*) + count(distinct dim1.c3)',
+  ];
+
+  test.each(values.flatMap((value) => [queryFor(value, ''), queryFor(value, 'and dim1.c3 > 2 and dim1.c2 <> 1')]))(
+    'is one UMRowAggregation, and scans each table once: %#',
+    async (sql) => {
+      await expectAgreement(sql);
+      const steps = await stepsOf(sql);
+      expect(steps.filter(({ operator }) => operator === 'UMRowAggregation')).toHaveLength(1);
+      expect(steps.flatMap(({ table }) => table ?? []).sort()).toEqual(['dim1', 'dim2', 'f']);
+    },
+  );
+});
+
+test.each([
+  'on t1.k1 = t2.k1 where t1.n1 + 1 = t2.n3',
+  'on t1.k1 = t2.k1 and t1.n1 + 1 = t2.n3',
+  'on t1.k1 = t2.k1 where (t1.n1 + 1 = t2.n3 or t1.n1 + 1 = t2.n3)',
+])('a join on an expression: %s', (rest) => expectAgreement(`select t1.k1, n1, n3 from t1 join t2 ${rest}`));
+
+describe('no error that PostgreSQL does not raise', () => {
+  test.each([
+    'select case when n1 <> 0 then (select count(*) from t2 where n3 = 4 / n1) end from t1',
+    'select case when n1 <> 0 then 4 / n1 in (select n3 from t2) end from t1',
+    'select case when k1 > 1 then (select n3 from t2 where t2.k1 = t1.k1) end from t1',
+    'select (select n3 from t2 where t2.k1 = t1.k1) from t1 where k1 > 1',
+    'select (select 6 / min(n3) from t2 where t2.k1 = t1.k1) from t1 where k1 = 1',
+    'select (select 6 / n3 from t2 where t2.n3 = t1.n1 + 2) from t1',
+    'select (select sum(6 / n3) from t2 where t2.k1 = t1.k1) from t1 where n1 > 0',
+    'select (select 6 / count(*) from t2 where n3 = n1 having count(*) > 0) from t1',
+    'select * from (select 4 / n1 as q from t1 where n1 <> 0) s where q > 1',
+    'select t1.k1, sum(6 / n3) from t1, t2 where t1.k1 = t2.k1 and n1 > 0 group by t1.k1',
+  ])('%s', (sql) => expectAgreement(sql));
+
+  test('but a second row is one', async () => {
+    await expect(db.query('select (select n3 from t2 where t2.k1 = t1.k1) from t1')).rejects.toMatchObject({
+      code: 'DATA',
+    });
+  });
+});
+
+describe('rare shapes', () => {
+  test.each([
+    'select k1, n1, (k1, n1) not in (select k1, n3 from t2 where k1 is not null) from t1',
+    'select n1, n3 from t1 full join t2 on t1.k1 = t2.k1 and exists (select from dim1 where c2 = n1 and c3 > n3)',
+    'select n1, n3 from t1 left join t2 on n3 = (select max(c2) from dim1 where c1 = n1 and c2 <= n3)',
+    'select (with w as (select c3 from dim1 where c1 = n1) select count(*) from w a, w b where a.c3 < b.c3) from t1',
+    `select (with recursive r(n) as (select n1 union all select n + k1 from r where n < 6) select sum(n) from r) from t1`,
+    `select (select count(*) from dim2 where date '2024-01-01' + i > date '2024-01-29' + c2) from spans`,
+    'select (select min(x::text || c2) from dim2) from spans',
+  ])('%s', (sql) => expectAgreement(sql));
+
+  test('a subquery keeps the order of the rows that it is evaluated for', () =>
+    expectAgreement(
+      'select c3, c3 in (select n3 from t2 where k1 < c1) from (select c1, c3 from dim1 order by c3 desc, c1 limit 9) s',
+      true,
+    ));
+
+  test('a volatile operand is drawn once for each row', async () => {
+    const sql =
+      'select count(*) from f where floor(random() * 3)::int + 1 + 0 * coalesce(c1, 0) in (select c2 from dim2)';
+    expect((await db.query(sql)).arrays()).toEqual([[400]]);
+  });
+});
