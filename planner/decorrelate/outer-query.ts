@@ -1,6 +1,6 @@
 import type { PlanContext } from '../context.ts';
 import { asColumn, extend, joinOf } from '../logical/construct.ts';
-import { rereadable } from '../logical/copy.ts';
+import { type Rereadable, rereadable } from '../logical/copy.ts';
 import { type Column, containsExpr, type Expr } from '../logical/expr.ts';
 import type { AggregateCall, Assignment, Join, JoinType, LogicalPlan } from '../logical/plan.ts';
 import { outerColumnsOf } from '../logical/properties.ts';
@@ -54,11 +54,19 @@ export class OuterQuery {
       .filter((column) => mayTellEqualsApart(inner, column))
       .map((column) => this.compute({ kind: 'cast', type: TEXT, args: [column] }));
     const columns = [...read, ...spellings];
-    const outer = rereadable(this.plan, this.context);
+    const outer = rereadSupplier(this.plan, columns, this.context);
     const domain = new Domain(outer.readAgain(), columns, this.context);
     const { plan, tags } = domain.pushInto(inner);
     return joinOf(type, outer.original, plan, [...domain.matching(columns, tags), ...conditions]);
   }
+}
+
+/** Earlier subqueries that only added columns have no bearing on the domain, so it reads from below them. */
+function rereadSupplier(plan: LogicalPlan, columns: readonly Column[], context: PlanContext): Rereadable {
+  const addsColumns = plan.kind === 'join' && (plan.type === 'lookup' || plan.type === 'mark');
+  if (!addsColumns || !columns.every(({ id }) => outputIdsOf(plan.left).has(id))) return rereadable(plan, context);
+  const left = rereadSupplier(plan.left, columns, context);
+  return { ...left, original: { ...plan, left: left.original } };
 }
 
 /** `1 month` equals `30 days`, and -0 equals 0, yet a subquery may answer each differently. */
