@@ -4,6 +4,7 @@ import type { PlanContext } from './context.ts';
 import { decorrelate } from './decorrelate/decorrelate.ts';
 import type { Estimator } from './estimate/estimator.ts';
 import { orderJoins } from './join-order/order-joins.ts';
+import { censusOf, type Feature } from './logical/census.ts';
 import type { LogicalPlan, Query } from './logical/plan.ts';
 import { rewriteWithSources } from './logical/traverse.ts';
 import { aggregateBeforeJoin } from './rewrite/aggregate-before-join.ts';
@@ -36,38 +37,49 @@ const REWRITES = [
   'drop-determined-keys',
 ] as const;
 
+type Rewrite = (typeof REWRITES)[number];
+
 /** The rewrites that only make a query faster. `PlanContext.disabled` may name any of them. */
 export const OPTIONAL_REWRITES: readonly string[] = REWRITES;
 
 export function optimize(query: Query, context: PlanContext, estimator: Estimator): Query {
-  let { plan } = query;
-  const isOn = (name: (typeof REWRITES)[number]): boolean => !context.disabled.has(name);
-  const onEachTree = (name: (typeof REWRITES)[number], rewrite: (tree: LogicalPlan) => LogicalPlan): void => {
-    if (isOn(name)) plan = rewriteWithSources(plan, rewrite);
+  let plan = decorrelate(query.plan, context);
+  let features = censusOf(plan);
+  const has = (...wanted: Feature[]): boolean => wanted.some((feature) => features.has(feature));
+  const isOn = (name: Rewrite): boolean => !context.disabled.has(name);
+  const onEachTree = (rewrite: (tree: LogicalPlan) => LogicalPlan): void => {
+    plan = has('shared') ? rewriteWithSources(plan, rewrite) : rewrite(plan);
   };
-  const fold = (): boolean => {
+  /** For a rewrite that may begin to share a source. */
+  const onEachTreeWithCensus = (rewrite: (tree: LogicalPlan) => LogicalPlan): void => {
+    const before = plan;
+    onEachTree(rewrite);
+    if (plan !== before) features = censusOf(plan);
+  };
+  const fold = (): void => {
     const before = plan;
     if (isOn('fold-constants')) plan = foldConstants(plan, context);
-    return plan !== before;
+    if (isOn('simplify-expressions') && plan !== before) onEachTree(simplifyExpressions);
   };
 
-  plan = inlineShared(decorrelate(plan, context), context);
-  onEachTree('lift-projections', liftProjections);
-  onEachTree('simplify-expressions', simplifyExpressions);
-  if (fold()) onEachTree('simplify-expressions', simplifyExpressions);
-  onEachTree('reduce-outer-joins', (tree) => reduceOuterJoins(tree, context));
-  onEachTree('push-down-predicates', (tree) => pushDownPredicates(tree, context));
-  if (isOn('filter-shared-sources')) plan = filterSharedSources(plan, context);
-  // A predicate that has moved into a branch of a UNION ALL may have met a constant there.
-  if (fold()) onEachTree('simplify-expressions', simplifyExpressions);
-  onEachTree('propagate-empty', propagateEmpty);
-  plan = rewriteWithSources(plan, (tree) => splitDistinctAggregates(tree, context));
-  onEachTree('share-subquery-joins', (tree) => shareSubqueryJoins(tree, estimator, context));
+  if (has('shared')) plan = inlineShared(plan, context);
+  if (isOn('lift-projections')) onEachTree(liftProjections);
+  if (isOn('simplify-expressions')) onEachTree(simplifyExpressions);
+  fold();
+  if (isOn('reduce-outer-joins') && has('left', 'right', 'full')) onEachTree((tree) => reduceOuterJoins(tree, context));
+  if (isOn('push-down-predicates') && has('filter', 'join')) onEachTree((tree) => pushDownPredicates(tree, context));
+  if (isOn('filter-shared-sources') && has('shared')) plan = filterSharedSources(plan, context);
+  // A predicate that has moved into a branch may have met a constant there.
+  if (has('unionAll')) fold();
+  if (isOn('propagate-empty')) onEachTree(propagateEmpty);
+  if (has('aggregate')) onEachTreeWithCensus((tree) => splitDistinctAggregates(tree, context));
+  if (isOn('share-subquery-joins') && has('lookup'))
+    onEachTreeWithCensus((tree) => shareSubqueryJoins(tree, estimator, context));
   if (isOn('prune-unused')) plan = pruneUnused(plan, query.outputs);
-  plan = inlineShared(plan, context);
+  if (has('shared')) plan = inlineShared(plan, context);
 
-  onEachTree('join-order', (tree) => orderJoins(tree, estimator, context));
-  onEachTree('aggregate-before-join', (tree) => aggregateBeforeJoin(tree, estimator, context));
+  if (has('join')) onEachTree((tree) => orderJoins(tree, estimator, context));
+  if (isOn('aggregate-before-join') && has('join')) onEachTree((tree) => aggregateBeforeJoin(tree, estimator, context));
   const ordered = { plan, outputs: query.outputs };
-  return isOn('drop-determined-keys') ? dropDeterminedKeys(ordered, context) : ordered;
+  return isOn('drop-determined-keys') && has('aggregate') ? dropDeterminedKeys(ordered, context) : ordered;
 }

@@ -23,6 +23,7 @@ export function decorrelateJoin(join: Join, context: PlanContext): LogicalPlan {
 }
 
 function unnestLateral(join: Join, context: PlanContext): LogicalPlan {
+  if (join.right.kind === 'scan') return join;
   const read = outerColumnsOf(join.right);
   if (![...read.keys()].some((id) => outputIdsOf(join.left).has(id))) return join;
 

@@ -6,7 +6,7 @@ import type { AggregateCall, Assignment, Join, JoinType, LogicalPlan } from '../
 import { outerColumnsOf } from '../logical/properties.ts';
 import { expressionsOf, inputsOf, outputIdsOf } from '../logical/traverse.ts';
 import { BOOLEAN, isFloat, TEXT } from '../types/sql-type.ts';
-import { pullUpCorrelation } from './pull-up-correlation.ts';
+import { type Detached, pullUpCorrelation } from './pull-up-correlation.ts';
 import { Domain } from './push-down-domain.ts';
 
 /** The rows that a subquery is evaluated for. Its plan grows by a join for each subquery that is answered. */
@@ -44,20 +44,27 @@ export class OuterQuery {
     this.join('lookup', { kind: 'aggregate', input: inner, keys: [], calls, perOuterRow: true }, []);
   }
 
-  private unnest(type: JoinType, inner: LogicalPlan, conditions: readonly Expr[]): Join {
+  /** Takes this plan's columns out of `inner`, and into predicates that pick each row's share of it. */
+  detach(inner: LogicalPlan): Detached {
     const detached = pullUpCorrelation(inner, this.context);
-    if (detached) return joinOf(type, this.plan, detached.plan, [...detached.predicates, ...conditions]);
+    if (detached) return detached;
 
     const read = [...outerColumnsOf(inner).values()].filter(({ id }) => outputIdsOf(this.plan).has(id));
-    if (read.length === 0) return joinOf(type, this.plan, inner, conditions);
+    if (read.length === 0) return { plan: inner, predicates: [] };
     const spellings = read
       .filter((column) => mayTellEqualsApart(inner, column))
       .map((column) => this.compute({ kind: 'cast', type: TEXT, args: [column] }));
     const columns = [...read, ...spellings];
     const outer = rereadSupplier(this.plan, columns, this.context);
+    this.plan = outer.original;
     const domain = new Domain(outer.readAgain(), columns, this.context);
     const { plan, tags } = domain.pushInto(inner);
-    return joinOf(type, outer.original, plan, [...domain.matching(columns, tags), ...conditions]);
+    return { plan, predicates: domain.matching(columns, tags) };
+  }
+
+  private unnest(type: JoinType, inner: LogicalPlan, conditions: readonly Expr[]): Join {
+    const { plan, predicates } = this.detach(inner);
+    return joinOf(type, this.plan, plan, [...predicates, ...conditions]);
   }
 }
 

@@ -50,12 +50,14 @@ export function answerAny(outer: OuterQuery, subquery: Selection, use: Use): Exp
 
   const needsUnknown = (use === 'drop' || use === 'value') && isNullable(expr, outer, plan);
   if (!needsUnknown) return findMatch(outer, { plan, expr }, use);
-  const rows = rereadable(plan, outer.context);
+  const detached = outer.detach(plan);
+  const rows = rereadable(detached.plan, outer.context);
   const readAgain = (): Selection => {
     const reading = rows.readAgain();
-    return { plan: reading.plan, expr: substitute(expr, reading.columns) };
+    const predicates = detached.predicates.map((predicate) => substitute(predicate, reading.columns));
+    return { plan: filterOf(reading.plan, predicates), expr: substitute(expr, reading.columns) };
   };
-  const matches = findMatch(outer, { plan: rows.original, expr }, use);
+  const matches = findMatch(outer, { plan: filterOf(rows.original, detached.predicates), expr }, use);
   return anyOf([matches, allOf([findUnknown(outer, readAgain), UNKNOWN])]);
 }
 
@@ -73,7 +75,7 @@ function readsInner(expr: Expr, inner: LogicalPlan): boolean {
 }
 
 function isNullable(expr: Expr, outer: OuterQuery, inner: LogicalPlan): boolean {
-  return !isNeverNull(expr, new Set([...nonNullIdsOf(outer.plan), ...nonNullIdsOf(inner)]));
+  return !isNeverNull(expr, { has: (id) => nonNullIdsOf(outer.plan).has(id) || nonNullIdsOf(inner).has(id) });
 }
 
 function findMatch(outer: OuterQuery, { plan, expr }: Selection, use: Use): Expr {

@@ -47,8 +47,7 @@ export interface Rereadable {
 
 /** Prepares a plan to be read several times. It is computed once, unless that would cost more than reading it anew. */
 export function rereadable(plan: LogicalPlan, context: PlanContext): Rereadable {
-  const isCopied = outerColumnsOf(plan).size > 0 || isPlainRead(plan);
-  const original = isCopied && !hasVolatileCall(plan) ? plan : shareRows(plan, context);
+  const original = isPlainRead(plan) && !hasVolatileCall(plan) ? plan : shareRows(plan, context);
   return { original, readAgain: () => copyPlan(original, context) };
 }
 

@@ -175,7 +175,7 @@ function isNullSafe(expr: Expr): boolean {
   return expr.kind === 'compare' && (expr.op === 'is distinct from' || expr.op === 'is not distinct from');
 }
 
-export function isNeverNull(expr: Expr, nonNullIds: ReadonlySet<ColumnId>): boolean {
+export function isNeverNull(expr: Expr, nonNullIds: { has(id: ColumnId): boolean }): boolean {
   const neverNull = (arg: Expr): boolean => isNeverNull(arg, nonNullIds);
   switch (expr.kind) {
     case 'column':

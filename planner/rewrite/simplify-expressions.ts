@@ -8,6 +8,7 @@
 import { caseOf, filterOf } from '../logical/construct.ts';
 import {
   allOf,
+  anyOf,
   type ColumnId,
   type Comparator,
   type Comparison,
@@ -20,6 +21,7 @@ import {
   literal,
   MIRRORED,
   mapArgs,
+  mapChanged,
   not,
   TRUE,
 } from '../logical/expr.ts';
@@ -33,25 +35,33 @@ import { unwrapComparison, unwrapInList } from './unwrap-casts.ts';
 
 export function simplifyExpressions(plan: LogicalPlan): LogicalPlan {
   const node = mapInputs(plan, simplifyExpressions);
-  let nonNullIds: ReadonlySet<ColumnId> | undefined;
-  const neverNull = (expr: Expr): boolean => {
-    nonNullIds ??= new Set(inputsOf(node).flatMap((input) => [...nonNullIdsOf(input)]));
-    return isNeverNull(expr, nonNullIds) && !canFail(expr);
-  };
-  const conditionsFrom = (predicates: readonly Expr[]): Expr[] =>
-    predicates
-      .flatMap((predicate) => conjunctsOf(asPredicate(simplify(predicate, neverNull))))
-      .filter((conjunct) => !isLiteral(conjunct, true));
-
-  if (node.kind === 'filter') return filterOf(node.input, conditionsFrom(node.predicates));
+  const nonNullIds = { has: (id: ColumnId) => inputsOf(node).some((input) => nonNullIdsOf(input).has(id)) };
+  const neverNull = (expr: Expr): boolean => isNeverNull(expr, nonNullIds) && !canFail(expr);
+  if (node.kind === 'filter') {
+    const predicates = simplifyPredicates(node.predicates, neverNull);
+    return predicates === node.predicates ? node : filterOf(node.input, predicates);
+  }
   if (node.kind !== 'join') return mapExpressions(node, (expr) => simplify(expr, neverNull));
-  return node.conditions.length === 0 ? node : { ...node, conditions: conditionsFrom(node.conditions) };
+  const conditions = simplifyPredicates(node.conditions, neverNull);
+  return conditions === node.conditions ? node : { ...node, conditions };
+}
+
+function simplifyPredicates(predicates: readonly Expr[], neverNull: NullTest): readonly Expr[] {
+  const simple = mapChanged(predicates, (predicate) => asPredicate(simplify(predicate, neverNull)));
+  if (!simple.some(({ kind }) => kind === 'and' || kind === 'literal')) return simple;
+  return simple.flatMap(conjunctsOf).filter((conjunct) => !isLiteral(conjunct, true));
 }
 
 type NullTest = (expr: Expr) => boolean;
 
 function simplify(original: Expr, neverNull: NullTest): Expr {
   if (original.args.length === 0) return original;
+  const [operand] = original.args;
+  if (original.kind === 'not' && operand.kind === 'not') return simplify(operand.args[0], neverNull);
+  if (original.kind === 'not' && (operand.kind === 'and' || operand.kind === 'or')) {
+    // On the way down, so that nested NOTs do not each turn over all that is below them.
+    return simplify((operand.kind === 'and' ? anyOf : allOf)(operand.args.map(not)), neverNull);
+  }
   const expr = mapArgs(original, (arg) => simplify(arg, neverNull));
   const [first] = expr.args;
   switch (expr.kind) {
@@ -119,10 +129,6 @@ function negate(expr: Expr): Expr {
       return expr.args[0];
     case 'compare':
       return { ...expr, op: NEGATED[expr.op] };
-    case 'and':
-      return connect('or', expr.args.map(negate));
-    case 'or':
-      return connect('and', expr.args.map(negate));
     default:
       return not(expr);
   }

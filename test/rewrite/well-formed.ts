@@ -5,7 +5,9 @@ import { expressionsOf, inputsOf, outputIdsOf, outputsOf } from '../../planner/l
 
 /** What the executor relies on: no subquery or DISTINCT call, and every column defined once, below where it is read. */
 export function flawsOf({ plan: root, outputs }: Query): string[] {
-  const flaws = outputs.filter(({ column }) => !outputIdsOf(root).has(column.id)).map(({ name }) => `no output ${name}`);
+  const flaws = outputs
+    .filter(({ column }) => !outputIdsOf(root).has(column.id))
+    .map(({ name }) => `no output ${name}`);
   const defined = new Set<ColumnId>();
   const trees = new Set([root]);
   const check = (plan: LogicalPlan): void => {
