@@ -64,7 +64,9 @@ export class OuterQuery {
 
   private unnest(type: JoinType, inner: LogicalPlan, conditions: readonly Expr[]): Join {
     const { plan, predicates } = this.detach(inner);
-    return joinOf(type, this.plan, plan, [...predicates, ...conditions]);
+    const all = [...predicates, ...conditions];
+    const needsOneRow = all.length === 0 && (type === 'semi' || type === 'anti' || type === 'mark');
+    return joinOf(type, this.plan, needsOneRow ? { kind: 'limit', input: plan, offset: 0, count: 1 } : plan, all);
   }
 }
 

@@ -63,6 +63,11 @@ describe('EXISTS, IN and ANY', () => {
     expect(shapeOf(sql)).toMatchInlineSnapshot(`"(person semi sale on pid = buyer, age <> units)"`);
   });
 
+  test('an uncorrelated EXISTS needs one row', () => {
+    const sql = 'select pid from person where exists (select from sale where units = 1)';
+    expect(shapeOf(sql)).toMatchInlineSnapshot(`"(person semi limit(sale[units = 1]))"`);
+  });
+
   test('under OR it is a mark join', () => {
     const sql = 'select pid from person where age = 1 or not exists (select from sale where buyer = pid)';
     expect(shapeOf(sql)).toMatchInlineSnapshot(`"(person mark sale on pid = buyer)[(age = 1 or not(exists))]"`);

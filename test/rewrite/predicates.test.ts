@@ -85,7 +85,7 @@ describe('pushing down', () => {
 
   test('a volatile predicate stays above the join', () => {
     const sql = 'select units from sale, person where buyer = pid and age < random()';
-    expect(shapeOf(sql)).toMatchInlineSnapshot();
+    expect(shapeOf(sql)).toMatchInlineSnapshot(`"(sale inner person on buyer = pid)[cast(age) < random()]"`);
   });
 
   test('a WITH query with two readers makes only the rows that either wants', () => {
