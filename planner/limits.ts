@@ -14,8 +14,8 @@ export const LIMITS = {
   /** In one FROM clause. */
   joinedTables: 256,
   groupingSets: 4096,
-  /** Expressions and columns that views and repeated operands may add to those that the text spells out. */
-  expansion: 300_000,
+  /** Expressions that writing out repeated operands may add to those that the text spells out. */
+  expansion: 100_000,
 } as const;
 
 /** Refuses a count that is past its limit. `what` is a plural, such as `columns in a table`. */

@@ -20,7 +20,7 @@ export class Binder {
   expressionDepth = 0;
   queryDepth = 0;
   recursionCount = 0;
-  /** Expressions and columns made so far, with a repeated operand counted for each use. */
+  /** Expressions made so far, with a repeated operand counted for each use. */
   size = 0;
   private maxSize: number = LIMITS.expansion;
   /** Counts the column references resolved so far, and so serves as a clock. */

@@ -12,6 +12,9 @@ import { bindWith } from './with.ts';
 /** The clauses that may end any query. */
 export type QueryEnding = Pick<SelectStmt, 'sortClause' | 'limitOffset' | 'limitCount' | 'limitOption'>;
 
+/** A query costs about as much to bind as this many expressions, and takes as many characters to write. */
+const QUERY_SIZE = 8;
+
 const STAR: Node = { ResTarget: { val: { ColumnRef: { fields: [{ A_Star: {} }] } } } };
 
 /** Binds a SELECT, a VALUES or a set operation that stands in `outer`. */
@@ -19,6 +22,7 @@ export function bindQuery({ withClause, ...query }: SelectStmt, outer: Scope): R
   const { binder } = outer;
   try {
     checkLimit(++binder.queryDepth, LIMITS.queryDepth, 'queries inside each other');
+    binder.grow(QUERY_SIZE);
     return bindBody(query, bindWith(withClause, innerScope(outer)));
   } finally {
     binder.queryDepth--;

@@ -68,7 +68,7 @@ export function bindNamedRelation(reference: RangeVar, scope: Scope): NamedRelat
   }
   const name = readRelationName(reference);
   const withQuery = reference.schemaname === undefined ? findWithQuery(name, scope) : undefined;
-  if (withQuery) return { name: withQuery.name, relation: withQuery.read(scope.level) };
+  if (withQuery) return { name: withQuery.name, relation: withQuery.read(scope.level, reference.location) };
   const found = lookUpRelation(binder.catalog, name) ?? findRelation(binder.catalog, name, withQueryNames(scope));
   binder.relationsRead.add(found.name);
   return { name: found.name, relation: isView(found) ? readView(found, scope) : scan(found, binder.context) };

@@ -51,7 +51,7 @@ export class WithQuery {
   private isInlined: boolean;
   private bound: Relation | undefined;
   /** What the query's own name means while it is being bound. */
-  private readSelf: (() => Relation) | undefined;
+  private readSelf: ((location: number | undefined) => Relation) | undefined;
 
   constructor(node: Node, place: number, mayRecur: boolean, clauseScope: () => Scope) {
     const { ctename, ctequery, aliascolnames, ctematerialized, ...rest } = unwrap(node, 'CommonTableExpr');
@@ -67,8 +67,8 @@ export class WithQuery {
   }
 
   /** `level` is the reader's. A fresh copy is bound inside that level, so that its own reads seem to be no one else's. */
-  read(level: number): Relation {
-    if (this.readSelf) return this.readSelf();
+  read(level: number, location: number | undefined): Relation {
+    if (this.readSelf) return this.readSelf(location);
     const bound = this.bindOnce();
     return this.isInlined ? this.bind(level) : share(this.clauseScope().binder.context, bound);
   }
@@ -118,8 +118,10 @@ export class WithQuery {
 
     for (let tries = 0; tries < TYPING_TRIES; tries++) {
       let working: Relation | undefined;
-      this.readSelf = () => {
-        if (working) throw new QuoinError('SYNTAX', `The recursive query "${this.name}" can read itself only once.`);
+      // An inlined WITH query binds one reference several times.
+      const references = new Set<number | undefined>();
+      this.readSelf = (location) => {
+        if (references.add(location).size > 1) throw new QuoinError('SYNTAX', `The recursive query "${this.name}" can read itself only once.`);
         // Like an outer column, the working table changes from round to round.
         binder.noteRead(scope.level);
         const outputs = newOutputs();
