@@ -42,9 +42,8 @@ export class Arena {
     return address;
   }
 
-  /** Frees every thread's blocks. For the coordinator, between jobs. */
+  /** Frees every thread's blocks. For the coordinator, between jobs; the arena is not used again. */
   free(): void {
     this.heap.freeArena(this.id);
-    this.top = this.end = 0;
   }
 }

@@ -1,4 +1,5 @@
 import { QuoinError } from '../../planner/errors.ts';
+import { Arena } from './arena.ts';
 import { type MemoryBudget, megabytes } from './memory-budget.ts';
 
 export const PAGE_BYTES = 65_536;
@@ -16,7 +17,8 @@ export const SET_BITS = IDENTITY + 2 * MAX_VECTOR_ROWS;
 /** Indexes of 32-bit words. */
 const HELD_PAGES = (SET_BITS + 256 * 16) / 4;
 const EXTENT_COUNT = HELD_PAGES + 1;
-const EXTENTS = HELD_PAGES + 2;
+const RESETS = HELD_PAGES + 2;
+const EXTENTS = HELD_PAGES + 3;
 const OWNERS = (3 * PAGE_BYTES) / 4;
 const FIRST_PAGE = 7;
 const MAX_EXTENTS = 1024;
@@ -37,6 +39,8 @@ export class Heap {
   /** For `Atomics.wait`, which takes no other view. */
   readonly counters: Int32Array;
   private arenaCount = 0;
+  private readonly arenas = new Map<number, Arena>();
+  private resetsSeen = 0;
 
   constructor(
     readonly memory: WebAssembly.Memory,
@@ -77,6 +81,15 @@ export class Heap {
     return ++this.arenaCount;
   }
 
+  /** This thread's allocator for an arena that outlasts a job, so that many short jobs share its pages. */
+  arena(id: number): Arena {
+    if (this.resetsSeen !== this.words[RESETS]) this.arenas.clear();
+    this.resetsSeen = this.words[RESETS];
+    const arena = this.arenas.get(id) ?? new Arena(this, id);
+    this.arenas.set(id, arena);
+    return arena;
+  }
+
   /** The address of whole pages, which hold anything. */
   takePages(arenaId: number, count: number): number {
     const { words } = this;
@@ -108,6 +121,7 @@ export class Heap {
     this.zero(4 * (OWNERS + FIRST_PAGE), 4 * (this.firstUntakenPage - FIRST_PAGE));
     this.findExtents(FIRST_PAGE);
     this.arenaCount = 0;
+    this.words[RESETS]++;
   }
 
   dispose(): void {

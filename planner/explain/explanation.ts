@@ -25,6 +25,8 @@ export interface PlanNode {
 
 /** What one fragment cost. */
 export interface FragmentProfile {
+  /** It may differ from the plan's, once the true sizes are known. */
+  readonly ranOn: Placement;
   /** From its first job's start to its last job's end. */
   readonly elapsedMs: number;
   readonly compileMs: number;

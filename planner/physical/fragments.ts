@@ -116,7 +116,7 @@ function fuseSharedReaders(producers: Map<Sink, Fragment>): void {
   for (const [shared, producer] of producers) {
     if (shared.kind !== 'materialize') continue;
     const readers = [...new Set(producers.values())].filter((fragment) => inputsOfFragment(fragment).includes(shared));
-    if (readers.length < 2 || !readers.every(onlyFiltersAndHashes) || readsWorkingTable(producers)) continue;
+    if (readers.length < 2 || !readers.every(onlyFiltersAndHashes) || refillsSinks(producers)) continue;
     producer.outlets = readers.map(({ pipelines, outlets }) => ({ steps: pipelines[0].steps, sink: outlets[0].sink }));
     for (const { sink } of producer.outlets) producers.set(sink, producer);
     producers.delete(shared);
@@ -132,9 +132,9 @@ function onlyFiltersAndHashes({ pipelines, outlets }: Fragment): boolean {
   );
 }
 
-/** A recursion refills some sinks in each round, which those that share a fragment cannot do apart. */
-function readsWorkingTable(producers: ReadonlyMap<Sink, Fragment>): boolean {
-  return [...producers.keys()].some(({ kind }) => kind === 'recursion');
+/** Rounds and passes refill some sinks and keep others, which those that share a fragment cannot do. */
+function refillsSinks(producers: ReadonlyMap<Sink, Fragment>): boolean {
+  return [...producers.keys()].some((sink) => sink.kind === 'recursion' || isSplit(sink));
 }
 
 /** Puts filters after their scans' predicates. Of two that would wait for each other, the smaller map's stays. */

@@ -27,6 +27,8 @@ interface Demand {
   readonly columns: ReadonlyMap<ColumnId, Column>;
   /** The most rows that any operator further along the pipeline gives. */
   readonly pipelineRows: number;
+  /** No more rows than this will be read. */
+  readonly enough?: number;
 }
 
 const EVERYTHING: Slice = { offset: 0, count: Number.POSITIVE_INFINITY };
@@ -72,8 +74,8 @@ class Lowering {
   }
 
   /** Lowers a plan whose rows end in a breaker. */
-  private pipeline(plan: logical.LogicalPlan, reads: readonly Expr[]): Operator {
-    return this.lower(plan, { columns: columnsIn(reads), pipelineRows: 0 });
+  private pipeline(plan: logical.LogicalPlan, reads: readonly Expr[], enough?: number): Operator {
+    return this.lower(plan, { columns: columnsIn(reads), pipelineRows: 0, enough });
   }
 
   private lower(plan: logical.LogicalPlan, demand: Demand): Operator {
@@ -83,7 +85,7 @@ class Lowering {
     const wanted = (input: logical.LogicalPlan): Column[] => outputsOf(input).filter(({ id }) => demand.columns.has(id));
     const streamed = (input: logical.LogicalPlan): { input: Operator; runsOn: Placement } => {
       const columns = columnsIn(expressionsOf(plan), new Map(demand.columns));
-      const lowered = this.lower(input, { columns, pipelineRows });
+      const lowered = this.lower(input, { columns, pipelineRows, enough: plan.kind === 'project' ? demand.enough : undefined });
       return { input: lowered, runsOn: lowered.runsOn };
     };
     switch (plan.kind) {
@@ -124,7 +126,7 @@ class Lowering {
           return this.lower({ ...plan.input, input: { ...plan, input: plan.input.input } }, demand);
         }
         const columns = wanted(plan);
-        const input = this.pipeline(plan.input, columns);
+        const input = this.pipeline(plan.input, columns, plan.offset + plan.count);
         return { kind: 'limit', ...node, input, columns, slice, needsOrder: orderOf(plan.input) };
       }
       case 'window': {
@@ -144,6 +146,7 @@ class Lowering {
           kind: 'recursion',
           ...node,
           columns: plan.columns,
+          enough: demand.enough ?? Number.POSITIVE_INFINITY,
           input: this.branch(anchor, plan.columns, 0),
           step: this.materialize(this.branch(step, plan.columns, 0), plan.columns),
         };

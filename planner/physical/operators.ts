@@ -139,6 +139,8 @@ export interface Union extends Node<'union'> {
 /** Gives the rows of `input`, and then those of `step`, round after round until it gives none. */
 export interface Recursion extends Unary<'recursion'> {
   readonly step: Materialize;
+  /** A limit above reads no more rows than this, so even an endless recursion can stop. */
+  readonly enough: number;
   readonly columns: readonly Column[];
 }
 

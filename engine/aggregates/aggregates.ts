@@ -1,0 +1,19 @@
+import { required } from '../../planner/errors.ts';
+import type { Expr } from '../../planner/logical/expr.ts';
+import { COUNT } from './count.ts';
+import type { AggregateFunction } from './definition.ts';
+import { EXTREMES } from './extremes.ts';
+import { SUMS } from './sums.ts';
+
+export const AGGREGATE_FUNCTIONS: readonly AggregateFunction[] = [...COUNT, ...SUMS, ...EXTREMES];
+
+/** The overload that a bound call means: its arguments already have their parameters' kinds. */
+export function aggregateFunctionOf(name: string, args: readonly Expr[]): AggregateFunction {
+  const overload = AGGREGATE_FUNCTIONS.find(
+    ({ name: own, parameters }) =>
+      own === name &&
+      parameters.length === args.length &&
+      parameters.every((kind, index) => kind === 'any' || kind === args[index].type.kind),
+  );
+  return required(overload, `the aggregate ${name}`);
+}

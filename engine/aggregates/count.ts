@@ -1,0 +1,36 @@
+import { BIGINT } from '../../planner/types/sql-type.ts';
+import { intDatum } from '../values/datum.ts';
+import type { I32, I64 } from '../wasm/scalars.ts';
+import type { Accumulator, AggregateFunction, AggregateInput, State } from './definition.ts';
+
+export const COUNTER: Accumulator = {
+  name: 'count',
+  words: [0n],
+  operands: [],
+  add: (_, state) => state.set(0, state.int(0).add(1)),
+  merge: (_, state, other) => state.set(0, state.int(0).add(other.int(0))),
+};
+
+export function rowCount(input: AggregateInput): (group: State) => I64 {
+  const counter = input.accumulate(COUNTER);
+  return (group) => counter(group).int(0);
+}
+
+/** Whether a group had no row that counts. It keeps a count only where that can happen. */
+export function emptiness(input: AggregateInput): (group: State) => I32 | undefined {
+  const count = input.mayBeEmpty ? rowCount(input) : undefined;
+  return (group) => count?.(group).isZero();
+}
+
+export const COUNT: readonly AggregateFunction[] = ([[], ['any']] as const).map((parameters) => ({
+  name: 'count',
+  parameters,
+  returns: () => BIGINT,
+  plan: (input, type) => {
+    const count = rowCount(input);
+    return {
+      shape: { type, range: { min: 0n, max: input.rowsBound }, nullable: false },
+      read: (_, group) => ({ datum: intDatum(count(group)) }),
+    };
+  },
+}));

@@ -1,0 +1,48 @@
+import type { Signature } from '../../planner/catalog.ts';
+import type { SqlType } from '../../planner/types/sql-type.ts';
+import type { Kernel } from '../kernels/kernel.ts';
+import type { Datum } from '../values/datum.ts';
+import type { Cell, Shape } from '../values/shape.ts';
+import type { F64, I64 } from '../wasm/scalars.ts';
+
+/** The 64-bit words that an accumulator keeps for one group, in memory or in locals. A read sees earlier writes. */
+export interface State {
+  int(word: number): I64;
+  float(word: number): F64;
+  set(word: number, value: I64 | F64): void;
+}
+
+/** A running value. Threads keep their own, and merge them. */
+export interface Accumulator {
+  /** Accumulators of one name over the same rows and arguments are kept once: `sum` and `avg` share theirs. */
+  readonly name: string;
+  /** Each word's first value: a bigint for an integer word, a number for a float. */
+  readonly words: readonly (bigint | number)[];
+  /** How it takes the call's arguments, or as many of them as it reads. */
+  readonly operands: readonly Shape[];
+  /** Takes in a row whose arguments are not NULL. A string that it holds on to must go through `keep`. */
+  add(k: Kernel, state: State, operands: readonly Datum[], keep: (datum: Datum) => Datum): void;
+  merge(k: Kernel, state: State, other: State): void;
+}
+
+/** What an aggregate call can know of its rows, and ask to be kept of them. */
+export interface AggregateInput {
+  readonly shapes: readonly Shape[];
+  /** Exact: no group has more rows. */
+  readonly rowsBound: bigint;
+  /** A group may have no row that counts: for its filter, for NULL arguments, or for lack of keys. */
+  readonly mayBeEmpty: boolean;
+  /** The function that it returns finds the accumulator's words among a group's. */
+  accumulate(accumulator: Accumulator): (group: State) => State;
+}
+
+export interface AggregateResult {
+  readonly shape: Shape;
+  read(k: Kernel, group: State): Cell;
+}
+
+/** One overload of an aggregate: its one definition. */
+export interface AggregateFunction extends Signature {
+  readonly name: string;
+  plan(input: AggregateInput, type: SqlType): AggregateResult;
+}

@@ -1,0 +1,184 @@
+import { required } from '../../planner/errors.ts';
+import type { Expr } from '../../planner/logical/expr.ts';
+import {
+  BIGINT,
+  DOUBLE,
+  decimal,
+  MAX_DECIMAL_DIGITS,
+  type SqlType,
+  scaleOf,
+  type TypeKind,
+  typeName,
+} from '../../planner/types/sql-type.ts';
+import { type Range, rangeContains, rangeIntersection, rangeOfType } from '../../planner/types/value.ts';
+import { type Wide, wideAdd, wideConstant, wideLess, wideToF64 } from '../functions/int128.ts';
+import type { Kernel } from '../kernels/kernel.ts';
+import { asForm, floatDatum, formOf, INT64, inForm, intDatum, wideDatum } from '../values/datum.ts';
+import type { Shape } from '../values/shape.ts';
+import { type I64, i64 } from '../wasm/scalars.ts';
+import { emptiness, rowCount } from './count.ts';
+import type { Accumulator, AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
+
+/** An exact sum, which is `value` plus `overflows` times 2^128. */
+interface ExactSum {
+  readonly range: Range;
+  read(k: Kernel, group: State): { value: Wide; overflows?: I64 };
+}
+
+/** Takes one word where the range and the row count prove that it is enough, and two or three elsewhere. */
+function exactSum(input: AggregateInput): ExactSum {
+  const [shape] = input.shapes;
+  const { min, max } = required(shape.range, "an exact number's range");
+  const range = { min: min < 0n ? min * input.rowsBound : 0n, max: max > 0n ? max * input.rowsBound : 0n };
+  if (formOf(shape) === 'wide') {
+    const sum = input.accumulate(wideSum(shape));
+    return { range, read: (_, group) => ({ value: wideOf(sum(group)), overflows: sum(group).int(2) }) };
+  }
+  const fits = rangeContains(INT64, range);
+  const sum = input.accumulate(fits ? plainSum(shape) : carryingSum(shape, min >= 0n));
+  return {
+    range,
+    read: ({ f }, group) => {
+      const low = sum(group).int(0);
+      return { value: wideDatum(low, f.let(fits ? low.shr(63) : low.shr(63).add(sum(group).int(1)))) };
+    },
+  };
+}
+
+function plainSum(shape: Shape): Accumulator {
+  return {
+    name: 'sum',
+    words: [0n],
+    operands: [shape],
+    add: (_, state, [operand]) => state.set(0, state.int(0).add(asForm('int', operand).value)),
+    merge: (_, state, other) => state.set(0, state.int(0).add(other.int(0))),
+  };
+}
+
+/** A signed word, and the number of times that it has wrapped: one branch that is nearly never taken. */
+function carryingSum(shape: Shape, neverNegative: boolean): Accumulator {
+  const add = ({ f }: Kernel, state: State, value: I64, isPositive: boolean): void => {
+    const before = f.let(state.int(0));
+    const after = f.let(before.add(value));
+    const wrapped = isPositive ? after.lt(before) : before.xor(after).and(value.xor(after)).lt(0);
+    f.if(wrapped, () => state.set(1, state.int(1).add(value.shr(63).or(1))));
+    state.set(0, after);
+  };
+  return {
+    name: 'sum',
+    words: [0n, 0n],
+    operands: [shape],
+    add: (k, state, [operand]) => add(k, state, asForm('int', operand).value, neverNegative),
+    merge: (k, state, other) => {
+      add(k, state, other.int(0), false);
+      state.set(1, state.int(1).add(other.int(1)));
+    },
+  };
+}
+
+function wideSum(shape: Shape): Accumulator {
+  const add = ({ f }: Kernel, state: State, value: Wide): void => {
+    const before = wideOf(state);
+    const after = wideAdd(f, before, value);
+    const wrapped = before.high.xor(after.high).and(value.high.xor(after.high)).lt(0);
+    f.if(wrapped, () => state.set(2, state.int(2).add(value.high.shr(63).or(1))));
+    state.set(0, after.low);
+    state.set(1, after.high);
+  };
+  return {
+    name: 'sum',
+    words: [0n, 0n, 0n],
+    operands: [shape],
+    add: (k, state, [operand]) => add(k, state, asForm('wide', operand)),
+    merge: (k, state, other) => {
+      add(k, state, wideOf(other));
+      state.set(2, state.int(2).add(other.int(2)));
+    },
+  };
+}
+
+function wideOf(state: State): Wide {
+  return wideDatum(state.int(0), state.int(1));
+}
+
+function floatSum(shape: Shape): Accumulator {
+  return {
+    name: 'sum',
+    words: [0],
+    operands: [shape],
+    add: (_, state, [operand]) => state.set(0, state.float(0).add(asForm('float', operand).value)),
+    merge: (_, state, other) => state.set(0, state.float(0).add(other.float(0))),
+  };
+}
+
+function planExactSum(input: AggregateInput, type: SqlType): AggregateResult {
+  const sum = exactSum(input);
+  const isEmpty = emptiness(input);
+  const allowed = required(rangeOfType(type), "a sum's range");
+  const shape = { type, range: rangeIntersection(sum.range, allowed), nullable: input.mayBeEmpty };
+  return {
+    shape,
+    read: (k, group) => {
+      const { value, overflows = i64(0) } = sum.read(k, group);
+      if (!rangeContains(allowed, sum.range)) {
+        const outside = wideLess(value, wideConstant(allowed.min)).or(wideLess(wideConstant(allowed.max), value));
+        k.failIf(outside.or(overflows.ne(0)), `A sum is out of range for ${typeName(type)}.`);
+      }
+      return { datum: formOf(shape) === 'int' ? intDatum(value.low) : inForm('wide', value), isNull: isEmpty(group) };
+    },
+  };
+}
+
+function planExactAverage(input: AggregateInput, type: SqlType): AggregateResult {
+  const sum = exactSum(input);
+  const count = rowCount(input);
+  const unit = 10 ** scaleOf(input.shapes[0].type);
+  return {
+    shape: { type, nullable: input.mayBeEmpty },
+    read: (k, group) => {
+      const { value, overflows } = sum.read(k, group);
+      const rows = count(group);
+      const total = overflows ? wideToF64(k.f, value).add(overflows.toF64().mul(2 ** 128)) : wideToF64(k.f, value);
+      return { datum: floatDatum(total.div(rows.toF64().mul(unit))), isNull: input.mayBeEmpty ? rows.isZero() : undefined };
+    },
+  };
+}
+
+function planFloatSum(input: AggregateInput, type: SqlType): AggregateResult {
+  const sum = input.accumulate(floatSum(input.shapes[0]));
+  const isEmpty = emptiness(input);
+  return {
+    shape: { type, nullable: input.mayBeEmpty },
+    read: (_, group) => {
+      const total = sum(group).float(0);
+      return { datum: floatDatum(type.kind === 'real' ? total.toF32().toF64() : total), isNull: isEmpty(group) };
+    },
+  };
+}
+
+function planFloatAverage(input: AggregateInput, type: SqlType): AggregateResult {
+  const sum = input.accumulate(floatSum(input.shapes[0]));
+  const count = rowCount(input);
+  const isEmpty = emptiness(input);
+  return {
+    shape: { type, nullable: input.mayBeEmpty },
+    read: (_, group) => ({ datum: floatDatum(sum(group).float(0).div(count(group).toF64())), isNull: isEmpty(group) }),
+  };
+}
+
+function overloads(
+  name: string,
+  kinds: readonly TypeKind[],
+  returns: (args: readonly Expr[]) => SqlType,
+  plan: AggregateFunction['plan'],
+): AggregateFunction[] {
+  return kinds.map((kind) => ({ name, parameters: [kind], returns, plan }));
+}
+
+export const SUMS: readonly AggregateFunction[] = [
+  ...overloads('sum', ['smallint', 'integer'], () => BIGINT, planExactSum),
+  ...overloads('sum', ['bigint', 'decimal'], ([{ type }]) => decimal(MAX_DECIMAL_DIGITS, scaleOf(type)), planExactSum),
+  ...overloads('sum', ['real', 'double'], ([{ type }]) => type, planFloatSum),
+  ...overloads('avg', ['smallint', 'integer', 'bigint', 'decimal'], () => DOUBLE, planExactAverage),
+  ...overloads('avg', ['real', 'double'], () => DOUBLE, planFloatAverage),
+];

@@ -1,0 +1,144 @@
+import { required } from '../../planner/errors.ts';
+import type { QueryProfile } from '../../planner/explain/explanation.ts';
+import {
+  type Fragment,
+  fragmentsBehind,
+  inputsOfFragment,
+  inputsOfPipeline,
+  isSplit,
+  type Pipeline,
+  type Sink,
+} from '../../planner/physical/fragments.ts';
+import { type Recursion, rereadsSmallSide } from '../../planner/physical/operators.ts';
+import type { QueryPlan } from '../../planner/plan-query.ts';
+import type { RecursiveRows } from '../kernels/stores/recursive-rows.ts';
+import { FragmentCompiler, type QueryState } from './fragment-compiler.ts';
+import { JobIssuer, type Jobs } from './job-issuer.ts';
+import type { Resources } from './resources.ts';
+
+type SplitSink = Extract<Sink, { shares: number }>;
+
+/**
+ * The coordinator's side of one query: it works back from the result, filling each sink when it is first needed and
+ * freeing it after its last reader. It knows no threads; whoever drives `jobs` runs each job, and sends back what
+ * every thread that took part reports.
+ */
+export class QueryExecution {
+  private readonly state: QueryState = { stores: new Map(), shares: new Map() };
+  private readonly compiler: FragmentCompiler;
+  private readonly issuer: JobIssuer;
+  private readonly readersLeft = new Map<Sink, number>();
+  /** For each pass or round that is under way, the sinks that it has filled. */
+  private readonly repetitions: Sink[][] = [];
+
+  constructor(
+    private readonly plan: Omit<QueryPlan, 'outputs'>,
+    resources: Resources,
+  ) {
+    this.compiler = new FragmentCompiler(resources, this.state);
+    this.issuer = new JobIssuer(resources, plan.joinMode);
+    for (const input of plan.fragments.flatMap(inputsOfFragment)) {
+      this.readersLeft.set(input, 1 + (this.readersLeft.get(input) ?? 0));
+    }
+  }
+
+  /** Filled in only when the resources say to analyze. */
+  get profile(): QueryProfile {
+    return this.issuer.profile;
+  }
+
+  jobs(): Jobs {
+    return this.fill(this.plan.root);
+  }
+
+  private *fill(sink: Sink): Jobs {
+    if (this.state.stores.has(sink.id)) return;
+    const fragment = this.producerOf(sink);
+    yield* this.run(fragment);
+    for (const outlet of fragment.outlets) {
+      this.repetitions.at(-1)?.push(outlet.sink);
+      const id = this.plan.fragments.indexOf(fragment);
+      const tasks = this.state.stores.get(outlet.sink.id)?.finish()[Symbol.iterator]();
+      for (let next = tasks && this.issuer.compiling(id, () => tasks.next()); tasks && next && !next.done; ) {
+        yield* this.issuer.tasks(id, next.value);
+        next = this.issuer.compiling(id, () => tasks.next());
+      }
+    }
+    if (sink.kind === 'recursion') yield* this.recurse(sink);
+  }
+
+  private *run(fragment: Fragment): Jobs {
+    const inputs = inputsOfFragment(fragment);
+    // A parent has a lower id than its children, and its passes must enclose theirs.
+    const split = inputs.filter(isSplit).sort((a, b) => a.id - b.id);
+    for (const input of inputs) if (!isSplit(input) && input.kind !== 'aggregate') yield* this.fill(input);
+    const passes = split.reduce((product, { shares }) => product * shares, 1);
+    yield* this.runPasses(fragment, fragment.pipelines, split, passes);
+    if (this.repetitions.length > 0) return;
+    for (const input of inputs) {
+      const left = required(this.readersLeft.get(input), 'a count of readers') - 1;
+      this.readersLeft.set(input, left);
+      if (left === 0) this.free(input);
+    }
+  }
+
+  /** Runs pipelines once for each share of each split input. One that does not read an input runs in its last pass. */
+  private *runPasses(fragment: Fragment, pipelines: readonly Pipeline[], split: readonly SplitSink[], passes: number): Jobs {
+    const [outermost, ...inner] = split;
+    if (!outermost) return yield* this.runPipelines(fragment, pipelines, passes);
+    const readers = pipelines.filter((pipeline) => inputsOfPipeline(pipeline).includes(outermost));
+    for (let index = 0; index < outermost.shares; index++) {
+      this.state.shares.set(outermost.id, { index, count: outermost.shares });
+      const due = index === outermost.shares - 1 ? pipelines : readers;
+      if (due.length === 0) continue;
+      this.repetitions.push([]);
+      if (readers.length > 0) yield* this.fill(outermost);
+      yield* this.runPasses(fragment, due, inner, passes);
+      this.endRepetition();
+    }
+  }
+
+  private *runPipelines(fragment: Fragment, pipelines: readonly Pipeline[], passes: number): Jobs {
+    // Groups can be read only once, so they are made for each pass.
+    for (const { source } of pipelines) if (source.kind === 'aggregate') yield* this.fill(source);
+    const id = this.plan.fragments.indexOf(fragment);
+    // A sink is laid out in the first pass, for the rows of every pipeline, so all must be compiled then.
+    const compiled = this.issuer.compiling(id, () => this.compiler.compile(fragment, pipelines, passes));
+    this.issuer.countPass(id);
+    for (const pipeline of compiled) yield* this.issuer.pipeline(id, pipeline);
+  }
+
+  private *recurse(recursion: Recursion): Jobs {
+    const { stores } = this.state;
+    const rows = required(stores.get(recursion.id), "a recursion's rows") as RecursiveRows;
+    stores.set(recursion.step.id, rows);
+    for (let total = 0, added = rows.endRound(); added > 0 && total + added < recursion.enough; added = rows.endRound()) {
+      total += added;
+      this.repetitions.push([]);
+      yield* this.run(this.producerOf(recursion.step));
+      this.endRepetition();
+    }
+    stores.delete(recursion.step.id);
+  }
+
+  /** Frees what the next pass or round must make anew, and keeps the rest for it. */
+  private endRepetition(): void {
+    for (const sink of this.repetitions.pop() ?? []) if (!this.isReusable(sink)) this.free(sink);
+  }
+
+  private isReusable(sink: Sink): boolean {
+    if (isSplit(sink) || sink.kind === 'aggregate' || (sink.kind === 'hashJoin' && rereadsSmallSide(sink))) return false;
+    return ![...fragmentsBehind(sink, this.plan.producers)].some(({ pipelines }) =>
+      pipelines.some(({ source }) => source.kind === 'workingTable'),
+    );
+  }
+
+  private free(sink: Sink): void {
+    this.state.stores.get(sink.id)?.arena.free();
+    this.state.stores.delete(sink.id);
+  }
+
+  private producerOf(sink: Sink): Fragment {
+    return required(this.plan.producers.get(sink), 'a fragment');
+  }
+}

@@ -1,0 +1,21 @@
+import { Frame } from '../runtime/frame.ts';
+import type { Heap } from '../runtime/heap.ts';
+import type { TableVersion } from '../storage/table-version.ts';
+import type { Job, JobRun } from './job.ts';
+import { PipelineRun } from './pipeline-run.ts';
+import { TaskRun } from './task-run.ts';
+import type { Work } from './work.ts';
+
+/** What a thread needs at hand to run a job. */
+export interface JobInputs {
+  readonly heap: Heap;
+  readonly module: WebAssembly.Module;
+  readonly table?: TableVersion;
+}
+
+/** Starts this thread's part in a job. */
+export function startJob(job: Job, { heap, module, table }: JobInputs): JobRun {
+  const work = job.work as Work;
+  const frame = new Frame(heap, module, work.frame);
+  return work.kind === 'tasks' ? new TaskRun(work, frame) : new PipelineRun(work, job.morselCount, frame, table);
+}

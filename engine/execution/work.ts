@@ -1,0 +1,201 @@
+import type { SqlType } from '../../planner/types/sql-type.ts';
+import type { FieldFormat } from '../values/row-layout.ts';
+import type { IntegerWidth } from '../vectors/vector.ts';
+
+// What a job tells the threads that run it, and what they report. All of it is plain data.
+//
+// Each thread has a frame, whose address every kernel takes first. Below that address lie the slots: constants,
+// cursors and counts, at negative offsets. Above it lie the buffers, which hold a vector of rows each.
+
+export type Work = PipelineWork | TaskWork;
+
+export interface FrameSpec {
+  /** The address of the slots' first contents. */
+  readonly image: number;
+  readonly slotBytes: number;
+  readonly bufferBytes: number;
+  /** Buffers that must start as zeros: offset, then length. */
+  readonly zeroed: readonly (readonly [number, number])[];
+  /** Holds the frames, and all else that ends with the job. */
+  readonly arenaId: number;
+  readonly regions: readonly RegionSpec[];
+  /** The messages of DATA errors. A kernel names one by its index plus one. */
+  readonly errors: readonly string[];
+  readonly hostCalls: readonly HostCallSpec[];
+}
+
+/** Memory that a kernel fills by advancing a cursor in `slot`, and asks the host to refill. */
+export type RegionSpec = { readonly slot: number } & (
+  | {
+      /** Rows of one size, with a cursor for each partition. */
+      readonly kind: 'entries';
+      readonly arenaId: number;
+      readonly entryBytes: number;
+      readonly partitions: number;
+      /** No segment holds the rows of two morsels, so the rows' order can be restored. */
+      readonly ordered: boolean;
+    }
+  /** Bytes that stay where they were put. */
+  | { readonly kind: 'kept'; readonly arenaId: number }
+  /** One block, made when it is first needed. */
+  | { readonly kind: 'block'; readonly arenaId: number }
+  /** Bytes that last for one row. */
+  | { readonly kind: 'scratch' }
+  /** Bytes that stay in one piece, and so move when they outgrow it. */
+  | { readonly kind: 'contiguous' }
+  /** A hash directory of groups, which is replaced by an empty one when it is full. */
+  | { readonly kind: 'directory' }
+);
+
+/** Offsets within a region's cursor. */
+export const CURSOR = { top: 0, end: 4, start: 8, bytes: 16 } as const;
+/** A directory's cursor says where its slots are, their number less one, and how many more may be filled. */
+export const DIRECTORY = { slots: 0, mask: 4, room: 8, slotBytes: 8 } as const;
+
+/** A function that JavaScript computes. Its arguments and result lie in a row at `slot`. */
+export interface HostCallSpec {
+  /** A scalar function's id. Without one, it is the cast from the argument's type to the result's. */
+  readonly functionId?: string;
+  readonly slot: number;
+  readonly args: readonly FieldFormat[];
+  readonly result: FieldFormat;
+  readonly scratchRegion: number;
+}
+
+/** What all the threads of a job count together: morsels or tasks claimed, and rows or tasks done. */
+export const COUNTERS = { claimed: 0, done: 4, bytes: 8 } as const;
+
+interface JobWork {
+  readonly frame: FrameSpec;
+  /** The address of the `COUNTERS`. */
+  readonly counters: number;
+  readonly timed: boolean;
+}
+
+export interface PipelineWork extends JobWork {
+  readonly kind: 'pipeline';
+  readonly source: SourceWork;
+  readonly vectorRows: number;
+  /** Holds the number of rows in the vector at hand. */
+  readonly rowCountSlot: number;
+  readonly stages: readonly Stage[];
+  /** When there are several sinks, the stages of each. */
+  readonly outlets: readonly (readonly Stage[])[];
+  /** The job may stop once this many rows have reached the sink. */
+  readonly enough?: number;
+  readonly result?: ResultWork;
+}
+
+/** A kernel `(frame, rows, resuming)` that takes in a vector of rows and returns how many it passes on. */
+export interface Stage {
+  /** Its place among all the stages of the job. */
+  readonly index: number;
+  readonly kernel: string;
+  /** The windows that it reads, as indexes into its table source's. */
+  readonly windows: readonly number[];
+  /** How many stages before it have copied the rows to lanes of their own. */
+  readonly depth: number;
+  /** The buffer that says which of the source's rows it takes in. */
+  readonly rowLane: number;
+  /** It writes its rows to lanes of their own. */
+  readonly deepens?: boolean;
+  /** Nonzero after a call that left work undone: call again, resuming, once the rows passed on are dealt with. */
+  readonly moreSlot?: number;
+  /** A join filter, which may be skipped, or swapped with the next. */
+  readonly optional?: boolean;
+}
+
+export type SourceWork = TableWork | RowsWork | PartitionsWork;
+
+export interface TableWork {
+  readonly kind: 'table';
+  readonly sample: boolean;
+  /** The batches that their minimums and maximums do not rule out. */
+  readonly batches: readonly number[];
+  readonly morselRows: number;
+  readonly morselsPerBatch: number;
+  readonly windows: readonly WindowSpec[];
+  readonly sparseFetch: boolean;
+}
+
+/** The buffers into which one stored column is copied, a vector at a time. */
+export interface WindowSpec {
+  readonly column: number;
+  /** Of a value, or of an offset when there is a `textSlot`. */
+  readonly width: IntegerWidth;
+  readonly values: number;
+  readonly validity?: number;
+  /** Holds the address that the column's offsets count from. */
+  readonly textSlot?: number;
+}
+
+/** Rows that lie one after another in the heap. */
+export interface Segment {
+  readonly address: number;
+  readonly count: number;
+}
+
+export interface RowsWork {
+  readonly kind: 'rows';
+  readonly morsels: readonly Segment[];
+  readonly stride: number;
+  /** Holds the address of the vector's first row. */
+  readonly baseSlot: number;
+}
+
+/** Partial groups. A morsel is one partition: its groups are merged, and then read through a list of addresses. */
+export interface PartitionsWork {
+  readonly kind: 'partitions';
+  readonly morsels: readonly { readonly segments: readonly Segment[]; readonly complete: boolean }[];
+  /** `(frame, address, count, directory, mask, list)`: lists the groups that are new, and returns the list's end. */
+  readonly mergeKernel: string;
+  readonly entryBytes: number;
+  readonly baseSlot: number;
+}
+
+export interface ResultWork {
+  /** Holds the number of rows in the buffers. */
+  readonly filledSlot: number;
+  readonly columns: readonly ResultColumn[];
+}
+
+export interface ResultColumn {
+  readonly type: SqlType;
+  readonly width: IntegerWidth;
+  readonly values: number;
+  /** A byte for each row, which is 1 for NULL. */
+  readonly nulls?: number;
+  /** The cursor of the column's bytes; `values` then holds offsets. */
+  readonly textSlot?: number;
+  readonly dictionary?: { readonly address: number; readonly size: number };
+}
+
+/** Calls of kernels, in phases. No task starts until all those of earlier phases have ended. */
+export interface TaskWork extends JobWork {
+  readonly kind: 'tasks';
+  readonly phases: readonly Phase[];
+}
+
+export interface Phase {
+  readonly kernel: string;
+  /** Each task's arguments, after the frame. */
+  readonly tasks: readonly (readonly number[])[];
+}
+
+export interface WrittenSegment extends Segment {
+  readonly partition: number;
+  readonly morsel: number;
+}
+
+export interface ThreadOutput {
+  /** Its slots can be read until the job's arena is freed. */
+  readonly frame: number;
+  /** What it wrote, for each region of entries. */
+  readonly segments: readonly (readonly WrittenSegment[])[];
+  readonly sourceRows: number;
+  /** For each stage, the rows that it passed on. */
+  readonly rows: readonly number[];
+  /** For each stage or phase, when timed. */
+  readonly kernelMs: readonly number[];
+  readonly copyMs: number;
+}

@@ -1,0 +1,16 @@
+import type { FunctionCatalog } from '../../planner/catalog.ts';
+import { AGGREGATE_FUNCTIONS } from '../aggregates/aggregates.ts';
+import { SCALAR_FUNCTIONS } from './scalars.ts';
+
+function byName<T>(overloads: readonly T[], nameOf: (overload: T) => string): Map<string, T[]> {
+  const named = new Map<string, T[]>();
+  for (const overload of overloads) named.set(nameOf(overload), [...(named.get(nameOf(overload)) ?? []), overload]);
+  return named;
+}
+
+/** Every function that the engine defines, as the planner sees it. */
+export const FUNCTIONS: FunctionCatalog = {
+  scalars: byName(SCALAR_FUNCTIONS, ({ traits }) => traits.name),
+  aggregates: byName(AGGREGATE_FUNCTIONS, ({ name }) => name),
+  windows: new Map(),
+};

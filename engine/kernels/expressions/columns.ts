@@ -1,0 +1,201 @@
+import { internalError, required } from '../../../planner/errors.ts';
+import type { Column, ColumnId, Expr, Literal } from '../../../planner/logical/expr.ts';
+import { BOOLEAN, isBytes } from '../../../planner/types/sql-type.ts';
+import { type Range, rangeIntersection, rangeOfType } from '../../../planner/types/value.ts';
+import { castImplementation } from '../../functions/casts.ts';
+import type { ArgumentDomain, Hosted, Inline } from '../../functions/definition.ts';
+import { scalarFunctionById } from '../../functions/scalars.ts';
+import { type Cell, decoded, nullShape, type Shape, unifyShapes } from '../../values/shape.ts';
+import type { Row } from './row.ts';
+
+/** A column that a source or a join provides. */
+export interface Provided {
+  readonly shape: Shape;
+  /** Gives a code if the shape has a dictionary. */
+  read(row: Row): Cell;
+}
+
+/** What is known of an expression before any code is generated for it. */
+export interface Facts {
+  readonly shape: Shape;
+  readonly mayFail: boolean;
+  /** It is worth a branch to avoid. */
+  readonly costly: boolean;
+  /** The one dictionary column that it depends on, if that and literals are all. */
+  readonly basis: Column | 'nothing' | 'more';
+  /** How a call or a cast is computed, unless an argument makes it always NULL. */
+  readonly code?: Inline | Hosted;
+}
+
+const MAX_CHEAP_LIST = 8;
+
+/** The columns that a pipeline has at hand, and the facts that follow for expressions over them. */
+export class Columns {
+  private readonly bindings = new Map<ColumnId, Provided | Expr>();
+  private readonly facts = new Map<Expr, Facts>();
+
+  constructor(readonly memoizes: boolean) {}
+
+  provide(column: Column, provided: Provided): void {
+    if (this.bindings.has(column.id)) this.facts.clear();
+    this.bindings.set(column.id, provided);
+  }
+
+  define(column: Column, expr: Expr): void {
+    this.bindings.set(column.id, expr);
+  }
+
+  /** Looks through projections: a column that comes back is a provided one. */
+  resolve(expr: Expr): Expr {
+    if (expr.kind !== 'column') return expr;
+    const binding = this.bindingOf(expr);
+    return 'kind' in binding ? this.resolve(binding) : expr;
+  }
+
+  provided(column: Column): Provided {
+    const binding = this.bindingOf(column);
+    if ('kind' in binding) throw internalError(`the column ${column.name} is computed`);
+    return binding;
+  }
+
+  shapeOf(expr: Expr): Shape {
+    return this.factsOf(expr).shape;
+  }
+
+  factsOf(unresolved: Expr): Facts {
+    const expr = this.resolve(unresolved);
+    let facts = this.facts.get(expr);
+    if (!facts) {
+      facts = this.derive(expr);
+      this.facts.set(expr, facts);
+    }
+    return facts;
+  }
+
+  /** The dictionary column by whose code the expression's value can be remembered, if that saves work. */
+  memoColumnOf(expr: Expr): Column | undefined {
+    const { basis, costly } = this.factsOf(expr);
+    return this.memoizes && costly && typeof basis === 'object' ? basis : undefined;
+  }
+
+  /** Whether it is better computed for every row than guarded by a branch. */
+  isCheap(expr: Expr): boolean {
+    const { mayFail, costly } = this.factsOf(expr);
+    return !mayFail && (!costly || this.memoColumnOf(expr) !== undefined);
+  }
+
+  domainOf(arg: Expr): ArgumentDomain {
+    const { range } = this.shapeOf(arg);
+    const resolved = this.resolve(arg);
+    return { type: arg.type, range, constant: (resolved.kind === 'literal' ? resolved.value : null) ?? undefined };
+  }
+
+  private isAlwaysNull(expr: Expr): boolean {
+    const resolved = this.resolve(expr);
+    return expr.type.kind === 'null' || (resolved.kind === 'literal' && resolved.value === null);
+  }
+
+  private bindingOf(column: Column): Provided | Expr {
+    return this.bindings.get(column.id) ?? required<Expr>(undefined, `the column ${column.name}`);
+  }
+
+  private derive(expr: Expr): Facts {
+    if (expr.kind === 'column') {
+      const { shape } = this.provided(expr);
+      return { shape, mayFail: false, costly: false, basis: shape.dictionary ? expr : 'more' };
+    }
+    const operands = expr.args.map((arg) => this.factsOf(arg));
+    const basis = commonBasis(operands);
+    const isCostly = (arg: Expr, index: number): boolean =>
+      operands[index].costly && (typeof basis === 'object' || !this.memoColumnOf(arg));
+    const inherited = { mayFail: operands.some(({ mayFail }) => mayFail), costly: expr.args.some(isCostly), basis };
+    const nullable = operands.some(({ shape }) => shape.nullable);
+    const truth = (mayBeNull: boolean): Shape => ({ type: BOOLEAN, nullable: mayBeNull });
+    const readsBytes = expr.args.some(({ type }) => isBytes(type));
+    switch (expr.kind) {
+      case 'literal':
+        return { ...inherited, shape: shapeOfLiteral(expr) };
+      case 'raise':
+        return { ...inherited, shape: { ...nullShape(expr.type), nullable: false }, mayFail: true };
+      case 'compare':
+        return {
+          ...inherited,
+          shape: truth(nullable && !expr.op.startsWith('is')),
+          costly: inherited.costly || readsBytes,
+        };
+      case 'inList':
+        return {
+          ...inherited,
+          shape: truth(nullable),
+          costly: inherited.costly || readsBytes || expr.values.length > MAX_CHEAP_LIST,
+        };
+      case 'and':
+      case 'or':
+      case 'not':
+        return { ...inherited, shape: truth(nullable) };
+      case 'isNull':
+        return { ...inherited, shape: truth(false) };
+      case 'case': {
+        const results = operands.filter((_, index) => index % 2 === 1 || index === operands.length - 1);
+        return { ...inherited, shape: { ...unifyShapes(results.map(({ shape }) => decoded(shape))), type: expr.type } };
+      }
+      case 'coalesce': {
+        const { range } = unifyShapes(operands.map(({ shape }) => shape));
+        return { ...inherited, shape: { type: expr.type, range, nullable: operands.every(({ shape }) => shape.nullable) } };
+      }
+      case 'call':
+      case 'cast': {
+        const fn = expr.kind === 'call' ? expr.fn : undefined;
+        if ((fn?.strict ?? true) && expr.args.some((arg) => this.isAlwaysNull(arg))) {
+          return { ...inherited, shape: nullShape(expr.type) };
+        }
+        const implementation = fn ? scalarFunctionById(fn.id) : castImplementation(expr.args[0].type, expr.type);
+        const code = implementation.specialize(
+          expr.args.map((arg) => this.domainOf(arg)),
+          expr.type,
+        );
+        const guarded = code.kind === 'hosted' || code.needsLiveArguments;
+        const mayBeNull = fn ? fn.makesNulls || (fn.strict && nullable) : nullable || expr.args[0].type.kind === 'jsonb';
+        return {
+          shape: { type: expr.type, range: cutToType(expr, code.range), nullable: mayBeNull },
+          mayFail: inherited.mayFail || (guarded && (fn?.canFail ?? true)),
+          costly: inherited.costly || readsBytes || code.kind === 'hosted' || isBytes(expr.type),
+          basis: fn?.volatile ? 'more' : basis,
+          code,
+        };
+      }
+      case 'subquery':
+        throw internalError('a subquery was not decorrelated');
+    }
+  }
+}
+
+function commonBasis(operands: readonly Facts[]): Facts['basis'] {
+  let common: Facts['basis'] = 'nothing';
+  for (const { basis } of operands) {
+    if (basis === 'nothing') continue;
+    if (basis === 'more' || (typeof common === 'object' && common.id !== basis.id)) return 'more';
+    common = basis;
+  }
+  return common;
+}
+
+function cutToType({ type }: Expr, range: Range | undefined): Range | undefined {
+  const whole = rangeOfType(type);
+  if (!whole || !range) return whole;
+  const cut = rangeIntersection(whole, range);
+  // An empty range means that every row fails, and then any range is true.
+  return cut.min <= cut.max ? cut : whole;
+}
+
+/** A literal's range is widened to powers of two, so that nearby values get the same code. */
+function shapeOfLiteral(expr: Literal): Shape {
+  const { type, value } = expr;
+  if (value === null) return nullShape(type);
+  if (typeof value !== 'bigint') return { type, nullable: false };
+  const magnitude = value < 0n ? -value : value;
+  const low = magnitude === 0n ? 0n : 1n << BigInt(magnitude.toString(2).length - 1);
+  const high = magnitude === 0n ? 0n : 2n * low - 1n;
+  const range = value < 0n ? { min: -high, max: -low } : { min: low, max: high };
+  return { type, range: cutToType(expr, range), nullable: false };
+}

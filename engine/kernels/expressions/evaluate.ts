@@ -1,0 +1,153 @@
+import { internalError } from '../../../planner/errors.ts';
+import { type Column, type Comparison, type Expr, exprKey } from '../../../planner/logical/expr.ts';
+import { equal, indistinct, less } from '../../values/compare.ts';
+import { asForm, boolDatum, bytesDatum, type Datum, formOf, inForm, zeroDatum } from '../../values/datum.ts';
+import { loadField, RowLayout, storeField } from '../../values/row-layout.ts';
+import { anyNull, type Cell, type Dictionary, type Shape, unlessNull } from '../../values/shape.ts';
+import { load } from '../../wasm/memory.ts';
+import { type I32, i32 } from '../../wasm/scalars.ts';
+import { emitCall } from './calls.ts';
+import { emitCase, emitCoalesce, emitConnective, holdsConnective } from './conditionals.ts';
+import { constantOf, equalsConstant, isAmong } from './constants.ts';
+import type { Row } from './row.ts';
+
+/** Computes an expression into locals. A dictionary code is looked up. */
+export function evaluate(row: Row, unresolved: Expr): Cell {
+  const expr = row.columns.resolve(unresolved);
+  if (expr.kind === 'column') {
+    const { dictionary } = row.columns.shapeOf(expr);
+    if (!dictionary) return readColumn(row, expr);
+    return row.once(`text ${expr.id}`, () => lookUp(row, dictionary, readColumn(row, expr)));
+  }
+  return row.once(expr.kind === 'call' ? exprKey(expr) : expr, () => {
+    const memoColumn = row.insideMemo ? undefined : row.columns.memoColumnOf(expr);
+    return memoColumn ? memoized(row, expr, memoColumn) : compute(row, expr);
+  });
+}
+
+/** Computes an expression as it is held in a shape that admits it: as a code, if that shape has a dictionary. */
+export function evaluateAs(row: Row, expr: Expr, shape: Shape): Cell {
+  const resolved = row.columns.resolve(expr);
+  if (shape.dictionary && resolved.kind === 'column') return readColumn(row, resolved);
+  const { datum, isNull } = evaluate(row, resolved);
+  return { datum: expr.type.kind === 'null' ? zeroDatum(formOf(shape)) : inForm(formOf(shape), datum), isNull };
+}
+
+/** Whether a condition is true, rather than false or NULL. */
+export function holds(row: Row, unresolved: Expr): I32 {
+  const expr = row.columns.resolve(unresolved);
+  if ((expr.kind === 'and' || expr.kind === 'or') && (row.insideMemo || !row.columns.memoColumnOf(expr))) {
+    return holdsConnective(row, expr.kind, expr.args);
+  }
+  const { datum, isNull } = evaluate(row, expr);
+  return unlessNull(isNull, asForm('bool', datum).bit);
+}
+
+function readColumn(row: Row, column: Column): Cell {
+  return row.once(column.id, () => row.columns.provided(column).read(row));
+}
+
+function lookUp(row: Row, dictionary: Dictionary, { datum, isNull }: Cell): Cell {
+  const { f, k } = row;
+  const offsets = dictionary.address();
+  const entry = f.let(k.i32(offsets).add(asForm('int', datum).value.toI32().shl(2)));
+  const start = f.let(load.i32(entry));
+  const address = f.let(k.i32(offsets + 4 * (dictionary.size + 1)).add(start));
+  return { datum: bytesDatum(address, f.let(load.i32(entry, 4).sub(start))), isNull };
+}
+
+/** Computes an expression once for each dictionary entry, when a live row first has it. So it raises no error early. */
+function memoized(row: Row, expr: Expr, column: Column): Cell {
+  const { f, k, columns } = row;
+  const size = columns.shapeOf(column).dictionary?.size ?? 0;
+  const layout = new RowLayout();
+  const filled = layout.reserve(1);
+  const field = layout.add(columns.shapeOf(expr));
+  const memos = k.program.zeroedBuffer((size + 1) * layout.size);
+  const { datum, isNull } = readColumn(row, column);
+  const code = asForm('int', datum).value.toI32();
+  const memo = f.let(k.frame.add((isNull ? isNull.select(i32(size), code) : code).mul(layout.size)).add(memos));
+  row.if(load.u8(memo, filled).isZero(), () => {
+    row.insideMemo = true;
+    const cell = compute(row, expr);
+    row.insideMemo = false;
+    storeField(f, field, memo, { ...cell, datum: k.keep(k.program.arena, cell.datum) });
+    f.storeNarrow(1, memo, i32(1), filled);
+  });
+  return loadField(f, field, memo);
+}
+
+function compute(row: Row, expr: Expr): Cell {
+  const { f, k, columns } = row;
+  const truth = (bit: I32, isNull?: I32): Cell => ({ datum: boolDatum(f.let(bit)), isNull: isNull && f.let(isNull) });
+  switch (expr.kind) {
+    case 'literal': {
+      const form = formOf(columns.shapeOf(expr));
+      return expr.value === null ? { datum: zeroDatum(form), isNull: i32(1) } : { datum: constantOf(k, expr.value, form) };
+    }
+    case 'raise':
+      k.failIf(i32(1), expr.message);
+      return { datum: zeroDatum(formOf(columns.shapeOf(expr))) };
+    case 'compare':
+      return truth(...emitComparison(row, expr));
+    case 'inList': {
+      const { datum, isNull } = evaluate(row, expr.args[0]);
+      return truth(isAmong(k, expr.args[0].type, datum, expr.values), isNull);
+    }
+    case 'not': {
+      const { datum, isNull } = evaluate(row, expr.args[0]);
+      return truth(asForm('bool', datum).bit.isZero(), isNull);
+    }
+    case 'isNull':
+      return truth(evaluateAs(row, expr.args[0], columns.shapeOf(expr.args[0])).isNull ?? i32(0));
+    case 'and':
+    case 'or':
+      return emitConnective(row, expr.kind, expr.args);
+    case 'case':
+      return emitCase(row, expr);
+    case 'coalesce':
+      return emitCoalesce(row, expr);
+    case 'call':
+    case 'cast':
+      return emitCall(row, expr);
+    default:
+      throw internalError(`a ${expr.kind} cannot be computed`);
+  }
+}
+
+/** The comparison's truth, and whether it is NULL. */
+function emitComparison(row: Row, { op, args }: Comparison): [I32, I32?] {
+  const { f, k, columns } = row;
+  const { type } = args[0];
+  const [leftShape, rightShape] = args.map((arg) => columns.shapeOf(arg));
+  const asksEquality = op === '=' || op === '<>' || op.startsWith('is');
+  const byCode = asksEquality && leftShape.dictionary !== undefined && leftShape.dictionary === rightShape.dictionary;
+  const operand = (arg: Expr): Cell => (byCode ? evaluateAs(row, arg, leftShape) : evaluate(row, arg));
+  const left = operand(args[0]);
+  const constant = columns.domainOf(args[1]).constant;
+  if (constant !== undefined && (op === '=' || op === '<>')) {
+    const same = equalsConstant(k, type, left.datum, constant);
+    return [op === '=' ? same : same.isZero(), left.isNull];
+  }
+  const right = operand(args[1]);
+  const isNull = anyNull([left, right]);
+  const before = (a: Datum, b: Datum): I32 => less(f, type, a, b);
+  switch (op) {
+    case '=':
+      return [equal(f, type, left.datum, right.datum), isNull];
+    case '<>':
+      return [equal(f, type, left.datum, right.datum).isZero(), isNull];
+    case '<':
+      return [before(left.datum, right.datum), isNull];
+    case '>':
+      return [before(right.datum, left.datum), isNull];
+    case '<=':
+      return [before(right.datum, left.datum).isZero(), isNull];
+    case '>=':
+      return [before(left.datum, right.datum).isZero(), isNull];
+    case 'is not distinct from':
+      return [indistinct(f, type, left, right)];
+    case 'is distinct from':
+      return [indistinct(f, type, left, right).isZero()];
+  }
+}

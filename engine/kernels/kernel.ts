@@ -1,0 +1,147 @@
+import { CURSOR } from '../execution/work.ts';
+import type { Arena } from '../runtime/arena.ts';
+import { copyBytes } from '../values/byte-strings.ts';
+import { bytesDatum, type Datum } from '../values/datum.ts';
+import { bytesOf } from '../vectors/read.ts';
+import type { FunctionBuilder, Variable } from '../wasm/function-builder.ts';
+import { load } from '../wasm/memory.ts';
+import { importedRoutine } from '../wasm/routine.ts';
+import { type F64, I32, type I64, i32 } from '../wasm/scalars.ts';
+import type { V128 } from '../wasm/simd.ts';
+import type { Program, Region } from './program.ts';
+
+/** `(region, cursor, bytes)`: afterwards the cursor has room for that many. */
+const refill = importedRoutine('refill', [I32, I32, I32], []);
+/** `(errorId)`: throws, and so ends the kernel. */
+const raise = importedRoutine('raise', [I32], []);
+/** `(hostCallId)`: gives 0, or the id of an error. */
+export const callHost = importedRoutine('callHost', [I32], [I32]);
+
+/** One function of a program, as it is being generated: its constants, its memory and its errors. */
+export class Kernel {
+  /** The windows that the code so far reads. */
+  readonly windows = new Set<number>();
+  private usesScratch = false;
+  private onFailure: ((errorId: I32) => void) | undefined;
+  private readonly hoisted = new Map<number, Variable<I32>>();
+
+  constructor(
+    readonly program: Program,
+    readonly f: FunctionBuilder,
+    readonly frame: I32,
+  ) {}
+
+  addressOf(slot: number): I32 {
+    return this.frame.add(slot);
+  }
+
+  /** What a 32-bit slot holds when the kernel starts. */
+  initial(slot: number): Variable<I32> {
+    const value = this.hoisted.get(slot) ?? this.f.hoist(load.i32(this.addressOf(slot)));
+    this.hoisted.set(slot, value);
+    return value;
+  }
+
+  i32(value: number): I32 {
+    return this.initial(this.program.slot(4, value));
+  }
+
+  i64(value: bigint): I64 {
+    return this.f.hoist(load.i64(this.addressOf(this.program.slot(8, BigInt.asIntN(64, value)))));
+  }
+
+  f64(value: number): F64 {
+    return this.f.hoist(load.f64(this.addressOf(this.program.slot(8, bytesOf(Float64Array.of(value))))));
+  }
+
+  v128(bytes: Uint8Array): V128 {
+    return this.f.hoist(load.v128(this.addressOf(this.program.slot(16, bytes))));
+  }
+
+  constantBytes(bytes: Uint8Array): I32 {
+    return this.i32(this.program.arena.copyOf(bytes));
+  }
+
+  failIf(condition: I32, message: string): void {
+    this.f.if(condition, () => this.fail(i32(this.program.errorId(message))));
+  }
+
+  /** Control does not come back. */
+  fail(errorId: I32): void {
+    if (this.onFailure) {
+      this.onFailure(errorId);
+    } else {
+      this.f.call(raise, errorId);
+      this.f.unreachable();
+    }
+  }
+
+  /** Runs the body. If it fails, the error's id is put in `errorId` and the rest of it is skipped. */
+  deferFailure(errorId: Variable<I32>, body: () => void): void {
+    const outer = this.onFailure;
+    this.f.block((exit) => {
+      this.onFailure = (id) => {
+        this.f.set(errorId, id);
+        this.f.jump(exit);
+      };
+      body();
+    });
+    this.onFailure = outer;
+  }
+
+  refill(region: Region, bytes: I32, cursor: I32 = this.addressOf(region.slot)): void {
+    this.f.call(refill, i32(region.id), cursor, bytes);
+  }
+
+  /** Takes bytes from a region, or from one partition of it. */
+  take(region: Region, bytes: I32, partition?: I32): I32 {
+    const { f } = this;
+    const first = this.addressOf(region.slot);
+    const cursor = f.let(partition ? first.add(partition.mul(CURSOR.bytes)) : first);
+    const address = f.variable(load.i32(cursor, CURSOR.top));
+    f.if(bytes.geU(load.i32(cursor, CURSOR.end).sub(address)), () => {
+      this.refill(region, bytes, cursor);
+      f.set(address, load.i32(cursor, CURSOR.top));
+    });
+    f.store(cursor, address.add(bytes), CURSOR.top);
+    return address;
+  }
+
+  /** The address of a region's one block, which is made and set up by the first call that gets here. */
+  block(region: Region, bytes: I32, setUp: (address: I32) => void): I32 {
+    const address = this.f.variable(load.i32(this.addressOf(region.slot), CURSOR.top));
+    this.f.if(address.isZero(), () => {
+      this.refill(region, bytes);
+      this.f.set(address, load.i32(this.addressOf(region.slot), CURSOR.top));
+      setUp(address);
+    });
+    return address;
+  }
+
+  /** Room that lasts until `endRow`. */
+  allocate(length: I32): I32 {
+    return this.take(this.scratch(), this.f.let(length));
+  }
+
+  scratch(): Region {
+    this.usesScratch = true;
+    return this.program.scratch;
+  }
+
+  endRow(): void {
+    if (!this.usesScratch) return;
+    const cursor = this.addressOf(this.program.scratch.slot);
+    this.f.store(cursor, load.i32(cursor, CURSOR.start), CURSOR.top);
+  }
+
+  /** Copies a string into an arena, since the next vector overwrites the windows. Other values pass as they are. */
+  keep(arena: Arena, datum: Datum): Datum {
+    return datum.form === 'bytes' ? this.copyInto(this.program.keptBytes(arena), datum) : datum;
+  }
+
+  copyInto(region: Region, { address, length }: { address: I32; length: I32 }): Datum {
+    const copy = this.take(region, length);
+    copyBytes(this.f, copy, address, length);
+    return bytesDatum(copy, length);
+  }
+}

@@ -1,0 +1,225 @@
+import { required } from '../../planner/errors.ts';
+import type { FastPath } from '../../planner/physical/fast-paths.ts';
+import type { ResultWork, Segment, SourceWork, Stage } from '../execution/work.ts';
+import { IDENTITY } from '../runtime/heap.ts';
+import type { Variable } from '../wasm/function-builder.ts';
+import { load } from '../wasm/memory.ts';
+import type { Operand } from '../wasm/operand.ts';
+import { type I32, type I64, i32 } from '../wasm/scalars.ts';
+import type { Columns } from './expressions/columns.ts';
+import { type Lane, Row } from './expressions/row.ts';
+import type { Kernel } from './kernel.ts';
+import type { Program } from './program.ts';
+import type { TableScan } from './table-scan.ts';
+
+/** A row's place in the source's vector. */
+export const ROW_LANE: Lane = { width: 2 };
+
+/** The buffer of each lane. */
+export type Lanes = ReadonlyMap<Lane, number>;
+
+export interface PipelineSource {
+  readonly rows: number;
+  readonly versionId?: number;
+  cut(morselRows: number): { work: SourceWork; morselCount: number };
+}
+
+/** What all the stages of one pipeline share, across its outlets. */
+export interface PipelineContext {
+  readonly program: Program;
+  readonly columns: Columns;
+  readonly vectorRows: number;
+  readonly rowCountSlot: number;
+  readonly disabled: ReadonlySet<string>;
+  readonly allStages: Stage[];
+  /** Which stage's rows are an operator's; -1 is the source. */
+  readonly counted: { readonly operatorId: number; readonly stage: number }[];
+}
+
+type StageOptions = Pick<Stage, 'moreSlot' | 'optional'> & { readonly into?: Lanes };
+
+/** Generates a pipeline stage by stage, and keeps track of what is known of the rows that have come so far. */
+export class PipelineBuilder {
+  readonly program: Program;
+  readonly columns: Columns;
+  readonly vectorRows: number;
+  readonly stages: Stage[] = [];
+  source: PipelineSource | undefined;
+  /** Present while the rows are still a table's own, in its order. */
+  scan: TableScan | undefined;
+  /** Exact: no more rows than this come through. */
+  rowsBound = 0;
+  /** An estimate of the share of rows that join filters let through, which the planner's estimates leave out. */
+  filterShare = 1;
+  /** An estimate of the work that a source row causes, if a plain one causes 1. */
+  workPerRow = 1;
+  enough: number | undefined;
+  result: ResultWork | undefined;
+  private lanes: Map<Lane, number>;
+  private depth = 0;
+  /** What the row lane holds. When all the filters so far are optional, each may have been skipped. */
+  private selection: 'nothing' | 'maybe rows' | 'rows' = 'nothing';
+  private lastCounted = -1;
+
+  constructor(readonly context: PipelineContext) {
+    this.program = context.program;
+    this.columns = context.columns;
+    this.vectorRows = context.vectorRows;
+    this.lanes = new Map([[ROW_LANE, this.vectorBuffer(ROW_LANE.width)]]);
+  }
+
+  uses(path: FastPath): boolean {
+    return !this.context.disabled.has(path);
+  }
+
+  /** Whether every row of the source's vector is still there, in its place. */
+  get isWhole(): boolean {
+    return this.selection === 'nothing';
+  }
+
+  get rowLane(): number {
+    return required(this.lanes.get(ROW_LANE), 'the row lane');
+  }
+
+  vectorBuffer(bytesPerRow: number): number {
+    return this.program.buffer(bytesPerRow * this.vectorRows);
+  }
+
+  readFrom(source: PipelineSource): void {
+    this.source = source;
+    this.rowsBound = source.rows;
+  }
+
+  /** Makes rows in the heap the source. The function that it returns gives a row's address. */
+  readSegments(segments: readonly Segment[], stride: number): (row: Row) => I32 {
+    const baseSlot = this.program.slot(4);
+    this.readFrom({
+      rows: countRows(segments),
+      cut: (morselRows) => {
+        const morsels = cutSegments(segments, stride, morselRows);
+        return { work: { kind: 'rows', morsels, stride, baseSlot }, morselCount: morsels.length };
+      },
+    });
+    return (row) => row.once(segments, () => row.f.let(row.k.initial(baseSlot).add(row.lane(ROW_LANE).mul(stride))));
+  }
+
+  /** Reports the rows that come this far as an operator's. */
+  countAs(operator: { readonly id: number }): void {
+    this.context.counted.push({ operatorId: operator.id, stage: this.lastCounted });
+  }
+
+  /** Continues with the same rows towards another sink. */
+  fork(): PipelineBuilder {
+    const { lanes, depth, selection, lastCounted, rowsBound, filterShare } = this;
+    return Object.assign(new PipelineBuilder(this.context), { lanes, depth, selection, lastCounted, rowsBound, filterShare });
+  }
+
+  /** Adds a stage whose kernel returns the number of rows that it passes on: in place, or in the lanes `into`. */
+  addStage(label: string, generate: (k: Kernel, count: I32, resuming: I32) => I32, options: StageOptions = {}): void {
+    const { into, ...flags } = options;
+    let windows: number[] = [];
+    const kernel = this.program.kernel(label, 2, (k, count, resuming) => {
+      const passed = generate(k, count, resuming);
+      windows = [...k.windows];
+      return passed;
+    });
+    const { depth, rowLane } = this;
+    const stage = { index: this.context.allStages.length, kernel, windows, depth, rowLane, ...flags, deepens: !!into };
+    this.context.allStages.push(stage);
+    this.stages.push(stage);
+    if (!stage.optional) this.lastCounted = stage.index;
+    if (!into) return;
+    this.lanes = new Map(into);
+    this.depth++;
+    this.selection = 'rows';
+  }
+
+  /** Adds a stage that drops rows from the lanes. */
+  addSelection(label: string, generate: (k: Kernel, count: I32, resuming: I32) => I32, options?: StageOptions): void {
+    this.addStage(label, generate, options);
+    this.selection = options?.optional && this.selection !== 'rows' ? 'maybe rows' : 'rows';
+  }
+
+  /** Adds a stage that keeps the rows for which the test gives 1, and does not branch on it. */
+  addFilter(label: string, test: (row: Row) => I32, options?: StageOptions): void {
+    this.addSelection(label, (k, count) => this.keepRows(k, count, test), options);
+  }
+
+  /** Adds a stage that passes on every row. */
+  addVisit(label: string, visit: (row: Row, index: I32) => void): void {
+    this.addStage(label, (k, count) => {
+      this.forEachRow(k, count, visit);
+      return count;
+    });
+  }
+
+  /** Compacts the lanes to the rows that pass, and gives their number. `added` is a lane that the test sets. */
+  keepRows(k: Kernel, count: I32, test: (row: Row, index: I32) => I32, added: Lanes = new Map()): I32 {
+    const kept = k.f.variable(i32(0));
+    this.forEachRow(k, count, (row, index) => {
+      const passes = k.f.let(test(row, index));
+      writeLanes(row, this.lanes, kept);
+      writeLanes(row, added, kept);
+      k.f.increment(kept, passes);
+    });
+    return kept;
+  }
+
+  forEachRow(k: Kernel, count: I32, body: (row: Row, index: I32) => void): void {
+    const rowAt = this.rowReader(k, count);
+    k.f.forRange(0, count, (index) => {
+      body(rowAt(index), index);
+      k.endRow();
+    });
+  }
+
+  /** Gives access to any of the `count` rows that a stage takes in. */
+  rowReader(k: Kernel, count: I32): (index: I32) => Row {
+    const { lanes, isWhole } = this;
+    const selection: Variable<I32> | undefined = this.selection === 'maybe rows'
+      ? k.f.hoist(count.eq(k.initial(this.context.rowCountSlot)).select(i32(IDENTITY), k.frame.add(this.rowLane)))
+      : undefined;
+    return (index) =>
+      new Row(k, this.columns, (lane) => {
+        if (lane === ROW_LANE && isWhole) return index;
+        if (lane === ROW_LANE && selection) return load.u16(selection.add(index.shl(1)));
+        return readLane(k, lane, required(lanes.get(lane), 'a lane'), index);
+      });
+  }
+
+  /** Buffers for a stage that writes its rows elsewhere, with more lanes. */
+  newLanes(...added: Lane[]): Lanes {
+    return new Map([...this.lanes.keys(), ...added].map((lane) => [lane, this.vectorBuffer(lane.width)]));
+  }
+
+  /** From the next stage on, rows have this lane too. */
+  addLane(lane: Lane, buffer: number): void {
+    this.lanes = new Map([...this.lanes, [lane, buffer]]);
+  }
+}
+
+export function readLane(k: Kernel, { width }: Lane, buffer: number, index: I32): Operand {
+  const address = k.frame.add(index.mul(width));
+  return width === 2 ? load.u16(address, buffer) : width === 4 ? load.i32(address, buffer) : load.i64(address, buffer);
+}
+
+export function writeLanes(row: Row, lanes: Lanes, index: I32): void {
+  for (const [lane, buffer] of lanes) {
+    row.f.storeNarrow(lane.width, row.k.frame.add(index.mul(lane.width)), row.lane<I32 | I64>(lane), buffer);
+  }
+}
+
+export function countRows(segments: readonly Segment[]): number {
+  return segments.reduce((sum, { count }) => sum + count, 0);
+}
+
+/** Splits segments so that none has more than `rows`. */
+export function cutSegments(segments: readonly Segment[], stride: number, rows: number): Segment[] {
+  const pieces: Segment[] = [];
+  for (const { address, count } of segments) {
+    for (let first = 0; first < count; first += rows) {
+      pieces.push({ address: address + first * stride, count: Math.min(rows, count - first) });
+    }
+  }
+  return pieces;
+}

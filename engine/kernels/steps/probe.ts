@@ -1,0 +1,219 @@
+import { givesOnlySmallSide, type HashJoin, rereadsSmallSide } from '../../../planner/physical/operators.ts';
+import { BOOLEAN } from '../../../planner/types/sql-type.ts';
+import type { Key } from '../../values/compare.ts';
+import { boolDatum } from '../../values/datum.ts';
+import type { Variable } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
+import { type I32, i32 } from '../../wasm/scalars.ts';
+import { passesAll } from '../expressions/conditionals.ts';
+import { evaluate } from '../expressions/evaluate.ts';
+import type { Lane, Row } from '../expressions/row.ts';
+import type { Kernel } from '../kernel.ts';
+import { type PipelineBuilder, writeLanes } from '../pipeline-builder.ts';
+import { type HashMap, NEXT_OFFSET } from '../stores/hash-map.ts';
+
+/** A call returns after trying about this many pairs, so that a join that finds nothing can still be cancelled. */
+const PAIRS_PER_CALL = 200_000;
+
+/** Streams a pipeline's rows through a join's hash map. */
+export function addProbe(pipeline: PipelineBuilder, join: HashJoin, map: HashMap): void {
+  new Probe(pipeline, join, map).add();
+}
+
+/**
+ * Chains are walked in rounds: every row tries its next entry, and those with more to try go on to the next round.
+ * No step waits on the one before, or branches on what it found, so cache misses overlap. The rows that are still
+ * walking are the whole state, which makes the kernel resumable between any two rounds.
+ */
+class Probe {
+  /** The entry that a row matched, or 0. */
+  private readonly entryLane: Lane = { width: 4 };
+  /** For each row still walking: its index, and the entry to try. */
+  private readonly walkers: number;
+  private readonly walkingSlot: number;
+  /** For each row that came in, an entry that it matched, or 0. */
+  private readonly found: number;
+  private readonly moreSlot: number;
+
+  constructor(
+    private readonly pipeline: PipelineBuilder,
+    private readonly join: HashJoin,
+    private readonly map: HashMap,
+  ) {
+    this.walkers = pipeline.vectorBuffer(8);
+    this.found = pipeline.vectorBuffer(4);
+    this.walkingSlot = pipeline.program.slot(4);
+    this.moreSlot = pipeline.program.slot(4);
+  }
+
+  add(): void {
+    const { pipeline, join, map } = this;
+    const entryOf = (row: Row): I32 => row.lane(this.entryLane);
+    map.provideColumns(pipeline.columns, entryOf, false);
+    if (join.keys.length === 0) pipeline.workPerRow *= Math.max(1, map.count);
+    if (givesOnlySmallSide(join)) this.addMarking();
+    else if (map.isUnique || ['semi', 'anti', 'mark'].includes(join.type)) this.addFirstMatch();
+    else this.addAllMatches();
+    if (this.keepsUnmatched) map.provideColumns(pipeline.columns, entryOf, true);
+    if (join.mark) {
+      const shape = { type: BOOLEAN, nullable: false };
+      pipeline.columns.provide(join.mark, { shape, read: (row) => ({ datum: boolDatum(entryOf(row).ne(0)) }) });
+    }
+    if (rereadsSmallSide(join) || join.keys.length === 0 || !map.isUnique) pipeline.scan = undefined;
+  }
+
+  private get keepsUnmatched(): boolean {
+    return this.join.type === 'left' || this.join.type === 'full';
+  }
+
+  /** Each row gives one row at most, so the lanes are changed in place. */
+  private addFirstMatch(): void {
+    const { pipeline, join, map, entryLane } = this;
+    const givesEntry = join.type === 'mark' || (join.type !== 'semi' && join.type !== 'anti' && map.hasColumns);
+    const added = new Map(givesEntry ? [[entryLane, this.found]] : []);
+    const headIsMatch = map.index.chainsHaveOneKey && join.residual.length === 0;
+    const generate = (k: Kernel, count: I32, resuming: I32): I32 => {
+      const { f } = k;
+      if (!headIsMatch) {
+        const walking = this.start(k, count, resuming);
+        this.walk(k, count, walking, i32(1), (_, index, entry, matches) => {
+          f.store(k.frame.add(index.shl(2)), matches.select(entry, i32(0)), this.found);
+          return matches;
+        });
+        f.store(k.addressOf(this.moreSlot), walking);
+        f.if(walking, () => f.return(i32(0)));
+      }
+      const settle = (row: Row, index: I32): I32 => {
+        const entry = row.once(entryLane, () =>
+          f.let(headIsMatch ? this.headOf(row) : load.i32(k.frame.add(index.shl(2)), this.found)),
+        );
+        if (rereadsSmallSide(join)) map.mark(k, entry, entry.ne(0));
+        return join.type === 'anti' ? entry.isZero() : this.keepsUnmatched || join.mark ? i32(1) : entry.ne(0);
+      };
+      return pipeline.keepRows(k, count, settle, added);
+    };
+    pipeline.addSelection('probe', generate, { moreSlot: headIsMatch ? undefined : this.moreSlot });
+    if (givesEntry) pipeline.addLane(entryLane, this.found);
+  }
+
+  /** A row may give many, so they go to new lanes, as many at a time as fit. */
+  private addAllMatches(): void {
+    const { pipeline, join, map, entryLane, keepsUnmatched } = this;
+    const into = pipeline.newLanes(entryLane);
+    const generate = (k: Kernel, count: I32, resuming: I32): I32 => {
+      const { f } = k;
+      const written = f.variable(i32(0));
+      const hasRoomFor = (rows: I32): I32 => written.add(rows).leU(pipeline.vectorRows);
+      const walking = this.start(k, count, resuming);
+      this.walk(k, count, walking, hasRoomFor(walking), (row, index, entry, matches) => {
+        writeLanes(row, into, written);
+        f.increment(written, matches);
+        if (rereadsSmallSide(join)) map.mark(k, entry, matches);
+        if (!keepsUnmatched) return;
+        const found = f.let(k.frame.add(index.shl(2)));
+        f.store(found, matches.select(entry, load.i32(found, this.found)), this.found);
+      });
+      const done = f.let(keepsUnmatched ? walking.isZero().and(hasRoomFor(count)) : walking.isZero());
+      if (keepsUnmatched) {
+        f.if(done, () =>
+          pipeline.forEachRow(k, count, (row, index) => {
+            row.once(entryLane, () => i32(0));
+            writeLanes(row, into, written);
+            f.increment(written, load.i32(k.frame.add(index.shl(2)), this.found).isZero());
+          }),
+        );
+      }
+      f.store(k.addressOf(this.moreSlot), done.isZero());
+      return written;
+    };
+    pipeline.addStage('probe', generate, { into, moreSlot: this.moreSlot });
+    pipeline.rowsBound *= Math.max(1, map.count);
+    if (join.keys.length > 0) pipeline.workPerRow *= Math.max(1, join.rows / Math.max(1, join.large.rows));
+  }
+
+  /** Marks the entries that have a match, and gives no rows. */
+  private addMarking(): void {
+    const { pipeline, join, map } = this;
+    const generate = (k: Kernel, count: I32, resuming: I32): I32 => {
+      const walking = this.start(k, count, resuming);
+      this.walk(k, count, walking, i32(1), (_, __, entry, matches) => {
+        // Whoever marked a match first goes on to mark the rest of its key's entries.
+        const beaten = join.residual.length === 0 ? k.f.let(matches.and(map.isMarked(entry))) : undefined;
+        map.mark(k, entry, matches);
+        return beaten;
+      });
+      k.f.store(k.addressOf(this.moreSlot), walking);
+      return i32(0);
+    };
+    pipeline.addStage('probe', generate, { moreSlot: this.moreSlot });
+  }
+
+  /** Sets every row at the head of its chain, unless the kernel is resuming. Gives the number of rows walking. */
+  private start(k: Kernel, count: I32, resuming: I32): Variable<I32> {
+    const { f } = k;
+    const walking = f.variable(resuming.select(k.initial(this.walkingSlot), i32(0)));
+    f.if(resuming.isZero(), () =>
+      this.pipeline.forEachRow(k, count, (row, index) => {
+        const head = f.let(this.headOf(row));
+        f.store(k.frame.add(index.shl(2)), i32(0), this.found);
+        this.putWalker(k, walking, index, head);
+        f.increment(walking, head.ne(0));
+      }),
+    );
+    return walking;
+  }
+
+  /** Runs rounds while `mayGoOn`. A row stops walking at the end of its chain, or when `tried` gives 1. */
+  private walk(
+    k: Kernel,
+    count: I32,
+    walking: Variable<I32>,
+    mayGoOn: I32,
+    tried: (row: Row, index: I32, entry: I32, matches: I32) => I32 | undefined,
+  ): void {
+    const { f } = k;
+    const rowAt = this.pipeline.rowReader(k, count);
+    const budget = f.variable(i32(PAIRS_PER_CALL));
+    f.while(walking.ne(0).and(budget.gt(0)).and(mayGoOn), () => {
+      const stillWalking = f.variable(i32(0));
+      f.forRange(0, walking, (place) => {
+        const walker = f.let(k.frame.add(place.shl(3)));
+        const index = f.let(load.i32(walker, this.walkers));
+        const row = rowAt(index);
+        const entry = row.once(this.entryLane, () => f.let(load.i32(walker, this.walkers + 4)));
+        const stops = tried(row, index, entry, this.matches(row, entry));
+        const next = f.let(load.i32(entry, NEXT_OFFSET));
+        this.putWalker(k, stillWalking, index, next);
+        f.increment(stillWalking, stops ? next.ne(0).and(stops.isZero()) : next.ne(0));
+        k.endRow();
+      });
+      f.set(budget, budget.sub(walking));
+      f.set(walking, stillWalking);
+    });
+    f.store(k.addressOf(this.walkingSlot), walking);
+  }
+
+  private putWalker(k: Kernel, place: I32, index: I32, entry: I32): void {
+    const walker = k.f.let(k.frame.add(place.shl(3)));
+    k.f.store(walker, index, this.walkers);
+    k.f.store(walker, entry, this.walkers + 4);
+  }
+
+  private matches(row: Row, entry: I32): I32 {
+    const { f, columns } = row;
+    const { residual } = this.join;
+    const matches = f.variable(this.map.index.chainsHaveOneKey ? i32(1) : this.map.hasKeys(f, entry, this.keysOf(row)));
+    if (residual.length === 0) return matches;
+    if (residual.every((condition) => columns.isCheap(condition))) f.set(matches, matches.and(passesAll(row, residual)));
+    else row.if(matches, () => f.set(matches, passesAll(row, residual)));
+    return matches;
+  }
+
+  private headOf(row: Row): I32 {
+    return this.map.index.headOf(row.k, this.keysOf(row));
+  }
+
+  private keysOf(row: Row): Key[] {
+    return this.join.keys.map(({ large }) => ({ ...evaluate(row, large), type: large.type }));
+  }
+}

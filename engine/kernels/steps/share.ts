@@ -1,0 +1,18 @@
+import type { Share } from '../../../planner/physical/operators.ts';
+import { MIXER } from '../../values/byte-strings.ts';
+import { hashOf, highHalf } from '../../values/compare.ts';
+import { evaluate } from '../expressions/evaluate.ts';
+import type { PipelineBuilder } from '../pipeline-builder.ts';
+
+/** Keeps one share of the hash range. The hash is mixed again, or a share would fill only part of a directory. */
+export function addShare(pipeline: PipelineBuilder, { keys }: Share, share: { index: number; count: number }): void {
+  pipeline.scan = undefined;
+  pipeline.addFilter('share', (row) => {
+    const { f, k } = row;
+    const hash = hashOf(
+      f,
+      keys.map((key) => ({ ...evaluate(row, key), type: key.type })),
+    );
+    return highHalf(hash.rotl(23).mul(MIXER)).remU(k.i32(share.count)).eq(k.i32(share.index));
+  });
+}

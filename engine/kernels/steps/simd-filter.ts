@@ -1,0 +1,237 @@
+import type { Comparator, Expr } from '../../../planner/logical/expr.ts';
+import { type Range, rangeIntersection, signedRange } from '../../../planner/types/value.ts';
+import { SET_BITS } from '../../runtime/heap.ts';
+import { intDatum } from '../../values/datum.ts';
+import { load } from '../../wasm/memory.ts';
+import { type I32, i32 } from '../../wasm/scalars.ts';
+import {
+  f64x2,
+  i8x16,
+  i16x8,
+  i32x4,
+  i64x2,
+  narrowTo8,
+  narrowTo16,
+  shiftBytesRight,
+  type V128,
+} from '../../wasm/simd.ts';
+import { holds } from '../expressions/evaluate.ts';
+import { Row } from '../expressions/row.ts';
+import type { Kernel } from '../kernel.ts';
+import type { PipelineBuilder } from '../pipeline-builder.ts';
+import type { ScannedColumn, TableScan } from '../table-scan.ts';
+import { boundsOf, columnTestOf } from './bounds.ts';
+
+const BLOCK_ROWS = 16;
+const ALL_ROWS = 0xffff;
+const MAX_OPERANDS = 16;
+
+/** Tests the block of rows that starts at `first`, and gives a bit for each that passes. */
+type BlockTest = (first: I32) => I32;
+/** Does whatever a test needs done before the loop. */
+type Preparation = (k: Kernel) => BlockTest;
+
+/** Tests sixteen rows at a time with the predicates that allow it, and returns the others. */
+export function addSimdFilter(pipeline: PipelineBuilder, scan: TableScan, predicates: readonly Expr[]): readonly Expr[] {
+  if (!pipeline.isWhole || !pipeline.uses('simd-filters')) return predicates;
+  const ranges = new Map<ScannedColumn, Range>();
+  const preparations: Preparation[] = [];
+  const left = predicates.filter((predicate) => {
+    const bounds = boundsOf(scan, predicate);
+    if (bounds?.exact && bounds.column.width <= 8) {
+      ranges.set(bounds.column, rangeIntersection(bounds.range, ranges.get(bounds.column) ?? bounds.range));
+      return false;
+    }
+    const preparation = prepare(pipeline, scan, predicate);
+    if (preparation) preparations.push(preparation);
+    return !preparation;
+  });
+  for (const [column, range] of ranges) preparations.push(withinRange(column, range));
+  if (preparations.length > 0) {
+    pipeline.addSelection('simdFilter', (k, count) =>
+      selectByBlocks(k, count, pipeline.rowLane, combined('and', preparations)(k)),
+    );
+  }
+  return left;
+}
+
+/** Writes the places of the rows that pass, eight at a time, from a table of each byte's set bits. */
+export function selectByBlocks(k: Kernel, count: I32, rowLane: number, test: BlockTest): I32 {
+  const { f } = k;
+  const lane = f.let(k.frame.add(rowLane));
+  const next = f.variable(lane);
+  const places = f.variable(i16x8.splat(i32(0)));
+  const eight = f.let(i16x8.splat(i32(8)));
+  const testBlock = (first: I32): void => {
+    const bits = f.let(test(first));
+    for (const byte of [f.let(bits.and(0xff)), f.let(bits.shrU(8))]) {
+      f.store(next, i16x8.add(load.v128(byte.shl(4), SET_BITS), places));
+      f.increment(next, byte.countOnes().shl(1));
+      f.set(places, i16x8.add(places, eight));
+    }
+  };
+  f.forRange(0, count, testBlock, BLOCK_ROWS);
+  // The last block may reach past the vector's end.
+  f.block((done) =>
+    f.while(next.gtU(lane), () => {
+      f.jumpIf(load.u16(next.sub(2)).ltU(count), done);
+      f.increment(next, -2);
+    }),
+  );
+  return next.sub(lane).shrU(1);
+}
+
+function prepare(pipeline: PipelineBuilder, scan: TableScan, predicate: Expr): Preparation | undefined {
+  const { basis, mayFail } = pipeline.columns.factsOf(predicate);
+  const coded = typeof basis === 'object' ? scan.columnOf(basis) : undefined;
+  if (typeof basis === 'object' && coded?.width === 1 && !mayFail) return byCode(pipeline, basis.id, coded, predicate);
+  switch (predicate.kind) {
+    case 'and':
+    case 'or': {
+      if (predicate.args.length > MAX_OPERANDS) return;
+      const operands = predicate.args.map((arg) => prepare(pipeline, scan, arg));
+      return operands.every((operand) => operand !== undefined) ? combined(predicate.kind, operands) : undefined;
+    }
+    case 'inList': {
+      const column = scan.columnOf(predicate.args[0]);
+      const points = predicate.values.filter((value) => typeof value === 'bigint');
+      if (!column || column.width > 8 || points.length === 0 || points.length > MAX_OPERANDS) return;
+      const tests = points.map((point) => withinRange(column, { min: point, max: point }));
+      return combined('or', tests);
+    }
+    case 'compare': {
+      const bounds = boundsOf(scan, predicate);
+      if (bounds) return bounds.column.width <= 8 ? withinRange(bounds.column, bounds.range) : undefined;
+      const test = columnTestOf(scan, predicate);
+      if (test) return typeof test.value === 'number' ? againstFloat(test.column, test.op, test.value) : undefined;
+      const [left, right] = predicate.args.map((arg) => scan.columnOf(arg));
+      return left && right && betweenColumns(left, predicate.op, right);
+    }
+  }
+}
+
+function combined(kind: 'and' | 'or', preparations: readonly Preparation[]): Preparation {
+  return (k) => {
+    const tests = preparations.map((preparation) => preparation(k));
+    return (first) => tests.map((test) => test(first)).reduce((a, b) => a[kind](b));
+  };
+}
+
+function withinRange(column: ScannedColumn, wanted: Range): Preparation {
+  return (k) => {
+    const whole = signedRange(8 * column.width);
+    const cut = rangeIntersection(wanted, whole);
+    const { min, max } = cut.min <= cut.max ? cut : { min: whole.max, max: whole.min };
+    const [low, high] = [min, max].map((bound) => k.f.hoist(splat(k, column, bound)));
+    const { gt } = integerLanes(column);
+    return (first) => {
+      const outside = blockBits(k, [column], first, ([values]) => gt(low, values).or(gt(values, high)));
+      return whereValid(k, [column], first, outside.xor(ALL_ROWS));
+    };
+  };
+}
+
+/** `a op b` as `first > second` or `first = second`, perhaps with the operands swapped or the answer negated. */
+const AS_PRIMITIVE: Partial<Record<Comparator, { test: 'gt' | 'eq'; swapped?: true; negated?: true }>> = {
+  '=': { test: 'eq' },
+  '<>': { test: 'eq', negated: true },
+  '>': { test: 'gt' },
+  '<': { test: 'gt', swapped: true },
+  '<=': { test: 'gt', negated: true },
+  '>=': { test: 'gt', swapped: true, negated: true },
+};
+
+function betweenColumns(left: ScannedColumn, op: Comparator, right: ScannedColumn): Preparation | undefined {
+  const primitive = AS_PRIMITIVE[op];
+  if (!primitive || !left.shape.range || !right.shape.range || left.width !== right.width || left.width > 8) return;
+  const operands = primitive.swapped ? [right, left] : [left, right];
+  return (k) => (first) => {
+    const bits = blockBits(k, operands, first, ([a, b]) => integerLanes(left)[primitive.test](a, b));
+    return whereValid(k, operands, first, primitive.negated ? bits.xor(ALL_ROWS) : bits);
+  };
+}
+
+/** NaN is greater than every number, and fails every machine comparison: so `>` is tested as "not `<=`". */
+function againstFloat(column: ScannedColumn, op: Comparator, value: number): Preparation | undefined {
+  if (column.width !== 8 || Number.isNaN(value) || op.startsWith('is')) return;
+  return (k) => {
+    const bound = k.f.hoist(f64x2.splat(k.f64(value)));
+    const compare = (values: V128): V128 => {
+      if (op === '=' || op === '<>') return f64x2.eq(values, bound);
+      const below = f64x2.gt(bound, values);
+      return op === '<' || op === '>=' ? below : below.or(f64x2.eq(values, bound));
+    };
+    return (first) => {
+      const bits = blockBits(k, [column], first, ([values]) => compare(values));
+      return whereValid(k, [column], first, op === '<>' || op === '>' || op === '>=' ? bits.xor(ALL_ROWS) : bits);
+    };
+  };
+}
+
+/** Tests each entry of a small dictionary once, into a set of 256 bits, and then looks codes up in that set. */
+function byCode(pipeline: PipelineBuilder, columnId: number, column: ScannedColumn, predicate: Expr): Preparation {
+  return (k) => {
+    const { f, program } = k;
+    const [READY, NULL_PASSES] = [32, 36];
+    const passing = f.let(k.addressOf(program.slot(40)));
+    const entryPasses = (code: I32, isNull: boolean): I32 => {
+      const row = new Row(k, pipeline.columns, () => code);
+      row.insideMemo = true;
+      row.once(columnId, () => ({ datum: intDatum(code.toI64U()), isNull: isNull ? i32(1) : undefined }));
+      return holds(row, predicate);
+    };
+    f.if(load.i32(passing, READY).isZero(), () => {
+      f.forRange(0, k.i32(column.shape.dictionary?.size ?? 0), (code) => {
+        const byte = f.let(passing.add(code.shrU(3)));
+        f.storeNarrow(1, byte, entryPasses(code, false).shl(code.and(7)).or(load.u8(byte)));
+      });
+      if (column.shape.nullable) f.store(passing, entryPasses(i32(0), true).mul(ALL_ROWS), NULL_PASSES);
+      f.store(passing, i32(1), READY);
+    });
+    const [lowHalf, highHalf] = [f.let(load.v128(passing)), f.let(load.v128(passing, 16))];
+    const bitOfPlace = k.v128(Uint8Array.from({ length: 16 }, (_, place) => 1 << place));
+    const [seven, minusSixteen] = [f.let(i8x16.splat(i32(7))), f.let(i8x16.splat(i32(-16)))];
+    const fitsLowHalf = (column.shape.dictionary?.size ?? 0) <= 128;
+    return (first) => {
+      const bits = blockBits(k, [column], first, ([codes]) => {
+        const place = f.let(shiftBytesRight(codes, i32(3)));
+        const low = lowHalf.swizzle(place);
+        const byte = fitsLowHalf ? low : low.or(highHalf.swizzle(i8x16.add(place, minusSixteen)));
+        const bit = f.let(bitOfPlace.swizzle(codes.and(seven)));
+        return i8x16.eq(byte.and(bit), bit);
+      });
+      if (!column.shape.nullable) return bits;
+      const nulls = whereValid(k, [column], first, i32(ALL_ROWS)).xor(ALL_ROWS);
+      return whereValid(k, [column], first, bits).or(nulls.and(load.i32(passing, NULL_PASSES)));
+    };
+  };
+}
+
+function integerLanes({ width }: ScannedColumn): Pick<typeof i8x16, 'gt' | 'eq'> {
+  return width === 1 ? i8x16 : width === 2 ? i16x8 : width === 4 ? i32x4 : i64x2;
+}
+
+function splat(k: Kernel, { width }: ScannedColumn, value: bigint): V128 {
+  if (width === 8) return i64x2.splat(k.i64(value));
+  return (width === 1 ? i8x16 : width === 2 ? i16x8 : i32x4).splat(k.i32(Number(value)));
+}
+
+/** Compares a block of columns of one width, a SIMD word at a time, and packs the answers into sixteen bits. */
+function blockBits(k: Kernel, columns: readonly ScannedColumn[], first: I32, compare: (words: V128[]) => V128): I32 {
+  const { width } = columns[0];
+  for (const { window } of columns) k.windows.add(window);
+  const address = k.f.let(k.frame.add(first.mul(width)));
+  const masks = Array.from({ length: width }, (_, word) =>
+    compare(columns.map(({ values }) => k.f.let(load.v128(address, values + 16 * word)))),
+  );
+  if (width === 8) return masks.map((mask, word) => i64x2.bitmask(mask).shl(2 * word)).reduce((a, b) => a.or(b));
+  const [a, b, c, d] = masks;
+  return i8x16.bitmask(width === 1 ? a : width === 2 ? narrowTo8(a, b) : narrowTo8(narrowTo16(a, b), narrowTo16(c, d)));
+}
+
+function whereValid(k: Kernel, columns: readonly ScannedColumn[], first: I32, bits: I32): I32 {
+  return columns.reduce(
+    (valid, { validity }) => (validity === undefined ? valid : valid.and(load.u16(k.frame.add(first.shrU(3)), validity))),
+    bits,
+  );
+}

@@ -1,0 +1,72 @@
+import type { Aggregate } from '../../../planner/physical/operators.ts';
+import type { State } from '../../aggregates/definition.ts';
+import { GroupState } from '../../aggregates/group-state.ts';
+import type { Arena } from '../../runtime/arena.ts';
+import type { Shape } from '../../values/shape.ts';
+import type { Row } from '../expressions/row.ts';
+import type { PipelineBuilder } from '../pipeline-builder.ts';
+import { DirectGroups, domainSize } from './direct-groups.ts';
+import { HashedGroups } from './hashed-groups.ts';
+import { type Store, shapeAcross } from './store.ts';
+
+/** What the two kinds of group table share. */
+export interface Grouping {
+  readonly aggregate: Aggregate;
+  readonly keyShapes: readonly Shape[];
+  readonly state: GroupState;
+  /** Exact: no more rows than this come in. */
+  readonly rowsBound: number;
+  /** Makes the calls' results available to a pipeline that reads the groups. */
+  provideCalls(pipeline: PipelineBuilder, groupOf: (row: Row) => State): void;
+}
+
+/** No query gets through this many rows. */
+const MAX_ROWS = 2 ** 52;
+const ALWAYS_DIRECT_SLOTS = 1024;
+const MAX_DIRECT_BYTES = 1 << 24;
+
+/**
+ * Chooses how to group. Each thread aggregates on its own, and whoever reads the groups merges them.
+ * `passes` is how many times the pipelines may run.
+ */
+export function createAggregation(
+  arena: Arena,
+  aggregate: Aggregate,
+  inputs: readonly PipelineBuilder[],
+  passes: number,
+): Store {
+  const { keys, calls } = aggregate;
+  const rowsBound = passes > 1 ? MAX_ROWS : Math.min(MAX_ROWS, sumOver(inputs, (input) => input.rowsBound));
+  // Rounded up, so that the code does not change with each small change in the rows.
+  const roundedBound = 1n << BigInt(Math.ceil(Math.log2(rowsBound + 1)));
+  const state = new GroupState((expr) => shapeAcross(inputs, expr), roundedBound, keys.length > 0);
+  const results = calls.map((call) => state.plan(call.name, call, call.column.type));
+  const grouping: Grouping = {
+    aggregate,
+    keyShapes: keys.map((key) => shapeAcross(inputs, key)),
+    state,
+    rowsBound,
+    provideCalls: ({ columns }, groupOf) => {
+      for (const [index, { shape, read }] of results.entries()) {
+        columns.provide(calls[index].column, { shape, read: (row) => read(row.k, groupOf(row)) });
+      }
+    },
+  };
+  if (keys.length === 0) return new DirectGroups(arena, grouping);
+
+  const [first] = inputs;
+  const slots = grouping.keyShapes.reduce((product, shape) => product * domainSize(shape), inputs.length * passes);
+  const inRuns =
+    inputs.length === 1 && keys.length === 1 && first.uses('run-aggregation') && first.scan?.columnOf(keys[0])?.stored.sorted;
+  // Every slot is set up and merged, which must cost less than hashing the rows would.
+  const expectedRows = Math.min(rowsBound, aggregate.input.rows * first.filterShare);
+  const worthIndexing = !inRuns && slots <= expectedRows / 2 && slots * state.bytes <= MAX_DIRECT_BYTES;
+  if (first.uses('direct-aggregation') && (slots <= ALWAYS_DIRECT_SLOTS || worthIndexing)) {
+    return new DirectGroups(arena, grouping);
+  }
+  return new HashedGroups(arena, grouping, inRuns === true);
+}
+
+function sumOver(inputs: readonly PipelineBuilder[], measure: (input: PipelineBuilder) => number): number {
+  return inputs.reduce((sum, input) => sum + measure(input), 0);
+}

@@ -1,0 +1,125 @@
+import { required } from '../../../planner/errors.ts';
+import { COUNTER } from '../../aggregates/count.ts';
+import type { State } from '../../aggregates/definition.ts';
+import { stateAt } from '../../aggregates/group-state.ts';
+import { CURSOR } from '../../execution/work.ts';
+import type { Arena } from '../../runtime/arena.ts';
+import { asForm, boolDatum, intDatum } from '../../values/datum.ts';
+import { type Cell, type Shape, storedForm, storedRange } from '../../values/shape.ts';
+import { bytesOf } from '../../vectors/read.ts';
+import { load } from '../../wasm/memory.ts';
+import { type I32, i32 } from '../../wasm/scalars.ts';
+import { evaluateAs } from '../expressions/evaluate.ts';
+import type { Row } from '../expressions/row.ts';
+import type { Kernel } from '../kernel.ts';
+import { type PipelineBuilder, ROW_LANE } from '../pipeline-builder.ts';
+import type { Grouping } from './aggregation.ts';
+import type { Collector, Store, Tasks } from './store.ts';
+
+/** How many values a key can have, with NULL as the last. */
+export function domainSize(shape: Shape): number {
+  const range = storedRange(shape);
+  return range ? Number(range.max - range.min) + (shape.nullable ? 2 : 1) : Number.POSITIVE_INFINITY;
+}
+
+/**
+ * Groups whose keys have few possible values: an array with a slot for each combination, so there is no hash and no
+ * comparison, and the keys are not stored. Without keys there is one slot, which a kernel keeps in registers.
+ */
+export class DirectGroups implements Store {
+  /** One from each thread that took part. */
+  private readonly arrays: number[] = [];
+  private readonly slots: number;
+  /** Tells a slot in use from an empty one. */
+  private readonly counter: ((group: State) => State) | undefined;
+
+  constructor(
+    readonly arena: Arena,
+    private readonly grouping: Grouping,
+  ) {
+    const { keyShapes, state } = grouping;
+    this.slots = keyShapes.reduce((product, shape) => product * domainSize(shape), 1);
+    this.counter = keyShapes.length > 0 ? state.place(COUNTER, { args: [] }) : undefined;
+  }
+
+  attach(pipeline: PipelineBuilder): Collector {
+    const { arena } = this;
+    const { state, keyShapes } = this.grouping;
+    const groupBytes = state.bytes;
+    const region = pipeline.program.region({ kind: 'block', arenaId: arena.id });
+    pipeline.addStage('aggregate', (k, count) => {
+      const { f } = k;
+      const bytes = k.i32(this.slots * groupBytes);
+      const array = k.block(region, bytes, (start) =>
+        f.forRange(start, start.add(bytes), (group) => state.start(stateAt(f, group)), groupBytes),
+      );
+      if (keyShapes.length === 0) {
+        state.inLocals(f, array, (group) => pipeline.forEachRow(k, count, (row) => state.add(row, group, arena)));
+      } else {
+        pipeline.forEachRow(k, count, (row) =>
+          state.add(row, stateAt(f, f.let(array.add(this.slotOf(row).mul(groupBytes)))), arena),
+        );
+      }
+      return count;
+    });
+    return (outputs) => {
+      const arrays = outputs.map(({ frame }) => arena.heap.words[(frame + region.slot + CURSOR.top) / 4]);
+      this.arrays.push(...arrays.filter((address) => address !== 0));
+    };
+  }
+
+  finish(): Iterable<Tasks> {
+    return [];
+  }
+
+  open(pipeline: PipelineBuilder): void {
+    const { state, keyShapes, aggregate } = this.grouping;
+    const groupBytes = state.bytes;
+    const slotOf = pipeline.readSegments([{ address: 0, count: this.slots }], 1);
+    const merged = pipeline.vectorBuffer(groupBytes);
+    const groupOf = (row: Row): State => stateAt(row.f, row.k.frame.add(row.lane(ROW_LANE).mul(groupBytes)), merged);
+    pipeline.addFilter('mergeGroups', (row) => {
+      const { f, k } = row;
+      const offset = f.let(slotOf(row).mul(groupBytes));
+      const group = groupOf(row);
+      state.start(group);
+      const list = k.constantBytes(bytesOf(Uint32Array.from(this.arrays)));
+      const mergeFrom = (item: I32): void => state.merge(k, group, stateAt(f, f.let(load.i32(item).add(offset))));
+      f.forRange(list, list.add(k.i32(4 * this.arrays.length)), mergeFrom, 4);
+      return this.counter?.(group).int(0).ne(0) ?? i32(1);
+    });
+    let stride = this.slots;
+    for (const [index, shape] of keyShapes.entries()) {
+      stride /= domainSize(shape);
+      const own = stride;
+      const placeOf = (k: Kernel, slot: I32): I32 =>
+        keyShapes.length === 1 ? slot : slot.divU(k.i32(own)).remU(k.i32(domainSize(shape)));
+      pipeline.columns.provide(aggregate.keys[index], { shape, read: (row) => keyAt(row.k, shape, placeOf(row.k, slotOf(row))) });
+    }
+    this.grouping.provideCalls(pipeline, groupOf);
+  }
+
+  private slotOf(row: Row): I32 {
+    const { k } = row;
+    const { keyShapes, aggregate } = this.grouping;
+    return keyShapes
+      .map((shape, index) => placeOfKey(k, shape, evaluateAs(row, aggregate.keys[index], shape)))
+      .reduce((slot, place, index) => slot.mul(k.i32(domainSize(keyShapes[index]))).add(place));
+  }
+}
+
+function placeOfKey(k: Kernel, shape: Shape, { datum, isNull }: Cell): I32 {
+  const value = datum.form === 'bool' ? datum.bit : asForm('int', datum).value.toI32();
+  const place = shape.range ? value.sub(k.i32(Number(BigInt.asIntN(32, shape.range.min)))) : value;
+  return isNull ? isNull.select(k.i32(domainSize(shape) - 1), place) : place;
+}
+
+function keyAt(k: Kernel, shape: Shape, placeInDomain: I32): Cell {
+  const { f } = k;
+  const found = f.let(placeInDomain);
+  const isNull = shape.nullable ? f.let(found.eq(k.i32(domainSize(shape) - 1))) : undefined;
+  const place = isNull ? f.let(isNull.select(i32(0), found)) : found;
+  if (storedForm(shape) === 'bool') return { datum: boolDatum(place), isNull };
+  const { min } = required(storedRange(shape), "a key's range");
+  return { datum: intDatum(f.let(place.toI64U().add(k.i64(min)))), isNull };
+}

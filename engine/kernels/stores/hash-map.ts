@@ -1,0 +1,180 @@
+import { literal } from '../../../planner/logical/expr.ts';
+import type { HashJoin } from '../../../planner/physical/operators.ts';
+import { givesOnlySmallSide, rereadsSmallSide } from '../../../planner/physical/operators.ts';
+import { BOOLEAN } from '../../../planner/types/sql-type.ts';
+import { type Range, rangeUnion } from '../../../planner/types/value.ts';
+import type { Segment } from '../../execution/work.ts';
+import type { Arena } from '../../runtime/arena.ts';
+import { allTrue, equal, indistinct, type Key } from '../../values/compare.ts';
+import { asForm, boolDatum, INT64 } from '../../values/datum.ts';
+import { type Field, loadField, RowLayout } from '../../values/row-layout.ts';
+import { anyNull, decoded, storedForm, unlessNull } from '../../values/shape.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
+import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
+import type { Columns } from '../expressions/columns.ts';
+import { evaluate } from '../expressions/evaluate.ts';
+import type { Row } from '../expressions/row.ts';
+import { countRows, type PipelineBuilder } from '../pipeline-builder.ts';
+import type { Kernel } from '../kernel.ts';
+import { DenseIndex } from './dense-index.ts';
+import { HashIndex } from './hash-index.ts';
+import type { JoinEntries, JoinIndex } from './join-index.ts';
+import { type Collector, type Store, type StoredValue, segmentsIn, shapeAcross, storeValues, type Tasks } from './store.ts';
+
+/** Each entry starts with the address of the next in its chain, or 0. */
+export const NEXT_OFFSET = 0;
+
+const NO_KEYS: Range = { min: INT64.max, max: INT64.min };
+
+/**
+ * A join's small side. Threads first append its rows as entries; then, with their number and their keys' range known
+ * exactly, an index is chosen and sized, and the entries are linked into it.
+ */
+export class HashMap implements Store, JoinEntries {
+  readonly segments: Segment[] = [];
+  readonly entryBytes: number;
+  /** Exact bounds on the keys, if there is one key of 64 bits at most, which NULL does not match. */
+  keyRange: Range | undefined;
+  index: JoinIndex;
+  private readonly keys: readonly StoredValue[];
+  private readonly values: StoredValue[];
+  private readonly fields: readonly Field[];
+  private readonly markOffset: number;
+  private readonly mayBeDense: boolean;
+
+  constructor(
+    readonly arena: Arena,
+    readonly join: HashJoin,
+    inputs: readonly PipelineBuilder[],
+  ) {
+    const layout = new RowLayout();
+    layout.reserve(4);
+    // The large side's dictionary is not known yet, so keys are compared by their text.
+    this.keys = join.keys.map(({ small }) => ({ expr: small, field: layout.add(decoded(shapeAcross(inputs, small))) }));
+    this.values = [...this.keys];
+    this.fields = join.smallColumns.map((column) => {
+      const shape = shapeAcross(inputs, column);
+      const key = this.keys.find(({ expr }) => expr.kind === 'column' && expr.id === column.id);
+      if (key && !shape.dictionary) return key.field;
+      const field = layout.add(shape);
+      this.values.push({ expr: column, field });
+      return field;
+    });
+    this.markOffset = layout.reserve(rereadsSmallSide(join) ? 1 : 0);
+    this.entryBytes = layout.size;
+    const [first] = this.keys;
+    if (this.keys.length === 1 && storedForm(first.field.shape) === 'int' && !join.keys[0].nullSafe) this.keyRange = NO_KEYS;
+    this.mayBeDense = inputs[0].uses('dense-joins');
+    this.index = new HashIndex(this);
+  }
+
+  get count(): number {
+    return countRows(this.segments);
+  }
+
+  get hasColumns(): boolean {
+    return this.fields.length > 0;
+  }
+
+  /** Whether no large row can have two matches. */
+  get isUnique(): boolean {
+    return this.join.unique || this.count <= 1 || this.index.distinctKeys === this.count;
+  }
+
+  attach(pipeline: PipelineBuilder): Collector {
+    const { arena, entryBytes, keyRange } = this;
+    const { program } = pipeline;
+    const region = program.region({ kind: 'entries', arenaId: arena.id, entryBytes, partitions: 1, ordered: false });
+    const boundSlots = [program.slot(8, NO_KEYS.min), program.slot(8, NO_KEYS.max)];
+    pipeline.addStage('build', (k, count) => {
+      const { f } = k;
+      const [least, greatest] = boundSlots.map((slot) => f.variable(load.i64(k.addressOf(slot))));
+      pipeline.forEachRow(k, count, (row) => {
+        const entry = k.take(region, i32(entryBytes));
+        storeValues(row, arena, entry, this.values);
+        if (rereadsSmallSide(this.join)) f.storeNarrow(1, entry, i32(0), this.markOffset);
+        if (!keyRange) return;
+        const { datum, isNull } = evaluate(row, this.keys[0].expr);
+        const key = asForm('int', datum).value;
+        f.set(least, unlessNull(isNull, key.lt(least)).select<I64>(key, least));
+        f.set(greatest, unlessNull(isNull, key.gt(greatest)).select<I64>(key, greatest));
+      });
+      f.store(k.addressOf(boundSlots[0]), least);
+      f.store(k.addressOf(boundSlots[1]), greatest);
+      return count;
+    });
+    return (outputs) => {
+      this.segments.push(...segmentsIn(outputs, region));
+      for (const { frame } of outputs) {
+        const [min, max] = boundSlots.map((slot) => arena.heap.view.getBigInt64(frame + slot, true));
+        this.keyRange &&= rangeUnion(this.keyRange, { min, max });
+      }
+    };
+  }
+
+  finish(): Iterable<Tasks> {
+    if (this.mayBeDense && this.keyRange && DenseIndex.suits(this, this.keyRange)) {
+      this.index = new DenseIndex(this, this.keyRange);
+    }
+    return this.index.build();
+  }
+
+  /** Reads the entries once they are marked: those that the join keeps, with NULLs for the large side. */
+  open(pipeline: PipelineBuilder): void {
+    const { join } = this;
+    const { columns } = pipeline;
+    const entryOf = pipeline.readSegments(this.segments, this.entryBytes);
+    this.provideColumns(columns, entryOf, false);
+    if (!givesOnlySmallSide(join)) for (const column of join.largeColumns) columns.define(column, literal(null, column.type));
+    const isMarked = (row: Row): I32 => this.isMarked(entryOf(row));
+    if (join.mark) {
+      const shape = { type: BOOLEAN, nullable: false };
+      columns.provide(join.mark, { shape, read: (row) => ({ datum: boolDatum(row.f.let(isMarked(row))) }) });
+    } else {
+      pipeline.addFilter('marks', (row) => (join.type === 'rightSemi' ? isMarked(row) : isMarked(row).isZero()));
+    }
+  }
+
+  /** With `mayBeAbsent`, entry 0 stands for a row of NULLs. */
+  provideColumns(columns: Columns, entryOf: (row: Row) => I32, mayBeAbsent: boolean): void {
+    for (const [index, column] of this.join.smallColumns.entries()) {
+      const field = this.fields[index];
+      columns.provide(column, {
+        shape: mayBeAbsent ? { ...field.shape, nullable: true } : field.shape,
+        read: (row) => {
+          const { datum, isNull } = loadField(row.f, field, entryOf(row));
+          return { datum, isNull: isNull ?? (mayBeAbsent ? entryOf(row).isZero() : undefined) };
+        },
+      });
+    }
+  }
+
+  keysAt(f: FunctionBuilder, entry: I32): Key[] {
+    return this.keys.map(({ field }) => ({ ...loadField(f, field, entry), type: field.shape.type }));
+  }
+
+  hasUnmatchableKey(keys: readonly Key[]): I32 | undefined {
+    return anyNull(keys.filter((_, index) => !this.join.keys[index].nullSafe));
+  }
+
+  /** Neither side's keys may be unmatchable. */
+  hasKeys(f: FunctionBuilder, entry: I32, keys: readonly Key[]): I32 {
+    const matches = (own: Key, index: number): I32 =>
+      this.join.keys[index].nullSafe
+        ? indistinct(f, own.type, own, keys[index])
+        : equal(f, own.type, own.datum, keys[index].datum);
+    return allTrue(this.keysAt(f, entry).map(matches));
+  }
+
+  isMarked(entry: I32): I32 {
+    return load.u8(entry, this.markOffset);
+  }
+
+  /** Writes only to an unmarked entry, so that threads do not fight over its cache line, and does not branch. */
+  mark(k: Kernel, entry: I32, matches: I32): void {
+    const elsewhere = k.addressOf(k.program.slot(1));
+    const target = matches.gtU(this.isMarked(entry)).select(entry.add(this.markOffset), elsewhere);
+    k.f.storeNarrow(1, target, i32(1));
+  }
+}

@@ -1,0 +1,225 @@
+import type { State } from '../../aggregates/definition.ts';
+import { stateAt } from '../../aggregates/group-state.ts';
+import { CURSOR, DIRECTORY, type Segment } from '../../execution/work.ts';
+import type { Arena } from '../../runtime/arena.ts';
+import { allTrue, hashOf, highHalf, indistinct, type Key } from '../../values/compare.ts';
+import { asForm } from '../../values/datum.ts';
+import { type Field, loadField, RowLayout, storeField } from '../../values/row-layout.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
+import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
+import { evaluateAs } from '../expressions/evaluate.ts';
+import type { Row } from '../expressions/row.ts';
+import type { Kernel } from '../kernel.ts';
+import { countRows, cutSegments, type PipelineBuilder, ROW_LANE } from '../pipeline-builder.ts';
+import type { Region } from '../program.ts';
+import type { Grouping } from './aggregation.ts';
+import { type Collector, provideField, type Store, segmentsIn, type Tasks } from './store.ts';
+
+const HASH_OFFSET = 0;
+/** A directory's slot holds a group's hash, and then the group's address or 0. */
+const SLOT_ENTRY = 4;
+/** So few rows are merged faster by one thread. */
+const UNPARTITIONED_ROWS = 32_768;
+/** A partition's groups and directory should fit the L2 cache while they are merged. */
+const GROUPS_PER_PARTITION = 16_384;
+
+interface Directory {
+  readonly slots: I32;
+  readonly mask: I32;
+}
+
+/**
+ * Groups with any keys. A thread finds its groups through a directory that stays small enough for the cache: when it
+ * is full it is emptied, and a key that comes again gets a second group. Groups are written to partitions by hash,
+ * and the reader of a partition merges those with equal keys.
+ */
+export class HashedGroups implements Store {
+  private readonly keyFields: readonly Field[];
+  private readonly stateOffset: number;
+  private readonly entryBytes: number;
+  private readonly partitionBits: number;
+  private readonly partitions: Segment[][];
+  /** Groups that are known to have no twin. */
+  private readonly complete: Segment[] = [];
+
+  constructor(
+    readonly arena: Arena,
+    private readonly grouping: Grouping,
+    /** The rows come in the order of their one key. */
+    private readonly inRuns: boolean,
+  ) {
+    const layout = new RowLayout();
+    layout.reserve(4);
+    this.keyFields = grouping.keyShapes.map((shape) => layout.add(shape));
+    this.stateOffset = layout.reserve(grouping.state.bytes);
+    this.entryBytes = layout.size;
+    const isLarge = Math.min(grouping.aggregate.rows, grouping.rowsBound) > 32 * GROUPS_PER_PARTITION;
+    this.partitionBits = inRuns || grouping.rowsBound <= UNPARTITIONED_ROWS ? 0 : isLarge ? 8 : 5;
+    this.partitions = Array.from({ length: 1 << this.partitionBits }, () => []);
+  }
+
+  attach(pipeline: PipelineBuilder): Collector {
+    const { arena, entryBytes } = this;
+    const entries = (partitions: number): Region =>
+      pipeline.program.region({ kind: 'entries', arenaId: arena.id, entryBytes, partitions, ordered: false });
+    const runs = this.inRuns ? entries(1) : undefined;
+    if (runs) this.addRuns(pipeline, runs);
+    const partitioned = entries(this.partitions.length);
+    this.addHashing(pipeline, partitioned);
+    return (outputs) => {
+      for (const { partition, address, count } of segmentsIn(outputs, partitioned)) {
+        this.partitions[partition].push({ address, count });
+      }
+      if (runs) for (const segment of segmentsIn(outputs, runs)) this.complete.push(segment);
+    };
+  }
+
+  finish(): Iterable<Tasks> {
+    return [];
+  }
+
+  /** The groups can be read only once, since they are merged in place. */
+  open(pipeline: PipelineBuilder): void {
+    const { entryBytes, partitions, complete } = this;
+    const baseSlot = pipeline.program.slot(4);
+    const mergeKernel = pipeline.program.kernel('mergeGroups', 5, (k, first, count, slots, mask, list) =>
+      this.merge(k, first, count, { slots, mask }, list),
+    );
+    pipeline.readFrom({
+      rows: countRows(partitions.flat()) + countRows(complete),
+      cut: (morselRows) => {
+        const morsels = [
+          ...partitions.filter((segments) => segments.length > 0).map((segments) => ({ segments, complete: false })),
+          ...cutSegments(complete, entryBytes, morselRows).map((segment) => ({ segments: [segment], complete: true })),
+        ];
+        return { work: { kind: 'partitions', morsels, mergeKernel, entryBytes, baseSlot }, morselCount: morsels.length };
+      },
+    });
+    const entryOf = (row: Row): I32 =>
+      row.once(this, () => row.f.let(load.i32(row.k.initial(baseSlot).add(row.lane(ROW_LANE).shl(2)))));
+    for (const [index, key] of this.grouping.aggregate.keys.entries()) {
+      provideField(pipeline.columns, key, this.keyFields[index], entryOf);
+    }
+    this.grouping.provideCalls(pipeline, (row) => this.stateOf(row.f, entryOf(row)));
+  }
+
+  private addHashing(pipeline: PipelineBuilder, groups: Region): void {
+    const { arena, partitionBits } = this;
+    const { state } = this.grouping;
+    const region = pipeline.program.region({ kind: 'directory' });
+    pipeline.addStage('aggregate', (k, count) => {
+      const { f } = k;
+      const cursor = f.let(k.addressOf(region.slot));
+      f.if(load.i32(cursor, DIRECTORY.room).ltU(count), () => k.refill(region, count));
+      const directory = { slots: f.let(load.i32(cursor, DIRECTORY.slots)), mask: f.let(load.i32(cursor, DIRECTORY.mask)) };
+      pipeline.forEachRow(k, count, (row) => {
+        const keys = this.keysOf(row);
+        const hash = f.let(highHalf(hashOf(f, keys)));
+        const entry = this.find(f, directory, hash, keys, () => {
+          const made = k.take(groups, i32(this.entryBytes), partitionBits > 0 ? hash.shrU(32 - partitionBits) : undefined);
+          f.store(made, hash, HASH_OFFSET);
+          for (const [index, { datum, isNull }] of keys.entries()) {
+            storeField(f, this.keyFields[index], made, { datum: k.keep(arena, datum), isNull });
+          }
+          state.start(this.stateOf(f, made));
+          f.store(cursor, load.i32(cursor, DIRECTORY.room).sub(1), DIRECTORY.room);
+          return made;
+        });
+        state.add(row, this.stateOf(f, entry), arena);
+      });
+      return count;
+    });
+  }
+
+  /**
+   * Aggregates each run of equal keys into a new group, with no hash and no branch at a run's end. A vector's first
+   * and last runs may go on in other vectors, so their rows are passed on to be hashed.
+   */
+  private addRuns(pipeline: PipelineBuilder, groups: Region): void {
+    const { arena, entryBytes } = this;
+    const { state } = this.grouping;
+    const keyOf = (row: Row): I64 => asForm('int', this.keysOf(row)[0].datum).value;
+    pipeline.addSelection('aggregateRuns', (k, count) => {
+      const { f } = k;
+      const rowAt = pipeline.rowReader(k, count);
+      const [firstKey, lastKey] = [keyOf(rowAt(i32(0))), keyOf(rowAt(f.let(count.sub(1))))];
+      const previous = f.variable(firstKey);
+      const entry = f.variable(k.take(groups, f.let(count.mul(entryBytes))).sub(entryBytes));
+      const passed = pipeline.keepRows(k, count, (row) => {
+        const key = keyOf(row);
+        const atEdge = f.let(key.eq(firstKey).or(key.eq(lastKey)));
+        row.if(atEdge.isZero(), () => {
+          state.start(stateAt(f, entry, entryBytes + this.stateOffset));
+          f.increment(entry, key.ne(previous).mul(entryBytes));
+          f.set(previous, key);
+          storeField(f, this.keyFields[0], entry, this.keysOf(row)[0]);
+          state.add(row, this.stateOf(f, entry), arena);
+        });
+        return atEdge;
+      });
+      f.store(k.addressOf(groups.slot), entry.add(entryBytes), CURSOR.top);
+      return passed;
+    });
+  }
+
+  /** Merges groups into their twins in the directory, and lists those that have none. No directory lists them all. */
+  private merge(k: Kernel, first: I32, count: I32, directory: Directory, list: I32): I32 {
+    const { f } = k;
+    const listEnd = f.variable(list);
+    const append = (entry: I32): I32 => {
+      f.store(listEnd, entry);
+      f.increment(listEnd, 4);
+      return entry;
+    };
+    const mergeOne = (entry: I32): void => {
+      const keys = this.keysAt(f, entry);
+      const twin = this.find(f, directory, f.let(load.i32(entry, HASH_OFFSET)), keys, () => append(entry));
+      f.if(twin.ne(entry), () => this.grouping.state.merge(k, this.stateOf(f, twin), this.stateOf(f, entry)));
+    };
+    const forEach = (visit: (entry: I32) => void) => (): void =>
+      f.forRange(first, first.add(count.mul(this.entryBytes)), visit, this.entryBytes);
+    f.if(directory.slots, forEach(mergeOne), forEach(append));
+    return listEnd;
+  }
+
+  /** The group with these keys, by linear probing. If there is none, the one that `make` gives is entered. */
+  private find(f: FunctionBuilder, { slots, mask }: Directory, hash: I32, keys: readonly Key[], make: () => I32): I32 {
+    const entry = f.variable(i32(0));
+    const place = f.variable(hash);
+    f.block((found) => {
+      const slot = f.variable(i32(0));
+      f.loop((again) => {
+        f.set(slot, slots.add(place.and(mask).mul(DIRECTORY.slotBytes)));
+        f.set(entry, load.i32(slot, SLOT_ENTRY));
+        f.if(entry, () => {
+          f.if(load.i32(slot).eq(hash), () => {
+            const same = this.keysAt(f, entry).map((key, index) => indistinct(f, key.type, key, keys[index]));
+            f.jumpIf(allTrue(same), found);
+          });
+          f.increment(place);
+          f.jump(again);
+        });
+      });
+      f.set(entry, make());
+      f.store(slot, hash);
+      f.store(slot, entry, SLOT_ENTRY);
+    });
+    return entry;
+  }
+
+  private keysOf(row: Row): Key[] {
+    return this.grouping.aggregate.keys.map((key, index) => ({
+      ...evaluateAs(row, key, this.keyFields[index].shape),
+      type: key.type,
+    }));
+  }
+
+  private keysAt(f: FunctionBuilder, entry: I32): Key[] {
+    return this.keyFields.map((field) => ({ ...loadField(f, field, entry), type: field.shape.type }));
+  }
+
+  private stateOf(f: FunctionBuilder, entry: I32): State {
+    return stateAt(f, entry, this.stateOffset);
+  }
+}

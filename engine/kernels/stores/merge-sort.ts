@@ -1,0 +1,183 @@
+import type { Phase, Segment } from '../../execution/work.ts';
+import type { Arena } from '../../runtime/arena.ts';
+import { loadField } from '../../values/row-layout.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
+import { type Routine, routine } from '../../wasm/routine.ts';
+import { I32, i32 } from '../../wasm/scalars.ts';
+import { countRows, cutSegments } from '../pipeline-builder.ts';
+import type { Program } from '../program.ts';
+import type { SortKeys } from './sort-keys.ts';
+
+/** What is sorted in place of an entry: its prefix, and then its address. */
+export const ITEM_BYTES = 16;
+export const ITEM_ENTRY = 8;
+
+/** A run and its spare room fit the L2 cache. */
+const RUN_PASSES = 13;
+const RUN_ITEMS = 1 << RUN_PASSES;
+const ITEMS_PER_MERGE = 65_536;
+
+type Precedes = (f: FunctionBuilder, item: I32, other: I32) => I32;
+
+/**
+ * Plans a parallel merge sort of entries. Threads sort short runs; then each round merges pairs of runs, cut into
+ * equal pieces of output, so that even the last merge is shared. Gives the address that the sorted items will have.
+ */
+export function planMergeSort(
+  program: Program,
+  arena: Arena,
+  keys: SortKeys,
+  entries: { readonly segments: readonly Segment[]; readonly entryBytes: number },
+): { phases: Phase[]; items: number } {
+  const count = countRows(entries.segments);
+  const runPasses = Math.min(RUN_PASSES, Math.ceil(Math.log2(Math.max(count, 1))));
+  const rounds = Math.max(0, Math.ceil(Math.log2(count / RUN_ITEMS)));
+  const items = arena.allocate(count * ITEM_BYTES);
+  const spare = program.arena.allocate(count * ITEM_BYTES);
+  // Every pass moves the items to the other buffer, and the last must leave them in `items`.
+  let [from, to] = (runPasses + rounds) % 2 === 0 ? [items, spare] : [spare, items];
+
+  let listed = 0;
+  const listing = cutSegments(entries.segments, entries.entryBytes, RUN_ITEMS).map((segment) => {
+    listed += segment.count;
+    return [segment.address, segment.count, from + (listed - segment.count) * ITEM_BYTES];
+  });
+  const precedes = precedence(keys);
+  const merge = mergeRoutine(precedes);
+  const runs = cutSegments([{ address: 0, count }], ITEM_BYTES, RUN_ITEMS);
+  const phases: Phase[] = [
+    { kernel: listKernel(program, keys, entries.entryBytes), tasks: listing },
+    {
+      kernel: runKernel(program, merge),
+      tasks: runs.map((run) => [from + run.address, to + run.address, run.count * ITEM_BYTES, runPasses]),
+    },
+  ];
+  if (runPasses % 2 === 1) [from, to] = [to, from];
+  const pieceKernel = rounds > 0 ? mergePieceKernel(program, merge, precedes) : '';
+  for (let width = RUN_ITEMS; width < count; width *= 2, [from, to] = [to, from]) {
+    const tasks = cutSegments([{ address: 0, count }], ITEM_BYTES, 2 * width).flatMap((pair) =>
+      cutSegments([{ address: 0, count: pair.count }], 1, ITEMS_PER_MERGE).map((piece) => [
+        from + pair.address,
+        Math.min(width, pair.count),
+        Math.max(0, pair.count - width),
+        to + pair.address,
+        piece.address,
+        piece.address + piece.count,
+      ]),
+    );
+    phases.push({ kernel: pieceKernel, tasks });
+  }
+  return { phases, items };
+}
+
+/** Whether one item sorts strictly before another. */
+function precedence(keys: SortKeys): Precedes {
+  if (keys.prefixIsWhole) return (_, item, other) => load.i64(item).ltU(load.i64(other));
+  const compare = routine('compareEntries', [I32, I32], [I32], (f, a, b) => f.return(keys.compare(f, a, b)));
+  return (f, item, other) => {
+    const [prefix, otherPrefix] = [f.let(load.i64(item)), f.let(load.i64(other))];
+    const before = f.variable(prefix.ltU(otherPrefix));
+    f.if(prefix.eq(otherPrefix), () =>
+      f.set(before, f.call(compare, load.i32(item, ITEM_ENTRY), load.i32(other, ITEM_ENTRY))[0].lt(0)),
+    );
+    return before;
+  };
+}
+
+function listKernel(program: Program, keys: SortKeys, entryBytes: number): string {
+  return program.kernel('listItems', 3, (k, first, count, items) => {
+    const { f } = k;
+    f.forRange(0, count, (index) => {
+      const entry = f.let(first.add(index.mul(entryBytes)));
+      const item = f.let(items.add(index.mul(ITEM_BYTES)));
+      const prefix = keys.prefixOf(k, ({ field }) => loadField(f, field, entry));
+      f.store(item, prefix);
+      f.store(item, entry, ITEM_ENTRY);
+    });
+    return undefined;
+  });
+}
+
+type Merge = Routine<[I32, I32, I32, I32, I32], []>;
+
+/** A stable merge that works from both ends at once, without branching, so that two chains of loads overlap. */
+function mergeRoutine(precedes: Precedes): Merge {
+  return routine('merge', [I32, I32, I32, I32, I32], [], (f, aStart, aEnd, bStart, bEnd, target) => {
+    const [a, b, out] = [f.variable(aStart), f.variable(bStart), f.variable(target)];
+    const [aLast, bLast] = [f.variable(aEnd.sub(ITEM_BYTES)), f.variable(bEnd.sub(ITEM_BYTES))];
+    const outLast = f.variable(target.add(aEnd.sub(aStart)).add(bLast.sub(bStart)));
+    const takeLeast = (): void => {
+      const takesB = f.let(precedes(f, b, a));
+      f.store(out, load.v128(takesB.select<I32>(b, a)));
+      f.increment(b, takesB.mul(ITEM_BYTES));
+      f.increment(a, takesB.xor(1).mul(ITEM_BYTES));
+      f.increment(out, ITEM_BYTES);
+    };
+    f.while(a.ltU(aLast).and(b.ltU(bLast)), () => {
+      takeLeast();
+      const takesA = f.let(precedes(f, bLast, aLast));
+      f.store(outLast, load.v128(takesA.select<I32>(aLast, bLast)));
+      f.set(aLast, aLast.sub(takesA.mul(ITEM_BYTES)));
+      f.set(bLast, bLast.sub(takesA.xor(1).mul(ITEM_BYTES)));
+      f.increment(outLast, -ITEM_BYTES);
+    });
+    f.while(a.leU(aLast).and(b.leU(bLast)), takeLeast);
+    const rest = f.variable(a.leU(aLast).select<I32>(a, b));
+    f.while(out.leU(outLast), () => {
+      f.store(out, load.v128(rest));
+      f.increment(rest, ITEM_BYTES);
+      f.increment(out, ITEM_BYTES);
+    });
+  });
+}
+
+function runKernel(program: Program, merge: Merge): string {
+  return program.kernel('sortRun', 4, ({ f }, items, spare, bytes, passes) => {
+    const [from, to] = [f.variable(items), f.variable(spare)];
+    f.forRange(0, passes, (pass) => {
+      const width = f.let(i32(ITEM_BYTES).shl(pass));
+      const start = f.variable(i32(0));
+      f.while(start.ltU(bytes), () => {
+        const middle = f.let(least(start.add(width), bytes));
+        const end = f.let(least(middle.add(width), bytes));
+        f.call(merge, from.add(start), from.add(middle), from.add(middle), from.add(end), to.add(start));
+        f.set(start, end);
+      });
+      const filled = f.let<I32>(to);
+      f.set(to, from);
+      f.set(from, filled);
+    });
+    return undefined;
+  });
+}
+
+/** Writes items `first` to `end` of the merge of two runs that lie one after the other. */
+function mergePieceKernel(program: Program, merge: Merge, precedes: Precedes): string {
+  return program.kernel('mergePiece', 6, ({ f }, a, aCount, bCount, target, first, end) => {
+    const itemOf = (run: I32, index: I32): I32 => f.let(run.add(index.mul(ITEM_BYTES)));
+    const b = itemOf(a, aCount);
+    /** How many of the first `outputs` items come from the first run. */
+    const takenFromA = (outputs: I32): I32 => {
+      const low = f.variable(outputs.sub(least(outputs, bCount)));
+      const high = f.variable(least(outputs, aCount));
+      f.while(low.ltU(high), () => {
+        const middle = f.let(low.add(high).shrU(1));
+        f.if(
+          precedes(f, itemOf(b, outputs.sub(middle).sub(1)), itemOf(a, middle)),
+          () => f.set(high, middle),
+          () => f.set(low, middle.add(1)),
+        );
+      });
+      return low;
+    };
+    const [aFirst, aEnd] = [takenFromA(first), takenFromA(end)];
+    const [bFirst, bEnd] = [first.sub(aFirst), end.sub(aEnd)];
+    f.call(merge, itemOf(a, aFirst), itemOf(a, aEnd), itemOf(b, bFirst), itemOf(b, bEnd), itemOf(target, first));
+    return undefined;
+  });
+}
+
+function least(a: I32, b: I32): I32 {
+  return a.ltU(b).select(a, b);
+}

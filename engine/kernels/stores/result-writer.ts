@@ -1,0 +1,69 @@
+import type { Expr } from '../../../planner/logical/expr.ts';
+import { CURSOR, type ResultColumn } from '../../execution/work.ts';
+import { storeDatum, storedWidth } from '../../values/row-layout.ts';
+import { decoded, type Shape, storedForm } from '../../values/shape.ts';
+import { load } from '../../wasm/memory.ts';
+import { type I32, i32 } from '../../wasm/scalars.ts';
+import { evaluateAs } from '../expressions/evaluate.ts';
+import type { Row } from '../expressions/row.ts';
+import type { PipelineBuilder } from '../pipeline-builder.ts';
+
+/** A dictionary goes with every batch of the result, so only a small one is worth it. */
+const MAX_DICTIONARY_BYTES = 8192;
+
+interface ColumnWriter {
+  readonly spec: ResultColumn;
+  write(row: Row, place: I32): void;
+}
+
+/** Ends a pipeline by writing its rows as columns, in the layouts of `Vector`. */
+export function addResultWriter(pipeline: PipelineBuilder, outputs: readonly Expr[]): void {
+  const writers = outputs.map((output) => columnWriter(pipeline, output));
+  const filledSlot = pipeline.program.slot(4);
+  pipeline.addStage('result', (k, count) => {
+    const filled = k.initial(filledSlot);
+    pipeline.forEachRow(k, count, (row, index) => {
+      const place = k.f.let(filled.add(index));
+      for (const { write } of writers) write(row, place);
+    });
+    k.f.store(k.addressOf(filledSlot), filled.add(count));
+    return count;
+  });
+  pipeline.result = { filledSlot, columns: writers.map(({ spec }) => spec) };
+}
+
+function columnWriter(pipeline: PipelineBuilder, output: Expr): ColumnWriter {
+  const shape = outputShape(pipeline, output);
+  const { dictionary } = shape;
+  const text = storedForm(shape) === 'bytes' ? pipeline.program.region({ kind: 'contiguous' }) : undefined;
+  const width = text ? 4 : storedWidth(shape);
+  const values = pipeline.vectorBuffer(width);
+  const nulls = shape.nullable ? pipeline.vectorBuffer(1) : undefined;
+  return {
+    spec: {
+      type: output.type,
+      width,
+      values,
+      nulls,
+      textSlot: text?.slot,
+      dictionary: dictionary && { address: dictionary.address(), size: dictionary.size },
+    },
+    write: (row, place) => {
+      const { f, k } = row;
+      const { datum, isNull } = evaluateAs(row, output, shape);
+      const address = k.frame.add(place.mul(width));
+      if (nulls !== undefined) f.storeNarrow(1, k.frame.add(place), isNull ?? i32(0), nulls);
+      if (!text || datum.form !== 'bytes') return storeDatum(f, datum, width, address, values);
+      k.copyInto(text, { address: datum.address, length: isNull ? f.let(isNull.select(i32(0), datum.length)) : datum.length });
+      const cursor = k.addressOf(text.slot);
+      f.store(address, load.i32(cursor, CURSOR.top).sub(load.i32(cursor, CURSOR.start)), values + 4);
+    },
+  };
+}
+
+function outputShape({ columns }: PipelineBuilder, output: Expr): Shape {
+  const shape = columns.shapeOf(output);
+  const { dictionary } = shape;
+  const bytes = dictionary ? 4 * dictionary.size + dictionary.strings.values.length : 0;
+  return bytes > MAX_DICTIONARY_BYTES ? decoded(shape) : shape;
+}

@@ -1,0 +1,49 @@
+import { load } from '../../wasm/memory.ts';
+import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
+import { evaluateAs } from '../expressions/evaluate.ts';
+import type { Kernel } from '../kernel.ts';
+import type { PipelineBuilder } from '../pipeline-builder.ts';
+import type { SortKeys } from './sort-keys.ts';
+
+export const MAX_TOP_ROWS = 100_000;
+
+/**
+ * Before a sort with a limit, drops the rows that cannot be among the first `wanted`: each thread keeps the least
+ * prefixes that it has seen in a max-heap. The other columns of a dropped row are never read.
+ */
+export function addTopFilter(pipeline: PipelineBuilder, keys: SortKeys, wanted: number): void {
+  const { program } = pipeline;
+  const prefixes = pipeline.vectorBuffer(8);
+  const heap = program.region({ kind: 'block', arenaId: program.arena.id });
+  pipeline.addSelection('topN', (k, count) => {
+    const { f } = k;
+    const bytes = k.i32(8 * wanted);
+    const root = k.block(heap, bytes, (block) => f.fillMemory(block, i32(0xff), bytes));
+    const threshold = f.variable(load.i64(root));
+    // The whole vector is seen before any of it is kept, or input in reverse order would all get through.
+    pipeline.forEachRow(k, count, (row, index) => {
+      const prefix = keys.prefixOf(k, ({ column, field }) => evaluateAs(row, column, field.shape));
+      f.store(k.frame.add(index.shl(3)), prefix, prefixes);
+      f.if(prefix.ltU(threshold), () => {
+        replaceRoot(k, root, bytes, prefix);
+        f.set(threshold, load.i64(root));
+      });
+    });
+    return pipeline.keepRows(k, count, (_, index) => load.i64(k.frame.add(index.shl(3)), prefixes).leU(threshold));
+  });
+}
+
+function replaceRoot({ f }: Kernel, root: I32, bytes: I32, prefix: I64): void {
+  const at = (offset: I32): I64 => load.i64(root.add(offset));
+  const hole = f.variable(i32(0));
+  const child = f.variable(i32(8));
+  f.while(child.ltU(bytes), (placed) => {
+    const sibling = f.let(child.add(8));
+    f.set(child, sibling.ltU(bytes).and(at(sibling).gtU(at(child))).select<I32>(sibling, child));
+    f.jumpIf(at(child).leU(prefix), placed);
+    f.store(root.add(hole), at(child));
+    f.set(hole, child);
+    f.set(child, child.shl(1).add(8));
+  });
+  f.store(root.add(hole), prefix);
+}

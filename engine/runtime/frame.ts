@@ -1,0 +1,122 @@
+import { QuoinError, required } from '../../planner/errors.ts';
+import { CURSOR, type FrameSpec, type HostCallSpec, type WrittenSegment } from '../execution/work.ts';
+import { castImplementation } from '../functions/casts.ts';
+import { MATH_IMPORTS } from '../functions/math-imports.ts';
+import { scalarFunctionById } from '../functions/scalars.ts';
+import { readValue, writeValue } from '../values/host-value.ts';
+import { Arena } from './arena.ts';
+import type { Heap } from './heap.ts';
+import { createRegion, type Region } from './regions.ts';
+
+export type KernelFunction = (frame: number, ...args: number[]) => number;
+
+/** Stands for the error that a host function last threw. */
+const HOST_ERROR = -1;
+
+/** The frame whose kernels this thread is running. Instances outlive jobs, so their imports find it here. */
+let running: Frame | undefined;
+
+const HOST = {
+  ...MATH_IMPORTS,
+  refill: (region: number, cursor: number, bytes: number) => running?.refill(region, cursor >>> 0, bytes >>> 0),
+  raise: (errorId: number) => running?.raise(errorId),
+  callHost: (id: number) => running?.callHost(id),
+};
+
+const instances = new WeakMap<Heap, WeakMap<WebAssembly.Module, WebAssembly.Exports>>();
+
+function instantiate(module: WebAssembly.Module, heap: Heap): WebAssembly.Exports {
+  const ofHeap = instances.get(heap) ?? new WeakMap<WebAssembly.Module, WebAssembly.Exports>();
+  const exports = ofHeap.get(module) ?? new WebAssembly.Instance(module, { env: { ...HOST, memory: heap.memory } }).exports;
+  instances.set(heap, ofHeap.set(module, exports));
+  return exports;
+}
+
+/** One thread's memory for one job, and the services that its kernels call on. */
+export class Frame {
+  readonly address: number;
+  readonly arena: Arena;
+  private readonly exports: WebAssembly.Exports;
+  private readonly regions: readonly Region[];
+  private hostError: QuoinError | undefined;
+
+  constructor(
+    readonly heap: Heap,
+    module: WebAssembly.Module,
+    private readonly spec: FrameSpec,
+  ) {
+    const { image, slotBytes, bufferBytes } = spec;
+    this.exports = instantiate(module, heap);
+    this.arena = new Arena(heap, spec.arenaId);
+    this.address = this.arena.allocate(slotBytes + bufferBytes) + slotBytes;
+    heap.write(this.address - slotBytes, heap.bytes.subarray(image, image + slotBytes));
+    for (const [offset, length] of spec.zeroed) heap.zero(this.address + offset, length);
+    this.regions = spec.regions.map((region) => createRegion(region, this.address, this.arena));
+  }
+
+  kernel(name: string): KernelFunction {
+    return this.exports[name] as KernelFunction;
+  }
+
+  /** Kernels may be called only from within `body`. */
+  run<T>(body: () => T): T {
+    running = this;
+    try {
+      return body();
+    } finally {
+      running = undefined;
+    }
+  }
+
+  slot(offset: number): number {
+    return this.heap.words[(this.address + offset) / 4];
+  }
+
+  setSlot(offset: number, value: number): void {
+    this.heap.words[(this.address + offset) / 4] = value;
+  }
+
+  endMorsel(morsel: number): void {
+    for (const region of this.regions) region.close?.(morsel);
+  }
+
+  segments(): (readonly WrittenSegment[])[] {
+    return this.regions.map((region) => region.close?.() ?? []);
+  }
+
+  refill(region: number, cursor: number, bytes: number): void {
+    this.regions[region].refill(cursor, bytes);
+  }
+
+  raise(errorId: number): never {
+    throw errorId === HOST_ERROR ? this.hostError : new QuoinError('DATA', this.spec.errors[errorId - 1]);
+  }
+
+  callHost(id: number): number {
+    const call = this.spec.hostCalls[id];
+    const { heap } = this;
+    const row = this.address + call.slot;
+    const args = call.args.map((format) => readValue(heap, format, row));
+    const types = call.args.map(({ type }) => type);
+    const { host } = call.functionId ? scalarFunctionById(call.functionId) : castImplementation(types[0], call.result.type);
+    try {
+      const value = required(host, 'a host function')(args, types, call.result.type);
+      writeValue(heap, call.result, row, value, (bytes) => this.takeScratch(call, bytes));
+      return 0;
+    } catch (error) {
+      if (!(error instanceof QuoinError) || error.code !== 'DATA') throw error;
+      this.hostError = error;
+      return HOST_ERROR;
+    }
+  }
+
+  private takeScratch({ scratchRegion }: HostCallSpec, bytes: number): number {
+    const { slot } = this.spec.regions[scratchRegion];
+    if (bytes >= this.slot(slot + CURSOR.end) - this.slot(slot + CURSOR.top)) {
+      this.refill(scratchRegion, this.address + slot, bytes);
+    }
+    const address = this.slot(slot + CURSOR.top);
+    this.setSlot(slot + CURSOR.top, address + bytes);
+    return address;
+  }
+}

@@ -1,0 +1,124 @@
+import { CURSOR, DIRECTORY, type RegionSpec, type WrittenSegment } from '../execution/work.ts';
+import type { Arena } from './arena.ts';
+import type { Heap } from './heap.ts';
+
+/** One thread's side of a region: it gives the kernel more room when asked. */
+export interface Region {
+  refill(cursor: number, bytes: number): void;
+  /** Ends the segments that are being written, at the end of a morsel if `morsel` is given, and lists them all. */
+  close?(morsel?: number): readonly WrittenSegment[];
+}
+
+const FIRST_CHUNK_BYTES = 1024;
+const MAX_CHUNK_BYTES = 1 << 20;
+const MAX_PARTITION_CHUNK_BYTES = 1 << 15;
+
+export function createRegion(spec: RegionSpec, frame: number, jobArena: Arena): Region {
+  const { heap } = jobArena;
+  const arena = 'arenaId' in spec ? heap.arena(spec.arenaId) : jobArena;
+  switch (spec.kind) {
+    case 'entries':
+      return new Entries(arena, frame + spec.slot, spec);
+    case 'directory':
+      return new Directory(arena);
+    case 'block':
+      return { refill: (cursor, bytes) => point(heap, cursor, arena.allocate(bytes), bytes) };
+    case 'contiguous':
+      return {
+        refill: (cursor, bytes) => {
+          const [start, top] = [heap.words[(cursor + CURSOR.start) / 4], heap.words[(cursor + CURSOR.top) / 4]];
+          const size = Math.max(FIRST_CHUNK_BYTES, 4 * (top - start) + bytes + 1);
+          const moved = arena.allocate(size);
+          heap.write(moved, heap.bytes.subarray(start, top));
+          point(heap, cursor, moved, size);
+          heap.words[(cursor + CURSOR.top) / 4] += top - start;
+        },
+      };
+    default: {
+      let size = FIRST_CHUNK_BYTES;
+      return {
+        refill: (cursor, bytes) => {
+          // Scratch is reused, so it must come to hold a whole row's; kept bytes just go on in a new chunk.
+          size = Math.max(bytes + 1, spec.kind === 'scratch' ? 2 * size : Math.min(2 * size, MAX_CHUNK_BYTES));
+          point(heap, cursor, arena.allocate(size), size);
+        },
+      };
+    }
+  }
+}
+
+function point({ words }: Heap, cursor: number, address: number, bytes: number): void {
+  words[(cursor + CURSOR.start) / 4] = address;
+  words[(cursor + CURSOR.top) / 4] = address;
+  words[(cursor + CURSOR.end) / 4] = address + bytes;
+}
+
+/** Chunks double in size, so that a few rows take little memory and many rows take few calls. */
+class Entries implements Region {
+  private readonly segments: WrittenSegment[] = [];
+  private readonly chunkBytes: number[];
+  /** Segments from here on belong to the morsel at hand. */
+  private firstOfMorsel = 0;
+
+  constructor(
+    private readonly arena: Arena,
+    private readonly cursors: number,
+    private readonly spec: Extract<RegionSpec, { kind: 'entries' }>,
+  ) {
+    this.chunkBytes = new Array<number>(spec.partitions).fill(FIRST_CHUNK_BYTES / 2);
+  }
+
+  refill(cursor: number, bytes: number): void {
+    const partition = (cursor - this.cursors) / CURSOR.bytes;
+    this.endSegment(partition);
+    const most = this.spec.partitions > 1 ? MAX_PARTITION_CHUNK_BYTES : MAX_CHUNK_BYTES;
+    const size = Math.max(4 * bytes, Math.min(2 * this.chunkBytes[partition], most));
+    this.chunkBytes[partition] = size;
+    point(this.arena.heap, cursor, this.arena.allocate(size), size);
+  }
+
+  close(morsel?: number): readonly WrittenSegment[] {
+    const { segments, spec } = this;
+    if (morsel !== undefined && !spec.ordered) return segments;
+    for (let partition = 0; partition < spec.partitions; partition++) this.endSegment(partition);
+    for (; morsel !== undefined && this.firstOfMorsel < segments.length; this.firstOfMorsel++) {
+      segments[this.firstOfMorsel] = { ...segments[this.firstOfMorsel], morsel };
+    }
+    return segments;
+  }
+
+  private endSegment(partition: number): void {
+    const { words } = this.arena.heap;
+    const cursor = this.cursors + partition * CURSOR.bytes;
+    const [address, top] = [words[(cursor + CURSOR.start) / 4], words[(cursor + CURSOR.top) / 4]];
+    if (top > address) this.segments.push({ partition, morsel: 0, address, count: (top - address) / this.spec.entryBytes });
+    words[(cursor + CURSOR.start) / 4] = top;
+  }
+}
+
+/** Two megabytes: beyond this a probe misses the cache, and merging twins by partition later is cheaper. */
+const CACHED_SLOTS = 1 << 18;
+/** But it does grow with the groups written, so that twins never outnumber the true groups by much more than this. */
+const GROUPS_PER_SLOT = 32;
+
+class Directory implements Region {
+  private address = 0;
+  private slots = 0;
+  private groupsWritten = 0;
+
+  constructor(private readonly arena: Arena) {}
+
+  refill(cursor: number, rows: number): void {
+    const { heap } = this.arena;
+    this.groupsWritten += this.slots / 2;
+    const wanted = Math.max(4 * rows, 256, Math.min(4 * this.slots, CACHED_SLOTS), this.groupsWritten / GROUPS_PER_SLOT);
+    if (wanted > this.slots) {
+      this.slots = 2 ** Math.ceil(Math.log2(wanted));
+      this.address = this.arena.allocate(this.slots * DIRECTORY.slotBytes);
+    }
+    heap.zero(this.address, this.slots * DIRECTORY.slotBytes);
+    heap.words[(cursor + DIRECTORY.slots) / 4] = this.address;
+    heap.words[(cursor + DIRECTORY.mask) / 4] = this.slots - 1;
+    heap.words[(cursor + DIRECTORY.room) / 4] = this.slots / 2;
+  }
+}

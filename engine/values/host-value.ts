@@ -1,0 +1,68 @@
+import type { Value } from '../../planner/types/value.ts';
+import type { Heap } from '../runtime/heap.ts';
+import { setInteger } from '../vectors/build.ts';
+import { integerAt, viewOf } from '../vectors/read.ts';
+import type { FieldFormat } from './row-layout.ts';
+
+/** Reads a field of a row in the heap, from JavaScript. */
+export function readValue(heap: Heap, format: FieldFormat, row: number): Value {
+  if (format.presenceOffset !== undefined && heap.bytes[row + format.presenceOffset] === 0) return null;
+  const { view } = heap;
+  const address = row + format.offset;
+  if (format.type.kind === 'interval') {
+    const [days, months] = [view.getInt32(address + 8, true), view.getInt32(address + 12, true)];
+    return { months, days, micros: view.getBigInt64(address, true) };
+  }
+  switch (format.form) {
+    case 'bool':
+      return heap.bytes[address] !== 0;
+    case 'float':
+      return view.getFloat64(address, true);
+    case 'bytes': {
+      const start = view.getUint32(address, true);
+      const length = view.getUint32(address + 4, true);
+      const isText = format.type.kind === 'text' || format.type.kind === 'jsonb';
+      return isText ? heap.bytes.toString('utf8', start, start + length) : heap.read(start, length);
+    }
+    default:
+      if (format.width === 8) return view.getBigInt64(address, true);
+      return integerAt(viewOf(heap.bytes.subarray(address, address + format.width)), format.width, 0);
+  }
+}
+
+/** Writes a field of a row in the heap. A string's bytes go where `allocate` says. */
+export function writeValue(
+  heap: Heap,
+  format: FieldFormat,
+  row: number,
+  value: Value,
+  allocate: (bytes: number) => number,
+): void {
+  const { view } = heap;
+  const address = row + format.offset;
+  if (format.presenceOffset !== undefined) heap.bytes[row + format.presenceOffset] = value === null ? 0 : 1;
+  if (value === null) {
+    for (let byte = 0; byte < format.width; byte++) heap.bytes[address + byte] = 0;
+  } else if (typeof value === 'boolean') {
+    heap.bytes[address] = value ? 1 : 0;
+  } else if (typeof value === 'number') {
+    view.setFloat64(address, value, true);
+  } else if (typeof value === 'bigint') {
+    if (format.width === 8) view.setBigInt64(address, value, true);
+    else setInteger(viewOf(heap.bytes.subarray(address, address + format.width)), format.width, 0, value);
+  } else if (typeof value === 'string' || value instanceof Uint8Array) {
+    const bytes = bytesOfValue(value);
+    const start = allocate(bytes.length);
+    heap.write(start, bytes);
+    view.setUint32(address, start, true);
+    view.setUint32(address + 4, bytes.length, true);
+  } else {
+    view.setBigInt64(address, value.micros, true);
+    view.setInt32(address + 8, value.days, true);
+    view.setInt32(address + 12, value.months, true);
+  }
+}
+
+export function bytesOfValue(value: string | Uint8Array): Uint8Array {
+  return typeof value === 'string' ? Buffer.from(value) : value;
+}

@@ -1,0 +1,74 @@
+import type { SqlType } from '../../planner/types/sql-type.ts';
+import { type Range, rangeOfType, rangeUnion } from '../../planner/types/value.ts';
+import type { ByteStrings } from '../vectors/vector.ts';
+import type { I32 } from '../wasm/scalars.ts';
+import { type Datum, type Domain, type Form, formOf } from './datum.ts';
+
+/** A stored column's distinct strings. Codes compare only within one such object. */
+export interface Dictionary {
+  readonly size: number;
+  readonly strings: ByteStrings;
+  /** Where the heap holds the offsets, with the bytes right after them. The first call copies them there. */
+  address(): number;
+}
+
+/** All that is certain of a column or an expression, and so decides how kernels hold it. */
+export interface Shape extends Domain {
+  readonly nullable: boolean;
+  /** Values travel as `int` codes into this, and are looked up only when their bytes are needed. */
+  readonly dictionary?: Dictionary;
+}
+
+/** A value that may be NULL. Under a NULL a number holds anything, but a string or a code is still safe to read. */
+export interface Cell {
+  readonly datum: Datum;
+  readonly isNull?: I32;
+}
+
+export const ONLY_ZERO: Range = { min: 0n, max: 0n };
+
+/** Admits every value of the type. */
+export function widestShape(type: SqlType): Shape {
+  return { type, range: rangeOfType(type), nullable: true };
+}
+
+/** Of a value that is always NULL. */
+export function nullShape(type: SqlType): Shape {
+  return { type, range: rangeOfType(type) && ONLY_ZERO, nullable: true };
+}
+
+export function decoded(shape: Shape): Shape {
+  return shape.dictionary ? { type: shape.type, nullable: shape.nullable } : shape;
+}
+
+export function storedForm(shape: Shape): Form {
+  return shape.dictionary ? 'int' : formOf(shape);
+}
+
+/** Bounds on the integer that holds a value, be it a code, a truth value or the value itself. */
+export function storedRange(shape: Shape): Range | undefined {
+  if (shape.dictionary) return { min: 0n, max: BigInt(shape.dictionary.size - 1) };
+  const form = formOf(shape);
+  return form === 'bool' ? { min: 0n, max: 1n } : form === 'int' ? shape.range : undefined;
+}
+
+/** The narrowest shape that admits the values of all these. */
+export function unifyShapes(shapes: readonly Shape[]): Shape {
+  return shapes.reduce((a, b) => ({
+    type: a.type,
+    range: a.range && b.range ? rangeUnion(a.range, b.range) : (a.range ?? b.range),
+    nullable: a.nullable || b.nullable,
+    dictionary: a.dictionary === b.dictionary ? a.dictionary : undefined,
+  }));
+}
+
+export function anyNull(cells: readonly Pick<Cell, 'isNull'>[]): I32 | undefined {
+  let any: I32 | undefined;
+  for (const { isNull } of cells) if (isNull) any = any ? any.or(isNull) : isNull;
+  return any;
+}
+
+/** The condition, but false where `isNull` holds. */
+export function unlessNull(isNull: I32 | undefined, condition: I32): I32 {
+  return isNull ? condition.and(isNull.isZero()) : condition;
+}
