@@ -30,7 +30,8 @@ function planIntegerExtreme(extreme: Extreme, input: AggregateInput, shape: Shap
     name: extreme,
     words: [extreme === 'min' ? INT64.max : INT64.min],
     operands: [shape],
-    add: (k, state, [operand]) => pick(k, state, operand.form === 'bool' ? operand.bit.toI64U() : asForm('int', operand).value),
+    add: (k, state, [operand]) =>
+      pick(k, state, operand.form === 'bool' ? operand.bit.toI64U() : asForm('int', operand).value),
     merge: (k, state, other) => pick(k, state, other.int(0)),
   });
   const isEmpty = emptiness(input);
@@ -62,7 +63,8 @@ function planHeld(
     words: form === 'wide' ? [0n, 0n, 0n] : [0n, 0n],
     operands: [shape],
     add: (k, state, [operand], keep) => offer(k, state, operand, keep),
-    merge: (k, state, other) => k.f.if(other.int(0).ne(0), () => offer(k, state, heldIn(k, other, form), (kept) => kept)),
+    merge: (k, state, other) =>
+      k.f.if(other.int(0).ne(0), () => offer(k, state, heldIn(k, other, form), (kept) => kept)),
   };
   const held = input.accumulate(accumulator);
   return {

@@ -48,7 +48,10 @@ export class GroupState {
     const shapes = args.map(this.shapeOf);
     const mayBeEmpty = !this.neverEmpty || filter !== undefined || shapes.some(({ nullable }) => nullable);
     const accumulate = (accumulator: Accumulator): ((group: State) => State) => this.place(accumulator, operands);
-    const result = aggregateFunctionOf(name, args).plan({ shapes, rowsBound: this.rowsBound, mayBeEmpty, accumulate }, type);
+    const result = aggregateFunctionOf(name, args).plan(
+      { shapes, rowsBound: this.rowsBound, mayBeEmpty, accumulate },
+      type,
+    );
     return {
       shape: result.shape,
       read: (k, group) => {
@@ -69,7 +72,8 @@ export class GroupState {
   }
 
   start(group: State): void {
-    for (const [index, word] of this.words.entries()) group.set(index, typeof word === 'bigint' ? i64(word) : f64(word));
+    for (const [index, word] of this.words.entries())
+      group.set(index, typeof word === 'bigint' ? i64(word) : f64(word));
   }
 
   /** Strings that the group holds on to are copied into the arena. */

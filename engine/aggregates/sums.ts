@@ -139,7 +139,10 @@ function planExactAverage(input: AggregateInput, type: SqlType): AggregateResult
       const { value, overflows } = sum.read(k, group);
       const rows = count(group);
       const total = overflows ? wideToF64(k.f, value).add(overflows.toF64().mul(2 ** 128)) : wideToF64(k.f, value);
-      return { datum: floatDatum(total.div(rows.toF64().mul(unit))), isNull: input.mayBeEmpty ? rows.isZero() : undefined };
+      return {
+        datum: floatDatum(total.div(rows.toF64().mul(unit))),
+        isNull: input.mayBeEmpty ? rows.isZero() : undefined,
+      };
     },
   };
 }

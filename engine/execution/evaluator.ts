@@ -19,11 +19,14 @@ const AT_UM = { rows: 1, runsOn: 'UM' } as const;
 export function createEvaluator(resources: Resources): Evaluator {
   const fold = (constants: readonly Expr[]): (Value | QuoinError)[] => {
     if (constants.length <= FOLDS_PER_KERNEL) {
-      const columns = constants.map(({ type }, id): Column => ({ kind: 'column', id, name: 'constant', type, args: [] }));
+      const columns = constants.map(
+        ({ type }, id): Column => ({ kind: 'column', id, name: 'constant', type, args: [] }),
+      );
       const assignments = columns.map((column) => ({ column, expr: constants[column.id] }));
       const oneRow: Operator = { kind: 'values', id: 2, ...AT_UM, columns: [], tuples: [[]] };
       const batches = runHere({ kind: 'project', id: 1, ...AT_UM, input: oneRow, assignments }, columns, resources);
-      if (!(batches instanceof QuoinError)) return columns.map(({ type, id }) => valueAt(batches[0].columns[id], type, 0));
+      if (!(batches instanceof QuoinError))
+        return columns.map(({ type, id }) => valueAt(batches[0].columns[id], type, 0));
       if (constants.length === 1) return [batches];
     }
     const half = constants.length >> 1;

@@ -51,26 +51,30 @@ export class FragmentCompiler {
   compile(fragment: Fragment, pipelines: readonly Pipeline[], passes: number): CompiledPipeline[] {
     const { outlets } = fragment;
     const built = pipelines.map((pipeline) => {
-      const trunk = this.startPipeline(pipeline, outlets[0].sink);
+      const trunk = this.startPipeline(pipeline, outlets[0].sink, pipelines.length < fragment.pipelines.length);
       const ends = pipeline.feedsSinks ? outlets.map(({ steps }) => this.endOf(trunk, steps, outlets.length > 1)) : [];
       return { trunk, ends };
     });
     const feeding = built.filter(({ ends }) => ends.length > 0);
-    const attachers = outlets.map(({ sink }, outlet) =>
-      this.attacherOf(
-        sink,
-        feeding.map(({ ends }) => ends[outlet]),
-        passes,
-      ),
-    );
+    const collectorOf = (end: PipelineBuilder, outlet: number): Collector[] => {
+      const { sink } = outlets[outlet];
+      if (sink.kind === 'result') {
+        addResultWriter(end, sink.columns);
+        return [];
+      }
+      const inputs = (): PipelineBuilder[] => feeding.map(({ ends }) => ends[outlet]);
+      const store = this.state.stores.get(sink.id) ?? this.createStore(sink, inputs(), passes);
+      this.state.stores.set(sink.id, store);
+      return [store.attach(end)];
+    };
     return built.map(({ trunk, ends }) => ({
       trunk,
       outlets: ends.length > 1 ? ends : [],
-      collectors: ends.flatMap((end, outlet) => attachers[outlet](end) ?? []),
+      collectors: ends.flatMap(collectorOf),
     }));
   }
 
-  private startPipeline({ source, steps }: Pipeline, sink: Sink): PipelineBuilder {
+  private startPipeline({ source, steps }: Pipeline, sink: Sink, hasLaterSiblings: boolean): PipelineBuilder {
     const { heap, disabled, vectorSize = MAX_VECTOR_ROWS } = this.resources;
     const program = new Program(heap);
     const columnCount = Math.max(...[source, sink].map((end) => ('columns' in end ? end.columns.length : 0)));
@@ -80,6 +84,7 @@ export class FragmentCompiler {
       vectorRows: Math.min(vectorSize, columnCount > WIDE_COLUMNS ? MAX_VECTOR_ROWS / 8 : MAX_VECTOR_ROWS),
       rowCountSlot: program.slot(4),
       disabled,
+      hasLaterSiblings,
       allStages: [],
       counted: [],
     });
@@ -108,7 +113,12 @@ export class FragmentCompiler {
   private open(pipeline: PipelineBuilder, source: Source): void {
     switch (source.kind) {
       case 'scan':
-        pipeline.scan = new TableScan(pipeline, source, this.resources.table(source.table.versionId), this.dictionaries);
+        pipeline.scan = new TableScan(
+          pipeline,
+          source,
+          this.resources.table(source.table.versionId),
+          this.dictionaries,
+        );
         return;
       case 'values':
         RowBuffer.ofValues(pipeline.program.arena, source).open(pipeline);
@@ -146,18 +156,11 @@ export class FragmentCompiler {
     pipeline.countAs(step);
   }
 
-  private attacherOf(
-    sink: Sink,
+  private createStore(
+    sink: Exclude<Sink, { kind: 'result' }>,
     inputs: readonly PipelineBuilder[],
     passes: number,
-  ): (pipeline: PipelineBuilder) => Collector | undefined {
-    if (sink.kind === 'result') return (pipeline) => void addResultWriter(pipeline, sink.columns);
-    const store = this.state.stores.get(sink.id) ?? this.createStore(sink, inputs, passes);
-    this.state.stores.set(sink.id, store);
-    return (pipeline) => store.attach(pipeline);
-  }
-
-  private createStore(sink: Exclude<Sink, { kind: 'result' }>, inputs: readonly PipelineBuilder[], passes: number): Store {
+  ): Store {
     const { heap } = this.resources;
     const arena = heap.arena(heap.newArenaId());
     switch (sink.kind) {
@@ -174,7 +177,10 @@ export class FragmentCompiler {
       case 'limit':
       case 'materialize': {
         const shapes = sink.columns.map((column) => shapeAcross(inputs, column));
-        return new RowBuffer(arena, sink.columns, shapes, { ordered: true, slice: 'slice' in sink ? sink.slice : undefined });
+        return new RowBuffer(arena, sink.columns, shapes, {
+          ordered: true,
+          slice: 'slice' in sink ? sink.slice : undefined,
+        });
       }
     }
   }

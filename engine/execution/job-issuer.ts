@@ -65,7 +65,16 @@ export class JobIssuer {
       outputs = yield* this.issue(
         { fragmentId, label: 'stream', runsOn: placement, morselCount, versionId: source.versionId },
         program,
-        { kind: 'pipeline', source: sourceWork, vectorRows, rowCountSlot, stages, outlets: outletStages, enough, result },
+        {
+          kind: 'pipeline',
+          source: sourceWork,
+          vectorRows,
+          rowCountSlot,
+          stages,
+          outlets: outletStages,
+          enough,
+          result,
+        },
         allStages,
       );
     }

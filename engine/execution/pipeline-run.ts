@@ -67,7 +67,11 @@ export class PipelineRun implements JobRun {
   }
 
   get lowestOpenMorsel(): number {
-    return this.morsel >= this.morselCount ? Number.POSITIVE_INFINITY : this.morselIsOpen ? this.morsel : this.morsel + 1;
+    return this.morsel >= this.morselCount
+      ? Number.POSITIVE_INFINITY
+      : this.morselIsOpen
+        ? this.morsel
+        : this.morsel + 1;
   }
 
   advance(shouldPause: () => boolean): boolean {
@@ -145,7 +149,8 @@ export class PipelineRun implements JobRun {
       if (position === chain.length - 1) this.flushResult(count);
       const passed = this.call(stage, count, position === first ? firstResuming : 0);
       const { moreSlot, deepens, depth } = stage.spec;
-      if (moreSlot !== undefined && frame.slot(moreSlot) !== 0) this.pending.push({ chain, position, count, resuming: 1 });
+      if (moreSlot !== undefined && frame.slot(moreSlot) !== 0)
+        this.pending.push({ chain, position, count, resuming: 1 });
       if (deepens) this.fillings[depth + 1]++;
       stage.recentIn += count;
       stage.recentOut += passed;

@@ -57,11 +57,8 @@ export class QueryExecution {
     yield* this.run(fragment);
     for (const outlet of fragment.outlets) {
       this.repetitions.at(-1)?.push(outlet.sink);
-      const id = this.plan.fragments.indexOf(fragment);
-      const tasks = this.state.stores.get(outlet.sink.id)?.finish()[Symbol.iterator]();
-      for (let next = tasks && this.issuer.compiling(id, () => tasks.next()); tasks && next && !next.done; ) {
-        yield* this.issuer.tasks(id, next.value);
-        next = this.issuer.compiling(id, () => tasks.next());
+      for (const tasks of this.state.stores.get(outlet.sink.id)?.finish() ?? []) {
+        yield* this.issuer.tasks(this.plan.fragments.indexOf(fragment), tasks);
       }
     }
     if (sink.kind === 'recursion') yield* this.recurse(sink);
@@ -71,7 +68,7 @@ export class QueryExecution {
     const inputs = inputsOfFragment(fragment);
     // A parent has a lower id than its children, and its passes must enclose theirs.
     const split = inputs.filter(isSplit).sort((a, b) => a.id - b.id);
-    for (const input of inputs) if (!isSplit(input) && input.kind !== 'aggregate') yield* this.fill(input);
+    for (const input of inputs) if (input.kind !== 'aggregate' && !isSplit(input)) yield* this.fill(input);
     const passes = split.reduce((product, { shares }) => product * shares, 1);
     yield* this.runPasses(fragment, fragment.pipelines, split, passes);
     if (this.repetitions.length > 0) return;
@@ -83,7 +80,12 @@ export class QueryExecution {
   }
 
   /** Runs pipelines once for each share of each split input. One that does not read an input runs in its last pass. */
-  private *runPasses(fragment: Fragment, pipelines: readonly Pipeline[], split: readonly SplitSink[], passes: number): Jobs {
+  private *runPasses(
+    fragment: Fragment,
+    pipelines: readonly Pipeline[],
+    split: readonly SplitSink[],
+    passes: number,
+  ): Jobs {
     const [outermost, ...inner] = split;
     if (!outermost) return yield* this.runPipelines(fragment, pipelines, passes);
     const readers = pipelines.filter((pipeline) => inputsOfPipeline(pipeline).includes(outermost));
@@ -102,7 +104,6 @@ export class QueryExecution {
     // Groups can be read only once, so they are made for each pass.
     for (const { source } of pipelines) if (source.kind === 'aggregate') yield* this.fill(source);
     const id = this.plan.fragments.indexOf(fragment);
-    // A sink is laid out in the first pass, for the rows of every pipeline, so all must be compiled then.
     const compiled = this.issuer.compiling(id, () => this.compiler.compile(fragment, pipelines, passes));
     this.issuer.countPass(id);
     for (const pipeline of compiled) yield* this.issuer.pipeline(id, pipeline);
@@ -112,7 +113,11 @@ export class QueryExecution {
     const { stores } = this.state;
     const rows = required(stores.get(recursion.id), "a recursion's rows") as RecursiveRows;
     stores.set(recursion.step.id, rows);
-    for (let total = 0, added = rows.endRound(); added > 0 && total + added < recursion.enough; added = rows.endRound()) {
+    for (
+      let total = 0, added = rows.endRound();
+      added > 0 && total + added < recursion.enough;
+      added = rows.endRound()
+    ) {
       total += added;
       this.repetitions.push([]);
       yield* this.run(this.producerOf(recursion.step));
@@ -127,7 +132,8 @@ export class QueryExecution {
   }
 
   private isReusable(sink: Sink): boolean {
-    if (isSplit(sink) || sink.kind === 'aggregate' || (sink.kind === 'hashJoin' && rereadsSmallSide(sink))) return false;
+    if (sink.kind === 'aggregate' || (sink.kind === 'hashJoin' && rereadsSmallSide(sink)) || isSplit(sink))
+      return false;
     return ![...fragmentsBehind(sink, this.plan.producers)].some(({ pipelines }) =>
       pipelines.some(({ source }) => source.kind === 'workingTable'),
     );

@@ -9,7 +9,10 @@ export function takeBatch(frame: Frame, { columns, filledSlot }: ResultWork): { 
   const rowCount = frame.slot(filledSlot);
   const vectors = columns.map((column) => takeVector(frame, column, rowCount));
   frame.setSlot(filledSlot, 0);
-  const bytes = vectors.reduce((sum, vector) => sum + vector.values.length + ('offsets' in vector ? 4 * rowCount : 0), 0);
+  const bytes = vectors.reduce(
+    (sum, vector) => sum + vector.values.length + ('offsets' in vector ? 4 * rowCount : 0),
+    0,
+  );
   return { batch: { rowCount, columns: vectors }, bytes };
 }
 
@@ -31,7 +34,9 @@ function takeVector(frame: Frame, column: ResultColumn, rowCount: number): Vecto
     return { layout: 'dictionary', width: width === 1 ? 1 : 2, validity, values, dictionary: entries };
   }
   if (type.kind === 'interval') return { layout: 'interval', validity, values };
-  return isFloat(type) ? { layout: 'float', width: 8, validity, values } : { layout: 'integer', width, validity, values };
+  return isFloat(type)
+    ? { layout: 'float', width: 8, validity, values }
+    : { layout: 'integer', width, validity, values };
 }
 
 function packValidity(heap: Uint8Array, nulls: number, rowCount: number): Uint8Array | undefined {

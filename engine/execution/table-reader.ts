@@ -57,7 +57,14 @@ export class TableReader implements SourceReader {
     private readonly vectorRows: number,
   ) {
     this.batches = work.sample ? table.sample : table.batches;
-    this.windows = work.windows.map((spec) => ({ spec, vector: -1, depth: 0, filling: 0, textAddress: 0, textCapacity: -1 }));
+    this.windows = work.windows.map((spec) => ({
+      spec,
+      vector: -1,
+      depth: 0,
+      filling: 0,
+      textAddress: 0,
+      textCapacity: -1,
+    }));
   }
 
   open(morsel: number): void {
@@ -84,9 +91,11 @@ export class TableReader implements SourceReader {
       const { column, width, validity, textSlot } = window.spec;
       const chunk = this.chunks[column];
       const sparseCost = count * (textSlot === undefined ? BYTES_PER_SPARSE_VALUE / width : ROWS_PER_SPARSE_STRING);
-      const lane = this.work.sparseFetch && sparseCost < this.rows ? (this.frame.address + stage.rowLane) / 2 : undefined;
+      const lane =
+        this.work.sparseFetch && sparseCost < this.rows ? (this.frame.address + stage.rowLane) / 2 : undefined;
       if (validity !== undefined && !fetched) this.copyValidity(chunk.validity, this.frame.address + validity);
-      if (chunk.offsets && textSlot !== undefined) this.copyText(window, textSlot, chunk.offsets, chunk.values, lane, count);
+      if (chunk.offsets && textSlot !== undefined)
+        this.copyText(window, textSlot, chunk.offsets, chunk.values, lane, count);
       else if (lane === undefined) this.copyValues(window.spec, chunk.values, this.rows);
       else this.gatherValues(window.spec, chunk.values, lane, count);
       window.vector = this.vector;
@@ -112,7 +121,14 @@ export class TableReader implements SourceReader {
     else gatherWords(slab.words, from / 4, heap.words, to / 4, heap.halves, lane, count, width / 4, width / 4);
   }
 
-  private copyText(window: Window, slot: number, offsets: Span, text: Span, lane: number | undefined, count: number): void {
+  private copyText(
+    window: Window,
+    slot: number,
+    offsets: Span,
+    text: Span,
+    lane: number | undefined,
+    count: number,
+  ): void {
     const { frame } = this;
     const { heap } = frame;
     const { words } = viewsOf(this.table.slabs[offsets.slab]);
@@ -130,7 +146,17 @@ export class TableReader implements SourceReader {
       heap.write(window.textAddress, this.bytesOf(text, start, length));
       return;
     }
-    gatherWords(words, firstOffset, heap.words, (frame.address + window.spec.values) / 4, heap.halves, lane, count, 1, 2);
+    gatherWords(
+      words,
+      firstOffset,
+      heap.words,
+      (frame.address + window.spec.values) / 4,
+      heap.halves,
+      lane,
+      count,
+      1,
+      2,
+    );
     for (let index = 0; index < count; index++) {
       const offset = firstOffset + heap.halves[lane + index];
       heap.write(base + words[offset], this.bytesOf(text, words[offset], words[offset + 1] - words[offset]));
@@ -152,11 +178,26 @@ export class TableReader implements SourceReader {
 
 // One function for each kind of array, so that each stays monomorphic.
 
-function gatherBytes(source: Uint8Array, from: number, target: Uint8Array, to: number, rows: Uint16Array, lane: number, count: number): void {
+function gatherBytes(
+  source: Uint8Array,
+  from: number,
+  target: Uint8Array,
+  to: number,
+  rows: Uint16Array,
+  lane: number,
+  count: number,
+): void {
   for (let index = lane; index < lane + count; index++) target[to + rows[index]] = source[from + rows[index]];
 }
 
-function gatherHalves(source: Uint16Array, from: number, heap: Uint16Array, to: number, lane: number, count: number): void {
+function gatherHalves(
+  source: Uint16Array,
+  from: number,
+  heap: Uint16Array,
+  to: number,
+  lane: number,
+  count: number,
+): void {
   for (let index = lane; index < lane + count; index++) heap[to + heap[index]] = source[from + heap[index]];
 }
 

@@ -31,6 +31,8 @@ export interface PipelineContext {
   readonly vectorRows: number;
   readonly rowCountSlot: number;
   readonly disabled: ReadonlySet<string>;
+  /** Its sinks will also take rows from pipelines that are not compiled yet, and so must admit any value. */
+  readonly hasLaterSiblings: boolean;
   readonly allStages: Stage[];
   /** Which stage's rows are an operator's; -1 is the source. */
   readonly counted: { readonly operatorId: number; readonly stage: number }[];
@@ -111,7 +113,14 @@ export class PipelineBuilder {
   /** Continues with the same rows towards another sink. */
   fork(): PipelineBuilder {
     const { lanes, depth, selection, lastCounted, rowsBound, filterShare } = this;
-    return Object.assign(new PipelineBuilder(this.context), { lanes, depth, selection, lastCounted, rowsBound, filterShare });
+    return Object.assign(new PipelineBuilder(this.context), {
+      lanes,
+      depth,
+      selection,
+      lastCounted,
+      rowsBound,
+      filterShare,
+    });
   }
 
   /** Adds a stage whose kernel returns the number of rows that it passes on: in place, or in the lanes `into`. */
@@ -176,9 +185,10 @@ export class PipelineBuilder {
   /** Gives access to any of the `count` rows that a stage takes in. */
   rowReader(k: Kernel, count: I32): (index: I32) => Row {
     const { lanes, isWhole } = this;
-    const selection: Variable<I32> | undefined = this.selection === 'maybe rows'
-      ? k.f.hoist(count.eq(k.initial(this.context.rowCountSlot)).select(i32(IDENTITY), k.frame.add(this.rowLane)))
-      : undefined;
+    const selection: Variable<I32> | undefined =
+      this.selection === 'maybe rows'
+        ? k.f.hoist(count.eq(k.initial(this.context.rowCountSlot)).select(i32(IDENTITY), k.frame.add(this.rowLane)))
+        : undefined;
     return (index) =>
       new Row(k, this.columns, (lane) => {
         if (lane === ROW_LANE && isWhole) return index;

@@ -119,6 +119,9 @@ function compile(modules: ModuleCache, kernels: readonly Routine[]): number {
     if (!(cause instanceof WebAssembly.CompileError) || !/too large|maximum function size/.test(cause.message)) {
       throw cause;
     }
-    throw new QuoinError('LIMIT', 'The expressions of one step of this query are too large to compile. Split the query.');
+    throw new QuoinError(
+      'LIMIT',
+      'The expressions of one step of this query are too large to compile. Split the query.',
+    );
   }
 }

@@ -27,7 +27,8 @@ const instances = new WeakMap<Heap, WeakMap<WebAssembly.Module, WebAssembly.Expo
 
 function instantiate(module: WebAssembly.Module, heap: Heap): WebAssembly.Exports {
   const ofHeap = instances.get(heap) ?? new WeakMap<WebAssembly.Module, WebAssembly.Exports>();
-  const exports = ofHeap.get(module) ?? new WebAssembly.Instance(module, { env: { ...HOST, memory: heap.memory } }).exports;
+  const exports =
+    ofHeap.get(module) ?? new WebAssembly.Instance(module, { env: { ...HOST, memory: heap.memory } }).exports;
   instances.set(heap, ofHeap.set(module, exports));
   return exports;
 }
@@ -98,7 +99,9 @@ export class Frame {
     const row = this.address + call.slot;
     const args = call.args.map((format) => readValue(heap, format, row));
     const types = call.args.map(({ type }) => type);
-    const { host } = call.functionId ? scalarFunctionById(call.functionId) : castImplementation(types[0], call.result.type);
+    const { host } = call.functionId
+      ? scalarFunctionById(call.functionId)
+      : castImplementation(types[0], call.result.type);
     try {
       const value = required(host, 'a host function')(args, types, call.result.type);
       writeValue(heap, call.result, row, value, (bytes) => this.takeScratch(call, bytes));

@@ -91,7 +91,8 @@ class Entries implements Region {
     const { words } = this.arena.heap;
     const cursor = this.cursors + partition * CURSOR.bytes;
     const [address, top] = [words[(cursor + CURSOR.start) / 4], words[(cursor + CURSOR.top) / 4]];
-    if (top > address) this.segments.push({ partition, morsel: 0, address, count: (top - address) / this.spec.entryBytes });
+    if (top > address)
+      this.segments.push({ partition, morsel: 0, address, count: (top - address) / this.spec.entryBytes });
     words[(cursor + CURSOR.start) / 4] = top;
   }
 }
@@ -111,7 +112,12 @@ class Directory implements Region {
   refill(cursor: number, rows: number): void {
     const { heap } = this.arena;
     this.groupsWritten += this.slots / 2;
-    const wanted = Math.max(4 * rows, 256, Math.min(4 * this.slots, CACHED_SLOTS), this.groupsWritten / GROUPS_PER_SLOT);
+    const wanted = Math.max(
+      4 * rows,
+      256,
+      Math.min(4 * this.slots, CACHED_SLOTS),
+      this.groupsWritten / GROUPS_PER_SLOT,
+    );
     if (wanted > this.slots) {
       this.slots = 2 ** Math.ceil(Math.log2(wanted));
       this.address = this.arena.allocate(this.slots * DIRECTORY.slotBytes);

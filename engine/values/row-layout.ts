@@ -1,10 +1,20 @@
 import type { SqlType } from '../../planner/types/sql-type.ts';
-import { type IntegerWidth } from '../vectors/vector.ts';
 import { widthOf } from '../vectors/build.ts';
+import type { IntegerWidth } from '../vectors/vector.ts';
 import type { FunctionBuilder } from '../wasm/function-builder.ts';
 import { load, loadSigned, type Width } from '../wasm/memory.ts';
 import { type I32, i32 } from '../wasm/scalars.ts';
-import { boolDatum, bytesDatum, type Datum, type Form, floatDatum, inForm, intDatum, mapParts, wideDatum } from './datum.ts';
+import {
+  boolDatum,
+  bytesDatum,
+  type Datum,
+  type Form,
+  floatDatum,
+  inForm,
+  intDatum,
+  mapParts,
+  wideDatum,
+} from './datum.ts';
 import { type Cell, type Shape, storedForm, storedRange } from './shape.ts';
 
 /** Where and how a row holds one value. It is plain data. */

@@ -48,7 +48,8 @@ export function detailOf(operator: Operator | Result): string {
       return list(operator.keys, describe);
     case 'hashJoin': {
       const keys = operator.keys.map(
-        ({ large, small, nullSafe }) => `${operand(large)} ${nullSafe ? 'is not distinct from' : '='} ${operand(small)}`,
+        ({ large, small, nullSafe }) =>
+          `${operand(large)} ${nullSafe ? 'is not distinct from' : '='} ${operand(small)}`,
       );
       const type = operator.type.replace(/[A-Z]/, (initial) => ` ${initial.toLowerCase()}`);
       const on = keys.length > 0 ? ` on ${keys.join(' and ')}` : ' with no keys';

@@ -35,7 +35,9 @@ export function explainPlan(plan: QueryPlan, profile?: QueryProfile): Explanatio
     const filled = idOf(operator as Sink);
     const fragment = operator.kind === 'hashJoin' ? reader : (filled ?? reader);
     const children = childrenOf(operator).map((child, index) =>
-      operator.kind === 'hashJoin' && index === 1 ? nodeOf(child, filled ?? reader, true) : nodeOf(child, fragment, false),
+      operator.kind === 'hashJoin' && index === 1
+        ? nodeOf(child, filled ?? reader, true)
+        : nodeOf(child, fragment, false),
     );
     const filters = (joinFilters.get(operator) ?? []).map(
       ({ join, keys }) => `${keys.map(describe).join(', ')} in the hash map of fragment ${idOf(join)}`,

@@ -101,10 +101,12 @@ export function checkPlan(plan: QueryPlan): void {
     const { reads, order = [], runsWith } = needsOf(operator);
     const children = childrenOf(operator);
     const delivered = new Set(children.flatMap(columnsDeliveredBy));
-    for (const { id, name } of columnsIn(reads).values()) if (!delivered.has(id)) fail(`does not get the column ${name}`);
+    for (const { id, name } of columnsIn(reads).values())
+      if (!delivered.has(id)) fail(`does not get the column ${name}`);
     const deliveredOrder = order.length > 0 ? orderDeliveredBy(children[0]) : [];
     if (!order.every((key, index) => sameKey(key, deliveredOrder[index]))) fail('does not get the order that it needs');
-    if (runsWith && runsWith.runsOn !== operator.runsOn) fail(`is placed on the ${operator.runsOn}, apart from its input`);
+    if (runsWith && runsWith.runsOn !== operator.runsOn)
+      fail(`is placed on the ${operator.runsOn}, apart from its input`);
     if (plan.joinMode === 'centralized' && operator.runsOn !== 'UM') fail('is placed on the PPs of a centralized plan');
     children.forEach(check);
   };
@@ -112,11 +114,16 @@ export function checkPlan(plan: QueryPlan): void {
   for (const [id, fragment] of plan.fragments.entries()) {
     for (const input of inputsOfFragment(fragment)) {
       const producer = plan.producers.get(input);
-      if (!producer || plan.fragments.indexOf(producer) >= id) throw internalError(`fragment ${id} runs before its input`);
+      if (!producer || plan.fragments.indexOf(producer) >= id)
+        throw internalError(`fragment ${id} runs before its input`);
     }
   }
 }
 
 function sameKey(needed: SortKey, given: SortKey | undefined): boolean {
-  return needed.column.id === given?.column.id && needed.descending === given.descending && needed.nullsFirst === given.nullsFirst;
+  return (
+    needed.column.id === given?.column.id &&
+    needed.descending === given.descending &&
+    needed.nullsFirst === given.nullsFirst
+  );
 }

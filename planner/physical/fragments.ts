@@ -138,7 +138,10 @@ function refillsSinks(producers: ReadonlyMap<Sink, Fragment>): boolean {
 }
 
 /** Puts filters after their scans' predicates. Of two that would wait for each other, the smaller map's stays. */
-function addJoinFilters(producers: ReadonlyMap<Sink, Fragment>, offered: ReadonlyMap<Scan, readonly JoinFilter[]>): void {
+function addJoinFilters(
+  producers: ReadonlyMap<Sink, Fragment>,
+  offered: ReadonlyMap<Scan, readonly JoinFilter[]>,
+): void {
   const candidates = [...new Set(producers.values())].flatMap((fragment) =>
     fragment.pipelines.flatMap((pipeline) => {
       const filters = (pipeline.source.kind === 'scan' && offered.get(pipeline.source)) || [];

@@ -82,10 +82,15 @@ class Lowering {
     const rows = this.estimator.rows(plan);
     const pipelineRows = Math.max(rows, demand.pipelineRows);
     const node = { id: this.operatorCount++, rows, runsOn: this.placementFor(pipelineRows) };
-    const wanted = (input: logical.LogicalPlan): Column[] => outputsOf(input).filter(({ id }) => demand.columns.has(id));
+    const wanted = (input: logical.LogicalPlan): Column[] =>
+      outputsOf(input).filter(({ id }) => demand.columns.has(id));
     const streamed = (input: logical.LogicalPlan): { input: Operator; runsOn: Placement } => {
       const columns = columnsIn(expressionsOf(plan), new Map(demand.columns));
-      const lowered = this.lower(input, { columns, pipelineRows, enough: plan.kind === 'project' ? demand.enough : undefined });
+      const lowered = this.lower(input, {
+        columns,
+        pipelineRows,
+        enough: plan.kind === 'project' ? demand.enough : undefined,
+      });
       return { input: lowered, runsOn: lowered.runsOn };
     };
     switch (plan.kind) {

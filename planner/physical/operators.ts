@@ -63,16 +63,7 @@ export interface Share extends Unary<'share'> {
 
 /** Left is the large side and right the small one: `rightSemi` keeps the small rows that have a match. */
 export type HashJoinType =
-  | 'inner'
-  | 'left'
-  | 'right'
-  | 'full'
-  | 'semi'
-  | 'anti'
-  | 'mark'
-  | 'rightSemi'
-  | 'rightAnti'
-  | 'rightMark';
+  'inner' | 'left' | 'right' | 'full' | 'semi' | 'anti' | 'mark' | 'rightSemi' | 'rightAnti' | 'rightMark';
 
 export interface HashKey {
   readonly large: Expr;

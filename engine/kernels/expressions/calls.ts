@@ -58,7 +58,13 @@ function emitHostCall(k: Kernel, functionId: string | undefined, args: readonly 
   const address = f.let(k.addressOf(slot));
   for (const [index, arg] of args.entries()) storeField(f, fields[index], address, arg);
   const formats = fields.map(({ format }) => format);
-  const id = program.hostCallId({ functionId, slot, args: formats, result: result.format, scratchRegion: k.scratch().id });
+  const id = program.hostCallId({
+    functionId,
+    slot,
+    args: formats,
+    result: result.format,
+    scratchRegion: k.scratch().id,
+  });
   const [errorId] = f.call(callHost, i32(id));
   f.if(errorId, () => k.fail(errorId));
   return loadField(f, result, address);

@@ -141,7 +141,10 @@ export class Columns {
       }
       case 'coalesce': {
         const { range } = unifyShapes(operands.map(({ shape }) => shape));
-        return { ...inherited, shape: { type: expr.type, range, nullable: operands.every(({ shape }) => shape.nullable) } };
+        return {
+          ...inherited,
+          shape: { type: expr.type, range, nullable: operands.every(({ shape }) => shape.nullable) },
+        };
       }
       case 'call':
       case 'cast': {
@@ -155,7 +158,9 @@ export class Columns {
           expr.type,
         );
         const guarded = code.kind === 'hosted' || code.needsLiveArguments;
-        const mayBeNull = fn ? fn.makesNulls || (fn.strict && nullable) : nullable || expr.args[0].type.kind === 'jsonb';
+        const mayBeNull = fn
+          ? fn.makesNulls || (fn.strict && nullable)
+          : nullable || expr.args[0].type.kind === 'jsonb';
         return {
           shape: { type: expr.type, range: cutToType(expr, code.range), nullable: mayBeNull },
           mayFail: inherited.mayFail || (guarded && (fn?.canFail ?? true)),

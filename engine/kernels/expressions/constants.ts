@@ -2,7 +2,16 @@ import type { SqlType } from '../../../planner/types/sql-type.ts';
 import { rangeContains, type Value } from '../../../planner/types/value.ts';
 import { firstWord } from '../../values/byte-strings.ts';
 import { equal, less } from '../../values/compare.ts';
-import { boolDatum, bytesDatum, type Datum, type Form, floatDatum, INT64, intDatum, wideDatum } from '../../values/datum.ts';
+import {
+  boolDatum,
+  bytesDatum,
+  type Datum,
+  type Form,
+  floatDatum,
+  INT64,
+  intDatum,
+  wideDatum,
+} from '../../values/datum.ts';
 import { bytesOfValue, writeValue } from '../../values/host-value.ts';
 import { type FieldFormat, loadDatum } from '../../values/row-layout.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
@@ -54,7 +63,9 @@ function searchSorted(k: Kernel, type: SqlType, datum: Datum, values: readonly C
   const { form } = datum;
   const width = form === 'wide' ? 16 : 8;
   const format: FieldFormat = { type, form, width, offset: 0 };
-  const sorted = values.map((value) => (typeof value === 'string' ? bytesOfValue(value) : value)).sort(compareConstants);
+  const sorted = values
+    .map((value) => (typeof value === 'string' ? bytesOfValue(value) : value))
+    .sort(compareConstants);
   const table = arena.allocate(sorted.length * width);
   for (const [index, value] of sorted.entries()) {
     writeValue(arena.heap, format, table + index * width, value, (bytes) => arena.allocate(bytes));

@@ -83,7 +83,9 @@ function compute(row: Row, expr: Expr): Cell {
   switch (expr.kind) {
     case 'literal': {
       const form = formOf(columns.shapeOf(expr));
-      return expr.value === null ? { datum: zeroDatum(form), isNull: i32(1) } : { datum: constantOf(k, expr.value, form) };
+      return expr.value === null
+        ? { datum: zeroDatum(form), isNull: i32(1) }
+        : { datum: constantOf(k, expr.value, form) };
     }
     case 'raise':
       k.failIf(i32(1), expr.message);
@@ -124,8 +126,8 @@ function emitComparison(row: Row, { op, args }: Comparison): [I32, I32?] {
   const byCode = asksEquality && leftShape.dictionary !== undefined && leftShape.dictionary === rightShape.dictionary;
   const operand = (arg: Expr): Cell => (byCode ? evaluateAs(row, arg, leftShape) : evaluate(row, arg));
   const left = operand(args[0]);
-  const constant = columns.domainOf(args[1]).constant;
-  if (constant !== undefined && (op === '=' || op === '<>')) {
+  const constant = columns.domainOf(args[1]).constant ?? null;
+  if (constant !== null && (op === '=' || op === '<>')) {
     const same = equalsConstant(k, type, left.datum, constant);
     return [op === '=' ? same : same.isZero(), left.isNull];
   }

@@ -12,7 +12,8 @@ export interface ColumnTest {
 export function columnTestOf(scan: TableScan, predicate: Expr): ColumnTest | undefined {
   if (predicate.kind !== 'compare') return;
   const [left, right] = predicate.args;
-  const [operand, other, op] = left.kind === 'literal' ? [right, left, MIRRORED[predicate.op]] : [left, right, predicate.op];
+  const [operand, other, op] =
+    left.kind === 'literal' ? [right, left, MIRRORED[predicate.op]] : [left, right, predicate.op];
   const column = scan.columnOf(operand);
   if (column && other.kind === 'literal' && other.value !== null) return { column, op, value: other.value };
 }

@@ -204,7 +204,8 @@ class Probe {
     const { residual } = this.join;
     const matches = f.variable(this.map.index.chainsHaveOneKey ? i32(1) : this.map.hasKeys(f, entry, this.keysOf(row)));
     if (residual.length === 0) return matches;
-    if (residual.every((condition) => columns.isCheap(condition))) f.set(matches, matches.and(passesAll(row, residual)));
+    if (residual.every((condition) => columns.isCheap(condition)))
+      f.set(matches, matches.and(passesAll(row, residual)));
     else row.if(matches, () => f.set(matches, passesAll(row, residual)));
     return matches;
   }

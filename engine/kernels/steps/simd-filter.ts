@@ -32,7 +32,11 @@ type BlockTest = (first: I32) => I32;
 type Preparation = (k: Kernel) => BlockTest;
 
 /** Tests sixteen rows at a time with the predicates that allow it, and returns the others. */
-export function addSimdFilter(pipeline: PipelineBuilder, scan: TableScan, predicates: readonly Expr[]): readonly Expr[] {
+export function addSimdFilter(
+  pipeline: PipelineBuilder,
+  scan: TableScan,
+  predicates: readonly Expr[],
+): readonly Expr[] {
   if (!pipeline.isWhole || !pipeline.uses('simd-filters')) return predicates;
   const ranges = new Map<ScannedColumn, Range>();
   const preparations: Preparation[] = [];
@@ -231,7 +235,8 @@ function blockBits(k: Kernel, columns: readonly ScannedColumn[], first: I32, com
 
 function whereValid(k: Kernel, columns: readonly ScannedColumn[], first: I32, bits: I32): I32 {
   return columns.reduce(
-    (valid, { validity }) => (validity === undefined ? valid : valid.and(load.u16(k.frame.add(first.shrU(3)), validity))),
+    (valid, { validity }) =>
+      validity === undefined ? valid : valid.and(load.u16(k.frame.add(first.shrU(3)), validity)),
     bits,
   );
 }

@@ -36,7 +36,13 @@ export function createAggregation(
   passes: number,
 ): Store {
   const { keys, calls } = aggregate;
-  const rowsBound = passes > 1 ? MAX_ROWS : Math.min(MAX_ROWS, sumOver(inputs, (input) => input.rowsBound));
+  const rowsBound =
+    passes > 1
+      ? MAX_ROWS
+      : Math.min(
+          MAX_ROWS,
+          sumOver(inputs, (input) => input.rowsBound),
+        );
   // Rounded up, so that the code does not change with each small change in the rows.
   const roundedBound = 1n << BigInt(Math.ceil(Math.log2(rowsBound + 1)));
   const state = new GroupState((expr) => shapeAcross(inputs, expr), roundedBound, keys.length > 0);
@@ -57,7 +63,10 @@ export function createAggregation(
   const [first] = inputs;
   const slots = grouping.keyShapes.reduce((product, shape) => product * domainSize(shape), inputs.length * passes);
   const inRuns =
-    inputs.length === 1 && keys.length === 1 && first.uses('run-aggregation') && first.scan?.columnOf(keys[0])?.stored.sorted;
+    inputs.length * passes === 1 &&
+    keys.length === 1 &&
+    first.uses('run-aggregation') &&
+    first.scan?.columnOf(keys[0])?.stored.sorted;
   // Every slot is set up and merged, which must cost less than hashing the rows would.
   const expectedRows = Math.min(rowsBound, aggregate.input.rows * first.filterShare);
   const worthIndexing = !inRuns && slots <= expectedRows / 2 && slots * state.bytes <= MAX_DIRECT_BYTES;

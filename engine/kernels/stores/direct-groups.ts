@@ -94,7 +94,10 @@ export class DirectGroups implements Store {
       const own = stride;
       const placeOf = (k: Kernel, slot: I32): I32 =>
         keyShapes.length === 1 ? slot : slot.divU(k.i32(own)).remU(k.i32(domainSize(shape)));
-      pipeline.columns.provide(aggregate.keys[index], { shape, read: (row) => keyAt(row.k, shape, placeOf(row.k, slotOf(row))) });
+      pipeline.columns.provide(aggregate.keys[index], {
+        shape,
+        read: (row) => keyAt(row.k, shape, placeOf(row.k, slotOf(row))),
+      });
     }
     this.grouping.provideCalls(pipeline, groupOf);
   }

@@ -51,7 +51,13 @@ export class HashIndex implements JoinIndex {
   mayContain(k: Kernel, keys: readonly Key[]): I32 {
     const hash = hashOf(k.f, keys);
     const bits = k.f.let(bloomBits(k, hash));
-    return unlessNull(this.entries.hasUnmatchableKey(keys), load.i32(wordFor(k, this.bloom, hash)).and(bits).eq(bits));
+    return unlessNull(
+      this.entries.hasUnmatchableKey(keys),
+      load
+        .i32(wordFor(k, this.bloom, hash))
+        .and(bits)
+        .eq(bits),
+    );
   }
 }
 

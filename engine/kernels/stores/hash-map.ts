@@ -15,12 +15,20 @@ import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
 import type { Columns } from '../expressions/columns.ts';
 import { evaluate } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
-import { countRows, type PipelineBuilder } from '../pipeline-builder.ts';
 import type { Kernel } from '../kernel.ts';
+import { countRows, type PipelineBuilder } from '../pipeline-builder.ts';
 import { DenseIndex } from './dense-index.ts';
 import { HashIndex } from './hash-index.ts';
 import type { JoinEntries, JoinIndex } from './join-index.ts';
-import { type Collector, type Store, type StoredValue, segmentsIn, shapeAcross, storeValues, type Tasks } from './store.ts';
+import {
+  type Collector,
+  type Store,
+  type StoredValue,
+  segmentsIn,
+  shapeAcross,
+  storeValues,
+  type Tasks,
+} from './store.ts';
 
 /** Each entry starts with the address of the next in its chain, or 0. */
 export const NEXT_OFFSET = 0;
@@ -64,7 +72,8 @@ export class HashMap implements Store, JoinEntries {
     this.markOffset = layout.reserve(rereadsSmallSide(join) ? 1 : 0);
     this.entryBytes = layout.size;
     const [first] = this.keys;
-    if (this.keys.length === 1 && storedForm(first.field.shape) === 'int' && !join.keys[0].nullSafe) this.keyRange = NO_KEYS;
+    if (this.keys.length === 1 && storedForm(first.field.shape) === 'int' && !join.keys[0].nullSafe)
+      this.keyRange = NO_KEYS;
     this.mayBeDense = inputs[0].uses('dense-joins');
     this.index = new HashIndex(this);
   }
@@ -126,7 +135,8 @@ export class HashMap implements Store, JoinEntries {
     const { columns } = pipeline;
     const entryOf = pipeline.readSegments(this.segments, this.entryBytes);
     this.provideColumns(columns, entryOf, false);
-    if (!givesOnlySmallSide(join)) for (const column of join.largeColumns) columns.define(column, literal(null, column.type));
+    if (!givesOnlySmallSide(join))
+      for (const column of join.largeColumns) columns.define(column, literal(null, column.type));
     const isMarked = (row: Row): I32 => this.isMarked(entryOf(row));
     if (join.mark) {
       const shape = { type: BOOLEAN, nullable: false };

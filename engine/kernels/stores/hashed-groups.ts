@@ -93,7 +93,10 @@ export class HashedGroups implements Store {
           ...partitions.filter((segments) => segments.length > 0).map((segments) => ({ segments, complete: false })),
           ...cutSegments(complete, entryBytes, morselRows).map((segment) => ({ segments: [segment], complete: true })),
         ];
-        return { work: { kind: 'partitions', morsels, mergeKernel, entryBytes, baseSlot }, morselCount: morsels.length };
+        return {
+          work: { kind: 'partitions', morsels, mergeKernel, entryBytes, baseSlot },
+          morselCount: morsels.length,
+        };
       },
     });
     const entryOf = (row: Row): I32 =>
@@ -112,12 +115,19 @@ export class HashedGroups implements Store {
       const { f } = k;
       const cursor = f.let(k.addressOf(region.slot));
       f.if(load.i32(cursor, DIRECTORY.room).ltU(count), () => k.refill(region, count));
-      const directory = { slots: f.let(load.i32(cursor, DIRECTORY.slots)), mask: f.let(load.i32(cursor, DIRECTORY.mask)) };
+      const directory = {
+        slots: f.let(load.i32(cursor, DIRECTORY.slots)),
+        mask: f.let(load.i32(cursor, DIRECTORY.mask)),
+      };
       pipeline.forEachRow(k, count, (row) => {
         const keys = this.keysOf(row);
         const hash = f.let(highHalf(hashOf(f, keys)));
         const entry = this.find(f, directory, hash, keys, () => {
-          const made = k.take(groups, i32(this.entryBytes), partitionBits > 0 ? hash.shrU(32 - partitionBits) : undefined);
+          const made = k.take(
+            groups,
+            i32(this.entryBytes),
+            partitionBits > 0 ? hash.shrU(32 - partitionBits) : undefined,
+          );
           f.store(made, hash, HASH_OFFSET);
           for (const [index, { datum, isNull }] of keys.entries()) {
             storeField(f, this.keyFields[index], made, { datum: k.keep(arena, datum), isNull });

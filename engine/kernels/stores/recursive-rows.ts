@@ -23,6 +23,10 @@ export class RecursiveRows extends RowBuffer {
   }
 
   openWorkingTable(pipeline: PipelineBuilder, { reads, columns }: WorkingTable): void {
-    this.openPart(pipeline, reads === 'last round' ? this.lastRound : this.segments.slice(0, this.segmentsSeen), columns);
+    this.openPart(
+      pipeline,
+      reads === 'last round' ? this.lastRound : this.segments.slice(0, this.segmentsSeen),
+      columns,
+    );
   }
 }

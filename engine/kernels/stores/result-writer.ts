@@ -54,7 +54,10 @@ function columnWriter(pipeline: PipelineBuilder, output: Expr): ColumnWriter {
       const address = k.frame.add(place.mul(width));
       if (nulls !== undefined) f.storeNarrow(1, k.frame.add(place), isNull ?? i32(0), nulls);
       if (!text || datum.form !== 'bytes') return storeDatum(f, datum, width, address, values);
-      k.copyInto(text, { address: datum.address, length: isNull ? f.let(isNull.select(i32(0), datum.length)) : datum.length });
+      k.copyInto(text, {
+        address: datum.address,
+        length: isNull ? f.let(isNull.select(i32(0), datum.length)) : datum.length,
+      });
       const cursor = k.addressOf(text.slot);
       f.store(address, load.i32(cursor, CURSOR.top).sub(load.i32(cursor, CURSOR.start)), values + 4);
     },

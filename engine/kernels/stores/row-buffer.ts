@@ -40,7 +40,9 @@ export class RowBuffer implements Store {
     const address = arena.allocate(tuples.length * buffer.entryBytes);
     for (const [row, tuple] of tuples.entries()) {
       for (const [index, { format }] of buffer.fields.entries()) {
-        writeValue(arena.heap, format, address + row * buffer.entryBytes, tuple[index], (bytes) => arena.allocate(bytes));
+        writeValue(arena.heap, format, address + row * buffer.entryBytes, tuple[index], (bytes) =>
+          arena.allocate(bytes),
+        );
       }
     }
     buffer.segments.push({ address, count: tuples.length });
@@ -80,7 +82,8 @@ export class RowBuffer implements Store {
   }
 
   provide(pipeline: PipelineBuilder, entryOf: (row: Row) => I32, columns: readonly Column[] = this.columns): void {
-    for (const [index, column] of columns.entries()) provideField(pipeline.columns, column, this.fields[index], entryOf);
+    for (const [index, column] of columns.entries())
+      provideField(pipeline.columns, column, this.fields[index], entryOf);
   }
 }
 

@@ -56,11 +56,18 @@ export class SortKeys {
       for (const { field, descending, nullsFirst } of this.keys) {
         const [x, y] = [loadField(f, field, a), loadField(f, field, b)];
         const byValue = (): void =>
-          f.set(result, order(f, field.shape.type, ...(descending ? [y.datum, x.datum] : [x.datum, y.datum]) as [Datum, Datum]));
+          f.set(
+            result,
+            order(f, field.shape.type, ...((descending ? [y.datum, x.datum] : [x.datum, y.datum]) as [Datum, Datum])),
+          );
         const { isNull: xIsNull } = x;
         const { isNull: yIsNull } = y;
         if (xIsNull && yIsNull) {
-          f.if(xIsNull.or(yIsNull), () => f.set(result, nullsFirst ? yIsNull.sub(xIsNull) : xIsNull.sub(yIsNull)), byValue);
+          f.if(
+            xIsNull.or(yIsNull),
+            () => f.set(result, nullsFirst ? yIsNull.sub(xIsNull) : xIsNull.sub(yIsNull)),
+            byValue,
+          );
         } else {
           byValue();
         }

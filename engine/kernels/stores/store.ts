@@ -2,7 +2,7 @@ import type { Column, Expr } from '../../../planner/logical/expr.ts';
 import type { Phase, ThreadOutput, WrittenSegment } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
 import { type Field, loadField, storeField } from '../../values/row-layout.ts';
-import { type Shape, unifyShapes } from '../../values/shape.ts';
+import { type Shape, unifyShapes, widestShape } from '../../values/shape.ts';
 import type { I32 } from '../../wasm/scalars.ts';
 import type { Columns } from '../expressions/columns.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
@@ -36,6 +36,7 @@ export interface Store {
 
 /** The shape that admits an expression's values in every pipeline that feeds a store. */
 export function shapeAcross(inputs: readonly PipelineBuilder[], expr: Expr): Shape {
+  if (inputs[0].context.hasLaterSiblings) return widestShape(expr.type);
   return unifyShapes(inputs.map(({ columns }) => columns.shapeOf(expr)));
 }
 

@@ -39,7 +39,13 @@ function replaceRoot({ f }: Kernel, root: I32, bytes: I32, prefix: I64): void {
   const child = f.variable(i32(8));
   f.while(child.ltU(bytes), (placed) => {
     const sibling = f.let(child.add(8));
-    f.set(child, sibling.ltU(bytes).and(at(sibling).gtU(at(child))).select<I32>(sibling, child));
+    f.set(
+      child,
+      sibling
+        .ltU(bytes)
+        .and(at(sibling).gtU(at(child)))
+        .select<I32>(sibling, child),
+    );
     f.jumpIf(at(child).leU(prefix), placed);
     f.store(root.add(hole), at(child));
     f.set(hole, child);
