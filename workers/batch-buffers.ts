@@ -1,28 +1,19 @@
+import { buffersOf } from '../engine/vectors/slice.ts';
 import type { RowBatch } from '../engine/vectors/vector.ts';
 import type { Channel } from './channel.ts';
 
 /** Below this, copying rows into the message is faster than handing over each of their buffers. */
 const TRANSFER_BYTES = 32 * 1024;
 
-function forEachArray(batch: RowBatch, visit: (array: Uint8Array | Int32Array) => void): void {
-  for (const vector of batch.columns) {
-    visit(vector.values);
-    if (vector.validity) visit(vector.validity);
-    if (vector.layout === 'bytes') visit(vector.offsets);
-    if (vector.layout === 'dictionary') {
-      visit(vector.dictionary.offsets);
-      visit(vector.dictionary.values);
-    }
-  }
-}
-
 /** At least one byte a row, so that rows without columns count too. */
-export function byteSizeOf(batch: RowBatch): number {
+export function byteSizeOf({ columns, rowCount }: RowBatch): number {
   let bytes = 0;
-  forEachArray(batch, (array) => {
-    bytes += array.byteLength;
-  });
-  return Math.max(bytes, batch.rowCount);
+  for (const vector of columns) {
+    bytes += vector.values.byteLength + (vector.validity?.byteLength ?? 0);
+    if (vector.layout === 'bytes') bytes += vector.offsets.byteLength;
+    if (vector.layout === 'dictionary') bytes += vector.dictionary.offsets.byteLength + vector.dictionary.values.length;
+  }
+  return Math.max(bytes, rowCount);
 }
 
 /** Sends a message that holds `batches`, which the sender must not use again. */
@@ -31,13 +22,6 @@ export function sendRows<Sent, Received>(
   message: Sent,
   batches: readonly RowBatch[],
 ): void {
-  let bytes = 0;
-  for (const batch of batches) bytes += byteSizeOf(batch);
-  if (bytes < TRANSFER_BYTES) {
-    channel.send(message);
-    return;
-  }
-  const buffers = new Set<ArrayBuffer>();
-  for (const batch of batches) forEachArray(batch, (array) => buffers.add(array.buffer as ArrayBuffer));
-  channel.sendWithBuffers(message, [...buffers]);
+  if (batches.reduce((bytes, batch) => bytes + byteSizeOf(batch), 0) < TRANSFER_BYTES) channel.send(message);
+  else channel.sendWithBuffers(message, buffersOf(batches.flatMap((batch) => batch.columns)));
 }
