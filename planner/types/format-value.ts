@@ -1,5 +1,5 @@
 import { civilFromDays, clockOf, splitTimestamp } from './calendar.ts';
-import { formatDecimal, magnitudeOf } from './decimal.ts';
+import { type ExactNumber, exactNumberOf, formatDecimal, magnitudeOf, readExactNumber, rescale } from './decimal.ts';
 import { type SqlType, scaleOf } from './sql-type.ts';
 import type { Interval, Value } from './value.ts';
 
@@ -59,20 +59,32 @@ function formatInterval({ months, days, micros }: Interval): string {
   return parts.join(' ');
 }
 
-/** The shortest digits that read back as the same value. */
 function formatFloat(value: number, isReal: boolean): string {
   if (!Number.isFinite(value)) return String(value);
   if (value === 0) return Object.is(value, -0) ? '-0' : '0';
-  const shortest = isReal ? shortestReal(value) : value;
-  const size = Math.abs(shortest);
-  if (size >= 1e-4 && size < (isReal ? 1e6 : 1e15)) return String(shortest);
-  return shortest.toExponential().replace(/(e[+-])(\d)$/, '$10$2');
+  const size = Math.abs(value);
+  if (!isReal && size >= 1e-4 && size < 1e15) return String(value);
+  const { unscaled, scale } = shortestDigits(size, isReal);
+  const digits = String(unscaled);
+  const exponent = digits.length - 1 - scale;
+  const sign = value < 0 ? '-' : '';
+  if (isReal && exponent >= -4 && exponent < 6) return sign + Number(`${digits}e${-scale}`);
+  const mantissa = `${digits[0]}.${digits.slice(1)}`.replace(/\.?0*$/, '');
+  return `${sign}${mantissa}e${exponent < 0 ? '-' : '+'}${padded(Math.abs(exponent), 2)}`;
 }
 
-function shortestReal(value: number): number {
-  for (let digits = 1; digits < 9; digits++) {
-    const candidate = Number(value.toPrecision(digits));
-    if (Math.fround(candidate) === value) return candidate;
+/** The fewest digits that read back as the same float. Unlike JS, PostgreSQL takes none that lie halfway to the next. */
+function shortestDigits(size: number, isReal: boolean): ExactNumber {
+  const read = (text: string): number => (isReal ? Math.fround(Number(text)) : Number(text));
+  const fewest = isReal ? 1 : size.toExponential().replace(/\.|e.*/g, '').length;
+  for (let count = fewest; count < 17; count++) {
+    // Next to a power of two, the shortest digits need not be the nearest, and JS has found them.
+    const candidate = (!isReal && count === fewest && readExactNumber(size.toExponential())) || exactNumberOf(size, count);
+    const { unscaled, scale } = candidate;
+    if (read(`${unscaled}e${-scale}`) !== size) continue;
+    const spareBits = scale > 0 ? 0 : BigInt(Math.trunc(size)).toString(2).length - (isReal ? 24 : 53);
+    if (spareBits <= 0) return candidate;
+    if (magnitudeOf(rescale(unscaled, scale, 0) - BigInt(size)) !== 1n << BigInt(spareBits - 1)) return candidate;
   }
-  return Number(value.toPrecision(9));
+  return exactNumberOf(size, 17);
 }

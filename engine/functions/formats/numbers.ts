@@ -60,13 +60,13 @@ function digitsOf(
       : exactNumberOf(hasDigits ? Number(value) : 0, 15);
   const rounded = rescale(exact.unscaled, exact.scale, decimals);
   const [integer, fraction = ''] = formatDecimal(magnitudeOf(rounded), decimals).split('.');
-  const isNegative = hasDigits ? rounded < 0n : Number(value) < 0;
+  const isNegative = typeof value === 'number' ? value < 0 : rounded < 0n;
   const significant = integer === '0' ? '' : integer;
-  if (!hasDigits || significant.length > wholeDigits) {
+  if (!hasDigits || integer.length > wholeDigits) {
     return { whole: '#'.repeat(wholeDigits), fraction: '#'.repeat(decimals), isNegative };
   }
   const kept = isPadded ? fraction : fraction.replace(/0+$/, '').padEnd(leastDecimals, '0');
-  const least = Math.max(leastWholeDigits, kept === '' ? Math.min(wholeDigits, 1) : 0);
+  const least = Math.max(leastWholeDigits, kept === '' ? 1 : 0);
   return { whole: significant.padStart(least, '0'), fraction: kept, isNegative };
 }
 

@@ -1,0 +1,12 @@
+import { describe } from 'vitest';
+import { judgeByPostgres } from './judge.ts';
+import { numberTests } from './numbers.ts';
+import { textTests } from './text.ts';
+import { timeTests } from './time.ts';
+
+// The suites share one file because PostgreSQL takes seconds to start.
+const judge = judgeByPostgres();
+
+describe('numbers', () => numberTests(judge));
+describe('text', () => textTests(judge));
+describe('time', () => timeTests(judge));
