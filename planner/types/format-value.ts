@@ -79,7 +79,8 @@ function shortestDigits(size: number, isReal: boolean): ExactNumber {
   const fewest = isReal ? 1 : size.toExponential().replace(/\.|e.*/g, '').length;
   for (let count = fewest; count < 17; count++) {
     // Next to a power of two, the shortest digits need not be the nearest, and JS has found them.
-    const candidate = (!isReal && count === fewest && readExactNumber(size.toExponential())) || exactNumberOf(size, count);
+    const candidate =
+      (!isReal && count === fewest && readExactNumber(size.toExponential())) || exactNumberOf(size, count);
     const { unscaled, scale } = candidate;
     if (read(`${unscaled}e${-scale}`) !== size) continue;
     const spareBits = scale > 0 ? 0 : BigInt(Math.trunc(size)).toString(2).length - (isReal ? 24 : 53);

@@ -24,7 +24,10 @@ const fill = (expression, operandOf) => expression.replace(/\$([a-d])\b/g, (_, n
 const pick = (items, seed) =>
   items.length <= SINGLE_ROWS
     ? items
-    : Array.from({ length: SINGLE_ROWS }, (_, index) => items[(seed * 7 + Math.floor((index * items.length) / SINGLE_ROWS)) % items.length]);
+    : Array.from(
+        { length: SINGLE_ROWS },
+        (_, index) => items[(seed * 7 + Math.floor((index * items.length) / SINGLE_ROWS)) % items.length],
+      );
 
 /**
  * Compares expressions with PostgreSQL on every combination of the samples, by their text. Each runs on columns, with
@@ -49,7 +52,9 @@ export function judgeByPostgres() {
 
   async function actualOf(expression: string, ids: readonly number[]) {
     try {
-      return (await db.query(`select (${expression})::text from samples where id in (${ids}) order by id`)).arrays().flat();
+      return (await db.query(`select (${expression})::text from samples where id in (${ids}) order by id`))
+        .arrays()
+        .flat();
     } catch (error) {
       if (ids.length === 1) return [error.code === 'DATA' ? FAILS : String(error)];
       if (error.code !== 'DATA') throw new Error(`${expression}: ${error}`, { cause: error });
@@ -62,7 +67,8 @@ export function judgeByPostgres() {
   async function agree(samples: Record<string, Sample>, cases: readonly Case[], tolerance = 0) {
     const names = Object.keys(samples);
     const rows = names.reduce(
-      (partial, name) => partial.flatMap((row) => [...samples[name].values, null].map((value) => ({ ...row, [name]: value }))),
+      (partial, name) =>
+        partial.flatMap((row) => [...samples[name].values, null].map((value) => ({ ...row, [name]: value }))),
       [{}],
     );
     const literalAt = (id, name) => literal(rows[id][name], samples[name].type);
@@ -80,7 +86,9 @@ export function judgeByPostgres() {
           const wanted = expected[ids[index]];
           const isClose = tolerance > 0 && Math.abs(Number(actual ?? 'NaN') / Number(wanted) - 1) < tolerance;
           if (actual === wanted || isClose) continue;
-          differences.push(`${text} on ${JSON.stringify(rows[ids[index]])}: ${JSON.stringify(actual)}, not ${JSON.stringify(wanted)}`);
+          differences.push(
+            `${text} on ${JSON.stringify(rows[ids[index]])}: ${JSON.stringify(actual)}, not ${JSON.stringify(wanted)}`,
+          );
         }
       };
       const ids = [...rows.keys()];

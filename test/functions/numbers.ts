@@ -13,7 +13,26 @@ const WIDE = sample('numeric(38,10)', [
   ...['1844674407.3709551616', '-12345678901234567890.1234567895', 0, 0.1, -1.5, 3],
 ]);
 const DOUBLES = sample('double precision', [
-  ...['NaN', 'Infinity', '-Infinity', '-0', 0, 0.5, -0.5, 1, -1, 1.005, 2, 2.5, -3.5, 1000, 1e15, 1e-5, 1.7e308, 5e-324],
+  ...[
+    'NaN',
+    'Infinity',
+    '-Infinity',
+    '-0',
+    0,
+    0.5,
+    -0.5,
+    1,
+    -1,
+    1.005,
+    2,
+    2.5,
+    -3.5,
+    1000,
+    1e15,
+    1e-5,
+    1.7e308,
+    5e-324,
+  ],
   ...[2 ** 31 - 0.5, -(2 ** 63), 2 ** 63],
 ]);
 const REALS = sample('real', ['NaN', 'Infinity', '-0', 0, 0.1, -2.5, 16_777_216, 123_456.7, 3e38, 1e-44]);
@@ -30,24 +49,66 @@ const exact = (expression, scale) => [expression, `(${expression})::numeric(38,$
 export function numberTests({ agree, scalarOf }) {
   describe('integers', () => {
     it.each([...INTEGERS, SMALL])('$type has checked arithmetic', (a) =>
-      agree({ a, b: a }, ['$a + $b', '$a - $b', '$a * $b', '$a / $b', '$a % $b', '-$a', 'abs($a)', '$a & $b', '$a | $b', '$a # $b', '~$a']),
+      agree({ a, b: a }, [
+        '$a + $b',
+        '$a - $b',
+        '$a * $b',
+        '$a / $b',
+        '$a % $b',
+        '-$a',
+        'abs($a)',
+        '$a & $b',
+        '$a | $b',
+        '$a # $b',
+        '~$a',
+      ]),
     );
 
     it('keep their ranges through several steps', () =>
-      agree({ a: SMALL, b: INTEGERS[2] }, ['$a * $a * $a * $a', '($b / $a) % 1000 + $a', '($b % $a) * $a', '($b & 255) * $a', 'greatest($a, $b)', 'least($a, $b, 5) + 1', 'mod($b, $a)', 'gcd($a, $b)', 'lcm($a, $b)']));
+      agree({ a: SMALL, b: INTEGERS[2] }, [
+        '$a * $a * $a * $a',
+        '($b / $a) % 1000 + $a',
+        '($b % $a) * $a',
+        '($b & 255) * $a',
+        'greatest($a, $b)',
+        'least($a, $b, 5) + 1',
+        'mod($b, $a)',
+        'gcd($a, $b)',
+        'lcm($a, $b)',
+      ]));
 
     it('divide by any constant', async () => {
       const a = sample('integer', [...edges(31n), ...fc.sample(fc.integer(), { seed: 2, numRuns: 100 })]);
       const divisors = [2, 3, 7, 10, 641, 4096, 1_000_003, 2 ** 30 + 1, 2 ** 31 - 1, -3];
-      await agree({ a }, divisors.flatMap((divisor) => [`$a / ${divisor}`, `$a % (${divisor})`]));
+      await agree(
+        { a },
+        divisors.flatMap((divisor) => [`$a / ${divisor}`, `$a % (${divisor})`]),
+      );
     });
 
     it.each(INTEGERS)('$type shifts and casts', (a) =>
-      agree({ a }, ['$a << 3', '$a >> 2', '$a << 14', ...['smallint', 'int', 'bigint', 'real', 'float8', 'numeric(12,3)'].map((type) => `$a::${type}`)]),
+      agree({ a }, [
+        '$a << 3',
+        '$a >> 2',
+        '$a << 14',
+        ...['smallint', 'int', 'bigint', 'real', 'float8', 'numeric(12,3)'].map((type) => `$a::${type}`),
+      ]),
     );
 
     it('have the rarer functions', () =>
-      agree({ a: SMALL, b: COUNTS }, ['$a::boolean', '($a > 0)::int', 'to_hex($a)', 'to_bin($a::bigint)', 'factorial($a % 30)', 'width_bucket($a, -10, 100, $b)', 'width_bucket($a::float8, 100, -10, $b)', 'num_nulls($a, $b, 1)', 'num_nonnulls($a, $b)', 'round($b, -2)', 'round($a, 2)']));
+      agree({ a: SMALL, b: COUNTS }, [
+        '$a::boolean',
+        '($a > 0)::int',
+        'to_hex($a)',
+        'to_bin($a::bigint)',
+        'factorial($a % 30)',
+        'width_bucket($a, -10, 100, $b)',
+        'width_bucket($a::float8, 100, -10, $b)',
+        'num_nulls($a, $b, 1)',
+        'num_nonnulls($a, $b)',
+        'round($b, -2)',
+        'round($a, 2)',
+      ]));
   });
 
   describe('decimals', () => {
@@ -58,7 +119,12 @@ export function numberTests({ agree, scalarOf }) {
     ];
 
     it('add and multiply exactly', async () => {
-      await agree({ a: MONEY, b: RATES }, [...operators(2, 4), '$a * (1 - $b) * (1 + $b)', exact('$a * $a * $a', 6), exact('greatest($a, $b)', 4)]);
+      await agree({ a: MONEY, b: RATES }, [
+        ...operators(2, 4),
+        '$a * (1 - $b) * (1 + $b)',
+        exact('$a * $a * $a', 6),
+        exact('greatest($a, $b)', 4),
+      ]);
       await agree({ a: WIDE, b: MONEY }, operators(10, 2));
       await agree({ a: WIDE, b: WIDE }, [...operators(10, 10), 'greatest($a, $b)', 'least($a, $b)']);
     });
@@ -69,22 +135,44 @@ export function numberTests({ agree, scalarOf }) {
       [38, 4, 20, 4],
       [30, 0, 38, 8],
     ])('of (%i,%i) and (%i,%i) agree on random values', (p, s, q, t) => {
-      const [a, b] = [random(`numeric(${p},${s})`, decimals(p, s), 25), random(`numeric(${q},${t})`, decimals(q, t), 25, 2)];
+      const [a, b] = [
+        random(`numeric(${p},${s})`, decimals(p, s), 25),
+        random(`numeric(${q},${t})`, decimals(q, t), 25, 2),
+      ];
       return agree({ a, b }, operators(s, t));
     });
 
-    it('divide into the nearest DOUBLE', () => agree({ a: RATES, b: RATES }, [['$a / $b', '($a::numeric(99,60) / $b)::float8']]));
+    it('divide into the nearest DOUBLE', () =>
+      agree({ a: RATES, b: RATES }, [['$a / $b', '($a::numeric(99,60) / $b)::float8']]));
 
-    it.each([MONEY, WIDE, random('numeric(38,25)', decimals(38, 25), 150), random('numeric(18,6)', decimals(18, 6), 150)])('$type rounds and casts', (a) =>
+    it.each([
+      MONEY,
+      WIDE,
+      random('numeric(38,25)', decimals(38, 25), 150),
+      random('numeric(18,6)', decimals(18, 6), 150),
+    ])('$type rounds and casts', (a) =>
       agree({ a }, [
-        ...['-$a', 'abs($a)', 'sign($a)', 'ceil($a)', 'floor($a)', 'round($a)', 'trunc($a)', 'round($a, 1)', 'trunc($a, 1)'],
+        ...[
+          '-$a',
+          'abs($a)',
+          'sign($a)',
+          'ceil($a)',
+          'floor($a)',
+          'round($a)',
+          'trunc($a)',
+          'round($a, 1)',
+          'trunc($a, 1)',
+        ],
         ...['round($a, -3)', 'trunc($a, -20)', 'round($a, -50)', exact('round($a, 12)', 12)],
         ...['int', 'bigint', 'float8', 'real', 'numeric(10,1)', 'numeric(38,20)'].map((type) => `$a::${type}`),
       ]),
     );
 
     it('round to places that vary by row', () =>
-      agree({ a: MONEY, b: sample('int', [-2, 0, 1, 5]) }, [exact('round($a, $b)::numeric(38,2)', 2), exact('trunc($a, $b)::numeric(38,2)', 2)]));
+      agree({ a: MONEY, b: sample('int', [-2, 0, 1, 5]) }, [
+        exact('round($a, $b)::numeric(38,2)', 2),
+        exact('trunc($a, $b)::numeric(38,2)', 2),
+      ]));
 
     it('refuse a product with more than 38 decimals', () =>
       expect(scalarOf('select 1::numeric(38,20) * 1::numeric(38,20)')).rejects.toMatchObject({ code: 'DATA' }));
@@ -92,7 +180,16 @@ export function numberTests({ agree, scalarOf }) {
 
   describe('floats', () => {
     it.each([DOUBLES, REALS])('$type has checked arithmetic', (a) =>
-      agree({ a, b: a }, ['$a + $b', '$a - $b', '$a * $b', '$a / $b', '-$a', 'abs($a)', 'greatest($a, $b)', 'least($a, $b)']),
+      agree({ a, b: a }, [
+        '$a + $b',
+        '$a - $b',
+        '$a * $b',
+        '$a / $b',
+        '-$a',
+        'abs($a)',
+        'greatest($a, $b)',
+        'least($a, $b)',
+      ]),
     );
 
     it.each([DOUBLES, REALS])('$type rounds and casts', (a) =>
@@ -104,7 +201,8 @@ export function numberTests({ agree, scalarOf }) {
     );
 
     it('have the functions of analysis', async () => {
-      const names = 'exp ln log log10 cbrt sin cos tan cot asin acos atan sinh cosh tanh asinh acosh atanh degrees radians';
+      const names =
+        'exp ln log log10 cbrt sin cos tan cot asin acos atan sinh cosh tanh asinh acosh atanh degrees radians';
       await agree({ a: DOUBLES }, [...names.split(' ').map((name) => `${name}($a)`), '$a + pi()'], 1e-14);
       await agree({ a: DOUBLES, b: DOUBLES }, ['power($a, $b)', 'atan2($a, $b)'], 1e-14);
       await agree({ a: SMALL, b: SMALL }, [['log($a, $b)', 'log($a::numeric, $b::numeric)::float8']], 1e-14);
@@ -116,18 +214,38 @@ export function numberTests({ agree, scalarOf }) {
     });
 
     it('become decimals by their first 15 digits', () => {
-      const nearHalves = fc.tuple(fc.integer(), fc.integer({ min: -6, max: 6 })).map(([n, ulps]) => ((10 * n + 5) / 1000) * (1 + ulps * 2 ** -51));
-      const anySize = fc.tuple(fc.maxSafeInteger(), fc.integer({ min: -30, max: 8 })).map(([n, exponent]) => n * 10 ** exponent);
-      const special = [1.005, 99_999.995, 99_999.994, 0.004, 0.005, -0.005, 1e-9, 100_000_000_000_000.5, 0.1 + 0.2, 999.9999999999999];
+      const nearHalves = fc
+        .tuple(fc.integer(), fc.integer({ min: -6, max: 6 }))
+        .map(([n, ulps]) => ((10 * n + 5) / 1000) * (1 + ulps * 2 ** -51));
+      const anySize = fc
+        .tuple(fc.maxSafeInteger(), fc.integer({ min: -30, max: 8 }))
+        .map(([n, exponent]) => n * 10 ** exponent);
+      const special = [
+        1.005,
+        99_999.995,
+        99_999.994,
+        0.004,
+        0.005,
+        -0.005,
+        1e-9,
+        100_000_000_000_000.5,
+        0.1 + 0.2,
+        999.9999999999999,
+      ];
       const a = sample('float8', [...special, ...fc.sample(fc.oneof(nearHalves, anySize), { seed: 3, numRuns: 600 })]);
       return agree({ a }, [
-        ...['numeric(7,2)', 'numeric(38,9)', 'numeric(18,0)', 'numeric(38,30)', 'real', 'text'].map((type) => `$a::${type}`),
-        ...['round', 'trunc'].flatMap((name) => [2, 0, -2].map((places) => [`${name}($a, ${places})`, `${name}($a::numeric, ${places})`])),
+        ...['numeric(7,2)', 'numeric(38,9)', 'numeric(18,0)', 'numeric(38,30)', 'real', 'text'].map(
+          (type) => `$a::${type}`,
+        ),
+        ...['round', 'trunc'].flatMap((name) =>
+          [2, 0, -2].map((places) => [`${name}($a, ${places})`, `${name}($a::numeric, ${places})`]),
+        ),
       ]);
     });
 
     it('are random afresh in each row', async () => {
-      const spread = 'select count(distinct x) from (select random() as x from generate_series(1, 100)) t where x >= 0 and x < 1';
+      const spread =
+        'select count(distinct x) from (select random() as x from generate_series(1, 100)) t where x >= 0 and x < 1';
       expect(await scalarOf(spread)).toBe(100);
       const dice = 'select sum(distinct x) from (select random(1, 6) as x from generate_series(1, 1000)) t';
       expect(await scalarOf(dice)).toBe(21);
@@ -136,22 +254,92 @@ export function numberTests({ agree, scalarOf }) {
 
   it('reads numbers and booleans from text', () => {
     const a = sample('text', [
-      ...['', ' ', '-', '.', '-.5', '5.', '+3', ' 12 ', '-0', '007', '1.005', '1.2.3', '1e3', '1E-2', '1e', '1_000', '1__0', '_1'],
-      ...['32768', '-32768', '2147483648', '9007199254740993', '9223372036854775807', '9223372036854775808', '999.995', '0.1'],
+      ...[
+        '',
+        ' ',
+        '-',
+        '.',
+        '-.5',
+        '5.',
+        '+3',
+        ' 12 ',
+        '-0',
+        '007',
+        '1.005',
+        '1.2.3',
+        '1e3',
+        '1E-2',
+        '1e',
+        '1_000',
+        '1__0',
+        '_1',
+      ],
+      ...[
+        '32768',
+        '-32768',
+        '2147483648',
+        '9007199254740993',
+        '9223372036854775807',
+        '9223372036854775808',
+        '999.995',
+        '0.1',
+      ],
       ...['1e400', '1e-400', '-inf', 'yes', 'T', 'o', 'off', '1', '١'],
     ]);
-    return agree({ a }, ['smallint', 'int', 'bigint', 'numeric(5,2)', 'numeric(38,20)', 'real', 'float8', 'boolean'].map((type) => `$a::${type}`));
+    return agree(
+      { a },
+      ['smallint', 'int', 'bigint', 'numeric(5,2)', 'numeric(38,20)', 'real', 'float8', 'boolean'].map(
+        (type) => `$a::${type}`,
+      ),
+    );
   });
 
-  it('reads integers in other bases', () => agree({ a: sample('text', ['0x1F', '-0o17', '0b1_0', '0x']) }, ['$a::int']));
+  it('reads integers in other bases', () =>
+    agree({ a: sample('text', ['0x1F', '-0o17', '0b1_0', '0x']) }, ['$a::int']));
 
   it('writes and reads numbers by a template', async () => {
     const b = sample('text', [
-      ...['999', '0999', '9.9', '990.00', 'FM999.99', 'FM990.909', 'FM0.0', '9,999.99', 'FM9G999D00', 'S999', '999S', 'FMS9.9'],
-      ...['999MI', 'MI999', 'FM999MI', 'SG999', 'PL999', '999PR', 'FM999PR', '999th', 'FM999TH', '$999.99', 'L999', '990.0%', '"n = "999', '.99', 'FM9,999,999', ''],
+      ...[
+        '999',
+        '0999',
+        '9.9',
+        '990.00',
+        'FM999.99',
+        'FM990.909',
+        'FM0.0',
+        '9,999.99',
+        'FM9G999D00',
+        'S999',
+        '999S',
+        'FMS9.9',
+      ],
+      ...[
+        '999MI',
+        'MI999',
+        'FM999MI',
+        'SG999',
+        'PL999',
+        '999PR',
+        'FM999PR',
+        '999th',
+        'FM999TH',
+        '$999.99',
+        'L999',
+        '990.0%',
+        '"n = "999',
+        '.99',
+        'FM9,999,999',
+        '',
+      ],
     ]);
-    await agree({ a: sample('numeric(12,3)', [0, 0.1, -0.1, 1, 12, -23, 0.004, 485.555, -1234.5, 1_234_567]), b }, ['to_char($a, $b)', 'to_char($a::float8, $b)']);
+    await agree({ a: sample('numeric(12,3)', [0, 0.1, -0.1, 1, 12, -23, 0.004, 485.555, -1234.5, 1_234_567]), b }, [
+      'to_char($a, $b)',
+      'to_char($a::float8, $b)',
+    ]);
     const a = sample('text', ['12,454.8-', '1,234.56', '-12', '$1,000.5', '12', 'x']);
-    await agree({ a }, ['99G999D9S', '9,999.99', 'L9,999.9', '9999'].map((template) => `to_number($a, '${template}')::float8`));
+    await agree(
+      { a },
+      ['99G999D9S', '9,999.99', 'L9,999.9', '9999'].map((template) => `to_number($a, '${template}')::float8`),
+    );
   });
 }

@@ -4,7 +4,13 @@ import { sample } from './judge.ts';
 
 const TEXTS = sample('text', [
   ...['', 'a', '  padded  ', 'Hello, World', 'a,b,,c', 'aaaaaa', "it's a\\b", 'sixteen bytes ok', 'seventeen bytes!é'],
-  ...['Ünïcödé ǆ σς', '日本語,テキスト', 'a😀b😀', 'The quick brown fox jumps over the lazy dog, twice: é and 😀 too', '@AZ[`az{'],
+  ...[
+    'Ünïcödé ǆ σς',
+    '日本語,テキスト',
+    'a😀b😀',
+    'The quick brown fox jumps over the lazy dog, twice: é and 😀 too',
+    '@AZ[`az{',
+  ],
 ]);
 const PARTS = sample('text', ['', 'a', ',', 'aa', ' ', 'é', '😀', 'ap d', 'quick brown fox jumps', 'Hello, World!']);
 const PLACES = sample('integer', [-(2 ** 31) + 1, -20, -2, -1, 0, 1, 2, 3, 16, 17, 18, 58, 2 ** 31 - 1]);
@@ -17,28 +23,78 @@ const quoted = (text) => `'${text.replaceAll("'", "''")}'`;
 export function textTests({ agree, scalarOf }) {
   describe('text', () => {
     it('is measured and reshaped', () => {
-      const names = 'length char_length octet_length bit_length upper lower initcap reverse ascii btrim ltrim rtrim md5 quote_literal normalize';
-      return agree({ a: TEXTS }, [...names.split(' ').map((name) => `${name}($a)`), "chr(ascii($a || 'x'))", 'normalize($a, nfd)', 'upper(lower($a) || $a)']);
+      const names =
+        'length char_length octet_length bit_length upper lower initcap reverse ascii btrim ltrim rtrim md5 quote_literal normalize';
+      return agree({ a: TEXTS }, [
+        ...names.split(' ').map((name) => `${name}($a)`),
+        "chr(ascii($a || 'x'))",
+        'normalize($a, nfd)',
+        'upper(lower($a) || $a)',
+      ]);
     });
 
     it('is searched and joined', () =>
       agree({ a: TEXTS, b: PARTS }, [
-        ...['position($b in $a)', 'strpos($a, $b)', 'starts_with($a, $b)', '$a || $b', 'concat($a, $b, 1)', "concat_ws($b, $a, null, 'x', $a)"],
-        ...["replace($a, $b, '<é>')", "replace($a, $b, '')", 'btrim($a, $b)', 'ltrim($a, $b)', 'trim(trailing $b from $a)', "translate($a, $b, 'Xé')"],
-        ...['greatest($a, $b)', 'least($a, $b)', 'lpad($a, 13, $b)', 'rpad($a, 13, $b)', "format('%s|%L|%2$8s|%1$-9s|%%', $a, $b)", 'overlay($a placing $b from 2)'],
+        ...[
+          'position($b in $a)',
+          'strpos($a, $b)',
+          'starts_with($a, $b)',
+          '$a || $b',
+          'concat($a, $b, 1)',
+          "concat_ws($b, $a, null, 'x', $a)",
+        ],
+        ...[
+          "replace($a, $b, '<é>')",
+          "replace($a, $b, '')",
+          'btrim($a, $b)',
+          'ltrim($a, $b)',
+          'trim(trailing $b from $a)',
+          "translate($a, $b, 'Xé')",
+        ],
+        ...[
+          'greatest($a, $b)',
+          'least($a, $b)',
+          'lpad($a, 13, $b)',
+          'rpad($a, 13, $b)',
+          "format('%s|%L|%2$8s|%1$-9s|%%', $a, $b)",
+          'overlay($a placing $b from 2)',
+        ],
         ...[1, 2, 4, -1, -2, -5, 0].map((field) => `split_part($a, $b, ${field})`),
       ]));
 
     it('is cut by characters', async () => {
-      await agree({ a: TEXTS, b: PLACES }, ['substring($a from $b)', 'left($a, $b)', 'right($a, $b)', 'substr($a, 2, $b)', 'substring($a, $b, 4)', 'substring($a for $b)']);
-      await agree({ a: TEXTS, b: WIDTHS }, ['lpad($a, $b)', 'rpad($a, $b)', 'repeat($a, $b)', "overlay($a placing 'é' from $b for 2)"]);
+      await agree({ a: TEXTS, b: PLACES }, [
+        'substring($a from $b)',
+        'left($a, $b)',
+        'right($a, $b)',
+        'substr($a, 2, $b)',
+        'substring($a, $b, 4)',
+        'substring($a for $b)',
+      ]);
+      await agree({ a: TEXTS, b: WIDTHS }, [
+        'lpad($a, $b)',
+        'rpad($a, $b)',
+        'repeat($a, $b)',
+        "overlay($a placing 'é' from $b for 2)",
+      ]);
       const a = sample('text', strings(['a', 'b', 'é', '語', '😀'], 70, 40, 1));
-      await agree({ a, b: sample('int', [1, 7, 15, 16, 31, 33]) }, ['substring($a, $b, $b)', 'right($a, $b)', 'length(left($a, -$b))', "strpos($a, 'a語')", "replace($a, 'é', '')"]);
+      await agree({ a, b: sample('int', [1, 7, 15, 16, 31, 33]) }, [
+        'substring($a, $b, $b)',
+        'right($a, $b)',
+        'length(left($a, -$b))',
+        "strpos($a, 'a語')",
+        "replace($a, 'é', '')",
+      ]);
     });
 
     it('takes other types when joined', () =>
       agree({ a: sample('numeric(9,2)', [-0.05, 0, 1234.5]), b: sample('date', ['0001-01-01', '2024-02-29']) }, [
-        "$a || ' on ' || $b", 'concat($a, $b)', 'concat($a > 0, $a::float8, $b::timestamp)', "concat_ws(', ', $a, $b)", "concat_ws(', ', $a > 0, $b)", "'is ' || ($a > 0)",
+        "$a || ' on ' || $b",
+        'concat($a, $b)',
+        'concat($a > 0, $a::float8, $b::timestamp)',
+        "concat_ws(', ', $a, $b)",
+        "concat_ws(', ', $a > 0, $b)",
+        "'is ' || ($a > 0)",
       ]));
 
     it('has a limit on its length', () =>
@@ -48,18 +104,55 @@ export function textTests({ agree, scalarOf }) {
   describe('LIKE', () => {
     const a = sample('text', [...strings([...'aab%_\\é😀AÉ'], 6, 60, 2), ...strings([...'ab'], 90, 30, 3)]);
     const patterns = [
-      ...['', '%', '%%', 'a', 'a%', '%a', '%a%', 'a%a', '%ab%ba%', 'a%b%a', '_', '%_', '__%é', '\\%%', '%\\_%', '%\\\\', '%😀_', '%É%'],
+      ...[
+        '',
+        '%',
+        '%%',
+        'a',
+        'a%',
+        '%a',
+        '%a%',
+        'a%a',
+        '%ab%ba%',
+        'a%b%a',
+        '_',
+        '%_',
+        '__%é',
+        '\\%%',
+        '%\\_%',
+        '%\\\\',
+        '%😀_',
+        '%É%',
+      ],
       ...['%aabbaa%', '%abab%bbb%aaaa%b', ...strings([...'ab%%_é'], 6, 25, 4)],
-      ...a.values.slice(-4).flatMap((text) => [text, `%${text.slice(3, 25)}%`, `${text.slice(0, 17)}%${text.slice(-17)}`]),
+      ...a.values
+        .slice(-4)
+        .flatMap((text) => [text, `%${text.slice(3, 25)}%`, `${text.slice(0, 17)}%${text.slice(-17)}`]),
     ];
 
-    it('matches constant patterns', () => agree({ a }, patterns.map((pattern) => `$a like ${quoted(pattern)}`)));
+    it('matches constant patterns', () =>
+      agree(
+        { a },
+        patterns.map((pattern) => `$a like ${quoted(pattern)}`),
+      ));
 
     it('matches patterns from a column', () =>
-      agree({ a: sample('text', a.values.slice(30, 70)), b: sample('text', patterns) }, ['$a like $b', '$a not ilike $b', "$a like $b escape ''", "$a like $b || 'b' escape 'é'"]));
+      agree({ a: sample('text', a.values.slice(30, 70)), b: sample('text', patterns) }, [
+        '$a like $b',
+        '$a not ilike $b',
+        "$a like $b escape ''",
+        "$a like $b || 'b' escape 'é'",
+      ]));
 
     it('ignores case and takes another escape', () =>
-      agree({ a }, ["$a ilike 'A%'", "$a ilike '%É_'", "$a ilike '%aB%'", "$a like '%!%%' escape '!'", "$a like '%\\_' escape ''", "$a like 'a' escape 'xy'"]));
+      agree({ a }, [
+        "$a ilike 'A%'",
+        "$a ilike '%É_'",
+        "$a ilike '%aB%'",
+        "$a like '%!%%' escape '!'",
+        "$a like '%\\_' escape ''",
+        "$a like 'a' escape 'xy'",
+      ]));
 
     it('refuses a pattern that ends in its escape', () =>
       expect(scalarOf("select 'ab' like 'a\\'")).rejects.toMatchObject({ code: 'DATA' }));
@@ -73,21 +166,65 @@ export function textTests({ agree, scalarOf }) {
   describe('regular expressions', () => {
     const a = sample('text', ['', 'abc', 'foo123 Bar45', 'a\nb', 'éÉ 😀x', 'abcabc', 'a.b-c]', 'user@example.com']);
     const b = sample('text', [
-      ...['', 'a|ab|abc', '^a.b$', '\\d+', '(\\w+) (\\w+)', '[[:alpha:]]+', '[^a]+', '(a)(x)?', 'b*', 'a.*?c', '(?i)É', '\\mBar', 'o\\y', '\\s\\S', '\\W'],
+      ...[
+        '',
+        'a|ab|abc',
+        '^a.b$',
+        '\\d+',
+        '(\\w+) (\\w+)',
+        '[[:alpha:]]+',
+        '[^a]+',
+        '(a)(x)?',
+        'b*',
+        'a.*?c',
+        '(?i)É',
+        '\\mBar',
+        'o\\y',
+        '\\s\\S',
+        '\\W',
+      ],
       ...['[]-]', '[.]', '\\u00e9', '.{2}', '@(.*)\\.', '(', 'a{2,1}', '\\q', '(?:ab)+c', '^b', 'c\\Z'],
     ]);
 
     it('match, find and replace', () =>
       agree({ a, b }, [
-        ...['$a ~ $b', '$a ~* $b', '$a !~ $b', '$a !~* $b', "regexp_like($a, $b, 'n')", "regexp_like($a, $b, 'q')", 'substring($a from $b)'],
-        ...["regexp_replace($a, $b, '<\\&\\1\\\\>')", "regexp_replace($a, $b, '-', 'gi')", "regexp_replace($a, $b, '-', 2, 2)", "regexp_count($a, $b, 1, 'n')"],
-        ...['regexp_substr($a, $b, 2, 2)', "regexp_substr($a, $b, 1, 1, 'x', 1)", 'regexp_instr($a, $b)', 'regexp_instr($a, $b, 3, 1, 1)'],
+        ...[
+          '$a ~ $b',
+          '$a ~* $b',
+          '$a !~ $b',
+          '$a !~* $b',
+          "regexp_like($a, $b, 'n')",
+          "regexp_like($a, $b, 'q')",
+          'substring($a from $b)',
+        ],
+        ...[
+          "regexp_replace($a, $b, '<\\&\\1\\\\>')",
+          "regexp_replace($a, $b, '-', 'gi')",
+          "regexp_replace($a, $b, '-', 2, 2)",
+          "regexp_count($a, $b, 1, 'n')",
+        ],
+        ...[
+          'regexp_substr($a, $b, 2, 2)',
+          "regexp_substr($a, $b, 1, 1, 'x', 1)",
+          'regexp_instr($a, $b)',
+          'regexp_instr($a, $b, 3, 1, 1)',
+        ],
       ]));
 
+    it('match constant patterns by table', () => {
+      const texts = sample('text', [...a.values, ...strings([...'aabb1 \n'], 14, 60, 5)]);
+      const patterns = [...b.values, '^$', '^(ab|b)*1?$', '\\ya+\\y', '(?n)^b.*a$', '^a|b$', 'a.{9}$', '\\Ab[^a]'];
+      return agree(
+        { a: texts },
+        patterns.map((pattern) => `$a ~ ${quoted(pattern)}`),
+      );
+    });
+
     it('stand behind SIMILAR TO', () =>
-      agree({ a, b: sample('text', ['abc', '%(b|d)%', '_b_', '(abc){2}', 'a.b%', '[a-c]+', '%[%]', '%#"b_#"%', '%\\d+']) }, [
-        '$a similar to $b', "$a not similar to $b escape '#'", "substring($a similar $b escape '#')",
-      ]));
+      agree(
+        { a, b: sample('text', ['abc', '%(b|d)%', '_b_', '(abc){2}', 'a.b%', '[a-c]+', '%[%]', '%#"b_#"%', '%\\d+']) },
+        ['$a similar to $b', "$a not similar to $b escape '#'", "substring($a similar $b escape '#')"],
+      ));
 
     it.each(['(a)\\1', 'a(?=b)'])('refuse %s', (pattern) =>
       expect(scalarOf(`select 'aa' ~ '${pattern}'`)).rejects.toMatchObject({ code: 'UNSUPPORTED' }),
@@ -96,14 +233,44 @@ export function textTests({ agree, scalarOf }) {
 
   describe('bytes', () => {
     it('are cut, hashed and encoded', () =>
-      agree({ a: sample('bytea', ['', 'abc', '\\x00ff5c80', 'é\\001', 'x'.repeat(57), 'y'.repeat(56)]), b: sample('bytea', ['', 'c', '\\xff']) }, [
-        ...['length($a)', '$a || $b', 'substring($a from 2 for 2)', 'position($b in $a)', 'md5($a)', 'sha256($a)', 'get_byte($a, 1)', "convert_from($a, 'UTF8')", 'greatest($a, $b)'],
-        ...['hex', 'base64', 'escape'].flatMap((name) => [`encode($a, '${name}')`, `decode(encode($a, '${name}'), '${name}')`]),
-      ]));
+      agree(
+        {
+          a: sample('bytea', ['', 'abc', '\\x00ff5c80', 'é\\001', 'x'.repeat(57), 'y'.repeat(56)]),
+          b: sample('bytea', ['', 'c', '\\xff']),
+        },
+        [
+          ...[
+            'length($a)',
+            '$a || $b',
+            'substring($a from 2 for 2)',
+            'position($b in $a)',
+            'md5($a)',
+            'sha256($a)',
+            'get_byte($a, 1)',
+            "convert_from($a, 'UTF8')",
+            'greatest($a, $b)',
+          ],
+          ...['hex', 'base64', 'escape'].flatMap((name) => [
+            `encode($a, '${name}')`,
+            `decode(encode($a, '${name}'), '${name}')`,
+          ]),
+        ],
+      ));
 
     it('are read from text', () => {
       const id = 'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A11';
-      const a = sample('text', ['\\x0', '\\xzz', 'a\\9', 'a\\\\', '\\x 01 02', id, `{${id}}`, id.replaceAll('-', ''), `${id}0`, `{${id}`]);
+      const a = sample('text', [
+        '\\x0',
+        '\\xzz',
+        'a\\9',
+        'a\\\\',
+        '\\x 01 02',
+        id,
+        `{${id}}`,
+        id.replaceAll('-', ''),
+        `${id}0`,
+        `{${id}`,
+      ]);
       return agree({ a }, ['$a::bytea', '$a::uuid', "convert_to($a, 'utf8')"]);
     });
 
@@ -115,7 +282,19 @@ export function textTests({ agree, scalarOf }) {
 
   describe('JSONB', () => {
     const a = sample('jsonb', [
-      ...['null', 'true', '1.50', '-7', '"a"', '""', '[]', '{}', '[1, "a", null, [2, {"a": 3}], "x,]"]', '{"b": 1, "a": null}', '{"a": 1.5}'],
+      ...[
+        'null',
+        'true',
+        '1.50',
+        '-7',
+        '"a"',
+        '""',
+        '[]',
+        '{}',
+        '[1, "a", null, [2, {"a": 3}], "x,]"]',
+        '{"b": 1, "a": null}',
+        '{"a": 1.5}',
+      ],
       '{"aa": {"a": [10, 20]}, "a": "line\\nquote\\" é", "b": "}{\\\\", "": 0, "é\\"": [{"b": "a long string that runs past sixteen bytes"}]}',
     ]);
 
@@ -123,18 +302,57 @@ export function textTests({ agree, scalarOf }) {
       const keys = ['a', 'b', 'aa', '', 'é"', 'missing'];
       await agree({ a }, [
         ...[...keys.map(quoted), 0, 1, 2, 3, 4, 5, -1].flatMap((key) => [`$a -> ${key}`, `$a ->> ${key}`]),
-        ...["$a -> 'aa' -> 'a' ->> 1", "$a #> '{aa,a,0}'", `$a #>> '{3, "1", a}'`, "$a #>> '{}'", "jsonb_extract_path_text($a, 'aa', 'a', '-1')"],
+        ...[
+          "$a -> 'aa' -> 'a' ->> 1",
+          "$a #> '{aa,a,0}'",
+          `$a #>> '{3, "1", a}'`,
+          "$a #>> '{}'",
+          "jsonb_extract_path_text($a, 'aa', 'a', '-1')",
+        ],
       ]);
       await agree({ a, b: sample('text', keys) }, ['$a -> $b', '$a ->> $b', '$a ? $b', '$a - $b']);
     });
 
     it('is inspected, cast and combined', async () => {
-      await agree({ a }, ['jsonb_typeof($a)', 'jsonb_array_length($a)', 'jsonb_strip_nulls($a)', '$a - 1', '$a - -1', ...['int', 'float8', 'numeric(5,1)', 'boolean'].map((type) => `$a::${type}`)]);
+      await agree({ a }, [
+        'jsonb_typeof($a)',
+        'jsonb_array_length($a)',
+        'jsonb_strip_nulls($a)',
+        '$a - 1',
+        '$a - -1',
+        ...['int', 'float8', 'numeric(5,1)', 'boolean'].map((type) => `$a::${type}`),
+      ]);
       await agree({ a, b: a }, ['$a @> $b', '$a <@ $b', '$a || $b']);
-      await agree({ a: sample('text', ['k', '"']), b: sample('timestamptz', ['2024-02-29 01:02:03.5']) }, ['to_jsonb($a)', 'to_jsonb($b)', "jsonb_build_object($a, $b, 'n', 1.50, 2, true)", 'jsonb_build_array($a, 1e20::float8, $b::date)']);
+      await agree({ a: sample('text', ['k', '"']), b: sample('timestamptz', ['2024-02-29 01:02:03.5']) }, [
+        'to_jsonb($a)',
+        'to_jsonb($b)',
+        "jsonb_build_object($a, $b, 'n', 1.50, 2, true)",
+        'jsonb_build_array($a, 1e20::float8, $b::date)',
+      ]);
     });
 
     it('is read from text', () =>
-      agree({ a: sample('text', ['', ' {"a":1,"a":2 , "B":[ ]}\n', '1e3', '-0', '1.50E-1', '12345678901234567890.123', '01', '[1,]', '{"a"}', '"\\u00e9\\/\\u001f"', '"\\u0000"', '"\\ud800"', '"open', 'nul', '1 2']) }, ['$a::jsonb']));
+      agree(
+        {
+          a: sample('text', [
+            '',
+            ' {"a":1,"a":2 , "B":[ ]}\n',
+            '1e3',
+            '-0',
+            '1.50E-1',
+            '12345678901234567890.123',
+            '01',
+            '[1,]',
+            '{"a"}',
+            '"\\u00e9\\/\\u001f"',
+            '"\\u0000"',
+            '"\\ud800"',
+            '"open',
+            'nul',
+            '1 2',
+          ]),
+        },
+        ['$a::jsonb'],
+      ));
   });
 }

@@ -4,6 +4,7 @@ import { exactNumberOf, formatDecimal, magnitudeOf, rescale } from '../../../pla
 import { parseValue } from '../../../planner/types/parse-value.ts';
 import { decimal, MAX_DECIMAL_DIGITS, type SqlType, scaleOf, TEXT } from '../../../planner/types/sql-type.ts';
 import type { Value } from '../../../planner/types/value.ts';
+import { quoteText } from '../../../planner/types/value-errors.ts';
 import { hostedWithTypes, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
 import { ordinalEnding, rememberLast } from './template.ts';
@@ -46,6 +47,13 @@ const readNumberTemplate = rememberLast((template): NumberTemplate => {
   };
 });
 
+/** As C's printf does: by the float's exact value, and a true half to the even digit. */
+function roundAsPrinted(value: number, decimals: number): bigint {
+  const { unscaled, scale } = exactNumberOf(Math.abs(value), 60);
+  const rounded = rescale(unscaled, scale, decimals);
+  return rounded % 2n === 0n ? rounded : rescale(unscaled - 1n, scale, decimals);
+}
+
 /** The digits before and after the point, without the zeros that are not written. Too large a number is all `#`. */
 function digitsOf(
   value: Value,
@@ -54,11 +62,10 @@ function digitsOf(
 ): { whole: string; fraction: string; isNegative: boolean } {
   const { wholeDigits, decimals, leastWholeDigits, leastDecimals, isPadded } = template;
   const hasDigits = typeof value !== 'number' || Number.isFinite(value);
-  const exact =
+  const rounded =
     typeof value === 'bigint'
-      ? { unscaled: value, scale: scaleOf(type) }
-      : exactNumberOf(hasDigits ? Number(value) : 0, 15);
-  const rounded = rescale(exact.unscaled, exact.scale, decimals);
+      ? rescale(value, scaleOf(type), decimals)
+      : roundAsPrinted(hasDigits ? Number(value) : 0, decimals);
   const [integer, fraction = ''] = formatDecimal(magnitudeOf(rounded), decimals).split('.');
   const isNegative = typeof value === 'number' ? value < 0 : rounded < 0n;
   const significant = integer === '0' ? '' : integer;
@@ -112,7 +119,7 @@ function readType([, template]: readonly Expr[]): SqlType {
 /** Takes as many digits as the template has places for, and skips what lies between them. */
 function readNumber([written, template]: readonly Value[], _: readonly SqlType[], result: SqlType): Value {
   if (template === '') return null;
-  const { pieces, decimals } = readNumberTemplate(String(template));
+  const { pieces, wholeDigits, decimals } = readNumberTemplate(String(template));
   const text = String(written).trimStart();
   let [digits, position] = ['', 0];
   for (const piece of pieces) {

@@ -1,3 +1,4 @@
+import { MICROS_PER_SECOND } from '../../../planner/types/calendar.ts';
 import { powerOfTen } from '../../../planner/types/decimal.ts';
 import { isExactNumber, type SqlType, scaleOf } from '../../../planner/types/sql-type.ts';
 import { rangeOfType } from '../../../planner/types/value.ts';
@@ -61,24 +62,57 @@ function readDouble(f: FunctionBuilder, text: Bytes, giveUp: Label): Datum {
   return floatDatum(digits.toF64().div(unit.toF64()));
 }
 
+function readDigits(f: FunctionBuilder, address: I32, offset: number, width: number, giveUp: Label): I64 {
+  let value = i32(0);
+  for (let place = 0; place < width; place++) {
+    const digit = f.let(load.u8(address, offset + place).sub(codeOf('0')));
+    f.jumpIf(digit.geU(10), giveUp);
+    value = value.mul(10).add(digit);
+  }
+  return f.let(value.toI64U());
+}
+
+const hasMark = (address: I32, offset: number, mark: string): I32 => load.u8(address, offset).eq(codeOf(mark));
+
+function readDays(f: FunctionBuilder, address: I32, giveUp: Label): I64 {
+  f.jumpIf(
+    hasMark(address, 4, '-')
+      .and(hasMark(address, 7, '-'))
+      .isZero(),
+    giveUp,
+  );
+  const field = (offset: number, width: number): I64 => readDigits(f, address, offset, width, giveUp);
+  return daysOfRealDate(f, field(0, 4), field(5, 2), field(8, 2), giveUp);
+}
+
 function readDate(f: FunctionBuilder, { address, length }: Bytes, giveUp: Label): Datum {
-  const isDash = (offset: number): I32 => load.u8(address, offset).eq(codeOf('-'));
-  f.jumpIf(length.eq(10).and(isDash(4)).and(isDash(7)).isZero(), giveUp);
-  const field = (offset: number, width: number): I64 => {
-    let value = i32(0);
-    for (let place = 0; place < width; place++) {
-      const digit = f.let(load.u8(address, offset + place).sub(codeOf('0')));
-      f.jumpIf(digit.geU(10), giveUp);
-      value = value.mul(10).add(digit);
-    }
-    return f.let(value.toI64U());
-  };
-  return intDatum(daysOfRealDate(f, field(0, 4), field(5, 2), field(8, 2), giveUp));
+  f.jumpIf(length.ne(10), giveUp);
+  return intDatum(readDays(f, address, giveUp));
+}
+
+/** Reads `2024-02-29 13:05:00.5`, or the same with a `T` and a `Z`. */
+function readTimestamp(f: FunctionBuilder, text: Bytes, giveUp: Label): Datum {
+  const { address, length } = text;
+  const isParted = hasMark(address, 10, ' ').or(hasMark(address, 10, 'T'));
+  const isClock = hasMark(address, 13, ':').and(hasMark(address, 16, ':'));
+  f.jumpIf(length.geU(19).and(isParted).and(isClock).isZero(), giveUp);
+  const days = readDays(f, address, giveUp);
+  const [hour, minute, second] = [11, 14, 17].map((offset) => readDigits(f, address, offset, 2, giveUp));
+  f.jumpIf(hour.ge(24).or(minute.ge(60)).or(second.ge(60)), giveUp);
+  const micros = f.variable(days.mul(24).add(hour).mul(60).add(minute).mul(60).add(second).mul(MICROS_PER_SECOND));
+  const end = f.let(endOf(text).sub(hasMark(endOf(text).sub(1), 0, 'Z')));
+  f.if(end.ne(address.add(19)), () => {
+    const [digits, unit] = f.call(readNumber, address.add(19), end);
+    f.jumpIf(hasMark(address, 19, '.').isZero().or(unit.sub(1).geU(MICROS_PER_SECOND)), giveUp);
+    f.set(micros, micros.add(digits.mul(MICROS_PER_SECOND).divU(unit)));
+  });
+  return intDatum(micros);
 }
 
 /** Generates the reading of a type's text, if the type has a plain spelling. */
 export function textReader(type: SqlType): ((f: FunctionBuilder, text: Bytes, giveUp: Label) => Datum) | undefined {
   if (isExactNumber(type) && scaleOf(type) <= MOST_DIGITS) return (f, text, giveUp) => readExact(f, text, type, giveUp);
   if (type.kind === 'double') return readDouble;
+  if (type.kind === 'timestamp' || type.kind === 'timestamptz') return readTimestamp;
   return type.kind === 'date' ? readDate : undefined;
 }

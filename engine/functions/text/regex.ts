@@ -3,9 +3,11 @@ import type { Matcher, RE2JS } from 're2js';
 import { QuoinError } from '../../../planner/errors.ts';
 import { BOOLEAN, INTEGER, type SqlType, TEXT, type TypeKind } from '../../../planner/types/sql-type.ts';
 import { quoteText } from '../../../planner/types/value-errors.ts';
-import { hosted, type Options, scalar } from '../define.ts';
+import { boolDatum } from '../../values/datum.ts';
+import { bytesOf, guarded, HOSTED, hosted, hostOf, type Options, orHost, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { invalidRegex, similarToRegex, translateRegex } from './regex-syntax.ts';
+import { matchByTable } from './regex-table.ts';
 
 const MOST_CACHED = 64;
 const EMBEDDED_FLAGS = /^\(\?([a-z]+)\)/;
@@ -129,12 +131,34 @@ function replaceFrom(text: string, pattern: string, replacement: string, start =
 
 const replaceWithFlags = (text: string, pattern: string, replacement: string, flags: string): string =>
   replaceFrom(text, pattern, replacement, 1n, flags.includes('g') ? 0n : 1n, flags);
-const isMatch = (text: string, pattern: string, flags = ''): boolean => regexOf(pattern, flags).test(text);
 const firstGroup = (text: string, pattern: string): string | null => substringOf(text, pattern, 1n, 1n, '', 1n);
 
-function operator(name: string, flags: string, wanted: boolean): ScalarFunction {
-  const test = hosted((text: string, pattern: string) => isMatch(text, pattern, flags) === wanted);
-  return scalar(name, ['text', 'text'], BOOLEAN, test);
+/** Undefined if the pattern is at fault, which only a row that reaches it may report. */
+function tryRegexOf(pattern: string, flags: string): RE2JS | undefined {
+  try {
+    return regexOf(pattern, flags);
+  } catch (error) {
+    if (error instanceof QuoinError) return undefined;
+    throw error;
+  }
+}
+
+function test(defaultFlags: string, isNegated: boolean): Implementation {
+  return {
+    specialize: ([, { constant: pattern }, flagsArgument]) => {
+      const flags = flagsArgument ? flagsArgument.constant : defaultFlags;
+      const regex = typeof pattern === 'string' && typeof flags === 'string' ? tryRegexOf(pattern, flags) : undefined;
+      if (!regex) return HOSTED;
+      return guarded((emitter, args) =>
+        orHost(emitter, args, 'bool', (giveUp) =>
+          boolDatum(matchByTable(emitter, regex, bytesOf(args[0]), giveUp).xor(Number(isNegated))),
+        ),
+      );
+    },
+    host: hostOf(
+      (text: string, pattern: string, flags: string = defaultFlags) => regexOf(pattern, flags).test(text) !== isNegated,
+    ),
+  };
 }
 
 /** One overload for each number of the optional parameters. */
@@ -157,11 +181,11 @@ const similarSubstring = (text: string, pattern: string, escapeMark: string): st
   firstGroup(text, similarToRegex(pattern, escapeMark));
 
 export const REGEX: readonly ScalarFunction[] = [
-  operator('~', '', true),
-  operator('~*', 'i', true),
-  operator('!~', '', false),
-  operator('!~*', 'i', false),
-  ...withOptional('regexp_like', TWO_TEXTS, ['text'], BOOLEAN, hosted(isMatch)),
+  scalar('~', TWO_TEXTS, BOOLEAN, test('', false)),
+  scalar('~*', TWO_TEXTS, BOOLEAN, test('i', false)),
+  scalar('!~', TWO_TEXTS, BOOLEAN, test('', true)),
+  scalar('!~*', TWO_TEXTS, BOOLEAN, test('i', true)),
+  ...withOptional('regexp_like', TWO_TEXTS, ['text'], BOOLEAN, test('', false)),
   ...withOptional('regexp_count', TWO_TEXTS, ['integer', 'text'], INTEGER, hosted(countOf)),
   ...withOptional(
     'regexp_instr',

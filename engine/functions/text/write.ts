@@ -1,10 +1,11 @@
-import { daysFromCivil } from '../../../planner/types/calendar.ts';
-import { isExactNumber, scaleOf } from '../../../planner/types/sql-type.ts';
-import { type Range, rangeContains } from '../../../planner/types/value.ts';
+import { daysFromCivil, MICROS_PER_SECOND } from '../../../planner/types/calendar.ts';
+import { isExactNumber, type SqlType, scaleOf } from '../../../planner/types/sql-type.ts';
+import { MICROS_PER_DAY, type Range, rangeContains } from '../../../planner/types/value.ts';
 import { bytesDatum, type Datum, type Domain, formOf } from '../../values/datum.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
-import { I32, I64, i32 } from '../../wasm/scalars.ts';
+import { I32, I64, i32, i64 } from '../../wasm/scalars.ts';
 import type { Emitter } from '../definition.ts';
 import { lowOf } from '../formula.ts';
 import { civilOf } from '../time/civil.ts';
@@ -12,9 +13,18 @@ import { type Bytes, between, codeOf } from './utf8.ts';
 
 /** A sign, a zero, a point and 38 decimals. */
 const LONGEST_NUMBER = 41;
+const LONGEST_TIMESTAMP = '2024-02-29 13:05:00.000001'.length;
 
 /** The days whose years have four digits and no era. */
 export const PLAIN_DAYS: Range = { min: BigInt(daysFromCivil(1, 1, 1)), max: BigInt(daysFromCivil(9999, 12, 31)) };
+
+const PLAIN_TIMESTAMPS: Range = {
+  min: PLAIN_DAYS.min * MICROS_PER_DAY,
+  max: (PLAIN_DAYS.max + 1n) * MICROS_PER_DAY - 1n,
+};
+
+/** Up to eight ASCII characters, to be stored at once. */
+const packed = (text: string): I64 => i64(Buffer.from(text.padEnd(8)).readBigInt64LE());
 
 /** Writes backward from `end`, and gives the address of the first byte. */
 const writeNumber = routine('writeNumber', [I32, I64, I32], [I32], (f, end, unscaled, scale) => {
@@ -51,15 +61,45 @@ export function writeDigits(f: FunctionBuilder, address: I32, offset: number, va
   }
 }
 
-function dateText(emitter: Emitter, days: I64, range: Range): Bytes {
-  const { f } = emitter;
-  const address = f.let(emitter.allocate(i32(10)));
-  const { year, month, day } = civilOf(f, days, range);
+function writeDate(f: FunctionBuilder, address: I32, days: I64): void {
+  const { year, month, day } = civilOf(f, days, PLAIN_DAYS);
+  f.store(address, packed('    -  -'));
   writeDigits(f, address, 0, year, 4);
   writeDigits(f, address, 5, month, 2);
   writeDigits(f, address, 8, day, 2);
-  for (const offset of [4, 7]) f.storeNarrow(1, address, i32(codeOf('-')), offset);
-  return bytesDatum(address, i32(10));
+}
+
+const writeDateAt = routine('writeDate', [I32, I64], [], writeDate);
+
+/** Gives the address after the last byte. */
+const writeTimestamp = routine('writeTimestamp', [I32, I64], [I32], (f, address, micros) => {
+  const sinceYear1 = f.let(micros.sub(PLAIN_TIMESTAMPS.min));
+  const seconds = f.let(sinceYear1.remU(MICROS_PER_DAY).divU(MICROS_PER_SECOND).toI32());
+  const fraction = f.let(sinceYear1.remU(MICROS_PER_SECOND).toI32());
+  writeDate(f, address, f.let(sinceYear1.divU(MICROS_PER_DAY).add(PLAIN_DAYS.min)));
+  f.store(address, packed('   :  :'), 10);
+  writeDigits(f, address, 11, seconds.divU(3600), 2);
+  writeDigits(f, address, 14, seconds.divU(60).remU(60), 2);
+  writeDigits(f, address, 17, seconds.remU(60), 2);
+  f.if(fraction.isZero(), () => f.return(address.add(19)));
+  f.store(address, packed('.'), 19);
+  writeDigits(f, address, 20, fraction, 6);
+  const end = f.variable(address.add(LONGEST_TIMESTAMP));
+  f.while(load.u8(end.sub(1)).eq(codeOf('0')), () => f.increment(end, -1));
+  f.return(end);
+});
+
+function momentText(emitter: Emitter, value: I64, type: SqlType): Bytes {
+  const { f } = emitter;
+  const zone = type.kind === 'timestamptz' ? '+00' : '';
+  const address = f.let(emitter.allocate(i32(LONGEST_TIMESTAMP + zone.length)));
+  if (type.kind === 'date') {
+    f.call(writeDateAt, address, value);
+    return bytesDatum(address, i32(10));
+  }
+  const [end] = f.call(writeTimestamp, address, value);
+  f.store(end, packed(zone));
+  return between(address, end.add(zone.length));
 }
 
 /** Generates a value's text, if every value of the domain can be written without the host. */
@@ -69,8 +109,7 @@ export function textWriter(domain: Domain): ((emitter: Emitter, datum: Datum) =>
   if (isExactNumber(type) && formOf(domain) === 'int') {
     return (emitter, datum) => numberText(emitter, lowOf(datum), scaleOf(type));
   }
-  if (type.kind === 'date' && range && rangeContains(PLAIN_DAYS, range)) {
-    return (emitter, datum) => dateText(emitter, lowOf(datum), range);
-  }
-  return undefined;
+  const plain = type.kind === 'date' ? PLAIN_DAYS : type.kind.startsWith('timestamp') ? PLAIN_TIMESTAMPS : undefined;
+  if (!plain || !range || !rangeContains(plain, range)) return undefined;
+  return (emitter, datum) => momentText(emitter, lowOf(datum), type);
 }
