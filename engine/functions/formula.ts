@@ -171,7 +171,9 @@ export function shifted(value: Formula, digits: number, rounding: Rounding = 'ne
   if (digits === 0) return value;
   if (digits > MAX_DECIMAL_DIGITS) return limitedTo(rangeOver(0n), TOO_MANY_DIGITS, value);
   if (digits > 0) return product(value, constant(powerOfTen(digits)));
-  if (digits < -MAX_DECIMAL_DIGITS) return shifted(shifted(value, -1, 'towardZero'), digits + 1, rounding);
+  if (digits < -MAX_DECIMAL_DIGITS) {
+    return shifted(shifted(value, -1, rounding === 'nearest' ? 'towardZero' : rounding), digits + 1, rounding);
+  }
   const divisor = powerOfTen(-digits);
   // Added to the magnitude before it is truncated.
   const [ifPositive, ifNegative] = {

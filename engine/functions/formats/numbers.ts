@@ -24,6 +24,7 @@ interface NumberTemplate {
 const PIECE = /(FM|MI|PL|SG|PR|TH|RN|EEEE|[90.,DGSLVBC])|"((?:[^"\\]|\\.)*)"?|(.)/gisu;
 const SYNONYMS: Readonly<Record<string, string>> = { D: '.', G: ',', L: '" ', B: '"', C: '"' };
 const isDigit = (piece: string): boolean => piece === '9' || piece === '0';
+const isNumeric = (piece: string): boolean => isDigit(piece) || piece === '.';
 
 const readNumberTemplate = rememberLast((template): NumberTemplate => {
   const pieces = Array.from(template.matchAll(PIECE), ([, mark, quoted, other]) => {
@@ -32,10 +33,7 @@ const readNumberTemplate = rememberLast((template): NumberTemplate => {
     if (/RN|EEEE|V/.test(name)) throw new QuoinError('UNSUPPORTED', `The number template ${name} is not supported.`);
     return name === 'TH' ? mark : (SYNONYMS[name] ?? name);
   });
-  const [whole, fraction = '', ...more] = pieces
-    .filter((piece) => isDigit(piece) || piece === '.')
-    .join('')
-    .split('.');
+  const [whole, fraction = '', ...more] = pieces.filter(isNumeric).join('').split('.');
   if (more.length > 0) throw new QuoinError('DATA', 'A number template may have only one decimal point.');
   return {
     pieces,
@@ -83,7 +81,6 @@ function writeNumber([value, written]: readonly Value[], [type]: readonly SqlTyp
   const { whole, fraction, isNegative } = digitsOf(value, type, template);
   const blank = template.isPadded ? ' ' : '';
   const sign = isNegative ? '-' : '+';
-  const isNumeric = (piece: string): boolean => isDigit(piece) || piece === '.';
   // Unless the template places it, the sign touches the digits.
   let [before, after] = [isNegative ? '-' : blank, ''];
   if (pieces.includes('S'))
@@ -123,20 +120,21 @@ function readNumber([written, template]: readonly Value[], _: readonly SqlType[]
   const text = String(written).trimStart();
   let [digits, position] = ['', 0];
   for (const piece of pieces) {
-    if (isDigit(piece) || piece === '.') {
+    if (isNumeric(piece)) {
       if (digits === '') position += /^[ +<-]*/.exec(text.slice(position))?.[0].length ?? 0;
       const mark = text[position++] ?? '';
       const hasRoom = (digits.split('.')[1]?.length ?? -1) < decimals;
       if (mark === '.' ? pieces.includes('.') && !digits.includes('.') : /\d/.test(mark) && hasRoom) digits += mark;
-    } else if (
-      piece === ','
-        ? text[position] === piece
-        : piece.length > 1 && piece[0] === '"' && /[^\d.,+-]/.test(text[position] ?? '')
-    )
-      position++;
+    } else {
+      const isText = piece.length > 1 && piece.startsWith('"');
+      if (isText ? /[^\d.,+-]/.test(text[position] ?? '') : text[position] === piece) position++;
+    }
   }
-  const isNegative =
-    /^[^\d]*[-<]/.test(text) || (/-/.test(text) && pieces.some((piece) => /^(?:S|MI|SG)$/.test(piece)));
+  if (digits.split('.')[0].replace(/^0+/, '').length > wholeDigits) {
+    throw new QuoinError('DATA', `${quoteText(text)} has more digits than its template.`);
+  }
+  const placesSign = pieces.some((piece) => ['S', 'MI', 'SG'].includes(piece));
+  const isNegative = /^\D*[-<]/.test(text) || (placesSign && text.includes('-'));
   return parseValue(isNegative ? `-${digits}` : digits, result);
 }
 
