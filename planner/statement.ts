@@ -22,8 +22,11 @@ export type BoundStatement =
       readonly query?: Query;
     }
   | { readonly kind: 'insert'; readonly table: TableFacts; readonly query: Query }
-  /** UPDATE, DELETE and TRUNCATE: `query` gives the table's new rows, and `affected` one BIGINT, the rows touched. */
-  | { readonly kind: 'rewriteTable'; readonly table: TableFacts; readonly query: Query; readonly affected: Query }
+  /**
+   * UPDATE, DELETE and TRUNCATE: `query` gives the table's new rows, and `affected` one BIGINT, the rows touched.
+   * Without `affected`, those are the rows that the table loses.
+   */
+  | { readonly kind: 'rewriteTable'; readonly table: TableFacts; readonly query: Query; readonly affected?: Query }
   /** Replaces any view of that name. */
   | { readonly kind: 'createView'; readonly view: ViewFacts }
   /** Names here and below are spelled exactly as in the catalog. */

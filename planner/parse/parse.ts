@@ -62,7 +62,7 @@ function parseStatements(text: string): ParsedStatement[] {
   try {
     const statements = parseSync(text).stmts ?? [];
     restoreSpelling(statements, text);
-    return statements.map((statement) => describe(statement, text));
+    return statements.flatMap(splitTruncate).map((statement) => describe(statement, text));
   } catch (error) {
     throw parseError(error, text);
   }
@@ -76,6 +76,16 @@ function countCommas(text: string): number {
     else if (text[index] === "'") index = Math.max(index, text.indexOf("'", index + 1));
   }
   return commas;
+}
+
+/** A bound statement writes one table. The statements of a text commit together, so the parts are as good as one. */
+function splitTruncate(statement: RawStmt): RawStmt[] {
+  const truncate = nodeAs(statement.stmt, 'TruncateStmt');
+  if (!truncate?.relations) return [statement];
+  return truncate.relations.map((table) => ({
+    ...statement,
+    stmt: { TruncateStmt: { ...truncate, relations: [table] } },
+  }));
 }
 
 function describe({ stmt, stmt_location: start = 0, stmt_len: length }: RawStmt, text: string): ParsedStatement {

@@ -84,3 +84,11 @@ test('the subject of a CASE is computed once', async () => {
   );
   expect(result.arrays()).toEqual([[500]]);
 });
+
+test('a DELETE that chooses at random counts the rows that it removed', async () => {
+  await shared.db.query('create table lottery as select * from generate_series(1, 5000)');
+  const { affectedRows } = await shared.db.query('delete from lottery where random() < 0.5');
+  const left = await shared.db.query('select count(*) from lottery');
+  await shared.db.query('drop table lottery');
+  expect(left.arrays()).toEqual([[5000 - affectedRows]]);
+});

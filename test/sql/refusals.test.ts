@@ -133,7 +133,7 @@ const REFUSED = {
     'select * from a.b.c',
     'select * from information_schema.routines',
     'select id from emp order by id using <',
-    'select 1 limit (select 1)',
+    'select sum(id) over (rows (select 1) preceding) from emp',
     'select array[1]',
     'select array(select 1)',
     'select (1, 2)',
@@ -162,7 +162,7 @@ const REFUSED = {
     'update edge set src = 1 returning *',
     'update edge set src[1] = 1',
     'delete from edge where current of c',
-    'truncate emp, dept',
+    'truncate emp cascade',
     'create table t (a int default 1)',
     'create table t (a int check (a > 0))',
     'create table t (a serial)',
@@ -255,7 +255,8 @@ test('a field that the binder does not know is refused, in any node of any state
   let tried = 0;
   for (const sql of read) {
     const parsed = structuredClone(parseSql(sql)[0]);
-    const bind = () => bindStatement(parsed, { tables, views }, [], new PlanContext(FUNCTIONS, evaluator));
+    const bind = () =>
+      bindStatement(structuredClone(parsed), { tables, views }, [], new PlanContext(FUNCTIONS, evaluator));
     expect(failureOf(bind), sql).toBeUndefined();
     for (const node of nodesOf(parsed.tree)) {
       node.futureClause = true;

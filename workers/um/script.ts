@@ -116,10 +116,11 @@ export class Script {
         return this.writeTable(run, draft, name, columns, statement.query, versions.get(versionId));
       }
       case 'rewriteTable': {
-        const affectedRows = await this.count(run, statement.affected);
+        const { table, query, affected } = statement;
+        const affectedRows = affected && (await this.count(run, affected));
         if (affectedRows === 0) return 0;
-        await this.writeTable(run, draft, statement.table.name, statement.table.columns, statement.query);
-        return affectedRows;
+        const written = await this.writeTable(run, draft, table.name, table.columns, query);
+        return affectedRows ?? table.rowCount - written;
       }
       case 'createView':
         draft.change([], statement.view);

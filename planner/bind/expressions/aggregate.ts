@@ -1,12 +1,14 @@
 import { QuoinError, required } from '../../errors.ts';
 import { type Expr, exprKey } from '../../logical/expr.ts';
 import { refuseRest, unsupported } from '../../parse/tree.ts';
+import { BIGINT } from '../../types/sql-type.ts';
 import { settle } from '../../types/untyped.ts';
 import type { Ordering } from '../build-plan.ts';
 import { resolveOverload } from '../call.ts';
 import type { AggregateUse } from '../queries/grouping.ts';
 import { bindOrderings } from '../queries/ordering.ts';
 import { inClause, type Scope } from '../scope.ts';
+import { rowItems } from './comparison.ts';
 import { bindCondition, bindExpr, bindExprs, isConstant } from './expression.ts';
 import type { CallBody } from './function-call.ts';
 
@@ -40,17 +42,27 @@ export function bindAggregateUse(name: string, body: CallBody, scope: Scope): Ag
     throw new QuoinError('SYNTAX', `The aggregate ${name} ${problem}.`);
   }
   if (name === 'count' && !args && !agg_star) throw new QuoinError('SYNTAX', 'To count rows, write count(*).');
-  const written = bindExprs(args, scope);
+  const row =
+    name === 'count' && agg_distinct && args?.length === 1 && 'RowExpr' in args[0] ? rowItems(args[0]) : undefined;
+  const written = bindExprs(row ?? args, scope);
   let orderBy = bindOrderings(agg_order, scope, (node) => settle(bindExpr(node, scope)));
   if (agg_within_group && !written.every(isConstant)) throw unsupported(`A fraction for ${name} that is not constant`);
   if (agg_distinct) requireAmongArguments(orderBy, written);
 
   const overloads = required(scope.binder.context.functions.aggregates.get(name), name);
   const operands = agg_within_group ? [...orderBy.map(({ expr }) => expr), ...written] : written;
-  const resolved = resolveOverload(name, overloads, operands);
+  const resolved = row ? { args: written.map(settle), type: BIGINT } : resolveOverload(name, overloads, operands);
   if (agg_within_group) orderBy = [{ ...orderBy[0], expr: resolved.args[0] }];
   const filter = agg_filter && bindCondition(agg_filter, scope, 'FILTER');
-  return { name, args: resolved.args, type: resolved.type, distinct: agg_distinct, filter, orderBy };
+  return {
+    name,
+    args: resolved.args,
+    type: resolved.type,
+    distinct: agg_distinct,
+    filter,
+    orderBy,
+    countsRows: row !== undefined,
+  };
 }
 
 function requireAmongArguments(orderBy: readonly Ordering[], args: readonly Expr[]): void {

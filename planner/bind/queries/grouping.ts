@@ -1,12 +1,12 @@
 import type { Node } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
 import { type Column, type Expr, exprKey, literal, mapArgs } from '../../logical/expr.ts';
-import type { Aggregate, AggregateCall, LogicalPlan } from '../../logical/plan.ts';
+import type { Aggregate, AggregateCall, LogicalPlan, Window } from '../../logical/plan.ts';
 import { outputIdsOf } from '../../logical/traverse.ts';
 import { pointAt } from '../../parse/excerpt.ts';
 import { syntaxKey } from '../../parse/tree.ts';
-import { INTEGER, type SqlType } from '../../types/sql-type.ts';
-import { type Ordering, Projection } from '../build-plan.ts';
+import { BIGINT, INTEGER, type SqlType } from '../../types/sql-type.ts';
+import { type Ordering, Projection, UP_TO_CURRENT_ROW } from '../build-plan.ts';
 import type { Field, Scope } from '../scope.ts';
 import type { GroupBy } from './group-by.ts';
 import { type GroupingMask, planGroupingSets } from './grouping-sets.ts';
@@ -19,6 +19,8 @@ export interface AggregateUse {
   readonly distinct: boolean;
   readonly filter: Expr | undefined;
   readonly orderBy: readonly Ordering[];
+  /** `count(DISTINCT (a, b))`, where `args` are the items of the row. */
+  readonly countsRows: boolean;
 }
 
 /** The result of GROUPING is an INTEGER with a bit for each argument. */
@@ -38,6 +40,7 @@ export class Grouping {
   private readonly keyPlaces = new Map<string, number>();
   private readonly calls = new Map<string, AggregateCall>();
   private readonly masks = new Map<string, GroupingMask>();
+  private readonly rowNumberings: Pick<Window, 'orderBy' | 'calls'>[] = [];
   /** Columns that are not keys but that subqueries read, which is an error if the query proves to be grouped. */
   private subqueryReads: { field: Field; location: number | undefined; time: number }[] = [];
 
@@ -61,19 +64,27 @@ export class Grouping {
   }
 
   /** The column that will hold the aggregate. Equal calls share one. */
-  addCall({ name, type, args, distinct, filter, orderBy }: AggregateUse): Column {
+  addCall({ name, type, args, distinct, filter, orderBy, countsRows }: AggregateUse): Column {
     const order = orderBy.map(({ expr, descending, nullsFirst }) => [exprKey(expr), descending, nullsFirst]);
-    const identity = [name, distinct, args.map(exprKey), filter && exprKey(filter), order].join(';');
+    const identity = [name, distinct, countsRows, args.map(exprKey), filter && exprKey(filter), order].join(';');
     const call = this.calls.get(identity) ?? {
       column: this.scope.binder.context.newColumn(name, type),
       name,
-      args: args.map((arg) => this.operands.operand(arg)),
+      args: countsRows ? [this.numberRows(args)] : args.map((arg) => this.operands.operand(arg)),
       distinct,
       filter: filter && this.operands.operand(filter),
       orderBy: this.operands.sortKeys(orderBy),
     };
     this.calls.set(identity, call);
     return call.column;
+  }
+
+  /** There are no row values, so a row stands as its dense rank among all rows. */
+  private numberRows(items: readonly Expr[]): Column {
+    const column = this.scope.binder.context.newColumn('row', BIGINT);
+    const orderBy = this.operands.sortKeys(items.map((expr) => ({ expr, descending: false, nullsFirst: false })));
+    this.rowNumberings.push({ orderBy, calls: [{ column, name: 'dense_rank', args: [], frame: UP_TO_CURRENT_ROW }] });
+    return column;
   }
 
   /** The value of `GROUPING(args)`. */
@@ -126,7 +137,8 @@ export class Grouping {
     for (const { field, location } of this.subqueryReads) {
       throw pointAt(notGrouped(field.name), this.scope.source.text, location);
     }
-    const input = this.operands.besideInput();
+    let input = this.operands.besideInput();
+    for (const numbering of this.rowNumberings) input = { kind: 'window', input, partitionBy: [], ...numbering };
     const finest: Aggregate = { kind: 'aggregate', input, keys: this.keysBelow, calls: [...this.calls.values()] };
     const { sets } = this.groupBy;
     if (sets.length === 1) return finest;

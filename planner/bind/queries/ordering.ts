@@ -1,14 +1,21 @@
 import type { Node } from 'libpg-query';
+import type { PlanContext } from '../../context.ts';
 import { QuoinError, required } from '../../errors.ts';
-import { compare, type Expr, literal } from '../../logical/expr.ts';
+import { ZERO } from '../../logical/construct.ts';
+import { allOf, anyOf, compare, type Expr, literal, not } from '../../logical/expr.ts';
 import type { LogicalPlan, SortKey } from '../../logical/plan.ts';
 import { locationOf, refuseRest, unwrap } from '../../parse/tree.ts';
 import { BIGINT } from '../../types/sql-type.ts';
-import { filter, type Ordering, rankRows } from '../build-plan.ts';
+import type { Value } from '../../types/value.ts';
+import { filter, type Ordering, Projection, rankRows } from '../build-plan.ts';
+import { callFunction } from '../call.ts';
 import { castOnAssignment } from '../expressions/cast.ts';
-import { bindExpr, constantValue } from '../expressions/expression.ts';
-import { at, inClause, type Scope } from '../scope.ts';
+import { choose, coalesce, isTrue } from '../expressions/conditional.ts';
+import { bindExpr, constantValue, isConstant } from '../expressions/expression.ts';
+import { at, inClause, NO_NAMES, type Scope } from '../scope.ts';
 import type { QueryEnding } from './query.ts';
+
+const NO_COUNT = literal(null, BIGINT);
 
 /** Binds the keys of any ORDER BY. NULL sorts as the largest value unless the key says otherwise. */
 export function bindOrderings(
@@ -31,37 +38,64 @@ export function sortAndLimit(
   ending: QueryEnding,
   scope: Scope,
 ): LogicalPlan {
-  const offset = bindRowCount(ending.limitOffset, scope, 'OFFSET') ?? 0n;
-  let count = bindRowCount(ending.limitCount, scope, 'LIMIT');
-  let plan = input;
-  if (ending.limitOption === 'LIMIT_OPTION_WITH_TIES' && count) {
-    const ranked = rankRows(scope.binder.context, plan, 'rank', [], keys);
-    plan = filter(ranked.plan, compare('<=', ranked.rank, literal(BigInt(rowNumber(offset + count)), BIGINT)));
-    count = undefined;
+  const offset = bindRowCount(ending.limitOffset, scope, 'OFFSET');
+  const count = bindRowCount(ending.limitCount, scope, 'LIMIT');
+  const withTies = ending.limitOption === 'LIMIT_OPTION_WITH_TIES';
+  const sort = (plan: LogicalPlan): LogicalPlan => (keys.length > 0 ? { kind: 'sort', input: plan, keys } : plan);
+  if (withTies || offset.kind !== 'literal' || count.kind !== 'literal') {
+    return sort(limitByRank(input, keys, { offset, count, withTies }, scope.binder.context));
   }
-  if (keys.length > 0) plan = { kind: 'sort', input: plan, keys };
-  if (offset === 0n && count === undefined) return plan;
+  if (!offset.value && count.value === null) return sort(input);
+  // No result has more rows than a number counts exactly.
+  const rows = (value: Value): number => Math.min(Number(value), Number.MAX_SAFE_INTEGER);
   return {
     kind: 'limit',
-    input: plan,
-    offset: rowNumber(offset),
-    count: count === undefined ? Infinity : rowNumber(count),
+    input: sort(input),
+    offset: rows(offset.value),
+    count: count.value === null ? Infinity : rows(count.value),
   };
 }
 
-/** No result has more rows than a number counts exactly. */
-function rowNumber(count: bigint): number {
-  return Math.min(Number(count), Number.MAX_SAFE_INTEGER);
+/** A BIGINT that counts rows, which is NULL if it is missing. It is a literal unless it depends on other queries. */
+export function bindRowCount(node: Node | undefined, scope: Scope, clause: string): Expr {
+  if (!node) return NO_COUNT;
+  return at(scope, locationOf(node), () => {
+    const expr = castOnAssignment(bindExpr(node, { ...inClause(scope, clause), names: NO_NAMES }), BIGINT, clause);
+    if (!isConstant(expr)) return expr;
+    const count = constantValue(expr, scope, clause);
+    if (Number(count) < 0) throw new QuoinError('DATA', negativeCount(clause));
+    return literal(count, BIGINT);
+  });
 }
 
-/** A constant that counts rows. Undefined if it is missing or NULL. */
-export function bindRowCount(node: Node | undefined, scope: Scope, clause: string): bigint | undefined {
-  if (!node) return;
-  return at(scope, locationOf(node), () => {
-    const expr = castOnAssignment(bindExpr(node, inClause(scope, clause)), BIGINT, clause);
-    const count = constantValue(expr, scope, clause);
-    if (typeof count !== 'bigint') return;
-    if (count < 0n) throw new QuoinError('DATA', `${clause} must not be negative.`);
-    return count;
-  });
+function negativeCount(clause: string): string {
+  return `${clause} must not be negative.`;
+}
+
+/** What a `limit` node cannot do: keep ties, or take its counts from a subquery or an enclosing query. */
+function limitByRank(
+  input: LogicalPlan,
+  keys: readonly SortKey[],
+  { offset, count, withTies }: { offset: Expr; count: Expr; withTies: boolean },
+  context: PlanContext,
+): LogicalPlan {
+  const numbered = rankRows(context, input, 'row_number', [], keys);
+  const ranked = withTies ? rankRows(context, numbered.plan, 'rank', [], keys) : numbered;
+  const counts = new Projection(context, ranked.plan);
+  const checked = (expr: Expr, clause: string): Expr => {
+    if (expr.kind === 'literal') return expr;
+    const column = counts.column(expr);
+    return choose(
+      compare('<', column, ZERO),
+      { kind: 'raise', type: BIGINT, args: [], message: negativeCount(clause) },
+      column,
+    );
+  };
+  const skipped = coalesce([checked(offset, 'OFFSET'), ZERO]);
+  const kept = checked(count, 'LIMIT');
+  const isPastCount = anyOf([
+    compare('=', kept, ZERO),
+    compare('>', callFunction(context, '-', [ranked.rank, skipped]), kept),
+  ]);
+  return filter(counts.besideInput(), allOf([compare('>', numbered.rank, skipped), not(isTrue(isPastCount))]));
 }

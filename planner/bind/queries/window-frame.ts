@@ -75,7 +75,8 @@ function exclusionOf(frameOptions: number): WindowFrame['exclude'] {
 }
 
 function bindRowDistance(node: Node, scope: Scope): Literal {
-  return literal(bindRowCount(node, scope, 'the distance of a frame') ?? null, BIGINT);
+  const place = 'The distance of a frame';
+  return literal(constantValue(bindRowCount(node, scope, place), scope, place.toLowerCase()), BIGINT);
 }
 
 function bindValueDistance(node: Node, orderBy: readonly Ordering[], scope: Scope): Literal {

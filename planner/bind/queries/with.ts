@@ -121,7 +121,8 @@ export class WithQuery {
       // An inlined WITH query binds one reference several times.
       const references = new Set<number | undefined>();
       this.readSelf = (location) => {
-        if (references.add(location).size > 1) throw new QuoinError('SYNTAX', `The recursive query "${this.name}" can read itself only once.`);
+        if (references.add(location).size > 1)
+          throw new QuoinError('SYNTAX', `The recursive query "${this.name}" can read itself only once.`);
         // Like an outer column, the working table changes from round to round.
         binder.noteRead(scope.level);
         const outputs = newOutputs();

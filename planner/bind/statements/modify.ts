@@ -5,6 +5,7 @@ import { QuoinError, required } from '../../errors.ts';
 import { extend } from '../../logical/construct.ts';
 import { compare, conjunctsOf, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import type { Assignment, LogicalPlan, Query } from '../../logical/plan.ts';
+import { hasVolatileCall } from '../../logical/properties.ts';
 import { nodeAs, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import type { BoundStatement } from '../../statement.ts';
 import { BIGINT, BOOLEAN } from '../../types/sql-type.ts';
@@ -71,7 +72,11 @@ export function bindDelete(
   refuseRest(rest);
   const choice = bindChoice(relation, usingClause, whereClause, bindWith(withClause, outer));
   const kept = whereClause || usingClause ? not(isChosen(choice)) : FALSE;
-  return rewriteTable(choice, { plan: filter(choice.rows.plan, kept), outputs: choice.rows.outputs });
+  const query = { plan: filter(choice.rows.plan, kept), outputs: choice.rows.outputs };
+  // Evaluated again for the count, a volatile condition would choose other rows.
+  return hasVolatileCall(query.plan)
+    ? { kind: 'rewriteTable', table: choice.table, query }
+    : rewriteTable(choice, query);
 }
 
 /** There are no sequences to restart, and no enforced references to cascade along. */
@@ -81,7 +86,6 @@ export function bindTruncate(
 ): BoundStatement {
   refuseRest(rest);
   if (behavior === 'DROP_CASCADE') throw unsupported('TRUNCATE … CASCADE', 'References are not tracked.');
-  if (relations.length > 1) throw unsupported('TRUNCATE of several tables', 'Send one TRUNCATE for each, in one call.');
   return bindDelete({ relation: unwrap(relations[0], 'RangeVar') }, scope);
 }
 
