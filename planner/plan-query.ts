@@ -12,9 +12,15 @@ export interface QueryPlan extends FragmentGraph, PhysicalOptions {
   readonly outputs: Query['outputs'];
 }
 
+export interface PlanOptions extends PhysicalOptions {
+  /** People will read the estimates, so they are worth making with care even where no choice depends on them. */
+  readonly explained?: boolean;
+}
+
 /** From a bound query to the fragments that the engine runs. */
-export function planQuery(query: Query, context: PlanContext, options: PhysicalOptions): QueryPlan {
+export function planQuery(query: Query, context: PlanContext, options: PlanOptions): QueryPlan {
   const estimator = new Estimator(context);
+  if (options.explained) estimator.useSamples();
   const optimized = optimize(query, context, estimator);
   const root = lower(optimized, context, estimator, options);
   // A hash map that holds one share of its keys would filter out the other shares' rows.

@@ -99,7 +99,7 @@ export class Script {
   }
 
   private async explainQuery(run: StatementRun, query: Query, stopwatch: Stopwatch | undefined): Promise<Explanation> {
-    if (!stopwatch) return explainPlan(run.plan(query));
+    if (!stopwatch) return explainPlan(run.plan(query, true));
     const { plan, execution } = await run.execute(query, DISCARD, { progress: this.progress, stopwatch });
     return { ...explainPlan(plan, execution.profile), timings: stopwatch.timings, timeline: stopwatch.timeline };
   }

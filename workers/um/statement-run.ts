@@ -8,7 +8,7 @@ import { PlanContext } from '../../planner/context.ts';
 import type { QuoinError } from '../../planner/errors.ts';
 import type { Query } from '../../planner/logical/plan.ts';
 import type { ParsedStatement } from '../../planner/parse/parse.ts';
-import { planQuery } from '../../planner/plan-query.ts';
+import { planQuery, type QueryPlan } from '../../planner/plan-query.ts';
 import type { BoundStatement } from '../../planner/statement.ts';
 import type { Parameter } from '../../planner/types/parameter.ts';
 import { toQuoinError } from '../failure.ts';
@@ -20,8 +20,6 @@ import type { Services } from './services.ts';
 import type { RowSink } from './sinks.ts';
 import type { Stopwatch } from './stopwatch.ts';
 import type { Task } from './task.ts';
-
-type QueryPlan = ReturnType<typeof planQuery>;
 
 /** Each time that a query does not fit, its hash range is cut this much finer, up to `MAX_SHARES`. */
 const SHARE_FACTOR = 4;
@@ -84,15 +82,16 @@ export class StatementRun {
     return bindStatement(parsed, catalog, parameters, this.context);
   }
 
-  plan(query: Query): QueryPlan {
-    return planQuery(query, this.context, { joinMode: this.services.settings.joinMode, shares: this.shares });
+  plan(query: Query, explained: boolean): QueryPlan {
+    const { joinMode } = this.services.settings;
+    return planQuery(query, this.context, { joinMode, shares: this.shares, explained });
   }
 
   async execute(query: Query, sink: RowSink, observers: Observers): Promise<Executed> {
     let plan: QueryPlan | undefined;
     for (;;) {
       try {
-        plan ??= this.plan(query);
+        plan ??= this.plan(query, observers.stopwatch !== undefined);
         observers.stopwatch?.lap('plan');
         const execution = new QueryExecution(plan, this.lease.resources(observers.stopwatch !== undefined));
         sink.open(plan.outputs.map(({ name, column }) => ({ name, type: column.type })));
