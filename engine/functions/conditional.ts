@@ -1,31 +1,14 @@
 import { INTEGER, isBytes } from '../../planner/types/sql-type.ts';
-import { type Interval, MICROS_PER_DAY, type Range, type Value } from '../../planner/types/value.ts';
-import { asForm, type Datum, formOf, inForm, intDatum, mapParts, partsOf } from '../values/datum.ts';
-import type { FunctionBuilder, Variable } from '../wasm/function-builder.ts';
+import type { Range } from '../../planner/types/value.ts';
+import { less } from '../values/compare.ts';
+import { formOf, inForm, intDatum, mapParts, partsOf } from '../values/datum.ts';
+import type { Variable } from '../wasm/function-builder.ts';
 import type { Operand } from '../wasm/operand.ts';
-import { type I32, i32 } from '../wasm/scalars.ts';
-import { always, HOSTED, harmless, type Options, scalar } from './define.ts';
+import { i32 } from '../wasm/scalars.ts';
+import { always, harmless, type Options, scalar } from './define.ts';
 import type { ArgumentDomain, Implementation, ScalarFunction } from './definition.ts';
-import { rangeOver, wideOf } from './formula.ts';
-import { wideLess } from './int128.ts';
+import { rangeOver } from './formula.ts';
 import { typeOfFirst } from './numbers/arithmetic.ts';
-import { bytesLess } from './search.ts';
-
-/** In SQL's order, where NaN is the largest number. */
-function isLess(f: FunctionBuilder, a: Datum, b: Datum): I32 {
-  switch (a.form) {
-    case 'bool':
-      return a.bit.ltU(asForm('bool', b).bit);
-    case 'int':
-      return a.value.lt(asForm('int', b).value);
-    case 'wide':
-      return wideLess(a, wideOf(b));
-    case 'float':
-      return a.value.eq(a.value).and(a.value.ge(asForm('float', b).value).isZero());
-    case 'bytes':
-      return bytesLess(f, a, asForm('bytes', b));
-  }
-}
 
 /** A NULL is passed over, so only a literal is sure to bound the result. */
 function extremeRange(domains: readonly ArgumentDomain[], wantsGreatest: boolean): Range | undefined {
@@ -38,12 +21,9 @@ function extremeRange(domains: readonly ArgumentDomain[], wantsGreatest: boolean
     : { min, max: rangeOver(max, ...sure.map((range) => range.max)).min };
 }
 
-const lengthOf = ({ months, days, micros }: Interval): bigint => BigInt(30 * months + days) * MICROS_PER_DAY + micros;
-
 function extreme(wantsGreatest: boolean): Implementation {
   return {
     specialize: (domains, type) => {
-      if (type.kind === 'interval') return HOSTED;
       const form = domains.some((domain) => formOf(domain) === 'wide') ? 'wide' : formOf(domains[0]);
       return harmless(
         ({ f }, args) => {
@@ -53,7 +33,7 @@ function extreme(wantsGreatest: boolean): Implementation {
             const next = inForm(form, arg.datum);
             const wins = f.variable(isNull ?? i32(0));
             const compare = (): void =>
-              f.set(wins, wins.or(wantsGreatest ? isLess(f, best, next) : isLess(f, next, best)));
+              f.set(wins, wins.or(wantsGreatest ? less(f, type, best, next) : less(f, type, next, best)));
             // The address under a NULL may be anything.
             if (isBytes(type)) f.if(wins.or(arg.isNull ?? 0).isZero(), compare);
             else compare();
@@ -68,12 +48,6 @@ function extreme(wantsGreatest: boolean): Implementation {
         extremeRange(domains, wantsGreatest),
       );
     },
-    host: (args) =>
-      args.reduce((best: Value, next) => {
-        if (best === null || next === null) return best ?? next;
-        const change = lengthOf(next as Interval) - lengthOf(best as Interval);
-        return (wantsGreatest ? change > 0n : change < 0n) ? next : best;
-      }),
   };
 }
 

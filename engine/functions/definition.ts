@@ -5,7 +5,7 @@ import type { Datum, Domain } from '../values/datum.ts';
 import type { FunctionBuilder } from '../wasm/function-builder.ts';
 import type { I32 } from '../wasm/scalars.ts';
 
-/** What a function's generator may do besides computing. */
+/** What a function's generator may do besides computing. A plain object, so that it can be spread. */
 export interface Emitter {
   readonly f: FunctionBuilder;
   /** Abandons the expression with a DATA error when the condition holds. Not for use inside a routine. */

@@ -1,4 +1,4 @@
-import type { DatumOf } from '../values/datum.ts';
+import { firstDifference } from '../values/byte-strings.ts';
 import type { FunctionBuilder } from '../wasm/function-builder.ts';
 import { load } from '../wasm/memory.ts';
 import { type Routine, routine } from '../wasm/routine.ts';
@@ -7,32 +7,12 @@ import { i8x16, type V128 } from '../wasm/simd.ts';
 
 // Everything here reads up to 31 bytes past the end of what it is given, and ignores them.
 
-/** One bit for each of the 16 bytes that are equal at two addresses. */
-const equalBits = (a: I32, b: I32): I32 => i8x16.bitmask(i8x16.eq(load.v128(a), load.v128(b)));
-
-/** How many bytes are the same at two addresses. It stops counting somewhere past `limit`. */
-function commonPrefix(f: FunctionBuilder, a: I32, b: I32, limit: I32 | number): I32 {
-  const matched = f.variable(i32(0));
-  f.loop((again) => {
-    const run = f.let(equalBits(a.add(matched), b.add(matched)).xor(-1).trailingZeros());
-    f.increment(matched, run);
-    f.jumpIf(run.eq(16).and(matched.ltU(limit)), again);
-  });
-  return matched;
-}
-
 /** Whether two addresses hold the same bytes. The arguments are read more than once. */
 export function sameBytes(f: FunctionBuilder, a: I32, b: I32, length: I32 | number): I32 {
-  if (typeof length !== 'number' || length > 16) return commonPrefix(f, a, b, length).geU(length);
+  if (typeof length !== 'number' || length > 16) return firstDifference(f, a, b, i32(length)).geU(length);
   const wanted = (1 << length) - 1;
-  return equalBits(a, b).and(wanted).eq(wanted);
-}
-
-export function bytesLess(f: FunctionBuilder, a: DatumOf<'bytes'>, b: DatumOf<'bytes'>): I32 {
-  const shorter = f.let(a.length.ltU(b.length).select(a.length, b.length));
-  const matched = commonPrefix(f, a.address, b.address, shorter);
-  const differsBelow = load.u8(a.address.add(matched)).ltU(load.u8(b.address.add(matched)));
-  return matched.ltU(shorter).select(differsBelow, a.length.ltU(b.length));
+  const same = i8x16.bitmask(i8x16.eq(load.v128(a), load.v128(b)));
+  return same.and(wanted).eq(wanted);
 }
 
 /**

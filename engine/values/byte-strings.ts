@@ -25,7 +25,7 @@ export function copyBytes(f: FunctionBuilder, target: I32, source: I32, length: 
 }
 
 /** The place of the first byte at which two strings differ; at least `length` if there is none before it. */
-function firstDifference(f: FunctionBuilder, a: I32, b: I32, length: I32): I32 {
+export function firstDifference(f: FunctionBuilder, a: I32, b: I32, length: I32): I32 {
   const at = f.variable(i32(0));
   f.loop((again) => {
     const same = i8x16.bitmask(i8x16.eq(load.v128(a.add(at)), load.v128(b.add(at))));

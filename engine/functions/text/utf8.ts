@@ -1,3 +1,4 @@
+import { copyBytes } from '../../values/byte-strings.ts';
 import { bytesDatum, type DatumOf } from '../../values/datum.ts';
 import type { FunctionBuilder, Label, Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
@@ -74,7 +75,7 @@ export function afterCharacter(address: I32): I32 {
 
 /** Copies bytes to a cursor and advances it. */
 export function append(f: FunctionBuilder, cursor: Variable<I32>, text: Bytes): void {
-  forEachBlock(f, text, (bytes, offset) => f.store(cursor.add(offset), bytes));
+  copyBytes(f, cursor, text.address, text.length);
   f.increment(cursor, text.length);
 }
 

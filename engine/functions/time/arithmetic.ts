@@ -133,17 +133,7 @@ function commutative(original: ScalarFunction): ScalarFunction[] {
       if (code.kind === 'hosted') return code;
       return {
         ...code,
-        emit: (emitter, args) =>
-          code.emit(
-            {
-              f: emitter.f,
-              failIf: (condition, message) => emitter.failIf(condition, message),
-              allocate: (length) => emitter.allocate(length),
-              constantBytes: (bytes) => emitter.constantBytes(bytes),
-              callHost: () => emitter.callHost(args),
-            },
-            args.toReversed(),
-          ),
+        emit: (emitter, args) => code.emit({ ...emitter, callHost: () => emitter.callHost(args) }, args.toReversed()),
       };
     },
     host: host && ((args, types, result) => host(args.toReversed(), types.toReversed(), result)),
