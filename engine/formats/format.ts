@@ -71,19 +71,23 @@ export function checkRoom(budget: MemoryBudget, bytes: number): void {
   budget.release('tables', bytes);
 }
 
-/** Starts work on each item, up to `ahead()` at once, and gives the results in order. */
+/** Starts work on each item, up to `ahead()` at once, and gives the results in order. No work outlives the loop. */
 export async function* inOrder<Item, Result>(
   items: AsyncIterable<Item>,
   ahead: () => number,
   start: (item: Item) => Promise<Result>,
 ): AsyncGenerator<Result> {
   const running: Promise<Result>[] = [];
-  for await (const item of items) {
-    const result = start(item);
-    // A failure is reported in its turn, or not at all if the loop has ended by then.
-    result.catch(() => {});
-    running.push(result);
-    while (running.length >= ahead()) yield await (running.shift() as Promise<Result>);
+  try {
+    for await (const item of items) {
+      const result = start(item);
+      // A failure is reported in its turn, or not at all if the loop has ended by then.
+      result.catch(() => {});
+      running.push(result);
+      while (running.length >= ahead()) yield await (running.shift() as Promise<Result>);
+    }
+    while (running.length > 0) yield await (running.shift() as Promise<Result>);
+  } finally {
+    await Promise.allSettled(running);
   }
-  for (const result of running) yield await result;
 }

@@ -64,3 +64,12 @@ export function distinctNames(names: readonly string[], notes: Set<string>): str
     return chosen;
   });
 }
+
+/** For formats that find a column by its name. */
+export function checkDistinctNames(columns: readonly NamedType[]): void {
+  const seen = new Set<string>();
+  for (const { name } of columns) {
+    if (seen.has(name)) throw new QuoinError('NAME', `Two columns are named "${name}". Give one an alias with AS.`);
+    seen.add(name);
+  }
+}

@@ -1,0 +1,130 @@
+import { LIMITS } from '../../../planner/limits.ts';
+import { bufferOf } from '../../vectors/read.ts';
+import { ABSENT, CR, LF, SPACE, TextFault } from '../text/cells.ts';
+
+/** Stands for the quote of a file that has none. */
+export const NO_QUOTE = -1;
+const MAX_FIELDS = 16_384;
+
+export interface Dialect {
+  readonly delimiter: number;
+  readonly quote: number;
+  /** Spaces follow each delimiter, and are not part of the field. */
+  readonly isPadded: boolean;
+  readonly isStrict: boolean;
+}
+
+/**
+ * Splits records into fields, one record at a time. A quote opens a field only as its first character, and doubled
+ * quotes are undone in place. Lines end with LF, CRLF or CR.
+ */
+export class RecordScanner {
+  /** Where the next record starts. */
+  position: number;
+  /** Each field's start and end. An empty field without quotes starts at `ABSENT`. */
+  bounds: Int32Array;
+  private readonly bytes: Uint8Array;
+  private readonly dialect: Dialect;
+
+  constructor(bytes: Uint8Array, dialect: Dialect, position = 0, bounds: Int32Array = new Int32Array(256)) {
+    this.bytes = bytes;
+    this.dialect = dialect;
+    this.position = position;
+    this.bounds = bounds;
+  }
+
+  /** Writes the next record's bounds from the index `first`, and returns how many fields it has. */
+  scan(first: number): number {
+    const { bytes } = this;
+    const { length } = bytes;
+    const { delimiter, quote, isPadded, isStrict } = this.dialect;
+    const forbidden = isStrict ? quote : NO_QUOTE;
+    let at = this.position;
+    for (let out = first; ; at++) {
+      if (out + 2 > this.bounds.length) this.makeRoomForField(first, out);
+      if (isPadded) while (at < length && bytes[at] === SPACE) at++;
+      if (at < length && bytes[at] === quote) at = this.scanQuoted(at, out);
+      else {
+        const start = at;
+        for (; at < length; at++) {
+          const byte = bytes[at];
+          if (byte === delimiter || (byte <= CR && (byte === LF || byte === CR))) break;
+          if (byte === forbidden) throw new TextFault(at, 'a quote stands inside a field that does not start with one');
+        }
+        this.bounds[out] = at === start ? ABSENT : start;
+        this.bounds[out + 1] = at;
+      }
+      out += 2;
+      if (at < length && bytes[at] === delimiter) continue;
+      this.position = at + (at + 1 < length && bytes[at] === CR && bytes[at + 1] === LF ? 2 : 1);
+      return (out - first) >> 1;
+    }
+  }
+
+  /** Returns the position of the delimiter or line end after the field. */
+  private scanQuoted(opening: number, out: number): number {
+    const { bytes } = this;
+    const { length } = bytes;
+    const { delimiter, quote, isStrict } = this.dialect;
+    let at = opening + 1;
+    while (at < length && bytes[at] !== quote) at++;
+    let end = at;
+    while (at + 1 < length && bytes[at + 1] === quote) {
+      bytes[end++] = quote;
+      for (at += 2; at < length && bytes[at] !== quote; at++) bytes[end++] = bytes[at];
+    }
+    if (at++ >= length) throw new TextFault(opening, 'a quoted field is never closed');
+    if (!isStrict && delimiter !== SPACE) while (at < length && bytes[at] === SPACE) at++;
+    if (at < length && bytes[at] !== delimiter && bytes[at] !== LF && bytes[at] !== CR) {
+      const advice = 'Double each quote inside a quoted field, or set csv.quote to "" if fields are not quoted';
+      throw new TextFault(opening, `a quoted field goes on after its closing quote. ${advice}`);
+    }
+    this.bounds[out] = opening + 1;
+    this.bounds[out + 1] = end;
+    return at;
+  }
+
+  private makeRoomForField(first: number, out: number): void {
+    // Spreadsheets may add empty fields, but only up to their last column.
+    if (out - first > 2 * MAX_FIELDS) throw new TextFault(this.position, `a row may have at most ${LIMITS.columns} columns`, 'LIMIT');
+    this.makeRoom(out + 2);
+  }
+
+  makeRoom(length: number): void {
+    if (length <= this.bounds.length) return;
+    const bounds = new Int32Array(2 * length);
+    bounds.set(this.bounds);
+    this.bounds = bounds;
+  }
+}
+
+/** Where the last whole record ends, or 0. It must agree with `RecordScanner` on which line ends are inside quotes. */
+export function endOfRecords(bytes: Uint8Array, dialect: Dialect): number {
+  const { quote } = dialect;
+  // A last CR may be half of a CRLF.
+  const length = bytes[bytes.length - 1] === CR ? bytes.length - 1 : bytes.length;
+  const firstQuote = quote === NO_QUOTE ? -1 : bufferOf(bytes).indexOf(quote);
+  let end = firstQuote < 0 ? length : firstQuote;
+  while (end > 0 && bytes[end - 1] !== LF && bytes[end - 1] !== CR) end--;
+  for (let at = firstQuote < 0 ? length : firstQuote; at < length; at++) {
+    const byte = bytes[at];
+    if (byte === LF || byte === CR) end = at + 1;
+    else if (byte === quote && opensField(bytes, at, dialect)) at = closingQuote(bytes, at, quote);
+  }
+  return end;
+}
+
+function closingQuote(bytes: Uint8Array, opening: number, quote: number): number {
+  for (let at = opening + 1; at < bytes.length; at++) {
+    if (bytes[at] !== quote) continue;
+    if (at + 1 === bytes.length || bytes[at + 1] !== quote) return at;
+    at++;
+  }
+  return bytes.length;
+}
+
+function opensField(bytes: Uint8Array, position: number, { delimiter, isPadded }: Dialect): boolean {
+  let before = position - 1;
+  if (isPadded) while (before >= 0 && bytes[before] === SPACE) before--;
+  return before < 0 || bytes[before] === delimiter || bytes[before] === LF || bytes[before] === CR;
+}

@@ -1,0 +1,118 @@
+import type { SchemaElement } from 'hyparquet';
+import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
+import { formatValue } from '../../../planner/types/format-value.ts';
+import type { SqlType } from '../../../planner/types/sql-type.ts';
+import type { Value } from '../../../planner/types/value.ts';
+import { valueAt } from '../../vectors/read.ts';
+import type { Encoder } from '../format.ts';
+import { checkDistinctNames, type NamedType } from '../source-batch.ts';
+
+/**
+ * Parquet's own INTERVAL has neither a sign nor microseconds. So intervals are written as text, and this entry in
+ * the file's metadata lists their columns.
+ */
+export const INTERVAL_COLUMNS_KEY = 'quoin.interval_columns';
+
+/** The library encodes a row group in one go, so these bound how long other work waits. */
+const GROUP_VALUES = 2 ** 18;
+const GROUP_BYTES = 2 ** 25;
+const PIECE_ROWS = 1024;
+
+function elementOf(type: SqlType): Omit<SchemaElement, 'name'> {
+  const micros = { unit: 'MICROS', isAdjustedToUTC: type.kind === 'timestamptz' } as const;
+  switch (type.kind) {
+    case 'null':
+      return { type: 'INT32', logical_type: { type: 'NULL' } };
+    case 'boolean':
+      return { type: 'BOOLEAN' };
+    case 'smallint':
+      return { type: 'INT32', converted_type: 'INT_16' };
+    case 'integer':
+      return { type: 'INT32' };
+    case 'bigint':
+      return { type: 'INT64' };
+    case 'decimal': {
+      const { precision, scale } = type;
+      const physical = precision <= 18 ? ({ type: 'INT64' } as const) : ({ type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16 } as const);
+      return { ...physical, converted_type: 'DECIMAL', precision, scale, logical_type: { type: 'DECIMAL', precision, scale } };
+    }
+    case 'real':
+      return { type: 'FLOAT' };
+    case 'double':
+      return { type: 'DOUBLE' };
+    case 'text':
+    case 'interval':
+      return { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } };
+    case 'jsonb':
+      // With the older annotation too, the library would take the text for a value and encode it again.
+      return { type: 'BYTE_ARRAY', logical_type: { type: 'JSON' } };
+    case 'bytea':
+      return { type: 'BYTE_ARRAY' };
+    case 'uuid':
+      return { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16, logical_type: { type: 'UUID' } };
+    case 'date':
+      return { type: 'INT32', converted_type: 'DATE' };
+    case 'time':
+      return { type: 'INT64', logical_type: { type: 'TIME', ...micros } };
+    case 'timestamp':
+    case 'timestamptz':
+      return { type: 'INT64', logical_type: { type: 'TIMESTAMP', ...micros } };
+  }
+}
+
+function libraryValue(value: Value, type: SqlType): unknown {
+  if (value === null) return null;
+  if (type.kind === 'smallint' || type.kind === 'integer' || type.kind === 'date') return Number(value);
+  if (type.kind === 'jsonb') return Buffer.from(value as string);
+  return type.kind === 'interval' ? formatValue(value, type) : value;
+}
+
+export function parquetEncoder(columns: readonly NamedType[]): Encoder {
+  checkDistinctNames(columns);
+  const output = new ByteWriter();
+  const intervals = columns.filter(({ type }) => type.kind === 'interval').map(({ name }) => name);
+  const writer = new ParquetWriter({
+    writer: output,
+    schema: [
+      { name: 'schema', num_children: columns.length },
+      ...columns.map(({ name, type }) => ({ name, repetition_type: 'OPTIONAL' as const, ...elementOf(type) })),
+    ],
+    kvMetadata: intervals.length > 0 ? [{ key: INTERVAL_COLUMNS_KEY, value: JSON.stringify(intervals) }] : undefined,
+    createdBy: 'quoin',
+  });
+  const group = columns.map(({ name }) => ({ name, data: [] as unknown[] }));
+  let groupRows = 0;
+  let groupBytes = 0;
+
+  const takeOutput = (): Uint8Array => {
+    const bytes = new Uint8Array(output.buffer.slice(0, output.index));
+    output.index = 0;
+    return bytes;
+  };
+  const writeGroup = (): void => {
+    if (groupRows > 0) writer.write({ columnData: group, rowGroupSize: groupRows });
+    for (const column of group) column.data = [];
+    groupRows = 0;
+    groupBytes = 0;
+  };
+  return {
+    *write(batch) {
+      const rowBytes = batch.columns.reduce((sum, { values }) => sum + values.length, 0) / batch.rowCount;
+      for (let start = 0; start < batch.rowCount; start += PIECE_ROWS) {
+        const end = Math.min(start + PIECE_ROWS, batch.rowCount);
+        columns.forEach(({ type }, index) => {
+          for (let row = start; row < end; row++) group[index].data.push(libraryValue(valueAt(batch.columns[index], type, row), type));
+        });
+        groupRows += end - start;
+        groupBytes += (end - start) * rowBytes;
+        if (groupRows * columns.length >= GROUP_VALUES || groupBytes >= GROUP_BYTES) writeGroup();
+        yield takeOutput();
+      }
+    },
+    end() {
+      writeGroup();
+      writer.finish();
+      return [takeOutput()];
+    },
+  };
+}

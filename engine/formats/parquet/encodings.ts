@@ -1,0 +1,85 @@
+import type { Encoding, SchemaElement } from 'hyparquet';
+import { alpDecode } from 'hyparquet/src/alp.js';
+import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from 'hyparquet/src/delta.js';
+import { QuoinError } from '../../../planner/errors.ts';
+import { unpackBits } from '../../vectors/bitmap.ts';
+import { byteStringsOf } from '../../vectors/build.ts';
+import { bytesOf, viewOf } from '../../vectors/read.ts';
+import { copyBytes } from '../../vectors/slice.ts';
+import type { Vector } from '../../vectors/vector.ts';
+import { fixedStrings } from '../declared-types.ts';
+import { inputError } from '../source-batch.ts';
+import { readHybrid } from './hybrid.ts';
+
+const FIXED_WIDTHS: Readonly<Record<string, number>> = { BOOLEAN: 1, INT32: 4, INT64: 8, INT96: 12, FLOAT: 4, DOUBLE: 8 };
+
+function cutShort(): QuoinError {
+  return inputError('a page is cut short');
+}
+
+function take(bytes: Uint8Array, length: number): Uint8Array {
+  if (length > bytes.length) throw cutShort();
+  return bytes.subarray(0, length);
+}
+
+/** Decodes `count` values, none NULL, into their physical type. INT96 and fixed-length arrays are byte strings. */
+export function decodeValues(bytes: Uint8Array, count: number, encoding: Encoding, element: SchemaElement): Vector {
+  const { type = 'BYTE_ARRAY' } = element;
+  const width = FIXED_WIDTHS[type] ?? element.type_length ?? 0;
+  const reader = { view: viewOf(bytes), offset: 0 };
+  const fixed = (values: Uint8Array): Vector => {
+    if (type === 'FLOAT' || type === 'DOUBLE') return { layout: 'float', width: width as 4 | 8, values };
+    const isInteger = type === 'BOOLEAN' || type === 'INT32' || type === 'INT64';
+    return isInteger ? { layout: 'integer', width: width as 1 | 4 | 8, values } : fixedStrings(values, count);
+  };
+  switch (count === 0 ? 'PLAIN' : encoding) {
+    case 'PLAIN':
+      if (type === 'BYTE_ARRAY') return plainStrings(bytes, count);
+      return fixed(type === 'BOOLEAN' ? unpackBits(take(bytes, Math.ceil(count / 8)), 0, count) : new Uint8Array(take(bytes, count * width)));
+    case 'RLE':
+      return fixed(new Uint8Array(readHybrid({ ...reader, offset: 4 }, 1, count)));
+    case 'BYTE_STREAM_SPLIT':
+      return fixed(interleave(take(bytes, count * width), count, width));
+    case 'ALP':
+      return fixed(bytesOf(alpDecode(reader, count, type) as ArrayBufferView));
+    case 'DELTA_BINARY_PACKED': {
+      const integers = type === 'INT32' ? new Int32Array(count) : new BigInt64Array(count);
+      deltaBinaryUnpack(reader, count, integers);
+      return fixed(bytesOf(integers));
+    }
+    case 'DELTA_LENGTH_BYTE_ARRAY':
+    case 'DELTA_BYTE_ARRAY': {
+      const strings = new Array<Uint8Array>(count);
+      (encoding === 'DELTA_BYTE_ARRAY' ? deltaByteArray : deltaLengthByteArray)(reader, count, strings);
+      return { layout: 'bytes', ...byteStringsOf(strings) };
+    }
+    default:
+      throw new QuoinError('UNSUPPORTED', `the encoding ${encoding} is not supported`);
+  }
+}
+
+/** Each string follows its length. */
+function plainStrings(bytes: Uint8Array, count: number): Vector {
+  if (4 * count > bytes.length) throw cutShort();
+  const values = new Uint8Array(bytes.length - 4 * count);
+  const offsets = new Int32Array(count + 1);
+  const [from, to] = [viewOf(bytes), viewOf(values)];
+  let end = 0;
+  for (let row = 0; row < count; row++) {
+    const at = end + 4 * row;
+    const length = from.getUint32(at, true);
+    if (end + length > values.length) throw cutShort();
+    copyBytes(from, at + 4, to, end, length);
+    end += length;
+    offsets[row + 1] = end;
+  }
+  return { layout: 'bytes', offsets, values: values.subarray(0, end) };
+}
+
+function interleave(streams: Uint8Array, count: number, width: number): Uint8Array {
+  const values = new Uint8Array(streams.length);
+  for (let byte = 0; byte < width; byte++) {
+    for (let row = 0; row < count; row++) values[row * width + byte] = streams[byte * count + row];
+  }
+  return values;
+}
