@@ -1,10 +1,10 @@
 import * as arrow from 'apache-arrow';
 import { decompress as decompressZstd } from 'fzstd';
 import lz4 from 'lz4js';
+import { QuoinError } from '../../../planner/errors.ts';
 import type { MemoryBudget } from '../../runtime/memory-budget.ts';
 import { bufferOf } from '../../vectors/read.ts';
 import { concatBytes } from '../../vectors/slice.ts';
-import { QuoinError } from '../../../planner/errors.ts';
 import { chunksOf } from '../chunks.ts';
 import { checkRoom, type Encoder, type Format, type InputFile, type ReadContext } from '../format.ts';
 import { inputError, locatedError, type NamedType, type SourceBatch } from '../source-batch.ts';
@@ -36,7 +36,10 @@ function codec(unpack: (packed: Uint8Array, into: Uint8Array) => number): arrow.
 }
 
 arrow.compressionRegistry.set(arrow.CompressionType.LZ4_FRAME, codec(lz4.decompressFrame));
-arrow.compressionRegistry.set(arrow.CompressionType.ZSTD, codec((packed, into) => decompressZstd(packed, into).length));
+arrow.compressionRegistry.set(
+  arrow.CompressionType.ZSTD,
+  codec((packed, into) => decompressZstd(packed, into).length),
+);
 
 /** The file format is read from its footer, through what apache-arrow takes for a file handle. */
 async function openReader(file: InputFile): Promise<AsyncIterable<arrow.RecordBatch> | Iterable<arrow.RecordBatch>> {
@@ -44,7 +47,8 @@ async function openReader(file: InputFile): Promise<AsyncIterable<arrow.RecordBa
     bufferOf(await file.read(position, FILE_MAGIC.length)).toString('latin1') === FILE_MAGIC;
   if (!(await magicAt(0))) return arrow.RecordBatchReader.from(chunksOf(file));
   const size = await file.size();
-  if (size < 2 * FILE_MAGIC.length || !(await magicAt(size - FILE_MAGIC.length))) throw inputError('the file is cut short');
+  if (size < 2 * FILE_MAGIC.length || !(await magicAt(size - FILE_MAGIC.length)))
+    throw inputError('the file is cut short');
   const handle = {
     fd: 0,
     stat: async () => ({ size }),
@@ -73,7 +77,10 @@ async function* batchesOf(file: InputFile, context: ReadContext): AsyncGenerator
     if (isEmpty) throw inputError('this is not an Arrow file');
   } catch (error) {
     const isUnreadable = error instanceof Error && UNREADABLE_TYPE.test(error.message);
-    throw locatedError(file.name, isUnreadable ? new QuoinError('UNSUPPORTED', 'list views and run-end encoding are not supported') : error);
+    throw locatedError(
+      file.name,
+      isUnreadable ? new QuoinError('UNSUPPORTED', 'list views and run-end encoding are not supported') : error,
+    );
   }
 }
 

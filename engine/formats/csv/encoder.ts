@@ -20,7 +20,8 @@ export function csvEncoder(columns: readonly NamedType[], { extension, escapeFor
     if (value === null) return '';
     return type.kind === 'text' ? inert(value as string) : quoted(formatValue(value, type));
   };
-  const lineOf = (values: Value[]): string => `${values.map((value, index) => fieldOf(value, columns[index].type)).join(delimiter)}\n`;
+  const lineOf = (values: Value[]): string =>
+    `${values.map((value, index) => fieldOf(value, columns[index].type)).join(delimiter)}\n`;
   const unwritten = [Buffer.from(`${columns.map(({ name }) => inert(name)).join(delimiter)}\n`)];
   return {
     *write(batch) {

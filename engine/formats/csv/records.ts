@@ -86,7 +86,8 @@ export class RecordScanner {
 
   private makeRoomForField(first: number, out: number): void {
     // Spreadsheets may add empty fields, but only up to their last column.
-    if (out - first > 2 * MAX_FIELDS) throw new TextFault(this.position, `a row may have at most ${LIMITS.columns} columns`, 'LIMIT');
+    if (out - first > 2 * MAX_FIELDS)
+      throw new TextFault(this.position, `a row may have at most ${LIMITS.columns} columns`, 'LIMIT');
     this.makeRoom(out + 2);
   }
 

@@ -50,7 +50,12 @@ export interface Sniffed {
 }
 
 /** Gives undefined if the head is too short to tell. `expectedNames` are those that the user has given columns. */
-export function sniffCsv(head: Uint8Array, isWhole: boolean, options: CsvOptions, expectedNames: readonly string[]): Sniffed | undefined {
+export function sniffCsv(
+  head: Uint8Array,
+  isWhole: boolean,
+  options: CsvOptions,
+  expectedNames: readonly string[],
+): Sniffed | undefined {
   const fileNotes: string[] = [];
   if (!options.strict) refuseBinary(head);
   let start = skipLines(head, options.skip ?? 0);
@@ -58,13 +63,15 @@ export function sniffCsv(head: Uint8Array, isWhole: boolean, options: CsvOptions
   if (declared && !options.strict) start += declared[0].length;
   const delimiter = options.delimiter ?? (options.strict ? undefined : declared?.[1]);
   const samples = (delimiter ? [delimiter] : DELIMITERS).map((mark) => sampleOf(head, start, isWhole, mark, options));
-  const isEnough = ({ records, fault }: Sample): boolean => fault !== undefined || records.length >= FEWEST_SAMPLE_RECORDS;
+  const isEnough = ({ records, fault }: Sample): boolean =>
+    fault !== undefined || records.length >= FEWEST_SAMPLE_RECORDS;
   if (!isWhole && !samples.some(isEnough) && head.length < 2 ** 22) return undefined;
 
   const header = new HeaderFinder(options, expectedNames);
   const sample = delimiter ? samples[0] : bestOf(samples, header, () => sampleOf(head, start, isWhole, '', options));
   if (sample.records.length === 0 && sample.fault) throw sample.fault;
-  if (sample.records.length === 0 && !isWhole && endOfRecords(head.subarray(start), sample.dialect) === 0) return undefined;
+  if (sample.records.length === 0 && !isWhole && endOfRecords(head.subarray(start), sample.dialect) === 0)
+    return undefined;
   const delimiterName = DELIMITER_NAMES[String.fromCharCode(sample.dialect.delimiter)];
   if (!delimiter && delimiterName) fileNotes.push(`has ${delimiterName} between its fields.`);
   if (sample.dialect.isPadded) fileNotes.push('has spaces after its delimiters, which were skipped.');
@@ -73,21 +80,30 @@ export function sniffCsv(head: Uint8Array, isWhole: boolean, options: CsvOptions
   const [first, ...rest] = sample.records.slice(titleLength);
   if (titleLength > 0) {
     const title = quoteText(sample.records[0].fields.filter(Boolean).join(' '));
-    fileNotes.push(`has ${titleLength} ${titleLength === 1 ? 'line' : 'lines'} above its header, from ${title} on, not loaded.`);
+    fileNotes.push(
+      `has ${titleLength} ${titleLength === 1 ? 'line' : 'lines'} above its header, from ${title} on, not loaded.`,
+    );
   }
   const hasHeader = first !== undefined && header.isHeader(first, rest, fileNotes);
   const columnNotes = new Set<string>();
   const columns = first ? columnsOf(first, rest, hasHeader, options, expectedNames, columnNotes) : [];
-  const layout = { ...sample.dialect, columns, nulls: [options.nulls ?? []].flat(), padsRows: options.padRows ?? false };
+  const layout = {
+    ...sample.dialect,
+    columns,
+    nulls: [options.nulls ?? []].flat(),
+    padsRows: options.padRows ?? false,
+  };
   const dataStart = hasHeader ? first.end : (first?.start ?? start);
   return { layout, start: Math.min(dataStart, head.length), fileNotes, columnNotes: [...columnNotes] };
 }
 
 function refuseBinary(head: Uint8Array): void {
   const text = bufferOf(head).toString('latin1', 0, 1024);
-  if (text.startsWith('PK\x03\x04')) throw new TextFault(0, 'this is a ZIP file or a workbook. Unpack it, or save it as CSV');
+  if (text.startsWith('PK\x03\x04'))
+    throw new TextFault(0, 'this is a ZIP file or a workbook. Unpack it, or save it as CSV');
   const zero = text.indexOf('\0');
-  if (zero >= 0) throw new TextFault(zero, 'this is not text. Set `format` or csv.encoding, or csv.strict to read it as it is');
+  if (zero >= 0)
+    throw new TextFault(zero, 'this is not text. Set `format` or csv.encoding, or csv.strict to read it as it is');
 }
 
 function skipLines(bytes: Uint8Array, count: number): number {
@@ -105,13 +121,16 @@ function sampleOf(head: Uint8Array, start: number, isWhole: boolean, mark: strin
   const plain = { delimiter, quote: quote === '' ? NO_QUOTE : quote.charCodeAt(0), isPadded: false, isStrict };
   const sample = scanSample(head, start, isWhole, plain);
   const spaced = sample.records.filter(({ fields }) => fields.length > 1).flatMap(({ fields }) => fields.slice(1));
-  const isPadded = !isStrict && delimiter !== SPACE && spaced.length > 1 && spaced.every((field) => field === '' || field[0] === ' ');
+  const isPadded =
+    !isStrict && delimiter !== SPACE && spaced.length > 1 && spaced.every((field) => field === '' || field[0] === ' ');
   return isPadded && spaced.some(Boolean) ? scanSample(head, start, isWhole, { ...plain, isPadded }) : sample;
 }
 
 function scanSample(head: Uint8Array, start: number, isWhole: boolean, dialect: Dialect): Sample {
   // The scanner undoes quotes in place, so it works on a copy.
-  const bytes = Buffer.from(head.subarray(0, isWhole ? head.length : start + endOfRecords(head.subarray(start), dialect)));
+  const bytes = Buffer.from(
+    head.subarray(0, isWhole ? head.length : start + endOfRecords(head.subarray(start), dialect)),
+  );
   const scanner = new RecordScanner(bytes, dialect, start);
   const records: SampleRecord[] = [];
   let followsEmptyLine = false;
@@ -170,7 +189,8 @@ class HeaderFinder {
     if (strict || skip !== undefined || header === false || width === 1) return 0;
     const usual = Math.max(...records.map(({ filled }) => filled));
     const mayBeTitle = ({ fields, filled }: SampleRecord): boolean =>
-      fields.length < width || (fields[0].trim() !== '' && filled < usual && filled <= Math.max(1, Math.min(2, usual / 2)));
+      fields.length < width ||
+      (fields[0].trim() !== '' && filled < usual && filled <= Math.max(1, Math.min(2, usual / 2)));
     const length = records.findIndex((record) => !mayBeTitle(record));
     if (length <= 0 || length > LONGEST_TITLE) return 0;
     const [candidate, ...rows] = records.slice(length);
@@ -189,7 +209,8 @@ class HeaderFinder {
     const { labels, values } = this.compare(first, rows);
     if (labels > 0) return true;
     if (values === 0 || isRunOfYears(first)) {
-      if (rows.length > 0) notes.push('may have no header, but its first row was taken for one. If not, set csv.header to false.');
+      if (rows.length > 0)
+        notes.push('may have no header, but its first row was taken for one. If not, set csv.header to false.');
       return true;
     }
     notes.push('seems to have no header, so its first row is data. If not, set csv.header to true.');
@@ -221,7 +242,8 @@ class HeaderFinder {
 /** As in `region,2023,2024`. */
 function isRunOfYears({ fields }: SampleRecord): boolean {
   const numbers = fields.filter((field) => /^\s*-?\d/.test(field)).map(Number);
-  const isNextYear = (year: number, index: number): boolean => year >= 1900 && year <= 2100 && (index === 0 || year === numbers[index - 1] + 1);
+  const isNextYear = (year: number, index: number): boolean =>
+    year >= 1900 && year <= 2100 && (index === 0 || year === numbers[index - 1] + 1);
   return numbers.length > 1 && numbers.length < fields.length && numbers.every(isNextYear);
 }
 
@@ -242,7 +264,10 @@ function columnsOf(
     if (isUsed.includes(false)) notes.add('Columns with neither a name nor values were left out.');
     return distinctNames(labels, new Set()).map((name, index) => ({ name, isOptional: !isUsed[index] }));
   }
-  const takesExpected = expectedNames.length >= width && expectedNames.length <= first.fields.length && !expectedNames.some((name) => /^column\d+$/i.test(name));
+  const takesExpected =
+    expectedNames.length >= width &&
+    expectedNames.length <= first.fields.length &&
+    !expectedNames.some((name) => /^column\d+$/i.test(name));
   const named = takesExpected ? expectedNames.length : width;
   const labels = first.fields.map((_, index) => (takesExpected ? (expectedNames[index] ?? '') : ''));
   return distinctNames(labels, new Set()).map((name, index) => ({ name, isOptional: index >= named }));

@@ -37,7 +37,8 @@ export function splitCsv(block: Uint8Array, layout: CsvLayout, checkRoom: (bytes
       continue;
     }
     if (fieldCount !== width) {
-      const isLong = fieldCount > width && (layout.isStrict || !isEmpty(block, scanner.bounds, first + stride, fieldCount - width));
+      const isLong =
+        fieldCount > width && (layout.isStrict || !isEmpty(block, scanner.bounds, first + stride, fieldCount - width));
       if (isLong || fieldCount < fewest) throw new TextFault(start, widthFault(fieldCount, isLong ? width : fewest));
       if (first + stride > scanner.bounds.length) checkRoom(2 * scanner.bounds.byteLength);
       scanner.makeRoom(first + stride);
@@ -56,7 +57,8 @@ export function splitCsv(block: Uint8Array, layout: CsvLayout, checkRoom: (bytes
 }
 
 function widthFault(found: number, expected: number): string {
-  const advice = found < expected ? 'Set csv.padRows to fill such rows with NULLs' : 'A field that holds the delimiter needs quotes';
+  const advice =
+    found < expected ? 'Set csv.padRows to fill such rows with NULLs' : 'A field that holds the delimiter needs quotes';
   return `the row has ${found} ${found === 1 ? 'field' : 'fields'}, but the table has ${expected} columns. ${advice}`;
 }
 
@@ -66,7 +68,8 @@ function isEmpty(bytes: Uint8Array, bounds: Int32Array, first: number, count: nu
     const start = bounds[at];
     if (start === ABSENT) continue;
     if (start < bounds[at + 1] && !isBlank(bytes[start])) return false;
-    if (skipBlanks(bytes, start, bounds[at + 1]) < bounds[at + 1] || (start > 0 && bytes[start - 1] === quote)) return false;
+    if (skipBlanks(bytes, start, bounds[at + 1]) < bounds[at + 1] || (start > 0 && bytes[start - 1] === quote))
+      return false;
   }
   return true;
 }
@@ -79,7 +82,8 @@ function withNulls(cells: Cells, { nulls, quote, isStrict }: CsvLayout): Cells {
       if (bounds[at] === ABSENT || bytes[bounds[at] - 1] === quote) continue;
       const start = isStrict ? bounds[at] : skipBlanks(bytes, bounds[at], bounds[at + 1]);
       const end = isStrict ? bounds[at + 1] : trimBlanks(bytes, start, bounds[at + 1]);
-      if (end - start === spelling.length && spelling.every((byte, index) => byte === bytes[start + index])) bounds[at] = ABSENT;
+      if (end - start === spelling.length && spelling.every((byte, index) => byte === bytes[start + index]))
+        bounds[at] = ABSENT;
     }
   }
   return cells;

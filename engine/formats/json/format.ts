@@ -9,7 +9,17 @@ import { jsonConventions } from '../text/conventions.ts';
 import { linesOf } from '../text/lines.ts';
 import { type BlockTask, parseBlock } from '../text/parse-block.ts';
 import { TextLoad } from '../text/text-load.ts';
-import { BACKSLASH, CLOSE_ARRAY, CLOSE_OBJECT, type JsonLayout, JsonSplitter, OPEN_ARRAY, OPEN_OBJECT, QUOTE, skipSpace } from './split.ts';
+import {
+  BACKSLASH,
+  CLOSE_ARRAY,
+  CLOSE_OBJECT,
+  type JsonLayout,
+  JsonSplitter,
+  OPEN_ARRAY,
+  OPEN_OBJECT,
+  QUOTE,
+  skipSpace,
+} from './split.ts';
 
 /** Both formats read an array of objects, or objects that follow each other on any number of lines. */
 function open(head: Uint8Array, isWhole: boolean): Opening<JsonLayout> | undefined {
@@ -46,7 +56,8 @@ function jsonEncoder(columns: readonly NamedType[], isArray: boolean): Encoder {
   const objectOf = (values: Value[]): string =>
     `{${values.map((value, index) => keys[index] + jsonOfValue(value, columns[index].type)).join(',')}}`;
   let rowCount = 0;
-  const lineOf = (values: Value[]): string => (isArray ? `${rowCount++ === 0 ? '[' : ','}\n${objectOf(values)}` : `${objectOf(values)}\n`);
+  const lineOf = (values: Value[]): string =>
+    isArray ? `${rowCount++ === 0 ? '[' : ','}\n${objectOf(values)}` : `${objectOf(values)}\n`;
   return {
     write: (batch) => linesOf(batch, columns, lineOf),
     end: () => (isArray ? [Buffer.from(rowCount === 0 ? '[]\n' : '\n]\n')] : []),

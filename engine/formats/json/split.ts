@@ -179,7 +179,8 @@ export class JsonSplitter {
   }
 
   private skipWord(word: string): boolean {
-    for (let index = 0; index < word.length; index++) if (this.bytes[this.at + index] !== word.charCodeAt(index)) return false;
+    for (let index = 0; index < word.length; index++)
+      if (this.bytes[this.at + index] !== word.charCodeAt(index)) return false;
     this.at += word.length;
     return true;
   }
@@ -201,7 +202,10 @@ export class JsonSplitter {
 
   private unexpected(expected: string): TextFault {
     const found = this.bytes.toString('utf8', this.at, this.at + 20).split(/[\r\n]/)[0];
-    return new TextFault(this.at, `expected ${expected} but ${found ? `found ${JSON.stringify(found)}` : 'the line ends'}`);
+    return new TextFault(
+      this.at,
+      `expected ${expected} but ${found ? `found ${JSON.stringify(found)}` : 'the line ends'}`,
+    );
   }
 }
 

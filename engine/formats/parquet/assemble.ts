@@ -31,7 +31,8 @@ function wrongRowCount(): Error {
 
 /** `leaves` are those under `column`, in the schema's order. A nested column becomes JSONB. */
 export function assembleColumn(column: SchemaTree, leaves: readonly Leaf[], rowCount: number): TypedVector {
-  if (column.element.type !== undefined && column.element.repetition_type !== 'REPEATED') return withNulls(leaves[0], rowCount);
+  if (column.element.type !== undefined && column.element.repetition_type !== 'REPEATED')
+    return withNulls(leaves[0], rowCount);
   const read = new Assembler(leaves).field(column, { definition: 0, repetition: 0 });
   const documents = Array.from({ length: rowCount }, read).map((json) => (json === 'null' ? null : json));
   return { type: JSONB, vector: vectorOf(documents, JSONB) };
@@ -54,7 +55,8 @@ function withNulls({ values, definitions }: Leaf, rowCount: number): TypedVector
     else setNull(validity, row);
   }
   const { vector } = values;
-  const spread = vector.layout === 'bytes' ? { ...vector, ...takeStrings(vector, places, validity) } : takeRows(vector, places);
+  const spread =
+    vector.layout === 'bytes' ? { ...vector, ...takeStrings(vector, places, validity) } : takeRows(vector, places);
   return { ...values, vector: { ...spread, validity } };
 }
 
@@ -128,7 +130,9 @@ class Assembler {
       return () => jsonbOfMap(entries());
     }
     if (wrapsRepeated && (annotation === 'LIST' || isMap)) {
-      const items = this.repeated(depth, (at) => (isWrapper(inner, node) ? this.field(inner.children[0], at) : this.contents(inner, at)));
+      const items = this.repeated(depth, (at) =>
+        isWrapper(inner, node) ? this.field(inner.children[0], at) : this.contents(inner, at),
+      );
       return () => jsonArrayText(items());
     }
     const members = children.map((child) => [child.element.name, this.field(child, depth)] as const);

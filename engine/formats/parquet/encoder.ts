@@ -1,4 +1,3 @@
-import type { SchemaElement } from 'hyparquet';
 import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import { formatValue } from '../../../planner/types/format-value.ts';
 import type { SqlType } from '../../../planner/types/sql-type.ts';
@@ -6,12 +5,9 @@ import type { Value } from '../../../planner/types/value.ts';
 import { valueAt } from '../../vectors/read.ts';
 import type { Encoder } from '../format.ts';
 import { checkDistinctNames, type NamedType } from '../source-batch.ts';
+import { INTERVAL_COLUMNS_KEY } from './plan.ts';
 
-/**
- * Parquet's own INTERVAL has neither a sign nor microseconds. So intervals are written as text, and this entry in
- * the file's metadata lists their columns.
- */
-export const INTERVAL_COLUMNS_KEY = 'quoin.interval_columns';
+type SchemaElement = ConstructorParameters<typeof ParquetWriter>[0]['schema'][number];
 
 /** The library encodes a row group in one go, so these bound how long other work waits. */
 const GROUP_VALUES = 2 ** 18;
@@ -33,8 +29,15 @@ function elementOf(type: SqlType): Omit<SchemaElement, 'name'> {
       return { type: 'INT64' };
     case 'decimal': {
       const { precision, scale } = type;
-      const physical = precision <= 18 ? ({ type: 'INT64' } as const) : ({ type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16 } as const);
-      return { ...physical, converted_type: 'DECIMAL', precision, scale, logical_type: { type: 'DECIMAL', precision, scale } };
+      const physical =
+        precision <= 18 ? ({ type: 'INT64' } as const) : ({ type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16 } as const);
+      return {
+        ...physical,
+        converted_type: 'DECIMAL',
+        precision,
+        scale,
+        logical_type: { type: 'DECIMAL', precision, scale },
+      };
     }
     case 'real':
       return { type: 'FLOAT' };
@@ -101,7 +104,8 @@ export function parquetEncoder(columns: readonly NamedType[]): Encoder {
       for (let start = 0; start < batch.rowCount; start += PIECE_ROWS) {
         const end = Math.min(start + PIECE_ROWS, batch.rowCount);
         columns.forEach(({ type }, index) => {
-          for (let row = start; row < end; row++) group[index].data.push(libraryValue(valueAt(batch.columns[index], type, row), type));
+          for (let row = start; row < end; row++)
+            group[index].data.push(libraryValue(valueAt(batch.columns[index], type, row), type));
         });
         groupRows += end - start;
         groupBytes += (end - start) * rowBytes;

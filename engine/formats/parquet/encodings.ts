@@ -11,7 +11,14 @@ import { fixedStrings } from '../declared-types.ts';
 import { inputError } from '../source-batch.ts';
 import { readHybrid } from './hybrid.ts';
 
-const FIXED_WIDTHS: Readonly<Record<string, number>> = { BOOLEAN: 1, INT32: 4, INT64: 8, INT96: 12, FLOAT: 4, DOUBLE: 8 };
+const FIXED_WIDTHS: Readonly<Record<string, number>> = {
+  BOOLEAN: 1,
+  INT32: 4,
+  INT64: 8,
+  INT96: 12,
+  FLOAT: 4,
+  DOUBLE: 8,
+};
 
 function cutShort(): QuoinError {
   return inputError('a page is cut short');
@@ -35,7 +42,11 @@ export function decodeValues(bytes: Uint8Array, count: number, encoding: Encodin
   switch (count === 0 ? 'PLAIN' : encoding) {
     case 'PLAIN':
       if (type === 'BYTE_ARRAY') return plainStrings(bytes, count);
-      return fixed(type === 'BOOLEAN' ? unpackBits(take(bytes, Math.ceil(count / 8)), 0, count) : new Uint8Array(take(bytes, count * width)));
+      return fixed(
+        type === 'BOOLEAN'
+          ? unpackBits(take(bytes, Math.ceil(count / 8)), 0, count)
+          : new Uint8Array(take(bytes, count * width)),
+      );
     case 'RLE':
       return fixed(new Uint8Array(readHybrid({ ...reader, offset: 4 }, 1, count)));
     case 'BYTE_STREAM_SPLIT':

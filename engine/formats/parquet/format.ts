@@ -18,7 +18,11 @@ function runTask({ columns: work, rowCount, firstRow }: ParquetTask, budget: Mem
   };
   const columns = work.map(({ name, schema, leaves, holdsIntervals }): SourceColumn => {
     try {
-      const column = assembleColumn(schema, leaves.map((leaf) => readLeaf(leaf, notes, claim)), rowCount);
+      const column = assembleColumn(
+        schema,
+        leaves.map((leaf) => readLeaf(leaf, notes, claim)),
+        rowCount,
+      );
       if (!holdsIntervals) return { name, ...column };
       const placeOf = (row: number): string => `row ${firstRow + row + 1}`;
       return { name, type: INTERVAL, vector: convertVector(column, INTERVAL, { placeOf, quotesText: false }) };

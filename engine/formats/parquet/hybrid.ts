@@ -1,5 +1,5 @@
-import type { DataReader } from 'hyparquet/src/types.js';
 import { readVarInt } from 'hyparquet/src/thrift.js';
+import type { DataReader } from 'hyparquet/src/types.js';
 import { inputError } from '../source-batch.ts';
 
 /**
@@ -30,7 +30,8 @@ export function readHybrid(reader: DataReader, bitWidth: number, count: number):
 function unpack(view: DataView, start: number, bitWidth: number, values: Int32Array): void {
   const mask = -1 >>> (32 - bitWidth);
   // One word holds any value of up to 25 bits, wherever in a byte it starts.
-  const inReach = bitWidth <= 25 ? Math.min(values.length, Math.floor(((view.byteLength - start - 4) * 8) / bitWidth)) : 0;
+  const inReach =
+    bitWidth <= 25 ? Math.min(values.length, Math.floor(((view.byteLength - start - 4) * 8) / bitWidth)) : 0;
   let index = 0;
   for (let bit = 0; index < inReach; index++, bit += bitWidth) {
     values[index] = (view.getInt32(start + (bit >>> 3), true) >>> (bit & 7)) & mask;

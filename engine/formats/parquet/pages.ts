@@ -53,17 +53,23 @@ export function readLeaf(chunk: LeafChunk, notes: Set<string>, claim: (bytes: nu
     const packed = bytes.subarray(reader.offset, reader.offset + header.compressed_page_size);
     if (packed.length !== header.compressed_page_size) throw inputError('a page is cut short');
     reader.offset += packed.length;
-    const { num_values: count = 0 } = header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header ?? {};
+    const { num_values: count = 0 } =
+      header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header ?? {};
     if (!(count >= 0 && header.uncompressed_page_size >= 0)) throw inputError('a page is damaged');
     claim(header.uncompressed_page_size + 4 * count);
     if (header.type === 'DICTIONARY_PAGE') {
       dictionary = decode(unpack(packed, header.uncompressed_page_size, chunk), count, 'PLAIN').vector;
     } else if (header.type !== 'INDEX_PAGE') {
-      const page = header.type === 'DATA_PAGE' ? firstVersionPage(packed, header, chunk) : secondVersionPage(packed, header, chunk);
+      const page =
+        header.type === 'DATA_PAGE'
+          ? firstVersionPage(packed, header, chunk)
+          : secondVersionPage(packed, header, chunk);
       const valueCount = maxDefinition === 0 ? page.count : countOf(page.definitions, maxDefinition);
       if (valueCount > 0) {
         const isCoded = page.encoding.endsWith('DICTIONARY');
-        vectors.push(isCoded ? lookUp(dictionary, page.body, valueCount) : decode(page.body, valueCount, page.encoding).vector);
+        vectors.push(
+          isCoded ? lookUp(dictionary, page.body, valueCount) : decode(page.body, valueCount, page.encoding).vector,
+        );
       }
       leaf.definitions.push(page.definitions);
       leaf.repetitions.push(page.repetitions);
@@ -130,6 +136,7 @@ function lookUp(dictionary: Vector, body: Uint8Array, count: number): Vector {
 function joinPages(vectors: readonly Vector[]): Vector {
   const [first] = vectors;
   const shared = first.layout === 'dictionary' ? first.dictionary : undefined;
-  if (vectors.every((vector) => vector.layout === 'dictionary' && vector.dictionary === shared)) return concatVectors(vectors);
+  if (vectors.every((vector) => vector.layout === 'dictionary' && vector.dictionary === shared))
+    return concatVectors(vectors);
   return concatVectors(vectors.map((vector) => (vector.layout === 'dictionary' ? withoutDictionary(vector) : vector)));
 }

@@ -3,7 +3,6 @@ import { checkLimit, LIMITS } from '../../../planner/limits.ts';
 import { bufferOf } from '../../vectors/read.ts';
 import { checkRoom, type InputFile, type ReadContext } from '../format.ts';
 import { distinctNames, inputError, LOAD_LIMITS } from '../source-batch.ts';
-import { INTERVAL_COLUMNS_KEY } from './encoder.ts';
 import type { LeafChunk } from './pages.ts';
 
 export interface ColumnWork {
@@ -22,6 +21,12 @@ export interface ParquetTask {
 }
 
 type LeafSchema = Pick<LeafChunk, 'element' | 'maxDefinition' | 'maxRepetition'>;
+
+/**
+ * Parquet's own INTERVAL has neither a sign nor microseconds. So intervals are written as text, and this entry in
+ * the file's metadata lists their columns.
+ */
+export const INTERVAL_COLUMNS_KEY = 'quoin.interval_columns';
 
 const FOOTER_TAIL = 8;
 /** A task gets columns until it has this many values, which take a PP about 10 ms. */
@@ -52,7 +57,8 @@ async function readChunk(file: InputFile, leaf: LeafSchema, chunk: ColumnMetaDat
   if (!chunk) throw inputError('a row group lacks a column');
   const start = Math.min(...[chunk.dictionary_page_offset, chunk.data_page_offset].map(Number).filter((at) => at > 0));
   const levelCount = Number(chunk.num_values);
-  const bytes = levelCount > 0 ? await file.read(start, Number(chunk.total_compressed_size) + SLACK_BYTES) : new Uint8Array(0);
+  const bytes =
+    levelCount > 0 ? await file.read(start, Number(chunk.total_compressed_size) + SLACK_BYTES) : new Uint8Array(0);
   return { ...leaf, bytes, codec: chunk.codec, levelCount };
 }
 
@@ -61,21 +67,35 @@ export async function* tasksOf(file: InputFile, context: ReadContext): AsyncGene
   const metadata = await readMetadata(file, context);
   const { children } = parquetSchema(metadata);
   const notes = new Set<string>();
-  const names = distinctNames(children.map(({ element }) => element.name), notes);
+  const names = distinctNames(
+    children.map(({ element }) => element.name),
+    notes,
+  );
   for (const note of notes) context.note(note);
-  const intervals: string[] = JSON.parse(metadata.key_value_metadata?.find(({ key }) => key === INTERVAL_COLUMNS_KEY)?.value ?? '[]');
+  const intervals: string[] = JSON.parse(
+    metadata.key_value_metadata?.find(({ key }) => key === INTERVAL_COLUMNS_KEY)?.value ?? '[]',
+  );
   let leafCount = 0;
   const wanted = children
     .map((schema, index) => {
       const leaves = leavesOf(schema);
       leafCount += leaves.length;
       const name = names[index];
-      return { column: { name, schema, holdsIntervals: intervals.includes(name) }, leaves, firstLeaf: leafCount - leaves.length };
+      return {
+        column: { name, schema, holdsIntervals: intervals.includes(name) },
+        leaves,
+        firstLeaf: leafCount - leaves.length,
+      };
     })
     .filter(({ column }) => context.wants(column.name));
   checkLimit(wanted.length, LIMITS.columns, 'columns in a table');
 
-  const noPages = (leaf: LeafSchema): LeafChunk => ({ ...leaf, bytes: new Uint8Array(0), codec: 'UNCOMPRESSED', levelCount: 0 });
+  const noPages = (leaf: LeafSchema): LeafChunk => ({
+    ...leaf,
+    bytes: new Uint8Array(0),
+    codec: 'UNCOMPRESSED',
+    levelCount: 0,
+  });
   const empty = wanted.map(({ column, leaves }) => ({ ...column, leaves: leaves.map(noPages) }));
   yield { columns: empty, rowCount: 0, firstRow: 0, endsGroup: true };
 
@@ -89,7 +109,8 @@ export async function* tasksOf(file: InputFile, context: ReadContext): AsyncGene
       const columns: ColumnWork[] = [];
       for (const { column, leaves, firstLeaf } of wanted.slice(first, first + perTask)) {
         const chunks: LeafChunk[] = [];
-        for (const [index, leaf] of leaves.entries()) chunks.push(await readChunk(file, leaf, group.columns[firstLeaf + index]?.meta_data));
+        for (const [index, leaf] of leaves.entries())
+          chunks.push(await readChunk(file, leaf, group.columns[firstLeaf + index]?.meta_data));
         columns.push({ ...column, leaves: chunks });
       }
       yield { columns, rowCount, firstRow, endsGroup: first + perTask >= wanted.length };

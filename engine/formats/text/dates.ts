@@ -43,10 +43,12 @@ const MONTHS = new Map(
 export function readClock(text: string): Clock | undefined {
   const match = CLOCK.exec(text);
   if (!match) return undefined;
-  const [, hours, minutes, seconds = '0', fraction = '', meridiem, utc, sign, zoneHours = '0', zoneMinutes = '0'] = match;
+  const [, hours, minutes, seconds = '0', fraction = '', meridiem, utc, sign, zoneHours = '0', zoneMinutes = '0'] =
+    match;
   let hour = Number(hours);
   if (meridiem ? hour < 1 || hour > 12 : hour > 23) return undefined;
-  if (Number(minutes) > 59 || Number(seconds) > 59 || Number(zoneHours) > 15 || Number(zoneMinutes) > 59) return undefined;
+  if (Number(minutes) > 59 || Number(seconds) > 59 || Number(zoneHours) > 15 || Number(zoneMinutes) > 59)
+    return undefined;
   if (meridiem) hour = (hour % 12) + (meridiem.toLowerCase() === 'pm' ? 12 : 0);
   const offset = (sign === '-' ? -1 : 1) * (Number(zoneHours) * 60 + Number(zoneMinutes));
   const wholeSeconds = (hour * 60 + Number(minutes) - offset) * 60 + Number(seconds);
@@ -81,7 +83,8 @@ interface DateFields {
 
 function readDate(text: string, { order, isLocal, isCompact }: DateStyle): DateFields | undefined {
   const iso = YEAR_FIRST.exec(text);
-  if (iso && (isLocal || (iso[2] === '-' && iso[0].length === 10))) return { year: iso[1], month: iso[3], day: iso[4], length: iso[0].length };
+  if (iso && (isLocal || (iso[2] === '-' && iso[0].length === 10)))
+    return { year: iso[1], month: iso[3], day: iso[4], length: iso[0].length };
   if (!isLocal) return undefined;
   const numeric = YEAR_LAST.exec(text) ?? (isCompact ? COMPACT[order === 'ymd' ? order : 'other'].exec(text) : null);
   if (numeric && order) {
@@ -119,7 +122,9 @@ export function isoMicros(bytes: Uint8Array, start: number, end: number): number
   const length = end - start;
   if (length !== 19 && (length < 21 || length > 26 || bytes[start + 19] !== 0x2e)) return Number.NaN;
   const isLaidOut =
-    (bytes[start + 10] === 0x20 || bytes[start + 10] === 0x54) && bytes[start + 13] === 0x3a && bytes[start + 16] === 0x3a;
+    (bytes[start + 10] === 0x20 || bytes[start + 10] === 0x54) &&
+    bytes[start + 13] === 0x3a &&
+    bytes[start + 16] === 0x3a;
   const hour = pairAt(bytes, start + 11);
   const minute = pairAt(bytes, start + 14);
   const second = pairAt(bytes, start + 17);

@@ -76,7 +76,11 @@ function ordersOf({ orders }: Evidence, { dateOrders }: Conventions): (DateOrder
   return dateOrders.filter((_, index) => orders & (1 << index));
 }
 
-export function precedentOf(columns: Iterable<JudgedColumn>, conventions: Conventions, suspectsComma: boolean): Precedent {
+export function precedentOf(
+  columns: Iterable<JudgedColumn>,
+  conventions: Conventions,
+  suspectsComma: boolean,
+): Precedent {
   const marks = new Set<string>();
   const orders = new Set<DateOrder | undefined>();
   for (const column of columns) {

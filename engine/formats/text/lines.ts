@@ -7,7 +7,11 @@ import type { NamedType } from '../source-batch.ts';
 const PIECE_VALUES = 8192;
 
 /** The text of a batch's rows, in pieces. */
-export function* linesOf(batch: RowBatch, columns: readonly NamedType[], lineOf: (values: Value[]) => string): Generator<Uint8Array> {
+export function* linesOf(
+  batch: RowBatch,
+  columns: readonly NamedType[],
+  lineOf: (values: Value[]) => string,
+): Generator<Uint8Array> {
   const pieceRows = Math.ceil(PIECE_VALUES / Math.max(1, columns.length));
   for (let start = 0; start < batch.rowCount; start += pieceRows) {
     let text = '';

@@ -165,7 +165,9 @@ class CellReader {
     switch (this.type.kind) {
       case 'double':
         // Both operands are exact, so the quotient is the double nearest to the text.
-        return this.scansShortNumber(bytes, start, end) ? this.scanner.unscaled / POWERS_OF_TEN[this.scanner.scale] : Number.NaN;
+        return this.scansShortNumber(bytes, start, end)
+          ? this.scanner.unscaled / POWERS_OF_TEN[this.scanner.scale]
+          : Number.NaN;
       case 'boolean':
         return spells(bytes, start, end, 'true') ? 1 : spells(bytes, start, end, 'false') ? 0 : Number.NaN;
       case 'timestamp':
@@ -191,7 +193,8 @@ class CellReader {
       const value = this.inFamily(start, end);
       if (value !== undefined) return value;
       const text = bytes.toString('utf8', start, end);
-      if (this.type.kind === 'null' || (!this.reading.isDeclared && this.type.kind !== 'jsonb')) throw invalidText(text, this.type);
+      if (this.type.kind === 'null' || (!this.reading.isDeclared && this.type.kind !== 'jsonb'))
+        throw invalidText(text, this.type);
       if (familyOf(this.type) === FAMILY.number && this.reading.style?.decimal === ',' && text.includes('.')) {
         throw invalidText(text, this.type, 'the decimal mark is ","');
       }

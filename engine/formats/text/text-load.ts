@@ -154,7 +154,9 @@ export class TextLoad<Layout> {
   private decide(): void {
     const { conventions } = this.syntax;
     const precedent = precedentOf(this.columns.values(), conventions, this.suspectsComma);
-    this.verdicts = new Map([...this.columns].map(([name, column]) => [name, verdictOn(column, conventions, precedent)]));
+    this.verdicts = new Map(
+      [...this.columns].map(([name, column]) => [name, verdictOn(column, conventions, precedent)]),
+    );
     this.plans = new Map([...this.leftOut].map((name) => [name, { judges: false }]));
     for (const [name, { reading, isOpen }] of this.verdicts) {
       const isUnjudged = reading.isDeclared && !this.columns.get(name)?.evidence.hasValue;
@@ -167,7 +169,8 @@ export class TextLoad<Layout> {
 
   private async store(batch: SourceBatch): Promise<void> {
     if (this.isOverturned) return;
-    for (const { name, type } of batch.columns) if (type.kind !== 'null') this.stored.set(name, keyOf(this.plans.get(name)));
+    for (const { name, type } of batch.columns)
+      if (type.kind !== 'null') this.stored.set(name, keyOf(this.plans.get(name)));
     await this.context.emit(batch);
   }
 }
