@@ -50,18 +50,10 @@ export class UmClient {
   private ended: QuoinError | undefined;
 
   constructor(settings: Settings) {
-    const workerData: UmStartup = { settings, cancelFlags: this.flags.buffer };
-    // This path also holds from `api/`, where the build puts this code.
-    this.worker = new Worker(new URL('../workers/um/main.js', import.meta.url), {
-      name: 'quoin UM',
-      workerData,
-      // The host's loaders and preloads would only slow our threads down, and some of its flags stop them from starting.
-      execArgv: [],
-      resourceLimits: { stackSizeMb: UM_STACK_MB },
-    });
+    this.worker = startUm({ settings, cancelFlags: this.flags.buffer });
     this.channel = new Channel(this.worker, (message) => this.handle(message));
-    this.worker.on('error', (error: Error) => this.lose(error.message, error));
-    this.worker.on('exit', (code) => this.lose(`exit code ${code}`));
+    this.worker.on('error', (error: Error) => this.lose(error));
+    this.worker.on('exit', (code) => this.lose(new Error(`exit code ${code}`)));
     this.worker.unref();
   }
 
@@ -155,13 +147,38 @@ export class UmClient {
     else call.reject(call.cancelReason ?? fromFailure(message.failure));
   }
 
-  private lose(reason: string, cause?: Error): void {
-    this.ended ??= new QuoinError(
-      'WORKER_LOST',
-      `The database's coordinator thread has died (${reason}), and its tables are gone. Open a new database.`,
-      { cause },
-    );
+  private lose(cause: Error): void {
+    this.ended ??= deathOf(cause);
     for (const call of this.pending.values()) call.reject(call.cancelReason ?? this.ended);
     this.pending.clear();
   }
+}
+
+function startUm(workerData: UmStartup): Worker {
+  try {
+    // This path also holds from `api/`, where the build puts this code.
+    return new Worker(new URL('../workers/um/main.js', import.meta.url), {
+      name: 'quoin UM',
+      workerData,
+      // The host's loaders and preloads would only slow our threads down, and some of its flags stop them from starting.
+      execArgv: [],
+      resourceLimits: { stackSizeMb: UM_STACK_MB },
+    });
+  } catch (cause) {
+    throw deathOf(cause as Error);
+  }
+}
+
+/** Says why the UM is gone, or never came up. */
+function deathOf(cause: NodeJS.ErrnoException): QuoinError {
+  const lost = (advice: string): QuoinError => new QuoinError('WORKER_LOST', advice, { cause });
+  if (/Cannot allocate Wasm memory/.test(cause.message)) {
+    const advice = 'Out of address space: Quoin reserves 20 GiB or more of it. Raise the limit (ulimit -v).';
+    return new QuoinError('OUT_OF_MEMORY', advice, { cause });
+  }
+  if (cause.code === 'ERR_ACCESS_DENIED') return lost('Quoin needs threads. Run Node with --allow-worker.');
+  if (cause.code === 'ERR_INVALID_URL' || cause.code?.endsWith('MODULE_NOT_FOUND')) {
+    return lost('Quoin cannot find the files of its threads. If you bundle your code, mark "quoin" as external.');
+  }
+  return lost(`The database's coordinator thread has died (${cause.message}), and its tables with it. Open a new one.`);
 }

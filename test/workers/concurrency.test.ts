@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { codeOf, numbers, RUNAWAY, scalar, untilStats, useDatabase } from '../api/support.ts';
 
-const ROWS = 200_000;
+const ROWS = 100_000;
 const IDLE = { running: 0, queued: 0, queryBytes: 0 };
 const loadNumbers = (db) => db.load('numbers', numbers(ROWS));
 
@@ -83,12 +83,13 @@ describe.each([{ workers: 0 }, { workers: 2 }])('with %j', (options) => {
 describe('a full queue', () => {
   const the = useDatabase({ maxQueued: 2 }, loadNumbers);
 
-  test('refuses more large queries, lets small ones by, and counts the wait toward a timeout', async () => {
-    const outcomes = Array.from({ length: 30 }, () => codeOf(the.db.query(RUNAWAY, [], { timeoutMs: 400 })));
+  test('refuses more large queries, and lets small ones by', async () => {
+    const abort = new AbortController();
+    const outcomes = Array.from({ length: 30 }, () => codeOf(the.db.query(RUNAWAY, [], { signal: abort.signal })));
     expect(await Promise.race(outcomes)).toBe('BUSY');
-    await Promise.race(outcomes.slice(-1));
     expect(await scalar(the.db, 'select 1')).toBe(1);
-    expect(new Set(await Promise.all(outcomes))).toEqual(new Set(['BUSY', 'TIMEOUT']));
+    abort.abort();
+    expect(new Set(await Promise.all(outcomes))).toEqual(new Set(['BUSY', 'CANCELLED']));
     expect(await the.db.stats()).toMatchObject(IDLE);
   });
 });

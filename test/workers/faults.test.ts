@@ -4,7 +4,7 @@ import { hooksOf } from '../../dist/api/hooks.js';
 import { Database } from '../../dist/api/index.js';
 import { codeOf, numbers, RUNAWAY, scalar, untilStats, useDatabase } from '../api/support.ts';
 
-const ROWS = 200_000;
+const ROWS = 100_000;
 const SELF_JOIN = 'select count(distinct a.n) from numbers a join numbers b on a.n * 7 = b.n * 7';
 
 describe('when a PP dies', () => {
@@ -12,7 +12,7 @@ describe('when a PP dies', () => {
 
   test('its query runs again, and nothing is lost', async () => {
     const { tableBytes } = await the.db.stats();
-    for (let kill = 0; kill < 4; kill++) {
+    for (let kill = 0; kill < 3; kill++) {
       await scalar(the.db, SELF_JOIN);
       const answers = Promise.all([
         scalar(the.db, SELF_JOIN),

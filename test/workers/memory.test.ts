@@ -76,6 +76,7 @@ test.runIf(process.platform === 'linux')('a cap on address space gives a clear e
     Database.open({ workers: 0 }).then((db) => db.query('select 1')).catch((error) => console.log(error.code, error.message));`;
   const printed = execFileSync('sh', ['-c', 'ulimit -v 8000000; exec "$0" -e "$1"', process.execPath, script], {
     encoding: 'utf8',
+    stdio: 'pipe',
   });
   expect(printed).toMatch(/^OUT_OF_MEMORY .*ulimit -v/);
 });

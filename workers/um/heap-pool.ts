@@ -37,7 +37,7 @@ export class HeapPool {
 
   /** Lends the heap whose pages are warmest. */
   borrow(): PooledHeap {
-    const pooled = this.idle.pop() ?? { id: this.heapCount++, heap: Heap.create(this.budget), idleSince: 0 };
+    const pooled = this.idle.pop() ?? this.create();
     this.makeRoom();
     return pooled;
   }
@@ -70,5 +70,15 @@ export class HeapPool {
     const freed = this.idle.filter(chosen);
     this.idle = this.idle.filter((pooled) => !freed.includes(pooled));
     for (const pooled of freed) this.discard(pooled);
+  }
+
+  private create(): PooledHeap {
+    try {
+      return { id: this.heapCount++, heap: Heap.create(this.budget), idleSince: 0 };
+    } catch (error) {
+      // Discarded heaps keep their address space until every thread has collected.
+      this.reclaimer.collectAnyGarbage();
+      throw error;
+    }
   }
 }

@@ -26,6 +26,10 @@ export class Reclaimer {
     if (this.garbageBytes >= WORTH_COLLECTING_BYTES && !this.collecting) void this.collect();
   }
 
+  collectAnyGarbage(): void {
+    if (this.garbageBytes > 0) this.noteGarbage(WORTH_COLLECTING_BYTES);
+  }
+
   private async collect(): Promise<void> {
     this.collecting = true;
     // Whoever dropped the memory still has it on the stack.
