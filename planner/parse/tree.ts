@@ -41,6 +41,7 @@ const SQL_NAMES: Readonly<Record<string, string>> = {
   A_ArrayExpr: 'An array outside ANY, ALL and unnest',
   A_Indirection: 'A subscript or field selection',
   AlterTableStmt: 'ALTER TABLE, other than RENAME,',
+  NamedArgExpr: 'A named argument, other than for make_interval,',
   RangeTableSample: 'TABLESAMPLE',
   RowExpr: 'A row value outside a comparison',
   SetToDefault: 'DEFAULT in this place',

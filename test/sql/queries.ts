@@ -17,11 +17,12 @@ export const QUERIES: Record<string, string[]> = {
     'select id, (dept, id) = (select 10, 2), (dept, id) < (select dept, 3 from dept where dept = 20) from emp',
     "select name like 'a_n', name not like '%y', name ilike 'ANN', name like 'a!%' escape '!', name ~ '^a', name !~* 'B', name similar to '(a|b)%' from emp",
     'select id > 2.5, pay = 80, pay > 100.499, score = 1.5, pay < score, id = pay, 0.1::real = 0.1, -id, +id from emp',
-    "select 2147483648, -2147483648, 1e3, 1.50, .5, 0x1F, 1_000, 12345678901234567890, 1e-3, 'a'\n'b'",
+    "select 2147483648, -2147483648, 1e3, 1.50, .5, 0x1F, 1_000, 12345678901234567890::text, 1e-3, 'a'\n'b'",
     "select '12'::int + '3', '1.25'::numeric * 2, 1.005::decimal(4,2), 2.5::int, pay::int, id::text, ok::int, int8(id), date(timestamp '2020-01-01 10:00') from emp",
     "select interval '90' day, interval '1' year, interval '14' month, interval '1.5' hour, interval '1 2:03' day to minute, interval '1-2' year to month, interval '2:03' minute to second",
     "select hired + 1, hired - date '2020-01-01', hired + interval '1' month, hired < timestamp '2020-02-01 01:00', hired - '2020-01-01' from emp",
     "select name || id, id || name, name || null, 'a' || 'b', name collate \"C\" < 'b' from emp",
+    'select make_interval(days => id, hours => 2), make_interval(1, secs => 1.5) from emp',
     "select now() > '2020-01-01', now() = current_timestamp, current_date = now()::date, localtimestamp::time = localtime",
   ],
   'column names': [

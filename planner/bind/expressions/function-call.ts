@@ -1,7 +1,7 @@
-import type { FuncCall, GroupingFunc, SQLValueFunction } from 'libpg-query';
+import type { FuncCall, GroupingFunc, Node, SQLValueFunction } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
 import type { Expr } from '../../logical/expr.ts';
-import { refuseRest, refuseUnless, unsupported } from '../../parse/tree.ts';
+import { nodeAs, refuseRest, refuseUnless, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
 import { castTo } from '../../types/coercion.ts';
 import { DATE, type SqlType, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../types/sql-type.ts';
@@ -68,12 +68,29 @@ function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
     return series.add(bindPlainArguments(name, body, argumentScope), scope);
   }
   if (name === 'unnest') throw unsupported('unnest outside FROM');
-  const args = bindPlainArguments(name, body, scope);
+  const args = bindPlainArguments(name, name === 'make_interval' ? placeIntervalParts(body) : body, scope);
   const clockType = args.length === 0 ? CLOCK_TYPES.get(name) : undefined;
   if (clockType) return statementStart(clockType, scope);
   if (args.length === 1 && isTypeName(name)) return castExplicitly(args[0], { name, modifiers: [] });
   if (args.length === 1 && name === 'age') args.unshift(castTo(statementStart(DATE, scope), TIMESTAMP));
   return callFunction(context, name, args);
+}
+
+const INTERVAL_PARTS: readonly string[] = ['years', 'months', 'weeks', 'days', 'hours', 'mins', 'secs'];
+
+/** `make_interval(days => 3)`: the one function whose arguments go by name. Those left out are 0. */
+function placeIntervalParts(body: CallBody): CallBody {
+  const placed: (Node | undefined)[] = [];
+  for (const [position, node] of (body.args ?? []).entries()) {
+    const { name, arg = node, argnumber: _unresolved, ...rest } = nodeAs(node, 'NamedArgExpr') ?? {};
+    refuseRest(rest);
+    const place = name === undefined ? position : INTERVAL_PARTS.indexOf(name);
+    if (place < 0)
+      throw new QuoinError('NAME', `make_interval has no argument "${name}". It has ${INTERVAL_PARTS.join(', ')}.`);
+    if (placed[place]) throw new QuoinError('SYNTAX', `make_interval is given "${INTERVAL_PARTS[place]}" twice.`);
+    placed[place] = arg;
+  }
+  return { ...body, args: Array.from(placed, (node) => node ?? { A_Const: { ival: {} } }) };
 }
 
 /** The functions that SQL writes without parentheses, such as CURRENT_DATE. */
