@@ -5,14 +5,28 @@ import { parseValue } from '../../planner/types/parse-value.ts';
 import { isExactNumber, isFloat, isInteger, type SqlType, scaleOf, typeName } from '../../planner/types/sql-type.ts';
 import { MICROS_PER_DAY, rangeOfType, type Value } from '../../planner/types/value.ts';
 import { outOfRangeMessage, quoteText, withinType } from '../../planner/types/value-errors.ts';
-import { asForm, boolDatum, floatDatum, formOf, intDatum } from '../values/datum.ts';
-import { always, bytesOf, floatOf, guarded, HOSTED, harmless, hosted, hostOf, intOf, orHost } from './define.ts';
+import { asForm, boolDatum, type Form, floatDatum, formOf, intDatum } from '../values/datum.ts';
+import { load } from '../wasm/memory.ts';
+import {
+  always,
+  bytesOf,
+  datumVariable,
+  floatOf,
+  guarded,
+  HOSTED,
+  harmless,
+  hosted,
+  hostOf,
+  intOf,
+  orHost,
+} from './define.ts';
 import type { HostFunction, Implementation } from './definition.ts';
 import { argument, byFormula, constant, floorRemainder, inlineFormula, remainder, shifted, within } from './formula.ts';
 import { IDENTITY } from './numbers/arithmetic.ts';
 import { doubleToDecimal, floatToDecimal } from './numbers/float-to-decimal.ts';
 import { checkOverflow, checkUnderflow, exactToDouble, roundedTo } from './numbers/floats.ts';
 import { textReader } from './text/read.ts';
+import { codeOf } from './text/utf8.ts';
 import { textWriter } from './text/write.ts';
 import { inlineInterval, intervalArgument, type Moment, momentArgument } from './time/parts.ts';
 
@@ -25,7 +39,7 @@ export function castImplementation(from: SqlType, to: SqlType): Implementation {
   if (from.kind === to.kind) return IDENTITY;
   if (to.kind === 'text') return toText(from);
   if (from.kind === 'text') return fromText(to, (text) => parseValue(text, to));
-  if (from.kind === 'jsonb') return fromText(to, (json) => jsonScalar(json, to));
+  if (from.kind === 'jsonb') return fromJson(to);
   if (isFloat(from)) return fromFloat(from, to);
   if (isFloat(to)) return exactToFloat(to);
   if (to.kind === 'boolean') return always(harmless((_, [value]) => boolDatum(intOf(value).ne(0))));
@@ -45,17 +59,38 @@ function toText(from: SqlType): Implementation {
   };
 }
 
+const widestFormOf = (type: SqlType): Form => formOf({ type, range: rangeOfType(type) });
+
 function fromText(to: SqlType, parse: (text: string) => Value): Implementation {
   const read = textReader(to);
   if (!read) return hosted(parse);
-  const form = formOf({ type: to, range: rangeOfType(to) });
+  const form = widestFormOf(to);
   return always(
     guarded((emitter, args) => orHost(emitter, args, form, (giveUp) => read(emitter.f, bytesOf(args[0]), giveUp))),
     hostOf(parse),
   );
 }
 
+/** The one cast that makes a NULL: from JSON's null. */
+function fromJson(to: SqlType): Implementation {
+  const plain = fromText(to, (json) => jsonScalar(json, to));
+  return {
+    ...plain,
+    specialize: (domains) => {
+      const code = plain.specialize(domains, to);
+      if (code.kind === 'hosted') return code;
+      return guarded((emitter, args) => {
+        const isNull = emitter.f.let(load.u8(bytesOf(args[0]).address).eq(codeOf('n')));
+        const [result, assign] = datumVariable(emitter.f, widestFormOf(to));
+        emitter.f.if(isNull.isZero(), () => assign(code.emit(emitter, args)));
+        return { ...result, isNull };
+      });
+    },
+  };
+}
+
 function jsonScalar(json: string, to: SqlType): Value {
+  if (json === 'null') return null;
   const number = to.kind === 'boolean' ? undefined : readExactNumber(json);
   if (number && isExactNumber(to)) return withinType(rescale(number.unscaled, number.scale, scaleOf(to)), to, json);
   if (number || (to.kind === 'boolean' && (json === 'true' || json === 'false'))) return parseValue(json, to);

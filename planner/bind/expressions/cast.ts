@@ -1,25 +1,20 @@
 import type { CollateClause, TypeCast } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
-import { compare, type Expr, literal } from '../../logical/expr.ts';
+import { type Expr, literal } from '../../logical/expr.ts';
 import { refuseRest, unsupported } from '../../parse/tree.ts';
 import { builtInName, readTypeName, resolveType, type WrittenType } from '../../parse/type-name.ts';
 import { canCast } from '../../types/casts.ts';
 import { castsOnAssignment, castTo, castToDecimal } from '../../types/coercion.ts';
 import { parseInterval } from '../../types/parse-interval.ts';
-import { INTERVAL, isBytes, JSONB, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
+import { INTERVAL, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
 import { isUntyped } from '../../types/untyped.ts';
 import type { Interval } from '../../types/value.ts';
 import type { Scope } from '../scope.ts';
-import { choose } from './conditional.ts';
 import { bindExpr } from './expression.ts';
 
 export function bindCast({ arg, typeName: written, ...rest }: TypeCast, scope: Scope): Expr {
   refuseRest(rest);
-  const expr = bindExpr(arg, scope);
-  const cast = castExplicitly(expr, readTypeName(written));
-  if (expr.type.kind !== 'jsonb' || isBytes(cast.type)) return cast;
-  // As a number or a boolean, JSON's null is NULL. A cast itself never makes one.
-  return choose(compare('=', bindExpr(arg, scope), literal('null', JSONB)), literal(null, cast.type), cast);
+  return castExplicitly(bindExpr(arg, scope), readTypeName(written));
 }
 
 export function castExplicitly(expr: Expr, written: WrittenType): Expr {
