@@ -1,4 +1,5 @@
 import { program } from 'commander';
+import { Database } from '../../dist/api/index.js';
 import { runSlt, sltFiles } from './slt.ts';
 
 program
@@ -10,9 +11,11 @@ program
   .parse();
 
 const { every, ...options } = program.opts();
+const db = await Database.open(options);
 for (const file of program.args.length > 0 ? program.args : sltFiles()) {
-  const { passed, excused, failures } = await runSlt(file, every, options);
+  const { passed, excused, failures } = await runSlt(db, file, every);
   for (const failure of failures.slice(0, 5)) console.log(`${failure}\n`);
   console.log(`${file}: ${passed} passed, ${failures.length} failed, ${excused} failed by PostgreSQL too`);
   if (failures.length > 0) process.exitCode = 1;
 }
+await db.close();

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync } from 'node:fs';
-import { Database } from '../../dist/api/index.js';
+import type { Database } from '../../dist/api/index.js';
 import { Postgres } from '../support/postgres.ts';
 import { SUITES } from './suites.ts';
 
@@ -61,14 +61,14 @@ function passes({ types = '', sort, expected }: SltRecord, rows: readonly unknow
 }
 
 /** Runs every statement of a file and one query in `every`. PostgreSQL starts only when Quoin fails a record. */
-export async function runSlt(file: string, every: number, options: object = {}): Promise<SltOutcome> {
+export async function runSlt(database: Database, file: string, every: number): Promise<SltOutcome> {
   const outcome: SltOutcome = { passed: 0, excused: 0, failures: [] };
   const records = readRecords(file);
   const setup = records
     .filter(({ types }) => !types)
     .map(({ sql }) => sql)
     .join(';\n');
-  const db = await Database.open(options);
+  const db = await database.scope();
   let judge: Postgres | undefined;
   try {
     await db.query(setup);

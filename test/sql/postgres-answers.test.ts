@@ -1,5 +1,5 @@
 import { afterAll, describe, expect, test } from 'vitest';
-import { Database } from '../../dist/api/index.js';
+import type { Database } from '../../dist/api/index.js';
 import { useDatabase } from '../api/support.ts';
 import { Postgres, rowDifference } from '../support/postgres.ts';
 import { SETUP } from './fixture.ts';
@@ -10,6 +10,7 @@ const shared = useDatabase({}, async (db) => {
   postgres = await Postgres.open();
   await Promise.all([postgres.run(SETUP), db.query(SETUP)]);
 });
+const empty = useDatabase({ workers: 0 });
 afterAll(() => postgres?.close());
 
 function endsInOrderBy(sql: string): boolean {
@@ -30,7 +31,7 @@ describe.each(Object.entries(QUERIES))('%s', (_topic, queries) => {
 });
 
 test.each(WRITES)('%s', async (write, check) => {
-  const db = await Database.open({ workers: 0 });
+  const db = await empty.db.scope();
   await postgres.run('begin');
   try {
     await db.query(SETUP);
