@@ -145,6 +145,8 @@ export class PipelineBuilder {
 
   /** Adds a stage that drops rows from the lanes. */
   addSelection(label: string, generate: (k: Kernel, count: I32, resuming: I32) => I32, options?: StageOptions): void {
+    // Optional filters change places as they run, so even the first may be given another's selection.
+    if (options?.optional && this.isWhole) this.selection = 'maybe rows';
     this.addStage(label, generate, options);
     this.selection = options?.optional && this.selection !== 'rows' ? 'maybe rows' : 'rows';
   }

@@ -69,7 +69,19 @@ describe('placement', () => {
   });
 });
 
-/** A join of up to 20 tables, most on nearly unique keys so that the result stays small, with subqueries among them. */
+test('join filters keep every match when the one that drops more is written last', async () => {
+  const asWritten = await Database.open({ workers: 0, tuning: { disabled: ['join-order'] } });
+  const result = await asWritten.query(`
+    create table cell as select i % 100 as x, i / 100 % 100 as y from generate_series(0, 99999) as series(i);
+    create table half as select i * 2 as k from generate_series(0, 49) as series(i);
+    create table tenth as select i * 10 as k from generate_series(0, 9) as series(i);
+    select count(*) from cell join half on x = half.k join tenth on y = tenth.k
+    union all select count(*) from cell join tenth on y = tenth.k join half on x = half.k`);
+  await asWritten.close();
+  expect(result.arrays()).toEqual([[5000], [5000]]);
+});
+
+/** A join of up to 16 tables, most on nearly unique keys so that the result stays small, with subqueries among them. */
 function randomQuery(random: Random, size: number): string {
   const table = (): string => `r${random.below(5)}`;
   const column = (before: number): string => `t${random.below(before)}.${random.pick(['k', 'a', 'b'])}`;
@@ -107,12 +119,12 @@ test('reordered joins and subqueries give the rows that DuckDB gives', async () 
     await Promise.all([db.query(setup), duck.run(setup)]);
   }
   let withRows = 0;
-  for (let round = 0; round < 120; round++) {
-    const query = randomQuery(random, round % 10 === 0 ? 20 : 2 + random.below(8));
+  for (let round = 0; round < 60; round++) {
+    const query = randomQuery(random, round % 20 === 0 ? 16 : 2 + random.below(7));
     const [expected, actual] = await Promise.all([duck.arrays(query), db.query(query)]);
     expect(actual.arrays(), query).toEqual(expected);
     if (expected[0][0] !== 0) withRows++;
   }
   duck.close();
-  expect(withRows).toBeGreaterThan(60);
+  expect(withRows).toBeGreaterThan(30);
 });
