@@ -63,7 +63,11 @@ export function placeJoinFilters(root: Operator): Map<Scan, readonly JoinFilter[
 function offersToLarge(join: HashJoin, offered: readonly JoinFilter[]): JoinFilter[] {
   const inherited = across(join, offered, 'large');
   const dropsUnmatched = !['left', 'full', 'anti', 'mark'].includes(join.type);
-  return dropsUnmatched ? [...ownFilter(join, 'large'), ...inherited] : inherited;
+  if (!dropsUnmatched) return inherited;
+  // A filter on one of several keys is quicker than the join's own, and can reach a scan that lacks the others.
+  const partial =
+    join.keys.length > 1 ? rekeyed(filtersPassedBy(join.small), (key) => partnerOf(join, key, 'large')) : [];
+  return [...partial, ...ownFilter(join, 'large'), ...inherited];
 }
 
 function offersToSmall(join: HashJoin, offered: readonly JoinFilter[]): JoinFilter[] {

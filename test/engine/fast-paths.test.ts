@@ -1,0 +1,161 @@
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import type { PlanNode } from '../../dist/api/index.js';
+import { Twins } from './twins.ts';
+
+// Each fast path where it applies, and just past where it does. `kernelsOf` also checks the rows against DuckDB's.
+
+let twins: Twins;
+beforeAll(async () => {
+  twins = await Twins.open({ workers: 2 });
+  await twins.table(
+    'big',
+    200_000,
+    `i as id, i / 4 as run, (i * 7919) % 1000 as dial, 'c' || (i % 256)::text as coded, 'c' || (i % 257)::text as wider,
+     'row ' || (i * 7919)::text || ' é' as note, case when i % 9 = 0 then 'NaN' else (i % 50)::text end::double precision as ratio`,
+  );
+});
+afterAll(() => twins.close());
+
+async function scannedRows(sql: string): Promise<number | undefined> {
+  await twins.expectSame(sql);
+  const scans = (node: PlanNode): PlanNode[] => (node.table === 'big' ? [node] : node.children.flatMap(scans));
+  return scans((await twins.db.explain(sql, [], { analyze: true })).root)[0].actualRows;
+}
+
+describe('dense joins', () => {
+  const join = 'select count(*), sum(probe.id * keys.id) from probe join keys on probe.key = keys.key';
+  const withSpan = async (span: number): Promise<string[]> => {
+    await twins.table('keys', 10, `i as id, case when i = 9 then ${span - 6} else i - 5 end as key`);
+    await twins.table('probe', 40, `i as id, case when i > 35 then ${span - 43} + i else i - 8 end as key`);
+    return twins.kernelsOf(join);
+  };
+
+  it('index keys in a narrow range by a bitmap', async () => expect(await withSpan(2 ** 18)).toContain('setBits'));
+  it('hash them when the range is one too wide', async () => expect(await withSpan(2 ** 18 + 1)).not.toContain('setBits'));
+
+  it('are not fooled by keys that wrap around, or agree in their low 64 bits', async () => {
+    await twins.table('keys', 10, 'i as id, 9223372036854775807 - i as key');
+    await twins.table('probe', 40, 'i as id, case when i < 20 then -9223372036854775807 + i - 1 else 9223372036854775807 - i + 20 end as key');
+    expect(await twins.kernelsOf(join)).toContain('setBits');
+    await twins.table('keys', 10, 'i as id, i::decimal(30, 0) as key');
+    await twins.table('probe', 40, 'i as id, (i % 2 * 18446744073709551616 + i / 2)::decimal(30, 0) as key');
+    expect(await twins.kernelsOf(join)).toContain('setBits');
+  });
+});
+
+describe('join filters', () => {
+  beforeAll(() => twins.table('few', 5, 'i * 3 + 70000 as key, i as dial'));
+
+  it('cut the scan of the large side, and skip its batches', async () => {
+    const sql = 'select count(*) from big join few on id = key';
+    expect(await twins.kernelsOf(sql)).toContain('joinFilter');
+    expect(await scannedRows(sql)).toBe(65_536);
+  });
+
+  it('leave a side whose unmatched rows are kept', async () => {
+    expect(await twins.kernelsOf('select count(*), count(key) from big left join few on id = key')).not.toContain('joinFilter');
+    expect(await twins.kernelsOf('select count(*) from big where not exists (select 1 from few where id = key)')).not.toContain('joinFilter');
+  });
+
+  it('go under a group key, but not under a limit', async () => {
+    const grouped = 'select sum(n) from (select dial, count(*) as n from big group by dial) as g join few using (dial)';
+    expect(await twins.kernelsOf(grouped)).toContain('joinFilter');
+    const limited = 'select count(*) from (select dial from big order by id limit 5000) as top join few using (dial)';
+    expect(await twins.kernelsOf(limited)).not.toContain('joinFilter');
+  });
+});
+
+describe('zone maps', () => {
+  it('skip the batches that a range rules out', async () =>
+    expect(await scannedRows('select count(*) from big where id < 65536')).toBe(65_536));
+  it('keep a batch that it touches by one value', async () =>
+    expect(await scannedRows('select count(*) from big where id <= 65536')).toBe(131_072));
+});
+
+describe('SIMD filters', () => {
+  it.each([
+    'dial between 10 and 20',
+    'dial < 40000 and dial > -40000 and dial >= 999',
+    'dial > 32767 or dial < 3',
+    'dial in (1, 65537, 500)',
+    'id <> run',
+    "coded like 'c25%' or coded = 'c0'",
+    'ratio > 47',
+    'ratio <= 2 or ratio = 7',
+    'ratio <> 7',
+  ])('test %s', async (predicate) =>
+    expect(await twins.kernelsOf(`select count(*), sum(id) from big where ${predicate}`)).toContain('simdFilter'),
+  );
+
+  it.each(["wider like 'c25%'", 'dial < run', "ratio >= 'NaN'::double precision"])('leave %s', async (predicate) =>
+    expect(await twins.kernelsOf(`select count(*), sum(id) from big where ${predicate}`)).not.toContain('simdFilter'),
+  );
+});
+
+describe('a search of the whole text buffer', () => {
+  it.each(["like '%791%'", "not like '%123%9 é%'", "like '%érow%'"])('serves %s', async (test) =>
+    expect(await twins.kernelsOf(`select count(*), sum(id) from big where note ${test}`)).toContain('bufferSearch'),
+  );
+  it('is not worth it for two bytes', async () =>
+    expect(await twins.kernelsOf("select count(*) from big where note like '%79%'")).not.toContain('bufferSearch'));
+});
+
+describe('sparse fetching', () => {
+  it.each([1, 20, 45, 200])('reads the right values when %d rows in 1,000 are left', (dial) =>
+    twins.expectSame(`select sum(id), min(note), max(note), max(wider), min(coded), min(ratio) from big where dial < ${dial}`),
+  );
+});
+
+describe('dictionary memos', () => {
+  it('raise no error for an entry that no live row has', async () => {
+    await twins.table('digits', 3000, "i as id, case when i % 3 = 0 then 'none' else (i % 3)::text end as digit");
+    await twins.expectSame('select sum(digit::integer) from digits where id % 3 <> 0');
+    await expect(twins.db.query('select sum(digit::integer) from digits')).rejects.toMatchObject({ code: 'DATA' });
+  });
+});
+
+describe('direct aggregation', () => {
+  const indexes = async (span: number): Promise<boolean> => {
+    await twins.table('spread', 100, `case when i = 50 then ${span - 501} else i % 7 - 500 end as key`);
+    await twins.expectSame('select key, count(*) from spread group by key');
+    const { root } = await twins.db.explain('select key from spread group by key', [], { analyze: true });
+    expect(root.actualRows).toBe(8);
+    return (await twins.kernelsOf('select key, count(*) from spread group by key')).includes('mergeGroups');
+  };
+  it('indexes a small domain', async () => expect(await indexes(1024)).toBe(true));
+  it('hashes one that is one too wide', async () => expect(await indexes(1025)).toBe(false));
+});
+
+describe('sums', () => {
+  it.each([
+    ['fit 64 bits', '70368744177663 - i'],
+    ['just do not', '92233720368547 + i % 2 * 9223279803134407260'],
+    ['wrap both ways', 'case when i < 50000 then 9223372036854775807 else -9223372036854775807 end + 0 * i'],
+    ['are of 128-bit values', '(i % 3 - 1)::decimal(38, 0) * 999999999999999999999999999999999 + i'],
+  ])('are exact when they %s', async (_, value) => {
+    await twins.table('amounts', 100_001, `i % 2 as side, ${value} as amount`);
+    await twins.expectSame('select sum(amount)::text from amounts');
+    await twins.expectSame('select side, sum(amount)::text from amounts group by side');
+  });
+});
+
+describe('run aggregation', () => {
+  const sql = 'select count(*), sum(n * run), max(last) from (select run, count(*) as n, max(note) as last from runs where id % 5 > 0 group by run) as g';
+
+  it('serves a sorted key, until an append unsorts it', async () => {
+    await twins.table('runs', 70_000, "i as id, i / 7 * 1000 as run, 'n' || i::text as note");
+    expect(await twins.kernelsOf(sql)).toContain('aggregateRuns');
+    await twins.run("insert into runs values (1, 3000, 'z')");
+    expect(await twins.kernelsOf(sql)).not.toContain('aggregateRuns');
+  });
+});
+
+describe('top-N', () => {
+  it.each(['dial desc, id', 'id desc', 'note, id', 'ratio desc, dial, id'])('finds the first by %s', async (order) =>
+    expect(await twins.kernelsOf(`select id from big order by ${order} limit 7 offset 3`)).toContain('topN'),
+  );
+  it('sorts everything for one row more than it holds', async () => {
+    expect(await twins.kernelsOf('select id from big order by dial, id limit 1 offset 99999')).toContain('topN');
+    expect(await twins.kernelsOf('select id from big order by dial, id limit 1 offset 100000')).not.toContain('topN');
+  });
+});
