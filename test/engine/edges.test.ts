@@ -55,7 +55,8 @@ describe('kernels give the same rows as DuckDB', () => {
 
   it('at the edges of batches', () => expectSameAtSizes([65_535, 65_536, 65_537], { workers: 2 }));
 
-  it('with every fast path off', () => expectSameAtSizes([40_000], { workers: 2, tuning: { disabled: [...FAST_PATHS] } }));
+  it('with every fast path off', () =>
+    expectSameAtSizes([40_000], { workers: 2, tuning: { disabled: [...FAST_PATHS] } }));
 
   it('in passes over shares of the hash range', () =>
     expectSameAtSizes([0, 5000], { workers: 2, tuning: { shares: 3 } }));

@@ -31,11 +31,16 @@ describe('dense joins', () => {
   };
 
   it('index keys in a narrow range by a bitmap', async () => expect(await withSpan(2 ** 18)).toContain('setBits'));
-  it('hash them when the range is one too wide', async () => expect(await withSpan(2 ** 18 + 1)).not.toContain('setBits'));
+  it('hash them when the range is one too wide', async () =>
+    expect(await withSpan(2 ** 18 + 1)).not.toContain('setBits'));
 
   it('are not fooled by keys that wrap around, or agree in their low 64 bits', async () => {
     await twins.table('keys', 10, 'i as id, 9223372036854775807 - i as key');
-    await twins.table('probe', 40, 'i as id, case when i < 20 then -9223372036854775807 + i - 1 else 9223372036854775807 - i + 20 end as key');
+    await twins.table(
+      'probe',
+      40,
+      'i as id, case when i < 20 then -9223372036854775807 + i - 1 else 9223372036854775807 - i + 20 end as key',
+    );
     expect(await twins.kernelsOf(join)).toContain('setBits');
     await twins.table('keys', 10, 'i as id, i::decimal(30, 0) as key');
     await twins.table('probe', 40, 'i as id, (i % 2 * 18446744073709551616 + i / 2)::decimal(30, 0) as key');
@@ -53,8 +58,12 @@ describe('join filters', () => {
   });
 
   it('leave a side whose unmatched rows are kept', async () => {
-    expect(await twins.kernelsOf('select count(*), count(key) from big left join few on id = key')).not.toContain('joinFilter');
-    expect(await twins.kernelsOf('select count(*) from big where not exists (select 1 from few where id = key)')).not.toContain('joinFilter');
+    expect(await twins.kernelsOf('select count(*), count(key) from big left join few on id = key')).not.toContain(
+      'joinFilter',
+    );
+    expect(
+      await twins.kernelsOf('select count(*) from big where not exists (select 1 from few where id = key)'),
+    ).not.toContain('joinFilter');
   });
 
   it('go under a group key, but not under a limit', async () => {
@@ -102,7 +111,9 @@ describe('a search of the whole text buffer', () => {
 
 describe('sparse fetching', () => {
   it.each([1, 20, 45, 200])('reads the right values when %d rows in 1,000 are left', (dial) =>
-    twins.expectSame(`select sum(id), min(note), max(note), max(wider), min(coded), min(ratio) from big where dial < ${dial}`),
+    twins.expectSame(
+      `select sum(id), min(note), max(note), max(wider), min(coded), min(ratio) from big where dial < ${dial}`,
+    ),
   );
 });
 
@@ -140,7 +151,8 @@ describe('sums', () => {
 });
 
 describe('run aggregation', () => {
-  const sql = 'select count(*), sum(n * run), max(last) from (select run, count(*) as n, max(note) as last from runs where id % 5 > 0 group by run) as g';
+  const sql =
+    'select count(*), sum(n * run), max(last) from (select run, count(*) as n, max(note) as last from runs where id % 5 > 0 group by run) as g';
 
   it('serves a sorted key, until an append unsorts it', async () => {
     await twins.table('runs', 70_000, "i as id, i / 7 * 1000 as run, 'n' || i::text as note");

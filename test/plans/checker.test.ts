@@ -39,7 +39,9 @@ describe('the plan checker rejects', () => {
   });
 
   it('a hash map that lacks a column', () => {
-    expect(checking(planOf('select id, label from large join small on ref = key'), { smallColumns: [] })).toThrow(/label/);
+    expect(checking(planOf('select id, label from large join small on ref = key'), { smallColumns: [] })).toThrow(
+      /label/,
+    );
   });
 
   it('a fragment that runs before its input', () => {

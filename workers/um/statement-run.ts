@@ -8,6 +8,7 @@ import { PlanContext } from '../../planner/context.ts';
 import type { QuoinError } from '../../planner/errors.ts';
 import type { Query } from '../../planner/logical/plan.ts';
 import type { ParsedStatement } from '../../planner/parse/parse.ts';
+import { checkPlan } from '../../planner/physical/check.ts';
 import { planQuery, type QueryPlan } from '../../planner/plan-query.ts';
 import type { BoundStatement } from '../../planner/statement.ts';
 import type { Parameter } from '../../planner/types/parameter.ts';
@@ -28,6 +29,9 @@ const MAX_SHARES = 256;
 const MAX_LOST_WORKERS = 5;
 /** A job at the UM counts as bulk work from this many morsels. */
 const BULK_MORSELS = 16;
+
+/** The tests set it, so that every plan that they run is verified. */
+const CHECKS_PLANS = process.env.QUOIN_CHECK_PLANS === '1';
 
 export interface Observers {
   readonly progress?: ProgressMeter;
@@ -84,7 +88,9 @@ export class StatementRun {
 
   plan(query: Query, explained: boolean): QueryPlan {
     const { joinMode } = this.services.settings;
-    return planQuery(query, this.context, { joinMode, shares: this.shares, explained });
+    const plan = planQuery(query, this.context, { joinMode, shares: this.shares, explained });
+    if (CHECKS_PLANS) checkPlan(plan);
+    return plan;
   }
 
   async execute(query: Query, sink: RowSink, observers: Observers): Promise<Executed> {
