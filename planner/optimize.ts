@@ -72,9 +72,9 @@ export function optimize(query: Query, context: PlanContext, estimator: Estimato
   // A predicate that has moved into a branch may have met a constant there.
   if (has('unionAll')) fold();
   if (isOn('propagate-empty')) onEachTree(propagateEmpty);
-  if (has('aggregate')) onEachTreeWithCensus((tree) => splitDistinctAggregates(tree, context));
   if (isOn('share-subquery-joins') && has('lookup'))
     onEachTreeWithCensus((tree) => shareSubqueryJoins(tree, estimator, context));
+  if (has('aggregate')) onEachTreeWithCensus((tree) => splitDistinctAggregates(tree, context));
   if (isOn('prune-unused')) plan = pruneUnused(plan, query.outputs);
   if (has('shared')) plan = inlineShared(plan, context);
 

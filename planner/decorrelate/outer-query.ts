@@ -8,6 +8,7 @@ import { expressionsOf, inputsOf, outputIdsOf } from '../logical/traverse.ts';
 import { BOOLEAN, isFloat, TEXT } from '../types/sql-type.ts';
 import { type Detached, pullUpCorrelation } from './pull-up-correlation.ts';
 import { Domain } from './push-down-domain.ts';
+import { computesRiskyValues } from './wanted-rows.ts';
 
 /** The rows that a subquery is evaluated for. Its plan grows by a join for each subquery that is answered. */
 export class OuterQuery {
@@ -46,7 +47,8 @@ export class OuterQuery {
 
   /** Takes this plan's columns out of `inner`, and into predicates that pick each row's share of it. */
   detach(inner: LogicalPlan): Detached {
-    const detached = pullUpCorrelation(inner, this.context);
+    // The domain costs more, but keeps the subquery to the keys that are wanted.
+    const detached = !computesRiskyValues(inner) && pullUpCorrelation(inner, this.context);
     if (detached) return detached;
 
     const read = [...outerColumnsOf(inner).values()].filter(({ id }) => outputIdsOf(this.plan).has(id));

@@ -1,30 +1,25 @@
 /** Takes the subqueries out of an expression: each is joined to the outer query, and leaves the columns of its answer. */
 
 import { caseOf } from '../logical/construct.ts';
-import { copyPlan } from '../logical/copy.ts';
 import {
-  type Column,
-  type ColumnId,
   columnsIn,
   containsExpr,
   type Expr,
   FALSE,
   isNull,
   isVolatile,
-  literal,
   mapArgs,
   not,
   type Subquery,
-  substitute,
   TRUE,
 } from '../logical/expr.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
-import { canFail } from '../logical/properties.ts';
-import { expressionsOf, inputsOf, outputIdsOf } from '../logical/traverse.ts';
+import { outputIdsOf } from '../logical/traverse.ts';
 import { BOOLEAN } from '../types/sql-type.ts';
 import type { OuterQuery } from './outer-query.ts';
 import { answerAny, type Use } from './quantified-subquery.ts';
-import { answerScalar, type Selection } from './scalar-subquery.ts';
+import { answerScalar } from './scalar-subquery.ts';
+import { hideUnreachedRows } from './wanted-rows.ts';
 
 export function hasSubquery(expr: Expr): boolean {
   return containsExpr(expr, (part) => part.kind === 'subquery');
@@ -92,25 +87,4 @@ function settleOperands(outer: OuterQuery, expr: Expr, inner: LogicalPlan, exits
   }
   const replaced = replace(outer, expr, 'value', exits);
   return isVolatile(replaced) ? outer.compute(replaced) : replaced;
-}
-
-/**
- * A join runs for every outer row, even one whose CASE never reaches the subquery. So that it cannot fail on such a
- * row's values, as in `case when b <> 0 then (select … where x = a / b) end`, it is shown NULLs instead.
- */
-function hideUnreachedRows(outer: OuterQuery, { plan, expr }: Selection, exits: readonly Expr[]): Selection {
-  if (exits.length === 0 || exits.some(isVolatile)) return { plan, expr };
-  const masks = new Map<ColumnId, Column>();
-  for (const column of columnsIn([expr, ...allExpressionsOf(plan)].filter(canFail)).values()) {
-    if (!outputIdsOf(outer.plan).has(column.id)) continue;
-    const hidden = literal(null, column.type);
-    masks.set(column.id, outer.compute(caseOf(column.type, [...exits.flatMap((exit) => [exit, hidden]), column])));
-  }
-  if (masks.size === 0) return { plan, expr };
-  const copy = copyPlan(plan, outer.context, masks);
-  return { plan: copy.plan, expr: substitute(expr, copy.columns) };
-}
-
-function allExpressionsOf(plan: LogicalPlan): Expr[] {
-  return [...expressionsOf(plan), ...inputsOf(plan).flatMap(allExpressionsOf)];
 }
