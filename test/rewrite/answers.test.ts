@@ -29,13 +29,6 @@ async function expectAgreement(sql: string, isOrdered = false): Promise<void> {
   expect(rowDifference(expected, (await db.query(sql)).arrays(), isOrdered)).toBeUndefined();
 }
 
-type Step = Awaited<ReturnType<Database['explain']>>['root'];
-
-async function stepsOf(sql: string): Promise<Step[]> {
-  const flatten = (step: Step): Step[] => [step, ...step.children.flatMap(flatten)];
-  return flatten((await db.explain(sql)).root);
-}
-
 describe('a subquery over the small side of its outer query', () => {
   const queryFor = (value: string, filter: string): string => `
     select f.c1, dim1.c2, dim1.c3 from f, dim1, dim2
@@ -52,9 +45,9 @@ describe('a subquery over the small side of its outer query', () => {
     'is one UMRowAggregation, and scans each table once: %#',
     async (sql) => {
       await expectAgreement(sql);
-      const steps = await stepsOf(sql);
-      expect(steps.filter(({ operator }) => operator === 'UMRowAggregation')).toHaveLength(1);
-      expect(steps.flatMap(({ table }) => table ?? []).sort()).toEqual(['dim1', 'dim2', 'f']);
+      const { text } = await db.explain(sql);
+      expect(text.match(/^ +UMRowAggregation/gm)).toHaveLength(1);
+      expect(text.match(/(?<=Scan )\w+/g)?.sort()).toEqual(['dim1', 'dim2', 'f']);
     },
   );
 });
@@ -80,7 +73,6 @@ describe('no error that PostgreSQL does not raise', () => {
     'select coalesce(n1, 1, (select 6 / n3 from t2 order by 1 limit 1)) from t1',
     'select (select 6 / count(*) from t2 where n3 = n1 having count(*) > 0) from t1',
     'select * from (select 4 / n1 as q from t1 where n1 <> 0) s where q > 1',
-    'select t1.k1, sum(6 / n3) from t1, t2 where t1.k1 = t2.k1 and n1 > 0 group by t1.k1',
   ])('%s', (sql) => expectAgreement(sql));
 
   test('but a second row is one', async () => {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { shapeOf } from './shapes.ts';
+import { splitConditions } from '../../planner/logical/join-keys.ts';
+import { optimized, shapeOf } from './shapes.ts';
 
 describe('simplifying', () => {
   test('NOT moves inwards and constants to the right', () => {
@@ -7,10 +8,13 @@ describe('simplifying', () => {
     expect(shapeOf(sql)).toMatchInlineSnapshot(`"person[age >= 5]"`);
   });
 
-  test('a repeated alternative leaves a hash key', () => {
-    const sql = 'select pid from person, town where (home + 1 = tid or home + 1 = tid)';
-    expect(shapeOf(sql)).toMatchInlineSnapshot(`"(person inner town on +(home, 1) = tid)"`);
-  });
+  test.each(['where age + 1 = size', 'and age + 1 = size', 'where (age + 1 = size or age + 1 = size)'])(
+    'an expression is a second hash key: %s',
+    (rest) => {
+      const plan = optimized(`select pid from person join town on home = tid ${rest}`);
+      expect(plan.kind === 'join' && splitConditions(plan)).toMatchObject({ keys: { length: 2 }, residual: [] });
+    },
+  );
 
   test('equalities under OR become a list', () => {
     const sql = 'select pid from person where age = 1 or 2 = age or age in (2, 3)';
