@@ -1,6 +1,7 @@
 import type { Signature } from '../../planner/catalog.ts';
 import type { SqlType } from '../../planner/types/sql-type.ts';
 import type { Kernel } from '../kernels/kernel.ts';
+import type { Region } from '../kernels/program.ts';
 import type { Datum } from '../values/datum.ts';
 import type { Cell, Shape } from '../values/shape.ts';
 import type { F64, I64 } from '../wasm/scalars.ts';
@@ -32,6 +33,8 @@ export interface AggregateInput {
   readonly rowsBound: bigint;
   /** A group may have no row that counts: for its filter, for NULL arguments, or for lack of keys. */
   readonly mayBeEmpty: boolean;
+  /** Memory that lasts as long as the groups do. */
+  regionOf(k: Kernel): Region;
   /** The function that it returns finds the accumulator's words among a group's. */
   accumulate(accumulator: Accumulator): (group: State) => State;
 }

@@ -2,6 +2,7 @@ import { type Expr, exprKey } from '../../planner/logical/expr.ts';
 import { evaluateAs, holds } from '../kernels/expressions/evaluate.ts';
 import type { Row } from '../kernels/expressions/row.ts';
 import type { Kernel } from '../kernels/kernel.ts';
+import type { Region } from '../kernels/program.ts';
 import type { Arena } from '../runtime/arena.ts';
 import { mapParts } from '../values/datum.ts';
 import { anyNull, type Shape } from '../values/shape.ts';
@@ -26,6 +27,11 @@ interface Placed extends Operands {
   readonly nullable: readonly Expr[];
 }
 
+/** A bound on rows, rounded up so that the code does not change with each small change in them. */
+export function roundedBound(rows: number): bigint {
+  return 1n << BigInt(Math.ceil(Math.log2(rows + 1)));
+}
+
 /** All that is kept for one group: the accumulators that the aggregate calls ask for, one after another. */
 export class GroupState {
   private readonly placed = new Map<string, Placed>();
@@ -36,6 +42,8 @@ export class GroupState {
     private readonly rowsBound: bigint,
     /** Whether every group has at least one row. */
     private readonly neverEmpty: boolean,
+    /** Where accumulators that collect their rows put them. */
+    private readonly regionOf: (k: Kernel) => Region,
   ) {}
 
   get bytes(): number {
@@ -49,7 +57,7 @@ export class GroupState {
     const mayBeEmpty = !this.neverEmpty || filter !== undefined || shapes.some(({ nullable }) => nullable);
     const accumulate = (accumulator: Accumulator): ((group: State) => State) => this.place(accumulator, operands);
     const result = aggregateFunctionOf(name, args).plan(
-      { shapes, rowsBound: this.rowsBound, mayBeEmpty, accumulate },
+      { shapes, rowsBound: this.rowsBound, mayBeEmpty, accumulate, regionOf: this.regionOf },
       type,
     );
     return {
@@ -76,13 +84,13 @@ export class GroupState {
       group.set(index, typeof word === 'bigint' ? i64(word) : f64(word));
   }
 
-  /** Strings that the group holds on to are copied into the arena. */
-  add(row: Row, group: State, arena: Arena): void {
+  /** Strings that the group holds on to are copied into the arena. Without one, they must outlast the group. */
+  add(row: Row, group: State, arena?: Arena): void {
     const { k, columns } = row;
     for (const { accumulator, args, filter, nullable, firstWord } of this.placed.values()) {
       const addOperands = (): void => {
         const operands = accumulator.operands.map((shape, index) => evaluateAs(row, args[index], shape).datum);
-        accumulator.add(k, from(group, firstWord), operands, (datum) => k.keep(arena, datum));
+        accumulator.add(k, from(group, firstWord), operands, (datum) => (arena ? k.keep(arena, datum) : datum));
       };
       const addUnlessNull = (): void => {
         const isNull = anyNull(nullable.map((arg) => evaluateAs(row, arg, columns.shapeOf(arg))));

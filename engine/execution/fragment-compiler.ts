@@ -1,4 +1,4 @@
-import { QuoinError, required } from '../../planner/errors.ts';
+import { required } from '../../planner/errors.ts';
 import type { Fragment, Pipeline, Sink, Source, Step } from '../../planner/physical/fragments.ts';
 import { givesOnlySmallSide, type HashJoin } from '../../planner/physical/operators.ts';
 import { Columns } from '../kernels/expressions/columns.ts';
@@ -17,6 +17,7 @@ import { RowBuffer } from '../kernels/stores/row-buffer.ts';
 import { SortedRows } from '../kernels/stores/sorted-rows.ts';
 import { type Collector, type Store, shapeAcross } from '../kernels/stores/store.ts';
 import { Dictionaries, TableScan } from '../kernels/table-scan.ts';
+import { WindowRows } from '../kernels/windows/window-rows.ts';
 import { Arena } from '../runtime/arena.ts';
 import { MAX_VECTOR_ROWS } from '../runtime/heap.ts';
 import type { CompiledPipeline } from './job-issuer.ts';
@@ -171,7 +172,7 @@ export class FragmentCompiler {
       case 'sort':
         return new SortedRows(arena, sink, inputs);
       case 'window':
-        throw new QuoinError('UNSUPPORTED', 'Window functions are not supported.');
+        return new WindowRows(arena, sink, inputs);
       case 'recursion':
         return new RecursiveRows(arena, sink);
       case 'limit':

@@ -1,5 +1,6 @@
 import type { FunctionCatalog } from '../../planner/catalog.ts';
 import { AGGREGATE_FUNCTIONS } from '../aggregates/aggregates.ts';
+import { WINDOW_FUNCTIONS } from '../kernels/windows/functions.ts';
 import { SCALAR_FUNCTIONS } from './scalars.ts';
 
 function byName<T>(overloads: readonly T[], nameOf: (overload: T) => string): Map<string, T[]> {
@@ -12,5 +13,5 @@ function byName<T>(overloads: readonly T[], nameOf: (overload: T) => string): Ma
 export const FUNCTIONS: FunctionCatalog = {
   scalars: byName(SCALAR_FUNCTIONS, ({ traits }) => traits.name),
   aggregates: byName(AGGREGATE_FUNCTIONS, ({ name }) => name),
-  windows: new Map(),
+  windows: byName(WINDOW_FUNCTIONS, ({ name }) => name),
 };

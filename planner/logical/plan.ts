@@ -121,7 +121,7 @@ export type FrameBound =
   /** For ROWS and GROUPS, `distance` is a BIGINT literal. */
   | { readonly kind: 'rows'; readonly direction: 'preceding' | 'following'; readonly distance: Expr }
   /** For RANGE, `edge` is the sort key moved by the distance, in a type that the key compares directly with. */
-  | { readonly kind: 'value'; readonly edge: Expr };
+  | { readonly kind: 'value'; readonly direction: 'preceding' | 'following'; readonly edge: Expr };
 
 export interface WindowFrame {
   readonly unit: 'rows' | 'range' | 'groups';

@@ -1,6 +1,6 @@
 import type { Aggregate } from '../../../planner/physical/operators.ts';
 import type { State } from '../../aggregates/definition.ts';
-import { GroupState } from '../../aggregates/group-state.ts';
+import { GroupState, roundedBound } from '../../aggregates/group-state.ts';
 import type { Arena } from '../../runtime/arena.ts';
 import type { Shape } from '../../values/shape.ts';
 import type { Row } from '../expressions/row.ts';
@@ -43,9 +43,12 @@ export function createAggregation(
           MAX_ROWS,
           sumOver(inputs, (input) => input.rowsBound),
         );
-  // Rounded up, so that the code does not change with each small change in the rows.
-  const roundedBound = 1n << BigInt(Math.ceil(Math.log2(rowsBound + 1)));
-  const state = new GroupState((expr) => shapeAcross(inputs, expr), roundedBound, keys.length > 0);
+  const state = new GroupState(
+    (expr) => shapeAcross(inputs, expr),
+    roundedBound(rowsBound),
+    keys.length > 0,
+    (k) => k.program.keptBytes(arena),
+  );
   const results = calls.map((call) => state.plan(call.name, call, call.column.type));
   const grouping: Grouping = {
     aggregate,

@@ -18,6 +18,11 @@ const RUN_PASSES = 13;
 const RUN_ITEMS = 1 << RUN_PASSES;
 const ITEMS_PER_MERGE = 65_536;
 
+interface Entries {
+  readonly segments: readonly Segment[];
+  readonly entryBytes: number;
+}
+
 type Precedes = (f: FunctionBuilder, item: I32, other: I32) => I32;
 
 /**
@@ -28,26 +33,22 @@ export function planMergeSort(
   program: Program,
   arena: Arena,
   keys: SortKeys,
-  entries: { readonly segments: readonly Segment[]; readonly entryBytes: number },
+  entries: Entries,
 ): { phases: Phase[]; items: number } {
   const count = countRows(entries.segments);
   const runPasses = Math.min(RUN_PASSES, Math.ceil(Math.log2(Math.max(count, 1))));
   const rounds = Math.max(0, Math.ceil(Math.log2(count / RUN_ITEMS)));
   const items = arena.allocate(count * ITEM_BYTES);
+  if (keys.keys.length === 0) return { phases: [listing(program, keys, entries, items)], items };
   const spare = program.arena.allocate(count * ITEM_BYTES);
   // Every pass moves the items to the other buffer, and the last must leave them in `items`.
   let [from, to] = (runPasses + rounds) % 2 === 0 ? [items, spare] : [spare, items];
 
-  let listed = 0;
-  const listing = cutSegments(entries.segments, entries.entryBytes, RUN_ITEMS).map((segment) => {
-    listed += segment.count;
-    return [segment.address, segment.count, from + (listed - segment.count) * ITEM_BYTES];
-  });
   const precedes = precedence(keys);
   const merge = mergeRoutine(precedes);
   const runs = cutSegments([{ address: 0, count }], ITEM_BYTES, RUN_ITEMS);
   const phases: Phase[] = [
-    { kernel: listKernel(program, keys, entries.entryBytes), tasks: listing },
+    listing(program, keys, entries, from),
     {
       kernel: runKernel(program, merge),
       tasks: runs.map((run) => [from + run.address, to + run.address, run.count * ITEM_BYTES, runPasses]),
@@ -83,6 +84,15 @@ function precedence(keys: SortKeys): Precedes {
     );
     return before;
   };
+}
+
+function listing(program: Program, keys: SortKeys, { segments, entryBytes }: Entries, items: number): Phase {
+  let listed = 0;
+  const tasks = cutSegments(segments, entryBytes, RUN_ITEMS).map(({ address, count }) => {
+    listed += count;
+    return [address, count, items + (listed - count) * ITEM_BYTES];
+  });
+  return { kernel: listKernel(program, keys, entryBytes), tasks };
 }
 
 function listKernel(program: Program, keys: SortKeys, entryBytes: number): string {

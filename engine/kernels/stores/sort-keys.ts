@@ -9,7 +9,7 @@ import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernel.ts';
 
 export interface StoredSortKey extends SortKey {
-  /** It has no dictionary, since codes are not in the order of their strings. */
+  /** With a dictionary it sorts by code, which is not the order of the strings. */
   readonly field: Field;
 }
 
@@ -19,10 +19,13 @@ const SIGN_BIT = 1n << 63n;
 export class SortKeys {
   /** Rows with equal prefixes are equal. */
   readonly prefixIsWhole: boolean;
+  /** How many of a prefix's high bits the keys take. */
+  readonly prefixBits: number;
 
   constructor(readonly keys: readonly StoredSortKey[]) {
     const shapes = keys.map(({ field }) => field.shape);
     const bits = shapes.reduce((sum, shape) => sum + valueBits(shape) + (shape.nullable ? 1 : 0), 0);
+    this.prefixBits = Math.min(bits, 64);
     this.prefixIsWhole = bits <= 64 && shapes.every(fitsWord);
   }
 

@@ -16,6 +16,8 @@ import { addTopFilter, MAX_TOP_ROWS } from './top-filter.ts';
 
 export interface SortSpec {
   readonly keys: readonly SortKey[];
+  /** This many leading keys need only bring equal values together, so they may stay dictionary codes. */
+  readonly groupingKeys?: number;
   /** They include the keys' columns. */
   readonly columns: readonly Column[];
   readonly slice: Slice;
@@ -34,12 +36,12 @@ export class SortedRows implements Store {
     inputs: readonly PipelineBuilder[],
   ) {
     const { columns, keys } = sort;
-    const keyIds = new Set(keys.map(({ column }) => column.id));
+    const keyIds = new Set(keys.slice(sort.groupingKeys).map(({ column }) => column.id));
     const shapes = columns.map((column) => {
       const shape = shapeAcross(inputs, column);
       return keyIds.has(column.id) ? decoded(shape) : shape;
     });
-    this.rows = new RowBuffer(arena, columns, shapes, { ordered: false });
+    this.rows = new RowBuffer(arena, columns, shapes, { ordered: keys.length === 0 });
     this.keys = new SortKeys(
       keys.map((key) => ({ ...key, field: this.rows.fields[columns.findIndex(({ id }) => id === key.column.id)] })),
     );

@@ -118,7 +118,7 @@ export function placeFrame({ unit, start, end, exclude }: BoundFrame, key: SortK
   const place = (bound: Bound): FrameBound => {
     if (unit !== 'range' || bound.kind !== 'rows') return bound;
     const operator = (bound.direction === 'preceding') === key.descending ? '+' : '-';
-    return { kind: 'value', edge: moved(key.column, operator, bound.distance, context) };
+    return { kind: 'value', direction: bound.direction, edge: moved(key.column, operator, bound.distance, context) };
   };
   return { unit, start: place(start), end: place(end), exclude };
 }

@@ -1,0 +1,114 @@
+import type { Expr } from '../../../planner/logical/expr.ts';
+import type { SortKey } from '../../../planner/logical/plan.ts';
+import { loadField } from '../../values/row-layout.ts';
+import type { Shape } from '../../values/shape.ts';
+import { load } from '../../wasm/memory.ts';
+import type { I32 } from '../../wasm/scalars.ts';
+import { Columns } from '../expressions/columns.ts';
+import { type Lane, Row } from '../expressions/row.ts';
+import type { Kernel } from '../kernel.ts';
+import { ITEM_BYTES, ITEM_ENTRY } from '../stores/merge-sort.ts';
+import { SortKeys } from '../stores/sort-keys.ts';
+import type { SortedRows } from '../stores/sorted-rows.ts';
+import { MarkedRuns, oneRun, type Runs } from './runs.ts';
+
+const ENTRY_LANE: Lane = { width: 4 };
+
+/** A window's sorted rows, by position. Positions and their differences fit a signed 32-bit integer. */
+export class Sequence {
+  readonly count: number;
+  partitions: Runs;
+  /** Found only if some call asks for them. */
+  peers: Runs;
+  private readonly columns = new Columns(false);
+
+  constructor(
+    private readonly sorted: SortedRows,
+    readonly orderBy: readonly SortKey[],
+  ) {
+    const { count, columns, fields } = sorted.rows;
+    this.count = count;
+    this.partitions = oneRun(count);
+    this.peers = this.partitions;
+    for (const [index, column] of columns.entries()) {
+      const field = fields[index];
+      this.columns.provide(column, {
+        shape: field.shape,
+        read: (row) => loadField(row.f, field, row.lane(ENTRY_LANE)),
+      });
+    }
+  }
+
+  shapeOf(expr: Expr): Shape {
+    return this.columns.shapeOf(expr);
+  }
+
+  /** A row over which expressions can be evaluated. */
+  rowAt(k: Kernel, position: I32): Row {
+    return new Row(k, this.columns, () => load.i32(this.itemAt(k, position), ITEM_ENTRY));
+  }
+
+  positionOf(k: Kernel, item: I32): I32 {
+    return k.f.let(item.sub(k.i32(this.sorted.items)).divU(ITEM_BYTES));
+  }
+
+  /** The runs of rows that are equal on the first few keys. The items' prefixes settle that where they can. */
+  runsOf(keyCount: number): MarkedRuns {
+    const keys = new SortKeys(this.sorted.keys.keys.slice(0, keyCount));
+    return new MarkedRuns(this.sorted.arena, this.count, (k, position, other) => {
+      const { f } = k;
+      const [a, b] = [f.let(this.itemAt(k, position)), f.let(this.itemAt(k, other))];
+      const changedBits = load.i64(a).xor(load.i64(b));
+      if (keys.prefixIsWhole) return changedBits.shrU(64 - keys.prefixBits).ne(0);
+      const differ = f.variable(changedBits.ne(0));
+      f.if(differ.isZero(), () =>
+        f.set(differ, keys.compare(f, f.let(load.i32(a, ITEM_ENTRY)), f.let(load.i32(b, ITEM_ENTRY))).ne(0)),
+      );
+      return differ;
+    });
+  }
+
+  private itemAt(k: Kernel, position: I32): I32 {
+    return k.i32(this.sorted.items).add(position.mul(ITEM_BYTES));
+  }
+}
+
+/** The positions from `start` up to `end`, which is not among them. */
+export interface Span {
+  readonly start: I32;
+  readonly end: I32;
+}
+
+/** Where the current row stands. Each fact is computed when it is first asked for. */
+export class Place {
+  readonly k: Kernel;
+
+  constructor(
+    readonly sequence: Sequence,
+    /** Remembers what is computed. */
+    private readonly memory: Row,
+    readonly position: I32,
+  ) {
+    this.k = memory.k;
+  }
+
+  get row(): Row {
+    return this.sequence.rowAt(this.k, this.position);
+  }
+
+  get partition(): Span {
+    return this.spanIn(this.sequence.partitions);
+  }
+
+  get peers(): Span {
+    return this.spanIn(this.sequence.peers);
+  }
+
+  private spanIn(runs: Runs): Span {
+    const { k } = this;
+    return this.memory.once(runs, () => {
+      const number = runs.numberAt(k, this.position);
+      return { start: runs.startOf(k, number), end: runs.startOf(k, number.add(1)) };
+    });
+  }
+}
