@@ -1,5 +1,5 @@
 import type { ColumnFacts } from '../catalog.ts';
-import type { ColumnId } from '../logical/expr.ts';
+import type { ColumnId, Expr } from '../logical/expr.ts';
 import { scaleOf } from '../types/sql-type.ts';
 import { type Spread, uniform } from './spread.ts';
 
@@ -26,6 +26,8 @@ export interface ColumnEstimate {
   readonly spread?: Spread;
   /** For a `min` or `max`: the number of rows that it was picked from. */
   readonly extremeOf?: number;
+  /** An OR over this column and others that the rows have passed, and the share of rows that it kept. */
+  readonly passedOr?: { readonly predicate: Expr; readonly share: number };
 }
 
 /** What is expected of a plan's output. Columns are estimated on demand, since few are ever asked for. */

@@ -14,6 +14,9 @@ const UNIT_DAYS: ReadonlyMap<unknown, number> = new Map(
   Object.entries({ year: 365.25, quarter: 91.3, month: 30.4, week: 7, day: 1, hour: 1 / 24, minute: 1 / 1440 }),
 );
 
+/** A guess at how many different characters one place in a text takes. */
+const CHARACTERS_IN_USE = 16;
+
 /** Estimates an expression over some rows as if it were one of their columns. */
 export function estimateExpr(expr: Expr, input: RowsEstimate): ColumnEstimate {
   if (expr.kind === 'column') return input.column(expr.id) ?? opaqueColumn(expr.id, input.rows);
@@ -73,6 +76,13 @@ function mostValuesOf(call: Call, args: readonly ColumnEstimate[], spread: Sprea
   switch (call.fn.name) {
     case '%':
       return isInteger(call.type) && args[1].spread?.deviation === 0 ? Math.abs(args[1].spread.mean) : Infinity;
+    case 'left':
+    case 'right':
+    case 'substr':
+    case 'substring': {
+      const length = args[call.fn.name.startsWith('sub') ? 2 : 1]?.spread?.bounds;
+      return length && length.min >= 0 ? CHARACTERS_IN_USE ** length.max : Infinity;
+    }
     case 'extract':
     case 'date_part':
     case 'date_trunc': {

@@ -1,13 +1,19 @@
-import { type ColumnId, containsExpr, type Expr } from '../logical/expr.ts';
+import { type ColumnId, columnsIn, containsExpr, type Expr } from '../logical/expr.ts';
 import { type ColumnEstimate, type RowsEstimate, rowsEstimate, thinned } from './column-estimate.ts';
 import { selectivityOf, sliceRanges } from './selectivity.ts';
 import { uniform } from './spread.ts';
 
 /** The rows that are left when predicates keep `share` of the input. */
 export function estimateFilter(input: RowsEstimate, predicates: readonly Expr[], share: number): RowsEstimate {
+  let passedOrs: NonNullable<ColumnEstimate['passedOr']>[] | undefined;
   return rowsEstimate(input.rows * share, (id) => {
-    const column = input.column(id);
+    let column = input.column(id);
     if (!column) return;
+    passedOrs ??= predicates
+      .filter((predicate) => predicate.kind === 'or' && columnsIn([predicate]).size > 1)
+      .map((predicate) => ({ predicate, share: selectivityOf([predicate], input) }));
+    const passedOr = passedOrs.find(({ predicate }) => reads(predicate, id));
+    if (passedOr) column = { ...column, passedOr };
     const own = predicates.filter((predicate) => readsOnly(predicate, id));
     if (own.length === 0) return thinned(column, input.rows, share);
     const ownShare = own.length === predicates.length ? share : Math.max(selectivityOf(own, input), share);
@@ -15,11 +21,12 @@ export function estimateFilter(input: RowsEstimate, predicates: readonly Expr[],
   });
 }
 
+function reads(predicate: Expr, id: ColumnId): boolean {
+  return containsExpr(predicate, (part) => part.kind === 'column' && part.id === id);
+}
+
 function readsOnly(predicate: Expr, id: ColumnId): boolean {
-  return (
-    containsExpr(predicate, (part) => part.kind === 'column' && part.id === id) &&
-    !containsExpr(predicate, (part) => part.kind === 'column' && part.id !== id)
-  );
+  return reads(predicate, id) && !containsExpr(predicate, (part) => part.kind === 'column' && part.id !== id);
 }
 
 /**

@@ -1,4 +1,12 @@
-import { type Comparator, type Comparison, type Expr, MIRRORED } from '../logical/expr.ts';
+import {
+  type Comparator,
+  type Comparison,
+  columnsIn,
+  conjunctsOf,
+  type Expr,
+  exprKey,
+  MIRRORED,
+} from '../logical/expr.ts';
 import type { ColumnEstimate, RowsEstimate } from './column-estimate.ts';
 import { estimateExpr } from './expression.ts';
 import { type Bounds, chanceOfLess, toNumber } from './spread.ts';
@@ -79,7 +87,7 @@ function shareOf(predicate: Expr, input: RowsEstimate): number {
     case 'and':
       return selectivityOf(predicate.args, input);
     case 'or':
-      return 1 - predicate.args.reduce((failing, arg) => failing * (1 - selectivityOf([arg], input)), 1);
+      return shareOfOr(predicate, input);
     case 'not':
       return 1 - selectivityOf(predicate.args, input);
     case 'isNull':
@@ -95,6 +103,27 @@ function shareOf(predicate: Expr, input: RowsEstimate): number {
     default:
       return UNKNOWN_TEST;
   }
+}
+
+/**
+ * From `(a.x = 1 and a.y = 2 and b.z = 3) or (…)` the rewrites derive an OR over `a` alone, and filter `a` by it.
+ * What that has dropped must not be dropped again here: P(whole | derived) = P(whole) / P(derived).
+ */
+function shareOfOr(or: Expr, input: RowsEstimate): number {
+  let share = 1 - or.args.reduce((failing, arg) => failing * (1 - selectivityOf([arg], input)), 1);
+  for (const passed of new Set([...columnsIn([or]).keys()].map((id) => input.column(id)?.passedOr))) {
+    if (passed && passed.share > 0 && implies(or, passed.predicate)) share /= passed.share;
+  }
+  return Math.min(share, 1);
+}
+
+/** Whether each branch of one OR has all the conditions of some branch of the other. */
+function implies(stronger: Expr, weaker: Expr): boolean {
+  const weakerBranches = weaker.args.map((branch) => conjunctsOf(branch).map(exprKey));
+  return stronger.args.every((branch) => {
+    const present = new Set(conjunctsOf(branch).map(exprKey));
+    return weakerBranches.some((keys) => keys.every((key) => present.has(key)));
+  });
 }
 
 function shareOfComparison({ op, args }: Comparison, input: RowsEstimate): number {

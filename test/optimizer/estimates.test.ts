@@ -74,6 +74,11 @@ describe('joins', () => {
     ['a full join', 'select * from stray s full join master m on s.master_id = m.id and m.color = 1', 10_080],
     ['a cross product', 'select * from master, tag', 50_000],
   ])('%s', (_, query, rows) => expectWithin(1.02, query, rows));
+
+  test('an OR over both sides is not counted again for the filters derived from it', () => {
+    const branches = '(color = 1 and a < 100 and b < 500) or (color = 2 and a > 899 and b < 250)';
+    return expectWithin(1.5, `select * from event join master m on visitor / 50 = m.id where ${branches}`, 750);
+  });
 });
 
 describe('filters', () => {

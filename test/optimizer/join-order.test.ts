@@ -75,10 +75,10 @@ test('join filters keep every match when the one that drops more is written last
     create table cell as select i % 100 as x, i / 100 % 100 as y from generate_series(0, 99999) as series(i);
     create table half as select i * 2 as k from generate_series(0, 49) as series(i);
     create table tenth as select i * 10 as k from generate_series(0, 9) as series(i);
-    select count(*) from cell join half on x = half.k join tenth on y = tenth.k
-    union all select count(*) from cell join tenth on y = tenth.k join half on x = half.k`);
+    select sum(x * y) from cell join half on x = half.k join tenth on y = tenth.k
+    union all select sum(x * y) from cell join tenth on y = tenth.k join half on x = half.k`);
   await asWritten.close();
-  expect(result.arrays()).toEqual([[5000], [5000]]);
+  expect(result.arrays()).toEqual([[2450 * 450 * 10], [2450 * 450 * 10]]);
 });
 
 /** A join of up to 16 tables, most on nearly unique keys so that the result stays small, with subqueries among them. */
