@@ -69,16 +69,18 @@ describe('placement', () => {
   });
 });
 
-test('join filters keep every match when the one that drops more is written last', async () => {
+test('join filters keep every match when they change places during the scan', async () => {
   const asWritten = await Database.open({ workers: 0, tuning: { disabled: ['join-order'] } });
+  // Few values of y are wanted, so its filter goes first. But they are the common ones, so it drops less.
   const result = await asWritten.query(`
-    create table cell as select i % 100 as x, i / 100 % 100 as y from generate_series(0, 99999) as series(i);
+    create table cell as
+      select i % 100 as x, case when i / 100 % 100 < 70 then 0 else i / 100 % 100 end as y
+      from (select i * 7919 % 100000 as i from generate_series(0, 99999) as series(i)) shuffled;
     create table half as select i * 2 as k from generate_series(0, 49) as series(i);
-    create table tenth as select i * 10 as k from generate_series(0, 9) as series(i);
-    select sum(x * y) from cell join half on x = half.k join tenth on y = tenth.k
-    union all select sum(x * y) from cell join tenth on y = tenth.k join half on x = half.k`);
+    create table few as select * from (values (0), (99)) as wanted(k);
+    select count(*), sum(x) from cell join half on x = half.k join few on y = few.k`);
   await asWritten.close();
-  expect(result.arrays()).toEqual([[2450 * 450 * 10], [2450 * 450 * 10]]);
+  expect(result.arrays()).toEqual([[710 * 50, 710 * 2450]]);
 });
 
 /** A join of up to 16 tables, most on nearly unique keys so that the result stays small, with subqueries among them. */
