@@ -1,6 +1,6 @@
 import { isUtf8 } from 'node:buffer';
 import { floorDivide } from '../../planner/types/calendar.ts';
-import { formatDecimal, powerOfTen } from '../../planner/types/decimal.ts';
+import { formatDecimal, magnitudeOf, powerOfTen } from '../../planner/types/decimal.ts';
 import { canonicalJson } from '../../planner/types/jsonb.ts';
 import { BIGINT, decimal, INTEGER, JSONB, MAX_DECIMAL_DIGITS, SMALLINT, TEXT } from '../../planner/types/sql-type.ts';
 import { rangeContains } from '../../planner/types/value.ts';
@@ -38,15 +38,18 @@ export function declaredIntegers(vector: IntegerVector, bits: number, signed: bo
   return { type, vector: trimIntegers(wide) };
 }
 
-/** A decimal of at most 38 digits, or undefined if the declared one has more. A negative scale is multiplied out. */
+/**
+ * A decimal of at most 38 digits, or undefined if it takes more. A negative scale is multiplied out. Some writers
+ * declare fewer digits than their values have, so the type is widened to hold them.
+ */
 export function declaredDecimals(precision: number, scale: number, read: () => Vector): TypedVector | undefined {
-  const digits = Math.max(precision - Math.min(scale, 0), scale, 1);
-  if (digits > MAX_DECIMAL_DIGITS) return undefined;
+  const zeros = Math.max(-scale, 0);
+  if (Math.max(precision + zeros, scale) > MAX_DECIMAL_DIGITS) return undefined;
   const vector = trimIntegers(read() as IntegerVector);
-  return {
-    type: decimal(digits, Math.max(scale, 0)),
-    vector: multiplyIntegers(vector, powerOfTen(Math.max(-scale, 0))),
-  };
+  const { min = 0n, max = 0n } = rangeOfIntegers(vector) ?? {};
+  const digits = Math.max(precision, scale, ...[min, max].map((bound) => String(magnitudeOf(bound)).length)) + zeros;
+  if (digits > MAX_DECIMAL_DIGITS) return undefined;
+  return { type: decimal(digits, scale + zeros), vector: multiplyIntegers(vector, powerOfTen(zeros)) };
 }
 
 export function oversizedDecimals(unscaled: readonly (bigint | null)[], scale: number): TypedVector {

@@ -2,6 +2,7 @@ import type { CompressionCodec, Encoding, SchemaElement } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
 import type { PageHeader } from 'hyparquet/src/types.js';
+import { sameType, typeName } from '../../../planner/types/sql-type.ts';
 import { bytesOf, viewOf } from '../../vectors/read.ts';
 import { concatVectors, rowCountOf, takeRows, withoutDictionary } from '../../vectors/slice.ts';
 import type { Vector } from '../../vectors/vector.ts';
@@ -41,9 +42,12 @@ interface DataPage {
 /** `claim` is told of each page's bytes before they are unpacked, and throws if there is no room for them. */
 export function readLeaf(chunk: LeafChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
   const { bytes, element, maxDefinition } = chunk;
-  const decode = (body: Uint8Array, count: number, encoding: Encoding): TypedVector =>
-    applyLogicalType(decodeValues(body, count, encoding, element), element, notes);
-  const none = decode(new Uint8Array(0), 0, 'PLAIN');
+  const none = applyLogicalType(decodeValues(new Uint8Array(0), 0, 'PLAIN', element), element, notes);
+  const decode = (body: Uint8Array, count: number, encoding: Encoding): Vector => {
+    const { type, vector } = applyLogicalType(decodeValues(body, count, encoding, element), element, notes);
+    if (!sameType(type, none.type)) throw inputError(`a value does not fit the declared ${typeName(none.type)}`);
+    return vector;
+  };
   const reader = { view: viewOf(bytes), offset: 0 };
   const leaf = { definitions: [] as Int32Array[], repetitions: [] as Int32Array[] };
   const vectors: Vector[] = [];
@@ -58,7 +62,7 @@ export function readLeaf(chunk: LeafChunk, notes: Set<string>, claim: (bytes: nu
     if (!(count >= 0 && header.uncompressed_page_size >= 0)) throw inputError('a page is damaged');
     claim(header.uncompressed_page_size + 4 * count);
     if (header.type === 'DICTIONARY_PAGE') {
-      dictionary = decode(unpack(packed, header.uncompressed_page_size, chunk), count, 'PLAIN').vector;
+      dictionary = decode(unpack(packed, header.uncompressed_page_size, chunk), count, 'PLAIN');
     } else if (header.type !== 'INDEX_PAGE') {
       const page =
         header.type === 'DATA_PAGE'
@@ -68,7 +72,7 @@ export function readLeaf(chunk: LeafChunk, notes: Set<string>, claim: (bytes: nu
       if (valueCount > 0) {
         const isCoded = page.encoding.endsWith('DICTIONARY');
         vectors.push(
-          isCoded ? lookUp(dictionary, page.body, valueCount) : decode(page.body, valueCount, page.encoding).vector,
+          isCoded ? lookUp(dictionary, page.body, valueCount) : decode(page.body, valueCount, page.encoding),
         );
       }
       leaf.definitions.push(page.definitions);

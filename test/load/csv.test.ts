@@ -1,0 +1,211 @@
+import { gzipSync } from 'node:zlib';
+import { parse } from 'csv-parse/sync';
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import type { LoadOptions } from '../../dist/api/index.js';
+import { endOfRecords, RecordScanner } from '../../engine/formats/csv/records.ts';
+import { failure, useLoader } from './support.ts';
+
+const { load, file } = useLoader({ workers: 2 });
+const csv = (text: string | Uint8Array, options?: LoadOptions) =>
+  load(Buffer.from(text), { format: 'csv', ...options });
+
+const CLEAN =
+  'id,name,zip,total,day,paid\n1,Zoë €,01234,1200.50,2024-03-25,true\n2,"a\nb",98765,-3.25,2024-01-02,false\n';
+const TABLE = {
+  names: ['id', 'name', 'zip', 'total', 'day', 'paid'],
+  types: ['BIGINT', 'TEXT', 'TEXT', 'DECIMAL(18,2)', 'DATE', 'BOOLEAN'],
+  rows: [
+    [1n, 'Zoë €', '01234', '1200.50', '2024-03-25', true],
+    [2n, 'a\nb', '98765', '-3.25', '2024-01-02', false],
+  ],
+};
+const delimited = (mark: string) => CLEAN.replaceAll(',', mark);
+const ended = (end: string) => CLEAN.replace(/(paid|true|false)\n/g, `$1${end}`);
+const dated = (first: string, second: string) => CLEAN.replace('2024-03-25', first).replace('2024-01-02', second);
+
+describe('a file as people save it', () => {
+  test('has no notes when it is clean', async () => {
+    expect(await csv(CLEAN)).toEqual({ ...TABLE, notes: '' });
+  });
+
+  test.each<[string, string | Uint8Array, RegExp]>([
+    ['semicolons', delimited(';'), /semicolons/],
+    ['tabs', delimited('\t'), /tabs/],
+    ['pipes', delimited('|'), /pipes/],
+    ['spaces after commas', delimited(', '), /spaces/],
+    ['a sep line', `sep=^\r\n${delimited('^')}`, /^$/],
+    ['CRLF', ended('\r\n'), /^$/],
+    ['CR', ended('\r'), /^$/],
+    ['no last line end', CLEAN.trimEnd(), /^$/],
+    ['a BOM', `\ufeff${CLEAN}`, /^$/],
+    ['UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), /UTF-16LE/],
+    ['UTF-16BE without a BOM', Buffer.from(CLEAN, 'utf16le').swap16(), /UTF-16BE/],
+    ['Windows-1252', Buffer.from(CLEAN.replace('€', '\x80'), 'latin1'), /Windows-1252/],
+    ['gzip', gzipSync(CLEAN), /^$/],
+    ['a title', `Orders, by day\n\n${CLEAN}`, /above its header/],
+    ['a padded title', `Orders,,,,,\n,,,,,\n${CLEAN}`, /above its header/],
+    ['empty rows', ended('\n\n,,,,,\n'), /empty rows/],
+    ['trailing empty columns', ended(',,\n'), /left out/],
+    ['padded headers', CLEAN.replace('id,name', ' id ,name '), /^$/],
+    ['decimal commas', delimited(';').replace('1200.50', '1.200,50').replace('3.25', '3,25'), /"," as the decimal/],
+    ['thousands', CLEAN.replace('1200.50', '"1,200.50"'), /thousands/],
+    ['dotted dates', dated('25.03.2024', '02.01.2024'), /day first/],
+    ['US dates', dated('3/25/2024', '1/2/2024'), /month first/],
+    ['short years', dated('25/03/24', '02/01/24'), /two-digit/],
+    ['month names', dated('25 Mar 2024', '"January 2, 2024"'), /^$/],
+    ['capitals', CLEAN.replace('true', 'TRUE').replace('false', 'False'), /^$/],
+  ])('gives the same table with %s', async (_, contents, note) => {
+    expect(await csv(contents)).toEqual({ ...TABLE, notes: expect.stringMatching(note) });
+  });
+
+  test('may lack a header', async () => {
+    const body = CLEAN.slice(CLEAN.indexOf('\n') + 1);
+    expect(await csv(body)).toMatchObject({ rows: TABLE.rows, notes: expect.stringMatching(/no header/) });
+    expect((await csv('1|x|\n2|y|\n', { schema: { a: 'integer', b: 'text' } })).names).toEqual(['a', 'b']);
+    expect((await csv('region,2023,2024\nnorth,1,2\n')).names).toEqual(['region', '2023', '2024']);
+  });
+
+  test('may repeat or omit names', async () => {
+    expect((await csv('a,,a,a_2,__proto__\n1,2,3,4,5\n')).names).toEqual(['a', 'column2', 'a_3', 'a_2', '__proto__']);
+  });
+
+  test('may have one column with commas in it', async () => {
+    expect((await csv('price\n1,5\n2,25\n')).rows).toEqual([['1.50'], ['2.25']]);
+  });
+});
+
+describe('types', () => {
+  test.each<[string[], string, unknown[]]>([
+    [['9223372036854775807', '-1'], 'BIGINT', [2n ** 63n - 1n, -1n]],
+    [['9223372036854775808', '1'], 'DECIMAL(38,0)', [2n ** 63n, 1n]],
+    [['1', '.5', ' 2.25 '], 'DECIMAL(18,2)', ['1.00', '0.50', '2.25']],
+    [['1e3', '0.1', 'NaN'], 'DOUBLE', [1000, 0.1, Number.NaN]],
+    [['1e999', '1'], 'TEXT', ['1e999', '1']],
+    [['+6421555123', '1'], 'TEXT', ['+6421555123', '1']],
+    [['2024-02-30', '2024-01-01'], 'TEXT', ['2024-02-30', '2024-01-01']],
+    [['9:05', '01:02:03 PM'], 'TIME', ['09:05:00', '13:02:03']],
+    [['2024-01-02', '2024-01-02T03:04:05.5'], 'TIMESTAMP', ['2024-01-02 00:00:00', '2024-01-02 03:04:05.5']],
+    [['2024-01-02 03:04+01:30'], 'TIMESTAMPTZ', ['2024-01-02 01:34:00']],
+    [['', '""', 'x'], 'TEXT', [null, '', 'x']],
+    [['""', '7'], 'BIGINT', [null, 7n]],
+    [[''], 'TEXT', [null]],
+  ])('of %j are %s', async (cells, type, values) => {
+    const { types, rows } = await csv(`id,c\n${cells.map((cell) => `1,${cell}\n`).join('')}`);
+    const plain = (value: unknown) =>
+      typeof value === 'string' ? value.replace(/(\.5)0+$/, type === 'TIMESTAMP' ? '$1' : '$&') : value;
+    expect([types[1], rows.map((row) => plain(row[1]))]).toEqual([type, values]);
+  });
+
+  test.each<[string, string, string, unknown]>([
+    ['1.50', 'n/a', 'TEXT', '1.50'],
+    ['7', '0.125', 'DECIMAL(18,3)', '7.000'],
+    ['1.250', '"2,5"', 'DECIMAL(18,1)', '1250.0'],
+    ['01/02/2024', '01/13/2024', 'DATE', '2024-01-02'],
+    ['', 'true', 'BOOLEAN', null],
+  ])('of many %j follow a last %j', async (usual, last, type, first) => {
+    const { types, rows } = await csv(`padding,c\n${`${'x'.repeat(500)},${usual}\n`.repeat(6000)}x,${last}\n`);
+    expect([types[1], rows.length, rows[0][1], rows[5999][1]]).toEqual([type, 6001, first, first]);
+  });
+
+  test('are joined over the files of a glob, by column name', async () => {
+    file('part1.csv', 'a,b\n1,007\n');
+    file('part2.csv', 'c,b,a\ntrue,8,1.5\n');
+    const { names, rows } = await load(file('part*.csv'));
+    expect([names, rows]).toEqual([
+      ['a', 'b', 'c'],
+      [
+        ['1.0', '007', null],
+        ['1.5', '8', true],
+      ],
+    ]);
+  });
+
+  test.each<[string, RegExp, LoadOptions['csv'], unknown]>([
+    ['a,b\n1,01/02/2024\n', /"b".*csv\.dateFormat/, { dateFormat: 'DD/MM/YYYY' }, '2024-02-01'],
+    ['a,b\n1,"1,234"\n', /"b".*csv\.decimal/, { thousands: ',' }, 1234n],
+    ['a;b\n1;1.234\n', /"b".*csv\.decimal/, { decimal: '.' }, '1.234'],
+  ])('of %j need an option', async (text, message, options, value) => {
+    await expect(csv(text)).rejects.toMatchObject(failure('INPUT', message));
+    expect((await csv(text, { csv: options })).rows[0][1]).toBe(value);
+  });
+
+  test('come from the schema, which neither rounds nor guesses', async () => {
+    const schema = { a: 'smallint', b: 'decimal(5,1)', c: 'boolean' };
+    expect((await csv('a,b,c\n007,1.50,yes\n', { schema })).rows).toEqual([[7, '1.5', true]]);
+    await expect(csv('a,b,c\n1,1,t\n1,1.55,t\n', { schema })).rejects.toMatchObject(
+      failure('INPUT', /line 3, column "b".*1\.55/),
+    );
+    await expect(csv('a,b,c\n40000,1,t\n', { schema })).rejects.toMatchObject(failure('INPUT', /line 2.*40000/));
+    await expect(csv('d\n01/02/2024\n', { schema: { d: 'date' } })).rejects.toMatchObject(
+      failure('INPUT', /dateFormat/),
+    );
+  });
+});
+
+test('options choose columns, lines and NULLs', async () => {
+  const options = { columns: ['c', 'a'], csv: { skip: 1, nulls: ['NA'], padRows: true } };
+  const { rows } = await csv('junk,1,2,3\na,b,c\nNA,01/02/2024,"NA"\n2\n', options);
+  expect(rows).toEqual([
+    ['NA', null],
+    [null, 2n],
+  ]);
+});
+
+test.each<[string | Uint8Array, string, RegExp]>([
+  ['a,b\n1,"x\ny"\n3\n4,5\n', 'INPUT', /line 4: the row has 1 field/],
+  ['a,b\n1,2\n3,4,5\n6,7\n', 'INPUT', /line 3: the row has 3 fields/],
+  ['a,b\n1,2\n3,"x\n', 'INPUT', /line 3: .* never closed/],
+  [Buffer.concat([Buffer.from('a,b\né,2\n'), Buffer.of(0xff)]), 'INPUT', /line 3: .*UTF-8/],
+  [gzipSync('a,b\n1,2\n').subarray(0, 20), 'INPUT', /gzip/],
+  ['', 'INPUT', /no columns/],
+  [`${'c,'.repeat(5000)}c\n`, 'LIMIT', /4,096/],
+])('bad file %# is refused', async (contents, code, message) => {
+  await expect(csv(contents)).rejects.toMatchObject(failure(code, message));
+});
+
+test('the strict reader agrees with csv-parse, wherever the input is cut', () => {
+  const dialect = { delimiter: 0x2c, quote: 0x22, isPadded: false, isStrict: true };
+  const recordsOf = (block: Buffer) => {
+    const scanner = new RecordScanner(block, dialect);
+    const records: (string | null)[][] = [];
+    while (scanner.position < block.length) {
+      records.push(
+        Array.from({ length: scanner.scan(0) }, (_, field) => {
+          const [start, end] = scanner.bounds.subarray(2 * field);
+          return start < 0 ? null : block.toString('utf8', start, end);
+        }),
+      );
+    }
+    return records;
+  };
+  const orRefusal = (read: () => unknown) => {
+    try {
+      return read();
+    } catch {
+      return 'refused';
+    }
+  };
+  const token = fc.constantFrom('a', 'é', ' ', ',', ',', '\n', '\r\n', '\r', '"', '""', ',"x,\n",', '\n"q""\r"\n');
+  const property = fc.property(fc.array(token, { maxLength: 14 }), fc.integer({ min: 1, max: 9 }), (tokens, step) => {
+    const bytes = Buffer.from(tokens.join(''));
+    const inPieces = () => {
+      const records = [];
+      let start = 0;
+      for (let seen = step; seen < bytes.length; seen += step) {
+        const end = start + endOfRecords(bytes.subarray(start, seen), dialect);
+        records.push(...recordsOf(Buffer.from(bytes.subarray(start, end))));
+        start = end;
+      }
+      return [...records, ...recordsOf(Buffer.from(bytes.subarray(start)))];
+    };
+    const reference = () =>
+      parse(bytes, {
+        relax_column_count: true,
+        record_delimiter: ['\r\n', '\n', '\r'],
+        cast: (value, { quoting }) => (value === '' && !quoting ? null : value),
+      });
+    expect(orRefusal(inPieces)).toEqual(orRefusal(reference));
+  });
+  fc.assert(property, { seed: 6, numRuns: 3000 });
+});
