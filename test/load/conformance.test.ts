@@ -40,7 +40,8 @@ describe.runIf(existsSync(ROOT))('conformance', () => {
     const fields = json.schema.fields;
     // The durations in seconds and milliseconds go past 64 bits of microseconds.
     const kept = [...fields.keys()].filter((index) => !/duration/.test(name) || index >= 2);
-    const oversized = fields.filter(({ type }) => type.precision > 38 || (type.precision >= 38 && /^1\.0/.test(name)));
+    // The old files' decimals fill all their bytes, whatever precision they declare.
+    const oversized = fields.filter(({ type }) => type.precision > 38 || (type.precision >= 36 && /^1\.0/.test(name)));
     await loader.db.load('t', path, {
       schema: Object.fromEntries(oversized.map((field) => [field.name, 'text'])),
       columns: kept.length < fields.length ? kept.map((index) => fields[index].name) : undefined,

@@ -59,6 +59,13 @@ describe('a file as people save it', () => {
     expect(await csv(contents)).toEqual({ ...TABLE, notes: expect.stringMatching(note) });
   });
 
+  test('may quote everything, even missing values', async () => {
+    expect((await csv('"a","b"\n"1",""\n"","2"\n')).rows).toEqual([
+      [1n, null],
+      [null, 2n],
+    ]);
+  });
+
   test('may lack a header', async () => {
     const body = CLEAN.slice(CLEAN.indexOf('\n') + 1);
     expect(await csv(body)).toMatchObject({ rows: TABLE.rows, notes: expect.stringMatching(/no header/) });
@@ -88,7 +95,7 @@ describe('types', () => {
     [['2024-01-02', '2024-01-02T03:04:05.5'], 'TIMESTAMP', ['2024-01-02 00:00:00', '2024-01-02 03:04:05.5']],
     [['2024-01-02 03:04+01:30'], 'TIMESTAMPTZ', ['2024-01-02 01:34:00']],
     [['', '""', 'x'], 'TEXT', [null, '', 'x']],
-    [['""', '7'], 'BIGINT', [null, 7n]],
+    [['""', '7'], 'TEXT', ['', '7']],
     [[''], 'TEXT', [null]],
   ])('of %j are %s', async (cells, type, values) => {
     const { types, rows } = await csv(`id,c\n${cells.map((cell) => `1,${cell}\n`).join('')}`);

@@ -46,7 +46,8 @@ const TYPES: Record<string, fc.Arbitrary<string>> = {
 const tables = fc.constantFrom(0, 1, 3, 40).chain((rowCount) => {
   const column = fc.constantFrom(...Object.keys(TYPES)).chain((type) =>
     fc.record({
-      name: text.filter((name) => name !== '' && !name.includes('\0')),
+      // apache-arrow drops a byte order mark from the start of a name.
+      name: text.filter((name) => /^[^\0\ufeff][^\0]*$/.test(name)),
       type: fc.constant(type),
       values: fc.array(fc.option(TYPES[type]), { minLength: rowCount, maxLength: rowCount }),
     }),
@@ -68,7 +69,8 @@ test('any table is unchanged by saving and loading, in every format', async () =
       await loader.db.save(path, 'select * from t', [], { escapeFormulas: false });
       copies.push([path, /parquet|arrow/.test(extension) ? {} : { schema, csv: { strict: true } }]);
     }
-    for (const [source, options] of copies) expect(await load(source, options), String(source)).toMatchObject(original);
+    for (const [source, options] of copies)
+      expect(await load(source, options), String(source).slice(-20)).toMatchObject(original);
   });
   await fc.assert(property, { seed: 6, numRuns: Number(process.env.RUNS ?? 40), endOnFailure: true });
 });

@@ -23,6 +23,7 @@ export class RecordScanner {
   position: number;
   /** Each field's start and end. An empty field without quotes starts at `ABSENT`. */
   bounds: Int32Array;
+  sawEmptyQuotes = false;
   private readonly bytes: Uint8Array;
   private readonly dialect: Dialect;
 
@@ -79,6 +80,7 @@ export class RecordScanner {
       const advice = 'Double each quote inside a quoted field, or set csv.quote to "" if fields are not quoted';
       throw new TextFault(opening, `a quoted field goes on after its closing quote. ${advice}`);
     }
+    if (end === opening + 1) this.sawEmptyQuotes = true;
     this.bounds[out] = opening + 1;
     this.bounds[out + 1] = end;
     return at;

@@ -87,14 +87,21 @@ export function sniffCsv(
   const hasHeader = first !== undefined && header.isHeader(first, rest, fileNotes);
   const columnNotes = new Set<string>();
   const columns = first ? columnsOf(first, rest, hasHeader, options, expectedNames, columnNotes) : [];
+  const quotesFreely = first !== undefined && hasNeedlessQuotes(head.subarray(first.start, first.end), sample.dialect);
   const layout = {
     ...sample.dialect,
     columns,
     nulls: [options.nulls ?? []].flat(),
     padsRows: options.padRows ?? false,
+    quotesFreely,
   };
   const dataStart = hasHeader ? first.end : (first?.start ?? start);
   return { layout, start: Math.min(dataStart, head.length), fileNotes, columnNotes: [...columnNotes] };
+}
+
+function hasNeedlessQuotes(record: Uint8Array, { quote }: Dialect): boolean {
+  const pieces = bufferOf(record).toString('latin1').split(String.fromCharCode(quote));
+  return pieces.some((piece, index) => index % 2 === 1 && /^[\w.-]+$/.test(piece));
 }
 
 function refuseBinary(head: Uint8Array): void {

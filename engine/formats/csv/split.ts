@@ -14,6 +14,8 @@ export interface CsvLayout extends Dialect {
   readonly columns: readonly CsvColumn[];
   readonly nulls: readonly string[];
   readonly padsRows: boolean;
+  /** The writer quotes fields that do not need it, so `""` among numbers is a missing value, and not a string. */
+  readonly quotesFreely: boolean;
 }
 
 /** Kept from block to block, since fresh memory is slow to touch. */
@@ -51,9 +53,16 @@ export function splitCsv(block: Uint8Array, layout: CsvLayout, checkRoom: (bytes
   const columns = layout.columns.flatMap(({ name, isOptional }, index) => {
     const cells = { bytes, bounds, first: 2 * index, stride, count: rowCount };
     if (isOptional && !hasValue(cells)) return [];
-    return [{ name, families: ANY_FAMILY, isNested: false, cells: () => withNulls(cells, layout) }];
+    const isText = scanner.sawEmptyQuotes && !layout.quotesFreely && hasEmptyString(cells);
+    return [{ name, families: isText ? 0 : ANY_FAMILY, isNested: false, cells: () => withNulls(cells, layout) }];
   });
   return { rowCount, columns, skippedRows };
+}
+
+function hasEmptyString({ bounds, first, stride, count }: Cells): boolean {
+  for (let row = 0, at = first; row < count; row++, at += stride)
+    if (bounds[at] === bounds[at + 1] && bounds[at] !== ABSENT) return true;
+  return false;
 }
 
 function widthFault(found: number, expected: number): string {
