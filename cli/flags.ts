@@ -29,6 +29,20 @@ export function addEngineFlags(command: Command): Command {
 
 type CsvOptions = NonNullable<LoadOptions['csv']>;
 
+const CSV_OPTIONS: readonly (keyof CsvOptions)[] = [
+  'delimiter',
+  'quote',
+  'header',
+  'skip',
+  'encoding',
+  'nulls',
+  'dateFormat',
+  'decimal',
+  'thousands',
+  'padRows',
+  'strict',
+];
+
 export interface LoadFlags extends CsvOptions {
   readonly inputFormat?: LoadOptions['format'];
   readonly schema?: readonly (readonly [column: string, type: string])[];
@@ -76,21 +90,22 @@ export function loadOptionsOf(flags: LoadFlags, table: string, tables: readonly 
   };
   const schema = flags.schema?.flatMap(([column, type]) => own(column).map((name) => [name, type]));
   const columns = flags.columns?.flatMap(own);
-  const { delimiter, quote, header, skip, encoding, nulls, dateFormat, decimal, thousands, padRows, strict } = flags;
-  const csv = { delimiter, quote, header, skip, encoding, nulls, dateFormat, decimal, thousands, padRows, strict };
+  const csv = CSV_OPTIONS.filter((option) => flags[option] !== undefined).map((option) => [option, flags[option]]);
   return {
     format: flags.inputFormat,
     schema: schema?.length ? Object.fromEntries(schema) : undefined,
     columns: columns?.length ? columns : undefined,
-    csv: Object.values(csv).some((value) => value !== undefined) ? csv : undefined,
+    csv: csv.length > 0 ? Object.fromEntries(csv) : undefined,
   };
 }
 
-/** The library's messages name its options. This adds the flags that stand for them. */
-export function withFlagHints(message: string): string {
-  const mentions = message.matchAll(/\bcsv\.(\w+)|`(schema|format|columns)`/g);
-  const flags = [...mentions].map(([, csvOption, option = csvOption]) =>
-    option === 'format' ? '--input-format' : `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`,
-  );
-  return flags.length === 0 ? message : `${message}\nOn the command line, use ${[...new Set(flags)].join(' or ')}.`;
+/** The library's messages advise setting its options. This names the flags that stand for them instead. */
+export function inTermsOfFlags(message: string): string {
+  return message
+    .replace(/set csv\.header to (true|false)/, (_, value) => `use ${value === 'true' ? '--header' : '--no-header'}`)
+    .replace(/(?<=^| )csv\.(\w+)/g, (mention, option) =>
+      CSV_OPTIONS.includes(option) ? `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}` : mention,
+    )
+    .replaceAll('`format`', '--input-format')
+    .replace(/`(schema|columns)`/g, '--$1');
 }

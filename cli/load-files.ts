@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { type Database, type LoadProgress, QuoinError } from '../api/index.ts';
-import { type LoadFlags, loadOptionsOf, withFlagHints } from './flags.ts';
+import { inTermsOfFlags, type LoadFlags, loadOptionsOf } from './flags.ts';
 import { withProgress } from './progress.ts';
 import { isPlainName, quoteName } from './statements.ts';
 import { counted, remark } from './terminal.ts';
@@ -57,9 +57,9 @@ export async function loadSources(
         progress.update(`Loading ${table}: ${counted(rows, 'row')}`, totalBytes ? bytes / totalBytes : 0);
       return db.load(table, source, { ...loadOptionsOf(flags, table, tables), signal, onProgress });
     }).catch((error: unknown) => {
-      throw error instanceof QuoinError ? new QuoinError(error.code, withFlagHints(error.message)) : error;
+      throw error instanceof QuoinError ? new QuoinError(error.code, inTermsOfFlags(error.message)) : error;
     });
-    for (const note of notes) remark(`${table}: ${note}`);
+    for (const note of notes) remark(`${table}: ${inTermsOfFlags(note)}`);
     rowCounts.push(rowCount);
   }
   for (const { table, named } of sources) if (!named && !isPlainName(table)) await addPlainName(db, table);

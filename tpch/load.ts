@@ -1,8 +1,8 @@
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RecordBatch } from 'apache-arrow';
-import { QuoinError } from '../api/errors.ts';
 import type { Database } from '../api/index.ts';
+import { QuoinError } from '../api/index.ts';
 import { TPCH_TABLES, TpchGenerator, type TpchProgress } from './generator/generate.ts';
 import { formatTbl } from './tbl.ts';
 

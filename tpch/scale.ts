@@ -1,4 +1,4 @@
-import { QuoinError } from '../api/errors.ts';
+import { QuoinError } from '../api/index.ts';
 
 /** Beyond this, part keys outgrow 32 bits, and soon the reference generator changes its random source. */
 const MAX_SCALE = 10_000;

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { QuoinError } from '../../api/errors.ts';
+import { QuoinError } from '../../api/index.ts';
 import { MODULUS, RandomStream } from '../random.ts';
 import { checkScale } from '../scale.ts';
 import { SUBSTITUTIONS } from './parameters.ts';

@@ -1,1 +1,0 @@
-export { type ErrorCode, QuoinError } from '../planner/errors.ts';
