@@ -8,7 +8,8 @@ import { I32, i32 } from '../wasm/scalars.ts';
 import { bytesOf, guarded, HOSTED, hostOf, NEVER_FAILS, orHost, scalar } from './define.ts';
 import type { Emitter, Implementation, ScalarFunction } from './definition.ts';
 import { findBytes, sameBytes } from './search.ts';
-import { afterCharacter, type Bytes, codeOf, copyInCase, endOf, inCase } from './text/utf8.ts';
+import { copyInCase, inCase } from './text/letter-case.ts';
+import { afterCharacter, type Bytes, codeOf, endOf } from './text/utf8.ts';
 
 const ANY_RUN = Symbol('%');
 const ANY_CHARACTER = Symbol('_');
@@ -43,7 +44,10 @@ function parsePattern(pattern: string, escapeMark: string): Piece[] | QuoinError
 /** The longest run of bytes that every match contains. */
 export function requiredSubstring(pattern: string, escapeMark: string = BACKSLASH): Uint8Array | undefined {
   const pieces = parsePattern(pattern, escapeMark);
-  if (pieces instanceof QuoinError) return undefined;
+  return pieces instanceof QuoinError ? undefined : longestRun(pieces);
+}
+
+function longestRun(pieces: readonly Piece[]): Uint8Array | undefined {
   const runs = pieces.filter((piece) => typeof piece === 'string').map((run) => Buffer.from(run));
   return runs.sort((a, b) => b.length - a.length).at(0);
 }
@@ -146,7 +150,16 @@ function matchConstant(emitter: Emitter, text: Bytes, pieces: readonly Piece[]):
   const spell = (piece: Piece): string =>
     typeof piece === 'string' ? piece.replace(/[%_\\]/g, '\\$&') : piece === ANY_RUN ? '%' : '_';
   const pattern = Buffer.from(pieces.map(spell).join(''));
-  return matchGeneral(emitter, text, bytesDatum(emitter.constantBytes(pattern), i32(pattern.length)));
+  const { f } = emitter;
+  // Most texts lack the longest run, and a search tells that sooner.
+  const run = longestRun(pieces);
+  const matches = f.variable(
+    run ? f.call(findBytes, text.address, endOf(text), emitter.constantBytes(run), i32(run.length))[0] : i32(1),
+  );
+  f.if(matches, () =>
+    f.set(matches, matchGeneral(emitter, text, bytesDatum(emitter.constantBytes(pattern), i32(pattern.length)))),
+  );
+  return matches;
 }
 
 function like(ignoresCase: boolean): Implementation {
@@ -169,13 +182,7 @@ function like(ignoresCase: boolean): Implementation {
             : matchGeneral(emitter, prepare(bytesOf(args[0])), prepare(bytesOf(args[1])));
         if (!ignoresCase) return boolDatum(match((text) => text));
         return orHost(emitter, args, 'bool', (giveUp) =>
-          boolDatum(
-            match((text) => {
-              const folded = emitter.f.let(emitter.allocate(text.length));
-              copyInCase(emitter.f, folded, text, 'lower', giveUp);
-              return bytesDatum(folded, text.length);
-            }),
-          ),
+          boolDatum(match((text) => copyInCase(emitter, text, 'lower', giveUp))),
         );
       });
     },

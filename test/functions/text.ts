@@ -33,6 +33,30 @@ export function textTests({ agree, scalarOf }) {
       ]);
     });
 
+    it('changes case one character at a time', async () => {
+      const a = sample('text', [
+        'Привет, МИР!',
+        'Ελλάδα ΟΔΟΣ',
+        'Čeština — “Žluť” 語',
+        'İı ſ Ⱥ',
+        'Tiếng Việt',
+        'ＡｂＣ 한글 𐐀𐐨',
+      ]);
+      await agree({ a }, [
+        'upper($a)',
+        'lower($a)',
+        "$a ilike '%мир_'",
+        "$a ilike 'TIẾNG%'",
+        "translate($a, ' ,e!', '_;')",
+      ]);
+      // A rare letter sends the whole text to the host, whose answer the kernel's must equal.
+      for (const name of ['upper', 'lower']) {
+        const differing = `select count(*) from generate_series(1, 131071) g(i)
+          where case when i not between 55296 and 57343 then ${name}(chr(i)) <> left(${name}(chr(i) || 'ế'), -1) end`;
+        expect(await scalarOf(differing)).toBe(0);
+      }
+    });
+
     it('is searched and joined', () =>
       agree({ a: TEXTS, b: PARTS }, [
         ...[
@@ -213,7 +237,19 @@ export function textTests({ agree, scalarOf }) {
 
     it('match constant patterns by table', () => {
       const texts = sample('text', [...a.values, ...strings([...'aabb1 \n'], 14, 60, 5)]);
-      const patterns = [...b.values, '^$', '^(ab|b)*1?$', '\\ya+\\y', '(?n)^b.*a$', '^a|b$', 'a.{9}$', '\\Ab[^a]'];
+      const patterns = [
+        ...b.values,
+        '^$',
+        '^(ab|b)*1?$',
+        '\\ya+\\y',
+        '(?n)^b.*a$',
+        '^a|b$',
+        '^.{5}$',
+        '😀x',
+        '[^é]{3}',
+        'a.{9}$',
+        '\\Ab[^a]',
+      ];
       return agree(
         { a: texts },
         patterns.map((pattern) => `$a ~ ${quoted(pattern)}`),

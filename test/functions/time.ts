@@ -353,6 +353,16 @@ export function timeTests({ agree, scalarOf }) {
       await agree({ a: INTERVALS, b: sample('text', ['HH24:MI:SS', 'YYYY MM DD', 'HH12 FMMI MS', 'Day']) }, [
         'to_char($a, $b)',
       ]);
+      const common = [
+        'Mon MONTH FMMonth RM MM FMMM Q',
+        'Dy DAY FMDay D ID DDth FMDD DDD IYYY-IW',
+        'HH HH12 FMHH24 am P.M. MI:SS.MS US',
+      ];
+      const b = sample('time', ['00:00', '12:01:02.345678', '23:59:59']);
+      await agree(
+        { a: RECENT, b },
+        common.map((template) => `to_char($a + $b, '${template}')`),
+      );
       await agree({ a: TIMES }, ["to_char($a, 'HH12:MI AM')"]);
     });
 

@@ -11,17 +11,12 @@ import {
   weekdayOf,
 } from '../../../planner/types/calendar.ts';
 import { type SqlType, TEXT } from '../../../planner/types/sql-type.ts';
-import { type Interval, rangeContains, type Value } from '../../../planner/types/value.ts';
-import { bytesDatum } from '../../values/datum.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
-import { guarded, HOSTED, scalar } from '../define.ts';
-import type { Implementation, Inline, ScalarFunction } from '../definition.ts';
-import { lowOf } from '../formula.ts';
-import { append } from '../text/utf8.ts';
-import { PLAIN_DAYS, writeDigits } from '../text/write.ts';
-import { civilOf } from '../time/civil.ts';
-import { type Moment, momentArgument } from '../time/parts.ts';
-import { ordinalEnding, ROMAN_MONTHS, readTemplate, type TemplateField, type TemplatePiece } from './template.ts';
+import type { Interval, Value } from '../../../planner/types/value.ts';
+import { HOSTED, scalar } from '../define.ts';
+import type { Implementation, ScalarFunction } from '../definition.ts';
+import { momentArgument } from '../time/parts.ts';
+import { templateKernel } from './datetime-kernel.ts';
+import { ordinalEnding, ROMAN_MONTHS, readTemplate, type TemplateField } from './template.ts';
 
 /** A timestamp or an interval, taken apart. Only a timestamp has a `dayNumber`, counted from 1970. */
 interface Fields extends ReturnType<typeof clockOf> {
@@ -151,57 +146,15 @@ function fieldsOf(value: Value, type: SqlType): Fields {
     return { year: Math.trunc(months / 12), month: months % 12, day: days, ...clockOf(micros) };
   }
   const { days, time } = splitTimestamp(value as bigint);
-  return { ...civilFromDays(days), ...clockOf(time), dayNumber: days, hasZone: type.kind === 'timestamptz' };
-}
-
-/** The fields that a kernel writes itself. Each is always as wide. */
-const INLINE_FIELDS = ['YYYY', 'YY', 'Q', 'MM', 'DD', 'HH24', 'MI', 'SS'] as const;
-const MOST_INLINE_PIECES = 40;
-
-function isInline(piece: TemplatePiece): boolean {
-  return (
-    piece.kind === 'text' || (piece.isPadded && !piece.ordinal && INLINE_FIELDS.some((name) => name === piece.name))
-  );
-}
-
-/** Copies the template with blanks for its fields, then writes the digits over them. */
-function fillBlanks(moment: Moment, pieces: readonly TemplatePiece[]): Inline {
-  return guarded((emitter, args) => {
-    const { f } = emitter;
-    const { year, month, day } = civilOf(f, lowOf(moment.days.emit(emitter, args)), moment.days.range);
-    const seconds = f.let(lowOf(moment.time.emit(emitter, args)).divU(1_000_000).toI32());
-    const values: Record<string, I32> = {
-      YYYY: year,
-      YY: year,
-      Q: month.add(2).divU(3),
-      MM: month,
-      DD: day,
-      HH24: seconds.divU(3600),
-      MI: seconds.divU(60).remU(60),
-      SS: seconds.remU(60),
-    } satisfies Record<(typeof INLINE_FIELDS)[number], I32>;
-    const blanks = pieces.map((piece) =>
-      piece.kind === 'text' ? Buffer.from(piece.text) : Buffer.alloc(NUMBERS[piece.name][0]),
-    );
-    const form = Buffer.concat(blanks);
-    const address = f.let(emitter.allocate(i32(form.length)));
-    append(f, f.variable(address), bytesDatum(emitter.constantBytes(form), i32(form.length)));
-    let offset = 0;
-    for (const [index, piece] of pieces.entries()) {
-      if (piece.kind === 'field') writeDigits(f, address, offset, values[piece.name], blanks[index].length);
-      offset += blanks[index].length;
-    }
-    return bytesDatum(address, i32(form.length));
-  });
+  return Object.assign(clockOf(time), civilFromDays(days), { dayNumber: days, hasZone: type.kind === 'timestamptz' });
 }
 
 const toChar: Implementation = {
   specialize: (domains) => {
     const [{ type }, { constant }] = domains;
     if (!constant || type.kind === 'time' || type.kind === 'interval') return HOSTED;
-    const [moment, pieces] = [momentArgument(domains, 0), readTemplate(String(constant))];
-    const isSimple = pieces.length <= MOST_INLINE_PIECES && pieces.every(isInline);
-    return isSimple && rangeContains(PLAIN_DAYS, moment.days.range) ? fillBlanks(moment, pieces) : HOSTED;
+    const write = (field: TemplateField, timestamp: bigint): string => writeField(field, fieldsOf(timestamp, type));
+    return templateKernel(momentArgument(domains, 0), readTemplate(String(constant)), write) ?? HOSTED;
   },
   host: ([value, template], [type]) => {
     if (template === '') return null;

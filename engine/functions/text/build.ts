@@ -17,8 +17,9 @@ import {
 } from '../define.ts';
 import type { Argument, Emitter, Implementation, ScalarFunction } from '../definition.ts';
 import { findBytes } from '../search.ts';
+import { copyInCase, inCase, type LetterCase } from './letter-case.ts';
 import { countOccurrences } from './slices.ts';
-import { append, type Bytes, between, copyInCase, endOf, inCase } from './utf8.ts';
+import { append, type Bytes, between, endOf } from './utf8.ts';
 import { textWriter } from './write.ts';
 
 // The common functions that make new text.
@@ -94,15 +95,10 @@ const concatWithSeparator = concatenation(
   },
 );
 
-function changeCase(to: 'upper' | 'lower'): Implementation {
+function changeCase(to: LetterCase): Implementation {
   return always(
     guarded((emitter, args) =>
-      orHost(emitter, args, 'bytes', (giveUp) => {
-        const text = bytesOf(args[0]);
-        const target = emitter.f.let(emitter.allocate(text.length));
-        copyInCase(emitter.f, target, text, to, giveUp);
-        return bytesDatum(target, text.length);
-      }),
+      orHost(emitter, args, 'bytes', (giveUp) => copyInCase(emitter, bytesOf(args[0]), to, giveUp)),
     ),
     hostOf((text: string) => inCase(text, to)),
   );

@@ -6,7 +6,7 @@ import type { Emitter } from '../definition.ts';
 import { type Bytes, endOf } from './utf8.ts';
 
 // Copies the library's automaton into a table with a row for each state and a column for each byte, so that a kernel
-// tests ASCII text with one load a byte. It reads parts of re2js that may change, which is why its version is pinned.
+// tests text with one load a byte. It reads parts of re2js that may change, which is why its version is pinned.
 
 /** The outcomes come before the states. `UNDECIDED` leaves the text to the host. */
 const [UNDECIDED, NO_MATCH, MATCH, FIRST_STATE] = [0, 1, 2, 3];
@@ -24,11 +24,25 @@ interface State {
   readonly nfaStates: readonly number[];
 }
 
+/** Each byte that can start a character, with the first and last characters that it starts. */
+const FIRST_BYTES: readonly (readonly [byte: number, first: number, last: number])[] = [
+  { from: 0x00, to: 0x80, bits: 0 },
+  { from: 0xc0, to: 0xe0, bits: 6 },
+  { from: 0xe0, to: 0xf0, bits: 12 },
+  { from: 0xf0, to: 0xf5, bits: 18 },
+].flatMap(({ from, to, bits }) =>
+  Array.from({ length: to - from }, (_, index) => {
+    const first = bits === 0 ? index : Math.max(index << bits, 0x80);
+    return [from + index, first, ((index + 1) << bits) - 1] as const;
+  }),
+);
+
 const tables = new WeakMap<RE2JS, Uint8Array>();
 
 function tableOf(regex: RE2JS): Uint8Array {
   const { dfa, prog, cond } = regex.re2();
   const anchor = cond & AT_START_OF_TEXT ? ANCHORED_AT_START : UNANCHORED;
+  const columns = FIRST_BYTES.filter(([, first, last]) => dfa.runeClass(first) === dfa.runeClass(last));
   const numbers = new Map<State, number>();
   const numberOf = (state: State | null): number => {
     if (!state) return UNDECIDED;
@@ -40,14 +54,16 @@ function tableOf(regex: RE2JS): Uint8Array {
   const rows: Uint8Array[] = [];
   for (const state of numbers.keys()) {
     const row = new Uint8Array(256);
-    for (let byte = 0; byte < 0x80; byte++) row[byte] = numberOf(dfa.step(state, dfa.runeClass(byte), byte, anchor));
+    for (const [byte, code] of columns) row[byte] = numberOf(dfa.step(state, dfa.runeClass(code), code, anchor));
+    // A character's first byte stands for all of it.
+    row.fill(numberOf(state), 0x80, 0xc0);
     row[END_COLUMN] = numberOf(dfa.step(state, dfa.numClasses, END_OF_TEXT, anchor));
     rows.push(row);
   }
   return rows.length > 0 ? Buffer.concat(rows) : new Uint8Array(256);
 }
 
-/** Whether the text has a match. Gives up at a byte that is not ASCII, or a state that the table had no room for. */
+/** Gives up where a character's first byte does not decide the next state, or the table had no room for that state. */
 export function matchByTable(emitter: Emitter, regex: RE2JS, text: Bytes, giveUp: Label): I32 {
   const { f } = emitter;
   const table = tables.get(regex) ?? tableOf(regex);

@@ -4,11 +4,12 @@ import { BIGINT, INTEGER, type SqlType, TEXT } from '../../../planner/types/sql-
 import type { Value } from '../../../planner/types/value.ts';
 import { bytesDatum, intDatum } from '../../values/datum.ts';
 import { load } from '../../wasm/memory.ts';
-import { i32 } from '../../wasm/scalars.ts';
+import { type I32, i32 } from '../../wasm/scalars.ts';
 import {
   always,
   bytesOf,
   guarded,
+  HOSTED,
   hosted,
   hostedWithTypes,
   hostOf,
@@ -19,8 +20,9 @@ import {
 } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { MAX_TEXT_BYTES, outputText, TEXT_TOO_LONG } from './build.ts';
+import { inCase } from './letter-case.ts';
 import { NEGATIVE_LENGTH } from './slices.ts';
-import { afterCharacter, append, between, codeOf, countCharacters, endOf, inCase } from './utf8.ts';
+import { afterCharacter, append, between, codeOf, countCharacters, endOf, isAscii } from './utf8.ts';
 
 // The less common functions that make new text.
 
@@ -69,12 +71,21 @@ const reverse: Implementation = always(
     const text = bytesOf(argument);
     const address = f.let(emitter.allocate(text.length));
     const [position, end] = [f.variable(text.address), f.let(endOf(text))];
-    f.while(position.ltU(end), () => {
-      const next = f.let(afterCharacter(position));
-      const shift = f.let(address.add(end.sub(next)).sub(position));
-      f.forRange(position, next, (byte) => f.storeNarrow(1, byte.add(shift), load.u8(byte)));
-      f.set(position, next);
-    });
+    const placeOf = (next: I32): I32 => address.add(end.sub(next));
+    f.while(position.ltU(end), () =>
+      f.if(
+        load.u8(position).ltU(0x80),
+        () => {
+          f.storeNarrow(1, placeOf(position.add(1)), load.u8(position));
+          f.increment(position);
+        },
+        () => {
+          const next = f.let(afterCharacter(position));
+          f.forRange(position, next, (byte) => f.storeNarrow(1, placeOf(next).add(byte.sub(position)), load.u8(byte)));
+          f.set(position, next);
+        },
+      ),
+    );
     return bytesDatum(address, text.length);
   }),
 );
@@ -107,13 +118,39 @@ function initialCapitals(text: string): string {
   );
 }
 
-function translate(text: string, from: string, to: string): string {
+/** The first mention of a character counts. One with no partner is dropped. */
+function replacementsOf(from: string, to: string): Map<string, string> {
   const targets = [...to];
-  const replacements = new Map(
-    [...from].map((source, index): [string, string] => [source, targets[index] ?? '']).reverse(),
-  );
-  return Array.from(text, (source) => replacements.get(source) ?? source).join('');
+  return new Map([...from].map((source, index): [string, string] => [source, targets[index] ?? '']).reverse());
 }
+
+/** Inline, by a table of bytes, when both sets are constant and ASCII. */
+const translate: Implementation = {
+  specialize: ([, { constant: from }, { constant: to }]) => {
+    if (!isAscii(from) || !isAscii(to)) return HOSTED;
+    return guarded((emitter, [argument]) => {
+      const { f } = emitter;
+      const text = bytesOf(argument);
+      // The high byte of an entry is 1 to keep the low one.
+      const entries = Uint16Array.from({ length: 256 }, (_, byte) => 0x100 | byte);
+      for (const [source, target] of replacementsOf(from, to))
+        entries[codeOf(source)] = target ? 0x100 | codeOf(target) : 0;
+      const table = emitter.constantBytes(new Uint8Array(entries.buffer));
+      const start = f.let(emitter.allocate(text.length));
+      const cursor = f.variable(start);
+      f.forRange(text.address, endOf(text), (position) => {
+        const entry = f.let(load.u16(table.add(load.u8(position).shl(1))));
+        f.storeNarrow(1, cursor, entry);
+        f.increment(cursor, entry.shrU(8));
+      });
+      return between(start, cursor);
+    });
+  },
+  host: hostOf((text: string, from: string, to: string) => {
+    const replacements = replacementsOf(from, to);
+    return Array.from(text, (source) => replacements.get(source) ?? source).join('');
+  }),
+};
 
 function overlay(text: string, insert: string, start: bigint, count: bigint = BigInt([...insert].length)): string {
   if (start <= 0n) throw new QuoinError('DATA', NEGATIVE_LENGTH);
@@ -172,7 +209,7 @@ export const RESHAPING: readonly ScalarFunction[] = [
   scalar('ascii', ['text'], INTEGER, firstCodePoint, NEVER_FAILS),
   scalar('chr', ['integer'], TEXT, hosted(character)),
   scalar('initcap', ['text'], TEXT, hosted(initialCapitals), NEVER_FAILS),
-  scalar('translate', ['text', 'text', 'text'], TEXT, hosted(translate), NEVER_FAILS),
+  scalar('translate', ['text', 'text', 'text'], TEXT, translate, NEVER_FAILS),
   scalar('overlay', ['text', 'text', 'integer'], TEXT, hosted(overlay)),
   scalar('overlay', ['text', 'text', 'integer', 'integer'], TEXT, hosted(overlay)),
   scalar('normalize', ['text'], TEXT, hosted(normalize), NEVER_FAILS),

@@ -9,7 +9,7 @@ import { alias, always, bound, bytesOf, guarded, HOSTED, hostOf, intOf, NEVER_FA
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { INT32 } from '../formula.ts';
 import { findBytes, sameBytes } from '../search.ts';
-import { type Bytes, between, codeOf, countCharacters, endOf, skipCharacters, smaller } from './utf8.ts';
+import { type Bytes, between, codeOf, countCharacters, endOf, isAscii, skipCharacters, smaller } from './utf8.ts';
 
 // Functions that measure text or give a part of it, and so copy nothing.
 
@@ -89,7 +89,7 @@ function trim(fromStart: boolean, fromEnd: boolean): Implementation {
   return {
     specialize: ([, characters]) => {
       const set = characters ? characters.constant : ' ';
-      if (typeof set !== 'string' || Buffer.byteLength(set) !== set.length) return HOSTED;
+      if (!isAscii(set)) return HOSTED;
       return guarded((emitter, [argument]) => {
         const { f } = emitter;
         const members = new Uint8Array(256);

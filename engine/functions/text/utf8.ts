@@ -1,6 +1,6 @@
 import { copyBytes } from '../../values/byte-strings.ts';
 import { bytesDatum, type DatumOf } from '../../values/datum.ts';
-import type { FunctionBuilder, Label, Variable } from '../../wasm/function-builder.ts';
+import type { FunctionBuilder, Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
@@ -14,10 +14,11 @@ export const endOf = ({ address, length }: Bytes): I32 => address.add(length);
 export const between = (from: I32, end: I32): Bytes => bytesDatum(from, end.sub(from));
 export const smaller = (a: I32, b: I32): I32 => a.ltU(b).select(a, b);
 export const codeOf = (character: string): number => character.charCodeAt(0);
-export const isContinuation = (byte: I32): I32 => byte.and(0xc0).eq(0x80);
+export const isAscii = (value: unknown): value is string =>
+  typeof value === 'string' && Buffer.byteLength(value) === value.length;
 
 /** A mask for the first `count` of 16 bytes. */
-const firstBits = (count: I32): I32 =>
+export const firstBits = (count: I32): I32 =>
   i32(1)
     .shl(smaller(count, i32(16)))
     .sub(1);
@@ -26,7 +27,7 @@ const firstBits = (count: I32): I32 =>
 const startBits = (bytes: V128): I32 => i8x16.bitmask(i8x16.gt(bytes, i8x16.splat(i32(-65))));
 
 /** Visits each 16 bytes, and once even if there are none. */
-function forEachBlock(f: FunctionBuilder, text: Bytes, visit: (bytes: V128, offset: I32) => void): void {
+export function forEachBlock(f: FunctionBuilder, text: Bytes, visit: (bytes: V128, offset: I32) => void): void {
   const offset = f.variable(i32(0));
   f.loop((again) => {
     visit(f.let(load.v128(text.address.add(offset))), offset);
@@ -77,30 +78,4 @@ export function afterCharacter(address: I32): I32 {
 export function append(f: FunctionBuilder, cursor: Variable<I32>, text: Bytes): void {
   copyBytes(f, cursor, text.address, text.length);
   f.increment(cursor, text.length);
-}
-
-/** Copies ASCII text in one case, and jumps away if it is not ASCII. */
-export function copyInCase(f: FunctionBuilder, target: I32, text: Bytes, to: 'upper' | 'lower', notAscii: Label): void {
-  const splat = (byte: number): V128 => i8x16.splat(i32(byte));
-  const [first, change] = to === 'upper' ? [codeOf('a'), -32] : [codeOf('A'), 32];
-  forEachBlock(f, text, (bytes, offset) => {
-    f.jumpIf(i8x16.bitmask(bytes).and(firstBits(text.length.sub(offset))), notAscii);
-    // Moves the 26 letters to the top of the signed bytes, where one comparison finds them.
-    const isLetter = i8x16.gt(i8x16.add(bytes, splat(128 - 26 - first)), splat(127 - 26));
-    f.store(target.add(offset), i8x16.add(bytes, isLetter.and(splat(change))));
-  });
-}
-
-const NOT_ASCII = /[\u0080-\uffff]/;
-
-/** Maps each character alone, as PostgreSQL does: ß has no capital, and a sigma's place in its word is ignored. */
-export function inCase(text: string, to: 'upper' | 'lower'): string {
-  const change = (part: string): string => (to === 'upper' ? part.toUpperCase() : part.toLowerCase());
-  if (!NOT_ASCII.test(text)) return change(text);
-  let result = '';
-  for (const character of text) {
-    const changed = change(character);
-    result += changed.length === character.length ? changed : character === 'İ' ? 'i' : character;
-  }
-  return result;
 }

@@ -79,7 +79,7 @@ const CLOCK_FIELDS: Fields<{ readonly time: Formula }> = {
 };
 
 const DATE_FIELDS: Fields<Moment> = { ...CALENDAR_FIELDS, julian: ({ days }) => plus(days, JULIAN_DAY_OF_1970) };
-const TIMESTAMP_FIELDS: Fields<Moment> = { ...CALENDAR_FIELDS, ...CLOCK_FIELDS };
+export const TIMESTAMP_FIELDS: Fields<Moment> = { ...CALENDAR_FIELDS, ...CLOCK_FIELDS };
 const TIMESTAMPTZ_FIELDS: Fields<Moment> = {
   ...TIMESTAMP_FIELDS,
   timezone: () => constant(0),
