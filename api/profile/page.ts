@@ -13,7 +13,8 @@ const STYLE = new Markup(`
   pre { margin: 0; padding: 12px; overflow-x: auto; font-size: 12px; background: #f5f6f8; border-radius: 6px; }
   table { border-collapse: collapse; font-size: 13px; }
   th, td { padding: 4px 18px 4px 0; text-align: left; vertical-align: top; border-bottom: 1px solid #e4e7ec; }
-  .number { text-align: right; white-space: nowrap; }
+  th, td:not(:last-child) { white-space: nowrap; }
+  .number { text-align: right; }
   svg { display: block; font-size: 11px; fill: #1f2733; }
   #plan { max-width: 100%; }
   #timeline { max-width: 1600px; }

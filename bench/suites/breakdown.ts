@@ -10,10 +10,9 @@ function elapsedMs({ timeline = [] }: Explanation): number {
   return timeline.reduce((end, span) => Math.max(end, span.endMs), 0);
 }
 
-/** The share of a query's time in which fewer than two PPs were at work: at the UM, in transit, or waiting for one. */
+/** The share of a query's time in which fewer than two threads were at work: planning, in transit, or waiting for one. */
 export function serialShare(explanation: Explanation): number {
   const changes = (explanation.timeline ?? [])
-    .filter((span) => span.lane !== 'UM')
     .flatMap((span) => [
       { at: span.startMs, by: 1 },
       { at: span.endMs, by: -1 },

@@ -38,7 +38,7 @@ describe('the benchmark', () => {
     expect(drawChart(result)).not.toMatch(/NaN|undefined/);
   });
 
-  it('counts as serial all time with fewer than two PPs at work', () => {
+  it('counts as serial all time with fewer than two threads at work', () => {
     const spans = [
       ['UM', 0, 1],
       ['PP 1', 1, 9],

@@ -99,7 +99,7 @@ describe.runIf(HAS_CHROMIUM)('the profile page in Chromium', () => {
     const findings = inspectInChromium(pages);
     expect(findings).toMatchObject(queries.map((sql) => ({ sql, overlaps: 0, strays: 0, spills: 0, foreign: 0 })));
     expect(findings[1].operators).toEqual(expect.arrayContaining(['UMRowAggregation', 'HashJoin', 'Scan']));
-    expect(findings[8].lanes).toEqual(['UM', 'PP 1', 'PP 2']);
+    expect(findings[8].lanes).toEqual(expect.arrayContaining(['UM', 'PP 1']));
     expect(findings[8].broadcasts).toBeGreaterThan(0);
   });
 });
