@@ -6,7 +6,7 @@ import { unsupported } from '../parse/tree.ts';
 import type { Binder, Source } from './binder.ts';
 import { matchName, type Name, NameIndex, suggestName } from './names.ts';
 import type { Grouping } from './queries/grouping.ts';
-import type { SelectListSeries } from './queries/series.ts';
+import type { SelectListSet } from './queries/set-function.ts';
 import type { Windows } from './queries/windows.ts';
 import type { WithQuery } from './queries/with.ts';
 
@@ -20,6 +20,8 @@ export interface Field {
 export interface Qualifier {
   readonly name: string;
   readonly fields: NameIndex<Field>;
+  /** A column that is NULL only where an outer join has padded the table. Made only for `count(table.*)`. */
+  readonly presence?: Field;
 }
 
 /** The names that a part of FROM brings into view. */
@@ -43,7 +45,7 @@ export function mergeNames(parts: readonly Names[]): Names {
 export interface Collectors {
   readonly grouping?: Grouping;
   readonly windows?: Windows;
-  readonly series?: SelectListSeries;
+  readonly setFunction?: SelectListSet;
   /** Volatile operands that are used twice but must be computed once. */
   readonly computedOnce?: Assignment[];
 }
@@ -65,8 +67,9 @@ export interface Scope {
   readonly collectors: Collectors;
 }
 
-export function rootScope(binder: Binder, source: Source, level = 0): Scope {
-  binder.admit(source.text);
+export function rootScope(binder: Binder, text: string, parameters: Source['parameters'], level = 0): Scope {
+  binder.admit(text);
+  const source = { text, parameters, mayCountTableRows: /\.\s*\*\s*\)/.test(text) };
   return {
     binder,
     source,

@@ -27,7 +27,7 @@ export function bindStatement(
 ): BoundStatement {
   checkLimit(parameters.length, LIMITS.parameters, 'parameters');
   try {
-    return bindTree(parsed, rootScope(new Binder(context, catalog), { text: parsed.text, parameters }));
+    return bindTree(parsed, rootScope(new Binder(context, catalog), parsed.text, parameters));
   } catch (error) {
     // The depth limits fit a worker's stack, but a caller may have less.
     if (error instanceof RangeError && error.message.includes('call stack')) throw tooDeep();

@@ -66,6 +66,7 @@ export const QUERIES: Record<string, string[]> = {
     "select dept / 20 as half, 'x' as tag, count(*) from emp group by half, 2",
     'select * from edge group by 1, 2, (src, dst)',
     'select 1 from emp having true',
+    'select e.dept, count(e.*), count(d.*) from emp e left join (select null::int, dept from dept) d using (dept) group by 1',
     'select dept, count(distinct (name, pay)), count(distinct (null::int, ok)) filter (where id > 1) from emp group by rollup (dept)',
     'select 1 from nothing group by ()',
     'select count(*) from emp order by sum(id)',
@@ -129,6 +130,7 @@ export const QUERIES: Record<string, string[]> = {
     "select id, g from emp, generate_series(hired, date '2020-05-01', interval '1 month') g",
     "select id, g from emp, generate_series(hired, hired + 4, id * interval '1 day') g",
     'select id, generate_series(1, id) * 2 as n from emp where id < 4 order by n desc, id',
+    "select id, unnest(array[id, dept, 5]) from emp where id in (select unnest('{1,5}'::int[]))",
     'select dept, generate_series(1, count(*)) from emp group by dept',
   ],
   with: [

@@ -1,3 +1,4 @@
+import type { Node } from 'libpg-query';
 import { QuoinError, required } from '../../errors.ts';
 import { type Expr, exprKey } from '../../logical/expr.ts';
 import { refuseRest, unsupported } from '../../parse/tree.ts';
@@ -7,9 +8,9 @@ import type { Ordering } from '../build-plan.ts';
 import { resolveOverload } from '../call.ts';
 import type { AggregateUse } from '../queries/grouping.ts';
 import { bindOrderings } from '../queries/ordering.ts';
-import { inClause, type Scope } from '../scope.ts';
+import { findQualifier, inClause, readField, type Scope } from '../scope.ts';
 import { rowItems } from './comparison.ts';
-import { bindCondition, bindExpr, bindExprs, isConstant } from './expression.ts';
+import { bindCondition, bindExpr, bindExprs, isConstant, readColumnRef } from './expression.ts';
 import type { CallBody } from './function-call.ts';
 
 /** The aggregates that are written with WITHIN GROUP. */
@@ -44,7 +45,8 @@ export function bindAggregateUse(name: string, body: CallBody, scope: Scope): Ag
   if (name === 'count' && !args && !agg_star) throw new QuoinError('SYNTAX', 'To count rows, write count(*).');
   const row =
     name === 'count' && agg_distinct && args?.length === 1 && 'RowExpr' in args[0] ? rowItems(args[0]) : undefined;
-  const written = bindExprs(row ?? args, scope);
+  const presence = name === 'count' && !agg_distinct && args?.length === 1 ? presenceOf(args[0], scope) : undefined;
+  const written = presence ? [presence] : bindExprs(row ?? args, scope);
   let orderBy = bindOrderings(agg_order, scope, (node) => settle(bindExpr(node, scope)));
   if (agg_within_group && !written.every(isConstant)) throw unsupported(`A fraction for ${name} that is not constant`);
   if (agg_distinct) requireAmongArguments(orderBy, written);
@@ -63,6 +65,15 @@ export function bindAggregateUse(name: string, body: CallBody, scope: Scope): Ag
     orderBy,
     countsRows: row !== undefined,
   };
+}
+
+/** For `table.*`, what is NULL only where an outer join found no row of the table. */
+function presenceOf(node: Node, scope: Scope): Expr | undefined {
+  if (!('ColumnRef' in node)) return;
+  const { qualifier, name } = readColumnRef(node.ColumnRef);
+  if (name || !qualifier) return;
+  const { table, owner } = findQualifier(scope, qualifier);
+  return table.presence && readField(scope, table.presence, owner, node.ColumnRef.location);
 }
 
 function requireAmongArguments(orderBy: readonly Ordering[], args: readonly Expr[]): void {

@@ -1,13 +1,14 @@
 import type { FuncCall, GroupingFunc, Node, SQLValueFunction } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
-import type { Expr } from '../../logical/expr.ts';
+import { type Expr, literal } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, refuseUnless, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
 import { castTo } from '../../types/coercion.ts';
-import { DATE, type SqlType, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../types/sql-type.ts';
+import { DATE, type SqlType, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../types/sql-type.ts';
 import { untyped } from '../../types/untyped.ts';
 import { callFunction, unknownFunction } from '../call.ts';
 import { foldCase } from '../names.ts';
+import { isSetFunction } from '../queries/set-function.ts';
 import { inClause, type Scope } from '../scope.ts';
 import { bindAggregate } from './aggregate.ts';
 import { castExplicitly } from './cast.ts';
@@ -61,18 +62,17 @@ export function bindPlainArguments(name: string, body: CallBody, scope: Scope): 
 
 function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
   const { context } = scope.binder;
-  if (name === 'generate_series') {
-    const { series } = scope.collectors;
-    if (!series) throw new QuoinError('SYNTAX', `generate_series is not allowed in ${scope.clause}. Put it in FROM.`);
-    const argumentScope = inClause(scope, 'the arguments of generate_series', { grouping: scope.collectors.grouping });
-    return series.add(bindPlainArguments(name, body, argumentScope), scope);
+  if (isSetFunction(name)) {
+    const { setFunction } = scope.collectors;
+    if (!setFunction) throw new QuoinError('SYNTAX', `${name} is not allowed in ${scope.clause}. Put it in FROM.`);
+    return setFunction.bindCall(name, body, scope);
   }
-  if (name === 'unnest') throw unsupported('unnest outside FROM');
   const args = bindPlainArguments(name, name === 'make_interval' ? placeIntervalParts(body) : body, scope);
   const clockType = args.length === 0 ? CLOCK_TYPES.get(name) : undefined;
   if (clockType) return statementStart(clockType, scope);
   if (args.length === 1 && isTypeName(name)) return castExplicitly(args[0], { name, modifiers: [] });
   if (args.length === 1 && name === 'age') args.unshift(castTo(statementStart(DATE, scope), TIMESTAMP));
+  if (args.length === 1 && name === 'timezone') args.unshift(literal('UTC', TEXT));
   return callFunction(context, name, args);
 }
 

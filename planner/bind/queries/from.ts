@@ -1,15 +1,18 @@
 import type { Alias, Node, RangeFunction, RangeSubselect, RangeVar } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
 import { checkLimit, LIMITS } from '../../limits.ts';
+import { extend } from '../../logical/construct.ts';
+import { TRUE } from '../../logical/expr.ts';
 import type { LogicalPlan } from '../../logical/plan.ts';
 import { refuseRest, stringsOf, unsupportedNode, unwrap } from '../../parse/tree.ts';
+import { BOOLEAN } from '../../types/sql-type.ts';
 import { oneRow, type Relation } from '../build-plan.ts';
 import { NameIndex, readName } from '../names.ts';
 import { at, type Field, mergeNames, type Names, NO_NAMES, type Scope } from '../scope.ts';
 import { bindJoin } from './join.ts';
 import { bindQuery } from './query.ts';
 import { bindNamedRelation } from './relation.ts';
-import { bindTableFunction } from './table-function.ts';
+import { bindTableFunction } from './set-function.ts';
 
 /** A part of a FROM clause. */
 export interface FromItem {
@@ -52,11 +55,19 @@ export function requireDistinctQualifiers(names: Names): Names {
 
 /** `preceding` holds the names to the left, which only LATERAL and a function can see. */
 export function bindFromItem(node: Node, preceding: readonly Names[], scope: Scope): FromItem {
-  if ('RangeVar' in node) return bindTable(node.RangeVar, scope);
+  if ('RangeVar' in node) return withPresence(bindTable(node.RangeVar, scope), scope);
   if ('JoinExpr' in node) return bindJoin(node.JoinExpr, preceding, scope);
-  if ('RangeSubselect' in node) return bindDerivedTable(node.RangeSubselect, preceding, scope);
+  if ('RangeSubselect' in node) return withPresence(bindDerivedTable(node.RangeSubselect, preceding, scope), scope);
   if ('RangeFunction' in node) return bindFunction(node.RangeFunction, { ...scope, names: mergeNames(preceding) });
   throw unsupportedNode(node);
+}
+
+/** Marks a table's rows for `count(table.*)`. A plan cannot gain a column later, so the text decides whether to. */
+function withPresence(item: FromItem, { binder, source }: Scope): FromItem {
+  if (!source.mayCountTableRows) return item;
+  const column = binder.context.newColumn('present', BOOLEAN);
+  const qualifiers = item.names.qualifiers.map((table) => ({ ...table, presence: { name: '*', expr: column } }));
+  return { plan: extend(item.plan, [{ column, expr: TRUE }]), names: { ...item.names, qualifiers } };
 }
 
 function bindTable({ alias, ...reference }: RangeVar, scope: Scope): FromItem {

@@ -115,7 +115,7 @@ export function bindViewQuery(
   text: string,
   { binder, level }: Scope,
 ): Relation {
-  const scope = rootScope(binder, { text, parameters: undefined }, level + 1);
+  const scope = rootScope(binder, text, undefined, level + 1);
   return renameColumns(bindQuery(queryOf(query, 'a view'), scope), aliases, name);
 }
 
@@ -127,7 +127,7 @@ export function describeView(
   const binder = new Binder(context, catalog);
   binder.describesOnly = true;
   try {
-    const { outputs } = readView(view, rootScope(binder, { text: '', parameters: undefined }));
+    const { outputs } = readView(view, rootScope(binder, '', undefined));
     return { outputs, reads: binder.relationsRead };
   } catch (error) {
     if (!(error instanceof QuoinError) || error.code === 'INTERNAL') throw error;

@@ -23,7 +23,7 @@ import { bindGroupBy } from './group-by.ts';
 import { Grouping } from './grouping.ts';
 import { bindOrderings, sortAndLimit } from './ordering.ts';
 import { type SelectItem, SelectList } from './select-list.ts';
-import { SelectListSeries } from './series.ts';
+import { SelectListSet } from './set-function.ts';
 import { Windows } from './windows.ts';
 
 export function bindSelect({ fromClause, whereClause, ...clauses }: SelectStmt, queryScope: Scope): Relation {
@@ -64,9 +64,9 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
   const groupBy = groupClause && bindGroupBy(groupClause, groupDistinct, list, scope);
   const grouping = new Grouping(input, groupBy, havingClause !== undefined, scope);
   const windows = new Windows(windowClause, inClause(scope, 'a window definition', { grouping }));
-  const series = new SelectListSeries();
+  const setFunction = new SelectListSet();
   const computedOnce: Assignment[] = [];
-  const listScope = inClause(scope, 'the select list', { grouping, windows, series, computedOnce });
+  const listScope = inClause(scope, 'the select list', { grouping, windows, setFunction, computedOnce });
 
   const locations = new Map<Expr, number | undefined>();
   const bindItem = (item: SelectItem): Expr => {
@@ -93,7 +93,7 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
       plan,
       at(scope, locationOf(havingClause), () => grouping.rewrite(having)),
     );
-  plan = series.plan(context, windows.plan(plan, regroup), regroup);
+  plan = setFunction.plan(windows.plan(plan, regroup), regroup);
   plan = extendInTurn(
     plan,
     computedOnce.map(({ column, expr }) => ({ column, expr: regroup(expr) })),

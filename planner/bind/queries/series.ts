@@ -1,7 +1,6 @@
 import type { PlanContext } from '../../context.ts';
 import { QuoinError } from '../../errors.ts';
-import { extend } from '../../logical/construct.ts';
-import { type Column, compare, type Expr, exprKey, literal } from '../../logical/expr.ts';
+import { type Column, compare, type Expr, literal } from '../../logical/expr.ts';
 import type { LogicalPlan } from '../../logical/plan.ts';
 import { unsupported } from '../../parse/tree.ts';
 import { adapt, castsImplicitly, castTo, commonType, unify } from '../../types/coercion.ts';
@@ -152,26 +151,4 @@ function keepShortestDay(
     value: callFunction(context, '-', [value, correction]),
     index,
   };
-}
-
-/** The one `generate_series` that a select list may call. */
-export class SelectListSeries {
-  private found: { series: SeriesArguments; identity: string; column: Column } | undefined;
-
-  add(args: readonly Expr[], scope: Scope): Column {
-    const series = typeSeries(args, scope);
-    const identity = args.map(exprKey).join();
-    this.found ??= { series, identity, column: scope.binder.context.newColumn('generate_series', series.start.type) };
-    if (this.found.identity !== identity)
-      throw unsupported('A second generate_series in a select list', 'Put it in FROM.');
-    return this.found.column;
-  }
-
-  plan(context: PlanContext, input: LogicalPlan, regroup: (expr: Expr) => Expr): LogicalPlan {
-    if (!this.found) return input;
-    const { series, column } = this.found;
-    const regrouped = { start: regroup(series.start), stop: regroup(series.stop), step: regroup(series.step) };
-    const { plan, value } = planSeries(regrouped, input, context);
-    return extend(plan, [{ column, expr: value }]);
-  }
 }
