@@ -1,11 +1,25 @@
 import { required } from '../../planner/errors.ts';
 import type { Expr } from '../../planner/logical/expr.ts';
+import { BITS } from './bits.ts';
 import { COUNT } from './count.ts';
 import type { AggregateFunction } from './definition.ts';
 import { EXTREMES } from './extremes.ts';
+import { FLOAT_SUMS } from './float-sums.ts';
+import { INTERVAL_SUMS } from './intervals.ts';
+import { ORDERED } from './ordered.ts';
+import { STATISTICS } from './statistics.ts';
 import { SUMS } from './sums.ts';
 
-export const AGGREGATE_FUNCTIONS: readonly AggregateFunction[] = [...COUNT, ...SUMS, ...EXTREMES];
+export const AGGREGATE_FUNCTIONS: readonly AggregateFunction[] = [
+  ...COUNT,
+  ...SUMS,
+  ...FLOAT_SUMS,
+  ...INTERVAL_SUMS,
+  ...EXTREMES,
+  ...BITS,
+  ...STATISTICS,
+  ...ORDERED,
+];
 
 /** The overload that a bound call means: its arguments already have their parameters' kinds. */
 export function aggregateFunctionOf(name: string, args: readonly Expr[]): AggregateFunction {

@@ -22,15 +22,15 @@ export function emptiness(input: AggregateInput): (group: State) => I32 | undefi
   return (group) => count?.(group).isZero();
 }
 
-export const COUNT: readonly AggregateFunction[] = ([[], ['any']] as const).map((parameters) => ({
-  name: 'count',
-  parameters,
-  returns: () => BIGINT,
-  plan: (input, type) => {
-    const count = rowCount(input);
-    return {
-      shape: { type, range: { min: 0n, max: input.rowsBound }, nullable: false },
-      read: (_, group) => ({ datum: intDatum(count(group)) }),
-    };
-  },
-}));
+export const planCount: AggregateFunction['plan'] = (input, type) => {
+  const count = rowCount(input);
+  return {
+    shape: { type, range: { min: 0n, max: input.rowsBound }, nullable: false },
+    read: (_, group) => ({ datum: intDatum(count(group)) }),
+  };
+};
+
+export const COUNT: readonly AggregateFunction[] = [
+  { name: 'count', parameters: [], returns: () => BIGINT, plan: planCount },
+  { name: 'count', parameters: ['any'], returns: () => BIGINT, plan: planCount },
+];

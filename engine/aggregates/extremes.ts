@@ -15,6 +15,7 @@ import { decoded, type Shape, storedForm } from '../values/shape.ts';
 import { type I32, type I64, i64 } from '../wasm/scalars.ts';
 import { emptiness } from './count.ts';
 import type { Accumulator, AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
+import { planFirst } from './ordered.ts';
 
 // Aggregates that give one of their arguments.
 
@@ -118,6 +119,10 @@ function planExtreme(extreme: Extreme): AggregateFunction['plan'] {
   };
 }
 
+function planAnyValue(input: AggregateInput): AggregateResult {
+  return input.orderBy.length > 0 ? planFirst(input) : planHeld('any_value', input, input.shapes[0]);
+}
+
 const returns: AggregateFunction['returns'] = ([{ type }]) => type;
 
 export const EXTREMES: readonly AggregateFunction[] = [
@@ -126,5 +131,5 @@ export const EXTREMES: readonly AggregateFunction[] = [
   { name: 'bool_and', parameters: ['boolean'], returns, plan: planExtreme('min') },
   { name: 'every', parameters: ['boolean'], returns, plan: planExtreme('min') },
   { name: 'bool_or', parameters: ['boolean'], returns, plan: planExtreme('max') },
-  { name: 'any_value', parameters: ['any'], returns, plan: (input) => planHeld('any_value', input, input.shapes[0]) },
+  { name: 'any_value', parameters: ['any'], returns, plan: planAnyValue },
 ];

@@ -1,4 +1,5 @@
 import { type Expr, exprKey } from '../../planner/logical/expr.ts';
+import type { SortKey } from '../../planner/logical/plan.ts';
 import { evaluateAs, holds } from '../kernels/expressions/evaluate.ts';
 import type { Row } from '../kernels/expressions/row.ts';
 import type { Kernel } from '../kernels/kernel.ts';
@@ -18,6 +19,7 @@ export const WORD_BYTES = 8;
 export interface Operands {
   readonly args: readonly Expr[];
   readonly filter?: Expr;
+  readonly orderBy?: readonly SortKey[];
 }
 
 interface Placed extends Operands {
@@ -52,16 +54,19 @@ export class GroupState {
 
   /** Adds what a call needs. Its result is read into locals. */
   plan(name: string, operands: Operands, type: Shape['type']): AggregateResult {
-    const { args, filter } = operands;
-    const shapes = args.map(this.shapeOf);
-    const mayBeEmpty = !this.neverEmpty || filter !== undefined || shapes.some(({ nullable }) => nullable);
-    const accumulate = (accumulator: Accumulator): ((group: State) => State) => this.place(accumulator, operands);
-    const result = aggregateFunctionOf(name, args).plan(
-      { shapes, rowsBound: this.rowsBound, mayBeEmpty, accumulate, regionOf: this.regionOf },
+    const { args, filter, orderBy = [] } = operands;
+    const { shapeOf, rowsBound, regionOf } = this;
+    const definition = aggregateFunctionOf(name, args);
+    const strict = { args: args.slice(0, definition.strictArgs), filter };
+    const shapes = args.map(shapeOf);
+    const mayBeEmpty = !this.neverEmpty || filter !== undefined || strict.args.some((arg) => shapeOf(arg).nullable);
+    const accumulate = (accumulator: Accumulator): ((group: State) => State) => this.place(accumulator, strict);
+    const result = definition.plan(
+      { args, shapes, orderBy, shapeOf, rowsBound, mayBeEmpty, accumulate, regionOf },
       type,
     );
     return {
-      shape: result.shape,
+      ...result,
       read: (k, group) => {
         const { datum, isNull } = result.read(k, group);
         return { datum: mapParts(datum, (part) => k.f.let(part)), isNull: isNull && k.f.let(isNull) };
@@ -71,7 +76,10 @@ export class GroupState {
 
   place(accumulator: Accumulator, { args, filter }: Operands): (group: State) => State {
     const nullable = args.filter((arg) => this.shapeOf(arg).nullable);
-    const read = args.slice(0, accumulator.operands.length);
+    const read = [
+      ...args.slice(0, accumulator.operands.length),
+      ...(accumulator.carried ?? []).map(({ expr }) => expr),
+    ];
     const key = [accumulator.name, read.map(exprKey), nullable.map(exprKey), filter && exprKey(filter)].join(' / ');
     const placed = this.placed.get(key) ?? { accumulator, args, filter, nullable, firstWord: this.words.length };
     if (!this.placed.has(key)) this.words.push(...accumulator.words);
@@ -90,7 +98,14 @@ export class GroupState {
     for (const { accumulator, args, filter, nullable, firstWord } of this.placed.values()) {
       const addOperands = (): void => {
         const operands = accumulator.operands.map((shape, index) => evaluateAs(row, args[index], shape).datum);
-        accumulator.add(k, from(group, firstWord), operands, (datum) => (arena ? k.keep(arena, datum) : datum));
+        const carried = (accumulator.carried ?? []).map(({ expr, shape }) => evaluateAs(row, expr, shape));
+        accumulator.add(
+          k,
+          from(group, firstWord),
+          operands,
+          (datum) => (arena ? k.keep(arena, datum) : datum),
+          carried,
+        );
       };
       const addUnlessNull = (): void => {
         const isNull = anyNull(nullable.map((arg) => evaluateAs(row, arg, columns.shapeOf(arg))));

@@ -1,5 +1,4 @@
 import { required } from '../../planner/errors.ts';
-import type { Expr } from '../../planner/logical/expr.ts';
 import {
   BIGINT,
   DOUBLE,
@@ -7,7 +6,6 @@ import {
   MAX_DECIMAL_DIGITS,
   type SqlType,
   scaleOf,
-  type TypeKind,
   typeName,
 } from '../../planner/types/sql-type.ts';
 import { type Range, rangeContains, rangeIntersection, rangeOfType } from '../../planner/types/value.ts';
@@ -17,7 +15,14 @@ import { asForm, floatDatum, formOf, INT64, inForm, intDatum, wideDatum } from '
 import type { Shape } from '../values/shape.ts';
 import { type I64, i64 } from '../wasm/scalars.ts';
 import { emptiness, rowCount } from './count.ts';
-import type { Accumulator, AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
+import {
+  type Accumulator,
+  type AggregateFunction,
+  type AggregateInput,
+  type AggregateResult,
+  overloads,
+  type State,
+} from './definition.ts';
 
 /** An exact sum, which is `value` plus `overflows` times 2^128. */
 interface ExactSum {
@@ -101,16 +106,6 @@ function wideOf(state: State): Wide {
   return wideDatum(state.int(0), state.int(1));
 }
 
-function floatSum(shape: Shape): Accumulator {
-  return {
-    name: 'sum',
-    words: [0],
-    operands: [shape],
-    add: (_, state, [operand]) => state.set(0, state.float(0).add(asForm('float', operand).value)),
-    merge: (_, state, other) => state.set(0, state.float(0).add(other.float(0))),
-  };
-}
-
 function planExactSum(input: AggregateInput, type: SqlType): AggregateResult {
   const sum = exactSum(input);
   const isEmpty = emptiness(input);
@@ -147,41 +142,8 @@ function planExactAverage(input: AggregateInput, type: SqlType): AggregateResult
   };
 }
 
-function planFloatSum(input: AggregateInput, type: SqlType): AggregateResult {
-  const sum = input.accumulate(floatSum(input.shapes[0]));
-  const isEmpty = emptiness(input);
-  return {
-    shape: { type, nullable: input.mayBeEmpty },
-    read: (_, group) => {
-      const total = sum(group).float(0);
-      return { datum: floatDatum(type.kind === 'real' ? total.toF32().toF64() : total), isNull: isEmpty(group) };
-    },
-  };
-}
-
-function planFloatAverage(input: AggregateInput, type: SqlType): AggregateResult {
-  const sum = input.accumulate(floatSum(input.shapes[0]));
-  const count = rowCount(input);
-  const isEmpty = emptiness(input);
-  return {
-    shape: { type, nullable: input.mayBeEmpty },
-    read: (_, group) => ({ datum: floatDatum(sum(group).float(0).div(count(group).toF64())), isNull: isEmpty(group) }),
-  };
-}
-
-function overloads(
-  name: string,
-  kinds: readonly TypeKind[],
-  returns: (args: readonly Expr[]) => SqlType,
-  plan: AggregateFunction['plan'],
-): AggregateFunction[] {
-  return kinds.map((kind) => ({ name, parameters: [kind], returns, plan }));
-}
-
 export const SUMS: readonly AggregateFunction[] = [
   ...overloads('sum', ['smallint', 'integer'], () => BIGINT, planExactSum),
   ...overloads('sum', ['bigint', 'decimal'], ([{ type }]) => decimal(MAX_DECIMAL_DIGITS, scaleOf(type)), planExactSum),
-  ...overloads('sum', ['real', 'double'], ([{ type }]) => type, planFloatSum),
   ...overloads('avg', ['smallint', 'integer', 'bigint', 'decimal'], () => DOUBLE, planExactAverage),
-  ...overloads('avg', ['real', 'double'], () => DOUBLE, planFloatAverage),
 ];

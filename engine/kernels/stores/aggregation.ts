@@ -2,9 +2,12 @@ import type { Aggregate } from '../../../planner/physical/operators.ts';
 import type { State } from '../../aggregates/definition.ts';
 import { GroupState, roundedBound } from '../../aggregates/group-state.ts';
 import type { Arena } from '../../runtime/arena.ts';
+import { loadField, RowLayout, storeField } from '../../values/row-layout.ts';
 import type { Shape } from '../../values/shape.ts';
+import type { I32 } from '../../wasm/scalars.ts';
+import type { Provided } from '../expressions/columns.ts';
 import type { Row } from '../expressions/row.ts';
-import type { PipelineBuilder } from '../pipeline-builder.ts';
+import { type PipelineBuilder, ROW_LANE } from '../pipeline-builder.ts';
 import { DirectGroups, domainSize } from './direct-groups.ts';
 import { HashedGroups } from './hashed-groups.ts';
 import { type Store, shapeAcross } from './store.ts';
@@ -55,9 +58,11 @@ export function createAggregation(
     keyShapes: keys.map((key) => shapeAcross(inputs, key)),
     state,
     rowsBound,
-    provideCalls: ({ columns }, groupOf) => {
-      for (const [index, { shape, read }] of results.entries()) {
-        columns.provide(calls[index].column, { shape, read: (row) => read(row.k, groupOf(row)) });
+    provideCalls: (pipeline, groupOf) => {
+      for (const [index, { shape, costly, read }] of results.entries()) {
+        const provided = { shape, read: (row: Row) => read(row.k, groupOf(row)) };
+        pipeline.columns.provide(calls[index].column, costly ? computedOnce(pipeline, provided) : provided);
+        if (costly) pipeline.workPerRow += Math.min(rowsBound, aggregate.input.rows) / Math.max(1, pipeline.rowsBound);
       }
     },
   };
@@ -77,6 +82,19 @@ export function createAggregation(
     return new DirectGroups(arena, grouping);
   }
   return new HashedGroups(arena, grouping, inRuns === true);
+}
+
+/** Adds a stage that computes a value for each group, however many stages and joined rows go on to read it. */
+function computedOnce(pipeline: PipelineBuilder, { shape, read }: Provided): Provided {
+  const layout = new RowLayout();
+  const field = layout.add(shape);
+  const buffer = pipeline.vectorBuffer(layout.size);
+  const entryOf = (row: Row): I32 => row.f.let(row.k.addressOf(buffer).add(row.lane(ROW_LANE).mul(layout.size)));
+  pipeline.addVisit('finishGroups', (row) => {
+    const { datum, isNull } = read(row);
+    storeField(row.f, field, entryOf(row), { datum: row.k.keep(pipeline.program.arena, datum), isNull });
+  });
+  return { shape, read: (row) => loadField(row.f, field, entryOf(row)) };
 }
 
 function sumOver(inputs: readonly PipelineBuilder[], measure: (input: PipelineBuilder) => number): number {

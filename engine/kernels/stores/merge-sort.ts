@@ -73,7 +73,7 @@ export function planMergeSort(
 }
 
 /** Whether one item sorts strictly before another. */
-function precedence(keys: SortKeys): Precedes {
+export function precedence(keys: SortKeys): Precedes {
   if (keys.prefixIsWhole) return (_, item, other) => load.i64(item).ltU(load.i64(other));
   const compare = routine('compareEntries', [I32, I32], [I32], (f, a, b) => f.return(keys.compare(f, a, b)));
   return (f, item, other) => {
@@ -112,7 +112,7 @@ function listKernel(program: Program, keys: SortKeys, entryBytes: number): strin
 type Merge = Routine<[I32, I32, I32, I32, I32], []>;
 
 /** A stable merge that works from both ends at once, without branching, so that two chains of loads overlap. */
-function mergeRoutine(precedes: Precedes): Merge {
+export function mergeRoutine(precedes: Precedes): Merge {
   return routine('merge', [I32, I32, I32, I32, I32], [], (f, aStart, aEnd, bStart, bEnd, target) => {
     const [a, b, out] = [f.variable(aStart), f.variable(bStart), f.variable(target)];
     const [aLast, bLast] = [f.variable(aEnd.sub(ITEM_BYTES)), f.variable(bEnd.sub(ITEM_BYTES))];
@@ -143,23 +143,28 @@ function mergeRoutine(precedes: Precedes): Merge {
 }
 
 function runKernel(program: Program, merge: Merge): string {
-  return program.kernel('sortRun', 4, ({ f }, items, spare, bytes, passes) => {
-    const [from, to] = [f.variable(items), f.variable(spare)];
-    f.forRange(0, passes, (pass) => {
-      const width = f.let(i32(ITEM_BYTES).shl(pass));
-      const start = f.variable(i32(0));
-      f.while(start.ltU(bytes), () => {
-        const middle = f.let(least(start.add(width), bytes));
-        const end = f.let(least(middle.add(width), bytes));
-        f.call(merge, from.add(start), from.add(middle), from.add(middle), from.add(end), to.add(start));
-        f.set(start, end);
-      });
-      const filled = f.let<I32>(to);
-      f.set(to, from);
-      f.set(from, filled);
+  return program.kernel('sortRun', 4, ({ f }, items, spare, bytes, passes) =>
+    sortByMerging(f, merge, items, spare, bytes, passes),
+  );
+}
+
+/** Each pass doubles the sorted stretches, and moves the items to the other buffer. Gives the one that they end in. */
+export function sortByMerging(f: FunctionBuilder, merge: Merge, items: I32, spare: I32, bytes: I32, passes: I32): I32 {
+  const [from, to] = [f.variable(items), f.variable(spare)];
+  f.forRange(0, passes, (pass) => {
+    const width = f.let(i32(ITEM_BYTES).shl(pass));
+    const start = f.variable(i32(0));
+    f.while(start.ltU(bytes), () => {
+      const middle = f.let(least(start.add(width), bytes));
+      const end = f.let(least(middle.add(width), bytes));
+      f.call(merge, from.add(start), from.add(middle), from.add(middle), from.add(end), to.add(start));
+      f.set(start, end);
     });
-    return undefined;
+    const filled = f.let<I32>(to);
+    f.set(to, from);
+    f.set(from, filled);
   });
+  return from;
 }
 
 /** Writes items `first` to `end` of the merge of two runs that lie one after the other. */

@@ -1,0 +1,83 @@
+import type { Column } from '../../planner/logical/expr.ts';
+import { DOUBLE, INTERVAL, type SqlType } from '../../planner/types/sql-type.ts';
+import { wideAdd, wideFits64 } from '../functions/int128.ts';
+import { scalarFunctionById } from '../functions/scalars.ts';
+import { Columns } from '../kernels/expressions/columns.ts';
+import { evaluate } from '../kernels/expressions/evaluate.ts';
+import { Row } from '../kernels/expressions/row.ts';
+import type { Kernel } from '../kernels/kernel.ts';
+import { asForm, type Datum, floatDatum, wideDatum } from '../values/datum.ts';
+import { type I32, type I64, i32, i64 } from '../wasm/scalars.ts';
+import { emptiness, rowCount } from './count.ts';
+import type { AggregateFunction, AggregateInput, State } from './definition.ts';
+
+/** Applies one of INTERVAL's operators by its own definition. The right operand is an interval or a float. */
+export function intervalArithmetic(k: Kernel, left: Datum, operator: '+' | '-' | '*' | '/', right: Datum): Datum {
+  const columns = new Columns(false);
+  const args = [left, right].map((datum, id): Column => {
+    const type: SqlType = datum.form === 'float' ? DOUBLE : INTERVAL;
+    const column: Column = { kind: 'column', id, name: 'operand', type, args: [] };
+    columns.provide(column, { shape: { type, nullable: false }, read: () => ({ datum }) });
+    return column;
+  });
+  const { traits } = scalarFunctionById(`${operator}(interval,${args[1].type.kind})`);
+  return evaluate(new Row(k, columns, () => i32(0)), { kind: 'call', fn: traits, type: INTERVAL, args }).datum;
+}
+
+/** Each field is summed in more bits than it has, so only the total must be in range. */
+function intervalSum(input: AggregateInput): (k: Kernel, group: State) => Datum {
+  const [MICROS_LOW, MICROS_HIGH, DAYS, MONTHS] = [0, 1, 2, 3];
+  const microsOf = (state: State) => wideDatum(state.int(MICROS_LOW), state.int(MICROS_HIGH));
+  const add = ({ f }: Kernel, state: State, [low, high, days, months]: readonly I64[]): void => {
+    const micros = wideAdd(f, microsOf(state), wideDatum(low, high));
+    state.set(MICROS_LOW, micros.low);
+    state.set(MICROS_HIGH, micros.high);
+    state.set(DAYS, state.int(DAYS).add(days));
+    state.set(MONTHS, state.int(MONTHS).add(months));
+  };
+  const sum = input.accumulate({
+    name: 'sum',
+    words: [0n, 0n, 0n, 0n],
+    operands: input.shapes,
+    add: (k, state, [operand]) => {
+      const { low, high } = asForm('wide', operand);
+      add(k, state, [low, low.shr(63), high.toI32().toI64(), high.shr(32)]);
+    },
+    merge: (k, state, other) => add(k, state, [MICROS_LOW, MICROS_HIGH, DAYS, MONTHS].map(other.int)),
+  });
+  return (k, group) => {
+    const state = sum(group);
+    const [micros, days, months] = [microsOf(state), state.int(DAYS), state.int(MONTHS)];
+    const fits32 = (value: I64): I32 => value.toI32().toI64().eq(value);
+    k.failIf(wideFits64(micros).and(fits32(days)).and(fits32(months)).isZero(), 'A sum is out of range for INTERVAL.');
+    return wideDatum(micros.low, k.f.let(months.shl(32).or(days.toI32().toI64U())));
+  };
+}
+
+const planSum: AggregateFunction['plan'] = (input, type) => {
+  const sum = intervalSum(input);
+  const isEmpty = emptiness(input);
+  return {
+    shape: { type, nullable: input.mayBeEmpty },
+    read: (k, group) => ({ datum: sum(k, group), isNull: isEmpty(group) }),
+  };
+};
+
+const planAverage: AggregateFunction['plan'] = (input, type) => {
+  const sum = intervalSum(input);
+  const count = rowCount(input);
+  const isEmpty = emptiness(input);
+  return {
+    shape: { type, nullable: input.mayBeEmpty },
+    read: (k, group) => {
+      const rows = count(group);
+      const divisor = floatDatum(k.f.let(rows.isZero().select(i64(1), rows).toF64()));
+      return { datum: intervalArithmetic(k, sum(k, group), '/', divisor), isNull: isEmpty(group) };
+    },
+  };
+};
+
+export const INTERVAL_SUMS: readonly AggregateFunction[] = [
+  { name: 'sum', parameters: ['interval'], returns: () => INTERVAL, plan: planSum },
+  { name: 'avg', parameters: ['interval'], returns: () => INTERVAL, plan: planAverage },
+];

@@ -1,0 +1,70 @@
+import type { Kernel } from '../kernels/kernel.ts';
+import { ITEM_BYTES, mergeRoutine, precedence, sortByMerging } from '../kernels/stores/merge-sort.ts';
+import type { SortKeys } from '../kernels/stores/sort-keys.ts';
+import { MIXER } from '../values/byte-strings.ts';
+import { load } from '../wasm/memory.ts';
+import { type Routine, routine } from '../wasm/routine.ts';
+import { I32, i32, i64 } from '../wasm/scalars.ts';
+import { allocateLarge, itemAt } from './collection.ts';
+
+// Puts one group's items in order, on the thread that reads the group.
+
+/** A stable sort of at least one item. Gives the address of the sorted items. */
+export function sortItems(k: Kernel, keys: SortKeys, items: I32, count: I32): I32 {
+  const { f } = k;
+  if (keys.keys.length === 0) return items;
+  const spare = allocateLarge(k, count.toI64U().mul(ITEM_BYTES));
+  const passes = i32(32).sub(count.sub(1).leadingZeros());
+  return sortByMerging(f, mergeRoutine(precedence(keys)), items, spare, f.let(count.mul(ITEM_BYTES)), passes);
+}
+
+/**
+ * Quickselect: `(first, end, wanted)` moves to `wanted` the item that sorting would, with none greater before it and
+ * none less after it, in expected linear time.
+ */
+export function selection(keys: SortKeys): Routine<[I32, I32, I32], []> {
+  const precedes = precedence(keys);
+  return routine('selectItem', [I32, I32, I32], [], (f, first, end, wanted) => {
+    const swap = (a: I32, b: I32): void => {
+      const held = f.let(load.v128(a));
+      f.store(a, load.v128(b));
+      f.store(b, held);
+    };
+    const [low, high] = [f.variable(first), f.variable(end)];
+    /** With the pivot last, moves the items that pass to the front and the pivot after them, without branching. */
+    const partition = (passes: (item: I32, pivot: I32) => I32): I32 => {
+      const pivot = f.let(high.sub(ITEM_BYTES));
+      const boundary = f.variable(low);
+      const visit = (item: I32): void => {
+        const moves = f.let(passes(item, pivot));
+        swap(item, boundary);
+        f.increment(boundary, moves.mul(ITEM_BYTES));
+      };
+      f.forRange(low, pivot, visit, ITEM_BYTES);
+      swap(pivot, boundary);
+      return boundary;
+    };
+    const random = f.variable(i64(1));
+    f.while(high.sub(low).gtU(ITEM_BYTES), (found) => {
+      f.set(random, random.mul(MIXER).add(1));
+      const chosen = random.shrU(32).mul(high.sub(low).divU(ITEM_BYTES).toI64U()).shrU(32).toI32();
+      swap(f.let(itemAt(low, chosen)), high.sub(ITEM_BYTES));
+      const pivot = partition((item, other) => precedes(f, item, other));
+      f.if(
+        pivot.eq(low),
+        () => {
+          // The pivot is the least. Its equals are set aside together, lest many of them take quadratic time.
+          swap(pivot, high.sub(ITEM_BYTES));
+          f.set(low, partition((item, other) => precedes(f, other, item).isZero()).add(ITEM_BYTES));
+          f.jumpIf(wanted.ltU(low), found);
+        },
+        () =>
+          f.if(
+            wanted.ltU(pivot),
+            () => f.set(high, pivot),
+            () => f.set(low, pivot),
+          ),
+      );
+    });
+  });
+}

@@ -1,0 +1,191 @@
+import { QuoinError } from '../../planner/errors.ts';
+import type { Expr } from '../../planner/logical/expr.ts';
+import type { SqlType } from '../../planner/types/sql-type.ts';
+import { CellVariable } from '../kernels/expressions/cell-variable.ts';
+import { constantOf } from '../kernels/expressions/constants.ts';
+import type { Kernel } from '../kernels/kernel.ts';
+import { ITEM_BYTES, precedence } from '../kernels/stores/merge-sort.ts';
+import { copyBytes } from '../values/byte-strings.ts';
+import { asForm, bytesDatum, type Datum, type DatumOf, floatDatum } from '../values/datum.ts';
+import { decoded } from '../values/shape.ts';
+import { type F64, type I32, i32, i64 } from '../wasm/scalars.ts';
+import { allocateLarge, Collection, itemAt } from './collection.ts';
+import type { AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
+import { intervalArithmetic } from './intervals.ts';
+import { selection, sortItems } from './item-order.ts';
+
+// Aggregates that depend on the order of their rows, and so collect them.
+
+/** A group that has rows, as it is being read. */
+interface Listed {
+  readonly k: Kernel;
+  readonly group: State;
+  readonly rows: Collection;
+  readonly items: I32;
+  readonly count: I32;
+}
+
+/** The result has the first argument's shape, and is NULL for a group without rows. */
+function planCollected(
+  input: AggregateInput,
+  values: readonly Expr[],
+  compute: (listed: Listed) => Datum,
+): AggregateResult {
+  const rows = new Collection(input, values);
+  const shape = { ...decoded(input.shapes[0]), nullable: input.mayBeEmpty };
+  return {
+    shape,
+    costly: true,
+    read: (k, group) => {
+      const result = new CellVariable(k.f, shape);
+      k.f.if(rows.count(group).ne(0), () => result.set({ datum: compute({ k, group, rows, ...rows.list(k, group) }) }));
+      return result;
+    },
+  };
+}
+
+/** Each row but the first is preceded by its own separator. A NULL separator is an empty one. */
+function planStringAgg(input: AggregateInput): AggregateResult {
+  const [value, separator] = input.args;
+  const constant = separator.kind === 'literal' ? (separator.value ?? '') : undefined;
+  return planCollected(input, constant === undefined ? input.args : [value], ({ k, rows, items, count }) => {
+    const { f } = k;
+    const sorted = sortItems(k, rows.keys, items, count);
+    const fixed = constant === undefined ? undefined : asForm('bytes', constantOf(k, constant, 'bytes'));
+    const pieceAt = (item: I32, expr: Expr): DatumOf<'bytes'> => {
+      const { datum, isNull } = rows.valueAt(k, item, expr);
+      const { address, length } = asForm('bytes', datum);
+      return bytesDatum(address, isNull ? f.let(isNull.select(i32(0), length)) : length);
+    };
+    const forEachPiece = (visit: (piece: DatumOf<'bytes'>) => void): void =>
+      f.forRange(0, count, (index) => {
+        const item = f.let(itemAt(sorted, index));
+        f.if(index, () => visit(fixed ?? pieceAt(item, separator)));
+        visit(pieceAt(item, value));
+      });
+    const total = f.variable(i64(0));
+    forEachPiece(({ length }) => f.set(total, total.add(length.toI64U())));
+    const text = allocateLarge(k, total);
+    const end = f.variable(text);
+    forEachPiece(({ address, length }) => {
+      copyBytes(f, end, address, length);
+      f.increment(end, length);
+    });
+    return bytesDatum(text, total.toI32());
+  });
+}
+
+/** `any_value` with ORDER BY: the first value in that order. */
+export function planFirst(input: AggregateInput): AggregateResult {
+  const [value] = input.args;
+  return planCollected(input, [value], (listed) => select(listed, value, i32(0)));
+}
+
+/** Of values that are equally frequent, the first in the order. */
+function planMode(input: AggregateInput): AggregateResult {
+  const [value] = input.args;
+  return planCollected(input, [value], ({ k, rows, items, count }) => {
+    const { f } = k;
+    const precedes = precedence(rows.keys);
+    const sorted = sortItems(k, rows.keys, items, count);
+    const [run, best, bestExtent] = [f.variable(sorted), f.variable(sorted), f.variable(i32(0))];
+    const visit = (item: I32): void => {
+      f.set(run, precedes(f, run, item).select<I32>(item, run));
+      f.if(item.sub(run).gtU(bestExtent), () => {
+        f.set(best, run);
+        f.set(bestExtent, item.sub(run));
+      });
+    };
+    f.forRange(sorted, itemAt(sorted, count), visit, ITEM_BYTES);
+    return rows.valueAt(k, best, value).datum;
+  });
+}
+
+/** The value of the row with this rank, from 0. The rows before `from` are known to sort first. */
+function select({ k, rows, items, count }: Listed, value: Expr, rank: I32, from: I32 = i32(0)): Datum {
+  const item = k.f.let(itemAt(items, rank));
+  k.f.call(selection(rows.keys), itemAt(items, from), itemAt(items, count), item);
+  return rows.valueAt(k, item, value).datum;
+}
+
+const BAD_FRACTION = 'The fraction of a percentile must be between 0 and 1.';
+
+/** The fraction is the same in every row, and is kept apart so that percentiles of one value share their rows. */
+function fractionOf(input: AggregateInput): (listed: Listed) => F64 {
+  const kept = input.accumulate({
+    name: 'fraction',
+    words: [0],
+    operands: [],
+    carried: [{ expr: input.args[1], shape: input.shapes[1] }],
+    add: (_k, state, _operands, _keep, [{ datum }]) => state.set(0, asForm('float', datum).value),
+    merge: (_, state, other) => state.set(0, other.float(0).ne(0).select(other.float(0), state.float(0))),
+  });
+  return ({ k, group }) => {
+    const fraction = kept(group).float(0);
+    k.failIf(fraction.ge(0).and(fraction.le(1)).isZero(), BAD_FRACTION);
+    return fraction;
+  };
+}
+
+function planDiscretePercentile(input: AggregateInput): AggregateResult {
+  const [value] = input.args;
+  const fraction = fractionOf(input);
+  return planCollected(input, [value], (listed) => {
+    const place = listed.k.f.let(fraction(listed).mul(listed.count.toI64U().toF64()).ceil().toI64().toI32());
+    return select(listed, value, place.sub(place.ne(0)));
+  });
+}
+
+function planContinuousPercentile(input: AggregateInput, type: SqlType): AggregateResult {
+  const [value] = input.args;
+  const fraction = fractionOf(input);
+  return planCollected(input, [value], (listed) => {
+    const { k, count } = listed;
+    const { f } = k;
+    const place = f.let(fraction(listed).mul(count.sub(1).toI64U().toF64()));
+    const [rank, beyond] = [f.let(place.toI64().toI32()), f.let(place.sub(place.floor()))];
+    const below = select(listed, value, rank);
+    const result = new CellVariable(f, { type, nullable: false });
+    result.set({ datum: below });
+    f.if(beyond.gt(0), () => {
+      const above = select(listed, value, rank.add(1), rank.add(1));
+      result.set({ datum: interpolate(k, below, above, beyond) });
+    });
+    return result.datum;
+  });
+}
+
+function interpolate(k: Kernel, below: Datum, above: Datum, share: F64): Datum {
+  if (below.form === 'float')
+    return floatDatum(below.value.add(share.mul(asForm('float', above).value.sub(below.value))));
+  const gap = intervalArithmetic(k, above, '-', below);
+  return intervalArithmetic(k, intervalArithmetic(k, gap, '*', floatDatum(share)), '+', below);
+}
+
+const returns: AggregateFunction['returns'] = ([{ type }]) => type;
+
+/** A literal fraction is checked even if there are no rows. */
+function percentileType([{ type }, fraction]: readonly Expr[]): SqlType {
+  const value = fraction.kind === 'literal' ? fraction.value : null;
+  if (typeof value === 'number' && !(value >= 0 && value <= 1)) throw new QuoinError('DATA', BAD_FRACTION);
+  return type;
+}
+
+export const ORDERED: readonly AggregateFunction[] = [
+  { name: 'string_agg', parameters: ['text', 'text'], strictArgs: 1, returns, plan: planStringAgg },
+  { name: 'string_agg', parameters: ['bytea', 'bytea'], strictArgs: 1, returns, plan: planStringAgg },
+  { name: 'mode', parameters: ['any'], returns, plan: planMode },
+  { name: 'percentile_disc', parameters: ['any', 'double'], returns: percentileType, plan: planDiscretePercentile },
+  {
+    name: 'percentile_cont',
+    parameters: ['double', 'double'],
+    returns: percentileType,
+    plan: planContinuousPercentile,
+  },
+  {
+    name: 'percentile_cont',
+    parameters: ['interval', 'double'],
+    returns: percentileType,
+    plan: planContinuousPercentile,
+  },
+];
