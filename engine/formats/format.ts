@@ -62,7 +62,7 @@ export interface Format {
   readonly isSparse?: boolean;
   read(context: ReadContext): Promise<void>;
   runTask?(task: never, budget: MemoryBudget): Shipment;
-  createEncoder(columns: readonly NamedType[], options: EncoderOptions): Encoder;
+  createEncoder(columns: readonly NamedType[], options: EncoderOptions): Encoder | Promise<Encoder>;
 }
 
 /** Throws OUT_OF_MEMORY if so many bytes could not be added to the tables. It keeps none. */

@@ -31,6 +31,13 @@ function valuesOf(json, field, column, isNested: boolean): unknown[] {
     case 'list':
     case 'largelist':
       return eachRow(items);
+    case 'listview':
+    case 'largelistview':
+      return eachRow((row) => children[0].slice(Number(column.OFFSET[row])).slice(0, Number(column.SIZE[row])));
+    case 'runendencoded': {
+      const values = valuesOf(json, field.children[1], column.children[1], isNested);
+      return eachRow((row) => values[children[0].findIndex((end) => row < end)]);
+    }
     case 'fixedsizelist':
       return eachRow((row) => children[0].slice(row * type.listSize, (row + 1) * type.listSize));
     case 'map':

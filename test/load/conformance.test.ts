@@ -33,7 +33,6 @@ describe.runIf(existsSync(ROOT))('conformance', () => {
 
   test.each(list('arrow', /\.(stream|arrow_file)$/))('%s', async (name) => {
     const path = join(ROOT, 'arrow', name);
-    if (/list_view|run_end/.test(name)) return expect(load(path)).rejects.toMatchObject({ code: 'UNSUPPORTED' });
     // Long integers are written as bare numbers here and there.
     const text = gunzipSync(readFileSync(path.replace(/\.\w+$/, '.json.gz'))).toString();
     const json = JSON.parse(text.replace(/("nanoseconds": )(-?\d+)/g, '$1"$2"'));

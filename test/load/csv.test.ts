@@ -34,6 +34,7 @@ describe('a file as people save it', () => {
     ['tabs', delimited('\t'), /tabs/],
     ['pipes', delimited('|'), /pipes/],
     ['spaces after commas', delimited(', '), /spaces/],
+    ['spaces after commas, but not before quotes', delimited(', ').replace(' "', '"'), /spaces/],
     ['a sep line', `sep=^\r\n${delimited('^')}`, /^$/],
     ['CRLF', ended('\r\n'), /^$/],
     ['CR', ended('\r'), /^$/],

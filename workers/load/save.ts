@@ -26,7 +26,7 @@ export async function saveResult(
     throw inputError(`Cannot tell a format from the name "${path}". End it with one of ${extensions}.`);
   }
   const format = await FORMATS[formatName].load();
-  const encoder = format.createEncoder(columns, { extension: extensionOf(path), escapeFormulas });
+  const encoder = await format.createEncoder(columns, { extension: extensionOf(path), escapeFormulas });
   const refuse = (error: unknown): never => {
     throw fileError(`write "${path}"`, error);
   };

@@ -1,3 +1,4 @@
+import { checkLimit } from '../../../planner/limits.ts';
 import { jsonArrayText, jsonObjectText } from '../../../planner/types/jsonb.ts';
 import { JSONB } from '../../../planner/types/sql-type.ts';
 import { allValid, nullVector, setNull, vectorOf } from '../../vectors/build.ts';
@@ -23,9 +24,13 @@ import {
 /** Slices hold about this many values, so that reading one takes a few milliseconds. */
 const SLICE_VALUES = 2 ** 18;
 const NESTED_SLICE_ROWS = 1024;
+/** In one slice of a nested column. Each becomes a string for a moment. */
+const MAX_NESTED_VALUES = 2 ** 23;
 const NESTED: readonly number[] = [
   TYPE_ID.list,
   TYPE_ID.largeList,
+  TYPE_ID.listView,
+  TYPE_ID.largeListView,
   TYPE_ID.fixedSizeList,
   TYPE_ID.struct,
   TYPE_ID.map,
@@ -63,7 +68,9 @@ export class ArrowBatchReader {
       });
       return { rowCount, columns, notes: [...this.notes] };
     };
-    const filled = ('batches' in source ? source.batches : [source]).filter(({ data }) => data.length > 0);
+    const filled = ('batches' in source ? source.batches : [source]).filter(
+      ({ data }) => data.length > 0 && wanted.length > 0,
+    );
     if (filled.length === 0)
       yield slice(
         fields.map(({ type }) => emptyData(type)),
@@ -80,6 +87,7 @@ export class ArrowBatchReader {
   private vectorOf(rows: ArrowRows, field: ArrowField): TypedVector {
     const { typeId } = rows.data.type;
     if (typeId === TYPE_ID.dictionary) return this.decodeDictionary(rows, field);
+    if (typeId === TYPE_ID.runEndEncoded) return this.decodeRuns(rows);
     if (!NESTED.includes(typeId)) return readScalars(rows, field.metadata?.get(EXTENSION_KEY), this.notes);
     const documents = this.jsonOf(rows, field).map((json) => (json === 'null' ? null : json));
     return { type: JSONB, vector: vectorOf(documents, JSONB) };
@@ -116,10 +124,32 @@ export class ArrowBatchReader {
     };
   }
 
+  private decodeRuns({ data, start, count }: ArrowRows): TypedVector {
+    const [ends, values] = data.children;
+    const endOf = (run: number): number => Number(new ArrowRows(ends, run, 1).integer(ends.type.bitWidth));
+    let first = 0;
+    for (let last = ends.length - 1; first < last; ) {
+      const middle = (first + last) >>> 1;
+      if (endOf(middle) > start) last = middle;
+      else first = middle + 1;
+    }
+    const runs = new Int32Array(count);
+    let runCount = 0;
+    for (let row = 0; row < count; runCount++) {
+      const end = endOf(first + runCount) - start;
+      if (end <= row) throw damaged();
+      runs.fill(runCount, row, end);
+      row = end;
+    }
+    const typed = this.vectorOf(new ArrowRows(values, first, runCount), data.type.children[1]);
+    return { ...typed, vector: takeRows(typed.vector, runs) };
+  }
+
   /** The JSON of each row. */
   private jsonOf(rows: ArrowRows, field: ArrowField): string[] {
     const { data, start, count, validity } = rows;
     const { typeId, children: fields, listSize } = data.type;
+    checkLimit(count, MAX_NESTED_VALUES, `nested values in ${NESTED_SLICE_ROWS} rows`);
     if (!NESTED.includes(typeId)) return jsonbOfRows(this.vectorOf(rows, field));
     const child = (index: number, first: number, length: number, parent = data): string[] =>
       this.jsonOf(new ArrowRows(parent.children[index], first, length), parent.type.children[index]);
@@ -139,6 +169,12 @@ export class ArrowBatchReader {
         const index = data.type.typeIdToChildIndex[data.typeIds?.[start + row] ?? -1];
         return child(index, Number(data.valueOffsets?.[start + row] ?? start + row), 1)[0];
       });
+    }
+    if (typeId === TYPE_ID.listView || typeId === TYPE_ID.largeListView) {
+      const { valueOffsets, valueSizes } = data;
+      return eachRow((row) =>
+        jsonArrayText(child(0, Number(valueOffsets?.[start + row]), Number(valueSizes?.[start + row]))),
+      );
     }
     if (typeId === TYPE_ID.fixedSizeList) {
       const items = child(0, start * listSize, count * listSize);

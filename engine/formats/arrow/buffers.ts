@@ -1,7 +1,8 @@
 import type { QuoinError } from '../../../planner/errors.ts';
 import { countNulls, sliceBits } from '../../vectors/bitmap.ts';
 import { byteStringsOf } from '../../vectors/build.ts';
-import { bytesOf, isValid, type VectorOf, viewOf } from '../../vectors/read.ts';
+import { bytesOf, integerAt, isValid, type VectorOf, viewOf } from '../../vectors/read.ts';
+import type { IntegerWidth } from '../../vectors/vector.ts';
 import { inputError } from '../source-batch.ts';
 import type { ArrowData } from './shape.ts';
 
@@ -20,7 +21,7 @@ export class ArrowRows {
   readonly validity?: Uint8Array;
 
   constructor(data: ArrowData, start = 0, count = data.length) {
-    if (start < 0 || count < 0 || start + count > data.length) throw damaged();
+    if (!(start >= 0 && count >= 0 && start + count <= data.length)) throw damaged();
     this.data = data;
     this.start = start;
     this.count = count;
@@ -36,6 +37,11 @@ export class ArrowRows {
 
   fixed(width: number): Uint8Array {
     return new Uint8Array(this.range(this.values, this.start * width, (this.start + this.count) * width));
+  }
+
+  /** The first row of an array of signed integers. */
+  integer(bits: number): bigint {
+    return integerAt(viewOf(this.fixed(bits / 8)), (bits / 8) as IntegerWidth, 0);
   }
 
   /** Where the rows' contents begin, and their offsets from there. */

@@ -39,6 +39,7 @@ import { type ArrowRows, damaged } from './buffers.ts';
 import { TYPE_ID } from './shape.ts';
 
 const TIME_UNITS: readonly TimeUnit[] = ['second', 'millisecond', 'microsecond', 'nanosecond'];
+const MAX_SCALE = 1000;
 const MILLIS_PER_DAY = 86_400_000n;
 
 /** Reads an array that has no children and no dictionary. `extension` is its field's extension type, if any. */
@@ -110,6 +111,7 @@ export function integers(rows: ArrowRows, bits: number): IntegerVector {
 
 function readDecimals(rows: ArrowRows): TypedVector {
   const { precision, scale, bitWidth } = rows.data.type;
+  if (![32, 64, 128, 256].includes(bitWidth) || Math.abs(scale) > MAX_SCALE) throw damaged();
   const unscaled = (): (bigint | null)[] => {
     const words = new Uint32Array(rows.fixed(bitWidth / 8).buffer);
     const stride = bitWidth / 32;

@@ -27,8 +27,11 @@ export const TYPE_ID = {
   largeBinary: 19,
   largeUtf8: 20,
   largeList: 21,
+  runEndEncoded: 22,
   binaryView: 23,
   utf8View: 24,
+  listView: 25,
+  largeListView: 26,
 } as const;
 
 export const EXTENSION_KEY = 'ARROW:extension:name';
@@ -45,6 +48,10 @@ export interface ArrowType {
   readonly byteWidth: number;
   readonly listSize: number;
   readonly children: readonly ArrowField[];
+  /** Of a union: sparse or dense. */
+  readonly mode: number;
+  /** Of a dictionary. */
+  readonly id: number;
   readonly indices: ArrowType;
   readonly dictionary: ArrowType;
   readonly typeIdToChildIndex: Readonly<Record<number, number>>;
@@ -65,6 +72,7 @@ export interface ArrowData {
   readonly nullBitmap?: Uint8Array | null;
   readonly values?: ArrayBufferView;
   readonly valueOffsets?: Int32Array | BigInt64Array;
+  readonly valueSizes?: Int32Array | BigInt64Array;
   readonly typeIds?: Int8Array;
   readonly variadicBuffers?: readonly Uint8Array[];
   readonly children: readonly ArrowData[];

@@ -19,12 +19,15 @@ const SAMPLE_RECORDS = 200;
 const FEWEST_SAMPLE_RECORDS = 3;
 const LONGEST_TITLE = 50;
 const ROWS_TO_JUDGE = 20;
+const MOST_STRAY_ZEROS = 2;
+const NEEDS_NO_QUOTES = /^\w[\w .-]*$/;
 const SEP_LINE = /^"?sep=([^\r\n\x80-\xff])"?[,;\t]*(?:\r\n?|\n|$)/i;
 
 interface SampleRecord {
   readonly start: number;
   readonly end: number;
   readonly fields: readonly string[];
+  readonly isQuoted: readonly boolean[];
   /** How many of its fields are not blank. */
   readonly filled: number;
   readonly followsEmptyLine: boolean;
@@ -87,7 +90,7 @@ export function sniffCsv(
   const hasHeader = first !== undefined && header.isHeader(first, rest, fileNotes);
   const columnNotes = new Set<string>();
   const columns = first ? columnsOf(first, rest, hasHeader, options, expectedNames, columnNotes) : [];
-  const quotesFreely = first !== undefined && hasNeedlessQuotes(head.subarray(first.start, first.end), sample.dialect);
+  const quotesFreely = first?.fields.some((field, index) => first.isQuoted[index] && NEEDS_NO_QUOTES.test(field)) ?? false;
   const layout = {
     ...sample.dialect,
     columns,
@@ -99,18 +102,12 @@ export function sniffCsv(
   return { layout, start: Math.min(dataStart, head.length), fileNotes, columnNotes: [...columnNotes] };
 }
 
-function hasNeedlessQuotes(record: Uint8Array, { quote }: Dialect): boolean {
-  const pieces = bufferOf(record).toString('latin1').split(String.fromCharCode(quote));
-  return pieces.some((piece, index) => index % 2 === 1 && /^[\w.-]+$/.test(piece));
-}
-
 function refuseBinary(head: Uint8Array): void {
   const text = bufferOf(head).toString('latin1', 0, 1024);
   if (text.startsWith('PK\x03\x04'))
     throw new TextFault(0, 'this is a ZIP file or a workbook. Unpack it, or save it as CSV');
-  const zero = text.indexOf('\0');
-  if (zero >= 0)
-    throw new TextFault(zero, 'this is not text. Set `format` or csv.encoding, or csv.strict to read it as it is');
+    const zeros = text.split('\0').length - 1;
+  if (zeros > MOST_STRAY_ZEROS) throw new TextFault(0,, 'this is not text. Set `format` or csv.encoding, or csv.strict to read it as it is');
 }
 
 function skipLines(bytes: Uint8Array, count: number): number {
@@ -127,7 +124,7 @@ function sampleOf(head: Uint8Array, start: number, isWhole: boolean, mark: strin
   const delimiter = mark === '' ? -2 : mark.charCodeAt(0);
   const plain = { delimiter, quote: quote === '' ? NO_QUOTE : quote.charCodeAt(0), isPadded: false, isStrict };
   const sample = scanSample(head, start, isWhole, plain);
-  const spaced = sample.records.filter(({ fields }) => fields.length > 1).flatMap(({ fields }) => fields.slice(1));
+  const spaced = sample.records.flatMap(({ fields, isQuoted }) => fields.filter((_, index) => index > 0 && !isQuoted[index]));
   const isPadded =
     !isStrict && delimiter !== SPACE && spaced.length > 1 && spaced.every((field) => field === '' || field[0] === ' ');
   return isPadded && spaced.some(Boolean) ? scanSample(head, start, isWhole, { ...plain, isPadded }) : sample;
@@ -149,9 +146,10 @@ function scanSample(head: Uint8Array, start: number, isWhole: boolean, dialect: 
         const [from, to] = scanner.bounds.subarray(2 * index);
         return from === ABSENT ? '' : bytes.toString('utf8', from, to);
       });
+      const isQuoted = fields.map((_, index) => bytes[scanner.bounds[2 * index] - 1] === dialect.quote);
       const filled = fields.filter((field) => field.trim() !== '').length;
       const isKept = filled > 0 || dialect.isStrict;
-      if (isKept) records.push({ start: recordStart, end: scanner.position, fields, filled, followsEmptyLine });
+      if (isKept) records.push({ start: recordStart, end: scanner.position, fields, isQuoted, filled, followsEmptyLine });
       followsEmptyLine = !isKept;
     }
   } catch (error) {

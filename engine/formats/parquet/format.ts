@@ -5,7 +5,6 @@ import { convertVector } from '../convert.ts';
 import { checkRoom, type Format, type InputFile, inOrder, type ReadContext, type Shipment } from '../format.ts';
 import { locatedError, type SourceBatch, type SourceColumn } from '../source-batch.ts';
 import { assembleColumn } from './assemble.ts';
-import { parquetEncoder } from './encoder.ts';
 import { readLeaf } from './pages.ts';
 import { type ParquetTask, tasksOf } from './plan.ts';
 
@@ -59,5 +58,5 @@ export const PARQUET: Format = {
     }
   },
   runTask,
-  createEncoder: parquetEncoder,
+  createEncoder: async (columns) => (await import('./encoder.ts')).parquetEncoder(columns),
 };
