@@ -9,7 +9,7 @@ import { bytesOf, guarded, HOSTED, hostOf, NEVER_FAILS, orHost, scalar } from '.
 import type { Emitter, Implementation, ScalarFunction } from './definition.ts';
 import { findBytes, sameBytes } from './search.ts';
 import { copyInCase, inCase } from './text/letter-case.ts';
-import { afterCharacter, type Bytes, codeOf, endOf } from './text/utf8.ts';
+import { afterCharacter, type Bytes, codeOf, endOf, nextIndex } from './text/utf8.ts';
 
 const ANY_RUN = Symbol('%');
 const ANY_CHARACTER = Symbol('_');
@@ -55,16 +55,15 @@ function longestRun(pieces: readonly Piece[]): Uint8Array | undefined {
 // Both general matchers go back only to the latest %, so they take at most the text's length times the pattern's.
 
 function matchesPieces(text: string, pieces: readonly Piece[]): boolean {
-  const after = (position: number): number => position + ((text.codePointAt(position) ?? 0) > 0xffff ? 2 : 1);
   let [position, next, retryPosition, retryPiece] = [0, 0, 0, -1];
   while (position < text.length) {
     const piece = pieces.at(next++);
     if (piece === ANY_RUN) [retryPosition, retryPiece] = [position, next];
-    else if (piece === ANY_CHARACTER) position = after(position);
+    else if (piece === ANY_CHARACTER) position = nextIndex(text, position);
     else if (piece !== undefined && text.startsWith(piece, position)) position += piece.length;
     else if (retryPiece < 0) return false;
     else {
-      retryPosition = after(retryPosition);
+      retryPosition = nextIndex(text, retryPosition);
       [position, next] = [retryPosition, retryPiece];
     }
   }

@@ -1,9 +1,11 @@
 import { QuoinError, required } from '../../planner/errors.ts';
+import type { Value } from '../../planner/types/value.ts';
 import { CURSOR, type FrameSpec, type HostCallSpec, type WrittenSegment } from '../execution/work.ts';
 import { castImplementation } from '../functions/casts.ts';
 import { MATH_IMPORTS } from '../functions/math-imports.ts';
 import { scalarFunctionById } from '../functions/scalars.ts';
 import { readValue, writeValue } from '../values/host-value.ts';
+import type { FieldFormat } from '../values/row-layout.ts';
 import { Arena } from './arena.ts';
 import type { Heap } from './heap.ts';
 import { createRegion, type Region } from './regions.ts';
@@ -39,6 +41,7 @@ export class Frame {
   readonly arena: Arena;
   private readonly exports: WebAssembly.Exports;
   private readonly regions: readonly Region[];
+  private readonly hostCalls: (() => void)[] = [];
   private hostError: QuoinError | undefined;
 
   constructor(
@@ -94,23 +97,28 @@ export class Frame {
   }
 
   callHost(id: number): number {
-    const call = this.spec.hostCalls[id];
-    const { heap } = this;
-    const row = this.address + call.slot;
-    const args = call.args.map((format) => readValue(heap, format, row));
-    const types = call.args.map(({ type }) => type);
-    const { host } = call.functionId
-      ? scalarFunctionById(call.functionId)
-      : castImplementation(types[0], call.result.type);
+    this.hostCalls[id] ??= this.prepareHostCall(this.spec.hostCalls[id]);
     try {
-      const value = required(host, 'a host function')(args, types, call.result.type);
-      writeValue(heap, call.result, row, value, (bytes) => this.takeScratch(call, bytes));
+      this.hostCalls[id]();
       return 0;
     } catch (error) {
       if (!(error instanceof QuoinError) || error.code !== 'DATA') throw error;
       this.hostError = error;
       return HOST_ERROR;
     }
+  }
+
+  private prepareHostCall(call: HostCallSpec): () => void {
+    const { heap } = this;
+    const row = this.address + call.slot;
+    const types = call.args.map(({ type }) => type);
+    const { host } = call.functionId
+      ? scalarFunctionById(call.functionId)
+      : castImplementation(types[0], call.result.type);
+    const compute = required(host, 'a host function');
+    const read = (format: FieldFormat): Value => readValue(heap, format, row);
+    const allocate = (bytes: number): number => this.takeScratch(call, bytes);
+    return () => writeValue(heap, call.result, row, compute(call.args.map(read), types, call.result.type), allocate);
   }
 
   private takeScratch({ scratchRegion }: HostCallSpec, bytes: number): number {

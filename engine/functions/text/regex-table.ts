@@ -14,7 +14,9 @@ const MOST_STATES = 200;
 /** No UTF-8 has this byte, so its column says what the end of the text leads to. */
 const END_COLUMN = 0xff;
 
-const [UNANCHORED, ANCHORED_AT_START] = [0, 1];
+// The library's own constants, which it does not export.
+export const UNANCHORED = 0;
+const ANCHORED_AT_START = 1;
 const [AT_START_OF_LINE, AT_START_OF_TEXT] = [1, 4];
 const END_OF_TEXT = -1;
 

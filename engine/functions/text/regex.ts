@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import type { Matcher, RE2JS } from 're2js';
+import type { RE2JS } from 're2js';
 import { QuoinError } from '../../../planner/errors.ts';
 import { BOOLEAN, INTEGER, type SqlType, TEXT, type TypeKind } from '../../../planner/types/sql-type.ts';
 import { quoteText } from '../../../planner/types/value-errors.ts';
@@ -7,7 +7,8 @@ import { boolDatum } from '../../values/datum.ts';
 import { bytesOf, guarded, HOSTED, hosted, hostOf, type Options, orHost, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { invalidRegex, similarToRegex, translateRegex } from './regex-syntax.ts';
-import { matchByTable } from './regex-table.ts';
+import { matchByTable, UNANCHORED } from './regex-table.ts';
+import { nextIndex } from './utf8.ts';
 
 const MOST_CACHED = 64;
 const EMBEDDED_FLAGS = /^\(\?([a-z]+)\)/;
@@ -62,32 +63,43 @@ function atLeast(least: bigint, value: bigint, what: string): number {
   return Number(value);
 }
 
-/** Stops at each match from the character numbered `start` on. */
-function* matchesOf(text: string, pattern: string, flags: string, start: bigint): Generator<Matcher> {
-  const skipped = atLeast(1n, start, 'start');
-  const matcher = regexOf(pattern, flags).matcher(text);
-  const characters = skipped === 1 ? [] : [...text];
-  if (skipped - 1 > characters.length) return;
-  const from = characters.slice(0, skipped - 1).join('').length;
-  for (let found = matcher.find(from); found; found = matcher.find()) yield matcher;
+/** Where the whole match starts and ends, then where each group does: at -1 if it took no part. */
+type Match = readonly number[];
+
+const groupCount = (match: Match): number => match.length / 2 - 1;
+const groupText = (text: string, match: Match, group: number): string | null =>
+  match[2 * group] >= 0 ? text.slice(match[2 * group], match[2 * group + 1]) : null;
+
+/** The matches from the character numbered `start` on. The library's `Matcher` would search twice for each. */
+function* matchesOf(text: string, pattern: string, flags: string, start: bigint): Generator<Match> {
+  const skipped = atLeast(1n, start, 'start') - 1;
+  const engine = regexOf(pattern, flags).re2();
+  let from = 0;
+  for (let count = 0; count < skipped && from <= text.length; count++) from = nextIndex(text, from);
+  while (from <= text.length) {
+    const [, match]: Match[] = engine.matchWithGroup(text, from, text.length, UNANCHORED, engine.numSubexp + 1);
+    if (!match) return;
+    yield match;
+    from = match[1] > match[0] ? match[1] : nextIndex(text, match[1]);
+  }
 }
 
-function nthMatch(text: string, pattern: string, flags: string, start: bigint, nth: bigint): Matcher | undefined {
+function nthMatch(text: string, pattern: string, flags: string, start: bigint, nth: bigint): Match | undefined {
   let left = atLeast(1n, nth, 'match number');
   for (const match of matchesOf(text, pattern, flags, start)) if (--left === 0) return match;
   return undefined;
 }
 
 /** A pattern without groups counts as its own first group. */
-function groupNumber(match: Matcher, asked: number): number | undefined {
-  return asked <= match.groupCount() ? asked : asked === 1 ? 0 : undefined;
+function groupNumber(match: Match, asked: number): number | undefined {
+  return asked <= groupCount(match) ? asked : asked === 1 ? 0 : undefined;
 }
 
 function substringOf(text: string, pattern: string, start = 1n, nth = 1n, flags = '', group = 0n): string | null {
   const asked = atLeast(0n, group, 'group');
   const match = nthMatch(text, pattern, flags, start, nth);
   const number = match && groupNumber(match, asked);
-  return match && number !== undefined ? match.group(number) : null;
+  return match && number !== undefined ? groupText(text, match, number) : null;
 }
 
 function positionOf(
@@ -104,7 +116,7 @@ function positionOf(
   const asked = atLeast(0n, group, 'group');
   const match = nthMatch(text, pattern, flags, start, nth);
   const number = match && groupNumber(match, asked);
-  const index = match && number !== undefined ? (wantsEnd ? match.end(number) : match.start(number)) : -1;
+  const index = match && number !== undefined ? match[2 * number + Number(wantsEnd)] : -1;
   return index < 0 ? 0n : BigInt([...text.slice(0, index)].length + 1);
 }
 
@@ -120,10 +132,10 @@ function replaceFrom(text: string, pattern: string, replacement: string, start =
     if (++count < wanted) continue;
     const expand = (_: string, mark: string): string => {
       const group = mark === '&' ? 0 : Number(mark);
-      return mark === '\\' ? mark : group <= match.groupCount() ? (match.group(group) ?? '') : '';
+      return mark === '\\' ? mark : (groupText(text, match, group) ?? '');
     };
-    result += text.slice(copied, match.start()) + replacement.replace(/\\([1-9&\\])/g, expand);
-    copied = match.end();
+    result += text.slice(copied, match[0]) + replacement.replace(/\\([1-9&\\])/g, expand);
+    copied = match[1];
     if (count === wanted) break;
   }
   return result + text.slice(copied);

@@ -74,6 +74,11 @@ export function afterCharacter(address: I32): I32 {
   return address.add(1).add(byte.geU(0xc0)).add(byte.geU(0xe0)).add(byte.geU(0xf0));
 }
 
+/** The same in a JS string, where a character takes one index or two. */
+export function nextIndex(text: string, index: number): number {
+  return index + ((text.codePointAt(index) ?? 0) > 0xffff ? 2 : 1);
+}
+
 /** Copies bytes to a cursor and advances it. */
 export function append(f: FunctionBuilder, cursor: Variable<I32>, text: Bytes): void {
   copyBytes(f, cursor, text.address, text.length);
