@@ -123,7 +123,7 @@ export const FINAL_SCALARS: readonly Operation[] = [
   '({double} * {double})',
   '({double} / {double})',
   'sqrt(abs({double}))',
-  '({timestamp} - {timestamp})::text',
+  '({timestamp} - {timestamp})',
   ['({decimal} / {decimal})', '($0::float8 / $1::float8)'],
 ];
 
