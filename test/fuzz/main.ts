@@ -8,7 +8,7 @@ import { randomTables } from './tables.ts';
 import { randomSettings, Trial } from './trial.ts';
 
 const QUERIES_PER_DATASET = 50;
-const DATASETS_PER_ROUND = 4;
+const DATASETS_PER_ROUND = 10;
 
 const { values: options } = parseArgs({
   options: {
