@@ -6,7 +6,7 @@ import { build } from 'esbuild';
 
 /** Entry points of one folder share their chunks, so that they agree on classes such as `QuoinError`. */
 const ENTRY_POINTS: Readonly<Record<string, readonly string[]>> = {
-  api: ['index.ts', 'errors.ts', 'hooks.ts', 'kysely.ts'],
+  api: ['index.ts', 'hooks.ts', 'kysely.ts'],
   'workers/um': ['main.ts'],
   'workers/pp': ['main.ts'],
 };
