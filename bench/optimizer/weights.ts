@@ -53,6 +53,9 @@ function trialsOf(smallRows: number): Trial[] {
   ];
 }
 
+/** What every plan spends on reading the large side, which is no part of a join's cost. */
+const SCAN = 'select max(few_match) from large';
+
 const LOOP: Trial = {
   sql: 'select count(*) from (select * from large limit 20000) large join (select * from small limit 256) small on v > a',
   cost: (weights) =>
@@ -66,15 +69,13 @@ async function measure(): Promise<Measurement[]> {
     for (const smallRows of SMALL_ROWS) {
       await db.query(setupOf(smallRows, keyOf));
       const trials = [...trialsOf(smallRows), ...(smallRows === SMALL_ROWS[0] ? [LOOP] : [])];
-      const times = await medianTimes(
-        trials.map(
-          ({ sql }) =>
-            () =>
-              db.query(sql),
-        ),
-        3,
+      const queries = [SCAN, ...trials.map(({ sql }) => sql)].map((sql) => () => db.query(sql));
+      const [scanMs, ...times] = await medianTimes(queries, 3);
+      const joinMs = (index: number): number => times[index] - (trials[index] === LOOP ? 0 : scanMs);
+      // Noise must not make a time negative.
+      measurements.push(
+        ...trials.map((trial, index) => ({ ...trial, nanoseconds: Math.max(joinMs(index), 0.5) * 1e6 })),
       );
-      measurements.push(...trials.map((trial, index) => ({ ...trial, nanoseconds: times[index] * 1e6 })));
     }
   }
   await db.close();

@@ -5,22 +5,25 @@ import { isBytes } from '../types/sql-type.ts';
 /** Nanoseconds of one thread's work. `bench/optimizer` fits them to the engine's operators. */
 export const WEIGHTS = {
   /** Inserting a row, for each doubling of the hash table. */
-  build: 1,
+  build: 1.5,
   /** Copying a byte of a row into the table. */
   buildByte: 0.4,
   /** Testing a streamed row against the filter that the build hands to the scan. */
-  test: 1.2,
-  /** Looking up a row that passed the filter, for each doubling of the table. */
-  probe: 0.35,
-  /** Passing a joined row on. */
-  output: 2,
+  test: 2.5,
+  /** Looking up a row that passed the filter, for each doubling of the table beyond the cache. */
+  probe: 4,
+  /** Finding a match in a cached table, and passing the joined row on. */
+  output: 5,
   /** Reading a built row again, to see whether it found a match. */
-  revisit: 4,
+  revisit: 10,
   /** Trying one pair of rows in a join without keys. */
   pair: 2,
 };
 
 export type Weights = Readonly<typeof WEIGHTS>;
+
+/** A table of 2¹³ rows still fits in a core's own cache. */
+const DOUBLINGS_IN_CACHE = 13;
 
 /** One input of a join. */
 export interface Side {
@@ -51,7 +54,7 @@ export function joinCost(
   const doublings = Math.log2(small.rows + 1);
   const build = small.rows * doublings * weights.build;
   const probes = Math.min(large.rows, matches);
-  const probe = large.rows * weights.test + probes * doublings * weights.probe;
+  const probe = large.rows * weights.test + probes * Math.max(doublings - DOUBLINGS_IN_CACHE, 0) * weights.probe;
   const outputs = hashed === 'right' && onlyTests(type) ? probes : matches;
   return copy + build + probe + outputs * weights.output;
 }
