@@ -17,12 +17,12 @@ import {
   harmless,
   hosted,
   hostOf,
+  IDENTITY,
   intOf,
   orHost,
 } from './define.ts';
 import type { HostFunction, Implementation } from './definition.ts';
 import { argument, byFormula, constant, floorRemainder, inlineFormula, remainder, shifted, within } from './formula.ts';
-import { IDENTITY } from './numbers/arithmetic.ts';
 import { doubleToDecimal, floatToDecimal } from './numbers/float-to-decimal.ts';
 import { checkOverflow, checkUnderflow, exactToDouble, roundedTo } from './numbers/floats.ts';
 import { textReader } from './text/read.ts';

@@ -82,6 +82,8 @@ export function always(code: Inline, host?: HostFunction): Implementation {
   return { specialize: () => code, host };
 }
 
+export const IDENTITY: Implementation = { specialize: ([{ range }]) => harmless((_, [{ datum }]) => datum, range) };
+
 export const intOf = ({ datum }: Argument): I64 => asForm('int', datum).value;
 export const floatOf = ({ datum }: Argument): F64 => asForm('float', datum).value;
 export const bytesOf = ({ datum }: Argument): DatumOf<'bytes'> => asForm('bytes', datum);

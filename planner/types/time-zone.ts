@@ -16,6 +16,7 @@ const ABBREVIATIONS: ReadonlyMap<string, number> = new Map(
     ...{ z: 0, zulu: 0, ut: 0, utc: 0, gmt: 0, wet: 0, bst: 1, cet: 1, cest: 2, eet: 2, eest: 3, msk: 3, ist: 2 },
     ...{ est: -5, edt: -4, cst: -6, cdt: -5, mst: -7, mdt: -6, pst: -8, pdt: -7, akst: -9, akdt: -8, hst: -10 },
     ...{ ast: -4, adt: -3, nst: -3.5, ndt: -2.5, brt: -3, wat: 1, sast: 2, eat: 3, pkt: 5, hkt: 8, sgt: 8 },
+    ...{ uct: 0, met: 1, mest: 2, art: -3, idt: 3, ict: 7, pht: 8, myt: 8 },
     ...{ jst: 9, kst: 9, awst: 8, acst: 9.5, acdt: 10.5, aest: 10, aedt: 11, nzst: 12, nzdt: 13 },
   }),
 );
@@ -51,6 +52,8 @@ export function timeZoneNamed(name: string): TimeZone {
 }
 
 function namedZone(timeZone: string): TimeZone | undefined {
+  // Intl also knows Java's three-letter names, which differ from PostgreSQL's: its ART is Cairo.
+  if (/^(?!prc|roc|rok)[a-z]{3}$/i.test(timeZone)) return undefined;
   let format: Intl.DateTimeFormat;
   try {
     format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });

@@ -208,6 +208,15 @@ export function numberTests({ agree, scalarOf }) {
       await agree({ a: SMALL, b: SMALL }, [['log($a, $b)', 'log($a::numeric, $b::numeric)::float8']], 1e-14);
     });
 
+    it('give whole powers correctly rounded', () =>
+      agree(
+        {
+          a: sample('float8', [10, -3, 0.5, 1.07, 1e-30, 0]),
+          b: sample('int', [-200, -22, -5, -1, 0, 1, 3, 15, 22, 30, 200]),
+        },
+        ['power($a, $b)'],
+      ));
+
     it('take remainders', () => {
       const a = sample('float8', [-7.5, -3, 0, 0.25, 2, 10, 2 ** 40]);
       return agree({ a, b: a }, [['$a % $b + 0', '($a::numeric % $b::numeric)::float8']]);

@@ -235,6 +235,15 @@ export function textTests({ agree, scalarOf }) {
         ],
       ]));
 
+    it('take the shortest match after a lazy quantifier', () =>
+      agree(
+        {
+          a: sample('text', ['XY1234Z', 'foo123bar', 'aXbXc', 'a b c d', 'é_ü ©!']),
+          b: sample('text', ['Y*?([0-9]{1,3})', '.*?(\\d+)', '(.*?)X(.*)', '^(.*?) (.*) (.*)$', '[\\W_]+', '[^\\W]+']),
+        },
+        ["regexp_replace($a, $b, '<\\1|\\2>', 'g')"],
+      ));
+
     it('match constant patterns by table', () => {
       const texts = sample('text', [...a.values, ...strings([...'aabb1 \n'], 14, 60, 5)]);
       const patterns = [

@@ -125,6 +125,16 @@ export function timeTests({ agree, scalarOf }) {
       await agree({ a: TIMES, b: TIMES }, ['$a - $b']);
     });
 
+    it('overlap', () => {
+      const a = sample('date', ['2024-01-01', '2024-02-01', '2024-03-01']);
+      return agree({ a, b: a, c: a, d: a }, [
+        '($a, $b) overlaps ($c, $d)',
+        'isfinite($a)',
+        '$a::timestamp at local',
+        "date_add($a, '1 month')",
+      ]);
+    });
+
     it('are truncated and binned', async () => {
       await agree(
         { a: TIMESTAMPS },
@@ -169,6 +179,8 @@ export function timeTests({ agree, scalarOf }) {
         'Pacific/Apia',
         'UTC',
         'PST',
+        'ART',
+        'AET',
         'UTC+3',
         '-05:30',
         'Nowhere/Else',
@@ -395,6 +407,9 @@ export function timeTests({ agree, scalarOf }) {
           'Friday 5th January 2024|Day DDth Month YYYY',
           '  2024   01|YYYY MM',
           'abc|YYYY',
+          '20 24|CC YY',
+          '2024-10|YYYY-IW',
+          '2024-01 10:30|YYYY-MM HH24:MM',
           '2024-Foo|YYYY-Mon',
           '10:20:30.000123|HH24:MI:SS.US',
           '2024 IX|YYYY RM',

@@ -67,6 +67,7 @@ function digitsOf(
   const [integer, fraction = ''] = formatDecimal(magnitudeOf(rounded), decimals).split('.');
   const isNegative = typeof value === 'number' ? value < 0 : rounded < 0n;
   const significant = integer === '0' ? '' : integer;
+  if (Number.isNaN(value) && wholeDigits >= 3) return { whole: 'NaN', fraction: '', isNegative };
   if (!hasDigits || integer.length > wholeDigits) {
     return { whole: '#'.repeat(wholeDigits), fraction: '#'.repeat(decimals), isNegative };
   }

@@ -118,13 +118,21 @@ class TemplateReader {
   days(): number {
     const { century, month = 1, weekOfMonth, weekOfYear, julian, isoYear, isoWeek, isoDayOfYear } = this.slots;
     if (julian !== undefined) return julian - JULIAN_DAY_OF_1970;
+    const hasAny = (...slots: Slot[]): boolean => slots.some((slot) => this.slots[slot] !== undefined);
+    if (
+      hasAny('isoYear', 'isoWeek', 'isoDay', 'isoDayOfYear') &&
+      hasAny('year', 'month', 'day', 'dayOfYear', 'weekOfYear')
+    ) {
+      this.refuse('ISO week fields do not mix with calendar fields');
+    }
     if (isoYear !== undefined) {
       const fourth = daysFromCivil(isoYear, 1, 4);
       const isoDay = this.slots.isoDay ?? (this.slots.weekday === undefined ? 1 : ((this.slots.weekday + 5) % 7) + 1);
       if (isoWeek === undefined && isoDayOfYear === undefined) return daysFromCivil(isoYear, 1, 1);
       return fourth - weekdayOf(fourth - 1) + (isoDayOfYear ?? 7 * ((isoWeek ?? 1) - 1) + isoDay) - 1;
     }
-    const written = this.slots.year ?? (century === undefined ? 0 : 100 * century - 99);
+    const inCentury = century && !this.template.toUpperCase().includes('YYY');
+    const written = inCentury ? 100 * (century - 1) + ((this.slots.year ?? 1) % 100 || 100) : (this.slots.year ?? 0);
     const signed = this.slots.isBeforeChrist ? -written : written;
     const year = signed < 0 ? signed + 1 : signed;
     const dayOfYear = this.slots.dayOfYear ?? (weekOfYear && 7 * weekOfYear - 6);
@@ -186,7 +194,7 @@ class TemplateReader {
       slot === 'micro'
         ? Number(digits.padEnd(name === 'MS' ? digits.length + 3 : 0, '0').padEnd(6, '0'))
         : Number(digits);
-    this.slots[slot] = isShortYear ? nearestYear(value) : value;
+    this.fill(slot, isShortYear ? nearestYear(value) : value, name);
   }
 
   private readWord(name: string): void {
@@ -196,7 +204,12 @@ class TemplateReader {
     const [word] = words.filter(starts).sort((a, b) => b.length - a.length);
     if (!word) this.refuse(`expected ${name} at character ${this.position + 1}`);
     this.position += word.length;
-    this.slots[slot] = first + words.indexOf(word);
+    this.fill(slot, first + words.indexOf(word), name);
+  }
+
+  private fill(slot: Slot, value: number, name: string): void {
+    if (this.slots[slot] && this.slots[slot] !== value) this.refuse(`it gives two values for ${name}`);
+    this.slots[slot] = value;
   }
 
   private take(pattern: RegExp): RegExpExecArray | null {

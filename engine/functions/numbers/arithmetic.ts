@@ -218,8 +218,6 @@ const doubleRemainder: Implementation = always(
   }),
 );
 
-export const IDENTITY: Implementation = { specialize: ([{ range }]) => harmless((_, [{ datum }]) => datum, range) };
-
 const remainders: readonly ScalarFunction[] = [
   ...INTEGER_TYPES.map((type) => scalar('%', [type.kind, type.kind], type, exactRemainder)),
   scalar('%', ['decimal', 'decimal'], remainderType, exactRemainder),

@@ -3,7 +3,8 @@ import { magnitudeOf, rescale } from '../../../planner/types/decimal.ts';
 import { BIGINT, DOUBLE, decimal, INTEGER, scaleOf } from '../../../planner/types/sql-type.ts';
 import { outOfRange } from '../../../planner/types/value-errors.ts';
 import { floatDatum, intDatum } from '../../values/datum.ts';
-import { type F64, f64, type I32 } from '../../wasm/scalars.ts';
+import { routine } from '../../wasm/routine.ts';
+import { F64, f64, I32 } from '../../wasm/scalars.ts';
 import {
   alias,
   always,
@@ -18,6 +19,7 @@ import {
   scalar,
 } from '../define.ts';
 import type { Emitter, Implementation, ScalarFunction } from '../definition.ts';
+import { productError } from '../int128.ts';
 import { binaryMath, randomFraction, type UnaryMath, unaryMath } from '../math-imports.ts';
 import { checkOverflow, checkUnderflow, DIVISION_BY_ZERO, isInfinite } from './floats.ts';
 
@@ -58,6 +60,31 @@ const exponential = onDoubles('exp', 1, (emitter, x) => {
   return result;
 });
 
+const MOST_FACTORS = 256;
+
+/** Repeated squaring at twice a double's precision. `Math.pow` is slower, and misses powers as plain as 10^-5. */
+const wholePower = routine('wholePower', [F64, I32], [F64], (f, base, exponent) => {
+  const count = f.let(exponent.lt(0).select(exponent.mul(-1), exponent));
+  const [high, low] = [f.variable(f64(1)), f.variable(f64(0))];
+  const multiplyBy = (factor: F64, factorLow: F64): void => {
+    const rounded = f.let(high.mul(factor));
+    const rest = f.let(productError(f, high, factor).add(high.mul(factorLow)).add(low.mul(factor)));
+    f.set(high, rounded.add(rest));
+    f.set(low, rest.sub(high.sub(rounded)));
+  };
+  f.forRange(count.leadingZeros(), 32, (bit) => {
+    multiplyBy(high, low);
+    f.if(count.shl(bit).lt(0), () => multiplyBy(base, f64(0)));
+  });
+  f.if(exponent.ge(0), () => f.return(high));
+  const inverse = f.let(f64(1).div(high));
+  const left = f64(1)
+    .sub(inverse.mul(high))
+    .sub(productError(f, inverse, high))
+    .sub(inverse.mul(low));
+  f.return(inverse.add(left.mul(inverse)));
+});
+
 const power = onDoubles('power', 2, (emitter, base, exponent) => {
   const { f } = emitter;
   emitter.failIf(base.eq(0).and(exponent.lt(0)), 'Zero has no negative power.');
@@ -65,7 +92,15 @@ const power = onDoubles('power', 2, (emitter, base, exponent) => {
   const result = f.variable(base.mul(base));
   // JS gives NaN where C gives 1, which is also the square of the base.
   const isOne = base.eq(1).or(base.eq(-1).and(isInfinite(exponent)));
-  f.if(exponent.eq(2).or(isOne).isZero(), () => f.set(result, f.call(binaryMath.power, base, exponent)[0]));
+  f.block((done) => {
+    f.jumpIf(exponent.eq(2).or(isOne), done);
+    f.if(exponent.trunc().eq(exponent).and(exponent.abs().le(MOST_FACTORS)), () => {
+      f.set(result, f.call(wholePower, base, exponent.toI64().toI32())[0]);
+      // Near the ends of the range, the extra precision overflows or is lost.
+      f.jumpIf(result.abs().gt(1e-250).and(result.abs().lt(1e250)), done);
+    });
+    f.set(result, f.call(binaryMath.power, base, exponent)[0]);
+  });
   checkOverflow(emitter, result, [base, exponent]);
   checkUnderflow(emitter, result, base.ne(0).and(isInfinite(base).or(isInfinite(exponent)).isZero()));
   return result;

@@ -91,7 +91,7 @@ function toPlaces(name: string, rounding: DecimalRounding): ScalarFunction[] {
 const ceilings = toWhole('ceil', 'up', (value) => value.ceil());
 const floatMagnitude = onFloat((value) => value.abs());
 
-export const ROUNDING: readonly ScalarFunction[] = [
+const magnitudes: readonly ScalarFunction[] = [
   ...INTEGER_TYPES.map((type) => {
     const checked = byFormula((value) => within(type, magnitude(value)));
     return scalar('abs', [type.kind], type, checked);
@@ -99,6 +99,11 @@ export const ROUNDING: readonly ScalarFunction[] = [
   scalar('abs', ['decimal'], typeOfFirst, byFormula(magnitude), NEVER_FAILS),
   scalar('abs', ['real'], REAL, floatMagnitude, NEVER_FAILS),
   scalar('abs', ['double'], DOUBLE, floatMagnitude, NEVER_FAILS),
+];
+
+export const ROUNDING: readonly ScalarFunction[] = [
+  ...magnitudes,
+  ...magnitudes.map((overload) => alias('@', overload)),
   scalar('sign', ['decimal'], decimal(1, 0), byFormula(signOf), NEVER_FAILS),
   scalar('sign', ['double'], DOUBLE, onFloat(floatSign), NEVER_FAILS),
   ...ceilings,

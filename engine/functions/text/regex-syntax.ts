@@ -4,8 +4,11 @@ import { QuoinError } from '../../../planner/errors.ts';
 
 export interface Translated {
   readonly source: string;
-  /** PostgreSQL takes the longest match, unless the first quantifier of a pattern without alternatives is lazy. */
-  readonly prefersLongest: boolean;
+  /**
+   * PostgreSQL takes the longest match, but the shortest if a pattern without alternatives starts with a lazy
+   * quantifier. For such a pattern, this is the source with every quantifier lazy.
+   */
+  readonly shortestSource?: string;
 }
 
 export interface Dialect {
@@ -17,11 +20,13 @@ export interface Dialect {
 
 const LETTERS = String.raw`\pL\p{Nl}`;
 const WORD = String.raw`${LETTERS}\p{Nd}_`;
+const NOT_WORD = String.raw`\pM\pS\pZ\pC\p{No}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}`;
 const SPACE = String.raw`\s\v\x{85}\x{2000}-\x{2006}\x{2008}-\x{200a}\x{2028}\x{2029}\x{205f}\x{3000}`;
 
 /** RE2's own classes know only ASCII. */
 const CLASSES: ReadonlyMap<string, string> = new Map([
   ['\\w', WORD],
+  ['\\W', NOT_WORD],
   ['\\s', SPACE],
   ['[:word:]', WORD],
   ['[:space:]', SPACE],
@@ -42,7 +47,7 @@ const TOKEN =
 const QUANTIFIER = /^(?:[*+?]|\{\d+,\d*\})$/;
 
 const unsupported = (what: string): QuoinError =>
-  new QuoinError('UNSUPPORTED', `Regular expressions run in linear time, so ${what} is not supported.`);
+  new QuoinError('UNSUPPORTED', `In a regular expression, ${what} is not supported.`);
 
 export const invalidRegex = (reason: string): QuoinError =>
   new QuoinError('DATA', `The regular expression is not valid: ${reason}.`);
@@ -54,7 +59,7 @@ function translateEscape(token: string, inBrackets: boolean): string {
   if (/^[1-9]$/.test(mark)) throw unsupported('a back-reference');
   if (/^[uUx]./.test(mark)) return literal(Number.parseInt(mark.slice(1), 16));
   if (mark.startsWith('0')) return literal(Number.parseInt(mark, 8));
-  if (mark === 'W' || mark === 'S') return inBrackets ? token : `[^${mark === 'W' ? WORD : SPACE}]`;
+  if (mark === 'S') return inBrackets ? token : `[^${SPACE}]`;
   const known = ESCAPES.get(mark);
   if (known) return known;
   if (/^[a-z]?$/i.test(mark)) throw invalidRegex(`${token} is not an escape`);
@@ -69,6 +74,8 @@ export function translateRegex(pattern: string, { isExpanded, stopsAtNewline }: 
   let membersStart = -1;
   let isLazy: boolean | undefined;
   let hasAlternatives = false;
+  /** Where each greedy quantifier ends in the source. */
+  const greedyEnds: number[] = [];
   for (let index = 0; index < tokens.length; index++) {
     const token = tokens[index];
     const inBrackets = membersStart >= 0;
@@ -78,6 +85,7 @@ export function translateRegex(pattern: string, { isExpanded, stopsAtNewline }: 
       source += wordEdge(token, tokens[token === '\\m' ? index + 1 : index - 1]);
     else if (token.startsWith('\\')) source += translateEscape(token, inBrackets);
     else if (inBrackets) {
+      if (token === '[' && /[.=]/.test(tokens[index + 1] ?? '')) throw unsupported('a collating element');
       const closes = token === ']' && index > membersStart;
       const excludesNewline = closes && stopsAtNewline && tokens[membersStart - 1] === '^';
       source += excludesNewline ? '\\n]' : token === '-' && tokens[index + 1] === ']' ? '\\-' : token;
@@ -89,11 +97,16 @@ export function translateRegex(pattern: string, { isExpanded, stopsAtNewline }: 
       if (token === '[') membersStart = index + (tokens[index + 1] === '^' ? 2 : 1);
       if (token.startsWith('(') || token === ')') depth += token === ')' ? -1 : 1;
       hasAlternatives ||= token === '|' && depth === 0;
-      if (QUANTIFIER.test(token)) isLazy ??= tokens[index + 1] === '?';
       source += token;
+      if (!QUANTIFIER.test(token)) continue;
+      isLazy ??= tokens[index + 1] === '?';
+      if (tokens[index + 1] === '?') source += tokens[++index];
+      else greedyEnds.push(source.length);
     }
   }
-  return { source, prefersLongest: hasAlternatives || !isLazy };
+  if (hasAlternatives || !isLazy) return { source };
+  const parts = [0, ...greedyEnds].map((start, index) => source.slice(start, greedyEnds[index]));
+  return { source, shortestSource: parts.join('?') };
 }
 
 /** RE2 knows a word's edges, but not which is the start. Next to a word character, it can be only one. */

@@ -17,6 +17,7 @@ const END_COLUMN = 0xff;
 // The library's own constants, which it does not export.
 export const UNANCHORED = 0;
 const ANCHORED_AT_START = 1;
+export const ANCHORED_AT_BOTH_ENDS = 2;
 const [AT_START_OF_LINE, AT_START_OF_TEXT] = [1, 4];
 const END_OF_TEXT = -1;
 

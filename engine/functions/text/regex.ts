@@ -6,19 +6,27 @@ import { quoteText } from '../../../planner/types/value-errors.ts';
 import { boolDatum } from '../../values/datum.ts';
 import { bytesOf, guarded, HOSTED, hosted, hostOf, type Options, orHost, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
-import { invalidRegex, similarToRegex, translateRegex } from './regex-syntax.ts';
-import { matchByTable, UNANCHORED } from './regex-table.ts';
+import { invalidRegex, similarToRegex, type Translated, translateRegex } from './regex-syntax.ts';
+import { ANCHORED_AT_BOTH_ENDS, matchByTable, UNANCHORED } from './regex-table.ts';
 import { nextIndex } from './utf8.ts';
 
 const MOST_CACHED = 64;
 const EMBEDDED_FLAGS = /^\(\?([a-z]+)\)/;
-const compiled = new Map<string, RE2JS>();
+
+interface Compiled {
+  /** Finds where a match starts and ends. */
+  readonly search: RE2JS;
+  /** Shares the match out among the groups, if `search` would do that otherwise. */
+  readonly dissect?: RE2JS;
+}
+
+const compiled = new Map<string, Compiled>();
 
 /** Of flags that contradict each other, the last one counts. */
 const lastOf = (flags: string, choices: string): string | undefined =>
   [...flags].findLast((flag) => choices.includes(flag));
 
-function compile(pattern: string, outerFlags: string): RE2JS {
+function compile(pattern: string, outerFlags: string): Compiled {
   const { RE2JS: Regex }: { RE2JS: typeof RE2JS } = createRequire(import.meta.url)('re2js');
   const embedded = outerFlags.includes('q') ? null : EMBEDDED_FLAGS.exec(pattern);
   const flags = outerFlags + (embedded?.[1] ?? '');
@@ -29,16 +37,18 @@ function compile(pattern: string, outerFlags: string): RE2JS {
     throw new QuoinError(code, `This regular expression cannot take the flag ${quoteText(unknown)}.`);
   }
   const lines = lastOf(flags, 'mnpsw') ?? 's';
-  const { source, prefersLongest } = flags.includes('q')
-    ? { source: Regex.quote(body), prefersLongest: false }
+  const { source, shortestSource }: Translated = flags.includes('q')
+    ? { source: Regex.quote(body) }
     : translateRegex(body, { isExpanded: lastOf(flags, 'tx') === 'x', stopsAtNewline: 'mnp'.includes(lines) });
   const options =
     (lastOf(flags, 'ci') === 'i' ? Regex.CASE_INSENSITIVE : 0) |
     ('sw'.includes(lines) ? Regex.DOTALL : 0) |
     ('mnw'.includes(lines) ? Regex.MULTILINE : 0) |
-    (prefersLongest ? Regex.LONGEST_MATCH : 0);
+    (shortestSource ? 0 : Regex.LONGEST_MATCH);
   try {
-    return Regex.compile(source, options);
+    const asWritten = Regex.compile(source, options);
+    if (!shortestSource || shortestSource === source) return { search: asWritten };
+    return { search: Regex.compile(shortestSource, options), dissect: asWritten };
   } catch (error) {
     throw invalidRegex(
       String(error instanceof Error ? error.message : error).replace(/^error parsing regexp: |: `.*/gs, ''),
@@ -46,7 +56,7 @@ function compile(pattern: string, outerFlags: string): RE2JS {
   }
 }
 
-function regexOf(pattern: string, flags: string): RE2JS {
+function regexOf(pattern: string, flags: string): Compiled {
   const key = `${flags.length}/${flags}${pattern}`;
   let regex = compiled.get(key);
   if (!regex) {
@@ -73,13 +83,15 @@ const groupText = (text: string, match: Match, group: number): string | null =>
 /** The matches from the character numbered `start` on. The library's `Matcher` would search twice for each. */
 function* matchesOf(text: string, pattern: string, flags: string, start: bigint): Generator<Match> {
   const skipped = atLeast(1n, start, 'start') - 1;
-  const engine = regexOf(pattern, flags).re2();
+  const { search, dissect } = regexOf(pattern, flags);
+  const matchWithin = (regex: RE2JS, from: number, end: number, anchor: number): Match | null =>
+    regex.re2().matchWithGroup(text, from, end, anchor, regex.groupCount() + 1)[1];
   let from = 0;
   for (let count = 0; count < skipped && from <= text.length; count++) from = nextIndex(text, from);
   while (from <= text.length) {
-    const [, match]: Match[] = engine.matchWithGroup(text, from, text.length, UNANCHORED, engine.numSubexp + 1);
+    const match = matchWithin(search, from, text.length, UNANCHORED);
     if (!match) return;
-    yield match;
+    yield (dissect && matchWithin(dissect, match[0], match[1], ANCHORED_AT_BOTH_ENDS)) ?? match;
     from = match[1] > match[0] ? match[1] : nextIndex(text, match[1]);
   }
 }
@@ -148,7 +160,7 @@ const firstGroup = (text: string, pattern: string): string | null => substringOf
 /** Undefined if the pattern is at fault, which only a row that reaches it may report. */
 function tryRegexOf(pattern: string, flags: string): RE2JS | undefined {
   try {
-    return regexOf(pattern, flags);
+    return regexOf(pattern, flags).search;
   } catch (error) {
     if (error instanceof QuoinError) return undefined;
     throw error;
@@ -168,7 +180,8 @@ function test(defaultFlags: string, isNegated: boolean): Implementation {
       );
     },
     host: hostOf(
-      (text: string, pattern: string, flags: string = defaultFlags) => regexOf(pattern, flags).test(text) !== isNegated,
+      (text: string, pattern: string, flags: string = defaultFlags) =>
+        regexOf(pattern, flags).search.test(text) !== isNegated,
     ),
   };
 }

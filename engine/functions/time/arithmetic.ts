@@ -157,6 +157,8 @@ export const TIME_ARITHMETIC: readonly ScalarFunction[] = [
       scalar('-', [type.kind, 'interval'], result, moveMoment(negated)),
     ];
   }),
+  scalar('date_add', ['timestamptz', 'interval'], TIMESTAMPTZ, moveMoment(forward)),
+  scalar('date_subtract', ['timestamptz', 'interval'], TIMESTAMPTZ, moveMoment(negated)),
   scalar('-', ['timestamp', 'timestamp'], INTERVAL, elapsed(true), NEVER_FAILS),
   scalar('-', ['timestamptz', 'timestamptz'], INTERVAL, elapsed(true), NEVER_FAILS),
   ...commutative(scalar('+', ['time', 'interval'], TIME, moveTime(forward), NEVER_FAILS)),

@@ -10,12 +10,21 @@ import {
   splitTimestamp,
 } from '../../../planner/types/calendar.ts';
 import { checkedInterval } from '../../../planner/types/parse-interval.ts';
-import { DATE, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ, type TypeKind } from '../../../planner/types/sql-type.ts';
+import {
+  BOOLEAN,
+  DATE,
+  INTERVAL,
+  TIME,
+  TIMESTAMP,
+  TIMESTAMPTZ,
+  type TypeKind,
+} from '../../../planner/types/sql-type.ts';
 import { fromLocalTime, timeZoneNamed } from '../../../planner/types/time-zone.ts';
 import { type Interval, MICROS_PER_DAY, rangeOfType } from '../../../planner/types/value.ts';
 import { outOfRange, outOfRangeMessage } from '../../../planner/types/value-errors.ts';
-import { INT64, intDatum } from '../../values/datum.ts';
-import { always, floatOf, guarded, hosted, hostOf, intOf, orHost, scalar } from '../define.ts';
+import { boolDatum, INT64, intDatum } from '../../values/datum.ts';
+import { i32 } from '../../wasm/scalars.ts';
+import { always, floatOf, guarded, harmless, hosted, hostOf, intOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { daysOfRealDate } from './civil.ts';
 
@@ -117,6 +126,18 @@ function justifyInterval({ months, days, micros }: Interval): Interval {
   return checkedInterval(Number(wholeDays / 30n), Number(wholeDays % 30n), total % MICROS_PER_DAY);
 }
 
+/** Whether two half-open periods share a moment. With an end unknown, it is true if the other end proves it. */
+function overlaps(...ends: (bigint | null)[]): boolean | null {
+  const ordered = (a: bigint | null, b: bigint | null): (bigint | null)[] =>
+    a === null || (b !== null && b < a) ? [b, a] : [a, b];
+  const [[start1, end1], [start2, end2]] = [ordered(ends[0], ends[1]), ordered(ends[2], ends[3])];
+  if (start1 === null || start2 === null) return null;
+  if (start1 === start2) return end1 === null || end2 === null ? null : true;
+  const [earlierEnd, laterStart, laterEnd] = start1 < start2 ? [end1, start2, end2] : [end2, start1, end1];
+  if (earlierEnd === null) return null;
+  return laterStart < earlierEnd ? true : laterEnd === null ? null : false;
+}
+
 const DATE_FIELDS: readonly TypeKind[] = ['integer', 'integer', 'integer'];
 const TIME_FIELDS: readonly TypeKind[] = ['integer', 'integer', 'double'];
 const INTERVAL_FIELDS: readonly TypeKind[] = [...DATE_FIELDS, 'integer', ...TIME_FIELDS];
@@ -133,6 +154,24 @@ export const CONSTRUCTION: readonly ScalarFunction[] = [
   scalar('to_timestamp', ['double'], TIMESTAMPTZ, fromEpoch),
   scalar('age', ['timestamp', 'timestamp'], INTERVAL, hosted(age)),
   scalar('age', ['timestamptz', 'timestamptz'], INTERVAL, hosted(age)),
+  scalar(
+    'clock_timestamp',
+    [],
+    TIMESTAMPTZ,
+    hosted(() => BigInt(Date.now()) * 1000n),
+    { volatile: true },
+  ),
+  ...(['timestamptz', 'timestamp', 'time'] as const).map((kind) =>
+    scalar('overlaps', [kind, kind, kind, kind], BOOLEAN, hosted(overlaps), {
+      strict: false,
+      makesNulls: true,
+      canFail: false,
+    }),
+  ),
+  // No date is infinite here.
+  ...(['date', 'timestamp', 'timestamptz', 'interval'] as const).map((kind) =>
+    scalar('isfinite', [kind], BOOLEAN, always(harmless(() => boolDatum(i32(1)))), NEVER_FAILS),
+  ),
   scalar('justify_hours', ['interval'], INTERVAL, hosted(justifyHours)),
   scalar('justify_days', ['interval'], INTERVAL, hosted(justifyDays)),
   scalar('justify_interval', ['interval'], INTERVAL, hosted(justifyInterval)),

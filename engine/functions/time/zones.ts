@@ -11,7 +11,7 @@ import {
 import { type Interval, MICROS_PER_DAY, type Range } from '../../../planner/types/value.ts';
 import { intDatum } from '../../values/datum.ts';
 import { load } from '../../wasm/memory.ts';
-import { HOSTED, hosted, hostOf, scalar } from '../define.ts';
+import { HOSTED, hosted, hostOf, IDENTITY, NEVER_FAILS, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { argument, type Formula, inlineFormula, lowOf, step, sum, within } from '../formula.ts';
 
@@ -87,6 +87,9 @@ function atOffset(convert: Conversion): Implementation {
 export const ZONES: readonly ScalarFunction[] = [
   scalar('timezone', ['text', 'timestamptz'], TIMESTAMP, inNamedZone(toLocalTime)),
   scalar('timezone', ['text', 'timestamp'], TIMESTAMPTZ, inNamedZone(fromLocalTime)),
+  // `AT LOCAL`, where the local zone is UTC.
+  scalar('timezone', ['timestamptz'], TIMESTAMP, IDENTITY, NEVER_FAILS),
+  scalar('timezone', ['timestamp'], TIMESTAMPTZ, IDENTITY, NEVER_FAILS),
   scalar('timezone', ['interval', 'timestamptz'], TIMESTAMP, atOffset(toLocalTime)),
   scalar('timezone', ['interval', 'timestamp'], TIMESTAMPTZ, atOffset(fromLocalTime)),
 ];
