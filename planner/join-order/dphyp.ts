@@ -1,3 +1,4 @@
+import { indexesOf } from './relation-set.ts';
 import type { JoinTree, SearchSpace } from './search-space.ts';
 
 /** Sets are small integers here, which V8 neither boxes nor hashes slowly. */
@@ -9,7 +10,14 @@ const MOST_RELATIONS = 30;
  * after both are solved. Undefined if that takes more than `budget` steps.
  */
 export function searchExhaustively(space: SearchSpace, budget: number): JoinTree | undefined {
-  return space.leaves.length > MOST_RELATIONS ? undefined : new DpHyp(space, budget).solve();
+  if (space.leaves.length > MOST_RELATIONS || fewestSteps(space) > budget) return;
+  return new DpHyp(space, budget).solve();
+}
+
+/** A relation with n neighbours is the centre of a star, which alone has n · 2ⁿ⁻¹ pairs to visit. */
+function fewestSteps({ leaves }: SearchSpace): number {
+  const most = Math.max(...leaves.map(({ members, neighbours }) => indexesOf(neighbours & ~members).length));
+  return most * 2 ** (most - 1);
 }
 
 class DpHyp {

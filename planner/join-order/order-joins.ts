@@ -13,7 +13,7 @@ import { type JoinTree, SearchSpace } from './search-space.ts';
 const ALWAYS_EXHAUSTIVE = 8;
 /** Beyond that, a step of search must be justified by this many nanoseconds of the greedy plan's cost. */
 const COST_PER_STEP = 1000;
-const MOST_STEPS = 60_000;
+const MOST_STEPS = 40_000;
 
 /**
  * Reorders every block of inner, semi, anti, mark and lookup joins in a tree. Any other node is a barrier: it is one
