@@ -90,7 +90,8 @@ export function sniffCsv(
   const hasHeader = first !== undefined && header.isHeader(first, rest, fileNotes);
   const columnNotes = new Set<string>();
   const columns = first ? columnsOf(first, rest, hasHeader, options, expectedNames, columnNotes) : [];
-  const quotesFreely = first?.fields.some((field, index) => first.isQuoted[index] && NEEDS_NO_QUOTES.test(field)) ?? false;
+  const quotesFreely =
+    first?.fields.some((field, index) => first.isQuoted[index] && NEEDS_NO_QUOTES.test(field)) ?? false;
   const layout = {
     ...sample.dialect,
     columns,
@@ -106,8 +107,9 @@ function refuseBinary(head: Uint8Array): void {
   const text = bufferOf(head).toString('latin1', 0, 1024);
   if (text.startsWith('PK\x03\x04'))
     throw new TextFault(0, 'this is a ZIP file or a workbook. Unpack it, or save it as CSV');
-    const zeros = text.split('\0').length - 1;
-  if (zeros > MOST_STRAY_ZEROS) throw new TextFault(0,, 'this is not text. Set `format` or csv.encoding, or csv.strict to read it as it is');
+  const zeros = text.split('\0').length - 1;
+  if (zeros > MOST_STRAY_ZEROS)
+    throw new TextFault(0, 'this is not text. Set `format` or csv.encoding, or csv.strict to read it as it is');
 }
 
 function skipLines(bytes: Uint8Array, count: number): number {
@@ -124,7 +126,9 @@ function sampleOf(head: Uint8Array, start: number, isWhole: boolean, mark: strin
   const delimiter = mark === '' ? -2 : mark.charCodeAt(0);
   const plain = { delimiter, quote: quote === '' ? NO_QUOTE : quote.charCodeAt(0), isPadded: false, isStrict };
   const sample = scanSample(head, start, isWhole, plain);
-  const spaced = sample.records.flatMap(({ fields, isQuoted }) => fields.filter((_, index) => index > 0 && !isQuoted[index]));
+  const spaced = sample.records.flatMap(({ fields, isQuoted }) =>
+    fields.filter((_, index) => index > 0 && !isQuoted[index]),
+  );
   const isPadded =
     !isStrict && delimiter !== SPACE && spaced.length > 1 && spaced.every((field) => field === '' || field[0] === ' ');
   return isPadded && spaced.some(Boolean) ? scanSample(head, start, isWhole, { ...plain, isPadded }) : sample;
@@ -149,7 +153,8 @@ function scanSample(head: Uint8Array, start: number, isWhole: boolean, dialect: 
       const isQuoted = fields.map((_, index) => bytes[scanner.bounds[2 * index] - 1] === dialect.quote);
       const filled = fields.filter((field) => field.trim() !== '').length;
       const isKept = filled > 0 || dialect.isStrict;
-      if (isKept) records.push({ start: recordStart, end: scanner.position, fields, isQuoted, filled, followsEmptyLine });
+      if (isKept)
+        records.push({ start: recordStart, end: scanner.position, fields, isQuoted, filled, followsEmptyLine });
       followsEmptyLine = !isKept;
     }
   } catch (error) {
