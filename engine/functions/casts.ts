@@ -23,6 +23,7 @@ import {
 } from './define.ts';
 import type { HostFunction, Implementation } from './definition.ts';
 import { argument, byFormula, constant, floorRemainder, inlineFormula, remainder, shifted, within } from './formula.ts';
+import { jsonOrderKey } from './json/order.ts';
 import { doubleToDecimal, floatToDecimal } from './numbers/float-to-decimal.ts';
 import { checkOverflow, checkUnderflow, exactToDouble, roundedTo } from './numbers/floats.ts';
 import { textReader } from './text/read.ts';
@@ -30,7 +31,7 @@ import { codeOf } from './text/utf8.ts';
 import { textWriter } from './text/write.ts';
 import { inlineInterval, intervalArgument, type Moment, momentArgument } from './time/parts.ts';
 
-/** How to compute a cast that `canCast` allows. */
+/** How to compute a cast that `canCast` allows, or the one that `inSqlOrder` makes. */
 export function castImplementation(from: SqlType, to: SqlType): Implementation {
   if (from.kind === 'null') return hosted(() => null);
   if (isExactNumber(from) && isExactNumber(to)) {
@@ -39,7 +40,7 @@ export function castImplementation(from: SqlType, to: SqlType): Implementation {
   if (from.kind === to.kind) return IDENTITY;
   if (to.kind === 'text') return toText(from);
   if (from.kind === 'text') return fromText(to, (text) => parseValue(text, to));
-  if (from.kind === 'jsonb') return fromJson(to);
+  if (from.kind === 'jsonb') return to.kind === 'bytea' ? hosted(jsonOrderKey) : fromJson(to);
   if (isFloat(from)) return fromFloat(from, to);
   if (isFloat(to)) return exactToFloat(to);
   if (to.kind === 'boolean') return always(harmless((_, [value]) => boolDatum(intOf(value).ne(0))));

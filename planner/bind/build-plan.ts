@@ -3,6 +3,7 @@ import { extend, passThrough } from '../logical/construct.ts';
 import { type Column, conjunctsOf, containsExpr, type Expr, exprKey } from '../logical/expr.ts';
 import type { AggregateCall, Assignment, LogicalPlan, Query, SortKey, WindowFrame } from '../logical/plan.ts';
 import { outputIdsOf, outputsOf } from '../logical/traverse.ts';
+import { inSqlOrder } from '../types/coercion.ts';
 import { BIGINT } from '../types/sql-type.ts';
 import { settle, type Untyped } from '../types/untyped.ts';
 
@@ -143,7 +144,7 @@ export class Projection {
   sortKeys(orderings: readonly Ordering[]): SortKey[] {
     const keys = new Map<Column, SortKey>();
     for (const { expr, descending, nullsFirst } of orderings) {
-      const column = this.column(expr, 'sort key');
+      const column = this.column(inSqlOrder(expr), 'sort key');
       if (!keys.has(column)) keys.set(column, { column, descending, nullsFirst });
     }
     return [...keys.values()];

@@ -3,6 +3,7 @@ import { type Expr, type Literal, literal } from '../logical/expr.ts';
 import { formatDecimal, rescale } from './decimal.ts';
 import { parseValue } from './parse-value.ts';
 import {
+  BYTEA,
   comparesDirectly,
   type DecimalType,
   DOUBLE,
@@ -113,6 +114,11 @@ export function castTo(expr: Expr, type: SqlType): Expr {
     if (value !== undefined) return literal(value, type);
   }
   return expr.type.kind === 'null' ? literal(null, type) : { kind: 'cast', type, args: [expr] };
+}
+
+/** What to compare or sort in a value's place. JSONB is held as text, in which 10 would come before 2. */
+export function inSqlOrder(expr: Expr): Expr {
+  return expr.type.kind === 'jsonb' ? { kind: 'cast', type: BYTEA, args: [expr] } : expr;
 }
 
 /** The cast to NUMERIC without a precision, which keeps an exact value as it is. */

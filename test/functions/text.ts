@@ -376,6 +376,15 @@ export function textTests({ agree, scalarOf }) {
       ]);
     });
 
+    it('is ordered by value', async () => {
+      const numbers = ['2', '10', '1.5', '0', '-0.01', '-70', '-7.5', '0.001', '[2]', '[10]', '[[]]', 'false', '"ab"'];
+      const all = sample('jsonb', [...a.values, ...numbers]);
+      await agree({ a: all, b: all }, ['$a < $b', '$a = $b']);
+      const documents = `(values ('10'::jsonb), ('2'), ('"x"'), ('10')) t(j)`;
+      expect(await scalarOf(`select distinct j from ${documents} order by j desc`)).toBe(10);
+      expect(await scalarOf(`select j from ${documents} union select '9' order by j desc`)).toBe(10);
+    });
+
     it('is read from text', () =>
       agree(
         {

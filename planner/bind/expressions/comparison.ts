@@ -17,6 +17,7 @@ import {
   commonTypeOf,
   comparisonType,
   convertExactly,
+  inSqlOrder,
   isNumber,
   makeComparable,
 } from '../../types/coercion.ts';
@@ -51,7 +52,7 @@ export function compareValues(op: Comparator, left: Expr, right: Expr): Expr {
     refuseFraction(right, left);
   }
   const [a, b] = makeComparable(left, right);
-  return compare(op, a, b);
+  return compare(op, inSqlOrder(a), inSqlOrder(b));
 }
 
 /** Only an integer can equal an integer, so a parameter with a fraction there is the caller's mistake. */

@@ -112,10 +112,11 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
   const keys = projection.sortKeys(finalOrderings);
   const distinctKeys = distinctOn?.map((expr) => projection.column(final(expr)));
   const columns = outputs.map(({ column }) => column);
+  const carried = new Set([...columns, ...keys.map(({ column }) => column)]);
 
   plan = projection.alone();
   if (distinctKeys)
-    plan = distinctKeys.length > 0 ? firstOfEach(plan, distinctKeys, keys, scope) : distinct(plan, columns);
+    plan = distinctKeys.length > 0 ? firstOfEach(plan, distinctKeys, keys, scope) : distinct(plan, [...carried]);
   plan = sortAndLimit(plan, keys, { limitOffset, limitCount, limitOption }, scope);
   return { plan: keepOnly(plan, columns), outputs };
 }
