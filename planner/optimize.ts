@@ -11,6 +11,7 @@ import { aggregateBeforeJoin } from './rewrite/aggregate-before-join.ts';
 import { dropDeterminedKeys } from './rewrite/drop-determined-keys.ts';
 import { filterSharedSources } from './rewrite/filter-shared-sources.ts';
 import { foldConstants } from './rewrite/fold-constants.ts';
+import { inheritOrder } from './rewrite/inherit-order.ts';
 import { inlineShared } from './rewrite/inline-shared.ts';
 import { liftProjections } from './rewrite/lift-projections.ts';
 import { propagateEmpty } from './rewrite/propagate-empty.ts';
@@ -63,6 +64,7 @@ export function optimize(query: Query, context: PlanContext, estimator: Estimato
   };
 
   if (has('shared')) plan = inlineShared(plan, context);
+  if (has('sort') && has('aggregate', 'window')) onEachTree(inheritOrder);
   if (isOn('lift-projections')) onEachTree(liftProjections);
   if (isOn('simplify-expressions')) onEachTree(simplifyExpressions);
   fold();
