@@ -50,7 +50,7 @@ export function useJudge(setup: string) {
       const expected = await postgres.arrays(sql);
       for (const [index, db] of engines.entries()) {
         const outcome = await db.query(sql).then(
-          (result) => rowDifference(expected, result.arrays({ exact: true }).map(withoutBigints)),
+          (result) => rowDifference(expected, result.arrays()),
           (error) => `${error.code}: ${error.message}`,
         );
         expect(outcome, `${SETTINGS[index].joinMode}: ${sql}`).toBeUndefined();
@@ -64,8 +64,4 @@ export function useJudge(setup: string) {
       }
     },
   };
-}
-
-function withoutBigints(row: unknown[]): unknown[] {
-  return row.map((value) => (typeof value === 'bigint' ? Number(value) : value));
 }

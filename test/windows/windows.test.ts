@@ -83,7 +83,8 @@ describe('random windows agree with PostgreSQL', () => {
 
   property('RANGE frames', 60, (random) => {
     const [column, distances] = random.pick(Object.entries(DISTANCES));
-    const calls = [...aggregates(random), `first_value(${column})`, `last_value(${column})`, `nth_value(${column}, 4)`];
+    const shown = column === 'big' ? 'big::text' : column;
+    const calls = [...aggregates(random), `first_value(${shown})`, `last_value(${shown})`, `nth_value(${shown}, 4)`];
     return query(random, calls, `order by ${column}${random.pick(DIRECTIONS)} ${frame(random, 'range', distances)}`);
   });
 
