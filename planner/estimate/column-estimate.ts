@@ -104,26 +104,24 @@ export function equated(a: ColumnEstimate, b: ColumnEstimate): ColumnEstimate {
 
 /** The number of distinct combinations of some columns among `rows` rows. NULL counts as a value. */
 export function combinationsOf(columns: readonly ColumnEstimate[], rows: number): number {
-  let possible = 1;
-  let most = 1;
-  let rest = columns.filter((column, at) => columns.findIndex(({ identity }) => identity === column.identity) === at);
+  const counts: number[] = [];
+  let rest = [...new Map(columns.map((column) => [column.identity, column])).values()];
   while (rest.length > 0) {
     const origin = commonestOrigin(rest);
     const together = origin ? rest.filter(({ origins }) => origins.includes(origin)) : rest;
-    let product = 1;
-    let kept = 1;
-    for (const { distinct, domain, nullShare } of together) {
-      const values = distinct + (nullShare > 0 ? 1 : 0);
-      product *= values;
-      most = Math.max(most, values);
-      kept = Math.min(kept, distinct / domain);
-    }
-    // Columns of one table have no more combinations than it has rows left.
-    possible = clampRows(possible * (origin && together.length > 1 ? Math.min(product, origin.rows * kept) : product));
+    const values = together.map(({ distinct, nullShare }) => distinct + (nullShare > 0 ? 1 : 0));
+    // Columns of one table have no more combinations than it has rows left, however often a join repeats them.
+    const kept = together.reduce((least, { distinct, domain }) => Math.min(least, distinct / domain), 1);
+    counts.push(combinationsDrawn(values, Math.min(rows, origin ? origin.rows * kept : rows)));
     rest = rest.filter((column) => !together.includes(column));
   }
-  const drawn = possible * -Math.expm1(-rows / possible);
-  return clampRows(Math.min(Math.max(drawn, most), rows));
+  return clampRows(Math.min(combinationsDrawn(counts, rows), rows));
+}
+
+/** How many different combinations come up in some random draws from independent parts with `counts` values each. */
+function combinationsDrawn(counts: readonly number[], draws: number): number {
+  const possible = counts.reduce((product, count) => clampRows(product * count), 1);
+  return Math.max(possible * -Math.expm1(-draws / possible), ...counts, 1);
 }
 
 /** The table that holds most of the columns; of several, the smallest. */

@@ -75,6 +75,9 @@ describe('joins', () => {
     ['a cross product', 'select * from master, tag', 50_000],
   ])('%s', (_, query, rows) => expectWithin(1.02, query, rows));
 
+  test('a semi join on a compound key', () =>
+    expectWithin(1.05, 'select * from sale where (part, supplier) in (select part, supplier from stock)', 20_000));
+
   test('an OR over both sides is not counted again for the filters derived from it', () => {
     const branches = '(color = 1 and a < 100 and b < 500) or (color = 2 and a > 899 and b < 250)';
     return expectWithin(1.5, `select * from event join master m on visitor / 50 = m.id where ${branches}`, 750);
