@@ -14,7 +14,7 @@ export interface DatabaseOptions {
   readonly memoryLimit?: number | string;
   /** `'auto'` by default, which chooses by size. */
   readonly joinMode?: JoinMode;
-  /** How many queries may wait for memory or cores before the next fails with `BUSY`. 1,000 by default. */
+  /** How many queries may wait for memory or cores before the next fails with `BUSY`. 5,000 by default. */
   readonly maxQueued?: number;
   /** For Quoin's own tests. It may change in any release. */
   readonly tuning?: Tuning;
@@ -63,7 +63,7 @@ type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
 export type Rules<Options> = Readonly<Record<keyof Options, Rule>>;
 
 const MAX_WORKERS = 256;
-const DEFAULT_MAX_QUEUED = 1000;
+const DEFAULT_MAX_QUEUED = 5000;
 const JOIN_MODES: readonly unknown[] = ['auto', 'distributed', 'centralized'];
 const BYTE_UNITS = 'kmgt';
 

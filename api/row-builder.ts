@@ -7,7 +7,7 @@ export type RowBuilder = (
 ) => void;
 
 /** Generating a builder pays from about this many rows. */
-const WORTH_GENERATING_ROWS = 100;
+const WORTH_GENERATING_ROWS = 10;
 const MAX_CACHED_BUILDERS = 200;
 
 /** By the source of the row's literal. */

@@ -4,6 +4,8 @@ import { Packr } from 'msgpackr/pack';
 
 const codec = new Packr({ moreTypes: true, useRecords: false, mapsAsObjects: true, useBigIntExtension: true });
 
+const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+
 /** What a `Worker` and a `MessagePort` have in common. */
 interface Port {
   postMessage(value: unknown, transfer?: readonly ArrayBuffer[]): void;
@@ -23,8 +25,10 @@ export class Channel<Sent, Received> {
 
   /** Sends plain data. */
   send(message: Sent): void {
-    // The codec returns a view of its scratch buffer, and posting a view would copy all of that.
-    this.post(new Uint8Array(codec.pack(message)));
+    const packed = codec.pack(message);
+    // The decoder drops a byte order mark that starts a long string, so a message with one is cloned instead.
+    // The encoder returns a view of its scratch buffer, and posting a view would copy all of that.
+    this.post(packed.includes(BYTE_ORDER_MARK) ? message : new Uint8Array(packed));
   }
 
   /** Sends what must not be serialized: shared memory, a compiled module, or buffers to hand over. */

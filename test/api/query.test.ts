@@ -71,6 +71,14 @@ describe('calls', () => {
     expect(await codeOf(the.db.stream(...args).next())).toBe('INPUT');
   });
 
+  test.each([-0, 2n ** 100n, `\ufeff${'long '.repeat(50)}`, new Uint8Array([0xef, 0xbb, 0xbf])])(
+    'the parameter %# crosses the threads unchanged',
+    async (value) => {
+      const type = { number: 'float8', bigint: 'numeric(38)', string: 'text', object: 'bytea' }[typeof value];
+      expect((await the.db.query(`select $1::${type}`, [value])).arrays({ exact: true })).toEqual([[value]]);
+    },
+  );
+
   test('a text without statements gives an empty result', async () => {
     expect(await the.db.query('-- nothing')).toMatchObject({ columns: [], rowCount: 0 });
   });

@@ -37,9 +37,12 @@ export class HeapPool {
 
   /** Lends the heap whose pages are warmest. */
   borrow(): PooledHeap {
-    const pooled = this.idle.pop() ?? this.create();
+    const warmest = this.idle.pop();
     this.makeRoom();
-    return pooled;
+    // Its spare pages are of no use to a result or a table, so it must leave those at least as much.
+    if (warmest && warmest.heap.heldBytes <= this.budget.available) return warmest;
+    if (warmest) this.discard(warmest);
+    return this.create();
   }
 
   /** No thread may still run in the heap. */

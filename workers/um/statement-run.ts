@@ -161,11 +161,9 @@ export class StatementRun {
 
   /** Gets ready for another attempt in a new heap, or throws the error if none could do better. */
   private async recoverFrom(error: QuoinError, sink: RowSink): Promise<void> {
-    const mayRetry =
-      error.code === 'WORKER_LOST'
-        ? ++this.lostWorkers <= MAX_LOST_WORKERS
-        : error.code === 'OUT_OF_MEMORY' && this.findMoreRoom();
-    if (!mayRetry || !sink.rewind()) throw error;
+    const lostWorker = error.code === 'WORKER_LOST';
+    if (!(lostWorker || error.code === 'OUT_OF_MEMORY') || !sink.rewind()) throw error;
+    if (lostWorker ? ++this.lostWorkers > MAX_LOST_WORKERS : !this.findMoreRoom()) throw error;
     this.sinkFailed = false;
     this.lease.discardHeap();
     this.lease.release();
@@ -173,10 +171,10 @@ export class StatementRun {
     if (this.hasRunAlone) this.services.heaps.freeIdle();
   }
 
-  /** The first remedy is to take the memory that other heaps hold, if it would matter; after that, more passes. */
+  /** The first remedy is to take back what heaps hold beyond this query's needs, if that matters. Then, more passes. */
   private findMoreRoom(): boolean {
     const { budget } = this.services;
-    const ownBytes = this.lease.heap.heap.heldBytes;
+    const ownBytes = this.lease.heap.heap.usedBytes;
     const othersMatter = budget.used('queries') - ownBytes > ownBytes / 8;
     const wasAlone = this.hasRunAlone;
     this.hasRunAlone = true;
