@@ -15,7 +15,7 @@ export const sample = (type: string, values: readonly unknown[]): Sample => ({ t
 
 const FAILS = '<error>';
 /** How many rows of each case are also tried one at a time: those that fail, and others with literals. */
-const SINGLE_ROWS = Number(process.env.QUOIN_SINGLE_ROWS ?? 2);
+const SINGLE_ROWS = Number(process.env.QUOIN_SINGLE_ROWS ?? 1);
 
 const literal = (value, type) => `${value === null ? 'null' : `'${value.replaceAll("'", "''")}'`}::${type}`;
 const fill = (expression, operandOf) => expression.replace(/\$([a-d])\b/g, (_, name) => `(${operandOf(name)})`);

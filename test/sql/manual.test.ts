@@ -20,7 +20,7 @@ function table(title: string, entries: [string, readonly Signature[]][]): string
   return `\n### ${title}\n\n| name | arguments |\n| --- | --- |\n${rows.join('')}`;
 }
 
-test("the manual lists the code's functions (`npx vitest run -u test/sql/manual` rewrites the list)", async () => {
+test("the manual lists the code's functions (`npx vitest run test/sql/manual --update` rewrites the list)", async () => {
   const scalars = [...FUNCTIONS.scalars];
   const isOperator = ([name]: [string, unknown]) => !/^\w/.test(name);
   const list = [
