@@ -1,3 +1,4 @@
+import { fstatSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { type Database, type QueryOptions, type QueryProgress, QuoinError, renderProfile } from '../api/index.ts';
 import { type FormatName, type FormatOptions, type Formatter, formatterFor } from './output/formats.ts';
@@ -25,11 +26,12 @@ export function printResult(
   signal: AbortSignal,
 ): Promise<number | undefined> {
   const format = flags.format ?? (process.stdout.isTTY ? 'table' : 'csv');
+  const toFile = fstatSync(process.stdout.fd).isFile();
   return withProgress('Running', async (progress) => {
     const emit = async (text: string): Promise<void> => {
       if (text === '') return;
-      // The reader of a pipe may be writing to the same terminal as the bar.
-      progress.stop();
+      // Unlike a file, the reader of a pipe may be writing to the same terminal as the bar.
+      if (!toFile) progress.stop();
       await print(text);
     };
     let formatter: Formatter | undefined;

@@ -1,3 +1,4 @@
+import { homedir } from 'node:os';
 import { Command } from 'commander';
 import { type Database, QuoinError } from '../../api/index.ts';
 import { addLoadFlags, type LoadFlags } from '../flags.ts';
@@ -76,7 +77,7 @@ async function load({ db }: ShellState, args: readonly string[], signal: AbortSi
       throw new QuoinError('INPUT', message.replace(/^error: /, '.load: '));
     })
     .parse(args, { from: 'user' });
-  const sources = sourcesOf(command.args);
+  const sources = sourcesOf(command.args.map((arg) => arg.replace(/(?<=^|=)~(?=\/)/, homedir)));
   if (sources.some(({ paths }) => paths.includes(STANDARD_INPUT)))
     throw new QuoinError('INPUT', 'The shell cannot load its own input.');
   await loadAndReport(db, sources, command.opts<LoadFlags>(), signal);

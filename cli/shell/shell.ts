@@ -67,6 +67,11 @@ class Shell {
       this.history.add(line.trim());
       return this.attempt((signal) => runDotCommand(this.state, line.trim(), signal));
     }
+    if (this.unfinished !== '' && !/;|\*\//.test(line)) {
+      // This line can end nothing. Scanning all of a long paste again for each line would take quadratic time.
+      this.unfinished += `${line}\n`;
+      return;
+    }
     const { complete: statements, rest } = splitStatements(`${this.unfinished}${line}\n`);
     this.unfinished = rest;
     if (statements.length === 0) return;

@@ -52,7 +52,9 @@ describe('the 22 queries at scale 0.01', () => {
     checks = [...(await duckdbChecks(0.01, [1])), ...(hasReferenceAnswers(0.01) ? referenceChecks(0.01) : [])];
   });
 
-  it.each(SETUPS)('are right with $workers workers and $joinMode joins', async (setup) => {
+  // Centralized joins leave the workers little to do, so one such set-up is enough here; verify:tpch runs all.
+  const setups = SETUPS.filter(({ workers, joinMode }) => joinMode === 'distributed' || workers === 2);
+  it.each(setups)('are right with $workers workers and $joinMode joins', async (setup) => {
     expect(await failuresOf(checks, 0.01, setup)).toEqual([]);
   });
 });
