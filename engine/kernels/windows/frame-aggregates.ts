@@ -15,6 +15,8 @@ import { holdsCurrentRow, spansOf, widestFrame } from './frames.ts';
 import type { Place, Sequence, Span } from './sequence.ts';
 import { FAN_OUT_BITS, StateTree } from './state-tree.ts';
 
+const MAX_LEAF_BYTES = 32;
+
 /** The aggregate calls over one frame. Each row costs O(log n) merges at most, and none if its frame is the last row's. */
 export class FrameAggregates {
   private readonly frame: WindowFrame;
@@ -26,8 +28,10 @@ export class FrameAggregates {
     private readonly calls: readonly WindowCall[],
   ) {
     this.frame = calls[0].frame;
-    const { state } = this.planCalls(({ program }) => program.keptBytes(arena));
-    this.tree = new StateTree(arena, sequence, state, widestFrame(this.frame, sequence.count));
+    const { state, results } = this.planCalls(({ program }) => program.keptBytes(arena));
+    const slides = this.frame.start.kind !== 'unbounded' || this.frame.exclude !== 'nothing';
+    const hasLeaves = slides && state.bytes <= MAX_LEAF_BYTES && !results.some(({ costly }) => costly);
+    this.tree = new StateTree(arena, sequence, state, { widest: widestFrame(this.frame, sequence.count), hasLeaves });
   }
 
   build(program: Program): Phase[] {

@@ -12,7 +12,16 @@ import type { Sequence, Span } from './sequence.ts';
 
 export const FAN_OUT_BITS = 4;
 const FAN_OUT = 1 << FAN_OUT_BITS;
-const NODES_PER_TASK = 1024;
+const NODES_PER_TASK = 2048;
+
+export interface TreeSpec {
+  /** No span will have more rows. */
+  readonly widest: number;
+  /** Level 0 is a state for each row. They lie in order, as the rows do not, and so are faster to read many times. */
+  readonly hasLeaves: boolean;
+}
+
+type TakeIn = (k: Kernel, node: State, child: I32, below: I32) => void;
 
 /**
  * A segment tree of aggregate states, after Leis et al., "Efficient Processing of Window Functions in Analytical SQL
@@ -20,17 +29,18 @@ const NODES_PER_TASK = 1024;
  * the partitions: a node that straddles two is never asked for, and aggregates raise errors only when they are read.
  */
 export class StateTree {
-  /** The nodes of each level from 1 up. Only full nodes exist. */
+  /** From the lowest up. Only full nodes exist. */
   private readonly levels: { readonly address: number; readonly count: number }[] = [];
+  private readonly hasLeaves: boolean;
 
-  /** No span will have more rows than `widest`. */
   constructor(
     private readonly arena: Arena,
     private readonly sequence: Sequence,
     private readonly state: GroupState,
-    widest: number,
+    { widest, hasLeaves }: TreeSpec,
   ) {
-    for (let rows = FAN_OUT; rows <= widest; rows *= FAN_OUT) {
+    this.hasLeaves = hasLeaves;
+    for (let rows = hasLeaves ? 1 : FAN_OUT; rows <= widest; rows *= FAN_OUT) {
       const count = Math.floor(sequence.count / rows);
       this.levels.push({ address: arena.allocate(count * state.bytes), count });
     }
@@ -38,29 +48,25 @@ export class StateTree {
 
   build(program: Program): Phase[] {
     const { arena, sequence, state, levels } = this;
-    const levelKernel = (label: string, takeIn: (k: Kernel, node: State, child: I32, below: I32) => void): string =>
+    const levelKernel = (label: string, children: number, takeIn: TakeIn): string =>
       program.kernel(label, 4, (k, first, end, nodes, below) => {
         const { f } = k;
         f.forRange(first, end, (index) =>
           state.inLocals(f, f.let(nodes.add(index.mul(state.bytes))), (node) => {
             state.start(node);
-            f.forRange(index.mul(FAN_OUT), index.add(1).mul(FAN_OUT), (child) => takeIn(k, node, child, below));
+            if (children === 1) takeIn(k, node, index, below);
+            else f.forRange(index.mul(children), index.add(1).mul(children), (child) => takeIn(k, node, child, below));
             k.endRow();
           }),
         );
         return undefined;
       });
-    const kernels: string[] = [];
-    if (levels.length > 0) {
-      kernels.push(levelKernel('addRows', (k, node, position) => state.add(sequence.rowAt(k, position), node, arena)));
-    }
-    if (levels.length > 1) {
-      kernels.push(
-        levelKernel('mergeNodes', (k, node, child, below) => state.merge(k, node, this.nodeAt(k, below, child))),
-      );
-    }
+    const addRow: TakeIn = (k, node, position) => state.add(sequence.rowAt(k, position), node, arena);
+    const mergeNode: TakeIn = (k, node, child, below) => state.merge(k, node, this.nodeAt(k, below, child));
+    const lowest = levels.length > 0 ? levelKernel('addRows', this.hasLeaves ? 1 : FAN_OUT, addRow) : '';
+    const upper = levels.length > 1 ? levelKernel('mergeNodes', FAN_OUT, mergeNode) : '';
     return levels.map(({ address, count }, index) => ({
-      kernel: kernels[Math.min(index, 1)],
+      kernel: index === 0 ? lowest : upper,
       tasks: rangesOf(count, NODES_PER_TASK).map((range) => [...range, address, levels[index - 1]?.address ?? 0]),
     }));
   }
@@ -71,11 +77,8 @@ export class StateTree {
    */
   cover(k: Kernel, { start, end }: Span, visit: { row(position: I32): void; node(node: State): void }): void {
     const { f } = k;
-    if (this.levels.length === 0) {
-      f.forRange(start, end, visit.row);
-      return;
-    }
-    const addresses = k.constantBytes(bytesOf(Uint32Array.of(0, ...this.levels.map(({ address }) => address))));
+    const byLevel = [...(this.hasLeaves ? [] : [0]), ...this.levels.map(({ address }) => address)];
+    const addresses = k.constantBytes(bytesOf(Uint32Array.from(byLevel)));
     const at = f.variable(start);
     f.while(at.ltU(end), () => {
       const bitsThatFit = i32(31).sub(end.sub(at).leadingZeros());
@@ -83,14 +86,12 @@ export class StateTree {
       const shift = f.let(level.mul(FAN_OUT_BITS));
       const first = f.let(at.shrU(shift));
       const stop = least(f, first.or(FAN_OUT - 1).add(1), end.shrU(shift));
-      f.if(
-        level,
-        () => {
-          const nodes = f.let(load.i32(addresses.add(level.shl(2))));
-          f.forRange(first, stop, (index) => visit.node(this.nodeAt(k, nodes, index)));
-        },
-        () => f.forRange(first, stop, visit.row),
-      );
+      const visitNodes = (): void => {
+        const nodes = f.let(load.i32(addresses.add(level.shl(2))));
+        f.forRange(first, stop, (index) => visit.node(this.nodeAt(k, nodes, index)));
+      };
+      if (this.hasLeaves) visitNodes();
+      else f.if(level, visitNodes, () => f.forRange(first, stop, visit.row));
       f.set(at, stop.shl(shift));
     });
   }
