@@ -43,45 +43,77 @@ type Rewrite = (typeof REWRITES)[number];
 /** The rewrites that only make a query faster. `PlanContext.disabled` may name any of them. */
 export const OPTIONAL_REWRITES: readonly string[] = REWRITES;
 
-export function optimize(query: Query, context: PlanContext, estimator: Estimator): Query {
-  let plan = decorrelate(query.plan, context);
-  let features = censusOf(plan);
-  const has = (...wanted: Feature[]): boolean => wanted.some((feature) => features.has(feature));
-  const isOn = (name: Rewrite): boolean => !context.disabled.has(name);
-  const onEachTree = (rewrite: (tree: LogicalPlan) => LogicalPlan): void => {
-    plan = has('shared') ? rewriteWithSources(plan, rewrite) : rewrite(plan);
-  };
+/** A plan on its way through passes, which are skipped when it has nothing that they look for. */
+class Passes {
+  private features: ReadonlySet<Feature>;
+
+  constructor(
+    public plan: LogicalPlan,
+    private readonly context: PlanContext,
+  ) {
+    this.features = censusOf(plan);
+  }
+
+  has(...wanted: Feature[]): boolean {
+    return wanted.some((feature) => this.features.has(feature));
+  }
+
+  /** Whether to run an optional rewrite, which looks for any of these features. */
+  wants(name: Rewrite, ...features: Feature[]): boolean {
+    return !this.context.disabled.has(name) && (features.length === 0 || this.has(...features));
+  }
+
+  onEachTree(rewrite: (tree: LogicalPlan) => LogicalPlan): void {
+    this.plan = this.has('shared') ? rewriteWithSources(this.plan, rewrite) : rewrite(this.plan);
+  }
+
   /** For a rewrite that may begin to share a source. */
-  const onEachTreeWithCensus = (rewrite: (tree: LogicalPlan) => LogicalPlan): void => {
-    const before = plan;
-    onEachTree(rewrite);
-    if (plan !== before) features = censusOf(plan);
-  };
+  onEachTreeWithCensus(rewrite: (tree: LogicalPlan) => LogicalPlan): void {
+    const before = this.plan;
+    this.onEachTree(rewrite);
+    if (this.plan !== before) this.features = censusOf(this.plan);
+  }
+}
+
+/** The passes that look at the values of constants. They run for every query. */
+export function normalize(query: Query, context: PlanContext): Query {
+  const passes = new Passes(decorrelate(query.plan, context), context);
   const fold = (): void => {
-    const before = plan;
-    if (isOn('fold-constants')) plan = foldConstants(plan, context);
-    if (isOn('simplify-expressions') && plan !== before) onEachTree(simplifyExpressions);
+    const before = passes.plan;
+    if (passes.wants('fold-constants')) passes.plan = foldConstants(before, context);
+    if (passes.wants('simplify-expressions') && passes.plan !== before) passes.onEachTree(simplifyExpressions);
   };
-
-  if (has('shared')) plan = inlineShared(plan, context);
-  if (has('sort') && has('aggregate', 'window')) onEachTree(inheritOrder);
-  if (isOn('lift-projections')) onEachTree(liftProjections);
-  if (isOn('simplify-expressions')) onEachTree(simplifyExpressions);
+  if (passes.has('shared')) passes.plan = inlineShared(passes.plan, context);
+  if (passes.has('sort') && passes.has('aggregate', 'window')) passes.onEachTree(inheritOrder);
+  if (passes.wants('lift-projections')) passes.onEachTree(liftProjections);
+  if (passes.wants('simplify-expressions')) passes.onEachTree(simplifyExpressions);
   fold();
-  if (isOn('reduce-outer-joins') && has('left', 'right', 'full')) onEachTree((tree) => reduceOuterJoins(tree, context));
-  if (isOn('push-down-predicates') && has('filter', 'join')) onEachTree((tree) => pushDownPredicates(tree, context));
-  if (isOn('filter-shared-sources') && has('shared')) plan = filterSharedSources(plan, context);
+  if (passes.wants('reduce-outer-joins', 'left', 'right', 'full')) {
+    passes.onEachTree((tree) => reduceOuterJoins(tree, context));
+  }
+  if (passes.wants('push-down-predicates', 'filter', 'join')) {
+    passes.onEachTree((tree) => pushDownPredicates(tree, context));
+  }
+  if (passes.wants('filter-shared-sources', 'shared')) passes.plan = filterSharedSources(passes.plan, context);
   // A predicate that has moved into a branch may have met a constant there.
-  if (has('unionAll')) fold();
-  if (isOn('propagate-empty')) onEachTree(propagateEmpty);
-  if (isOn('share-subquery-joins') && has('lookup'))
-    onEachTreeWithCensus((tree) => shareSubqueryJoins(tree, estimator, context));
-  if (has('aggregate')) onEachTreeWithCensus((tree) => splitDistinctAggregates(tree, context));
-  if (isOn('prune-unused')) plan = pruneUnused(plan, query.outputs);
-  if (has('shared')) plan = inlineShared(plan, context);
+  if (passes.has('unionAll')) fold();
+  if (passes.wants('propagate-empty')) passes.onEachTree(propagateEmpty);
+  return { plan: passes.plan, outputs: query.outputs };
+}
 
-  if (has('join')) onEachTree((tree) => orderJoins(tree, estimator, context));
-  if (isOn('aggregate-before-join') && has('join')) onEachTree((tree) => aggregateBeforeJoin(tree, estimator, context));
-  const ordered = { plan, outputs: query.outputs };
-  return isOn('drop-determined-keys') && has('aggregate') ? dropDeterminedKeys(ordered, context) : ordered;
+/** The passes that follow, whose result serves every query that differs only in its placeholders. */
+export function optimize({ plan, outputs }: Query, context: PlanContext, estimator: Estimator): Query {
+  const passes = new Passes(plan, context);
+  if (passes.wants('share-subquery-joins', 'lookup')) {
+    passes.onEachTreeWithCensus((tree) => shareSubqueryJoins(tree, estimator, context));
+  }
+  if (passes.has('aggregate')) passes.onEachTreeWithCensus((tree) => splitDistinctAggregates(tree, context));
+  if (passes.wants('prune-unused')) passes.plan = pruneUnused(passes.plan, outputs);
+  if (passes.has('shared')) passes.plan = inlineShared(passes.plan, context);
+  if (passes.has('join')) passes.onEachTree((tree) => orderJoins(tree, estimator, context));
+  if (passes.wants('aggregate-before-join', 'join')) {
+    passes.onEachTree((tree) => aggregateBeforeJoin(tree, estimator, context));
+  }
+  const ordered = { plan: passes.plan, outputs };
+  return passes.wants('drop-determined-keys', 'aggregate') ? dropDeterminedKeys(ordered, context) : ordered;
 }

@@ -4,6 +4,7 @@ import { evaluateAs, holds } from '../kernels/expressions/evaluate.ts';
 import type { Row } from '../kernels/expressions/row.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import type { Region } from '../kernels/program.ts';
+import type { Input } from '../kernels/run.ts';
 import type { Arena } from '../runtime/arena.ts';
 import { mapParts } from '../values/datum.ts';
 import { anyNull, type Shape } from '../values/shape.ts';
@@ -93,7 +94,7 @@ export class GroupState {
   }
 
   /** Strings that the group holds on to are copied into the arena. Without one, they must outlast the group. */
-  add(row: Row, group: State, arena?: Arena): void {
+  add(row: Row, group: State, arena?: Input<Arena>): void {
     const { k, columns } = row;
     for (const { accumulator, args, filter, nullable, firstWord } of this.placed.values()) {
       const addOperands = (): void => {

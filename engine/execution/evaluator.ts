@@ -1,69 +1,94 @@
+import { Placeholders } from '../../planner/cache/placeholders.ts';
+import { RecentlyUsed } from '../../planner/cache/recently-used.ts';
+import { exprsKey, isWorthKeeping } from '../../planner/cache/shape-key.ts';
 import type { Evaluator } from '../../planner/catalog.ts';
 import { QuoinError } from '../../planner/errors.ts';
 import type { Column, Expr } from '../../planner/logical/expr.ts';
 import { cutIntoFragments } from '../../planner/physical/fragments.ts';
 import type { Operator, Result } from '../../planner/physical/operators.ts';
+import type { GenericPlan } from '../../planner/plan-query.ts';
 import type { Value } from '../../planner/types/value.ts';
 import { valueAt } from '../vectors/read.ts';
 import type { RowBatch } from '../vectors/vector.ts';
 import { QueryExecution } from './query-execution.ts';
 import type { Resources } from './resources.ts';
-import { startJob } from './start-job.ts';
+import { runHere } from './start-job.ts';
 
 /** More expressions than this in one kernel compile slowly. */
 const FOLDS_PER_KERNEL = 256;
+const KEPT_PLANS = 256;
 
 const AT_UM = { rows: 1, runsOn: 'UM' } as const;
 
 /** Lets the planner fold constants and try predicates with the same kernels that queries use, on this thread. */
-export function createEvaluator(resources: Resources): Evaluator {
-  const fold = (constants: readonly Expr[]): (Value | QuoinError)[] => {
+export class KernelEvaluator {
+  private readonly plans = new RecentlyUsed<GenericPlan>(KEPT_PLANS);
+
+  /** Evaluates with whichever resources are at hand at the time. */
+  using(resources: () => Resources): Evaluator {
+    return {
+      fold: (constants) => this.fold(constants, resources()),
+      trySample: ({ table, columns }, predicates) => {
+        const scan: Operator = { kind: 'scan', id: 2, ...AT_UM, table, columns, sample: true };
+        const name = `${table.versionId} ${columns.map(({ column, index }) => `${column.id}=${index}`)}`;
+        const batches = this.evaluate(name, predicates, resources(), (generic) =>
+          planOf({ kind: 'filter', id: 1, ...AT_UM, input: scan, predicates: generic }, []),
+        );
+        if (batches instanceof QuoinError) return undefined;
+        return { matched: countRows(batches), sampled: countRows(resources().table(table.versionId).sample) };
+      },
+    };
+  }
+
+  private fold(constants: readonly Expr[], resources: Resources): (Value | QuoinError)[] {
     if (constants.length <= FOLDS_PER_KERNEL) {
-      const columns = constants.map(
-        ({ type }, id): Column => ({ kind: 'column', id, name: 'constant', type, args: [] }),
-      );
-      const assignments = columns.map((column) => ({ column, expr: constants[column.id] }));
-      const oneRow: Operator = { kind: 'values', id: 2, ...AT_UM, columns: [], tuples: [[]] };
-      const batches = runHere({ kind: 'project', id: 1, ...AT_UM, input: oneRow, assignments }, columns, resources);
-      if (!(batches instanceof QuoinError))
-        return columns.map(({ type, id }) => valueAt(batches[0].columns[id], type, 0));
+      const batches = this.evaluate('fold', constants, resources, foldingPlan);
+      if (!(batches instanceof QuoinError)) {
+        return constants.map(({ type }, index) => valueAt(batches[0].columns[index], type, 0));
+      }
       if (constants.length === 1) return [batches];
     }
     const half = constants.length >> 1;
-    return [...fold(constants.slice(0, half)), ...fold(constants.slice(half))];
-  };
-  return {
-    fold,
-    trySample: ({ table, columns }, predicates) => {
-      const scan: Operator = { kind: 'scan', id: 2, ...AT_UM, table, columns, sample: true };
-      const batches = runHere({ kind: 'filter', id: 1, ...AT_UM, input: scan, predicates }, [], resources);
-      if (batches instanceof QuoinError) return undefined;
-      return { matched: countRows(batches), sampled: countRows(resources.table(table.versionId).sample) };
-    },
-  };
+    return [...this.fold(constants.slice(0, half), resources), ...this.fold(constants.slice(half), resources)];
+  }
+
+  /** Gives the rows, or the DATA error that they raise. */
+  private evaluate(
+    name: string,
+    exprs: readonly Expr[],
+    resources: Resources,
+    makePlan: (generic: readonly Expr[]) => GenericPlan,
+  ): RowBatch[] | QuoinError {
+    const { inExpr, values } = new Placeholders();
+    const generic = exprs.map(inExpr);
+    const key = `${name} ${exprsKey(generic)}`;
+    const plan = isWorthKeeping(key) ? this.plans.obtain(key, () => makePlan(generic)) : makePlan(generic);
+    const jobs = new QueryExecution({ ...plan, values }, resources).jobs();
+    const batches: RowBatch[] = [];
+    try {
+      for (let next = jobs.next([]); !next.done; ) {
+        const run = runHere(next.value, resources);
+        for (const { batch } of run.takeResults()) batches.push(batch);
+        next = jobs.next([run.output()]);
+      }
+      return batches;
+    } catch (error) {
+      if (error instanceof QuoinError && error.code === 'DATA') return error;
+      throw error;
+    }
+  }
 }
 
-/** Gives the rows, or the DATA error that they raise. */
-function runHere(input: Operator, columns: readonly Column[], resources: Resources): RowBatch[] | QuoinError {
-  const { heap, modules } = resources;
+function foldingPlan(constants: readonly Expr[]): GenericPlan {
+  const columns = constants.map(({ type }, id): Column => ({ kind: 'column', id, name: 'constant', type, args: [] }));
+  const assignments = columns.map((column) => ({ column, expr: constants[column.id] }));
+  const oneRow: Operator = { kind: 'values', id: 2, ...AT_UM, columns: [], tuples: [[]] };
+  return planOf({ kind: 'project', id: 1, ...AT_UM, input: oneRow, assignments }, columns);
+}
+
+function planOf(input: Operator, columns: readonly Column[]): GenericPlan {
   const root: Result = { kind: 'result', id: 0, ...AT_UM, input, columns, needsOrder: [] };
-  const plan = { ...cutIntoFragments(root, new Map()), root, joinMode: 'centralized', shares: 1 } as const;
-  const jobs = new QueryExecution(plan, { ...resources, analyze: false }).jobs();
-  const batches: RowBatch[] = [];
-  try {
-    for (let next = jobs.next([]); !next.done; ) {
-      const { moduleId, versionId } = next.value;
-      const table = versionId === undefined ? undefined : resources.table(versionId);
-      const run = startJob(next.value, { heap, module: modules.moduleOf(moduleId), table });
-      run.advance(() => false);
-      for (const { batch } of run.takeResults()) batches.push(batch);
-      next = jobs.next([run.output()]);
-    }
-    return batches;
-  } catch (error) {
-    if (error instanceof QuoinError && error.code === 'DATA') return error;
-    throw error;
-  }
+  return { ...cutIntoFragments(root, new Map()), root, outputs: [], joinMode: 'centralized', shares: 1 };
 }
 
 function countRows(batches: readonly { readonly rowCount: number }[]): number {

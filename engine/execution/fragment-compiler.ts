@@ -1,144 +1,152 @@
 import { required } from '../../planner/errors.ts';
-import type { Fragment, Pipeline, Sink, Source, Step } from '../../planner/physical/fragments.ts';
-import { givesOnlySmallSide, type HashJoin } from '../../planner/physical/operators.ts';
+import type { Fragment, Pipeline, Source, Step } from '../../planner/physical/fragments.ts';
+import { givesOnlySmallSide } from '../../planner/physical/operators.ts';
+import { readConstantRows } from '../kernels/constant-rows.ts';
 import { Columns } from '../kernels/expressions/columns.ts';
-import { PipelineBuilder, writeLanes } from '../kernels/pipeline-builder.ts';
+import { PipelineBuilder } from '../kernels/pipeline-builder.ts';
 import { Program } from '../kernels/program.ts';
+import type { Run } from '../kernels/run.ts';
 import { addPredicates } from '../kernels/steps/filter.ts';
 import { addJoinFilter } from '../kernels/steps/join-filter.ts';
 import { addProbe } from '../kernels/steps/probe.ts';
 import { addSeries } from '../kernels/steps/series.ts';
 import { addShare } from '../kernels/steps/share.ts';
-import { createAggregation } from '../kernels/stores/aggregation.ts';
-import { HashMap } from '../kernels/stores/hash-map.ts';
-import { RecursiveRows } from '../kernels/stores/recursive-rows.ts';
+import { storeFor } from '../kernels/stores/create-store.ts';
+import type { HashMap } from '../kernels/stores/hash-map.ts';
+import type { RecursiveRows } from '../kernels/stores/recursive-rows.ts';
 import { addResultWriter } from '../kernels/stores/result-writer.ts';
-import { RowBuffer } from '../kernels/stores/row-buffer.ts';
-import { SortedRows } from '../kernels/stores/sorted-rows.ts';
-import { type Collector, type Store, shapeAcross } from '../kernels/stores/store.ts';
-import { Dictionaries, TableScan } from '../kernels/table-scan.ts';
-import { WindowRows } from '../kernels/windows/window-rows.ts';
-import { Arena } from '../runtime/arena.ts';
+import type { Collector, Store } from '../kernels/stores/store.ts';
+import { TableScan } from '../kernels/table-scan.ts';
+import { type Decisions, Variants } from '../kernels/variants.ts';
 import { MAX_VECTOR_ROWS } from '../runtime/heap.ts';
-import type { CompiledPipeline } from './job-issuer.ts';
 import type { Resources } from './resources.ts';
 
-/** What a query has built so far, by operator id. */
-export interface QueryState {
-  readonly stores: Map<number, Store>;
-  /** The share of the hash range that each split join or aggregate is working on. */
-  readonly shares: Map<number, { readonly index: number; readonly count: number }>;
+/** A pipeline whose every stage is generated. */
+export interface CompiledPipeline {
+  readonly trunk: PipelineBuilder;
+  /** Empty when the trunk itself ends in the one sink. */
+  readonly outlets: readonly PipelineBuilder[];
+  readonly collectors: readonly Collector[];
 }
+
+export interface CompiledFragment {
+  readonly pipelines: readonly CompiledPipeline[];
+  /** The stores that it fills, by operator id. */
+  readonly stores: ReadonlyMap<number, Store>;
+}
+
+/** The part of a fragment that one pass runs. */
+export interface Pass {
+  readonly fragment: Fragment;
+  readonly pipelines: readonly Pipeline[];
+  /** How many passes fill the fragment's sinks. */
+  readonly count: number;
+}
+
+type Tuning = Pick<Resources, 'disabled' | 'vectorSize'>;
 
 /** With more columns than this, full vectors of them would not fit the cache. */
 const WIDE_COLUMNS = 48;
 
+/** By the pipelines that a pass runs. The code lives as long as its plan. */
+const compiled = new WeakMap<Fragment, Map<string, Variants<Run, CompiledFragment>>>();
+
 /**
- * Generates a fragment's kernels. That happens just before it runs, when the hash maps that it probes are complete,
- * so the code is fitted to their true sizes, key ranges and duplicates.
+ * Gives a fragment's kernels. That happens just before it runs, when the hash maps that it probes are complete, so
+ * the code is fitted to their true key ranges and duplicates. It is generated anew only if such a fact has changed.
  */
-export class FragmentCompiler {
-  private readonly dictionaries: Dictionaries;
-  private readonly sourcesCounted = new Set<Source>();
+export function compileFragment(pass: Pass, run: Run, tuning: Tuning): CompiledFragment {
+  const { fragment, pipelines } = pass;
+  const byPipelines = compiled.get(fragment) ?? new Map<string, Variants<Run, CompiledFragment>>();
+  const key = pass.count > 1 ? pipelines.map((pipeline) => fragment.pipelines.indexOf(pipeline)).join() : '';
+  const variants = byPipelines.get(key) ?? new Variants<Run, CompiledFragment>();
+  compiled.set(fragment, byPipelines.set(key, variants));
+  return variants.obtain(run, (decisions) => new FragmentCompiler(pass, decisions, tuning).compile());
+}
 
+class FragmentCompiler {
   constructor(
-    private readonly resources: Resources,
-    private readonly state: QueryState,
-  ) {
-    this.dictionaries = new Dictionaries(new Arena(resources.heap));
-  }
+    private readonly pass: Pass,
+    private readonly decisions: Decisions<Run>,
+    private readonly tuning: Tuning,
+  ) {}
 
-  /** `passes` is how many times the fragment's pipelines will be compiled and run for one filling of its sinks. */
-  compile(fragment: Fragment, pipelines: readonly Pipeline[], passes: number): CompiledPipeline[] {
+  compile(): CompiledFragment {
+    const { fragment, pipelines, count } = this.pass;
     const { outlets } = fragment;
     const built = pipelines.map((pipeline) => {
-      const trunk = this.startPipeline(pipeline, outlets[0].sink, pipelines.length < fragment.pipelines.length);
-      const ends = pipeline.feedsSinks ? outlets.map(({ steps }) => this.endOf(trunk, steps, outlets.length > 1)) : [];
+      const trunk = this.startPipeline(pipeline);
+      const ends = pipeline.feedsSinks ? outlets.map(({ steps }) => this.endOf(trunk, steps)) : [];
       return { trunk, ends };
     });
-    const feeding = built.filter(({ ends }) => ends.length > 0);
-    const collectorOf = (end: PipelineBuilder, outlet: number): Collector[] => {
+    const stores = new Map<number, Store>();
+    const attach = (end: PipelineBuilder, outlet: number): Collector[] => {
       const { sink } = outlets[outlet];
       if (sink.kind === 'result') {
         addResultWriter(end, sink.columns);
         return [];
       }
-      const inputs = (): PipelineBuilder[] => feeding.map(({ ends }) => ends[outlet]);
-      const store = this.state.stores.get(sink.id) ?? this.createStore(sink, inputs(), passes);
-      this.state.stores.set(sink.id, store);
+      const store =
+        stores.get(sink.id) ??
+        this.decisions.decide((run) => run.storeOf(sink.id)) ??
+        storeFor(sink, {
+          ends: built.flatMap(({ ends }) => ends[outlet] ?? []),
+          passes: count,
+          areNotAll: pipelines.length < fragment.pipelines.length,
+        });
+      stores.set(sink.id, store);
       return [store.attach(end)];
     };
-    return built.map(({ trunk, ends }) => ({
-      trunk,
-      outlets: ends.length > 1 ? ends : [],
-      collectors: ends.flatMap(collectorOf),
-    }));
+    const finish = ({ trunk, ends }: (typeof built)[number]): CompiledPipeline => {
+      return { trunk, outlets: ends.length > 1 ? ends : [], collectors: ends.flatMap(attach) };
+    };
+    return { pipelines: built.map(finish), stores };
   }
 
-  private startPipeline({ source, steps }: Pipeline, sink: Sink, hasLaterSiblings: boolean): PipelineBuilder {
-    const { heap, disabled, vectorSize = MAX_VECTOR_ROWS } = this.resources;
-    const program = new Program(heap);
-    const columnCount = Math.max(...[source, sink].map((end) => ('columns' in end ? end.columns.length : 0)));
+  private startPipeline({ source, steps }: Pipeline): PipelineBuilder {
+    const { disabled, vectorSize = MAX_VECTOR_ROWS } = this.tuning;
+    const program = new Program();
+    const isWide = [source, this.pass.fragment.outlets[0].sink].some(
+      (end) => 'columns' in end && end.columns.length > WIDE_COLUMNS,
+    );
     const pipeline = new PipelineBuilder({
       program,
-      columns: new Columns(!disabled.has('dictionary-memos')),
-      vectorRows: Math.min(vectorSize, columnCount > WIDE_COLUMNS ? MAX_VECTOR_ROWS / 8 : MAX_VECTOR_ROWS),
+      decisions: this.decisions,
+      columns: new Columns(this.decisions, !disabled.has('dictionary-memos')),
+      vectorRows: Math.min(vectorSize, isWide ? MAX_VECTOR_ROWS / 8 : MAX_VECTOR_ROWS),
       rowCountSlot: program.slot(4),
       disabled,
-      hasLaterSiblings,
       allStages: [],
       counted: [],
     });
     this.open(pipeline, source);
-    // Shared rows have several readers, and count once.
-    if (source.kind !== 'materialize' || !this.sourcesCounted.has(source)) pipeline.countAs(source);
-    this.sourcesCounted.add(source);
+    // Shared rows have several readers, and are counted as they are made.
+    if (source.kind !== 'materialize') pipeline.countAs(source);
     for (const step of steps) this.addStep(pipeline, step);
     return pipeline;
   }
 
-  private endOf(trunk: PipelineBuilder, steps: readonly Step[], forks: boolean): PipelineBuilder {
-    const end = forks ? trunk.fork() : trunk;
-    if (steps.some(({ kind }) => kind === 'filter')) {
-      const into = end.newLanes();
-      const copy: Parameters<PipelineBuilder['addStage']>[1] = (k, count) => {
-        end.forEachRow(k, count, (row, index) => writeLanes(row, into, index));
-        return count;
-      };
-      end.addStage('fork', copy, { into });
-    }
+  private endOf(trunk: PipelineBuilder, steps: readonly Step[]): PipelineBuilder {
+    if (this.pass.fragment.outlets.length === 1) return trunk;
+    const end = trunk.fork(steps.some(({ kind }) => kind === 'filter'));
     for (const step of steps) this.addStep(end, step);
     return end;
   }
 
   private open(pipeline: PipelineBuilder, source: Source): void {
-    switch (source.kind) {
-      case 'scan':
-        pipeline.scan = new TableScan(
-          pipeline,
-          source,
-          this.resources.table(source.table.versionId),
-          this.dictionaries,
-        );
-        return;
-      case 'values':
-        RowBuffer.ofValues(pipeline.program.arena, source).open(pipeline);
-        return;
-      case 'workingTable':
-        this.storeOf<RecursiveRows>(source.recursionId).openWorkingTable(pipeline, source);
-        return;
-      default:
-        this.storeOf(source.id).open(pipeline);
-    }
+    if (source.kind === 'scan') pipeline.scan = new TableScan(pipeline, source);
+    else if (source.kind === 'values') readConstantRows(pipeline, source);
+    else if (source.kind !== 'workingTable') this.storeOf(source.id).open(pipeline);
+    else this.storeOf<RecursiveRows>(source.recursionId).openWorkingTable(pipeline, source);
   }
 
   private addStep(pipeline: PipelineBuilder, step: Step): void {
     switch (step.kind) {
       case 'joinFilter':
-        addJoinFilter(pipeline, step, this.mapOf(step.join));
+        addJoinFilter(pipeline, step, this.storeOf<HashMap>(step.join.id));
         return;
       case 'hashJoin':
-        addProbe(pipeline, step, this.mapOf(step));
+        addProbe(pipeline, step, this.storeOf<HashMap>(step.id));
         if (givesOnlySmallSide(step)) return;
         break;
       case 'filter':
@@ -151,46 +159,14 @@ export class FragmentCompiler {
         addSeries(pipeline, step);
         break;
       case 'share':
-        addShare(pipeline, step, required(this.state.shares.get(step.of), 'a share'));
+        addShare(pipeline, step);
         break;
     }
     pipeline.countAs(step);
   }
 
-  private createStore(
-    sink: Exclude<Sink, { kind: 'result' }>,
-    inputs: readonly PipelineBuilder[],
-    passes: number,
-  ): Store {
-    const { heap } = this.resources;
-    const arena = heap.arena(heap.newArenaId());
-    switch (sink.kind) {
-      case 'hashJoin':
-        return new HashMap(arena, sink, inputs);
-      case 'aggregate':
-        return createAggregation(arena, sink, inputs, passes);
-      case 'sort':
-        return new SortedRows(arena, sink, inputs);
-      case 'window':
-        return new WindowRows(arena, sink, inputs);
-      case 'recursion':
-        return new RecursiveRows(arena, sink);
-      case 'limit':
-      case 'materialize': {
-        const shapes = sink.columns.map((column) => shapeAcross(inputs, column));
-        return new RowBuffer(arena, sink.columns, shapes, {
-          ordered: true,
-          slice: 'slice' in sink ? sink.slice : undefined,
-        });
-      }
-    }
-  }
-
-  private mapOf(join: HashJoin): HashMap {
-    return this.storeOf<HashMap>(join.id);
-  }
-
   private storeOf<Kind extends Store>(operatorId: number): Kind {
-    return required(this.state.stores.get(operatorId), 'the store that a fragment reads') as Kind;
+    const store = this.decisions.decide((run) => run.storeOf(operatorId));
+    return required(store, 'the store that a fragment reads') as Kind;
   }
 }

@@ -1,23 +1,16 @@
 import { required } from '../../planner/errors.ts';
 import type { FragmentProfile, Placement, QueryProfile } from '../../planner/explain/explanation.ts';
 import { DISPATCH_ROWS, type JoinMode } from '../../planner/physical/lower.ts';
-import type { PipelineBuilder } from '../kernels/pipeline-builder.ts';
 import type { Program } from '../kernels/program.ts';
-import type { Collector, Tasks } from '../kernels/stores/store.ts';
+import { type Run, resolve } from '../kernels/run.ts';
+import type { Tasks } from '../kernels/stores/store.ts';
 import { MAX_BATCH_ROWS } from '../storage/table-version.ts';
+import type { CompiledPipeline } from './fragment-compiler.ts';
 import type { EngineData, Job } from './job.ts';
 import type { Resources } from './resources.ts';
 import { COUNTERS, type ThreadOutput, type Work } from './work.ts';
 
 export type Jobs<Result = void> = Generator<Job, Result, EngineData[]>;
-
-/** A pipeline whose every stage is generated. */
-export interface CompiledPipeline {
-  readonly trunk: PipelineBuilder;
-  /** Empty when the trunk itself ends in the one sink. */
-  readonly outlets: readonly PipelineBuilder[];
-  readonly collectors: readonly Collector[];
-}
 
 /** With this many morsels each, threads end within a few percent of each other. */
 const MORSELS_PER_THREAD = 16;
@@ -33,6 +26,7 @@ export class JobIssuer {
 
   constructor(
     private readonly resources: Resources,
+    private readonly run: Run,
     private readonly joinMode: JoinMode,
   ) {}
 
@@ -55,12 +49,17 @@ export class JobIssuer {
 
   *pipeline(fragmentId: number, { trunk, outlets, collectors }: CompiledPipeline): Jobs {
     const { program, vectorRows, rowCountSlot, allStages, counted } = trunk.context;
-    const source = required(trunk.source, "a pipeline's source");
-    const placement = this.placementFor(source.rows * trunk.workPerRow);
-    const { work: sourceWork, morselCount } = source.cut(this.morselRows(trunk, source.rows, placement));
+    const { run } = this;
+    const source = required(trunk.source, "a pipeline's source")(run);
+    const workPerRow = trunk.fanOuts.reduce<number>((work, fanOut) => work * Math.max(1, resolve(fanOut, run)), 1);
+    const placement = this.placementFor(source.count * workPerRow);
+    const { work: sourceWork, morselCount } = source.cut(
+      this.morselRows(vectorRows, source.count, workPerRow, placement),
+    );
     let outputs: ThreadOutput[] = [];
     if (morselCount > 0) {
-      const { stages, enough, result } = trunk;
+      const { stages, enough } = trunk;
+      const result = trunk.result?.(run);
       const outletStages = outlets.map((outlet) => outlet.stages);
       outputs = yield* this.issue(
         { fragmentId, label: 'stream', runsOn: placement, morselCount, versionId: source.versionId },
@@ -78,8 +77,8 @@ export class JobIssuer {
         allStages,
       );
     }
-    for (const collect of collectors) collect(outputs);
-    program.arena.free();
+    for (const collect of collectors) collect(run, outputs);
+    run.endJob();
     if (!this.resources.analyze) return;
     for (const { operatorId, stage } of counted) {
       const rows = sum(outputs, (output) => (stage < 0 ? output.sourceRows : output.rows[stage]));
@@ -91,7 +90,7 @@ export class JobIssuer {
     const morselCount = sum(phases, ({ tasks }) => tasks.length);
     const job = { fragmentId, label, runsOn: this.placementFor(rows), morselCount };
     if (morselCount > 0) yield* this.issue(job, program, { kind: 'tasks', phases }, phases);
-    program.arena.free();
+    this.run.endJob();
   }
 
   private *issue(
@@ -101,8 +100,9 @@ export class JobIssuer {
     kernels: readonly { readonly kernel: string }[],
   ): Jobs<ThreadOutput[]> {
     const { modules, heap, analyze: timed = false } = this.resources;
-    const { moduleId, frame } = this.compiling(job.fragmentId, () => program.finish(modules));
-    const counters = program.arena.allocateZeroed(COUNTERS.bytes);
+    const moduleId = this.compiling(job.fragmentId, () => modules.idOf(program.binary));
+    const frame = program.frameFor(this.run);
+    const counters = this.run.jobArena.allocateZeroed(COUNTERS.bytes);
     const runsOn = this.joinMode === 'auto' && job.morselCount === 1 ? 'UM' : job.runsOn;
     const start = timed ? performance.now() : 0;
     const outputs = (yield { ...job, runsOn, moduleId, work: { ...work, frame, counters, timed } }) as ThreadOutput[];
@@ -127,7 +127,7 @@ export class JobIssuer {
     return this.joinMode === 'distributed' ? 'PP' : 'UM';
   }
 
-  private morselRows({ vectorRows, workPerRow }: PipelineBuilder, rows: number, placement: Placement): number {
+  private morselRows(vectorRows: number, rows: number, workPerRow: number, placement: Placement): number {
     const most = Math.min(MAX_BATCH_ROWS, MAX_MORSEL_VECTORS * vectorRows);
     if (placement === 'UM') return most;
     const even = Math.max(rows / (this.resources.threads * MORSELS_PER_THREAD), MIN_MORSEL_WORK / workPerRow, 1);

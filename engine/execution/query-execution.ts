@@ -11,8 +11,9 @@ import {
 } from '../../planner/physical/fragments.ts';
 import { type Recursion, rereadsSmallSide } from '../../planner/physical/operators.ts';
 import type { QueryPlan } from '../../planner/plan-query.ts';
+import { Run } from '../kernels/run.ts';
 import type { RecursiveRows } from '../kernels/stores/recursive-rows.ts';
-import { FragmentCompiler, type QueryState } from './fragment-compiler.ts';
+import { compileFragment } from './fragment-compiler.ts';
 import { JobIssuer, type Jobs } from './job-issuer.ts';
 import type { Resources } from './resources.ts';
 
@@ -24,19 +25,18 @@ type SplitSink = Extract<Sink, { shares: number }>;
  * every thread that took part reports.
  */
 export class QueryExecution {
-  private readonly state: QueryState = { stores: new Map(), shares: new Map() };
-  private readonly compiler: FragmentCompiler;
+  private readonly state: Run;
   private readonly issuer: JobIssuer;
   private readonly readersLeft = new Map<Sink, number>();
   /** For each pass or round that is under way, the sinks that it has filled. */
   private readonly repetitions: Sink[][] = [];
 
   constructor(
-    private readonly plan: Omit<QueryPlan, 'outputs'>,
-    resources: Resources,
+    private readonly plan: QueryPlan,
+    private readonly resources: Resources,
   ) {
-    this.compiler = new FragmentCompiler(resources, this.state);
-    this.issuer = new JobIssuer(resources, plan.joinMode);
+    this.state = new Run(resources.heap, plan.values, resources.table);
+    this.issuer = new JobIssuer(resources, this.state, plan.joinMode);
     for (const input of plan.fragments.flatMap(inputsOfFragment)) {
       this.readersLeft.set(input, 1 + (this.readersLeft.get(input) ?? 0));
     }
@@ -52,12 +52,12 @@ export class QueryExecution {
   }
 
   private *fill(sink: Sink): Jobs {
-    if (this.state.stores.has(sink.id)) return;
+    if (this.state.storeOf(sink.id)) return;
     const fragment = this.producerOf(sink);
     yield* this.run(fragment);
     for (const outlet of fragment.outlets) {
       this.repetitions.at(-1)?.push(outlet.sink);
-      for (const tasks of this.state.stores.get(outlet.sink.id)?.finish() ?? []) {
+      for (const tasks of this.state.storeOf(outlet.sink.id)?.finish(this.state) ?? []) {
         yield* this.issuer.tasks(this.plan.fragments.indexOf(fragment), tasks);
       }
     }
@@ -75,7 +75,7 @@ export class QueryExecution {
     for (const input of inputs) {
       const left = required(this.readersLeft.get(input), 'a count of readers') - 1;
       this.readersLeft.set(input, left);
-      if (left === 0) this.free(input);
+      if (left === 0) this.state.free(input.id);
     }
   }
 
@@ -104,31 +104,33 @@ export class QueryExecution {
     // Groups can be read only once, so they are made for each pass.
     for (const { source } of pipelines) if (source.kind === 'aggregate') yield* this.fill(source);
     const id = this.plan.fragments.indexOf(fragment);
-    const compiled = this.issuer.compiling(id, () => this.compiler.compile(fragment, pipelines, passes));
+    const { disabled, vectorSize } = this.resources;
+    const pass = { fragment, pipelines, count: passes };
+    const compiled = this.issuer.compiling(id, () => compileFragment(pass, this.state, { disabled, vectorSize }));
+    for (const [operatorId, store] of compiled.stores) this.state.use(operatorId, store);
     this.issuer.countPass(id);
-    for (const pipeline of compiled) yield* this.issuer.pipeline(id, pipeline);
+    for (const pipeline of compiled.pipelines) yield* this.issuer.pipeline(id, pipeline);
   }
 
-  private *recurse(recursion: Recursion): Jobs {
-    const { stores } = this.state;
-    const rows = required(stores.get(recursion.id), "a recursion's rows") as RecursiveRows;
-    stores.set(recursion.step.id, rows);
+  private *recurse({ id, step, enough }: Recursion): Jobs {
+    const { state } = this;
+    const rows = required(state.storeOf(id), "a recursion's rows") as RecursiveRows;
+    state.use(step.id, rows);
     for (
-      let total = 0, added = rows.endRound();
-      added > 0 && total + added < recursion.enough;
-      added = rows.endRound()
+      let total = 0, added = rows.endRound(state);
+      added > 0 && total + added < enough;
+      added = rows.endRound(state)
     ) {
       total += added;
       this.repetitions.push([]);
-      yield* this.run(this.producerOf(recursion.step));
+      yield* this.run(this.producerOf(step));
       this.endRepetition();
     }
-    stores.delete(recursion.step.id);
   }
 
   /** Frees what the next pass or round must make anew, and keeps the rest for it. */
   private endRepetition(): void {
-    for (const sink of this.repetitions.pop() ?? []) if (!this.isReusable(sink)) this.free(sink);
+    for (const sink of this.repetitions.pop() ?? []) if (!this.isReusable(sink)) this.state.free(sink.id);
   }
 
   private isReusable(sink: Sink): boolean {
@@ -137,11 +139,6 @@ export class QueryExecution {
     return ![...fragmentsBehind(sink, this.plan.producers)].some(({ pipelines }) =>
       pipelines.some(({ source }) => source.kind === 'workingTable'),
     );
-  }
-
-  private free(sink: Sink): void {
-    this.state.stores.get(sink.id)?.arena.free();
-    this.state.stores.delete(sink.id);
   }
 
   private producerOf(sink: Sink): Fragment {

@@ -3,6 +3,7 @@ import type { Heap } from '../runtime/heap.ts';
 import type { TableVersion } from '../storage/table-version.ts';
 import type { Job, JobRun } from './job.ts';
 import { PipelineRun } from './pipeline-run.ts';
+import type { Resources } from './resources.ts';
 import { TaskRun } from './task-run.ts';
 import type { Work } from './work.ts';
 
@@ -18,4 +19,16 @@ export function startJob(job: Job, { heap, module, table }: JobInputs): JobRun {
   const work = job.work as Work;
   const frame = new Frame(heap, module, work.frame);
   return work.kind === 'tasks' ? new TaskRun(work, frame) : new PipelineRun(work, job.morselCount, frame, table);
+}
+
+/** Runs a job that is known to be short from start to end, on the coordinator's thread. */
+export function runHere(job: Job, { heap, modules, table }: Resources): JobRun {
+  const { moduleId, versionId } = job;
+  const run = startJob(job, {
+    heap,
+    module: modules.moduleOf(moduleId),
+    table: versionId === undefined ? undefined : table(versionId),
+  });
+  run.advance(() => false);
+  return run;
 }

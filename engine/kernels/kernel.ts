@@ -9,6 +9,7 @@ import { importedRoutine } from '../wasm/routine.ts';
 import { type F64, I32, type I64, i32 } from '../wasm/scalars.ts';
 import type { V128 } from '../wasm/simd.ts';
 import type { Program, Region } from './program.ts';
+import { type Input, resolve } from './run.ts';
 
 /** `(region, cursor, bytes)`: afterwards the cursor has room for that many. */
 const refill = importedRoutine('refill', [I32, I32, I32], []);
@@ -42,24 +43,25 @@ export class Kernel {
     return value;
   }
 
-  i32(value: number): I32 {
+  i32(value: Input<number>): I32 {
     return this.initial(this.program.slot(4, value));
   }
 
-  i64(value: bigint): I64 {
-    return this.f.hoist(load.i64(this.addressOf(this.program.slot(8, BigInt.asIntN(64, value)))));
+  i64(value: Input<bigint>): I64 {
+    return this.f.hoist(load.i64(this.addressOf(this.program.slot(8, value))));
   }
 
-  f64(value: number): F64 {
-    return this.f.hoist(load.f64(this.addressOf(this.program.slot(8, bytesOf(Float64Array.of(value))))));
+  f64(value: Input<number>): F64 {
+    const slot = this.program.slot(8, (run) => bytesOf(Float64Array.of(resolve(value, run))));
+    return this.f.hoist(load.f64(this.addressOf(slot)));
   }
 
   v128(bytes: Uint8Array): V128 {
     return this.f.hoist(load.v128(this.addressOf(this.program.slot(16, bytes))));
   }
 
-  constantBytes(bytes: Uint8Array): I32 {
-    return this.i32(this.program.arena.copyOf(bytes));
+  constantBytes(bytes: Input<Uint8Array>): I32 {
+    return this.i32((run) => run.jobArena.copyOf(resolve(bytes, run)));
   }
 
   failIf(condition: I32, message: string): void {
@@ -135,7 +137,7 @@ export class Kernel {
   }
 
   /** Copies a string into an arena, since the next vector overwrites the windows. Other values pass as they are. */
-  keep(arena: Arena, datum: Datum): Datum {
+  keep(arena: Input<Arena>, datum: Datum): Datum {
     return datum.form === 'bytes' ? this.copyInto(this.program.keptBytes(arena), datum) : datum;
   }
 

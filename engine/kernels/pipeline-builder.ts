@@ -10,7 +10,10 @@ import type { Columns } from './expressions/columns.ts';
 import { type Lane, Row } from './expressions/row.ts';
 import type { Kernel } from './kernel.ts';
 import type { Program } from './program.ts';
+import type { Input, Late, Run } from './run.ts';
+import { countRows, cutSegments } from './segments.ts';
 import type { TableScan } from './table-scan.ts';
+import type { Decisions } from './variants.ts';
 
 /** A row's place in the source's vector. */
 export const ROW_LANE: Lane = { width: 2 };
@@ -18,8 +21,12 @@ export const ROW_LANE: Lane = { width: 2 };
 /** The buffer of each lane. */
 export type Lanes = ReadonlyMap<Lane, number>;
 
-export interface PipelineSource {
-  readonly rows: number;
+/** No query gets through this many rows. */
+export const MAX_ROWS = 2 ** 52;
+
+/** A pipeline's rows in one run. */
+export interface SourceRows {
+  readonly count: number;
   readonly versionId?: number;
   cut(morselRows: number): { work: SourceWork; morselCount: number };
 }
@@ -27,12 +34,11 @@ export interface PipelineSource {
 /** What all the stages of one pipeline share, across its outlets. */
 export interface PipelineContext {
   readonly program: Program;
+  readonly decisions: Decisions<Run>;
   readonly columns: Columns;
   readonly vectorRows: number;
   readonly rowCountSlot: number;
   readonly disabled: ReadonlySet<string>;
-  /** Its sinks will also take rows from pipelines that are not compiled yet, and so must admit any value. */
-  readonly hasLaterSiblings: boolean;
   readonly allStages: Stage[];
   /** Which stage's rows are an operator's; -1 is the source. */
   readonly counted: { readonly operatorId: number; readonly stage: number }[];
@@ -46,17 +52,17 @@ export class PipelineBuilder {
   readonly columns: Columns;
   readonly vectorRows: number;
   readonly stages: Stage[] = [];
-  source: PipelineSource | undefined;
+  source: Late<SourceRows> | undefined;
   /** Present while the rows are still a table's own, in its order. */
   scan: TableScan | undefined;
   /** Exact: no more rows than this come through. */
   rowsBound = 0;
-  /** An estimate of the share of rows that join filters let through, which the planner's estimates leave out. */
-  filterShare = 1;
-  /** An estimate of the work that a source row causes, if a plain one causes 1. */
-  workPerRow = 1;
+  /** Estimates of the share of rows that each join filter lets through. */
+  filterShares: Late<number>[] = [];
+  /** Estimates of how many times each step multiplies the work that a source row causes. */
+  readonly fanOuts: Input<number>[] = [];
   enough: number | undefined;
-  result: ResultWork | undefined;
+  result: Late<ResultWork> | undefined;
   private lanes: Map<Lane, number>;
   private depth = 0;
   /** What the row lane holds. When all the filters so far are optional, each may have been skipped. */
@@ -74,6 +80,18 @@ export class PipelineBuilder {
     return !this.context.disabled.has(path);
   }
 
+  decide<Answer>(ask: Late<Answer>): Answer {
+    return this.context.decisions.decide(ask);
+  }
+
+  /** Rounded to a power of eight, so that it seldom changes from run to run. */
+  roughFilterShare(): number {
+    return this.decide((run) => {
+      const share = this.filterShares.reduce((product, own) => product * own(run), 1);
+      return 8 ** Math.round(Math.log2(Math.max(share, 1e-3)) / 3);
+    });
+  }
+
   /** Whether every row of the source's vector is still there, in its place. */
   get isWhole(): boolean {
     return this.selection === 'nothing';
@@ -87,22 +105,26 @@ export class PipelineBuilder {
     return this.program.buffer(bytesPerRow * this.vectorRows);
   }
 
-  readFrom(source: PipelineSource): void {
+  readFrom(source: Late<SourceRows>, rowsBound: number): void {
     this.source = source;
-    this.rowsBound = source.rows;
+    this.rowsBound = rowsBound;
   }
 
   /** Makes rows in the heap the source. The function that it returns gives a row's address. */
-  readSegments(segments: readonly Segment[], stride: number): (row: Row) => I32 {
+  readSegments(segmentsOf: Late<readonly Segment[]>, stride: number, rowsBound: number): (row: Row) => I32 {
     const baseSlot = this.program.slot(4);
-    this.readFrom({
-      rows: countRows(segments),
-      cut: (morselRows) => {
-        const morsels = cutSegments(segments, stride, morselRows);
-        return { work: { kind: 'rows', morsels, stride, baseSlot }, morselCount: morsels.length };
-      },
-    });
-    return (row) => row.once(segments, () => row.f.let(row.k.initial(baseSlot).add(row.lane(ROW_LANE).mul(stride))));
+    const source = (run: Run): SourceRows => {
+      const segments = segmentsOf(run);
+      return {
+        count: countRows(segments),
+        cut: (morselRows) => {
+          const morsels = cutSegments(segments, stride, morselRows);
+          return { work: { kind: 'rows', morsels, stride, baseSlot }, morselCount: morsels.length };
+        },
+      };
+    };
+    this.readFrom(source, rowsBound);
+    return (row) => row.once(source, () => row.f.let(row.k.initial(baseSlot).add(row.lane(ROW_LANE).mul(stride))));
   }
 
   /** Reports the rows that come this far as an operator's. */
@@ -110,17 +132,19 @@ export class PipelineBuilder {
     this.context.counted.push({ operatorId: operator.id, stage: this.lastCounted });
   }
 
-  /** Continues with the same rows towards another sink. */
-  fork(): PipelineBuilder {
-    const { lanes, depth, selection, lastCounted, rowsBound, filterShare } = this;
-    return Object.assign(new PipelineBuilder(this.context), {
-      lanes,
-      depth,
-      selection,
-      lastCounted,
-      rowsBound,
-      filterShare,
-    });
+  /** Continues with the same rows towards another sink. To drop any, it needs lanes of its own. */
+  fork(ownLanes: boolean): PipelineBuilder {
+    const { lanes, depth, selection, lastCounted, rowsBound, filterShares } = this;
+    const state = { lanes, depth, selection, lastCounted, rowsBound, filterShares };
+    const fork: PipelineBuilder = Object.assign(new PipelineBuilder(this.context), state);
+    if (!ownLanes) return fork;
+    const into = fork.newLanes();
+    const copy = (k: Kernel, count: I32): I32 => {
+      fork.forEachRow(k, count, (row, index) => writeLanes(row, into, index));
+      return count;
+    };
+    fork.addStage('fork', copy, { into });
+    return fork;
   }
 
   /** Adds a stage whose kernel returns the number of rows that it passes on: in place, or in the lanes `into`. */
@@ -219,19 +243,4 @@ export function writeLanes(row: Row, lanes: Lanes, index: I32): void {
   for (const [lane, buffer] of lanes) {
     row.f.storeNarrow(lane.width, row.k.frame.add(index.mul(lane.width)), row.lane<I32 | I64>(lane), buffer);
   }
-}
-
-export function countRows(segments: readonly Segment[]): number {
-  return segments.reduce((sum, { count }) => sum + count, 0);
-}
-
-/** Splits segments so that none has more than `rows`. */
-export function cutSegments(segments: readonly Segment[], stride: number, rows: number): Segment[] {
-  const pieces: Segment[] = [];
-  for (const { address, count } of segments) {
-    for (let first = 0; first < count; first += rows) {
-      pieces.push({ address: address + first * stride, count: Math.min(rows, count - first) });
-    }
-  }
-  return pieces;
 }

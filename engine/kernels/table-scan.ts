@@ -1,16 +1,15 @@
 import type { Column, ColumnId, Expr } from '../../planner/logical/expr.ts';
 import type { Scan } from '../../planner/physical/operators.ts';
-import { type Range, rangeIntersection, rangeOfType } from '../../planner/types/value.ts';
+import { type Range, rangeOfType } from '../../planner/types/value.ts';
 import type { WindowSpec } from '../execution/work.ts';
-import type { Arena } from '../runtime/arena.ts';
-import type { StoredBatch, StoredColumn, StoredDictionary, TableVersion } from '../storage/table-version.ts';
+import type { StoredColumn } from '../storage/table-version.ts';
 import { bytesDatum, type Datum, formOf, intDatum } from '../values/datum.ts';
 import { loadDatum } from '../values/row-layout.ts';
 import { type Cell, type Dictionary, ONLY_ZERO, type Shape } from '../values/shape.ts';
-import { bytesOf } from '../vectors/read.ts';
 import { load, loadUnsigned } from '../wasm/memory.ts';
 import type { Row } from './expressions/row.ts';
-import { type PipelineBuilder, ROW_LANE } from './pipeline-builder.ts';
+import { type PipelineBuilder, ROW_LANE, type SourceRows } from './pipeline-builder.ts';
+import type { Late, Run } from './run.ts';
 
 /** A table's column, and the buffers that kernels read it from. */
 export interface ScannedColumn extends WindowSpec {
@@ -20,73 +19,44 @@ export interface ScannedColumn extends WindowSpec {
   readonly shape: Shape;
 }
 
-/** The dictionaries that a query reads, so that two scans of a column share one and can compare its codes. */
-export class Dictionaries {
-  private readonly known = new Map<StoredDictionary, Dictionary>();
+/** So that two scans of a column share one, and can compare its codes. */
+const dictionaries = new WeakMap<readonly StoredColumn[], Map<string, Dictionary>>();
 
-  constructor(private readonly arena: Arena) {}
-
-  of(stored: StoredDictionary, { slabs }: TableVersion): Dictionary {
-    const known = this.known.get(stored);
-    if (known) return known;
-    const { size } = stored;
-    const offsets = new Int32Array(slabs[stored.offsets.slab], stored.offsets.offset, size + 1);
-    const values = new Uint8Array(slabs[stored.values.slab], stored.values.offset, offsets[size]);
-    let address: number | undefined;
-    const copy = (): number => {
-      const start = this.arena.allocate(offsets.byteLength + values.length);
-      this.arena.heap.write(start, bytesOf(offsets));
-      this.arena.heap.write(start + offsets.byteLength, values);
-      return start;
-    };
-    const dictionary = { size, strings: { offsets, values }, address: () => (address ??= copy()) };
-    this.known.set(stored, dictionary);
-    return dictionary;
-  }
+function dictionaryOf(columns: readonly StoredColumn[], versionId: number, column: number): Dictionary | undefined {
+  const { encoding } = columns[column];
+  if (encoding.layout !== 'dictionary') return undefined;
+  const known = dictionaries.get(columns) ?? new Map<string, Dictionary>();
+  const key = `${versionId} ${column}`;
+  const dictionary = known.get(key) ?? { ...encoding.dictionary, versionId, column };
+  dictionaries.set(columns, known.set(key, dictionary));
+  return dictionary;
 }
 
 /** A table as a pipeline's source. */
 export class TableScan {
   private readonly scanned = new Map<ColumnId, ScannedColumn>();
-  private batches: { readonly index: number; readonly batch: StoredBatch }[];
+  private readonly windows: readonly WindowSpec[];
+  private readonly restrictions: { readonly column: number; readonly range: Late<Range | undefined> }[] = [];
 
   constructor(
     private readonly pipeline: PipelineBuilder,
-    scan: Scan,
-    table: TableVersion,
-    dictionaries: Dictionaries,
+    private readonly scan: Scan,
   ) {
-    const sample = scan.sample === true;
-    this.batches = (sample ? table.sample : table.batches).map((batch, index) => ({ batch, index }));
-    const windows = scan.columns.map(({ column, index }, window) => {
-      const { encoding, nullCount, range } = table.columns[index];
+    const { versionId, rowCount } = scan.table;
+    const columns = pipeline.decide((run) => run.table(versionId).columns);
+    this.windows = scan.columns.map(({ column, index }, window) => {
+      const stored = columns[index];
       const shape: Shape = {
         type: column.type,
-        range: rangeOfType(column.type) && (range ?? ONLY_ZERO),
-        nullable: nullCount > 0,
-        dictionary: encoding.layout === 'dictionary' ? dictionaries.of(encoding.dictionary, table) : undefined,
+        range: rangeOfType(column.type) && (stored.range ?? ONLY_ZERO),
+        nullable: stored.nullCount > 0,
+        dictionary: dictionaryOf(columns, versionId, index),
       };
-      const spec = this.newWindow(index, table.columns[index]);
-      this.provide(column, { ...spec, window, stored: table.columns[index], shape });
+      const spec = this.newWindow(index, stored);
+      this.provide(column, { ...spec, window, stored, shape });
       return spec;
     });
-    const rowsLeft = (): number => this.batches.reduce((sum, { batch }) => sum + batch.rowCount, 0);
-    pipeline.readFrom({
-      versionId: table.versionId,
-      get rows(): number {
-        return rowsLeft();
-      },
-      cut: (morselRows) => {
-        const largest = this.batches.reduce((most, { batch }) => Math.max(most, batch.rowCount), 0);
-        const morselsPerBatch = Math.ceil(largest / morselRows);
-        const batches = this.batches.map(({ index }) => index);
-        const sparseFetch = pipeline.uses('sparse-fetch');
-        return {
-          work: { kind: 'table', sample, batches, morselRows, morselsPerBatch, windows, sparseFetch },
-          morselCount: batches.length * morselsPerBatch,
-        };
-      },
-    });
+    pipeline.readFrom((run) => this.rowsIn(run), rowCount);
   }
 
   /** The table's column that an expression is, if it is one. */
@@ -96,12 +66,35 @@ export class TableScan {
   }
 
   /** Skips the batches in which the column has no value within the range. */
-  restrict({ column }: ScannedColumn, wanted: Range): void {
-    if (!this.pipeline.uses('zone-maps')) return;
-    this.batches = this.batches.filter(({ batch }) => {
-      const { min, max } = rangeIntersection(wanted, batch.chunks[column].range ?? wanted);
-      return min <= max;
-    });
+  restrict({ column }: ScannedColumn, range: Late<Range | undefined>): void {
+    if (this.pipeline.uses('zone-maps')) this.restrictions.push({ column, range });
+  }
+
+  private rowsIn(run: Run): SourceRows {
+    const { windows } = this;
+    const { table, sample = false } = this.scan;
+    const version = run.table(table.versionId);
+    const wanted = this.restrictions.map(({ column, range }) => ({ column, range: range(run) }));
+    const batches: number[] = [];
+    let [count, largest] = [0, 0];
+    for (const [index, { chunks, rowCount }] of (sample ? version.sample : version.batches).entries()) {
+      if (!wanted.every(({ column, range }) => !range || overlap(range, chunks[column].range ?? range))) continue;
+      batches.push(index);
+      count += rowCount;
+      largest = Math.max(largest, rowCount);
+    }
+    return {
+      count,
+      versionId: table.versionId,
+      cut: (morselRows) => {
+        const morselsPerBatch = Math.ceil(largest / morselRows);
+        const sparseFetch = this.pipeline.uses('sparse-fetch');
+        return {
+          work: { kind: 'table', sample, batches, morselRows, morselsPerBatch, windows, sparseFetch },
+          morselCount: batches.length * morselsPerBatch,
+        };
+      },
+    };
   }
 
   private newWindow(column: number, { encoding, nullCount }: StoredColumn): WindowSpec {
@@ -120,6 +113,10 @@ export class TableScan {
     this.scanned.set(column.id, scanned);
     this.pipeline.columns.provide(column, { shape: scanned.shape, read: (row) => readScanned(row, scanned) });
   }
+}
+
+function overlap(a: Range, b: Range): boolean {
+  return a.min <= b.max && b.min <= a.max && a.min <= a.max;
 }
 
 function readScanned(row: Row, scanned: ScannedColumn): Cell {

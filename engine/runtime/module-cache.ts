@@ -1,33 +1,38 @@
-import { required } from '../../planner/errors.ts';
+import { RecentlyUsed } from '../../planner/cache/recently-used.ts';
+import { QuoinError, required } from '../../planner/errors.ts';
 
 /** About 32,500 live modules abort the process, and each holds some tens of kilobytes. */
 const CAPACITY = 1024;
 
 /** Compiled kernels by their bytes. A module that is used again keeps the code that V8 has optimized for it. */
 export class ModuleCache {
-  /** The least recently used comes first. */
-  private readonly ids = new Map<string, number>();
   private readonly modules = new Map<number, WebAssembly.Module>();
+  private readonly ids = new RecentlyUsed<number>(CAPACITY, (id) => this.modules.delete(id));
   private nextId = 0;
 
-  idOf(bytes: Uint8Array<ArrayBuffer>): number {
-    const key = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString('latin1');
-    let id = this.ids.get(key);
-    if (id === undefined) {
-      id = this.nextId++;
-      this.modules.set(id, new WebAssembly.Module(bytes));
-    }
-    this.ids.delete(key);
-    this.ids.set(key, id);
-    if (this.ids.size > CAPACITY) {
-      const [[oldestKey, oldestId]] = this.ids;
-      this.ids.delete(oldestKey);
-      this.modules.delete(oldestId);
-    }
-    return id;
+  /** `binary` has a character for each byte. */
+  idOf(binary: string): number {
+    return this.ids.obtain(binary, () => {
+      this.modules.set(this.nextId, compile(binary));
+      return this.nextId++;
+    });
   }
 
   moduleOf(id: number): WebAssembly.Module {
     return required(this.modules.get(id), 'a compiled module');
+  }
+}
+
+function compile(binary: string): WebAssembly.Module {
+  try {
+    return new WebAssembly.Module(Buffer.from(binary, 'latin1'));
+  } catch (cause) {
+    const isTooLarge =
+      cause instanceof WebAssembly.CompileError && /too large|maximum function size/.test(cause.message);
+    if (!isTooLarge) throw cause;
+    throw new QuoinError(
+      'LIMIT',
+      'The expressions of one step of this query are too large to compile. Split the query.',
+    );
   }
 }

@@ -1,15 +1,14 @@
 import type { SqlType } from '../../planner/types/sql-type.ts';
 import { type Range, rangeOfType, rangeUnion } from '../../planner/types/value.ts';
-import type { ByteStrings } from '../vectors/vector.ts';
+import type { StoredDictionary } from '../storage/table-version.ts';
 import type { I32 } from '../wasm/scalars.ts';
 import { type Datum, type Domain, type Form, formOf } from './datum.ts';
 
 /** A stored column's distinct strings. Codes compare only within one such object. */
-export interface Dictionary {
-  readonly size: number;
-  readonly strings: ByteStrings;
-  /** Where the heap holds the offsets, with the bytes right after them. The first call copies them there. */
-  address(): number;
+export interface Dictionary extends StoredDictionary {
+  /** A table version that holds it. */
+  readonly versionId: number;
+  readonly column: number;
 }
 
 /** All that is certain of a column or an expression, and so decides how kernels hold it. */
@@ -60,6 +59,11 @@ export function unifyShapes(shapes: readonly Shape[]): Shape {
     nullable: a.nullable || b.nullable,
     dictionary: a.dictionary === b.dictionary ? a.dictionary : undefined,
   }));
+}
+
+/** Text that is equal for equal shapes of one type. */
+export function shapeKey({ range, nullable, dictionary }: Shape): string {
+  return `${range?.min} ${range?.max} ${nullable} ${dictionary?.versionId} ${dictionary?.column}`;
 }
 
 export function anyNull(cells: readonly Pick<Cell, 'isNull'>[]): I32 | undefined {

@@ -6,7 +6,7 @@ import { opaqueColumn, type RowsEstimate, rowsEstimate, storedColumn, thinned } 
 import { estimateExpr } from './expression.ts';
 import { estimateFilter } from './filter-estimate.ts';
 import { estimateJoin } from './join-estimate.ts';
-import { Sampler } from './sampler.ts';
+import { Sampler, type Trial } from './sampler.ts';
 import { selectivityOf } from './selectivity.ts';
 
 /** Guesses for what only running the query can tell. */
@@ -22,6 +22,11 @@ export class Estimator {
 
   constructor(context: PlanContext) {
     this.context = context;
+  }
+
+  /** The samples that the estimates so far rest on. */
+  get trials(): Trial[] {
+    return [...(this.sampler?.trials.values() ?? [])].filter((trial) => trial !== undefined);
   }
 
   /** At least 1. */

@@ -1,4 +1,4 @@
-import { type Call, type Expr, exprKey } from '../logical/expr.ts';
+import { type Call, type Expr, exampleOf, exprKey } from '../logical/expr.ts';
 import { isExactNumber, isFloat, isInteger, type SqlType } from '../types/sql-type.ts';
 import { MICROS_PER_DAY } from '../types/value.ts';
 import { type ColumnEstimate, opaqueColumn, type RowsEstimate } from './column-estimate.ts';
@@ -21,10 +21,11 @@ const CHARACTERS_IN_USE = 16;
 export function estimateExpr(expr: Expr, input: RowsEstimate): ColumnEstimate {
   if (expr.kind === 'column') return input.column(expr.id) ?? opaqueColumn(expr.id, input.rows);
   const identity = exprKey(expr);
-  if (expr.kind === 'literal') {
-    const value = toNumber(expr.value, expr.type);
+  const example = exampleOf(expr);
+  if (example !== undefined) {
+    const value = toNumber(example, expr.type);
     const spread = value === undefined ? undefined : uniform(value, value);
-    return { identity, distinct: 1, domain: 1, nullShare: expr.value === null ? 1 : 0, origins: [], spread };
+    return { identity, distinct: 1, domain: 1, nullShare: example === null ? 1 : 0, origins: [], spread };
   }
   if (expr.type.kind === 'boolean') return opaqueColumn(identity, 2);
   const args = expr.args.map((arg) => estimateExpr(arg, input));
@@ -86,7 +87,7 @@ function mostValuesOf(call: Call, args: readonly ColumnEstimate[], spread: Sprea
     case 'extract':
     case 'date_part':
     case 'date_trunc': {
-      const unit = first.kind === 'literal' ? first.value : undefined;
+      const unit = exampleOf(first);
       const repeating = call.fn.name === 'date_trunc' ? undefined : FIELD_VALUES.get(unit);
       const days = daysOf(args[1].spread, second.type);
       const unitDays = UNIT_DAYS.get(unit);

@@ -1,4 +1,4 @@
-import { type ColumnId, columnsIn, containsExpr, type Expr } from '../logical/expr.ts';
+import { type ColumnId, columnsIn, containsExpr, type Expr, isConstant } from '../logical/expr.ts';
 import { type ColumnEstimate, type RowsEstimate, rowsEstimate, thinned } from './column-estimate.ts';
 import { selectivityOf, sliceRanges } from './selectivity.ts';
 import { uniform } from './spread.ts';
@@ -52,5 +52,5 @@ function narrowed(column: ColumnEstimate, own: readonly Expr[], share: number, i
 function valuesListedBy(predicate: Expr): number {
   if (predicate.args[0]?.kind !== 'column') return Infinity;
   if (predicate.kind === 'inList') return predicate.values.length;
-  return predicate.kind === 'compare' && predicate.op === '=' && predicate.args[1].kind === 'literal' ? 1 : Infinity;
+  return predicate.kind === 'compare' && predicate.op === '=' && isConstant(predicate.args[1]) ? 1 : Infinity;
 }

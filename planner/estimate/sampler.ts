@@ -1,14 +1,20 @@
 import type { Evaluator } from '../catalog.ts';
-import { type Expr, exprKey, isVolatile } from '../logical/expr.ts';
+import { type Expr, exprKey, isConstant, isVolatile } from '../logical/expr.ts';
 import type { Scan } from '../logical/plan.ts';
 
-type Trial = ReturnType<Evaluator['trySample']>;
+/** How many rows of a table's sample satisfied some predicates. */
+export interface Trial {
+  readonly scan: Scan;
+  readonly predicates: readonly Expr[];
+  readonly matched: number;
+  readonly sampled: number;
+}
 
 /** Tries filters on their table's sample, which sees what the formulas cannot: patterns, skew and correlation. */
 export class Sampler {
   private readonly evaluator: Evaluator;
   /** A trial runs a kernel, and rewrites rebuild the same filter many times. */
-  private readonly trials = new Map<string, Trial>();
+  readonly trials = new Map<string, Trial | undefined>();
 
   constructor(evaluator: Evaluator) {
     this.evaluator = evaluator;
@@ -18,7 +24,10 @@ export class Sampler {
   selectivity(scan: Scan, predicates: readonly Expr[], expected: number): number {
     if (predicates.length === 0 || predicates.some(isVolatile) || picksByUniqueKey(scan, predicates)) return expected;
     const key = `${scan.table.versionId} ${predicates.map(exprKey).sort().join()}`;
-    if (!this.trials.has(key)) this.trials.set(key, this.evaluator.trySample(scan, predicates));
+    if (!this.trials.has(key)) {
+      const counts = this.evaluator.trySample(scan, predicates);
+      this.trials.set(key, counts && { scan, predicates, ...counts });
+    }
     const trial = this.trials.get(key);
     if (!trial || trial.sampled === 0) return expected;
     const { matched, sampled } = trial;
@@ -33,7 +42,7 @@ export class Sampler {
 /** Whether the filter only lists values of a unique column, so that the formula is as good as exact. */
 function picksByUniqueKey(scan: Scan, predicates: readonly Expr[]): boolean {
   return predicates.some((predicate) => {
-    const isEquality = predicate.kind === 'compare' && predicate.op === '=' && predicate.args[1].kind === 'literal';
+    const isEquality = predicate.kind === 'compare' && predicate.op === '=' && isConstant(predicate.args[1]);
     if (!isEquality && !(predicate.kind === 'inList' && predicates.length === 1)) return false;
     const [operand] = predicate.args;
     const scanned = operand.kind === 'column' && scan.columns.find(({ column }) => column.id === operand.id);

@@ -4,7 +4,9 @@ import {
   columnsIn,
   conjunctsOf,
   type Expr,
+  exampleOf,
   exprKey,
+  isConstant,
   MIRRORED,
 } from '../logical/expr.ts';
 import type { ColumnEstimate, RowsEstimate } from './column-estimate.ts';
@@ -62,8 +64,8 @@ export function sliceRanges(predicates: readonly Expr[], input: RowsEstimate): {
 function asBound(predicate: Expr): { operand: Expr; op: Comparator; limit: number } | undefined {
   if (predicate.kind !== 'compare' || !isOrdering(predicate.op)) return;
   const [a, b] = predicate.args;
-  const [operand, op, constant] = a.kind === 'literal' ? [b, MIRRORED[predicate.op], a] : [a, predicate.op, b];
-  const limit = constant.kind === 'literal' ? toNumber(constant.value, constant.type) : undefined;
+  const [operand, op, constant] = isConstant(a) ? [b, MIRRORED[predicate.op], a] : [a, predicate.op, b];
+  const limit = toNumber(exampleOf(constant) ?? null, constant.type);
   return limit === undefined ? undefined : { operand, op, limit };
 }
 

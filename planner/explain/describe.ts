@@ -83,6 +83,8 @@ export function describe(expr: Expr): string {
       return expr.name;
     case 'literal':
       return describeValue(expr.value, expr.type);
+    case 'placeholder':
+      return describeValue(expr.example, expr.type);
     case 'call':
       if (/^\w/.test(expr.fn.name)) return `${expr.fn.name}(${list(args, describe)})`;
       return args.length === 1 ? `${expr.fn.name}${operand(args[0])}` : args.map(operand).join(` ${expr.fn.name} `);

@@ -24,6 +24,13 @@ export interface Literal extends Node<'literal'> {
   readonly value: Value;
 }
 
+/** A constant other than NULL, which a plan must not depend on, since it will be run with others in its place. */
+export interface Placeholder extends Node<'placeholder'> {
+  readonly slot: number;
+  /** The value that it was planned with, which may steer estimates. */
+  readonly example: Value;
+}
+
 export interface Call extends Node<'call'> {
   readonly fn: FunctionTraits;
 }
@@ -38,6 +45,8 @@ export interface Comparison extends Node<'compare'> {
 /** `args[0] in (values)`. The values have the operand's type, and none is NULL. */
 export interface InList extends Node<'inList'> {
   readonly values: readonly Value[];
+  /** Present when the values are only examples of the placeholders in these slots. */
+  readonly slots?: readonly number[];
 }
 
 /** Raises a DATA error if it is evaluated. */
@@ -65,6 +74,7 @@ export interface Subquery extends Node<'subquery'> {
 export type Expr =
   | Column
   | Literal
+  | Placeholder
   | Call
   | Comparison
   | InList
@@ -80,6 +90,15 @@ export type Expr =
 
 export function literal(value: Value, type: SqlType): Literal {
   return { kind: 'literal', value, type, args: [] };
+}
+
+/** For estimates: the value of a literal, or a placeholder's example. Undefined for any other expression. */
+export function exampleOf(expr: Expr): Value | undefined {
+  return expr.kind === 'literal' ? expr.value : expr.kind === 'placeholder' ? expr.example : undefined;
+}
+
+export function isConstant({ kind }: Expr): boolean {
+  return kind === 'literal' || kind === 'placeholder';
 }
 
 export const TRUE: Literal = literal(true, BOOLEAN);
@@ -176,12 +195,14 @@ function operatorKey(expr: Exclude<Expr, Column>): string {
   switch (expr.kind) {
     case 'literal':
       return `${typeName(expr.type)} ${valueKey(expr.value)}`;
+    case 'placeholder':
+      return `${typeName(expr.type)} $${expr.slot}`;
     case 'call':
-      return expr.fn.volatile ? `volatile ${uniqueExprs++}` : expr.fn.id;
+      return expr.fn.volatile ? `volatile ${uniqueExprs++}` : `${expr.fn.id} ${typeName(expr.type)}`;
     case 'compare':
       return expr.op;
     case 'inList':
-      return `in ${expr.values.map(valueKey).join()}`;
+      return expr.slots ? `in $${expr.slots}` : `in ${expr.values.map(valueKey).join()}`;
     case 'raise':
       return `raise ${typeName(expr.type)} ${JSON.stringify(expr.message)}`;
     case 'subquery':

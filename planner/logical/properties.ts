@@ -2,7 +2,7 @@
 
 import { isExactNumber, isFloat, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../types/sql-type.ts';
 import { rangeContains, rangeOfType } from '../types/value.ts';
-import { type Column, type ColumnId, columnsIn, containsExpr, type Expr, isVolatile } from './expr.ts';
+import { type Column, type ColumnId, columnsIn, containsExpr, type Expr, isConstant, isVolatile } from './expr.ts';
 import { splitConditions } from './join-keys.ts';
 import type { Aggregate, Join, LogicalPlan } from './plan.ts';
 import { derived, expressionsOf, inputsOf, outputIdsOf } from './traverse.ts';
@@ -62,7 +62,7 @@ export const keysOf: (plan: LogicalPlan) => readonly Key[] = derived((plan): rea
 function pinnedIds(predicate: Expr): ColumnId[] {
   if (predicate.kind !== 'compare' || predicate.op !== '=') return [];
   const [left, right] = predicate.args;
-  return left.kind === 'column' && right.kind === 'literal' ? [left.id] : [];
+  return left.kind === 'column' && isConstant(right) ? [left.id] : [];
 }
 
 function renameKeys(keys: readonly Key[], names: ReadonlyMap<ColumnId, ColumnId>): Key[] {

@@ -3,7 +3,7 @@
 import { Estimator } from '../../planner/estimate/estimator.ts';
 import type { Expr } from '../../planner/logical/expr.ts';
 import type { AggregateCall, LogicalPlan } from '../../planner/logical/plan.ts';
-import { optimize } from '../../planner/optimize.ts';
+import { normalize, optimize } from '../../planner/optimize.ts';
 import { formatValue } from '../../planner/types/format-value.ts';
 import { bindSelect, madeUpTable, type PlanningOptions } from '../support/planning.ts';
 
@@ -31,7 +31,7 @@ const TABLES = [
 
 export function optimized(sql: string, options?: PlanningOptions): LogicalPlan {
   const { query, context } = bindSelect(sql, TABLES, options);
-  return optimize(query, context, new Estimator(context)).plan;
+  return optimize(normalize(query, context), context, new Estimator(context)).plan;
 }
 
 /** Joins stay in their written order, so that only rewrites shape the plan. Projections are left out. */

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { Estimator } from '../../planner/estimate/estimator.ts';
-import { OPTIONAL_REWRITES, optimize } from '../../planner/optimize.ts';
+import { normalize, OPTIONAL_REWRITES, optimize } from '../../planner/optimize.ts';
 import { randomQuery } from '../fuzz/queries.ts';
 import { Random } from '../fuzz/random.ts';
 import { render } from '../fuzz/sql-tree.ts';
@@ -23,6 +23,9 @@ test('random queries give well-formed plans, whichever rewrites are off', () => 
     const sql = render(randomQuery(random).sql, 'quoin');
     const disabled = OPTIONAL_REWRITES.filter(() => round % 2 === 1 && random.chance(0.2));
     const { query, context } = bindSelect(sql, TABLES, { disabled });
-    expect(flawsOf(optimize(query, context, new Estimator(context))), `${sql} without [${disabled}]`).toEqual([]);
+    expect(
+      flawsOf(optimize(normalize(query, context), context, new Estimator(context))),
+      `${sql} without [${disabled}]`,
+    ).toEqual([]);
   }
 });

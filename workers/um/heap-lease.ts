@@ -1,4 +1,3 @@
-import { createEvaluator } from '../../engine/execution/evaluator.ts';
 import type { Resources } from '../../engine/execution/resources.ts';
 import type { Evaluator } from '../../planner/catalog.ts';
 import { required } from '../../planner/errors.ts';
@@ -11,18 +10,15 @@ import type { Task } from './task.ts';
 /** A statement's place among the running queries, with the heap that comes with it. It may be given up and retaken. */
 export class HeapLease {
   /** Evaluates in whichever heap is held at the time, so that one plan context outlives a change of heap. */
-  readonly evaluator: Evaluator = {
-    fold: (constants) => this.heapEvaluator().fold(constants),
-    trySample: (scan, predicates) => this.heapEvaluator().trySample(scan, predicates),
-  };
+  readonly evaluator: Evaluator;
   private readonly services: Services;
   private readonly task: Task;
   private pooled: PooledHeap | undefined;
-  private currentEvaluator: Evaluator | undefined;
 
   constructor(services: Services, task: Task) {
     this.services = services;
     this.task = task;
+    this.evaluator = services.evaluator.using(() => this.resources());
   }
 
   get heap(): PooledHeap {
@@ -52,7 +48,7 @@ export class HeapLease {
   /** Gives up the place, and the heap if it is still held. */
   release(): void {
     if (this.pooled) this.services.heaps.giveBack(this.pooled);
-    this.pooled = this.currentEvaluator = undefined;
+    this.pooled = undefined;
     this.services.admission.leave(this.task);
   }
 
@@ -60,10 +56,5 @@ export class HeapLease {
   discardHeap(): void {
     if (this.pooled) this.services.heaps.discard(this.pooled);
     this.pooled = undefined;
-  }
-
-  private heapEvaluator(): Evaluator {
-    this.currentEvaluator ??= createEvaluator(this.resources());
-    return this.currentEvaluator;
   }
 }

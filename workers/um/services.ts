@@ -1,5 +1,7 @@
+import { KernelEvaluator } from '../../engine/execution/evaluator.ts';
 import { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
 import { ModuleCache } from '../../engine/runtime/module-cache.ts';
+import { PlanCache } from '../../planner/cache/plan-cache.ts';
 import type { CancelFlags } from '../cancel-flags.ts';
 import type { Settings } from '../protocol.ts';
 import { Admission } from './admission.ts';
@@ -18,6 +20,8 @@ export class Services {
   readonly disabled: ReadonlySet<string>;
   readonly budget: MemoryBudget;
   readonly modules = new ModuleCache();
+  readonly plans = new PlanCache();
+  readonly evaluator = new KernelEvaluator();
   readonly umLane: UmLane;
   readonly team: PpTeam;
   readonly reclaimer: Reclaimer;

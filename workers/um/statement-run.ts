@@ -88,7 +88,10 @@ export class StatementRun {
 
   plan(query: Query, explained: boolean): QueryPlan {
     const { joinMode } = this.services.settings;
-    const plan = planQuery(query, this.context, { joinMode, shares: this.shares, explained });
+    const options = { joinMode, shares: this.shares };
+    const plan = explained
+      ? planQuery(query, this.context, options)
+      : this.services.plans.plan(query, this.context, options);
     if (CHECKS_PLANS) checkPlan(plan);
     return plan;
   }

@@ -18,13 +18,10 @@ export function emitCall(row: Row, expr: Expr): Cell {
   const fn = expr.kind === 'call' ? expr.fn : undefined;
   const strict = fn?.strict ?? true;
   const cells = expr.args.map((arg) => evaluate(row, arg));
-  const args = cells.map(
-    ({ datum, isNull }, index): Argument => ({
-      ...columns.domainOf(expr.args[index]),
-      datum,
-      isNull: strict ? undefined : isNull,
-    }),
-  );
+  const args = cells.map(({ datum, isNull }, index): Argument => {
+    const domain = columns.domainOf(expr.args[index]);
+    return Object.assign(domain, { datum: inForm(formOf(domain), datum), isNull: strict ? undefined : isNull });
+  });
   const emitter: Emitter = {
     f,
     failIf: (condition, message) => k.failIf(condition, message),

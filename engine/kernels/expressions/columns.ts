@@ -1,11 +1,15 @@
+import { MAX_SLOTTED_LIST } from '../../../planner/cache/placeholders.ts';
 import { internalError, required } from '../../../planner/errors.ts';
-import type { Column, ColumnId, Expr, Literal } from '../../../planner/logical/expr.ts';
+import type { Column, ColumnId, Expr } from '../../../planner/logical/expr.ts';
 import { BOOLEAN, isBytes } from '../../../planner/types/sql-type.ts';
-import { type Range, rangeIntersection, rangeOfType } from '../../../planner/types/value.ts';
+import { type Range, rangeIntersection, rangeOfType, type Value, valueKey } from '../../../planner/types/value.ts';
 import { castImplementation } from '../../functions/casts.ts';
 import type { ArgumentDomain, Hosted, Inline } from '../../functions/definition.ts';
 import { scalarFunctionById } from '../../functions/scalars.ts';
 import { type Cell, decoded, nullShape, type Shape, unifyShapes } from '../../values/shape.ts';
+import type { Late, Run } from '../run.ts';
+import type { Decisions } from '../variants.ts';
+import { type Constant, constantIn, magnitudeOf, rangeOfMagnitude } from './constants.ts';
 import type { Row } from './row.ts';
 
 /** A column that a source or a join provides. */
@@ -27,14 +31,19 @@ export interface Facts {
   readonly code?: Inline | Hosted;
 }
 
-const MAX_CHEAP_LIST = 8;
-
 /** The columns that a pipeline has at hand, and the facts that follow for expressions over them. */
 export class Columns {
   private readonly bindings = new Map<ColumnId, Provided | Expr>();
   private readonly facts = new Map<Expr, Facts>();
 
-  constructor(readonly memoizes: boolean) {}
+  constructor(
+    private readonly decisions: Decisions<Run>,
+    private readonly memoizes: boolean,
+  ) {}
+
+  decide<Answer>(ask: Late<Answer>): Answer {
+    return this.decisions.decide(ask);
+  }
 
   provide(column: Column, provided: Provided): void {
     if (this.bindings.has(column.id)) this.facts.clear();
@@ -84,10 +93,41 @@ export class Columns {
     return !mayFail && (!costly || this.memoColumnOf(expr) !== undefined);
   }
 
+  /** The code comes to depend on a constant's value only if the function asks for it. */
   domainOf(arg: Expr): ArgumentDomain {
-    const { range } = this.shapeOf(arg);
-    const resolved = this.resolve(arg);
-    return { type: arg.type, range, constant: (resolved.kind === 'literal' ? resolved.value : null) ?? undefined };
+    const constant = constantIn(this.resolve(arg));
+    const decided = lazily(() => constant && this.decideOn(constant));
+    return {
+      type: arg.type,
+      range: this.shapeOf(arg).range,
+      get constant(): Value | undefined {
+        return decided();
+      },
+    };
+  }
+
+  decideOn(constant: Late<Constant>): Constant {
+    let value: Constant | undefined;
+    this.decide((run) => {
+      value ??= constant(run);
+      return valueKey(constant(run));
+    });
+    return required(value, 'a constant');
+  }
+
+  /** Likewise on its magnitude, which a comparison never asks for. */
+  private shapeOfConstant(expr: Expr, constant: Late<Constant>): Shape {
+    const { type } = expr;
+    const rangeOf = lazily(
+      () => rangeOfType(type) && cutToType(expr, rangeOfMagnitude(this.decide((run) => magnitudeOf(constant(run))))),
+    );
+    return {
+      type,
+      nullable: false,
+      get range(): Range | undefined {
+        return rangeOf();
+      },
+    };
   }
 
   private isAlwaysNull(expr: Expr): boolean {
@@ -114,7 +154,10 @@ export class Columns {
     const readsBytes = expr.args.some(({ type }) => isBytes(type));
     switch (expr.kind) {
       case 'literal':
-        return { ...inherited, shape: shapeOfLiteral(expr) };
+      case 'placeholder': {
+        const constant = constantIn(expr);
+        return { ...inherited, shape: constant ? this.shapeOfConstant(expr, constant) : nullShape(expr.type) };
+      }
       case 'raise':
         return { ...inherited, shape: { ...nullShape(expr.type), nullable: false }, mayFail: true };
       case 'compare':
@@ -127,7 +170,7 @@ export class Columns {
         return {
           ...inherited,
           shape: truth(nullable),
-          costly: inherited.costly || readsBytes || expr.values.length > MAX_CHEAP_LIST,
+          costly: inherited.costly || readsBytes || expr.values.length > MAX_SLOTTED_LIST,
         };
       case 'and':
       case 'or':
@@ -193,14 +236,10 @@ function cutToType({ type }: Expr, range: Range | undefined): Range | undefined 
   return cut.min <= cut.max ? cut : whole;
 }
 
-/** A literal's range is widened to powers of two, so that nearby values get the same code. */
-function shapeOfLiteral(expr: Literal): Shape {
-  const { type, value } = expr;
-  if (value === null) return nullShape(type);
-  if (typeof value !== 'bigint') return { type, nullable: false };
-  const magnitude = value < 0n ? -value : value;
-  const low = magnitude === 0n ? 0n : 1n << BigInt(magnitude.toString(2).length - 1);
-  const high = magnitude === 0n ? 0n : 2n * low - 1n;
-  const range = value < 0n ? { min: -high, max: -low } : { min: low, max: high };
-  return { type, range: cutToType(expr, range), nullable: false };
+function lazily<T>(compute: () => T): () => T {
+  let computed: [T] | undefined;
+  return () => {
+    computed ??= [compute()];
+    return computed[0];
+  };
 }

@@ -1,13 +1,15 @@
+import { MAX_SLOTTED_LIST } from '../../../planner/cache/placeholders.ts';
+import type { Expr, InList } from '../../../planner/logical/expr.ts';
 import type { SqlType } from '../../../planner/types/sql-type.ts';
-import { rangeContains, type Value } from '../../../planner/types/value.ts';
+import { type Interval, type Range, rangeContains, rangeOfType, type Value } from '../../../planner/types/value.ts';
 import { firstWord } from '../../values/byte-strings.ts';
 import { equal, less } from '../../values/compare.ts';
 import {
   boolDatum,
   bytesDatum,
   type Datum,
-  type Form,
   floatDatum,
+  formOf,
   INT64,
   intDatum,
   wideDatum,
@@ -15,62 +17,94 @@ import {
 import { bytesOfValue, writeValue } from '../../values/host-value.ts';
 import { type FieldFormat, loadDatum } from '../../values/row-layout.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
-import type { Kernel } from '../kernel.ts';
+import type { Late, Run } from '../run.ts';
+import type { Row } from './row.ts';
 
-type Constant = Exclude<Value, null>;
+export type Constant = Exclude<Value, null>;
 
-/** Up to this many values, a list is tested one by one with no branch. */
-const MAX_UNROLLED = 8;
-
-export function constantOf(k: Kernel, value: Constant, form: Form): Datum {
-  if (typeof value === 'boolean') return boolDatum(k.i32(value ? 1 : 0));
-  if (typeof value === 'number') return floatDatum(k.f64(value));
-  if (typeof value === 'bigint') {
-    return form === 'wide' ? wideDatum(k.i64(value), k.i64(value >> 64n)) : intDatum(k.i64(value));
-  }
-  if (typeof value === 'string' || value instanceof Uint8Array) {
-    const bytes = bytesOfValue(value);
-    return bytesDatum(k.constantBytes(bytes), k.i32(bytes.length));
-  }
-  return wideDatum(k.i64(value.micros), k.i64((BigInt(value.months) << 32n) | BigInt(value.days >>> 0)));
+/** The value of a placeholder, or of a literal other than NULL. */
+export function constantIn(expr: Expr): Late<Constant> | undefined {
+  if (expr.kind === 'placeholder') return (run) => run.values[expr.slot] as Constant;
+  return expr.kind === 'literal' && expr.value !== null ? () => expr.value as Constant : undefined;
 }
 
-export function equalsConstant(k: Kernel, type: SqlType, datum: Datum, value: Constant): I32 {
-  if (datum.form === 'bytes' && (typeof value === 'string' || value instanceof Uint8Array)) {
-    const bytes = bytesOfValue(value);
-    if (bytes.length <= 8) {
-      const word = k.i64(bytes.reduceRight((sum, byte) => (sum << 8n) | BigInt(byte), 0n));
-      return datum.length.eq(k.i32(bytes.length)).and(firstWord(datum.address, datum.length).eq(word));
-    }
-  }
-  return equal(k.f, type, datum, constantOf(k, value, fits64Bits(value) ? 'int' : 'wide'));
+export function constantsIn({ slots, values }: InList): Late<readonly Constant[]> {
+  return (run) => (slots?.map((slot) => run.values[slot]) ?? values) as readonly Constant[];
 }
 
-export function isAmong(k: Kernel, type: SqlType, datum: Datum, values: readonly Value[]): I32 {
-  const possible = values.filter(
-    (value): value is Constant => value !== null && (datum.form !== 'int' || fits64Bits(value)),
-  );
-  if (possible.length > MAX_UNROLLED && type.kind !== 'interval') return searchSorted(k, type, datum, possible);
-  const found = k.f.variable(i32(0));
-  for (const value of possible) k.f.set(found, found.or(equalsConstant(k, type, datum, value)));
+/** The bits that a number takes besides its sign, negated if it is negative. Nearby values get the same code. */
+export function magnitudeOf(value: Constant): number {
+  if (typeof value !== 'bigint' || value === 0n) return 0;
+  return value < 0n ? 1 - value.toString(2).length : value.toString(2).length;
+}
+
+export function rangeOfMagnitude(magnitude: number): Range {
+  const low = magnitude === 0 ? 0n : 1n << BigInt(Math.abs(magnitude) - 1);
+  const high = magnitude === 0 ? 0n : 2n * low - 1n;
+  return magnitude < 0 ? { min: -high, max: -low } : { min: low, max: high };
+}
+
+export function constantOf({ k, columns }: Row, type: SqlType, constant: Late<Constant>): Datum {
+  const as =
+    <T extends Constant, Part>(part: (value: T) => Part): Late<Part> =>
+    (run) =>
+      part(constant(run) as T);
+  const same = <T>(value: T): T => value;
+  if (type.kind === 'interval') {
+    const high = ({ months, days }: Interval): bigint => (BigInt(months) << 32n) | BigInt(days >>> 0);
+    return wideDatum(k.i64(as(({ micros }: Interval) => micros)), k.i64(as(high)));
+  }
+  const form = formOf({ type, range: rangeOfType(type) });
+  if (form === 'bool') return boolDatum(k.i32(as(Number)));
+  if (form === 'float') return floatDatum(k.f64(as<number, number>(same)));
+  if (form === 'bytes')
+    return bytesDatum(k.constantBytes(as(bytesOfValue)), k.i32(as<string, number>(Buffer.byteLength)));
+  const low = k.i64(as<bigint, bigint>(same));
+  const isNarrow = form === 'int' || columns.decide(as((value) => Math.abs(magnitudeOf(value)) < 64));
+  return isNarrow ? intDatum(low) : wideDatum(low, k.i64(as((value: bigint) => value >> 64n)));
+}
+
+export function equalsConstant(row: Row, type: SqlType, datum: Datum, constant: Late<Constant>): I32 {
+  const { f, k, columns } = row;
+  const bytes = (run: Run): Uint8Array => bytesOfValue(constant(run) as string | Uint8Array);
+  if (datum.form !== 'bytes' || columns.decide((run) => bytes(run).length > 8)) {
+    return equal(f, type, datum, constantOf(row, type, constant));
+  }
+  const word = k.i64((run) => bytes(run).reduceRight((sum, byte) => (sum << 8n) | BigInt(byte), 0n));
+  return datum.length.eq(k.i32((run) => bytes(run).length)).and(firstWord(datum.address, datum.length).eq(word));
+}
+
+/** A short list is tested value by value, with no branch. */
+export function isAmong(row: Row, datum: Datum, list: InList): I32 {
+  const { type } = list.args[0];
+  if (list.values.length > MAX_SLOTTED_LIST && type.kind !== 'interval')
+    return searchSorted(row, type, datum, list.values);
+  const constants = constantsIn(list);
+  const found = row.f.variable(i32(0));
+  for (const index of list.values.keys()) {
+    row.f.set(found, found.or(equalsConstant(row, type, datum, (run) => constants(run)[index])));
+  }
   return found;
 }
 
 /** A binary search whose steps do not branch on the data. */
-function searchSorted(k: Kernel, type: SqlType, datum: Datum, values: readonly Constant[]): I32 {
-  const { f } = k;
-  const { arena } = k.program;
+function searchSorted({ f, k }: Row, type: SqlType, datum: Datum, values: readonly Value[]): I32 {
   const { form } = datum;
   const width = form === 'wide' ? 16 : 8;
   const format: FieldFormat = { type, form, width, offset: 0 };
-  const sorted = values
+  const sorted = (values as readonly Constant[])
+    .filter((value) => form !== 'int' || rangeContains(INT64, { min: value as bigint, max: value as bigint }))
     .map((value) => (typeof value === 'string' ? bytesOfValue(value) : value))
     .sort(compareConstants);
-  const table = arena.allocate(sorted.length * width);
-  for (const [index, value] of sorted.entries()) {
-    writeValue(arena.heap, format, table + index * width, value, (bytes) => arena.allocate(bytes));
-  }
-  const first = f.variable(k.i32(table));
+  if (sorted.length === 0) return i32(0);
+  const writeTable = ({ heap, jobArena }: Run): number => {
+    const table = jobArena.allocate(sorted.length * width);
+    for (const [index, value] of sorted.entries()) {
+      writeValue(heap, format, table + index * width, value, (bytes) => jobArena.allocate(bytes));
+    }
+    return table;
+  };
+  const first = f.variable(k.i32(writeTable));
   const count = f.variable(k.i32(sorted.length));
   f.while(count.gtU(1), () => {
     const half = f.let(count.shrU(1));
@@ -85,8 +119,4 @@ function compareConstants(a: Constant, b: Constant): number {
   if (a instanceof Uint8Array && b instanceof Uint8Array) return Buffer.compare(a, b);
   if (Number.isNaN(a) || Number.isNaN(b)) return Number(Number.isNaN(a)) - Number(Number.isNaN(b));
   return a < b ? -1 : a > b ? 1 : 0;
-}
-
-function fits64Bits(value: Constant): boolean {
-  return typeof value !== 'bigint' || rangeContains(INT64, { min: value, max: value });
 }

@@ -6,9 +6,10 @@ import { loadField, RowLayout, storeField } from '../../values/row-layout.ts';
 import { anyNull, type Cell, type Dictionary, type Shape, unlessNull } from '../../values/shape.ts';
 import { load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
+import { JOB_ARENA } from '../run.ts';
 import { emitCall } from './calls.ts';
 import { emitCase, emitCoalesce, emitConnective, holdsConnective } from './conditionals.ts';
-import { constantOf, equalsConstant, isAmong } from './constants.ts';
+import { constantIn, constantOf, equalsConstant, isAmong } from './constants.ts';
 import type { Row } from './row.ts';
 
 /** Computes an expression into locals. A dictionary code is looked up. */
@@ -49,10 +50,10 @@ function readColumn(row: Row, column: Column): Cell {
 
 function lookUp(row: Row, dictionary: Dictionary, { datum, isNull }: Cell): Cell {
   const { f, k } = row;
-  const offsets = dictionary.address();
-  const entry = f.let(k.i32(offsets).add(asForm('int', datum).value.toI32().shl(2)));
+  const offsets = k.i32((run) => run.addressOf(dictionary));
+  const entry = f.let(offsets.add(asForm('int', datum).value.toI32().shl(2)));
   const start = f.let(load.i32(entry));
-  const address = f.let(k.i32(offsets + 4 * (dictionary.size + 1)).add(start));
+  const address = f.let(offsets.add(k.i32(4 * (dictionary.size + 1))).add(start));
   return { datum: bytesDatum(address, f.let(load.i32(entry, 4).sub(start))), isNull };
 }
 
@@ -71,7 +72,7 @@ function memoized(row: Row, expr: Expr, column: Column): Cell {
     row.insideMemo = true;
     const cell = compute(row, expr);
     row.insideMemo = false;
-    storeField(f, field, memo, { ...cell, datum: k.keep(k.program.arena, cell.datum) });
+    storeField(f, field, memo, { ...cell, datum: k.keep(JOB_ARENA, cell.datum) });
     f.storeNarrow(1, memo, i32(1), filled);
   });
   return loadField(f, field, memo);
@@ -81,11 +82,11 @@ function compute(row: Row, expr: Expr): Cell {
   const { f, k, columns } = row;
   const truth = (bit: I32, isNull?: I32): Cell => ({ datum: boolDatum(f.let(bit)), isNull: isNull && f.let(isNull) });
   switch (expr.kind) {
-    case 'literal': {
-      const form = formOf(columns.shapeOf(expr));
-      return expr.value === null
-        ? { datum: zeroDatum(form), isNull: i32(1) }
-        : { datum: constantOf(k, expr.value, form) };
+    case 'literal':
+    case 'placeholder': {
+      const constant = constantIn(expr);
+      if (constant) return { datum: constantOf(row, expr.type, constant) };
+      return { datum: zeroDatum(formOf(columns.shapeOf(expr))), isNull: i32(1) };
     }
     case 'raise':
       k.failIf(i32(1), expr.message);
@@ -94,7 +95,7 @@ function compute(row: Row, expr: Expr): Cell {
       return truth(...emitComparison(row, expr));
     case 'inList': {
       const { datum, isNull } = evaluate(row, expr.args[0]);
-      return truth(isAmong(k, expr.args[0].type, datum, expr.values), isNull);
+      return truth(isAmong(row, datum, expr), isNull);
     }
     case 'not': {
       const { datum, isNull } = evaluate(row, expr.args[0]);
@@ -119,16 +120,16 @@ function compute(row: Row, expr: Expr): Cell {
 
 /** The comparison's truth, and whether it is NULL. */
 function emitComparison(row: Row, { op, args }: Comparison): [I32, I32?] {
-  const { f, k, columns } = row;
+  const { f, columns } = row;
   const { type } = args[0];
   const [leftShape, rightShape] = args.map((arg) => columns.shapeOf(arg));
   const asksEquality = op === '=' || op === '<>' || op.startsWith('is');
   const byCode = asksEquality && leftShape.dictionary !== undefined && leftShape.dictionary === rightShape.dictionary;
   const operand = (arg: Expr): Cell => (byCode ? evaluateAs(row, arg, leftShape) : evaluate(row, arg));
   const left = operand(args[0]);
-  const constant = columns.domainOf(args[1]).constant ?? null;
-  if (constant !== null && (op === '=' || op === '<>')) {
-    const same = equalsConstant(k, type, left.datum, constant);
+  const constant = constantIn(columns.resolve(args[1]));
+  if (constant && (op === '=' || op === '<>')) {
+    const same = equalsConstant(row, args[1].type, left.datum, constant);
     return [op === '=' ? same : same.isZero(), left.isNull];
   }
   const right = operand(args[1]);

@@ -1,56 +1,56 @@
 import { type Comparator, type Expr, MIRRORED } from '../../../planner/logical/expr.ts';
-import { type Range, rangeUnion, type Value } from '../../../planner/types/value.ts';
+import { type Range, rangeUnion } from '../../../planner/types/value.ts';
+import { type Constant, constantIn, constantsIn } from '../expressions/constants.ts';
+import type { Late } from '../run.ts';
 import type { ScannedColumn, TableScan } from '../table-scan.ts';
 
-/** A comparison of a table's column with a literal other than NULL, turned so that the column comes first. */
+/** A comparison of a table's column with a constant, turned so that the column comes first. */
 export interface ColumnTest {
   readonly column: ScannedColumn;
   readonly op: Comparator;
-  readonly value: Value;
+  readonly value: Late<Constant>;
 }
 
 export function columnTestOf(scan: TableScan, predicate: Expr): ColumnTest | undefined {
   if (predicate.kind !== 'compare') return;
   const [left, right] = predicate.args;
-  const [operand, other, op] =
-    left.kind === 'literal' ? [right, left, MIRRORED[predicate.op]] : [left, right, predicate.op];
+  const [operand, other, op] = constantIn(left) ? [right, left, MIRRORED[predicate.op]] : [left, right, predicate.op];
   const column = scan.columnOf(operand);
-  if (column && other.kind === 'literal' && other.value !== null) return { column, op, value: other.value };
+  const value = constantIn(other);
+  return column && value && { column, op, value };
 }
 
 export interface Bounds {
   readonly column: ScannedColumn;
-  readonly range: Range;
+  readonly range: Late<Range>;
   /** Every value in the range passes. */
   readonly exact: boolean;
 }
+
+const PASSING: Partial<Record<Comparator, (value: bigint, whole: Range) => Range>> = {
+  '=': (value) => onlyAt(value),
+  '<': (value, { min }) => ({ min, max: value - 1n }),
+  '<=': (value, { min }) => ({ min, max: value }),
+  '>': (value, { max }) => ({ min: value + 1n, max }),
+  '>=': (value, { max }) => ({ min: value, max }),
+};
 
 /** The range outside which no value of an integer column passes the predicate. */
 export function boundsOf(scan: TableScan, predicate: Expr): Bounds | undefined {
   if (predicate.kind === 'inList') {
     const column = scan.columnOf(predicate.args[0]);
-    const points = predicate.values.flatMap((value) => (typeof value === 'bigint' ? [{ min: value, max: value }] : []));
-    return column && points.length > 0 ? { column, range: points.reduce(rangeUnion), exact: false } : undefined;
+    if (!column?.shape.range || predicate.values.length === 0) return;
+    const values = constantsIn(predicate);
+    return { column, range: (run) => values(run).map(onlyAt).reduce(rangeUnion), exact: false };
   }
   const test = columnTestOf(scan, predicate);
-  if (!test?.column.shape.range || typeof test.value !== 'bigint') return;
-  const range = passingRange(test.op, test.value, test.column.shape.range);
-  return range && { column: test.column, range, exact: true };
+  const whole = test?.column.shape.range;
+  const passing = test && PASSING[test.op];
+  if (!whole || !passing) return;
+  return { column: test.column, range: (run) => passing(test.value(run) as bigint, whole), exact: true };
 }
 
-function passingRange(op: Comparator, value: bigint, { min, max }: Range): Range | undefined {
-  switch (op) {
-    case '=':
-      return { min: value, max: value };
-    case '<':
-      return { min, max: value - 1n };
-    case '<=':
-      return { min, max: value };
-    case '>':
-      return { min: value + 1n, max };
-    case '>=':
-      return { min: value, max };
-    default:
-      return undefined;
-  }
+/** For a constant that is compared with an integer column, and so is a bigint. */
+export function onlyAt(value: Constant): Range {
+  return { min: value as bigint, max: value as bigint };
 }

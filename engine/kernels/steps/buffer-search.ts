@@ -23,8 +23,8 @@ export function addBufferSearch(pipeline: PipelineBuilder, scan: TableScan, pred
   const column = scan.columnOf(text);
   const textSlot = column?.textSlot;
   if (!column || textSlot === undefined || !pipeline.isWhole || !pipeline.uses('buffer-search')) return false;
-  if (pattern.kind !== 'literal' || typeof pattern.value !== 'string' || !/^%.*%$/s.test(pattern.value)) return false;
-  const needle = requiredSubstring(pattern.value);
+  const { constant } = pipeline.columns.domainOf(pattern);
+  const needle = typeof constant === 'string' && /^%.*%$/s.test(constant) ? requiredSubstring(constant) : undefined;
   if (!needle || needle.length < MIN_NEEDLE_BYTES) return false;
 
   pipeline.addSelection('bufferSearch', (k, count) => {

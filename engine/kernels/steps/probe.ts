@@ -10,7 +10,8 @@ import { evaluate } from '../expressions/evaluate.ts';
 import type { Lane, Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { type PipelineBuilder, writeLanes } from '../pipeline-builder.ts';
-import { type HashMap, NEXT_OFFSET } from '../stores/hash-map.ts';
+import type { HashMap } from '../stores/hash-map.ts';
+import { type JoinIndex, NEXT_OFFSET } from '../stores/join-index.ts';
 
 /** A call returns after trying about this many pairs, so that a join that finds nothing can still be cancelled. */
 const PAIRS_PER_CALL = 200_000;
@@ -34,12 +35,14 @@ class Probe {
   /** For each row that came in, an entry that it matched, or 0. */
   private readonly found: number;
   private readonly moreSlot: number;
+  private readonly index: JoinIndex;
 
   constructor(
     private readonly pipeline: PipelineBuilder,
     private readonly join: HashJoin,
     private readonly map: HashMap,
   ) {
+    this.index = pipeline.decide((run) => map.contents(run).index);
     this.walkers = pipeline.vectorBuffer(8);
     this.found = pipeline.vectorBuffer(4);
     this.walkingSlot = pipeline.program.slot(4);
@@ -50,16 +53,17 @@ class Probe {
     const { pipeline, join, map } = this;
     const entryOf = (row: Row): I32 => row.lane(this.entryLane);
     map.provideColumns(pipeline.columns, entryOf, false);
-    if (join.keys.length === 0) pipeline.workPerRow *= Math.max(1, map.count);
+    if (join.keys.length === 0) pipeline.fanOuts.push((run) => map.contents(run).count);
+    const oneMatchWillDo = ['semi', 'anti', 'mark'].includes(join.type) || pipeline.decide((run) => map.isUnique(run));
     if (givesOnlySmallSide(join)) this.addMarking();
-    else if (map.isUnique || ['semi', 'anti', 'mark'].includes(join.type)) this.addFirstMatch();
+    else if (oneMatchWillDo) this.addFirstMatch();
     else this.addAllMatches();
     if (this.keepsUnmatched) map.provideColumns(pipeline.columns, entryOf, true);
     if (join.mark) {
       const shape = { type: BOOLEAN, nullable: false };
       pipeline.columns.provide(join.mark, { shape, read: (row) => ({ datum: boolDatum(entryOf(row).ne(0)) }) });
     }
-    if (rereadsSmallSide(join) || join.keys.length === 0 || !map.isUnique) pipeline.scan = undefined;
+    if (rereadsSmallSide(join) || !oneMatchWillDo) pipeline.scan = undefined;
   }
 
   private get keepsUnmatched(): boolean {
@@ -71,7 +75,7 @@ class Probe {
     const { pipeline, join, map, entryLane } = this;
     const givesEntry = join.type === 'mark' || (join.type !== 'semi' && join.type !== 'anti' && map.hasColumns);
     const added = new Map(givesEntry ? [[entryLane, this.found]] : []);
-    const headIsMatch = map.index.chainsHaveOneKey && join.residual.length === 0;
+    const headIsMatch = this.index.chainsHaveOneKey && join.residual.length === 0;
     const generate = (k: Kernel, count: I32, resuming: I32): I32 => {
       const { f } = k;
       if (!headIsMatch) {
@@ -127,8 +131,8 @@ class Probe {
       return written;
     };
     pipeline.addStage('probe', generate, { into, moreSlot: this.moreSlot });
-    pipeline.rowsBound *= Math.max(1, map.count);
-    if (join.keys.length > 0) pipeline.workPerRow *= Math.max(1, join.rows / Math.max(1, join.large.rows));
+    pipeline.rowsBound *= Math.max(1, map.rowsBound);
+    if (join.keys.length > 0) pipeline.fanOuts.push(join.rows / join.large.rows);
   }
 
   /** Marks the entries that have a match, and gives no rows. */
@@ -202,7 +206,7 @@ class Probe {
   private matches(row: Row, entry: I32): I32 {
     const { f, columns } = row;
     const { residual } = this.join;
-    const matches = f.variable(this.map.index.chainsHaveOneKey ? i32(1) : this.map.hasKeys(f, entry, this.keysOf(row)));
+    const matches = f.variable(this.index.chainsHaveOneKey ? i32(1) : this.map.hasKeys(f, entry, this.keysOf(row)));
     if (residual.length === 0) return matches;
     if (residual.every((condition) => columns.isCheap(condition)))
       f.set(matches, matches.and(passesAll(row, residual)));
@@ -211,7 +215,7 @@ class Probe {
   }
 
   private headOf(row: Row): I32 {
-    return this.map.index.headOf(row.k, this.keysOf(row));
+    return this.index.headOf(row.k, this.keysOf(row));
   }
 
   private keysOf(row: Row): Key[] {

@@ -53,5 +53,5 @@ export function addSeries(pipeline: PipelineBuilder, series: Series): void {
   });
   pipeline.scan = undefined;
   pipeline.rowsBound *= Number(range.max) + 1;
-  pipeline.workPerRow *= Math.max(1, series.rows / Math.max(1, series.input.rows));
+  pipeline.fanOuts.push(series.rows / series.input.rows);
 }

@@ -1,4 +1,5 @@
 import type { Comparator, Expr } from '../../../planner/logical/expr.ts';
+import { isFloat } from '../../../planner/types/sql-type.ts';
 import { type Range, rangeIntersection, signedRange } from '../../../planner/types/value.ts';
 import { SET_BITS } from '../../runtime/heap.ts';
 import { intDatum } from '../../values/datum.ts';
@@ -15,12 +16,14 @@ import {
   shiftBytesRight,
   type V128,
 } from '../../wasm/simd.ts';
+import { constantsIn } from '../expressions/constants.ts';
 import { holds } from '../expressions/evaluate.ts';
 import { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
+import type { Late, Run } from '../run.ts';
 import type { ScannedColumn, TableScan } from '../table-scan.ts';
-import { boundsOf, columnTestOf } from './bounds.ts';
+import { boundsOf, type ColumnTest, columnTestOf, onlyAt } from './bounds.ts';
 
 const BLOCK_ROWS = 16;
 const ALL_ROWS = 0xffff;
@@ -38,12 +41,13 @@ export function addSimdFilter(
   predicates: readonly Expr[],
 ): readonly Expr[] {
   if (!pipeline.isWhole || !pipeline.uses('simd-filters')) return predicates;
-  const ranges = new Map<ScannedColumn, Range>();
+  const ranges = new Map<ScannedColumn, Late<Range>>();
   const preparations: Preparation[] = [];
   const left = predicates.filter((predicate) => {
     const bounds = boundsOf(scan, predicate);
     if (bounds?.exact && bounds.column.width <= 8) {
-      ranges.set(bounds.column, rangeIntersection(bounds.range, ranges.get(bounds.column) ?? bounds.range));
+      const earlier = ranges.get(bounds.column);
+      ranges.set(bounds.column, earlier ? (run) => rangeIntersection(earlier(run), bounds.range(run)) : bounds.range);
       return false;
     }
     const preparation = prepare(pipeline, scan, predicate);
@@ -98,16 +102,17 @@ function prepare(pipeline: PipelineBuilder, scan: TableScan, predicate: Expr): P
     }
     case 'inList': {
       const column = scan.columnOf(predicate.args[0]);
-      const points = predicate.values.filter((value) => typeof value === 'bigint');
-      if (!column || column.width > 8 || points.length === 0 || points.length > MAX_OPERANDS) return;
-      const tests = points.map((point) => withinRange(column, { min: point, max: point }));
+      const { length } = predicate.values;
+      if (!column?.shape.range || column.width > 8 || length === 0 || length > MAX_OPERANDS) return;
+      const values = constantsIn(predicate);
+      const tests = predicate.values.map((_, index) => withinRange(column, (run) => onlyAt(values(run)[index])));
       return combined('or', tests);
     }
     case 'compare': {
       const bounds = boundsOf(scan, predicate);
       if (bounds) return bounds.column.width <= 8 ? withinRange(bounds.column, bounds.range) : undefined;
       const test = columnTestOf(scan, predicate);
-      if (test) return typeof test.value === 'number' ? againstFloat(test.column, test.op, test.value) : undefined;
+      if (test) return isFloat(test.column.shape.type) ? againstFloat(pipeline, test) : undefined;
       const [left, right] = predicate.args.map((arg) => scan.columnOf(arg));
       return left && right && betweenColumns(left, predicate.op, right);
     }
@@ -121,12 +126,15 @@ function combined(kind: 'and' | 'or', preparations: readonly Preparation[]): Pre
   };
 }
 
-function withinRange(column: ScannedColumn, wanted: Range): Preparation {
+function withinRange(column: ScannedColumn, wanted: Late<Range>): Preparation {
+  const whole = signedRange(8 * column.width);
+  const storable = (run: Run): Range => {
+    const cut = rangeIntersection(wanted(run), whole);
+    return cut.min <= cut.max ? cut : { min: whole.max, max: whole.min };
+  };
   return (k) => {
-    const whole = signedRange(8 * column.width);
-    const cut = rangeIntersection(wanted, whole);
-    const { min, max } = cut.min <= cut.max ? cut : { min: whole.max, max: whole.min };
-    const [low, high] = [min, max].map((bound) => k.f.hoist(splat(k, column, bound)));
+    const low = k.f.hoist(splat(k, column, (run) => storable(run).min));
+    const high = k.f.hoist(splat(k, column, (run) => storable(run).max));
     const { gt } = integerLanes(column);
     return (first) => {
       const outside = blockBits(k, [column], first, ([values]) => gt(low, values).or(gt(values, high)));
@@ -156,8 +164,9 @@ function betweenColumns(left: ScannedColumn, op: Comparator, right: ScannedColum
 }
 
 /** NaN is greater than every number, and fails every machine comparison: so `>` is tested as "not `<=`". */
-function againstFloat(column: ScannedColumn, op: Comparator, value: number): Preparation | undefined {
-  if (column.width !== 8 || Number.isNaN(value) || op.startsWith('is')) return;
+function againstFloat(pipeline: PipelineBuilder, { column, op, value: constant }: ColumnTest): Preparation | undefined {
+  const value = constant as Late<number>;
+  if (column.width !== 8 || op.startsWith('is') || pipeline.decide((run) => Number.isNaN(value(run)))) return;
   return (k) => {
     const bound = k.f.hoist(f64x2.splat(k.f64(value)));
     const compare = (values: V128): V128 => {
@@ -215,9 +224,9 @@ function integerLanes({ width }: ScannedColumn): Pick<typeof i8x16, 'gt' | 'eq'>
   return width === 1 ? i8x16 : width === 2 ? i16x8 : width === 4 ? i32x4 : i64x2;
 }
 
-function splat(k: Kernel, { width }: ScannedColumn, value: bigint): V128 {
+function splat(k: Kernel, { width }: ScannedColumn, value: Late<bigint>): V128 {
   if (width === 8) return i64x2.splat(k.i64(value));
-  return (width === 1 ? i8x16 : width === 2 ? i16x8 : i32x4).splat(k.i32(Number(value)));
+  return (width === 1 ? i8x16 : width === 2 ? i16x8 : i32x4).splat(k.i32((run) => Number(value(run))));
 }
 
 /** Compares a block of columns of one width, a SIMD word at a time, and packs the answers into sixteen bits. */

@@ -14,7 +14,12 @@ import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { type PipelineBuilder, ROW_LANE } from '../pipeline-builder.ts';
 import type { Grouping } from './aggregation.ts';
-import type { Collector, Store, Tasks } from './store.ts';
+import { type Collector, type Contents, Store } from './store.ts';
+
+interface Arrays extends Contents {
+  /** One from each thread that took part. */
+  readonly addresses: number[];
+}
 
 /** How many values a key can have, with NULL as the last. */
 export function domainSize(shape: Shape): number {
@@ -26,27 +31,27 @@ export function domainSize(shape: Shape): number {
  * Groups whose keys have few possible values: an array with a slot for each combination, so there is no hash and no
  * comparison, and the keys are not stored. Without keys there is one slot, which a kernel keeps in registers.
  */
-export class DirectGroups implements Store {
-  /** One from each thread that took part. */
-  private readonly arrays: number[] = [];
+export class DirectGroups extends Store<Arrays> {
   private readonly slots: number;
   /** Tells a slot in use from an empty one. */
   private readonly counter: ((group: State) => State) | undefined;
 
-  constructor(
-    readonly arena: Arena,
-    private readonly grouping: Grouping,
-  ) {
+  constructor(private readonly grouping: Grouping) {
+    super();
     const { keyShapes, state } = grouping;
     this.slots = keyShapes.reduce((product, shape) => product * domainSize(shape), 1);
     this.counter = keyShapes.length > 0 ? state.place(COUNTER, { args: [] }) : undefined;
+  }
+
+  empty(arena: Arena): Arrays {
+    return { arena, addresses: [] };
   }
 
   attach(pipeline: PipelineBuilder): Collector {
     const { arena } = this;
     const { state, keyShapes } = this.grouping;
     const groupBytes = state.bytes;
-    const region = pipeline.program.region({ kind: 'block', arenaId: arena.id });
+    const region = pipeline.program.region({ kind: 'block', arena });
     pipeline.addStage('aggregate', (k, count) => {
       const { f } = k;
       const bytes = k.i32(this.slots * groupBytes);
@@ -62,20 +67,16 @@ export class DirectGroups implements Store {
       }
       return count;
     });
-    return (outputs) => {
-      const arrays = outputs.map(({ frame }) => arena.heap.words[(frame + region.slot + CURSOR.top) / 4]);
-      this.arrays.push(...arrays.filter((address) => address !== 0));
+    return (run, outputs) => {
+      const addresses = outputs.map(({ frame }) => run.heap.words[(frame + region.slot + CURSOR.top) / 4]);
+      this.contents(run).addresses.push(...addresses.filter((address) => address !== 0));
     };
-  }
-
-  finish(): Iterable<Tasks> {
-    return [];
   }
 
   open(pipeline: PipelineBuilder): void {
     const { state, keyShapes, aggregate } = this.grouping;
     const groupBytes = state.bytes;
-    const slotOf = pipeline.readSegments([{ address: 0, count: this.slots }], 1);
+    const slotOf = pipeline.readSegments(() => [{ address: 0, count: this.slots }], 1, this.slots);
     const merged = pipeline.vectorBuffer(groupBytes);
     const groupOf = (row: Row): State => stateAt(row.f, row.k.frame.add(row.lane(ROW_LANE).mul(groupBytes)), merged);
     pipeline.addFilter('mergeGroups', (row) => {
@@ -83,9 +84,9 @@ export class DirectGroups implements Store {
       const offset = f.let(slotOf(row).mul(groupBytes));
       const group = groupOf(row);
       state.start(group);
-      const list = k.constantBytes(bytesOf(Uint32Array.from(this.arrays)));
+      const list = k.constantBytes((run) => bytesOf(Uint32Array.from(this.contents(run).addresses)));
       const mergeFrom = (item: I32): void => state.merge(k, group, stateAt(f, f.let(load.i32(item).add(offset))));
-      f.forRange(list, list.add(k.i32(4 * this.arrays.length)), mergeFrom, 4);
+      f.forRange(list, list.add(k.i32((run) => 4 * this.contents(run).addresses.length)), mergeFrom, 4);
       return this.counter?.(group).int(0).ne(0) ?? i32(1);
     });
     let stride = this.slots;

@@ -3,7 +3,6 @@ import type { HashJoin } from '../../../planner/physical/operators.ts';
 import { givesOnlySmallSide, rereadsSmallSide } from '../../../planner/physical/operators.ts';
 import { BOOLEAN } from '../../../planner/types/sql-type.ts';
 import { type Range, rangeUnion } from '../../../planner/types/value.ts';
-import type { Segment } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
 import { allTrue, equal, indistinct, type Key } from '../../values/compare.ts';
 import { asForm, boolDatum, INT64 } from '../../values/datum.ts';
@@ -16,22 +15,13 @@ import type { Columns } from '../expressions/columns.ts';
 import { evaluate } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
-import { countRows, type PipelineBuilder } from '../pipeline-builder.ts';
+import type { PipelineBuilder } from '../pipeline-builder.ts';
+import type { Run } from '../run.ts';
+import { countRows } from '../segments.ts';
 import { DenseIndex } from './dense-index.ts';
 import { HashIndex } from './hash-index.ts';
-import type { JoinEntries, JoinIndex } from './join-index.ts';
-import {
-  type Collector,
-  type Store,
-  type StoredValue,
-  segmentsIn,
-  shapeAcross,
-  storeValues,
-  type Tasks,
-} from './store.ts';
-
-/** Each entry starts with the address of the next in its chain, or 0. */
-export const NEXT_OFFSET = 0;
+import { type JoinContents, type JoinEntries, NO_BLOCK } from './join-index.ts';
+import { type Collector, type Feed, Store, type StoredValue, segmentsIn, storeValues, type Tasks } from './store.ts';
 
 const NO_KEYS: Range = { min: INT64.max, max: INT64.min };
 
@@ -39,30 +29,29 @@ const NO_KEYS: Range = { min: INT64.max, max: INT64.min };
  * A join's small side. Threads first append its rows as entries; then, with their number and their keys' range known
  * exactly, an index is chosen and sized, and the entries are linked into it.
  */
-export class HashMap implements Store, JoinEntries {
-  readonly segments: Segment[] = [];
+export class HashMap extends Store<JoinContents> implements JoinEntries {
   readonly entryBytes: number;
-  /** Exact bounds on the keys, if there is one key of 64 bits at most, which NULL does not match. */
-  keyRange: Range | undefined;
-  index: JoinIndex;
+  readonly rowsBound: number;
   private readonly keys: readonly StoredValue[];
   private readonly values: StoredValue[];
   private readonly fields: readonly Field[];
   private readonly markOffset: number;
-  private readonly mayBeDense: boolean;
+  private readonly hasKeyRange: boolean;
+  private readonly hashed: HashIndex;
+  private readonly dense: DenseIndex | undefined;
 
   constructor(
-    readonly arena: Arena,
     readonly join: HashJoin,
-    inputs: readonly PipelineBuilder[],
+    feed: Feed,
   ) {
+    super();
     const layout = new RowLayout();
     layout.reserve(4);
     // The large side's dictionary is not known yet, so keys are compared by their text.
-    this.keys = join.keys.map(({ small }) => ({ expr: small, field: layout.add(decoded(shapeAcross(inputs, small))) }));
+    this.keys = join.keys.map(({ small }) => ({ expr: small, field: layout.add(decoded(feed.shapeOf(small))) }));
     this.values = [...this.keys];
     this.fields = join.smallColumns.map((column) => {
-      const shape = shapeAcross(inputs, column);
+      const shape = feed.shapeOf(column);
       const key = this.keys.find(({ expr }) => expr.kind === 'column' && expr.id === column.id);
       if (key && !shape.dictionary) return key.field;
       const field = layout.add(shape);
@@ -71,15 +60,17 @@ export class HashMap implements Store, JoinEntries {
     });
     this.markOffset = layout.reserve(rereadsSmallSide(join) ? 1 : 0);
     this.entryBytes = layout.size;
-    const [first] = this.keys;
-    if (this.keys.length === 1 && storedForm(first.field.shape) === 'int' && !join.keys[0].nullSafe)
-      this.keyRange = NO_KEYS;
-    this.mayBeDense = inputs[0].uses('dense-joins');
-    this.index = new HashIndex(this);
+    this.rowsBound = feed.rowsBound;
+    this.hasKeyRange =
+      join.keys.length === 1 && storedForm(this.keys[0].field.shape) === 'int' && !join.keys[0].nullSafe;
+    this.hashed = new HashIndex(this);
+    this.dense = feed.uses('dense-joins') ? new DenseIndex(this) : undefined;
   }
 
-  get count(): number {
-    return countRows(this.segments);
+  empty(arena: Arena): JoinContents {
+    const keyRange = this.hasKeyRange ? NO_KEYS : undefined;
+    const tables = { heads: NO_BLOCK, filter: NO_BLOCK, ranks: NO_BLOCK };
+    return { arena, segments: [], count: 0, keyRange, distinctKeys: undefined, index: this.hashed, ...tables };
   }
 
   get hasColumns(): boolean {
@@ -87,14 +78,15 @@ export class HashMap implements Store, JoinEntries {
   }
 
   /** Whether no large row can have two matches. */
-  get isUnique(): boolean {
-    return this.join.unique || this.count <= 1 || this.index.distinctKeys === this.count;
+  isUnique(run: Run): boolean {
+    const { count, distinctKeys } = this.contents(run);
+    return this.join.unique || count <= 1 || distinctKeys === count;
   }
 
   attach(pipeline: PipelineBuilder): Collector {
-    const { arena, entryBytes, keyRange } = this;
+    const { arena, entryBytes } = this;
     const { program } = pipeline;
-    const region = program.region({ kind: 'entries', arenaId: arena.id, entryBytes, partitions: 1, ordered: false });
+    const region = program.region({ kind: 'entries', arena, entryBytes, partitions: 1, ordered: false });
     const boundSlots = [program.slot(8, NO_KEYS.min), program.slot(8, NO_KEYS.max)];
     pipeline.addStage('build', (k, count) => {
       const { f } = k;
@@ -103,7 +95,7 @@ export class HashMap implements Store, JoinEntries {
         const entry = k.take(region, i32(entryBytes));
         storeValues(row, arena, entry, this.values);
         if (rereadsSmallSide(this.join)) f.storeNarrow(1, entry, i32(0), this.markOffset);
-        if (!keyRange) return;
+        if (!this.hasKeyRange) return;
         const { datum, isNull } = evaluate(row, this.keys[0].expr);
         const key = asForm('int', datum).value;
         f.set(least, unlessNull(isNull, key.lt(least)).select<I64>(key, least));
@@ -113,27 +105,28 @@ export class HashMap implements Store, JoinEntries {
       f.store(k.addressOf(boundSlots[1]), greatest);
       return count;
     });
-    return (outputs) => {
-      this.segments.push(...segmentsIn(outputs, region));
+    return (run, outputs) => {
+      const contents = this.contents(run);
+      for (const segment of segmentsIn(outputs, region)) contents.segments.push(segment);
       for (const { frame } of outputs) {
-        const [min, max] = boundSlots.map((slot) => arena.heap.view.getBigInt64(frame + slot, true));
-        this.keyRange &&= rangeUnion(this.keyRange, { min, max });
+        const [min, max] = boundSlots.map((slot) => run.heap.view.getBigInt64(frame + slot, true));
+        contents.keyRange &&= rangeUnion(contents.keyRange, { min, max });
       }
     };
   }
 
-  finish(): Iterable<Tasks> {
-    if (this.mayBeDense && this.keyRange && DenseIndex.suits(this, this.keyRange)) {
-      this.index = new DenseIndex(this, this.keyRange);
-    }
-    return this.index.build();
+  override finish(run: Run): Iterable<Tasks> {
+    const contents = this.contents(run);
+    contents.count = countRows(contents.segments);
+    if (this.dense?.suits(contents)) contents.index = this.dense;
+    return contents.index.build(contents);
   }
 
   /** Reads the entries once they are marked: those that the join keeps, with NULLs for the large side. */
   open(pipeline: PipelineBuilder): void {
     const { join } = this;
     const { columns } = pipeline;
-    const entryOf = pipeline.readSegments(this.segments, this.entryBytes);
+    const entryOf = pipeline.readSegments((run) => this.contents(run).segments, this.entryBytes, this.rowsBound);
     this.provideColumns(columns, entryOf, false);
     if (!givesOnlySmallSide(join))
       for (const column of join.largeColumns) columns.define(column, literal(null, column.type));

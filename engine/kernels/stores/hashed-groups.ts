@@ -11,10 +11,12 @@ import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
-import { countRows, cutSegments, type PipelineBuilder, ROW_LANE } from '../pipeline-builder.ts';
+import { type PipelineBuilder, ROW_LANE, type SourceRows } from '../pipeline-builder.ts';
 import type { Region } from '../program.ts';
+import type { Run } from '../run.ts';
+import { countRows, cutSegments } from '../segments.ts';
 import type { Grouping } from './aggregation.ts';
-import { type Collector, provideField, type Store, segmentsIn, type Tasks } from './store.ts';
+import { type Collector, type Contents, provideField, Store, segmentsIn } from './store.ts';
 
 const HASH_OFFSET = 0;
 /** A directory's slot holds a group's hash, and then the group's address or 0. */
@@ -23,6 +25,12 @@ const SLOT_ENTRY = 4;
 const UNPARTITIONED_ROWS = 32_768;
 /** A partition's groups and directory should fit the L2 cache while they are merged. */
 const GROUPS_PER_PARTITION = 16_384;
+
+interface Groups extends Contents {
+  readonly partitions: readonly Segment[][];
+  /** Groups that are known to have no twin. */
+  readonly complete: Segment[];
+}
 
 interface Directory {
   readonly slots: I32;
@@ -34,21 +42,18 @@ interface Directory {
  * is full it is emptied, and a key that comes again gets a second group. Groups are written to partitions by hash,
  * and the reader of a partition merges those with equal keys.
  */
-export class HashedGroups implements Store {
+export class HashedGroups extends Store<Groups> {
   private readonly keyFields: readonly Field[];
   private readonly stateOffset: number;
   private readonly entryBytes: number;
   private readonly partitionBits: number;
-  private readonly partitions: Segment[][];
-  /** Groups that are known to have no twin. */
-  private readonly complete: Segment[] = [];
 
   constructor(
-    readonly arena: Arena,
     private readonly grouping: Grouping,
     /** The rows come in the order of their one key. */
     private readonly inRuns: boolean,
   ) {
+    super();
     const layout = new RowLayout();
     layout.reserve(4);
     this.keyFields = grouping.keyShapes.map((shape) => layout.add(shape));
@@ -56,49 +61,56 @@ export class HashedGroups implements Store {
     this.entryBytes = layout.size;
     const isLarge = Math.min(grouping.aggregate.rows, grouping.rowsBound) > 32 * GROUPS_PER_PARTITION;
     this.partitionBits = inRuns || grouping.rowsBound <= UNPARTITIONED_ROWS ? 0 : isLarge ? 8 : 5;
-    this.partitions = Array.from({ length: 1 << this.partitionBits }, () => []);
+  }
+
+  empty(arena: Arena): Groups {
+    return { arena, partitions: Array.from({ length: 1 << this.partitionBits }, () => []), complete: [] };
   }
 
   attach(pipeline: PipelineBuilder): Collector {
     const { arena, entryBytes } = this;
     const entries = (partitions: number): Region =>
-      pipeline.program.region({ kind: 'entries', arenaId: arena.id, entryBytes, partitions, ordered: false });
+      pipeline.program.region({ kind: 'entries', arena, entryBytes, partitions, ordered: false });
     const runs = this.inRuns ? entries(1) : undefined;
     if (runs) this.addRuns(pipeline, runs);
-    const partitioned = entries(this.partitions.length);
+    const partitioned = entries(1 << this.partitionBits);
     this.addHashing(pipeline, partitioned);
-    return (outputs) => {
+    return (run, outputs) => {
+      const { partitions, complete } = this.contents(run);
       for (const { partition, address, count } of segmentsIn(outputs, partitioned)) {
-        this.partitions[partition].push({ address, count });
+        partitions[partition].push({ address, count });
       }
-      if (runs) for (const segment of segmentsIn(outputs, runs)) this.complete.push(segment);
+      if (runs) for (const segment of segmentsIn(outputs, runs)) complete.push(segment);
     };
-  }
-
-  finish(): Iterable<Tasks> {
-    return [];
   }
 
   /** The groups can be read only once, since they are merged in place. */
   open(pipeline: PipelineBuilder): void {
-    const { entryBytes, partitions, complete } = this;
+    const { entryBytes } = this;
     const baseSlot = pipeline.program.slot(4);
     const mergeKernel = pipeline.program.kernel('mergeGroups', 5, (k, first, count, slots, mask, list) =>
       this.merge(k, first, count, { slots, mask }, list),
     );
-    pipeline.readFrom({
-      rows: countRows(partitions.flat()) + countRows(complete),
-      cut: (morselRows) => {
-        const morsels = [
-          ...partitions.filter((segments) => segments.length > 0).map((segments) => ({ segments, complete: false })),
-          ...cutSegments(complete, entryBytes, morselRows).map((segment) => ({ segments: [segment], complete: true })),
-        ];
-        return {
-          work: { kind: 'partitions', morsels, mergeKernel, entryBytes, baseSlot },
-          morselCount: morsels.length,
-        };
-      },
-    });
+    const source = (run: Run): SourceRows => {
+      const { partitions, complete } = this.contents(run);
+      return {
+        count: countRows(partitions.flat()) + countRows(complete),
+        cut: (morselRows) => {
+          const morsels = [
+            ...partitions.filter((segments) => segments.length > 0).map((segments) => ({ segments, complete: false })),
+            ...cutSegments(complete, entryBytes, morselRows).map((segment) => ({
+              segments: [segment],
+              complete: true,
+            })),
+          ];
+          return {
+            work: { kind: 'partitions', morsels, mergeKernel, entryBytes, baseSlot },
+            morselCount: morsels.length,
+          };
+        },
+      };
+    };
+    pipeline.readFrom(source, this.grouping.rowsBound);
     const entryOf = (row: Row): I32 =>
       row.once(this, () => row.f.let(load.i32(row.k.initial(baseSlot).add(row.lane(ROW_LANE).shl(2)))));
     for (const [index, key] of this.grouping.aggregate.keys.entries()) {

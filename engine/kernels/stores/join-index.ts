@@ -1,21 +1,47 @@
 import type { HashJoin } from '../../../planner/physical/operators.ts';
-import type { Phase, Segment } from '../../execution/work.ts';
-import type { Arena } from '../../runtime/arena.ts';
+import type { Range } from '../../../planner/types/value.ts';
+import type { Segment } from '../../execution/work.ts';
 import type { Key } from '../../values/compare.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernel.ts';
-import { cutSegments } from '../pipeline-builder.ts';
 import type { Program } from '../program.ts';
-import type { Tasks } from './store.ts';
+import type { Late } from '../run.ts';
+import { cutSegments } from '../segments.ts';
+import type { Contents, Tasks } from './store.ts';
+
+/** Each entry starts with the address of the next in its chain, or 0. */
+export const NEXT_OFFSET = 0;
+
+/** Bytes in the heap. */
+export interface Block {
+  readonly address: number;
+  readonly bytes: number;
+}
+
+export const NO_BLOCK: Block = { address: 0, bytes: 4 };
+
+export interface JoinContents extends Contents {
+  readonly segments: Segment[];
+  count: number;
+  /** Exact bounds on the keys, if there is one key of 64 bits at most, which NULL does not match. */
+  keyRange: Range | undefined;
+  /** Exact, if known. */
+  distinctKeys: number | undefined;
+  index: JoinIndex;
+  /** The first entry of each chain. */
+  heads: Block;
+  /** A Bloom filter, or a bit for each possible key. */
+  filter: Block;
+  /** For each word of such a bitmap, the bits that are set before it. */
+  ranks: Block;
+}
 
 /** What an index sees of a hash map. */
 export interface JoinEntries {
-  readonly arena: Arena;
   readonly join: HashJoin;
-  readonly segments: readonly Segment[];
   readonly entryBytes: number;
-  readonly count: number;
+  readonly contents: Late<JoinContents>;
   keysAt(f: FunctionBuilder, entry: I32): Key[];
   /** Whether a key is NULL where NULL matches nothing. Undefined if that cannot be. */
   hasUnmatchableKey(keys: readonly Key[]): I32 | undefined;
@@ -25,9 +51,7 @@ export interface JoinEntries {
 export interface JoinIndex {
   /** Every entry of a chain has the keys that led to it, so they need no comparing. */
   readonly chainsHaveOneKey: boolean;
-  /** Exact, if known. */
-  readonly distinctKeys?: number;
-  build(): Iterable<Tasks>;
+  build(contents: JoinContents): Iterable<Tasks>;
   /** The first entry that may have these keys, or 0. */
   headOf(k: Kernel, keys: readonly Key[]): I32;
   /** A quicker test that touches no entry, and may give 1 for keys that are absent. */
@@ -37,21 +61,23 @@ export interface JoinIndex {
 const ENTRIES_PER_TASK = 16_384;
 const BYTES_PER_TASK = 1 << 19;
 
-export function clearing(program: Program, blocks: readonly { address: number; bytes: number }[]): Phase {
-  const kernel = program.kernel('clear', 2, ({ f }, address, bytes) => void f.fillMemory(address, i32(0), bytes));
-  const segments = blocks.map(({ address, bytes }) => ({ address, count: bytes }));
-  return { kernel, tasks: cutSegments(segments, 1, BYTES_PER_TASK).map(({ address, count }) => [address, count]) };
+export function clearKernel(program: Program): string {
+  return program.kernel('clear', 2, ({ f }, address, bytes) => void f.fillMemory(address, i32(0), bytes));
 }
 
-/** A phase that visits every entry that can match. */
-export function forEachEntry(
+export function clearTasks(blocks: readonly Block[]): number[][] {
+  const segments = blocks.map(({ address, bytes }) => ({ address, count: bytes }));
+  return cutSegments(segments, 1, BYTES_PER_TASK).map(({ address, count }) => [address, count]);
+}
+
+/** A kernel that visits every entry of a task that can match. */
+export function entryKernel(
   program: Program,
   label: string,
   entries: JoinEntries,
   visit: (k: Kernel, entry: I32, keys: readonly Key[]) => void,
-): Phase {
-  const { entryBytes, segments } = entries;
-  const kernel = program.kernel(label, 2, (k, first, count) => {
+): string {
+  return program.kernel(label, 2, (k, first, count) => {
     const { f } = k;
     const visitEntry = (entry: I32): void => {
       const keys = entries.keysAt(f, entry);
@@ -59,9 +85,11 @@ export function forEachEntry(
       if (unmatchable) f.if(unmatchable.isZero(), () => visit(k, entry, keys));
       else visit(k, entry, keys);
     };
-    f.forRange(first, first.add(count.mul(entryBytes)), visitEntry, entryBytes);
+    f.forRange(first, first.add(count.mul(entries.entryBytes)), visitEntry, entries.entryBytes);
     return undefined;
   });
-  const tasks = cutSegments(segments, entryBytes, ENTRIES_PER_TASK).map(({ address, count }) => [address, count]);
-  return { kernel, tasks };
+}
+
+export function entryTasks({ entryBytes }: JoinEntries, { segments }: JoinContents): number[][] {
+  return cutSegments(segments, entryBytes, ENTRIES_PER_TASK).map(({ address, count }) => [address, count]);
 }

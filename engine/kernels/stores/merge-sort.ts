@@ -5,9 +5,10 @@ import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
-import { countRows, cutSegments } from '../pipeline-builder.ts';
-import type { Program } from '../program.ts';
+import { Program } from '../program.ts';
+import { countRows, cutSegments } from '../segments.ts';
 import type { SortKeys } from './sort-keys.ts';
+import type { Tasks } from './store.ts';
 
 /** What is sorted in place of an entry: its prefix, and then its address. */
 export const ITEM_BYTES = 16;
@@ -18,58 +19,72 @@ const RUN_PASSES = 13;
 const RUN_ITEMS = 1 << RUN_PASSES;
 const ITEMS_PER_MERGE = 65_536;
 
-interface Entries {
-  readonly segments: readonly Segment[];
-  readonly entryBytes: number;
-}
-
 type Precedes = (f: FunctionBuilder, item: I32, other: I32) => I32;
 
 /**
- * Plans a parallel merge sort of entries. Threads sort short runs; then each round merges pairs of runs, cut into
- * equal pieces of output, so that even the last merge is shared. Gives the address that the sorted items will have.
+ * A parallel merge sort of entries. Threads sort short runs; then each round merges pairs of runs, cut into equal
+ * pieces of output, so that even the last merge is shared.
  */
-export function planMergeSort(
-  program: Program,
-  arena: Arena,
-  keys: SortKeys,
-  entries: Entries,
-): { phases: Phase[]; items: number } {
-  const count = countRows(entries.segments);
-  const runPasses = Math.min(RUN_PASSES, Math.ceil(Math.log2(Math.max(count, 1))));
-  const rounds = Math.max(0, Math.ceil(Math.log2(count / RUN_ITEMS)));
-  const items = arena.allocate(count * ITEM_BYTES);
-  if (keys.keys.length === 0) return { phases: [listing(program, keys, entries, items)], items };
-  const spare = program.arena.allocate(count * ITEM_BYTES);
-  // Every pass moves the items to the other buffer, and the last must leave them in `items`.
-  let [from, to] = (runPasses + rounds) % 2 === 0 ? [items, spare] : [spare, items];
+export class MergeSort {
+  private readonly program = new Program();
+  private readonly list: string;
+  private readonly merging: { readonly run: string; readonly piece: string } | undefined;
 
-  const precedes = precedence(keys);
-  const merge = mergeRoutine(precedes);
-  const runs = cutSegments([{ address: 0, count }], ITEM_BYTES, RUN_ITEMS);
-  const phases: Phase[] = [
-    listing(program, keys, entries, from),
-    {
-      kernel: runKernel(program, merge),
-      tasks: runs.map((run) => [from + run.address, to + run.address, run.count * ITEM_BYTES, runPasses]),
-    },
-  ];
-  if (runPasses % 2 === 1) [from, to] = [to, from];
-  const pieceKernel = rounds > 0 ? mergePieceKernel(program, merge, precedes) : '';
-  for (let width = RUN_ITEMS; width < count; width *= 2, [from, to] = [to, from]) {
-    const tasks = cutSegments([{ address: 0, count }], ITEM_BYTES, 2 * width).flatMap((pair) =>
-      cutSegments([{ address: 0, count: pair.count }], 1, ITEMS_PER_MERGE).map((piece) => [
-        from + pair.address,
-        Math.min(width, pair.count),
-        Math.max(0, pair.count - width),
-        to + pair.address,
-        piece.address,
-        piece.address + piece.count,
-      ]),
-    );
-    phases.push({ kernel: pieceKernel, tasks });
+  constructor(
+    keys: SortKeys,
+    private readonly entryBytes: number,
+  ) {
+    const { program } = this;
+    this.list = listKernel(program, keys, entryBytes);
+    if (keys.keys.length === 0) return;
+    const precedes = precedence(keys);
+    const merge = mergeRoutine(precedes);
+    this.merging = { run: runKernel(program, merge), piece: mergePieceKernel(program, merge, precedes) };
   }
-  return { phases, items };
+
+  /** The job that leaves the sorted items at `items`. */
+  tasks(segments: readonly Segment[], items: number, jobArena: Arena): Tasks {
+    const { program, merging } = this;
+    const count = countRows(segments);
+    const job = { label: 'sort', program, rows: 4 * count };
+    if (!merging) return { ...job, phases: [this.listing(segments, items)] };
+    const runPasses = Math.min(RUN_PASSES, Math.ceil(Math.log2(Math.max(count, 1))));
+    const rounds = Math.max(0, Math.ceil(Math.log2(count / RUN_ITEMS)));
+    const spare = jobArena.allocate(count * ITEM_BYTES);
+    // Every pass moves the items to the other buffer, and the last must leave them in `items`.
+    let [from, to] = (runPasses + rounds) % 2 === 0 ? [items, spare] : [spare, items];
+    const runs = cutSegments([{ address: 0, count }], ITEM_BYTES, RUN_ITEMS);
+    const sorting = runs.map((run) => [from + run.address, to + run.address, run.count * ITEM_BYTES, runPasses]);
+    const phases = [this.listing(segments, from), { kernel: merging.run, tasks: sorting }];
+    if (runPasses % 2 === 1) [from, to] = [to, from];
+    for (let width = RUN_ITEMS; width < count; width *= 2, [from, to] = [to, from]) {
+      phases.push({ kernel: merging.piece, tasks: mergeRound(count, width, from, to) });
+    }
+    return { ...job, phases };
+  }
+
+  private listing(segments: readonly Segment[], items: number): Phase {
+    let listed = 0;
+    const tasks = cutSegments(segments, this.entryBytes, RUN_ITEMS).map(({ address, count }) => {
+      listed += count;
+      return [address, count, items + (listed - count) * ITEM_BYTES];
+    });
+    return { kernel: this.list, tasks };
+  }
+}
+
+/** The tasks that merge each pair of runs of `width` items. */
+function mergeRound(count: number, width: number, from: number, to: number): number[][] {
+  return cutSegments([{ address: 0, count }], ITEM_BYTES, 2 * width).flatMap((pair) =>
+    cutSegments([{ address: 0, count: pair.count }], 1, ITEMS_PER_MERGE).map((piece) => [
+      from + pair.address,
+      Math.min(width, pair.count),
+      Math.max(0, pair.count - width),
+      to + pair.address,
+      piece.address,
+      piece.address + piece.count,
+    ]),
+  );
 }
 
 /** Whether one item sorts strictly before another. */
@@ -84,15 +99,6 @@ export function precedence(keys: SortKeys): Precedes {
     );
     return before;
   };
-}
-
-function listing(program: Program, keys: SortKeys, { segments, entryBytes }: Entries, items: number): Phase {
-  let listed = 0;
-  const tasks = cutSegments(segments, entryBytes, RUN_ITEMS).map(({ address, count }) => {
-    listed += count;
-    return [address, count, items + (listed - count) * ITEM_BYTES];
-  });
-  return { kernel: listKernel(program, keys, entryBytes), tasks };
 }
 
 function listKernel(program: Program, keys: SortKeys, entryBytes: number): string {

@@ -1,32 +1,28 @@
 import type { Recursion, WorkingTable } from '../../../planner/physical/operators.ts';
-import type { Segment } from '../../execution/work.ts';
-import type { Arena } from '../../runtime/arena.ts';
 import { widestShape } from '../../values/shape.ts';
-import { countRows, type PipelineBuilder } from '../pipeline-builder.ts';
+import { MAX_ROWS, type PipelineBuilder } from '../pipeline-builder.ts';
+import type { Run } from '../run.ts';
+import { countRows } from '../segments.ts';
 import { RowBuffer } from './row-buffer.ts';
 
 /** The rows of WITH RECURSIVE, round after round. Nothing bounds a later round's values, so every field is widest. */
 export class RecursiveRows extends RowBuffer {
-  private lastRound: readonly Segment[] = [];
-  private segmentsSeen = 0;
-
-  constructor(arena: Arena, { columns }: Recursion) {
+  constructor({ columns }: Recursion) {
     const shapes = columns.map(({ type }) => widestShape(type));
-    super(arena, columns, shapes, { ordered: true });
+    super(columns, shapes, { rowsBound: MAX_ROWS, ordered: true });
   }
 
   /** Makes the rows added since the last call the working table, and gives their number. */
-  endRound(): number {
-    this.lastRound = this.segments.slice(this.segmentsSeen);
-    this.segmentsSeen = this.segments.length;
-    return countRows(this.lastRound);
+  endRound(run: Run): number {
+    const rows = this.contents(run);
+    rows.lastRound = [rows.lastRound[1], rows.segments.length];
+    return countRows(rows.segments.slice(...rows.lastRound));
   }
 
   openWorkingTable(pipeline: PipelineBuilder, { reads, columns }: WorkingTable): void {
-    this.openPart(
-      pipeline,
-      reads === 'last round' ? this.lastRound : this.segments.slice(0, this.segmentsSeen),
-      columns,
-    );
+    this.openPart(pipeline, columns, (run) => {
+      const { segments, lastRound } = this.contents(run);
+      return segments.slice(reads === 'last round' ? lastRound[0] : 0, lastRound[1]);
+    });
   }
 }

@@ -7,12 +7,13 @@ import { type I32, i32 } from '../../wasm/scalars.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
+import type { Late } from '../run.ts';
 
 /** A dictionary goes with every batch of the result, so only a small one is worth it. */
 const MAX_DICTIONARY_BYTES = 8192;
 
 interface ColumnWriter {
-  readonly spec: ResultColumn;
+  readonly spec: Late<ResultColumn>;
   write(row: Row, place: I32): void;
 }
 
@@ -29,7 +30,7 @@ export function addResultWriter(pipeline: PipelineBuilder, outputs: readonly Exp
     k.f.store(k.addressOf(filledSlot), filled.add(count));
     return count;
   });
-  pipeline.result = { filledSlot, columns: writers.map(({ spec }) => spec) };
+  pipeline.result = (run) => ({ filledSlot, columns: writers.map(({ spec }) => spec(run)) });
 }
 
 function columnWriter(pipeline: PipelineBuilder, output: Expr): ColumnWriter {
@@ -40,14 +41,14 @@ function columnWriter(pipeline: PipelineBuilder, output: Expr): ColumnWriter {
   const values = pipeline.vectorBuffer(width);
   const nulls = shape.nullable ? pipeline.vectorBuffer(1) : undefined;
   return {
-    spec: {
+    spec: (run) => ({
       type: output.type,
       width,
       values,
       nulls,
       textSlot: text?.slot,
-      dictionary: dictionary && { address: dictionary.address(), size: dictionary.size },
-    },
+      dictionary: dictionary && { address: run.addressOf(dictionary), size: dictionary.size },
+    }),
     write: (row, place) => {
       const { f, k } = row;
       const { datum, isNull } = evaluateAs(row, output, shape);
@@ -67,6 +68,6 @@ function columnWriter(pipeline: PipelineBuilder, output: Expr): ColumnWriter {
 function outputShape({ columns }: PipelineBuilder, output: Expr): Shape {
   const shape = columns.shapeOf(output);
   const { dictionary } = shape;
-  const bytes = dictionary ? 4 * dictionary.size + dictionary.strings.values.length : 0;
+  const bytes = dictionary ? 4 * dictionary.size + dictionary.values.length : 0;
   return bytes > MAX_DICTIONARY_BYTES ? decoded(shape) : shape;
 }

@@ -1,17 +1,19 @@
 import type { Column, Expr } from '../../../planner/logical/expr.ts';
+import type { FastPath } from '../../../planner/physical/fast-paths.ts';
 import type { Phase, ThreadOutput, WrittenSegment } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
 import { type Field, loadField, storeField } from '../../values/row-layout.ts';
-import { type Shape, unifyShapes, widestShape } from '../../values/shape.ts';
+import type { Shape } from '../../values/shape.ts';
 import type { I32 } from '../../wasm/scalars.ts';
 import type { Columns } from '../expressions/columns.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { Program, Region } from '../program.ts';
+import type { Late, Run } from '../run.ts';
 
 /** Takes in what the threads of one job wrote. */
-export type Collector = (outputs: readonly ThreadOutput[]) => void;
+export type Collector = (run: Run, outputs: readonly ThreadOutput[]) => void;
 
 /** A job that is not a pipeline. */
 export interface Tasks {
@@ -22,22 +24,42 @@ export interface Tasks {
   readonly rows: number;
 }
 
-/** The coordinator's side of a sink: it generates the code that fills it, and the code that reads it afterwards. */
-export interface Store {
-  /** Holds all that the store keeps. */
+/** What a store holds in one run. */
+export interface Contents {
   readonly arena: Arena;
-  /** Ends a pipeline here. */
-  attach(pipeline: PipelineBuilder): Collector;
-  /** The jobs that make it ready to read, once every pipeline has run. Each has ended when the next is asked for. */
-  finish(): Iterable<Tasks>;
-  /** Starts a pipeline from here. */
-  open(pipeline: PipelineBuilder): void;
 }
 
-/** The shape that admits an expression's values in every pipeline that feeds a store. */
-export function shapeAcross(inputs: readonly PipelineBuilder[], expr: Expr): Shape {
-  if (inputs[0].context.hasLaterSiblings) return widestShape(expr.type);
-  return unifyShapes(inputs.map(({ columns }) => columns.shapeOf(expr)));
+/** What is known of the rows that will come to a store, from all the pipelines that feed it. */
+export interface Feed {
+  /** Exact: no more rows than this come. */
+  readonly rowsBound: number;
+  /** How many jobs will bring them. */
+  readonly jobs: number;
+  shapeOf(expr: Expr): Shape;
+  /** Exact when true: they come from one scan, in the order of this column. */
+  isSortedBy(column: Column): boolean;
+  /** A rough estimate of the share of rows that join filters let through, which the planner's estimates leave out. */
+  filterShare(): number;
+  uses(path: FastPath): boolean;
+}
+
+/** How a sink lays out its rows: it generates the code that writes them, and the code that reads them afterwards. */
+export abstract class Store<Own extends Contents = Contents> {
+  readonly contents: Late<Own> = (run) => run.contentsOf(this);
+  readonly arena: Late<Arena> = (run) => run.contentsOf(this).arena;
+
+  abstract empty(arena: Arena): Own;
+
+  /** Ends a pipeline here. */
+  abstract attach(pipeline: PipelineBuilder): Collector;
+
+  /** The jobs that make it ready to read, once every pipeline has run. Each has ended when the next is asked for. */
+  finish(_run: Run): Iterable<Tasks> {
+    return [];
+  }
+
+  /** Starts a pipeline from here. */
+  abstract open(pipeline: PipelineBuilder): void;
 }
 
 export interface StoredValue {
@@ -46,7 +68,7 @@ export interface StoredValue {
 }
 
 /** Computes values, and writes them to an entry with their strings kept in the arena. */
-export function storeValues(row: Row, arena: Arena, entry: I32, values: readonly StoredValue[]): void {
+export function storeValues(row: Row, arena: Late<Arena>, entry: I32, values: readonly StoredValue[]): void {
   for (const { expr, field } of values) {
     const cell = evaluateAs(row, expr, field.shape);
     storeField(row.f, field, entry, { datum: row.k.keep(arena, cell.datum), isNull: cell.isNull });

@@ -3,6 +3,7 @@ import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
+import { JOB_ARENA } from '../run.ts';
 import type { SortKeys } from './sort-keys.ts';
 
 export const MAX_TOP_ROWS = 100_000;
@@ -14,7 +15,7 @@ export const MAX_TOP_ROWS = 100_000;
 export function addTopFilter(pipeline: PipelineBuilder, keys: SortKeys, wanted: number): void {
   const { program } = pipeline;
   const prefixes = pipeline.vectorBuffer(8);
-  const heap = program.region({ kind: 'block', arenaId: program.arena.id });
+  const heap = program.region({ kind: 'block', arena: JOB_ARENA });
   pipeline.addSelection('topN', (k, count) => {
     const { f } = k;
     const bytes = k.i32(8 * wanted);

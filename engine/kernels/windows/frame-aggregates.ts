@@ -10,6 +10,7 @@ import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { type PipelineBuilder, ROW_LANE } from '../pipeline-builder.ts';
 import type { Program, Region } from '../program.ts';
+import { JOB_ARENA } from '../run.ts';
 import { provideField } from '../stores/store.ts';
 import { holdsCurrentRow, spansOf, widestFrame } from './frames.ts';
 import type { Place, Sequence, Span } from './sequence.ts';
@@ -55,7 +56,7 @@ export class FrameAggregates {
         const update = this.updater(k, state, group, () => {
           for (const [index, { read }] of results.entries()) {
             const { datum, isNull } = read(k, group);
-            cells[index].set({ datum: k.keep(k.program.arena, datum), isNull });
+            cells[index].set({ datum: k.keep(JOB_ARENA, datum), isNull });
           }
         });
         f.forRange(0, count, (index) => {

@@ -7,9 +7,13 @@ import type { I32 } from '../../wasm/scalars.ts';
 import { Columns } from '../expressions/columns.ts';
 import { type Lane, Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
+import type { Run } from '../run.ts';
+import { countRows } from '../segments.ts';
 import { ITEM_BYTES, ITEM_ENTRY } from '../stores/merge-sort.ts';
+import type { Rows } from '../stores/row-buffer.ts';
 import { SortKeys } from '../stores/sort-keys.ts';
 import type { SortedRows } from '../stores/sorted-rows.ts';
+import { Decisions } from '../variants.ts';
 import { MarkedRuns, oneRun, type Runs } from './runs.ts';
 
 const ENTRY_LANE: Lane = { width: 4 };
@@ -20,15 +24,19 @@ export class Sequence {
   partitions: Runs;
   /** Found only if some call asks for them. */
   peers: Runs;
-  private readonly columns = new Columns(false);
+  private readonly columns: Columns;
+  private readonly rows: Rows;
 
   constructor(
     private readonly sorted: SortedRows,
+    run: Run,
     readonly orderBy: readonly SortKey[],
   ) {
-    const { count, columns, fields } = sorted.rows;
-    this.count = count;
-    this.partitions = oneRun(count);
+    const { columns, fields } = sorted;
+    this.columns = new Columns(new Decisions(run), false);
+    this.rows = sorted.contents(run);
+    this.count = countRows(this.rows.segments);
+    this.partitions = oneRun(this.count);
     this.peers = this.partitions;
     for (const [index, column] of columns.entries()) {
       const field = fields[index];
@@ -49,13 +57,13 @@ export class Sequence {
   }
 
   positionOf(k: Kernel, item: I32): I32 {
-    return k.f.let(item.sub(k.i32(this.sorted.items)).divU(ITEM_BYTES));
+    return k.f.let(item.sub(k.i32(this.rows.items)).divU(ITEM_BYTES));
   }
 
   /** The runs of rows that are equal on the first few keys. The items' prefixes settle that where they can. */
   runsOf(keyCount: number): MarkedRuns {
     const keys = new SortKeys(this.sorted.keys.keys.slice(0, keyCount));
-    return new MarkedRuns(this.sorted.arena, this.count, (k, position, other) => {
+    return new MarkedRuns(this.rows.arena, this.count, (k, position, other) => {
       const { f } = k;
       const [a, b] = [f.let(this.itemAt(k, position)), f.let(this.itemAt(k, other))];
       const changedBits = load.i64(a).xor(load.i64(b));
@@ -69,7 +77,7 @@ export class Sequence {
   }
 
   private itemAt(k: Kernel, position: I32): I32 {
-    return k.i32(this.sorted.items).add(position.mul(ITEM_BYTES));
+    return k.i32(this.rows.items).add(position.mul(ITEM_BYTES));
   }
 }
 

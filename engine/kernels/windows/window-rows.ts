@@ -2,13 +2,14 @@ import { required } from '../../../planner/errors.ts';
 import type { WindowCall } from '../../../planner/logical/plan.ts';
 import type { Window } from '../../../planner/physical/operators.ts';
 import type { Phase } from '../../execution/work.ts';
-import type { Arena } from '../../runtime/arena.ts';
 import { mapParts } from '../../values/datum.ts';
 import type { Row } from '../expressions/row.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import { Program } from '../program.ts';
+import type { Run } from '../run.ts';
+import type { Rows } from '../stores/row-buffer.ts';
 import { SortedRows } from '../stores/sorted-rows.ts';
-import type { Collector, Store, Tasks } from '../stores/store.ts';
+import type { Feed, Tasks } from '../stores/store.ts';
 import { FrameAggregates } from './frame-aggregates.ts';
 import { frameKey, readsPeers } from './frames.ts';
 import { windowFunctionOf } from './functions.ts';
@@ -19,45 +20,41 @@ import { Place, Sequence } from './sequence.ts';
  * The rows under a window. They are sorted by partition and order, and then indexed, so that any thread can compute
  * the calls for any row. One huge partition is therefore as parallel as many small ones.
  */
-export class WindowRows implements Store {
-  private readonly sorted: SortedRows;
-  private sequence: Sequence | undefined;
-  private aggregates: readonly FrameAggregates[] = [];
+export class WindowRows extends SortedRows {
+  /** Its index is sized by the rows of one run, and so the code that reads it serves that run alone. */
+  private readonly indexes = new WeakMap<Rows, { sequence: Sequence; aggregates: readonly FrameAggregates[] }>();
 
   constructor(
-    readonly arena: Arena,
     private readonly window: Window,
-    inputs: readonly PipelineBuilder[],
+    feed: Feed,
   ) {
     const { partitionBy, orderBy, columns } = window;
     const keys = [...partitionBy.map((column) => ({ column, descending: false, nullsFirst: false })), ...orderBy];
     const slice = { offset: 0, count: Number.POSITIVE_INFINITY };
-    this.sorted = new SortedRows(arena, { keys, groupingKeys: partitionBy.length, columns, slice }, inputs);
+    super({ keys, groupingKeys: partitionBy.length, columns, slice }, feed);
   }
 
-  attach(pipeline: PipelineBuilder): Collector {
-    return this.sorted.attach(pipeline);
-  }
-
-  *finish(): Iterable<Tasks> {
-    yield* this.sorted.finish();
-    const sequence = new Sequence(this.sorted, this.window.orderBy);
-    this.sequence = sequence;
+  override *finish(run: Run): Iterable<Tasks> {
+    yield* super.finish(run);
+    const rows = this.contents(run);
+    const sequence = new Sequence(this, run, this.window.orderBy);
     const runs = this.divide(sequence);
-    this.aggregates = this.aggregatesByFrame().map((calls) => new FrameAggregates(this.arena, sequence, calls));
-    if (runs.length > 0) yield this.job((program) => runs.map((each) => each.mark(program)));
-    yield this.job((program) => [
+    const aggregates = this.aggregatesByFrame().map((calls) => new FrameAggregates(rows.arena, sequence, calls));
+    this.indexes.set(rows, { sequence, aggregates });
+    if (runs.length > 0) yield job(sequence, (program) => runs.map((each) => each.mark(program)));
+    yield job(sequence, (program) => [
       ...runs.map((each) => each.list(program)),
-      ...this.aggregates.flatMap((each) => each.build(program)),
+      ...aggregates.flatMap((each) => each.build(program)),
     ]);
   }
 
-  open(pipeline: PipelineBuilder): void {
-    const sequence = required(this.sequence, "a window's sorted rows");
-    const itemOf = this.sorted.openItems(pipeline);
+  override open(pipeline: PipelineBuilder): void {
+    const rows = this.contents(pipeline.context.decisions.peek());
+    const { sequence, aggregates } = required(this.indexes.get(rows), "a window's index");
+    const itemOf = this.openItems(pipeline);
     const placeOf = (row: Row): Place =>
       row.once(sequence, () => new Place(sequence, row, sequence.positionOf(row.k, itemOf(row))));
-    for (const aggregates of this.aggregates) aggregates.provide(pipeline, placeOf);
+    for (const each of aggregates) each.provide(pipeline, placeOf);
     for (const call of this.window.calls) {
       const result = windowFunctionOf(call)?.plan(sequence, call);
       if (!result) continue;
@@ -90,11 +87,11 @@ export class WindowRows implements Store {
     }
     return [...byFrame.values()];
   }
+}
 
-  private job(phasesOf: (program: Program) => Phase[]): Tasks {
-    const program = new Program(this.arena.heap);
-    return { label: 'window', program, phases: phasesOf(program), rows: this.sorted.rows.count };
-  }
+function job({ count }: Sequence, phasesOf: (program: Program) => Phase[]): Tasks {
+  const program = new Program();
+  return { label: 'window', program, phases: phasesOf(program), rows: count };
 }
 
 function callReadsPeers(call: WindowCall): boolean {

@@ -1,0 +1,29 @@
+import type { Slice } from '../../planner/physical/operators.ts';
+import type { Segment } from '../execution/work.ts';
+
+export function countRows(segments: readonly Segment[]): number {
+  let rows = 0;
+  for (const { count } of segments) rows += count;
+  return rows;
+}
+
+/** Splits segments so that none has more than `rows`. */
+export function cutSegments(segments: readonly Segment[], stride: number, rows: number): Segment[] {
+  const pieces: Segment[] = [];
+  for (const { address, count } of segments) {
+    for (let first = 0; first < count; first += rows) {
+      pieces.push({ address: address + first * stride, count: Math.min(rows, count - first) });
+    }
+  }
+  return pieces;
+}
+
+export function sliceOf(segments: readonly Segment[], stride: number, { offset, count }: Slice): Segment[] {
+  let passed = 0;
+  return segments.flatMap((segment) => {
+    const first = Math.max(0, offset - passed);
+    const end = Math.min(segment.count, offset + count - passed);
+    passed += segment.count;
+    return first < end ? [{ address: segment.address + first * stride, count: end - first }] : [];
+  });
+}

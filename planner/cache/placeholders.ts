@@ -1,0 +1,56 @@
+import { type Expr, mapArgs } from '../logical/expr.ts';
+import { mapExpressions } from '../logical/map-expressions.ts';
+import type { LogicalPlan } from '../logical/plan.ts';
+import { mapInputs, rewriteWithSources } from '../logical/traverse.ts';
+import { type SqlType, typeName } from '../types/sql-type.ts';
+import { type Value, valueKey } from '../types/value.ts';
+
+/** A longer list is searched rather than tested value by value, and stays part of the plan's shape. */
+export const MAX_SLOTTED_LIST = 8;
+
+/**
+ * Takes the constants out of expressions, and leaves placeholders. Equal constants share a slot, so whatever a plan
+ * makes of two expressions being the same holds for every query of its shape. NULL, true and false stay.
+ */
+export class Placeholders {
+  /** By slot. */
+  readonly values: Value[] = [];
+  private readonly slots = new Map<string, number>();
+
+  readonly inExpr = (expr: Expr): Expr => {
+    const { type, args } = expr;
+    if (expr.kind === 'placeholder') return { ...expr, slot: this.slotOf(expr.example, type) };
+    if (expr.kind === 'literal' && expr.value !== null && type.kind !== 'boolean') {
+      return { kind: 'placeholder', type, args, slot: this.slotOf(expr.value, type), example: expr.value };
+    }
+    if (expr.kind !== 'inList' || expr.values.length > MAX_SLOTTED_LIST) return mapArgs(expr, this.inExpr);
+    const slots = expr.values.map((value) => this.slotOf(value, args[0].type));
+    return { ...expr, args: [this.inExpr(args[0])], slots };
+  };
+
+  /** The literal arguments of aggregates and windows stay too, since their definitions may depend on them. */
+  inPlan(root: LogicalPlan): LogicalPlan {
+    const belowTop = (expr: Expr): Expr => mapArgs(expr, this.inExpr);
+    const replace = (plan: LogicalPlan): LogicalPlan => {
+      const node = mapInputs(plan, replace);
+      return node.kind === 'window' ? node : mapExpressions(node, node.kind === 'aggregate' ? belowTop : this.inExpr);
+    };
+    return rewriteWithSources(root, replace);
+  }
+
+  private slotOf(value: Value, type: SqlType): number {
+    const key = `${typeName(type)} ${valueKey(value)}`;
+    const slot = this.slots.get(key) ?? this.values.push(value) - 1;
+    this.slots.set(key, slot);
+    return slot;
+  }
+}
+
+/** The same expression, with other values as its examples. */
+export function withExamples(expr: Expr, values: readonly Value[]): Expr {
+  if (expr.kind === 'placeholder') return { ...expr, example: values[expr.slot] };
+  const mapped = mapArgs(expr, (arg) => withExamples(arg, values));
+  return mapped.kind === 'inList' && mapped.slots
+    ? { ...mapped, values: mapped.slots.map((slot) => values[slot]) }
+    : mapped;
+}
