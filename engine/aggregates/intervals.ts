@@ -6,6 +6,8 @@ import { Columns } from '../kernels/expressions/columns.ts';
 import { evaluate } from '../kernels/expressions/evaluate.ts';
 import { Row } from '../kernels/expressions/row.ts';
 import type { Kernel } from '../kernels/kernel.ts';
+import type { Run } from '../kernels/run.ts';
+import { Decisions } from '../kernels/variants.ts';
 import { asForm, type Datum, floatDatum, wideDatum } from '../values/datum.ts';
 import { type I32, type I64, i32, i64 } from '../wasm/scalars.ts';
 import { emptiness, rowCount } from './count.ts';
@@ -13,7 +15,7 @@ import type { AggregateFunction, AggregateInput, State } from './definition.ts';
 
 /** Applies one of INTERVAL's operators by its own definition. The right operand is an interval or a float. */
 export function intervalArithmetic(k: Kernel, left: Datum, operator: '+' | '-' | '*' | '/', right: Datum): Datum {
-  const columns = new Columns(false);
+  const columns = new Columns(new Decisions<Run>(undefined), false);
   const args = [left, right].map((datum, id): Column => {
     const type: SqlType = datum.form === 'float' ? DOUBLE : INTERVAL;
     const column: Column = { kind: 'column', id, name: 'operand', type, args: [] };

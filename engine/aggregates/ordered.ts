@@ -2,11 +2,11 @@ import { QuoinError } from '../../planner/errors.ts';
 import type { Expr } from '../../planner/logical/expr.ts';
 import type { SqlType } from '../../planner/types/sql-type.ts';
 import { CellVariable } from '../kernels/expressions/cell-variable.ts';
-import { constantOf } from '../kernels/expressions/constants.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { ITEM_BYTES, precedence } from '../kernels/stores/merge-sort.ts';
 import { copyBytes } from '../values/byte-strings.ts';
 import { asForm, bytesDatum, type Datum, type DatumOf, floatDatum } from '../values/datum.ts';
+import { bytesOfValue } from '../values/host-value.ts';
 import { decoded } from '../values/shape.ts';
 import { type F64, type I32, i32, i64 } from '../wasm/scalars.ts';
 import { allocateLarge, Collection, itemAt } from './collection.ts';
@@ -47,11 +47,12 @@ function planCollected(
 /** Each row but the first is preceded by its own separator. A NULL separator is an empty one. */
 function planStringAgg(input: AggregateInput): AggregateResult {
   const [value, separator] = input.args;
-  const constant = separator.kind === 'literal' ? (separator.value ?? '') : undefined;
+  const constant =
+    separator.kind === 'literal' ? bytesOfValue((separator.value ?? '') as string | Uint8Array) : undefined;
   return planCollected(input, constant === undefined ? input.args : [value], ({ k, rows, items, count }) => {
     const { f } = k;
     const sorted = sortItems(k, rows.keys, items, count);
-    const fixed = constant === undefined ? undefined : asForm('bytes', constantOf(k, constant, 'bytes'));
+    const fixed = constant && bytesDatum(k.constantBytes(constant), k.i32(constant.length));
     const pieceAt = (item: I32, expr: Expr): DatumOf<'bytes'> => {
       const { datum, isNull } = rows.valueAt(k, item, expr);
       const { address, length } = asForm('bytes', datum);
