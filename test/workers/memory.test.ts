@@ -27,6 +27,31 @@ describe('within a tight limit', () => {
     expect(Math.max(...fragments.map(({ profile }) => profile?.passes ?? 0))).toBeGreaterThan(1);
   });
 
+  test('a sort runs in ranges, whatever its directions, NULLs and ties', async () => {
+    await allow(12 * MB);
+    const text =
+      "select nullif(n % 3, 1) as a, n, 'a long label ' || n from numbers order by a desc, nullif(n % 1000, 7) nulls first, n desc";
+    const rank = (n) =>
+      [n % 3 === 1 ? -9 : -(n % 3), n % 1000 === 7 ? -1 : n % 1000, -n].reduce((sum, part) => sum * 1e6 + part);
+    const ranks = [];
+    for await (const batch of the.db.stream(text)) for (const [, n] of batch.arrays()) ranks.push(rank(n));
+    expect([ranks.length, ranks.every((each, row) => row === 0 || each > ranks[row - 1])]).toEqual([ROWS, true]);
+    expect((await the.db.explain(text, [], { analyze: true })).text).toMatch(/Sorted in \d+ ranges/);
+  });
+
+  test('a sort whose keys would differ between ranges is refused', async () => {
+    await allow(12 * MB);
+    const stream = the.db.stream("select 'a long label ' || n from numbers order by random()");
+    expect(await codeOf(stream.next())).toBe('OUT_OF_MEMORY');
+  });
+
+  test('NOT IN knows of a NULL in any pass', async () => {
+    await allow(12 * MB);
+    const text =
+      "select count(*) from numbers where 'key ' || n not in (select 'key ' || nullif(2 * n, $1) from numbers)";
+    expect([await scalar(the.db, text, [-1]), await scalar(the.db, text, [5000])]).toEqual([ROWS / 2, 0]);
+  });
+
   test('queries that fit only one at a time all finish', async () => {
     await allow(40 * MB);
     expect(await Promise.all([1, 2, 3].map(() => scalar(the.db, GROUPS)))).toEqual([ROWS, ROWS, ROWS]);

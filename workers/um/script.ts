@@ -100,8 +100,10 @@ export class Script {
 
   private async explainQuery(run: StatementRun, query: Query, stopwatch: Stopwatch | undefined): Promise<Explanation> {
     if (!stopwatch) return explainPlan(run.plan(query, true));
-    const { plan, execution } = await run.execute(query, DISCARD, { progress: this.progress, stopwatch });
-    return { ...explainPlan(plan, execution.profile), timings: stopwatch.timings, timeline: stopwatch.timeline };
+    const ranges = await run.execute(query, DISCARD, { progress: this.progress, stopwatch });
+    const explanation = explainPlan(ranges[0].plan, ranges[0].execution.profile);
+    const note = ranges.length > 1 ? `\nSorted in ${ranges.length} ranges of its keys. This is the first.` : '';
+    return { ...explanation, text: explanation.text + note, timings: stopwatch.timings, timeline: stopwatch.timeline };
   }
 
   /** Returns how many rows it touched. */

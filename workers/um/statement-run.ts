@@ -10,6 +10,7 @@ import type { Query } from '../../planner/logical/plan.ts';
 import type { ParsedStatement } from '../../planner/parse/parse.ts';
 import { checkPlan } from '../../planner/physical/check.ts';
 import { planQuery, type QueryPlan } from '../../planner/plan-query.ts';
+import { divisibleSortOf } from '../../planner/sort-ranges.ts';
 import type { BoundStatement } from '../../planner/statement.ts';
 import type { Parameter } from '../../planner/types/parameter.ts';
 import { toQuoinError } from '../failure.ts';
@@ -19,6 +20,7 @@ import { lanesFor } from './placement.ts';
 import type { ProgressMeter } from './progress-meter.ts';
 import type { Services } from './services.ts';
 import type { RowSink } from './sinks.ts';
+import { sortInRanges } from './sort-in-ranges.ts';
 import type { Stopwatch } from './stopwatch.ts';
 import type { Task } from './task.ts';
 
@@ -32,6 +34,13 @@ const BULK_MORSELS = 16;
 
 /** The tests set it, so that every plan that they run is verified. */
 const CHECKS_PLANS = process.env.QUOIN_CHECK_PLANS === '1';
+
+/**
+ * - `newHeap`: the old one may be damaged, or heaps hold memory that this query needs and could have by running alone.
+ * - `passes`: joins and aggregations take their hash range in more shares.
+ * - `ranges`: the final sort takes its keys a range at a time.
+ */
+type Remedy = 'newHeap' | 'passes' | 'ranges';
 
 export interface Observers {
   readonly progress?: ProgressMeter;
@@ -55,6 +64,7 @@ export class StatementRun {
   private hasRunAlone = false;
   /** More passes cannot help when it is the rows' destination that is full. */
   private sinkFailed = false;
+  private lastFragmentId = -1;
 
   private constructor(services: Services, task: Task) {
     this.services = services;
@@ -96,9 +106,26 @@ export class StatementRun {
     return plan;
   }
 
-  async execute(query: Query, sink: RowSink, observers: Observers): Promise<Executed> {
+  /** Returns what ran: the query, or each of the ranges that its sort was divided into. */
+  async execute(query: Query, sink: RowSink, observers: Observers): Promise<Executed[]> {
+    const whole = await this.attempt(query, sink, observers, true);
+    if (whole) return [whole];
+    return sortInRanges(query, sink, this.context, async (part, target, mayDivide) => {
+      await this.changeHeap();
+      return this.attempt(part, target, observers, mayDivide);
+    });
+  }
+
+  /** Runs a query to its end, or returns undefined if it `mayDivide` its sort and must. */
+  private async attempt(
+    query: Query,
+    sink: RowSink,
+    observers: Observers,
+    mayDivide: boolean,
+  ): Promise<Executed | undefined> {
     let plan: QueryPlan | undefined;
     for (;;) {
+      this.lastFragmentId = -1;
       try {
         plan ??= this.plan(query, observers.stopwatch !== undefined);
         observers.stopwatch?.lap('plan');
@@ -106,13 +133,16 @@ export class StatementRun {
         sink.open(plan.outputs.map(({ name, column }) => ({ name, type: column.type })));
         if (await this.runJobs(execution, sink, observers)) return { plan, execution };
       } catch (error) {
-        await this.recoverFrom(toQuoinError(error), sink);
+        const remedy = this.remedyFor(toQuoinError(error), sink, plan, () => mayDivide && !!divisibleSortOf(query));
+        this.lease.discardHeap();
+        if (remedy === 'ranges') return undefined;
+        if (remedy === 'passes') this.shares *= SHARE_FACTOR;
+        await this.changeHeap();
         plan = undefined;
         observers.stopwatch?.startOver();
         continue;
       }
-      this.lease.release();
-      await this.lease.acquire('bulk');
+      await this.changeHeap();
       observers.stopwatch?.startOver();
     }
   }
@@ -134,6 +164,7 @@ export class StatementRun {
     try {
       for (let step = jobs.next(outputs); !step.done; step = jobs.next(outputs)) {
         const job = step.value;
+        this.lastFragmentId = job.fragmentId;
         stopwatch?.lap('compile');
         const isBulk = job.runsOn === 'PP' || job.morselCount >= BULK_MORSELS;
         if (isBulk && !admission.tryBulk(this.task) && sink.rewind()) return false;
@@ -162,28 +193,27 @@ export class StatementRun {
     this.sinkFailed = false;
   }
 
-  /** Gets ready for another attempt in a new heap, or throws the error if none could do better. */
-  private async recoverFrom(error: QuoinError, sink: RowSink): Promise<void> {
-    const lostWorker = error.code === 'WORKER_LOST';
-    if (!(lostWorker || error.code === 'OUT_OF_MEMORY') || !sink.rewind()) throw error;
-    if (lostWorker ? ++this.lostWorkers > MAX_LOST_WORKERS : !this.findMoreRoom()) throw error;
+  /** Says how another attempt could do better, or throws the error. */
+  private remedyFor(error: QuoinError, sink: RowSink, plan: QueryPlan | undefined, canDivide: () => boolean): Remedy {
+    if (error.code === 'WORKER_LOST' && ++this.lostWorkers <= MAX_LOST_WORKERS && sink.rewind()) return 'newHeap';
+    if (error.code !== 'OUT_OF_MEMORY' || !sink.rewind()) throw error;
+    const { sinkFailed, hasRunAlone } = this;
     this.sinkFailed = false;
-    this.lease.discardHeap();
+    this.hasRunAlone = true;
+    const ownBytes = this.lease.heap.heap.usedBytes;
+    const spareBytes = this.services.budget.used('queries') - ownBytes;
+    if (!hasRunAlone && spareBytes > ownBytes / 8) return 'newHeap';
+    if (sinkFailed || !plan) throw error;
+    const begun = plan.fragments.slice(0, this.lastFragmentId + 1);
+    if (begun.some(({ outlets }) => outlets[0].sink.kind === 'sort') && canDivide()) return 'ranges';
+    if (this.shares < MAX_SHARES && [...plan.producers.keys()].some((built) => 'shares' in built)) return 'passes';
+    throw error;
+  }
+
+  /** Empties the heap, by giving it up and queueing for another. */
+  private async changeHeap(): Promise<void> {
     this.lease.release();
     await this.lease.acquire(this.hasRunAlone ? 'alone' : 'bulk');
     if (this.hasRunAlone) this.services.heaps.freeIdle();
-  }
-
-  /** The first remedy is to take back what heaps hold beyond this query's needs, if that matters. Then, more passes. */
-  private findMoreRoom(): boolean {
-    const { budget } = this.services;
-    const ownBytes = this.lease.heap.heap.usedBytes;
-    const othersMatter = budget.used('queries') - ownBytes > ownBytes / 8;
-    const wasAlone = this.hasRunAlone;
-    this.hasRunAlone = true;
-    if (!wasAlone && othersMatter) return true;
-    if (this.sinkFailed || this.shares >= MAX_SHARES) return false;
-    this.shares *= SHARE_FACTOR;
-    return true;
   }
 }

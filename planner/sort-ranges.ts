@@ -1,0 +1,111 @@
+/**
+ * A sort that does not fit in memory is run as several, each over one range of its keys, whose results follow each
+ * other. The bounds come from a sample. For `order by a, b` with the bounds (3, 'x') and (7, 'y'), one range is
+ *
+ *     where (a > 3 or a = 3 and b >= 'x') and not (a > 7 or a = 7 and b >= 'y') order by a, b
+ */
+import { callFunction } from './bind/call.ts';
+import type { PlanContext } from './context.ts';
+import { aggregateCall, filterOf } from './logical/construct.ts';
+import {
+  allOf,
+  anyOf,
+  type ColumnId,
+  compare,
+  containsExpr,
+  type Expr,
+  FALSE,
+  isNull,
+  isVolatile,
+  literal,
+  not,
+  TRUE,
+} from './logical/expr.ts';
+import type { AggregateCall, LogicalPlan, Query, Sort, SortKey } from './logical/plan.ts';
+import { expressionsOf, inputsOf, mapInputs, outputsOf } from './logical/traverse.ts';
+import { BIGINT, DOUBLE, isFloat } from './types/sql-type.ts';
+import type { Value } from './types/value.ts';
+
+/** One value for each sort key. */
+export type Bound = readonly Value[];
+
+/** The sort that orders a query's result, if its input may be computed once for each range. */
+export function divisibleSortOf({ plan }: Query): Sort | undefined {
+  let top = plan;
+  while (top.kind === 'project') top = top.input;
+  return top.kind === 'sort' && isRepeatable(top, new Set(), new Set()) ? top : undefined;
+}
+
+/** The number of rows to sort. */
+export function rowCountOf(sort: Sort, context: PlanContext): Query {
+  const column = context.newColumn('count', BIGINT);
+  const plan: LogicalPlan = {
+    kind: 'aggregate',
+    input: sort.input,
+    keys: [],
+    calls: [aggregateCall(column, 'count', [])],
+  };
+  return { plan, outputs: [{ name: column.name, column }] };
+}
+
+/** The keys of a random share of the rows, in the sort's order. */
+export function sampleOfKeys(sort: Sort, share: number, context: PlanContext): Query {
+  const isDrawn = compare('<', callFunction(context, 'random', []), literal(share, DOUBLE));
+  const plan: Sort = { ...sort, input: filterOf(sort.input, [isDrawn]) };
+  return { plan, outputs: sort.keys.map(({ column }) => ({ name: column.name, column })) };
+}
+
+/** The part of the query's result from `lower` up to but not including `upper`. A missing bound leaves that end open. */
+export function rangeOf(query: Query, sort: Sort, lower: Bound | undefined, upper: Bound | undefined): Query {
+  const predicates: Expr[] = [];
+  if (lower) predicates.push(isAtOrAfter(sort.keys, lower));
+  if (upper) predicates.push(not(isAtOrAfter(sort.keys, upper)));
+  const narrow = (plan: LogicalPlan): LogicalPlan =>
+    plan === sort ? { ...sort, input: filterOf(sort.input, predicates) } : mapInputs(plan, narrow);
+  return { ...query, plan: narrow(query.plan) };
+}
+
+/** Never NULL, so that every row is on exactly one side of a bound. */
+function isAtOrAfter(keys: readonly SortKey[], bound: Bound): Expr {
+  return keys.reduceRight<Expr>((laterKeys, key, index) => {
+    const tied = compare('is not distinct from', key.column, literal(bound[index], key.column.type));
+    return anyOf([isAfter(key, bound[index]), allOf([tied, laterKeys])]);
+  }, TRUE);
+}
+
+function isAfter({ column, descending, nullsFirst }: SortKey, value: Value): Expr {
+  if (value === null) return nullsFirst ? not(isNull(column)) : FALSE;
+  const beyond = compare(descending ? '<' : '>', column, literal(value, column.type));
+  return nullsFirst ? allOf([not(isNull(column)), beyond]) : anyOf([isNull(column), beyond]);
+}
+
+/**
+ * Whether every run of the plan gives the same rows, but for the columns that it adds to `unsteady`. Those, such as
+ * a parallel sum of doubles, may reach the result, but must not decide which rows there are or where they go.
+ */
+function isRepeatable(plan: LogicalPlan, unsteady: Set<ColumnId>, checked: Set<LogicalPlan>): boolean {
+  if (checked.has(plan)) return true;
+  checked.add(plan);
+  const isSteady = (inner: LogicalPlan): boolean =>
+    isRepeatable(inner, unsteady, checked) && !outputsOf(inner).some(({ id }) => unsteady.has(id));
+  const varies = (expr: Expr): boolean =>
+    isVolatile(expr) ||
+    containsExpr(expr, (part) =>
+      part.kind === 'subquery' ? !isSteady(part.plan) : part.kind === 'column' && unsteady.has(part.id),
+    );
+
+  if (plan.kind === 'limit' || !inputsOf(plan).every((input) => isRepeatable(input, unsteady, checked))) return false;
+  if (plan.kind === 'shared') return isSteady(plan.source);
+  if (plan.kind === 'project') {
+    for (const { column, expr } of plan.assignments) if (varies(expr)) unsteady.add(column.id);
+    return true;
+  }
+  if (plan.kind === 'window') for (const { column } of plan.calls) unsteady.add(column.id);
+  if (plan.kind === 'aggregate') for (const call of plan.calls) if (dependsOnOrder(call)) unsteady.add(call.column.id);
+  return !expressionsOf(plan).some(varies);
+}
+
+function dependsOnOrder({ name, args }: AggregateCall): boolean {
+  if (name === 'sum' || name === 'avg') return isFloat(args[0].type);
+  return name !== 'count' && name !== 'min' && name !== 'max';
+}
