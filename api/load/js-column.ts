@@ -13,10 +13,13 @@ import { jsonbOfJs } from './js-json.ts';
 export type TypedArray = NodeJS.TypedArray;
 type Kind = 'number' | 'bigint' | 'string' | 'boolean' | 'Date' | 'Uint8Array' | 'object' | 'function' | 'symbol';
 
-/** Past this many characters, strings are encoded one by one rather than joined first. */
-const LONGEST_JOIN = 2 ** 24;
+/** Up to this average length, a loop copies strings faster than a native call for each. */
+const SHORT_STRING = 48;
 
 function kindOf(value: unknown): Kind {
+  // A comparison with `typeof` compiles to a check, but its result as a value takes a call.
+  if (typeof value === 'number') return 'number';
+  if (typeof value === 'string') return 'string';
   if (typeof value !== 'object') return typeof value as Kind;
   // `instanceof` is quick, but misses values from another realm, as a test runner's sandbox makes them.
   if (value instanceof Date || types.isDate(value)) return 'Date';
@@ -100,16 +103,26 @@ function millisOf(values: readonly unknown[]): Float64Array {
   return millis;
 }
 
-/** Encodes all the strings in one call if they are ASCII, since then each one's length is its size. */
 function encodeStrings(strings: readonly (string | null | undefined)[]): ByteStrings {
-  const offsets = new Int32Array(strings.length + 1);
   let size = 0;
+  for (let row = 0; row < strings.length; row++) size += strings[row]?.length ?? 0;
+  return (size <= SHORT_STRING * strings.length && encodeAscii(strings, size)) || byteStringsOf(strings);
+}
+
+function encodeAscii(strings: readonly (string | null | undefined)[], size: number): ByteStrings | undefined {
+  const offsets = new Int32Array(strings.length + 1);
+  const values = new Uint8Array(size);
+  let end = 0;
   for (let row = 0; row < strings.length; row++) {
-    size += strings[row]?.length ?? 0;
-    offsets[row + 1] = size;
+    const string = strings[row] ?? '';
+    for (let at = 0; at < string.length; at++) {
+      const code = string.charCodeAt(at);
+      if (code >= 0x80) return undefined;
+      values[end++] = code;
+    }
+    offsets[row + 1] = end;
   }
-  const values = size <= LONGEST_JOIN ? new TextEncoder().encode(strings.join('')) : undefined;
-  return values?.length === size ? { offsets, values } : byteStringsOf(strings);
+  return { offsets, values };
 }
 
 function bigints(values: readonly (bigint | null)[], validity: Uint8Array | undefined, firstRow: number): TypedVector {

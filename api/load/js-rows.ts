@@ -9,7 +9,9 @@ const SLICE_VALUES = 2 ** 16;
 interface Gathered {
   readonly name: string;
   /** Absent for a column that is left out. */
-  values?: unknown[];
+  readonly values?: unknown[];
+  /** How many of the values belong to this slice. The array is reused, so that it need not grow each time. */
+  filled: number;
 }
 
 /** Turns objects into columns, a slice at a time. Only own enumerable keys count. */
@@ -45,10 +47,11 @@ export class RowGatherer {
       // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 removes this form from a for-in loop, but not Object.hasOwn.
       if (!Object.prototype.hasOwnProperty.call(row, key)) continue;
       if (recent[place]?.name !== key) recent[place] = this.columnNamed(key);
-      const { values } = recent[place++];
+      const column = recent[place++];
+      const { values } = column;
       if (!values) continue;
-      while (values.length < rowCount) values.push(null);
-      values.push((row as Record<string, unknown>)[key]);
+      while (column.filled < rowCount) values[column.filled++] = null;
+      values[column.filled++] = (row as Record<string, unknown>)[key];
     }
     this.rowCount++;
   }
@@ -57,9 +60,10 @@ export class RowGatherer {
     const { rowCount, firstRow } = this;
     const columns = [...this.columns.values()].flatMap((column) => {
       const { name, values } = column;
-      if (!values?.length) return [];
-      column.values = [];
-      while (values.length < rowCount) values.push(null);
+      if (!values || column.filled === 0) return [];
+      while (column.filled < rowCount) values[column.filled++] = null;
+      values.length = rowCount;
+      column.filled = 0;
       return [{ name, ...columnOfValues(name, values, firstRow) }];
     });
     this.firstRow += rowCount;
@@ -70,7 +74,7 @@ export class RowGatherer {
   private columnNamed(name: string): Gathered {
     let column = this.columns.get(name);
     if (!column) {
-      column = { name, values: this.wants(name) ? [] : undefined };
+      column = { name, values: this.wants(name) ? [null] : undefined, filled: 0 };
       if (column.values) checkLimit(++this.wantedCount, LIMITS.columns, 'columns in a table');
       this.columns.set(name, column);
     }

@@ -86,7 +86,7 @@ export class DictionaryBuilder {
     const foreign = new Int32Array(codesOf(vector));
     const view = viewOf(dictionary.values);
     for (let row = 0; row < codes.length; row++) {
-      if (!isValid(validity, row)) continue;
+      if (validity && !isValid(validity, row)) continue;
       const entry = foreign[row];
       if (known[entry] < 0) {
         known[entry] = this.set.add(view, dictionary.offsets[entry], dictionary.offsets[entry + 1]);

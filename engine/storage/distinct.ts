@@ -1,9 +1,10 @@
 import type { Range } from '../../planner/types/value.ts';
 import { integerWords, wordsPerValue } from '../vectors/integers.ts';
-import { bytesOf, floatsOf, isValid, type VectorOf, viewOf } from '../vectors/read.ts';
-import { rowCountOf, rowWidthOf } from '../vectors/slice.ts';
+import { bytesOf, floatsOf, isValid, type VectorOf, viewOf, wordsOf } from '../vectors/read.ts';
+import { rowCountOf } from '../vectors/slice.ts';
 import { hashBytes } from '../vectors/string-set.ts';
 import type { Vector } from '../vectors/vector.ts';
+import { MAX_BATCH_ROWS } from './table-version.ts';
 
 export interface Distinctness {
   readonly distinct: number;
@@ -34,7 +35,10 @@ export async function surveyColumn(column: SurveyedColumn): Promise<Distinctness
   const { range, valueCount, spareBytes } = column;
   const bits = range ? Number(range.max - range.min) + 1 : Number.POSITIVE_INFINITY;
   const isDense = bits <= Math.min(MAX_BITMAP_BITS, valueCount * BITMAP_BITS_PER_VALUE, spareBytes * 8);
-  const count = range && isDense ? await countInBitmap(column, range.min, bits) : await countByHash(column);
+  const count =
+    range && isDense
+      ? await countInBitmap(column, range.min, bits)
+      : ((await countAscendingFloats(column)) ?? (await countByHash(column)));
   if (count !== undefined) return { distinct: count, unique: count === valueCount };
   return { distinct: Math.min(valueCount, await estimateBySketch(column)), unique: false };
 }
@@ -44,7 +48,10 @@ async function countInBitmap(column: SurveyedColumn, min: bigint, bits: number):
   // The range is narrower than a word, so the lowest words alone give each value's distance from the least.
   const origin = Number(BigInt.asIntN(32, min));
   let count = 0;
-  for await (const vector of column.vectors()) count += markIntegers(vector as VectorOf<'integer'>, origin, seen);
+  for await (const vector of column.vectors()) {
+    count += markIntegers(vector as VectorOf<'integer'>, origin, seen);
+    if (count === bits) break;
+  }
   return count;
 }
 
@@ -54,7 +61,7 @@ function markIntegers(vector: VectorOf<'integer'>, origin: number, seen: Int32Ar
   const { validity } = vector;
   let added = 0;
   for (let row = 0, at = 0; at < words.length; row++, at += stride) {
-    if (!isValid(validity, row)) continue;
+    if (validity && !isValid(validity, row)) continue;
     const bit = (words[at] - origin) | 0;
     const word = seen[bit >>> 5];
     added += (~word >>> bit) & 1;
@@ -63,13 +70,26 @@ function markIntegers(vector: VectorOf<'integer'>, origin: number, seen: Int32Ar
   return added;
 }
 
+/** Ids from JS are DOUBLE, and usually in order. */
+async function countAscendingFloats(column: SurveyedColumn): Promise<number | undefined> {
+  let last = Number.NEGATIVE_INFINITY;
+  for await (const vector of column.vectors()) {
+    if (vector.layout !== 'float' || vector.validity) return undefined;
+    const floats = floatsOf(vector);
+    for (let row = 0; row < floats.length; last = floats[row++]) if (!(floats[row] > last)) return undefined;
+  }
+  return column.valueCount;
+}
+
 /** Values with different 64-bit hashes differ, so a count that reaches the number of values proves them unique. */
 async function countByHash(column: SurveyedColumn): Promise<number | undefined> {
   const set = new HashSet();
   let seen = 0;
   for await (const vector of column.vectors()) {
     const [low, high] = SEEDS.map((seed) => hashValues(vector, seed));
-    if (!set.makeRoom(low.length, Math.min(MAX_HASH_SET_BYTES, column.spareBytes))) return undefined;
+    // Once two batches are free of repeats, the column is likely unique: size the set for it, rather than step by step.
+    const expected = set.size === seen && seen > MAX_BATCH_ROWS ? column.valueCount - seen : low.length;
+    if (!set.makeRoom(expected, Math.min(MAX_HASH_SET_BYTES, column.spareBytes))) return undefined;
     set.addAll(low, high);
     seen += low.length;
     if (seen < column.valueCount && set.size < seen && set.size > EXACT_COUNT) return undefined;
@@ -129,17 +149,31 @@ function addToSketch(registers: Uint8Array, hashes: Int32Array): void {
 /** A hash of each value that is not NULL. */
 function hashValues(vector: Vector, seed: number): Int32Array {
   const hashes = new Int32Array(rowCountOf(vector));
-  const view = viewOf(vector.layout === 'float' ? canonicalFloats(vector) : vector.values);
-  const offsets = vector.layout === 'bytes' ? vector.offsets : undefined;
-  const width = vector.layout === 'bytes' ? 0 : rowWidthOf(vector);
+  if (vector.layout === 'bytes') hashStrings(viewOf(vector.values), vector.offsets, seed, hashes);
+  else if (vector.layout === 'float') hashWords(wordsOf(canonicalFloats(vector)), seed, hashes);
+  else hashWords(vector.layout === 'integer' ? integerWords(vector) : wordsOf(vector.values), seed, hashes);
   const { validity } = vector;
+  if (!validity) return hashes;
   let count = 0;
-  for (let row = 0; row < hashes.length; row++) {
-    if (!isValid(validity, row)) continue;
-    const start = offsets ? offsets[row] : row * width;
-    hashes[count++] = hashBytes(view, start, offsets ? offsets[row + 1] : start + width, seed);
-  }
+  for (let row = 0; row < hashes.length; row++) if (isValid(validity, row)) hashes[count++] = hashes[row];
   return hashes.subarray(0, count);
+}
+
+function hashStrings(view: DataView, offsets: Int32Array, seed: number, hashes: Int32Array): void {
+  for (let row = 0; row < hashes.length; row++) hashes[row] = hashBytes(view, offsets[row], offsets[row + 1], seed);
+}
+
+function hashWords(words: Int32Array, seed: number, hashes: Int32Array): void {
+  const stride = (words.length / hashes.length) | 0;
+  for (let row = 0, at = 0; row < hashes.length; row++) {
+    let hash = seed;
+    for (const end = at + stride; at < end; at++) {
+      hash = Math.imul(hash ^ words[at], 0x9e3779b1);
+      hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b);
+      hash ^= hash >>> 13;
+    }
+    hashes[row] = hash;
+  }
 }
 
 /** Equal floats get equal bits: in SQL, -0 is 0 and every NaN is the same. */

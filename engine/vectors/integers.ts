@@ -88,7 +88,7 @@ function rangeOfWords(words: Int32Array, validity: Uint8Array | undefined): Rang
   let min = 0x7fffffff;
   let max = -0x80000000;
   for (let row = 0; row < words.length; row++) {
-    if (!isValid(validity, row)) continue;
+    if (validity && !isValid(validity, row)) continue;
     const value = words[row];
     if (value < min) min = value;
     if (value > max) max = value;

@@ -2,7 +2,7 @@ import { QuoinError } from '../../planner/errors.ts';
 import { countNulls, forEachNull, sliceBits } from './bitmap.ts';
 import { allValid, setNull } from './build.ts';
 import { resizeIntegers } from './integers.ts';
-import { codesOf, isValid, type VectorOf, viewOf } from './read.ts';
+import { codesOf, isValid, type VectorOf, viewOf, wordsOf } from './read.ts';
 import type { ByteStrings, IntegerWidth, RowBatch, Vector } from './vector.ts';
 
 const MAX_STRING_BYTES = 2 ** 31 - 1;
@@ -138,8 +138,13 @@ export function takeRows(vector: Vector, places: Int32Array): Vector {
   const width = rowWidthOf(vector);
   const values = new Uint8Array(places.length * width);
   const [from, to] = [viewOf(vector.values), viewOf(values)];
-  for (let row = 0; row < places.length; row++) copyBytes(from, places[row] * width, to, row * width, width);
+  if (width === 4) takeWords(wordsOf(vector.values), places, wordsOf(values));
+  else for (let row = 0; row < places.length; row++) copyBytes(from, places[row] * width, to, row * width, width);
   return { ...vector, values, validity };
+}
+
+function takeWords(from: Int32Array, places: Int32Array, to: Int32Array): void {
+  for (let row = 0; row < places.length; row++) to[row] = from[places[row]];
 }
 
 /** The buffers to transfer when posting vectors that own them. */

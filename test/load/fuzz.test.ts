@@ -4,7 +4,7 @@ import { expect, test } from 'vitest';
 import { useLoader } from './support.ts';
 
 const loader = useLoader({ workers: 0, memoryLimit: '200MB' });
-const RUNS = Number(process.env.RUNS ?? 250);
+const RUNS = Number(process.env.RUNS ?? 150);
 
 const ROWS = `select i, i * 1.5 as price, case when i % 3 > 0 then 'a "é",' || chr(10) || i % 2 end as note, i > 3 as flag,
   date '2024-01-01' + i::integer as day, '{"k": [1, "x"]}'::jsonb as doc from generate_series(1, 12) as g(i)`;

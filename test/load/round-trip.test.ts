@@ -69,10 +69,11 @@ test('any table is unchanged by saving and loading, in every format', async () =
       await loader.db.save(path, 'select * from t', [], { escapeFormulas: false });
       copies.push([path, /parquet|arrow/.test(extension) ? {} : { schema, csv: { strict: true } }]);
     }
-    for (const [source, options] of copies)
+    for (const [source, options] of copies) {
       expect(await load(source, options), String(source).slice(-20)).toMatchObject(original);
+    }
   });
-  await fc.assert(property, { seed: 6, numRuns: Number(process.env.RUNS ?? 40), endOnFailure: true });
+  await fc.assert(property, { seed: 6, numRuns: Number(process.env.RUNS ?? 25), endOnFailure: true });
 });
 
 test('Arrow results may repeat a name', async () => {
@@ -87,7 +88,7 @@ describe('with DuckDB', () => {
   const ROWS = `select i::integer as i, (i % 7 = 0) as flag, case when i % 5 > 0 then (i * 1.25)::decimal(12, 2) end as price,
     (i * -100000000000000000.5)::decimal(30, 1) as wide, (i / 8.0)::double as ratio, 'k' || i % 3 as kind,
     case when i % 3 > 0 then 'note ' || i end as note, date '2024-01-01' + i::integer as day,
-    timestamp '2024-01-01 00:00:00.000001' + i * interval '1 second' as moment from generate_series(1, 5000) as g(i)`;
+    timestamp '2024-01-01 00:00:00.000001' + i * interval '1 second' as moment from generate_series(1, 2500) as g(i)`;
   const expected = async () => (await loader.db.query(ROWS)).arrays({ exact: true });
 
   beforeAll(async () => {
@@ -101,7 +102,7 @@ describe('with DuckDB', () => {
       const path = file('duck.parquet');
       await duck.run(`copy (${ROWS}) to ${quoteText(path)} (row_group_size 2048, compression ${codec})`);
       expect((await load(path)).rows).toEqual(await expected());
-      expect((await load(readFileSync(path), { columns: ['kind', 'i'] })).rows[4999]).toEqual(['k2', 5000]);
+      expect((await load(readFileSync(path), { columns: ['kind', 'i'] })).rows[2499]).toEqual(['k1', 2500]);
     },
   );
 

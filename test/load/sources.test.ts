@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { createReadStream, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { Readable } from 'node:stream';
@@ -76,7 +77,8 @@ describe('objects', () => {
     const append = (rows: object[]) => loader.db.load('typed', rows, { mode: 'append' });
     await append([{ B: 'x', a: 1 }, { a: 2 }]);
     await expect(append([{ a: 3, c: 1 }])).rejects.toMatchObject(failure('INPUT', /no column "c"/));
-    await expect(append([{ b: 'y' }])).rejects.toMatchObject(failure('DATA', /NOT NULL/));
+    await expect(append([{ b: 'y' }])).rejects.toMatchObject(failure('DATA', /Row 1 .*NOT NULL/));
+    await expect(append([])).rejects.toMatchObject(failure('INPUT', /no columns/));
     expect((await loader.db.query('select * from typed')).arrays()).toEqual([
       [1, 'x'],
       [2, null],
@@ -235,6 +237,24 @@ describe('a load that fails', () => {
 });
 
 describe('save', () => {
+  test.runIf(process.platform !== 'win32')('reports a disk that takes no more, and leaves nothing', () => {
+    mkdirSync(file('full'));
+    const script = `import { Database } from './dist/api/index.js';
+      const db = await Database.open({ workers: 0 });
+      await db.save(process.argv[1], 'select * from generate_series(1, 50000)').catch((error) => console.log(error.code));`;
+    const limited = [
+      '-c',
+      'ulimit -f 16 && exec "$@"',
+      'sh',
+      process.execPath,
+      '--input-type=module',
+      '-e',
+      script,
+      file('full/a.csv'),
+    ];
+    expect([execFileSync('sh', limited).toString(), readdirSync(file('full'))]).toEqual(['INPUT\n', []]);
+  });
+
   test('escapes formulas in CSV, unless told not to', async () => {
     const sql = `select '=1+1' as "@a", -1 as n, '' as e, null as z`;
     await loader.db.save(file('safe.csv'), sql);

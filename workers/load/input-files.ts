@@ -23,6 +23,7 @@ const SYSTEM_REASONS: Readonly<Record<string, string>> = {
   ENOTDIR: 'there is no such file or folder',
   EISDIR: 'it is a folder',
   EACCES: 'permission is denied',
+  EFBIG: 'the file is larger than the system allows',
   ENOSPC: 'the disk is full',
 };
 

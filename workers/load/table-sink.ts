@@ -8,6 +8,7 @@ import {
 } from '../../engine/formats/source-batch.ts';
 import type { TableVersion } from '../../engine/storage/table-version.ts';
 import { TableWriter } from '../../engine/storage/table-writer.ts';
+import { forEachNull } from '../../engine/vectors/bitmap.ts';
 import { nullVector } from '../../engine/vectors/build.ts';
 import type { Vector } from '../../engine/vectors/vector.ts';
 import { foldCase, NameIndex, nearestName, suggestName } from '../../planner/bind/names.ts';
@@ -89,6 +90,7 @@ export class TableSink {
     }
     const { rowCount } = batch;
     const columns = this.targets.map((target) => vectors.get(target) ?? nullVector(rowCount, target.type));
+    this.checkNotNull(columns, rowCount, placeOf);
     await this.writer.append({ rowCount, columns });
     this.rowCount += rowCount;
     for (const note of batch.notes) this.notes.add(note);
@@ -106,7 +108,7 @@ export class TableSink {
       }
       await this.admit(name);
     }
-    if (this.targets.length === 0) {
+    if (this.bySourceName.size === 0) {
       throw inputError('The source has no columns. To make an empty table, name its columns in `schema`.');
     }
     for (const { name, suppliedRows = 0 } of this.targets) {
@@ -120,6 +122,15 @@ export class TableSink {
 
   abort(): void {
     this.writer.abort();
+  }
+
+  /** The writer checks this too, but cannot name the row. */
+  private checkNotNull(vectors: readonly Vector[], rowCount: number, placeOf: (row: number) => string): void {
+    this.host.base?.columns.forEach(({ name, notNull }, index) => {
+      forEachNull(notNull ? vectors[index].validity : undefined, rowCount, (row) => {
+        throw new QuoinError('DATA', `${placeOf(row)} has no value for column "${name}", which is NOT NULL.`);
+      });
+    });
   }
 
   private newTarget(name: string): Target {

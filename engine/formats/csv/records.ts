@@ -4,6 +4,7 @@ import { ABSENT, CR, LF, SPACE, TextFault } from '../text/cells.ts';
 
 /** Stands for the quote of a file that has none. */
 export const NO_QUOTE = -1;
+const NEARBY_BYTES = 16;
 const MAX_FIELDS = 16_384;
 
 export interface Dialect {
@@ -40,6 +41,7 @@ export class RecordScanner {
     const { length } = bytes;
     const { delimiter, quote, isPadded, isStrict } = this.dialect;
     const forbidden = isStrict ? quote : NO_QUOTE;
+    const highestMark = Math.max(CR, forbidden);
     let at = this.position;
     for (let out = first; ; at++) {
       if (out + 2 > this.bounds.length) this.makeRoomForField(first, out);
@@ -49,7 +51,8 @@ export class RecordScanner {
         const start = at;
         for (; at < length; at++) {
           const byte = bytes[at];
-          if (byte === delimiter || (byte <= CR && (byte === LF || byte === CR))) break;
+          if (byte > highestMark && byte !== delimiter) continue;
+          if (byte === delimiter || byte === LF || byte === CR) break;
           if (byte === forbidden) throw new TextFault(at, 'a quote stands inside a field that does not start with one');
         }
         this.bounds[out] = at === start ? ABSENT : start;
@@ -102,22 +105,35 @@ export class RecordScanner {
 }
 
 /** Where the last whole record ends, or 0. It must agree with `RecordScanner` on which line ends are inside quotes. */
-export function endOfRecords(bytes: Uint8Array, dialect: Dialect): number {
+export function endOfRecords(block: Uint8Array, dialect: Dialect): number {
+  const bytes = bufferOf(block);
   const { quote } = dialect;
-  // A last CR may be half of a CRLF.
-  const length = bytes[bytes.length - 1] === CR ? bytes.length - 1 : bytes.length;
-  const firstQuote = quote === NO_QUOTE ? -1 : bufferOf(bytes).indexOf(quote);
-  let end = firstQuote < 0 ? length : firstQuote;
-  while (end > 0 && bytes[end - 1] !== LF && bytes[end - 1] !== CR) end--;
-  for (let at = firstQuote < 0 ? length : firstQuote; at < length; at++) {
-    const byte = bytes[at];
-    if (byte === LF || byte === CR) end = at + 1;
-    else if (byte === quote && opensField(bytes, at, dialect)) at = closingQuote(bytes, at, quote);
+  /** Where each stretch outside quotes starts and ends. */
+  const stretches = [0];
+  for (let at = quote === NO_QUOTE ? -1 : bytes.indexOf(quote); at >= 0; at = findQuote(bytes, at + 1, quote)) {
+    if (!opensField(bytes, at, dialect)) continue;
+    stretches.push(at);
+    at = closingQuote(bytes, at, quote);
+    stretches.push(at);
   }
-  return end;
+  // A last CR may be half of a CRLF.
+  stretches.push(bytes.at(-1) === CR ? bytes.length - 1 : bytes.length);
+  for (let index = stretches.length - 2; index >= 0; index -= 2) {
+    for (let at = stretches[index + 1] - 1; at >= stretches[index]; at--) {
+      if (bytes[at] === LF || bytes[at] === CR) return at + 1;
+    }
+  }
+  return 0;
 }
 
-function closingQuote(bytes: Uint8Array, opening: number, quote: number): number {
+/** A native search is quicker only if it has some way to go. */
+function findQuote(bytes: Buffer, start: number, quote: number): number {
+  const near = Math.min(start + NEARBY_BYTES, bytes.length);
+  for (let at = start; at < near; at++) if (bytes[at] === quote) return at;
+  return bytes.indexOf(quote, near);
+}
+
+function closingQuote(bytes: Buffer, opening: number, quote: number): number {
   for (let at = opening + 1; at < bytes.length; at++) {
     if (bytes[at] !== quote) continue;
     if (at + 1 === bytes.length || bytes[at + 1] !== quote) return at;

@@ -127,11 +127,17 @@ function countOf(levels: Int32Array, level: number): number {
   return count;
 }
 
+function areBelow(codes: Int32Array, size: number): boolean {
+  const last = (size - 1) | 0;
+  let signs = 0;
+  for (let row = 0; row < codes.length; row++) signs |= codes[row] | (last - codes[row]);
+  return signs >= 0;
+}
+
 /** Strings stay as codes. */
 function lookUp(dictionary: Vector, body: Uint8Array, count: number): Vector {
   const codes = readHybrid({ view: viewOf(body), offset: 1 }, body[0], count);
-  const size = rowCountOf(dictionary);
-  for (let row = 0; row < count; row++) if (codes[row] >>> 0 >= size) throw inputError('a page is damaged');
+  if (!areBelow(codes, rowCountOf(dictionary))) throw inputError('a page is damaged');
   if (dictionary.layout !== 'bytes') return takeRows(dictionary, codes);
   return { layout: 'dictionary', width: 4, values: bytesOf(codes), dictionary };
 }

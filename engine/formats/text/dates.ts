@@ -108,13 +108,24 @@ function pairAt(bytes: Uint8Array, at: number): number {
   return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? tens * 10 + ones : -100_000;
 }
 
+const FIRST_TABLED_YEAR = 1900;
+/** The first day of each month of two centuries, which spares most dates the calendar's divisions. */
+const MONTH_STARTS = Int32Array.from({ length: 200 * 12 + 1 }, (_, month) =>
+  daysFromCivil(FIRST_TABLED_YEAR + Math.floor(month / 12), (month % 12) + 1, 1),
+);
+
 /** The day of the `YYYY-MM-DD` at `start`, or NaN. */
 export function isoDaysAt(bytes: Uint8Array, start: number): number {
   const year = pairAt(bytes, start) * 100 + pairAt(bytes, start + 2);
   const month = pairAt(bytes, start + 5);
   const day = pairAt(bytes, start + 8);
-  const isDate = bytes[start + 4] === 0x2d && bytes[start + 7] === 0x2d && year > 0 && isRealDate(year, month, day);
-  return isDate ? daysFromCivil(year, month, day) : Number.NaN;
+  if (bytes[start + 4] !== 0x2d || bytes[start + 7] !== 0x2d || year < 1 || month < 1 || month > 12 || day < 1)
+    return Number.NaN;
+  const index = (year - FIRST_TABLED_YEAR) * 12 + month - 1;
+  if (index < 0 || index + 1 >= MONTH_STARTS.length)
+    return isRealDate(year, month, day) ? daysFromCivil(year, month, day) : Number.NaN;
+  const days = MONTH_STARTS[index] + day - 1;
+  return days < MONTH_STARTS[index + 1] ? days : Number.NaN;
 }
 
 /** The microseconds of `YYYY-MM-DD HH:MM:SS`, with up to six more digits and no zone, or NaN. */

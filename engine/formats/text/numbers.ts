@@ -18,6 +18,7 @@ export const NUMBER_STYLES: readonly NumberStyle[] = [
 
 /** A double holds every whole number of this many digits. */
 export const EXACT_DIGITS = 15;
+export const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, exponent) => 10 ** exponent);
 export const NOT_FINITE = /^(?:NaN|nan|[+-]?(?:Infinity|[Ii]nf))$/;
 
 const ZERO = 0x30;

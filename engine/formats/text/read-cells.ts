@@ -13,12 +13,12 @@ import { NANOSECONDS_CUT } from '../declared-types.ts';
 import { reasonOf } from '../source-batch.ts';
 import { ABSENT, type Cells, isBlank, skipBlanks, TextFault, trimBlanks } from './cells.ts';
 import type { Conventions } from './conventions.ts';
-import { isoDaysAt, isoMicros, readClock, readMoment } from './dates.ts';
+import { isoMicros, readClock, readMoment } from './dates.ts';
 import { FAMILY, familyOf } from './evidence.ts';
 import type { Reading } from './infer.ts';
-import { EXACT_DIGITS, NOT_FINITE, NumberScanner } from './numbers.ts';
+import { EXACT_DIGITS, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
+import { readIsoDates, readPlainNumbers } from './plain-columns.ts';
 
-const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, exponent) => 10 ** exponent);
 /** A block's text is sent as codes if it has at most this many distinct values. */
 const MAX_CODES = 256;
 const LETTER_Z = 0x5a;
@@ -129,21 +129,19 @@ class CellReader {
 
   /** Returns the rows that are NULL or need the slow path. */
   private readQuickly(numbers: Float64Array): number[] {
-    const { bytes, bounds, first, stride, count } = this.cells;
-    const { kind } = this.type;
-    const isExact = isExactNumber(this.type);
+    const { bytes, bounds, first, stride } = this.cells;
+    const isPlain = isExactNumber(this.type) && this.reading.style?.decimal === '.';
+    if (this.type.kind === 'date') readIsoDates(this.cells, numbers);
+    else if (isPlain) readPlainNumbers(this.cells, this.scale, this.limit, numbers);
+    else numbers.fill(Number.NaN);
     const left: number[] = [];
-    for (let row = 0, at = first; row < count; row++, at += stride) {
-      const start = bounds[at];
-      const end = bounds[at + 1];
-      let value = Number.NaN;
-      if (start !== ABSENT && start < end) {
-        if (isExact) value = this.quickExact(bytes, start, end);
-        else if (kind === 'date') value = end - start === 10 ? isoDaysAt(bytes, start) : Number.NaN;
-        else value = this.quickOther(bytes, start, end);
-      }
+    for (let row = 0; row < numbers.length; row++) {
+      if (!Number.isNaN(numbers[row])) continue;
+      const start = bounds[first + row * stride];
+      const end = bounds[first + row * stride + 1];
+      const value = start !== ABSENT && start < end ? this.quickly(bytes, start, end) : Number.NaN;
+      numbers[row] = Number.isNaN(value) ? 0 : value;
       if (Number.isNaN(value)) left.push(row);
-      else numbers[row] = value;
     }
     return left;
   }
@@ -161,7 +159,7 @@ class CellReader {
     return Math.abs(value) <= this.limit ? value : Number.NaN;
   }
 
-  private quickOther(bytes: Buffer, start: number, end: number): number {
+  private quickly(bytes: Buffer, start: number, end: number): number {
     switch (this.type.kind) {
       case 'double':
         // Both operands are exact, so the quotient is the double nearest to the text.
@@ -177,7 +175,7 @@ class CellReader {
         return isoMicros(bytes, start, end - zone);
       }
       default:
-        return Number.NaN;
+        return isExactNumber(this.type) ? this.quickExact(bytes, start, end) : Number.NaN;
     }
   }
 
