@@ -32,10 +32,6 @@ export function wideLess(a: Wide, b: Wide): I32 {
   return a.high.eq(b.high).select(a.low.ltU(b.low), a.high.lt(b.high));
 }
 
-export function wideEqual(a: Wide, b: Wide): I32 {
-  return a.low.xor(b.low).or(a.high.xor(b.high)).isZero();
-}
-
 export function wideFits64(a: Wide): I32 {
   return a.high.eq(a.low.shr(63));
 }

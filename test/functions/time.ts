@@ -407,6 +407,8 @@ export function timeTests({ agree, scalarOf }) {
           'Friday 5th January 2024|Day DDth Month YYYY',
           '  2024   01|YYYY MM',
           'abc|YYYY',
+          '01.1234|SS.MS',
+          '01.5|SS.FF2',
           '20 24|CC YY',
           '2024-10|YYYY-IW',
           '2024-01 10:30|YYYY-MM HH24:MM',

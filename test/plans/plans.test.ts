@@ -2,7 +2,7 @@ import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Database } from '../../dist/api/index.js';
 import { loadTpch, TPCH_QUERIES, tpchQuery } from '../../dist/tpch/index.js';
 
-// A change to the optimizer shows up as a diff of the files beside this one. `npx vitest run -u test/plans` rewrites them.
+// A change to the optimizer shows up as a diff of the files beside this one. `npx vitest run test/plans --update` rewrites them.
 
 const SCALE = 0.1;
 

@@ -76,19 +76,22 @@ function digitsOf(
   return { whole: significant.padStart(least, '0'), fraction: kept, isNegative };
 }
 
+/** What touches the digits on either side. MI and SG put the sign where they stand instead. */
+function signsAround(pieces: readonly string[], isNegative: boolean, blank: string): [string, string] {
+  const sign = isNegative ? '-' : '+';
+  if (pieces.includes('S')) return pieces.indexOf('S') < pieces.findLastIndex(isDigit) ? [sign, ''] : ['', sign];
+  if (pieces.includes('PR')) return isNegative ? ['<', '>'] : [blank, blank];
+  if (pieces.includes('MI') || pieces.includes('SG')) return ['', ''];
+  return [isNegative ? sign : blank, ''];
+}
+
 function writeNumber([value, written]: readonly Value[], [type]: readonly SqlType[]): string {
   const template = readNumberTemplate(String(written));
   const { pieces, wholeDigits } = template;
   const { whole, fraction, isNegative } = digitsOf(value, type, template);
   const blank = template.isPadded ? ' ' : '';
   const sign = isNegative ? '-' : '+';
-  // Unless the template places it, the sign touches the digits.
-  let [before, after] = [isNegative ? '-' : blank, ''];
-  if (pieces.includes('S'))
-    [before, after] = pieces.indexOf('S') < pieces.findLastIndex(isDigit) ? [sign, ''] : ['', sign];
-  else if (pieces.includes('PR')) [before, after] = isNegative ? ['<', '>'] : [blank, blank];
-  else if (pieces.includes('MI') || pieces.includes('SG')) before = '';
-
+  const [before, after] = signsAround(pieces, isNegative, blank);
   const lastNumeric = pieces.findLastIndex(isNumeric);
   let [text, place, hasStarted] = ['', whole.length - wholeDigits, false];
   for (const [index, piece] of pieces.entries()) {

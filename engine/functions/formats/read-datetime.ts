@@ -190,10 +190,8 @@ class TemplateReader {
     const [digits] = this.require(isFixed ? new RegExp(`\\d{${width}}`, 'y') : /[+-]?\d{1,9}(?!\d)/y, name);
     if (ordinal) this.position += 2;
     const isShortYear = (slot === 'year' || slot === 'isoYear') && width < 4 && digits.length < 4;
-    const value =
-      slot === 'micro'
-        ? Number(digits.padEnd(name === 'MS' ? digits.length + 3 : 0, '0').padEnd(6, '0'))
-        : Number(digits);
+    // Digits after a point: 12 is 120 milliseconds. More than the field has are left to be refused as too large.
+    const value = slot === 'micro' ? Number(digits.padEnd(width, '0')) * 10 ** (6 - width) : Number(digits);
     this.fill(slot, isShortYear ? nearestYear(value) : value, name);
   }
 

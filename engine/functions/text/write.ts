@@ -47,7 +47,7 @@ const writeNumber = routine('writeNumber', [I32, I64, I32], [I32], (f, end, unsc
   f.return(cursor);
 });
 
-export function numberText(emitter: Emitter, unscaled: I64, scale: number): Bytes {
+function numberText(emitter: Emitter, unscaled: I64, scale: number): Bytes {
   const end = emitter.f.let(emitter.allocate(i32(LONGEST_NUMBER)).add(LONGEST_NUMBER));
   return between(emitter.f.call(writeNumber, end, unscaled, i32(scale))[0], end);
 }

@@ -74,7 +74,7 @@ export function monthNumberOf(days: Formula): Formula {
 const ERAS_OF_MONTHS = 500_000;
 
 /** The first day of a month, given by its month number. */
-export function firstDayOfMonth(f: FunctionBuilder, monthNumber: I64): I64 {
+function firstDayOfMonth(f: FunctionBuilder, monthNumber: I64): I64 {
   const sinceMarch = f.let(monthNumber.add(ERAS_OF_MONTHS * 4800 - 2));
   const year = f.let(sinceMarch.divU(12));
   const century = f.let(year.divU(100));

@@ -19,11 +19,11 @@ import { argument, type Formula, inlineFormula, lowOf, step, sum, within } from 
 
 type Conversion = (timestamp: bigint, zone: TimeZone) => bigint;
 
-/** A slot of the table spans 2^39 microseconds, or six days. No zone has changed its offset twice within one. */
+/** A slot of the table spans 2^39 microseconds, or six days. An offset is taken to last longer than that. */
 const SLOT_BITS = 39n;
 const SLOT_BYTES = 16;
-/** Over 130 years. Filling a slot takes a few microseconds. */
-const MOST_SLOTS = 8192n;
+/** About 70 years. Filling a slot takes a few microseconds. */
+const MOST_SLOTS = 4096n;
 const OFFSETS: Range = { min: -MICROS_PER_DAY, max: MICROS_PER_DAY };
 
 /** For each slot: when the offset changes, as 64 bits, then the offsets in seconds before and after, as 32 each. */
