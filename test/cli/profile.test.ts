@@ -1,16 +1,10 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { Database, renderProfile } from '../../dist/api/index.js';
 import { loadTpch, TPCH_QUERIES, tpchQuery } from '../../dist/tpch/index.js';
-import { folderWith } from './command.ts';
+import { HAS_CHROMIUM, openInChromium } from '../support/chromium.ts';
 
-const HAS_CHROMIUM = spawnSync('chromium', ['--version']).status === 0;
 const HOSTILE = `</title></text></pre><img src=x onerror=alert(1)>&'`;
 
-const folder = folderWith({});
 let db: Database;
 beforeAll(async () => {
   db = await Database.open({ workers: 2, joinMode: 'distributed' });
@@ -43,9 +37,7 @@ const INSPECT = `(page) => {
 }`;
 
 function inspectInChromium(pages: string[]) {
-  const path = join(folder, 'pages.html');
-  writeFileSync(
-    path,
+  const dom = openInChromium(
     `<meta charset="utf-8"><body><script>
       const findings = ${JSON.stringify(pages).replaceAll('<', '\\u003c')}.map((source) => {
         const frame = document.body.appendChild(Object.assign(document.createElement('iframe'), { width: 4000 }));
@@ -55,17 +47,8 @@ function inspectInChromium(pages: string[]) {
       });
       document.body.textContent = encodeURIComponent(JSON.stringify(findings));
     </script>`,
+    '--dump-dom',
   );
-  const flags = [
-    ...['--headless', '--disable-gpu', '--disable-quic', '--no-first-run', '--disable-background-networking'],
-    ...['--disable-component-update', '--disable-sync', `--user-data-dir=${join(folder, 'chromium')}`, '--dump-dom'],
-    ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
-  ];
-  const dom = execFileSync('chromium', [...flags, pathToFileURL(path).href], {
-    encoding: 'utf8',
-    stdio: 'pipe',
-    timeout: 90_000,
-  });
   return JSON.parse(decodeURIComponent(/<body>(%[^<]*)/.exec(dom)[1]));
 }
 
