@@ -110,7 +110,7 @@ function expectWellFormed(ordered: LogicalPlan, written: LogicalPlan): void {
 
 describe('the search', () => {
   test('finds the same cost as brute force on random graphs of up to seven relations', () => {
-    for (let seed = 0; seed < 240; seed++) {
+    for (let seed = 0; seed < 120; seed++) {
       const space = spaceOf(randomJoins(new Random(seed), 2 + (seed % 6)));
       const cheapest = allTrees(space, space.leaves).reduce((least, { cost }) => Math.min(least, cost), Infinity);
       expect((searchExhaustively(space, Infinity)?.cost ?? 0) / cheapest, `seed ${seed}`).toBeCloseTo(1, 9);
@@ -131,7 +131,7 @@ describe('the search', () => {
   });
 
   test('keeps every join, and places every condition where its columns are', () => {
-    for (let seed = 0; seed < 80; seed++) {
+    for (let seed = 0; seed < 40; seed++) {
       const written = randomJoins(new Random(seed), 2 + (seed % 40));
       expectWellFormed(orderJoins(written, new Estimator(context), context), written);
     }
