@@ -3,7 +3,9 @@ import { loadTpch, tpchQuery } from '../../dist/tpch/index.js';
 import { formatNumber, markdownTable } from '../report/tables.ts';
 import { median } from '../statistics.ts';
 
-const TABLES = 64;
+const MOST_TABLES = 64;
+/** Joins read these under many aliases. */
+const STORED_TABLES = 7;
 
 /** Which earlier tables each table is joined to. */
 type Shape = (table: number) => number[];
@@ -20,7 +22,7 @@ function joinOf(size: number, partnersOf: Shape): string {
   const conditions = tables
     .slice(1)
     .flatMap((table) => partnersOf(table).map((other) => `t${other}.c${table} = t${table}.c${other}`));
-  return `select count(*) from ${tables.map((table) => `t${table}`)} where ${conditions.join(' and ')}`;
+  return `select count(*) from ${tables.map((table) => `stored${table % STORED_TABLES} t${table}`)} where ${conditions.join(' and ')}`;
 }
 
 /** The median time of a whole `db.explain`: parsing, binding, samples, all planning, and the plan's text. */
@@ -42,20 +44,23 @@ export async function planningTimes(): Promise<string> {
   // The first passes only warm V8 up.
   for (let pass = 0; pass < 3; pass++) {
     tpch = [];
-    for (let query = 1; query <= 22; query++) tpch.push(await planningTime(db, tpchQuery(query), 15));
+    for (let query = 1; query <= 22; query++) tpch.push(await planningTime(db, tpchQuery(query), 7));
   }
   const rows = [
     ['TPC-H, the median query', formatNumber(median(tpch))],
     ['TPC-H, the slowest query', formatNumber(Math.max(...tpch))],
   ];
-  for (let table = 0; table < TABLES; table++) {
-    const columns = Array.from({ length: TABLES }, (_, at) => `i % ${50 + ((table * 31 + at * 17) % 400)} as c${at}`);
+  for (let table = 0; table < STORED_TABLES; table++) {
+    const columns = Array.from(
+      { length: MOST_TABLES },
+      (_, at) => `i % ${50 + ((table * 31 + at * 17) % 400)} as c${at}`,
+    );
     const size = 500 + ((table * 997) % 4000);
-    await db.query(`create table t${table} as select ${columns} from generate_series(1, ${size}) as series(i)`);
+    await db.query(`create table stored${table} as select ${columns} from generate_series(1, ${size}) as series(i)`);
   }
-  for (const size of [17, TABLES]) {
+  for (const size of [17, MOST_TABLES]) {
     for (const [name, shape] of Object.entries(SHAPES)) {
-      rows.push([`a ${name} of ${size} tables`, formatNumber(await planningTime(db, joinOf(size, shape), 7))]);
+      rows.push([`a ${name} of ${size} tables`, formatNumber(await planningTime(db, joinOf(size, shape), 5))]);
     }
   }
   await db.close();

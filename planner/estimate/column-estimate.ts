@@ -85,8 +85,8 @@ export function storedColumn(id: ColumnId, facts: ColumnFacts, origin: Origin): 
 export function thinned(column: ColumnEstimate, rows: number, share: number): ColumnEstimate {
   if (share >= 1) return column;
   const rowsPerValue = Math.max(rows / column.distinct, 1);
-  const distinct = column.distinct * -Math.expm1(rowsPerValue * Math.log1p(-share));
-  return { ...column, distinct: Math.max(distinct, 1) };
+  const distinct = Math.max(column.distinct * -Math.expm1(rowsPerValue * Math.log1p(-share)), 1);
+  return distinct === column.distinct ? column : { ...column, distinct };
 }
 
 /** What two columns both become once they are known to be equal. The smaller domain lies within the larger. */

@@ -1,6 +1,7 @@
 import type { ColumnId, Expr } from '../logical/expr.ts';
 import { type JoinKey, splitConditions } from '../logical/join-keys.ts';
 import type { Join } from '../logical/plan.ts';
+import { outputIdsOf } from '../logical/traverse.ts';
 import {
   type ColumnEstimate,
   combinationsOf,
@@ -82,6 +83,7 @@ export class Matching {
   readonly residualShare: number;
   private readonly inputs: { readonly left: RowsEstimate; readonly right: RowsEstimate };
   private readonly pairs: KeyPair[] = [];
+  private readonly matchedShares: { left?: number; right?: number } = {};
   /** What each key column becomes in the matched rows, by its identity. */
   private readonly merged = new Map<ColumnId | string, ColumnEstimate>();
 
@@ -106,6 +108,11 @@ export class Matching {
 
   /** The share of one side's rows that have a match: the chance that its key is among the other side's. */
   matchedShare(side: keyof KeyPair): number {
+    this.matchedShares[side] ??= this.deriveMatchedShare(side);
+    return this.matchedShares[side];
+  }
+
+  private deriveMatchedShare(side: keyof KeyPair): number {
     const other = side === 'left' ? 'right' : 'left';
     const otherRows = this.inputs[other].rows;
     const otherColumns = this.pairs.map((pair) => pair[other]);
@@ -160,11 +167,10 @@ export function estimateJoin(join: Join, left: RowsEstimate, right: RowsEstimate
   }
   const matching = new Matching(splitConditions(join), left, right);
   switch (join.type) {
-    case 'inner':
-      return rowsEstimate(
-        matching.rows,
-        (id) => matching.matchedColumn('left', id) ?? matching.matchedColumn('right', id),
-      );
+    case 'inner': {
+      const leftIds = outputIdsOf(join.left);
+      return rowsEstimate(matching.rows, (id) => matching.matchedColumn(leftIds.has(id) ? 'left' : 'right', id));
+    }
     case 'semi':
       return rowsEstimate(left.rows * matching.matchedShare('left'), (id) => matching.matchedColumn('left', id));
     case 'anti': {
