@@ -97,6 +97,7 @@ export const QUERIES: Record<string, string[]> = {
     'select distinct dept, ok is null from emp order by 2, dept desc',
     'select distinct on (dept) dept, id from emp order by dept, pay desc nulls last, id desc',
     'select distinct on (ok, dept / 20) id from emp order by dept / 20, ok, id',
+    `select distinct on (j) j, id from (select ('[' || dept / 2 || ']')::jsonb as j, id from emp) t order by j, id`,
     'select count(*) from (select distinct on (dept) id from emp) t',
     'select count(*) from (select from emp) t',
   ],

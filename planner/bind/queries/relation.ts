@@ -89,7 +89,7 @@ export function scan(table: TableFacts, context: PlanContext): Relation {
 }
 
 /** A view that is read twice is computed once, like a WITH query, so that its sums of floats equal themselves. */
-export function readView(view: ViewFacts, scope: Scope): Relation {
+function readView(view: ViewFacts, scope: Scope): Relation {
   const { views, context } = scope.binder;
   const known = views.get(view);
   if (known && !hasVolatileCall(known.plan)) return share(context, known);

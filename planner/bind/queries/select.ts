@@ -1,11 +1,15 @@
 import type { Node, SelectStmt } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
+import { extend } from '../../logical/construct.ts';
 import { type Column, compare, type Expr, literal } from '../../logical/expr.ts';
 import type { Assignment, LogicalPlan, SortKey } from '../../logical/plan.ts';
+import { outputsOf } from '../../logical/traverse.ts';
 import { locationOf, refuseRest } from '../../parse/tree.ts';
+import { inSqlOrder } from '../../types/coercion.ts';
 import { BIGINT } from '../../types/sql-type.ts';
 import { isUntyped } from '../../types/untyped.ts';
 import {
+  columnsOf,
   distinct,
   extendInTurn,
   filter,
@@ -32,11 +36,19 @@ export function bindSelect({ fromClause, whereClause, ...clauses }: SelectStmt, 
   return selectFrom(bindWhere(from.plan, whereClause, scope), clauses, scope);
 }
 
-export function bindWhere(input: LogicalPlan, condition: Node | undefined, scope: Scope): LogicalPlan {
+function bindWhere(input: LogicalPlan, condition: Node | undefined, scope: Scope): LogicalPlan {
   if (!condition) return input;
   const computedOnce: Assignment[] = [];
   const predicate = bindCondition(condition, inClause(scope, 'WHERE', { computedOnce }));
   return filter(extendInTurn(input, computedOnce), predicate);
+}
+
+/** What a query computes for each row of its result. An item and a key that names it are the same object. */
+interface Selection {
+  readonly items: readonly { readonly name: string; readonly expr: Expr }[];
+  readonly orderings: readonly Ordering[];
+  /** Empty for a plain DISTINCT. */
+  readonly distinctOn: readonly Expr[] | undefined;
 }
 
 /**
@@ -45,21 +57,9 @@ export function bindWhere(input: LogicalPlan, condition: Node | undefined, scope
  * built in SQL's order: groups, HAVING, windows, select list, DISTINCT, ORDER BY, LIMIT.
  */
 export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope): Relation {
-  const {
-    targetList,
-    groupClause,
-    groupDistinct = false,
-    havingClause,
-    windowClause,
-    distinctClause,
-    sortClause,
-    limitOffset,
-    limitCount,
-    limitOption,
-    ...rest
-  } = clauses;
+  const { targetList, groupClause, groupDistinct = false, havingClause, windowClause, ...later } = clauses;
+  const { distinctClause, sortClause, limitOffset, limitCount, limitOption, ...rest } = later;
   refuseRest(rest);
-  const { context } = scope.binder;
   const list = new SelectList(targetList, scope);
   const groupBy = groupClause && bindGroupBy(groupClause, groupDistinct, list, scope);
   const grouping = new Grouping(input, groupBy, havingClause !== undefined, scope);
@@ -67,10 +67,35 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
   const setFunction = new SelectListSet();
   const computedOnce: Assignment[] = [];
   const listScope = inClause(scope, 'the select list', { grouping, windows, setFunction, computedOnce });
+  const { selection, locations } = bindSelection(list, sortClause, distinctClause, listScope);
+  const having = havingClause && bindCondition(havingClause, inClause(scope, 'HAVING', { grouping }));
+  if (having) locations.set(having, locationOf(havingClause));
 
+  const regrouped = new Map<Expr, Expr>();
+  const regroup = (expr: Expr): Expr => {
+    const result = regrouped.get(expr) ?? at(scope, locations.get(expr), () => grouping.rewrite(expr));
+    regrouped.set(expr, result);
+    return result;
+  };
+  let plan = grouping.plan();
+  if (having) plan = filter(plan, regroup(having));
+  plan = windows.plan(plan, regroup);
+  plan = setFunction.plan(plan, regroup);
+  for (const { column, expr } of computedOnce) plan = extend(plan, [{ column, expr: regroup(expr) }]);
+  const { relation, keys } = planSelection(plan, selection, regroup, scope);
+  plan = sortAndLimit(relation.plan, keys, { limitOffset, limitCount, limitOption }, scope);
+  return { plan: keepOnly(plan, columnsOf(relation)), outputs: relation.outputs };
+}
+
+function bindSelection(
+  list: SelectList,
+  sortClause: readonly Node[] | undefined,
+  distinctClause: readonly Node[] | undefined,
+  scope: Scope,
+): { selection: Selection; locations: Map<Expr, number | undefined> } {
   const locations = new Map<Expr, number | undefined>();
   const bindItem = (item: SelectItem): Expr => {
-    const expr = (item.node && grouping.keyWrittenAs(item.node)) ?? list.bind(item, listScope);
+    const expr = (item.node && scope.collectors.grouping?.keyWrittenAs(item.node)) ?? list.bind(item, scope);
     locations.set(expr, item.location);
     return expr;
   };
@@ -79,46 +104,35 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
     const item = at(scope, locationOf(node), () => list.itemMeantBy(node, clause) ?? list.itemWrittenAs(node));
     return (item && selected.get(item)) ?? bindItem({ name: '', node, location: locationOf(node) });
   };
-  const orderings = bindOrderings(sortClause, scope, (node) => bindKey(node, 'ORDER BY'));
   // The parser marks a plain DISTINCT with one empty node.
-  const distinctOn = distinctClause
-    ?.filter((node) => Object.keys(node).length > 0)
-    .map((node) => bindKey(node, 'DISTINCT ON'));
-  const having = havingClause && bindCondition(havingClause, inClause(scope, 'HAVING', { grouping }));
+  const distinctNodes = distinctClause?.filter((node) => Object.keys(node).length > 0);
+  const selection = {
+    items: [...selected].map(([{ name }, expr]) => ({ name, expr })),
+    orderings: bindOrderings(sortClause, scope, (node) => bindKey(node, 'ORDER BY')),
+    distinctOn: distinctNodes?.map((node) => bindKey(node, 'DISTINCT ON')),
+  };
+  return { selection, locations };
+}
 
-  const regroup = (expr: Expr): Expr => at(scope, locations.get(expr), () => grouping.rewrite(expr));
-  let plan = grouping.plan();
-  if (having)
-    plan = filter(
-      plan,
-      at(scope, locationOf(havingClause), () => grouping.rewrite(having)),
-    );
-  plan = setFunction.plan(windows.plan(plan, regroup), regroup);
-  plan = extendInTurn(
-    plan,
-    computedOnce.map(({ column, expr }) => ({ column, expr: regroup(expr) })),
-  );
-
-  // An item and a key that names it must come to one column, even if it is volatile or holds a subquery.
-  const regrouped = new Map([...locations.keys()].map((expr) => [expr, regroup(expr)]));
-  const final = (expr: Expr): Expr => regrouped.get(expr) ?? expr;
-  const projection = new Projection(context, plan);
-  const outputs = [...selected].map(([{ name }, expr]): Output => {
-    const column = projection.output(final(expr), name);
+/** Computes the items and applies DISTINCT. The plan also outputs the sort keys. */
+function planSelection(
+  input: LogicalPlan,
+  { items, orderings: written, distinctOn }: Selection,
+  regroup: (expr: Expr) => Expr,
+  scope: Scope,
+): { relation: Relation; keys: SortKey[] } {
+  const projection = new Projection(scope.binder.context, input);
+  const outputs = items.map(({ name, expr }): Output => {
+    const column = projection.output(regroup(expr), name);
     return isUntyped(expr) ? { name, column, untyped: expr } : { name, column };
   });
-  const finalOrderings = orderings.map((ordering) => ({ ...ordering, expr: final(ordering.expr) }));
-  if (distinctOn?.length === 0) requireSelected(finalOrderings, projection);
-  const keys = projection.sortKeys(finalOrderings);
-  const distinctKeys = distinctOn?.map((expr) => projection.column(final(expr)));
-  const columns = outputs.map(({ column }) => column);
-  const carried = new Set([...columns, ...keys.map(({ column }) => column)]);
-
-  plan = projection.alone();
-  if (distinctKeys)
-    plan = distinctKeys.length > 0 ? firstOfEach(plan, distinctKeys, keys, scope) : distinct(plan, [...carried]);
-  plan = sortAndLimit(plan, keys, { limitOffset, limitCount, limitOption }, scope);
-  return { plan: keepOnly(plan, columns), outputs };
+  const orderings = written.map((ordering) => ({ ...ordering, expr: regroup(ordering.expr) }));
+  if (distinctOn?.length === 0) requireSelected(orderings, projection);
+  const keys = projection.sortKeys(orderings);
+  const on = distinctOn?.map((expr) => projection.column(inSqlOrder(regroup(expr))));
+  let plan = projection.alone();
+  if (on) plan = on.length > 0 ? firstOfEach(plan, on, keys, scope) : distinct(plan, outputsOf(plan));
+  return { relation: { plan, outputs }, keys };
 }
 
 function requireSelected(orderings: readonly Ordering[], projection: Projection): void {
