@@ -11,6 +11,7 @@ import { aggregateBeforeJoin } from './rewrite/aggregate-before-join.ts';
 import { dropDeterminedKeys } from './rewrite/drop-determined-keys.ts';
 import { filterSharedSources } from './rewrite/filter-shared-sources.ts';
 import { foldConstants } from './rewrite/fold-constants.ts';
+import { groupWholePartitions } from './rewrite/group-whole-partitions.ts';
 import { inheritOrder } from './rewrite/inherit-order.ts';
 import { inlineShared } from './rewrite/inline-shared.ts';
 import { liftProjections } from './rewrite/lift-projections.ts';
@@ -33,6 +34,7 @@ const REWRITES = [
   'propagate-empty',
   'share-subquery-joins',
   'prune-unused',
+  'group-whole-partitions',
   'join-order',
   'aggregate-before-join',
   'drop-determined-keys',
@@ -110,6 +112,9 @@ export function optimize({ plan, outputs }: Query, context: PlanContext, estimat
   if (passes.has('aggregate')) passes.onEachTreeWithCensus((tree) => splitDistinctAggregates(tree, context));
   if (passes.wants('prune-unused')) passes.plan = pruneUnused(passes.plan, outputs);
   if (passes.has('shared')) passes.plan = inlineShared(passes.plan, context);
+  if (passes.wants('group-whole-partitions', 'window')) {
+    passes.onEachTreeWithCensus((tree) => groupWholePartitions(tree, estimator, context));
+  }
   if (passes.has('join')) passes.onEachTree((tree) => orderJoins(tree, estimator, context));
   if (passes.wants('aggregate-before-join', 'join')) {
     passes.onEachTree((tree) => aggregateBeforeJoin(tree, estimator, context));

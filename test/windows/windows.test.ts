@@ -98,6 +98,12 @@ test.each([
      select n, rank() over w as r, dense_rank() over w as d, sum(id) over w as s, max(id) over (partition by part) as m
      from many window w as (partition by part order by n)) ranked`,
   'select count(*), count(distinct r), max(r), min(c) from (select row_number() over () r, count(*) over () c from many) s',
+  `select k, count(*), min(s), max(s), min(c) from (
+     select nullif(n % 5, 0) as k, sum(id) over w as s, count(*) filter (where n > 990) over w as c
+     from many where id % 3 > 0 window w as (partition by nullif(n % 5, 0))) whole group by k`,
+  `select count(*) from (select m.id, avg(m.id) over (partition by t.word, t.odd) as mean from many m join t on t.id = m.n) s
+   where id > mean`,
+  'select count(*), sum(c) from (select count(*) over () as c, max(n) over (partition by part) as top, n from many) s where n = top',
   'select count(*) from (select distinct n, sum(sqrt(id)) over (order by n) from many) sums',
   'select g, sum(sum(n)) over (order by g), rank() over (order by count(*), g) from t group by g',
   'select id from (select id, row_number() over (partition by word order by id) as r from t) s where r <= 2',
@@ -111,6 +117,16 @@ test.each([
   'select id, row_number() over (), lag(id) over () from (select id from t order by note desc, id) sorted',
   'with s as (select id, g from t order by note, id) select id, sum(id) over w, last_value(id) over w from s window w as ()',
 ])('%s', agrees);
+
+test('queries that differ only in their constants keep their own answers', async () => {
+  for (const c of [4, 5, 7, 4]) {
+    await agrees(`select id, ntile(${c}) over w, lag(n, ${c}, ${c}) over w, nth_value(id, ${c}) over w,
+                    sum(n + ${c}) over (w rows ${c} preceding), string_agg(word, '${c}') over (w rows 2 preceding),
+                    count(*) over (order by n range ${c} preceding)
+                  from t where id < ${c}0 window w as (order by id)`);
+    await agrees(`select percentile_disc(0.${c}) within group (order by n), string_agg(word, '${c}' order by id) from t`);
+  }
+});
 
 test.each([
   'select ntile(0) over () from t',
