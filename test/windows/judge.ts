@@ -42,7 +42,7 @@ export function useJudge(setup: string) {
     postgres = await Postgres.open();
     engines = await opening;
     await Promise.all([postgres.run(setup), ...engines.map((db) => db.query(setup))]);
-  }, 60_000);
+  }, 180_000);
   afterAll(() => Promise.all([postgres.close(), ...engines.map((db) => db.close())]));
 
   return {

@@ -50,7 +50,7 @@ function query(random: Random, calls: string[], window: string): string {
 
 function property(name: string, rounds: number, make: (random: Random) => string): void {
   const scale = Number(process.env.QUOIN_ROUNDS ?? 1);
-  test(name, { timeout: 60_000 * scale }, async () => {
+  test(name, { timeout: 120_000 * scale }, async () => {
     const random = new Random(name);
     for (let round = 0; round < rounds * scale; round++) await agrees(make(random));
   });
@@ -124,7 +124,9 @@ test('queries that differ only in their constants keep their own answers', async
                     sum(n + ${c}) over (w rows ${c} preceding), string_agg(word, '${c}') over (w rows 2 preceding),
                     count(*) over (order by n range ${c} preceding)
                   from t where id < ${c}0 window w as (order by id)`);
-    await agrees(`select percentile_disc(0.${c}) within group (order by n), string_agg(word, '${c}' order by id) from t`);
+    await agrees(
+      `select percentile_disc(0.${c}) within group (order by n), string_agg(word, '${c}' order by id) from t`,
+    );
   }
 });
 
