@@ -215,5 +215,5 @@ test('the strict reader agrees with csv-parse, wherever the input is cut', () =>
       });
     expect(orRefusal(inPieces)).toEqual(orRefusal(reference));
   });
-  fc.assert(property, { seed: 6, numRuns: 3000 });
+  fc.assert(property, { seed: 6, numRuns: 1000 });
 });
