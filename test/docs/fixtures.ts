@@ -17,11 +17,14 @@ export async function writeFiles(): Promise<void> {
   await db.close();
 }
 
-/** The names that an example may use without declaring them. Each page gets its own. */
-export async function openGlobals() {
+/** The names that an example may use without declaring them. A page that names TPC-H's columns gets its tables too. */
+export async function openGlobals(code: string) {
   const db = await Database.open({ workers: 0 });
   await db.query(`create table orders as ${ORDERS}`);
   await db.load('users', [{ id: 1, signupCountry: 'NZ' }]);
+  if (/\b(c|l|n|o|p|ps|r|s)_(\w+key|name|quantity)\b/.test(code)) {
+    await (await import('../../dist/tpch/index.js')).loadTpch(db, { scale: 0.001 });
+  }
   return {
     Database,
     QuoinError,

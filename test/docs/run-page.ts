@@ -43,8 +43,9 @@ function runTranscript(transcript: string): void {
 }
 
 await writeFiles();
-const globals = Object.assign(globalThis, await openGlobals());
-for (const example of examplesOf(process.argv[2])) {
+const examples = examplesOf(process.argv[2]);
+const globals = Object.assign(globalThis, await openGlobals(examples.map(({ code }) => code).join()));
+for (const example of examples) {
   const { language, code, line } = example;
   try {
     if (language === 'sql') await globals.db.query(code);
