@@ -2,12 +2,12 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { OPTIONAL_REWRITES } from '../../dist/planner/optimize.js';
 import { FAST_PATHS } from '../../dist/planner/physical/fast-paths.js';
 import { Postgres } from '../support/postgres.ts';
-import { randomQuery } from './queries.ts';
+import { randomQueries } from './queries.ts';
 import { Random } from './random.ts';
 import { randomTables } from './tables.ts';
 import { type Settings, Trial } from './trial.ts';
 
-const QUERIES = 30;
+const QUERIES = 25;
 
 const SETTINGS: [string, Settings][] = [
   ['at the UM', { workers: 0 }],
@@ -28,12 +28,13 @@ afterAll(() => postgres.close());
 
 test.each(SETTINGS)('random queries agree with PostgreSQL %s', async (name, settings) => {
   const random = new Random(name);
+  const queries = randomQueries(name);
   const trial = await Trial.open(postgres, settings);
   try {
     await trial.load(randomTables(random));
     let agreed = 0;
     for (let at = 0; at < QUERIES; at++) {
-      const query = randomQuery(random);
+      const query = queries.next().value;
       const outcome = await trial.run(query);
       if (outcome.kind === 'agreed') agreed++;
       else if (outcome.kind !== 'skipped') expect.fail(await trial.shrink(query, outcome));

@@ -2,7 +2,7 @@
 
 import { parseArgs } from 'node:util';
 import { Postgres } from '../support/postgres.ts';
-import { randomQuery } from './queries.ts';
+import { randomQueries } from './queries.ts';
 import { Random } from './random.ts';
 import { randomTables } from './tables.ts';
 import { randomSettings, Trial } from './trial.ts';
@@ -31,10 +31,11 @@ const isDone = (): boolean =>
 // Each round has its own settings, and depends only on the seed and its number.
 for (let round = Number(options.round); !isDone(); round++) {
   const random = new Random(`${options.seed} ${round}`);
+  const queries = randomQueries(`${options.seed} ${round}`);
   const trial = await Trial.open(postgres, randomSettings(random));
   for (let at = 0; at < QUERIES_PER_DATASET * DATASETS_PER_ROUND && !isDone(); at++) {
     if (at % QUERIES_PER_DATASET === 0) await trial.load(randomTables(random));
-    const query = randomQuery(random);
+    const query = queries.next().value;
     const outcome = await trial.run(query);
     counts[outcome.kind]++;
     if (outcome.kind === 'skipped') {

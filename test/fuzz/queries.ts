@@ -1,7 +1,7 @@
 /** Generates queries that have one right answer: every LIMIT follows an order on all columns. */
 
 import { Expressions } from './expressions.ts';
-import type { Random } from './random.ts';
+import { Random } from './random.ts';
 import { type Relation, type Scope, type Value, within } from './scope.ts';
 import { list, ofSort, optional, type Sql, sql } from './sql-tree.ts';
 import { COLUMNS, randomLiteral, SQL_TYPES, TABLE_NAMES, type Type } from './tables.ts';
@@ -23,6 +23,13 @@ type SelectList = (scope: Scope) => Sql[];
 
 export function randomQuery(random: Random): GeneratedQuery {
   return new Queries(random).outermost();
+}
+
+/** An endless supply. Some come again with other constants, which a cached plan must not have kept. */
+export function* randomQueries(seed: string): Generator<GeneratedQuery, never> {
+  for (let at = 0; ; at++) {
+    for (const variant of at % 3 === 0 ? [0, 1, 3] : [0]) yield randomQuery(new Random(`${seed} ${at}`, variant));
+  }
 }
 
 class Queries {

@@ -4,7 +4,11 @@ import { createHash } from 'node:crypto';
 export class Random {
   private state: number;
 
-  constructor(seed: string) {
+  /** Two with the same seed and another `variant` make the same choices, except of constants. */
+  constructor(
+    seed: string,
+    private readonly variant = 0,
+  ) {
     this.state = createHash('sha256').update(seed).digest().readUInt32LE() || 1;
   }
 
@@ -26,6 +30,11 @@ export class Random {
 
   pick<T>(items: readonly T[]): T {
     return items[this.between(0, items.length - 1)];
+  }
+
+  constant<T>(items: readonly T[]): T {
+    const isVaried = this.chance(0.5);
+    return items[(this.between(0, items.length - 1) + (isVaried ? this.variant : 0)) % items.length];
   }
 
   several<T>(min: number, max: number, make: (at: number) => T): T[] {

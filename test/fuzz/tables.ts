@@ -52,7 +52,7 @@ const VALUES: Readonly<Record<Type, readonly string[]>> = {
 };
 
 export function randomLiteral(random: Random, type: Type): string {
-  return literalOf(random.pick(VALUES[type]), type);
+  return literalOf(random.constant(VALUES[type]), type);
 }
 
 export function plainestLiteral(type: Type): string {

@@ -13,6 +13,7 @@ const SETUP = `
   create table dim2 (c2 int); insert into dim2 values (1), (2), (2), (3), (4), (null);
   create table t1 (k1 int, n1 int); insert into t1 values (1, 1), (1, 2), (2, 0), (3, null), (null, 4);
   create table t2 (k1 int, n3 int); insert into t2 values (1, 2), (1, 3), (2, 0), (3, null), (null, 5);
+  create table keyed (id int); insert into keyed select * from generate_series(1, 11);
   create table spans (i interval, x float8); insert into spans values ('1 month', '0'), ('30 days', '-0');`;
 
 let db: Database;
@@ -79,6 +80,20 @@ describe('no error that PostgreSQL does not raise', () => {
     await expect(db.query('select (select n3 from t2 where t2.k1 = t1.k1) from t1')).rejects.toMatchObject({
       code: 'DATA',
     });
+  });
+});
+
+// The fuzzer's tables are too small for the estimates to favour these.
+describe('aggregating before a join', () => {
+  test.each([
+    'select c2, count(*), count(f.c1), sum(f.c1), min(f.c1) from dim1 left join f on f.c1 = dim1.c1 + 4 group by c2',
+    'select c2 % 2, count(*) filter (where f.c1 > 1), bool_or(f.c1 > 4) from f, dim1 where f.c1 = dim1.c1 group by 1',
+    'select c3, count(*), max(f.c1) from f left join dim1 on f.c1 = dim1.c1 and f.c1 < c3 group by c3',
+    'select count(*), sum(a.c1) from f a, f b where a.c1 = b.c1',
+    'select id, count(*), count(c1), avg(c1) from keyed left join f on c1 = id group by id',
+  ])('%s', async (sql) => {
+    await expectAgreement(sql);
+    expect((await db.explain(sql)).text).toMatch(/HashJoin.*Aggregate/s);
   });
 });
 
