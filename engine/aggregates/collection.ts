@@ -1,8 +1,7 @@
 import { required } from '../../planner/errors.ts';
 import { type Expr, exprKey } from '../../planner/logical/expr.ts';
 import type { Kernel } from '../kernels/kernel.ts';
-import { ITEM_BYTES, ITEM_ENTRY } from '../kernels/stores/merge-sort.ts';
-import { SortKeys } from '../kernels/stores/sort-keys.ts';
+import { ITEM_BYTES, ITEM_ENTRY, SortKeys } from '../kernels/stores/sort-keys.ts';
 import { type Field, loadField, RowLayout, storeField } from '../values/row-layout.ts';
 import { type Cell, decoded } from '../values/shape.ts';
 import { load } from '../wasm/memory.ts';
@@ -91,10 +90,7 @@ export class Collection {
     if (this.keys.keys.length > 0) {
       f.forRange(0, count, (index) => {
         const item = f.let(itemAt(items, index));
-        f.store(
-          item,
-          this.keys.prefixOf(k, ({ column }) => this.valueAt(k, item, column)),
-        );
+        this.keys.writePrefix(k, item, ({ column }) => this.valueAt(k, item, column));
       });
     }
     return { items, count };

@@ -1,6 +1,6 @@
 import type { Kernel } from '../kernels/kernel.ts';
-import { ITEM_BYTES, mergeRoutine, precedence, sortByMerging } from '../kernels/stores/merge-sort.ts';
-import type { SortKeys } from '../kernels/stores/sort-keys.ts';
+import { mergeRoutine, sortByMerging } from '../kernels/stores/merge-sort.ts';
+import { ITEM_BYTES, type SortKeys } from '../kernels/stores/sort-keys.ts';
 import { MIXER } from '../values/byte-strings.ts';
 import { load } from '../wasm/memory.ts';
 import { type Routine, routine } from '../wasm/routine.ts';
@@ -15,7 +15,7 @@ export function sortItems(k: Kernel, keys: SortKeys, items: I32, count: I32): I3
   if (keys.keys.length === 0) return items;
   const spare = allocateLarge(k, count.toI64U().mul(ITEM_BYTES));
   const passes = i32(32).sub(count.sub(1).leadingZeros());
-  return sortByMerging(f, mergeRoutine(precedence(keys)), items, spare, f.let(count.mul(ITEM_BYTES)), passes);
+  return sortByMerging(f, mergeRoutine(keys), items, spare, f.let(count.mul(ITEM_BYTES)), passes);
 }
 
 /**
@@ -23,7 +23,6 @@ export function sortItems(k: Kernel, keys: SortKeys, items: I32, count: I32): I3
  * none less after it, in expected linear time.
  */
 export function selection(keys: SortKeys): Routine<[I32, I32, I32], []> {
-  const precedes = precedence(keys);
   return routine('selectItem', [I32, I32, I32], [], (f, first, end, wanted) => {
     const swap = (a: I32, b: I32): void => {
       const held = f.let(load.v128(a));
@@ -49,13 +48,13 @@ export function selection(keys: SortKeys): Routine<[I32, I32, I32], []> {
       f.set(random, random.mul(MIXER).add(1));
       const chosen = random.shrU(32).mul(high.sub(low).divU(ITEM_BYTES).toI64U()).shrU(32).toI32();
       swap(f.let(itemAt(low, chosen)), high.sub(ITEM_BYTES));
-      const pivot = partition((item, other) => precedes(f, item, other));
+      const pivot = partition((item, other) => keys.precedes(f, item, other));
       f.if(
         pivot.eq(low),
         () => {
           // The pivot is the least. Its equals are set aside together, lest many of them take quadratic time.
           swap(pivot, high.sub(ITEM_BYTES));
-          f.set(low, partition((item, other) => precedes(f, other, item).isZero()).add(ITEM_BYTES));
+          f.set(low, partition((item, other) => keys.precedes(f, other, item).isZero()).add(ITEM_BYTES));
           f.jumpIf(wanted.ltU(low), found);
         },
         () =>

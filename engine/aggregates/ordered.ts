@@ -3,7 +3,7 @@ import type { Expr } from '../../planner/logical/expr.ts';
 import type { SqlType } from '../../planner/types/sql-type.ts';
 import { CellVariable } from '../kernels/expressions/cell-variable.ts';
 import type { Kernel } from '../kernels/kernel.ts';
-import { ITEM_BYTES, precedence } from '../kernels/stores/merge-sort.ts';
+import { ITEM_BYTES } from '../kernels/stores/sort-keys.ts';
 import { copyBytes } from '../values/byte-strings.ts';
 import { asForm, bytesDatum, type Datum, type DatumOf, floatDatum } from '../values/datum.ts';
 import { bytesOfValue } from '../values/host-value.ts';
@@ -87,11 +87,10 @@ function planMode(input: AggregateInput): AggregateResult {
   const [value] = input.args;
   return planCollected(input, [value], ({ k, rows, items, count }) => {
     const { f } = k;
-    const precedes = precedence(rows.keys);
     const sorted = sortItems(k, rows.keys, items, count);
     const [run, best, bestExtent] = [f.variable(sorted), f.variable(sorted), f.variable(i32(0))];
     const visit = (item: I32): void => {
-      f.set(run, precedes(f, run, item).select<I32>(item, run));
+      f.set(run, rows.keys.precedes(f, run, item).select<I32>(item, run));
       f.if(item.sub(run).gtU(bestExtent), () => {
         f.set(best, run);
         f.set(bestExtent, item.sub(run));

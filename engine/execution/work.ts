@@ -49,8 +49,11 @@ export type RegionSpec = { readonly slot: number } & (
 
 /** Offsets within a region's cursor. */
 export const CURSOR = { top: 0, end: 4, start: 8, bytes: 16 } as const;
-/** A directory's cursor says where its slots are, their number less one, and how many more may be filled. */
-export const DIRECTORY = { slots: 0, mask: 4, room: 8, slotBytes: 8 } as const;
+/**
+ * A directory's cursor says where its slots are, their number less one, how many more groups it takes, whether to
+ * probe past a taken slot, and how many rows have come in all. It is refilled with that count in place of bytes.
+ */
+export const DIRECTORY = { slots: 0, mask: 4, room: 8, probes: 12, rows: 16, bytes: 24, slotBytes: 8 } as const;
 
 /** A function that JavaScript computes. Its arguments and result lie in a row at `slot`. */
 export interface HostCallSpec {

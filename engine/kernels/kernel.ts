@@ -22,6 +22,7 @@ export const callHost = importedRoutine('callHost', [I32], [I32]);
 export class Kernel {
   /** The windows that the code so far reads. */
   readonly windows = new Set<number>();
+  private readonly constants = new Map<unknown, I32 | I64>();
   private usesScratch = false;
   private onFailure: ((errorId: I32) => void) | undefined;
   private readonly hoisted = new Map<number, Variable<I32>>();
@@ -43,12 +44,13 @@ export class Kernel {
     return value;
   }
 
+  /** Asking twice for the same function's value costs one register. */
   i32(value: Input<number>): I32 {
-    return this.initial(this.program.slot(4, value));
+    return this.constant(value, () => this.initial(this.program.slot(4, value)));
   }
 
   i64(value: Input<bigint>): I64 {
-    return this.f.hoist(load.i64(this.addressOf(this.program.slot(8, value))));
+    return this.constant(value, () => this.f.hoist(load.i64(this.addressOf(this.program.slot(8, value)))));
   }
 
   f64(value: Input<number>): F64 {
@@ -89,6 +91,11 @@ export class Kernel {
       body();
     });
     this.onFailure = outer;
+  }
+
+  /** WebAssembly has no prefetch, so this is a load whose value is put where nothing reads it. */
+  prefetch(address: I32): void {
+    this.f.store(this.addressOf(this.program.slot(4)), load.i32(address));
   }
 
   refill(region: Region, bytes: I32, cursor: I32 = this.addressOf(region.slot)): void {
@@ -145,5 +152,11 @@ export class Kernel {
     const copy = this.take(region, length);
     copyBytes(this.f, copy, address, length);
     return bytesDatum(copy, length);
+  }
+
+  private constant<T extends I32 | I64>(value: Input<number | bigint>, read: () => T): T {
+    if (typeof value !== 'function') return read();
+    if (!this.constants.has(value)) this.constants.set(value, read());
+    return this.constants.get(value) as T;
   }
 }

@@ -97,6 +97,11 @@ export class PipelineBuilder {
     return this.selection === 'nothing';
   }
 
+  /** Whether it may be so, because every filter so far is optional. */
+  get mayBeWhole(): boolean {
+    return this.selection !== 'rows';
+  }
+
   get rowLane(): number {
     return required(this.lanes.get(ROW_LANE), 'the row lane');
   }
@@ -221,6 +226,11 @@ export class PipelineBuilder {
         if (lane === ROW_LANE && selection) return load.u16(selection.add(index.shl(1)));
         return readLane(k, lane, required(lanes.get(lane), 'a lane'), index);
       });
+  }
+
+  /** The row at a fixed distance from a place in a whole vector. */
+  rowAfter(k: Kernel, place: I32, distance: number): Row {
+    return new Row(k, this.columns, () => place.add(distance), { place, distance });
   }
 
   /** Buffers for a stage that writes its rows elsewhere, with more lanes. */

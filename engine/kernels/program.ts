@@ -1,4 +1,4 @@
-import { CURSOR, type FrameSpec, type HostCallSpec, type RegionSpec } from '../execution/work.ts';
+import { CURSOR, DIRECTORY, type FrameSpec, type HostCallSpec, type RegionSpec } from '../execution/work.ts';
 import type { Arena } from '../runtime/arena.ts';
 import { encodeModule } from '../wasm/module.ts';
 import { type Routine, routine } from '../wasm/routine.ts';
@@ -69,7 +69,8 @@ export class Program {
   }
 
   region(declared: Declared<RegionSpec>): Region {
-    const slot = this.slot(CURSOR.bytes * (declared.kind === 'entries' ? declared.partitions : 1));
+    const cursors = declared.kind === 'entries' ? declared.partitions : 1;
+    const slot = this.slot(declared.kind === 'directory' ? DIRECTORY.bytes : cursors * CURSOR.bytes);
     return { id: this.regions.push({ ...declared, slot }) - 1, slot };
   }
 

@@ -129,9 +129,10 @@ function readScanned(row: Row, scanned: ScannedColumn): Cell {
   return { datum, isNull: f.let(validity.shrU(place.and(7)).and(1).xor(1)) };
 }
 
-function readDatum(row: Row, { width, values, textSlot, shape }: ScannedColumn): Datum {
-  const { f, k } = row;
-  const address = k.frame.add(row.lane(ROW_LANE).mul(width));
+function readDatum(row: Row, { width, values: buffer, textSlot, shape }: ScannedColumn): Datum {
+  const { f, k, unrolled } = row;
+  const address = k.frame.add((unrolled?.place ?? row.lane(ROW_LANE)).mul(width));
+  const values = buffer + width * (unrolled?.distance ?? 0);
   if (shape.dictionary) return intDatum(f.let(loadUnsigned(width === 1 ? 1 : 2, address, values).toI64U()));
   if (textSlot === undefined) return loadDatum(f, formOf(shape), width, address, values);
   const start = f.let(load.i32(address, values));

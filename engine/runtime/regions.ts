@@ -1,5 +1,6 @@
-import { CURSOR, DIRECTORY, type RegionSpec, type WrittenSegment } from '../execution/work.ts';
+import { CURSOR, type RegionSpec, type WrittenSegment } from '../execution/work.ts';
 import type { Arena } from './arena.ts';
+import { GroupDirectory } from './group-directory.ts';
 import type { Heap } from './heap.ts';
 
 /** One thread's side of a region: it gives the kernel more room when asked. */
@@ -20,7 +21,7 @@ export function createRegion(spec: RegionSpec, frame: number, jobArena: Arena): 
     case 'entries':
       return new Entries(arena, frame + spec.slot, spec);
     case 'directory':
-      return new Directory(arena);
+      return new GroupDirectory(arena);
     case 'block':
       return { refill: (cursor, bytes) => point(heap, cursor, arena.allocate(bytes), bytes) };
     case 'contiguous':
@@ -94,37 +95,5 @@ class Entries implements Region {
     if (top > address)
       this.segments.push({ partition, morsel: 0, address, count: (top - address) / this.spec.entryBytes });
     words[(cursor + CURSOR.start) / 4] = top;
-  }
-}
-
-/** Two megabytes: beyond this a probe misses the cache, and merging twins by partition later is cheaper. */
-const CACHED_SLOTS = 1 << 18;
-/** But it does grow with the groups written, so that twins never outnumber the true groups by much more than this. */
-const GROUPS_PER_SLOT = 32;
-
-class Directory implements Region {
-  private address = 0;
-  private slots = 0;
-  private groupsWritten = 0;
-
-  constructor(private readonly arena: Arena) {}
-
-  refill(cursor: number, rows: number): void {
-    const { heap } = this.arena;
-    this.groupsWritten += this.slots / 2;
-    const wanted = Math.max(
-      4 * rows,
-      256,
-      Math.min(4 * this.slots, CACHED_SLOTS),
-      this.groupsWritten / GROUPS_PER_SLOT,
-    );
-    if (wanted > this.slots) {
-      this.slots = 2 ** Math.ceil(Math.log2(wanted));
-      this.address = this.arena.allocate(this.slots * DIRECTORY.slotBytes);
-    }
-    heap.zero(this.address, this.slots * DIRECTORY.slotBytes);
-    heap.words[(cursor + DIRECTORY.slots) / 4] = this.address;
-    heap.words[(cursor + DIRECTORY.mask) / 4] = this.slots - 1;
-    heap.words[(cursor + DIRECTORY.room) / 4] = this.slots / 2;
   }
 }

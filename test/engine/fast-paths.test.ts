@@ -171,3 +171,30 @@ describe('top-N', () => {
     expect(await twins.kernelsOf('select id from big order by dial, id limit 1 offset 100000')).not.toContain('topN');
   });
 });
+
+describe('sort prefixes', () => {
+  it.each([
+    ['leave out the bytes that all strings share', "'https://example.com/' || (i * 7919 % 30011)::text"],
+    ['leave out no more than 31', "repeat('ab', 30) || (i * 7919 % 30011)::text"],
+    [
+      'allow for a string that is the shared part alone',
+      "'key' || case when i % 9 > 0 then (i % 977)::text else '' end",
+    ],
+    ['allow for NULLs among them', "case when i % 9 > 0 then 'shared start ' || (i * 7919 % 30011)::text end"],
+    ['rank a dictionary', 'case when i % 9 > 0 then (i * 7919 % 211)::text end'],
+    ['go on past 64 bits', '(i * 7919 % 13 - 6) * 700000000000000000'],
+  ])('%s', async (_, key) => {
+    await twins.table('unsorted', 20_000, `i as id, ${key} as key, i * 104729 % 4294967291 * 3 as second`);
+    await twins.expectSame('select id from unsorted order by key, second desc');
+    await twins.expectSame('select id from unsorted order by key desc nulls last, id');
+  });
+});
+
+describe('a directory of groups that finds too few of them', () => {
+  it('is given up, and the twins are still merged', async () => {
+    await twins.table('many', 900_000, 'i * 7919 % 450001 * 1000003 as key, i as id');
+    await twins.expectSame(
+      'select count(*), sum(n * n), max(top) from (select count(*) as n, max(id) as top from many group by key) as g',
+    );
+  });
+});

@@ -24,6 +24,8 @@ export class Row {
     readonly k: Kernel,
     readonly columns: Columns,
     private readonly readLane: (lane: Lane) => Operand,
+    /** Its row lane as a sum, if that is known: loads take a constant offset for free. */
+    readonly unrolled?: { readonly place: I32; readonly distance: number },
   ) {
     this.f = k.f;
   }

@@ -1,17 +1,16 @@
+import type { Expr } from '../../../planner/logical/expr.ts';
 import { givesOnlySmallSide, type HashJoin, rereadsSmallSide } from '../../../planner/physical/operators.ts';
 import { BOOLEAN } from '../../../planner/types/sql-type.ts';
-import type { Key } from '../../values/compare.ts';
 import { boolDatum } from '../../values/datum.ts';
 import type { Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
 import { passesAll } from '../expressions/conditionals.ts';
-import { evaluate } from '../expressions/evaluate.ts';
 import type { Lane, Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { type PipelineBuilder, writeLanes } from '../pipeline-builder.ts';
 import type { HashMap } from '../stores/hash-map.ts';
-import { type JoinIndex, NEXT_OFFSET } from '../stores/join-index.ts';
+import { evaluateKeys, type JoinIndex, NEXT_OFFSET } from '../stores/join-index.ts';
 
 /** A call returns after trying about this many pairs, so that a join that finds nothing can still be cancelled. */
 const PAIRS_PER_CALL = 200_000;
@@ -36,6 +35,7 @@ class Probe {
   private readonly found: number;
   private readonly moreSlot: number;
   private readonly index: JoinIndex;
+  private readonly keys: readonly Expr[];
 
   constructor(
     private readonly pipeline: PipelineBuilder,
@@ -43,6 +43,7 @@ class Probe {
     private readonly map: HashMap,
   ) {
     this.index = pipeline.decide((run) => map.contents(run).index);
+    this.keys = join.keys.map(({ large }) => large);
     this.walkers = pipeline.vectorBuffer(8);
     this.found = pipeline.vectorBuffer(4);
     this.walkingSlot = pipeline.program.slot(4);
@@ -206,7 +207,9 @@ class Probe {
   private matches(row: Row, entry: I32): I32 {
     const { f, columns } = row;
     const { residual } = this.join;
-    const matches = f.variable(this.index.chainsHaveOneKey ? i32(1) : this.map.hasKeys(f, entry, this.keysOf(row)));
+    const matches = f.variable(
+      this.index.chainsHaveOneKey ? i32(1) : this.map.hasKeys(f, entry, evaluateKeys(row, this.keys)),
+    );
     if (residual.length === 0) return matches;
     if (residual.every((condition) => columns.isCheap(condition)))
       f.set(matches, matches.and(passesAll(row, residual)));
@@ -215,10 +218,6 @@ class Probe {
   }
 
   private headOf(row: Row): I32 {
-    return this.index.headOf(row.k, this.keysOf(row));
-  }
-
-  private keysOf(row: Row): Key[] {
-    return this.join.keys.map(({ large }) => ({ ...evaluate(row, large), type: large.type }));
+    return this.index.headOf(row, this.keys);
   }
 }

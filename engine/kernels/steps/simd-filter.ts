@@ -57,14 +57,14 @@ export function addSimdFilter(
   for (const [column, range] of ranges) preparations.push(withinRange(column, range));
   if (preparations.length > 0) {
     pipeline.addSelection('simdFilter', (k, count) =>
-      selectByBlocks(k, count, pipeline.rowLane, combined('and', preparations)(k)),
+      selectByBlocks(k, count, pipeline.rowLane, BLOCK_ROWS, combined('and', preparations)(k)),
     );
   }
   return left;
 }
 
 /** Writes the places of the rows that pass, eight at a time, from a table of each byte's set bits. */
-export function selectByBlocks(k: Kernel, count: I32, rowLane: number, test: BlockTest): I32 {
+export function selectByBlocks(k: Kernel, count: I32, rowLane: number, blockRows: 8 | 16, test: BlockTest): I32 {
   const { f } = k;
   const lane = f.let(k.frame.add(rowLane));
   const next = f.variable(lane);
@@ -72,13 +72,13 @@ export function selectByBlocks(k: Kernel, count: I32, rowLane: number, test: Blo
   const eight = f.let(i16x8.splat(i32(8)));
   const testBlock = (first: I32): void => {
     const bits = f.let(test(first));
-    for (const byte of [f.let(bits.and(0xff)), f.let(bits.shrU(8))]) {
+    for (const byte of blockRows === 8 ? [bits] : [f.let(bits.and(0xff)), f.let(bits.shrU(8))]) {
       f.store(next, i16x8.add(load.v128(byte.shl(4), SET_BITS), places));
       f.increment(next, byte.countOnes().shl(1));
       f.set(places, i16x8.add(places, eight));
     }
   };
-  f.forRange(0, count, testBlock, BLOCK_ROWS);
+  f.forRange(0, count, testBlock, blockRows);
   // The last block may reach past the vector's end.
   f.block((done) =>
     f.while(next.gtU(lane), () => {

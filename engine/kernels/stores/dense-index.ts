@@ -1,11 +1,17 @@
+import { required } from '../../../planner/errors.ts';
+import type { Expr } from '../../../planner/logical/expr.ts';
 import { type Operator, rereadsSmallSide } from '../../../planner/physical/operators.ts';
+import { type Range, rangeContains } from '../../../planner/types/value.ts';
 import type { Key } from '../../values/compare.ts';
 import { asForm, inForm } from '../../values/datum.ts';
-import { unlessNull } from '../../values/shape.ts';
+import { type Cell, unlessNull } from '../../values/shape.ts';
 import { atomic, load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
+import { evaluate } from '../expressions/evaluate.ts';
+import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { Program } from '../program.ts';
+import type { Late, Run } from '../run.ts';
 import {
   clearKernel,
   clearTasks,
@@ -22,6 +28,7 @@ import type { Tasks } from './store.ts';
 const ALWAYS_DENSE_SPAN = 1 << 18;
 const MAX_DENSE_SPAN = 1 << 28;
 
+type Table = 'filter' | 'ranks' | 'heads';
 type Code = { readonly program: Program } & Readonly<Record<'clear' | 'setBits' | 'rank' | 'link', string>>;
 
 /**
@@ -33,6 +40,14 @@ export class DenseIndex implements JoinIndex {
   /** False when a probe needs to know no more than that its key is there. */
   private readonly hasChains: boolean;
   private code: Code | undefined;
+  private readonly min: Late<bigint> = (run) => this.entries.contents(run).indexed.min;
+  private readonly minLow: Late<number> = (run) => Number(BigInt.asIntN(32, this.min(run)));
+  private readonly span: Late<bigint> = (run) => BigInt(spanOf(this.entries.contents(run).indexed));
+  private readonly addresses: Readonly<Record<Table, Late<number>>> = {
+    filter: (run) => this.entries.contents(run).filter.address,
+    ranks: (run) => this.entries.contents(run).ranks.address,
+    heads: (run) => this.entries.contents(run).heads.address,
+  };
 
   constructor(private readonly entries: JoinEntries) {
     const { join } = entries;
@@ -44,12 +59,16 @@ export class DenseIndex implements JoinIndex {
   /** Clearing and counting the bitmap must cost little beside hashing the entries, or the rows that probe them. */
   suits(contents: JoinContents): boolean {
     const affordable = Math.max(ALWAYS_DENSE_SPAN, 128 * contents.count, 8 * scannedRows(this.entries.join.large));
-    return contents.keyRange !== undefined && spanOf(contents) <= Math.min(MAX_DENSE_SPAN, affordable);
+    return contents.keyRange !== undefined && spanOf(contents.keyRange) <= Math.min(MAX_DENSE_SPAN, affordable);
   }
 
   *build(contents: JoinContents): Iterable<Tasks> {
     const { arena, count } = contents;
-    const bytes = 4 * ((spanOf(contents) >>> 5) + 1);
+    const found = required(contents.keyRange, 'a range of keys');
+    const domain = this.entries.keyDomain ?? found;
+    // A foreign key lies within the whole column's range, and so needs no check against a bitmap that spans it.
+    contents.indexed = spanOf(domain) <= Math.max(ALWAYS_DENSE_SPAN, 2 * spanOf(found)) ? domain : found;
+    const bytes = 4 * ((spanOf(contents.indexed) >>> 5) + 1);
     contents.filter = { address: arena.allocate(bytes), bytes };
     if (this.hasChains) {
       contents.ranks = { address: arena.allocate(bytes), bytes };
@@ -70,26 +89,33 @@ export class DenseIndex implements JoinIndex {
   }
 
   /** Without chains it gives 1, which is not an address, for a key that is there. */
-  headOf(k: Kernel, keys: readonly Key[]): I32 {
-    if (!this.hasChains) return this.mayContain(k, keys);
-    const place = this.placeOf(k, keys[0]);
-    const word = this.wordAt(k, place);
-    const head = load.i32(this.headAddress(k, place, word));
+  headOf(row: Row, keys: readonly Expr[]): I32 {
+    if (!this.hasChains) return this.mayContain(row, keys);
+    const place = this.placeOf(row, keys[0]);
+    const word = this.wordAt(row.k, place);
+    const head = load.i32(this.headAddress(row.k, place, word));
     return word.shrU(place).and(1).select(head, i32(0));
   }
 
-  mayContain(k: Kernel, [key]: readonly Key[]): I32 {
-    const place = this.placeOf(k, key);
-    return this.wordAt(k, place).shrU(place).and(1);
+  mayContain(row: Row, [key]: readonly Expr[]): I32 {
+    const place = this.placeOf(row, key);
+    return this.wordAt(row.k, place).shrU(place).and(1);
   }
 
   private generate(): Code {
     const { entries } = this;
     const program = new Program();
-    const setBits = entryKernel(program, 'setBits', entries, (k, _, [key]) => {
-      const place = this.placeOf(k, key);
-      k.f.discard(atomic.or(this.addressOf(k, 'filter').add(wordOffset(place)), i32(1).shl(place)));
-    });
+    const wordOf = (k: Kernel, place: I32): I32 => this.addressOf(k, 'filter').add(wordOffset(place));
+    const setBits = entryKernel(
+      program,
+      'setBits',
+      entries,
+      (k, _, [key]) => k.prefetch(wordOf(k, this.placeWithin(k, key))),
+      (k, _, [key]) => {
+        const place = this.placeWithin(k, key);
+        k.f.discard(atomic.or(wordOf(k, place), i32(1).shl(place)));
+      },
+    );
     const rank = program.kernel('rank', 2, (k, bytes, total) => {
       const { f } = k;
       const before = f.variable(i32(0));
@@ -101,22 +127,38 @@ export class DenseIndex implements JoinIndex {
       f.store(total, before);
       return undefined;
     });
-    const link = entryKernel(program, 'link', entries, (k, entry, [key]) => {
-      const place = this.placeOf(k, key);
-      k.f.store(entry, atomic.exchange(this.headAddress(k, place, this.wordAt(k, place)), entry), NEXT_OFFSET);
-    });
+    const headOf = (k: Kernel, key: Key): I32 => {
+      const place = this.placeWithin(k, key);
+      return this.headAddress(k, place, this.wordAt(k, place));
+    };
+    const link = entryKernel(
+      program,
+      'link',
+      entries,
+      (k, _, [key]) => k.prefetch(headOf(k, key)),
+      (k, entry, [key]) => k.f.store(entry, atomic.exchange(headOf(k, key), entry), NEXT_OFFSET),
+    );
     return { program, clear: clearKernel(program), setBits, rank, link };
   }
 
   /** The bit just past the span is never set, and stands for every key out of range. */
-  private placeOf(k: Kernel, { datum, isNull }: Key): I32 {
-    const { f } = k;
+  private placeOf(row: Row, key: Expr): I32 {
+    const { f, k, columns } = row;
     const { contents } = this.entries;
-    const span = k.i64((run) => BigInt(spanOf(contents(run))));
-    const min = k.i64((run) => contents(run).keyRange?.min ?? 0n);
+    const cell = evaluate(row, key);
+    const { datum, isNull } = cell;
+    const { range } = columns.shapeOf(key);
+    const isWithin = (run: Run): boolean => range !== undefined && rangeContains(contents(run).indexed, range);
+    if (!isNull && columns.decide(isWithin)) return this.placeWithin(k, cell);
+    const span = k.i64(this.span);
+    const min = k.i64(this.min);
     const offset = f.let(asForm('int', inForm('int', datum)).value.sub(min));
     const inRange = datum.form === 'wide' ? offset.ltU(span).and(datum.high.eq(datum.low.shr(63))) : offset.ltU(span);
     return f.let(unlessNull(isNull, inRange).select(offset, span).toI32());
+  }
+
+  private placeWithin(k: Kernel, { datum }: Cell): I32 {
+    return k.f.let(asForm('int', inForm('int', datum)).value.toI32().sub(k.i32(this.minLow)));
   }
 
   private wordAt(k: Kernel, place: I32): I32 {
@@ -129,13 +171,13 @@ export class DenseIndex implements JoinIndex {
     return this.addressOf(k, 'heads').add(rank.shl(2));
   }
 
-  private addressOf(k: Kernel, table: 'filter' | 'ranks' | 'heads'): I32 {
-    return k.i32((run) => this.entries.contents(run)[table].address);
+  private addressOf(k: Kernel, table: Table): I32 {
+    return k.i32(this.addresses[table]);
   }
 }
 
-function spanOf({ keyRange }: JoinContents): number {
-  return keyRange && keyRange.min <= keyRange.max ? Number(keyRange.max - keyRange.min) + 1 : 0;
+function spanOf({ min, max }: Range): number {
+  return min <= max ? Number(max - min) + 1 : 0;
 }
 
 function wordOffset(place: I32): I32 {

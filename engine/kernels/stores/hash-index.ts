@@ -1,15 +1,20 @@
-import { hashOf, highHalf, type Key } from '../../values/compare.ts';
+import type { Expr } from '../../../planner/logical/expr.ts';
+import { hashOf, highHalf } from '../../values/compare.ts';
 import { unlessNull } from '../../values/shape.ts';
 import { atomic, load } from '../../wasm/memory.ts';
 import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
+import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { Program } from '../program.ts';
+import type { Late } from '../run.ts';
 import {
   type Block,
   clearKernel,
   clearTasks,
+  ENTRIES_PER_STEP,
   entryKernel,
   entryTasks,
+  evaluateKeys,
   type JoinContents,
   type JoinEntries,
   type JoinIndex,
@@ -17,9 +22,12 @@ import {
 } from './join-index.ts';
 import type { Tasks } from './store.ts';
 
+type Table = 'heads' | 'filter';
+
 /** For any keys: chains by hash, and a Bloom filter that sets three bits of one word for each key. */
 export class HashIndex implements JoinIndex {
   readonly chainsHaveOneKey: boolean;
+  private readonly tables = { heads: this.locate('heads'), filter: this.locate('filter') };
   private code: { readonly program: Program; readonly clear: string; readonly link: string } | undefined;
 
   constructor(private readonly entries: JoinEntries) {
@@ -43,12 +51,16 @@ export class HashIndex implements JoinIndex {
     yield { label: 'index', program: this.code.program, phases, rows: count };
   }
 
-  headOf(k: Kernel, keys: readonly Key[]): I32 {
+  headOf(row: Row, exprs: readonly Expr[]): I32 {
+    const { k } = row;
+    const keys = evaluateKeys(row, exprs);
     const head = load.i32(this.wordFor(k, 'heads', hashOf(k.f, keys)));
     return this.entries.hasUnmatchableKey(keys)?.select(i32(0), head) ?? head;
   }
 
-  mayContain(k: Kernel, keys: readonly Key[]): I32 {
+  mayContain(row: Row, exprs: readonly Expr[]): I32 {
+    const { k } = row;
+    const keys = evaluateKeys(row, exprs);
     const hash = hashOf(k.f, keys);
     const bits = k.f.let(bloomBits(k, hash));
     const word = load.i32(this.wordFor(k, 'filter', hash));
@@ -57,19 +69,36 @@ export class HashIndex implements JoinIndex {
 
   private generate(): NonNullable<HashIndex['code']> {
     const program = new Program();
-    const link = entryKernel(program, 'link', this.entries, (k, entry, keys) => {
-      const hash = hashOf(k.f, keys);
-      k.f.store(entry, atomic.exchange(this.wordFor(k, 'heads', hash), entry), NEXT_OFFSET);
-      k.f.discard(atomic.or(this.wordFor(k, 'filter', hash), bloomBits(k, hash)));
-    });
+    const hashes = program.buffer(8 * ENTRIES_PER_STEP);
+    const hashAt = (k: Kernel, place: I32): I32 => k.frame.add(place.shl(3));
+    const link = entryKernel(
+      program,
+      'link',
+      this.entries,
+      (k, _, keys, place) => {
+        const hash = hashOf(k.f, keys);
+        k.f.store(hashAt(k, place), hash, hashes);
+        k.prefetch(this.wordFor(k, 'heads', hash));
+        k.prefetch(this.wordFor(k, 'filter', hash));
+      },
+      (k, entry, _, place) => {
+        const hash = k.f.let(load.i64(hashAt(k, place), hashes));
+        k.f.store(entry, atomic.exchange(this.wordFor(k, 'heads', hash), entry), NEXT_OFFSET);
+        k.f.discard(atomic.or(this.wordFor(k, 'filter', hash), bloomBits(k, hash)));
+      },
+    );
     return { program, clear: clearKernel(program), link };
   }
 
   /** Each table has a power of two of 32-bit words. */
-  private wordFor(k: Kernel, table: 'heads' | 'filter', hash: I64): I32 {
+  private wordFor(k: Kernel, table: Table, hash: I64): I32 {
+    const { address, mask } = this.tables[table];
+    return k.i32(address).add(highHalf(hash).and(k.i32(mask)));
+  }
+
+  private locate(table: Table): { address: Late<number>; mask: Late<number> } {
     const { contents } = this.entries;
-    const offset = highHalf(hash).and(k.i32((run) => contents(run)[table].bytes - 4));
-    return k.i32((run) => contents(run)[table].address).add(offset);
+    return { address: (run) => contents(run)[table].address, mask: (run) => contents(run)[table].bytes - 4 };
   }
 }
 

@@ -32,11 +32,11 @@ const NO_KEYS: Range = { min: INT64.max, max: INT64.min };
 export class HashMap extends Store<JoinContents> implements JoinEntries {
   readonly entryBytes: number;
   readonly rowsBound: number;
+  readonly keyDomain: Range | undefined;
   private readonly keys: readonly StoredValue[];
   private readonly values: StoredValue[];
   private readonly fields: readonly Field[];
   private readonly markOffset: number;
-  private readonly hasKeyRange: boolean;
   private readonly hashed: HashIndex;
   private readonly dense: DenseIndex | undefined;
 
@@ -61,15 +61,15 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
     this.markOffset = layout.reserve(rereadsSmallSide(join) ? 1 : 0);
     this.entryBytes = layout.size;
     this.rowsBound = feed.rowsBound;
-    this.hasKeyRange =
-      join.keys.length === 1 && storedForm(this.keys[0].field.shape) === 'int' && !join.keys[0].nullSafe;
+    const shape = join.keys.length === 1 && !join.keys[0].nullSafe ? this.keys[0].field.shape : undefined;
+    this.keyDomain = shape && storedForm(shape) === 'int' ? shape.range : undefined;
     this.hashed = new HashIndex(this);
     this.dense = feed.uses('dense-joins') ? new DenseIndex(this) : undefined;
   }
 
   empty(arena: Arena): JoinContents {
-    const keyRange = this.hasKeyRange ? NO_KEYS : undefined;
-    const tables = { heads: NO_BLOCK, filter: NO_BLOCK, ranks: NO_BLOCK };
+    const keyRange = this.keyDomain && NO_KEYS;
+    const tables = { indexed: NO_KEYS, heads: NO_BLOCK, filter: NO_BLOCK, ranks: NO_BLOCK };
     return { arena, segments: [], count: 0, keyRange, distinctKeys: undefined, index: this.hashed, ...tables };
   }
 
@@ -95,7 +95,7 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
         const entry = k.take(region, i32(entryBytes));
         storeValues(row, arena, entry, this.values);
         if (rereadsSmallSide(this.join)) f.storeNarrow(1, entry, i32(0), this.markOffset);
-        if (!this.hasKeyRange) return;
+        if (!this.keyDomain) return;
         const { datum, isNull } = evaluate(row, this.keys[0].expr);
         const key = asForm('int', datum).value;
         f.set(least, unlessNull(isNull, key.lt(least)).select<I64>(key, least));

@@ -35,6 +35,8 @@ interface Groups extends Contents {
 interface Directory {
   readonly slots: I32;
   readonly mask: I32;
+  /** All ones; or 0, and then a slot that holds another group is taken over, with no branch to mispredict. */
+  readonly probes: I32;
 }
 
 /**
@@ -89,7 +91,7 @@ export class HashedGroups extends Store<Groups> {
     const { entryBytes } = this;
     const baseSlot = pipeline.program.slot(4);
     const mergeKernel = pipeline.program.kernel('mergeGroups', 5, (k, first, count, slots, mask, list) =>
-      this.merge(k, first, count, { slots, mask }, list),
+      this.merge(k, first, count, { slots, mask, probes: i32(-1) }, list),
     );
     const source = (run: Run): SourceRows => {
       const { partitions, complete } = this.contents(run);
@@ -126,12 +128,17 @@ export class HashedGroups extends Store<Groups> {
     pipeline.addStage('aggregate', (k, count) => {
       const { f } = k;
       const cursor = f.let(k.addressOf(region.slot));
-      f.if(load.i32(cursor, DIRECTORY.room).ltU(count), () => k.refill(region, count));
-      const directory = {
-        slots: f.let(load.i32(cursor, DIRECTORY.slots)),
-        mask: f.let(load.i32(cursor, DIRECTORY.mask)),
-      };
-      pipeline.forEachRow(k, count, (row) => {
+      const fields = [DIRECTORY.slots, DIRECTORY.mask, DIRECTORY.room, DIRECTORY.probes];
+      const variables = fields.map((field) => f.variable(load.i32(cursor, field)));
+      const [slots, mask, room, probes] = variables;
+      const replaceIfFull = (rowsSoFar: I32): void =>
+        f.if(room.isZero(), () => {
+          k.refill(region, load.i32(cursor, DIRECTORY.rows).add(rowsSoFar));
+          for (const [index, field] of fields.entries()) f.set(variables[index], load.i32(cursor, field));
+        });
+      const directory = { slots, mask, probes };
+      pipeline.forEachRow(k, count, (row, index) => {
+        replaceIfFull(index);
         const keys = this.keysOf(row);
         const hash = f.let(highHalf(hashOf(f, keys)));
         const entry = this.find(f, directory, hash, keys, () => {
@@ -145,11 +152,13 @@ export class HashedGroups extends Store<Groups> {
             storeField(f, this.keyFields[index], made, { datum: k.keep(arena, datum), isNull });
           }
           state.start(this.stateOf(f, made));
-          f.store(cursor, load.i32(cursor, DIRECTORY.room).sub(1), DIRECTORY.room);
+          f.increment(room, -1);
           return made;
         });
         state.add(row, this.stateOf(f, entry), arena);
       });
+      f.store(cursor, room, DIRECTORY.room);
+      f.store(cursor, load.i32(cursor, DIRECTORY.rows).add(count), DIRECTORY.rows);
       return count;
     });
   }
@@ -206,7 +215,13 @@ export class HashedGroups extends Store<Groups> {
   }
 
   /** The group with these keys, by linear probing. If there is none, the one that `make` gives is entered. */
-  private find(f: FunctionBuilder, { slots, mask }: Directory, hash: I32, keys: readonly Key[], make: () => I32): I32 {
+  private find(
+    f: FunctionBuilder,
+    { slots, mask, probes }: Directory,
+    hash: I32,
+    keys: readonly Key[],
+    make: () => I32,
+  ): I32 {
     const entry = f.variable(i32(0));
     const place = f.variable(hash);
     f.block((found) => {
@@ -214,14 +229,12 @@ export class HashedGroups extends Store<Groups> {
       f.loop((again) => {
         f.set(slot, slots.add(place.and(mask).mul(DIRECTORY.slotBytes)));
         f.set(entry, load.i32(slot, SLOT_ENTRY));
-        f.if(entry, () => {
-          f.if(load.i32(slot).eq(hash), () => {
-            const same = this.keysAt(f, entry).map((key, index) => indistinct(f, key.type, key, keys[index]));
-            f.jumpIf(allTrue(same), found);
-          });
-          f.increment(place);
-          f.jump(again);
+        f.if(load.i32(slot).eq(hash), () => {
+          const same = this.keysAt(f, entry).map((key, index) => indistinct(f, key.type, key, keys[index]));
+          f.jumpIf(allTrue([entry.ne(0), ...same]), found);
         });
+        f.increment(place);
+        f.jumpIf(entry.and(probes), again);
       });
       f.set(entry, make());
       f.store(slot, hash);

@@ -1,9 +1,12 @@
+import type { Expr } from '../../../planner/logical/expr.ts';
 import type { HashJoin } from '../../../planner/physical/operators.ts';
 import type { Range } from '../../../planner/types/value.ts';
 import type { Segment } from '../../execution/work.ts';
 import type { Key } from '../../values/compare.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
+import { evaluate } from '../expressions/evaluate.ts';
+import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Program } from '../program.ts';
 import type { Late } from '../run.ts';
@@ -29,6 +32,8 @@ export interface JoinContents extends Contents {
   /** Exact, if known. */
   distinctKeys: number | undefined;
   index: JoinIndex;
+  /** The keys that a dense index has a bit for. */
+  indexed: Range;
   /** The first entry of each chain. */
   heads: Block;
   /** A Bloom filter, or a bit for each possible key. */
@@ -42,6 +47,8 @@ export interface JoinEntries {
   readonly join: HashJoin;
   readonly entryBytes: number;
   readonly contents: Late<JoinContents>;
+  /** Bounds on the one integer key that hold in every run. */
+  readonly keyDomain: Range | undefined;
   keysAt(f: FunctionBuilder, entry: I32): Key[];
   /** Whether a key is NULL where NULL matches nothing. Undefined if that cannot be. */
   hasUnmatchableKey(keys: readonly Key[]): I32 | undefined;
@@ -53,9 +60,13 @@ export interface JoinIndex {
   readonly chainsHaveOneKey: boolean;
   build(contents: JoinContents): Iterable<Tasks>;
   /** The first entry that may have these keys, or 0. */
-  headOf(k: Kernel, keys: readonly Key[]): I32;
+  headOf(row: Row, keys: readonly Expr[]): I32;
   /** A quicker test that touches no entry, and may give 1 for keys that are absent. */
-  mayContain(k: Kernel, keys: readonly Key[]): I32;
+  mayContain(row: Row, keys: readonly Expr[]): I32;
+}
+
+export function evaluateKeys(row: Row, keys: readonly Expr[]): Key[] {
+  return keys.map((key) => ({ ...evaluate(row, key), type: key.type }));
 }
 
 const ENTRIES_PER_TASK = 16_384;
@@ -70,22 +81,34 @@ export function clearTasks(blocks: readonly Block[]): number[][] {
   return cutSegments(segments, 1, BYTES_PER_TASK).map(({ address, count }) => [address, count]);
 }
 
-/** A kernel that visits every entry of a task that can match. */
-export function entryKernel(
-  program: Program,
-  label: string,
-  entries: JoinEntries,
-  visit: (k: Kernel, entry: I32, keys: readonly Key[]) => void,
-): string {
+/** Few enough that what one pass has touched is still in the L1 cache and the TLB for the next. */
+export const ENTRIES_PER_STEP = 64;
+
+/** `place` counts from the first entry of the step. */
+type Visit = (k: Kernel, entry: I32, keys: readonly Key[], place: I32) => void;
+
+/**
+ * A kernel that visits every entry of a task that can match, a few at a time with each pass in turn. An atomic
+ * instruction waits out its cache miss alone, so one pass prefetches, with many misses overlapping, for the next.
+ */
+export function entryKernel(program: Program, label: string, entries: JoinEntries, ...passes: Visit[]): string {
+  const { entryBytes } = entries;
   return program.kernel(label, 2, (k, first, count) => {
     const { f } = k;
-    const visitEntry = (entry: I32): void => {
-      const keys = entries.keysAt(f, entry);
-      const unmatchable = entries.hasUnmatchableKey(keys);
-      if (unmatchable) f.if(unmatchable.isZero(), () => visit(k, entry, keys));
-      else visit(k, entry, keys);
+    const visitStep = (start: I32): void => {
+      const left = f.let(count.sub(start));
+      const inStep = f.let(left.ltU(ENTRIES_PER_STEP).select(left, i32(ENTRIES_PER_STEP)));
+      for (const visit of passes) {
+        f.forRange(0, inStep, (place) => {
+          const entry = f.let(first.add(start.add(place).mul(entryBytes)));
+          const keys = entries.keysAt(f, entry);
+          const unmatchable = entries.hasUnmatchableKey(keys);
+          if (unmatchable) f.if(unmatchable.isZero(), () => visit(k, entry, keys, place));
+          else visit(k, entry, keys, place);
+        });
+      }
     };
-    f.forRange(first, first.add(count.mul(entries.entryBytes)), visitEntry, entries.entryBytes);
+    f.forRange(0, count, visitStep, ENTRIES_PER_STEP);
     return undefined;
   });
 }

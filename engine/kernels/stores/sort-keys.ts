@@ -1,11 +1,14 @@
 import type { SortKey } from '../../../planner/logical/plan.ts';
+import { isBytes } from '../../../planner/types/sql-type.ts';
 import { bigEndian, firstWord } from '../../values/byte-strings.ts';
 import { canonicalBits, comparableWide, order } from '../../values/compare.ts';
 import { type Datum, INT64 } from '../../values/datum.ts';
 import { type Field, loadField } from '../../values/row-layout.ts';
 import { type Cell, type Shape, storedRange } from '../../values/shape.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
+import { load } from '../../wasm/memory.ts';
+import { routine } from '../../wasm/routine.ts';
+import { I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernel.ts';
 
 export interface StoredSortKey extends SortKey {
@@ -13,58 +16,112 @@ export interface StoredSortKey extends SortKey {
   readonly field: Field;
 }
 
+/** What is sorted in place of an entry: the first 64 bits of its prefix, its address, and 32 more bits of prefix. */
+export const ITEM_BYTES = 16;
+export const ITEM_ENTRY = 8;
+const ITEM_TAIL = 12;
+const PREFIX_BITS = 96;
+
 const SIGN_BIT = 1n << 63n;
 
-/** An order of rows, as a 64-bit prefix that settles most comparisons, and a full comparison for the rest. */
+/** Some bits of a prefix, in the low end of a word. */
+interface Digits {
+  readonly word: I64;
+  readonly bits: number;
+}
+
+/** An order of rows, as a prefix of their keys that settles most comparisons, and a full comparison for the rest. */
 export class SortKeys {
-  /** Rows with equal prefixes are equal. */
-  readonly prefixIsWhole: boolean;
   /** How many of a prefix's high bits the keys take. */
-  readonly prefixBits: number;
+  private readonly prefixBits: number;
+  /** Rows with equal prefixes are equal. */
+  private readonly prefixIsWhole: boolean;
+  private readonly compareEntries = routine('compareEntries', [I32, I32], [I32], (f, a, b) =>
+    f.return(this.compare(f, a, b)),
+  );
 
   constructor(readonly keys: readonly StoredSortKey[]) {
     const shapes = keys.map(({ field }) => field.shape);
     const bits = shapes.reduce((sum, shape) => sum + valueBits(shape) + (shape.nullable ? 1 : 0), 0);
-    this.prefixBits = Math.min(bits, 64);
-    this.prefixIsWhole = bits <= 64 && shapes.every(fitsWord);
+    this.prefixBits = Math.min(bits, PREFIX_BITS);
+    this.prefixIsWhole = bits <= PREFIX_BITS && shapes.every(fitsWord);
   }
 
-  /** Packs as many keys as fit, each in no more bits than its range needs. Prefixes compare as unsigned numbers. */
-  prefixOf(k: Kernel, cellOf: (key: StoredSortKey) => Cell): I64 {
-    let prefix = i64(0);
-    let free = 64;
-    const append = (word: I64, bits: number): void => {
-      const taken = Math.min(bits, free);
-      free -= taken;
-      if (taken > 0) prefix = prefix.or(word.shrU(bits - taken).shl(free));
+  /**
+   * Packs as many keys as fit, each in no more bits than its range needs, into a head of 64 bits and a tail of 32,
+   * which compare as unsigned numbers. `skipped` bytes, which all rows share, are left out of a first key of text.
+   */
+  prefixOf(k: Kernel, cellOf: (key: StoredSortKey) => Cell, skipped?: I32): { head: I64; tail: I32 } {
+    let [head, tail, used] = [i64(0), i64(0), 0];
+    const append = ({ word, bits }: Digits): void => {
+      const aligned = k.f.let(word.shl(64 - bits));
+      if (used < 64) head = head.or(aligned.shrU(used));
+      if (used + bits > 64 && used < PREFIX_BITS)
+        tail = tail.or(used < 64 ? aligned.shl(64 - used) : aligned.shrU(used - 64));
+      used += bits;
     };
     for (const key of this.keys) {
-      if (free === 0) break;
+      if (used >= PREFIX_BITS) break;
       const { shape } = key.field;
       const { datum, isNull } = cellOf(key);
-      if (shape.nullable) append((key.nullsFirst ? (isNull ?? i32(0)).isZero() : (isNull ?? i32(0))).toI64U(), 1);
-      const bits = valueBits(shape);
-      const ascending = orderedWord(k, shape, datum);
-      const word = key.descending ? ascending.xor((1n << BigInt(bits)) - 1n) : ascending;
-      append(isNull ? isNull.select(i64(0), word) : word, bits);
+      const nullBit = isNull ?? i32(0);
+      const isFirst = used === 0;
+      if (shape.nullable) append({ word: (key.nullsFirst ? nullBit.isZero() : nullBit).toI64U(), bits: 1 });
+      for (const { word, bits } of orderedDigits(k, shape, datum, isFirst ? skipped : undefined)) {
+        const directed = key.descending ? word.xor(-1) : word;
+        append({ word: isNull ? isNull.select(i64(0), directed) : directed, bits });
+      }
       if (!fitsWord(shape)) break;
     }
-    return k.f.let(prefix);
+    return { head, tail: tail.shrU(32).toI32() };
+  }
+
+  writePrefix(k: Kernel, item: I32, cellOf: (key: StoredSortKey) => Cell, skipped?: I32): void {
+    const { head, tail } = this.prefixOf(k, cellOf, skipped);
+    k.f.store(item, head);
+    k.f.store(item, tail, ITEM_TAIL);
+  }
+
+  /** Whether one item sorts strictly before another. */
+  precedes(f: FunctionBuilder, item: I32, other: I32): I32 {
+    const [head, otherHead] = [f.let(load.i64(item)), f.let(load.i64(other))];
+    if (this.prefixIsWhole && this.prefixBits <= 64) return head.ltU(otherHead);
+    const [tail, otherTail] = [f.let(load.i32(item, ITEM_TAIL)), f.let(load.i32(other, ITEM_TAIL))];
+    const sameHead = f.let(head.eq(otherHead));
+    const before = f.variable(head.ltU(otherHead).or(sameHead.and(tail.ltU(otherTail))));
+    if (this.prefixIsWhole) return before;
+    f.if(sameHead.and(tail.eq(otherTail)), () => f.set(before, this.compareItems(f, item, other).lt(0)));
+    return before;
+  }
+
+  /** Whether two items differ in these keys, which may be only the first of those that they were sorted by. */
+  differ(f: FunctionBuilder, item: I32, other: I32): I32 {
+    const changed = (offset: number, bits: number): I64 =>
+      load
+        .i64(item, offset)
+        .xor(load.i64(other, offset))
+        .shrU(64 - bits);
+    const inHead = changed(0, Math.min(this.prefixBits, 64));
+    const differ = f.variable(
+      (this.prefixBits > 64 ? inHead.or(changed(ITEM_ENTRY, this.prefixBits - 64)) : inHead).ne(0),
+    );
+    if (!this.prefixIsWhole) f.if(differ.isZero(), () => f.set(differ, this.compareItems(f, item, other).ne(0)));
+    return differ;
+  }
+
+  private compareItems(f: FunctionBuilder, item: I32, other: I32): I32 {
+    return f.call(this.compareEntries, load.i32(item, ITEM_ENTRY), load.i32(other, ITEM_ENTRY))[0];
   }
 
   /** Negative, zero or positive, as the entry at `a` sorts before, with or after the one at `b`. */
-  compare(f: FunctionBuilder, a: I32, b: I32): I32 {
+  private compare(f: FunctionBuilder, a: I32, b: I32): I32 {
     const result = f.variable(i32(0));
     f.block((settled) => {
       for (const { field, descending, nullsFirst } of this.keys) {
         const [x, y] = [loadField(f, field, a), loadField(f, field, b)];
-        const byValue = (): void =>
-          f.set(
-            result,
-            order(f, field.shape.type, ...((descending ? [y.datum, x.datum] : [x.datum, y.datum]) as [Datum, Datum])),
-          );
-        const { isNull: xIsNull } = x;
-        const { isNull: yIsNull } = y;
+        const [first, second] = descending ? [y, x] : [x, y];
+        const byValue = (): void => f.set(result, order(f, field.shape.type, first.datum, second.datum));
+        const [xIsNull, yIsNull] = [x.isNull, y.isNull];
         if (xIsNull && yIsNull) {
           f.if(
             xIsNull.or(yIsNull),
@@ -83,19 +140,28 @@ export class SortKeys {
 
 function valueBits(shape: Shape): number {
   const range = storedRange(shape);
-  return range ? (range.max - range.min).toString(2).length : 64;
+  return range ? (range.max - range.min).toString(2).length : isBytes(shape.type) ? PREFIX_BITS : 64;
 }
 
 function fitsWord(shape: Shape): boolean {
   return storedRange(shape) !== undefined || shape.type.kind === 'double' || shape.type.kind === 'real';
 }
 
-/** A word that never decreases as the value grows. */
+/** Bits that never decrease as the value grows. */
+function orderedDigits(k: Kernel, shape: Shape, datum: Datum, skipped: I32 | undefined): Digits[] {
+  if (datum.form !== 'bytes') return [{ word: orderedWord(k, shape, datum), bits: valueBits(shape) }];
+  const { f } = k;
+  return [0, 8].map((first) => {
+    const start = f.let(skipped?.add(first) ?? i32(first));
+    const length = f.let(datum.length.gtU(start).select(datum.length.sub(start), i32(0)));
+    return { word: bigEndian(f, firstWord(datum.address.add(start), length)), bits: 64 };
+  });
+}
+
 function orderedWord(k: Kernel, shape: Shape, datum: Datum): I64 {
   const { f } = k;
   if (datum.form === 'bool') return datum.bit.toI64U();
   if (datum.form === 'int') return datum.value.sub(k.i64(shape.range?.min ?? 0n));
-  if (datum.form === 'bytes') return bigEndian(f, firstWord(datum.address, datum.length));
   if (datum.form === 'float') {
     const bits = f.let(canonicalBits(datum.value));
     return bits.xor(bits.shr(63).or(SIGN_BIT));

@@ -8,9 +8,10 @@ import type { Row } from '../expressions/row.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { Run } from '../run.ts';
 import { countRows, sliceOf } from '../segments.ts';
-import { ITEM_BYTES, ITEM_ENTRY, MergeSort } from './merge-sort.ts';
+import { MergeSort } from './merge-sort.ts';
+import { RankedText } from './ranked-text.ts';
 import { RowBuffer } from './row-buffer.ts';
-import { SortKeys } from './sort-keys.ts';
+import { ITEM_BYTES, ITEM_ENTRY, SortKeys } from './sort-keys.ts';
 import type { Collector, Feed, Tasks } from './store.ts';
 import { addTopFilter, MAX_TOP_ROWS } from './top-filter.ts';
 
@@ -27,22 +28,34 @@ export interface SortSpec {
 export class SortedRows extends RowBuffer {
   readonly keys: SortKeys;
   private readonly slice: Slice;
+  private readonly ranked: readonly RankedText[];
   private readonly mergeSort: MergeSort;
 
-  constructor({ columns, keys, groupingKeys, slice }: SortSpec, feed: Feed) {
-    const keyIds = new Set(keys.slice(groupingKeys).map(({ column }) => column.id));
+  constructor({ columns, keys, groupingKeys = 0, slice }: SortSpec, feed: Feed) {
+    const ordering = keys.slice(groupingKeys).map(({ column }) => column);
+    const ranked = ordering.flatMap((column) => RankedText.of(column, feed.shapeOf(column)) ?? []);
+    const rankOf = (column: Column): RankedText | undefined => ranked.find(({ text }) => text.id === column.id);
+    const comparesText = (column: Column): boolean => ordering.some(({ id }) => id === column.id) && !rankOf(column);
     const shapes = columns.map((column) =>
-      keyIds.has(column.id) ? decoded(feed.shapeOf(column)) : feed.shapeOf(column),
+      comparesText(column) ? decoded(feed.shapeOf(column)) : feed.shapeOf(column),
     );
-    super(columns, shapes, { rowsBound: feed.rowsBound, ordered: keys.length === 0 });
+    super([...columns, ...ranked.map(({ column }) => column)], [...shapes, ...ranked.map(({ shape }) => shape)], {
+      rowsBound: feed.rowsBound,
+      ordered: keys.length === 0,
+    });
     this.slice = slice;
+    this.ranked = ranked;
     this.keys = new SortKeys(
-      keys.map((key) => ({ ...key, field: this.fields[columns.findIndex(({ id }) => id === key.column.id)] })),
+      keys.map((key) => {
+        const { column } = rankOf(key.column) ?? key;
+        return { ...key, column, field: this.fields[this.columns.findIndex(({ id }) => id === column.id)] };
+      }),
     );
     this.mergeSort = new MergeSort(this.keys, this.entryBytes);
   }
 
   override attach(pipeline: PipelineBuilder): Collector {
+    for (const rank of this.ranked) rank.provide(pipeline.columns);
     const wanted = Math.max(1, this.slice.offset + this.slice.count);
     if (wanted <= MAX_TOP_ROWS && wanted < pipeline.rowsBound && pipeline.uses('top-n')) {
       addTopFilter(pipeline, this.keys, wanted);

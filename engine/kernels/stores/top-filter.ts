@@ -23,7 +23,7 @@ export function addTopFilter(pipeline: PipelineBuilder, keys: SortKeys, wanted: 
     const threshold = f.variable(load.i64(root));
     // The whole vector is seen before any of it is kept, or input in reverse order would all get through.
     pipeline.forEachRow(k, count, (row, index) => {
-      const prefix = keys.prefixOf(k, ({ column, field }) => evaluateAs(row, column, field.shape));
+      const prefix = f.let(keys.prefixOf(k, ({ column, field }) => evaluateAs(row, column, field.shape)).head);
       f.store(k.frame.add(index.shl(3)), prefix, prefixes);
       f.if(prefix.ltU(threshold), () => {
         replaceRoot(k, root, bytes, prefix);

@@ -9,9 +9,8 @@ import { type Lane, Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Run } from '../run.ts';
 import { countRows } from '../segments.ts';
-import { ITEM_BYTES, ITEM_ENTRY } from '../stores/merge-sort.ts';
 import type { Rows } from '../stores/row-buffer.ts';
-import { SortKeys } from '../stores/sort-keys.ts';
+import { ITEM_BYTES, ITEM_ENTRY, SortKeys } from '../stores/sort-keys.ts';
 import type { SortedRows } from '../stores/sorted-rows.ts';
 import { Decisions } from '../variants.ts';
 import { MarkedRuns, oneRun, type Runs } from './runs.ts';
@@ -63,17 +62,9 @@ export class Sequence {
   /** The runs of rows that are equal on the first few keys. The items' prefixes settle that where they can. */
   runsOf(keyCount: number): MarkedRuns {
     const keys = new SortKeys(this.sorted.keys.keys.slice(0, keyCount));
-    return new MarkedRuns(this.rows.arena, this.count, (k, position, other) => {
-      const { f } = k;
-      const [a, b] = [f.let(this.itemAt(k, position)), f.let(this.itemAt(k, other))];
-      const changedBits = load.i64(a).xor(load.i64(b));
-      if (keys.prefixIsWhole) return changedBits.shrU(64 - keys.prefixBits).ne(0);
-      const differ = f.variable(changedBits.ne(0));
-      f.if(differ.isZero(), () =>
-        f.set(differ, keys.compare(f, f.let(load.i32(a, ITEM_ENTRY)), f.let(load.i32(b, ITEM_ENTRY))).ne(0)),
-      );
-      return differ;
-    });
+    return new MarkedRuns(this.rows.arena, this.count, (k, position, other) =>
+      keys.differ(k.f, k.f.let(this.itemAt(k, position)), k.f.let(this.itemAt(k, other))),
+    );
   }
 
   private itemAt(k: Kernel, position: I32): I32 {
