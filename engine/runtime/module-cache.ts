@@ -10,10 +10,14 @@ export class ModuleCache {
   private readonly ids = new RecentlyUsed<number>(CAPACITY, (id) => this.modules.delete(id));
   private nextId = 0;
 
+  constructor(private readonly onCompile?: (id: number, bytes: Uint8Array) => void) {}
+
   /** `binary` has a character for each byte. */
   idOf(binary: string): number {
     return this.ids.obtain(binary, () => {
-      this.modules.set(this.nextId, compile(binary));
+      const bytes = Buffer.from(binary, 'latin1');
+      this.onCompile?.(this.nextId, bytes);
+      this.modules.set(this.nextId, compile(bytes));
       return this.nextId++;
     });
   }
@@ -23,9 +27,9 @@ export class ModuleCache {
   }
 }
 
-function compile(binary: string): WebAssembly.Module {
+function compile(bytes: Uint8Array<ArrayBuffer>): WebAssembly.Module {
   try {
-    return new WebAssembly.Module(Buffer.from(binary, 'latin1'));
+    return new WebAssembly.Module(bytes);
   } catch (cause) {
     const isTooLarge =
       cause instanceof WebAssembly.CompileError && /too large|maximum function size/.test(cause.message);

@@ -1,3 +1,5 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { KernelEvaluator } from '../../engine/execution/evaluator.ts';
 import { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
 import { ModuleCache } from '../../engine/runtime/module-cache.ts';
@@ -19,7 +21,7 @@ export class Services {
   readonly settings: Settings;
   readonly disabled: ReadonlySet<string>;
   readonly budget: MemoryBudget;
-  readonly modules = new ModuleCache();
+  readonly modules = new ModuleCache(writeIfAsked);
   readonly plans = new PlanCache();
   readonly evaluator = new KernelEvaluator();
   readonly umLane: UmLane;
@@ -62,4 +64,12 @@ export class Services {
   private get roomForQueries(): number {
     return this.budget.limit - this.budget.used('tables');
   }
+}
+
+/** For a developer who wants to read the generated code. */
+function writeIfAsked(moduleId: number, bytes: Uint8Array): void {
+  const directory = process.env.QUOIN_WASM_DIR;
+  if (!directory) return;
+  mkdirSync(directory, { recursive: true });
+  writeFileSync(join(directory, `${moduleId}.wasm`), bytes);
 }
