@@ -1,7 +1,12 @@
 import type { MemoryBudget } from '../engine/runtime/memory-budget.ts';
 import type { TableVersion } from '../engine/storage/table-version.ts';
 
-/** How far a load has come. */
+/**
+ * How far a load has come.
+ *
+ * @example
+ * await db.load('orders', './orders.csv', { onProgress: ({ rows }) => console.log(rows) });
+ */
 export interface LoadProgress {
   readonly rows: number;
   readonly bytes?: number;

@@ -7,7 +7,12 @@ import type { Failure } from './failure.ts';
 import type { LoadPart, LoadSpec } from './load/protocol.ts';
 import type { LoadProgress } from './load-host.ts';
 
-/** Where joins run: at the PPs, at the UM, or at whichever suits their size. */
+/**
+ * Where joins run: at the PPs, at the UM, or at whichever suits their size.
+ *
+ * @example
+ * const db = await Database.open({ joinMode: 'centralized' });
+ */
 export type JoinMode = 'auto' | 'distributed' | 'centralized';
 
 /** Switches for tests, which let the plain engine judge the clever one. Not part of the public contract. */

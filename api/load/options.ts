@@ -5,6 +5,12 @@ import type { LoadProgress } from '../../workers/load-host.ts';
 
 export type { CsvOptions };
 
+/**
+ * Options of `load`.
+ *
+ * @example
+ * await db.load('orders', './orders.csv', { mode: 'append', schema: { total: 'decimal(12,2)' } });
+ */
 export interface LoadOptions {
   /** What to do if the table exists: replace it (the default), add to its rows, or fail. */
   readonly mode?: 'replace' | 'append' | 'create';

@@ -1,7 +1,12 @@
 /** Where work runs: at the coordinator, or spread over the worker threads. */
 export type Placement = 'UM' | 'PP';
 
-/** One operator of an explained plan. */
+/**
+ * One operator of an explained plan.
+ *
+ * @example
+ * const operators = (node: PlanNode): string[] => [node.operator, ...node.children.flatMap(operators)];
+ */
 export interface PlanNode {
   /** Equal for the nodes that stand for one computation with several readers. */
   readonly id: number;
@@ -40,7 +45,12 @@ export interface FragmentProfile {
   readonly passes: number;
 }
 
-/** The operators between two pipeline breakers. */
+/**
+ * The operators between two pipeline breakers.
+ *
+ * @example
+ * const passes = explanation.fragments.map((fragment) => fragment.profile?.passes);
+ */
 export interface FragmentSummary {
   readonly id: number;
   readonly runsOn: Placement;
@@ -51,7 +61,12 @@ export interface FragmentSummary {
   readonly profile?: FragmentProfile;
 }
 
-/** A stretch of time that one thread spent on one job. Times count from the query's start. */
+/**
+ * A stretch of time that one thread spent on one job. Times count from the query's start.
+ *
+ * @example
+ * const atTheUm = explanation.timeline?.filter((span) => span.lane === 'UM');
+ */
 export interface TimelineSpan {
   /** `UM`, or `PP 1` and so on. */
   readonly lane: string;
@@ -61,7 +76,12 @@ export interface TimelineSpan {
   readonly endMs: number;
 }
 
-/** A query's plan, as text and as a tree. */
+/**
+ * A query's plan, as text and as a tree.
+ *
+ * @example
+ * const { text, root } = await db.explain('select count(*) from orders', [], { analyze: true });
+ */
 export interface Explanation {
   readonly text: string;
   readonly root: PlanNode;
