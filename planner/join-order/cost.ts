@@ -5,19 +5,19 @@ import { isBytes } from '../types/sql-type.ts';
 /** Nanoseconds of one thread's work. `bench/optimizer` fits them to the engine's operators. */
 export const WEIGHTS = {
   /** Inserting a row, for each doubling of the hash table. */
-  build: 1.5,
+  build: 2.3,
   /** Copying a byte of a row into the table. */
-  buildByte: 0.4,
+  buildByte: 1.7,
   /** Testing a streamed row against the filter that the build hands to the scan. */
-  test: 2.5,
+  test: 2.4,
   /** Looking up a row that passed the filter, for each doubling of the table beyond the cache. */
-  probe: 4,
+  probe: 6.4,
   /** Finding a match in a cached table, and passing the joined row on. */
-  output: 5,
+  output: 6.5,
   /** Reading a built row again, to see whether it found a match. */
-  revisit: 10,
+  revisit: 50,
   /** Trying one pair of rows in a join without keys. */
-  pair: 2,
+  pair: 4.2,
 };
 
 export type Weights = Readonly<typeof WEIGHTS>;
