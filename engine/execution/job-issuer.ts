@@ -103,9 +103,8 @@ export class JobIssuer {
     const moduleId = this.compiling(job.fragmentId, () => modules.idOf(program.binary));
     const frame = program.frameFor(this.run);
     const counters = this.run.jobArena.allocateZeroed(COUNTERS.bytes);
-    const runsOn = this.joinMode === 'auto' && job.morselCount === 1 ? 'UM' : job.runsOn;
     const start = timed ? performance.now() : 0;
-    const outputs = (yield { ...job, runsOn, moduleId, work: { ...work, frame, counters, timed } }) as ThreadOutput[];
+    const outputs = (yield { ...job, moduleId, work: { ...work, frame, counters, timed } }) as ThreadOutput[];
     if (!timed) return outputs;
 
     const tally = this.tallyOf(job.fragmentId);
@@ -117,7 +116,7 @@ export class JobIssuer {
     tally.elapsedMs += performance.now() - start;
     tally.copyMs += sum(outputs, ({ copyMs }) => copyMs);
     tally.bytes = Math.max(tally.bytes, heap.usedBytes);
-    if (runsOn === 'PP') tally.ranOn = 'PP';
+    if (job.runsOn === 'PP') tally.ranOn = 'PP';
     return outputs;
   }
 
