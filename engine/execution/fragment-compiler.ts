@@ -20,6 +20,7 @@ import { TableScan } from '../kernels/table-scan.ts';
 import { type Decisions, Variants } from '../kernels/variants.ts';
 import { MAX_VECTOR_ROWS } from '../runtime/heap.ts';
 import type { Resources } from './resources.ts';
+import { VECTOR } from './work.ts';
 
 /** A pipeline whose every stage is generated. */
 export interface CompiledPipeline {
@@ -114,7 +115,7 @@ class FragmentCompiler {
       decisions: this.decisions,
       columns: new Columns(this.decisions, !disabled.has('dictionary-memos')),
       vectorRows: Math.min(vectorSize, isWide ? MAX_VECTOR_ROWS / 8 : MAX_VECTOR_ROWS),
-      rowCountSlot: program.slot(4),
+      vectorSlot: program.slot(VECTOR.bytes),
       disabled,
       allStages: [],
       counted: [],

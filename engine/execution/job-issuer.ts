@@ -48,7 +48,7 @@ export class JobIssuer {
   }
 
   *pipeline(fragmentId: number, { trunk, outlets, collectors }: CompiledPipeline): Jobs {
-    const { program, vectorRows, rowCountSlot, allStages, counted } = trunk.context;
+    const { program, vectorRows, vectorSlot, allStages, counted } = trunk.context;
     const { run } = this;
     const source = required(trunk.source, "a pipeline's source")(run);
     const workPerRow = trunk.fanOuts.reduce<number>((work, fanOut) => work * Math.max(1, resolve(fanOut, run)), 1);
@@ -68,7 +68,7 @@ export class JobIssuer {
           kind: 'pipeline',
           source: sourceWork,
           vectorRows,
-          rowCountSlot,
+          vectorSlot,
           stages,
           outlets: outletStages,
           enough,

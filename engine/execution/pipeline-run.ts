@@ -5,7 +5,7 @@ import type { JobRun, ResultPiece } from './job.ts';
 import { takeBatch } from './result-reader.ts';
 import { PartitionsReader, RowsReader, type SourceReader } from './source-readers.ts';
 import { TableReader } from './table-reader.ts';
-import { COUNTERS, type PipelineWork, type Stage, type ThreadOutput } from './work.ts';
+import { COUNTERS, type PipelineWork, type Stage, type ThreadOutput, VECTOR } from './work.ts';
 
 /** A join filter that lets more than this share through costs more than it saves. */
 const USEFUL_PASS_RATE = 0.8;
@@ -105,7 +105,8 @@ export class PipelineRun implements JobRun {
       if (this.morselIsOpen) {
         const count = this.sunkRows >= (work.enough ?? Number.POSITIVE_INFINITY) ? 0 : reader.nextVector();
         if (count > 0) {
-          this.frame.setSlot(work.rowCountSlot, count);
+          this.frame.setSlot(work.vectorSlot + VECTOR.rows, count);
+          this.frame.setSlot(work.vectorSlot + VECTOR.masked, 0);
           this.sourceRows += count;
           this.reviewJoinFilters();
           return { chain: this.trunk, position: 0, count, resuming: 0 };

@@ -4,8 +4,8 @@ import type { SourceReader } from './source-readers.ts';
 import type { Stage, TableWork, WindowSpec } from './work.ts';
 
 /** Copying one value by itself costs about as much as copying this many bytes in bulk. */
-const BYTES_PER_SPARSE_VALUE = 48;
-const ROWS_PER_SPARSE_STRING = 24;
+const BYTES_PER_SPARSE_VALUE = 512;
+const ROWS_PER_SPARSE_STRING = 64;
 
 const WHOLE = -1;
 const ALL_VALID = new Uint8Array(1024).fill(0xff);

@@ -75,12 +75,15 @@ interface JobWork {
   readonly timed: boolean;
 }
 
+/** A vector's number of rows, and how many of them its mask selects: 0 until a filter writes that. */
+export const VECTOR = { rows: 0, masked: 4, bytes: 8 } as const;
+
 export interface PipelineWork extends JobWork {
   readonly kind: 'pipeline';
   readonly source: SourceWork;
   readonly vectorRows: number;
-  /** Holds the number of rows in the vector at hand. */
-  readonly rowCountSlot: number;
+  /** Holds the `VECTOR` at hand. */
+  readonly vectorSlot: number;
   readonly stages: readonly Stage[];
   /** When there are several sinks, the stages of each. */
   readonly outlets: readonly (readonly Stage[])[];

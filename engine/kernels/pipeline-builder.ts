@@ -1,6 +1,6 @@
 import { required } from '../../planner/errors.ts';
 import type { FastPath } from '../../planner/physical/fast-paths.ts';
-import type { ResultWork, Segment, SourceWork, Stage } from '../execution/work.ts';
+import { type ResultWork, type Segment, type SourceWork, type Stage, VECTOR } from '../execution/work.ts';
 import { IDENTITY } from '../runtime/heap.ts';
 import type { Variable } from '../wasm/function-builder.ts';
 import { load } from '../wasm/memory.ts';
@@ -37,7 +37,7 @@ export interface PipelineContext {
   readonly decisions: Decisions<Run>;
   readonly columns: Columns;
   readonly vectorRows: number;
-  readonly rowCountSlot: number;
+  readonly vectorSlot: number;
   readonly disabled: ReadonlySet<string>;
   readonly allStages: Stage[];
   /** Which stage's rows are an operator's; -1 is the source. */
@@ -52,6 +52,8 @@ export class PipelineBuilder {
   readonly columns: Columns;
   readonly vectorRows: number;
   readonly stages: Stage[] = [];
+  /** A bit for each row of the vector, as the last filter that worked by blocks left them. */
+  readonly rowMask: number;
   source: Late<SourceRows> | undefined;
   /** Present while the rows are still a table's own, in its order. */
   scan: TableScan | undefined;
@@ -73,6 +75,7 @@ export class PipelineBuilder {
     this.program = context.program;
     this.columns = context.columns;
     this.vectorRows = context.vectorRows;
+    this.rowMask = this.program.buffer(Math.ceil(this.vectorRows / 8));
     this.lanes = new Map([[ROW_LANE, this.vectorBuffer(ROW_LANE.width)]]);
   }
 
@@ -218,7 +221,9 @@ export class PipelineBuilder {
     const { lanes, isWhole } = this;
     const selection: Variable<I32> | undefined =
       this.selection === 'maybe rows'
-        ? k.f.hoist(count.eq(k.initial(this.context.rowCountSlot)).select(i32(IDENTITY), k.frame.add(this.rowLane)))
+        ? k.f.hoist(
+            count.eq(k.initial(this.context.vectorSlot + VECTOR.rows)).select(i32(IDENTITY), k.frame.add(this.rowLane)),
+          )
         : undefined;
     return (index) =>
       new Row(k, this.columns, (lane) => {

@@ -63,3 +63,17 @@ export function narrowTo16(low: V128, high: V128): V128 {
 export function shiftBytesRight(bytes: V128, bits: I32): V128 {
   return new V128(0xfd6d, bytes, bits);
 }
+
+/** What 32-bit lanes offer besides. */
+export const words = {
+  sub: (a: V128, b: V128): V128 => new V128(0xfdb1, a, b),
+  minU: (a: V128, b: V128): V128 => new V128(0xfdb7, a, b),
+  shrU: (lanes: V128, bits: I32): V128 => new V128(0xfdad, lanes, bits),
+  /** Reads four signed 16-bit numbers. */
+  loadHalves: (address: I32, offset: number): V128 => new V128(0xfd03, address, undefined, offset),
+} as const;
+
+/** Replaces one lane of bytes with the byte at an address. */
+export function loadByteLane(bytes: V128, lane: number, address: I32): V128 {
+  return new V128(0xfd54, address, bytes, Uint8Array.of(0, 0, lane));
+}

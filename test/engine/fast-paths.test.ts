@@ -110,7 +110,7 @@ describe('a search of the whole text buffer', () => {
 });
 
 describe('sparse fetching', () => {
-  it.each([1, 20, 45, 200])('reads the right values when %d rows in 1,000 are left', (dial) =>
+  it.each([1, 3, 7, 15, 200])('reads the right values when %d rows in 1,000 are left', (dial) =>
     twins.expectSame(
       `select sum(id), min(note), max(note), max(wider), min(coded), min(ratio) from big where dial < ${dial}`,
     ),

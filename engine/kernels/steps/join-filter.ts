@@ -1,13 +1,18 @@
 import type { JoinFilter } from '../../../planner/physical/join-filters.ts';
 import { rangeContains } from '../../../planner/types/value.ts';
+import { load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
+import { i8x16, i32x4, loadByteLane, narrowTo8, narrowTo16, words } from '../../wasm/simd.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { HashMap } from '../stores/hash-map.ts';
-import type { JoinContents } from '../stores/join-index.ts';
+import type { Bitmap, JoinContents } from '../stores/join-index.ts';
 import type { ScannedColumn } from '../table-scan.ts';
-import { selectByBlocks } from './simd-filter.ts';
+import { BLOCK_ROWS, type BlockTest, bitsAreSet, returnIfDense, whereValid } from './blocks.ts';
+
+/** A row costs about this many times less in a block than through the lane. */
+const SPARSEST_FOR_SIMD = 4;
 
 /** Drops rows whose keys a finished hash map lacks, and skips the batches that lie outside its keys' range. */
 export function addJoinFilter(pipeline: PipelineBuilder, { keys }: JoinFilter, { contents }: HashMap): void {
@@ -22,27 +27,52 @@ export function addJoinFilter(pipeline: PipelineBuilder, { keys }: JoinFilter, {
   }
   const index = pipeline.decide((run) => contents(run).index);
   const test = (row: Row): I32 => index.mayContain(row, keys);
-  const mayBeWhole = pipeline.mayBeWhole && keys.every((key) => pipeline.columns.shapeOf(key).range);
-  pipeline.addSelection(
-    'joinFilter',
-    (k, count) => {
-      if (mayBeWhole) returnIfWholeBlocks(pipeline, k, count, test);
-      return pipeline.keepRows(k, count, test);
-    },
-    { optional: true },
-  );
+  const { scan } = pipeline;
+  const readsIntegers = keys.every((key) => scan?.columnOf(key)?.shape.range);
+  const generate = (k: Kernel, count: I32): I32 => {
+    const bitmap = column && (column.width === 2 || column.width === 4) && index.narrowBitmap?.(pipeline.columns);
+    if (bitmap) returnIfDense(pipeline, k, count, SPARSEST_FOR_SIMD, () => bitmapTest(k, column, bitmap));
+    else if (readsIntegers && pipeline.mayBeWhole)
+      returnIfDense(pipeline, k, count, 1, () => unrolled(pipeline, k, test));
+    return pipeline.keepRows(k, count, test);
+  };
+  pipeline.addSelection('joinFilter', generate, { optional: true });
 }
 
-/** While no row has been dropped there are no lanes to read, and the answers of a block can be written at once. */
-function returnIfWholeBlocks(pipeline: PipelineBuilder, k: Kernel, count: I32, test: (row: Row) => I32): void {
-  const { f } = k;
-  const testByte = (first: I32): I32 => {
-    const bits = f.variable(i32(0));
-    for (let bit = 7; bit >= 0; bit--) f.set(bits, bits.add(bits).add(test(pipeline.rowAfter(k, first, bit))));
+/** Tests a block row by row, which still saves reading and writing the lane for each. */
+function unrolled(pipeline: PipelineBuilder, k: Kernel, test: (row: Row) => I32): BlockTest {
+  return (first) => {
+    const bits = k.f.variable(i32(0));
+    for (let bit = BLOCK_ROWS - 1; bit >= 0; bit--) {
+      k.f.set(bits, bits.add(bits).add(test(pipeline.rowAfter(k, first, bit))));
+    }
     return bits;
   };
-  const isWhole = count.eq(k.initial(pipeline.context.rowCountSlot)).and(count.and(7).isZero());
-  f.if(isWhole, () => f.return(selectByBlocks(k, count, pipeline.rowLane, 8, testByte)));
+}
+
+/** Works out sixteen keys' addresses in the bitmap at once, and gathers their bytes: Wasm has no instruction for that. */
+function bitmapTest(k: Kernel, column: ScannedColumn, bitmap: Bitmap): BlockTest {
+  const { f } = k;
+  const { width, values } = column;
+  k.windows.add(column.window);
+  const [min, span, start] = [bitmap.min, bitmap.span, bitmap.address].map((value) => f.let(i32x4.splat(k.i32(value))));
+  const seven = f.let(i32x4.splat(i32(7)));
+  const addresses = k.program.buffer(4 * BLOCK_ROWS);
+  return (first) => {
+    const keys = f.let(k.frame.add(first.mul(width)));
+    const [a, b, c, d] = [0, 1, 2, 3].map((quarter) => {
+      const offset = values + 4 * width * quarter;
+      const four = width === 4 ? load.v128(keys, offset) : words.loadHalves(keys, offset);
+      const places = f.let(words.minU(words.sub(four, min), span));
+      f.store(k.frame, i32x4.add(words.shrU(places, i32(3)), start), addresses + 16 * quarter);
+      return places.and(seven);
+    });
+    let bytes = seven;
+    for (let lane = 0; lane < BLOCK_ROWS; lane++)
+      bytes = loadByteLane(bytes, lane, load.i32(k.frame, addresses + 4 * lane));
+    const isSet = bitsAreSet(k, bytes, narrowTo8(narrowTo16(a, b), narrowTo16(c, d)));
+    return whereValid(k, [column], first, i8x16.bitmask(isSet));
+  };
 }
 
 function holdsEveryValue({ keyRange, distinctKeys = 0 }: JoinContents, { shape }: ScannedColumn): boolean {

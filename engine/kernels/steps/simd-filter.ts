@@ -1,7 +1,6 @@
 import type { Comparator, Expr } from '../../../planner/logical/expr.ts';
 import { isFloat } from '../../../planner/types/sql-type.ts';
 import { type Range, rangeIntersection, signedRange } from '../../../planner/types/value.ts';
-import { SET_BITS } from '../../runtime/heap.ts';
 import { intDatum } from '../../values/datum.ts';
 import { load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
@@ -23,14 +22,11 @@ import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { Late, Run } from '../run.ts';
 import type { ScannedColumn, TableScan } from '../table-scan.ts';
+import { ALL_ROWS, type BlockTest, bitsAreSet, selectByBlocks, whereValid } from './blocks.ts';
 import { boundsOf, type ColumnTest, columnTestOf, onlyAt } from './bounds.ts';
 
-const BLOCK_ROWS = 16;
-const ALL_ROWS = 0xffff;
 const MAX_OPERANDS = 16;
 
-/** Tests the block of rows that starts at `first`, and gives a bit for each that passes. */
-type BlockTest = (first: I32) => I32;
 /** Does whatever a test needs done before the loop. */
 type Preparation = (k: Kernel) => BlockTest;
 
@@ -56,37 +52,9 @@ export function addSimdFilter(
   });
   for (const [column, range] of ranges) preparations.push(withinRange(column, range));
   if (preparations.length > 0) {
-    pipeline.addSelection('simdFilter', (k, count) =>
-      selectByBlocks(k, count, pipeline.rowLane, BLOCK_ROWS, combined('and', preparations)(k)),
-    );
+    pipeline.addSelection('simdFilter', (k) => selectByBlocks(pipeline, k, combined('and', preparations)(k)));
   }
   return left;
-}
-
-/** Writes the places of the rows that pass, eight at a time, from a table of each byte's set bits. */
-export function selectByBlocks(k: Kernel, count: I32, rowLane: number, blockRows: 8 | 16, test: BlockTest): I32 {
-  const { f } = k;
-  const lane = f.let(k.frame.add(rowLane));
-  const next = f.variable(lane);
-  const places = f.variable(i16x8.splat(i32(0)));
-  const eight = f.let(i16x8.splat(i32(8)));
-  const testBlock = (first: I32): void => {
-    const bits = f.let(test(first));
-    for (const byte of blockRows === 8 ? [bits] : [f.let(bits.and(0xff)), f.let(bits.shrU(8))]) {
-      f.store(next, i16x8.add(load.v128(byte.shl(4), SET_BITS), places));
-      f.increment(next, byte.countOnes().shl(1));
-      f.set(places, i16x8.add(places, eight));
-    }
-  };
-  f.forRange(0, count, testBlock, blockRows);
-  // The last block may reach past the vector's end.
-  f.block((done) =>
-    f.while(next.gtU(lane), () => {
-      f.jumpIf(load.u16(next.sub(2)).ltU(count), done);
-      f.increment(next, -2);
-    }),
-  );
-  return next.sub(lane).shrU(1);
 }
 
 function prepare(pipeline: PipelineBuilder, scan: TableScan, predicate: Expr): Preparation | undefined {
@@ -202,7 +170,6 @@ function byCode(pipeline: PipelineBuilder, columnId: number, column: ScannedColu
       f.store(passing, i32(1), READY);
     });
     const [lowHalf, highHalf] = [f.let(load.v128(passing)), f.let(load.v128(passing, 16))];
-    const bitOfPlace = k.v128(Uint8Array.from({ length: 16 }, (_, place) => 1 << place));
     const [seven, minusSixteen] = [f.let(i8x16.splat(i32(7))), f.let(i8x16.splat(i32(-16)))];
     const fitsLowHalf = (column.shape.dictionary?.size ?? 0) <= 128;
     return (first) => {
@@ -210,8 +177,7 @@ function byCode(pipeline: PipelineBuilder, columnId: number, column: ScannedColu
         const place = f.let(shiftBytesRight(codes, i32(3)));
         const low = lowHalf.swizzle(place);
         const byte = fitsLowHalf ? low : low.or(highHalf.swizzle(i8x16.add(place, minusSixteen)));
-        const bit = f.let(bitOfPlace.swizzle(codes.and(seven)));
-        return i8x16.eq(byte.and(bit), bit);
+        return bitsAreSet(k, byte, codes.and(seven));
       });
       if (!column.shape.nullable) return bits;
       const nulls = whereValid(k, [column], first, i32(ALL_ROWS)).xor(ALL_ROWS);
@@ -240,12 +206,4 @@ function blockBits(k: Kernel, columns: readonly ScannedColumn[], first: I32, com
   if (width === 8) return masks.map((mask, word) => i64x2.bitmask(mask).shl(2 * word)).reduce((a, b) => a.or(b));
   const [a, b, c, d] = masks;
   return i8x16.bitmask(width === 1 ? a : width === 2 ? narrowTo8(a, b) : narrowTo8(narrowTo16(a, b), narrowTo16(c, d)));
-}
-
-function whereValid(k: Kernel, columns: readonly ScannedColumn[], first: I32, bits: I32): I32 {
-  return columns.reduce(
-    (valid, { validity }) =>
-      validity === undefined ? valid : valid.and(load.u16(k.frame.add(first.shrU(3)), validity)),
-    bits,
-  );
 }

@@ -1,18 +1,20 @@
 import { required } from '../../../planner/errors.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
 import { type Operator, rereadsSmallSide } from '../../../planner/physical/operators.ts';
-import { type Range, rangeContains } from '../../../planner/types/value.ts';
+import { type Range, rangeContains, signedRange } from '../../../planner/types/value.ts';
 import type { Key } from '../../values/compare.ts';
 import { asForm, inForm } from '../../values/datum.ts';
 import { type Cell, unlessNull } from '../../values/shape.ts';
 import { atomic, load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
+import type { Columns } from '../expressions/columns.ts';
 import { evaluate } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { Program } from '../program.ts';
 import type { Late, Run } from '../run.ts';
 import {
+  type Bitmap,
   clearKernel,
   clearTasks,
   entryKernel,
@@ -27,6 +29,7 @@ import type { Tasks } from './store.ts';
 /** A bitmap this small is cheap however few keys it holds. */
 const ALWAYS_DENSE_SPAN = 1 << 18;
 const MAX_DENSE_SPAN = 1 << 28;
+const INT32 = signedRange(32);
 
 type Table = 'filter' | 'ranks' | 'heads';
 type Code = { readonly program: Program } & Readonly<Record<'clear' | 'setBits' | 'rank' | 'link', string>>;
@@ -100,6 +103,11 @@ export class DenseIndex implements JoinIndex {
   mayContain(row: Row, [key]: readonly Expr[]): I32 {
     const place = this.placeOf(row, key);
     return this.wordAt(row.k, place).shrU(place).and(1);
+  }
+
+  narrowBitmap(columns: Columns): Bitmap | undefined {
+    if (!columns.decide((run) => rangeContains(INT32, this.entries.contents(run).indexed))) return undefined;
+    return { address: this.addresses.filter, min: this.minLow, span: (run) => Number(this.span(run)) };
   }
 
   private generate(): Code {

@@ -5,6 +5,7 @@ import type { Segment } from '../../execution/work.ts';
 import type { Key } from '../../values/compare.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
+import type { Columns } from '../expressions/columns.ts';
 import { evaluate } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
@@ -54,6 +55,9 @@ export interface JoinEntries {
   hasUnmatchableKey(keys: readonly Key[]): I32 | undefined;
 }
 
+/** A bit for each of `span` keys from `min` on, and then one that is never set. */
+export type Bitmap = Readonly<Record<'address' | 'min' | 'span', Late<number>>>;
+
 /** Leads from keys to a chain of entries. */
 export interface JoinIndex {
   /** Every entry of a chain has the keys that led to it, so they need no comparing. */
@@ -63,6 +67,8 @@ export interface JoinIndex {
   headOf(row: Row, keys: readonly Expr[]): I32;
   /** A quicker test that touches no entry, and may give 1 for keys that are absent. */
   mayContain(row: Row, keys: readonly Expr[]): I32;
+  /** Its bitmap of keys, if it has one and they fit 32 bits. */
+  narrowBitmap?(columns: Columns): Bitmap | undefined;
 }
 
 export function evaluateKeys(row: Row, keys: readonly Expr[]): Key[] {
