@@ -8,7 +8,8 @@ import { MAX_BATCH_ROWS } from '../storage/table-version.ts';
 import type { CompiledPipeline } from './fragment-compiler.ts';
 import type { EngineData, Job } from './job.ts';
 import type { Resources } from './resources.ts';
-import { COUNTERS, type ThreadOutput, type Work } from './work.ts';
+import { runHere } from './start-job.ts';
+import { COUNTERS, type PipelineWork, type TaskWork, type ThreadOutput } from './work.ts';
 
 export type Jobs<Result = void> = Generator<Job, Result, EngineData[]>;
 
@@ -17,11 +18,20 @@ const MORSELS_PER_THREAD = 16;
 const MIN_MORSEL_WORK = 2048;
 const MAX_MORSEL_VECTORS = 4;
 
+/** Handing a job to the PPs and hearing of its end costs about half of this. */
+const DISPATCH_MS = 1;
+/** A job that is sure to end sooner is run at once, with no turn of the event loop, until so much time has gone by. */
+const AT_ONCE_MS = 1;
+
+/** What a unit of each program's work took when it last ran. */
+const paces = new WeakMap<Program, number>();
+
 type Tally = { -readonly [Key in keyof FragmentProfile]: FragmentProfile[Key] };
 
 /** Turns programs into jobs: cuts them into morsels, says where they run, and keeps count of what they did. */
 export class JobIssuer {
   private readonly rows = new Map<number, number>();
+  private yieldedAt = performance.now();
   private readonly tallies = new Map<number, Tally>();
 
   constructor(
@@ -52,30 +62,28 @@ export class JobIssuer {
     const { run } = this;
     const source = required(trunk.source, "a pipeline's source")(run);
     const workPerRow = trunk.fanOuts.reduce<number>((work, fanOut) => work * Math.max(1, resolve(fanOut, run)), 1);
-    const placement = this.placementFor(source.count * workPerRow);
-    const { work: sourceWork, morselCount } = source.cut(
-      this.morselRows(vectorRows, source.count, workPerRow, placement),
-    );
+    const units = source.count * workPerRow;
+    const runsOn = this.placementFor(program, units);
+    const { work: cut, morselCount } = source.cut(this.morselRows(vectorRows, source.count, workPerRow, runsOn));
     let outputs: ThreadOutput[] = [];
     if (morselCount > 0) {
-      const { stages, enough } = trunk;
-      const result = trunk.result?.(run);
-      const outletStages = outlets.map((outlet) => outlet.stages);
-      outputs = yield* this.issue(
-        { fragmentId, label: 'stream', runsOn: placement, morselCount, versionId: source.versionId },
-        program,
-        {
-          kind: 'pipeline',
-          source: sourceWork,
-          vectorRows,
-          vectorSlot,
-          stages,
-          outlets: outletStages,
-          enough,
-          result,
-        },
-        allStages,
-      );
+      const work: PipelineWork = {
+        kind: 'pipeline',
+        frame: program.frameFor(run),
+        counters: run.jobArena.allocateZeroed(COUNTERS.bytes),
+        timed: this.timed,
+        source: cut,
+        vectorRows,
+        vectorSlot,
+        stages: trunk.stages,
+        outlets: outlets.map(({ stages }) => stages),
+        enough: trunk.enough,
+        result: trunk.result?.(run),
+      };
+      const moduleId = this.moduleIdOf(fragmentId, program);
+      const job = { fragmentId, label: 'stream', runsOn, morselCount, moduleId, versionId: source.versionId, work };
+      const isBounded = !work.result && !allStages.some(({ moreSlot }) => moreSlot !== undefined);
+      outputs = yield* this.issue(job, program, units, isBounded, allStages);
     }
     for (const collect of collectors) collect(run, outputs);
     run.endJob();
@@ -88,41 +96,64 @@ export class JobIssuer {
 
   *tasks(fragmentId: number, { label, program, phases, rows }: Tasks): Jobs {
     const morselCount = sum(phases, ({ tasks }) => tasks.length);
-    const job = { fragmentId, label, runsOn: this.placementFor(rows), morselCount };
-    if (morselCount > 0) yield* this.issue(job, program, { kind: 'tasks', phases }, phases);
-    this.run.endJob();
+    const { run, timed } = this;
+    if (morselCount > 0) {
+      const counters = run.jobArena.allocateZeroed(COUNTERS.bytes);
+      const work: TaskWork = { kind: 'tasks', frame: program.frameFor(run), counters, timed, phases };
+      const moduleId = this.moduleIdOf(fragmentId, program);
+      const job = { fragmentId, label, runsOn: this.placementFor(program, rows), morselCount, moduleId, work };
+      yield* this.issue(job, program, rows, true, phases);
+    }
+    run.endJob();
   }
 
+  private get timed(): boolean {
+    return this.resources.analyze === true;
+  }
+
+  private moduleIdOf(fragmentId: number, program: Program): number {
+    return this.compiling(fragmentId, () => this.resources.modules.idOf(program.binary));
+  }
+
+  /** `isBounded` says that no data can make the job's work outgrow its `units`. */
   private *issue(
-    job: Omit<Job, 'moduleId' | 'work'>,
+    job: Job,
     program: Program,
-    work: Specifics<Work>,
+    units: number,
+    isBounded: boolean,
     kernels: readonly { readonly kernel: string }[],
   ): Jobs<ThreadOutput[]> {
-    const { modules, heap, analyze: timed = false } = this.resources;
-    const moduleId = this.compiling(job.fragmentId, () => modules.idOf(program.binary));
-    const frame = program.frameFor(this.run);
-    const counters = this.run.jobArena.allocateZeroed(COUNTERS.bytes);
-    const start = timed ? performance.now() : 0;
-    const outputs = (yield { ...job, moduleId, work: { ...work, frame, counters, timed } }) as ThreadOutput[];
-    if (!timed) return outputs;
+    const start = performance.now();
+    const endsSoon = start + expectedMs(program, units) < this.yieldedAt + AT_ONCE_MS;
+    const atOnce = isBounded && endsSoon && job.runsOn === 'UM' && !this.timed;
+    const outputs = (atOnce ? [runHere(job, this.resources).output()] : yield job) as ThreadOutput[];
+    if (!atOnce) this.yieldedAt = performance.now();
+    paces.set(program, sum(outputs, ({ busyMs }) => busyMs) / Math.max(units, MIN_MORSEL_WORK));
+    if (this.timed) this.count(job, outputs, kernels, performance.now() - start);
+    return outputs;
+  }
 
+  private count(
+    job: Job,
+    outputs: readonly ThreadOutput[],
+    kernels: readonly { readonly kernel: string }[],
+    elapsedMs: number,
+  ): void {
     const tally = this.tallyOf(job.fragmentId);
     const times = new Map(tally.kernels.map(({ name, ms }) => [name, ms]));
     for (const [index, { kernel }] of kernels.entries()) {
       times.set(kernel, (times.get(kernel) ?? 0) + sum(outputs, ({ kernelMs }) => kernelMs[index]));
     }
     tally.kernels = [...times].map(([name, ms]) => ({ name, ms }));
-    tally.elapsedMs += performance.now() - start;
+    tally.elapsedMs += elapsedMs;
     tally.copyMs += sum(outputs, ({ copyMs }) => copyMs);
-    tally.bytes = Math.max(tally.bytes, heap.usedBytes);
+    tally.bytes = Math.max(tally.bytes, this.resources.heap.usedBytes);
     if (job.runsOn === 'PP') tally.ranOn = 'PP';
-    return outputs;
   }
 
-  /** The planner places fragments by estimates; by now the source's size is known. */
-  private placementFor(work: number): Placement {
-    if (this.joinMode === 'auto') return work < DISPATCH_ROWS ? 'UM' : 'PP';
+  /** The planner places fragments by estimates; by now the source's size is known, and perhaps the code's pace. */
+  private placementFor(program: Program, units: number): Placement {
+    if (this.joinMode === 'auto') return expectedMs(program, units) < DISPATCH_MS ? 'UM' : 'PP';
     return this.joinMode === 'distributed' ? 'PP' : 'UM';
   }
 
@@ -141,7 +172,9 @@ export class JobIssuer {
   }
 }
 
-type Specifics<Kind> = Kind extends unknown ? Omit<Kind, 'frame' | 'counters' | 'timed'> : never;
+function expectedMs(program: Program, units: number): number {
+  return units * (paces.get(program) ?? DISPATCH_MS / DISPATCH_ROWS);
+}
 
 function sum<T>(items: readonly T[], measure: (item: T) => number): number {
   return items.reduce((total, item) => total + measure(item), 0);

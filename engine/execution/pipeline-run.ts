@@ -96,7 +96,15 @@ export class PipelineRun implements JobRun {
     const stages = [...this.trunk, ...this.outlets.flat()].sort((a, b) => a.spec.index - b.spec.index);
     const { frame, sourceRows, copyMs } = this;
     const [rows, kernelMs] = [stages.map(({ rowsOut }) => rowsOut), stages.map(({ ms }) => ms)];
-    return { frame: frame.address, segments: frame.segments(), sourceRows, rows, kernelMs, copyMs };
+    return {
+      frame: frame.address,
+      segments: frame.segments(),
+      sourceRows,
+      rows,
+      kernelMs,
+      copyMs,
+      busyMs: frame.busyMs,
+    };
   }
 
   private nextVector(): Pending | undefined {

@@ -204,4 +204,6 @@ export interface ThreadOutput {
   /** For each stage or phase, when timed. */
   readonly kernelMs: readonly number[];
   readonly copyMs: number;
+  /** All the time that it worked. */
+  readonly busyMs: number;
 }

@@ -74,15 +74,14 @@ export class TableScan {
     const { windows } = this;
     const { table, sample = false } = this.scan;
     const version = run.table(table.versionId);
-    const wanted = this.restrictions.map(({ column, range }) => ({ column, range: range(run) }));
-    const batches: number[] = [];
-    let [count, largest] = [0, 0];
-    for (const [index, { chunks, rowCount }] of (sample ? version.sample : version.batches).entries()) {
-      if (!wanted.every(({ column, range }) => !range || overlap(range, chunks[column].range ?? range))) continue;
-      batches.push(index);
-      count += rowCount;
-      largest = Math.max(largest, rowCount);
+    const stored = sample ? version.sample : version.batches;
+    let batches = stored.map((_, index) => index);
+    for (const { column, range: rangeIn } of this.restrictions) {
+      const range = rangeIn(run);
+      if (range) batches = batches.filter((index) => overlap(range, stored[index].chunks[column].range ?? range));
     }
+    const count = batches.reduce((sum, index) => sum + stored[index].rowCount, 0);
+    const largest = batches.reduce((most, index) => Math.max(most, stored[index].rowCount), 0);
     return {
       count,
       versionId: table.versionId,

@@ -39,6 +39,7 @@ function instantiate(module: WebAssembly.Module, heap: Heap): WebAssembly.Export
 export class Frame {
   readonly address: number;
   readonly arena: Arena;
+  busyMs = 0;
   private readonly exports: WebAssembly.Exports;
   private readonly regions: readonly Region[];
   private readonly hostCalls: (() => void)[] = [];
@@ -64,11 +65,13 @@ export class Frame {
 
   /** Kernels may be called only from within `body`. */
   run<T>(body: () => T): T {
+    const start = performance.now();
     running = this;
     try {
       return body();
     } finally {
       running = undefined;
+      this.busyMs += performance.now() - start;
     }
   }
 

@@ -46,11 +46,12 @@ export class Placeholders {
   }
 }
 
-/** The same expression, with other values as its examples. */
+/** The same expression, with other values as its examples. Returns `expr` itself if they are plainly the same. */
 export function withExamples(expr: Expr, values: readonly Value[]): Expr {
-  if (expr.kind === 'placeholder') return { ...expr, example: values[expr.slot] };
+  if (expr.kind === 'placeholder')
+    return expr.example === values[expr.slot] ? expr : { ...expr, example: values[expr.slot] };
   const mapped = mapArgs(expr, (arg) => withExamples(arg, values));
-  return mapped.kind === 'inList' && mapped.slots
-    ? { ...mapped, values: mapped.slots.map((slot) => values[slot]) }
-    : mapped;
+  if (mapped.kind !== 'inList' || !mapped.slots) return mapped;
+  const listed = mapped.slots.map((slot) => values[slot]);
+  return listed.every((value, index) => value === mapped.values[index]) ? mapped : { ...mapped, values: listed };
 }

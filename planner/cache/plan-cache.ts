@@ -2,6 +2,7 @@ import type { Evaluator } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
 import { Estimator } from '../estimate/estimator.ts';
 import type { Trial } from '../estimate/sampler.ts';
+import { mapChanged } from '../logical/expr.ts';
 import type { Query } from '../logical/plan.ts';
 import { normalize } from '../optimize.ts';
 import type { PhysicalOptions } from '../physical/lower.ts';
@@ -51,10 +52,9 @@ export class PlanCache {
 }
 
 function stillHolds({ scan, predicates, matched }: Trial, values: readonly Value[], evaluator: Evaluator): boolean {
-  const now = evaluator.trySample(
-    scan,
-    predicates.map((predicate) => withExamples(predicate, values)),
-  );
+  const current = mapChanged(predicates, (predicate) => withExamples(predicate, values));
+  if (current === predicates) return true;
+  const now = evaluator.trySample(scan, current);
   const ratio = ((now?.matched ?? matched) + NOISE_MATCHES) / (matched + NOISE_MATCHES);
   return ratio <= TOLERATED_FACTOR && ratio >= 1 / TOLERATED_FACTOR;
 }

@@ -12,7 +12,7 @@ import { Processor } from '../processor.ts';
 import type { FromPp, PpStartup, ToPp } from './protocol.ts';
 
 /** How long an idle PP watches its mailbox before it sleeps. A query's next job usually comes sooner. */
-const SPIN_MS = 0.2;
+const SPIN_MS = 1;
 /** How long a busy PP goes without a turn of its event loop, where V8 does its housekeeping. */
 const TURN_MS = 20;
 

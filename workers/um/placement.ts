@@ -2,8 +2,8 @@ import type { Job } from '../../engine/execution/job.ts';
 import type { Lane } from './lane.ts';
 import type { Services } from './services.ts';
 
-/** A job of up to this many morsels a thread lasts a few milliseconds at most. */
-const SHORT_JOB_MORSELS = 64;
+/** A job of up to this many morsels a thread lasts some tens of milliseconds. */
+const SHORT_JOB_MORSELS = 256;
 
 /**
  * The threads that will run a job, in the order in which to start them.
