@@ -57,6 +57,21 @@ describe('join filters', () => {
     expect(await scannedRows(sql)).toBe(65_536);
   });
 
+  it.each([
+    ['sorted and close together', 'i / 3 - 500'],
+    ['sorted and 8 or 9 apart, which is one SIMD word of the bitmap or one bit more', 'i * 8 + i / 2 - 500'],
+    ['sorted and of 16 bits', 'i / 9 - 500'],
+    ['scattered, with NULLs', 'case when i % 11 > 0 then i * 7919 % 90001 - 45000 end'],
+  ])('test blocks of keys that are %s', async (_, key) => {
+    await twins.table('probe', 131_072, `i as id, i * 31 % 100 as dial, ${key} as key`);
+    await twins.table('keys', 3000, 'i * 7 - 100 as key');
+    await twins.table('dials', 60, 'i * 2 as dial');
+    await twins.expectSame('select count(*), sum(id) from probe join keys using (key)');
+    await twins.expectSame(
+      'select count(*), sum(id) from probe join keys using (key) join dials using (dial) where dial < 90',
+    );
+  });
+
   it('leave a side whose unmatched rows are kept', async () => {
     expect(await twins.kernelsOf('select count(*), count(key) from big left join few on id = key')).not.toContain(
       'joinFilter',

@@ -1,15 +1,14 @@
 import type { JoinFilter } from '../../../planner/physical/join-filters.ts';
 import { rangeContains } from '../../../planner/types/value.ts';
-import { load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
-import { i8x16, i32x4, loadByteLane, narrowTo8, narrowTo16, words } from '../../wasm/simd.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { HashMap } from '../stores/hash-map.ts';
-import type { Bitmap, JoinContents } from '../stores/join-index.ts';
+import type { JoinContents } from '../stores/join-index.ts';
 import type { ScannedColumn } from '../table-scan.ts';
-import { BLOCK_ROWS, type BlockTest, bitsAreSet, returnIfDense, whereValid } from './blocks.ts';
+import { bitmapTest } from './bitmap-test.ts';
+import { BLOCK_ROWS, type BlockTest, returnIfDense } from './blocks.ts';
 
 /** A row costs about this many times less in a block than through the lane. */
 const SPARSEST_FOR_SIMD = 4;
@@ -47,31 +46,6 @@ function unrolled(pipeline: PipelineBuilder, k: Kernel, test: (row: Row) => I32)
       k.f.set(bits, bits.add(bits).add(test(pipeline.rowAfter(k, first, bit))));
     }
     return bits;
-  };
-}
-
-/** Works out sixteen keys' addresses in the bitmap at once, and gathers their bytes: Wasm has no instruction for that. */
-function bitmapTest(k: Kernel, column: ScannedColumn, bitmap: Bitmap): BlockTest {
-  const { f } = k;
-  const { width, values } = column;
-  k.windows.add(column.window);
-  const [min, span, start] = [bitmap.min, bitmap.span, bitmap.address].map((value) => f.let(i32x4.splat(k.i32(value))));
-  const seven = f.let(i32x4.splat(i32(7)));
-  const addresses = k.program.buffer(4 * BLOCK_ROWS);
-  return (first) => {
-    const keys = f.let(k.frame.add(first.mul(width)));
-    const [a, b, c, d] = [0, 1, 2, 3].map((quarter) => {
-      const offset = values + 4 * width * quarter;
-      const four = width === 4 ? load.v128(keys, offset) : words.loadHalves(keys, offset);
-      const places = f.let(words.minU(words.sub(four, min), span));
-      f.store(k.frame, i32x4.add(words.shrU(places, i32(3)), start), addresses + 16 * quarter);
-      return places.and(seven);
-    });
-    let bytes = seven;
-    for (let lane = 0; lane < BLOCK_ROWS; lane++)
-      bytes = loadByteLane(bytes, lane, load.i32(k.frame, addresses + 4 * lane));
-    const isSet = bitsAreSet(k, bytes, narrowTo8(narrowTo16(a, b), narrowTo16(c, d)));
-    return whereValid(k, [column], first, i8x16.bitmask(isSet));
   };
 }
 
