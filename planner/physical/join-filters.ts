@@ -1,4 +1,5 @@
 import type { Column, Expr } from '../logical/expr.ts';
+import { canFail } from '../logical/properties.ts';
 import { childrenOf, givesOnlySmallSide, type HashJoin, type Operator, type Scan } from './operators.ts';
 
 /**
@@ -9,6 +10,11 @@ export interface JoinFilter {
   readonly kind: 'joinFilter';
   readonly join: HashJoin;
   readonly keys: readonly Column[];
+  /**
+   * It has come down past an expression that may raise. Filtering part of a group, or the rows that an anti join
+   * looks for, makes up rows: its join would drop them, but only after that expression had seen them.
+   */
+  readonly isBelowRisk?: boolean;
 }
 
 /** A smaller scan is over before a filter would pay for its code. */
@@ -35,18 +41,28 @@ export function placeJoinFilters(root: Operator): Map<Scan, readonly JoinFilter[
       case 'project': {
         const definitionOf = (key: Column): Expr =>
           operator.assignments.find(({ column }) => column.id === key.id)?.expr ?? key;
-        push(operator.input, rekeyed(offered, definitionOf));
+        const exprs = operator.assignments.map(({ expr }) => expr);
+        push(operator.input, rekeyed(past(exprs, offered), definitionOf));
         return;
       }
-      case 'aggregate':
-        push(operator.input, onGroupKeys(offered, operator.keys));
+      case 'aggregate': {
+        const exprs = operator.calls.flatMap(({ args, filter }) => (filter ? [...args, filter] : args));
+        push(operator.input, past(exprs, onGroupKeys(freeToMakeUpRows(offered), operator.keys)));
         return;
+      }
       case 'hashJoin':
-        push(operator.large, offersToLarge(operator, offered));
-        push(operator.small, offersToSmall(operator, offered));
+        for (const side of ['large', 'small'] as const) {
+          const offers = (side === 'large' ? offersToLarge : offersToSmall)(operator, offered);
+          const keys = operator.keys.map((key) => key[side]);
+          push(operator[side], past(keys, offers));
+        }
         return;
       case 'filter':
+        push(operator.input, past(operator.predicates, offered));
+        return;
       case 'series':
+        push(operator.input, past([operator.count], offered));
+        return;
       case 'union':
         for (const child of childrenOf(operator)) push(child, offered);
         return;
@@ -62,8 +78,7 @@ export function placeJoinFilters(root: Operator): Map<Scan, readonly JoinFilter[
 
 function offersToLarge(join: HashJoin, offered: readonly JoinFilter[]): JoinFilter[] {
   const inherited = across(join, offered, 'large');
-  const dropsUnmatched = !['left', 'full', 'anti', 'mark'].includes(join.type);
-  if (!dropsUnmatched) return inherited;
+  if (keepsUnmatched(join, 'large')) return inherited;
   // A filter on one of several keys is quicker than the join's own, and can reach a scan that lacks the others.
   const partial =
     join.keys.length > 1 ? rekeyed(filtersPassedBy(join.small), (key) => partnerOf(join, key, 'large')) : [];
@@ -71,15 +86,30 @@ function offersToLarge(join: HashJoin, offered: readonly JoinFilter[]): JoinFilt
 }
 
 function offersToSmall(join: HashJoin, offered: readonly JoinFilter[]): JoinFilter[] {
-  const dropsUnmatched = !['right', 'full', 'rightAnti', 'rightMark'].includes(join.type);
-  const sideways = dropsUnmatched ? rekeyed(filtersPassedBy(join.large), (key) => partnerOf(join, key, 'small')) : [];
+  const passed = keepsUnmatched(join, 'small') ? [] : filtersPassedBy(join.large);
+  const sideways = rekeyed(passed, (key) => partnerOf(join, key, 'small'));
   return [...across(join, offered, 'small'), ...sideways.filter((filter) => filter.join.small.rows < join.small.rows)];
 }
 
 /** Restates filters for one side of a join, in its own columns or in the keys that equal the other side's. */
 function across(join: HashJoin, filters: readonly JoinFilter[], side: 'large' | 'small'): JoinFilter[] {
   const columns = side === 'large' ? join.largeColumns : join.smallColumns;
-  return rekeyed(filters, (key) => (includes(columns, key) ? key : partnerOf(join, key, side)));
+  const allowed = keepsUnmatched(join, side === 'large' ? 'small' : 'large') ? freeToMakeUpRows(filters) : filters;
+  return rekeyed(past(join.residual, allowed), (key) => (includes(columns, key) ? key : partnerOf(join, key, side)));
+}
+
+function keepsUnmatched({ type }: HashJoin, side: 'large' | 'small'): boolean {
+  const types = side === 'large' ? ['left', 'anti', 'mark'] : ['right', 'rightAnti', 'rightMark'];
+  return type === 'full' || types.includes(type);
+}
+
+/** The filters as they are below an operator that evaluates `exprs`. */
+function past(exprs: readonly Expr[], filters: readonly JoinFilter[]): readonly JoinFilter[] {
+  return exprs.some(canFail) ? filters.map((filter) => ({ ...filter, isBelowRisk: true })) : filters;
+}
+
+function freeToMakeUpRows(filters: readonly JoinFilter[]): JoinFilter[] {
+  return filters.filter(({ isBelowRisk }) => !isBelowRisk);
 }
 
 function partnerOf(join: HashJoin, column: Column, side: 'large' | 'small'): Expr | undefined {

@@ -72,6 +72,20 @@ describe('join filters', () => {
     );
   });
 
+  it('make up no rows for an expression that would raise on them', async () => {
+    // `most` drops so little that its filter is soon skipped, in the long scans alone.
+    await twins.table('most', 950, 'i + i / 19 + 1 as dial');
+    await twins.table('tens', 2000, 'i % 200 * 10 as dial');
+    const shares = (guard: string): string =>
+      `select count(*), sum(share) from most join
+       (select dial, sum(100 / (dial % 10)) as share from big where ${guard} group by dial) as shares using (dial)`;
+    await twins.expectSame(shares('not exists (select 1 from tens where tens.dial = big.dial)'));
+    await twins.expectSame(shares('(select count(*) from tens where tens.dial = big.dial) = 0'));
+    await twins.expectSame(`
+      select count(*) from most join
+      (select dial from big group by dial having 1000 / (count(*) / 200) > 1) as whole using (dial)`);
+  });
+
   it('leave a side whose unmatched rows are kept', async () => {
     expect(await twins.kernelsOf('select count(*), count(key) from big left join few on id = key')).not.toContain(
       'joinFilter',
