@@ -93,11 +93,6 @@ export class Kernel {
     this.onFailure = outer;
   }
 
-  /** WebAssembly has no prefetch, so this is a load whose value is put where nothing reads it. */
-  prefetch(address: I32): void {
-    this.f.store(this.addressOf(this.program.slot(4)), load.i32(address));
-  }
-
   refill(region: Region, bytes: I32, cursor: I32 = this.addressOf(region.slot)): void {
     this.f.call(refill, i32(region.id), cursor, bytes);
   }

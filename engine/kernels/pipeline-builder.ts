@@ -9,6 +9,7 @@ import { type I32, type I64, i32 } from '../wasm/scalars.ts';
 import type { Columns } from './expressions/columns.ts';
 import { type Lane, Row } from './expressions/row.ts';
 import type { Kernel } from './kernel.ts';
+import { forEachStep, prefetch } from './prefetch.ts';
 import type { Program } from './program.ts';
 import type { Input, Late, Run } from './run.ts';
 import { countRows, cutSegments } from './segments.ts';
@@ -43,6 +44,9 @@ export interface PipelineContext {
   /** Which stage's rows are an operator's; -1 is the source. */
   readonly counted: { readonly operatorId: number; readonly stage: number }[];
 }
+
+/** The address that a row will read in a table too large for the cache. */
+export type Lookahead = (row: Row) => I32;
 
 type StageOptions = Pick<Stage, 'moreSlot' | 'optional'> & { readonly into?: Lanes };
 
@@ -197,22 +201,37 @@ export class PipelineBuilder {
   }
 
   /** Compacts the lanes to the rows that pass, and gives their number. `added` is a lane that the test sets. */
-  keepRows(k: Kernel, count: I32, test: (row: Row, index: I32) => I32, added: Lanes = new Map()): I32 {
+  keepRows(
+    k: Kernel,
+    count: I32,
+    test: (row: Row, index: I32) => I32,
+    added: Lanes = new Map(),
+    ahead?: Lookahead,
+  ): I32 {
     const kept = k.f.variable(i32(0));
-    this.forEachRow(k, count, (row, index) => {
+    const keep = (row: Row, index: I32): void => {
       const passes = k.f.let(test(row, index));
       writeLanes(row, this.lanes, kept);
       writeLanes(row, added, kept);
       k.f.increment(kept, passes);
-    });
+    };
+    this.forEachRow(k, count, keep, ahead);
     return kept;
   }
 
-  forEachRow(k: Kernel, count: I32, body: (row: Row, index: I32) => void): void {
+  forEachRow(k: Kernel, count: I32, body: (row: Row, index: I32) => void, ahead?: Lookahead): void {
     const rowAt = this.rowReader(k, count);
-    k.f.forRange(0, count, (index) => {
+    const visit = (index: I32): void => {
       body(rowAt(index), index);
       k.endRow();
+    };
+    if (!ahead) {
+      k.f.forRange(0, count, visit);
+      return;
+    }
+    forEachStep(k, count, (first, end) => {
+      prefetch(k, first, end, (index) => ahead(rowAt(index)));
+      k.f.forRange(first, end, visit);
     });
   }
 

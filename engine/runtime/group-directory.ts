@@ -1,7 +1,7 @@
 import { DIRECTORY } from '../execution/work.ts';
 import type { Arena } from './arena.ts';
 
-const FIRST_SLOTS = 2048;
+const FIRST_SLOTS = 4096;
 /** Four megabytes: beyond this a probe misses the caches, and merging twins by partition later is cheaper. */
 const CACHED_SLOTS = 1 << 19;
 /** But it does grow with the groups written, so that twins never outnumber the true groups by much more than this. */
@@ -36,7 +36,7 @@ export class GroupDirectory {
     this.probes = !(this.probes && isUseless && this.slots >= CACHED_SLOTS / 4);
     this.slots = this.probes ? 2 ** Math.ceil(Math.log2(grown)) : FIRST_SLOTS;
     // A sparser directory has fewer collisions, and each costs a mispredicted branch.
-    this.room = this.probes ? (3 * this.slots) / 8 : GROUPS_BETWEEN_TRIES;
+    this.room = this.probes ? this.slots / (this.slots < CACHED_SLOTS ? 4 : 2) : GROUPS_BETWEEN_TRIES;
     if (this.slots > this.capacity) {
       this.capacity = this.slots;
       this.address = this.arena.allocate(this.slots * DIRECTORY.slotBytes);

@@ -5,7 +5,7 @@ import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { HashMap } from '../stores/hash-map.ts';
-import type { JoinContents } from '../stores/join-index.ts';
+import { type JoinContents, lookaheadIn } from '../stores/join-index.ts';
 import type { ScannedColumn } from '../table-scan.ts';
 import { bitmapTest } from './bitmap-test.ts';
 import { BLOCK_ROWS, type BlockTest, returnIfDense } from './blocks.ts';
@@ -30,10 +30,11 @@ export function addJoinFilter(pipeline: PipelineBuilder, { keys }: JoinFilter, {
   const readsIntegers = keys.every((key) => scan?.columnOf(key)?.shape.range);
   const generate = (k: Kernel, count: I32): I32 => {
     const bitmap = column && (column.width === 2 || column.width === 4) && index.narrowBitmap?.(pipeline.columns);
+    const ahead = lookaheadIn(pipeline.columns, contents, 'filter', keys);
     if (bitmap) returnIfDense(pipeline, k, count, SPARSEST_FOR_SIMD, () => bitmapTest(k, column, bitmap));
-    else if (readsIntegers && pipeline.mayBeWhole)
+    else if (readsIntegers && pipeline.mayBeWhole && !ahead)
       returnIfDense(pipeline, k, count, 1, () => unrolled(pipeline, k, test));
-    return pipeline.keepRows(k, count, test);
+    return pipeline.keepRows(k, count, test, undefined, ahead);
   };
   pipeline.addSelection('joinFilter', generate, { optional: true });
 }

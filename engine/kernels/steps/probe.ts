@@ -9,8 +9,9 @@ import { passesAll } from '../expressions/conditionals.ts';
 import type { Lane, Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { type PipelineBuilder, writeLanes } from '../pipeline-builder.ts';
+import { CACHED_BYTES, forEachStep, prefetch } from '../prefetch.ts';
 import type { HashMap } from '../stores/hash-map.ts';
-import { evaluateKeys, type JoinIndex, NEXT_OFFSET } from '../stores/join-index.ts';
+import { evaluateKeys, type JoinIndex, lookaheadIn, NEXT_OFFSET } from '../stores/join-index.ts';
 
 /** A call returns after trying about this many pairs, so that a join that finds nothing can still be cancelled. */
 const PAIRS_PER_CALL = 200_000;
@@ -157,14 +158,14 @@ class Probe {
   private start(k: Kernel, count: I32, resuming: I32): Variable<I32> {
     const { f } = k;
     const walking = f.variable(resuming.select(k.initial(this.walkingSlot), i32(0)));
-    f.if(resuming.isZero(), () =>
-      this.pipeline.forEachRow(k, count, (row, index) => {
-        const head = f.let(this.headOf(row));
-        f.store(k.frame.add(index.shl(2)), i32(0), this.found);
-        this.putWalker(k, walking, index, head);
-        f.increment(walking, head.ne(0));
-      }),
-    );
+    const setOff = (row: Row, index: I32): void => {
+      const head = f.let(this.headOf(row));
+      f.store(k.frame.add(index.shl(2)), i32(0), this.found);
+      this.putWalker(k, walking, index, head);
+      f.increment(walking, head.ne(0));
+    };
+    const ahead = lookaheadIn(this.pipeline.columns, this.map.contents, 'heads', this.keys);
+    f.if(resuming.isZero(), () => this.pipeline.forEachRow(k, count, setOff, ahead));
     return walking;
   }
 
@@ -178,10 +179,12 @@ class Probe {
   ): void {
     const { f } = k;
     const rowAt = this.pipeline.rowReader(k, count);
+    const { contents, entryBytes } = this.map;
+    const entriesAreFar = this.pipeline.decide((run) => contents(run).count * entryBytes > CACHED_BYTES);
     const budget = f.variable(i32(PAIRS_PER_CALL));
     f.while(walking.ne(0).and(budget.gt(0)).and(mayGoOn), () => {
       const stillWalking = f.variable(i32(0));
-      f.forRange(0, walking, (place) => {
+      const tryNext = (place: I32): void => {
         const walker = f.let(k.frame.add(place.shl(3)));
         const index = f.let(load.i32(walker, this.walkers));
         const row = rowAt(index);
@@ -191,6 +194,10 @@ class Probe {
         this.putWalker(k, stillWalking, index, next);
         f.increment(stillWalking, stops ? next.ne(0).and(stops.isZero()) : next.ne(0));
         k.endRow();
+      };
+      forEachStep(k, walking, (first, end) => {
+        if (entriesAreFar) prefetch(k, first, end, (place) => load.i32(k.frame.add(place.shl(3)), this.walkers + 4));
+        f.forRange(first, end, tryNext);
       });
       f.set(budget, budget.sub(walking));
       f.set(walking, stillWalking);

@@ -113,16 +113,10 @@ export class DenseIndex implements JoinIndex {
   private generate(): Code {
     const { entries } = this;
     const program = new Program();
-    const wordOf = (k: Kernel, place: I32): I32 => this.addressOf(k, 'filter').add(wordOffset(place));
-    const setBits = entryKernel(
-      program,
-      'setBits',
-      entries,
-      (k, _, [key]) => k.prefetch(wordOf(k, this.placeWithin(k, key))),
-      (k, _, [key]) => {
-        const place = this.placeWithin(k, key);
-        k.f.discard(atomic.or(wordOf(k, place), i32(1).shl(place)));
-      },
+    const wordOf = (k: Kernel, [key]: readonly Key[]): I32 =>
+      this.addressOf(k, 'filter').add(wordOffset(this.placeWithin(k, key)));
+    const setBits = entryKernel(program, 'setBits', entries, [wordOf], (k, keys) =>
+      k.f.discard(atomic.or(wordOf(k, keys), i32(1).shl(this.placeWithin(k, keys[0])))),
     );
     const rank = program.kernel('rank', 2, (k, bytes, total) => {
       const { f } = k;
@@ -135,16 +129,12 @@ export class DenseIndex implements JoinIndex {
       f.store(total, before);
       return undefined;
     });
-    const headOf = (k: Kernel, key: Key): I32 => {
+    const headOf = (k: Kernel, [key]: readonly Key[]): I32 => {
       const place = this.placeWithin(k, key);
       return this.headAddress(k, place, this.wordAt(k, place));
     };
-    const link = entryKernel(
-      program,
-      'link',
-      entries,
-      (k, _, [key]) => k.prefetch(headOf(k, key)),
-      (k, entry, [key]) => k.f.store(entry, atomic.exchange(headOf(k, key), entry), NEXT_OFFSET),
+    const link = entryKernel(program, 'link', entries, [headOf], (k, keys, entry) =>
+      k.f.store(entry, atomic.exchange(headOf(k, keys), entry), NEXT_OFFSET),
     );
     return { program, clear: clearKernel(program), setBits, rank, link };
   }

@@ -1,5 +1,5 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
-import { hashOf, highHalf } from '../../values/compare.ts';
+import { hashOf, highHalf, type Key } from '../../values/compare.ts';
 import { unlessNull } from '../../values/shape.ts';
 import { atomic, load } from '../../wasm/memory.ts';
 import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
@@ -11,7 +11,6 @@ import {
   type Block,
   clearKernel,
   clearTasks,
-  ENTRIES_PER_STEP,
   entryKernel,
   entryTasks,
   evaluateKeys,
@@ -67,26 +66,18 @@ export class HashIndex implements JoinIndex {
     return unlessNull(this.entries.hasUnmatchableKey(keys), word.and(bits).eq(bits));
   }
 
+  addressFor(row: Row, table: Table, keys: readonly Expr[]): I32 {
+    return this.wordFor(row.k, table, hashOf(row.f, evaluateKeys(row, keys)));
+  }
+
   private generate(): NonNullable<HashIndex['code']> {
     const program = new Program();
-    const hashes = program.buffer(8 * ENTRIES_PER_STEP);
-    const hashAt = (k: Kernel, place: I32): I32 => k.frame.add(place.shl(3));
-    const link = entryKernel(
-      program,
-      'link',
-      this.entries,
-      (k, _, keys, place) => {
-        const hash = hashOf(k.f, keys);
-        k.f.store(hashAt(k, place), hash, hashes);
-        k.prefetch(this.wordFor(k, 'heads', hash));
-        k.prefetch(this.wordFor(k, 'filter', hash));
-      },
-      (k, entry, _, place) => {
-        const hash = k.f.let(load.i64(hashAt(k, place), hashes));
-        k.f.store(entry, atomic.exchange(this.wordFor(k, 'heads', hash), entry), NEXT_OFFSET);
-        k.f.discard(atomic.or(this.wordFor(k, 'filter', hash), bloomBits(k, hash)));
-      },
-    );
+    const wordIn = (table: Table) => (k: Kernel, keys: readonly Key[]) => this.wordFor(k, table, hashOf(k.f, keys));
+    const link = entryKernel(program, 'link', this.entries, [wordIn('heads'), wordIn('filter')], (k, keys, entry) => {
+      const hash = hashOf(k.f, keys);
+      k.f.store(entry, atomic.exchange(this.wordFor(k, 'heads', hash), entry), NEXT_OFFSET);
+      k.f.discard(atomic.or(this.wordFor(k, 'filter', hash), bloomBits(k, hash)));
+    });
     return { program, clear: clearKernel(program), link };
   }
 

@@ -12,6 +12,7 @@ import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { type PipelineBuilder, ROW_LANE, type SourceRows } from '../pipeline-builder.ts';
+import { CACHED_BYTES, forEachStep, prefetch } from '../prefetch.ts';
 import type { Region } from '../program.ts';
 import type { Run } from '../run.ts';
 import { countRows, cutSegments } from '../segments.ts';
@@ -122,8 +123,6 @@ export class HashedGroups extends Store<Groups> {
   }
 
   private addHashing(pipeline: PipelineBuilder, groups: Region): void {
-    const { arena, partitionBits } = this;
-    const { state } = this.grouping;
     const region = pipeline.program.region({ kind: 'directory' });
     pipeline.addStage('aggregate', (k, count) => {
       const { f } = k;
@@ -131,36 +130,43 @@ export class HashedGroups extends Store<Groups> {
       const fields = [DIRECTORY.slots, DIRECTORY.mask, DIRECTORY.room, DIRECTORY.probes];
       const variables = fields.map((field) => f.variable(load.i32(cursor, field)));
       const [slots, mask, room, probes] = variables;
-      const replaceIfFull = (rowsSoFar: I32): void =>
-        f.if(room.isZero(), () => {
-          k.refill(region, load.i32(cursor, DIRECTORY.rows).add(rowsSoFar));
+      const rowAt = pipeline.rowReader(k, count);
+      const hashFor = (row: Row): I32 => f.let(highHalf(hashOf(f, this.keysOf(row))));
+      forEachStep(k, count, (first, end) => {
+        f.if(room.lt(end.sub(first)), () => {
+          k.refill(region, load.i32(cursor, DIRECTORY.rows).add(first));
           for (const [index, field] of fields.entries()) f.set(variables[index], load.i32(cursor, field));
         });
-      const directory = { slots, mask, probes };
-      pipeline.forEachRow(k, count, (row, index) => {
-        replaceIfFull(index);
-        const keys = this.keysOf(row);
-        const hash = f.let(highHalf(hashOf(f, keys)));
-        const entry = this.find(f, directory, hash, keys, () => {
-          const made = k.take(
-            groups,
-            i32(this.entryBytes),
-            partitionBits > 0 ? hash.shrU(32 - partitionBits) : undefined,
-          );
-          f.store(made, hash, HASH_OFFSET);
-          for (const [index, { datum, isNull }] of keys.entries()) {
-            storeField(f, this.keyFields[index], made, { datum: k.keep(arena, datum), isNull });
-          }
-          state.start(this.stateOf(f, made));
-          f.increment(room, -1);
-          return made;
+        f.if(mask.geU(CACHED_BYTES / DIRECTORY.slotBytes - 1), () =>
+          prefetch(k, first, end, (index) => slotAt({ slots, mask }, hashFor(rowAt(index))).add(SLOT_ENTRY), 2),
+        );
+        f.forRange(first, end, (index) => {
+          const row = rowAt(index);
+          const [keys, hash] = [this.keysOf(row), hashFor(row)];
+          const entry = this.find(f, { slots, mask, probes }, hash, keys, () => {
+            f.increment(room, -1);
+            return this.newGroup(k, groups, hash, keys);
+          });
+          this.grouping.state.add(row, this.stateOf(f, entry), this.arena);
+          k.endRow();
         });
-        state.add(row, this.stateOf(f, entry), arena);
       });
       f.store(cursor, room, DIRECTORY.room);
       f.store(cursor, load.i32(cursor, DIRECTORY.rows).add(count), DIRECTORY.rows);
       return count;
     });
+  }
+
+  private newGroup(k: Kernel, groups: Region, hash: I32, keys: readonly Key[]): I32 {
+    const { f } = k;
+    const partition = this.partitionBits > 0 ? hash.shrU(32 - this.partitionBits) : undefined;
+    const entry = k.take(groups, i32(this.entryBytes), partition);
+    f.store(entry, hash, HASH_OFFSET);
+    for (const [index, { datum, isNull }] of keys.entries()) {
+      storeField(f, this.keyFields[index], entry, { datum: k.keep(this.arena, datum), isNull });
+    }
+    this.grouping.state.start(this.stateOf(f, entry));
+    return entry;
   }
 
   /**
@@ -227,11 +233,11 @@ export class HashedGroups extends Store<Groups> {
     f.block((found) => {
       const slot = f.variable(i32(0));
       f.loop((again) => {
-        f.set(slot, slots.add(place.and(mask).mul(DIRECTORY.slotBytes)));
+        f.set(slot, slotAt({ slots, mask }, place));
         f.set(entry, load.i32(slot, SLOT_ENTRY));
         f.if(load.i32(slot).eq(hash), () => {
           const same = this.keysAt(f, entry).map((key, index) => indistinct(f, key.type, key, keys[index]));
-          f.jumpIf(allTrue([entry.ne(0), ...same]), found);
+          f.if(entry, () => f.jumpIf(allTrue(same), found));
         });
         f.increment(place);
         f.jumpIf(entry.and(probes), again);
@@ -257,4 +263,8 @@ export class HashedGroups extends Store<Groups> {
   private stateOf(f: FunctionBuilder, entry: I32): State {
     return stateAt(f, entry, this.stateOffset);
   }
+}
+
+function slotAt({ slots, mask }: Pick<Directory, 'slots' | 'mask'>, place: I32): I32 {
+  return slots.add(place.and(mask).mul(DIRECTORY.slotBytes));
 }

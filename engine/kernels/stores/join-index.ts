@@ -9,6 +9,8 @@ import type { Columns } from '../expressions/columns.ts';
 import { evaluate } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
+import type { Lookahead } from '../pipeline-builder.ts';
+import { CACHED_BYTES, forEachStep, prefetch } from '../prefetch.ts';
 import type { Program } from '../program.ts';
 import type { Late } from '../run.ts';
 import { cutSegments } from '../segments.ts';
@@ -67,8 +69,22 @@ export interface JoinIndex {
   headOf(row: Row, keys: readonly Expr[]): I32;
   /** A quicker test that touches no entry, and may give 1 for keys that are absent. */
   mayContain(row: Row, keys: readonly Expr[]): I32;
+  /** The word that each of those two reads first. */
+  addressFor?(row: Row, table: 'heads' | 'filter', keys: readonly Expr[]): I32;
   /** Its bitmap of keys, if it has one and they fit 32 bits. */
   narrowBitmap?(columns: Columns): Bitmap | undefined;
+}
+
+/** How to read ahead in one of an index's tables, if it is too large for the cache. */
+export function lookaheadIn(
+  columns: Columns,
+  contents: Late<JoinContents>,
+  table: 'heads' | 'filter',
+  keys: readonly Expr[],
+): Lookahead | undefined {
+  const index = columns.decide((run) => (contents(run)[table].bytes > CACHED_BYTES ? contents(run).index : undefined));
+  const addressFor = index?.addressFor?.bind(index);
+  return addressFor && ((row) => addressFor(row, table, keys));
 }
 
 export function evaluateKeys(row: Row, keys: readonly Expr[]): Key[] {
@@ -87,34 +103,38 @@ export function clearTasks(blocks: readonly Block[]): number[][] {
   return cutSegments(segments, 1, BYTES_PER_TASK).map(({ address, count }) => [address, count]);
 }
 
-/** Few enough that what one pass has touched is still in the L1 cache and the TLB for the next. */
-export const ENTRIES_PER_STEP = 64;
-
-/** `place` counts from the first entry of the step. */
-type Visit = (k: Kernel, entry: I32, keys: readonly Key[], place: I32) => void;
+type Visit<Result> = (k: Kernel, keys: readonly Key[], entry: I32) => Result;
 
 /**
- * A kernel that visits every entry of a task that can match, a few at a time with each pass in turn. An atomic
- * instruction waits out its cache miss alone, so one pass prefetches, with many misses overlapping, for the next.
+ * A kernel that visits every entry of a task that can match. An atomic instruction waits out its cache miss alone,
+ * so the words that it will change are brought in first.
  */
-export function entryKernel(program: Program, label: string, entries: JoinEntries, ...passes: Visit[]): string {
-  const { entryBytes } = entries;
-  return program.kernel(label, 2, (k, first, count) => {
+export function entryKernel(
+  program: Program,
+  label: string,
+  entries: JoinEntries,
+  changed: readonly Visit<I32>[],
+  visit: Visit<void>,
+): string {
+  return program.kernel(label, 2, (k, start, count) => {
     const { f } = k;
-    const visitStep = (start: I32): void => {
-      const left = f.let(count.sub(start));
-      const inStep = f.let(left.ltU(ENTRIES_PER_STEP).select(left, i32(ENTRIES_PER_STEP)));
-      for (const visit of passes) {
-        f.forRange(0, inStep, (place) => {
-          const entry = f.let(first.add(start.add(place).mul(entryBytes)));
-          const keys = entries.keysAt(f, entry);
-          const unmatchable = entries.hasUnmatchableKey(keys);
-          if (unmatchable) f.if(unmatchable.isZero(), () => visit(k, entry, keys, place));
-          else visit(k, entry, keys, place);
+    const ifMatchable = (index: I32, use: (keys: readonly Key[], entry: I32) => void): void => {
+      const entry = f.let(start.add(index.mul(entries.entryBytes)));
+      const keys = entries.keysAt(f, entry);
+      const unmatchable = entries.hasUnmatchableKey(keys);
+      if (unmatchable) f.if(unmatchable.isZero(), () => use(keys, entry));
+      else use(keys, entry);
+    };
+    forEachStep(k, count, (first, end) => {
+      for (const addressOf of changed) {
+        prefetch(k, first, end, (index) => {
+          const address = f.variable(i32(0));
+          ifMatchable(index, (keys, entry) => f.set(address, addressOf(k, keys, entry)));
+          return address;
         });
       }
-    };
-    f.forRange(0, count, visitStep, ENTRIES_PER_STEP);
+      f.forRange(first, end, (index) => ifMatchable(index, (keys, entry) => visit(k, keys, entry)));
+    });
     return undefined;
   });
 }
