@@ -46,7 +46,7 @@ async function repeatedSmallQuery(workers: number): Promise<number> {
       await db.query('select team, sum(points) as total from small where id >= $1 group by team', [calls++ % 900])
     ).rows();
   };
-  const [{ result }] = await new Bench({ time: 2000, warmupTime: 1000, throws: true }).add('query', run).run();
+  const [{ result }] = await new Bench({ time: 2000, warmupTime: 4000, throws: true }).add('query', run).run();
   await db.close();
   return result.state === 'completed' ? result.latency.p50 : Number.NaN;
 }

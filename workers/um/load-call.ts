@@ -66,6 +66,7 @@ function tableToAppendTo(snapshot: Snapshot, name: string, mode: LoadMode): Tabl
 }
 
 function hostFor({ budget, versions, team, threads }: Services, task: Task, beforeStep: () => void): LoadHost {
+  let taskCount = 0;
   return {
     budget,
     versionId: versions.newId(),
@@ -73,7 +74,9 @@ function hostFor({ budget, versions, team, threads }: Services, task: Task, befo
     async runOnPP(loadTask, transfer) {
       beforeStep();
       await task.checkpoint();
-      if (team.size > 0) return team.leastBusy(1)[0].runLoadTask(loadTask, transfer);
+      // A small file is one task, which would be over before a PP had started.
+      const isTooSoon = taskCount++ === 0 && !team.started.some((lane) => lane.ready);
+      if (team.size > 0 && !isTooSoon) return team.leastBusy(1)[0].runLoadTask(loadTask, transfer);
       const { runLoadTask } = await import('../load/load-task.ts');
       return (await runLoadTask(loadTask, budget)).result;
     },
