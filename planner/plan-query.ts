@@ -2,6 +2,7 @@ import type { PlanContext } from './context.ts';
 import { Estimator } from './estimate/estimator.ts';
 import type { Query } from './logical/plan.ts';
 import { normalize, optimize } from './optimize.ts';
+import { SIZE_THRESHOLDS } from './physical/fast-paths.ts';
 import { cutIntoFragments, type FragmentGraph } from './physical/fragments.ts';
 import { placeJoinFilters } from './physical/join-filters.ts';
 import { lower, type PhysicalOptions } from './physical/lower.ts';
@@ -39,6 +40,9 @@ export function planNormalized(
   const root = lower(optimized, context, estimator, options);
   // A hash map that holds one share of its keys would filter out the other shares' rows.
   const filtersJoins = options.shares === 1 && !context.disabled.has('join-filters');
-  const graph = cutIntoFragments(root, filtersJoins ? placeJoinFilters(root.input) : new Map());
+  const graph = cutIntoFragments(
+    root,
+    filtersJoins ? placeJoinFilters(root.input, context.disabled.has(SIZE_THRESHOLDS)) : new Map(),
+  );
   return { ...graph, ...options, root, outputs: optimized.outputs };
 }

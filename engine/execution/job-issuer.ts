@@ -125,7 +125,7 @@ export class JobIssuer {
   ): Jobs<ThreadOutput[]> {
     const start = performance.now();
     const endsSoon = start + expectedMs(program, units) < this.yieldedAt + AT_ONCE_MS;
-    const atOnce = isBounded && endsSoon && job.runsOn === 'UM' && !this.timed;
+    const atOnce = isBounded && units < DISPATCH_ROWS && endsSoon && job.runsOn === 'UM' && !this.timed;
     const outputs = (atOnce ? [runHere(job, this.resources).output()] : yield job) as ThreadOutput[];
     if (!atOnce) this.yieldedAt = performance.now();
     paces.set(program, sum(outputs, ({ busyMs }) => busyMs) / Math.max(units, MIN_MORSEL_WORK));

@@ -12,4 +12,7 @@ export const FAST_PATHS = [
   'top-n',
 ] as const;
 
-export type FastPath = (typeof FAST_PATHS)[number];
+export type FastPath = (typeof FAST_PATHS)[number] | typeof SIZE_THRESHOLDS;
+
+/** Switching this off forces on the paths that would otherwise wait for a larger table. */
+export const SIZE_THRESHOLDS = 'size-thresholds';

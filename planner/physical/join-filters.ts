@@ -28,14 +28,14 @@ const MIN_SCAN_ROWS = 1000;
  *
  * the red items filter both scans of `sales`, so only their averages are computed.
  */
-export function placeJoinFilters(root: Operator): Map<Scan, readonly JoinFilter[]> {
+export function placeJoinFilters(root: Operator, evenOnSmallScans: boolean): Map<Scan, readonly JoinFilter[]> {
   const placed = new Map<Scan, readonly JoinFilter[]>();
   const sharedSeen = new Set<Operator>();
   const push = (operator: Operator, offered: readonly JoinFilter[]): void => {
     switch (operator.kind) {
       case 'scan': {
         const own = rekeyed(offered, (key) => operator.columns.find(({ column }) => column.id === key.id)?.column);
-        if (operator.rows >= MIN_SCAN_ROWS) placed.set(operator, withoutRepeats(own));
+        if (evenOnSmallScans || operator.rows >= MIN_SCAN_ROWS) placed.set(operator, withoutRepeats(own));
         return;
       }
       case 'project': {

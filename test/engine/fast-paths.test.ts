@@ -227,3 +227,12 @@ describe('a directory of groups that finds too few of them', () => {
     );
   });
 });
+
+describe('a hash map too large for the cache', () => {
+  it('is probed in steps that read ahead', async () => {
+    await twins.table('hashed', 600_000, 'i as id, case when i % 50 > 0 then i / 2 * 7919000003 end as key');
+    await twins.table('streamed', 700_001, 'i as id, case when i % 9 > 0 then i * 3 % 2000003 * 7919000003 end as key');
+    await twins.expectSame('select count(*), sum(streamed.id - hashed.id) from streamed join hashed using (key)');
+    await twins.expectSame('select count(*), count(hashed.id) from streamed left join hashed using (key)');
+  });
+});

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import { OPTIONAL_REWRITES } from '../../dist/planner/optimize.js';
-import { FAST_PATHS } from '../../dist/planner/physical/fast-paths.js';
+import { FAST_PATHS, SIZE_THRESHOLDS } from '../../dist/planner/physical/fast-paths.js';
 import { Postgres } from '../support/postgres.ts';
 import { randomQueries } from './queries.ts';
 import { Random } from './random.ts';
@@ -13,6 +13,7 @@ const SETTINGS: [string, Settings][] = [
   ['at the UM', { workers: 0 }],
   ['at the PPs, a row at a time', { workers: 2, joinMode: 'distributed', tuning: { vectorSize: 1 } }],
   ['in shares', { workers: 0, tuning: { shares: 2 } }],
+  ['with the fast paths forced on', { workers: 0, tuning: { disabled: [SIZE_THRESHOLDS] } }],
   ['with everything optional off', { workers: 0, tuning: { disabled: [...OPTIONAL_REWRITES, ...FAST_PATHS] } }],
   ...OPTIONAL_REWRITES.map((name): [string, Settings] => [
     `without ${name}`,

@@ -2,7 +2,7 @@
 
 import { Database, QuoinError, type Result } from '../../dist/api/index.js';
 import { OPTIONAL_REWRITES } from '../../dist/planner/optimize.js';
-import { FAST_PATHS } from '../../dist/planner/physical/fast-paths.js';
+import { FAST_PATHS, SIZE_THRESHOLDS } from '../../dist/planner/physical/fast-paths.js';
 import { type Postgres, rowDifference } from '../support/postgres.ts';
 import type { GeneratedQuery } from './queries.ts';
 import type { Random } from './random.ts';
@@ -13,11 +13,12 @@ export type Settings = NonNullable<Parameters<typeof Database.open>[0]>;
 
 export function randomSettings(random: Random): Settings {
   const disabledShare = random.pick([0, 0, 0.15, 0.5]);
+  const off = [...OPTIONAL_REWRITES, ...FAST_PATHS].filter(() => random.chance(disabledShare));
   return {
     workers: random.pick([0, 1, 2]),
     joinMode: random.pick(['centralized', 'distributed'] as const),
     tuning: {
-      disabled: [...OPTIONAL_REWRITES, ...FAST_PATHS].filter(() => random.chance(disabledShare)),
+      disabled: [...off, ...(random.chance(0.6) ? [SIZE_THRESHOLDS] : [])],
       vectorSize: random.pick([undefined, undefined, 1, 2, 3, 7]),
       shares: random.pick([undefined, undefined, undefined, 2, 4]),
     },

@@ -1,4 +1,5 @@
 import { required } from '../../../planner/errors.ts';
+import { SIZE_THRESHOLDS } from '../../../planner/physical/fast-paths.ts';
 import type { Aggregate } from '../../../planner/physical/operators.ts';
 import type { State } from '../../aggregates/definition.ts';
 import { GroupState, roundedBound } from '../../aggregates/group-state.ts';
@@ -54,7 +55,8 @@ export function createAggregation(aggregate: Aggregate, feed: Feed): Store {
 
   const slots = grouping.keyShapes.reduce((product, shape) => product * domainSize(shape), feed.jobs);
   const mayIndex = feed.uses('direct-aggregation');
-  if (mayIndex && slots <= ALWAYS_DIRECT_SLOTS) return new DirectGroups(grouping);
+  const isSmall = mayIndex && slots <= ALWAYS_DIRECT_SLOTS;
+  if (isSmall && feed.uses(SIZE_THRESHOLDS)) return new DirectGroups(grouping);
   if (keys.length === 1 && feed.uses('run-aggregation') && feed.isSortedBy(keys[0]))
     return new HashedGroups(grouping, true);
   // Every slot is set up and merged, which must cost less than hashing the rows would.
@@ -62,7 +64,7 @@ export function createAggregation(aggregate: Aggregate, feed: Feed): Store {
     mayIndex &&
     slots * state.bytes <= MAX_DIRECT_BYTES &&
     slots <= Math.min(rowsBound, aggregate.input.rows * feed.filterShare()) / 2;
-  return worthIndexing ? new DirectGroups(grouping) : new HashedGroups(grouping, false);
+  return isSmall || worthIndexing ? new DirectGroups(grouping) : new HashedGroups(grouping, false);
 }
 
 /** Adds a stage that computes a value for each group, however many stages and joined rows go on to read it. */
