@@ -1,15 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { hooksOf } from '../../dist/api/hooks.js';
 import { type Database, type ErrorCode, QuoinError } from '../../dist/api/index.js';
-import {
-  type Benchmark,
-  checkedQueries,
-  openTpch,
-  peaksByQuarter,
-  RUNAWAY,
-  residentMegabytes,
-  WORKERS,
-} from './harness.ts';
+import { levelOf } from './figures.ts';
+import { checkedQueries, RUNAWAY, residentMegabytes, type TpchBenchmark, WORKERS } from './harness.ts';
 
 const SOAK_MS = 600_000;
 
@@ -45,8 +38,7 @@ async function underLoad(db: Database, step: () => Promise<unknown>, driver: () 
   return steps;
 }
 
-export const kills: Benchmark = async ({ scale, effort }) => {
-  const db = await openTpch(scale);
+export const kills: TpchBenchmark = async (db, { scale, effort }) => {
   const queries = await checkedQueries(db, scale);
   const killCount = Math.ceil(200 * effort);
   let lost = 0;
@@ -55,15 +47,18 @@ export const kills: Benchmark = async ({ scale, effort }) => {
   };
   const count = await underLoad(db, query, async () => {
     for (let kill = 0; kill < killCount; kill++) {
-      await sleep(Math.random() * 800);
+      await sleep(Math.random() * 600);
       await hooksOf(db).killWorker(Math.floor(Math.random() * WORKERS));
     }
   });
-  return { kills: killCount, 'right answers': count - lost, 'failed with WORKER_LOST': lost };
+  return [
+    { name: 'PPs killed', value: killCount },
+    { name: 'right answers', value: count - lost },
+    { name: 'failed with WORKER_LOST', value: lost },
+  ];
 };
 
-export const soak: Benchmark = async ({ scale, effort }) => {
-  const db = await openTpch(scale);
+export const soak: TpchBenchmark = async (db, { scale, effort }) => {
   const queries = await checkedQueries(db, scale);
   const rows = Array.from({ length: 20_000 }, (_, id) => ({ id, label: `label ${id}` }));
   const steps = [
@@ -93,5 +88,5 @@ export const soak: Benchmark = async ({ scale, effort }) => {
       }
     },
   );
-  return { operations: count, ...peaksByQuarter(samples) };
+  return [{ name: 'operations', value: count }, ...levelOf(samples)];
 };

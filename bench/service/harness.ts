@@ -1,6 +1,9 @@
-import { Database, type DatabaseOptions } from '../../dist/api/index.js';
-import { loadTpch, TPCH_QUERIES, tpchQuery } from '../../dist/tpch/index.js';
+import { Database } from '../../dist/api/index.js';
+import { TPCH_QUERIES, tpchQuery } from '../../dist/tpch/index.js';
 import { differenceFrom } from '../../test/support/answers.ts';
+import { tableFilesOf } from '../data.ts';
+import type { WorkloadChoice } from '../workloads/workload.ts';
+import type { Figure } from './figures.ts';
 
 export interface Settings {
   /** Of the TPC-H data. */
@@ -9,8 +12,11 @@ export interface Settings {
   readonly effort: number;
 }
 
-/** Figures by name. A benchmark throws if an answer is wrong. */
-export type Benchmark = (settings: Settings) => Promise<Record<string, number>>;
+/** A benchmark throws if an answer is wrong. */
+export type Benchmark = (settings: Settings) => Promise<Figure[]>;
+
+/** One that leaves the TPC-H tables as it found them, so that the next need not load them again. */
+export type TpchBenchmark = (db: Database, settings: Settings) => Promise<Figure[]>;
 
 export const WORKERS = 2;
 
@@ -18,9 +24,9 @@ export const WORKERS = 2;
 export const RUNAWAY = `
   select count(*) from orders a, orders b, orders c where (a.o_custkey + b.o_custkey + c.o_custkey) % 7 = 9`;
 
-export async function openTpch(scale: number, options: DatabaseOptions = {}): Promise<Database> {
-  const db = await Database.open({ workers: WORKERS, ...options });
-  await loadTpch(db, { scale });
+export async function openWorkload(choice: WorkloadChoice): Promise<Database> {
+  const db = await Database.open({ workers: WORKERS });
+  for (const { table, path } of await tableFilesOf(choice)) await db.load(table, path);
   return db;
 }
 
@@ -49,19 +55,6 @@ export async function millisecondsOf(work: () => Promise<unknown>): Promise<numb
   return performance.now() - start;
 }
 
-export function percentile(values: readonly number[], share: number): number {
-  return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(share * values.length))];
-}
-
 export function residentMegabytes(): number {
   return process.memoryUsage.rss() / 1e6;
-}
-
-/** The peak of each quarter of a run's samples. Level memory shows as equal peaks after the first. */
-export function peaksByQuarter(samples: readonly number[]): Record<string, number> {
-  const quarter = (index: number): number[] =>
-    samples.slice((index * samples.length) / 4, ((index + 1) * samples.length) / 4);
-  return Object.fromEntries(
-    [0, 1, 2, 3].map((index) => [`peak MB in quarter ${index + 1}`, Math.max(...quarter(index))]),
-  );
 }

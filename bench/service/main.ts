@@ -1,40 +1,54 @@
-import { execFileSync } from 'node:child_process';
+import { spawnSync } from 'node:child_process';
 import { Argument, program } from 'commander';
 import { kills, soak } from './endurance.ts';
-import type { Benchmark, Settings } from './harness.ts';
+import { type Figure, formatFigure, isMet } from './figures.ts';
+import { type Benchmark, openWorkload, type Settings, type TpchBenchmark } from './harness.ts';
 import { cancel, concurrency, dispatch, fairness } from './latency.ts';
 import { passes, replace, shapes, slowReader } from './memory.ts';
 
-const BENCHMARKS: Record<string, Benchmark> = {
+/** These share one load, in this order: `slow-reader` must not find memory that earlier queries have touched. */
+const ON_TPCH: Record<string, TpchBenchmark> = {
+  'slow-reader': slowReader,
   concurrency,
   fairness,
   cancel,
-  dispatch,
-  passes,
-  'slow-reader': slowReader,
-  replace,
-  shapes,
   kills,
   soak,
 };
+/** These get a process each, so that one's memory does not show in the next one's figures. */
+const ON_OWN_DATA: Record<string, Benchmark> = { dispatch, passes, replace, shapes };
 
 program
-  .description('Measures Quoin as part of a busy service.')
-  .addArgument(new Argument('<names...>', 'the benchmarks to run').choices(Object.keys(BENCHMARKS)))
+  .description('Measures Quoin as part of a busy service. Fails if an answer is wrong or a target is missed.')
+  .addArgument(new Argument('<names...>', 'the benchmarks to run').choices(Object.keys({ ...ON_TPCH, ...ON_OWN_DATA })))
   .option('--scale <n>', 'the TPC-H scale', Number, 1)
   .option('--effort <n>', 'multiplies the rounds or the duration', Number, 1)
   .parse();
 
+function report(name: string, figures: readonly Figure[]): void {
+  for (const figure of figures) console.log(`${name}: ${formatFigure(figure)}`);
+  if (!figures.every(isMet)) process.exitCode = 1;
+}
+
 const settings = program.opts<Settings>();
-if (program.args.length === 1) {
-  const [name] = program.args;
-  for (const [figure, value] of Object.entries(await BENCHMARKS[name](settings))) {
-    console.log(`${name}: ${figure}: ${value.toLocaleString('en-US', { maximumFractionDigits: 1 })}`);
-  }
-} else {
-  // A process each, so that one's memory does not show in the next one's figures.
-  const options = [`--scale=${settings.scale}`, `--effort=${settings.effort}`];
-  for (const name of program.args) {
-    execFileSync(process.execPath, [...process.execArgv, process.argv[1], name, ...options], { stdio: 'inherit' });
+const chosen = (benchmarks: object): string[] => Object.keys(benchmarks).filter((name) => program.args.includes(name));
+
+if (chosen(ON_TPCH).length > 0) {
+  const db = await openWorkload({ name: 'tpch', scale: settings.scale });
+  for (const name of chosen(ON_TPCH)) report(name, await ON_TPCH[name](db, settings));
+  await db.close();
+}
+for (const name of chosen(ON_OWN_DATA)) {
+  if (program.args.length === 1) {
+    report(name, await ON_OWN_DATA[name](settings));
+  } else {
+    const args = [
+      ...process.execArgv,
+      process.argv[1],
+      name,
+      `--scale=${settings.scale}`,
+      `--effort=${settings.effort}`,
+    ];
+    if (spawnSync(process.execPath, args, { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
   }
 }

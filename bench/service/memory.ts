@@ -2,8 +2,15 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { hooksOf } from '../../dist/api/hooks.js';
 import { Database } from '../../dist/api/index.js';
 import { tpchQuery } from '../../dist/tpch/index.js';
-import { tableFilesOf } from '../data.ts';
-import { type Benchmark, millisecondsOf, openTpch, peaksByQuarter, residentMegabytes, WORKERS } from './harness.ts';
+import { type Figure, levelOf } from './figures.ts';
+import {
+  type Benchmark,
+  millisecondsOf,
+  openWorkload,
+  residentMegabytes,
+  type TpchBenchmark,
+  WORKERS,
+} from './harness.ts';
 
 const HEADROOM_BYTES = 64e6;
 
@@ -24,8 +31,7 @@ async function digestOf(db: Database, text: string): Promise<string> {
 
 /** Each query must give the same rows in a tight limit as it does in one pass. */
 export const passes: Benchmark = async ({ scale }) => {
-  const db = await Database.open({ workers: WORKERS });
-  for (const { table, path } of await tableFilesOf({ name: 'scrambled', scale })) await db.load(table, path);
+  const db = await openWorkload({ name: 'scrambled', scale });
   const queries = Object.entries({
     Q18: tpchQuery(18, { scale }),
     'text groups': 'select l_comment, count(*) from lineitem group by 1',
@@ -36,21 +42,23 @@ export const passes: Benchmark = async ({ scale }) => {
   const expected: string[] = [];
   for (const [, text] of queries) expected.push(await digestOf(db, text));
   await hooksOf(db).setMemoryLimit((await db.stats()).tableBytes + HEADROOM_BYTES * scale);
-  const figures: Record<string, number> = {};
+  const figures: Figure[] = [];
   for (const [index, [name, text]] of queries.entries()) {
     const digest = await digestOf(db, text);
     if (digest !== expected[index]) throw new Error(`${name} gave ${digest} instead of ${expected[index]}.`);
-    figures[`${name}, ms`] = await millisecondsOf(async () => {
+    const elapsedMs = await millisecondsOf(async () => {
       const { fragments } = await db.explain(text, [], { analyze: true });
-      figures[`${name}, passes`] = Math.max(...fragments.map(({ profile }) => profile?.passes ?? 0));
+      const value = Math.max(...fragments.map(({ profile }) => profile?.passes ?? 0));
+      figures.push({ name: `${name}, passes`, value, atLeast: 2 });
     });
+    figures.push({ name: `${name}, ms`, value: elapsedMs });
   }
   return figures;
 };
 
-export const slowReader: Benchmark = async ({ scale }) => {
-  const db = await openTpch(scale);
-  await sleep(1000);
+export const slowReader: TpchBenchmark = async (db) => {
+  // The load's garbage must go first, or its going would hide what the stream adds.
+  await sleep(2000);
   const before = residentMegabytes();
   let [peak, rows] = [before, 0];
   for await (const batch of db.stream('select * from lineitem')) {
@@ -58,7 +66,10 @@ export const slowReader: Benchmark = async ({ scale }) => {
     await sleep(batch.rowCount / 500);
     peak = Math.max(peak, residentMegabytes());
   }
-  return { rows, 'added MB': peak - before };
+  return [
+    { name: 'rows', value: rows },
+    { name: 'added MB', value: peak - before, below: 100 },
+  ];
 };
 
 export const replace: Benchmark = async ({ scale, effort }) => {
@@ -70,7 +81,7 @@ export const replace: Benchmark = async ({ scale, effort }) => {
     await db.query('select max("values") from t');
     samples.push(residentMegabytes());
   }
-  return { 'table MB': (await db.stats()).tableBytes / 1e6, ...peaksByQuarter(samples) };
+  return [{ name: 'table MB', value: (await db.stats()).tableBytes / 1e6 }, ...levelOf(samples)];
 };
 
 /** The digits of the round's number choose the operators, so that no two queries share a compiled module. */
@@ -87,5 +98,5 @@ export const shapes: Benchmark = async ({ effort }) => {
     await db.query(`select a${expression} from t`);
     if (round % 100 === 0) samples.push(residentMegabytes());
   }
-  return peaksByQuarter(samples);
+  return levelOf(samples);
 };
