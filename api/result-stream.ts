@@ -13,11 +13,45 @@ import type { SqlCall } from './sql-arguments.ts';
 
 const DONE: IteratorReturnResult<undefined> = { done: true, value: undefined };
 
+/** A stream that its reader has dropped half read would otherwise hold its heap and its snapshot for good. */
+const dropped = new FinalizationRegistry<BatchReader>((reader) => reader.close());
+
 /**
  * The batches of one query. It starts at the first `next()`. It is not a generator, because a generator's
  * `return()` waits behind a pending `next()`, and could not stop a query that has yet to give a row.
  */
 export class ResultStream implements AsyncIterableIterator<Result> {
+  /** A running call refers to the reader and never to the stream, so that the stream can be collected. */
+  readonly #reader: BatchReader;
+
+  constructor(link: SessionLink, readArguments: () => SqlCall<QueryOptions>) {
+    this.#reader = new BatchReader(link, readArguments);
+    dropped.register(this, this.#reader, this);
+  }
+
+  [Symbol.asyncIterator](): this {
+    return this;
+  }
+
+  async next(): Promise<IteratorResult<Result, undefined>> {
+    try {
+      return await this.#reader.next();
+    } finally {
+      // This use of the stream also keeps it alive for as long as a batch is awaited.
+      if (this.#reader.closed) dropped.unregister(this);
+    }
+  }
+
+  async return(): Promise<IteratorResult<Result, undefined>> {
+    this.#reader.close();
+    dropped.unregister(this);
+    return DONE;
+  }
+}
+
+/** Starts the call, and holds its batches until they are asked for. */
+class BatchReader {
+  closed = false;
   private readonly link: SessionLink;
   private readonly readArguments: () => SqlCall<QueryOptions>;
   private readonly changes = new Wakeup();
@@ -27,17 +61,12 @@ export class ResultStream implements AsyncIterableIterator<Result> {
   private last: LastRows | undefined;
   private failure: QuoinError | undefined;
   private rowCount = 0;
-  private closed = false;
   private stopWatching: (() => void) | undefined;
   private endTrace: EndTrace | undefined;
 
   constructor(link: SessionLink, readArguments: () => SqlCall<QueryOptions>) {
     this.link = link;
     this.readArguments = readArguments;
-  }
-
-  [Symbol.asyncIterator](): this {
-    return this;
   }
 
   async next(): Promise<IteratorResult<Result, undefined>> {
@@ -57,9 +86,14 @@ export class ResultStream implements AsyncIterableIterator<Result> {
     }
   }
 
-  async return(): Promise<IteratorResult<Result, undefined>> {
-    this.close();
-    return DONE;
+  close(error?: QuoinError): void {
+    if (this.closed) return;
+    this.closed = true;
+    this.unread.length = 0;
+    if (!this.last) this.call?.cancel(new QuoinError('CANCELLED', 'The reader left the stream.'));
+    this.stopWatching?.();
+    this.endTrace?.(this.rowCount, error);
+    this.changes.notify();
   }
 
   private start(): void {
@@ -105,15 +139,5 @@ export class ResultStream implements AsyncIterableIterator<Result> {
   private end({ columns, affectedRows }: LastRows): IteratorResult<Result, undefined> {
     this.close();
     return this.rowCount > 0 ? DONE : { done: false, value: new Result(columns, [], affectedRows) };
-  }
-
-  private close(error?: QuoinError): void {
-    if (this.closed) return;
-    this.closed = true;
-    this.unread.length = 0;
-    if (!this.last) this.call?.cancel(new QuoinError('CANCELLED', 'The reader left the stream.'));
-    this.stopWatching?.();
-    this.endTrace?.(this.rowCount, error);
-    this.changes.notify();
   }
 }

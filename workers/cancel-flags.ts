@@ -1,9 +1,13 @@
+import { QuoinError } from '../planner/errors.ts';
+
 const RUNNING = 0;
 const CANCELLED = 1;
 const COMMITTING = 2;
 
 /** The most calls that can be in flight at once. */
-export const CALL_SLOTS = 65_536;
+export const MAX_CALLS = 65_536;
+/** Closing is never refused, so it has slots beyond those. */
+const SLOTS = 2 * MAX_CALLS;
 
 /**
  * One shared byte for each call in flight. The calling thread cancels through it, however busy the UM is.
@@ -13,7 +17,7 @@ export class CancelFlags {
   readonly buffer: SharedArrayBuffer;
   private readonly states: Uint8Array;
 
-  constructor(buffer = new SharedArrayBuffer(CALL_SLOTS)) {
+  constructor(buffer = new SharedArrayBuffer(SLOTS)) {
     this.buffer = buffer;
     this.states = new Uint8Array(buffer);
   }
@@ -35,4 +39,9 @@ export class CancelFlags {
   commit(slot: number): boolean {
     return Atomics.compareExchange(this.states, slot, RUNNING, COMMITTING) !== CANCELLED;
   }
+}
+
+/** What stops a cancelled call's work. The calling thread knows the reason, and reports that instead. */
+export function cancellation(): QuoinError {
+  return new QuoinError('CANCELLED', 'The call was cancelled.');
 }

@@ -1,6 +1,6 @@
 import { Worker } from 'node:worker_threads';
 import { QuoinError } from '../planner/errors.ts';
-import { CALL_SLOTS, CancelFlags } from './cancel-flags.ts';
+import { CancelFlags, MAX_CALLS } from './cancel-flags.ts';
 import { Channel } from './channel.ts';
 import { fromFailure } from './failure.ts';
 import {
@@ -63,10 +63,11 @@ export class UmClient {
     onEvent?: (event: CallEvent) => void,
   ): Call<Answers[R['kind']]> {
     if (this.ended) throw new QuoinError(this.ended.code, this.ended.message, { cause: this.ended.cause });
+    if (this.pending.size >= MAX_CALLS && request.kind !== 'close') {
+      throw new QuoinError('BUSY', `${MAX_CALLS} calls are in flight. Await some of them first.`);
+    }
     // With none free, the slots in use are exactly those below this count.
     const slot = this.freeSlots.at(-1) ?? this.pending.size;
-    if (slot >= CALL_SLOTS)
-      throw new QuoinError('BUSY', `${CALL_SLOTS} calls are in flight. Await some of them first.`);
     this.flags.reset(slot);
     const message: ToUm = { kind: 'call', slot, session, request };
     if (request.kind === 'load') this.channel.sendWithBuffers(message);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
-import { codeOf, numbers, RUNAWAY, scalar, untilStats, useDatabase } from '../api/support.ts';
+import { codeOf, numbers, RUNAWAY, runScript, scalar, untilStats, useDatabase } from '../api/support.ts';
 
 const ROWS = 100_000;
 const IDLE = { running: 0, queued: 0, queryBytes: 0 };
@@ -78,6 +78,17 @@ describe.each([{ workers: 0 }, { workers: 2 }])('with %j', (options) => {
     for (const stream of streams) await stream.return();
     expect(await the.db.stats()).toMatchObject(IDLE);
   });
+});
+
+test('a stream that is dropped half read gives back what it holds', async () => {
+  const script = `
+    const db = await Database.open({ workers: 0 });
+    const first = db.stream('select * from generate_series(1, 1000000000)').next();
+    gc();
+    const { done } = await first;
+    while ((await db.stats()).running > 0) gc();
+    console.log(done, (await db.stats()).queryBytes);`;
+  expect(await runScript(script, ['--expose-gc'])).toBe('false 0');
 });
 
 describe('a full queue', () => {
