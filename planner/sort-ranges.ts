@@ -4,6 +4,7 @@
  *
  *     where (a > 3 or a = 3 and b >= 'x') and not (a > 7 or a = 7 and b >= 'y') order by a, b
  */
+
 import { callFunction } from './bind/call.ts';
 import type { PlanContext } from './context.ts';
 import { aggregateCall, filterOf } from './logical/construct.ts';
@@ -23,17 +24,29 @@ import {
 } from './logical/expr.ts';
 import type { AggregateCall, LogicalPlan, Query, Sort, SortKey } from './logical/plan.ts';
 import { expressionsOf, inputsOf, mapInputs, outputsOf } from './logical/traverse.ts';
+import type { Slice } from './physical/operators.ts';
 import { BIGINT, DOUBLE, isFloat } from './types/sql-type.ts';
 import type { Value } from './types/value.ts';
 
 /** One value for each sort key. */
 export type Bound = readonly Value[];
 
+/** The sort that orders a query's result, and the slice of its rows that the query keeps. */
+export interface FinalSort {
+  readonly sort: Sort;
+  readonly slice: Slice;
+}
+
 /** The sort that orders a query's result, if its input may be computed once for each range. */
-export function divisibleSortOf({ plan }: Query): Sort | undefined {
-  let top = plan;
-  while (top.kind === 'project') top = top.input;
-  return top.kind === 'sort' && isRepeatable(top, new Set(), new Set()) ? top : undefined;
+export function divisibleSortOf({ plan }: Query): FinalSort | undefined {
+  const top = belowProjections(plan);
+  const sort = top.kind === 'limit' ? belowProjections(top.input) : top;
+  if (sort.kind !== 'sort' || !isRepeatable(sort, new Set(), new Set())) return undefined;
+  return { sort, slice: top.kind === 'limit' ? top : { offset: 0, count: Number.POSITIVE_INFINITY } };
+}
+
+function belowProjections(plan: LogicalPlan): LogicalPlan {
+  return plan.kind === 'project' ? belowProjections(plan.input) : plan;
 }
 
 /** The number of rows to sort. */
@@ -55,14 +68,21 @@ export function sampleOfKeys(sort: Sort, share: number, context: PlanContext): Q
   return { plan, outputs: sort.keys.map(({ column }) => ({ name: column.name, column })) };
 }
 
-/** The part of the query's result from `lower` up to but not including `upper`. A missing bound leaves that end open. */
-export function rangeOf(query: Query, sort: Sort, lower: Bound | undefined, upper: Bound | undefined): Query {
+/** The sort of the rows from `lower` up to but not including `upper`. A missing bound leaves that end open. */
+export function rangeOf(sort: Sort, lower: Bound | undefined, upper: Bound | undefined): Sort {
   const predicates: Expr[] = [];
   if (lower) predicates.push(isAtOrAfter(sort.keys, lower));
   if (upper) predicates.push(not(isAtOrAfter(sort.keys, upper)));
-  const narrow = (plan: LogicalPlan): LogicalPlan =>
-    plan === sort ? { ...sort, input: filterOf(sort.input, predicates) } : mapInputs(plan, narrow);
-  return { ...query, plan: narrow(query.plan) };
+  return { ...sort, input: filterOf(sort.input, predicates) };
+}
+
+/** The query with another sort and slice in place of those that `divisibleSortOf` found. */
+export function withFinalSort(query: Query, { sort, slice: { offset, count } }: FinalSort): Query {
+  const replace = (plan: LogicalPlan): LogicalPlan => {
+    if (plan.kind === 'sort') return sort;
+    return plan.kind === 'limit' ? { ...plan, input: replace(plan.input), offset, count } : mapInputs(plan, replace);
+  };
+  return { ...query, plan: replace(query.plan) };
 }
 
 /** Never NULL, so that every row is on exactly one side of a bound. */

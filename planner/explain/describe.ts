@@ -67,7 +67,7 @@ export function detailOf(operator: Operator | Result): string {
     case 'window': {
       const partition = operator.partitionBy.length > 0 ? `partition by ${list(operator.partitionBy, describe)}` : '';
       const order = operator.orderBy.length > 0 ? `order by ${list(operator.orderBy, describeKey)}` : '';
-      return `${list(operator.calls, describeCall)} over (${`${partition} ${order}`.trim()})`;
+      return `${list(operator.calls, describeCall)} over (${`${partition} ${order}`.trim()})${passes(operator.shares)}`;
     }
     case 'union':
       return '';

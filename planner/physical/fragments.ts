@@ -11,6 +11,7 @@ import {
   rereadsSmallSide,
   type Scan,
   type Streaming,
+  type Window,
 } from './operators.ts';
 
 /** Where a pipeline's rows end. A hash join stands for the building of its hash map. */
@@ -61,8 +62,8 @@ export function inputsOfPipeline({ source, steps }: Pipeline): Sink[] {
 }
 
 /** Whether a sink is filled anew for each share of the hash range. */
-export function isSplit(sink: Sink): sink is HashJoin | Aggregate {
-  return (sink.kind === 'hashJoin' || sink.kind === 'aggregate') && sink.shares > 1;
+export function isSplit(sink: Sink): sink is HashJoin | Aggregate | Window {
+  return (sink.kind === 'hashJoin' || sink.kind === 'aggregate' || sink.kind === 'window') && sink.shares > 1;
 }
 
 function isLeaf(source: Source): source is Leaf {

@@ -15,7 +15,7 @@ export type JoinMode = 'auto' | 'distributed' | 'centralized';
 
 export interface PhysicalOptions {
   readonly joinMode: JoinMode;
-  /** Above 1, the largest hash maps and aggregations run in this many passes. */
+  /** Above 1, the largest hash maps, aggregations and windows run in this many passes. */
   readonly shares: number;
 }
 
@@ -137,8 +137,9 @@ class Lowering {
       case 'window': {
         const { partitionBy, orderBy, calls } = plan;
         const columns = [...columnsIn([...wanted(plan.input), ...expressionsOf(plan)]).values()];
-        const input = this.pipeline(plan.input, columns);
-        return { kind: 'window', ...node, input, columns, partitionBy, orderBy, calls };
+        const shares = partitionBy.length > 0 ? this.sharesOf(plan) : 1;
+        const input = this.share(this.pipeline(plan.input, columns), node.id, partitionBy, shares);
+        return { kind: 'window', ...node, input, columns, partitionBy, orderBy, calls, shares };
       }
       case 'unionAll': {
         const inputs = plan.branches.map((branch) => this.branch(branch, plan.columns, pipelineRows));

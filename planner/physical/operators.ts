@@ -55,7 +55,7 @@ export interface Project extends Unary<'project'> {
 
 export interface Series extends Unary<'series'>, Pick<logical.Series, 'count' | 'column'> {}
 
-/** Keeps the rows whose keys hash into the share that the join or aggregate `of` is working on. */
+/** Keeps the rows whose keys hash into the share that the join, aggregate or window `of` is working on. */
 export interface Share extends Unary<'share'> {
   readonly of: number;
   readonly keys: readonly Expr[];
@@ -115,6 +115,7 @@ export interface Limit extends Unary<'limit'> {
 /** Sorts its input by partition and order, and adds its calls to `columns`. */
 export interface Window extends Unary<'window'>, Pick<logical.Window, 'partitionBy' | 'orderBy' | 'calls'> {
   readonly columns: readonly Column[];
+  readonly shares: number;
 }
 
 /** Computes its input once, however often it is read. */

@@ -8,8 +8,8 @@ import { isBytes } from '../types/sql-type.ts';
 const MAX_SPLIT = 3;
 
 /**
- * Says into how many shares of the hash range to split an aggregate, or a join's small side. Only the largest few
- * are split, and only those that would outweigh one share of the very largest.
+ * Says into how many shares of the hash range to split an aggregate, a partitioned window or a join's small side.
+ * Only the largest few are split, and only those that would outweigh one share of the very largest.
  */
 export function sharesFor(root: LogicalPlan, estimator: Estimator, shares: number): (hashed: LogicalPlan) => number {
   if (shares === 1) return () => 1;
@@ -23,6 +23,7 @@ export function sharesFor(root: LogicalPlan, estimator: Estimator, shares: numbe
     if (visited.has(plan)) return;
     visited.add(plan);
     if (plan.kind === 'aggregate' && plan.keys.length > 0) measure(plan);
+    if (plan.kind === 'window' && plan.partitionBy.length > 0) measure(plan);
     if (plan.kind === 'join') measure(plan.type === 'lookup' ? plan.right : plan[smallSideOf(plan, estimator)]);
     (plan.kind === 'shared' ? [plan.source] : inputsOf(plan)).forEach(visit);
   };

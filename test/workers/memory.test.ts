@@ -39,6 +39,31 @@ describe('within a tight limit', () => {
     expect((await the.db.explain(text, [], { analyze: true })).text).toMatch(/Sorted in \d+ ranges/);
   });
 
+  test.each([
+    [0, 400_000],
+    [300_000, 150_000],
+    [450_000, 200_000],
+    [600_000, 200_000],
+  ])('a sort with OFFSET %d LIMIT %d runs in ranges', async (offset, limit) => {
+    await allow(12 * MB);
+    const text = `select n, 'a long label ' || n from numbers order by n % 2, n desc offset ${offset} limit ${limit}`;
+    const placeOf = (n) => (n % 2) * (ROWS / 2) + ((ROWS - 1 - n) >> 1);
+    const places = [];
+    for await (const batch of the.db.stream(text)) for (const [n] of batch.arrays()) places.push(placeOf(n));
+    expect(places.length).toBe(Math.max(0, Math.min(limit, ROWS - offset)));
+    expect(places.every((place, row) => place === offset + row)).toBe(true);
+  });
+
+  test('a partitioned window runs in passes', async () => {
+    await allow(12 * MB);
+    const text = `
+      select count(*) from (
+        select n, row_number() over (partition by 'a long key ' || nullif(n % 1000, 7) order by n) as place from numbers
+      ) as placed where place = n / 1000 + 1`;
+    expect(await scalar(the.db, text)).toBe(ROWS);
+    expect((await the.db.explain(text, [], { analyze: true })).text).toMatch(/over .*, in \d+ passes/);
+  });
+
   test('a sort whose keys would differ between ranges is refused', async () => {
     await allow(12 * MB);
     const stream = the.db.stream("select 'a long label ' || n from numbers order by random()");

@@ -1,8 +1,16 @@
 import { valueAt } from '../../engine/vectors/read.ts';
+import type { RowBatch } from '../../engine/vectors/vector.ts';
 import type { PlanContext } from '../../planner/context.ts';
 import { required } from '../../planner/errors.ts';
-import type { Query } from '../../planner/logical/plan.ts';
-import { type Bound, divisibleSortOf, rangeOf, rowCountOf, sampleOfKeys } from '../../planner/sort-ranges.ts';
+import type { Query, Sort } from '../../planner/logical/plan.ts';
+import {
+  type Bound,
+  divisibleSortOf,
+  rangeOf,
+  rowCountOf,
+  sampleOfKeys,
+  withFinalSort,
+} from '../../planner/sort-ranges.ts';
 import { BufferSink, type RowSink } from './sinks.ts';
 
 const SAMPLE_ROWS = 4096;
@@ -21,21 +29,33 @@ export async function sortInRanges<Outcome>(
   context: PlanContext,
   attempt: Attempt<Outcome>,
 ): Promise<Outcome[]> {
-  const sort = required(divisibleSortOf(query), 'a sort to divide');
+  const { sort, slice } = required(divisibleSortOf(query), 'a sort to divide');
   const read = async (small: Query): Promise<Bound[]> => {
     const buffer = new BufferSink();
     await attempt(small, buffer, false);
     return rowsOf(buffer);
   };
-  const [[rowCount]] = await read(rowCountOf(sort, context));
-  const bounds = await read(sampleOfKeys(sort, SAMPLE_ROWS / Number(rowCount), context));
+  const countRows = async (sorted: Sort): Promise<number> => Number((await read(rowCountOf(sorted, context)))[0][0]);
+  const bounds = await read(sampleOfKeys(sort, SAMPLE_ROWS / (await countRows(sort)), context));
   const outcomes: Outcome[] = [];
+  let { offset, count } = slice;
   let width = Math.floor(bounds.length / RANGE_FACTOR) + 1;
-  for (let start = 0; start === 0 || start < bounds.length; ) {
-    const range = rangeOf(query, sort, start === 0 ? undefined : bounds[start], bounds.at(start + width));
-    const outcome = await attempt(range, continuing(sink), width >= 2 * NARROWEST_RANGE);
+  for (let start = 0; outcomes.length === 0 || (start < bounds.length && count > 0); ) {
+    const upper = bounds.at(start + width);
+    const range = rangeOf(sort, start === 0 ? undefined : bounds[start], upper);
+    const rowCount = offset > 0 && upper ? await countRows(range) : Number.POSITIVE_INFINITY;
+    if (rowCount <= offset) {
+      offset -= rowCount;
+      start += width;
+      continue;
+    }
+    const part = withFinalSort(query, { sort: range, slice: { offset, count } });
+    const rangeSink = new RangeSink(sink);
+    const outcome = await attempt(part, rangeSink, width >= 2 * NARROWEST_RANGE);
     if (outcome) {
       outcomes.push(outcome);
+      offset = 0;
+      count -= rangeSink.rowCount;
       start += width;
     } else {
       width = Math.ceil(width / RANGE_FACTOR);
@@ -53,14 +73,22 @@ function rowsOf({ batches, columns }: BufferSink): Bound[] {
 }
 
 /** One range may start over until it has given a row, whatever earlier ranges gave. */
-function continuing(sink: RowSink): RowSink {
-  let hasWritten = false;
-  return {
-    open: () => {},
-    write(batch) {
-      hasWritten = true;
-      return sink.write(batch);
-    },
-    rewind: () => !hasWritten,
-  };
+class RangeSink implements RowSink {
+  rowCount = 0;
+  private readonly whole: RowSink;
+
+  constructor(whole: RowSink) {
+    this.whole = whole;
+  }
+
+  open(): void {}
+
+  write(batch: RowBatch): Promise<void> | void {
+    this.rowCount += batch.rowCount;
+    return this.whole.write(batch);
+  }
+
+  rewind(): boolean {
+    return this.rowCount === 0;
+  }
 }
