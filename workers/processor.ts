@@ -1,5 +1,6 @@
 import type { EngineData, JobRun, ResultPiece } from '../engine/execution/job.ts';
-import type { CancelFlags } from './cancel-flags.ts';
+import { type Interrupter, interruptibly } from '../planner/interrupts.ts';
+import { type CancelFlags, cancellation } from './cancel-flags.ts';
 import { type Failure, toFailure } from './failure.ts';
 
 /** How long one query keeps a thread while others wait for it. */
@@ -32,7 +33,7 @@ export interface RunReport {
   readonly end?: RunEnd;
 }
 
-interface Run {
+interface Run extends Interrupter {
   readonly runId: number;
   readonly slot: number;
   readonly begin: () => JobRun;
@@ -63,7 +64,19 @@ export class Processor {
   }
 
   add(runId: number, slot: number, begin: () => JobRun): void {
-    const run: Run = { runId, slot, begin, work: undefined, startedAt: 0, reportedAt: 0, bytesInFlight: 0 };
+    const throwIfCancelled = (): void => {
+      if (this.flags.isCancelled(slot)) throw cancellation();
+    };
+    const run: Run = {
+      runId,
+      slot,
+      begin,
+      throwIfCancelled,
+      work: undefined,
+      startedAt: 0,
+      reportedAt: 0,
+      bytesInFlight: 0,
+    };
     this.runs.set(runId, run);
     this.turns.push(run);
   }
@@ -92,7 +105,7 @@ export class Processor {
     if (!run) return;
     try {
       if (this.flags.isCancelled(run.slot)) this.end(run, { kind: 'stopped' });
-      else this.advance(run, interrupted);
+      else interruptibly(run, () => this.advance(run, interrupted));
     } catch (error) {
       this.end(run, { kind: 'failed', failure: toFailure(error) });
     }

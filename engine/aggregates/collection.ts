@@ -1,5 +1,6 @@
 import { required } from '../../planner/errors.ts';
 import { type Expr, exprKey } from '../../planner/logical/expr.ts';
+import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { ITEM_BYTES, ITEM_ENTRY, SortKeys } from '../kernels/stores/sort-keys.ts';
 import { type Field, loadField, RowLayout, storeField } from '../values/row-layout.ts';
@@ -90,6 +91,7 @@ export class Collection {
     if (this.keys.keys.length > 0) {
       f.forRange(0, count, (index) => {
         const item = f.let(itemAt(items, index));
+        allowInterruptAt(f, item);
         this.keys.writePrefix(k, item, ({ column }) => this.valueAt(k, item, column));
       });
     }

@@ -1,3 +1,4 @@
+import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { mergeRoutine, sortByMerging } from '../kernels/stores/merge-sort.ts';
 import { ITEM_BYTES, type SortKeys } from '../kernels/stores/sort-keys.ts';
@@ -15,7 +16,14 @@ export function sortItems(k: Kernel, keys: SortKeys, items: I32, count: I32): I3
   if (keys.keys.length === 0) return items;
   const spare = allocateLarge(k, count.toI64U().mul(ITEM_BYTES));
   const passes = i32(32).sub(count.sub(1).leadingZeros());
-  return sortByMerging(f, mergeRoutine(keys), items, spare, f.let(count.mul(ITEM_BYTES)), passes);
+  return sortByMerging(
+    f,
+    mergeRoutine(keys, { interruptible: true }),
+    items,
+    spare,
+    f.let(count.mul(ITEM_BYTES)),
+    passes,
+  );
 }
 
 /**
@@ -35,6 +43,7 @@ export function selection(keys: SortKeys): Routine<[I32, I32, I32], []> {
       const pivot = f.let(high.sub(ITEM_BYTES));
       const boundary = f.variable(low);
       const visit = (item: I32): void => {
+        allowInterruptAt(f, item);
         const moves = f.let(passes(item, pivot));
         swap(item, boundary);
         f.increment(boundary, moves.mul(ITEM_BYTES));

@@ -2,6 +2,7 @@ import { QuoinError } from '../../planner/errors.ts';
 import type { Expr } from '../../planner/logical/expr.ts';
 import type { SqlType } from '../../planner/types/sql-type.ts';
 import { CellVariable } from '../kernels/expressions/cell-variable.ts';
+import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { ITEM_BYTES } from '../kernels/stores/sort-keys.ts';
 import { copyBytes } from '../values/byte-strings.ts';
@@ -61,6 +62,7 @@ function planStringAgg(input: AggregateInput): AggregateResult {
     const forEachPiece = (visit: (piece: DatumOf<'bytes'>) => void): void =>
       f.forRange(0, count, (index) => {
         const item = f.let(itemAt(sorted, index));
+        allowInterruptAt(f, item);
         f.if(index, () => visit(fixed ?? pieceAt(item, separator)));
         visit(pieceAt(item, value));
       });
@@ -90,6 +92,7 @@ function planMode(input: AggregateInput): AggregateResult {
     const sorted = sortItems(k, rows.keys, items, count);
     const [run, best, bestExtent] = [f.variable(sorted), f.variable(sorted), f.variable(i32(0))];
     const visit = (item: I32): void => {
+      allowInterruptAt(f, item);
       f.set(run, rows.keys.precedes(f, run, item).select<I32>(item, run));
       f.if(item.sub(run).gtU(bestExtent), () => {
         f.set(best, run);

@@ -1,4 +1,5 @@
 import { QuoinError, required } from '../../planner/errors.ts';
+import { checkInterrupt } from '../../planner/interrupts.ts';
 import type { Value } from '../../planner/types/value.ts';
 import { CURSOR, type FrameSpec, type HostCallSpec, type WrittenSegment } from '../execution/work.ts';
 import { castImplementation } from '../functions/casts.ts';
@@ -20,6 +21,7 @@ let running: Frame | undefined;
 
 const HOST = {
   ...MATH_IMPORTS,
+  checkInterrupt,
   refill: (region: number, cursor: number, bytes: number) => running?.refill(region, cursor >>> 0, bytes >>> 0),
   raise: (errorId: number) => running?.raise(errorId),
   callHost: (id: number) => running?.callHost(id),

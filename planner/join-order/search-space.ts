@@ -1,5 +1,6 @@
 import { clampRows } from '../estimate/column-estimate.ts';
 import type { Estimator } from '../estimate/estimator.ts';
+import { checkInterrupt } from '../interrupts.ts';
 import type { ColumnId } from '../logical/expr.ts';
 import type { JoinType } from '../logical/plan.ts';
 import { outputsOf } from '../logical/traverse.ts';
@@ -59,6 +60,7 @@ export class SearchSpace {
    */
   join(a: JoinTree, b: JoinTree, rival?: JoinTree): JoinTree | undefined {
     if (rival && a.cost + b.cost >= rival.cost) return rival;
+    checkInterrupt();
     const link = this.graph.link(a, b);
     if (!link) return rival;
     const { effects } = this.cardinality;

@@ -1,4 +1,5 @@
 import type { FunctionTraits } from '../catalog.ts';
+import { checkInterrupt } from '../interrupts.ts';
 import { BOOLEAN, type SqlType, typeName } from '../types/sql-type.ts';
 import { type Value, valueKey } from '../types/value.ts';
 import type { LogicalPlan } from './plan.ts';
@@ -149,6 +150,7 @@ export function mapChanged<T>(items: readonly T[], change: (item: T) => T): read
 /** Replaces each operand. Returns `expr` itself if none changed. */
 export function mapArgs(expr: Expr, change: (arg: Expr) => Expr): Expr {
   if (expr.args.length === 0) return expr;
+  checkInterrupt();
   const args = mapChanged(expr.args, change);
   return args === expr.args ? expr : { ...expr, args };
 }
@@ -182,6 +184,7 @@ let uniqueExprs = 0;
 
 /** Text that is equal for two expressions only if they always give the same value. */
 export function exprKey(expr: Expr): string {
+  checkInterrupt();
   if (expr.kind === 'column') return `#${expr.id}`;
   let key = exprKeys.get(expr);
   if (key === undefined) {

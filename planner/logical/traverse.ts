@@ -1,8 +1,10 @@
+import { checkInterrupt } from '../interrupts.ts';
 import { type Column, type ColumnId, type Expr, mapChanged } from './expr.ts';
 import type { Branch, FrameBound, LogicalPlan } from './plan.ts';
 
 /** A node's direct inputs. The source of a `shared` node is not one. */
 export function inputsOf(plan: LogicalPlan): readonly LogicalPlan[] {
+  checkInterrupt();
   switch (plan.kind) {
     case 'scan':
     case 'values':
@@ -22,6 +24,7 @@ export function inputsOf(plan: LogicalPlan): readonly LogicalPlan[] {
 
 /** Replaces each direct input. Returns `plan` itself if none changed. */
 export function mapInputs(plan: LogicalPlan, change: (input: LogicalPlan) => LogicalPlan): LogicalPlan {
+  checkInterrupt();
   const changeBranch = (branch: Branch): Branch => {
     const changed = change(branch.plan);
     return changed === branch.plan ? branch : { plan: changed, columns: branch.columns };

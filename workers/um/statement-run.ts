@@ -1,4 +1,4 @@
-import type { EngineData } from '../../engine/execution/job.ts';
+import type { EngineData, Job } from '../../engine/execution/job.ts';
 import { QueryExecution } from '../../engine/execution/query-execution.ts';
 import { FUNCTIONS } from '../../engine/functions/catalog.ts';
 import type { RowBatch } from '../../engine/vectors/vector.ts';
@@ -6,6 +6,7 @@ import { bindStatement } from '../../planner/bind/statement.ts';
 import type { Catalog } from '../../planner/catalog.ts';
 import { PlanContext } from '../../planner/context.ts';
 import type { QuoinError } from '../../planner/errors.ts';
+import { interruptibly } from '../../planner/interrupts.ts';
 import type { Query } from '../../planner/logical/plan.ts';
 import type { ParsedStatement } from '../../planner/parse/parse.ts';
 import { checkPlan } from '../../planner/physical/check.ts';
@@ -93,15 +94,15 @@ export class StatementRun {
   }
 
   bind(parsed: ParsedStatement, catalog: Catalog, parameters: readonly Parameter[]): BoundStatement {
-    return bindStatement(parsed, catalog, parameters, this.context);
+    return interruptibly(this.task, () => bindStatement(parsed, catalog, parameters, this.context));
   }
 
   plan(query: Query, explained: boolean): QueryPlan {
     const { joinMode } = this.services.settings;
     const options = { joinMode, shares: this.shares };
-    const plan = explained
-      ? planQuery(query, this.context, options)
-      : this.services.plans.plan(query, this.context, options);
+    const plan = interruptibly(this.task, () =>
+      explained ? planQuery(query, this.context, options) : this.services.plans.plan(query, this.context, options),
+    );
     if (CHECKS_PLANS) checkPlan(plan);
     return plan;
   }
@@ -160,9 +161,10 @@ export class StatementRun {
     };
     const jobs = execution.jobs();
     let outputs: EngineData[] = [];
+    const nextJob = (): IteratorResult<Job, void> => interruptibly(this.task, () => jobs.next(outputs));
     progress?.startOver();
     try {
-      for (let step = jobs.next(outputs); !step.done; step = jobs.next(outputs)) {
+      for (let step = nextJob(); !step.done; step = nextJob()) {
         const job = step.value;
         this.lastFragmentId = job.fragmentId;
         stopwatch?.lap('compile');

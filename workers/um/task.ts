@@ -1,6 +1,6 @@
-import { QuoinError } from '../../planner/errors.ts';
+import type { QuoinError } from '../../planner/errors.ts';
 import { sendRows } from '../batch-buffers.ts';
-import type { CancelFlags } from '../cancel-flags.ts';
+import { type CancelFlags, cancellation } from '../cancel-flags.ts';
 import type { Channel } from '../channel.ts';
 import { SLICE_MS } from '../processor.ts';
 import type { CallEvent, CallInput, FromUm, ToUm } from '../protocol.ts';
@@ -67,9 +67,4 @@ export class Task {
   emit(event: CallEvent): void {
     sendRows(this.caller, { kind: 'event', slot: this.slot, event }, event.kind === 'rows' ? event.batches : []);
   }
-}
-
-/** The calling thread knows the reason, and reports that instead. */
-function cancellation(): QuoinError {
-  return new QuoinError('CANCELLED', 'The call was cancelled.');
 }

@@ -1,4 +1,5 @@
 import { internalError } from '../../../planner/errors.ts';
+import { checkInterrupt } from '../../../planner/interrupts.ts';
 import { type Column, type Comparison, type Expr, exprKey } from '../../../planner/logical/expr.ts';
 import { equal, indistinct, less } from '../../values/compare.ts';
 import { asForm, boolDatum, bytesDatum, type Datum, formOf, inForm, zeroDatum } from '../../values/datum.ts';
@@ -14,6 +15,7 @@ import type { Row } from './row.ts';
 
 /** Computes an expression into locals. A dictionary code is looked up. */
 export function evaluate(row: Row, unresolved: Expr): Cell {
+  checkInterrupt();
   const expr = row.columns.resolve(unresolved);
   if (expr.kind === 'column') {
     const { dictionary } = row.columns.shapeOf(expr);

@@ -8,6 +8,7 @@ import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { atomic, load } from '../../wasm/memory.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
+import { allowInterruptAt } from '../interrupts.ts';
 import { Program } from '../program.ts';
 import { countRows, cutSegments } from '../segments.ts';
 import { ITEM_BYTES, ITEM_ENTRY, type SortKeys, type StoredSortKey } from './sort-keys.ts';
@@ -133,12 +134,13 @@ function listKernel(program: Program, keys: SortKeys, entryBytes: number): strin
 type Merge = Routine<[I32, I32, I32, I32, I32], []>;
 
 /** A stable merge that works from both ends at once, without branching, so that two chains of loads overlap. */
-export function mergeRoutine(keys: SortKeys): Merge {
+export function mergeRoutine(keys: SortKeys, { interruptible = false } = {}): Merge {
   return routine('merge', [I32, I32, I32, I32, I32], [], (f, aStart, aEnd, bStart, bEnd, target) => {
     const [a, b, out] = [f.variable(aStart), f.variable(bStart), f.variable(target)];
     const [aLast, bLast] = [f.variable(aEnd.sub(ITEM_BYTES)), f.variable(bEnd.sub(ITEM_BYTES))];
     const outLast = f.variable(target.add(aEnd.sub(aStart)).add(bLast.sub(bStart)));
     const takeLeast = (): void => {
+      if (interruptible) allowInterruptAt(f, out);
       const takesB = f.let(keys.precedes(f, b, a));
       f.store(out, load.v128(takesB.select<I32>(b, a)));
       f.increment(b, takesB.mul(ITEM_BYTES));

@@ -1,5 +1,6 @@
 import type { A_Const, ColumnRef, Node, ParamRef } from 'libpg-query';
 import { QuoinError, required } from '../../errors.ts';
+import { checkInterrupt } from '../../interrupts.ts';
 import { LIMITS } from '../../limits.ts';
 import { containsExpr, type Expr, FALSE, isVolatile, literal, TRUE } from '../../logical/expr.ts';
 import { pointAt } from '../../parse/excerpt.ts';
@@ -23,6 +24,7 @@ import { bindSubquery } from './subquery.ts';
 export function bindExpr(operand: Node | undefined, scope: Scope): Expr {
   const node = required(operand, 'an operand');
   const { binder } = scope;
+  checkInterrupt();
   try {
     if (++binder.expressionDepth > LIMITS.expressionDepth) throw tooDeep();
     binder.grow(1);

@@ -1,0 +1,13 @@
+import type { FunctionBuilder } from '../wasm/function-builder.ts';
+import { importedRoutine } from '../wasm/routine.ts';
+import type { I32 } from '../wasm/scalars.ts';
+
+const checkInterrupt = importedRoutine('checkInterrupt', [], []);
+
+/** One in 1,024 of the addresses of 16-byte items has none of these bits. */
+const CHECKED_BITS = 0x3ff0;
+
+/** For a loop over sort items that cannot pause: now and then, by the item's address, it lets a cancel end the kernel. */
+export function allowInterruptAt(f: FunctionBuilder, item: I32): void {
+  f.if(item.and(CHECKED_BITS).isZero(), () => f.call(checkInterrupt));
+}
