@@ -18,10 +18,12 @@ export const concurrency: TpchBenchmark = async (db, { scale, effort }) => {
     };
     return millisecondsOf(() => Promise.all(Array.from({ length: clients }, client)));
   };
+  // V8 optimizes the code of each way in the background at first.
+  await runAll(1);
   await runAll(IN_FLIGHT);
   const delays: number[] = [];
   let [oneByOne, together] = [0, 0];
-  for (let round = 0; round < 2 * effort; round++) {
+  for (let round = 0; round < 3 * effort; round++) {
     oneByOne += await runAll(1);
     const stopRecording = recordLoopDelays(delays);
     together += await runAll(IN_FLIGHT);

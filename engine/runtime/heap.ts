@@ -41,6 +41,7 @@ export class Heap {
   private arenaCount = 0;
   private readonly arenas = new Map<number, Arena>();
   private resetsSeen = 0;
+  private furthestFreedPage = FIRST_PAGE;
 
   constructor(
     readonly memory: WebAssembly.Memory,
@@ -69,6 +70,11 @@ export class Heap {
   /** Memory that has ever been touched cannot be given back, so it counts against the budget until `dispose`. */
   get heldBytes(): number {
     return (this.words[HELD_PAGES] - FIRST_PAGE) * PAGE_BYTES;
+  }
+
+  /** The part of `heldBytes` that has been needed since the last reset. For the coordinator. */
+  get neededBytes(): number {
+    return (Math.max(this.furthestFreedPage, this.firstUntakenPage) - FIRST_PAGE) * PAGE_BYTES;
   }
 
   get usedBytes(): number {
@@ -110,6 +116,7 @@ export class Heap {
 
   freeArena(arenaId: number): void {
     const end = this.firstUntakenPage;
+    this.furthestFreedPage = Math.max(this.furthestFreedPage, end);
     for (let owner = OWNERS + FIRST_PAGE; owner < OWNERS + end; owner++) {
       if (this.words[owner] === arenaId) this.words[owner] = 0;
     }
@@ -120,6 +127,7 @@ export class Heap {
   reset(): void {
     this.zero(4 * (OWNERS + FIRST_PAGE), 4 * (this.firstUntakenPage - FIRST_PAGE));
     this.findExtents(FIRST_PAGE);
+    this.furthestFreedPage = FIRST_PAGE;
     this.arenaCount = 0;
     this.words[RESETS]++;
   }

@@ -8,7 +8,7 @@ import type { Task } from './task.ts';
  */
 export type Weight = 'light' | 'bulk' | 'alone';
 
-const MAX_ACTIVE = 32;
+export const MAX_ACTIVE = 32;
 const MAX_BULK = 16;
 /** More bulk queries than this at once only evict each other's cache lines and fault in more heaps. */
 const MAX_FRESH_BULK = 2;

@@ -1,55 +1,61 @@
 import { Heap } from '../../engine/runtime/heap.ts';
 import type { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
+import { MAX_ACTIVE } from './admission.ts';
 import type { Reclaimer } from './reclaimer.ts';
 
-const MAX_IDLE_HEAPS = 16;
-/** An idle heap is given back to the system after between one and two of these. */
+/** Any fewer, and each burst of queries would end in a collection, which also costs V8's optimized code. */
+const MAX_IDLE_HEAPS = MAX_ACTIVE;
+/** A heap is given back to the system when no query has needed it for between one and two of these. */
 const IDLE_MS = 15_000;
 /** A heap reserves 10 GiB of address space however little it holds, so dropping even an empty one counts as this. */
 const LEAST_GARBAGE_BYTES = 2 * 1024 * 1024;
 /** With less room than this, large idle heaps make way before new work starts. */
 const COMFORTABLE_BYTES = 512 * 1024 * 1024;
 const SMALL_HEAP_BYTES = 4 * 1024 * 1024;
+/** A trickle of small queries must not keep what one large query left, so using less of a heap is not needing it. */
+const NEEDED_SHARE = 1 / 8;
+const NEGLIGIBLE_BYTES = 64 * 1024 * 1024;
 
 export interface PooledHeap {
   readonly id: number;
   readonly heap: Heap;
-  idleSince: number;
+  neededAt: number;
 }
 
 /** Keeps heaps between queries, since the first touch of a page costs more than most uses of it. */
 export class HeapPool {
   private readonly budget: MemoryBudget;
   private readonly reclaimer: Reclaimer;
-  /** The most recently used is last. */
+  /** From the smallest to the largest. */
   private idle: PooledHeap[] = [];
   private heapCount = 0;
 
   constructor(budget: MemoryBudget, reclaimer: Reclaimer) {
     this.budget = budget;
     this.reclaimer = reclaimer;
-    setInterval(() => this.freeIdle(({ idleSince }) => performance.now() - idleSince > IDLE_MS), IDLE_MS).unref();
+    setInterval(() => this.freeIdle(({ neededAt }) => performance.now() - neededAt > IDLE_MS), IDLE_MS).unref();
   }
 
   get idleBytes(): number {
     return this.idle.reduce((bytes, { heap }) => bytes + heap.heldBytes, 0);
   }
 
-  /** Lends the heap whose pages are warmest. */
+  /** Lends the largest heap, so that only as many grow as there are large queries at once. */
   borrow(): PooledHeap {
-    const warmest = this.idle.pop();
+    const largest = this.idle.pop();
     this.makeRoom();
     // Its spare pages are of no use to a result or a table, so it must leave those at least as much.
-    if (warmest && warmest.heap.heldBytes <= this.budget.available) return warmest;
-    if (warmest) this.discard(warmest);
+    if (largest && largest.heap.heldBytes <= this.budget.available) return largest;
+    if (largest) this.discard(largest);
     return this.create();
   }
 
   /** No thread may still run in the heap. */
   giveBack(pooled: PooledHeap): void {
+    const { heldBytes, neededBytes } = pooled.heap;
+    if (heldBytes < NEGLIGIBLE_BYTES || neededBytes >= heldBytes * NEEDED_SHARE) pooled.neededAt = performance.now();
     pooled.heap.reset();
-    pooled.idleSince = performance.now();
-    this.idle.push(pooled);
+    this.idle.splice(this.idle.findLastIndex(({ heap }) => heap.heldBytes <= heldBytes) + 1, 0, pooled);
     if (this.idle.length > MAX_IDLE_HEAPS) this.freeIdle((_, index) => index === 0);
   }
 
@@ -77,7 +83,7 @@ export class HeapPool {
 
   private create(): PooledHeap {
     try {
-      return { id: this.heapCount++, heap: Heap.create(this.budget), idleSince: 0 };
+      return { id: this.heapCount++, heap: Heap.create(this.budget), neededAt: 0 };
     } catch (error) {
       // Discarded heaps keep their address space until every thread has collected.
       this.reclaimer.collectAnyGarbage();
