@@ -1,5 +1,11 @@
 #!/usr/bin/env node
-import { reportError } from './terminal.ts';
+import { startSpareUmThread } from '../api/head-start.ts';
+import { keepParserUnoptimized } from './parser-code.ts';
+
+// The UM takes longer to load than the command does, so it starts before the rest is imported.
+startSpareUmThread();
+keepParserUnoptimized();
+const { reportError } = await import('./terminal.ts');
 
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   // A reader such as `head` closes the pipe when it has had enough.

@@ -1,15 +1,33 @@
-// Replaces the compiler's output for each thread's entry points with a bundle. Node takes over a millisecond to load
+// Replaces the compiler's output for each entry point with a bundle. Node takes over a millisecond to load
 // each module, and the UM has some two hundred, so this halves the time from `import` to the first answer.
 import { readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { build } from 'esbuild';
+import { build, type Plugin } from 'esbuild';
 
 /** Entry points of one folder share their chunks, so that they agree on classes such as `QuoinError`. */
 const ENTRY_POINTS: Readonly<Record<string, readonly string[]>> = {
   api: ['index.ts', 'hooks.ts', 'kysely.ts'],
+  cli: ['main.ts'],
   'workers/um': ['main.ts'],
   'workers/pp': ['main.ts'],
 };
+
+/**
+ * Importing one of Node's modules loads all that it would otherwise load lazily, and importing a CommonJS package first
+ * scans its text for exports. Requiring them does neither.
+ */
+const REQUIRE_INSTEAD: Plugin = {
+  name: 'require-instead',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^(node:.*|libpg-query|commander)$/ }, ({ path, kind }) =>
+      kind === 'import-statement' ? { path, namespace: 'required' } : { path, external: true },
+    );
+    bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
+      contents: `module.exports = require(${JSON.stringify(path)});`,
+    }));
+  },
+};
+const DEFINE_REQUIRE = `import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);`;
 
 async function bundle(folder: string, files: readonly string[]): Promise<void> {
   const outdir = join('dist', folder);
@@ -24,6 +42,8 @@ async function bundle(folder: string, files: readonly string[]): Promise<void> {
     packages: 'external',
     platform: 'node',
     format: 'esm',
+    // A user's bundler may take in `api/`, and must see its imports.
+    ...(folder !== 'api' && { plugins: [REQUIRE_INSTEAD], banner: { js: DEFINE_REQUIRE } }),
   });
 }
 

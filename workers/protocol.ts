@@ -30,6 +30,7 @@ export interface Settings {
   readonly tuning: Tuning;
 }
 
+/** The first message to the UM. */
 export interface UmStartup {
   readonly settings: Settings;
   readonly cancelFlags: SharedArrayBuffer;

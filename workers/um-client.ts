@@ -1,4 +1,4 @@
-import { Worker } from 'node:worker_threads';
+import type { Worker } from 'node:worker_threads';
 import { QuoinError } from '../planner/errors.ts';
 import { CancelFlags, MAX_CALLS } from './cancel-flags.ts';
 import { Channel } from './channel.ts';
@@ -14,9 +14,8 @@ import {
   type ToUm,
   type UmStartup,
 } from './protocol.ts';
+import { takeUmThread } from './um-thread.ts';
 
-/** Deep enough for the parser and the planner to reach the stated limits on nesting. */
-const UM_STACK_MB = 16;
 /** How long closing waits for cancelled calls to clean up, such as a save that removes its partial file. */
 const CLOSE_GRACE_MS = 2000;
 
@@ -155,16 +154,11 @@ export class UmClient {
   }
 }
 
-function startUm(workerData: UmStartup): Worker {
+function startUm(startup: UmStartup): Worker {
   try {
-    // This path also holds from `api/`, where the build puts this code.
-    return new Worker(new URL('../workers/um/main.js', import.meta.url), {
-      name: 'quoin UM',
-      workerData,
-      // The host's loaders and preloads would only slow our threads down, and some of its flags stop them from starting.
-      execArgv: [],
-      resourceLimits: { stackSizeMb: UM_STACK_MB },
-    });
+    const thread = takeUmThread();
+    thread.postMessage(startup);
+    return thread;
   } catch (cause) {
     throw deathOf(cause as Error);
   }

@@ -21,7 +21,7 @@ import { Snapshot } from './snapshot.ts';
 import { type CallContext, explain, query, save, schema } from './sql-calls.ts';
 import { Task } from './task.ts';
 
-/** Starting threads takes the cores for a while, so the PPs leave the first small query a head start. */
+/** Starting threads takes the cores for a while, so until a job needs the PPs they wait for a lull this long. */
 const PP_START_DELAY_MS = 50;
 
 /** The user module. It owns the catalog, takes calls from the calling thread, and gives the bulk work to the PPs. */
@@ -33,6 +33,8 @@ export class Coordinator {
   private readonly tasks = new Map<number, Task>();
   private readonly taskEnds = new Wakeup();
   private lastSessionId = SHARED_SESSION;
+  /** Starts the PPs. Each call that ends sets it back. */
+  private lull: NodeJS.Timeout | undefined;
 
   constructor(port: MessagePort, { settings, cancelFlags }: UmStartup) {
     this.flags = new CancelFlags(cancelFlags);
@@ -40,7 +42,11 @@ export class Coordinator {
     const { versions, team } = this.services;
     this.sessions.set(SHARED_SESSION, new Session(versions, new Snapshot(versions)));
     this.caller = new Channel(port, (message) => this.handle(message));
-    setTimeout(() => team.startAll(), PP_START_DELAY_MS);
+    this.lull = setTimeout(() => {
+      if (this.tasks.size > 0) return;
+      this.lull = undefined;
+      team.startAll();
+    }, PP_START_DELAY_MS);
   }
 
   private handle(message: ToUm): void {
@@ -66,6 +72,7 @@ export class Coordinator {
     }
     this.tasks.delete(slot);
     this.taskEnds.notify();
+    this.lull?.refresh();
     if (this.tasks.size === 0) this.services.settleAccounts();
   }
 

@@ -14,6 +14,8 @@ import type { Task } from './task.ts';
 const PARTS_AHEAD = 2;
 /** A table this large is published to the PPs at once, so that its first query need not wait for that. */
 const PUBLISH_EARLY_ROWS = 100_000;
+/** The UM reads this much in less time than a PP takes to start. */
+const SMALL_LOAD_BYTES = 512 * 1024;
 
 export function load(
   { services, session, task }: CallContext,
@@ -66,7 +68,7 @@ function tableToAppendTo(snapshot: Snapshot, name: string, mode: LoadMode): Tabl
 }
 
 function hostFor({ budget, versions, team, threads }: Services, task: Task, beforeStep: () => void): LoadHost {
-  let taskCount = 0;
+  let taskBytes = 0;
   return {
     budget,
     versionId: versions.newId(),
@@ -74,8 +76,8 @@ function hostFor({ budget, versions, team, threads }: Services, task: Task, befo
     async runOnPP(loadTask, transfer) {
       beforeStep();
       await task.checkpoint();
-      // A small file is one task, which would be over before a PP had started.
-      const isTooSoon = taskCount++ === 0 && !team.started.some((lane) => lane.ready);
+      for (const buffer of transfer ?? []) taskBytes += buffer.byteLength;
+      const isTooSoon = taskBytes <= SMALL_LOAD_BYTES && !team.started.some((lane) => lane.ready);
       if (team.size > 0 && !isTooSoon) return team.leastBusy(1)[0].runLoadTask(loadTask, transfer);
       const { runLoadTask } = await import('../load/load-task.ts');
       return (await runLoadTask(loadTask, budget)).result;
