@@ -4,7 +4,7 @@ import { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
 import { HeapPool } from '../../workers/um/heap-pool.ts';
 
 const MB = 1e6;
-let pool;
+let pool: HeapPool;
 
 beforeEach(() => {
   vi.useFakeTimers();
