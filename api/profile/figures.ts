@@ -9,7 +9,7 @@ export function milliseconds(ms: number): string {
   return `${ms.toFixed(ms < 10 ? 2 : ms < 100 ? 1 : 0)} ms`;
 }
 
-/** Fragments that run one after the other get hues far apart. The graph and the timeline share them. */
+/** Fragments that follow each other get hues far apart, and never the red or orange that have other meanings. */
 export function hueOf(fragment: number): number {
-  return (210 + 137 * fragment) % 360;
+  return 60 + ((150 + 97 * fragment) % 254);
 }

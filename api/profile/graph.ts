@@ -15,30 +15,39 @@ const DETAIL_LINES = 3;
 /** An estimate this many times off is marked. */
 export const BAD_ESTIMATE = 10;
 
-/** The detail as a few short lines. The whole of it is in the node's tooltip. */
-function detailLines({ detail }: PlanNode): string[] {
+/** The text as at most `most` short lines. The whole of it is in the node's tooltip. */
+function wrapped(text: string, most: number): string[] {
   const line = new RegExp(`\\S.{0,${DETAIL_COLUMNS - 1}}(?= |$)|\\S{1,${DETAIL_COLUMNS}}`, 'gu');
-  const lines = detail.replace(/\s+/g, ' ').trim().match(line) ?? [];
-  if (lines.length <= DETAIL_LINES) return lines;
-  return [...lines.slice(0, DETAIL_LINES - 1), `${lines[DETAIL_LINES - 1].replace(/.$/u, '')}…`];
+  const lines = text.replace(/\s+/g, ' ').trim().match(line) ?? [];
+  if (lines.length <= most) return lines;
+  return [...lines.slice(0, most - 1), `${lines[most - 1].replace(/.$/u, '')}…`];
 }
 
-/** How many times too high or too low the estimate was. */
-function estimateError({ estimatedRows, actualRows = estimatedRows }: PlanNode): number {
-  const ratio = Math.max(1, estimatedRows) / Math.max(1, actualRows);
-  return Math.max(ratio, 1 / ratio);
+function linesOf({ detail, joinFilters = [] }: PlanNode): { text: string; look: string }[] {
+  const filters = joinFilters.flatMap(({ keys, fragment }) => wrapped(`${keys} in fragment ${fragment}`, 2));
+  return [
+    ...wrapped(detail, DETAIL_LINES).map((text) => ({ text, look: 'detail' })),
+    ...filters.map((text) => ({ text, look: 'detail join-filter' })),
+  ];
+}
+
+/** How many times too high or too low the estimate was. An upper bound can only be too low. */
+function estimateError({ estimatedRows, actualRows = estimatedRows, thinned }: PlanNode): number {
+  const ratio = Math.max(1, actualRows) / Math.max(1, estimatedRows);
+  return thinned ? ratio : Math.max(ratio, 1 / ratio);
 }
 
 function drawNode(node: PlanNode, { x, y, width, height }: Box): Markup {
   const { operator, detail, estimatedRows, actualRows } = node;
   const error = estimateError(node);
   const bad = error >= BAD_ESTIMATE;
-  const estimate = `est. ${rowCount(estimatedRows)}${bad ? `, ${rowCount(error)}× off` : ''}`;
+  const isUpperBound = node.thinned && actualRows !== undefined && actualRows < estimatedRows / 2;
+  const estimate = `est. ${isUpperBound ? '≤ ' : ''}${rowCount(estimatedRows)}${bad ? `, ${rowCount(error)}× off` : ''}`;
   return html`<g class="node${bad && ' bad'}" transform="translate(${x} ${y})">
     <title>${operator} ${detail}</title>
     <rect width="${width}" height="${height}" rx="6"/>
     <text class="operator" x="9" y="17">${operator}</text>
-    ${detailLines(node).map((line, index) => html`<text class="detail" x="9" y="${32 + index * LINE_HEIGHT}">${line}</text>`)}
+    ${linesOf(node).map(({ text, look }, index) => html`<text class="${look}" x="9" y="${32 + index * LINE_HEIGHT}">${text}</text>`)}
     ${actualRows !== undefined && html`<text x="9" y="${height - 8}">${rowCount(actualRows)} ${actualRows === 1 ? 'row' : 'rows'}</text>`}
     <text class="estimate" x="${width - 9}" y="${height - 8}">${estimate}</text>
   </g>`;
@@ -81,7 +90,7 @@ export function drawGraph({ root, fragments }: Explanation): Markup {
   const summaries = new Map(fragments.map((fragment) => [fragment.id, fragment]));
   const { nodes, boxes, frames, width, height } = layOut(root, {
     nodeWidth: NODE_WIDTH,
-    nodeHeight: (node) => 42 + LINE_HEIGHT * detailLines(node).length,
+    nodeHeight: (node) => 42 + LINE_HEIGHT * linesOf(node).length,
     headingHeight: (id) => HEADING_HEIGHT + (summaries.get(id)?.builds.length ? BUILDS_HEIGHT : 0),
   });
   const boxOf = (node: PlanNode): Box => required(boxes.get(node.id), 'the place of a plan node');

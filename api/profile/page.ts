@@ -37,6 +37,7 @@ const STYLE = new Markup(`
   .node rect { fill: #fff; stroke: #98a2b3; }
   .operator { font-size: 12.5px; font-weight: 600; }
   .detail { font: 10.5px ui-monospace, Menlo, Consolas, monospace; fill: #475467; }
+  .join-filter { fill: #b35c00; }
   .estimate { text-anchor: end; fill: #667085; }
   .node.bad rect { stroke: #d92d20; stroke-width: 2; }
   .node.bad .estimate { font-weight: 600; fill: #d92d20; }
@@ -45,6 +46,8 @@ const STYLE = new Markup(`
   .tick path { stroke: #e4e7ec; }
   .tick text { text-anchor: middle; fill: #667085; }
 `);
+
+const KERNELS_SHOWN = 4;
 
 const LEGEND = [
   ['PP', 'fragment on the worker threads (PPs)'],
@@ -64,15 +67,16 @@ function fragmentRow({ id, runsOn, builds, profile }: FragmentSummary): Markup |
   if (!profile) return undefined;
   const { elapsedMs, compileMs, copyMs, bytes, passes, kernels } = profile;
   const numbers = [...[elapsedMs, compileMs, copyMs].map(milliseconds), `${(bytes / 1e6).toFixed(1)} MB`, passes];
+  const slowest = kernels.toSorted((a, b) => b.ms - a.ms).slice(0, KERNELS_SHOWN);
   return html`<tr><td><i class="key hue" style="--hue: ${hueOf(id)}"></i>${id}</td><td>${runsOn}</td><td>${builds.join(' + ')}</td>
     ${numbers.map((number) => html`<td class="number">${number}</td>`)}
-    <td>${kernels.map(({ name, ms }) => `${name} ${milliseconds(ms)}`).join(', ')}</td></tr>`;
+    <td>${slowest.map(({ name, ms }) => `${name} ${milliseconds(ms)}`).join(', ')}</td></tr>`;
 }
 
 function fragmentTable(fragments: readonly FragmentSummary[]): Markup {
   return html`<h2>Fragments</h2><p>Copying and kernels are summed over threads.</p>
     <table><tr><th>fragment</th><th>runs on</th><th>builds</th>
-    ${['elapsed', 'compile', 'copy', 'heap', 'passes'].map((title) => html`<th class="number">${title}</th>`)}<th>kernels</th></tr>
+    ${['elapsed', 'compile', 'copy', 'heap', 'passes'].map((title) => html`<th class="number">${title}</th>`)}<th>slowest kernels</th></tr>
     ${fragments.map(fragmentRow)}</table>`;
 }
 
@@ -90,9 +94,10 @@ export function drawPage(explanation: Explanation, { title = 'Query profile', sq
 <body>
 <h1>${title}</h1>
 ${timings && summary(timings)}
-${timeline && html`<h2>Timeline</h2>${drawTimeline(timeline)}`}
+${timeline && html`<h2>Timeline</h2><p>Grey is planning and compiling. Each colour is a fragment.</p>${drawTimeline(timeline)}`}
 <h2>Plan</h2>
 <p class="legend">${LEGEND.map(([look, meaning]) => html`<span><i class="key ${look}"></i>${meaning}</span> `)}</p>
+<p>Orange text is a join filter: the scan drops the keys that are not in that fragment's hash map. An estimate with ≤ leaves this out.</p>
 ${drawGraph(explanation)}
 ${timings && fragmentTable(fragments)}
 ${sql !== undefined && html`<h2>SQL</h2><pre id="sql">${sql}</pre>`}

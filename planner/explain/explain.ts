@@ -28,6 +28,7 @@ export function explainPlan(plan: QueryPlan, profile?: QueryProfile): Explanatio
     if (filters.length > 0) joinFilters.set(source, filters);
   }
 
+  const thinned = thinnedOperators(plan.root, joinFilters);
   const shared = new Map<Operator | Result, PlanNode>();
   const nodeOf = (operator: Operator | Result, reader: number, broadcast: boolean): PlanNode => {
     const known = shared.get(operator);
@@ -39,20 +40,22 @@ export function explainPlan(plan: QueryPlan, profile?: QueryProfile): Explanatio
         ? nodeOf(child, filled ?? reader, true)
         : nodeOf(child, fragment, false),
     );
-    const filters = (joinFilters.get(operator) ?? []).map(
-      ({ join, keys }) => `${keys.map(describe).join(', ')} in the hash map of fragment ${idOf(join)}`,
-    );
+    const filters = joinFilters
+      .get(operator)
+      ?.map(({ join, keys }) => ({ keys: keys.map(describe).join(', '), fragment: idOf(join) }));
     const passedOn = (): number => children.reduce((sum, { actualRows = 0 }) => sum + actualRows, 0);
     const node: PlanNode = {
       id: operator.id,
       operator: nameOf(operator),
-      detail: [detailOf(operator), ...filters].join('; '),
+      detail: detailOf(operator),
       runsOn: summaries[fragment].runsOn,
       fragment,
       broadcast,
       estimatedRows: Math.round(operator.rows),
       ...(profile && { actualRows: profile.rows.get(operator.id) ?? passedOn() }),
       ...(operator.kind === 'scan' && { table: operator.table.name }),
+      ...(filters && { joinFilters: filters }),
+      ...(thinned.has(operator) && { thinned: true }),
       children,
     };
     if (operator.kind === 'materialize') shared.set(operator, node);
@@ -60,6 +63,26 @@ export function explainPlan(plan: QueryPlan, profile?: QueryProfile): Explanatio
   };
   const root = nodeOf(plan.root, fragments.length - 1, false);
   return { text: planText(root, summaries), root, fragments: summaries };
+}
+
+/** The operators between a scan that has a join filter and the first that also has the filter's join below it. */
+function thinnedOperators(
+  root: Result,
+  joinFilters: ReadonlyMap<Operator | Result, readonly JoinFilter[]>,
+): Set<Operator | Result> {
+  const thinned = new Set<Operator | Result>();
+  const subtrees = new Map<Operator | Result, Set<Operator | Result>>();
+  const subtreeOf = (operator: Operator | Result): Set<Operator | Result> => {
+    const known = subtrees.get(operator);
+    if (known) return known;
+    const below = childrenOf(operator).flatMap((child) => [...subtreeOf(child)]);
+    const subtree = new Set([operator, ...below]);
+    if (below.some((scan) => joinFilters.get(scan)?.some(({ join }) => !subtree.has(join)))) thinned.add(operator);
+    subtrees.set(operator, subtree);
+    return subtree;
+  };
+  subtreeOf(root);
+  return thinned;
 }
 
 function plannedPlacement({ pipelines }: Fragment): Placement {

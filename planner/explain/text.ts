@@ -7,7 +7,8 @@ export function planText(root: PlanNode, fragments: readonly FragmentSummary[]):
   const show = (node: PlanNode, depth: number): void => {
     const rows = `${node.estimatedRows} rows${node.actualRows === undefined ? '' : `, ${node.actualRows} actual`}`;
     const place = `${node.runsOn}, fragment ${node.fragment}${node.broadcast ? ', broadcast' : ''}`;
-    const detail = shown.has(node.id) ? 'as above' : printable(node.detail);
+    const filters = node.joinFilters?.map(({ keys, fragment }) => `; ${keys} in the hash map of fragment ${fragment}`);
+    const detail = shown.has(node.id) ? 'as above' : printable(node.detail + (filters?.join('') ?? ''));
     lines.push(`${'  '.repeat(depth)}${`${node.operator} ${detail}`.trim()}  [${rows}; ${place}]`);
     if (shown.has(node.id)) return;
     shown.add(node.id);

@@ -60,6 +60,17 @@ describe('the profile page', () => {
     expect(await withEstimate(249)).not.toContain('class="node bad"');
   });
 
+  it('does not blame an estimate for the rows that a join filter drops', async () => {
+    const plan = await db.explain(tpchQuery(17), [], { analyze: true });
+    const nodesOf = (node) => [node, ...node.children.flatMap(nodesOf)];
+    const aggregation = nodesOf(plan.root).find(({ operator }) => operator === 'UMRowAggregation');
+    expect(aggregation.estimatedRows).toBeGreaterThan(10 * aggregation.actualRows);
+    const page = await renderProfile({ ...plan, root: aggregation });
+    expect(page).toContain('est. ≤');
+    expect(page).not.toContain('class="node bad"');
+    expect(plan.root.thinned).toBeUndefined();
+  });
+
   it('draws a plan that was not run, without a timeline', async () => {
     const page = await renderProfile(await db.explain(tpchQuery(2)));
     expect(page).toContain('>UMRowAggregation</text>');
