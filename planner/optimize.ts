@@ -12,7 +12,6 @@ import { dropDeterminedKeys } from './rewrite/drop-determined-keys.ts';
 import { filterSharedSources } from './rewrite/filter-shared-sources.ts';
 import { foldConstants } from './rewrite/fold-constants.ts';
 import { groupWholePartitions } from './rewrite/group-whole-partitions.ts';
-import { inheritOrder } from './rewrite/inherit-order.ts';
 import { inlineShared } from './rewrite/inline-shared.ts';
 import { liftProjections } from './rewrite/lift-projections.ts';
 import { propagateEmpty } from './rewrite/propagate-empty.ts';
@@ -86,7 +85,6 @@ export function normalize(query: Query, context: PlanContext): Query {
     if (passes.wants('simplify-expressions') && passes.plan !== before) passes.onEachTree(simplifyExpressions);
   };
   if (passes.has('shared')) passes.plan = inlineShared(passes.plan, context);
-  if (passes.has('sort') && passes.has('aggregate', 'window')) passes.onEachTree(inheritOrder);
   if (passes.wants('lift-projections')) passes.onEachTree(liftProjections);
   if (passes.wants('simplify-expressions')) passes.onEachTree(simplifyExpressions);
   fold();

@@ -13,12 +13,13 @@ import type { LogicalPlan, SortKey } from '../logical/plan.ts';
 import { expressionsOf, mapInputs, outputsOf } from '../logical/traverse.ts';
 import { decorrelateJoin } from './dependent-joins.ts';
 import { decorrelateFilter } from './filter-subqueries.ts';
+import { inheritOrder } from './inherit-order.ts';
 import { OuterQuery } from './outer-query.ts';
 import { hasSubquery, replaceInValue } from './replace-subqueries.ts';
-import { exposeOrder } from './row-order.ts';
+import { exposeOrder, type Ordered, readInOrder } from './row-order.ts';
 
 export function decorrelate(root: LogicalPlan, context: PlanContext): LogicalPlan {
-  const sources = new Map<LogicalPlan, LogicalPlan>();
+  const sources = new Map<LogicalPlan, Ordered>();
 
   const visitSubqueries = (expr: Expr): Expr => {
     const visited = mapArgs(expr, visitSubqueries);
@@ -30,11 +31,11 @@ export function decorrelate(root: LogicalPlan, context: PlanContext): LogicalPla
 
   const visit = (plan: LogicalPlan): LogicalPlan => {
     if (plan.kind === 'shared') {
-      const source = sources.get(plan.source) ?? visit(plan.source);
+      const source = sources.get(plan.source) ?? exposeOrder(visit(plan.source));
       sources.set(plan.source, source);
-      return source === plan.source ? plan : { ...plan, source };
+      return readInOrder(plan, source, context);
     }
-    const node = mapInputs(plan, visit);
+    const node = inheritOrder(mapInputs(plan, visit));
     const hasSubqueries = expressionsOf(node).some(hasSubquery);
     const ready = hasSubqueries ? mapExpressions(node, visitSubqueries) : node;
     if (ready.kind === 'join') return decorrelateJoin(ready, context);

@@ -3,11 +3,12 @@ import { asColumn, extend, joinOf } from '../logical/construct.ts';
 import { type Rereadable, rereadable } from '../logical/copy.ts';
 import { type Column, containsExpr, type Expr } from '../logical/expr.ts';
 import type { AggregateCall, Assignment, Join, JoinType, LogicalPlan } from '../logical/plan.ts';
-import { outerColumnsOf } from '../logical/properties.ts';
+import { hasVolatileCall, outerColumnsOf } from '../logical/properties.ts';
 import { expressionsOf, inputsOf, outputIdsOf } from '../logical/traverse.ts';
 import { BOOLEAN, isFloat, TEXT } from '../types/sql-type.ts';
 import { type Detached, pullUpCorrelation } from './pull-up-correlation.ts';
 import { Domain } from './push-down-domain.ts';
+import { numberRows } from './row-order.ts';
 import { computesRiskyValues } from './wanted-rows.ts';
 
 /** The rows that a subquery is evaluated for. Its plan grows by a join for each subquery that is answered. */
@@ -47,8 +48,9 @@ export class OuterQuery {
 
   /** Takes this plan's columns out of `inner`, and into predicates that pick each row's share of it. */
   detach(inner: LogicalPlan): Detached {
-    // The domain costs more, but keeps the subquery to the keys that are wanted.
-    const detached = !computesRiskyValues(inner) && pullUpCorrelation(inner, this.context);
+    // The domain costs more, but keeps the subquery to the keys that are wanted, and can tell equal rows apart.
+    const isVolatile = hasVolatileCall(inner);
+    const detached = !isVolatile && !computesRiskyValues(inner) && pullUpCorrelation(inner, this.context);
     if (detached) return detached;
 
     const read = [...outerColumnsOf(inner).values()].filter(({ id }) => outputIdsOf(this.plan).has(id));
@@ -56,12 +58,19 @@ export class OuterQuery {
     const spellings = read
       .filter((column) => mayTellEqualsApart(inner, column))
       .map((column) => this.compute({ kind: 'cast', type: TEXT, args: [column] }));
-    const columns = [...read, ...spellings];
+    const columns = [...read, ...spellings, ...(isVolatile ? [this.numberRows()] : [])];
     const outer = rereadSupplier(this.plan, columns, this.context);
     this.plan = outer.original;
     const domain = new Domain(outer.readAgain(), columns, this.context);
     const { plan, tags } = domain.pushInto(inner);
     return { plan, predicates: domain.matching(columns, tags) };
+  }
+
+  /** With its number in the domain, each row gets its own draws of `random()`. */
+  private numberRows(): Column {
+    const { plan, place } = numberRows({ plan: this.plan, keys: [] }, [], this.context);
+    this.plan = plan;
+    return place;
   }
 
   private unnest(type: JoinType, inner: LogicalPlan, conditions: readonly Expr[]): Join {
@@ -82,10 +91,12 @@ function rereadSupplier(plan: LogicalPlan, columns: readonly Column[], context: 
 
 /** `1 month` equals `30 days`, and -0 equals 0, yet a subquery may answer each differently. */
 function mayTellEqualsApart(inner: LogicalPlan, { type }: Column): boolean {
-  return type.kind === 'interval' || (isFloat(type) && printsFloat(inner));
+  return type.kind === 'interval' || (isFloat(type) && seesSignOfZero(inner));
 }
 
-function printsFloat(plan: LogicalPlan): boolean {
-  const prints = (part: Expr): boolean => part.type.kind === 'text' && part.args.some((arg) => isFloat(arg.type));
-  return expressionsOf(plan).some((expr) => containsExpr(expr, prints)) || inputsOf(plan).some(printsFloat);
+function seesSignOfZero(plan: LogicalPlan): boolean {
+  const sees = (part: Expr): boolean =>
+    (part.type.kind === 'text' || (part.kind === 'call' && part.fn.name.startsWith('atan2'))) &&
+    part.args.some((arg) => isFloat(arg.type));
+  return expressionsOf(plan).some((expr) => containsExpr(expr, sees)) || inputsOf(plan).some(seesSignOfZero);
 }

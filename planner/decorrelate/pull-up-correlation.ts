@@ -7,7 +7,7 @@
 
 import type { PlanContext } from '../context.ts';
 import { asColumn, distinctColumns, exposing, extend, filterOf } from '../logical/construct.ts';
-import { type Column, type ColumnId, columnsIn, compare, type Expr, isVolatile } from '../logical/expr.ts';
+import { type Column, type ColumnId, columnsIn, compare, type Expr, isVolatile, readsAny } from '../logical/expr.ts';
 import type { Assignment, Join, LogicalPlan } from '../logical/plan.ts';
 import { outerColumnsOf } from '../logical/properties.ts';
 import { expressionsOf, outputIdsOf } from '../logical/traverse.ts';
@@ -23,7 +23,7 @@ export interface Detached {
 export function pullUpCorrelation(plan: LogicalPlan, context: PlanContext): Detached | undefined {
   const outer = outerColumnsOf(plan);
   if (outer.size === 0) return { plan, predicates: [] };
-  const isCorrelated = (expr: Expr): boolean => [...columnsIn([expr]).keys()].some((id) => outer.has(id));
+  const isCorrelated = (expr: Expr): boolean => readsAny(expr, outer);
   if (plan.kind === 'join') return pullUpFromJoin(plan, isCorrelated, context);
   if (!('input' in plan)) return;
   if (plan.kind !== 'filter' && expressionsOf(plan).some(isCorrelated)) return;

@@ -12,12 +12,12 @@ import {
   allOf,
   anyOf,
   type Comparison,
-  columnsIn,
   compare,
   conjunctsOf,
   type Expr,
   FALSE,
   isNull,
+  readsAny,
   substitute,
   TRUE,
 } from '../logical/expr.ts';
@@ -71,7 +71,7 @@ function withoutIdleSteps(subquery: Selection): Selection {
 }
 
 function readsInner(expr: Expr, inner: LogicalPlan): boolean {
-  return [...columnsIn([expr]).keys()].some((id) => outputIdsOf(inner).has(id));
+  return readsAny(expr, outputIdsOf(inner));
 }
 
 function isNullable(expr: Expr, outer: OuterQuery, inner: LogicalPlan): boolean {

@@ -2,7 +2,8 @@
 
 import { caseOf } from '../logical/construct.ts';
 import {
-  columnsIn,
+  allOf,
+  anyOf,
   containsExpr,
   type Expr,
   FALSE,
@@ -10,6 +11,7 @@ import {
   isVolatile,
   mapArgs,
   not,
+  readsAny,
   type Subquery,
   TRUE,
 } from '../logical/expr.ts';
@@ -44,7 +46,7 @@ function replace(outer: OuterQuery, expr: Expr, use: Use, exits: readonly Expr[]
       return answer(outer, expr, use, exits);
     case 'and':
     case 'or':
-      return mapArgs(expr, (arg) => replace(outer, arg, use, exits));
+      return replaceInConnective(outer, expr, use, exits);
     case 'coalesce': {
       const passed = [...exits];
       return mapArgs(expr, (arg) => {
@@ -58,6 +60,19 @@ function replace(outer: OuterQuery, expr: Expr, use: Use, exits: readonly Expr[]
     default:
       return mapArgs(expr, (arg) => replace(outer, arg, 'value', exits));
   }
+}
+
+/** The plain operands before a subquery guard it, as in `b = 0 or a / b in (select …)`. */
+function replaceInConnective(outer: OuterQuery, expr: Expr, use: Use, exits: readonly Expr[]): Expr {
+  const guards: Expr[] = [];
+  return mapArgs(expr, (arg) => {
+    if (!hasSubquery(arg)) {
+      if (!isVolatile(arg)) guards.push(arg);
+      return arg;
+    }
+    const isDecided = expr.kind === 'or' ? anyOf([...guards]) : not(allOf([...guards]));
+    return replace(outer, arg, use, guards.length > 0 ? [...exits, isDecided] : exits);
+  });
 }
 
 function replaceInCase(outer: OuterQuery, { type, args }: Expr, exits: readonly Expr[]): Expr {
@@ -82,7 +97,7 @@ function answer(outer: OuterQuery, { form, plan, args }: Subquery, use: Use, exi
 
 /** The outer operand of ANY may hold subqueries of its own, and is evaluated once however many rows it meets. */
 function settleOperands(outer: OuterQuery, expr: Expr, inner: LogicalPlan, exits: readonly Expr[]): Expr {
-  if ([...columnsIn([expr]).keys()].some((id) => outputIdsOf(inner).has(id))) {
+  if (readsAny(expr, outputIdsOf(inner))) {
     return mapArgs(expr, (arg) => settleOperands(outer, arg, inner, exits));
   }
   const replaced = replace(outer, expr, 'value', exits);

@@ -1,9 +1,9 @@
 /** Joins and partitions forget the order of rows, so whatever relied on it must name the sort keys itself. */
 
 import type { PlanContext } from '../context.ts';
-import { exposing, filterOf } from '../logical/construct.ts';
+import { exposing, filterOf, freshColumn, passThrough } from '../logical/construct.ts';
 import { type Column, compare, type Expr, literal } from '../logical/expr.ts';
-import type { Limit, LogicalPlan, SortKey, WindowFrame } from '../logical/plan.ts';
+import type { Limit, LogicalPlan, Shared, Sort, SortKey, WindowFrame } from '../logical/plan.ts';
 import { BIGINT } from '../types/sql-type.ts';
 
 export interface Ordered {
@@ -22,6 +22,18 @@ export function exposeOrder(plan: LogicalPlan): Ordered {
   return { plan: plan.kind === 'project' ? exposing({ ...plan, input }, columns) : { ...plan, input }, keys };
 }
 
+/** Shared rows are kept in no order, so each reader of a sorted source sorts again. Pruning drops the needless sorts. */
+export function readInOrder(reading: Shared, { plan: source, keys }: Ordered, context: PlanContext): LogicalPlan {
+  if (keys.length === 0) return source === reading.source ? reading : { ...reading, source };
+  const added = keys.map(({ column }) => ({ column: freshColumn(column, context), from: column }));
+  const sort: Sort = {
+    kind: 'sort',
+    input: { kind: 'shared', source, columns: [...reading.columns, ...added] },
+    keys: keys.map((key, at) => ({ ...key, column: added[at].column })),
+  };
+  return { kind: 'project', input: sort, assignments: reading.columns.map(({ column }) => passThrough(column)) };
+}
+
 const DEFAULT_FRAME: WindowFrame = {
   unit: 'range',
   start: { kind: 'unbounded' },
@@ -29,18 +41,28 @@ const DEFAULT_FRAME: WindowFrame = {
   exclude: 'nothing',
 };
 
-/** Applies a limit within each partition, by numbering its rows. */
-export function limitEachPartition(
-  { offset, count }: Limit,
+/** Adds each row's `place` in its partition, from 1. */
+export function numberRows(
   { plan: input, keys: orderBy }: Ordered,
   partitionBy: readonly Column[],
   context: PlanContext,
-): LogicalPlan {
+): { plan: LogicalPlan; place: Column } {
   const place = context.newColumn('row_number', BIGINT);
   const calls = [{ column: place, name: 'row_number', args: [], frame: DEFAULT_FRAME }];
+  return { plan: { kind: 'window', input, partitionBy, orderBy, calls }, place };
+}
+
+/** Applies a limit within each partition, by numbering its rows. */
+export function limitEachPartition(
+  { offset, count }: Limit,
+  input: Ordered,
+  partitionBy: readonly Column[],
+  context: PlanContext,
+): LogicalPlan {
+  const { plan, place } = numberRows(input, partitionBy, context);
   const bounds: Expr[] = [];
   const row = (number: number): Expr => literal(BigInt(Math.min(number, Number.MAX_SAFE_INTEGER)), BIGINT);
   if (offset > 0) bounds.push(compare('>', place, row(offset)));
   if (count < Infinity) bounds.push(compare('<=', place, row(offset + count)));
-  return filterOf({ kind: 'window', input, partitionBy, orderBy, calls }, bounds);
+  return filterOf(plan, bounds);
 }

@@ -19,7 +19,7 @@ import {
   TRUE,
 } from '../logical/expr.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
-import { atMostOneRow, matchesAtMostOnce, propagatesNulls } from '../logical/properties.ts';
+import { atMostOneRow, hasVolatileCall, matchesAtMostOnce, propagatesNulls } from '../logical/properties.ts';
 import { expressionsOf, outputIdsOf } from '../logical/traverse.ts';
 import { BIGINT } from '../types/sql-type.ts';
 import type { OuterQuery } from './outer-query.ts';
@@ -86,7 +86,7 @@ export function answerScalar(outer: OuterQuery, subquery: Selection): Expr {
 
 /** `(select name from t where t.id = outer.id)` is a left join when `id` is unique. */
 function joinOnUniqueKey(outer: OuterQuery, { plan, expr }: Selection): Expr | undefined {
-  if (!propagatesNulls(expr, outputIdsOf(plan))) return;
+  if (!propagatesNulls(expr, outputIdsOf(plan)) || hasVolatileCall(plan)) return;
   const detached = pullUpCorrelation(plan, outer.context);
   if (!detached || detached.predicates.length === 0) return;
   const join = joinOf('left', outer.plan, detached.plan, detached.predicates);

@@ -34,12 +34,6 @@ export class Estimator {
     return this.estimate(plan).rows;
   }
 
-  /** The distinct non-NULL values of an expression over the plan's rows. */
-  distinct(plan: LogicalPlan, expr: Expr): number {
-    const input = this.estimate(plan);
-    return Math.min(estimateExpr(expr, input).distinct, input.rows);
-  }
-
   /** The share of the plan's rows that satisfy all the predicates. */
   selectivity(plan: LogicalPlan, predicates: readonly Expr[]): number {
     const expected = selectivityOf(predicates, this.estimate(plan));

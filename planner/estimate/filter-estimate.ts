@@ -14,7 +14,7 @@ export function estimateFilter(input: RowsEstimate, predicates: readonly Expr[],
       .map((predicate) => ({ predicate, share: selectivityOf([predicate], input) }));
     const passedOr = passedOrs.find(({ predicate }) => reads(predicate, id));
     if (passedOr) column = { ...column, passedOr };
-    const own = predicates.filter((predicate) => readsOnly(predicate, id));
+    const own = predicates.filter((predicate) => readsJust(predicate, id));
     if (own.length === 0) return thinned(column, input.rows, share);
     const ownShare = own.length === predicates.length ? share : Math.max(selectivityOf(own, input), share);
     return thinned(narrowed(column, own, ownShare, input), input.rows * ownShare, ownShare > 0 ? share / ownShare : 0);
@@ -25,7 +25,7 @@ function reads(predicate: Expr, id: ColumnId): boolean {
   return containsExpr(predicate, (part) => part.kind === 'column' && part.id === id);
 }
 
-function readsOnly(predicate: Expr, id: ColumnId): boolean {
+function readsJust(predicate: Expr, id: ColumnId): boolean {
   return reads(predicate, id) && !containsExpr(predicate, (part) => part.kind === 'column' && part.id !== id);
 }
 

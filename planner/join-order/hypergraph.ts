@@ -98,7 +98,7 @@ export class Hypergraph {
   }
 }
 
-export function unionOf(a: Subgraph, b: Subgraph): Subgraph {
+function unionOf(a: Subgraph, b: Subgraph): Subgraph {
   return {
     members: a.members | b.members,
     neighbours: a.neighbours | b.neighbours,

@@ -141,6 +141,18 @@ export const MIRRORED: Readonly<Record<Comparator, Comparator>> = {
   'is not distinct from': 'is not distinct from',
 };
 
+/** The comparator that is false exactly where the given one is true. That holds for floats too, since NaN is ordered. */
+export const NEGATED: Readonly<Record<Comparator, Comparator>> = {
+  '=': '<>',
+  '<>': '=',
+  '<': '>=',
+  '<=': '>',
+  '>': '<=',
+  '>=': '<',
+  'is distinct from': 'is not distinct from',
+  'is not distinct from': 'is distinct from',
+};
+
 /** Maps a list, and returns the same list if no element changed. */
 export function mapChanged<T>(items: readonly T[], change: (item: T) => T): readonly T[] {
   const changed = items.map((item) => change(item));
@@ -171,6 +183,16 @@ export function columnsIn(exprs: readonly Expr[], found: Map<ColumnId, Column> =
     else columnsIn(expr.args, found);
   }
   return found;
+}
+
+/** Whether every column that the expression reads is among `ids`. Does not enter a subquery's plan. */
+export function readsOnly(expr: Expr, ids: ReadonlySet<ColumnId>): boolean {
+  return expr.kind === 'column' ? ids.has(expr.id) : expr.args.every((arg) => readsOnly(arg, ids));
+}
+
+/** Whether the expression reads any of `ids`. Does not enter a subquery's plan. */
+export function readsAny(expr: Expr, ids: { has(id: ColumnId): boolean }): boolean {
+  return containsExpr(expr, (part) => part.kind === 'column' && ids.has(part.id));
 }
 
 /** Replaces columns by expressions. Does not enter a subquery's plan. */

@@ -1,4 +1,4 @@
-import { type ColumnId, columnsIn, type Expr, isVolatile } from './expr.ts';
+import { type ColumnId, type Expr, isVolatile, readsAny, readsOnly } from './expr.ts';
 import type { Join } from './plan.ts';
 import { outputIdsOf } from './traverse.ts';
 
@@ -29,12 +29,10 @@ function asJoinKey(condition: Expr, left: ReadonlySet<ColumnId>, right: Readonly
   if (isVolatile(condition)) return;
   const [a, b] = condition.args;
   const nullSafe = condition.op !== '=';
-  if (readsOnly(a, left) && readsOnly(b, right)) return { left: a, right: b, nullSafe };
-  if (readsOnly(b, left) && readsOnly(a, right)) return { left: b, right: a, nullSafe };
+  if (isOver(a, left) && isOver(b, right)) return { left: a, right: b, nullSafe };
+  if (isOver(b, left) && isOver(a, right)) return { left: b, right: a, nullSafe };
 }
 
-function readsOnly(expr: Expr, available: ReadonlySet<ColumnId>): boolean {
-  if (expr.kind === 'column') return available.has(expr.id);
-  const ids = [...columnsIn([expr]).keys()];
-  return ids.length > 0 && ids.every((id) => available.has(id));
+function isOver(expr: Expr, side: ReadonlySet<ColumnId>): boolean {
+  return readsOnly(expr, side) && readsAny(expr, side);
 }

@@ -11,12 +11,19 @@
 import type { PlanContext } from '../context.ts';
 import type { Estimator } from '../estimate/estimator.ts';
 import { coalesce, exposing, extend, isCount, ONE, passThrough, ZERO } from '../logical/construct.ts';
-import { type Column, type ColumnId, columnsIn, type Expr, isVolatile } from '../logical/expr.ts';
+import {
+  type Column,
+  type ColumnId,
+  columnsIn,
+  containsExpr,
+  type Expr,
+  isVolatile,
+  readsOnly,
+} from '../logical/expr.ts';
 import type { Aggregate, AggregateCall, LogicalPlan } from '../logical/plan.ts';
 import { canFail, propagatesNulls } from '../logical/properties.ts';
 import { expressionsOf, mapInputs, outputIdsOf, outputsOf } from '../logical/traverse.ts';
 import { isFloat } from '../types/sql-type.ts';
-import { readsOnly } from './derive-predicates.ts';
 import { isGroupedAlready } from './drop-determined-keys.ts';
 import { isPassThrough } from './lift-projections.ts';
 import { asPartial, isMergeable, mergeParts } from './partial-aggregates.ts';
@@ -64,14 +71,14 @@ function sitesBelow(aggregate: Aggregate, operands: readonly Expr[], estimator: 
     if (plan.kind === 'project' && !isPadded && supplies(plan.input)) {
       const computed = plan.assignments.filter((assignment) => !isPassThrough(assignment));
       const exprs = computed.map(({ expr }) => expr);
-      if (exprs.some(isVolatile) || [...columnsIn(exprs).values()].some(hasUnlikeEquals)) return;
+      if (exprs.some(tellsEqualRowsApart)) return;
       columnsIn(exprs, readAbove);
       descend(plan.input, isPadded, (input) =>
         replace(exposing({ ...plan, input, assignments: computed }, outputsOf(input))),
       );
     }
-    if (plan.kind !== 'join' || plan.type === 'full' || plan.type === 'right' || plan.conditions.some(isVolatile))
-      return;
+    if (plan.kind !== 'join' || plan.type === 'full' || plan.type === 'right') return;
+    if (plan.conditions.some(tellsEqualRowsApart)) return;
     const sides = (plan.type === 'inner' || plan.type === 'left' ? (['left', 'right'] as const) : (['left'] as const))
       .filter((side) => supplies(plan[side]))
       .sort((a, b) => estimator.rows(plan[b]) - estimator.rows(plan[a]));
@@ -89,9 +96,11 @@ function sitesBelow(aggregate: Aggregate, operands: readonly Expr[], estimator: 
   return sites;
 }
 
-/** Grouping keeps one of -0 and 0, or of `1 month` and `30 days`, and an expression above might tell which. */
-function hasUnlikeEquals({ type }: Column): boolean {
-  return isFloat(type) || type.kind === 'interval';
+/** Grouping keeps one of -0 and 0, or of `1 month` and `30 days`. Anything but a comparison might tell which. */
+function tellsEqualRowsApart(expr: Expr): boolean {
+  const hasUnlikeEquals = ({ kind, type }: Expr): boolean =>
+    kind === 'column' && (isFloat(type) || type.kind === 'interval');
+  return isVolatile(expr) || containsExpr(expr, (part) => part.kind !== 'compare' && part.args.some(hasUnlikeEquals));
 }
 
 function aggregateAt(

@@ -7,7 +7,7 @@
  * Nothing is derived that could raise an error, since it will see rows that the original never would.
  */
 
-import { type Column, type ColumnId, type Expr, isVolatile, TRUE } from '../logical/expr.ts';
+import { type Column, type ColumnId, type Expr, isVolatile, readsOnly, TRUE } from '../logical/expr.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
 import { canFail, padsLeft } from '../logical/properties.ts';
 import { derived } from '../logical/traverse.ts';
@@ -77,8 +77,4 @@ export function deriveFromDisjunctions(predicates: readonly Expr[], ids: Readonl
     .map(weaken)
     .flatMap((implied) => (implied.kind === 'and' ? implied.args : [implied]))
     .filter((implied) => implied !== TRUE);
-}
-
-export function readsOnly(expr: Expr, ids: ReadonlySet<ColumnId>): boolean {
-  return expr.kind === 'column' ? ids.has(expr.id) : expr.args.every((arg) => readsOnly(arg, ids));
 }

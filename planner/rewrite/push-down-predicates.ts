@@ -9,17 +9,23 @@
 
 import type { PlanContext } from '../context.ts';
 import { filterOf, joinOf, preferLeft } from '../logical/construct.ts';
-import { type Column, type ColumnId, columnsIn, type Expr, isVolatile, substitute } from '../logical/expr.ts';
+import {
+  type Column,
+  type ColumnId,
+  columnsIn,
+  type Expr,
+  isVolatile,
+  readsOnly,
+  substitute,
+} from '../logical/expr.ts';
 import type { Join, LogicalPlan } from '../logical/plan.ts';
 import { mapInputs, outputIdsOf, outputsOf } from '../logical/traverse.ts';
-import { boundsOf, deriveAcrossEqualities, deriveFromDisjunctions, readsOnly } from './derive-predicates.ts';
+import { boundsOf, deriveAcrossEqualities, deriveFromDisjunctions } from './derive-predicates.ts';
 import { definitionsFor } from './lift-projections.ts';
 import { withoutRepeats } from './simplify-expressions.ts';
 
-export const DERIVE_PREDICATES = 'derive-predicates';
-
 export function pushDownPredicates(plan: LogicalPlan, context: PlanContext): LogicalPlan {
-  return new Pushdown(!context.disabled.has(DERIVE_PREDICATES)).push(plan, []);
+  return new Pushdown(!context.disabled.has('derive-predicates')).push(plan, []);
 }
 
 class Pushdown {

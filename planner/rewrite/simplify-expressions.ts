@@ -10,7 +10,6 @@ import {
   allOf,
   anyOf,
   type ColumnId,
-  type Comparator,
   type Comparison,
   compare,
   conjunctsOf,
@@ -22,6 +21,7 @@ import {
   MIRRORED,
   mapArgs,
   mapChanged,
+  NEGATED,
   not,
   TRUE,
 } from '../logical/expr.ts';
@@ -108,18 +108,6 @@ export function connect(kind: 'and' | 'or', operands: readonly Expr[]): Expr {
 export function withoutRepeats(exprs: readonly Expr[]): readonly Expr[] {
   return exprs.length < 2 ? exprs : [...new Map(exprs.map((expr) => [exprKey(expr), expr])).values()];
 }
-
-/** Sound for floats too, because NaN is ordered like any other value. */
-const NEGATED: Readonly<Record<Comparator, Comparator>> = {
-  '=': '<>',
-  '<>': '=',
-  '<': '>=',
-  '<=': '>',
-  '>': '<=',
-  '>=': '<',
-  'is distinct from': 'is not distinct from',
-  'is not distinct from': 'is distinct from',
-};
 
 function negate(expr: Expr): Expr {
   switch (expr.kind) {

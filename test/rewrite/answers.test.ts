@@ -14,7 +14,8 @@ const SETUP = `
   create table t1 (k1 int, n1 int); insert into t1 values (1, 1), (1, 2), (2, 0), (3, null), (null, 4);
   create table t2 (k1 int, n3 int); insert into t2 values (1, 2), (1, 3), (2, 0), (3, null), (null, 5);
   create table keyed (id int); insert into keyed select * from generate_series(1, 11);
-  create table spans (i interval, x float8); insert into spans values ('1 month', '0'), ('30 days', '-0');`;
+  create table spans (i interval, x float8); insert into spans values ('1 month', '0'), ('30 days', '-0');
+  create table many_spans as select i from spans, f;`;
 
 let db: Database;
 let postgres: Postgres;
@@ -73,6 +74,9 @@ describe('no error that PostgreSQL does not raise', () => {
     'select case when n1 > 100 then (select sum(6 / n3) from t2) end from t1',
     'select coalesce(n1, 1, (select 6 / n3 from t2 order by 1 limit 1)) from t1',
     'select (select 6 / count(*) from t2 where n3 = n1 having count(*) > 0) from t1',
+    'select k1 from t1 where n1 = 0 or 4 / n1 in (select n3 from t2)',
+    'select k1 from t1 where n1 = 0 or exists (select from dim2 where c2 = 4 / n1)',
+    'select k1, n1 <> 0 and (select sum(c2 / n1) from dim2) > 1 from t1',
     'select * from (select 4 / n1 as q from t1 where n1 <> 0) s where q > 1',
   ])('%s', (sql) => expectAgreement(sql));
 
@@ -106,6 +110,8 @@ describe('rare shapes', () => {
     `select (with recursive r(n) as (select n1 union all select n + k1 from r where n < 6) select sum(n) from r) from t1`,
     `select (select count(*) from dim2 where date '2024-01-01' + i > date '2024-01-29' + c2) from spans`,
     'select (select min(x::text || c2) from dim2) from spans',
+    'select (select count(*) from dim2 where atan2(x, -1) > c2) from spans',
+    `select c1, count(*) from many_spans join dim1 on date '2024-01-01' + i = date '2024-01-30' + c1 group by c1`,
   ])('%s', (sql) => expectAgreement(sql));
 
   test('a subquery keeps the order of the rows that it is evaluated for', () =>
@@ -113,6 +119,19 @@ describe('rare shapes', () => {
       'select c3, c3 in (select n3 from t2 where k1 < c1) from (select c1, c3 from dim1 order by c3 desc, c1 limit 9) s',
       true,
     ));
+
+  test.each([
+    `select k1, (select string_agg(c3::text, ',') from (select c3 from dim1 where c1 = k1 order by c3 desc) s) from t1`,
+    `select * from t1, lateral (select c3, row_number() over () from (select c3 from dim1 where c1 = k1 order by 1 desc) a) b`,
+    `with w as (select c3 from dim1 order by c3 desc) select string_agg(c3::text, ','), (select count(*) from w) from w`,
+    'with w as (select c1 from dim1 order by c3 desc) select (select c1 from w limit 1), (select c1 from w offset 2 limit 1)',
+  ])('the order of a sorted subquery reaches its reader: %s', (sql) => expectAgreement(sql));
+
+  test.each([
+    'select count(distinct r) from f, lateral (select random() + c1 as r) s',
+    'select count(distinct (select random() + id from keyed where id = c1)) from f',
+    'select count(distinct (select c2 + random() from dim2 where c2 = c1 order by random() limit 1)) from f',
+  ])('a volatile subquery is drawn for each outer row: %s', (sql) => expectAgreement(sql));
 
   test('a volatile operand is drawn once for each row', async () => {
     const sql =

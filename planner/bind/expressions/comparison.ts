@@ -1,5 +1,6 @@
 import type { Node } from 'libpg-query';
 import { QuoinError, required } from '../../errors.ts';
+import { UNKNOWN } from '../../logical/construct.ts';
 import {
   allOf,
   anyOf,
@@ -8,7 +9,7 @@ import {
   type Expr,
   isNull,
   type Literal,
-  literal,
+  NEGATED,
 } from '../../logical/expr.ts';
 import { nodeAs, refuseRest } from '../../parse/tree.ts';
 import {
@@ -27,20 +28,6 @@ import { type Value, valueKey } from '../../types/value.ts';
 
 /** Gives the expression for one use of an operand. */
 export type Operand = () => Expr;
-
-/** The comparator that is false exactly where the given one is true. */
-export const NEGATED: Readonly<Record<Comparator, Comparator>> = {
-  '=': '<>',
-  '<>': '=',
-  '<': '>=',
-  '<=': '>',
-  '>': '<=',
-  '>=': '<',
-  'is distinct from': 'is not distinct from',
-  'is not distinct from': 'is distinct from',
-};
-
-const UNKNOWN: Literal = literal(null, BOOLEAN);
 
 export function isComparator(name: string): name is Comparator {
   return Object.hasOwn(NEGATED, name);

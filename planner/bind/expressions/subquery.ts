@@ -1,13 +1,13 @@
 import type { SubLink } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
-import { type Comparator, type Expr, not, type Subquery } from '../../logical/expr.ts';
+import { type Comparator, type Expr, NEGATED, not, type Subquery } from '../../logical/expr.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
 import { BOOLEAN } from '../../types/sql-type.ts';
 import { projectAs, type Relation } from '../build-plan.ts';
 import { bindQuery } from '../queries/query.ts';
 import type { Scope } from '../scope.ts';
-import { compareRows, isComparator, NEGATED, type Operand } from './comparison.ts';
+import { compareRows, isComparator, type Operand } from './comparison.ts';
 import { asCondition } from './expression.ts';
 import { applyOperator, bindRow } from './operator.ts';
 

@@ -6,9 +6,8 @@
  *       →   select string_agg(name, ',' order by age) from t
  */
 
-import { exposeOrder } from '../decorrelate/row-order.ts';
 import type { Aggregate, AggregateCall, LogicalPlan, Window, WindowCall, WindowFrame } from '../logical/plan.ts';
-import { mapInputs } from '../logical/traverse.ts';
+import { exposeOrder } from './row-order.ts';
 
 const SEES_ORDER: ReadonlySet<string> = new Set([
   'row_number',
@@ -22,8 +21,8 @@ const SEES_ORDER: ReadonlySet<string> = new Set([
 ]);
 const SEES_PEERS: ReadonlySet<string> = new Set(['rank', 'dense_rank', 'percent_rank', 'cume_dist']);
 
-export function inheritOrder(plan: LogicalPlan): LogicalPlan {
-  const node = mapInputs(plan, inheritOrder);
+/** Must see a node before it is unnested, which drops the sorts of a correlated subquery. */
+export function inheritOrder(node: LogicalPlan): LogicalPlan {
   if (node.kind === 'aggregate') return orderCalls(node);
   return node.kind === 'window' && node.orderBy.length === 0 ? orderWindow(node) : node;
 }
