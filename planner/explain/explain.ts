@@ -65,7 +65,7 @@ export function explainPlan(plan: QueryPlan, profile?: QueryProfile): Explanatio
   return { text: planText(root, summaries), root, fragments: summaries };
 }
 
-/** The operators between a scan that has a join filter and the first that also has the filter's join below it. */
+/** The operators from a scan with a join filter up to, but without, the first that also contains the filter's join. */
 function thinnedOperators(
   root: Result,
   joinFilters: ReadonlyMap<Operator | Result, readonly JoinFilter[]>,
@@ -75,9 +75,9 @@ function thinnedOperators(
   const subtreeOf = (operator: Operator | Result): Set<Operator | Result> => {
     const known = subtrees.get(operator);
     if (known) return known;
-    const below = childrenOf(operator).flatMap((child) => [...subtreeOf(child)]);
-    const subtree = new Set([operator, ...below]);
-    if (below.some((scan) => joinFilters.get(scan)?.some(({ join }) => !subtree.has(join)))) thinned.add(operator);
+    const members = [operator, ...childrenOf(operator).flatMap((child) => [...subtreeOf(child)])];
+    const subtree = new Set(members);
+    if (members.some((scan) => joinFilters.get(scan)?.some(({ join }) => !subtree.has(join)))) thinned.add(operator);
     subtrees.set(operator, subtree);
     return subtree;
   };

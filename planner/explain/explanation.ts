@@ -26,7 +26,7 @@ export interface PlanNode {
   readonly table?: string;
   /** On a scan whose rows must have their `keys` in the hash map that a `fragment` builds. */
   readonly joinFilters?: readonly { readonly keys: string; readonly fragment?: number }[];
-  /** Join filters below it drop rows ahead of their joins. Its estimate leaves that out, and so is only an upper bound. */
+  /** Join filters drop its rows ahead of their joins. Its estimate leaves that out, and so is only an upper bound. */
   readonly thinned?: boolean;
   /** A hash join's are its large side, then its small side. */
   readonly children: readonly PlanNode[];
