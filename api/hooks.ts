@@ -1,9 +1,12 @@
 import { required } from '../planner/errors.ts';
+import type { JoinMode, Tuning } from '../workers/protocol.ts';
 import type { SessionLink } from './session-link.ts';
 
 /** Ways for Quoin's own tests and benchmarks to cause trouble. The package does not export them. */
 export interface Hooks {
   setMemoryLimit(bytes: number): Promise<void>;
+  /** Changes an idle database's settings. Its threads stay, and so does the code that V8 has optimized in them. */
+  retune(joinMode: JoinMode, tuning: Tuning): Promise<void>;
   /** Kills one PP, counted from 0, and resolves when it is dead. */
   killWorker(index: number): Promise<void>;
   killCoordinator(): Promise<void>;
@@ -19,6 +22,7 @@ export function hooksOf(database: object): Hooks {
   const link = required(links.get(database), 'the link of a database');
   return {
     setMemoryLimit: (bytes) => link.ask({ kind: 'setMemoryLimit', bytes }),
+    retune: (joinMode, tuning) => link.ask({ kind: 'retune', joinMode, tuning }),
     killWorker: (index) => link.ask({ kind: 'killWorker', index }),
     killCoordinator: () => link.client.kill(),
   };

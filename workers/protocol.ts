@@ -58,6 +58,7 @@ export type Request =
   | { readonly kind: 'openScope' }
   | { readonly kind: 'close' }
   | { readonly kind: 'setMemoryLimit'; readonly bytes: number }
+  | { readonly kind: 'retune'; readonly joinMode: JoinMode; readonly tuning: Tuning }
   | { readonly kind: 'killWorker'; readonly index: number };
 
 export interface ResultColumn {
@@ -150,6 +151,7 @@ export interface Answers {
   readonly openScope: number;
   readonly close: undefined;
   readonly setMemoryLimit: undefined;
+  readonly retune: undefined;
   readonly killWorker: undefined;
 }
 

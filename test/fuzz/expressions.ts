@@ -9,7 +9,7 @@ import {
 import type { Random } from './random.ts';
 import { type Scope, type Value, within } from './scope.ts';
 import { list, ofSort, optional, type Sql, spelled, sql } from './sql-tree.ts';
-import { plainestLiteral, randomLiteral, SQL_TYPES, TYPES, type Type } from './tables.ts';
+import { plainestLiteral, randomArray, randomLiteral, randomParameter, SQL_TYPES, TYPES, type Type } from './tables.ts';
 
 export interface Subqueries {
   query(scope: Scope, types: readonly Type[]): Sql;
@@ -28,7 +28,7 @@ export class Expressions {
 
   /** Integers most often, since they match each other most. */
   type(): Type {
-    return this.random.chance(0.5) ? 'int' : this.random.pick(TYPES);
+    return this.random.chance(0.4) ? 'int' : this.random.pick(TYPES);
   }
 
   value(scope: Scope, type: Type, size: number): Sql {
@@ -47,12 +47,19 @@ export class Expressions {
       [8, () => this.leaf(scope, type)],
       [5, () => this.apply(random.pick(SCALARS[type]), scope, size - 1)],
       [1.5, () => sql`case ${list(random.several(1, 2, branch), ' ')} ${optional(sql`else ${operand()}`)} end`],
+      [0.3, () => this.simpleCase(scope, operand)],
       [
         1.5,
         () => sql`${random.pick(['coalesce', 'coalesce', 'nullif', 'greatest', 'least'])}(${operand()}, ${operand()})`,
       ],
       [scope.nesting > 0 ? 2 : 0, () => sql`(${this.subqueries.scalar(within(scope), type)})`],
     );
+  }
+
+  private simpleCase(scope: Scope, result: () => Sql): Sql {
+    const type = this.type();
+    const branch = (): Sql => sql`when ${this.value(scope, type, 0)} then ${result()}`;
+    return sql`case ${this.value(scope, type, 0)} ${list(this.random.several(1, 3, branch), ' ')} end`;
   }
 
   private leaf(scope: Scope, type: Type): Sql {
@@ -63,6 +70,7 @@ export class Expressions {
       [local.length > 0 ? 16 : 0, () => random.pick(local).sql],
       [outer.length > 0 ? 2 : 0, () => random.pick(outer).sql],
       [3, () => randomLiteral(random, type)],
+      [scope.takesParameters ? 0.5 : 0, () => randomParameter(random, type)],
       [0.3, () => `null::${SQL_TYPES[type]}`],
     );
   }
@@ -79,8 +87,12 @@ export class Expressions {
       [4, () => sql`(${operand()} ${random.pick(COMPARATORS)} ${constant()})`],
       [2, () => sql`(${operand()} is ${not}null)`],
       [1, () => sql`(${operand()} is ${not}distinct from ${operand()})`],
-      [1, () => sql`(${operand()} ${not}between ${constant()} and ${operand()})`],
+      [1, () => sql`(${operand()} ${not}between ${random.pick(['', '', 'symmetric '])}${constant()} and ${operand()})`],
       [1.5, () => sql`(${operand()} ${not}in (${list(random.several(1, 4, constant))}))`],
+      [
+        scope.takesParameters ? 0.7 : 0,
+        () => sql`(${operand()} ${not ? '<> all' : '= any'} (${randomArray(random, type)}))`,
+      ],
       [3, () => sql`(${list(random.several(2, 3, part), ' or ')})`],
       [1, () => sql`(${part()} and ${part()})`],
       [1, () => sql`(not ${part()})`],
@@ -176,7 +188,7 @@ export class Expressions {
       /\{(\w+)\}/g,
       (_, type: Type) => `$${operands.push(sql`(${this.value(scope, type, size)})`) - 1}`,
     );
-    const withSuffix = (template: string): string => template.replace('#', () => `$${operands.length}`);
+    const withSuffix = (template: string): string => template.replaceAll(/(?<=\))#/g, () => `$${operands.length}`);
     return spelled(withSuffix(numbered), withSuffix(postgres ?? numbered), ...operands, suffix);
   }
 }

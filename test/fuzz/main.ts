@@ -2,13 +2,13 @@
 
 import { parseArgs } from 'node:util';
 import { Postgres } from '../support/postgres.ts';
-import { randomQueries } from './queries.ts';
 import { Random } from './random.ts';
+import { randomCases, randomSettings } from './rounds.ts';
 import { randomTables } from './tables.ts';
-import { randomSettings, Trial } from './trial.ts';
+import { Trial } from './trial.ts';
 
-const QUERIES_PER_DATASET = 50;
-const DATASETS_PER_ROUND = 10;
+const QUERIES_PER_ROUND = 100;
+const ROUNDS_PER_REPORT = 25;
 
 const { values: options } = parseArgs({
   options: {
@@ -21,20 +21,27 @@ const { values: options } = parseArgs({
 });
 
 const postgres = await Postgres.open();
+const trial = new Trial(postgres);
 const deadline = Date.now() + Number(options.seconds) * 1000;
 const counts = { agreed: 0, skipped: 0, differed: 0, failed: 0 };
 const skips = new Map<string, number>();
 const faults = (): number => counts.differed + counts.failed;
+let isInterrupted = false;
+process.once('SIGINT', () => {
+  isInterrupted = true;
+});
 const isDone = (): boolean =>
-  counts.agreed + faults() >= Number(options.queries) || Date.now() > deadline || faults() >= Number(options.faults);
+  isInterrupted ||
+  counts.agreed + faults() >= Number(options.queries) ||
+  Date.now() > deadline ||
+  faults() >= Number(options.faults);
 
-// Each round has its own settings, and depends only on the seed and its number.
+// Each round has its own settings and tables, and depends only on the seed and its number.
 for (let round = Number(options.round); !isDone(); round++) {
   const random = new Random(`${options.seed} ${round}`);
-  const queries = randomQueries(`${options.seed} ${round}`);
-  const trial = await Trial.open(postgres, randomSettings(random));
-  for (let at = 0; at < QUERIES_PER_DATASET * DATASETS_PER_ROUND && !isDone(); at++) {
-    if (at % QUERIES_PER_DATASET === 0) await trial.load(randomTables(random));
+  const queries = randomCases(`${options.seed} ${round}`);
+  await trial.prepare(randomSettings(random), randomTables(random));
+  for (let at = 0; at < QUERIES_PER_ROUND && !isDone(); at++) {
     const query = queries.next().value;
     const outcome = await trial.run(query);
     counts[outcome.kind]++;
@@ -45,13 +52,16 @@ for (let round = Number(options.round); !isDone(); round++) {
       console.log(`-- --seed ${options.seed} --round ${round}\n${await trial.shrink(query, outcome)}\n`);
     }
   }
-  await trial.close();
-  if (process.stderr.isTTY) process.stderr.write(`${counts.agreed} agreed\r`);
+  if ((round + 1) % ROUNDS_PER_REPORT === 0) {
+    console.log(`-- after round ${round}, ${Math.round(process.uptime())} s: ${JSON.stringify(counts)}`);
+    // Nothing else clears away the catalog rows of the tables that have come and gone.
+    await postgres.run('vacuum');
+  }
 }
 
 console.log(`${counts.agreed} agreed, ${counts.differed} differed, ${counts.failed} failed in Quoin alone`);
 console.log(`${counts.skipped} skipped for an error in PostgreSQL`);
 for (const [reason, count] of [...skips].sort((a, b) => b[1] - a[1]))
   console.log(`${String(count).padStart(8)}  ${reason}`);
-await postgres.close();
+await Promise.all([trial.close(), postgres.close()]);
 process.exitCode = faults() > 0 ? 1 : 0;

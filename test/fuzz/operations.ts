@@ -1,6 +1,9 @@
 /**
  * The functions and operators that the fuzzer applies, by result type. `{int}` stands for an operand of that type,
  * and a pair gives Quoin's spelling and then PostgreSQL's, where `$0` is the first operand.
+ *
+ * Of two equal values, such as `1 day` and `24 hours`, a GROUP BY may keep either. So nothing here tells them apart: an
+ * interval is justified before its fields are read, and no number in a document becomes text.
  */
 
 import type { Type } from './tables.ts';
@@ -10,6 +13,13 @@ type ByType = Readonly<Record<Type, readonly Operation[]>>;
 
 /** None of these can fail, so they may go anywhere, whatever order an engine evaluates things in. */
 export const SCALARS: ByType = {
+  smallint: [
+    '({int} % 1000)::smallint',
+    '({smallint} / 2::smallint)',
+    '({smallint} % 7::smallint)',
+    '({smallint} | {smallint})',
+    '(~ {smallint})',
+  ],
   int: [
     '({int} + {int})',
     '({int} - {int})',
@@ -32,8 +42,30 @@ export const SCALARS: ByType = {
     'extract(dow from {date})::int',
     'extract(week from {timestamp})::int',
     'extract(hour from {timestamp})::int',
+    '({smallint} % 100)',
+    'sign({decimal})::int',
+    'width_bucket({decimal}, 0, 4, 3)',
+    'num_nulls({uuid}, {jsonb})',
+    '(ascii({text}) % 100)',
+    "regexp_count({text}, '[al]')",
+    'position({bytea} in {bytea})',
+    'length({bytea})',
+    'extract(minute from {time})::int',
+    'extract(day from {timestamptz})::int',
+    'extract(quarter from {date})::int',
+    'extract(day from justify_interval({interval}))::int',
+    "case when jsonb_typeof({jsonb}) = 'array' then jsonb_array_length($0) end",
+    "(({jsonb} -> 'n')::text <> 'null')::int",
   ],
-  bigint: ['{int}::bigint', '({bigint} / 3)', '({bigint} % 4294967296)', '({int} * 3000000000)', '({bigint} >> 3)'],
+  bigint: [
+    '{int}::bigint',
+    '({bigint} / 3)',
+    '({bigint} % 4294967296)',
+    '({int} * 3000000000)',
+    '({bigint} >> 3)',
+    '{smallint}::bigint',
+    'floor(extract(epoch from {timestamptz}))::bigint',
+  ],
   decimal: [
     '({decimal} + {decimal})',
     '({decimal} - {int})',
@@ -45,7 +77,10 @@ export const SCALARS: ByType = {
     'trunc({decimal})',
     'ceil({decimal})',
     'abs({decimal})',
+    "case when jsonb_typeof({jsonb}) = 'number' then $0::numeric(12,2) end",
+    "case when ({jsonb} ->> 'n') ~ '^-?[0-9.]+$' then ($0 ->> 'n')::numeric(12,2) end",
   ],
+  real: ['({real} + {real})', '(- {real})', 'abs({real})', '({int} % 9)::real', '({real} * 2::real)'],
   double: [
     '({double} + {double})',
     '({double} - {int})',
@@ -54,6 +89,10 @@ export const SCALARS: ByType = {
     '{int}::float8',
     'floor({double})',
     'abs({double})',
+    '{real}::float8',
+    '({real} + {double})',
+    'round({double})',
+    "date_part('hour', {time})",
   ],
   text: [
     '({text} || {text})',
@@ -76,6 +115,26 @@ export const SCALARS: ByType = {
     "to_char({timestamp}, 'YYYY-MM-DD HH24')",
     "regexp_replace({text}, '[aeiou]+', '_', 'g')",
     '(to_jsonb({text}) ->> 0)',
+    'upper({text})',
+    'lower({text})',
+    'initcap({text})',
+    'repeat(left({text}, 3), {int} % 3)',
+    "translate({text}, 'aé本', 'éa')",
+    "substring({text} from '[a-z]+')",
+    "format('%s/%L', {int}, {text})",
+    '{smallint}::text',
+    '{boolean}::text',
+    '{time}::text',
+    '{timestamptz}::text',
+    '{uuid}::text',
+    "to_char({timestamptz}, 'Dy DD Mon IYYY-IW')",
+    "to_char(justify_interval({interval}), 'MM DD HH24:MI')",
+    "to_char({decimal}, 'FM9,990.00')",
+    "encode({bytea}, 'hex')",
+    "encode({bytea}, 'base64')",
+    "({jsonb} ->> 's')",
+    "({jsonb} #>> '{o,s}')",
+    'jsonb_typeof({jsonb})',
   ],
   boolean: [
     "({text} like 'a%')",
@@ -99,8 +158,27 @@ export const SCALARS: ByType = {
     '(({int}, {text}) < ({int}, {text}))',
     '(({int}, {int}) = ({int}, {int}))',
     '({int} = any (array[1, 2, 5]))',
+    "({text} similar to '(a|b)%')",
+    "({text} ~* 'b|é')",
+    '({smallint} = {int})',
+    '({smallint} < {bigint})',
+    '({real} = {double})',
+    '({real} > {int})',
+    '({timestamp} = {timestamptz})',
+    '({date} <= {timestamptz})',
+    '(({int}, {time}) >= ({int}, {time}))',
+    '(({int}, {uuid}) is distinct from ({int}, {uuid}))',
+    '({jsonb} @> {jsonb})',
+    "({jsonb} ? 's')",
   ],
-  date: ['({date} + {int} % 400)', '{timestamp}::date', "date_trunc('month', {timestamp})::date"],
+  date: [
+    '({date} + {int} % 400)',
+    '{timestamp}::date',
+    "date_trunc('month', {timestamp})::date",
+    '{timestamptz}::date',
+    'make_date(2024, abs({int} % 12) + 1, 28)',
+  ],
+  time: ['{timestamp}::time', '{timestamptz}::time', '({time} + {interval})', "({time} - interval '90 minutes')"],
   timestamp: [
     '{date}::timestamp',
     "({date} + interval '1 month')",
@@ -108,6 +186,45 @@ export const SCALARS: ByType = {
     "({timestamp} + ({int} % 50) * interval '90 minutes')",
     "date_trunc('week', {timestamp})",
     "date_bin('15 minutes', {timestamp}, timestamp '2001-01-01')",
+    '{timestamptz}::timestamp',
+    '({date} + {time})',
+    '({timestamp} + justify_interval({interval}))',
+    "({timestamptz} at time zone 'America/New_York')",
+  ],
+  timestamptz: [
+    '{timestamp}::timestamptz',
+    '{date}::timestamptz',
+    "({timestamp} at time zone 'America/New_York')",
+    "({timestamptz} - interval '1 month 1 hour')",
+    "date_trunc('hour', {timestamptz})",
+    "date_trunc('day', {timestamptz}, 'Asia/Kolkata')",
+    'to_timestamp({int} * 3600.0)',
+  ],
+  interval: [
+    '({interval} + {interval})',
+    '({interval} - {interval})',
+    '(- {interval})',
+    '({interval} * ({int} % 4))',
+    '({time} - {time})',
+    "(greatest({timestamptz}, '1969-01-01') - timestamptz '2024-01-01')",
+    "age(greatest({timestamp}, '1969-01-01'), timestamp '2024-01-31 12:00')",
+    'justify_hours({interval})',
+    "date_trunc('hour', justify_interval({interval}))",
+    'make_interval(0, 0, 0, {int} % 100, {int} % 100)',
+  ],
+  uuid: ['md5({text})::uuid', 'upper({uuid}::text)::uuid'],
+  bytea: ['({bytea} || {bytea})', "convert_to({text}, 'UTF8')", 'substr({bytea}, {int}, 2)', 'sha256({bytea})'],
+  jsonb: [
+    "({jsonb} -> 'o')",
+    "({jsonb} -> 'n')",
+    '({jsonb} -> ({int} % 3))',
+    'to_jsonb({int})',
+    'to_jsonb({text})',
+    'to_jsonb({decimal})',
+    "jsonb_build_object('n', {int}, 's', {text})",
+    'jsonb_build_array({jsonb}, {boolean})',
+    '({jsonb} || {jsonb})',
+    'jsonb_strip_nulls({jsonb})',
   ],
 };
 
@@ -124,11 +241,25 @@ export const FINAL_SCALARS: readonly Operation[] = [
   '({double} / {double})',
   'sqrt(abs({double}))',
   '({timestamp} - {timestamp})',
+  '({smallint} + {smallint})',
+  '({smallint} * {smallint})',
+  '{bigint}::smallint',
+  '{bigint}::real',
+  '{decimal}::real',
+  '({real} / {real})',
+  '{text}::int',
+  '{jsonb}::boolean',
+  'get_byte({bytea}, 0)',
+  'ln({double})',
+  'power({double}, {int})',
+  '(justify_interval({interval}) / {int})',
+  'extract(epoch from justify_interval({interval}))',
   ['({decimal} / {decimal})', '($0::float8 / $1::float8)'],
 ];
 
 /** `@` is where DISTINCT may go, and `#` where FILTER and OVER do. */
 export const AGGREGATES: ByType = {
+  smallint: ['min({smallint})#', 'max({smallint})#', 'bit_or({smallint})#'],
   int: [
     'count(*)#::int',
     'count(*)#::int',
@@ -138,16 +269,22 @@ export const AGGREGATES: ByType = {
     'sum(@{int})#::int',
     'min(@{int})#',
     'max({int})#',
+    'bit_and({int})#',
+    'count(@{interval})#::int',
+    'count(@{jsonb})#::int',
+    'count(@{uuid})#::int',
   ],
   bigint: [
     'count(*)#',
     'count(@{date})#',
     'sum(@{int})#',
+    'sum(@{smallint})#',
     'min({bigint})#',
     'max({bigint})#',
     '(sum(@{bigint})# % 1000)::bigint',
   ],
   decimal: ['sum(@{decimal})#', 'min({decimal})#', 'max({decimal})#'],
+  real: ['sum(@{real})#', 'min({real})#', 'max({real})#'],
   double: [
     'sum(@{double})#',
     'min({double})#',
@@ -158,6 +295,12 @@ export const AGGREGATES: ByType = {
   boolean: ['bool_and({boolean})#', 'bool_or({boolean})#'],
   date: ['min({date})#', 'max({date})#'],
   timestamp: ['min({timestamp})#', 'max({timestamp})#'],
+  time: ['min({time})#', 'max({time})#'],
+  timestamptz: ['min({timestamptz})#', 'max({timestamptz})#'],
+  interval: ['sum(@{interval})#', 'min({interval})#', 'max({interval})#'],
+  uuid: [['min({uuid})#', 'min($0::text)#::uuid']],
+  bytea: ['min({bytea})#', 'max({bytea})#'],
+  jsonb: ['to_jsonb(max({int})#)', 'jsonb_build_array(count(*)#, min({text})#)'],
 };
 
 /** Aggregates that take no OVER. */
@@ -165,6 +308,10 @@ export const ORDERED_AGGREGATES: Partial<ByType> = {
   int: ['percentile_disc(0.5) within group (order by {int})#', 'mode() within group (order by {int})#'],
   double: ['percentile_cont(0.5) within group (order by {int})#'],
   text: ["string_agg(@{text}, ',' order by $0)#", 'percentile_disc(0.3) within group (order by {text} desc)#'],
+  interval: ['percentile_disc(0.5) within group (order by {interval})#'],
+  uuid: ['mode() within group (order by {uuid})#'],
+  bytea: ["string_agg({bytea}, '' order by $0 desc)#"],
+  jsonb: ['percentile_disc(0.7) within group (order by {jsonb})#', 'mode() within group (order by {jsonb})#'],
 };
 
 export const FINAL_AGGREGATES: readonly Operation[] = [
@@ -173,4 +320,10 @@ export const FINAL_AGGREGATES: readonly Operation[] = [
   ['stddev_samp({int})#', 'stddev_samp($0)#::float8'],
   ['var_pop({decimal})#', 'var_pop($0)#::float8'],
   'covar_pop({int}, {int})#',
+  'regr_slope({int}, {int})#',
+  'regr_count({double}, {int})#',
+  'avg({real})#',
+  ['avg({smallint})#', 'avg($0)#::float8'],
+  'avg(justify_interval({interval}))#',
+  'percentile_cont(0.25) within group (order by {decimal})#',
 ];

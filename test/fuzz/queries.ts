@@ -1,7 +1,7 @@
 /** Generates queries that have one right answer: every LIMIT follows an order on all columns. */
 
 import { Expressions } from './expressions.ts';
-import { Random } from './random.ts';
+import type { Random } from './random.ts';
 import { type Relation, type Scope, type Value, within } from './scope.ts';
 import { list, ofSort, optional, type Sql, sql } from './sql-tree.ts';
 import { COLUMNS, randomLiteral, SQL_TYPES, TABLE_NAMES, type Type } from './tables.ts';
@@ -13,7 +13,7 @@ export interface GeneratedQuery {
   readonly isOrdered: boolean;
 }
 
-interface From {
+export interface From {
   readonly sql: Sql;
   readonly columns: readonly Value[];
 }
@@ -21,29 +21,24 @@ interface From {
 /** Makes the items of a select list in the scope that FROM and GROUP BY give. */
 type SelectList = (scope: Scope) => Sql[];
 
+export const TABLES: readonly Relation[] = TABLE_NAMES.map((name) => ({ name, columns: COLUMNS }));
+
 export function randomQuery(random: Random): GeneratedQuery {
-  return new Queries(random).outermost();
+  return new Queries(random).outermost(TABLES);
 }
 
-/** An endless supply. Some come again with other constants, which a cached plan must not have kept. */
-export function* randomQueries(seed: string): Generator<GeneratedQuery, never> {
-  for (let at = 0; ; at++) {
-    for (const variant of at % 3 === 0 ? [0, 1, 3] : [0]) yield randomQuery(new Random(`${seed} ${at}`, variant));
-  }
-}
-
-class Queries {
-  private readonly expressions: Expressions;
+export class Queries {
+  readonly expressions: Expressions;
   private aliasCount = 0;
 
   constructor(private readonly random: Random) {
     this.expressions = new Expressions(random, this);
   }
 
-  outermost(): GeneratedQuery {
+  outermost(relations: readonly Relation[]): GeneratedQuery {
     const { random, expressions } = this;
-    const relations = TABLE_NAMES.map((name) => ({ name, columns: COLUMNS }));
-    const scope: Scope = { local: [], outer: [], relations, nesting: random.pick([0, 1, 1, 1, 2, 2, 3]) };
+    const nesting = random.pick([0, 0, 1, 1, 1, 1, 2, 2, 3]);
+    const scope: Scope = { local: [], outer: [], relations, nesting, takesParameters: true };
     const types = this.types(4);
     if (random.chance(0.2)) {
       const items: SelectList = (inner) => [...this.itemsOf(types)(inner), expressions.finalValue(inner)];
@@ -96,7 +91,7 @@ class Queries {
     return sql`select ${items({ ...scope, local: from.columns })[0]} from ${from.sql} where ${from.columns[0].sql} = ${wanted}`;
   }
 
-  private types(most: number): Type[] {
+  types(most: number): Type[] {
     return this.random.several(1, most, () => this.expressions.type());
   }
 
@@ -118,6 +113,8 @@ class Queries {
   }
 
   private limit(): string {
+    if (this.random.chance(0.15))
+      return ` offset ${this.random.between(0, 2)} rows fetch first 2 rows ${this.random.pick(['only', 'with ties'])}`;
     return ` limit ${this.random.pick(['0', '1', '1', '2', '3', '5', 'all'])}${this.random.pick(['', '', ' offset 1', ' offset 3'])}`;
   }
 
@@ -148,7 +145,8 @@ class Queries {
       [1, () => sql`${random.pick(['rollup', 'cube'])} (${all})`],
       [0.5, () => sql`grouping sets ((${all}), (${keys[0].sql}), ())`],
     );
-    const above: Scope = { ...scope, local: keys, grouped: { ...scope, local: source.columns } };
+    const level: Value[] = grouping === all ? [] : [{ type: 'int', sql: sql`grouping(${all})` }];
+    const above: Scope = { ...scope, local: [...keys, ...level], grouped: { ...scope, local: source.columns } };
     const having = random.chance(0.3) ? optional(sql` having ${expressions.value(above, 'boolean', 2)}`) : '';
     return sql`select ${this.selectList(items(above))} ${source.sql} group by ${grouping}${having}`;
   }
@@ -254,7 +252,35 @@ class Queries {
         () => this.derived({ ...scope, nesting: scope.nesting - 1 }, ['int', ...this.types(2)]),
       ],
       [0.4, () => this.values(['int', ...this.types(2)])],
+      [scope.nesting > 0 ? 0.7 : 0, () => this.joinedByName({ ...scope, nesting: 0 })],
+      [0.15, () => this.timeSeries()],
     );
+  }
+
+  /** Either kind of join puts the columns that its sides share first. */
+  private joinedByName(scope: Scope): From {
+    const { random } = this;
+    const isNatural = random.chance(0.4);
+    const [shared, own] = [this.types(isNatural ? 2 : 1), this.types(2)];
+    const leftOwn = isNatural ? [] : this.types(1);
+    const [left, right] = [leftOwn, own].map((types) => this.derived(scope, [...shared, ...types]).sql);
+    const type = random.pick(['inner', 'left', 'right', 'full']);
+    const join = isNatural ? sql`${left} natural ${type} join ${right}` : sql`${left} ${type} join ${right} using (c0)`;
+    return this.renamed(sql`(select * from ${join})`, [...shared, ...leftOwn, ...own]);
+  }
+
+  private timeSeries(): From {
+    const step = this.random.pick(['1 month', '11 days', '300 hours']);
+    const series = `generate_series(timestamp '2024-01-31', '2024-03-31', '${step}') with ordinality`;
+    return this.renamed(series, ['timestamp', 'bigint']);
+  }
+
+  private renamed(source: Sql, types: readonly Type[]): From {
+    const alias = this.alias();
+    return {
+      sql: sql`${source} ${alias} (${types.map((_, at) => `c${at}`).join(', ')})`,
+      columns: numbered(alias, types),
+    };
   }
 
   private lateral(scope: Scope): From {
@@ -262,12 +288,11 @@ class Queries {
       const from = this.derived(within(scope), ['int', ...this.types(2)]);
       return { ...from, sql: sql`lateral ${from.sql}` };
     }
-    const alias = this.alias();
     const last = this.expressions.value({ ...scope, nesting: 0 }, 'int', 0);
-    return { sql: sql`generate_series(1, ${last} % 4) ${alias} (c0)`, columns: [{ sql: `${alias}.c0`, type: 'int' }] };
+    return this.renamed(sql`generate_series(1, ${last} % 4)`, ['int']);
   }
 
-  private named({ name, columns }: Relation): From {
+  named({ name, columns }: Relation): From {
     const alias = this.alias();
     return {
       sql: `${name} ${alias}`,
@@ -282,14 +307,10 @@ class Queries {
 
   private values(types: readonly Type[]): From {
     const { random } = this;
-    const alias = this.alias();
     const cell = (type: Type): string =>
       random.chance(0.15) ? `null::${SQL_TYPES[type]}` : randomLiteral(random, type);
     const rows = list(random.several(1, 4, () => `(${types.map(cell).join(', ')})`));
-    return {
-      sql: sql`(values ${rows}) ${alias} (${types.map((_, at) => `c${at}`).join(', ')})`,
-      columns: numbered(alias, types),
-    };
+    return this.renamed(sql`(values ${rows})`, types);
   }
 }
 

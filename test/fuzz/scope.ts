@@ -20,13 +20,15 @@ export interface Scope {
   readonly relations: readonly Relation[];
   /** How many more levels of subquery may open here. */
   readonly nesting: number;
+  /** False in the definition of a view. */
+  readonly takesParameters: boolean;
   /** In a grouped query, what its aggregates may read. */
   readonly grouped?: Scope;
 }
 
 /** The scope that a subquery starts with. */
-export function within({ local, outer, relations, nesting }: Scope): Scope {
+export function within({ local, outer, relations, nesting, takesParameters }: Scope): Scope {
   // PostgreSQL lets a subquery read a group key only if it is a plain column.
   const visible = local.filter(({ sql }) => typeof sql === 'string');
-  return { local: [], outer: [...visible, ...outer], relations, nesting: nesting - 1 };
+  return { local: [], outer: [...visible, ...outer], relations, nesting: nesting - 1, takesParameters };
 }

@@ -14,6 +14,8 @@ interface Branch {
   readonly plainest?: string;
   /** The parts are a list, of which any but the last one left may go. */
   readonly separator?: string;
+  /** The value that Quoin is given in place of the parts. */
+  readonly parameter?: unknown;
 }
 
 export function sql(strings: TemplateStringsArray, ...values: (Sql | number)[]): Branch {
@@ -39,6 +41,20 @@ export function list(items: readonly Sql[], separator = ', '): Sql {
   return { parts: items, separator };
 }
 
+export function parameter(value: unknown, literal: string): Sql {
+  return { parts: [literal], parameter: value };
+}
+
+const STATEMENT_END = ';\n';
+
+export function script(statements: readonly Sql[]): Sql {
+  return list(statements, STATEMENT_END);
+}
+
+export function statementsOf(node: Sql): readonly Sql[] {
+  return typeof node !== 'string' && node.separator === STATEMENT_END ? node.parts : [node];
+}
+
 export function optional(part: Sql): Sql {
   return { parts: [part], plainest: '' };
 }
@@ -47,13 +63,24 @@ export function ofSort(sort: string, part: Sql, plainest?: string): Sql {
   return { parts: [part], sort, plainest };
 }
 
-export function render(node: Sql, dialect: Dialect): string {
-  if (typeof node === 'string') return node;
-  const parts =
-    dialect === 'postgres' && node.postgres
-      ? node.postgres.map((piece) => (typeof piece === 'number' ? node.parts[piece] : piece))
-      : node.parts;
-  return parts.map((part) => render(part, dialect)).join(node.separator ?? '');
+export interface Rendered {
+  readonly text: string;
+  readonly parameters: unknown[];
+}
+
+export function render(root: Sql, dialect: Dialect): Rendered {
+  const numbered: Branch[] = [];
+  const textOf = (node: Sql): string => {
+    if (typeof node === 'string') return node;
+    if (dialect === 'quoin' && node.parameter !== undefined)
+      return `$${numbered.indexOf(node) + 1 || numbered.push(node)}`;
+    const parts =
+      dialect === 'postgres' && node.postgres
+        ? node.postgres.map((piece) => (typeof piece === 'number' ? node.parts[piece] : piece))
+        : node.parts;
+    return parts.map(textOf).join(node.separator ?? '');
+  };
+  return { text: textOf(root), parameters: numbered.map((node) => node.parameter) };
 }
 
 /** Every tree that is one step simpler, the largest steps first. Many are not valid SQL. */

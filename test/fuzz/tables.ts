@@ -1,29 +1,40 @@
 /** Small tables with NULLs, duplicates, extreme values, NaN, -0 and text beyond ASCII. Some are empty. */
 
 import type { Random } from './random.ts';
+import { parameter, type Sql, sql } from './sql-tree.ts';
 
-/**
- * `int`, `decimal` and `double` stay small, and the doubles are multiples of a quarter, so arithmetic on them is exact
- * and cannot fail. `bigint` has the extremes.
- */
-export const TYPES = ['int', 'bigint', 'decimal', 'double', 'text', 'boolean', 'date', 'timestamp'] as const;
-export type Type = (typeof TYPES)[number];
-
-export const SQL_TYPES: Readonly<Record<Type, string>> = {
+export const SQL_TYPES = {
+  smallint: 'smallint',
   int: 'int',
   bigint: 'bigint',
   decimal: 'numeric(12,2)',
+  real: 'real',
   double: 'float8',
   text: 'text',
   boolean: 'boolean',
   date: 'date',
+  time: 'time',
   timestamp: 'timestamp',
-};
+  timestamptz: 'timestamptz',
+  interval: 'interval',
+  uuid: 'uuid',
+  bytea: 'bytea',
+  jsonb: 'jsonb',
+} as const;
 
+export type Type = keyof typeof SQL_TYPES;
+export const TYPES = Object.keys(SQL_TYPES) as readonly Type[];
+
+/**
+ * `int`, `decimal` and the floats stay small, and the floats are multiples of a quarter, so arithmetic on them is exact
+ * and cannot fail. `smallint` and `bigint` have the extremes. Some intervals and documents are equal but spelled apart.
+ */
 const VALUES: Readonly<Record<Type, readonly string[]>> = {
+  smallint: ['0', '1', '2', '3', '-1', '130', '32767', '-32768'],
   int: ['0', '1', '1', '2', '2', '3', '4', '5', '-1', '-3', '7', '130'],
   bigint: ['0', '1', '2', '3', '-1', '2147483648', '-4294967297', '9223372036854775807', '-9223372036854775808'],
   decimal: ['0.00', '1.00', '2.00', '1.50', '-0.25', '2.35', '3.00', '-7.05', '999.99'],
+  real: ['0', '-0', '1', '2', '1.5', '-0.25', 'NaN', 'Infinity', '-Infinity'],
   double: ['0', '-0', '1', '2', '1.5', '-0.25', '3', '1024.75', 'NaN', 'Infinity', '-Infinity'],
   text: [
     '',
@@ -49,10 +60,68 @@ const VALUES: Readonly<Record<Type, readonly string[]>> = {
     '1969-12-31 23:59:59.999999',
     '2023-12-31 23:00:00.5',
   ],
+  time: ['00:00:00', '12:30:00', '23:00:00.5', '23:59:59.999999', '01:00:00', '24:00:00'],
+  timestamptz: [
+    '2024-02-29 00:00:00+00',
+    '2024-02-29 13:00:00+13',
+    '2024-03-10 07:00:00+00',
+    '2024-11-03 01:30:00-04',
+    '2024-11-03 01:30:00-05',
+    '1969-12-31 23:59:59.999999+00',
+  ],
+  interval: [
+    '0',
+    '1 day',
+    '24 hours',
+    '1 mon',
+    '30 days',
+    '90 minutes',
+    '-1 day 2 hours',
+    '1 year 0.000001 seconds',
+    '-3 mons',
+  ],
+  uuid: [
+    '00000000-0000-0000-0000-000000000000',
+    'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11',
+    'A0EEBC99-9C0B-4EF8-BB6D-6BB9BD380A12',
+    '7fffffff-0000-4000-8000-000000000000',
+    'ffffffff-ffff-ffff-ffff-ffffffffffff',
+  ],
+  bytea: ['', 'a', '\\x00', '\\x6100', '\\xff', '\\xc3a9', 'a rather long value', 'a rather long valve'],
+  jsonb: [
+    'null',
+    '1',
+    '1.0',
+    '10',
+    '2',
+    '"a"',
+    'true',
+    '[]',
+    '{}',
+    '["é", 2, [3]]',
+    '{"n": 1, "s": "a"}',
+    '{"n": 1.00, "s": "a"}',
+    '{"s": "a rather long \\"value\\"", "n": -2.5, "o": {"s": "日本語", "n": null}}',
+  ],
 };
 
 export function randomLiteral(random: Random, type: Type): string {
   return literalOf(random.constant(VALUES[type]), type);
+}
+
+/** A value that Quoin is given as a parameter. */
+export function randomParameter(random: Random, type: Type): Sql {
+  const value = random.constant(VALUES[type]);
+  return sql`${parameter(value, `'${value}'`)}::${SQL_TYPES[type]}`;
+}
+
+export function randomArray(random: Random, type: Type): Sql {
+  const values = random.several(0, 4, () => (random.chance(0.1) ? null : random.constant(VALUES[type])));
+  return parameter(values, `array[${values.map(quoted)}]::${SQL_TYPES[type]}[]`);
+}
+
+function quoted(value: string | null): string {
+  return value === null ? 'null' : `'${value}'`;
 }
 
 export function plainestLiteral(type: Type): string {
@@ -75,6 +144,14 @@ export const COLUMNS: readonly { readonly name: string; readonly type: Type }[] 
   { name: 'b', type: 'boolean' },
   { name: 'd', type: 'date' },
   { name: 'ts', type: 'timestamp' },
+  { name: 'h', type: 'smallint' },
+  { name: 'r', type: 'real' },
+  { name: 'tm', type: 'time' },
+  { name: 'tz', type: 'timestamptz' },
+  { name: 'iv', type: 'interval' },
+  { name: 'u', type: 'uuid' },
+  { name: 'y', type: 'bytea' },
+  { name: 'j', type: 'jsonb' },
 ];
 
 export const TABLE_NAMES = ['t1', 't2', 't3', 't4'];
@@ -107,8 +184,7 @@ export function randomTables(random: Random): Table[] {
 /** Statements that replace the tables. */
 export function setupOf(tables: readonly Table[]): string {
   const definitions = COLUMNS.map(({ name, type }) => `${name} ${SQL_TYPES[type]}`).join(', ');
-  const tupleOf = (row: Table['rows'][number]): string =>
-    `(${row.map((value) => (value === null ? 'null' : `'${value}'`)).join(', ')})`;
+  const tupleOf = (row: Table['rows'][number]): string => `(${row.map(quoted).join(', ')})`;
   return tables
     .flatMap(({ name, rows }) => [
       `drop table if exists ${name}; create table ${name} (${definitions});`,

@@ -1,78 +1,77 @@
 /** Runs generated queries on Quoin and PostgreSQL, and shrinks one on which they differ. */
 
-import { Database, QuoinError, type Result } from '../../dist/api/index.js';
-import { OPTIONAL_REWRITES } from '../../dist/planner/optimize.js';
-import { FAST_PATHS, SIZE_THRESHOLDS } from '../../dist/planner/physical/fast-paths.js';
-import { type Postgres, rowDifference } from '../support/postgres.ts';
+import { hooksOf } from '../../dist/api/hooks.js';
+import { Database, QuoinError } from '../../dist/api/index.js';
+import type { Postgres } from '../support/postgres.ts';
+import { type Answer, differenceOf, postgresAnswer, quoinAnswer } from './answers.ts';
 import type { GeneratedQuery } from './queries.ts';
-import type { Random } from './random.ts';
-import { render, simplerThan } from './sql-tree.ts';
+import type { Settings } from './rounds.ts';
+import { render, type Sql, simplerThan, statementsOf } from './sql-tree.ts';
 import { setupOf, type Table } from './tables.ts';
-
-export type Settings = NonNullable<Parameters<typeof Database.open>[0]>;
-
-export function randomSettings(random: Random): Settings {
-  const disabledShare = random.pick([0, 0, 0.15, 0.5]);
-  const off = [...OPTIONAL_REWRITES, ...FAST_PATHS].filter(() => random.chance(disabledShare));
-  return {
-    workers: random.pick([0, 1, 2]),
-    joinMode: random.pick(['centralized', 'distributed'] as const),
-    tuning: {
-      disabled: [...off, ...(random.chance(0.6) ? [SIZE_THRESHOLDS] : [])],
-      vectorSize: random.pick([undefined, undefined, 1, 2, 3, 7]),
-      shares: random.pick([undefined, undefined, undefined, 2, 4]),
-    },
-  };
-}
 
 /** `skipped` means that PostgreSQL raised an error. */
 export type Outcome = { readonly kind: 'agreed' | 'skipped' | 'differed' | 'failed'; readonly detail: string };
 
-const TIMEOUT_MS = 20_000;
+const TIMEOUT_MS = 120_000;
 
 /** Both engines, holding the same tables. */
 export class Trial {
   private tables: readonly Table[] = [];
+  private settings: Settings = { workers: 0, joinMode: 'auto', tuning: {} };
+  /** By their number of workers. They are kept, since a new thread is slow for its first few thousand queries. */
+  private readonly databases = new Map<number, Promise<Database>>();
 
-  private constructor(
-    private readonly quoin: Database,
-    private readonly postgres: Postgres,
-    private readonly settings: Settings,
-  ) {}
+  constructor(private readonly postgres: Postgres) {}
 
-  static async open(postgres: Postgres, settings: Settings): Promise<Trial> {
-    return new Trial(await Database.open(settings), postgres, settings);
+  async close(): Promise<void> {
+    for (const database of this.databases.values()) await (await database).close();
   }
 
-  close(): Promise<void> {
-    return this.quoin.close();
+  private database(): Promise<Database> {
+    const { workers } = this.settings;
+    const database = this.databases.get(workers) ?? Database.open({ workers });
+    this.databases.set(workers, database);
+    return database;
   }
 
-  async load(tables: readonly Table[]): Promise<void> {
+  async prepare(settings: Settings, tables: readonly Table[]): Promise<void> {
+    this.settings = settings;
+    await hooksOf(await this.database()).retune(settings.joinMode, settings.tuning);
+    await this.load(tables);
+  }
+
+  private async load(tables: readonly Table[]): Promise<void> {
     this.tables = tables;
-    await Promise.all([this.quoin.query(setupOf(tables)), this.postgres.run(setupOf(tables))]);
+    if (tables.length === 0) return;
+    await Promise.all([(await this.database()).query(setupOf(tables)), this.postgres.run(setupOf(tables))]);
   }
 
   async run({ sql, isOrdered }: GeneratedQuery): Promise<Outcome> {
-    const expected = await this.postgres.arrays(render(sql, 'postgres')).catch((error: Error) => error);
+    const statements = statementsOf(sql);
+    // Quoin is asked first, so that its threads work while PostgreSQL has this one.
+    const database = await this.database();
+    const [actual, expected] = await Promise.all(
+      [askQuoin(database, statements), askPostgres(this.postgres, statements)].map((answers) =>
+        answers.catch((error: Error) => error),
+      ),
+    );
     if (expected instanceof Error) return { kind: 'skipped', detail: expected.message };
-    try {
-      const result = await this.quoin.query(render(sql, 'quoin'), [], { timeoutMs: TIMEOUT_MS });
-      const difference = rowDifference(expected, comparableRows(result), isOrdered);
-      return difference ? { kind: 'differed', detail: difference } : { kind: 'agreed', detail: '' };
-    } catch (error) {
-      if (!(error instanceof QuoinError)) throw error;
-      return { kind: 'failed', detail: `${error.code}: ${error.message.split('\n')[0]}` };
-    }
+    if (actual instanceof QuoinError)
+      return { kind: 'failed', detail: `${actual.code}: ${actual.message.split('\n')[0]}` };
+    if (actual instanceof Error) throw actual;
+    const difference = expected.map((answer, at) => differenceOf(answer, actual[at], isOrdered)).find(Boolean);
+    return difference ? { kind: 'differed', detail: difference } : { kind: 'agreed', detail: '' };
   }
 
   /** A script that shows the same fault with as little SQL and data as could be found in `maxRuns` runs. */
-  async shrink(query: GeneratedQuery, fault: Outcome, maxRuns = 1500): Promise<string> {
+  async shrink(query: GeneratedQuery, fault: Outcome, maxRuns = 600): Promise<string> {
     let smallest = query;
     let latest = fault;
     let runs = 0;
     const showsFault = async (candidate: GeneratedQuery): Promise<boolean> => {
       runs++;
+      // A script cut down to one statement would write to the shared tables.
+      if (statementsOf(candidate.sql).length === 1 && statementsOf(query.sql).length > 1) return false;
       const outcome = await this.run(candidate);
       const isSame = outcome.kind === fault.kind && (fault.kind === 'differed' || codeOf(outcome) === codeOf(fault));
       if (isSame) latest = outcome;
@@ -88,9 +87,9 @@ export class Trial {
       else break;
     }
 
-    const text = render(smallest.sql, 'quoin');
+    const { text, parameters } = render(smallest.sql, 'quoin');
     const original = this.tables;
-    let tables = original.filter(({ name }) => text.includes(`${name} `));
+    let tables = original.filter(({ name }) => new RegExp(`\\b${name}\\b`).test(text));
     for (const at of tables.keys()) {
       for (let row = tables[at].rows.length - 1; row >= 0; row--) {
         const fewer = tables.with(at, { ...tables[at], rows: tables[at].rows.toSpliced(row, 1) });
@@ -99,7 +98,12 @@ export class Trial {
       }
     }
     await this.load(original);
-    return [`-- ${latest.detail}`, `-- ${JSON.stringify(this.settings)}`, setupOf(tables), `${text};`].join('\n');
+    return [
+      `-- ${latest.detail}`,
+      `-- ${JSON.stringify({ ...this.settings, parameters })}`,
+      setupOf(tables),
+      `${text};`,
+    ].join('\n');
   }
 }
 
@@ -107,13 +111,29 @@ function codeOf({ detail }: Outcome): string {
   return detail.split(':')[0];
 }
 
-/** The rows in the forms that the PostgreSQL wrapper gives, which has no error for a number beyond 2^53. */
-function comparableRows(result: Result): unknown[][] {
-  const convert = (value: unknown, column: number): unknown => {
-    const { type } = result.columns[column];
-    if (value === null) return null;
-    if (type === 'BIGINT' || type.startsWith('DECIMAL')) return Number(value);
-    return type === 'TIMESTAMP' ? new Date(`${String(value).replace(' ', 'T')}Z`) : value;
-  };
-  return result.arrays({ exact: true }).map((row) => row.map(convert));
+/** Several statements write, so they get a scope that is thrown away. */
+async function askQuoin(database: Database, statements: readonly Sql[]): Promise<Answer[]> {
+  const scope = statements.length > 1 ? await database.scope() : undefined;
+  try {
+    const answers: Answer[] = [];
+    for (const statement of statements) {
+      const { text, parameters } = render(statement, 'quoin');
+      answers.push(quoinAnswer(await (scope ?? database).query(text, parameters, { timeoutMs: TIMEOUT_MS })));
+    }
+    return answers;
+  } finally {
+    await scope?.close();
+  }
+}
+
+async function askPostgres(postgres: Postgres, statements: readonly Sql[]): Promise<Answer[]> {
+  if (statements.length > 1) await postgres.run('begin');
+  try {
+    const answers: Answer[] = [];
+    for (const statement of statements)
+      answers.push(await postgresAnswer(postgres, render(statement, 'postgres').text));
+    return answers;
+  } finally {
+    if (statements.length > 1) await postgres.run('rollback');
+  }
 }

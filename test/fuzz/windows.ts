@@ -33,13 +33,14 @@ export function windowCall(
     return random.weighted<Sql>(
       [type === 'int' ? 3 : 0, () => sql`(${random.pick(['row_number()', 'ntile(3)'])} over (${ordered}))::int`],
       [2, () => sql`${random.pick(['lag', 'lead'])}(${operand()}${random.pick(['', ', 2', ', 0'])}) over (${ordered})`],
+      [0.5, () => sql`${random.pick(['lag', 'lead'])}(${operand()}, 1, ${operand()}) over (${ordered})`],
       [1, () => sql`${random.pick(['first_value', 'last_value'])}(${operand()}) over (${framed})`],
       [1, () => sql`nth_value(${operand()}, 2) over (${framed})`],
       [3, () => expressions.windowAggregate(scope, type, framed)],
     );
   }
   const ordered = sql`${partition}order by ${list([orderOf(random.between(1, 2))])}`;
-  const hasDistances = ['int', 'decimal'].includes(keys[0].type);
+  const distance = DISTANCES[keys[0].type];
   return random.weighted<Sql>(
     [type === 'int' ? 3 : 0, () => sql`(${random.pick(['rank', 'dense_rank'])}() over (${ordered}))::int`],
     [
@@ -50,8 +51,13 @@ export function windowCall(
     [2, () => expressions.windowAggregate(scope, type, ordered)],
     [1, () => expressions.windowAggregate(scope, type, sql`${ordered} ${frame(random, 'groups')}`)],
     [
-      hasDistances ? 2 : 0,
-      () => expressions.windowAggregate(scope, type, sql`${partition}order by ${orderOf(1)} ${frame(random, 'range')}`),
+      distance ? 2 : 0,
+      () =>
+        expressions.windowAggregate(
+          scope,
+          type,
+          sql`${partition}order by ${orderOf(1)} ${frame(random, 'range', distance)}`,
+        ),
     ],
   );
 }
@@ -66,9 +72,24 @@ const BOUNDS = [
   'unbounded following',
 ];
 
-function frame(random: Random, unit: string): Sql {
+/** How to write a distance of `$&` in a RANGE frame, by the type of its order. */
+const DISTANCES: Partial<Record<Type, string>> = {
+  smallint: '$&',
+  int: '$&',
+  bigint: '$&',
+  decimal: '$&.5',
+  real: '$&',
+  double: '$&',
+  date: "interval '$& days'",
+  timestamp: "interval '$& months'",
+  timestamptz: "interval '$& hours'",
+  interval: "interval '$& days'",
+};
+
+function frame(random: Random, unit: string, distance = '$&'): Sql {
+  const bound = (at: number): string => BOUNDS[at].replace(/\d/, distance);
   const start = random.between(0, BOUNDS.length - 2);
   const end = random.between(Math.max(start, 1), BOUNDS.length - 1);
   const exclusion = random.chance(0.2) ? ` exclude ${random.pick(['current row', 'group', 'ties'])}` : '';
-  return sql`${unit} between ${BOUNDS[start]} and ${BOUNDS[end]}${optional(exclusion)}`;
+  return sql`${unit} between ${bound(start)} and ${bound(end)}${optional(exclusion)}`;
 }

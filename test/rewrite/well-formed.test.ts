@@ -20,9 +20,9 @@ const TABLES = TABLE_NAMES.map((name, at) => {
 test('random queries give well-formed plans, whichever rewrites are off', () => {
   const random = new Random('well-formed');
   for (let round = 0; round < 400; round++) {
-    const sql = render(randomQuery(random).sql, 'quoin');
+    const { text: sql, parameters } = render(randomQuery(random).sql, 'quoin');
     const disabled = OPTIONAL_REWRITES.filter(() => round % 2 === 1 && random.chance(0.2));
-    const { query, context } = bindSelect(sql, TABLES, { disabled });
+    const { query, context } = bindSelect(sql, TABLES, { disabled, parameters });
     expect(
       flawsOf(optimize(normalize(query, context), context, new Estimator(context))),
       `${sql} without [${disabled}]`,

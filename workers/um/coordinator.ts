@@ -99,6 +99,8 @@ export class Coordinator {
       case 'setMemoryLimit':
         this.services.budget.limit = request.bytes;
         return this.services.heaps.freeIdle();
+      case 'retune':
+        return this.services.retune(request.joinMode, request.tuning);
       case 'killWorker':
         return this.services.team.kill(request.index);
     }

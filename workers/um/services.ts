@@ -5,7 +5,7 @@ import { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
 import { ModuleCache } from '../../engine/runtime/module-cache.ts';
 import { PlanCache } from '../../planner/cache/plan-cache.ts';
 import type { CancelFlags } from '../cancel-flags.ts';
-import type { Settings } from '../protocol.ts';
+import type { JoinMode, Settings, Tuning } from '../protocol.ts';
 import { Admission } from './admission.ts';
 import { grantedCores, grantedMemory } from './container.ts';
 import { HeapPool } from './heap-pool.ts';
@@ -18,11 +18,11 @@ const DEFAULT_SHARE_OF_MEMORY = 0.8;
 
 /** What all the calls to one database share at the UM. */
 export class Services {
-  readonly settings: Settings;
-  readonly disabled: ReadonlySet<string>;
+  settings: Settings;
+  disabled: ReadonlySet<string>;
   readonly budget: MemoryBudget;
   readonly modules = new ModuleCache(writeIfAsked);
-  readonly plans = new PlanCache();
+  plans = new PlanCache();
   readonly evaluator = new KernelEvaluator();
   readonly umLane: UmLane;
   readonly team: PpTeam;
@@ -41,6 +41,12 @@ export class Services {
     this.heaps = new HeapPool(this.budget, this.reclaimer);
     this.versions = new VersionStore(this.budget, this.reclaimer);
     this.admission = new Admission(settings.maxQueued, () => this.queryBytes > this.roomForQueries / 2);
+  }
+
+  retune(joinMode: JoinMode, tuning: Tuning): void {
+    this.settings = { ...this.settings, joinMode, tuning };
+    this.disabled = new Set(tuning.disabled);
+    this.plans = new PlanCache();
   }
 
   /** The most threads that work on one job. */

@@ -1,0 +1,95 @@
+/** Puts both engines' answers in one form, in which integers and decimals stay exact and equal values look alike. */
+
+import { types } from '@electric-sql/pglite';
+import type { Result } from '../../dist/api/index.js';
+import { type Postgres, rowDifference } from '../support/postgres.ts';
+
+export interface Answer {
+  readonly types: readonly string[];
+  readonly rows: readonly (readonly unknown[])[];
+  readonly affectedRows?: number;
+}
+
+const TYPE_NAMES: Readonly<Record<number, string>> = {
+  [types.BOOL]: 'BOOLEAN',
+  [types.INT2]: 'SMALLINT',
+  [types.INT4]: 'INTEGER',
+  [types.INT8]: 'BIGINT',
+  [types.NUMERIC]: 'DECIMAL',
+  [types.FLOAT4]: 'REAL',
+  [types.FLOAT8]: 'DOUBLE',
+  [types.TEXT]: 'TEXT',
+  [types.BYTEA]: 'BYTEA',
+  [types.UUID]: 'UUID',
+  [types.JSONB]: 'JSONB',
+  [types.DATE]: 'DATE',
+  [types.TIME]: 'TIME',
+  [types.TIMESTAMP]: 'TIMESTAMP',
+  [types.TIMESTAMPTZ]: 'TIMESTAMPTZ',
+  [types.INTERVAL]: 'INTERVAL',
+};
+
+const SECONDS_IN: Readonly<Record<string, number>> = {
+  Y: 360 * 86_400,
+  MONTH: 30 * 86_400,
+  D: 86_400,
+  H: 3600,
+  M: 60,
+  S: 1,
+};
+
+/** The length of an ISO 8601 interval in microseconds, by which PostgreSQL compares it. */
+function spanOf(text: string): string {
+  const fields = text.replace(/^([^T]*)M/, '$1MONTH').matchAll(/(-?[\d.]+)(MONTH|[YDHMS])/g);
+  return String(
+    [...fields].reduce(
+      (sum, [, count, unit]) => sum + BigInt(Math.round(Number(count) * 1e6)) * BigInt(SECONDS_IN[unit]),
+      0n,
+    ),
+  );
+}
+
+const NORMAL_FORMS: Readonly<Record<string, (text: string) => unknown>> = {
+  BOOLEAN: (text) => text.startsWith('t'),
+  DECIMAL: (text) => (text.includes('.') ? text.replace(/\.?0*$/, '') : text),
+  REAL: (text) => Math.fround(Number(text)),
+  DOUBLE: Number,
+  JSONB: (text) => JSON.stringify(JSON.parse(text)),
+  TIMESTAMPTZ: (text) => text.replace('+00', ''),
+  INTERVAL: spanOf,
+};
+
+function answerOf(
+  columnTypes: readonly string[],
+  rows: readonly (readonly unknown[])[],
+  affectedRows?: number,
+): Answer {
+  const normalized = (value: unknown, column: number): unknown => {
+    if (value === null) return null;
+    const text = value instanceof Uint8Array ? `\\x${Buffer.from(value).toString('hex')}` : String(value);
+    return NORMAL_FORMS[columnTypes[column]]?.(text) ?? text;
+  };
+  return { types: columnTypes, rows: rows.map((row) => row.map(normalized)), affectedRows };
+}
+
+export function quoinAnswer(result: Result): Answer {
+  const columnTypes = result.columns.map(({ type }) => type.replace(/\(.*/, ''));
+  return answerOf(columnTypes, result.arrays({ exact: true }), result.affectedRows);
+}
+
+export async function postgresAnswer(postgres: Postgres, statement: string): Promise<Answer> {
+  const { typeIds, rows, affectedRows } = await postgres.texts(statement);
+  const isChange = /^(insert|update|delete)/.test(statement);
+  return answerOf(
+    typeIds.map((id) => TYPE_NAMES[id]),
+    rows,
+    isChange ? affectedRows : undefined,
+  );
+}
+
+export function differenceOf(expected: Answer, actual: Answer, isOrdered: boolean): string | undefined {
+  if (expected.affectedRows !== undefined && expected.affectedRows !== actual.affectedRows)
+    return `${actual.affectedRows} rows changed instead of ${expected.affectedRows}`;
+  if (String(expected.types) !== String(actual.types)) return `the types are ${actual.types}, not ${expected.types}`;
+  return rowDifference(expected.rows, actual.rows, isOrdered);
+}
