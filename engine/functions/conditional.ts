@@ -5,9 +5,10 @@ import { formOf, inForm, intDatum, mapParts, partsOf } from '../values/datum.ts'
 import type { Variable } from '../wasm/function-builder.ts';
 import type { Operand } from '../wasm/operand.ts';
 import { i32 } from '../wasm/scalars.ts';
-import { always, harmless, type Options, scalar } from './define.ts';
+import { always, HOSTED, harmless, type Options, scalar } from './define.ts';
 import type { ArgumentDomain, Implementation, ScalarFunction } from './definition.ts';
 import { rangeOver } from './formula.ts';
+import { jsonOrderKey } from './json/order.ts';
 import { typeOfFirst } from './numbers/arithmetic.ts';
 
 /** A NULL is passed over, so only a literal is sure to bound the result. */
@@ -21,9 +22,16 @@ function extremeRange(domains: readonly ArgumentDomain[], wantsGreatest: boolean
     : { min, max: rangeOver(max, ...sure.map((range) => range.max)).min };
 }
 
+function extremeDocument(documents: readonly (string | null)[], wantsGreatest: boolean): string | null {
+  const keyed = documents.flatMap((json) => (json === null ? [] : { json, key: jsonOrderKey(json) }));
+  return keyed.sort((a, b) => Buffer.compare(a.key, b.key)).at(wantsGreatest ? -1 : 0)?.json ?? null;
+}
+
 function extreme(wantsGreatest: boolean): Implementation {
   return {
+    host: (documents) => extremeDocument(documents as readonly (string | null)[], wantsGreatest),
     specialize: (domains, type) => {
+      if (type.kind === 'jsonb') return HOSTED;
       const form = domains.some((domain) => formOf(domain) === 'wide') ? 'wide' : formOf(domains[0]);
       return harmless(
         ({ f }, args) => {

@@ -1,9 +1,9 @@
 import type { PlanContext } from '../context.ts';
-import { extend, passThrough } from '../logical/construct.ts';
-import { type Column, conjunctsOf, containsExpr, type Expr, exprKey } from '../logical/expr.ts';
-import type { AggregateCall, Assignment, LogicalPlan, Query, SortKey, WindowFrame } from '../logical/plan.ts';
+import { extend, ONE, passThrough } from '../logical/construct.ts';
+import { type Column, compare, conjunctsOf, containsExpr, type Expr, exprKey } from '../logical/expr.ts';
+import type { Assignment, LogicalPlan, Query, SortKey, WindowFrame } from '../logical/plan.ts';
 import { outputIdsOf, outputsOf } from '../logical/traverse.ts';
-import { inSqlOrder } from '../types/coercion.ts';
+import { comparesAsHeld, inSqlOrder } from '../types/coercion.ts';
 import { BIGINT } from '../types/sql-type.ts';
 import { settle, type Untyped } from '../types/untyped.ts';
 
@@ -41,13 +41,23 @@ export function filter(input: LogicalPlan, condition: Expr): LogicalPlan {
   return { kind: 'filter', input, predicates: conjunctsOf(condition) };
 }
 
-export function distinct(input: LogicalPlan, keys: readonly Column[]): LogicalPlan {
+export function distinct(context: PlanContext, input: LogicalPlan, keys: readonly Column[]): LogicalPlan {
   if (keys.length === 0) return { kind: 'limit', input, offset: 0, count: 1 };
-  return { kind: 'aggregate', input, keys, calls: [] };
+  const groups: LogicalPlan = { kind: 'aggregate', input, keys, calls: [] };
+  if (keys.every(comparesAsHeld)) return groups;
+  const values = new Projection(context, groups);
+  const partitionBy = keys.map((key) => values.column(inSqlOrder(key)));
+  return keepOnly(firstOfEach(context, values.besideInput(), partitionBy, []), keys);
 }
 
-export function aggregateCall(column: Column, name: string, args: readonly Expr[], filter?: Expr): AggregateCall {
-  return { column, name, args, distinct: false, filter, orderBy: [] };
+export function firstOfEach(
+  context: PlanContext,
+  input: LogicalPlan,
+  partitionBy: readonly Column[],
+  orderBy: readonly SortKey[],
+): LogicalPlan {
+  const { plan, rank } = rankRows(context, input, 'row_number', partitionBy, orderBy);
+  return filter(plan, compare('=', rank, ONE));
 }
 
 /** Adds a ranking function's result to each row. */

@@ -62,8 +62,8 @@ export function asColumn(expr: Expr, added: Assignment[], context: PlanContext):
   return column;
 }
 
-export function aggregateCall(column: Column, name: string, args: readonly Expr[]): AggregateCall {
-  return { column, name, args, distinct: false, orderBy: [] };
+export function aggregateCall(column: Column, name: string, args: readonly Expr[], filter?: Expr): AggregateCall {
+  return { column, name, args, distinct: false, filter, orderBy: [] };
 }
 
 /** `case when … then … else … end`, from `[condition, result, …, otherwise]`. */

@@ -116,9 +116,14 @@ export function castTo(expr: Expr, type: SqlType): Expr {
   return expr.type.kind === 'null' ? literal(null, type) : { kind: 'cast', type, args: [expr] };
 }
 
-/** What to compare or sort in a value's place. JSONB is held as text, in which 10 would come before 2. */
+/** JSONB is held as text, in which 10 would come before 2, and 1.0 would differ from 1. */
+export function comparesAsHeld({ type }: Expr): boolean {
+  return type.kind !== 'jsonb';
+}
+
+/** What to compare, group or sort in a value's place. */
 export function inSqlOrder(expr: Expr): Expr {
-  return expr.type.kind === 'jsonb' ? { kind: 'cast', type: BYTEA, args: [expr] } : expr;
+  return comparesAsHeld(expr) ? expr : { kind: 'cast', type: BYTEA, args: [expr] };
 }
 
 /** The cast to NUMERIC without a precision, which keeps an exact value as it is. */

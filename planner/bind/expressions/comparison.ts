@@ -16,6 +16,7 @@ import {
   adapt,
   castTo,
   commonTypeOf,
+  comparesAsHeld,
   comparisonType,
   convertExactly,
   inSqlOrder,
@@ -77,10 +78,12 @@ export function compareRows(op: Comparator, left: readonly Operand[], right: rea
 
 /** `operand IN (items)`: one lookup for all the literals, or else an equality for each item. */
 export function isAmong(operand: Operand, items: readonly Expr[]): Expr {
+  const equals = (item: Expr): Expr => compareValues('=', operand(), item);
   const literals = items.filter((item) => item.kind === 'literal');
-  if (literals.length < 2) return anyOf(items.map((item) => compareValues('=', operand(), item)));
-  const others = items.filter((item) => item.kind !== 'literal');
-  return anyOf([isAmongLiterals(operand(), literals), ...others.map((item) => compareValues('=', operand(), item))]);
+  if (literals.length < 2) return anyOf(items.map(equals));
+  const value = operand();
+  if (![value, ...literals].every(comparesAsHeld)) return anyOf(items.map(equals));
+  return anyOf([isAmongLiterals(value, literals), ...items.filter((item) => item.kind !== 'literal').map(equals)]);
 }
 
 function isAmongLiterals(written: Expr, items: readonly Literal[]): Expr {

@@ -28,7 +28,7 @@ export function bindExpr(operand: Node | undefined, scope: Scope): Expr {
   try {
     if (++binder.expressionDepth > LIMITS.expressionDepth) throw tooDeep();
     binder.grow(1);
-    return bindNode(node, scope);
+    return scope.collectors.grouping?.opaqueKeyWrittenAs(node) ?? bindNode(node, scope);
   } catch (error) {
     throw pointAt(error, scope.source.text, locationOf(node));
   } finally {

@@ -1,7 +1,7 @@
 import type { FuncCall, GroupingFunc, Node, SQLValueFunction } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
-import { type Expr, literal } from '../../logical/expr.ts';
-import { nodeAs, refuseRest, refuseUnless, unsupported } from '../../parse/tree.ts';
+import { type Expr, exprKey, literal } from '../../logical/expr.ts';
+import { nodeAs, refuseRest, refuseUnless, syntaxKey, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
 import { castTo } from '../../types/coercion.ts';
 import { DATE, type SqlType, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../types/sql-type.ts';
@@ -107,9 +107,10 @@ function statementStart(type: SqlType, scope: Scope): Expr {
   return castTo(untyped({ kind: 'date', epochMillis: scope.binder.startMillis }), type);
 }
 
-export function bindGroupingCall({ args, ...rest }: GroupingFunc, scope: Scope): Expr {
+export function bindGroupingCall({ args = [], ...rest }: GroupingFunc, scope: Scope): Expr {
   refuseRest(rest);
   const { grouping } = scope.collectors;
   if (!grouping) throw new QuoinError('SYNTAX', `GROUPING is not allowed in ${scope.clause}.`);
-  return grouping.addMask(bindExprs(args, inClause(scope, 'the arguments of GROUPING')));
+  const operands = bindExprs(args, inClause(scope, 'the arguments of GROUPING'));
+  return grouping.addMask(operands.map((expr, place) => [exprKey(expr), syntaxKey(args[place])]));
 }

@@ -12,7 +12,11 @@ export interface GroupKey {
   readonly expr: Expr;
   readonly name: string;
   /** How the key is written, if it must be recognised by that: a literal, a subquery or a volatile call. */
-  readonly syntax: string | undefined;
+  readonly syntax: Node | undefined;
+}
+
+export function identityOf({ expr, syntax }: GroupKey): string {
+  return syntax ? syntaxKey(syntax) : exprKey(expr);
 }
 
 /** The places in `keys` of the keys that one grouping uses, in increasing order. */
@@ -34,9 +38,9 @@ export function bindGroupBy(clause: readonly Node[], distinct: boolean, list: Se
     const item = at(scope, locationOf(node), () => itemOf(node, list, scope));
     const expr = settle(list.bind(item, scope));
     const isOpaque = expr.kind === 'literal' || hasSubquery(expr) || isVolatile(expr);
-    const syntax = isOpaque && item.node ? syntaxKey(item.node) : undefined;
-    const identity = syntax ?? exprKey(expr);
-    const place = places.get(identity) ?? keys.push({ expr, name: item.name, syntax }) - 1;
+    const key = { expr, name: item.name, syntax: isOpaque ? item.node : undefined };
+    const identity = identityOf(key);
+    const place = places.get(identity) ?? keys.push(key) - 1;
     places.set(identity, place);
     return place;
   };

@@ -1,5 +1,5 @@
 import type { PlanContext } from '../../context.ts';
-import { extend } from '../../logical/construct.ts';
+import { aggregateCall, extend } from '../../logical/construct.ts';
 import {
   allOf,
   anyOf,
@@ -17,7 +17,7 @@ import { outerColumnsOf, outerRecursionsOf } from '../../logical/properties.ts';
 import { outputsOf } from '../../logical/traverse.ts';
 import { castTo } from '../../types/coercion.ts';
 import { BIGINT, BOOLEAN, DOUBLE, INTEGER, isExactNumber } from '../../types/sql-type.ts';
-import { aggregateCall, columnsOf, filter, projectAs } from '../build-plan.ts';
+import { columnsOf, filter, projectAs } from '../build-plan.ts';
 import { callFunction, resolveOverload } from '../call.ts';
 import { choose, coalesce } from '../expressions/conditional.ts';
 import type { GroupingSet } from './group-by.ts';
@@ -93,7 +93,7 @@ function maskValue({ places }: GroupingMask, set: GroupingSet): bigint {
 }
 
 /** The aggregates that give their own result when applied to their partial results. */
-const SELF_COMBINING: ReadonlySet<string> = new Set(['sum', 'min', 'max', 'bool_and', 'bool_or', 'every']);
+const SELF_COMBINING: ReadonlySet<string> = new Set(['sum', 'min', 'max', 'bool_and', 'bool_or', 'every', 'any_value']);
 
 function combinesFromPartials({ name, args, distinct, orderBy }: AggregateCall): boolean {
   if (distinct || orderBy.length > 0) return false;

@@ -1,14 +1,16 @@
 import type { Node } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
-import { type Column, type Expr, exprKey, literal, mapArgs } from '../../logical/expr.ts';
-import type { Aggregate, AggregateCall, LogicalPlan, Window } from '../../logical/plan.ts';
+import { aggregateCall, asColumn, extend, onlyIf } from '../../logical/construct.ts';
+import { type Column, type Expr, exprKey, isNull, literal, mapArgs, not } from '../../logical/expr.ts';
+import type { Aggregate, AggregateCall, Assignment, LogicalPlan, Window } from '../../logical/plan.ts';
 import { outputIdsOf } from '../../logical/traverse.ts';
 import { pointAt } from '../../parse/excerpt.ts';
-import { syntaxKey } from '../../parse/tree.ts';
+import { kindOf, type NodeKind, syntaxKey } from '../../parse/tree.ts';
+import { comparesAsHeld, inSqlOrder } from '../../types/coercion.ts';
 import { BIGINT, INTEGER, type SqlType } from '../../types/sql-type.ts';
 import { type Ordering, Projection, UP_TO_CURRENT_ROW } from '../build-plan.ts';
 import type { Field, Scope } from '../scope.ts';
-import type { GroupBy } from './group-by.ts';
+import { type GroupBy, identityOf } from './group-by.ts';
 import { type GroupingMask, planGroupingSets } from './grouping-sets.ts';
 
 /** A call of an aggregate, with its operands bound. */
@@ -37,6 +39,12 @@ export class Grouping {
   private readonly keysBelow: readonly Column[];
   /** With several grouping sets a key may be NULL above although it is not below, so it is another column. */
   private readonly keysAbove: readonly Column[];
+  /** What the keys are grouped by in their place, if they do not compare as they are held. */
+  private readonly standIns: Assignment[] = [];
+  /** What each key is in terms of the groups. */
+  private readonly keyValues: readonly Expr[];
+  /** The kinds of node that begin a key with a subquery or a volatile call. */
+  private readonly opaqueKinds: ReadonlySet<NodeKind>;
   private readonly keyPlaces = new Map<string, number>();
   private readonly calls = new Map<string, AggregateCall>();
   private readonly masks = new Map<string, GroupingMask>();
@@ -52,10 +60,23 @@ export class Grouping {
     this.isExplicit = groupBy !== undefined || hasHaving;
     this.operands = new Projection(context, input);
     const { keys, sets } = this.groupBy;
-    this.keysBelow = keys.map(({ expr, name }) => this.operands.output(expr, name));
+    const held = keys.map(({ expr, name }) => this.operands.output(expr, name));
+    this.keysBelow = held.map((key) => asColumn(inSqlOrder(key), this.standIns, context));
     this.keysAbove =
       sets.length > 1 ? this.keysBelow.map(({ name, type }) => context.newColumn(name, type)) : this.keysBelow;
-    for (const [place, { expr, syntax }] of keys.entries()) this.keyPlaces.set(syntax ?? exprKey(expr), place);
+    this.keyValues = held.map((key, place) => this.valueOfKey(key, this.keysAbove[place]));
+    this.opaqueKinds = new Set(
+      keys.flatMap(({ expr, syntax }) => (syntax && expr.kind !== 'literal' ? kindOf(syntax) : [])),
+    );
+    for (const [place, key] of keys.entries()) this.keyPlaces.set(identityOf(key), place);
+  }
+
+  /** A key with a stand-in is read from any of the group's rows, unless the grouping set leaves it out. */
+  private valueOfKey(held: Column, above: Column): Expr {
+    if (comparesAsHeld(held)) return above;
+    const call = aggregateCall(this.scope.binder.context.newColumn(held.name, held.type), 'any_value', [held]);
+    this.calls.set(exprKey(held), call);
+    return onlyIf(not(isNull(above)), call.column);
   }
 
   /** As far as the query has been bound. */
@@ -70,7 +91,9 @@ export class Grouping {
     const call = this.calls.get(identity) ?? {
       column: this.scope.binder.context.newColumn(name, type),
       name,
-      args: countsRows ? [this.numberRows(args)] : args.map((arg) => this.operands.operand(arg)),
+      args: countsRows
+        ? [this.numberRows(args)]
+        : args.map((arg) => this.operands.operand(distinct && name === 'count' ? inSqlOrder(arg) : arg)),
       distinct,
       filter: filter && this.operands.operand(filter),
       orderBy: this.operands.sortKeys(orderBy),
@@ -87,11 +110,11 @@ export class Grouping {
     return column;
   }
 
-  /** The value of `GROUPING(args)`. */
-  addMask(args: readonly Expr[]): Expr {
+  /** The value of `GROUPING(args)`. Each argument is given by what it computes and by how it is written. */
+  addMask(args: readonly (readonly [computed: string, written: string])[]): Expr {
     if (args.length > MAX_MASK_BITS) throw new QuoinError('LIMIT', `GROUPING takes up to ${MAX_MASK_BITS} arguments.`);
-    const places = args.map((arg) => {
-      const place = this.keyPlaces.get(exprKey(arg));
+    const places = args.map(([computed, written]) => {
+      const place = this.keyPlaces.get(computed) ?? this.keyPlaces.get(written);
       if (place === undefined) throw new QuoinError('SYNTAX', 'Each argument of GROUPING must be a key of GROUP BY.');
       return place;
     });
@@ -105,9 +128,14 @@ export class Grouping {
   }
 
   /** The key that is written like this whole select item, where binding the item again would not find it. */
-  keyWrittenAs(node: Node): Column | undefined {
+  keyWrittenAs(node: Node): Expr | undefined {
     if (!this.groupBy.keys.some(({ syntax }) => syntax !== undefined)) return;
     return this.keyFor(syntaxKey(node));
+  }
+
+  /** The same for a part of an expression, where a literal is only a literal. */
+  opaqueKeyWrittenAs(node: Node): Expr | undefined {
+    return this.opaqueKinds.size > 0 && this.opaqueKinds.has(kindOf(node)) ? this.keyFor(syntaxKey(node)) : undefined;
   }
 
   /** Translates a subquery's reference at once, since `rewrite` does not enter plans. */
@@ -137,7 +165,7 @@ export class Grouping {
     for (const { field, location } of this.subqueryReads) {
       throw pointAt(notGrouped(field.name), this.scope.source.text, location);
     }
-    let input = this.operands.besideInput();
+    let input = extend(this.operands.besideInput(), this.standIns);
     for (const numbering of this.rowNumberings) input = { kind: 'window', input, partitionBy: [], ...numbering };
     const finest: Aggregate = { kind: 'aggregate', input, keys: this.keysBelow, calls: [...this.calls.values()] };
     const { sets } = this.groupBy;
@@ -148,9 +176,9 @@ export class Grouping {
     );
   }
 
-  private keyFor(identity: string): Column | undefined {
+  private keyFor(identity: string): Expr | undefined {
     const place = this.keyPlaces.get(identity);
-    return place === undefined ? undefined : this.keysAbove[place];
+    return place === undefined ? undefined : this.keyValues[place];
   }
 }
 

@@ -1,24 +1,23 @@
 import type { Node, SelectStmt } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
 import { extend } from '../../logical/construct.ts';
-import { type Column, compare, type Expr, literal } from '../../logical/expr.ts';
+import type { Column, Expr } from '../../logical/expr.ts';
 import type { Assignment, LogicalPlan, SortKey } from '../../logical/plan.ts';
 import { outputsOf } from '../../logical/traverse.ts';
 import { locationOf, refuseRest } from '../../parse/tree.ts';
 import { inSqlOrder } from '../../types/coercion.ts';
-import { BIGINT } from '../../types/sql-type.ts';
 import { isUntyped } from '../../types/untyped.ts';
 import {
   columnsOf,
   distinct,
   extendInTurn,
   filter,
+  firstOfEach,
   keepOnly,
   type Ordering,
   type Output,
   Projection,
   type Relation,
-  rankRows,
 } from '../build-plan.ts';
 import { bindCondition } from '../expressions/expression.ts';
 import { at, inClause, type Scope } from '../scope.ts';
@@ -131,7 +130,9 @@ function planSelection(
   const keys = projection.sortKeys(orderings);
   const on = distinctOn?.map((expr) => projection.column(inSqlOrder(regroup(expr))));
   let plan = projection.alone();
-  if (on) plan = on.length > 0 ? firstOfEach(plan, on, keys, scope) : distinct(plan, outputsOf(plan));
+  if (on)
+    plan =
+      on.length > 0 ? distinctOnKeys(plan, on, keys, scope) : distinct(scope.binder.context, plan, outputsOf(plan));
   return { relation: { plan, outputs }, keys };
 }
 
@@ -142,12 +143,15 @@ function requireSelected(orderings: readonly Ordering[], projection: Projection)
 }
 
 /** DISTINCT ON: the first row, in the query's order, of each group. */
-function firstOfEach(input: LogicalPlan, on: readonly Column[], order: readonly SortKey[], scope: Scope): LogicalPlan {
+function distinctOnKeys(
+  input: LogicalPlan,
+  on: readonly Column[],
+  order: readonly SortKey[],
+  scope: Scope,
+): LogicalPlan {
   const partitionBy = [...new Set(on)];
   if (order.slice(0, partitionBy.length).some(({ column }) => !partitionBy.includes(column))) {
     throw new QuoinError('SYNTAX', 'ORDER BY must begin with the expressions of DISTINCT ON.');
   }
-  const within = order.slice(partitionBy.length);
-  const { plan, rank } = rankRows(scope.binder.context, input, 'row_number', partitionBy, within);
-  return filter(plan, compare('=', rank, literal(1n, BIGINT)));
+  return firstOfEach(scope.binder.context, input, partitionBy, order.slice(partitionBy.length));
 }

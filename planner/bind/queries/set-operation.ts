@@ -3,12 +3,13 @@ import type { PlanContext } from '../../context.ts';
 import { QuoinError } from '../../errors.ts';
 import { compare, type Expr, FALSE, not, TRUE } from '../../logical/expr.ts';
 import type { Branch, LogicalPlan } from '../../logical/plan.ts';
-import { castTo, commonTypeOf } from '../../types/coercion.ts';
+import { castTo, commonTypeOf, inSqlOrder } from '../../types/coercion.ts';
 import { BIGINT, type SqlType, sameType } from '../../types/sql-type.ts';
-import { aggregateCall, columnsOf, distinct, keepOnly, type Output, projectAs, type Relation } from '../build-plan.ts';
+import { columnsOf, distinct, type Output, projectAs, type Relation } from '../build-plan.ts';
 import { callFunction } from '../call.ts';
 import { choose } from '../expressions/conditional.ts';
 import type { Scope } from '../scope.ts';
+import { Grouping } from './grouping.ts';
 import { bindQuery } from './query.ts';
 
 export interface SetQuery {
@@ -31,7 +32,7 @@ export function bindSetOperation(query: SetQuery, scope: Scope): Relation {
   const operands = [bindQuery(larg, scope), bindQuery(rarg, scope)];
   const types = commonColumnTypes(operands, keepsMatches ? 'INTERSECT' : 'EXCEPT');
   const [left, right] = operands.map((operand) => castColumns(operand, types, context));
-  return all ? byCounting(left, right, keepsMatches, context) : byJoining(left, right, keepsMatches);
+  return all ? byCounting(left, right, keepsMatches, scope) : byJoining(left, right, keepsMatches, context);
 }
 
 /** A chain of thousands of unions is one node, found without recursion. */
@@ -61,7 +62,7 @@ export function union(operands: readonly Relation[], all: boolean, context: Plan
   }));
   const columns = outputs.map(({ column }) => column);
   const plan: LogicalPlan = { kind: 'unionAll', columns, branches };
-  return { plan: all ? plan : distinct(plan, columns), outputs };
+  return { plan: all ? plan : distinct(context, plan, columns), outputs };
 }
 
 export function toBranch(relation: Relation): Branch {
@@ -97,32 +98,44 @@ export function castColumns({ plan, outputs }: Relation, types: readonly SqlType
 }
 
 /** INTERSECT and EXCEPT: the distinct left rows that have a match, or that have none. NULL matches NULL. */
-function byJoining(left: Relation, right: Relation, keepsMatches: boolean): Relation {
+function byJoining(left: Relation, right: Relation, keepsMatches: boolean, context: PlanContext): Relation {
   const columns = columnsOf(left);
-  const conditions = columnsOf(right).map((column, index) => compare('is not distinct from', columns[index], column));
+  const conditions = columnsOf(right).map((column, index) =>
+    compare('is not distinct from', inSqlOrder(columns[index]), inSqlOrder(column)),
+  );
   const type = keepsMatches ? 'semi' : 'anti';
   const join: LogicalPlan = { kind: 'join', type, left: left.plan, right: right.plan, conditions };
-  return { plan: distinct(join, columns), outputs: left.outputs };
+  return { plan: distinct(context, join, columns), outputs: left.outputs };
 }
 
 /** With ALL, a row that is m times on the left and n times on the right comes min(m, n) or m - n times. */
-function byCounting(left: Relation, right: Relation, keepsMatches: boolean, context: PlanContext): Relation {
+function byCounting(left: Relation, right: Relation, keepsMatches: boolean, scope: Scope): Relation {
+  const { context } = scope.binder;
   const tagged = [left, right].map((side) => {
     const items = side.outputs.map(({ name, column }) => ({ name, expr: column }));
     return projectAs(context, side.plan, [...items, { name: 'left', expr: side === left ? TRUE : FALSE }]);
   });
   const both = union(tagged, true, context);
-  const keys = columnsOf(both).slice(0, -1);
+  const keys = both.outputs.slice(0, -1).map(({ name, column }) => ({ name, expr: column, syntax: undefined }));
   const isLeft = both.outputs[keys.length].column;
-  const calls = [isLeft, not(isLeft)].map((side) =>
-    aggregateCall(context.newColumn('count', BIGINT), 'count', [], side),
+  const grouping = new Grouping(both.plan, { keys, sets: [[...keys.keys()]] }, false, scope);
+  const [m, n] = [isLeft, not(isLeft)].map((filter) =>
+    grouping.addCall({
+      name: 'count',
+      type: BIGINT,
+      args: [],
+      distinct: false,
+      filter,
+      orderBy: [],
+      countsRows: false,
+    }),
   );
-  const [m, n] = calls.map(({ column }) => column);
+  const items = keys.map(({ name, expr }) => ({ name, expr: grouping.rewrite(expr) }));
   const plan: LogicalPlan = {
     kind: 'series',
-    input: { kind: 'aggregate', input: both.plan, keys, calls },
+    input: grouping.plan(),
     count: keepsMatches ? choose(compare('<', m, n), m, n) : callFunction(context, '-', [m, n]),
     column: context.newColumn('copy', BIGINT),
   };
-  return { plan: keepOnly(plan, keys), outputs: both.outputs.slice(0, -1) };
+  return projectAs(context, plan, items);
 }

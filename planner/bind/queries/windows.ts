@@ -3,7 +3,7 @@ import { QuoinError, required } from '../../errors.ts';
 import { type Column, type Expr, exprKey } from '../../logical/expr.ts';
 import type { LogicalPlan, WindowCall } from '../../logical/plan.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
-import { unify } from '../../types/coercion.ts';
+import { inSqlOrder, unify } from '../../types/coercion.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { settle } from '../../types/untyped.ts';
 import { type Ordering, Projection } from '../build-plan.ts';
@@ -96,7 +96,9 @@ export class Windows {
     const { context } = this.scope.binder;
     const operands = new Projection(context, input);
     const operand = (expr: Expr): Expr => operands.operand(regroup(expr));
-    const partitionBy = [...new Set(pass.partitionBy.map((expr) => operands.column(regroup(expr), 'partition')))];
+    const partitionBy = [
+      ...new Set(pass.partitionBy.map((expr) => operands.column(inSqlOrder(regroup(expr)), 'partition'))),
+    ];
     const orderBy = operands.sortKeys(pass.orderBy.map((key) => ({ ...key, expr: regroup(key.expr) })));
     const calls = [...pass.calls.values()].map(
       ({ column, name, args, filter, frame }): WindowCall => ({
