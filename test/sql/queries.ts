@@ -1,3 +1,6 @@
+const DOCUMENTS = `(values ('1'::jsonb), ('1.0'), ('1.00'), ('10'), ('2'), ('{"a": [1.50]}'), ('{"a": [1.5]}'), (null)) d (j)`;
+const TITLE = '(select title from dept where dept.dept = emp.dept)';
+
 /** Queries over the fixture, by topic. One that ends in an ORDER BY orders its rows fully. */
 export const QUERIES: Record<string, string[]> = {
   expressions: [
@@ -60,7 +63,19 @@ export const QUERIES: Record<string, string[]> = {
     'select id from emp e order by (select budget from dept d where d.dept = e.dept) nulls first, id desc',
     'select id, rank() over (order by (select budget from dept d where d.dept = e.dept)) from emp e',
   ],
+  'documents by value': [
+    `select j, count(*), (select j), grouping(j) from ${DOCUMENTS} group by rollup (j)`,
+    `select distinct j from ${DOCUMENTS} order by j`,
+    `select count(distinct j), count(*) filter (where j in ('1.000', '3')) from ${DOCUMENTS}`,
+    `select greatest(j, '3'), least(j, '3', null), count(*) over (partition by j) from ${DOCUMENTS}`,
+    ...['union', 'intersect', 'except', 'intersect all', 'except all'].map(
+      (operator) => `select j from ${DOCUMENTS} ${operator} select '1.000'::jsonb`,
+    ),
+  ],
   grouping: [
+    `select upper(${TITLE}) || '!', count(*) from emp group by ${TITLE} having ${TITLE} <> 'toys'`,
+    `select length(${TITLE}), grouping(${TITLE}), count(${TITLE}) from emp group by rollup (${TITLE})`,
+    'select floor(random() * 0) + 1, count(*) from emp group by floor(random() * 0)',
     'select dept + 1, (dept + 1) * 2, count(*) from emp group by dept + 1',
     'select dept / 20 as dept, count(*) from emp group by dept',
     "select dept / 20 as half, 'x' as tag, count(*) from emp group by half, 2",
