@@ -74,11 +74,14 @@ export const slowReader: TpchBenchmark = async (db) => {
 
 export const replace: Benchmark = async ({ scale, effort }) => {
   const db = await Database.open({ workers: WORKERS });
-  const values = Float64Array.from({ length: 12_500_000 * scale }, Math.random);
+  const column = (value: (row: number) => number): Float64Array =>
+    new Float64Array(3_125_000 * scale).map((_, row) => value(row));
+  const amount = (): number => Math.round(Math.random() * 1e5) / 100;
+  const table = { id: column((row) => row + 0.5), price: column(amount), cost: column(amount), tax: column(amount) };
   const samples: number[] = [];
   for (let round = 0; round < 200 * effort; round++) {
-    await db.load('t', { values });
-    await db.query('select max("values") from t');
+    await db.load('t', table);
+    await db.query('select max(id), sum(price - cost + tax) from t');
     samples.push(residentMegabytes());
   }
   return [{ name: 'table MB', value: (await db.stats()).tableBytes / 1e6 }, ...levelOf(samples)];
