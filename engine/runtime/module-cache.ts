@@ -4,19 +4,27 @@ import { QuoinError, required } from '../../planner/errors.ts';
 /** About 32,500 live modules abort the process, and each holds some tens of kilobytes. */
 const CAPACITY = 1024;
 
+export interface ModuleListener {
+  onCompile?(id: number, bytes: Uint8Array): void;
+  onForget?(): void;
+}
+
 /** Compiled kernels by their bytes. A module that is used again keeps the code that V8 has optimized for it. */
 export class ModuleCache {
   private readonly modules = new Map<number, WebAssembly.Module>();
-  private readonly ids = new RecentlyUsed<number>(CAPACITY, (id) => this.modules.delete(id));
+  private readonly ids = new RecentlyUsed<number>(CAPACITY, (id) => {
+    this.modules.delete(id);
+    this.listener.onForget?.();
+  });
   private nextId = 0;
 
-  constructor(private readonly onCompile?: (id: number, bytes: Uint8Array) => void) {}
+  constructor(private readonly listener: ModuleListener = {}) {}
 
   /** `binary` has a character for each byte. */
   idOf(binary: string): number {
     return this.ids.obtain(binary, () => {
       const bytes = Buffer.from(binary, 'latin1');
-      this.onCompile?.(this.nextId, bytes);
+      this.listener.onCompile?.(this.nextId, bytes);
       this.modules.set(this.nextId, compile(bytes));
       return this.nextId++;
     });

@@ -15,13 +15,18 @@ import { Reclaimer } from './reclaimer.ts';
 import { VersionStore } from './version-store.ts';
 
 const DEFAULT_SHARE_OF_MEMORY = 0.8;
+/** About what a small module holds outside the JS heap. Left to itself, V8 keeps some 20,000 dead ones. */
+const MODULE_BYTES = 16 * 1024;
 
 /** What all the calls to one database share at the UM. */
 export class Services {
   settings: Settings;
   disabled: ReadonlySet<string>;
   readonly budget: MemoryBudget;
-  readonly modules = new ModuleCache(writeIfAsked);
+  readonly modules = new ModuleCache({
+    onCompile: writeIfAsked,
+    onForget: () => this.reclaimer.noteGarbage(MODULE_BYTES),
+  });
   plans = new PlanCache();
   readonly evaluator = new KernelEvaluator();
   readonly umLane: UmLane;
