@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import type { LoadOptions } from '../api/index.ts';
+import { Database, type LoadOptions, QuoinError } from '../api/index.ts';
+import { FORMAT_NAMES } from '../api/load/options.ts';
 
 export function wholeNumber(text: string): number {
   if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
@@ -27,6 +28,10 @@ export function addEngineFlags(command: Command): Command {
     .option('--memory-limit <size>', 'for tables and queries together, such as 2GB');
 }
 
+export function openDatabase({ workers, memoryLimit }: EngineFlags): Promise<Database> {
+  return Database.open({ workers, memoryLimit }).catch(rethrowInTermsOfFlags);
+}
+
 type CsvOptions = NonNullable<LoadOptions['csv']>;
 
 const CSV_OPTIONS: readonly (keyof CsvOptions)[] = [
@@ -44,6 +49,7 @@ const CSV_OPTIONS: readonly (keyof CsvOptions)[] = [
 ];
 
 export interface LoadFlags extends CsvOptions {
+  readonly mode?: LoadOptions['mode'];
   readonly inputFormat?: LoadOptions['format'];
   readonly schema?: readonly (readonly [column: string, type: string])[];
   readonly columns?: readonly string[];
@@ -59,12 +65,13 @@ function columnTypes(text: string, earlier: LoadFlags['schema'] = []): LoadFlags
   return [...earlier, ...pairs];
 }
 
-/** One flag for each option of `db.load`. */
+/** One flag for each option of `db.load` but `mode`, which only the shell has a use for. */
 export function addLoadFlags(command: Command): Command {
-  const formats = ['parquet', 'arrow', 'csv', 'json', 'jsonl'];
   return command
     .optionsGroup('Loading:')
-    .addOption(new Option('--input-format <format>', "the files' format, where it cannot be told").choices(formats))
+    .addOption(
+      new Option('--input-format <format>', "the files' format, where it cannot be told").choices(FORMAT_NAMES),
+    )
     .option('--schema <column=TYPE>', "a column's type; may be repeated", columnTypes)
     .option('--columns <list>', 'load only these columns', (list: string) => list.split(','))
     .optionsGroup('Loading CSV:')
@@ -92,6 +99,7 @@ export function loadOptionsOf(flags: LoadFlags, table: string, tables: readonly 
   const columns = flags.columns?.flatMap(own);
   const csv = CSV_OPTIONS.filter((option) => flags[option] !== undefined).map((option) => [option, flags[option]]);
   return {
+    mode: flags.mode,
     format: flags.inputFormat,
     schema: schema?.length ? Object.fromEntries(schema) : undefined,
     columns: columns?.length ? columns : undefined,
@@ -99,13 +107,20 @@ export function loadOptionsOf(flags: LoadFlags, table: string, tables: readonly 
   };
 }
 
+function flagFor(option: string): string {
+  return `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+}
+
 /** The library's messages advise setting its options. This names the flags that stand for them instead. */
 export function inTermsOfFlags(message: string): string {
   return message
     .replace(/set csv\.header to (true|false)/, (_, value) => `use ${value === 'true' ? '--header' : '--no-header'}`)
-    .replace(/(?<=^| )csv\.(\w+)/g, (mention, option) =>
-      CSV_OPTIONS.includes(option) ? `--${option.replace(/[A-Z]/g, '-$&').toLowerCase()}` : mention,
-    )
+    .replace(/(?<=^| )csv\.(\w+)/g, (mention, option) => (CSV_OPTIONS.includes(option) ? flagFor(option) : mention))
+    .replace(/^The option (workers|memoryLimit) /, (_, option) => `The option ${flagFor(option)} `)
     .replaceAll('`format`', '--input-format')
     .replace(/`(schema|columns)`/g, '--$1');
+}
+
+export function rethrowInTermsOfFlags(error: unknown): never {
+  throw error instanceof QuoinError ? new QuoinError(error.code, inTermsOfFlags(error.message)) : error;
 }

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
 import { type Database, type LoadProgress, QuoinError } from '../api/index.ts';
-import { inTermsOfFlags, type LoadFlags, loadOptionsOf } from './flags.ts';
+import { inTermsOfFlags, type LoadFlags, loadOptionsOf, rethrowInTermsOfFlags } from './flags.ts';
 import { withProgress } from './progress.ts';
 import { isPlainName, quoteName } from './statements.ts';
 import { counted, remark } from './terminal.ts';
@@ -18,7 +18,7 @@ export interface TableSource {
 /** A file's name without its extensions. A glob is named by what precedes its first wildcard, or else by its folder. */
 function nameAfter(path: string): string {
   if (path === STANDARD_INPUT) return 'stdin';
-  const stem = basename(path).replace(/(?<=.)\.[a-z\d]+(\.(gz|zst|br))?$/i, '');
+  const stem = basename(path).replace(/(?<=.)\.[a-z\d]+(\.gz)?$/i, '');
   if (existsSync(path)) return stem;
   return stem.replace(/[-_. ]*[*?[{].*/, '') || nameAfter(dirname(resolve(path))) || 'data';
 }
@@ -56,9 +56,7 @@ export async function loadSources(
       const onProgress = ({ rows, bytes = 0, totalBytes }: LoadProgress): void =>
         progress.update(`Loading ${table}: ${counted(rows, 'row')}`, totalBytes ? bytes / totalBytes : 0);
       return db.load(table, source, { ...loadOptionsOf(flags, table, tables), signal, onProgress });
-    }).catch((error: unknown) => {
-      throw error instanceof QuoinError ? new QuoinError(error.code, inTermsOfFlags(error.message)) : error;
-    });
+    }).catch(rethrowInTermsOfFlags);
     for (const note of notes) remark(`${table}: ${inTermsOfFlags(note)}`);
     rowCounts.push(rowCount);
   }

@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { text } from 'node:stream/consumers';
 import { Command, Option } from 'commander';
-import { Database, QuoinError } from '../api/index.ts';
-import { addEngineFlags, addLoadFlags, type EngineFlags, type LoadFlags, wholeNumber } from './flags.ts';
+import { type Database, QuoinError } from '../api/index.ts';
+import { addEngineFlags, addLoadFlags, type EngineFlags, type LoadFlags, openDatabase, wholeNumber } from './flags.ts';
 import { interruptSignal } from './interrupt.ts';
 import { loadSources, STANDARD_INPUT, sourcesOf, type TableSource } from './load-files.ts';
 import { FORMAT_NAMES } from './output/formats.ts';
@@ -52,9 +53,11 @@ function commandLine(): Command {
 async function runOnce(db: Database, sources: readonly TableSource[], sql: string, flags: Flags): Promise<void> {
   const signal = interruptSignal();
   await loadSources(db, sources, flags, signal);
-  if (flags.output === undefined) await printResult(db, sql, flags, signal);
+  let isWrite = false;
+  if (flags.output === undefined) isWrite = (await printResult(db, sql, flags, signal)) !== undefined;
   else await saveResult(db, flags.output, sql, flags, signal);
   if (flags.profile === undefined) return;
+  if (isWrite) throw new QuoinError('INPUT', '--profile runs the last statement again, so that must be a query.');
   const { complete, rest } = splitStatements(sql);
   await saveProfile(db, flags.profile, { sql: rest || (complete.at(-1) ?? '') }, signal);
 }
@@ -62,6 +65,8 @@ async function runOnce(db: Database, sources: readonly TableSource[], sql: strin
 export async function runQueryCommand(args: readonly string[]): Promise<void> {
   const command = commandLine().parse(args, { from: 'user' });
   const flags = command.opts<Flags>();
+  const straySql = command.args.find((arg) => /^\s*(select|with|explain)\s/i.test(arg) && !existsSync(arg));
+  if (straySql) throw new QuoinError('INPUT', `"${straySql}" is not a file. To run it, put -c before it.`);
   const sources = sourcesOf(command.args);
   const loadsInput = sources.some(({ paths }) => paths.includes(STANDARD_INPUT));
   const interactive = flags.command === undefined && process.stdin.isTTY;
@@ -75,7 +80,7 @@ export async function runQueryCommand(args: readonly string[]): Promise<void> {
   if (sql?.trim() === '')
     throw new QuoinError('INPUT', 'There is no SQL to run. Give it with -c or on standard input; see --help.');
 
-  const db = await Database.open({ workers: flags.workers, memoryLimit: flags.memoryLimit });
+  const db = await openDatabase(flags);
   try {
     if (sql === undefined) await (await import('./shell/shell.ts')).runShell(db, sources, flags);
     else await runOnce(db, sources, sql, flags);

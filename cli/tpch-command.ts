@@ -1,8 +1,8 @@
 import { extname } from 'node:path';
 import { Command, Option } from 'commander';
-import { Database } from '../api/index.ts';
+import type { Database } from '../api/index.ts';
 import { loadTpch, TPCH_QUERIES, type TpchOptions, tpchQuery, writeTpch } from '../tpch/index.ts';
-import { addEngineFlags, type EngineFlags, number, wholeNumber } from './flags.ts';
+import { addEngineFlags, type EngineFlags, number, openDatabase, wholeNumber } from './flags.ts';
 import { interruptSignal } from './interrupt.ts';
 import { withProgress } from './progress.ts';
 import { printResult, saveProfile } from './run-sql.ts';
@@ -99,7 +99,7 @@ export async function runTpchCommand(args: readonly string[]): Promise<void> {
     name: `Q${query}`,
     title: TPCH_QUERIES[query - 1].title,
   }));
-  const db = await Database.open({ workers: flags.workers, memoryLimit: flags.memoryLimit });
+  const db = await openDatabase(flags);
   try {
     const elapsed = await generating(scale, signal, (options) => loadTpch(db, options));
     const rows = (await db.tables()).reduce((sum, table) => sum + table.rowCount, 0);

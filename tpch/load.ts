@@ -1,8 +1,7 @@
 import { mkdir, rename, rm, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { RecordBatch } from 'apache-arrow';
-import type { Database } from '../api/index.ts';
-import { QuoinError } from '../api/index.ts';
+import { type Database, QuoinError } from '../api/index.ts';
 import { TPCH_TABLES, TpchGenerator, type TpchProgress } from './generator/generate.ts';
 import { formatTbl } from './tbl.ts';
 

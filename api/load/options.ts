@@ -3,7 +3,7 @@ import { FORMAT_NAMES, type FormatName } from '../../engine/formats/registry.ts'
 import { inputError } from '../../engine/formats/source-batch.ts';
 import type { LoadProgress } from '../../workers/load-host.ts';
 
-export type { CsvOptions };
+export { type CsvOptions, FORMAT_NAMES };
 
 /**
  * Options of `load`.

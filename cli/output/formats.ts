@@ -9,6 +9,8 @@ export interface FormatOptions {
   readonly escapeFormulas: boolean;
   /** The most rows that a table shows. */
   readonly maxRows?: number;
+  /** How the user changes that, if not with the flag. */
+  readonly maxRowsSetting?: string;
 }
 
 /** Turns one result into text, a batch of rows at a time. */

@@ -48,9 +48,11 @@ export class TableFormatter implements Formatter {
   readonly header = '';
   private readonly columns: readonly ColumnInfo[];
   private readonly maxRows: number;
+  private readonly maxRowsSetting: string;
   private readonly kept: TextRow[] = [];
 
-  constructor(columns: readonly ColumnInfo[], { maxRows }: FormatOptions) {
+  constructor(columns: readonly ColumnInfo[], { maxRows, maxRowsSetting = '--max-rows' }: FormatOptions) {
+    this.maxRowsSetting = maxRowsSetting;
     this.columns = columns;
     this.maxRows = maxRows ?? (process.stdout.isTTY ? ROWS_ON_TERMINAL : Number.POSITIVE_INFINITY);
   }
@@ -89,7 +91,7 @@ export class TableFormatter implements Formatter {
     const body = line(names, 'bold') + rule + kept.map((row) => line(row)).join('');
 
     const omissions = [
-      kept.length < rowCount && `the first ${kept.length} shown; --max-rows shows more`,
+      kept.length < rowCount && `the first ${kept.length} shown; ${this.maxRowsSetting} shows more`,
       widths.length < columns.length && `${counted(columns.length - widths.length, 'more column')} did not fit`,
     ].filter(Boolean);
     const count = [counted(rowCount, 'row'), ...omissions].join(', ');

@@ -1,5 +1,5 @@
 import { homedir } from 'node:os';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
 import { type Database, QuoinError } from '../../api/index.ts';
 import { addLoadFlags, type LoadFlags } from '../flags.ts';
 import { loadSources, STANDARD_INPUT, sourcesOf, type TableSource } from '../load-files.ts';
@@ -10,6 +10,7 @@ import { counted, print, printable, remark } from '../terminal.ts';
 export interface ShellState {
   readonly db: Database;
   format?: FormatName;
+  maxRows?: number;
   timer: boolean;
   done: boolean;
 }
@@ -72,6 +73,7 @@ async function describeTables({ db }: ShellState, names: readonly string[]): Pro
 
 async function load({ db }: ShellState, args: readonly string[], signal: AbortSignal): Promise<void> {
   const command = addLoadFlags(new Command('.load').argument('<files...>').helpOption(false))
+    .addOption(new Option('--mode <mode>').choices(['replace', 'append', 'create']))
     .configureOutput({ outputError: () => undefined })
     .exitOverride(({ message }) => {
       throw new QuoinError('INPUT', message.replace(/^error: /, '.load: '));
@@ -92,6 +94,11 @@ function setFormat(state: ShellState, args: readonly string[]): void {
   state.format = oneOf(FORMAT_NAMES, args);
 }
 
+function setMaxRows(state: ShellState, args: readonly string[]): void {
+  if (!/^\d+$/.test(args.join(' '))) throw new QuoinError('INPUT', 'Give a whole number, as in .max-rows 100.');
+  state.maxRows = Number(args[0]);
+}
+
 function setTimer(state: ShellState, args: readonly string[]): void {
   state.timer = args.length === 0 ? !state.timer : oneOf(['on', 'off'], args) === 'on';
   remark(`The timer is ${state.timer ? 'on' : 'off'}.`);
@@ -104,17 +111,32 @@ function quit(state: ShellState): void {
 export const DOT_COMMANDS: ReadonlyMap<string, DotCommand> = new Map([
   ['.tables', { usage: '', help: 'list the tables and views', run: listTables }],
   ['.schema', { usage: '[TABLE]', help: 'show columns and their types', run: describeTables }],
-  ['.load', { usage: '[NAME=]FILE [flags]', help: "load files, with the command's loading flags", run: load }],
+  ['.load', { usage: '[NAME=]FILE [flags]', help: "load files, with the command's flags or --mode append", run: load }],
   ['.format', { usage: 'FORMAT', help: `print results as ${FORMAT_NAMES.join(', ')}`, run: setFormat }],
+  ['.max-rows', { usage: 'N', help: 'show up to N rows in a table', run: setMaxRows }],
   ['.timer', { usage: '[on|off]', help: 'show how long each statement takes', run: setTimer }],
   ['.help', { usage: '', help: 'show this list', run: help }],
   ['.quit', { usage: '', help: 'leave, as Ctrl-D does', run: quit }],
   ['.exit', { usage: '', help: 'the same', run: quit }],
 ]);
 
+/** What people type from habit in other shells. None could begin a statement. */
+const SYNONYMS: ReadonlyMap<string, string> = new Map([
+  ['exit', '.quit'],
+  ['quit', '.quit'],
+  ['\\q', '.quit'],
+  ['help', '.help'],
+]);
+
+/** The dot command that a line is or stands for, if any. */
+export function asDotCommand(line: string): string | undefined {
+  const text = line.trim().replace(/;$/, '');
+  return text.startsWith('.') ? text : SYNONYMS.get(text.toLowerCase());
+}
+
 /** Runs a line such as `.load "my sales.csv" --skip 2`. */
 export async function runDotCommand(state: ShellState, line: string, signal: AbortSignal): Promise<void> {
-  const words = line.replace(/;$/, '').match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
+  const words = line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
   const [name, ...args] = words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
   const command = DOT_COMMANDS.get(name);
   if (!command) throw new QuoinError('INPUT', `There is no command ${name}. .help lists them.`);

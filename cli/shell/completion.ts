@@ -16,7 +16,7 @@ export function complete(
   relations: readonly RelationInfo[],
   commands: readonly string[],
 ): CompleterResult {
-  if (/^\.\w*$/.test(line)) return [commands.filter((command) => command.startsWith(line)), line];
+  if (/^\.[\w-]*$/.test(line)) return [commands.filter((command) => command.startsWith(line)), line];
   const inQuotes = line.split('"').length % 2 === 0;
   const word = (inQuotes ? /"[^"]*$/ : /[\p{L}\p{M}\d_]*$/u).exec(line)?.[0] ?? '';
   const before = line.slice(0, line.length - word.length);

@@ -5,7 +5,7 @@ import type { TableSource } from '../load-files.ts';
 import { type OutputFlags, printResult } from '../run-sql.ts';
 import { onOneLine, splitStatements } from '../statements.ts';
 import { counted, duration, remark, reportError } from '../terminal.ts';
-import { DOT_COMMANDS, loadAndReport, runDotCommand, type ShellState } from './commands.ts';
+import { asDotCommand, DOT_COMMANDS, loadAndReport, runDotCommand, type ShellState } from './commands.ts';
 import { complete } from './completion.ts';
 import { HISTORY_SIZE, History } from './history.ts';
 
@@ -25,7 +25,7 @@ class Shell {
   private inputEnded = false;
 
   constructor(db: Database, flags: OutputFlags & LoadFlags) {
-    this.state = { db, format: flags.format, timer: false, done: false };
+    this.state = { db, format: flags.format, maxRows: flags.maxRows, timer: false, done: false };
     this.flags = flags;
     this.editor = createInterface({
       input: process.stdin,
@@ -63,9 +63,10 @@ class Shell {
   }
 
   private async accept(line: string): Promise<void> {
-    if (this.unfinished === '' && line.trimStart().startsWith('.')) {
-      this.history.add(line.trim());
-      return this.attempt((signal) => runDotCommand(this.state, line.trim(), signal));
+    const command = this.unfinished === '' && asDotCommand(line);
+    if (command) {
+      this.history.add(command);
+      return this.attempt((signal) => runDotCommand(this.state, command, signal));
     }
     if (this.unfinished !== '' && !/;|\*\//.test(line)) {
       // This line can end nothing. Scanning all of a long paste again for each line would take quadratic time.
@@ -82,9 +83,14 @@ class Shell {
   }
 
   private async execute(sql: string, signal: AbortSignal): Promise<void> {
-    const { db, format, timer } = this.state;
+    const { db, format, maxRows, timer } = this.state;
     const start = performance.now();
-    const affectedRows = await printResult(db, sql, { ...this.flags, format }, signal);
+    const affectedRows = await printResult(
+      db,
+      sql,
+      { ...this.flags, format, maxRows, maxRowsSetting: '.max-rows' },
+      signal,
+    );
     if (affectedRows !== undefined) remark(affectedRows > 0 ? `Done: ${counted(affectedRows, 'row')}.` : 'Done.');
     if (timer) remark(`Time: ${duration(performance.now() - start)}`);
   }

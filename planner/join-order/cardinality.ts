@@ -6,7 +6,7 @@ import { type KeyPair, keySelectivity, Matching } from '../estimate/join-estimat
 import { selectivityOf } from '../estimate/selectivity.ts';
 import { splitConditions } from '../logical/join-keys.ts';
 import type { Join } from '../logical/plan.ts';
-import { includes, indexesOf, overlaps, type RelationSet } from './relation-set.ts';
+import { includes, indexesOf, overlaps, type RelationSet, setOf } from './relation-set.ts';
 import type { JoinBlock } from './relations.ts';
 
 /** An equality class, with the estimate of its column in each set of its relations that has been asked for. */
@@ -46,7 +46,7 @@ export class Cardinality {
     for (const { members, relations: set } of classes) {
       const keyClass: KeyClass = { relations: set, columns: new Map() };
       for (const { relation, expr } of members) {
-        keyClass.columns.set(1n << BigInt(relation), estimateExpr(expr, inputs[relation]));
+        keyClass.columns.set(setOf(relation), estimateExpr(expr, inputs[relation]));
         this.classesOf[relation].push(keyClass);
       }
     }

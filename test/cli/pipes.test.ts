@@ -88,6 +88,9 @@ describe.concurrent('the command in a pipe', () => {
     [['-c', 'select 1 as a, 2 as a', '--format', 'json'], /alias/],
     [['-c', ENDLESS, '--timeout', '50'], /TIMEOUT/],
     [['--fromat', 'csv'], /--format/],
+    [['sales.csv', 'select * from sales'], /put -c before it/],
+    [['-c', 'select 1', '--memory-limit', 'lots'], /--memory-limit must/],
+    [['-c', 'create table t as select 1', '--profile', 'write.html'], /must be a query/],
     [[], /no SQL/],
   ])('fails on %j with a message and no stack', async (args, message) => {
     const { stdout, stderr, status } = await quoin(...args);

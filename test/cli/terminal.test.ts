@@ -53,6 +53,8 @@ describe.runIf(HAS_PSEUDO_TERMINAL)('on a terminal', () => {
       '{"m":3}',
       'Time: ',
     );
+    await shell.type('.load more="more sales.csv" --skip 1 --mode append\r', 'Loaded more: 1 row', PROMPT);
+    await shell.type('.format table\r.max-rows 2\rtable more;\r', '3 rows, the first 2 shown; .max-rows');
     await shell.type('.load --bogus x\r', "unknown option '--bogus'");
     await shell.type('.nope\r.help\r', 'no command .nope', 'list the tables');
     await shell.type('.quit\r');
@@ -67,6 +69,8 @@ describe.runIf(HAS_PSEUDO_TERMINAL)('on a terminal', () => {
     await shell.type("select 'unclosed\r", '...> ');
     await shell.type(`more${CTRL_C}`, PROMPT);
     await shell.type('select 6 * 7;\r', '42');
+    await shell.type('exit\r');
+    expect(await shell.exited).toBe(0);
   });
 
   it('Ctrl-C ends a single command', async () => {

@@ -3,7 +3,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { folderWith, outcomeOf } from '../cli/command.ts';
-import { examplesOf, pages, ROOT } from './examples.ts';
+import { examplesOf, pages, quotationsOf, ROOT } from './examples.ts';
 
 /** A project that has installed Quoin, and the libraries that the examples use with it. */
 const project = folderWith({});
@@ -19,6 +19,11 @@ describe.concurrent('the docs', () => {
     const child = spawn(process.execPath, ['--import', 'tsx', join(ROOT, 'test/docs/run-page.ts'), page], { cwd });
     const { status, stderr } = await outcomeOf(child);
     expect(status, stderr).toBe(0);
+  });
+
+  it.each(pages().flatMap(quotationsOf))('quote $path as it is', ({ path, code }) => {
+    const unindented = (text) => text.replace(/\s+/g, ' ').trim();
+    expect(unindented(readFileSync(join(ROOT, path), 'utf8'))).toContain(unindented(code));
   });
 
   it.each(pages())('%s links only to files that exist', (page) => {

@@ -20,11 +20,12 @@ async function runScript({ code, line }: Example): Promise<void> {
   await import(pathToFileURL(path).href);
 }
 
-/** Runs a use of `quoin`. Other commands install, serve or benchmark, so only the scripts and files they name are checked. */
+/** Runs `quoin` or `wasm2wat`. Other commands install, serve or benchmark, so only the scripts and files they name are checked. */
 function runCommand(command: string): string | undefined {
-  if (/(^|\| )(npx )?quoin /.test(command)) {
+  if (/(^|\| )(\w+=\S+ )?(npx )?(quoin|wasm2wat) /.test(command)) {
     const prelude = `quoin() { "$NODE" "$MAIN" "$@"; }; npx() { "$@"; }; set -eo pipefail`;
-    const env = { ...process.env, NODE: process.execPath, MAIN: resolve(ROOT, 'dist/cli/main.js') };
+    const PATH = `${resolve(ROOT, 'node_modules/.bin')}:${process.env.PATH}`;
+    const env = { ...process.env, PATH, NODE: process.execPath, MAIN: resolve(ROOT, 'dist/cli/main.js') };
     return execFileSync('bash', ['-c', `${prelude}; ${command}`], { env, encoding: 'utf8', stdio: 'pipe' });
   }
   for (const [, script] of command.matchAll(/npm run (?:--silent )?([\w:-]+)/g))
