@@ -27,9 +27,8 @@ describe.concurrent('the docs', () => {
   });
 
   it.each(pages())('%s links only to files that exist', (page) => {
-    const links = [...readFileSync(join(ROOT, page), 'utf8').matchAll(/\]\((?!\w+:)([^)#\s]+)/g)].map(
-      (match) => match[1],
-    );
+    const prose = readFileSync(join(ROOT, page), 'utf8').replace(/^```[\s\S]*?^```$/gm, '');
+    const links = [...prose.matchAll(/\]\((?!\w+:)([^)#\s]+)/g)].map((match) => match[1]);
     expect(links.filter((link) => !existsSync(join(ROOT, dirname(page), link)))).toEqual([]);
   });
 });
