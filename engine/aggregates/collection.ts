@@ -2,7 +2,7 @@ import { required } from '../../planner/errors.ts';
 import { type Expr, exprKey } from '../../planner/logical/expr.ts';
 import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
-import { ITEM_BYTES, ITEM_ENTRY, SortKeys } from '../kernels/stores/sort-keys.ts';
+import { ITEM_BYTES, ITEM_ENTRY, SortKeys } from '../kernels/sorting/sort-keys.ts';
 import { type Field, loadField, RowLayout, storeField } from '../values/row-layout.ts';
 import { type Cell, decoded } from '../values/shape.ts';
 import { load } from '../wasm/memory.ts';

@@ -1,11 +1,11 @@
 import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
-import { mergeRoutine, sortByMerging } from '../kernels/stores/merge-sort.ts';
-import { ITEM_BYTES, type SortKeys } from '../kernels/stores/sort-keys.ts';
+import { mergeRoutine, sortByMerging } from '../kernels/sorting/merge.ts';
+import { ITEM_BYTES, type SortKeys } from '../kernels/sorting/sort-keys.ts';
 import { MIXER } from '../values/byte-strings.ts';
 import { load } from '../wasm/memory.ts';
 import { type Routine, routine } from '../wasm/routine.ts';
-import { I32, i32, i64 } from '../wasm/scalars.ts';
+import { I32, i64 } from '../wasm/scalars.ts';
 import { allocateLarge, itemAt } from './collection.ts';
 
 // Puts one group's items in order, on the thread that reads the group.
@@ -15,15 +15,8 @@ export function sortItems(k: Kernel, keys: SortKeys, items: I32, count: I32): I3
   const { f } = k;
   if (keys.keys.length === 0) return items;
   const spare = allocateLarge(k, count.toI64U().mul(ITEM_BYTES));
-  const passes = i32(32).sub(count.sub(1).leadingZeros());
-  return sortByMerging(
-    f,
-    mergeRoutine(keys, { interruptible: true }),
-    items,
-    spare,
-    f.let(count.mul(ITEM_BYTES)),
-    passes,
-  );
+  const merge = mergeRoutine(keys, { interruptible: true });
+  return sortByMerging(f, merge, items, spare, f.let(count.mul(ITEM_BYTES)));
 }
 
 /**

@@ -4,7 +4,7 @@ import type { SqlType } from '../../planner/types/sql-type.ts';
 import { CellVariable } from '../kernels/expressions/cell-variable.ts';
 import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
-import { ITEM_BYTES } from '../kernels/stores/sort-keys.ts';
+import { ITEM_BYTES } from '../kernels/sorting/sort-keys.ts';
 import { copyBytes } from '../values/byte-strings.ts';
 import { asForm, bytesDatum, type Datum, type DatumOf, floatDatum } from '../values/datum.ts';
 import { bytesOfValue } from '../values/host-value.ts';

@@ -94,14 +94,15 @@ export class JobIssuer {
     }
   }
 
-  *tasks(fragmentId: number, { label, program, phases, rows }: Tasks): Jobs {
+  *tasks(fragmentId: number, { label, program, phases, rows, alone = false }: Tasks): Jobs {
     const morselCount = sum(phases, ({ tasks }) => tasks.length);
     const { run, timed } = this;
     if (morselCount > 0) {
       const counters = run.jobArena.allocateZeroed(COUNTERS.bytes);
       const work: TaskWork = { kind: 'tasks', frame: program.frameFor(run), counters, timed, phases };
       const moduleId = this.moduleIdOf(fragmentId, program);
-      const job = { fragmentId, label, runsOn: this.placementFor(program, rows), morselCount, moduleId, work };
+      const runsOn = alone && this.joinMode === 'auto' ? 'UM' : this.placementFor(program, rows);
+      const job = { fragmentId, label, runsOn, morselCount: alone ? 1 : morselCount, moduleId, work };
       yield* this.issue(job, program, rows, true, phases);
     }
     run.endJob();

@@ -14,7 +14,7 @@ export interface Job {
   readonly label: string;
   /** `UM` when the work is too small to be worth a dispatch, or when the join mode says so. */
   readonly runsOn: 'UM' | 'PP';
-  /** More threads than this cannot help. */
+  /** No more threads than this may run it. */
   readonly morselCount: number;
   /** The compiled kernels, in the coordinator's `ModuleCache`. Ids are never reused. */
   readonly moduleId: number;

@@ -7,6 +7,7 @@ export const FAST_PATHS = [
   'sparse-fetch',
   'dictionary-memos',
   'dense-joins',
+  'lone-index',
   'direct-aggregation',
   'run-aggregation',
   'top-n',

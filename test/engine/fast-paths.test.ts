@@ -219,6 +219,40 @@ describe('sort prefixes', () => {
   });
 });
 
+describe('radix sorts', () => {
+  /** Any row out of place changes it. */
+  const checksum = (order: string): string =>
+    `select sum(place * (id % 1009)) from (select id, row_number() over (order by ${order}) as place from big) as placed`;
+
+  it.each([
+    ['spread evenly', 'id * 7919 % 200003'],
+    ['crowded into a few buckets', '(id * 7919 % 200003)::double precision ^ 8 desc, id'],
+    ['equal in their first 64 bits', '(id % 2)::double precision, id * 7919 % 200003'],
+    ['tied in short runs', 'left(note, 9), id desc'],
+    ['tied in runs too long for one thread', 'repeat((id % 2)::text, 13) || note desc'],
+    ['tied in a run that takes an even number of merges', 'repeat((id / 70000)::text, 13) || note'],
+  ])('order prefixes that are %s', (_, order) => twins.expectSame(checksum(order)));
+
+  it.each([65_536, 65_537])('order %d rows, which one thread sorts or just does not', (rows) =>
+    twins.expectSame(`select id from big where id < ${rows} order by dial desc, id offset ${rows - 300}`),
+  );
+  it('move many rows into their order, but not one fewer', async () => {
+    const lagged = (rows: number): string =>
+      `select sum(id * before) from (select id, lag(id) over (order by dial, id) as before from big where id < ${rows}) as t`;
+    expect(await twins.kernelsOf(lagged(2 ** 17))).toContain('gatherEntries');
+    expect(await twins.kernelsOf(lagged(2 ** 17 - 1))).not.toContain('gatherEntries');
+  });
+});
+
+describe('the index of a hash map', () => {
+  it.each([2 ** 18, 2 ** 18 + 1])('is right with %d entries, which one thread links or just does not', async (rows) => {
+    await twins.table('linked', rows, 'i / 2 as dense, i / 2 * 7919000003 as scattered, i as id');
+    for (const key of ['dense', 'scattered']) {
+      await twins.expectSame(`select count(*), sum(a.id - b.id / 2) from linked as a join linked as b using (${key})`);
+    }
+  });
+});
+
 describe('a directory of groups that finds too few of them', () => {
   it('is given up, and the twins are still merged', async () => {
     await twins.table('many', 900_000, 'i * 7919 % 450001 * 1000003 as key, i as id');

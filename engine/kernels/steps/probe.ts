@@ -9,7 +9,7 @@ import { passesAll } from '../expressions/conditionals.ts';
 import type { Lane, Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { type PipelineBuilder, writeLanes } from '../pipeline-builder.ts';
-import { CACHED_BYTES, forEachStep, prefetch } from '../prefetch.ts';
+import { CACHED_BYTES, forEachStep, linksTo, prefetch } from '../prefetch.ts';
 import type { HashMap } from '../stores/hash-map.ts';
 import { evaluateKeys, type JoinIndex, lookaheadIn, NEXT_OFFSET } from '../stores/join-index.ts';
 
@@ -181,6 +181,7 @@ class Probe {
     const rowAt = this.pipeline.rowReader(k, count);
     const { contents, entryBytes } = this.map;
     const entriesAreFar = this.pipeline.decide((run) => contents(run).count * entryBytes > CACHED_BYTES);
+    const [toEntry, ...links] = linksTo(this.map.keyFields);
     const budget = f.variable(i32(PAIRS_PER_CALL));
     f.while(walking.ne(0).and(budget.gt(0)).and(mayGoOn), () => {
       const stillWalking = f.variable(i32(0));
@@ -196,7 +197,8 @@ class Probe {
         k.endRow();
       };
       forEachStep(k, walking, (first, end) => {
-        if (entriesAreFar) prefetch(k, first, end, (place) => load.i32(k.frame.add(place.shl(3)), this.walkers + 4));
+        const entryAt = (place: I32): I32 => load.i32(k.frame.add(place.shl(3)), this.walkers + 4);
+        if (entriesAreFar) prefetch(k, first, end, (place) => entryAt(place).add(toEntry), links);
         f.forRange(first, end, tryNext);
       });
       f.set(budget, budget.sub(walking));

@@ -3,13 +3,13 @@ import { type Expr, exprKey } from '../../../planner/logical/expr.ts';
 import type { Sink } from '../../../planner/physical/fragments.ts';
 import { type Shape, shapeKey, unifyShapes, widestShape } from '../../values/shape.ts';
 import { MAX_ROWS, type PipelineBuilder } from '../pipeline-builder.ts';
+import { SortedRows } from '../sorting/sorted-rows.ts';
 import { type Decisions, Variants } from '../variants.ts';
 import { WindowRows } from '../windows/window-rows.ts';
 import { createAggregation } from './aggregation.ts';
 import { HashMap } from './hash-map.ts';
 import { RecursiveRows } from './recursive-rows.ts';
 import { RowBuffer } from './row-buffer.ts';
-import { SortedRows } from './sorted-rows.ts';
 import type { Feed, Store } from './store.ts';
 
 export type StoredSink = Exclude<Sink, { kind: 'result' }>;

@@ -5,7 +5,7 @@ import { type Range, rangeContains, signedRange } from '../../../planner/types/v
 import type { Key } from '../../values/compare.ts';
 import { asForm, inForm } from '../../values/datum.ts';
 import { type Cell, unlessNull } from '../../values/shape.ts';
-import { atomic, load } from '../../wasm/memory.ts';
+import { load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Columns } from '../expressions/columns.ts';
 import { evaluate } from '../expressions/evaluate.ts';
@@ -22,7 +22,8 @@ import {
   type JoinContents,
   type JoinEntries,
   type JoinIndex,
-  NEXT_OFFSET,
+  type Writer,
+  writerFor,
 } from './join-index.ts';
 import type { Tasks } from './store.ts';
 
@@ -42,7 +43,7 @@ export class DenseIndex implements JoinIndex {
   readonly chainsHaveOneKey = true;
   /** False when a probe needs to know no more than that its key is there. */
   private readonly hasChains: boolean;
-  private code: Code | undefined;
+  private readonly code = new Map<Writer, Code>();
   private readonly min: Late<bigint> = (run) => this.entries.contents(run).indexed.min;
   private readonly minLow: Late<number> = (run) => Number(BigInt.asIntN(32, this.min(run)));
   private readonly span: Late<bigint> = (run) => BigInt(spanOf(this.entries.contents(run).indexed));
@@ -79,15 +80,17 @@ export class DenseIndex implements JoinIndex {
     }
     const total = arena.allocate(4);
     const tasks = entryTasks(this.entries, contents);
-    this.code ??= this.generate();
-    const { program, clear, setBits, rank, link } = this.code;
+    const writer = writerFor(this.entries, contents);
+    const code = this.code.get(writer) ?? this.generate(writer);
+    this.code.set(writer, code);
+    const { program, clear, setBits, rank, link } = code;
     const phases = [
       { kernel: clear, tasks: clearTasks(this.hasChains ? [contents.filter, contents.heads] : [contents.filter]) },
       { kernel: setBits, tasks },
       { kernel: rank, tasks: [[bytes, total]] },
       { kernel: link, tasks: this.hasChains ? tasks : [] },
     ];
-    yield { label: 'index', program, phases, rows: count };
+    yield { label: 'index', program, phases, rows: count, alone: !writer.isShared };
     contents.distinctKeys = arena.heap.words[total / 4];
   }
 
@@ -110,13 +113,13 @@ export class DenseIndex implements JoinIndex {
     return { address: this.addresses.filter, min: this.minLow, span: (run) => Number(this.span(run)) };
   }
 
-  private generate(): Code {
+  private generate(writer: Writer): Code {
     const { entries } = this;
     const program = new Program();
     const wordOf = (k: Kernel, [key]: readonly Key[]): I32 =>
       this.addressOf(k, 'filter').add(wordOffset(this.placeWithin(k, key)));
-    const setBits = entryKernel(program, 'setBits', entries, [wordOf], (k, keys) =>
-      k.f.discard(atomic.or(wordOf(k, keys), i32(1).shl(this.placeWithin(k, keys[0])))),
+    const setBits = entryKernel(program, 'setBits', entries, writer, [wordOf], (k, keys) =>
+      writer.setBits(k.f, k.f.let(wordOf(k, keys)), i32(1).shl(this.placeWithin(k, keys[0]))),
     );
     const rank = program.kernel('rank', 2, (k, bytes, total) => {
       const { f } = k;
@@ -133,8 +136,8 @@ export class DenseIndex implements JoinIndex {
       const place = this.placeWithin(k, key);
       return this.headAddress(k, place, this.wordAt(k, place));
     };
-    const link = entryKernel(program, 'link', entries, [headOf], (k, keys, entry) =>
-      k.f.store(entry, atomic.exchange(headOf(k, keys), entry), NEXT_OFFSET),
+    const link = entryKernel(program, 'link', entries, writer, [headOf], (k, keys, entry) =>
+      writer.push(k.f, k.f.let(headOf(k, keys)), entry),
     );
     return { program, clear: clearKernel(program), setBits, rank, link };
   }

@@ -13,6 +13,7 @@ import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { type PipelineBuilder, ROW_LANE } from '../pipeline-builder.ts';
+import { CACHED_BYTES } from '../prefetch.ts';
 import type { Grouping } from './aggregation.ts';
 import { type Collector, type Contents, Store } from './store.ts';
 
@@ -61,9 +62,9 @@ export class DirectGroups extends Store<Arrays> {
       if (keyShapes.length === 0) {
         state.inLocals(f, array, (group) => pipeline.forEachRow(k, count, (row) => state.add(row, group, arena)));
       } else {
-        pipeline.forEachRow(k, count, (row) =>
-          state.add(row, stateAt(f, f.let(array.add(this.slotOf(row).mul(groupBytes)))), arena),
-        );
+        const groupOf = (row: Row): I32 => f.let(array.add(this.slotOf(row).mul(groupBytes)));
+        const ahead = this.readsAhead(pipeline) ? groupOf : undefined;
+        pipeline.forEachRow(k, count, (row) => state.add(row, stateAt(f, groupOf(row)), arena), ahead);
       }
       return count;
     });
@@ -101,6 +102,11 @@ export class DirectGroups extends Store<Arrays> {
       });
     }
     this.grouping.provideCalls(pipeline, groupOf);
+  }
+
+  private readsAhead({ columns }: PipelineBuilder): boolean {
+    const { aggregate, state } = this.grouping;
+    return this.slots * state.bytes > 2 * CACHED_BYTES && aggregate.keys.every((key) => columns.isCheap(key));
   }
 
   private slotOf(row: Row): I32 {

@@ -1,10 +1,11 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
 import { hashOf, highHalf, type Key } from '../../values/compare.ts';
 import { unlessNull } from '../../values/shape.ts';
-import { atomic, load } from '../../wasm/memory.ts';
+import { load } from '../../wasm/memory.ts';
 import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
+import { CACHED_BYTES } from '../prefetch.ts';
 import { Program } from '../program.ts';
 import type { Late } from '../run.ts';
 import {
@@ -17,17 +18,22 @@ import {
   type JoinContents,
   type JoinEntries,
   type JoinIndex,
-  NEXT_OFFSET,
+  type Writer,
+  writerFor,
 } from './join-index.ts';
 import type { Tasks } from './store.ts';
 
 type Table = 'heads' | 'filter';
+type Code = { readonly program: Program } & Readonly<Record<'clear' | 'link', string>>;
+
+/** A small table can afford so many heads for each entry, and its chains are then seldom longer than one. */
+const SPARSE_HEADS = 8;
 
 /** For any keys: chains by hash, and a Bloom filter that sets three bits of one word for each key. */
 export class HashIndex implements JoinIndex {
   readonly chainsHaveOneKey: boolean;
   private readonly tables = { heads: this.locate('heads'), filter: this.locate('filter') };
-  private code: { readonly program: Program; readonly clear: string; readonly link: string } | undefined;
+  private readonly code = new Map<Writer, Code>();
 
   constructor(private readonly entries: JoinEntries) {
     this.chainsHaveOneKey = entries.join.keys.length === 0;
@@ -40,14 +46,16 @@ export class HashIndex implements JoinIndex {
       const bytes = 4 * 2 ** Math.ceil(Math.log2(Math.max(this.chainsHaveOneKey ? 1 : words, 1024)));
       return { address: arena.allocate(bytes), bytes };
     };
-    contents.heads = allocate(1.5 * count);
+    contents.heads = allocate(Math.max(1.5 * count, Math.min(SPARSE_HEADS * count, CACHED_BYTES / 8)));
     contents.filter = allocate(count / 2);
-    this.code ??= this.generate();
+    const writer = writerFor(this.entries, contents);
+    const code = this.code.get(writer) ?? this.generate(writer);
+    this.code.set(writer, code);
     const phases = [
-      { kernel: this.code.clear, tasks: clearTasks([contents.heads, contents.filter]) },
-      { kernel: this.code.link, tasks: entryTasks(this.entries, contents) },
+      { kernel: code.clear, tasks: clearTasks([contents.heads, contents.filter]) },
+      { kernel: code.link, tasks: entryTasks(this.entries, contents) },
     ];
-    yield { label: 'index', program: this.code.program, phases, rows: count };
+    yield { label: 'index', program: code.program, phases, rows: count, alone: !writer.isShared };
   }
 
   headOf(row: Row, exprs: readonly Expr[]): I32 {
@@ -70,13 +78,15 @@ export class HashIndex implements JoinIndex {
     return this.wordFor(row.k, table, hashOf(row.f, evaluateKeys(row, keys)));
   }
 
-  private generate(): NonNullable<HashIndex['code']> {
+  private generate(writer: Writer): Code {
     const program = new Program();
     const wordIn = (table: Table) => (k: Kernel, keys: readonly Key[]) => this.wordFor(k, table, hashOf(k.f, keys));
-    const link = entryKernel(program, 'link', this.entries, [wordIn('heads'), wordIn('filter')], (k, keys, entry) => {
-      const hash = hashOf(k.f, keys);
-      k.f.store(entry, atomic.exchange(this.wordFor(k, 'heads', hash), entry), NEXT_OFFSET);
-      k.f.discard(atomic.or(this.wordFor(k, 'filter', hash), bloomBits(k, hash)));
+    const changed = [wordIn('heads'), wordIn('filter')];
+    const link = entryKernel(program, 'link', this.entries, writer, changed, (k, keys, entry) => {
+      const { f } = k;
+      const hash = hashOf(f, keys);
+      writer.push(f, f.let(this.wordFor(k, 'heads', hash)), entry);
+      writer.setBits(f, f.let(this.wordFor(k, 'filter', hash)), bloomBits(k, hash));
     });
     return { program, clear: clearKernel(program), link };
   }

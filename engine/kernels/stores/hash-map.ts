@@ -33,6 +33,7 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
   readonly entryBytes: number;
   readonly rowsBound: number;
   readonly keyDomain: Range | undefined;
+  readonly mayBuildAlone: boolean;
   private readonly keys: readonly StoredValue[];
   private readonly values: StoredValue[];
   private readonly fields: readonly Field[];
@@ -63,6 +64,7 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
     this.rowsBound = feed.rowsBound;
     const shape = join.keys.length === 1 && !join.keys[0].nullSafe ? this.keys[0].field.shape : undefined;
     this.keyDomain = shape && storedForm(shape) === 'int' ? shape.range : undefined;
+    this.mayBuildAlone = feed.uses('lone-index');
     this.hashed = new HashIndex(this);
     this.dense = feed.uses('dense-joins') ? new DenseIndex(this) : undefined;
   }
@@ -71,6 +73,10 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
     const keyRange = this.keyDomain && NO_KEYS;
     const tables = { indexed: NO_KEYS, heads: NO_BLOCK, filter: NO_BLOCK, ranks: NO_BLOCK };
     return { arena, segments: [], count: 0, keyRange, distinctKeys: undefined, index: this.hashed, ...tables };
+  }
+
+  get keyFields(): Field[] {
+    return this.keys.map(({ field }) => field);
   }
 
   get hasColumns(): boolean {
@@ -154,7 +160,7 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
   }
 
   keysAt(f: FunctionBuilder, entry: I32): Key[] {
-    return this.keys.map(({ field }) => ({ ...loadField(f, field, entry), type: field.shape.type }));
+    return this.keyFields.map((field) => ({ ...loadField(f, field, entry), type: field.shape.type }));
   }
 
   hasUnmatchableKey(keys: readonly Key[]): I32 | undefined {

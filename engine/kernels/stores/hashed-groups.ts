@@ -12,7 +12,7 @@ import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { type PipelineBuilder, ROW_LANE, type SourceRows } from '../pipeline-builder.ts';
-import { CACHED_BYTES, forEachStep, prefetch } from '../prefetch.ts';
+import { CACHED_BYTES, forEachStep, linksTo, prefetch, STEP_ROWS } from '../prefetch.ts';
 import type { Region } from '../program.ts';
 import type { Run } from '../run.ts';
 import { countRows, cutSegments } from '../segments.ts';
@@ -122,34 +122,60 @@ export class HashedGroups extends Store<Groups> {
     this.grouping.provideCalls(pipeline, (row) => this.stateOf(row.f, entryOf(row)));
   }
 
+  /**
+   * Goes a step of rows at a time, in short loops whose cache misses overlap: hash the keys, guess each row's group
+   * from the directory without a branch, and then check the guesses, which are seldom wrong for a group that exists.
+   */
   private addHashing(pipeline: PipelineBuilder, groups: Region): void {
-    const region = pipeline.program.region({ kind: 'directory' });
+    const { program } = pipeline;
+    const region = program.region({ kind: 'directory' });
+    // Each is laid out as the start of a group, with its guess in place of the state.
+    const [lookupBytes, guessOffset] = [(this.stateOffset + 7) & ~3, this.stateOffset];
+    const lookups = program.buffer(STEP_ROWS * lookupBytes);
     pipeline.addStage('aggregate', (k, count) => {
       const { f } = k;
       const cursor = f.let(k.addressOf(region.slot));
       const fields = [DIRECTORY.slots, DIRECTORY.mask, DIRECTORY.room, DIRECTORY.probes];
       const variables = fields.map((field) => f.variable(load.i32(cursor, field)));
       const [slots, mask, room, probes] = variables;
+      const directory = { slots, mask, probes };
       const rowAt = pipeline.rowReader(k, count);
-      const hashFor = (row: Row): I32 => f.let(highHalf(hashOf(f, this.keysOf(row))));
       forEachStep(k, count, (first, end) => {
         f.if(room.lt(end.sub(first)), () => {
           k.refill(region, load.i32(cursor, DIRECTORY.rows).add(first));
           for (const [index, field] of fields.entries()) f.set(variables[index], load.i32(cursor, field));
         });
-        f.if(mask.geU(CACHED_BYTES / DIRECTORY.slotBytes - 1), () =>
-          prefetch(k, first, end, (index) => slotAt({ slots, mask }, hashFor(rowAt(index))).add(SLOT_ENTRY), 2),
-        );
+        const origin = f.let(k.frame.add(lookups).sub(first.mul(lookupBytes)));
+        const lookupOf = (index: I32): I32 => f.let(origin.add(index.mul(lookupBytes)));
         f.forRange(first, end, (index) => {
-          const row = rowAt(index);
-          const [keys, hash] = [this.keysOf(row), hashFor(row)];
-          const entry = this.find(f, { slots, mask, probes }, hash, keys, () => {
-            f.increment(room, -1);
-            return this.newGroup(k, groups, hash, keys);
-          });
-          this.grouping.state.add(row, this.stateOf(f, entry), this.arena);
-          k.endRow();
+          const [lookup, keys] = [lookupOf(index), this.keysOf(rowAt(index))];
+          f.store(lookup, highHalf(hashOf(f, keys)), HASH_OFFSET);
+          for (const [place, key] of keys.entries()) storeField(f, this.keyFields[place], lookup, key);
         });
+        f.if(mask.geU((2 * CACHED_BYTES) / DIRECTORY.slotBytes), () => {
+          const slotOf = (index: I32): I32 => slotAt(directory, load.i32(lookupOf(index), HASH_OFFSET));
+          prefetch(k, first, end, (index) => slotOf(index).add(SLOT_ENTRY), linksTo(this.keyFields));
+        });
+        const guess = (lookup: I32): void =>
+          f.store(lookup, likelyGroup(f, directory, f.let(load.i32(lookup, HASH_OFFSET))), guessOffset);
+        f.forRange(lookupOf(first), lookupOf(end), guess, lookupBytes);
+        f.forRange(first, end, (index) => {
+          const lookup = lookupOf(index);
+          const keys = this.keysAt(f, lookup);
+          const entry = f.variable(load.i32(lookup, guessOffset));
+          f.block((found) => {
+            f.if(entry, () => f.jumpIf(this.hasKeys(f, entry, keys), found));
+            const hash = f.let(load.i32(lookup, HASH_OFFSET));
+            const make = (): I32 => {
+              f.increment(room, -1);
+              return this.newGroup(k, groups, hash, keys);
+            };
+            f.set(entry, this.find(f, directory, hash, keys, make));
+          });
+          this.grouping.state.add(rowAt(index), this.stateOf(f, entry), this.arena);
+        });
+        // Computed keys lie in the scratch until their step is over.
+        k.endRow();
       });
       f.store(cursor, room, DIRECTORY.room);
       f.store(cursor, load.i32(cursor, DIRECTORY.rows).add(count), DIRECTORY.rows);
@@ -221,32 +247,27 @@ export class HashedGroups extends Store<Groups> {
   }
 
   /** The group with these keys, by linear probing. If there is none, the one that `make` gives is entered. */
-  private find(
-    f: FunctionBuilder,
-    { slots, mask, probes }: Directory,
-    hash: I32,
-    keys: readonly Key[],
-    make: () => I32,
-  ): I32 {
+  private find(f: FunctionBuilder, directory: Directory, hash: I32, keys: readonly Key[], make: () => I32): I32 {
     const entry = f.variable(i32(0));
     const place = f.variable(hash);
     f.block((found) => {
       const slot = f.variable(i32(0));
       f.loop((again) => {
-        f.set(slot, slotAt({ slots, mask }, place));
+        f.set(slot, slotAt(directory, place));
         f.set(entry, load.i32(slot, SLOT_ENTRY));
-        f.if(load.i32(slot).eq(hash), () => {
-          const same = this.keysAt(f, entry).map((key, index) => indistinct(f, key.type, key, keys[index]));
-          f.if(entry, () => f.jumpIf(allTrue(same), found));
-        });
+        f.if(load.i32(slot).eq(hash), () => f.if(entry, () => f.jumpIf(this.hasKeys(f, entry, keys), found)));
         f.increment(place);
-        f.jumpIf(entry.and(probes), again);
+        f.jumpIf(entry.and(directory.probes), again);
       });
       f.set(entry, make());
       f.store(slot, hash);
       f.store(slot, entry, SLOT_ENTRY);
     });
     return entry;
+  }
+
+  private hasKeys(f: FunctionBuilder, entry: I32, keys: readonly Key[]): I32 {
+    return allTrue(this.keysAt(f, entry).map((key, index) => indistinct(f, key.type, key, keys[index])));
   }
 
   private keysOf(row: Row): Key[] {
@@ -265,6 +286,18 @@ export class HashedGroups extends Store<Groups> {
   }
 }
 
-function slotAt({ slots, mask }: Pick<Directory, 'slots' | 'mask'>, place: I32): I32 {
+/** The group in a hash's own slot, or else the one in the next. */
+function likelyGroup(f: FunctionBuilder, directory: Directory, hash: I32): I32 {
+  const slot = f.let(slotAt(directory, hash));
+  return load.i32(
+    load
+      .i32(slot)
+      .eq(hash)
+      .select(slot, slotAt(directory, hash.add(1))),
+    SLOT_ENTRY,
+  );
+}
+
+function slotAt({ slots, mask }: Directory, place: I32): I32 {
   return slots.add(place.and(mask).mul(DIRECTORY.slotBytes));
 }

@@ -4,6 +4,7 @@ import type { Range } from '../../../planner/types/value.ts';
 import type { Segment } from '../../execution/work.ts';
 import type { Key } from '../../values/compare.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { atomic, load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Columns } from '../expressions/columns.ts';
 import { evaluate } from '../expressions/evaluate.ts';
@@ -52,6 +53,7 @@ export interface JoinEntries {
   readonly contents: Late<JoinContents>;
   /** Bounds on the one integer key that hold in every run. */
   readonly keyDomain: Range | undefined;
+  readonly mayBuildAlone: boolean;
   keysAt(f: FunctionBuilder, entry: I32): Key[];
   /** Whether a key is NULL where NULL matches nothing. Undefined if that cannot be. */
   hasUnmatchableKey(keys: readonly Key[]): I32 | undefined;
@@ -103,28 +105,64 @@ export function clearTasks(blocks: readonly Block[]): number[][] {
   return cutSegments(segments, 1, BYTES_PER_TASK).map(({ address, count }) => [address, count]);
 }
 
+/** Up to this many entries, one thread with plain writes is quicker than several with atomic ones. */
+const MAX_ENTRIES_ALONE = 1 << 18;
+
+/** How the threads that build an index change its words. */
+export interface Writer {
+  readonly isShared: boolean;
+  setBits(f: FunctionBuilder, word: I32, bits: I32): void;
+  /** Makes an entry the first of the chain whose head is at `word`. */
+  push(f: FunctionBuilder, word: I32, entry: I32): void;
+}
+
+const SHARED: Writer = {
+  isShared: true,
+  setBits: (f, word, bits) => f.discard(atomic.or(word, bits)),
+  push: (f, word, entry) => f.store(entry, atomic.exchange(word, entry), NEXT_OFFSET),
+};
+
+const ALONE: Writer = {
+  isShared: false,
+  setBits: (f, word, bits) => f.store(word, load.i32(word).or(bits)),
+  push: (f, word, entry) => {
+    f.store(entry, load.i32(word), NEXT_OFFSET);
+    f.store(word, entry);
+  },
+};
+
+export function writerFor({ mayBuildAlone }: JoinEntries, { count }: JoinContents): Writer {
+  return mayBuildAlone && count <= MAX_ENTRIES_ALONE ? ALONE : SHARED;
+}
+
 type Visit<Result> = (k: Kernel, keys: readonly Key[], entry: I32) => Result;
 
 /**
  * A kernel that visits every entry of a task that can match. An atomic instruction waits out its cache miss alone,
- * so the words that it will change are brought in first.
+ * so the words that a shared writer will change are brought in first.
  */
 export function entryKernel(
   program: Program,
   label: string,
   entries: JoinEntries,
+  { isShared }: Writer,
   changed: readonly Visit<I32>[],
   visit: Visit<void>,
 ): string {
   return program.kernel(label, 2, (k, start, count) => {
     const { f } = k;
+    // Not in the code, so that joins on keys of one type share it.
+    const entryBytes = k.i32(entries.entryBytes);
     const ifMatchable = (index: I32, use: (keys: readonly Key[], entry: I32) => void): void => {
-      const entry = f.let(start.add(index.mul(entries.entryBytes)));
+      const entry = f.let(start.add(index.mul(entryBytes)));
       const keys = entries.keysAt(f, entry);
       const unmatchable = entries.hasUnmatchableKey(keys);
       if (unmatchable) f.if(unmatchable.isZero(), () => use(keys, entry));
       else use(keys, entry);
     };
+    const visitAll = (first: I32, end: I32): void =>
+      f.forRange(first, end, (index) => ifMatchable(index, (keys, entry) => visit(k, keys, entry)));
+    if (!isShared) return void visitAll(i32(0), count);
     forEachStep(k, count, (first, end) => {
       for (const addressOf of changed) {
         prefetch(k, first, end, (index) => {
@@ -133,7 +171,7 @@ export function entryKernel(
           return address;
         });
       }
-      f.forRange(first, end, (index) => ifMatchable(index, (keys, entry) => visit(k, keys, entry)));
+      visitAll(first, end);
     });
     return undefined;
   });

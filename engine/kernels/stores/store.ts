@@ -22,6 +22,8 @@ export interface Tasks {
   readonly phases: readonly Phase[];
   /** A measure of the work, which decides where it runs. */
   readonly rows: number;
+  /** One thread must run all of it. */
+  readonly alone?: boolean;
 }
 
 /** What a store holds in one run. */

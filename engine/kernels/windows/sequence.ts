@@ -9,9 +9,9 @@ import { type Lane, Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Run } from '../run.ts';
 import { countRows } from '../segments.ts';
+import { ITEM_BYTES, ITEM_ENTRY, SortKeys } from '../sorting/sort-keys.ts';
+import type { SortedRows } from '../sorting/sorted-rows.ts';
 import type { Rows } from '../stores/row-buffer.ts';
-import { ITEM_BYTES, ITEM_ENTRY, SortKeys } from '../stores/sort-keys.ts';
-import type { SortedRows } from '../stores/sorted-rows.ts';
 import { Decisions } from '../variants.ts';
 import { MarkedRuns, oneRun, type Runs } from './runs.ts';
 

@@ -19,7 +19,7 @@ export interface StoredSortKey extends SortKey {
 /** What is sorted in place of an entry: the first 64 bits of its prefix, its address, and 32 more bits of prefix. */
 export const ITEM_BYTES = 16;
 export const ITEM_ENTRY = 8;
-const ITEM_TAIL = 12;
+export const ITEM_TAIL = 12;
 const PREFIX_BITS = 96;
 
 const SIGN_BIT = 1n << 63n;
@@ -35,7 +35,7 @@ export class SortKeys {
   /** How many of a prefix's high bits the keys take. */
   private readonly prefixBits: number;
   /** Rows with equal prefixes are equal. */
-  private readonly prefixIsWhole: boolean;
+  readonly prefixIsWhole: boolean;
   private readonly compareEntries = routine('compareEntries', [I32, I32], [I32], (f, a, b) =>
     f.return(this.compare(f, a, b)),
   );

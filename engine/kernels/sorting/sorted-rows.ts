@@ -1,6 +1,7 @@
 import type { Column } from '../../../planner/logical/expr.ts';
 import type { SortKey } from '../../../planner/logical/plan.ts';
 import type { Slice } from '../../../planner/physical/operators.ts';
+import type { Segment } from '../../execution/work.ts';
 import { decoded } from '../../values/shape.ts';
 import { load } from '../../wasm/memory.ts';
 import type { I32 } from '../../wasm/scalars.ts';
@@ -8,11 +9,12 @@ import type { Row } from '../expressions/row.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { Run } from '../run.ts';
 import { countRows, sliceOf } from '../segments.ts';
-import { MergeSort } from './merge-sort.ts';
+import { RowBuffer } from '../stores/row-buffer.ts';
+import type { Collector, Feed, Tasks } from '../stores/store.ts';
+import { gatherEntries } from './gather.ts';
+import { ItemSort } from './item-sort.ts';
 import { RankedText } from './ranked-text.ts';
-import { RowBuffer } from './row-buffer.ts';
 import { ITEM_BYTES, ITEM_ENTRY, SortKeys } from './sort-keys.ts';
-import type { Collector, Feed, Tasks } from './store.ts';
 import { addTopFilter, MAX_TOP_ROWS } from './top-filter.ts';
 
 export interface SortSpec {
@@ -24,12 +26,12 @@ export interface SortSpec {
   readonly slice: Slice;
 }
 
-/** Rows that are read in order. The rows stay where they were written, and only small items move. */
+/** Rows that are read in order. Small items are sorted in their stead. */
 export class SortedRows extends RowBuffer {
   readonly keys: SortKeys;
   private readonly slice: Slice;
   private readonly ranked: readonly RankedText[];
-  private readonly mergeSort: MergeSort;
+  private readonly itemSort: ItemSort;
 
   constructor({ columns, keys, groupingKeys = 0, slice }: SortSpec, feed: Feed) {
     const ordering = keys.slice(groupingKeys).map(({ column }) => column);
@@ -51,7 +53,7 @@ export class SortedRows extends RowBuffer {
         return { ...key, column, field: this.fields[this.columns.findIndex(({ id }) => id === column.id)] };
       }),
     );
-    this.mergeSort = new MergeSort(this.keys, this.entryBytes);
+    this.itemSort = new ItemSort(this.keys, this.entryBytes);
   }
 
   override attach(pipeline: PipelineBuilder): Collector {
@@ -66,7 +68,8 @@ export class SortedRows extends RowBuffer {
   override *finish(run: Run): Iterable<Tasks> {
     const rows = this.contents(run);
     rows.items = rows.arena.allocate(countRows(rows.segments) * ITEM_BYTES);
-    yield this.mergeSort.tasks(rows.segments, rows.items, run.jobArena);
+    yield* this.itemSort.jobs(rows.segments, rows.items, run);
+    if (this.keys.keys.length > 0) yield* gatherEntries(this.wantedItems(run), this.entryBytes, rows.arena);
   }
 
   override open(pipeline: PipelineBuilder): void {
@@ -76,14 +79,16 @@ export class SortedRows extends RowBuffer {
   /** The function that it returns gives the address of a row's item. */
   protected openItems(pipeline: PipelineBuilder): (row: Row) => I32 {
     const itemOf = pipeline.readSegments(
-      (run) => {
-        const { items, segments } = this.contents(run);
-        return sliceOf([{ address: items, count: countRows(segments) }], ITEM_BYTES, this.slice);
-      },
+      (run) => this.wantedItems(run),
       ITEM_BYTES,
       Math.min(this.options.rowsBound, this.slice.count),
     );
     this.provide(pipeline, this.columns, (row) => row.once(this, () => row.f.let(load.i32(itemOf(row), ITEM_ENTRY))));
     return itemOf;
+  }
+
+  private wantedItems(run: Run): Segment[] {
+    const { items, segments } = this.contents(run);
+    return sliceOf([{ address: items, count: countRows(segments) }], ITEM_BYTES, this.slice);
   }
 }
