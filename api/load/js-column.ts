@@ -1,65 +1,60 @@
 import { types } from 'node:util';
-import { declaredIntegers, multiplyIntegers } from '../../engine/formats/declared-types.ts';
+import { declaredIntegers } from '../../engine/formats/declared-types.ts';
 import { inputError, locatedError, type TypedVector } from '../../engine/formats/source-batch.ts';
 import { byteStringsOf, nullVector, validityOf, vectorOf } from '../../engine/vectors/build.ts';
-import { integersFromNumbers } from '../../engine/vectors/integers.ts';
 import { bytesOf } from '../../engine/vectors/read.ts';
-import type { ByteStrings, IntegerWidth, Vector } from '../../engine/vectors/vector.ts';
+import type { IntegerWidth, Vector } from '../../engine/vectors/vector.ts';
 import { formatValue } from '../../planner/types/format-value.ts';
-import { BIGINT, BOOLEAN, BYTEA, DOUBLE, JSONB, NULL, REAL, TEXT, TIMESTAMPTZ } from '../../planner/types/sql-type.ts';
+import { BIGINT, BYTEA, DOUBLE, JSONB, NULL, REAL, TEXT, TIMESTAMPTZ } from '../../planner/types/sql-type.ts';
 import { quoteText } from '../../planner/types/value-errors.ts';
 import { jsonbOfJs } from './js-json.ts';
+import { booleansOf, doublesOf, isDate, textsOf, timestampsOf } from './js-scalars.ts';
 
 export type TypedArray = NodeJS.TypedArray;
 type Kind = 'number' | 'bigint' | 'string' | 'boolean' | 'Date' | 'Uint8Array' | 'object' | 'function' | 'symbol';
-
-/** Up to this average length, a loop copies strings faster than a native call for each. */
-const SHORT_STRING = 48;
 
 function kindOf(value: unknown): Kind {
   // A comparison with `typeof` compiles to a check, but its result as a value takes a call.
   if (typeof value === 'number') return 'number';
   if (typeof value === 'string') return 'string';
   if (typeof value !== 'object') return typeof value as Kind;
-  // `instanceof` is quick, but misses values from another realm, as a test runner's sandbox makes them.
-  if (value instanceof Date || types.isDate(value)) return 'Date';
+  if (isDate(value)) return 'Date';
   return types.isUint8Array(value) ? 'Uint8Array' : 'object';
 }
 
 /** A slice of a column of JS values, typed by what they are. `firstRow` counts from 0 in the whole source. */
 export function columnOfValues(name: string, values: readonly unknown[], firstRow: number): TypedVector {
+  const first = values.find((value) => value !== null && value !== undefined);
+  if (first === undefined) return { type: NULL, vector: nullVector(values.length, NULL) };
+  return uniformColumn(kindOf(first), values, firstRow) ?? mixedColumn(name, values, firstRow);
+}
+
+/** Undefined unless every value that is not NULL is a valid scalar of the kind. */
+function uniformColumn(kind: Kind, values: readonly unknown[], firstRow: number): TypedVector | undefined {
+  if (kind === 'number') return doublesOf(values);
+  if (kind === 'string') return textsOf(values);
+  if (kind === 'boolean') return booleansOf(values);
+  if (kind === 'Date') return timestampsOf(values);
+  if ((kind !== 'bigint' && kind !== 'Uint8Array') || firstRowOfEachKind(values).size > 1) return undefined;
+  const validity = validityOf(values);
+  if (kind === 'bigint') return bigints(values as (bigint | null)[], validity, firstRow);
+  return { type: BYTEA, vector: { layout: 'bytes', ...byteStringsOf(values as Uint8Array[]), validity } };
+}
+
+function mixedColumn(name: string, values: readonly unknown[], firstRow: number): TypedVector {
   const placeOf = (row: number): string => `Row ${firstRow + row + 1}, column "${name}"`;
   const firstRows = firstRowOfEachKind(values);
   const unloadable = firstRows.get('function') ?? firstRows.get('symbol');
-  if (unloadable !== undefined)
+  if (unloadable !== undefined) {
     throw inputError(`${placeOf(unloadable)}: a ${typeof values[unloadable]} cannot be loaded.`);
+  }
   const invalidDate = firstRows.has('Date')
-    ? values.findIndex((value) => value && kindOf(value) === 'Date' && Number.isNaN((value as Date).getTime()))
+    ? values.findIndex((value) => isDate(value) && Number.isNaN(value.getTime()))
     : -1;
   if (invalidDate >= 0) throw inputError(`${placeOf(invalidDate)}: the Date is invalid.`);
-
   if (firstRows.has('object')) return { type: JSONB, vector: documents(values, placeOf) };
-  if (firstRows.size > 1) {
-    const [a, b] = [...firstRows].map(([kind, row]) => `a ${kind} in row ${firstRow + row + 1}, ${shown(values[row])}`);
-    return untyped(values, `has ${a}, and ${b}`);
-  }
-  const validity = validityOf(values);
-  switch (firstRows.keys().next().value) {
-    case 'number':
-      return { type: DOUBLE, vector: { layout: 'float', width: 8, values: bytesOf(numbersOf(values)), validity } };
-    case 'string':
-      return { type: TEXT, vector: { layout: 'bytes', ...encodeStrings(values as (string | null)[]), validity } };
-    case 'boolean':
-      return { type: BOOLEAN, vector: { layout: 'integer', width: 1, values: flagsOf(values), validity } };
-    case 'Date':
-      return { type: TIMESTAMPTZ, vector: multiplyIntegers(integersFromNumbers(millisOf(values), validity), 1000n) };
-    case 'bigint':
-      return bigints(values as (bigint | null)[], validity, firstRow);
-    case 'Uint8Array':
-      return { type: BYTEA, vector: { layout: 'bytes', ...byteStringsOf(values as Uint8Array[]), validity } };
-    default:
-      return { type: NULL, vector: nullVector(values.length, NULL) };
-  }
+  const [a, b] = [...firstRows].map(([kind, row]) => `a ${kind} in row ${firstRow + row + 1}, ${shown(values[row])}`);
+  return untyped(values, `has ${a}, and ${b}`);
 }
 
 export function columnOfTypedArray(array: TypedArray): TypedVector {
@@ -83,46 +78,6 @@ function firstRowOfEachKind(values: readonly unknown[]): Map<Kind, number> {
     last = kind;
   }
   return firstRows;
-}
-
-function numbersOf(values: readonly unknown[]): Float64Array {
-  const numbers = new Float64Array(values.length);
-  for (let row = 0; row < values.length; row++) numbers[row] = (values[row] as number | null) ?? 0;
-  return numbers;
-}
-
-function flagsOf(values: readonly unknown[]): Uint8Array {
-  const flags = new Uint8Array(values.length);
-  for (let row = 0; row < values.length; row++) flags[row] = values[row] === true ? 1 : 0;
-  return flags;
-}
-
-function millisOf(values: readonly unknown[]): Float64Array {
-  const millis = new Float64Array(values.length);
-  for (let row = 0; row < values.length; row++) millis[row] = (values[row] as Date | null)?.getTime() ?? 0;
-  return millis;
-}
-
-function encodeStrings(strings: readonly (string | null | undefined)[]): ByteStrings {
-  let size = 0;
-  for (let row = 0; row < strings.length; row++) size += strings[row]?.length ?? 0;
-  return (size <= SHORT_STRING * strings.length && encodeAscii(strings, size)) || byteStringsOf(strings);
-}
-
-function encodeAscii(strings: readonly (string | null | undefined)[], size: number): ByteStrings | undefined {
-  const offsets = new Int32Array(strings.length + 1);
-  const values = new Uint8Array(size);
-  let end = 0;
-  for (let row = 0; row < strings.length; row++) {
-    const string = strings[row] ?? '';
-    for (let at = 0; at < string.length; at++) {
-      const code = string.charCodeAt(at);
-      if (code >= 0x80) return undefined;
-      values[end++] = code;
-    }
-    offsets[row + 1] = end;
-  }
-  return { offsets, values };
 }
 
 function bigints(values: readonly (bigint | null)[], validity: Uint8Array | undefined, firstRow: number): TypedVector {

@@ -2,9 +2,14 @@ import { types } from 'node:util';
 import { inputError, type SourceBatch } from '../../engine/formats/source-batch.ts';
 import { checkLimit, LIMITS } from '../../planner/limits.ts';
 import { columnOfTypedArray, columnOfValues, type TypedArray } from './js-column.ts';
+import { rowCopier } from './row-copier.ts';
 
 /** A slice holds about this many values, so that it keeps the event loop for a few milliseconds. */
 const SLICE_VALUES = 2 ** 16;
+/** After so many rows in a row with the same keys, the next are expected to have them too. */
+const RUN_OF_LIKE_ROWS = 200;
+/** Finding their copier pays from about this many rows. */
+const FEWEST_COPIED_ROWS = 50;
 
 interface Gathered {
   readonly name: string;
@@ -20,6 +25,7 @@ export class RowGatherer {
   private readonly columns = new Map<string, Gathered>();
   /** The columns of the last row in the order of its keys, which the next row most likely shares. */
   private readonly recent: Gathered[] = [];
+  private likeRows = 0;
   private wantedCount = 0;
   private firstRow = 0;
   private rowCount = 0;
@@ -33,10 +39,39 @@ export class RowGatherer {
   }
 
   get isFull(): boolean {
-    return this.rowCount * Math.max(this.columns.size, 4) >= SLICE_VALUES;
+    return this.room <= 0;
   }
 
-  add(row: unknown): void {
+  private get room(): number {
+    return Math.ceil(SLICE_VALUES / Math.max(this.columns.size, 4)) - this.rowCount;
+  }
+
+  /** Adds rows from `start` until the slice is full, and returns where it stopped. */
+  addAll(rows: readonly unknown[], start: number, end: number): number {
+    let next = start;
+    while (next < end && !this.isFull) {
+      const row = rows[next++];
+      this.add(row);
+      if (this.likeRows < RUN_OF_LIKE_ROWS || end - next < FEWEST_COPIED_ROWS) continue;
+      next = this.addLike(row as object, rows, next, Math.min(end, next + this.room));
+    }
+    return next;
+  }
+
+  /** Adds the rows that have the keys of the one just added, and returns where they end. */
+  private addLike(model: object, rows: readonly unknown[], start: number, end: number): number {
+    const prototype = Object.getPrototypeOf(model);
+    const keys = this.recent.map(({ name }) => name);
+    const arrays = this.recent.map(({ values }) => values);
+    const copy = hasEnumerableKey(prototype) ? undefined : rowCopier(keys, arrays.map(Boolean));
+    const next = copy?.(rows, start, end, prototype, arrays, this.rowCount) ?? start;
+    this.rowCount += next - start;
+    for (const column of this.recent) if (column.values) column.filled = this.rowCount;
+    if (next < end) this.likeRows = 0;
+    return next;
+  }
+
+  private add(row: unknown): void {
     if (typeof row !== 'object' || row === null || Array.isArray(row) || row instanceof Map || row instanceof Promise) {
       const what = Array.isArray(row) ? 'an array' : row === null ? 'null' : `a ${row?.constructor.name ?? 'hole'}`;
       throw inputError(`Row ${this.firstRow + this.rowCount + 1} is ${what}, but each row must be a plain object.`);
@@ -46,13 +81,21 @@ export class RowGatherer {
     for (const key in row) {
       // biome-ignore lint/suspicious/noPrototypeBuiltins: V8 removes this form from a for-in loop, but not Object.hasOwn.
       if (!Object.prototype.hasOwnProperty.call(row, key)) continue;
-      if (recent[place]?.name !== key) recent[place] = this.columnNamed(key);
+      if (recent[place]?.name !== key) {
+        recent[place] = this.columnNamed(key);
+        this.likeRows = 0;
+      }
       const column = recent[place++];
       const { values } = column;
       if (!values) continue;
       while (column.filled < rowCount) values[column.filled++] = null;
       values[column.filled++] = (row as Record<string, unknown>)[key];
     }
+    if (place < recent.length) {
+      recent.length = place;
+      this.likeRows = 0;
+    }
+    this.likeRows++;
     this.rowCount++;
   }
 
@@ -80,6 +123,11 @@ export class RowGatherer {
     }
     return column;
   }
+}
+
+function hasEnumerableKey(object: object | null): boolean {
+  for (const _ in object) return true;
+  return false;
 }
 
 /** Checks an object of column arrays at once, and then gives it a slice at a time. */

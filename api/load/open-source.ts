@@ -101,16 +101,9 @@ function* rowParcels(rows: readonly unknown[], wants: Wants): Generator<Parcel> 
   const gatherer = new RowGatherer(wants);
   const { length } = rows;
   for (let row = 0; row < length; ) {
-    row = gather(gatherer, rows, row, length);
+    row = gatherer.addAll(rows, row, length);
     yield rowsParcel(gatherer.take(), true);
   }
-}
-
-/** Adds rows from `start` until the slice is full, and returns where it stopped. */
-function gather(gatherer: RowGatherer, rows: readonly unknown[], start: number, end: number): number {
-  let row = start;
-  while (row < end && !gatherer.isFull) gatherer.add(rows[row++]);
-  return row;
 }
 
 /** Each item is a row, an array of rows, an Arrow batch or table, or the next bytes of a file. */
@@ -123,8 +116,9 @@ async function* itemParcels(items: AsyncIterable<unknown> | Iterable<unknown>, w
       if (!gatherer.isEmpty) yield rowsParcel(gatherer.take(), true);
       yield* mapped(new ArrowBatchReader(wants).read(item), (batch) => rowsParcel(batch, false));
     } else {
-      for (const row of Array.isArray(item) ? item : [item]) {
-        gatherer.add(row);
+      const rows = Array.isArray(item) ? item : [item];
+      for (let row = 0, { length } = rows; row < length; ) {
+        row = gatherer.addAll(rows, row, length);
         if (gatherer.isFull) yield rowsParcel(gatherer.take(), true);
       }
     }

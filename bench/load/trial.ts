@@ -2,7 +2,7 @@ import { DuckDBInstance, DuckDBTimestampTZValue } from '@duckdb/node-api';
 import { Database } from '../../dist/api/index.js';
 import { quoteText } from '../../test/support/duckdb.ts';
 
-/* One timed load with two threads. It takes a Trial as its argument, and prints a Measure. */
+/* One timed load with two threads. It takes a Trial as its argument, and prints what it measured. */
 
 export interface Trial {
   readonly kind: 'file' | 'objects' | 'appends';
@@ -11,12 +11,19 @@ export interface Trial {
   readonly rows?: number;
 }
 
-export interface Measure {
+export interface LoadMeasure {
   readonly ms: number;
-  readonly checksum?: string;
+  readonly checksum: string;
   readonly tableBytes?: number;
   readonly peakBytes?: number;
-  readonly summary?: string;
+}
+
+/** Medians: of the first and last twentieth of the appends, and of scans of the same rows in two tables. */
+export interface AppendMeasure {
+  readonly firstMs: number;
+  readonly lastMs: number;
+  readonly appendedScanMs: number;
+  readonly wholeScanMs: number;
 }
 
 const CHECKSUMS = {
@@ -55,7 +62,7 @@ function median(times: readonly number[]): number {
   return [...times].sort((a, b) => a - b)[times.length >> 1];
 }
 
-async function loadQuoin({ path, rows = 0 }: Trial): Promise<Measure> {
+async function loadQuoin({ path, rows = 0 }: Trial): Promise<LoadMeasure> {
   await using db = await Database.open({ workers: 2 });
   const source = path ?? orders(0, rows);
   await db.query('select 1');
@@ -66,7 +73,7 @@ async function loadQuoin({ path, rows = 0 }: Trial): Promise<Measure> {
   return { ms, checksum: String(checksum), peakBytes, tableBytes: (await db.stats()).tableBytes };
 }
 
-async function loadDuck({ path, rows = 0 }: Trial): Promise<Measure> {
+async function loadDuck({ path, rows = 0 }: Trial): Promise<LoadMeasure> {
   const connection = await (await DuckDBInstance.create(':memory:', { threads: '2' })).connect();
   const objects = orders(0, rows);
   const ms = await timed(async () => {
@@ -91,7 +98,7 @@ async function loadDuck({ path, rows = 0 }: Trial): Promise<Measure> {
   return { ms, checksum: String((await connection.runAndReadAll(sql)).getRows()[0][0]) };
 }
 
-async function append({ rows = 0 }: Trial): Promise<Measure> {
+async function append({ rows = 0 }: Trial): Promise<AppendMeasure> {
   await using db = await Database.open({ workers: 2 });
   // Warms the code up, so that the first appends are not slow for that reason.
   for (let turn = 0; turn < 500; turn++) await db.load('warm', orders(turn * 100, 100), { mode: 'append' });
@@ -109,11 +116,12 @@ async function append({ rows = 0 }: Trial): Promise<Measure> {
     }
   }
   const span = Math.ceil(times.length / 20);
-  const [first, last, appended, whole] = [times.slice(0, span), times.slice(-span), scans.appended, scans.whole].map(
-    (samples) => `${median(samples).toFixed(2)} ms`,
-  );
-  const summary = `the first take ${first} and the last ${last}; a scan takes ${appended}, or ${whole} if loaded at once`;
-  return { ms: times.reduce((sum, time) => sum + time), summary };
+  return {
+    firstMs: median(times.slice(0, span)),
+    lastMs: median(times.slice(-span)),
+    appendedScanMs: median(scans.appended),
+    wholeScanMs: median(scans.whole),
+  };
 }
 
 const trial: Trial = JSON.parse(process.argv[2]);

@@ -6,11 +6,12 @@ import { type Range, rangeContains, rangeOfType, rangeUnion } from '../../planne
 import { countNulls, forEachNull } from '../vectors/bitmap.ts';
 import { nullVector, widthOf } from '../vectors/build.ts';
 import { countSortedRuns, rangeOfIntegers, resizeIntegers, trimIntegers } from '../vectors/integers.ts';
-import { bytesOf, codesOf, floatsOf, isValid, type VectorOf, wordsOf } from '../vectors/read.ts';
+import { bytesOf, codesOf, floatsOf, type VectorOf, wordsOf } from '../vectors/read.ts';
 import { rowCountOf, rowWidthOf, takeStrings, withoutDictionary } from '../vectors/slice.ts';
 import type { IntegerWidth, Vector } from '../vectors/vector.ts';
 import { DictionaryBuilder, dictionaryPays } from './dictionary.ts';
 import type { Distinctness } from './distinct.ts';
+import { widenedRange } from './float-range.ts';
 import type { Slabs } from './slabs.ts';
 import type { Chunk, Encoding, StoredColumn } from './table-version.ts';
 
@@ -76,7 +77,7 @@ export class ColumnWriter {
   private encode(vector: Vector): Piece {
     switch (vector.layout) {
       case 'integer':
-        return this.encodeIntegers(trimIntegers(vector));
+        return this.encodeIntegers(vector.width === 16 ? trimIntegers(vector) : vector);
       case 'float':
         return { vector: this.encodeFloats(vector) };
       case 'interval':
@@ -107,17 +108,10 @@ export class ColumnWriter {
   }
 
   private encodeFloats(vector: VectorOf<'float'>): Vector {
-    const floats = floatsOf(vector);
-    let { min, max } = this.floatRange ?? { min: Number.POSITIVE_INFINITY, max: Number.NEGATIVE_INFINITY };
-    for (let row = 0; row < floats.length; row++) {
-      const value = floats[row];
-      if (!Number.isFinite(value) || !isValid(vector.validity, row)) continue;
-      if (value < min) min = value;
-      if (value > max) max = value;
-    }
-    if (min <= max) this.floatRange = { min, max };
+    this.floatRange = widenedRange(this.floatRange, vector);
     const width = this.floatWidth;
     if (vector.width === width) return vector;
+    const floats = floatsOf(vector);
     return { ...vector, width, values: bytesOf(width === 4 ? new Float32Array(floats) : new Float64Array(floats)) };
   }
 
@@ -125,19 +119,12 @@ export class ColumnWriter {
     return this.definition.type.kind === 'real' ? 4 : 8;
   }
 
-  /** A piece's vector, fit to be joined with any other: strings are all two-byte codes, or all spelled out. */
-  joinable(vector: Vector): Vector {
-    if (vector.layout !== 'dictionary') return vector;
-    if (!this.usesDictionary) return withoutDictionary(vector);
-    return vector.width === 2 ? vector : { ...vector, width: 2, values: bytesOf(new Uint16Array(vector.values)) };
-  }
-
   /** The rows in the current encoding. */
   conform(vector: Vector): Vector {
     if (vector.layout === 'integer') return resizeIntegers(vector, widthOf(this.range));
-    const joinable = this.joinable(vector);
-    if (joinable.layout !== 'dictionary' || this.dictionary?.width === 2) return joinable;
-    return { ...joinable, width: 1, values: new Uint8Array(codesOf(joinable)) };
+    if (vector.layout !== 'dictionary' || !this.lags(vector)) return vector;
+    if (!this.usesDictionary) return withoutDictionary(vector);
+    return { ...vector, width: 2, values: bytesOf(new Uint16Array(codesOf(vector))) };
   }
 
   /** Whether a stored vector is in an earlier encoding. */

@@ -26,7 +26,7 @@ export async function compactSlabs(
   });
   for (const slab of sparse) {
     slabs.openExactly(live[slab]);
-    const move = (span: Span): Span => (span.slab === slab ? slabs.write(slabs.read(span)) : span);
+    const move = (span: Span): Span => (span.slab === slab ? slabs.write([slabs.read(span)]) : span);
     for (const [index, { rowCount, chunks }] of batches.entries()) {
       if (!chunks.some((chunk) => spansOf(chunk).some((span) => span.slab === slab))) continue;
       const moved = chunks.map(({ values, offsets, validity, range }) => ({

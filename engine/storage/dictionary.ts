@@ -1,7 +1,13 @@
+import { NARROW } from '../vectors/integer-routines.ts';
 import { bytesOf, codesOf, isValid, type VectorOf, viewOf, wordsOf } from '../vectors/read.ts';
+import { forEachValid, itemAt } from '../vectors/routine-parts.ts';
 import { rowCountOf } from '../vectors/slice.ts';
 import { StringSet } from '../vectors/string-set.ts';
 import type { ByteStrings } from '../vectors/vector.ts';
+import { type Workbench, withWorkbench } from '../vectors/workbench.ts';
+import { load, loadUnsigned } from '../wasm/memory.ts';
+import { type Routine, routine } from '../wasm/routine.ts';
+import { I32 } from '../wasm/scalars.ts';
 import { footprintOf, type Slabs, spanBytes } from './slabs.ts';
 import type { StoredDictionary } from './table-version.ts';
 
@@ -15,6 +21,25 @@ const MAX_BYTES = 16 * 2 ** 20;
  * A writer takes it away, and with it the sole right to fill the spare room in the dictionary's slab.
  */
 const indexes = new WeakMap<StoredDictionary, StringSet>();
+
+/** Writes the known codes of entries from a row on, and returns the first row whose entry has none. */
+function translator(width: 1 | 2 | 4): Routine<[I32, I32, I32, I32, I32, I32], [I32]> {
+  return routine(
+    'translate',
+    [I32, I32, I32, I32, I32, I32],
+    [I32],
+    (f, entries, from, count, validity, known, out) => {
+      forEachValid(f, { from, count, validity }, (row) => {
+        const code = f.let(load.i32(itemAt(known, loadUnsigned(width, itemAt(entries, row, width)), 4)));
+        f.if(code.lt(0), () => f.return(row));
+        f.store(itemAt(out, row, 4), code);
+      });
+      f.return(count);
+    },
+  );
+}
+
+const TRANSLATE = { 1: translator(1), 2: translator(2), 4: translator(4) };
 
 /** Whether so many distinct strings, among so many values, are worth a dictionary. */
 export function dictionaryPays(distinct: number, valueCount: number): boolean {
@@ -53,20 +78,26 @@ export class DictionaryBuilder {
     return this.set.strings;
   }
 
-  /** The rows as two-byte codes, or undefined if the dictionary has outgrown its limits. */
+  /** The rows as codes of the current width, or undefined if the dictionary has outgrown its limits. */
   encode(vector: VectorOf<'bytes' | 'dictionary'>): VectorOf<'dictionary'> | undefined {
-    const codes = new Uint16Array(rowCountOf(vector));
-    const fits = vector.layout === 'bytes' ? this.lookUp(vector, codes) : this.translate(vector, codes);
-    if (!fits) return undefined;
-    const { validity } = vector;
-    return { layout: 'dictionary', width: 2, values: bytesOf(codes), dictionary: this.strings, validity };
+    return withWorkbench((bench) => {
+      const count = rowCountOf(vector);
+      const address = bench.take(4 * count);
+      const codes = bench.words(address, count).fill(0);
+      const fits = vector.layout === 'bytes' ? this.lookUp(vector, codes) : this.translate(bench, vector, codes);
+      if (!fits) return undefined;
+      const { width, strings: dictionary } = this;
+      bench.run(NARROW[4][width], address, count);
+      const values = bench.copy(address, width * count);
+      return { layout: 'dictionary', width, values, dictionary, validity: vector.validity };
+    });
   }
 
   private get overflows(): boolean {
     return this.set.size > MAX_ENTRIES || this.set.byteLength > MAX_BYTES;
   }
 
-  private lookUp({ offsets, values, validity }: VectorOf<'bytes'>, codes: Uint16Array): boolean {
+  private lookUp({ offsets, values, validity }: VectorOf<'bytes'>, codes: Int32Array): boolean {
     const view = viewOf(values);
     for (let row = 0; row < codes.length; row++) {
       if (!isValid(validity, row)) continue;
@@ -77,24 +108,23 @@ export class DictionaryBuilder {
   }
 
   /** Adds only the entries that rows use, so the size is the exact number of distinct values. */
-  private translate(vector: VectorOf<'dictionary'>, codes: Uint16Array): boolean {
-    const { dictionary, validity } = vector;
+  private translate(bench: Workbench, vector: VectorOf<'dictionary'>, codes: Int32Array): boolean {
+    const { dictionary, width } = vector;
     if (this.translation?.from !== dictionary) {
       this.translation = { from: dictionary, codes: new Int32Array(dictionary.offsets.length).fill(-1) };
     }
     const known = this.translation.codes;
-    const foreign = new Int32Array(codesOf(vector));
+    const [foreign, validity, table] = [vector.values, vector.validity, known].map((array) => bench.place(array));
+    const [entries, placed] = [codesOf(vector), bench.words(table, known.length)];
     const view = viewOf(dictionary.values);
-    for (let row = 0; row < codes.length; row++) {
-      if (validity && !isValid(validity, row)) continue;
-      const entry = foreign[row];
-      if (known[entry] < 0) {
-        known[entry] = this.set.add(view, dictionary.offsets[entry], dictionary.offsets[entry + 1]);
-        if (this.overflows) return false;
-      }
-      codes[row] = known[entry];
+    for (let row = 0; ; ) {
+      row = bench.run(TRANSLATE[width], foreign, row, codes.length, validity, table, codes.byteOffset);
+      if (row === codes.length) return true;
+      const entry = entries[row];
+      known[entry] = this.set.add(view, dictionary.offsets[entry], dictionary.offsets[entry + 1]);
+      placed[entry] = known[entry];
+      if (this.overflows) return false;
     }
-    return true;
   }
 
   /** Stores the dictionary in a slab of its own. New entries go after the old, which older versions never read past. */

@@ -1,9 +1,15 @@
 import type { Range } from '../../planner/types/value.ts';
+import { countNulls } from '../vectors/bitmap.ts';
 import { integerWords, wordsPerValue } from '../vectors/integers.ts';
-import { bytesOf, floatsOf, isValid, type VectorOf, viewOf, wordsOf } from '../vectors/read.ts';
+import { floatsOf, isValid, type VectorOf } from '../vectors/read.ts';
+import { itemAt } from '../vectors/routine-parts.ts';
 import { rowCountOf } from '../vectors/slice.ts';
-import { hashBytes } from '../vectors/string-set.ts';
 import type { Vector } from '../vectors/vector.ts';
+import { withWorkbench } from '../vectors/workbench.ts';
+import { load } from '../wasm/memory.ts';
+import { routine } from '../wasm/routine.ts';
+import { I32, i32 } from '../wasm/scalars.ts';
+import { hashValues } from './hashes.ts';
 import { MAX_BATCH_ROWS } from './table-version.ts';
 
 export interface Distinctness {
@@ -12,47 +18,79 @@ export interface Distinctness {
   readonly unique: boolean;
 }
 
-/** A whole column, which can be read more than once. */
+/** A whole column. */
 export interface SurveyedColumn {
-  vectors(): AsyncIterable<Vector>;
+  readonly vectors: readonly Vector[];
   /** Rows that are not NULL. */
   readonly valueCount: number;
   readonly range?: Range;
   /** The memory that the survey may use while it runs. */
   readonly spareBytes: number;
+  /** Awaited after each vector. */
+  checkpoint(): Promise<void> | void;
 }
 
 const MAX_BITMAP_BITS = 2 ** 30;
 const BITMAP_BITS_PER_VALUE = 128;
-/** Up to this many distinct values are counted exactly even when some repeat. */
+/** Up to about this many distinct values are counted, and not just estimated, even when some repeat. */
 const EXACT_COUNT = 4096;
 const MAX_HASH_SET_BYTES = 2 ** 28;
 const SKETCH_BITS = 14;
-const SEEDS = [0x2545f491, 0x6c8e9cf5] as const;
+/** Six standard errors of the sketch. */
+const SKETCH_TOLERANCE = 0.05;
+/** A count is taken for final once this many values in a row, from all over the table, have added nothing to it. */
+const SETTLING_VALUES = 4 * MAX_BATCH_ROWS;
+/** How many slots of the hash set are loaded ahead, so that their cache misses overlap. */
+const TOUCHED_AHEAD = 64;
 
-/** Counts distinct values: in a bitmap if they are dense integers, else by hash until they repeat, else by sketch. */
+/** Counts dense integers in a bitmap. Other values are sketched, and then hashed if they are few or may be unique. */
 export async function surveyColumn(column: SurveyedColumn): Promise<Distinctness> {
   const { range, valueCount, spareBytes } = column;
+  const counted = (distinct: number): Distinctness => ({ distinct, unique: distinct === valueCount });
   const bits = range ? Number(range.max - range.min) + 1 : Number.POSITIVE_INFINITY;
-  const isDense = bits <= Math.min(MAX_BITMAP_BITS, valueCount * BITMAP_BITS_PER_VALUE, spareBytes * 8);
-  const count =
-    range && isDense
-      ? await countInBitmap(column, range.min, bits)
-      : ((await countAscendingFloats(column)) ?? (await countByHash(column)));
-  if (count !== undefined) return { distinct: count, unique: count === valueCount };
-  return { distinct: Math.min(valueCount, await estimateBySketch(column)), unique: false };
+  if (range && bits <= Math.min(MAX_BITMAP_BITS, valueCount * BITMAP_BITS_PER_VALUE, spareBytes * 8)) {
+    return counted(await countInBitmap(column, range.min, bits));
+  }
+  if (await isAscendingFloats(column)) return counted(valueCount);
+  const estimate = Math.min(valueCount, await estimateBySketch(column));
+  const isFew = estimate <= EXACT_COUNT;
+  const mayBeUnique = estimate >= valueCount * (1 - SKETCH_TOLERANCE);
+  const count = isFew || mayBeUnique ? await countByHash(column, isFew ? 2 * estimate : valueCount, isFew) : undefined;
+  return count === undefined ? { distinct: estimate, unique: false } : counted(count);
+}
+
+/**
+ * Offers `add` the vectors in a scattered order, until they stop bringing news. It returns how much was new, or
+ * undefined to give up. The result is the sum.
+ */
+async function gather(
+  column: SurveyedColumn,
+  add: (vector: Vector) => number | undefined,
+): Promise<number | undefined> {
+  const placeOf = (index: number): number => Math.imul(index, 0x9e3779b1) >>> 0;
+  let sum = 0;
+  let repeats = 0;
+  for (const index of [...column.vectors.keys()].sort((a, b) => placeOf(a) - placeOf(b))) {
+    const vector = column.vectors[index];
+    const news = add(vector);
+    if (news === undefined) return undefined;
+    sum += news;
+    repeats = news > 0 ? 0 : repeats + valueCountOf(vector);
+    if (repeats >= SETTLING_VALUES) break;
+    await column.checkpoint();
+  }
+  return sum;
+}
+
+function valueCountOf(vector: Vector): number {
+  return rowCountOf(vector) - countNulls(vector.validity, rowCountOf(vector));
 }
 
 async function countInBitmap(column: SurveyedColumn, min: bigint, bits: number): Promise<number> {
   const seen = new Int32Array(Math.ceil(bits / 32));
   // The range is narrower than a word, so the lowest words alone give each value's distance from the least.
   const origin = Number(BigInt.asIntN(32, min));
-  let count = 0;
-  for await (const vector of column.vectors()) {
-    count += markIntegers(vector as VectorOf<'integer'>, origin, seen);
-    if (count === bits) break;
-  }
-  return count;
+  return (await gather(column, (vector) => markIntegers(vector as VectorOf<'integer'>, origin, seen))) ?? 0;
 }
 
 function markIntegers(vector: VectorOf<'integer'>, origin: number, seen: Int32Array): number {
@@ -71,117 +109,105 @@ function markIntegers(vector: VectorOf<'integer'>, origin: number, seen: Int32Ar
 }
 
 /** Ids from JS are DOUBLE, and usually in order. */
-async function countAscendingFloats(column: SurveyedColumn): Promise<number | undefined> {
+async function isAscendingFloats({ vectors, checkpoint }: SurveyedColumn): Promise<boolean> {
   let last = Number.NEGATIVE_INFINITY;
-  for await (const vector of column.vectors()) {
-    if (vector.layout !== 'float' || vector.validity) return undefined;
+  for (const vector of vectors) {
+    if (vector.layout !== 'float' || vector.validity) return false;
     const floats = floatsOf(vector);
-    for (let row = 0; row < floats.length; last = floats[row++]) if (!(floats[row] > last)) return undefined;
+    if (!(floats[0] > last && ascends(floats))) return false;
+    last = floats[floats.length - 1];
+    await checkpoint();
   }
-  return column.valueCount;
+  return true;
 }
 
-/** Values with different 64-bit hashes differ, so a count that reaches the number of values proves them unique. */
-async function countByHash(column: SurveyedColumn): Promise<number | undefined> {
-  const set = new HashSet();
-  let seen = 0;
-  for await (const vector of column.vectors()) {
-    const [low, high] = SEEDS.map((seed) => hashValues(vector, seed));
-    // Once two batches are free of repeats, the column is likely unique: size the set for it, rather than step by step.
-    const expected = set.size === seen && seen > MAX_BATCH_ROWS ? column.valueCount - seen : low.length;
-    if (!set.makeRoom(expected, Math.min(MAX_HASH_SET_BYTES, column.spareBytes))) return undefined;
-    set.addAll(low, high);
-    seen += low.length;
-    if (seen < column.valueCount && set.size < seen && set.size > EXACT_COUNT) return undefined;
-  }
-  return set.size;
+function ascends(floats: Float32Array | Float64Array): boolean {
+  for (let row = 1; row < floats.length; row++) if (!(floats[row] > floats[row - 1])) return false;
+  return true;
+}
+
+/** Values with different hashes differ, so a count that reaches the number of values proves them unique. */
+async function countByHash(column: SurveyedColumn, most: number, mayRepeat: boolean): Promise<number | undefined> {
+  const length = 2 ** Math.ceil(Math.log2(3 * (most + 1)));
+  if (length * Int32Array.BYTES_PER_ELEMENT > Math.min(MAX_HASH_SET_BYTES, column.spareBytes)) return undefined;
+  const set = new HashSet(length);
+  return gather(column, (vector) =>
+    withWorkbench((bench) => {
+      const { address, count } = hashValues(bench, vector);
+      const added = set.addAll(bench.words(address, 2 * count), most);
+      return added === count || mayRepeat ? added : undefined;
+    }),
+  );
 }
 
 class HashSet {
-  size = 0;
-  /** Pairs of words. The second is odd, so zero marks a free slot. */
-  private slots = new Int32Array(0);
+  /** Only here so that loading slots ahead has an effect, and is not optimized away. */
+  touched = 0;
+  private size = 0;
+  /** Pairs of words. The first is odd, so zero marks a free slot. */
+  private readonly slots: Int32Array;
 
-  makeRoom(more: number, maxBytes: number): boolean {
-    const length = 2 ** Math.ceil(Math.log2(3 * (this.size + more + 1)));
-    if (length <= this.slots.length) return true;
-    if (length * Int32Array.BYTES_PER_ELEMENT > maxBytes) return false;
-    const old = this.slots;
+  constructor(length: number) {
     this.slots = new Int32Array(length);
-    this.size = 0;
-    for (let at = 0; at < old.length; at += 2) if (old[at + 1] !== 0) this.add(old[at], old[at + 1]);
-    return true;
   }
 
-  addAll(low: Int32Array, high: Int32Array): void {
-    for (let index = 0; index < low.length; index++) this.add(low[index], high[index] | 1);
-  }
-
-  private add(low: number, high: number): void {
+  /** Takes hashes as pairs of words. Returns how many were new, or undefined if the set would exceed `most`. */
+  addAll(hashes: Int32Array, most: number): number | undefined {
     const { slots } = this;
     const mask = slots.length - 2;
-    let at = low & mask;
-    for (; slots[at + 1] !== 0; at = (at + 2) & mask) if (slots[at] === low && slots[at + 1] === high) return;
-    slots[at] = low;
-    slots[at + 1] = high;
-    this.size++;
+    let { size, touched } = this;
+    for (let first = 0; first < hashes.length; first += 2 * TOUCHED_AHEAD) {
+      const end = Math.min(first + 2 * TOUCHED_AHEAD, hashes.length);
+      for (let index = first; index < end; index += 2) touched |= slots[hashes[index + 1] & mask];
+      for (let index = first; index < end; index += 2) {
+        const low = hashes[index] | 1;
+        const high = hashes[index + 1];
+        let at = high & mask;
+        while (slots[at] !== 0 && (slots[at] !== low || slots[at + 1] !== high)) at = (at + 2) & mask;
+        if (slots[at] !== 0) continue;
+        if (++size > most) return undefined;
+        slots[at] = low;
+        slots[at + 1] = high;
+      }
+    }
+    const added = size - this.size;
+    this.size = size;
+    this.touched = touched;
+    return added;
   }
 }
+
+/** Each register keeps the most leading zeros, plus one, of the hashes that chose it. Returns how many rose. */
+const ADD_TO_SKETCH = routine('addToSketch', [I32, I32, I32], [I32], (f, registers, hashes, count) => {
+  const raised = f.variable(i32(0));
+  f.forRange(0, count, (index) => {
+    const hash = f.let(load.i64(itemAt(hashes, index, 8)));
+    const register = f.let(registers.add(hash.toI32().and(2 ** SKETCH_BITS - 1)));
+    const rank = f.let(hash.leadingZeros().toI32().add(1));
+    f.if(rank.gt(load.u8(register)), () => {
+      f.storeNarrow(1, register, rank);
+      f.increment(raised);
+    });
+  });
+  f.return(raised);
+});
 
 /** HyperLogLog, within about 1%. */
 async function estimateBySketch(column: SurveyedColumn): Promise<number> {
-  const registers = new Uint8Array(2 ** SKETCH_BITS);
-  for await (const vector of column.vectors()) addToSketch(registers, hashValues(vector, SEEDS[0]));
-  const size = registers.length;
-  const harmonic = (0.7213 * size * size) / registers.reduce((sum, rank) => sum + 2 ** -rank, 0);
-  const empty = registers.reduce((sum, rank) => sum + (rank === 0 ? 1 : 0), 0);
+  const size = 2 ** SKETCH_BITS;
+  let registers: Uint8Array = new Uint8Array(size);
+  await gather(column, (vector) =>
+    withWorkbench((bench) => {
+      const { address, count } = hashValues(bench, vector);
+      const placed = bench.place(registers);
+      const raised = bench.run(ADD_TO_SKETCH, placed, address, count);
+      registers = bench.copy(placed, size);
+      return raised;
+    }),
+  );
+  const histogram = new Int32Array(66);
+  for (let index = 0; index < size; index++) histogram[registers[index]]++;
+  const harmonic = (0.7213 * size * size) / histogram.reduce((sum, count, rank) => sum + count * 2 ** -rank, 0);
+  const [empty] = histogram;
   return Math.round(harmonic < 3 * size && empty > 0 ? size * Math.log(size / empty) : harmonic);
-}
-
-function addToSketch(registers: Uint8Array, hashes: Int32Array): void {
-  for (let index = 0; index < hashes.length; index++) {
-    const register = hashes[index] & (registers.length - 1);
-    const rank = Math.clz32(hashes[index] | (registers.length - 1)) + 1;
-    if (rank > registers[register]) registers[register] = rank;
-  }
-}
-
-/** A hash of each value that is not NULL. */
-function hashValues(vector: Vector, seed: number): Int32Array {
-  const hashes = new Int32Array(rowCountOf(vector));
-  if (vector.layout === 'bytes') hashStrings(viewOf(vector.values), vector.offsets, seed, hashes);
-  else if (vector.layout === 'float') hashWords(wordsOf(canonicalFloats(vector)), seed, hashes);
-  else hashWords(vector.layout === 'integer' ? integerWords(vector) : wordsOf(vector.values), seed, hashes);
-  const { validity } = vector;
-  if (!validity) return hashes;
-  let count = 0;
-  for (let row = 0; row < hashes.length; row++) if (isValid(validity, row)) hashes[count++] = hashes[row];
-  return hashes.subarray(0, count);
-}
-
-function hashStrings(view: DataView, offsets: Int32Array, seed: number, hashes: Int32Array): void {
-  for (let row = 0; row < hashes.length; row++) hashes[row] = hashBytes(view, offsets[row], offsets[row + 1], seed);
-}
-
-function hashWords(words: Int32Array, seed: number, hashes: Int32Array): void {
-  const stride = (words.length / hashes.length) | 0;
-  for (let row = 0, at = 0; row < hashes.length; row++) {
-    let hash = seed;
-    for (const end = at + stride; at < end; at++) {
-      hash = Math.imul(hash ^ words[at], 0x9e3779b1);
-      hash = Math.imul(hash ^ (hash >>> 15), 0x85ebca6b);
-      hash ^= hash >>> 13;
-    }
-    hashes[row] = hash;
-  }
-}
-
-/** Equal floats get equal bits: in SQL, -0 is 0 and every NaN is the same. */
-function canonicalFloats(vector: VectorOf<'float'>): Uint8Array {
-  const floats = floatsOf(vector).slice();
-  for (let row = 0; row < floats.length; row++) {
-    if (floats[row] === 0) floats[row] = 0;
-    else if (Number.isNaN(floats[row])) floats[row] = Number.NaN;
-  }
-  return bytesOf(floats);
 }

@@ -1,6 +1,6 @@
-import { concatVectors, takeRows } from '../vectors/slice.ts';
+import { takeRows } from '../vectors/slice.ts';
 import type { ColumnWriter } from './column-writer.ts';
-import { footprintOfVectors, type Slabs } from './slabs.ts';
+import { footprintOfChunks, type Slabs } from './slabs.ts';
 import type { StoredBatch } from './table-version.ts';
 
 export const SAMPLE_ROWS = 2048;
@@ -16,13 +16,13 @@ export function drawSample(
   rowCount: number,
 ): StoredBatch {
   const drawn = placesByBatch(batches, rowCount);
-  const vectors = columns.map((column, index) =>
-    concatVectors(drawn.map(({ batch, places }) => takeRows(column.read(batch.chunks[index], batch.rowCount), places))),
+  const slices = columns.map((column, index) =>
+    drawn.map(({ batch, places }) => takeRows(column.read(batch.chunks[index], batch.rowCount), places)),
   );
-  slabs.openExactly(footprintOfVectors(vectors));
+  slabs.openExactly(footprintOfChunks(slices));
   return {
     rowCount: SAMPLE_ROWS,
-    chunks: vectors.map((vector, index) => slabs.writeVector(vector, columns[index].range)),
+    chunks: columns.map(({ range }, index) => slabs.writeChunk(slices[index], range)),
   };
 }
 

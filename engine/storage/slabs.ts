@@ -1,11 +1,13 @@
 import { QuoinError } from '../../planner/errors.ts';
 import { type MemoryBudget, megabytes } from '../runtime/memory-budget.ts';
-import { bytesOf } from '../vectors/read.ts';
+import { bytesOf, type VectorOf } from '../vectors/read.ts';
+import { concatOffsets, concatValidity, rowCountOf } from '../vectors/slice.ts';
 import type { Vector } from '../vectors/vector.ts';
+import { copyInto } from '../vectors/workbench.ts';
 import type { Chunk, Span } from './table-version.ts';
 
 const ALIGNMENT = 16;
-const LARGEST_SHARED_SLAB = 64 * 2 ** 20;
+const LARGEST_SHARED_SLAB = 32 * 2 ** 20;
 /** Stands where a dropped slab was, so that the spans into later slabs keep their indexes. */
 const VACANT = new SharedArrayBuffer(0);
 
@@ -14,12 +16,14 @@ export function footprintOf(length: number): number {
   return Math.max(1, Math.ceil(length / ALIGNMENT)) * ALIGNMENT;
 }
 
-export function footprintOfVectors(vectors: readonly Vector[]): number {
+/** The bytes of the chunks that `writeChunk` makes of each list of slices. */
+export function footprintOfChunks(chunks: readonly (readonly Vector[])[]): number {
   let bytes = 0;
-  for (const vector of vectors) {
-    bytes += footprintOf(vector.values.length);
-    if (vector.layout === 'bytes') bytes += footprintOf(vector.offsets.byteLength);
-    if (vector.validity) bytes += footprintOf(vector.validity.length);
+  for (const slices of chunks) {
+    const rowCount = slices.reduce((sum, slice) => sum + rowCountOf(slice), 0);
+    bytes += footprintOf(slices.reduce((sum, { values }) => sum + values.length, 0));
+    if (slices[0].layout === 'bytes') bytes += footprintOf(4 * (rowCount + 1));
+    if (slices.some(({ validity }) => validity)) bytes += footprintOf(Math.ceil(rowCount / 8));
   }
   return bytes;
 }
@@ -70,27 +74,38 @@ export class Slabs {
     this.open = { slab: this.create(size), used: 0, size };
   }
 
-  /** Makes room for the next writes. Slabs grow with the table, so a large one has few and a small one wastes little. */
-  makeRoom(bytes: number): void {
+  /**
+   * Makes room for the next write. A new slab also holds the rest of its batch, `batchBytes` in all. Slabs grow with
+   * the table, so a large one has few and a small one wastes little.
+   */
+  makeRoom(bytes: number, batchBytes = bytes): void {
     if (this.open.used + bytes <= this.open.size) return;
     const wanted = Math.min(this.written / 4, LARGEST_SHARED_SLAB, this.budget.available / 4);
-    this.openExactly(bytes * Math.max(1, Math.floor(wanted / bytes)));
+    this.openExactly(Math.max(batchBytes, bytes * Math.floor(wanted / bytes)));
   }
 
-  /** Copies bytes into room already made. */
-  write(bytes: Uint8Array): Span {
-    const span = { slab: this.open.slab, offset: this.open.used, length: bytes.length };
-    this.read(span).set(bytes);
-    this.open.used += footprintOf(bytes.length);
-    this.written += footprintOf(bytes.length);
-    return span;
+  /** Copies bytes, end to end, into room already made. */
+  write(parts: readonly Uint8Array[]): Span {
+    const { slab, used: offset } = this.open;
+    const target = Buffer.from(this.buffers[slab], offset);
+    let length = 0;
+    for (const part of parts) {
+      copyInto(target, length, part);
+      length += part.length;
+    }
+    this.open.used += footprintOf(length);
+    this.written += footprintOf(length);
+    return { slab, offset, length };
   }
 
-  writeVector(vector: Vector, range?: Chunk['range']): Chunk {
+  /** Joins slices of one encoding. */
+  writeChunk(slices: readonly Vector[], range?: Chunk['range']): Chunk {
+    const offsets = slices[0].layout === 'bytes' ? concatOffsets(slices as VectorOf<'bytes'>[]) : undefined;
+    const validity = concatValidity(slices);
     return {
-      values: this.write(vector.values),
-      offsets: vector.layout === 'bytes' ? this.write(bytesOf(vector.offsets)) : undefined,
-      validity: vector.validity && this.write(vector.validity),
+      values: this.write(slices.map(({ values }) => values)),
+      offsets: offsets && this.write([bytesOf(offsets)]),
+      validity: validity && this.write([validity]),
       range,
     };
   }

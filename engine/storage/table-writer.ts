@@ -3,14 +3,14 @@ import type { SqlType } from '../../planner/types/sql-type.ts';
 import { type Range, rangeUnion } from '../../planner/types/value.ts';
 import type { MemoryBudget } from '../runtime/memory-budget.ts';
 import { nullVector } from '../vectors/build.ts';
-import { concatVectors, rowCountOf, sliceVector } from '../vectors/slice.ts';
+import { rowCountOf, sliceVector } from '../vectors/slice.ts';
 import type { RowBatch, Vector } from '../vectors/vector.ts';
 import { ColumnWriter, type Piece } from './column-writer.ts';
 import { compactSlabs } from './compaction.ts';
 import { dictionaryPays } from './dictionary.ts';
 import { type Distinctness, surveyColumn } from './distinct.ts';
 import { drawSample, SAMPLE_ROWS } from './sample.ts';
-import { footprintOfVectors, Slabs } from './slabs.ts';
+import { footprintOfChunks, Slabs } from './slabs.ts';
 import { type Chunk, MAX_BATCH_ROWS, type StoredBatch, type StoredColumn, type TableVersion } from './table-version.ts';
 
 export interface TableWriterOptions {
@@ -143,10 +143,17 @@ export class TableWriter {
 
   private async flush(): Promise<void> {
     if (this.pendingRows === 0) return;
-    const pieces = this.columns.map((column, index) => joinPieces(column, this.pending[index].splice(0)));
-    await this.checkpoint();
-    if (pieces.length > 0) this.slabs.makeRoom(footprintOfVectors(pieces.map(({ vector }) => vector)));
-    const chunks = pieces.map(({ vector, range }) => this.slabs.writeVector(vector, range));
+    const pieces = this.pending.map((held) => held.splice(0));
+    const slices = this.columns.map((column, index) => pieces[index].map(({ vector }) => column.conform(vector)));
+    let bytesLeft = footprintOfChunks(slices);
+    const chunks: Chunk[] = [];
+    for (const [index, held] of pieces.entries()) {
+      const bytes = footprintOfChunks([slices[index]]);
+      this.slabs.makeRoom(bytes, bytesLeft);
+      bytesLeft -= bytes;
+      chunks.push(this.slabs.writeChunk(slices[index], rangeOfPieces(held)));
+      if (this.pendingRows > SAMPLE_ROWS) await this.checkpoint();
+    }
     this.batches.push({ rowCount: this.pendingRows, chunks });
     this.pendingRows = 0;
     this.pendingBytes = 0;
@@ -158,9 +165,9 @@ export class TableWriter {
       const piece = pieceOf(batch);
       if (!piece) continue;
       const vector = this.columns[index].conform(piece.vector);
-      this.slabs.makeRoom(footprintOfVectors([vector]));
+      this.slabs.makeRoom(footprintOfChunks([[vector]]));
       const chunks: Chunk[] = [...batch.chunks];
-      chunks[index] = this.slabs.writeVector(vector, piece.range);
+      chunks[index] = this.slabs.writeChunk([vector], piece.range);
       this.batches[place] = { rowCount: batch.rowCount, chunks };
       await this.checkpoint();
     }
@@ -200,16 +207,10 @@ export class TableWriter {
   }
 
   private survey(index: number): Promise<Distinctness> {
-    const { batches, checkpoint } = this;
     const column = this.columns[index];
-    async function* vectors(): AsyncGenerator<Vector> {
-      for (const { chunks, rowCount } of batches) {
-        yield column.read(chunks[index], rowCount);
-        await checkpoint();
-      }
-    }
+    const vectors = this.batches.map(({ chunks, rowCount }) => column.read(chunks[index], rowCount));
     const { valueCount, range } = column;
-    return surveyColumn({ vectors, valueCount, range, spareBytes: this.budget.available });
+    return surveyColumn({ vectors, valueCount, range, spareBytes: this.budget.available, checkpoint: this.checkpoint });
   }
 
   private sampleOf(columns: readonly StoredColumn[]): StoredBatch {
@@ -223,10 +224,10 @@ export class TableWriter {
   }
 }
 
-function joinPieces(column: ColumnWriter, pieces: readonly Piece[]): Piece {
+function rangeOfPieces(pieces: readonly Piece[]): Range | undefined {
   let range: Range | undefined;
   for (const piece of pieces) range = range && piece.range ? rangeUnion(range, piece.range) : (range ?? piece.range);
-  return { vector: column.conform(concatVectors(pieces.map(({ vector }) => column.joinable(vector)))), range };
+  return range;
 }
 
 /** Whether a count has passed a power of the factor. */

@@ -1,9 +1,12 @@
 import type { Range } from '../../planner/types/value.ts';
+import type { Width } from '../wasm/memory.ts';
+import { COUNT_BITS, FIND_RANGE, NARROW, TRUNCATE } from './integer-routines.ts';
 import { bytesOf, integerAt, isValid, type VectorOf, viewOf, wordsOf } from './read.ts';
 import type { IntegerWidth } from './vector.ts';
+import { type Workbench, withWorkbench } from './workbench.ts';
 
 /*
- * Bulk work on integer vectors, whose `values` must end at their last row. The loops see only Int32Arrays, with a
+ * Bulk work on integer vectors, whose `values` must end at their last row. The loops here see only Int32Arrays, with a
  * wide value as two or four words, so that they stay monomorphic and make no bigints.
  */
 
@@ -43,14 +46,21 @@ function restride(words: Int32Array, from: number, to: number): Int32Array {
   return result;
 }
 
-/** Drops the upper words of wide values while they only repeat the sign. */
+/** The same values at the least width that holds them, and whatever the NULL rows hold. */
 export function trimIntegers(vector: IntegerVector): IntegerVector {
-  if (vector.width <= 4) return vector;
-  const words = wordsOf(vector.values);
-  const stride = wordsPerValue(vector.width);
-  let needed = stride;
-  while (needed > 1 && repeatsSign(words, stride, needed - 1)) needed--;
-  return needed > 2 ? vector : resizeIntegers(vector, needed === 1 ? 4 : 8);
+  const { width, values, validity } = vector;
+  if (width === 16) {
+    const words = wordsOf(values);
+    return repeatsSign(words, 4, 3) && repeatsSign(words, 4, 2) ? trimIntegers(resizeIntegers(vector, 8)) : vector;
+  }
+  return withWorkbench((bench) => narrowest(bench, bench.place(values), width, values.length / width, validity));
+}
+
+function narrowest(bench: Workbench, values: number, from: Width, count: number, validity?: Uint8Array): IntegerVector {
+  const bits = bench.run(COUNT_BITS[from], values, count);
+  const width = bits <= 8 ? 1 : bits <= 16 ? 2 : bits <= 32 ? 4 : 8;
+  if (width < from) bench.run(NARROW[from][width], values, count);
+  return { layout: 'integer', width, values: bench.copy(values, count * width), validity };
 }
 
 function repeatsSign(words: Int32Array, stride: number, word: number): boolean {
@@ -69,8 +79,19 @@ function compareWide(words: Int32Array, stride: number, a: number, b: number): n
 
 /** The least and greatest values that are not NULL, if there are any. */
 export function rangeOfIntegers(vector: IntegerVector): Range | undefined {
+  const { width, values, validity } = vector;
+  if (width === 16) return rangeOfWidest(vector);
+  return withWorkbench((bench) => {
+    const out = bench.take(16);
+    bench.run(FIND_RANGE[width], bench.place(values), values.length / width, bench.place(validity), out);
+    const bounds = bench.bytes(out, 16);
+    const [min, max] = [bounds.readBigInt64LE(0), bounds.readBigInt64LE(8)];
+    return min > max ? undefined : { min, max };
+  });
+}
+
+function rangeOfWidest(vector: IntegerVector): Range | undefined {
   const words = integerWords(vector);
-  if (vector.width <= 4) return rangeOfWords(words, vector.validity);
   const stride = wordsPerValue(vector.width);
   let least = -1;
   let greatest = -1;
@@ -82,18 +103,6 @@ export function rangeOfIntegers(vector: IntegerVector): Range | undefined {
   if (least < 0) return undefined;
   const view = viewOf(vector.values);
   return { min: integerAt(view, vector.width, least), max: integerAt(view, vector.width, greatest) };
-}
-
-function rangeOfWords(words: Int32Array, validity: Uint8Array | undefined): Range | undefined {
-  let min = 0x7fffffff;
-  let max = -0x80000000;
-  for (let row = 0; row < words.length; row++) {
-    if (validity && !isValid(validity, row)) continue;
-    const value = words[row];
-    if (value < min) min = value;
-    if (value > max) max = value;
-  }
-  return min > max ? undefined : { min: BigInt(min), max: BigInt(max) };
 }
 
 /** How many runs of equal values there are, or undefined if the values ever decrease. */
@@ -109,18 +118,13 @@ export function countSortedRuns(vector: IntegerVector): number | undefined {
   return runs;
 }
 
-/** A vector of whole numbers, each within 64 bits, at 4 bytes a row if they fit. */
+/** A vector of whole numbers, each within 64 bits. Numbers that are on the workbench are overwritten. */
 export function integersFromNumbers(numbers: Float64Array, validity?: Uint8Array): IntegerVector {
-  const narrow = new Int32Array(numbers.length);
-  let row = 0;
-  for (; row < numbers.length && (numbers[row] | 0) === numbers[row]; row++) narrow[row] = numbers[row];
-  if (row === numbers.length) return { layout: 'integer', width: 4, values: bytesOf(narrow), validity };
-  const words = new Int32Array(numbers.length * 2);
-  for (row = 0; row < numbers.length; row++) {
-    words[row * 2] = numbers[row];
-    words[row * 2 + 1] = Math.floor(numbers[row] / WORD);
-  }
-  return { layout: 'integer', width: 8, values: bytesOf(words), validity };
+  return withWorkbench((bench) => {
+    const values = bench.place(numbers);
+    bench.run(TRUNCATE, values, numbers.length);
+    return narrowest(bench, values, 8, numbers.length, validity);
+  });
 }
 
 /** The values of a vector up to 8 bytes wide, as numbers: exact up to 2^53. */

@@ -44,7 +44,10 @@ export function concatVectors(slices: readonly Vector[]): Vector {
   const last = slices[slices.length - 1];
   if (slices.length === 1) return last;
   const validity = concatValidity(slices);
-  if (last.layout === 'bytes') return { layout: 'bytes', ...concatStrings(slices as VectorOf<'bytes'>[]), validity };
+  if (last.layout === 'bytes') {
+    const offsets = concatOffsets(slices as VectorOf<'bytes'>[]);
+    return { layout: 'bytes', offsets, values: concatBytes(slices.map(({ values }) => values)), validity };
+  }
   if (last.layout !== 'integer') return { ...last, values: concatBytes(slices.map(({ values }) => values)), validity };
   const integers = slices as VectorOf<'integer'>[];
   const width = integers.reduce<IntegerWidth>((widest, { width }) => (width > widest ? width : widest), 1);
@@ -64,7 +67,8 @@ export function concatBytes(parts: readonly Uint8Array[]): Uint8Array {
   return whole;
 }
 
-function concatValidity(slices: readonly Vector[]): Uint8Array | undefined {
+export function concatValidity(slices: readonly Vector[]): Uint8Array | undefined {
+  if (slices.length === 1) return slices[0].validity;
   if (!slices.some((slice) => slice.validity)) return undefined;
   const validity = allValid(slices.reduce((sum, slice) => sum + rowCountOf(slice), 0));
   let first = 0;
@@ -75,7 +79,9 @@ function concatValidity(slices: readonly Vector[]): Uint8Array | undefined {
   return validity;
 }
 
-function concatStrings(slices: readonly ByteStrings[]): ByteStrings {
+export function concatOffsets(slices: readonly ByteStrings[]): Int32Array {
+  if (slices.length === 1) return slices[0].offsets;
+  checkStringBytes(slices.reduce((sum, { values }) => sum + values.length, 0));
   const offsets = new Int32Array(slices.reduce((sum, slice) => sum + slice.offsets.length - 1, 1));
   let entry = 1;
   let size = 0;
@@ -83,8 +89,7 @@ function concatStrings(slices: readonly ByteStrings[]): ByteStrings {
     for (let index = 1; index < ends.length; index++) offsets[entry++] = size + ends[index];
     size += values.length;
   }
-  checkStringBytes(size);
-  return { offsets, values: concatBytes(slices.map(({ values }) => values)) };
+  return offsets;
 }
 
 function checkStringBytes(size: number): void {

@@ -5,8 +5,8 @@ import type { ByteStrings } from './vector.ts';
 /** Chosen at random, so that no file can be made to fill one bucket. Codes do not depend on it. */
 const SEED = (Math.random() * 2 ** 32) | 0;
 
-export function hashBytes(view: DataView, start: number, end: number, seed: number): number {
-  let hash = seed ^ (end - start);
+function hashBytes(view: DataView, start: number, end: number): number {
+  let hash = SEED ^ (end - start);
   if (end - start < 4) {
     for (let at = start; at < end; at++) hash = mix(hash, view.getUint8(at));
   } else {
@@ -50,7 +50,7 @@ export class StringSet {
   add(source: DataView, start: number, end: number): number {
     const { slots } = this;
     const mask = slots.length - 1;
-    let slot = hashBytes(source, start, end, SEED) & mask;
+    let slot = hashBytes(source, start, end) & mask;
     for (; slots[slot] !== 0; slot = (slot + 1) & mask) {
       if (this.holds(slots[slot] - 1, source, start, end - start)) return slots[slot] - 1;
     }
@@ -90,7 +90,7 @@ export class StringSet {
     const slots = new Int32Array(4 * this.slots.length);
     const mask = slots.length - 1;
     for (let code = 0; code < this.size; code++) {
-      let slot = hashBytes(this.view, offsets[code], offsets[code + 1], SEED) & mask;
+      let slot = hashBytes(this.view, offsets[code], offsets[code + 1]) & mask;
       while (slots[slot] !== 0) slot = (slot + 1) & mask;
       slots[slot] = code + 1;
     }

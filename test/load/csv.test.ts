@@ -179,7 +179,7 @@ test('the strict reader agrees with csv-parse, wherever the input is cut', () =>
     const records: (string | null)[][] = [];
     while (scanner.position < block.length) {
       records.push(
-        Array.from({ length: scanner.scan(0) }, (_, field) => {
+        Array.from({ length: scanner.scan() }, (_, field) => {
           const [start, end] = scanner.bounds.subarray(2 * field);
           return start < 0 ? null : block.toString('utf8', start, end);
         }),

@@ -11,7 +11,7 @@ import type { CallContext } from './sql-calls.ts';
 import type { Task } from './task.ts';
 
 /** How many parts of a source the calling thread prepares ahead. */
-const PARTS_AHEAD = 2;
+const PARTS_AHEAD = 6;
 /** A table this large is published to the PPs at once, so that its first query need not wait for that. */
 const PUBLISH_EARLY_ROWS = 100_000;
 /** The UM reads this much in less time than a PP takes to start. */

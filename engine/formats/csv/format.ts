@@ -29,7 +29,7 @@ export const CSV: Format = {
     }).run(),
 
   runTask: (task: BlockTask<CsvLayout>, budget) =>
-    parseBlock(task, () => splitCsv(task.bytes, task.layout, (bytes) => checkRoom(budget, bytes))),
+    parseBlock(task, (text, bench) => splitCsv(bench, text, task.layout, (bytes) => checkRoom(budget, bytes))),
 
   createEncoder: csvEncoder,
 };

@@ -23,28 +23,27 @@ export class RecordScanner {
   /** Where the next record starts. */
   position: number;
   /** Each field's start and end. An empty field without quotes starts at `ABSENT`. */
-  bounds: Int32Array;
+  bounds = new Int32Array(256);
   sawEmptyQuotes = false;
   private readonly bytes: Uint8Array;
   private readonly dialect: Dialect;
 
-  constructor(bytes: Uint8Array, dialect: Dialect, position = 0, bounds: Int32Array = new Int32Array(256)) {
+  constructor(bytes: Uint8Array, dialect: Dialect, position = 0) {
     this.bytes = bytes;
     this.dialect = dialect;
     this.position = position;
-    this.bounds = bounds;
   }
 
-  /** Writes the next record's bounds from the index `first`, and returns how many fields it has. */
-  scan(first: number): number {
+  /** Writes the next record's bounds, and returns how many fields it has. */
+  scan(): number {
     const { bytes } = this;
     const { length } = bytes;
     const { delimiter, quote, isPadded, isStrict } = this.dialect;
     const forbidden = isStrict ? quote : NO_QUOTE;
     const highestMark = Math.max(CR, forbidden);
     let at = this.position;
-    for (let out = first; ; at++) {
-      if (out + 2 > this.bounds.length) this.makeRoomForField(first, out);
+    for (let out = 0; ; at++) {
+      if (out === this.bounds.length) this.grow();
       if (isPadded) while (at < length && bytes[at] === SPACE) at++;
       if (at < length && bytes[at] === quote) at = this.scanQuoted(at, out);
       else {
@@ -61,7 +60,7 @@ export class RecordScanner {
       out += 2;
       if (at < length && bytes[at] === delimiter) continue;
       this.position = at + (at + 1 < length && bytes[at] === CR && bytes[at + 1] === LF ? 2 : 1);
-      return (out - first) >> 1;
+      return out >> 1;
     }
   }
 
@@ -89,16 +88,12 @@ export class RecordScanner {
     return at;
   }
 
-  private makeRoomForField(first: number, out: number): void {
+  private grow(): void {
     // Spreadsheets may add empty fields, but only up to their last column.
-    if (out - first > 2 * MAX_FIELDS)
+    if (this.bounds.length > 2 * MAX_FIELDS) {
       throw new TextFault(this.position, `a row may have at most ${LIMITS.columns} columns`, 'LIMIT');
-    this.makeRoom(out + 2);
-  }
-
-  makeRoom(length: number): void {
-    if (length <= this.bounds.length) return;
-    const bounds = new Int32Array(2 * length);
+    }
+    const bounds = new Int32Array(2 * this.bounds.length);
     bounds.set(this.bounds);
     this.bounds = bounds;
   }

@@ -146,7 +146,7 @@ function scanSample(head: Uint8Array, start: number, isWhole: boolean, dialect: 
   try {
     while (scanner.position < bytes.length && records.length < SAMPLE_RECORDS) {
       const recordStart = scanner.position;
-      const fields = Array.from({ length: scanner.scan(0) }, (_, index) => {
+      const fields = Array.from({ length: scanner.scan() }, (_, index) => {
         const [from, to] = scanner.bounds.subarray(2 * index);
         return from === ABSENT ? '' : bytes.toString('utf8', from, to);
       });

@@ -1,7 +1,8 @@
-import { bufferOf } from '../../vectors/read.ts';
+import type { Workbench } from '../../vectors/workbench.ts';
 import { ABSENT, type Cells, hasValue, isBlank, skipBlanks, TextFault, trimBlanks } from '../text/cells.ts';
 import { ANY_FAMILY } from '../text/evidence.ts';
 import type { SplitBlock } from '../text/parse-block.ts';
+import { mostRecordsIn, PlainSplitter } from './plain-records.ts';
 import { type Dialect, RecordScanner } from './records.ts';
 
 export interface CsvColumn {
@@ -18,50 +19,60 @@ export interface CsvLayout extends Dialect {
   readonly quotesFreely: boolean;
 }
 
-/** Kept from block to block, since fresh memory is slow to touch. */
-let spareBounds: WeakRef<Int32Array> | undefined;
+/** Bounds that take more than this are checked against the memory limit. */
+const LARGE_BOUNDS_BYTES = 2 ** 24;
 
 /** Splits a block into columns of cells, and checks that each record has the right number of them. */
-export function splitCsv(block: Uint8Array, layout: CsvLayout, checkRoom: (bytes: number) => void): SplitBlock {
-  const bytes = bufferOf(block);
-  const scanner = new RecordScanner(block, layout, 0, spareBounds?.deref());
+export function splitCsv(
+  bench: Workbench,
+  bytes: Buffer,
+  layout: CsvLayout,
+  checkRoom: (bytes: number) => void,
+): SplitBlock {
   const width = layout.columns.length;
   const fewest = layout.padsRows ? 1 : layout.columns.findLastIndex(({ isOptional }) => !isOptional) + 1;
-  const stride = 2 * width;
+  const capacity = Math.min(mostRecordsIn(bench, bytes), Math.ceil(bytes.length / Math.max(1, fewest))) + 1;
+  const size = 8 * width * capacity;
+  if (size > LARGE_BOUNDS_BYTES) checkRoom(size);
+  const bounds = bench.words(bench.take(size), size / 4);
+  const plain = new PlainSplitter(bench, bytes, layout, bounds, capacity);
+  const scanner = new RecordScanner(bytes, layout);
   let rowCount = 0;
   let skippedRows = 0;
-  while (scanner.position < block.length) {
+  while (scanner.position < bytes.length) {
+    if (!layout.isPadded) {
+      rowCount = plain.splitFrom(scanner.position, rowCount);
+      scanner.position = plain.position;
+      if (scanner.position >= bytes.length) break;
+    }
     const start = scanner.position;
-    const first = rowCount * stride;
-    const fieldCount = scanner.scan(first);
-    if (!layout.isStrict && isEmpty(block, scanner.bounds, first, fieldCount, width === 1 ? layout.quote : undefined)) {
+    const fieldCount = scanner.scan();
+    const fields = scanner.bounds;
+    if (!layout.isStrict && isEmpty(bytes, fields, 0, fieldCount, width === 1 ? layout.quote : undefined)) {
       skippedRows++;
       continue;
     }
-    if (fieldCount !== width) {
-      const isLong =
-        fieldCount > width && (layout.isStrict || !isEmpty(block, scanner.bounds, first + stride, fieldCount - width));
-      if (isLong || fieldCount < fewest) throw new TextFault(start, widthFault(fieldCount, isLong ? width : fewest));
-      if (first + stride > scanner.bounds.length) checkRoom(2 * scanner.bounds.byteLength);
-      scanner.makeRoom(first + stride);
-      scanner.bounds.fill(ABSENT, first + 2 * fieldCount, first + stride);
+    const isLong = fieldCount > width && (layout.isStrict || !isEmpty(bytes, fields, width, fieldCount));
+    if (isLong || fieldCount < fewest) throw new TextFault(start, widthFault(fieldCount, isLong ? width : fewest));
+    for (let field = 0, cell = 2 * rowCount; field < width; field++, cell += 2 * capacity) {
+      bounds[cell] = field < fieldCount ? fields[2 * field] : ABSENT;
+      bounds[cell + 1] = field < fieldCount ? fields[2 * field + 1] : ABSENT;
     }
     rowCount++;
   }
-  const { bounds } = scanner;
-  spareBounds = new WeakRef(bounds);
+  const mayHaveEmptyStrings = (scanner.sawEmptyQuotes || plain.sawEmptyQuotes) && !layout.quotesFreely;
   const columns = layout.columns.flatMap(({ name, isOptional }, index) => {
-    const cells = { bytes, bounds, first: 2 * index, stride, count: rowCount };
+    const first = 2 * index * capacity;
+    const cells = { bytes, bounds: bounds.subarray(first, first + 2 * rowCount), count: rowCount };
     if (isOptional && !hasValue(cells)) return [];
-    const isText = scanner.sawEmptyQuotes && !layout.quotesFreely && hasEmptyString(cells);
+    const isText = mayHaveEmptyStrings && hasEmptyString(cells);
     return [{ name, families: isText ? 0 : ANY_FAMILY, isNested: false, cells: () => withNulls(cells, layout) }];
   });
   return { rowCount, columns, skippedRows };
 }
 
-function hasEmptyString({ bounds, first, stride, count }: Cells): boolean {
-  for (let row = 0, at = first; row < count; row++, at += stride)
-    if (bounds[at] === bounds[at + 1] && bounds[at] !== ABSENT) return true;
+function hasEmptyString({ bounds }: Cells): boolean {
+  for (let at = 0; at < bounds.length; at += 2) if (bounds[at] === bounds[at + 1] && bounds[at] !== ABSENT) return true;
   return false;
 }
 
@@ -71,9 +82,9 @@ function widthFault(found: number, expected: number): string {
   return `the row has ${found} ${found === 1 ? 'field' : 'fields'}, but the table has ${expected} columns. ${advice}`;
 }
 
-/** Whether some fields are all blank. If `quote` is given, a quoted field counts as a value even so. */
-function isEmpty(bytes: Uint8Array, bounds: Int32Array, first: number, count: number, quote?: number): boolean {
-  for (let at = first; at < first + 2 * count; at += 2) {
+/** Whether the fields from `first` up to `last` are all blank. If `quote` is given, a quoted field counts as a value even so. */
+function isEmpty(bytes: Uint8Array, bounds: Int32Array, first: number, last: number, quote?: number): boolean {
+  for (let at = 2 * first; at < 2 * last; at += 2) {
     const start = bounds[at];
     if (start === ABSENT) continue;
     if (start < bounds[at + 1] && !isBlank(bytes[start])) return false;
@@ -85,9 +96,9 @@ function isEmpty(bytes: Uint8Array, bounds: Int32Array, first: number, count: nu
 
 /** Marks the unquoted cells that spell NULL. */
 function withNulls(cells: Cells, { nulls, quote, isStrict }: CsvLayout): Cells {
-  const { bytes, bounds, first, stride, count } = cells;
+  const { bytes, bounds } = cells;
   for (const spelling of nulls.map((text) => Buffer.from(text))) {
-    for (let row = 0, at = first; row < count; row++, at += stride) {
+    for (let at = 0; at < bounds.length; at += 2) {
       if (bounds[at] === ABSENT || bytes[bounds[at] - 1] === quote) continue;
       const start = isStrict ? bounds[at] : skipBlanks(bytes, bounds[at], bounds[at + 1]);
       const end = isStrict ? bounds[at + 1] : trimBlanks(bytes, start, bounds[at + 1]);

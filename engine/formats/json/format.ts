@@ -75,7 +75,7 @@ export const JSON_LINES: Format = {
       open,
     }).run(),
   runTask: (task: BlockTask<JsonLayout>, budget) =>
-    parseBlock(task, () => new JsonSplitter(task, (bytes) => checkRoom(budget, bytes)).split()),
+    parseBlock(task, (text) => new JsonSplitter({ ...task, bytes: text }, (bytes) => checkRoom(budget, bytes)).split()),
   createEncoder: (columns) => jsonEncoder(columns, false),
 };
 

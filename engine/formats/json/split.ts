@@ -54,7 +54,7 @@ export class JsonSplitter {
     else while (this.peek() !== END) this.readRecord();
     const { bytes, rowCount } = this;
     const columns = [...this.byName.values()].map(({ name, bounds, families, isNested }) => {
-      const cells = { bytes, bounds, first: 0, stride: 2, count: rowCount };
+      const cells = { bytes, bounds: bounds.subarray(0, 2 * rowCount), count: rowCount };
       return { name, families, isNested, cells: (asJson: boolean) => (asJson ? cells : unquote(cells)) };
     });
     return { rowCount, columns, skippedRows: 0 };

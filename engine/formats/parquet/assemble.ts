@@ -2,10 +2,10 @@ import type { SchemaTree } from 'hyparquet';
 import { jsonArrayText, jsonObjectText } from '../../../planner/types/jsonb.ts';
 import { JSONB } from '../../../planner/types/sql-type.ts';
 import { allValid, nullVector, setNull, vectorOf } from '../../vectors/build.ts';
-import { bytesOf, wordsOf } from '../../vectors/read.ts';
-import { concatBytes, rowCountOf, takeRows, takeStrings } from '../../vectors/slice.ts';
+import { rowCountOf, takeRows, takeStrings } from '../../vectors/slice.ts';
 import { jsonbOfMap, jsonbOfRows } from '../json-text.ts';
 import { inputError, type TypedVector } from '../source-batch.ts';
+import { joinLevels } from './levels.ts';
 import type { Leaf } from './pages.ts';
 
 /* Rebuilds rows from a column's leaves and their definition and repetition levels, as the Dremel paper describes. */
@@ -36,10 +36,6 @@ export function assembleColumn(column: SchemaTree, leaves: readonly Leaf[], rowC
   const read = new Assembler(leaves).field(column, { definition: 0, repetition: 0 });
   const documents = Array.from({ length: rowCount }, read).map((json) => (json === 'null' ? null : json));
   return { type: JSONB, vector: vectorOf(documents, JSONB) };
-}
-
-function joinLevels(pages: readonly Int32Array[]): Int32Array {
-  return wordsOf(concatBytes(pages.map(bytesOf)));
 }
 
 function withNulls({ values, definitions }: Leaf, rowCount: number): TypedVector {

@@ -4,12 +4,16 @@ import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from 'hyparqu
 import { QuoinError } from '../../../planner/errors.ts';
 import { unpackBits } from '../../vectors/bitmap.ts';
 import { byteStringsOf } from '../../vectors/build.ts';
-import { bytesOf, viewOf } from '../../vectors/read.ts';
-import { copyBytes } from '../../vectors/slice.ts';
+import { bytesOf, viewOf, wordsOf } from '../../vectors/read.ts';
+import { copyString, itemAt } from '../../vectors/routine-parts.ts';
 import type { Vector } from '../../vectors/vector.ts';
+import { withWorkbench } from '../../vectors/workbench.ts';
+import { load } from '../../wasm/memory.ts';
+import { routine } from '../../wasm/routine.ts';
+import { I32, i32 } from '../../wasm/scalars.ts';
 import { fixedStrings } from '../declared-types.ts';
 import { inputError } from '../source-batch.ts';
-import { readHybrid } from './hybrid.ts';
+import { readSmallNumbers } from './hybrid.ts';
 
 const FIXED_WIDTHS: Readonly<Record<string, number>> = {
   BOOLEAN: 1,
@@ -48,7 +52,8 @@ export function decodeValues(bytes: Uint8Array, count: number, encoding: Encodin
           : new Uint8Array(take(bytes, count * width)),
       );
     case 'RLE':
-      return fixed(new Uint8Array(readHybrid({ ...reader, offset: 4 }, 1, count)));
+      if (type !== 'BOOLEAN') throw inputError('a page is damaged');
+      return fixed(readSmallNumbers(bytes.subarray(4), 1, count, 1));
     case 'BYTE_STREAM_SPLIT':
       return fixed(interleave(take(bytes, count * width), count, width));
     case 'ALP':
@@ -69,22 +74,39 @@ export function decodeValues(bytes: Uint8Array, count: number, encoding: Encodin
   }
 }
 
-/** Each string follows its length. */
+/** Each string follows its length. Lays them end to end, and returns how far they go, or -1 if that is past `room`. */
+const JOIN_STRINGS = routine(
+  'joinStrings',
+  [I32, I32, I32, I32, I32],
+  [I32],
+  (f, page, count, room, offsets, values) => {
+    const end = f.variable(i32(0));
+    f.store(offsets, end);
+    f.forRange(0, count, (row) => {
+      const at = f.let(itemAt(page, row, 4).add(end));
+      const length = f.let(load.i32(at));
+      f.if(length.gtU(room.sub(end)), () => f.return(i32(-1)));
+      copyString(f, f.let(values.add(end)), f.let(at.add(4)), length);
+      f.increment(end, length);
+      f.store(itemAt(offsets, row, 4), end, 4);
+    });
+    f.return(end);
+  },
+);
+
 function plainStrings(bytes: Uint8Array, count: number): Vector {
-  if (4 * count > bytes.length) throw cutShort();
-  const values = new Uint8Array(bytes.length - 4 * count);
-  const offsets = new Int32Array(count + 1);
-  const [from, to] = [viewOf(bytes), viewOf(values)];
-  let end = 0;
-  for (let row = 0; row < count; row++) {
-    const at = end + 4 * row;
-    const length = from.getUint32(at, true);
-    if (end + length > values.length) throw cutShort();
-    copyBytes(from, at + 4, to, end, length);
-    end += length;
-    offsets[row + 1] = end;
-  }
-  return { layout: 'bytes', offsets, values: values.subarray(0, end) };
+  const room = bytes.length - 4 * count;
+  if (room < 0) throw cutShort();
+  return withWorkbench((bench) => {
+    const [offsets, values] = [bench.take(4 * (count + 1)), bench.take(room)];
+    const length = bench.run(JOIN_STRINGS, bench.place(bytes), count, room, offsets, values);
+    if (length < 0) throw cutShort();
+    return {
+      layout: 'bytes',
+      offsets: wordsOf(bench.copy(offsets, 4 * (count + 1))),
+      values: bench.copy(values, length),
+    };
+  });
 }
 
 function interleave(streams: Uint8Array, count: number, width: number): Uint8Array {

@@ -16,7 +16,7 @@ import {
 } from '../../../planner/types/sql-type.ts';
 import { MICROS_PER_DAY } from '../../../planner/types/value.ts';
 import { nullVector, vectorOf } from '../../vectors/build.ts';
-import type { IntegerVector } from '../../vectors/integers.ts';
+import { type IntegerVector, trimIntegers } from '../../vectors/integers.ts';
 import { bufferOf, entryOf, type VectorOf, viewOf } from '../../vectors/read.ts';
 import { rowCountOf } from '../../vectors/slice.ts';
 import type { Vector } from '../../vectors/vector.ts';
@@ -50,7 +50,7 @@ export function applyLogicalType(vector: Vector, element: SchemaElement, notes: 
 
 function integers(vector: IntegerVector, element: SchemaElement, notes: Set<string>): TypedVector {
   const { logical_type: logical, converted_type: converted = '' } = element;
-  if (logical?.type === 'DATE' || converted === 'DATE') return { type: DATE, vector };
+  if (logical?.type === 'DATE' || converted === 'DATE') return { type: DATE, vector: trimIntegers(vector) };
   const [, legacyKind, legacyDetail] = /^(TIME|TIMESTAMP|U?INT)_(.*)/.exec(converted) ?? [];
   const temporal = logical?.type === 'TIME' || logical?.type === 'TIMESTAMP' ? logical : undefined;
   const kind = temporal?.type ?? legacyKind;

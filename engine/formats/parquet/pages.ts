@@ -3,13 +3,15 @@ import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
 import type { PageHeader } from 'hyparquet/src/types.js';
 import { sameType, typeName } from '../../../planner/types/sql-type.ts';
-import { bytesOf, viewOf } from '../../vectors/read.ts';
-import { concatVectors, rowCountOf, takeRows, withoutDictionary } from '../../vectors/slice.ts';
+import { viewOf } from '../../vectors/read.ts';
+import { concatVectors, withoutDictionary } from '../../vectors/slice.ts';
 import type { Vector } from '../../vectors/vector.ts';
+import { type Workbench, withWorkbench } from '../../vectors/workbench.ts';
 import { inputError, type TypedVector } from '../source-batch.ts';
 import { CODECS } from './codecs.ts';
 import { decodeValues } from './encodings.ts';
-import { readHybrid } from './hybrid.ts';
+import { lookUp } from './hybrid.ts';
+import { countOf, type Levels, readLevels } from './levels.ts';
 import { applyLogicalType } from './logical-types.ts';
 
 /** One row group's pages of a column that has no children. */
@@ -26,21 +28,25 @@ export interface LeafChunk {
 export interface Leaf {
   /** The values that are not NULL. */
   readonly values: TypedVector;
-  /** For each page. They are empty where the greatest level is 0. */
-  readonly definitions: readonly Int32Array[];
-  readonly repetitions: readonly Int32Array[];
+  /** For each page. */
+  readonly definitions: readonly Levels[];
+  readonly repetitions: readonly Levels[];
 }
 
 interface DataPage {
   readonly count: number;
   readonly encoding: Encoding;
-  readonly definitions: Int32Array;
-  readonly repetitions: Int32Array;
+  readonly definitions: Levels;
+  readonly repetitions: Levels;
   readonly body: Uint8Array;
 }
 
 /** `claim` is told of each page's bytes before they are unpacked, and throws if there is no room for them. */
 export function readLeaf(chunk: LeafChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
+  return withWorkbench((bench) => readPages(bench, chunk, notes, claim));
+}
+
+function readPages(bench: Workbench, chunk: LeafChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
   const { bytes, element, maxDefinition } = chunk;
   const none = applyLogicalType(decodeValues(new Uint8Array(0), 0, 'PLAIN', element), element, notes);
   const decode = (body: Uint8Array, count: number, encoding: Encoding): Vector => {
@@ -49,7 +55,7 @@ export function readLeaf(chunk: LeafChunk, notes: Set<string>, claim: (bytes: nu
     return vector;
   };
   const reader = { view: viewOf(bytes), offset: 0 };
-  const leaf = { definitions: [] as Int32Array[], repetitions: [] as Int32Array[] };
+  const leaf = { definitions: [] as Levels[], repetitions: [] as Levels[] };
   const vectors: Vector[] = [];
   let dictionary = none.vector;
   for (let levelsLeft = chunk.levelCount; levelsLeft > 0; ) {
@@ -63,12 +69,16 @@ export function readLeaf(chunk: LeafChunk, notes: Set<string>, claim: (bytes: nu
     claim(header.uncompressed_page_size + 4 * count);
     if (header.type === 'DICTIONARY_PAGE') {
       dictionary = decode(unpack(packed, header.uncompressed_page_size, chunk), count, 'PLAIN');
+      // Values of a fixed width are looked up on the workbench, so they stay there for all the pages.
+      const { values } = dictionary;
+      if (dictionary.layout !== 'bytes')
+        dictionary = { ...dictionary, values: bench.bytes(bench.place(values), values.length) };
     } else if (header.type !== 'INDEX_PAGE') {
       const page =
         header.type === 'DATA_PAGE'
           ? firstVersionPage(packed, header, chunk)
           : secondVersionPage(packed, header, chunk);
-      const valueCount = maxDefinition === 0 ? page.count : countOf(page.definitions, maxDefinition);
+      const valueCount = countOf(page.definitions, maxDefinition);
       if (valueCount > 0) {
         const isCoded = page.encoding.endsWith('DICTIONARY');
         vectors.push(
@@ -85,10 +95,6 @@ export function readLeaf(chunk: LeafChunk, notes: Set<string>, claim: (bytes: nu
 
 function unpack(packed: Uint8Array, size: number, { codec }: LeafChunk): Uint8Array {
   return size === 0 ? new Uint8Array(0) : decompressPage(packed, size, codec, CODECS);
-}
-
-function readLevels(bytes: Uint8Array, greatest: number, count: number): Int32Array {
-  return readHybrid({ view: viewOf(bytes), offset: 0 }, 32 - Math.clz32(greatest), greatest === 0 ? 0 : count);
 }
 
 /** The whole page is compressed, and each kind of level follows its length. */
@@ -119,27 +125,6 @@ function secondVersionPage(packed: Uint8Array, header: PageHeader, chunk: LeafCh
     definitions: readLevels(packed.subarray(middle, end), chunk.maxDefinition, count),
     body: page.is_compressed === false ? rest : unpack(rest, header.uncompressed_page_size - end, chunk),
   };
-}
-
-function countOf(levels: Int32Array, level: number): number {
-  let count = 0;
-  for (let index = 0; index < levels.length; index++) if (levels[index] === level) count++;
-  return count;
-}
-
-function areBelow(codes: Int32Array, size: number): boolean {
-  const last = (size - 1) | 0;
-  let signs = 0;
-  for (let row = 0; row < codes.length; row++) signs |= codes[row] | (last - codes[row]);
-  return signs >= 0;
-}
-
-/** Strings stay as codes. */
-function lookUp(dictionary: Vector, body: Uint8Array, count: number): Vector {
-  const codes = readHybrid({ view: viewOf(body), offset: 1 }, body[0], count);
-  if (!areBelow(codes, rowCountOf(dictionary))) throw inputError('a page is damaged');
-  if (dictionary.layout !== 'bytes') return takeRows(dictionary, codes);
-  return { layout: 'dictionary', width: 4, values: bytesOf(codes), dictionary };
 }
 
 /** A writer stops using its dictionary once that grows too large. */

@@ -13,6 +13,7 @@ export interface Opening<Layout> {
 }
 
 export interface Block<Layout> {
+  /** No other block shares its buffer. */
   readonly bytes: Uint8Array;
   readonly layout: Layout;
   /** Of its first byte in the file's text. */
@@ -47,7 +48,7 @@ export async function* blocksOf<Layout>(
       bytes = bytes.subarray(position);
     }
     const end = isLast ? bytes.length : (opening?.endOfRecords(bytes) ?? 0);
-    held = [bytes.subarray(end)];
+    held = [end > 0 || isLast ? bytes.slice(end) : bytes];
     heldBytes = bytes.length - end;
     if (heldBytes > LOAD_LIMITS.fieldBytes) {
       const reason = `a record may take at most ${LOAD_LIMITS.fieldBytes / 2 ** 20} MiB. Is a quote left open?`;

@@ -7,12 +7,10 @@ export const SPACE = 0x20;
 /** Stands for a cell's start when the cell is NULL. */
 export const ABSENT = -1;
 
-/** One column of a block of text. Row `r` is the bytes from `bounds[first + r * stride]` up to the next bound. */
+/** One column of a block of text. Row `r` is the bytes from `bounds[2 * r]` up to the next bound. */
 export interface Cells {
   readonly bytes: Buffer;
   readonly bounds: Int32Array;
-  readonly first: number;
-  readonly stride: number;
   readonly count: number;
 }
 
@@ -44,7 +42,7 @@ export function trimBlanks(bytes: Uint8Array, start: number, end: number): numbe
   return at;
 }
 
-export function hasValue({ bounds, first, stride, count }: Cells): boolean {
-  for (let row = 0; row < count; row++) if (bounds[first + row * stride] !== ABSENT) return true;
+export function hasValue({ bounds, count }: Cells): boolean {
+  for (let row = 0; row < count; row++) if (bounds[2 * row] !== ABSENT) return true;
   return false;
 }

@@ -25,7 +25,9 @@ export interface Moment {
   readonly hasShortYear: boolean;
 }
 
-export const MICROS_IN_DAY = 86_400_000_000;
+/** Of `YYYY-MM-DD`. */
+export const DATE_LENGTH = 10;
+const MICROS_IN_DAY = 86_400_000_000;
 /** Two-digit years below this are in the 2000s, as in POSIX and PostgreSQL. */
 export const SHORT_YEAR_PIVOT = 70;
 
@@ -83,7 +85,7 @@ interface DateFields {
 
 function readDate(text: string, { order, isLocal, isCompact }: DateStyle): DateFields | undefined {
   const iso = YEAR_FIRST.exec(text);
-  if (iso && (isLocal || (iso[2] === '-' && iso[0].length === 10)))
+  if (iso && (isLocal || (iso[2] === '-' && iso[0].length === DATE_LENGTH)))
     return { year: iso[1], month: iso[3], day: iso[4], length: iso[0].length };
   if (!isLocal) return undefined;
   const numeric = YEAR_LAST.exec(text) ?? (isCompact ? COMPACT[order === 'ymd' ? order : 'other'].exec(text) : null);
@@ -108,9 +110,9 @@ function pairAt(bytes: Uint8Array, at: number): number {
   return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? tens * 10 + ones : -100_000;
 }
 
-const FIRST_TABLED_YEAR = 1900;
+export const FIRST_TABLED_YEAR = 1900;
 /** The first day of each month of two centuries, which spares most dates the calendar's divisions. */
-const MONTH_STARTS = Int32Array.from({ length: 200 * 12 + 1 }, (_, month) =>
+export const MONTH_STARTS = Int32Array.from({ length: 200 * 12 + 1 }, (_, month) =>
   daysFromCivil(FIRST_TABLED_YEAR + Math.floor(month / 12), (month % 12) + 1, 1),
 );
 

@@ -118,10 +118,10 @@ export class Judge {
     this.scanners = conventions.numberStyles.map((style) => new NumberScanner(style));
   }
 
-  seeAll({ bytes, bounds, first, stride, count }: Cells): void {
+  seeAll({ bytes, bounds, count }: Cells): void {
     const { evidence } = this;
     for (let row = 0; row < count && (evidence.families !== 0 || !evidence.hasValue); row++) {
-      const at = first + row * stride;
+      const at = 2 * row;
       if (bounds[at] !== ABSENT) this.see(bytes, bounds[at], bounds[at + 1]);
     }
   }

@@ -1,6 +1,7 @@
 import type { ErrorCode } from '../../../planner/errors.ts';
 import { NULL } from '../../../planner/types/sql-type.ts';
 import { buffersOf } from '../../vectors/slice.ts';
+import { type Workbench, withWorkbench } from '../../vectors/workbench.ts';
 import type { Shipment } from '../format.ts';
 import type { SourceBatch, SourceColumn } from '../source-batch.ts';
 import { type Cells, TextFault } from './cells.ts';
@@ -35,6 +36,8 @@ export interface Fault {
 }
 
 export interface BlockResult {
+  /** The block itself comes back, in case its columns must be read in another way. */
+  readonly bytes: Uint8Array;
   /** Present if there are no faults. */
   readonly batch?: SourceBatch;
   readonly faults: readonly Fault[];
@@ -57,10 +60,23 @@ export interface SplitBlock {
   readonly skippedRows: number;
 }
 
+/** Splits a block's text, which is on the workbench. */
+type Splitter = (text: Buffer, bench: Workbench) => SplitBlock;
+
 const UNKNOWN_COLUMN: ColumnPlan = { reading: { type: NULL, isDeclared: false }, judges: true };
 
 /** A PP's work on one block: it reads each column as planned, and judges those where that fails. */
-export function parseBlock(task: BlockTask<unknown>, split: () => SplitBlock): Shipment<BlockResult> {
+export function parseBlock(task: BlockTask<unknown>, split: Splitter): Shipment<BlockResult> {
+  const { bytes } = task;
+  // Splitting undoes quotes in place, so it gets a copy.
+  const found = withWorkbench((bench) =>
+    readBlock(task, () => split(bench.bytes(bench.place(bytes), bytes.length), bench)),
+  );
+  const vectors = found.batch?.columns.map(({ vector }) => vector) ?? [];
+  return { result: { ...found, bytes }, transfer: [bytes.buffer as ArrayBuffer, ...buffersOf(vectors)] };
+}
+
+function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<BlockResult, 'bytes'> {
   const evidence = new Map<string, Evidence>();
   const faults: Fault[] = [];
   const notes = new Set<string>();
@@ -90,11 +106,10 @@ export function parseBlock(task: BlockTask<unknown>, split: () => SplitBlock): S
       const { reading, judges } = task.plans.get(column.name) ?? UNKNOWN_COLUMN;
       if (reading) readColumn(column, reading, judges);
     }
-    if (faults.length > 0) return { result: { faults, evidence, skippedRows } };
-    const result = { batch: { rowCount, columns, notes: [...notes] }, faults, evidence, skippedRows };
-    return { result, transfer: buffersOf(columns.map(({ vector }) => vector)) };
+    if (faults.length > 0) return { faults, evidence, skippedRows };
+    return { batch: { rowCount, columns, notes: [...notes] }, faults, evidence, skippedRows };
   } catch (error) {
-    return { result: { faults: [faultOf(error)], evidence, skippedRows: 0 } };
+    return { faults: [faultOf(error)], evidence, skippedRows: 0 };
   }
 }
 

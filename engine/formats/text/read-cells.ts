@@ -4,70 +4,30 @@ import { MICROS_PER_DAY, rangeOfType, type Value } from '../../../planner/types/
 import { invalidText } from '../../../planner/types/value-errors.ts';
 import { allValid, nullVector, setInteger, setNull, vectorOf } from '../../vectors/build.ts';
 import { integersFromNumbers, resizeIntegers, trimIntegers } from '../../vectors/integers.ts';
-import { bytesOf, viewOf } from '../../vectors/read.ts';
-import { copyBytes } from '../../vectors/slice.ts';
-import { StringSet } from '../../vectors/string-set.ts';
+import { viewOf } from '../../vectors/read.ts';
 import type { Vector } from '../../vectors/vector.ts';
+import { type Workbench, withWorkbench } from '../../vectors/workbench.ts';
 import { parseExactly } from '../convert.ts';
 import { NANOSECONDS_CUT } from '../declared-types.ts';
 import { reasonOf } from '../source-batch.ts';
 import { ABSENT, type Cells, isBlank, skipBlanks, TextFault, trimBlanks } from './cells.ts';
 import type { Conventions } from './conventions.ts';
-import { isoMicros, readClock, readMoment } from './dates.ts';
+import { DATE_LENGTH, isoDaysAt, isoMicros, readClock, readMoment } from './dates.ts';
 import { FAMILY, familyOf } from './evidence.ts';
 import type { Reading } from './infer.ts';
 import { EXACT_DIGITS, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
-import { readIsoDates, readPlainNumbers } from './plain-columns.ts';
+import { type PartlyRead, readDoubles, readExactNumbers, readIsoDates, readNone } from './plain-columns.ts';
+import { readText } from './text-columns.ts';
 
-/** A block's text is sent as codes if it has at most this many distinct values. */
-const MAX_CODES = 256;
 const LETTER_Z = 0x5a;
 
 /** Reads a column of cells. Throws a TextFault at the first that does not fit the reading. */
 export function readCells(cells: Cells, reading: Reading, conventions: Conventions, notes: Set<string>): Vector {
   const { type } = reading;
-  if (type.kind === 'text') return asCodes(cells) ?? asStrings(cells);
+  if (type.kind === 'text') return withWorkbench((bench) => readText(bench, cells));
   const reader = new CellReader(cells, reading, conventions, notes);
-  return familyOf(type) === 0 || type.kind === 'real' ? reader.readValues() : reader.readNumbers();
-}
-
-function validityOfCells({ bounds, first, stride, count }: Cells): Uint8Array | undefined {
-  let validity: Uint8Array | undefined;
-  for (let row = 0; row < count; row++) {
-    if (bounds[first + row * stride] !== ABSENT) continue;
-    validity ??= allValid(count);
-    setNull(validity, row);
-  }
-  return validity;
-}
-
-function asCodes(cells: Cells): Vector | undefined {
-  const { bounds, first, stride, count } = cells;
-  const view = viewOf(cells.bytes);
-  const set = new StringSet();
-  const values = new Uint8Array(count);
-  let hasNull = false;
-  for (let row = 0, at = first; row < count; row++, at += stride) {
-    if (bounds[at] === ABSENT) hasNull = true;
-    else values[row] = set.add(view, bounds[at], bounds[at + 1]);
-    if (set.size > MAX_CODES) return undefined;
-  }
-  const validity = hasNull ? validityOfCells(cells) : undefined;
-  return { layout: 'dictionary', width: 1, values, dictionary: set.strings, validity };
-}
-
-function asStrings(cells: Cells): Vector {
-  const { bounds, first, stride, count } = cells;
-  const offsets = new Int32Array(count + 1);
-  for (let row = 0, at = first; row < count; row++, at += stride) {
-    offsets[row + 1] = offsets[row] + (bounds[at] === ABSENT ? 0 : bounds[at + 1] - bounds[at]);
-  }
-  const values = new Uint8Array(offsets[count]);
-  const [from, to] = [viewOf(cells.bytes), viewOf(values)];
-  for (let row = 0, at = first; row < count; row++, at += stride) {
-    copyBytes(from, bounds[at], to, offsets[row], offsets[row + 1] - offsets[row]);
-  }
-  return { layout: 'bytes', offsets, values, validity: validityOfCells(cells) };
+  if (familyOf(type) === 0 || type.kind === 'real') return reader.readValues();
+  return withWorkbench((bench) => reader.readNumbers(bench));
 }
 
 /** Reads the usual spellings straight from bytes into numbers, and any other through a string. */
@@ -95,23 +55,26 @@ class CellReader {
   }
 
   readValues(): Vector {
-    const { bounds, first, stride, count } = this.cells;
-    const values = Array.from({ length: count }, (_, row) => {
-      const at = first + row * stride;
-      return bounds[at] === ABSENT ? null : this.slowly(bounds[at], bounds[at + 1]);
-    });
+    const { bounds, count } = this.cells;
+    const values = Array.from({ length: count }, (_, row) =>
+      bounds[2 * row] === ABSENT ? null : this.slowly(bounds[2 * row], bounds[2 * row + 1]),
+    );
     return this.type.kind === 'null' ? nullVector(count, this.type) : vectorOf(values, this.type);
   }
 
-  readNumbers(): Vector {
-    const { bounds, first, stride, count } = this.cells;
-    const numbers = new Float64Array(count);
-    const left = this.readQuickly(numbers);
+  readNumbers(bench: Workbench): Vector {
+    const { bytes, bounds, count } = this.cells;
+    const { numbers, left } = this.readPlainCells(bench);
     const large: [row: number, value: bigint][] = [];
     let validity: Uint8Array | undefined;
-    for (const row of left) {
-      const at = first + row * stride;
-      const value = bounds[at] === ABSENT ? null : this.slowly(bounds[at], bounds[at + 1]);
+    for (let index = 0; index < left.length; index++) {
+      const row = left[index];
+      const start = bounds[2 * row];
+      const end = bounds[2 * row + 1];
+      numbers[row] = start !== ABSENT && start < end ? this.quickly(bytes, start, end) : Number.NaN;
+      if (!Number.isNaN(numbers[row])) continue;
+      numbers[row] = 0;
+      const value = start === ABSENT ? null : this.slowly(start, end);
       if (typeof value === 'bigint' && !Number.isSafeInteger(Number(value))) large.push([row, value]);
       else if (value !== null) numbers[row] = Number(value);
       else {
@@ -119,7 +82,9 @@ class CellReader {
         setNull(validity, row);
       }
     }
-    if (this.type.kind === 'double') return { layout: 'float', width: 8, values: bytesOf(numbers), validity };
+    if (this.type.kind === 'double') {
+      return { layout: 'float', width: 8, values: bench.copy(numbers.byteOffset, numbers.byteLength), validity };
+    }
     if (large.length === 0) return integersFromNumbers(numbers, validity);
     const wide = resizeIntegers(integersFromNumbers(numbers, validity), 16);
     const view = viewOf(wide.values);
@@ -127,23 +92,13 @@ class CellReader {
     return trimIntegers(wide);
   }
 
-  /** Returns the rows that are NULL or need the slow path. */
-  private readQuickly(numbers: Float64Array): number[] {
-    const { bytes, bounds, first, stride } = this.cells;
-    const isPlain = isExactNumber(this.type) && this.reading.style?.decimal === '.';
-    if (this.type.kind === 'date') readIsoDates(this.cells, numbers);
-    else if (isPlain) readPlainNumbers(this.cells, this.scale, this.limit, numbers);
-    else numbers.fill(Number.NaN);
-    const left: number[] = [];
-    for (let row = 0; row < numbers.length; row++) {
-      if (!Number.isNaN(numbers[row])) continue;
-      const start = bounds[first + row * stride];
-      const end = bounds[first + row * stride + 1];
-      const value = start !== ABSENT && start < end ? this.quickly(bytes, start, end) : Number.NaN;
-      numbers[row] = Number.isNaN(value) ? 0 : value;
-      if (Number.isNaN(value)) left.push(row);
-    }
-    return left;
+  private readPlainCells(bench: Workbench): PartlyRead {
+    const { cells, type } = this;
+    const mark = this.reading.style?.decimal;
+    if (type.kind === 'date') return readIsoDates(bench, cells);
+    if (mark && type.kind === 'double') return readDoubles(bench, cells, mark);
+    if (mark && isExactNumber(type)) return readExactNumbers(bench, cells, mark, this.scale, this.limit);
+    return readNone(bench, cells);
   }
 
   private scansShortNumber(bytes: Buffer, start: number, end: number): boolean {
@@ -168,6 +123,8 @@ class CellReader {
           : Number.NaN;
       case 'boolean':
         return spells(bytes, start, end, 'true') ? 1 : spells(bytes, start, end, 'false') ? 0 : Number.NaN;
+      case 'date':
+        return end - start === DATE_LENGTH ? isoDaysAt(bytes, start) : Number.NaN;
       case 'timestamp':
         return isoMicros(bytes, start, end);
       case 'timestamptz': {

@@ -2,7 +2,6 @@ import { QuoinError } from '../../../planner/errors.ts';
 import { checkLimit, LIMITS } from '../../../planner/limits.ts';
 import { NULL, type SqlType } from '../../../planner/types/sql-type.ts';
 import { nullVector } from '../../vectors/build.ts';
-import { concatBytes } from '../../vectors/slice.ts';
 import { type InputFile, inOrder, type ReadContext } from '../format.ts';
 import { inputError, type SourceBatch } from '../source-batch.ts';
 import { type Block, blocksOf, type Opening } from './blocks.ts';
@@ -99,9 +98,7 @@ export class TextLoad<Layout> {
 
   private async parse(block: Block<Layout>): Promise<Parsed<Layout>> {
     const { plans } = this;
-    const { layout, isFirst, isLast } = block;
-    // The block is kept, in case its columns must be read in another way.
-    const bytes = concatBytes([block.bytes]);
+    const { bytes, layout, isFirst, isLast } = block;
     const task: BlockTask<Layout> = { bytes, layout, isFirst, isLast, conventions: this.syntax.conventions, plans };
     return { block, plans, result: await this.context.run<BlockResult>(task, [bytes.buffer as ArrayBuffer]) };
   }
@@ -109,12 +106,12 @@ export class TextLoad<Layout> {
   /** Learns from a block, and stores its rows, reading them again if it has learnt better. */
   private async accept(first: Parsed<Layout>): Promise<void> {
     this.suspectsComma ||= this.syntax.suspectsComma(first.block.layout);
-    for (let parsed = first; ; parsed = await this.parse(first.block)) {
+    for (let parsed = first; ; parsed = await this.parse({ ...first.block, bytes: parsed.result.bytes })) {
       const { block, plans, result } = parsed;
       this.learn(result);
       const isStale = (name: string): boolean => {
         const [then, now] = [plans.get(name), this.plans.get(name)];
-        return keyOf(then) !== keyOf(now) || (now?.judges === true && !result.evidence.has(name));
+        return (then !== now && keyOf(then) !== keyOf(now)) || (now?.judges === true && !result.evidence.has(name));
       };
       const fault = result.faults.find(({ column }) => column === undefined || !isStale(column));
       if (fault) this.concede(fault, block);
@@ -170,7 +167,7 @@ export class TextLoad<Layout> {
   private async store(batch: SourceBatch): Promise<void> {
     if (this.isOverturned) return;
     for (const { name, type } of batch.columns)
-      if (type.kind !== 'null') this.stored.set(name, keyOf(this.plans.get(name)));
+      if (type.kind !== 'null' && !this.stored.has(name)) this.stored.set(name, keyOf(this.plans.get(name)));
     await this.context.emit(batch);
   }
 }
