@@ -131,11 +131,14 @@ async function countByHash(column: SurveyedColumn, most: number, mayRepeat: bool
   const length = 2 ** Math.ceil(Math.log2(3 * (most + 1)));
   if (length * Int32Array.BYTES_PER_ELEMENT > Math.min(MAX_HASH_SET_BYTES, column.spareBytes)) return undefined;
   const set = new HashSet(length);
+  let hasRepeats = false;
   return gather(column, (vector) =>
     withWorkbench((bench) => {
+      if (hasRepeats && !mayRepeat) return undefined;
       const { address, count } = hashValues(bench, vector);
       const added = set.addAll(bench.words(address, 2 * count), most);
-      return added === count || mayRepeat ? added : undefined;
+      hasRepeats ||= added !== count;
+      return added;
     }),
   );
 }
