@@ -45,8 +45,11 @@ export interface PipelineContext {
   readonly counted: { readonly operatorId: number; readonly stage: number }[];
 }
 
-/** The address that a row will read in a table too large for the cache. */
-export type Lookahead = (row: Row) => I32;
+/** What a row will read in a table too large for the cache: an address, and the links on from there. */
+export interface Lookahead {
+  addressOf(row: Row): I32;
+  readonly links?: readonly number[];
+}
 
 type StageOptions = Pick<Stage, 'moreSlot' | 'optional'> & { readonly into?: Lanes };
 
@@ -230,7 +233,7 @@ export class PipelineBuilder {
       return;
     }
     forEachStep(k, count, (first, end) => {
-      prefetch(k, first, end, (index) => ahead(rowAt(index)));
+      prefetch(k, first, end, (index) => ahead.addressOf(rowAt(index)), ahead.links);
       k.f.forRange(first, end, visit);
     });
   }

@@ -81,7 +81,7 @@ class Probe {
     const generate = (k: Kernel, count: I32, resuming: I32): I32 => {
       const { f } = k;
       if (!headIsMatch) {
-        const walking = this.start(k, count, resuming);
+        const walking = this.start(k, count, resuming, join.residual.length === 0);
         this.walk(k, count, walking, i32(1), (_, index, entry, matches) => {
           f.store(k.frame.add(index.shl(2)), matches.select(entry, i32(0)), this.found);
           return matches;
@@ -154,19 +154,32 @@ class Probe {
     pipeline.addStage('probe', generate, { moreSlot: this.moreSlot });
   }
 
-  /** Sets every row at the head of its chain, unless the kernel is resuming. Gives the number of rows walking. */
-  private start(k: Kernel, count: I32, resuming: I32): Variable<I32> {
+  /**
+   * Sets every row at the head of its chain, unless the kernel is resuming. Gives the number of rows walking. With
+   * `triesHead`, a row that finds its keys at the head, as most do, has no need to walk.
+   */
+  private start(k: Kernel, count: I32, resuming: I32, triesHead = false): Variable<I32> {
     const { f } = k;
     const walking = f.variable(resuming.select(k.initial(this.walkingSlot), i32(0)));
     const setOff = (row: Row, index: I32): void => {
       const head = f.let(this.headOf(row));
-      f.store(k.frame.add(index.shl(2)), i32(0), this.found);
-      this.putWalker(k, walking, index, head);
-      f.increment(walking, head.ne(0));
+      const matches = triesHead ? f.let(this.matches(row, head)) : undefined;
+      const next = matches ? f.let(matches.select(i32(0), load.i32(head, NEXT_OFFSET))) : head;
+      f.store(k.frame.add(index.shl(2)), matches?.select(head, i32(0)) ?? i32(0), this.found);
+      this.putWalker(k, walking, index, next);
+      f.increment(walking, next.ne(0));
     };
-    const ahead = lookaheadIn(this.pipeline.columns, this.map.contents, 'heads', this.keys);
+    const { columns } = this.pipeline;
+    const followsHead = triesHead && this.entriesAreFar;
+    const heads = lookaheadIn(columns, this.map.contents, 'heads', this.keys, followsHead);
+    const ahead = heads && followsHead ? { ...heads, links: linksTo(this.map.keyFields) } : heads;
     f.if(resuming.isZero(), () => this.pipeline.forEachRow(k, count, setOff, ahead));
     return walking;
+  }
+
+  private get entriesAreFar(): boolean {
+    const { contents, entryBytes } = this.map;
+    return this.pipeline.decide((run) => contents(run).count * entryBytes > CACHED_BYTES);
   }
 
   /** Runs rounds while `mayGoOn`. A row stops walking at the end of its chain, or when `tried` gives 1. */
@@ -179,8 +192,7 @@ class Probe {
   ): void {
     const { f } = k;
     const rowAt = this.pipeline.rowReader(k, count);
-    const { contents, entryBytes } = this.map;
-    const entriesAreFar = this.pipeline.decide((run) => contents(run).count * entryBytes > CACHED_BYTES);
+    const { entriesAreFar } = this;
     const [toEntry, ...links] = linksTo(this.map.keyFields);
     const budget = f.variable(i32(PAIRS_PER_CALL));
     f.while(walking.ne(0).and(budget.gt(0)).and(mayGoOn), () => {

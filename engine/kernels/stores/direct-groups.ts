@@ -63,7 +63,7 @@ export class DirectGroups extends Store<Arrays> {
         state.inLocals(f, array, (group) => pipeline.forEachRow(k, count, (row) => state.add(row, group, arena)));
       } else {
         const groupOf = (row: Row): I32 => f.let(array.add(this.slotOf(row).mul(groupBytes)));
-        const ahead = this.readsAhead(pipeline) ? groupOf : undefined;
+        const ahead = this.readsAhead(pipeline) ? { addressOf: groupOf } : undefined;
         pipeline.forEachRow(k, count, (row) => state.add(row, stateAt(f, groupOf(row)), arena), ahead);
       }
       return count;

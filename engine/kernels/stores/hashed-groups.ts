@@ -240,9 +240,22 @@ export class HashedGroups extends Store<Groups> {
       const twin = this.find(f, directory, f.let(load.i32(entry, HASH_OFFSET)), keys, () => append(entry));
       f.if(twin.ne(entry), () => this.grouping.state.merge(k, this.stateOf(f, twin), this.stateOf(f, entry)));
     };
-    const forEach = (visit: (entry: I32) => void) => (): void =>
-      f.forRange(first, first.add(count.mul(this.entryBytes)), visit, this.entryBytes);
-    f.if(directory.slots, forEach(mergeOne), forEach(append));
+    const entryAt = (index: I32): I32 => f.let(first.add(index.mul(this.entryBytes)));
+    const [toEntry, ...toText] = linksTo(this.keyFields);
+    const mergeStep = (from: I32, to: I32): void => {
+      // A partition's groups lie together, but their strings do not.
+      if (toText.length > 0) {
+        const slotOf = (index: I32): I32 => slotAt(directory, load.i32(entryAt(index), HASH_OFFSET));
+        prefetch(k, from, to, (index) => entryAt(index).add(toEntry), toText);
+        prefetch(k, from, to, (index) => slotOf(index).add(SLOT_ENTRY), [toEntry, ...toText]);
+      }
+      f.forRange(from, to, (index) => mergeOne(entryAt(index)));
+    };
+    f.if(
+      directory.slots,
+      () => forEachStep(k, count, mergeStep),
+      () => f.forRange(0, count, (index) => append(entryAt(index))),
+    );
     return listEnd;
   }
 

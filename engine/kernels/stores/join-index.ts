@@ -13,7 +13,7 @@ import type { Kernel } from '../kernel.ts';
 import type { Lookahead } from '../pipeline-builder.ts';
 import { CACHED_BYTES, forEachStep, prefetch } from '../prefetch.ts';
 import type { Program } from '../program.ts';
-import type { Late } from '../run.ts';
+import type { Late, Run } from '../run.ts';
 import { cutSegments } from '../segments.ts';
 import type { Contents, Tasks } from './store.ts';
 
@@ -77,16 +77,18 @@ export interface JoinIndex {
   narrowBitmap?(columns: Columns): Bitmap | undefined;
 }
 
-/** How to read ahead in one of an index's tables, if it is too large for the cache. */
+/** How to read ahead in one of an index's tables, if it is too large for the cache or leads to what is. */
 export function lookaheadIn(
   columns: Columns,
   contents: Late<JoinContents>,
   table: 'heads' | 'filter',
   keys: readonly Expr[],
+  leadsFar = false,
 ): Lookahead | undefined {
-  const index = columns.decide((run) => (contents(run)[table].bytes > CACHED_BYTES ? contents(run).index : undefined));
+  const isFar = (run: Run): boolean => leadsFar || contents(run)[table].bytes > CACHED_BYTES;
+  const index = columns.decide((run) => (isFar(run) ? contents(run).index : undefined));
   const addressFor = index?.addressFor?.bind(index);
-  return addressFor && ((row) => addressFor(row, table, keys));
+  return addressFor && { addressOf: (row) => addressFor(row, table, keys) };
 }
 
 export function evaluateKeys(row: Row, keys: readonly Expr[]): Key[] {
