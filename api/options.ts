@@ -74,6 +74,12 @@ function wholeNumberUpTo(max: number): Rule {
   return [`a whole number from 0 to ${max}`, accepts];
 }
 
+/** By shape, since a signal may come from a polyfill or from another realm. */
+function isSignal(value: unknown): boolean {
+  const signal = value as AbortSignal | null;
+  return typeof signal?.addEventListener === 'function' && typeof signal.removeEventListener === 'function';
+}
+
 const DATABASE_RULES: Rules<DatabaseOptions> = {
   workers: wholeNumberUpTo(MAX_WORKERS),
   memoryLimit: ["a positive number of bytes, or text like '512MB' or '2GB'", (value) => bytesOf(value) >= 1],
@@ -83,7 +89,7 @@ const DATABASE_RULES: Rules<DatabaseOptions> = {
 };
 
 export const QUERY_RULES: Rules<QueryOptions> = {
-  signal: ['an AbortSignal', (value) => typeof (value as AbortSignal | null)?.addEventListener === 'function'],
+  signal: ['an AbortSignal', isSignal],
   timeoutMs: ['a number of milliseconds, not negative', (value) => typeof value === 'number' && value >= 0],
   readOnly: BOOLEAN_RULE,
   onProgress: ['a function', (value) => typeof value === 'function'],
@@ -97,12 +103,14 @@ export function checkOptions<Options>(given: unknown, rules: Rules<Options>): Pa
   if (typeof given !== 'object' || given === null || Array.isArray(given)) {
     throw new QuoinError('INPUT', `The options must be an object, not ${describe(given)}.`);
   }
-  for (const [name, value] of Object.entries(given)) {
+  for (const name in given) {
     if (!Object.hasOwn(rules, name)) {
+      if (!Object.hasOwn(given, name)) continue;
       const known = Object.keys(rules).join(', ');
       throw new QuoinError('INPUT', `Unknown option ${JSON.stringify(name)}. The options here are: ${known}.`);
     }
     const [expected, accepts] = rules[name as keyof Options];
+    const value = given[name as keyof object];
     if (value !== undefined && !accepts(value)) {
       throw new QuoinError('INPUT', `The option ${name} must be ${expected}, not ${describe(value)}.`);
     }

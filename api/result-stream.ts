@@ -25,7 +25,7 @@ export class ResultStream implements AsyncIterableIterator<Result> {
   readonly #reader: BatchReader;
 
   constructor(link: SessionLink, readArguments: () => SqlCall<QueryOptions>) {
-    this.#reader = new BatchReader(link, readArguments);
+    this.#reader = new BatchReader(link, readNow(readArguments));
     dropped.register(this, this.#reader, this);
   }
 
@@ -46,6 +46,18 @@ export class ResultStream implements AsyncIterableIterator<Result> {
     this.#reader.close();
     dropped.unregister(this);
     return DONE;
+  }
+}
+
+/** The parameters are those at the time of the call, but a bad one rejects the first `next()`. */
+function readNow<T>(read: () => T): () => T {
+  try {
+    const value = read();
+    return () => value;
+  } catch (error) {
+    return () => {
+      throw error;
+    };
   }
 }
 
@@ -106,7 +118,7 @@ class BatchReader {
     this.stopWatching = watchDeadline(options, (reason) => {
       call.cancel(reason);
       // Once the UM has finished, there is still the reading to stop, unless it would deny a committed write.
-      if (this.last && this.last.affectedRows === undefined) this.fail(reason);
+      if (this.last && !this.last.hasWritten) this.fail(reason);
     });
     call.outcome.then(
       (last) => {

@@ -4,6 +4,7 @@ import type { Answers, CallEvent, QueryProgress, Request } from '../workers/prot
 import { SHARED_SESSION } from '../workers/protocol.ts';
 import type { Call, UmClient } from '../workers/um-client.ts';
 import { type Deadline, throwIfAborted, watchDeadline } from './deadline.ts';
+import { describe } from './options.ts';
 
 export interface CallOptions extends Deadline {
   readonly onProgress?: ((progress: QueryProgress) => void) | ((progress: LoadProgress) => void);
@@ -32,10 +33,12 @@ export class SessionLink {
     throwIfAborted(options);
     const call = this.client.start(this.session, request, (event) => {
       if (event.kind !== 'queryProgress' && event.kind !== 'loadProgress') return onEvent?.(event);
+      const fail = (cause: unknown): void => call.cancel(callbackError(cause));
       try {
-        options.onProgress?.(event.progress as QueryProgress & LoadProgress);
+        const outcome: unknown = options.onProgress?.(event.progress as QueryProgress & LoadProgress);
+        if (outcome instanceof Promise) outcome.catch(fail);
       } catch (cause) {
-        call.cancel(new QuoinError('INPUT', `The onProgress callback threw: ${String(cause)}`, { cause }));
+        fail(cause);
       }
     });
     return call;
@@ -63,4 +66,9 @@ export class SessionLink {
     this.closing ??= this.session === SHARED_SESSION ? this.client.close() : this.client.closeScope(this.session);
     return this.closing;
   }
+}
+
+function callbackError(cause: unknown): QuoinError {
+  const thrown = cause instanceof Error ? cause.message : describe(cause);
+  return new QuoinError('INPUT', `The onProgress callback threw: ${thrown}`, { cause });
 }

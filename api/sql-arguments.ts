@@ -23,6 +23,9 @@ export function readSqlArguments<Options extends QueryOptions>(
   const isFragment = source instanceof SqlFragment;
   const text = isFragment ? source.text : source;
   const values = isFragment ? source.values : (second ?? []);
+  if (Array.isArray(source) && 'raw' in source) {
+    throw new QuoinError('INPUT', 'This call is not a template tag. Write db.query(sql`select …`).');
+  }
   if (typeof text !== 'string') {
     throw new QuoinError('INPUT', `The SQL must be a string or a sql\`…\` fragment, not ${describe(source)}.`);
   }

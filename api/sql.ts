@@ -25,10 +25,16 @@ export class SqlFragment {
     }
     const values: unknown[] = [];
     let text = '';
+    let previous = '';
     for (const [index, piece] of pieces.entries()) {
-      if (typeof piece !== 'string') text += `$${values.push(piece.value)}`;
-      // A digit straight after a placeholder would become part of its number.
-      else text += typeof pieces[index - 1] === 'object' && /^\d/.test(piece) ? ` ${piece}` : piece;
+      const next = typeof piece === 'string' ? piece : `$${values.push(piece.value)}`;
+      // A placeholder would become part of a word straight before it, and a digit straight after it part of its number.
+      const runsTogether =
+        typeof piece === 'string'
+          ? typeof pieces[index - 1] === 'object' && /^\d/.test(piece)
+          : /\w/.test(previous.slice(-1));
+      text += runsTogether ? ` ${next}` : next;
+      previous = next;
     }
     this.text = text;
     this.values = values;

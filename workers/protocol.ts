@@ -74,6 +74,8 @@ export interface Rows {
 /** The end of a result: whatever no `rows` event has carried. */
 export interface LastRows extends Rows {
   readonly affectedRows?: number;
+  /** Whether any of the statements, the last or another, was a write. */
+  readonly hasWritten: boolean;
 }
 
 /**

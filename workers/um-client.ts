@@ -172,7 +172,7 @@ function deathOf(cause: NodeJS.ErrnoException): QuoinError {
     return new QuoinError('OUT_OF_MEMORY', advice, { cause });
   }
   if (cause.code === 'ERR_ACCESS_DENIED') return lost('Quoin needs threads. Run Node with --allow-worker.');
-  if (cause.code === 'ERR_INVALID_URL' || cause.code?.endsWith('MODULE_NOT_FOUND')) {
+  if (cause.code === 'ERR_INVALID_URL' || String(cause.code).endsWith('MODULE_NOT_FOUND')) {
     return lost('Quoin cannot find the files of its threads. If you bundle your code, mark "quoin" as external.');
   }
   return lost(`The database's coordinator thread has died (${cause.message}), and its tables with it. Open a new one.`);

@@ -65,6 +65,7 @@ describe('calls', () => {
     [['select 1', { timeoutMs: 5 }]],
     [['select 1', [], { timeout: 5 }]],
     [['select 1', [], { signal: {} }]],
+    [['select 1', [], Object.create({ signal: 5 })]],
     [[sql`select 1`, [1]]],
   ])('the arguments %j reject with INPUT', async (args) => {
     expect(await codeOf(the.db.query(...args))).toBe('INPUT');
@@ -89,6 +90,30 @@ describe('calls', () => {
     expect(batches).toMatchObject([{ rowCount: 0, columns: [{ name: 'n' }] }]);
   });
 
+  test('a stream takes its parameters when it is called', async () => {
+    const params = [1];
+    const stream = the.db.stream('select $1::int', params);
+    params[0] = 2;
+    expect((await stream.next()).value.arrays()).toEqual([[1]]);
+    await stream.return();
+  });
+
+  test('a signal does not deny the writes that a stream has committed', async () => {
+    const [scope, abort] = [await the.db.scope(), new AbortController()];
+    const text = 'create table t as select 1; select * from generate_series(1, 30000)';
+    let rowCount = 0;
+    for await (const batch of scope.stream(text, [], { signal: abort.signal })) {
+      abort.abort();
+      rowCount += batch.rowCount;
+    }
+    expect(rowCount).toBe(30_000);
+    await scope.close();
+  });
+
+  test('a value may touch the word before it', async () => {
+    expect((await the.db.query(sql`select n from numbers where n = 1 and${true}`)).rowCount).toBe(1);
+  });
+
   test('SQL EXPLAIN gives the text of the plan as rows', async () => {
     const lines = (await the.db.query('explain select sum(n) from numbers')).arrays().flat();
     expect(lines.join('\n')).toBe((await the.db.explain('select sum(n) from numbers')).text);
@@ -98,8 +123,10 @@ describe('calls', () => {
     const reports = [];
     await the.db.query('select * from numbers', [], { onProgress: (progress) => reports.push(progress) });
     expect(reports.at(-1)).toMatchObject({ fraction: 1, rows: 10 });
-    const onProgress = () => JSON.parse('');
-    expect(await codeOf(the.db.query('select * from numbers', [], { onProgress }))).toBe('INPUT');
+    const endless = 'select count(*) from generate_series(1, 1000000000000) s (n) where n % 7 = 9';
+    for (const onProgress of [() => JSON.parse(''), () => Promise.reject(Object.create(null))]) {
+      expect(await codeOf(the.db.query(endless, [], { onProgress }))).toBe('INPUT');
+    }
   });
 
   test('the diagnostics channels hear each start and end', async () => {

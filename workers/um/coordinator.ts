@@ -92,6 +92,8 @@ export class Coordinator {
       case 'stats':
         return this.stats(context.task);
       case 'openScope':
+        // A scope whose opening was reported as cancelled could never be closed.
+        context.task.commit();
         this.sessions.set(++this.lastSessionId, context.session.openScope());
         return this.lastSessionId;
       case 'close':

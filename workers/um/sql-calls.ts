@@ -28,12 +28,12 @@ export async function query(
   if (streams && !script.writes) {
     const sink = new StreamSink(services, task);
     await script.within(session, (draft) => script.run(draft, sink));
-    return { columns: sink.columns, batches: [] };
+    return { columns: sink.columns, batches: [], hasWritten: false };
   }
   const sink = new ResultSink(services, task, !streams);
   try {
     const affectedRows = await script.within(session, (draft) => script.run(draft, sink));
-    return { ...sink.take(), affectedRows };
+    return { ...sink.take(), affectedRows, hasWritten: script.writes };
   } finally {
     sink.releaseMemory();
   }
