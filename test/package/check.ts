@@ -1,9 +1,9 @@
 // Installs the package as a user would and runs it in each supported way. It needs the npm registry and takes
-// minutes, so it is `npm run check:package` and no part of `npm test`.
+// minutes, so it is `npm run check:package` and no part of `npm test`. Its arguments are other Node binaries to try.
 import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { fileURLToPath, pathToFileURL } from 'node:url';
 
 const MAX_INSTALLED_BYTES = 40e6;
@@ -19,7 +19,9 @@ const ASK = `
     return String((await result.toArrow()).get(0).total);
   }`;
 const IMPORT = "import { Database, sql } from 'quoin';";
-const PROGRAMS = {
+const SUM_OF_FILE = 'select sum(n) as total from n';
+const FILES = {
+  'n.csv': 'n\n40\n5\n',
   'esm.mjs': `${IMPORT} ${ASK} ask().then(console.log);`,
   'require.cjs': `const { Database, sql } = require('quoin'); require('quoin/tpch'); ${ASK} ask().then(console.log);`,
   'worker.mjs': `import { Worker } from 'node:worker_threads'; new Worker('./esm.mjs');`,
@@ -35,7 +37,7 @@ function project(name: string, ...packages: string[]): string {
   const folder = join(scratch, name);
   mkdirSync(folder);
   writeFileSync(join(folder, 'package.json'), '{ "private": true }');
-  for (const [file, text] of Object.entries(PROGRAMS)) writeFileSync(join(folder, file), text);
+  for (const [file, text] of Object.entries(FILES)) writeFileSync(join(folder, file), text);
   run(folder, 'npm', 'install', '--no-audit', '--no-fund', ...packages);
   return folder;
 }
@@ -66,10 +68,12 @@ try {
 
   const packed = project('packed', tarball);
   checkSize(packed);
-  const newestNode = join(project('newest', 'node@latest'), 'node_modules/node/bin/node');
-  for (const node of [process.execPath, newestNode]) {
-    for (const file of ['esm.mjs', 'require.cjs', 'worker.mjs'])
-      expectAnswer(run(packed, node, '-v'), packed, node, file);
+  for (const node of [process.execPath, ...process.argv.slice(2).map((path) => resolve(path))]) {
+    const version = run(packed, node, '-v');
+    for (const file of ['esm.mjs', 'require.cjs', 'worker.mjs']) expectAnswer(version, packed, node, file);
+    const counted = run(packed, node, 'node_modules/.bin/quoin', 'n.csv', '--format=jsonl', '-c', SUM_OF_FILE);
+    if (counted !== `{"total":${ANSWER}}`) throw new Error(`${version}: the command printed ${counted}.`);
+    console.log(`ok ${version}: the command`);
   }
 
   run(project('tested', tarball, 'vitest@4'), 'npx', 'vitest', 'run');
