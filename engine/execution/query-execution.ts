@@ -1,4 +1,4 @@
-import { required } from '../../planner/errors.ts';
+import { QuoinError, required } from '../../planner/errors.ts';
 import type { QueryProfile } from '../../planner/explain/explanation.ts';
 import {
   type Fragment,
@@ -10,6 +10,7 @@ import {
   type Sink,
 } from '../../planner/physical/fragments.ts';
 import { type Recursion, rereadsSmallSide } from '../../planner/physical/operators.ts';
+import { finerShares, type HashShare, MAX_SHARES, sharesOf } from '../../planner/physical/shares.ts';
 import type { QueryPlan } from '../../planner/plan-query.ts';
 import { Run } from '../kernels/run.ts';
 import type { RecursiveRows } from '../kernels/stores/recursive-rows.ts';
@@ -25,6 +26,11 @@ type SplitSink = Extract<Sink, { shares: number }>;
  * every thread that took part reports.
  */
 export class QueryExecution {
+  /**
+   * Set once the query can no longer start over. A share that does not fit is then split again where it stands, so
+   * whoever drives `jobs` throws a job's failure into it.
+   */
+  splitsInPlace = false;
   private readonly state: Run;
   private readonly issuer: JobIssuer;
   private readonly readersLeft = new Map<Sink, number>();
@@ -54,6 +60,16 @@ export class QueryExecution {
   private *fill(sink: Sink): Jobs {
     if (this.state.storeOf(sink.id)) return;
     const fragment = this.producerOf(sink);
+    try {
+      yield* this.produce(fragment);
+      if (sink.kind === 'recursion') yield* this.recurse(sink);
+    } catch (error) {
+      for (const outlet of fragment.outlets) this.state.free(outlet.sink.id);
+      throw error;
+    }
+  }
+
+  private *produce(fragment: Fragment): Jobs {
     yield* this.run(fragment);
     for (const outlet of fragment.outlets) {
       this.repetitions.at(-1)?.push(outlet.sink);
@@ -61,7 +77,6 @@ export class QueryExecution {
         yield* this.issuer.tasks(this.plan.fragments.indexOf(fragment), tasks);
       }
     }
-    if (sink.kind === 'recursion') yield* this.recurse(sink);
   }
 
   private *run(fragment: Fragment): Jobs {
@@ -89,14 +104,33 @@ export class QueryExecution {
     const [outermost, ...inner] = split;
     if (!outermost) return yield* this.runPipelines(fragment, pipelines, passes);
     const readers = pipelines.filter((pipeline) => inputsOfPipeline(pipeline).includes(outermost));
-    for (let index = 0; index < outermost.shares; index++) {
-      this.state.shares.set(outermost.id, { index, count: outermost.shares });
-      const due = index === outermost.shares - 1 ? pipelines : readers;
+    const waiting = sharesOf(outermost.shares);
+    for (let share = waiting.shift(); share; share = waiting.shift()) {
+      this.state.shares.set(outermost.id, share);
+      const due = waiting.length === 0 ? pipelines : readers;
       if (due.length === 0) continue;
       this.repetitions.push([]);
-      if (readers.length > 0) yield* this.fill(outermost);
-      yield* this.runPasses(fragment, due, inner, passes);
+      if (readers.length === 0 || (yield* this.tryToFill(outermost, share))) {
+        yield* this.runPasses(fragment, due, inner, passes);
+      } else {
+        waiting.unshift(...finerShares(share));
+      }
       this.endRepetition();
+    }
+  }
+
+  /** Returns false, with nothing left half filled, if the share does not fit and may be split. */
+  private *tryToFill(sink: SplitSink, share: HashShare): Jobs<boolean> {
+    const depth = this.repetitions.length;
+    try {
+      yield* this.fill(sink);
+      return true;
+    } catch (error) {
+      const isTooLarge = error instanceof QuoinError && error.code === 'OUT_OF_MEMORY';
+      if (!isTooLarge || !this.splitsInPlace || share.count >= MAX_SHARES) throw error;
+      this.state.endJob();
+      while (this.repetitions.length > depth) this.endRepetition();
+      return false;
     }
   }
 

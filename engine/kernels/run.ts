@@ -1,4 +1,5 @@
 import { required } from '../../planner/errors.ts';
+import type { HashShare } from '../../planner/physical/shares.ts';
 import type { Value } from '../../planner/types/value.ts';
 import { Arena } from '../runtime/arena.ts';
 import type { Heap } from '../runtime/heap.ts';
@@ -20,8 +21,8 @@ export const JOB_ARENA: Late<Arena> = (run) => run.jobArena;
 
 /** All that differs between two executions of one plan: its constants, its heap, and what it has built so far. */
 export class Run {
-  /** The share of the hash range that each split join or aggregate is working on, by operator id. */
-  readonly shares = new Map<number, { readonly index: number; readonly count: number }>();
+  /** The share of the hash range that each split operator is working on, by operator id. */
+  readonly shares = new Map<number, HashShare>();
   private readonly stores = new Map<number, Store>();
   private readonly contents = new Map<Store, Contents>();
   private readonly dictionaries = new Map<Dictionary, number>();

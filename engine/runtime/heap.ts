@@ -77,6 +77,11 @@ export class Heap {
     return (Math.max(this.furthestFreedPage, this.firstUntakenPage) - FIRST_PAGE) * PAGE_BYTES;
   }
 
+  /** The most that it could hold now. */
+  get capacity(): number {
+    return Math.min((PAGE_COUNT - FIRST_PAGE) * PAGE_BYTES, this.heldBytes + this.budget.available);
+  }
+
   get usedBytes(): number {
     let pages = 0;
     for (let page = FIRST_PAGE, end = this.firstUntakenPage; page < end; page++) if (this.words[OWNERS + page]) pages++;

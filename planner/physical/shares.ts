@@ -4,6 +4,28 @@ import type { LogicalPlan } from '../logical/plan.ts';
 import { inputsOf, outputsOf } from '../logical/traverse.ts';
 import { isBytes } from '../types/sql-type.ts';
 
+/** Each time that a share does not fit, it is cut this much finer, until there are `MAX_SHARES`. */
+export const SHARE_FACTOR = 4;
+export const MAX_SHARES = 256;
+
+/** The keys whose hash leaves the remainder `index` when it is divided by `count`. */
+export interface HashShare {
+  readonly index: number;
+  readonly count: number;
+}
+
+export function sharesOf(count: number): HashShare[] {
+  return Array.from({ length: count }, (_, index) => ({ index, count }));
+}
+
+/** Shares that together hold exactly the keys of this one. */
+export function finerShares({ index, count }: HashShare): HashShare[] {
+  return Array.from({ length: SHARE_FACTOR }, (_, part) => ({
+    index: index + part * count,
+    count: count * SHARE_FACTOR,
+  }));
+}
+
 /** Passes nest, so their number is the product over everything that is split. */
 const MAX_SPLIT = 3;
 

@@ -104,6 +104,27 @@ describe('within a tight limit', () => {
   });
 });
 
+describe('a stream that has given the rows of its first pass', () => {
+  const split = useDatabase({ tuning: { shares: 2 } }, (db) => db.load('keys', numbers(2000)));
+
+  test('splits a later share again if that does not fit', async () => {
+    const { db } = split;
+    const text = `
+      select n, length(max(repeat('x', case when n = any($1) then 20000 else 1 end) || n)) - length(n::text)
+      from keys group by n`;
+    const read = async (wideKeys) => {
+      const rows = [];
+      for await (const batch of db.stream(text, [wideKeys])) rows.push(...batch.arrays());
+      return rows;
+    };
+    const lastKeys = (await read([-1])).slice(-900).map(([n]) => n);
+    await hooksOf(db).setMemoryLimit((await db.stats()).tableBytes + 10 * MB);
+    const expected = Array.from({ length: 2000 }, (_, n) => [n, lastKeys.includes(n) ? 20_000 : 1]);
+    expect((await read(lastKeys)).sort(([a], [b]) => a - b)).toEqual(expected);
+    expect(await db.stats()).toMatchObject({ queryBytes: 0 });
+  });
+});
+
 test('whichever allocation fails, a query is right or OUT_OF_MEMORY', async () => {
   const text = `
     select sum(c) from (

@@ -7,6 +7,7 @@ import type { Task } from './task.ts';
 
 /** Hands a query's rows, one batch at a time, to the writer of a file. */
 export class FileSink implements RowSink {
+  readonly isFinal = true;
   private readonly task: Task;
   private readonly path: string;
   private readonly escapeFormulas: boolean | undefined;

@@ -14,6 +14,8 @@ const STREAM_WINDOW_BYTES = 4 * 1024 * 1024;
 
 /** Where a query's rows go. */
 export interface RowSink {
+  /** It cannot take back a row, so the query cannot start over once it has written one. */
+  readonly isFinal?: boolean;
   /** Comes before any rows, and again each time that the query starts over. */
   open(columns: readonly ResultColumn[]): void;
   write(batch: RowBatch): Promise<void> | void;
@@ -100,6 +102,7 @@ export class ResultSink extends BufferSink {
 
 /** Sends rows as they come, and no faster than the reader takes them. */
 export class StreamSink implements RowSink {
+  readonly isFinal = true;
   columns: readonly ResultColumn[] = [];
   private readonly services: Services;
   private readonly task: Task;

@@ -74,6 +74,7 @@ function rowsOf({ batches, columns }: BufferSink): Bound[] {
 
 /** One range may start over until it has given a row, whatever earlier ranges gave. */
 class RangeSink implements RowSink {
+  readonly isFinal = true;
   rowCount = 0;
   private readonly whole: RowSink;
 

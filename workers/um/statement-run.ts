@@ -1,15 +1,16 @@
-import type { EngineData, Job } from '../../engine/execution/job.ts';
 import { QueryExecution } from '../../engine/execution/query-execution.ts';
 import { FUNCTIONS } from '../../engine/functions/catalog.ts';
 import type { RowBatch } from '../../engine/vectors/vector.ts';
 import { bindStatement } from '../../planner/bind/statement.ts';
 import type { Catalog } from '../../planner/catalog.ts';
 import { PlanContext } from '../../planner/context.ts';
-import type { QuoinError } from '../../planner/errors.ts';
+import { QuoinError } from '../../planner/errors.ts';
 import { interruptibly } from '../../planner/interrupts.ts';
 import type { Query } from '../../planner/logical/plan.ts';
 import type { ParsedStatement } from '../../planner/parse/parse.ts';
 import { checkPlan } from '../../planner/physical/check.ts';
+import { inputsOfFragment, isSplit } from '../../planner/physical/fragments.ts';
+import { MAX_SHARES, SHARE_FACTOR } from '../../planner/physical/shares.ts';
 import { planQuery, type QueryPlan } from '../../planner/plan-query.ts';
 import { divisibleSortOf } from '../../planner/sort-ranges.ts';
 import type { BoundStatement } from '../../planner/statement.ts';
@@ -25,9 +26,8 @@ import { sortInRanges } from './sort-in-ranges.ts';
 import type { Stopwatch } from './stopwatch.ts';
 import type { Task } from './task.ts';
 
-/** Each time that a query does not fit, its hash range is cut this much finer, up to `MAX_SHARES`. */
-const SHARE_FACTOR = 4;
-const MAX_SHARES = 256;
+/** Later passes may need a little more than the first, which may use only this share of the room if it cannot be undone. */
+const FIRST_PASS_ROOM = 7 / 8;
 /** A query that outlives this many PPs may well be what kills them. */
 const MAX_LOST_WORKERS = 5;
 /** A job at the UM counts as bulk work from this many morsels. */
@@ -38,7 +38,7 @@ const CHECKS_PLANS = process.env.QUOIN_CHECK_PLANS === '1';
 
 /**
  * - `newHeap`: the old one may be damaged, or heaps hold memory that this query needs and could have by running alone.
- * - `passes`: joins and aggregations take their hash range in more shares.
+ * - `passes`: joins, aggregations and windows take their hash range in more shares.
  * - `ranges`: the final sort takes its keys a range at a time.
  */
 type Remedy = 'newHeap' | 'passes' | 'ranges';
@@ -132,7 +132,8 @@ export class StatementRun {
         observers.stopwatch?.lap('plan');
         const execution = new QueryExecution(plan, this.lease.resources(observers.stopwatch !== undefined));
         sink.open(plan.outputs.map(({ name, column }) => ({ name, type: column.type })));
-        if (await this.runJobs(execution, sink, observers)) return { plan, execution };
+        const executed = { plan, execution };
+        if (await this.runJobs(executed, sink, observers)) return executed;
       } catch (error) {
         const remedy = this.remedyFor(toQuoinError(error), sink, plan, () => mayDivide && !!divisibleSortOf(query));
         this.lease.discardHeap();
@@ -150,21 +151,26 @@ export class StatementRun {
 
   /** Returns false if the query has come to bulk work and must first queue for it, which it does without a heap. */
   private async runJobs(
-    execution: QueryExecution,
+    { plan, execution }: Executed,
     sink: RowSink,
     { progress, stopwatch }: Observers,
   ): Promise<boolean> {
     const { admission, modules, versions } = this.services;
     const listener: JobListener = {
-      deliver: (batch) => this.deliver(batch, sink, progress),
+      deliver: (batch) => {
+        if (batch.rowCount === 0) return;
+        if (this.shares > 1 && sink.isFinal && !execution.splitsInPlace) {
+          this.checkRoomForLaterPasses(plan);
+          execution.splitsInPlace = true;
+        }
+        return this.deliver(batch, sink, progress);
+      },
       advanced: (morsel) => progress?.advance(morsel),
     };
     const jobs = execution.jobs();
-    let outputs: EngineData[] = [];
-    const nextJob = (): IteratorResult<Job, void> => interruptibly(this.task, () => jobs.next(outputs));
     progress?.startOver();
     try {
-      for (let step = nextJob(); !step.done; step = nextJob()) {
+      for (let step = interruptibly(this.task, () => jobs.next([])); !step.done; ) {
         const job = step.value;
         this.lastFragmentId = job.fragmentId;
         stopwatch?.lap('compile');
@@ -175,9 +181,14 @@ export class StatementRun {
         const assignment = { job, slot: this.task.slot, heap: this.lease.heap, module, table };
         progress?.startStep(job.morselCount);
         await this.task.checkpoint();
-        const runs = await new Dispatch(this.task, listener).run(assignment, lanesFor(job, this.services));
-        stopwatch?.endJob(job, runs);
-        outputs = runs.map((run) => run.output);
+        const resume = await new Dispatch(this.task, listener).run(assignment, lanesFor(job, this.services)).then(
+          (runs) => {
+            stopwatch?.endJob(job, runs);
+            return () => jobs.next(runs.map((run) => run.output));
+          },
+          (error: unknown) => () => jobs.throw(error),
+        );
+        step = interruptibly(this.task, resume);
       }
     } finally {
       jobs.return();
@@ -188,11 +199,19 @@ export class StatementRun {
   }
 
   private async deliver(batch: RowBatch, sink: RowSink, progress: ProgressMeter | undefined): Promise<void> {
-    if (batch.rowCount === 0) return;
     progress?.addRows(batch.rowCount);
     this.sinkFailed = true;
     await sink.write(batch);
     this.sinkFailed = false;
+  }
+
+  /** Before the first row that cannot be taken back, while the query can still start over in more passes. */
+  private checkRoomForLaterPasses({ fragments }: QueryPlan): void {
+    const { neededBytes, capacity } = this.lease.heap.heap;
+    const deliversInPasses = inputsOfFragment(fragments[fragments.length - 1]).some(isSplit);
+    if (deliversInPasses && this.shares < MAX_SHARES && neededBytes > capacity * FIRST_PASS_ROOM) {
+      throw new QuoinError('OUT_OF_MEMORY', 'Out of memory: the first pass leaves no room for larger ones.');
+    }
   }
 
   /** Says how another attempt could do better, or throws the error. */
