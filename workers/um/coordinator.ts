@@ -15,6 +15,7 @@ import {
 } from '../protocol.ts';
 import { Wakeup } from '../wakeup.ts';
 import { load } from './load-call.ts';
+import { Rehearsal } from './rehearsal.ts';
 import { Services } from './services.ts';
 import { Session } from './session.ts';
 import { Snapshot } from './snapshot.ts';
@@ -32,6 +33,7 @@ export class Coordinator {
   private readonly sessions = new Map<number, Session>();
   private readonly tasks = new Map<number, Task>();
   private readonly taskEnds = new Wakeup();
+  private readonly rehearsal = new Rehearsal();
   private lastSessionId = SHARED_SESSION;
   /** Starts the PPs. Each call that ends sets it back. */
   private lull: NodeJS.Timeout | undefined;
@@ -77,6 +79,7 @@ export class Coordinator {
   }
 
   private answer(context: CallContext, request: Request): unknown {
+    if ('sql' in request) this.rehearsal.stop();
     switch (request.kind) {
       case 'query':
       case 'stream':
@@ -86,7 +89,9 @@ export class Coordinator {
       case 'save':
         return save(context, request);
       case 'load':
-        return load(context, request);
+        return load(context, request).finally(() =>
+          this.rehearsal.noteLoad(performance.now() - context.task.startedAt),
+        );
       case 'schema':
         return schema(context, request.withViews);
       case 'stats':

@@ -12,11 +12,11 @@ export class Task {
   readonly startedAt = performance.now();
   onInput: ((input: CallInput) => void) | undefined;
   private readonly flags: CancelFlags;
-  private readonly caller: Channel<FromUm, ToUm>;
+  private readonly caller: Channel<FromUm, ToUm> | undefined;
   private readonly waiters = new Set<(error: QuoinError) => void>();
   private sliceStart = this.startedAt;
 
-  constructor(slot: number, sessionId: number, flags: CancelFlags, caller: Channel<FromUm, ToUm>) {
+  constructor(slot: number, sessionId: number, flags: CancelFlags, caller?: Channel<FromUm, ToUm>) {
     this.slot = slot;
     this.sessionId = sessionId;
     this.flags = flags;
@@ -65,6 +65,7 @@ export class Task {
   }
 
   emit(event: CallEvent): void {
+    if (!this.caller) return;
     sendRows(this.caller, { kind: 'event', slot: this.slot, event }, event.kind === 'rows' ? event.batches : []);
   }
 }
