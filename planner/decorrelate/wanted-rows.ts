@@ -42,9 +42,9 @@ export function hideUnreachedRows(outer: OuterQuery, { plan, expr }: Selection, 
   if (exits.length === 0) return { plan, expr };
   const isRiskyWithin = computesRiskyValues(plan);
   const exprs = [expr, ...allExpressionsOf(plan)];
-  const exposed = [...columnsIn(isRiskyWithin ? exprs : exprs.filter(canFail)).values()].filter(({ id }) =>
-    outputIdsOf(outer.plan).has(id),
-  );
+  const isFromOutside = ({ id }: Column): boolean =>
+    outerColumnsOf(plan).has(id) || (columnsIn([expr]).has(id) && !outputIdsOf(plan).has(id));
+  const exposed = [...columnsIn(isRiskyWithin ? exprs : exprs.filter(canFail)).values()].filter(isFromOutside);
   if ((exposed.length === 0 && !isRiskyWithin) || exits.some(isVolatile)) return { plan, expr };
 
   const mask = (value: Expr): Column =>

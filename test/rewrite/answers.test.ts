@@ -76,6 +76,8 @@ describe('no error that PostgreSQL does not raise', () => {
     'select (select 6 / count(*) from t2 where n3 = n1 having count(*) > 0) from t1',
     'select k1 from t1 where n1 = 0 or 4 / n1 in (select n3 from t2)',
     'select k1 from t1 where n1 = 0 or exists (select from dim2 where c2 = 4 / n1)',
+    'select k1 from t1 where exists (select from t2 where n1 = 0 or 4 / n1 in (select c2 from dim2 where c2 > n3))',
+    'select * from t1 left join t2 on n1 = 0 or n3 = 0 or exists (select from dim2 where c2 = 4 / n1 + 6 / n3 - 4)',
     'select k1, n1 <> 0 and (select sum(c2 / n1) from dim2) > 1 from t1',
     'select * from (select 4 / n1 as q from t1 where n1 <> 0) s where q > 1',
   ])('%s', (sql) => expectAgreement(sql));
