@@ -29,9 +29,15 @@ export function remark(text: string): void {
   process.stderr.write(`${styled(process.stderr, 'dim', printable(text, '\n'))}\n`);
 }
 
+function messageOf(error: unknown): string {
+  // The library speaks of an AbortSignal, which here is always the user's interrupt.
+  if (error instanceof QuoinError && error.code === 'CANCELLED') return 'Interrupted.';
+  return error instanceof Error ? error.message : String(error);
+}
+
 export function reportError(error: unknown): void {
   const label = error instanceof QuoinError ? `Error (${error.code}):` : 'Error:';
-  const message = printable(error instanceof Error ? error.message : String(error), '\n\t');
+  const message = printable(messageOf(error), '\n\t');
   process.stderr.write(`${styled(process.stderr, 'red', label)} ${message}\n`);
 }
 

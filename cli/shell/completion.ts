@@ -1,3 +1,4 @@
+import { readdirSync } from 'node:fs';
 import type { CompleterResult } from 'node:readline';
 import type { RelationInfo } from '../../api/index.ts';
 import { isPlainName, quoteName } from '../statements.ts';
@@ -10,6 +11,18 @@ const KEYWORDS =
   order over partition preceding range recursive replace right rollup rows select set sum table then timestamp true
   truncate union update using values view when where window with`.split(/\s+/);
 
+function completePath(typed: string): CompleterResult {
+  const folder = typed.slice(0, typed.lastIndexOf('/') + 1);
+  try {
+    const paths = readdirSync(folder || '.', { withFileTypes: true }).map(
+      (entry) => `${folder}${entry.name}${entry.isDirectory() ? '/' : ''}`,
+    );
+    return [paths.filter((path) => path.startsWith(typed) && printable(path) === path), typed];
+  } catch {
+    return [[], typed];
+  }
+}
+
 /** The completions of the word that ends `line`, and that word. */
 export function complete(
   line: string,
@@ -17,6 +30,7 @@ export function complete(
   commands: readonly string[],
 ): CompleterResult {
   if (/^\.[\w-]*$/.test(line)) return [commands.filter((command) => command.startsWith(line)), line];
+  if (/^\.load\s/.test(line)) return completePath(/[^\s="']*$/.exec(line)?.[0] ?? '');
   const inQuotes = line.split('"').length % 2 === 0;
   const word = (inQuotes ? /"[^"]*$/ : /[\p{L}\p{M}\d_]*$/u).exec(line)?.[0] ?? '';
   const before = line.slice(0, line.length - word.length);

@@ -46,6 +46,9 @@ describe.runIf(HAS_PSEUDO_TERMINAL)('on a terminal', () => {
     await shell.type('', PROMPT);
     await shell.type('.load more="more sales.csv" --skip 1\r', 'Loaded more: 1 row', PROMPT);
     await shell.type('.tables\r', 'more  1 row, 2 columns');
+    await shell.type('.load sal', 'sal');
+    await shell.type('\t', 'es.csv');
+    await shell.type('\r', 'Loaded sales', PROMPT);
     await shell.type('.schema MORE\r', 'a  BIGINT');
     await shell.type(
       '.timer on\r.format jsonl\rinsert into more values (3, 4); select max(a) as m from more;\r',
