@@ -2,14 +2,11 @@ import { types } from 'node:util';
 import { inputError, type SourceBatch } from '../../engine/formats/source-batch.ts';
 import { checkLimit, LIMITS } from '../../planner/limits.ts';
 import { columnOfTypedArray, columnOfValues, type TypedArray } from './js-column.ts';
-import { rowCopier } from './row-copier.ts';
 
 /** A slice holds about this many values, so that it keeps the event loop for a few milliseconds. */
 const SLICE_VALUES = 2 ** 16;
 /** After so many rows in a row with the same keys, the next are expected to have them too. */
-const RUN_OF_LIKE_ROWS = 200;
-/** Finding their copier pays from about this many rows. */
-const FEWEST_COPIED_ROWS = 50;
+const RUN_OF_LIKE_ROWS = 8;
 
 interface Gathered {
   readonly name: string;
@@ -50,23 +47,21 @@ export class RowGatherer {
   addAll(rows: readonly unknown[], start: number, end: number): number {
     let next = start;
     while (next < end && !this.isFull) {
-      const row = rows[next++];
-      this.add(row);
-      if (this.likeRows < RUN_OF_LIKE_ROWS || end - next < FEWEST_COPIED_ROWS) continue;
-      next = this.addLike(row as object, rows, next, Math.min(end, next + this.room));
+      this.add(rows[next++]);
+      if (this.likeRows >= RUN_OF_LIKE_ROWS) next = this.addLike(rows, next, Math.min(end, next + this.room));
     }
     return next;
   }
 
   /** Adds the rows that have the keys of the one just added, and returns where they end. */
-  private addLike(model: object, rows: readonly unknown[], start: number, end: number): number {
-    const prototype = Object.getPrototypeOf(model);
-    const keys = this.recent.map(({ name }) => name);
-    const arrays = this.recent.map(({ values }) => values);
-    const copy = hasEnumerableKey(prototype) ? undefined : rowCopier(keys, arrays.map(Boolean));
-    const next = copy?.(rows, start, end, prototype, arrays, this.rowCount) ?? start;
+  private addLike(rows: readonly unknown[], start: number, end: number): number {
+    const { recent } = this;
+    if (start >= end || recent.length === 0 || recent.some(({ values }) => !values)) return start;
+    const keys = recent.map(({ name }) => name);
+    const arrays = recent.map(({ values }) => values as unknown[]);
+    const next = copyLikeRows(rows, start, end, keys, arrays, this.rowCount - start);
     this.rowCount += next - start;
-    for (const column of this.recent) if (column.values) column.filled = this.rowCount;
+    for (const column of recent) column.filled = this.rowCount;
     if (next < end) this.likeRows = 0;
     return next;
   }
@@ -125,9 +120,29 @@ export class RowGatherer {
   }
 }
 
-function hasEnumerableKey(object: object | null): boolean {
-  for (const _ in object) return true;
-  return false;
+/**
+ * Copies rows into columns, `shift` places further on, until one has other keys. It returns where it stopped.
+ * `Object.values` is several times faster than reading each key by name.
+ */
+function copyLikeRows(
+  rows: readonly unknown[],
+  start: number,
+  end: number,
+  keys: readonly string[],
+  columns: readonly unknown[][],
+  shift: number,
+): number {
+  for (let index = start; index < end; index++) {
+    const row = rows[index];
+    if (typeof row !== 'object' || row === null || Array.isArray(row)) return index;
+    let place = 0;
+    for (const key in row) if (key !== keys[place++]) return index;
+    const values = Object.values(row);
+    // There are fewer values if some of the keys were inherited.
+    if (values.length !== keys.length) return index;
+    for (place = 0; place < values.length; place++) columns[place][index + shift] = values[place];
+  }
+  return end;
 }
 
 /** Checks an object of column arrays at once, and then gives it a slice at a time. */

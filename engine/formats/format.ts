@@ -35,7 +35,9 @@ export interface ReadContext {
   declaredType(name: string): SqlType | undefined;
   /** Has the format's `runTask` called on a PP. */
   run<T>(task: unknown, transfer: readonly ArrayBuffer[]): Promise<T>;
-  /** Adds rows to the table. */
+  /** Says that bytes which have a buffer to themselves will not be read again. */
+  free(bytes: Uint8Array): void;
+  /** Adds rows to the table, which takes over their buffers. */
   emit(batch: SourceBatch): Promise<void>;
   /** Forgets the rows emitted so far. */
   restart(): void;

@@ -1,3 +1,4 @@
+import { encodeStrings, MAX_CODES } from '../vectors/cut-strings.ts';
 import { NARROW } from '../vectors/integer-routines.ts';
 import { bytesOf, codesOf, isValid, type VectorOf, viewOf, wordsOf } from '../vectors/read.ts';
 import { forEachValid, itemAt } from '../vectors/routine-parts.ts';
@@ -50,6 +51,14 @@ export function readDictionary(slabs: readonly SharedArrayBuffer[], stored: Stor
   return { offsets: wordsOf(spanBytes(slabs, stored.offsets)), values: spanBytes(slabs, stored.values) };
 }
 
+/** Coding a slice on its own first, where it has few distinct values, leaves only those to be looked up. */
+function precoded(bench: Workbench, vector: VectorOf<'bytes'>): VectorOf<'bytes' | 'dictionary'> {
+  const count = rowCountOf(vector);
+  if (count <= MAX_CODES) return vector;
+  const coded = encodeStrings(bench, { bytes: vector.values, bounds: vector.offsets, stride: 1, count });
+  return coded ? { ...coded, validity: vector.validity } : vector;
+}
+
 /** One column's dictionary while it is written. It only grows, so the codes already stored stay right. */
 export class DictionaryBuilder {
   private readonly set: StringSet;
@@ -84,7 +93,8 @@ export class DictionaryBuilder {
       const count = rowCountOf(vector);
       const address = bench.take(4 * count);
       const codes = bench.words(address, count).fill(0);
-      const fits = vector.layout === 'bytes' ? this.lookUp(vector, codes) : this.translate(bench, vector, codes);
+      const rows = vector.layout === 'bytes' && this.size <= MAX_CODES ? precoded(bench, vector) : vector;
+      const fits = rows.layout === 'bytes' ? this.lookUp(rows, codes) : this.translate(bench, rows, codes);
       if (!fits) return undefined;
       const { width, strings: dictionary } = this;
       bench.run(NARROW[4][width], address, count);

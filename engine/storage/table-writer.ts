@@ -61,6 +61,11 @@ export class TableWriter {
     this.pending = columns.map(() => []);
   }
 
+  /** How many of the latest rows are still in the buffers that they came in. */
+  get heldRows(): number {
+    return this.pendingRows;
+  }
+
   /** Adds rows. The writer may hold on to the batch's buffers, so they must not change. */
   async append(batch: RowBatch): Promise<void> {
     this.reopenSmallBatches(batch.rowCount);

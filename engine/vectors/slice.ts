@@ -3,7 +3,7 @@ import { countNulls, forEachNull, sliceBits } from './bitmap.ts';
 import { allValid, setNull } from './build.ts';
 import { resizeIntegers } from './integers.ts';
 import { codesOf, isValid, type VectorOf, viewOf, wordsOf } from './read.ts';
-import type { ByteStrings, IntegerWidth, RowBatch, Vector } from './vector.ts';
+import type { ByteStrings, IntegerWidth, Vector } from './vector.ts';
 
 const MAX_STRING_BYTES = 2 ** 31 - 1;
 
@@ -33,10 +33,6 @@ export function sliceVector(vector: Vector, start: number, count: number): Vecto
     for (let row = 0; row <= count; row++) offsets[row] -= first;
   }
   return { layout: 'bytes', offsets, values, validity };
-}
-
-export function sliceBatch({ columns }: RowBatch, start: number, count: number): RowBatch {
-  return { rowCount: count, columns: columns.map((vector) => sliceVector(vector, start, count)) };
 }
 
 /** Joins slices of one column. Only integers may differ in width, and a dictionary must extend those before it. */

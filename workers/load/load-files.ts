@@ -4,6 +4,7 @@ import { FORMATS, type FormatName, formatOfContents, formatOfPath } from '../../
 import { inputError } from '../../engine/formats/source-batch.ts';
 import { bufferOf } from '../../engine/vectors/read.ts';
 import type { LoadHost } from '../load-host.ts';
+import { freeBuffers } from './free-buffers.ts';
 import { findFiles, type OpenFile, openFile, Spool } from './input-files.ts';
 import type { LoadedTable } from './load-table.ts';
 import type { LoadPart, LoadSpec, LoadTask } from './protocol.ts';
@@ -127,6 +128,7 @@ async function loadSources(
     declaredType: (name) => sink.declaredType(name),
     run: <T>(work: unknown, transfer: readonly ArrayBuffer[]) =>
       host.runOnPP({ format: formatName, work } satisfies LoadTask, transfer) as Promise<T>,
+    free: (bytes) => freeBuffers([bytes.buffer as ArrayBuffer]),
     async emit(batch) {
       await sink.add(batch, (row) => `${current.name}, row ${sink.rowCount - current.firstRow + row + 1}`);
       report(bytesRead);

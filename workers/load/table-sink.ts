@@ -10,12 +10,14 @@ import type { TableVersion } from '../../engine/storage/table-version.ts';
 import { TableWriter } from '../../engine/storage/table-writer.ts';
 import { forEachNull } from '../../engine/vectors/bitmap.ts';
 import { nullVector } from '../../engine/vectors/build.ts';
+import { buffersOf } from '../../engine/vectors/slice.ts';
 import type { Vector } from '../../engine/vectors/vector.ts';
 import { foldCase, NameIndex, nearestName, suggestName } from '../../planner/bind/names.ts';
 import { QuoinError } from '../../planner/errors.ts';
 import { checkLimit, LIMITS } from '../../planner/limits.ts';
 import { NULL, type SqlType, sameType, typeName } from '../../planner/types/sql-type.ts';
 import type { LoadHost } from '../load-host.ts';
+import { freeBuffers } from './free-buffers.ts';
 
 /** What the user's options say about columns. */
 export interface ColumnChoices {
@@ -44,6 +46,8 @@ export class TableSink {
   private readonly fixed?: NameIndex<Target>;
   private readonly bySourceName = new Map<string, Target>();
   private readonly writer: TableWriter;
+  /** The buffers of the batches that the writer has yet to store. */
+  private readonly held: { readonly endRow: number; readonly buffers: ArrayBuffer[] }[] = [];
 
   constructor(choices: ColumnChoices, host: LoadHost) {
     const { base, budget } = host;
@@ -74,7 +78,7 @@ export class TableSink {
     return target?.isDeclared ? target.type : find(this.schema, name)?.type;
   }
 
-  /** `placeOf` names a row of the batch in an error. */
+  /** Takes over the batch's buffers. `placeOf` names a row of the batch in an error. */
   async add(batch: SourceBatch, placeOf: (row: number) => string): Promise<void> {
     const vectors = new Map<Target, Vector>();
     for (const column of batch.columns) {
@@ -94,6 +98,9 @@ export class TableSink {
     await this.writer.append({ rowCount, columns });
     this.rowCount += rowCount;
     for (const note of batch.notes) this.notes.add(note);
+    this.held.push({ endRow: this.rowCount, buffers: buffersOf(batch.columns.map(({ vector }) => vector)) });
+    const storedRows = this.rowCount - this.writer.heldRows;
+    while (this.held[0]?.endRow <= storedRows) freeBuffers(this.held.shift()?.buffers ?? []);
   }
 
   /** In a sparse source each record names its own columns, so one that the options name may never turn up. */

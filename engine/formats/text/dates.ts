@@ -1,4 +1,5 @@
 import { daysFromCivil, isRealDate, MONTH_NAMES } from '../../../planner/types/calendar.ts';
+import { MICROS_PER_DAY } from '../../../planner/types/value.ts';
 import type { DateOrder } from '../csv/options.ts';
 
 export interface DateStyle {
@@ -27,7 +28,7 @@ export interface Moment {
 
 /** Of `YYYY-MM-DD`. */
 export const DATE_LENGTH = 10;
-const MICROS_IN_DAY = 86_400_000_000;
+const MICROS_IN_DAY = Number(MICROS_PER_DAY);
 /** Two-digit years below this are in the 2000s, as in POSIX and PostgreSQL. */
 export const SHORT_YEAR_PIVOT = 70;
 

@@ -3,6 +3,7 @@ import { isExactNumber, type SqlType, scaleOf } from '../../../planner/types/sql
 import { MICROS_PER_DAY, rangeOfType, type Value } from '../../../planner/types/value.ts';
 import { invalidText } from '../../../planner/types/value-errors.ts';
 import { allValid, nullVector, setInteger, setNull, vectorOf } from '../../vectors/build.ts';
+import { encodeStrings, joinStrings, validityOfStrings } from '../../vectors/cut-strings.ts';
 import { integersFromNumbers, resizeIntegers, trimIntegers } from '../../vectors/integers.ts';
 import { viewOf } from '../../vectors/read.ts';
 import type { Vector } from '../../vectors/vector.ts';
@@ -17,7 +18,6 @@ import { FAMILY, familyOf } from './evidence.ts';
 import type { Reading } from './infer.ts';
 import { EXACT_DIGITS, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
 import { type PartlyRead, readDoubles, readExactNumbers, readIsoDates, readNone } from './plain-columns.ts';
-import { readText } from './text-columns.ts';
 
 const LETTER_Z = 0x5a;
 
@@ -28,6 +28,13 @@ export function readCells(cells: Cells, reading: Reading, conventions: Conventio
   const reader = new CellReader(cells, reading, conventions, notes);
   if (familyOf(type) === 0 || type.kind === 'real') return reader.readValues();
   return withWorkbench((bench) => reader.readNumbers(bench));
+}
+
+/** Text is sent as codes if it has few distinct values. */
+function readText(bench: Workbench, cells: Cells): Vector {
+  const strings = { ...cells, stride: 2 } as const;
+  const validity = validityOfStrings(bench, strings);
+  return { ...(encodeStrings(bench, strings) ?? { layout: 'bytes', ...joinStrings(bench, strings) }), validity };
 }
 
 /** Reads the usual spellings straight from bytes into numbers, and any other through a string. */

@@ -83,6 +83,7 @@ export class TextLoad<Layout> {
     try {
       for await (const parsed of inOrder(blocks, ahead, (block) => this.parse(block))) {
         await this.accept(parsed);
+        context.free(parsed.result.bytes);
         skippedRows += parsed.result.skippedRows;
       }
     } catch (error) {
