@@ -92,7 +92,7 @@ const SHAPES: readonly Shape[] = [
   deep('calls', 'abs(', ')', () => 3),
   deep('CASE', 'case when n > 2 then 0 else ', ' end', () => 2),
   deep('coalesce', 'coalesce(nothing, ', ')', () => 2),
-  deep('coalesce, on the left', 'coalesce(nothing + ', ', n)', () => 3),
+  deep('coalesce, on the left', 'coalesce(', ', n)', () => 3),
   {
     name: 'depth of subqueries',
     limit: LIMITS.queryDepth,
@@ -110,7 +110,8 @@ const SHAPES: readonly Shape[] = [
   {
     name: 'grouping sets',
     limit: LIMITS.groupingSets,
-    sql: (size) => `select count(*) from (select sum(n) from t group by grouping sets (${list(size, (i) => (i % 2 ? 'n' : '(n, nothing)'))})) s`,
+    sql: (size) =>
+      `select count(*) from (select sum(n) from t group by grouping sets (${list(size, (i) => (i % 2 ? 'n' : '(n, nothing)'))})) s`,
     answer: (size) => 3 * size,
   },
 ];

@@ -1,6 +1,6 @@
 import { QuoinError } from '../../planner/errors.ts';
-import type { Expr } from '../../planner/logical/expr.ts';
-import type { SqlType } from '../../planner/types/sql-type.ts';
+import { type Expr, literal } from '../../planner/logical/expr.ts';
+import { type SqlType, TEXT } from '../../planner/types/sql-type.ts';
 import { CellVariable } from '../kernels/expressions/cell-variable.ts';
 import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
@@ -46,11 +46,12 @@ function planCollected(
 }
 
 /** Each row but the first is preceded by its own separator. A NULL separator is an empty one. */
-function planStringAgg(input: AggregateInput): AggregateResult {
-  const [value, separator] = input.args;
+function planJoined(input: AggregateInput, separator: Expr, brackets: readonly string[] = []): AggregateResult {
+  const [value] = input.args;
   const constant =
     separator.kind === 'literal' ? bytesOfValue((separator.value ?? '') as string | Uint8Array) : undefined;
   return planCollected(input, constant === undefined ? input.args : [value], ({ k, rows, items, count }) => {
+    const [opening, closing] = brackets.map((mark) => bytesDatum(k.constantBytes(Buffer.from(mark)), i32(mark.length)));
     const { f } = k;
     const sorted = sortItems(k, rows.keys, items, count);
     const fixed = constant && bytesDatum(k.constantBytes(constant), k.i32(constant.length));
@@ -59,13 +60,16 @@ function planStringAgg(input: AggregateInput): AggregateResult {
       const { address, length } = asForm('bytes', datum);
       return bytesDatum(address, isNull ? f.let(isNull.select(i32(0), length)) : length);
     };
-    const forEachPiece = (visit: (piece: DatumOf<'bytes'>) => void): void =>
+    const forEachPiece = (visit: (piece: DatumOf<'bytes'>) => void): void => {
+      if (opening) visit(opening);
       f.forRange(0, count, (index) => {
         const item = f.let(itemAt(sorted, index));
         allowInterruptAt(f, item);
         f.if(index, () => visit(fixed ?? pieceAt(item, separator)));
         visit(pieceAt(item, value));
       });
+      if (closing) visit(closing);
+    };
     const total = f.variable(i64(0));
     forEachPiece(({ length }) => f.set(total, total.add(length.toI64U())));
     const text = allocateLarge(k, total);
@@ -77,6 +81,9 @@ function planStringAgg(input: AggregateInput): AggregateResult {
     return bytesDatum(text, total.toI32());
   });
 }
+
+const planStringAgg = (input: AggregateInput): AggregateResult => planJoined(input, input.args[1]);
+const planJsonAgg = (input: AggregateInput): AggregateResult => planJoined(input, literal(', ', TEXT), ['[', ']']);
 
 /** `any_value` with ORDER BY: the first value in that order. */
 export function planFirst(input: AggregateInput): AggregateResult {
@@ -177,6 +184,7 @@ function percentileType([{ type }, fraction]: readonly Expr[]): SqlType {
 export const ORDERED: readonly AggregateFunction[] = [
   { name: 'string_agg', parameters: ['text', 'text'], strictArgs: 1, returns, plan: planStringAgg },
   { name: 'string_agg', parameters: ['bytea', 'bytea'], strictArgs: 1, returns, plan: planStringAgg },
+  { name: 'jsonb_agg', parameters: ['any'], returns, plan: planJsonAgg },
   { name: 'mode', parameters: ['any'], returns, plan: planMode },
   { name: 'percentile_disc', parameters: ['any', 'double'], returns: percentileType, plan: planDiscretePercentile },
   {

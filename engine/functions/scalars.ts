@@ -5,9 +5,10 @@ import type { ScalarFunction } from './definition.ts';
 import { NUMBER_FORMATS } from './formats/numbers.ts';
 import { DATETIME_READING } from './formats/read-datetime.ts';
 import { DATETIME_WRITING } from './formats/write-datetime.ts';
-import { JSON_ACCESS } from './json/access.ts';
+import { JSON_ACCESS, JSON_INSPECTION } from './json/access.ts';
 import { JSON_OPERATIONS } from './json/operations.ts';
 import { LIKE } from './like.ts';
+import { LIST_FUNCTIONS } from './lists.ts';
 import { ARITHMETIC } from './numbers/arithmetic.ts';
 import { BITS } from './numbers/bits.ts';
 import { MATHS } from './numbers/maths.ts';
@@ -36,6 +37,7 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
   ...REGEX,
   ...BINARY,
   ...JSON_ACCESS,
+  ...JSON_INSPECTION,
   ...JSON_OPERATIONS,
   ...TIME_ARITHMETIC,
   ...EXTRACT,
@@ -48,7 +50,7 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
 ];
 
 const BY_ID: ReadonlyMap<string, ScalarFunction> = new Map(
-  SCALAR_FUNCTIONS.map((overload) => [overload.traits.id, overload]),
+  [...SCALAR_FUNCTIONS, ...LIST_FUNCTIONS].map((overload) => [overload.traits.id, overload]),
 );
 
 export function scalarFunctionById(id: string): ScalarFunction {

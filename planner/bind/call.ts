@@ -1,7 +1,8 @@
-import type { FunctionCatalog, Signature } from '../catalog.ts';
+import type { FunctionCatalog, ScalarSignature, Signature } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
-import { QuoinError } from '../errors.ts';
+import { QuoinError, required } from '../errors.ts';
 import type { Expr } from '../logical/expr.ts';
+import { unsupported } from '../parse/tree.ts';
 import { castsImplicitly, castTo, castToDecimal, isNumber } from '../types/coercion.ts';
 import { type SqlType, type TypeKind, typeName } from '../types/sql-type.ts';
 import { isUnknown, isUntyped, settle } from '../types/untyped.ts';
@@ -21,6 +22,14 @@ export interface Resolved<S extends Signature> {
 export function callFunction(context: PlanContext, name: string, args: readonly Expr[]): Expr {
   const overloads = context.functions.scalars.get(name);
   if (!overloads) throw unknownFunction(context.functions, name);
+  return callOverload(name, overloads, args);
+}
+
+export function callListFunction(context: PlanContext, name: string, args: readonly Expr[]): Expr {
+  return callOverload(name, required(context.functions.listFunctions.get(name), name), args);
+}
+
+function callOverload(name: string, overloads: readonly ScalarSignature[], args: readonly Expr[]): Expr {
   const resolved = resolveOverload(name, overloads, args);
   return { kind: 'call', fn: resolved.signature.traits, type: resolved.type, args: resolved.args };
 }
@@ -120,7 +129,11 @@ function noOverload(name: string, overloads: readonly Signature[], args: readonl
 
 export function unknownFunction(functions: FunctionCatalog, name: string): QuoinError {
   if (isOperator(name)) return new QuoinError('UNSUPPORTED', `The operator ${name} is not supported.`);
-  if (isPostgresFunction(name)) return new QuoinError('UNSUPPORTED', `The function ${name} is not supported.`);
+  if (isPostgresFunction(name)) {
+    const twin = name.replace(/json(?!b)/, 'jsonb');
+    const isKnown = [functions.scalars, functions.aggregates, functions.listFunctions].some((known) => known.has(twin));
+    return unsupported(`The function ${name}`, isKnown && twin !== name ? `Use ${twin}.` : undefined);
+  }
   const names = [...functions.aggregates.keys(), ...functions.scalars.keys(), ...functions.windows.keys()];
   const suggestion = suggestName(name, [...names, 'coalesce', 'nullif', 'generate_series', 'now']);
   return new QuoinError('NAME', `There is no function "${name}".${suggestion}`);

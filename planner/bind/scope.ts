@@ -22,6 +22,8 @@ export interface Qualifier {
   readonly fields: NameIndex<Field>;
   /** A column that is NULL only where an outer join has padded the table. Made only for `count(table.*)`. */
   readonly presence?: Field;
+  /** What the name means alone, if it is that of a function that gives one value. */
+  readonly value?: Field;
 }
 
 /** The names that a part of FROM brings into view. */
@@ -122,6 +124,10 @@ export function findField(scope: Scope, qualifier: Name | undefined, name: Name)
   for (let owner: Scope | undefined = scope; owner; owner = owner.outer) {
     const field = onlyField(owner.names.fields, name);
     if (field) return { field, owner };
+  }
+  for (let owner: Scope | undefined = scope; owner; owner = owner.outer) {
+    const [table] = matchName(owner.names.qualifiers, name);
+    if (table?.value) return { field: table.value, owner };
   }
   throw unknownColumn(scope, name);
 }

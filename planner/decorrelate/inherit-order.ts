@@ -18,6 +18,7 @@ const SEES_ORDER: ReadonlySet<string> = new Set([
   'last_value',
   'nth_value',
   'string_agg',
+  'jsonb_agg',
 ]);
 const SEES_PEERS: ReadonlySet<string> = new Set(['rank', 'dense_rank', 'percent_rank', 'cume_dist']);
 

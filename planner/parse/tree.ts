@@ -38,11 +38,10 @@ export function unsupported(what: string, advice?: string): QuoinError {
 
 /** What users call the parser's fields and nodes. The rest are named by splitting the parser's own word. */
 const SQL_NAMES: Readonly<Record<string, string>> = {
-  A_ArrayExpr: 'An array outside ANY, ALL and unnest',
-  A_Indirection: 'A subscript or field selection',
+  A_ArrayExpr: 'An array as a value',
   AlterTableStmt: 'ALTER TABLE, other than RENAME,',
   NamedArgExpr: 'A named argument, other than for make_interval,',
-  RangeTableSample: 'TABLESAMPLE',
+  VacuumStmt: 'VACUUM or ANALYZE (tables need neither)',
   RowExpr: 'A row value outside a comparison',
   SetToDefault: 'DEFAULT in this place',
   TransactionStmt: 'Transaction control (each call is already atomic)',
@@ -62,6 +61,7 @@ const SQL_NAMES: Readonly<Record<string, string>> = {
   options: 'WITH (options)',
   partbound: 'PARTITION OF',
   partspec: 'PARTITION BY on a table',
+  repeatable: 'TABLESAMPLE … REPEATABLE',
   useOp: 'ORDER BY … USING',
 };
 

@@ -32,7 +32,7 @@ const OTHER_POSTGRES_TYPES =
 
 const SPELLINGS = ['boolean', 'smallint', 'integer', 'bigint', 'real', 'decimal', 'numeric', ...KINDS.keys()];
 
-const MICROSECOND_DIGITS = 6;
+export const MICROSECOND_DIGITS = 6;
 
 /** A type as written: its name, and the numbers in its parentheses. */
 export interface WrittenType {

@@ -112,8 +112,16 @@ class Lowering {
         // A projection may be computed in several stages, and a volatile one would differ between them.
         return assignments.some(({ expr }) => isVolatile(expr)) ? this.materialize(project, wanted(plan)) : project;
       }
-      case 'series':
-        return { kind: 'series', ...node, ...streamed(plan.input), count: plan.count, column: plan.column };
+      case 'series': {
+        const { count, column } = plan;
+        const counted = [...columnsIn([count]).values()];
+        if (counted.every(({ type }) => type.kind !== 'bytea'))
+          return { kind: 'series', ...node, ...streamed(plan.input), count, column };
+        // A projection is computed where it is read, so a list would be made again for each of its items.
+        const kept = [...columnsIn([...wanted(plan.input), ...counted]).values()];
+        const input = { ...this.materialize(this.pipeline(plan.input, kept), kept), runsOn: node.runsOn };
+        return { kind: 'series', ...node, input, count, column };
+      }
       case 'join':
         return this.join(plan, node.id, { columns: demand.columns, pipelineRows });
       case 'aggregate': {

@@ -85,3 +85,17 @@ export function comparesDirectly(a: SqlType, b: SqlType): boolean {
 export function typeName(type: SqlType): string {
   return type.kind === 'decimal' ? `DECIMAL(${type.precision},${type.scale})` : type.kind.toUpperCase();
 }
+
+/** PostgreSQL's names for the types, where they differ from Quoin's. */
+const POSTGRES_NAMES: Partial<Record<TypeKind, string>> = {
+  null: 'text',
+  decimal: 'numeric',
+  double: 'double precision',
+  time: 'time without time zone',
+  timestamp: 'timestamp without time zone',
+  timestamptz: 'timestamp with time zone',
+};
+
+export function postgresTypeName({ kind }: SqlType): string {
+  return POSTGRES_NAMES[kind] ?? kind;
+}

@@ -96,7 +96,8 @@ function writeNumber([value, written]: readonly Value[], [type]: readonly SqlTyp
   let [text, place, hasStarted] = ['', whole.length - wholeDigits, false];
   for (const [index, piece] of pieces.entries()) {
     if (isNumeric(piece)) {
-      const shown = piece === '.' ? piece : place < 0 ? undefined : ((whole + fraction)[place] ?? '');
+      const point = template.decimals > 0 || whole.includes('#') ? piece : '';
+      const shown = piece === '.' ? point : place < 0 ? undefined : ((whole + fraction)[place] ?? '');
       if (piece !== '.') place++;
       text += shown === undefined ? blank : (hasStarted ? '' : before) + shown;
       hasStarted ||= shown !== undefined;

@@ -1,16 +1,28 @@
 import { QuoinError } from '../../../planner/errors.ts';
-import { JSONB, TEXT } from '../../../planner/types/sql-type.ts';
+import { BOOLEAN, INTEGER, JSONB, TEXT } from '../../../planner/types/sql-type.ts';
 import { quoteText } from '../../../planner/types/value-errors.ts';
-import { asForm, bytesDatum } from '../../values/datum.ts';
+import { asForm, boolDatum, bytesDatum, intDatum } from '../../values/datum.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
 import { i8x16 } from '../../wasm/simd.ts';
-import { alias, bytesOf, guarded, HOSTED, hosted, hostOf, intOf, type Options, scalar } from '../define.ts';
+import {
+  alias,
+  always,
+  bytesOf,
+  guarded,
+  HOSTED,
+  hostOf,
+  intOf,
+  NEVER_FAILS,
+  type Options,
+  orHost,
+  scalar,
+} from '../define.ts';
 import type { Argument, Emitter, Implementation, Inline, ScalarFunction } from '../definition.ts';
 import { sameBytes } from '../search.ts';
 import { type Bytes, codeOf, endOf } from '../text/utf8.ts';
-import { asText, elementsOf, kindOf, membersOf } from './document.ts';
+import { asText, elementsOf, KINDS, kindOf, membersOf } from './document.ts';
 
 // JSONB is stored as canonical text, so a kernel can find a part by scanning, and give it without a copy.
 
@@ -102,14 +114,16 @@ function part(
 const resultOf = (wantsText: boolean, json: string | undefined): string | null =>
   wantsText ? asText(json ?? null) : (json ?? null);
 
+function memberOf(emitter: Emitter, start: I32, end: I32, key: string): [I32, I32] {
+  const label = Buffer.from(`${JSON.stringify(key)}: `);
+  return emitter.f.call(findMember, start, end, emitter.constantBytes(label), i32(label.length));
+}
+
 function member(wantsText: boolean): Implementation {
   return {
     specialize: ([, { constant }]) => {
       if (constant === undefined) return HOSTED;
-      return part(wantsText, (emitter, json) => {
-        const label = Buffer.from(`${JSON.stringify(constant)}: `);
-        return emitter.f.call(findMember, json.address, endOf(json), emitter.constantBytes(label), i32(label.length));
-      });
+      return part(wantsText, (emitter, json) => memberOf(emitter, json.address, endOf(json), String(constant)));
     },
     host: hostOf((json: string, key: string) => resultOf(wantsText, membersOf(json).get(key))),
   };
@@ -127,20 +141,60 @@ function element(wantsText: boolean): Implementation {
   };
 }
 
+export const INDEX = /^\s*[+-]?\d+$/;
+
 function follow(json: string, path: readonly string[]): string | undefined {
   let current: string | undefined = json;
   for (const key of path) {
     if (current === undefined) break;
-    const isIndex: boolean = kindOf(current) === 'array' && /^\s*[+-]?\d+$/.test(key);
+    const isIndex: boolean = kindOf(current) === 'array' && INDEX.test(key);
     current = isIndex ? elementsOf(current).at(Number(key)) : membersOf(current).get(key);
   }
   return current;
 }
 
+/** Inline when `keysOf` knows the whole path, and no index in it counts from the end. */
+function byPath(wantsText: boolean, keysOf: (...args: string[]) => string[]): Implementation {
+  return {
+    specialize: ([, ...others]) => {
+      const constants = others.map(({ constant }) => constant);
+      const path = constants.every((constant) => typeof constant === 'string')
+        ? tryPath(() => keysOf(...constants))
+        : undefined;
+      if (!path || path.some((key) => INDEX.test(key) && !/^\d{1,9}$/.test(key))) return HOSTED;
+      return part(wantsText, (emitter, json) => {
+        const { f } = emitter;
+        const [start, end] = [f.variable(json.address), f.variable(endOf(json))];
+        const moveTo = ([nextStart, nextEnd]: readonly I32[]): void => {
+          f.set(start, nextStart);
+          f.set(end, nextEnd);
+        };
+        for (const key of path) {
+          const toMember = (): void => moveTo(memberOf(emitter, start, end, key));
+          const toElement = (): void => moveTo(f.call(findElement, start, end, i32(Number(key))));
+          if (INDEX.test(key)) f.if(is(load.u8(start), '['), toElement, toMember);
+          else toMember();
+        }
+        return [start, end];
+      });
+    },
+    host: hostOf((json: string, ...args: string[]) => resultOf(wantsText, follow(json, keysOf(...args)))),
+  };
+}
+
+/** Undefined if the path is at fault, which only a row that reaches it may report. */
+function tryPath(read: () => string[]): string[] | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof QuoinError)) throw error;
+  }
+}
+
 const PATH_KEY = /\s*(?:"((?:[^"\\]|\\.)*)"\s*|([^",{}]+))(?:,|\}$)/sy;
 
 /** Reads a path that is written as an array literal: `{a,0,"b c"}`. */
-function pathOf(text: string): string[] {
+export function pathOf(text: string): string[] {
   const written = text.trim();
   const keys: string[] = [];
   for (PATH_KEY.lastIndex = 1; written !== '{}' && (keys.length === 0 || PATH_KEY.lastIndex < written.length); ) {
@@ -151,12 +205,65 @@ function pathOf(text: string): string[] {
   return keys;
 }
 
+const typeOf: Implementation = always(
+  guarded((emitter, [json]) => {
+    const { f } = emitter;
+    const nameOf = (kind: string): I32 => emitter.constantBytes(Buffer.from(kind));
+    const first = f.let(load.u8(bytesOf(json).address));
+    const [address, length] = [f.variable(nameOf('number')), f.variable(i32('number'.length))];
+    for (const [mark, kind] of Object.entries(KINDS)) {
+      f.set(address, is(first, mark).select<I32>(nameOf(kind), address));
+      f.set(length, is(first, mark).select<I32>(i32(kind.length), length));
+    }
+    return bytesDatum(address, length);
+  }),
+);
+
+const arrayLength: Implementation = always(
+  guarded((emitter, [argument]) => {
+    const { f } = emitter;
+    const json = bytesOf(argument);
+    emitter.failIf(is(load.u8(json.address), '[').isZero(), 'A JSON value that is not an array has no array length.');
+    const [position, count] = [f.variable(json.address.add(1)), f.variable(i32(0))];
+    f.while(position.add(1).ltU(endOf(json)), () => {
+      f.set(position, f.call(endOfItem, position)[0].add(2));
+      f.increment(count);
+    });
+    return intDatum(count.toI64U());
+  }),
+);
+
+/** Inline for a constant key of an object. */
+const hasKey: Implementation = {
+  specialize: ([, { constant }]) =>
+    constant === undefined
+      ? HOSTED
+      : guarded((emitter, args) =>
+          orHost(emitter, args, 'bool', (giveUp) => {
+            const json = bytesOf(args[0]);
+            emitter.f.jumpIf(is(load.u8(json.address), '{').isZero(), giveUp);
+            return boolDatum(memberOf(emitter, json.address, endOf(json), String(constant))[1].ne(0));
+          }),
+        ),
+  host: hostOf(
+    (json: string, key: string) => membersOf(json).has(key) || elementsOf(json).includes(JSON.stringify(key)),
+  ),
+};
+
+export const JSON_INSPECTION: readonly ScalarFunction[] = [
+  scalar('?', ['jsonb', 'text'], BOOLEAN, hasKey, NEVER_FAILS),
+  ...['jsonb', 'json'].flatMap((prefix) => [
+    scalar(`${prefix}_typeof`, ['jsonb'], TEXT, typeOf, NEVER_FAILS),
+    scalar(`${prefix}_array_length`, ['jsonb'], INTEGER, arrayLength),
+  ]),
+];
+
 const MAY_MISS: Options = { makesNulls: true, canFail: false };
 
 export const JSON_ACCESS: readonly ScalarFunction[] = [false, true].flatMap((wantsText) => {
   const [type, arrow, suffix] = wantsText ? [TEXT, '>>', '_text'] : [JSONB, '>', ''];
-  const byLiteral = hosted((json: string, path: string) => resultOf(wantsText, follow(json, pathOf(path))));
-  const byKeys = hosted((json: string, ...path: string[]) => resultOf(wantsText, follow(json, path)));
+  const byLiteral = byPath(wantsText, pathOf);
+  const byKeys = byPath(wantsText, (...keys) => keys);
   const extractPath = scalar(`jsonb_extract_path${suffix}`, ['jsonb', 'text'], type, byKeys, {
     ...MAY_MISS,
     variadic: true,

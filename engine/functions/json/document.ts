@@ -4,7 +4,8 @@ import { endOfJsonString } from '../../../planner/types/jsonb.ts';
 
 export type JsonKind = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
 
-const KINDS: Readonly<Record<string, JsonKind>> = {
+/** By the first character. Any other starts a number. */
+export const KINDS: Readonly<Record<string, JsonKind>> = {
   '{': 'object',
   '[': 'array',
   '"': 'string',

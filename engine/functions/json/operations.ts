@@ -2,20 +2,14 @@ import { QuoinError } from '../../../planner/errors.ts';
 import { powerOfTen, readExactNumber } from '../../../planner/types/decimal.ts';
 import { formatValue } from '../../../planner/types/format-value.ts';
 import { canonicalJson, jsonArrayText, jsonObjectText } from '../../../planner/types/jsonb.ts';
-import { BOOLEAN, INTEGER, isExactNumber, JSONB, type SqlType, TEXT } from '../../../planner/types/sql-type.ts';
+import { BOOLEAN, isExactNumber, JSONB, type SqlType, TEXT } from '../../../planner/types/sql-type.ts';
 import type { Value } from '../../../planner/types/value.ts';
-import { alias, hosted, hostedWithTypes, NEVER_FAILS, scalar } from '../define.ts';
-import type { ScalarFunction } from '../definition.ts';
-import { asText, elementsOf, isContainer, itemsOf, kindOf, membersOf } from './document.ts';
-
-function arrayLength(json: string): bigint {
-  if (kindOf(json) !== 'array') throw new QuoinError('DATA', `A JSON ${kindOf(json)} has no array length.`);
-  return BigInt(itemsOf(json).length);
-}
-
-function hasKey(json: string, key: string): boolean {
-  return membersOf(json).has(key) || elementsOf(json).includes(JSON.stringify(key));
-}
+import { quoteText } from '../../../planner/types/value-errors.ts';
+import { guarded, HOSTED, hosted, hostedWithTypes, NEVER_FAILS, scalar } from '../define.ts';
+import type { Implementation, ScalarFunction } from '../definition.ts';
+import { textWriter } from '../text/write.ts';
+import { INDEX, pathOf } from './access.ts';
+import { asText, isContainer, itemsOf, kindOf, membersOf } from './document.ts';
 
 /** 1.50 equals 1.5. */
 function sameScalar(a: string, b: string): boolean {
@@ -89,15 +83,66 @@ function buildObject(args: readonly Value[], types: readonly SqlType[]): string 
 const buildArray = (args: readonly Value[], types: readonly SqlType[]): string =>
   jsonArrayText(args.map((value, index) => toJson(value, types[index])));
 
-const inspections: readonly ScalarFunction[] = [
-  scalar('jsonb_typeof', ['jsonb'], TEXT, hosted(kindOf), NEVER_FAILS),
-  scalar('jsonb_array_length', ['jsonb'], INTEGER, hosted(arrayLength)),
-];
+/** Changes the value at a path: `change` is given undefined for a missing last step, and gives it to remove one. */
+function edited(
+  json: string,
+  [key, ...deeper]: readonly string[],
+  change: (old?: string) => string | undefined,
+): string {
+  if (key === undefined || !isContainer(json)) return json;
+  const next = (old?: string): string | undefined =>
+    deeper.length === 0 ? change(old) : old && edited(old, deeper, change);
+  if (kindOf(json) === 'object') {
+    const members = membersOf(json);
+    const value = next(members.get(key));
+    if (value === undefined) members.delete(key);
+    else members.set(key, value);
+    return jsonObjectText(members);
+  }
+  if (!INDEX.test(key))
+    throw new QuoinError('DATA', `The step ${quoteText(key)} of a path is not an index of an array.`);
+  const elements = itemsOf(json);
+  const place = Number(key) + (Number(key) < 0 ? elements.length : 0);
+  const value = next(elements[place]);
+  return jsonArrayText(
+    elements.toSpliced(Math.max(place, 0), place < 0 ? 0 : 1, ...(value === undefined ? [] : [value])),
+  );
+}
+
+function editPath(json: string, path: string, change: (old?: string) => string | undefined): string {
+  if (!isContainer(json)) throw new QuoinError('DATA', `A JSON ${kindOf(json)} has no path to change.`);
+  return edited(json, pathOf(path), change);
+}
+
+const setPath = hosted((json: string, path: string, value: string, creates: boolean = true) =>
+  editPath(json, path, (old) => (old !== undefined || creates ? value : undefined)),
+);
+const removePath = hosted((json: string, path: string) => editPath(json, path, () => undefined));
+
+function pretty(json: string, indent = ''): string {
+  if (!isContainer(json)) return json;
+  const inner = `${indent}    `;
+  const items =
+    kindOf(json) === 'array'
+      ? itemsOf(json).map((element) => pretty(element, inner))
+      : Array.from(membersOf(json), ([key, value]) => `${JSON.stringify(key)}: ${pretty(value, inner)}`);
+  return `${json[0]}${items.map((item) => `\n${inner}${item}`).join(',')}\n${indent}${json.at(-1)}`;
+}
+
+/** A document and an exact number are already written as JSON. */
+const toDocument: Implementation = {
+  specialize: ([domain]) => {
+    const write = domain.type.kind === 'jsonb' || isExactNumber(domain.type) ? textWriter(domain) : undefined;
+    return write ? guarded((emitter, [{ datum }]) => write(emitter, datum)) : HOSTED;
+  },
+  host: ([value], [type]) => toJson(value, type),
+};
 
 export const JSON_OPERATIONS: readonly ScalarFunction[] = [
-  ...inspections,
-  ...inspections.map((overload) => alias(overload.traits.name.replace('jsonb', 'json'), overload)),
-  scalar('?', ['jsonb', 'text'], BOOLEAN, hosted(hasKey), NEVER_FAILS),
+  scalar('jsonb_set', ['jsonb', 'text', 'jsonb'], JSONB, setPath),
+  scalar('jsonb_set', ['jsonb', 'text', 'jsonb', 'boolean'], JSONB, setPath),
+  scalar('#-', ['jsonb', 'text'], JSONB, removePath),
+  scalar('jsonb_pretty', ['jsonb'], TEXT, hosted(pretty), NEVER_FAILS),
   scalar('@>', ['jsonb', 'jsonb'], BOOLEAN, hosted(contains), NEVER_FAILS),
   scalar(
     '<@',
@@ -110,13 +155,7 @@ export const JSON_OPERATIONS: readonly ScalarFunction[] = [
   scalar('-', ['jsonb', 'text'], JSONB, hosted(without)),
   scalar('-', ['jsonb', 'integer'], JSONB, hosted(without)),
   scalar('jsonb_strip_nulls', ['jsonb'], JSONB, hosted(stripNulls), NEVER_FAILS),
-  scalar(
-    'to_jsonb',
-    ['any'],
-    JSONB,
-    hostedWithTypes(([value], [type]) => toJson(value, type)),
-    NEVER_FAILS,
-  ),
+  scalar('to_jsonb', ['any'], JSONB, toDocument, NEVER_FAILS),
   ...Object.entries({ jsonb_build_object: buildObject, jsonb_build_array: buildArray }).flatMap(([name, build]) => [
     scalar(name, [], JSONB, hostedWithTypes(build), NEVER_FAILS),
     scalar(name, ['any'], JSONB, hostedWithTypes(build), { strict: false, variadic: true }),

@@ -11,14 +11,20 @@ export type LetterCase = 'upper' | 'lower';
 
 const NOT_ASCII = /[\u0080-\uffff]/;
 
-/** Maps each character alone, as PostgreSQL does: ß has no capital, and a sigma's place in its word is ignored. */
+/** The one character that stands for each of those that JS expands to several. */
+const SINGLE: Readonly<Record<LetterCase, ReadonlyMap<string, string>>> = {
+  lower: new Map([['İ', 'i']]),
+  upper: new Map([...'ẞᾈᾉᾊᾋᾌᾍᾎᾏᾘᾙᾚᾛᾜᾝᾞᾟᾨᾩᾪᾫᾬᾭᾮᾯᾼῌῼ'].map((capital) => [capital.toLowerCase(), capital])),
+};
+
+/** Maps each character alone, as PostgreSQL does: ß becomes ẞ, and a sigma's place in its word is ignored. */
 export function inCase(text: string, to: LetterCase): string {
   const change = (part: string): string => (to === 'upper' ? part.toUpperCase() : part.toLowerCase());
   if (!NOT_ASCII.test(text)) return change(text);
   let result = '';
   for (const character of text) {
     const changed = change(character);
-    result += changed.length === character.length ? changed : character === 'İ' ? 'i' : character;
+    result += changed.length === character.length ? changed : (SINGLE[to].get(character) ?? character);
   }
   return result;
 }

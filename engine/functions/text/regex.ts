@@ -136,6 +136,26 @@ function countOf(text: string, pattern: string, start = 1n, flags = ''): bigint 
   return BigInt([...matchesOf(text, pattern, flags, start)].length);
 }
 
+/** The first match's groups, or the whole of it if the pattern has none. */
+export function groupsOf(text: string, pattern: string, flags = ''): (string | null)[] | null {
+  const match = nthMatch(text, pattern, flags, 1n, 1n);
+  if (!match) return null;
+  const groups = Array.from({ length: groupCount(match) }, (_, index) => groupText(text, match, index + 1));
+  return groups.length > 0 ? groups : [groupText(text, match, 0)];
+}
+
+/** An empty match does not split at either end of the text, or right after another match. */
+export function splitByRegex(text: string, pattern: string, flags = ''): string[] {
+  const parts: string[] = [];
+  let from = 0;
+  for (const [start, end] of matchesOf(text, pattern, flags, 1n)) {
+    if (start === text.length || end === from) continue;
+    parts.push(text.slice(from, start));
+    from = end;
+  }
+  return [...parts, text.slice(from)];
+}
+
 /** Replaces the match numbered `nth`, or all if it is 0. */
 function replaceFrom(text: string, pattern: string, replacement: string, start = 1n, nth = 1n, flags = ''): string {
   const wanted = atLeast(0n, nth, 'match number');

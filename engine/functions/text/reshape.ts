@@ -163,7 +163,9 @@ function quoteLiteral(text: string): string {
   return `${text.includes('\\') ? 'E' : ''}'${text.replace(/['\\]/g, '$&$&')}'`;
 }
 
-const quoteValue = hostedWithTypes(([value], [type]) => quoteLiteral(formatValue(value, type)));
+const quoteValue = hostedWithTypes(([value], [type]) =>
+  value === null ? 'NULL' : quoteLiteral(formatValue(value, type)),
+);
 
 const FORMAT_FIELD = /%(?:%|(?:(\d+)\$)?(-?)(\d*)(.?))/gs;
 
@@ -215,6 +217,7 @@ export const RESHAPING: readonly ScalarFunction[] = [
   scalar('normalize', ['text'], TEXT, hosted(normalize), NEVER_FAILS),
   scalar('normalize', ['text', 'text'], TEXT, hosted(normalize)),
   scalar('quote_literal', ['any'], TEXT, quoteValue, NEVER_FAILS),
+  scalar('quote_nullable', ['any'], TEXT, quoteValue, { ...NEVER_FAILS, strict: false }),
   scalar('format', ['text'], TEXT, hostedWithTypes(format)),
   scalar('format', ['text', 'any'], TEXT, hostedWithTypes(format), { strict: false, variadic: true, makesNulls: true }),
   ...inBase('to_hex', 16),

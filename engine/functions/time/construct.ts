@@ -9,6 +9,7 @@ import {
   roundHalfEven,
   splitTimestamp,
 } from '../../../planner/types/calendar.ts';
+import { rescale } from '../../../planner/types/decimal.ts';
 import { checkedInterval } from '../../../planner/types/parse-interval.ts';
 import {
   BOOLEAN,
@@ -138,6 +139,16 @@ function overlaps(...ends: (bigint | null)[]): boolean | null {
   return laterStart < earlierEnd ? true : laterEnd === null ? null : false;
 }
 
+/** PostgreSQL rounds halves away from the year 2000, from which it counts. */
+function withPrecision(origin: bigint): Implementation {
+  return hosted((micros: bigint, digits: bigint) => {
+    const kept = Math.min(Math.max(Number(digits), 0), 6);
+    return origin + rescale(rescale(micros - origin, 6, kept), kept, 6);
+  });
+}
+
+const YEAR_2000 = BigInt(Date.UTC(2000, 0)) * 1000n;
+
 const DATE_FIELDS: readonly TypeKind[] = ['integer', 'integer', 'integer'];
 const TIME_FIELDS: readonly TypeKind[] = ['integer', 'integer', 'double'];
 const INTERVAL_FIELDS: readonly TypeKind[] = [...DATE_FIELDS, 'integer', ...TIME_FIELDS];
@@ -167,6 +178,9 @@ export const CONSTRUCTION: readonly ScalarFunction[] = [
       makesNulls: true,
       canFail: false,
     }),
+  ),
+  ...[TIMESTAMP, TIMESTAMPTZ, TIME].map((type) =>
+    scalar(type.kind, [type.kind, 'integer'], type, withPrecision(type === TIME ? 0n : YEAR_2000)),
   ),
   // No date is infinite here.
   ...(['date', 'timestamp', 'timestamptz', 'interval'] as const).map((kind) =>

@@ -16,11 +16,20 @@ import type { CallBody } from './function-call.ts';
 /** The aggregates that are written with WITHIN GROUP. */
 const ORDERED_SET: ReadonlySet<string> = new Set(['percentile_cont', 'percentile_disc', 'mode']);
 
+/** The function that a call runs, and what it is given in place of the arguments as written. */
+export interface Callee {
+  readonly name: string;
+  prepare?(args: readonly Expr[]): readonly Expr[];
+}
+
+/** Their results show the order in which they met their rows. PostgreSQL sorts to find distinct ones, and users rely on it. */
+const SORTED_BY_DISTINCT: ReadonlySet<string> = new Set(['string_agg', 'jsonb_agg']);
+
 /** An aggregate belongs to the innermost query whose columns it reads, which may enclose the one that it stands in. */
-export function bindAggregate(name: string, body: CallBody, scope: Scope): Expr {
+export function bindAggregate(callee: Callee, body: CallBody, scope: Scope): Expr {
   const { binder } = scope;
   const readsBefore = binder.reads;
-  const use = bindAggregateUse(name, body, inClause(scope, 'the arguments of an aggregate'));
+  const use = bindAggregateUse(callee, body, inClause(scope, 'the arguments of an aggregate'));
   const level = binder.levelReadSince(readsBefore, scope.level) ?? scope.level;
   let owner = scope;
   while (owner.level > level && owner.outer) owner = owner.outer;
@@ -31,11 +40,11 @@ export function bindAggregate(name: string, body: CallBody, scope: Scope): Expr 
   }
   if (owner === scope) return grouping.addCall(use);
   grouping.forgetReadsSince(readsBefore);
-  return bindAggregate(name, body, owner);
+  return bindAggregate(callee, body, owner);
 }
 
 /** Binds an aggregate's operands and chooses its overload. */
-export function bindAggregateUse(name: string, body: CallBody, scope: Scope): AggregateUse {
+export function bindAggregateUse({ name, prepare }: Callee, body: CallBody, scope: Scope): AggregateUse {
   const { args, agg_star, agg_distinct = false, agg_order, agg_filter, agg_within_group = false, ...rest } = body;
   refuseRest(rest);
   if (agg_within_group !== ORDERED_SET.has(name)) {
@@ -50,9 +59,18 @@ export function bindAggregateUse(name: string, body: CallBody, scope: Scope): Ag
   let orderBy = bindOrderings(agg_order, scope, (node) => settle(bindExpr(node, scope)));
   if (agg_within_group && !written.every(isConstant)) throw unsupported(`A fraction for ${name} that is not constant`);
   if (agg_distinct) requireAmongArguments(orderBy, written);
+  if (agg_distinct && orderBy.length === 0 && SORTED_BY_DISTINCT.has(name)) {
+    orderBy = bindExprs(args?.slice(0, 1), scope).map((expr) => ({
+      expr: settle(expr),
+      descending: false,
+      nullsFirst: false,
+    }));
+  }
 
   const overloads = required(scope.binder.context.functions.aggregates.get(name), name);
-  const operands = agg_within_group ? [...orderBy.map(({ expr }) => expr), ...written] : written;
+  const operands = agg_within_group
+    ? [...orderBy.map(({ expr }) => expr), ...written]
+    : (prepare?.(written) ?? written);
   const resolved = row ? { args: written.map(settle), type: BIGINT } : resolveOverload(name, overloads, operands);
   if (agg_within_group) orderBy = [{ ...orderBy[0], expr: resolved.args[0] }];
   const filter = agg_filter && bindCondition(agg_filter, scope, 'FILTER');

@@ -1,40 +1,98 @@
-import type { Node, TypeCast } from 'libpg-query';
+import type { FuncCall, Node, TypeCast } from 'libpg-query';
 import { QuoinError, required } from '../../errors.ts';
 import { checkLimit, LIMITS } from '../../limits.ts';
-import type { Expr } from '../../logical/expr.ts';
+import { type Expr, literal } from '../../logical/expr.ts';
 import { refuseRest, unsupported } from '../../parse/tree.ts';
-import { readTypeName } from '../../parse/type-name.ts';
+import { builtInName, readTypeName, resolveType } from '../../parse/type-name.ts';
+import { castTo } from '../../types/coercion.ts';
 import type { ScalarParameter } from '../../types/parameter.ts';
-import { typeName } from '../../types/sql-type.ts';
-import { isUnknown, untyped } from '../../types/untyped.ts';
+import { INTEGER, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
+import { isUnknown, settle, untyped } from '../../types/untyped.ts';
+import { callFunction, callListFunction } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { castExplicitly } from './cast.ts';
 import { bindExpr, bindExprs, parameterOf } from './expression.ts';
+import { bindPlainArguments } from './function-call.ts';
+import { bindCollected } from './json-aggregate.ts';
 
-/**
- * The elements of `$1`, `ARRAY[…]` or `'{…}'`, or undefined for a NULL array. Quoin has no array values, so an
- * array is only ever a list that is known when the query is bound.
- */
-export function bindArray(array: Node | undefined, scope: Scope): Expr[] | undefined {
+/** Quoin has no array values, so an array lives only within the expression that takes it apart. */
+export type BoundArray = WrittenArray | ComputedArray;
+
+/** `$1`, `ARRAY[…]` or `'{…}'`. A NULL array has no `items`. */
+export interface WrittenArray {
+  readonly items: readonly Expr[] | undefined;
+  readonly list?: undefined;
+}
+
+/** A list of texts, as the engine's list functions make it, and the type that each of them spells. */
+export interface ComputedArray {
+  readonly list: Expr;
+  readonly type: SqlType;
+}
+
+const ARRAY_MAKERS: ReadonlySet<string> = new Set([
+  'string_to_array',
+  'regexp_split_to_array',
+  'regexp_match',
+  'array_agg',
+]);
+
+export function makesArray(name: string): boolean {
+  return ARRAY_MAKERS.has(name);
+}
+
+/** Whether the node can be nothing but an array. */
+export function isArray(node: Node | undefined): boolean {
+  if (!node) return false;
+  if ('TypeCast' in node) return node.TypeCast.typeName?.arrayBounds !== undefined;
+  return 'A_ArrayExpr' in node || ('FuncCall' in node && makesArray(builtInName(node.FuncCall.funcname)));
+}
+
+export function bindArray(array: Node | undefined, scope: Scope): BoundArray {
   const node = required(array, 'an array');
-  if ('TypeCast' in node && node.TypeCast.typeName?.arrayBounds) return bindArrayCast(node.TypeCast, scope);
+  if ('TypeCast' in node && isArray(node)) return bindArrayCast(node.TypeCast, scope);
+  if ('FuncCall' in node && isArray(node)) return bindArrayCall(node.FuncCall, scope);
   if ('A_ArrayExpr' in node) {
     const { elements = [], ...rest } = node.A_ArrayExpr;
     refuseRest(rest);
-    return bindExprs(elements, scope);
+    return { items: bindExprs(elements, scope) };
   }
   const parameter = 'ParamRef' in node ? parameterOf(node.ParamRef, scope) : undefined;
-  if (parameter?.kind === 'array') return parameter.items.map(untyped);
+  if (parameter?.kind === 'array') return { items: parameter.items.map(untyped) };
   const expr = bindExpr(node, scope);
   if (!isUnknown(expr)) throw new QuoinError('TYPE', `An array is needed here, not ${typeName(expr.type)}.`);
-  return expr.kind === 'literal' && typeof expr.value === 'string' ? parseArray(expr.value).map(untyped) : undefined;
+  const text = expr.kind === 'literal' ? expr.value : null;
+  return { items: typeof text === 'string' ? parseArray(text).map(untyped) : undefined };
 }
 
-function bindArrayCast({ arg, typeName = {}, ...rest }: TypeCast, scope: Scope): Expr[] | undefined {
+/** For a place that needs each item as an expression of its own. */
+export function writtenItems(array: BoundArray, place: string): WrittenArray['items'] {
+  if (array.list) throw unsupported(`A computed array in ${place}`, 'Use unnest.');
+  return array.items;
+}
+
+function bindArrayCast({ arg, typeName = {}, ...rest }: TypeCast, scope: Scope): BoundArray {
   refuseRest(rest);
   const { arrayBounds: _ignoredByPostgres, ...elementType } = typeName;
-  const type = readTypeName(elementType);
-  return bindArray(arg, scope)?.map((element) => castExplicitly(element, type));
+  const written = readTypeName(elementType);
+  const array = bindArray(arg, scope);
+  if (array.list && array.type.kind === 'text') return { list: array.list, type: resolveType(written) };
+  return { items: writtenItems(array, 'a cast')?.map((element) => castExplicitly(element, written)) };
+}
+
+function bindArrayCall({ funcname, funcformat: _syntax, ...call }: FuncCall, scope: Scope): ComputedArray {
+  const name = builtInName(funcname);
+  const { context } = scope.binder;
+  if (name !== 'array_agg')
+    return { list: callListFunction(context, name, bindPlainArguments(name, call, scope)), type: TEXT };
+  let type = TEXT;
+  const texts = bindCollected(name, 1, call, scope, ([value]) => {
+    ({ type } = settle(value));
+    const text = castTo(settle(value), TEXT);
+    // Within an array, PostgreSQL writes a truth value as one letter.
+    return type.kind === 'boolean' ? callFunction(context, 'left', [text, literal(1n, INTEGER)]) : text;
+  });
+  return { list: callListFunction(context, 'jsonb_array_elements_text', [texts]), type };
 }
 
 /** Reads PostgreSQL's text for an array of one dimension: `{1,"a b",NULL}`. */

@@ -2,19 +2,26 @@ import type { CollateClause, TypeCast } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { refuseRest, unsupported } from '../../parse/tree.ts';
-import { builtInName, readTypeName, resolveType, type WrittenType } from '../../parse/type-name.ts';
+import { builtInName, MICROSECOND_DIGITS, readTypeName, resolveType, type WrittenType } from '../../parse/type-name.ts';
 import { canCast } from '../../types/casts.ts';
 import { castsOnAssignment, castTo, castToDecimal } from '../../types/coercion.ts';
 import { parseInterval } from '../../types/parse-interval.ts';
-import { INTERVAL, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
+import { INTEGER, INTERVAL, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
 import { isUntyped } from '../../types/untyped.ts';
 import type { Interval } from '../../types/value.ts';
+import { callFunction } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { bindExpr } from './expression.ts';
 
 export function bindCast({ arg, typeName: written, ...rest }: TypeCast, scope: Scope): Expr {
   refuseRest(rest);
-  return castExplicitly(bindExpr(arg, scope), readTypeName(written));
+  const type = readTypeName(written);
+  const [digits] = type.modifiers;
+  const operand = bindExpr(arg, scope);
+  if (!type.name.startsWith('time') || digits === undefined || digits >= MICROSECOND_DIGITS)
+    return castExplicitly(operand, type);
+  const exact = castExplicitly(operand, { name: type.name, modifiers: [] });
+  return callFunction(scope.binder.context, type.name, [exact, literal(BigInt(digits), INTEGER)]);
 }
 
 export function castExplicitly(expr: Expr, written: WrittenType): Expr {

@@ -14,6 +14,7 @@ import type { Value } from '../../types/value.ts';
 import { hasSubquery } from '../build-plan.ts';
 import { foldCase, type Name, readName } from '../names.ts';
 import { findField, readField, type Scope } from '../scope.ts';
+import { bindSubscripts } from './array-access.ts';
 import { bindCast, bindCollate } from './cast.ts';
 import { bindBooleanTest, bindCase, bindCoalesce, bindLogic, bindMinMax, bindNullTest } from './conditional.ts';
 import { bindFunctionCall, bindGroupingCall, bindValueFunction } from './function-call.ts';
@@ -53,6 +54,7 @@ function bindNode(node: Node, scope: Scope): Expr {
   if ('GroupingFunc' in node) return bindGroupingCall(node.GroupingFunc, scope);
   if ('SQLValueFunction' in node) return bindValueFunction(node.SQLValueFunction, scope);
   if ('CollateClause' in node) return bindCollate(node.CollateClause, scope);
+  if ('A_Indirection' in node) return bindSubscripts(node.A_Indirection, scope);
   throw unsupportedNode(node);
 }
 

@@ -4,15 +4,19 @@ import { type Expr, exprKey, literal } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, refuseUnless, syntaxKey, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
 import { castTo } from '../../types/coercion.ts';
-import { DATE, type SqlType, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../types/sql-type.ts';
+import { DATE, postgresTypeName, type SqlType, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../types/sql-type.ts';
 import { untyped } from '../../types/untyped.ts';
 import { callFunction, unknownFunction } from '../call.ts';
 import { foldCase } from '../names.ts';
 import { isSetFunction } from '../queries/set-function.ts';
+import type { Windows } from '../queries/windows.ts';
 import { inClause, type Scope } from '../scope.ts';
 import { bindAggregate } from './aggregate.ts';
+import { makesArray } from './array.ts';
+import { bindArrayFunction } from './array-access.ts';
 import { castExplicitly } from './cast.ts';
-import { bindExprs } from './expression.ts';
+import { bindExpr, bindExprs } from './expression.ts';
+import { bindJsonAggregate } from './json-aggregate.ts';
 
 /** The functions that give the time at which the statement began. */
 const CLOCK_TYPES: ReadonlyMap<string, SqlType> = new Map([
@@ -31,21 +35,31 @@ export type CallBody = Omit<FuncCall, 'funcname' | 'funcformat' | 'over'>;
 export function bindFunctionCall({ funcname, funcformat: _syntax, over, ...body }: FuncCall, scope: Scope): Expr {
   const name = builtInName(funcname);
   const { functions } = scope.binder.context;
+  const collected = bindJsonAggregate(name, { ...body, over }, scope);
+  if (collected) return collected;
+  if (makesArray(name))
+    throw unsupported(
+      `The array of ${name} as a value`,
+      name === 'array_agg' ? 'Use jsonb_agg.' : 'Unnest it, or take an item: (…)[1].',
+    );
   const isAggregate = functions.aggregates.has(name);
   if (over) {
     if (functions.scalars.has(name))
       throw new QuoinError('SYNTAX', `${name} is not an aggregate or a window function.`);
     if (!isAggregate && !functions.windows.has(name)) throw unknownFunction(functions, name);
-    const { windows } = scope.collectors;
-    if (!windows) throw new QuoinError('SYNTAX', `A window function is not allowed in ${scope.clause}.`);
-    return windows.bindCall(name, body, over, scope);
+    return windowsOf(scope).bindCall({ name }, body, over, scope);
   }
-  if (isAggregate) return bindAggregate(name, body, scope);
+  if (isAggregate) return bindAggregate({ name }, body, scope);
   if (functions.windows.has(name)) {
     if (body.agg_within_group) throw unsupported(`${name} with WITHIN GROUP`);
     throw new QuoinError('SYNTAX', `The window function ${name} needs an OVER clause.`);
   }
-  return bindScalarCall(name, body, scope);
+  return bindArrayFunction(name, body, scope) ?? bindScalarCall(name, body, scope);
+}
+
+export function windowsOf({ collectors, clause }: Scope): Windows {
+  if (!collectors.windows) throw new QuoinError('SYNTAX', `A window function is not allowed in ${clause}.`);
+  return collectors.windows;
 }
 
 /** The arguments of a call that may have none of an aggregate's options. */
@@ -54,7 +68,7 @@ export function bindPlainArguments(name: string, body: CallBody, scope: Scope): 
   refuseRest(rest);
   if (agg_star || agg_distinct || agg_order || agg_filter || agg_within_group) {
     const { functions } = scope.binder.context;
-    if (!functions.scalars.has(name)) throw unknownFunction(functions, name);
+    if (!functions.scalars.has(name) && !functions.listFunctions.has(name)) throw unknownFunction(functions, name);
     throw new QuoinError('SYNTAX', `${name} is not an aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER.`);
   }
   return bindExprs(args, scope);
@@ -73,7 +87,18 @@ function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
   if (args.length === 1 && isTypeName(name)) return castExplicitly(args[0], { name, modifiers: [] });
   if (args.length === 1 && name === 'age') args.unshift(castTo(statementStart(DATE, scope), TIMESTAMP));
   if (args.length === 1 && name === 'timezone') args.unshift(literal('UTC', TEXT));
+  if (args.length === 1 && name === 'pg_typeof') return literal(postgresTypeName(args[0].type), TEXT);
+  if (args.length === 4 && name === 'overlaps') return callFunction(context, name, withEnds(args, body, scope));
   return callFunction(context, name, args);
+}
+
+/** A period of OVERLAPS may be given by its start and its length. */
+function withEnds(periods: readonly Expr[], { args = [] }: CallBody, scope: Scope): Expr[] {
+  return periods.map((expr, place) =>
+    place % 2 === 1 && expr.type.kind === 'interval'
+      ? callFunction(scope.binder.context, '+', [bindExpr(args[place - 1], scope), expr])
+      : expr,
+  );
 }
 
 const INTERVAL_PARTS: readonly string[] = ['years', 'months', 'weeks', 'days', 'hours', 'mins', 'secs'];

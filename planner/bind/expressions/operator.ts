@@ -4,11 +4,12 @@ import { allOf, anyOf, type Comparator, type Expr, literal, not } from '../../lo
 import { nodeAs, refuseRest, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
 import { adapt, castTo, comparisonType, isNumber } from '../../types/coercion.ts';
-import { BOOLEAN, isExactNumber, isInteger, type SqlType, typeName } from '../../types/sql-type.ts';
+import { BOOLEAN, isExactNumber, isInteger, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
 import { isUnknown, settle } from '../../types/untyped.ts';
 import { callFunction } from '../call.ts';
 import type { Scope } from '../scope.ts';
-import { bindArray } from './array.ts';
+import { bindArray, isArray, writtenItems } from './array.ts';
+import { searchList } from './array-access.ts';
 import { compareRows, compareValues, isAmong, isComparator, rowItems } from './comparison.ts';
 import { choose } from './conditional.ts';
 import { asCondition, bindExpr, bindExprs, bindRepeated } from './expression.ts';
@@ -22,6 +23,11 @@ const MATCHERS: ReadonlyMap<string, string> = new Map([
   ['~*', '~*'],
 ]);
 
+const PATH_FUNCTIONS: ReadonlyMap<string, string> = new Map([
+  ['#>', 'jsonb_extract_path'],
+  ['#>>', 'jsonb_extract_path_text'],
+]);
+
 export function bindOperator({ kind = 'AEXPR_OP', name, lexpr, rexpr, ...rest }: A_Expr, scope: Scope): Expr {
   refuseRest(rest);
   const symbol = builtInName(name);
@@ -29,6 +35,8 @@ export function bindOperator({ kind = 'AEXPR_OP', name, lexpr, rexpr, ...rest }:
   switch (kind) {
     case 'AEXPR_OP':
       if (isComparator(symbol)) return bindComparison(symbol, lexpr, rexpr, scope);
+      if (symbol === '?|' || symbol === '?&') return bindQuantified('?', symbol === '?&', lexpr, rexpr, scope);
+      if (PATH_FUNCTIONS.has(symbol) && isArray(rexpr)) return bindPath(symbol, lexpr, rexpr, scope);
       return applyOperator(symbol, [bindExpr(lexpr, scope), bindExpr(rexpr, scope)], scope);
     case 'AEXPR_DISTINCT':
       return bindComparison('is distinct from', lexpr, rexpr, scope);
@@ -71,6 +79,12 @@ function applyPrefix(symbol: string, operand: Expr, scope: Scope): Expr {
   throw new QuoinError('TYPE', `There is no operator + ${typeName(operand.type)}.`);
 }
 
+function bindPath(symbol: string, document: Node, path: Node | undefined, scope: Scope): Expr {
+  const keys = writtenItems(bindArray(path, scope), 'a path') ?? [literal(null, TEXT)];
+  const [name, args] = keys.length > 0 ? [PATH_FUNCTIONS.get(symbol) ?? symbol, keys] : [symbol, [literal('{}', TEXT)]];
+  return callFunction(scope.binder.context, name, [bindExpr(document, scope), ...args]);
+}
+
 function bindComparison(op: Comparator, left: Node, right: Node | undefined, scope: Scope): Expr {
   if (!('RowExpr' in left)) return compareValues(op, bindExpr(left, scope), bindExpr(right, scope));
   const row = bindRow(left, scope);
@@ -101,7 +115,12 @@ function bindIn(left: Node, items: readonly Node[], scope: Scope): Expr {
 /** `operand op ANY (array)` and `operand op ALL (array)`. */
 function bindQuantified(symbol: string, all: boolean, left: Node, right: Node | undefined, scope: Scope): Expr {
   const operand = bindRepeated(left, scope);
-  const items = bindArray(right, scope);
+  const array = bindArray(right, scope);
+  if (array.list && symbol === (all ? '<>' : '=')) {
+    const found = searchList('any', array, operand(), scope);
+    return all ? not(found) : found;
+  }
+  const items = writtenItems(array, `${symbol} ${all ? 'ALL' : 'ANY'}`);
   if (!items) return literal(null, BOOLEAN);
   if (symbol === '=' && !all) return isAmong(operand, items);
   if (symbol === '<>' && all) return not(isAmong(operand, items));

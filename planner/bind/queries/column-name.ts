@@ -18,6 +18,8 @@ function ownName(node: Node | undefined, scope: Scope | undefined): string | und
   }
   if ('FuncCall' in node) return stringsOf(node.FuncCall.funcname).at(-1);
   if ('TypeCast' in node) return ownName(node.TypeCast.arg, scope);
+  if ('A_Indirection' in node) return ownName(node.A_Indirection.arg, scope);
+  if ('A_ArrayExpr' in node) return 'array';
   if ('CollateClause' in node) return ownName(node.CollateClause.arg, scope);
   if ('CaseExpr' in node) return ownName(node.CaseExpr.defresult, scope);
   if ('SubLink' in node) return subqueryName(node.SubLink);

@@ -1,12 +1,16 @@
-import type { Alias, Node, RangeFunction, RangeSubselect, RangeVar } from 'libpg-query';
-import { QuoinError } from '../../errors.ts';
+import type { Alias, Node, RangeFunction, RangeSubselect, RangeTableSample, RangeVar } from 'libpg-query';
+import { QuoinError, required } from '../../errors.ts';
 import { checkLimit, LIMITS } from '../../limits.ts';
 import { extend } from '../../logical/construct.ts';
-import { TRUE } from '../../logical/expr.ts';
+import { compare, literal, TRUE } from '../../logical/expr.ts';
 import type { LogicalPlan } from '../../logical/plan.ts';
-import { refuseRest, stringsOf, unsupportedNode, unwrap } from '../../parse/tree.ts';
-import { BOOLEAN } from '../../types/sql-type.ts';
-import { oneRow, type Relation } from '../build-plan.ts';
+import { refuseRest, stringsOf, unsupported, unsupportedNode, unwrap } from '../../parse/tree.ts';
+import { builtInName } from '../../parse/type-name.ts';
+import { BOOLEAN, DOUBLE } from '../../types/sql-type.ts';
+import { filter, oneRow, type Relation } from '../build-plan.ts';
+import { callFunction } from '../call.ts';
+import { castOnAssignment } from '../expressions/cast.ts';
+import { bindExpr, constantValue } from '../expressions/expression.ts';
 import { NameIndex, readName } from '../names.ts';
 import { at, type Field, mergeNames, type Names, NO_NAMES, type Scope } from '../scope.ts';
 import { bindJoin } from './join.ts';
@@ -59,6 +63,7 @@ export function bindFromItem(node: Node, preceding: readonly Names[], scope: Sco
   if ('JoinExpr' in node) return bindJoin(node.JoinExpr, preceding, scope);
   if ('RangeSubselect' in node) return withPresence(bindDerivedTable(node.RangeSubselect, preceding, scope), scope);
   if ('RangeFunction' in node) return bindFunction(node.RangeFunction, { ...scope, names: mergeNames(preceding) });
+  if ('RangeTableSample' in node) return bindSample(node.RangeTableSample, scope);
   throw unsupportedNode(node);
 }
 
@@ -93,8 +98,32 @@ function bindFunction(
 ): FromItem {
   refuseRest(rest);
   const [call] = unwrap(functions[0], 'List').items ?? [];
-  const { name, relation } = bindTableFunction(call, alias && readName(alias.aliasname).text, ordinality, scope);
-  return expose(relation, name, alias);
+  const { name, relation, isScalar } = bindTableFunction(
+    call,
+    alias && readName(alias.aliasname).text,
+    ordinality,
+    scope,
+  );
+  const { plan, names } = expose(relation, name, alias);
+  const value = isScalar ? { name, expr: relation.outputs[0].column } : undefined;
+  return { plan, names: { ...names, qualifiers: names.qualifiers.map((table) => ({ ...table, value })) } };
+}
+
+/** SYSTEM may take any sample of about the right size, so it too draws each row on its own. */
+function bindSample({ relation, method, args = [], ...rest }: RangeTableSample, scope: Scope): FromItem {
+  return at(scope, rest.location, () => {
+    refuseRest(rest);
+    const name = builtInName(method);
+    if (name !== 'bernoulli' && name !== 'system') throw unsupported(`TABLESAMPLE ${name.toUpperCase()}`);
+    const percentage = castOnAssignment(bindExpr(args[0], { ...scope, names: NO_NAMES }), DOUBLE, 'TABLESAMPLE');
+    const value = constantValue(percentage, scope, 'TABLESAMPLE');
+    if (args.length > 1 || typeof value !== 'number' || !(value >= 0 && value <= 100)) {
+      throw new QuoinError('DATA', 'TABLESAMPLE takes one percentage, from 0 to 100.');
+    }
+    const { plan, names } = bindFromItem(required(relation, 'a table'), [], scope);
+    const draw = callFunction(scope.binder.context, 'random', []);
+    return { plan: filter(plan, compare('<', draw, literal(value / 100, DOUBLE))), names };
+  });
 }
 
 /** Brings a relation's columns into view, under its alias or else its own name. */

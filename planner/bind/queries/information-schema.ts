@@ -1,6 +1,14 @@
 import { unsupported } from '../../parse/tree.ts';
 import type { ColumnDefinition } from '../../statement.ts';
-import { INTEGER, isExactNumber, type SqlType, scaleOf, TEXT, type TypeKind } from '../../types/sql-type.ts';
+import {
+  INTEGER,
+  isExactNumber,
+  postgresTypeName,
+  type SqlType,
+  scaleOf,
+  TEXT,
+  type TypeKind,
+} from '../../types/sql-type.ts';
 import type { Value } from '../../types/value.ts';
 import type { Binder } from '../binder.ts';
 import type { Relation } from '../build-plan.ts';
@@ -33,16 +41,6 @@ const VIEWS: ReadonlyMap<string, SchemaView> = new Map([
     },
   ],
 ]);
-
-/** PostgreSQL's names for the types, where they differ from Quoin's. */
-const DATA_TYPES: Partial<Record<TypeKind, string>> = {
-  null: 'text',
-  decimal: 'numeric',
-  double: 'double precision',
-  time: 'time without time zone',
-  timestamp: 'timestamp without time zone',
-  timestamptz: 'timestamp with time zone',
-};
 
 /** In bits, as the standard counts for binary types. */
 const BINARY_PRECISIONS: Partial<Record<TypeKind, bigint>> = {
@@ -90,14 +88,5 @@ function listColumns(binder: Binder): Value[][] {
 function describeColumn({ name, type, notNull }: ColumnDefinition, place: number): Value[] {
   const precision = type.kind === 'decimal' ? BigInt(type.precision) : (BINARY_PRECISIONS[type.kind] ?? null);
   const scale = isExactNumber(type) ? BigInt(scaleOf(type)) : null;
-  return [
-    name,
-    BigInt(place + 1),
-    null,
-    notNull ? 'NO' : 'YES',
-    DATA_TYPES[type.kind] ?? type.kind,
-    null,
-    precision,
-    scale,
-  ];
+  return [name, BigInt(place + 1), null, notNull ? 'NO' : 'YES', postgresTypeName(type), null, precision, scale];
 }

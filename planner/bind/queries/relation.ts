@@ -4,7 +4,7 @@ import type { PlanContext } from '../../context.ts';
 import { QuoinError } from '../../errors.ts';
 import { hasVolatileCall } from '../../logical/properties.ts';
 import { parseSql } from '../../parse/parse.ts';
-import { refuseRest, unwrap } from '../../parse/tree.ts';
+import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { Binder } from '../binder.ts';
 import { type Relation, share } from '../build-plan.ts';
 import { foldCase, matchName, type Name, readName, suggestName } from '../names.ts';
@@ -54,6 +54,7 @@ export function lookUpRelation({ tables, views }: Catalog, name: Name): TableFac
 export function findRelation(catalog: Catalog, name: Name, others: readonly string[] = []): TableFacts | ViewFacts {
   const relation = lookUpRelation(catalog, name);
   if (relation) return relation;
+  if (/^pg_/i.test(name.text)) throw unsupported(`The system table ${name.text}`, 'Use information_schema.');
   const known = [...others, ...[...catalog.tables, ...catalog.views].map((candidate) => candidate.name)];
   const advice = known.length === 0 ? ' No table has been loaded or created.' : suggestName(name.text, known);
   throw new QuoinError('NAME', `There is no table "${name.text}".${advice}`);

@@ -8,7 +8,7 @@ import type { SqlType } from '../../types/sql-type.ts';
 import { settle } from '../../types/untyped.ts';
 import { type Ordering, Projection } from '../build-plan.ts';
 import { resolveOverload } from '../call.ts';
-import { bindAggregateUse } from '../expressions/aggregate.ts';
+import { bindAggregateUse, type Callee } from '../expressions/aggregate.ts';
 import { bindExpr, bindExprs } from '../expressions/expression.ts';
 import type { CallBody } from '../expressions/function-call.ts';
 import { suggestName } from '../names.ts';
@@ -61,9 +61,10 @@ export class Windows {
   }
 
   /** The column that will hold the call's result. */
-  bindCall(name: string, body: CallBody, { name: reference, ...written }: WindowDef, scope: Scope): Column {
+  bindCall(callee: Callee, body: CallBody, { name: reference, ...written }: WindowDef, scope: Scope): Column {
     const operandScope = inClause(scope, 'the arguments of a window function', { grouping: scope.collectors.grouping });
-    const fn = bindWindowFunction(name, body, operandScope);
+    const { name } = callee;
+    const fn = bindWindowFunction(callee, body, operandScope);
     const inline = this.define(written);
     const { partitionBy, orderBy: keys, frame } = reference === undefined ? inline : this.find(reference);
     const orderBy = frame.key ? [{ ...keys[0], expr: frame.key }] : keys;
@@ -138,12 +139,13 @@ export class Windows {
   }
 }
 
-function bindWindowFunction(name: string, body: CallBody, scope: Scope): WindowFunction {
+function bindWindowFunction(callee: Callee, body: CallBody, scope: Scope): WindowFunction {
+  const { name } = callee;
   const { agg_distinct, agg_order, agg_within_group, ...plain } = body;
   if (agg_distinct) throw unsupported('DISTINCT in a window function');
   if (agg_order || agg_within_group) throw unsupported('ORDER BY among the arguments of a window function');
   const { functions } = scope.binder.context;
-  if (functions.aggregates.has(name)) return bindAggregateUse(name, plain, scope);
+  if (functions.aggregates.has(name)) return bindAggregateUse(callee, plain, scope);
 
   const { args, agg_filter, agg_star, ...rest } = plain;
   refuseRest(rest);

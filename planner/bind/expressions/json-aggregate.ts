@@ -1,0 +1,40 @@
+/** The engine has one aggregate that collects values: `jsonb_agg`, of documents that are not NULL. */
+
+import type { WindowDef } from 'libpg-query';
+import { QuoinError } from '../../errors.ts';
+import { coalesce } from '../../logical/construct.ts';
+import { type Expr, literal } from '../../logical/expr.ts';
+import { JSONB } from '../../types/sql-type.ts';
+import { callFunction, callListFunction } from '../call.ts';
+import type { Scope } from '../scope.ts';
+import { bindAggregate } from './aggregate.ts';
+import { type CallBody, windowsOf } from './function-call.ts';
+
+type Call = CallBody & { readonly over?: WindowDef };
+
+/** A JSONB array with what `elementOf` makes of each row's arguments. */
+export function bindCollected(
+  name: string,
+  argumentCount: number,
+  { over, ...body }: Call,
+  scope: Scope,
+  elementOf: (args: readonly Expr[]) => Expr,
+): Expr {
+  if (body.args?.length !== argumentCount) {
+    throw new QuoinError('TYPE', `${name} takes ${argumentCount === 1 ? 'one argument' : 'a key and a value'}.`);
+  }
+  const prepare = (args: readonly Expr[]): Expr[] => [
+    coalesce(callFunction(scope.binder.context, 'to_jsonb', [elementOf(args)]), literal('null', JSONB)),
+  ];
+  const aggregate = { name: 'jsonb_agg', prepare };
+  return over ? windowsOf(scope).bindCall(aggregate, body, over, scope) : bindAggregate(aggregate, body, scope);
+}
+
+/** Undefined unless it is `jsonb_agg` or `jsonb_object_agg`. */
+export function bindJsonAggregate(name: string, call: Call, scope: Scope): Expr | undefined {
+  const { context } = scope.binder;
+  if (name === 'jsonb_agg') return bindCollected(name, 1, call, scope, ([value]) => value);
+  if (name !== 'jsonb_object_agg') return;
+  const members = bindCollected(name, 2, call, scope, (args) => callFunction(context, 'jsonb_build_object', args));
+  return callListFunction(context, name, [members]);
+}
