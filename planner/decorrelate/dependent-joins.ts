@@ -1,7 +1,7 @@
 /** Joins whose right side reads their left (LATERAL), and outer joins with a subquery in their ON clause. */
 
 import type { PlanContext } from '../context.ts';
-import { extend, filterOf, freshColumn, joinOf, preferLeft } from '../logical/construct.ts';
+import { exposing, extend, filterOf, freshColumn, joinOf, preferLeft } from '../logical/construct.ts';
 import { columnIn, copyPlan, rereadable } from '../logical/copy.ts';
 import { type Expr, literal, mapArgs, substitute, TRUE } from '../logical/expr.ts';
 import type { Join, LogicalPlan } from '../logical/plan.ts';
@@ -27,6 +27,9 @@ function unnestLateral(join: Join, context: PlanContext): LogicalPlan {
   const read = outerColumnsOf(join.right);
   if (![...read.keys()].some((id) => outputIdsOf(join.left).has(id))) return join;
 
+  const expanded = join.type === 'inner' ? expandRows(join.left, join.right) : undefined;
+  if (expanded) return filterOf(expanded, join.conditions);
+
   const outer = new OuterQuery(join.left, context);
   const row = join.type === 'inner' ? readSingleRow(outer, join.right) : undefined;
   if (!row) {
@@ -36,6 +39,19 @@ function unnestLateral(join: Join, context: PlanContext): LogicalPlan {
   const kept = filterOf(outer.plan, row.isKept === TRUE ? [] : [row.isKept]);
   const assignments = outputsOf(join.right).map((column) => ({ column, expr: substitute(column, row.values) }));
   return filterOf(extend(kept, assignments), join.conditions);
+}
+
+/**
+ * A function such as `generate_series` expands one empty row. Given the left rows in its place, it needs no join, and
+ * a WHERE that keeps bad arguments from it can sink below it. Undefined for any other right side.
+ */
+function expandRows(left: LogicalPlan, right: LogicalPlan, isUnderSeries = false): LogicalPlan | undefined {
+  if (right.kind === 'values')
+    return isUnderSeries && right.columns.length === 0 && right.rows.length === 1 ? left : undefined;
+  if (right.kind !== 'project' && right.kind !== 'series' && right.kind !== 'filter') return;
+  const input = expandRows(left, right.input, isUnderSeries || right.kind === 'series');
+  if (!input) return;
+  return right.kind === 'project' ? exposing({ ...right, input }, outputsOf(left)) : { ...right, input };
 }
 
 /** A subquery that needs only one side is answered on that side, before the join. */

@@ -352,6 +352,8 @@ export function textTests({ agree, scalarOf }) {
           "$a #> '{aa,a,0}'",
           `$a #>> '{3, "1", a}'`,
           "$a #>> '{}'",
+          "$a #> '{0}'",
+          "$a ? 'a'",
           "jsonb_extract_path_text($a, 'aa', 'a', '-1')",
         ],
       ]);
@@ -363,6 +365,13 @@ export function textTests({ agree, scalarOf }) {
         'jsonb_typeof($a)',
         'jsonb_array_length($a)',
         'jsonb_strip_nulls($a)',
+        'jsonb_pretty($a)',
+        'to_jsonb($a)',
+        ...['{a}', '{aa,a,-1}', '{aa,a,5}', '{-9}', '{3,1,z}', '{x,y}'].flatMap((path) => [
+          `jsonb_set($a, '${path}', '9')`,
+          `jsonb_set($a, '${path}', '9', false)`,
+          `$a #- '${path}'`,
+        ]),
         '$a - 1',
         '$a - -1',
         ...['int', 'float8', 'numeric(5,1)', 'boolean'].map((type) => `$a::${type}`),

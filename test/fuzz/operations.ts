@@ -135,6 +135,7 @@ export const SCALARS: ByType = {
     "({jsonb} ->> 's')",
     "({jsonb} #>> '{o,s}')",
     'jsonb_typeof({jsonb})',
+    "(string_to_array({text}, ' '))[{int}]",
   ],
   boolean: [
     "({text} like 'a%')",
@@ -311,7 +312,11 @@ export const ORDERED_AGGREGATES: Partial<ByType> = {
   interval: ['percentile_disc(0.5) within group (order by {interval})#'],
   uuid: ['mode() within group (order by {uuid})#'],
   bytea: ["string_agg({bytea}, '' order by $0 desc)#"],
-  jsonb: ['percentile_disc(0.7) within group (order by {jsonb})#', 'mode() within group (order by {jsonb})#'],
+  jsonb: [
+    'jsonb_agg(@{text} order by $0)#',
+    'percentile_disc(0.7) within group (order by {jsonb})#',
+    'mode() within group (order by {jsonb})#',
+  ],
 };
 
 export const FINAL_AGGREGATES: readonly Operation[] = [

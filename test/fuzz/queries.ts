@@ -284,12 +284,16 @@ export class Queries {
   }
 
   private lateral(scope: Scope): From {
-    if (this.random.chance(0.85)) {
+    if (this.random.chance(0.7)) {
       const from = this.derived(within(scope), ['int', ...this.types(2)]);
       return { ...from, sql: sql`lateral ${from.sql}` };
     }
-    const last = this.expressions.value({ ...scope, nesting: 0 }, 'int', 0);
-    return this.renamed(sql`generate_series(1, ${last} % 4)`, ['int']);
+    const operand = (type: Type): Sql => this.expressions.value({ ...scope, nesting: 0 }, type, 0);
+    return this.random.weighted<From>(
+      [3, () => this.renamed(sql`generate_series(1, ${operand('int')} % 4)`, ['int'])],
+      [1, () => this.renamed(sql`string_to_table(${operand('text')}, ' ') with ordinality`, ['text', 'bigint'])],
+      [1, () => this.renamed(sql`jsonb_array_elements('[]' || ${operand('jsonb')})`, ['jsonb'])],
+    );
   }
 
   named({ name, columns }: Relation): From {

@@ -1,9 +1,13 @@
 const DOCUMENTS = `(values ('1'::jsonb), ('1.0'), ('1.00'), ('10'), ('2'), ('{"a": [1.50]}'), ('{"a": [1.5]}'), (null)) d (j)`;
+const EVENTS = `(values (1, '{"tags": ["a", null], "n": 1.50}'::jsonb), (2, '{"tags": [], "é": {"0": [7]}}'), (3, '{"tags": 5}'), (4, null)) e (id, j)`;
 const TITLE = '(select title from dept where dept.dept = emp.dept)';
 
 /** Queries over the fixture, by topic. One that ends in an ORDER BY orders its rows fully. */
 export const QUERIES: Record<string, string[]> = {
   expressions: [
+    "select '2020-01-01 10:00:00.5'::timestamp(0), '1999-01-01 10:00:00.25'::timestamptz(1), '23:59:59.96'::time(1), pg_typeof(pay)::text from emp",
+    "select (hired, interval '30 days') overlaps (date '2020-02-15', interval '1 day'), quote_nullable(name) from emp",
+    "select upper('straße ᾳ'), initcap('ßa'), to_char(id, '999.'), to_char(-id, '9.S'), to_char(id * 5, 'FM9.') from emp",
     'select id, pay between 80 and 100.5, dept not between 15 and 25, dept between symmetric 25 and 5, dept not between symmetric 25 and null from emp',
     'select ok is true, ok is not true, ok is false, ok is not false, ok is unknown, ok is not unknown from emp',
     "select nullif(dept, 10), nullif(pay, 80), nullif(dept, 10.0), nullif(name, 'ann'), nullif(null, id), nullif(id, null) from emp",
@@ -71,6 +75,32 @@ export const QUERIES: Record<string, string[]> = {
     ...['union', 'intersect', 'except', 'intersect all', 'except all'].map(
       (operator) => `select j from ${DOCUMENTS} ${operator} select '1.000'::jsonb`,
     ),
+  ],
+  'unnesting and collecting': [
+    `select id, t, t.value from ${EVENTS}, jsonb_array_elements(j -> 'tags') t where jsonb_typeof(j -> 'tags') = 'array'`,
+    `select id, t.* from ${EVENTS} left join jsonb_array_elements_text(case when id < 3 then j -> 'tags' end) with ordinality t on true`,
+    `select id, m.*, t.value from ${EVENTS}, jsonb_each(j) m, jsonb_each_text(j) t where m.key = t.key`,
+    `select id, jsonb_object_keys(j), (select count(*) from jsonb_each(j)) from ${EVENTS}`,
+    `select j['tags'][id - 1], j['é'][0], j #>> array['é', '0', '0'], j ?| array['n', 'x'], j ?& '{n,tags}' from ${EVENTS}`,
+    "select id, string_to_table(name, 'n', '') from emp",
+    "select regexp_split_to_table(name, 'n*') from emp",
+    "select sum(n), max(place) from unnest(string_to_array('1, 2,3', ',')::int[]) with ordinality u (n, place)",
+    "select * from unnest(array[1, 2, 3], array['a'])",
+    'select dept, jsonb_agg(name order by id desc), jsonb_agg(distinct pay), jsonb_object_agg(id, hired) filter (where ok) from emp group by rollup (dept)',
+    'select jsonb_agg(id) from (select * from emp order by score, id) e',
+    "select string_agg(distinct name, '/') from (select * from emp order by score, id) e",
+    'select jsonb_agg(pay) over (order by id rows 1 preceding), (select jsonb_agg(a) from nothing) from emp',
+  ],
+  'arrays within an expression': [
+    "select (array['a', 'b'])[id], (string_to_array(name, null))[id - 1], (regexp_match(name, '(x)?(.)$'))[2] from emp",
+    "select cardinality(string_to_array(name, 'n')), array_length(string_to_array('', ','), 1), array_length(array[id], 1) from emp",
+    "select array_position(array[20, null], dept), array_position(string_to_array('cy,x', ',', 'x'), name) from emp",
+    "select name = any (string_to_array('ann,x', ',', 'x')), name <> all (regexp_split_to_array('bob cy', ' ')) from emp",
+    "select array_to_string(array[name, null, 'x'], '-'), array_to_string(regexp_match(name, '(x)?(.)'), '', '?') from emp",
+    "select (array_agg(pay order by id desc))[1], array_to_string(array_agg(ok order by id), ',') from emp group by dept",
+  ],
+  sampling: [
+    'select (select count(*) from emp tablesample system (100)), (select count(*) from emp tablesample bernoulli (0))',
   ],
   grouping: [
     `select upper(${TITLE}) || '!', count(*) from emp group by ${TITLE} having ${TITLE} <> 'toys'`,

@@ -99,6 +99,7 @@ function edited(
     else members.set(key, value);
     return jsonObjectText(members);
   }
+  if (json === '[]' && change() === undefined) return json;
   if (!INDEX.test(key))
     throw new QuoinError('DATA', `The step ${quoteText(key)} of a path is not an index of an array.`);
   const elements = itemsOf(json);

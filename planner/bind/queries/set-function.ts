@@ -84,8 +84,10 @@ function bindSeries(args: readonly Expr[], scope: Scope): SetCall {
 type ItemReader = (list: Expr, index: Expr, type: SqlType) => Expr;
 
 function overList(source: Expr, columns: readonly SetColumn[], read: ItemReader, context: PlanContext): SetCall {
-  const call = (name: string, left: Expr, right: number): Expr =>
-    callFunction(context, name, [left, literal(BigInt(right), BIGINT)]);
+  const call = (name: '+' | '*' | '/', left: Expr, right: number): Expr =>
+    right === (name === '+' ? 0 : 1)
+      ? castTo(left, BIGINT)
+      : callFunction(context, name, [left, literal(BigInt(right), BIGINT)]);
   const expand: SetCall['expand'] = (input, regroup) => {
     const [list, index] = [context.newColumn('list', source.type), context.newColumn('index', BIGINT)];
     const plan: LogicalPlan = {
