@@ -17,7 +17,7 @@ export interface Engine {
 }
 
 export async function loadQuoin(files: readonly TableFile[], workers: number): Promise<Database> {
-  const db = await Database.open({ workers });
+  const db = await Database.open({ workers, tuning: { explainsKeptPlans: true } });
   for (const { table, path, columns } of files) await db.load(table, path, { columns: [...columns] });
   return db;
 }

@@ -20,6 +20,8 @@ export interface Tuning {
   readonly disabled?: readonly string[];
   readonly vectorSize?: number;
   readonly shares?: number;
+  /** EXPLAIN uses kept plans and code as a query does, so that its times are a repeated query's. */
+  readonly explainsKeptPlans?: boolean;
 }
 
 export interface Settings {

@@ -82,7 +82,7 @@ export class JobIssuer {
       };
       const moduleId = this.moduleIdOf(fragmentId, program);
       const job = { fragmentId, label: 'stream', runsOn, morselCount, moduleId, versionId: source.versionId, work };
-      const isBounded = !work.result && !allStages.some(({ moreSlot }) => moreSlot !== undefined);
+      const isBounded = !work.result && !allStages.some(({ moreSlot }) => moreSlot !== 0);
       outputs = yield* this.issue(job, program, units, isBounded, allStages);
     }
     for (const collect of collectors) collect(run, outputs);

@@ -36,6 +36,8 @@ export class PipelineRun implements JobRun {
   pendingBytes = 0;
   private readonly reader: SourceReader;
   private readonly trunk: RunningStage[];
+  /** The trunk's join filters, in its order. */
+  private readonly filters: RunningStage[];
   private readonly outlets: readonly RunningStage[][];
   private readonly pending: Pending[] = [];
   private readonly fillings: number[];
@@ -62,6 +64,7 @@ export class PipelineRun implements JobRun {
       return { spec, kernel: frame.kernel(spec.kernel), skipped: false, recentIn: 0, recentOut: 0, rowsOut: 0, ms: 0 };
     };
     this.trunk = work.stages.map(start);
+    this.filters = this.trunk.filter(({ spec }) => spec.optional);
     this.outlets = work.outlets.map((stages) => stages.map(start));
     this.fillings = new Array<number>(this.trunk.length + 2).fill(0);
   }
@@ -93,7 +96,8 @@ export class PipelineRun implements JobRun {
   }
 
   output(): ThreadOutput {
-    const stages = [...this.trunk, ...this.outlets.flat()].sort((a, b) => a.spec.index - b.spec.index);
+    const all = this.work.timed ? [...this.trunk, ...this.outlets.flat()] : [];
+    const stages = all.sort((a, b) => a.spec.index - b.spec.index);
     const { frame, sourceRows, copyMs } = this;
     const [rows, kernelMs] = [stages.map(({ rowsOut }) => rowsOut), stages.map(({ ms }) => ms)];
     return {
@@ -158,8 +162,7 @@ export class PipelineRun implements JobRun {
       if (position === chain.length - 1) this.flushResult(count);
       const passed = this.call(stage, count, position === first ? firstResuming : 0);
       const { moreSlot, deepens, depth } = stage.spec;
-      if (moreSlot !== undefined && frame.slot(moreSlot) !== 0)
-        this.pending.push({ chain, position, count, resuming: 1 });
+      if (moreSlot !== 0 && frame.slot(moreSlot) !== 0) this.pending.push({ chain, position, count, resuming: 1 });
       if (deepens) this.fillings[depth + 1]++;
       stage.recentIn += count;
       stage.recentOut += passed;
@@ -196,17 +199,20 @@ export class PipelineRun implements JobRun {
 
   /** Puts the join filters that drop the most first, and skips those that drop too little. */
   private reviewJoinFilters(): void {
-    const { trunk } = this;
+    const { filters } = this;
     const phase = this.vectors++ % VECTORS_PER_REVIEW;
-    if (phase > 1) return;
-    const first = trunk.findIndex(({ spec }) => spec.optional);
-    if (first < 0) return;
-    const filters = trunk.filter(({ spec }) => spec.optional);
-    const passRate = ({ recentIn, recentOut }: RunningStage): number => (recentIn > 0 ? recentOut / recentIn : 0.5);
-    if (phase === 1) trunk.splice(first, filters.length, ...filters.sort((a, b) => passRate(a) - passRate(b)));
-    for (const filter of filters) {
-      filter.skipped = phase === 1 && passRate(filter) > USEFUL_PASS_RATE;
-      if (phase === 1) filter.recentIn = filter.recentOut = 0;
+    if (phase === 0) for (const filter of filters) filter.skipped = false;
+    if (phase !== 1 || filters.length === 0) return;
+    const first = this.trunk.indexOf(filters[0]);
+    filters.sort((a, b) => passRate(a) - passRate(b));
+    for (const [place, filter] of filters.entries()) {
+      this.trunk[first + place] = filter;
+      filter.skipped = passRate(filter) > USEFUL_PASS_RATE;
+      filter.recentIn = filter.recentOut = 0;
     }
   }
+}
+
+function passRate({ recentIn, recentOut }: RunningStage): number {
+  return recentIn > 0 ? recentOut / recentIn : 0.5;
 }

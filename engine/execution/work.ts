@@ -104,11 +104,14 @@ export interface Stage {
   /** The buffer that says which of the source's rows it takes in. */
   readonly rowLane: number;
   /** It writes its rows to lanes of their own. */
-  readonly deepens?: boolean;
-  /** Nonzero after a call that left work undone: call again, resuming, once the rows passed on are dealt with. */
-  readonly moreSlot?: number;
+  readonly deepens: boolean;
+  /**
+   * A slot, or 0 for a stage that always finishes. It is nonzero after a call that left work undone: call again,
+   * resuming, once the rows passed on are dealt with.
+   */
+  readonly moreSlot: number;
   /** A join filter, which may be skipped, or swapped with the next. */
-  readonly optional?: boolean;
+  readonly optional: boolean;
 }
 
 export type SourceWork = TableWork | RowsWork | PartitionsWork;
@@ -199,7 +202,7 @@ export interface ThreadOutput {
   /** What it wrote, for each region of entries. */
   readonly segments: readonly (readonly WrittenSegment[])[];
   readonly sourceRows: number;
-  /** For each stage, the rows that it passed on. */
+  /** For each stage, the rows that it passed on, when timed. */
   readonly rows: readonly number[];
   /** For each stage or phase, when timed. */
   readonly kernelMs: readonly number[];

@@ -1,8 +1,6 @@
+import { checkInterrupt } from '../runtime/host-services.ts';
 import type { FunctionBuilder } from '../wasm/function-builder.ts';
-import { importedRoutine } from '../wasm/routine.ts';
 import type { I32 } from '../wasm/scalars.ts';
-
-const checkInterrupt = importedRoutine('checkInterrupt', [], []);
 
 /** One in 1,024 of the addresses of 16-byte items has none of these bits. */
 const CHECKED_BITS = 0x3ff0;

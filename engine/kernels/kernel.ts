@@ -1,22 +1,15 @@
 import { CURSOR } from '../execution/work.ts';
 import type { Arena } from '../runtime/arena.ts';
+import { raise, refill } from '../runtime/host-services.ts';
 import { copyBytes } from '../values/byte-strings.ts';
 import { bytesDatum, type Datum } from '../values/datum.ts';
 import { bytesOf } from '../vectors/read.ts';
 import type { FunctionBuilder, Variable } from '../wasm/function-builder.ts';
 import { load } from '../wasm/memory.ts';
-import { importedRoutine } from '../wasm/routine.ts';
-import { type F64, I32, type I64, i32 } from '../wasm/scalars.ts';
+import { type F64, type I32, type I64, i32 } from '../wasm/scalars.ts';
 import type { V128 } from '../wasm/simd.ts';
 import type { Program, Region } from './program.ts';
 import { type Input, resolve } from './run.ts';
-
-/** `(region, cursor, bytes)`: afterwards the cursor has room for that many. */
-const refill = importedRoutine('refill', [I32, I32, I32], []);
-/** `(errorId)`: throws, and so ends the kernel. */
-const raise = importedRoutine('raise', [I32], []);
-/** `(hostCallId)`: gives 0, or the id of an error. */
-export const callHost = importedRoutine('callHost', [I32], [I32]);
 
 /** One function of a program, as it is being generated: its constants, its memory and its errors. */
 export class Kernel {

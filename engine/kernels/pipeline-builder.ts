@@ -51,7 +51,7 @@ export interface Lookahead {
   readonly links?: readonly number[];
 }
 
-type StageOptions = Pick<Stage, 'moreSlot' | 'optional'> & { readonly into?: Lanes };
+type StageOptions = Partial<Pick<Stage, 'moreSlot' | 'optional'>> & { readonly into?: Lanes };
 
 /** Generates a pipeline stage by stage, and keeps track of what is known of the rows that have come so far. */
 export class PipelineBuilder {
@@ -164,7 +164,7 @@ export class PipelineBuilder {
 
   /** Adds a stage whose kernel returns the number of rows that it passes on: in place, or in the lanes `into`. */
   addStage(label: string, generate: (k: Kernel, count: I32, resuming: I32) => I32, options: StageOptions = {}): void {
-    const { into, ...flags } = options;
+    const { into, moreSlot = 0, optional = false } = options;
     let windows: number[] = [];
     const kernel = this.program.kernel(label, 2, (k, count, resuming) => {
       const passed = generate(k, count, resuming);
@@ -172,7 +172,16 @@ export class PipelineBuilder {
       return passed;
     });
     const { depth, rowLane } = this;
-    const stage = { index: this.context.allStages.length, kernel, windows, depth, rowLane, ...flags, deepens: !!into };
+    const stage = {
+      index: this.context.allStages.length,
+      kernel,
+      windows,
+      depth,
+      rowLane,
+      moreSlot,
+      optional,
+      deepens: !!into,
+    };
     this.context.allStages.push(stage);
     this.stages.push(stage);
     if (!stage.optional) this.lastCounted = stage.index;
@@ -271,7 +280,7 @@ export class PipelineBuilder {
   }
 }
 
-export function readLane(k: Kernel, { width }: Lane, buffer: number, index: I32): Operand {
+function readLane(k: Kernel, { width }: Lane, buffer: number, index: I32): Operand {
   const address = k.frame.add(index.mul(width));
   return width === 2 ? load.u16(address, buffer) : width === 4 ? load.i32(address, buffer) : load.i64(address, buffer);
 }

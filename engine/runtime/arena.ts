@@ -1,7 +1,7 @@
 import { type Heap, PAGE_BYTES } from './heap.ts';
 
 /** Kernels read and write whole SIMD words, so every block is followed by this much slack. */
-export const OVERRUN_BYTES = 64;
+const OVERRUN_BYTES = 64;
 const CACHE_LINE = 64;
 
 /** One thread's allocator for blocks that are freed together. Other threads add to the arena through its id. */

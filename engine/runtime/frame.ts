@@ -9,6 +9,7 @@ import { readValue, writeValue } from '../values/host-value.ts';
 import type { FieldFormat } from '../values/row-layout.ts';
 import { Arena } from './arena.ts';
 import type { Heap } from './heap.ts';
+import { type HostServices, serviceTables } from './host-services.ts';
 import { createRegion, type Region } from './regions.ts';
 
 export type KernelFunction = (frame: number, ...args: number[]) => number;
@@ -19,21 +20,28 @@ const HOST_ERROR = -1;
 /** The frame whose kernels this thread is running. Instances outlive jobs, so their imports find it here. */
 let running: Frame | undefined;
 
-const HOST = {
-  ...MATH_IMPORTS,
+const SERVICES: HostServices = {
   checkInterrupt,
-  refill: (region: number, cursor: number, bytes: number) => running?.refill(region, cursor >>> 0, bytes >>> 0),
-  raise: (errorId: number) => running?.raise(errorId),
-  callHost: (id: number) => running?.callHost(id),
+  refill: (region, cursor, bytes) => running?.refill(region, cursor >>> 0, bytes >>> 0),
+  raise: (errorId) => running?.raise(errorId),
+  callHost: (id) => running?.callHost(id),
 };
 
-const instances = new WeakMap<Heap, WeakMap<WebAssembly.Module, WebAssembly.Exports>>();
+interface Instances {
+  readonly newTable: () => WebAssembly.Table;
+  readonly byModule: WeakMap<WebAssembly.Module, WebAssembly.Exports>;
+}
+
+const instances = new WeakMap<Heap, Instances>();
 
 function instantiate(module: WebAssembly.Module, heap: Heap): WebAssembly.Exports {
-  const ofHeap = instances.get(heap) ?? new WeakMap<WebAssembly.Module, WebAssembly.Exports>();
+  const { memory } = heap;
+  const ofHeap = instances.get(heap) ?? { newTable: serviceTables(SERVICES, memory), byModule: new WeakMap() };
   const exports =
-    ofHeap.get(module) ?? new WebAssembly.Instance(module, { env: { ...HOST, memory: heap.memory } }).exports;
-  instances.set(heap, ofHeap.set(module, exports));
+    ofHeap.byModule.get(module) ??
+    new WebAssembly.Instance(module, { env: { ...MATH_IMPORTS, memory, table: ofHeap.newTable() } }).exports;
+  ofHeap.byModule.set(module, exports);
+  instances.set(heap, ofHeap);
   return exports;
 }
 

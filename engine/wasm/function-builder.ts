@@ -17,10 +17,11 @@ export interface Label {
 export interface FunctionBody {
   readonly bytes: Uint8Array;
   readonly calls: readonly { readonly position: number; readonly callee: Routine }[];
+  readonly usesTable: boolean;
 }
 
 const [BLOCK, LOOP, IF, ELSE, END, BR, BR_IF, RETURN, CALL] = [0x02, 0x03, 0x04, 0x05, 0x0b, 0x0c, 0x0d, 0x0f, 0x10];
-const [UNREACHABLE, DROP, LOCAL_SET, NO_RESULT] = [0x00, 0x1a, 0x21, 0x40];
+const [UNREACHABLE, CALL_INDIRECT, DROP, LOCAL_SET, NO_RESULT] = [0x00, 0x11, 0x1a, 0x21, 0x40];
 const STORE = new Map<WasmType, number>([
   [I32, 0x36],
   [I64, 0x37],
@@ -40,6 +41,7 @@ export class FunctionBuilder {
   private readonly calls: { position: number; callee: Routine }[] = [];
   private code = this.body;
   private depth = 0;
+  private usesTable = false;
 
   constructor(parameters: readonly WasmType[]) {
     this.localTypes = [...parameters];
@@ -162,12 +164,20 @@ export class FunctionBuilder {
   ): Results {
     for (const arg of args) arg.writeTo(this.code);
     this.code.byte(CALL);
-    this.calls.push({ position: this.code.length, callee });
-    this.code.byte(0x80);
-    this.code.byte(0);
+    this.leaveIndexOf(callee);
     const results: readonly Variable<Operand>[] = callee.results.map((type) => this.newLocal(type));
     for (const result of results.toReversed()) this.popInto(result);
     return results as readonly Operand[] as Results;
+  }
+
+  /** Passes this function's own arguments to the one at a place in the table, and returns its results. */
+  forwardToTable(self: Routine, place: number): void {
+    for (const operand of [...this.parameters(), i32(place)]) operand.writeTo(this.code);
+    this.code.byte(CALL_INDIRECT);
+    this.leaveIndexOf(self);
+    this.code.byte(0);
+    this.code.byte(RETURN);
+    this.usesTable = true;
   }
 
   return(...results: readonly Operand[]): void {
@@ -193,11 +203,19 @@ export class FunctionBuilder {
     return {
       bytes: out.view(),
       calls: this.calls.map(({ position, callee }) => ({ position: start + position, callee })),
+      usesTable: this.usesTable,
     };
   }
 
   private newLocal<T extends Operand>(type: WasmType<T>): Variable<T> {
     return localOf(type, this.localTypes.push(type) - 1) as Variable<T>;
+  }
+
+  /** Two bytes for a routine's index, which is also that of its type. */
+  private leaveIndexOf(callee: Routine): void {
+    this.calls.push({ position: this.code.length, callee });
+    this.code.byte(0x80);
+    this.code.byte(0);
   }
 
   private popInto(variable: Operand): void {

@@ -4,7 +4,9 @@ import type { Routine } from './routine.ts';
 
 const HEADER = Uint8Array.of(0x00, 0x61, 0x73, 0x6d, 1, 0, 0, 0);
 const SECTION = { custom: 0, types: 1, imports: 2, functions: 3, exports: 7, code: 10 } as const;
-const [FUNCTION_TYPE, FUNCTION, MEMORY, SHARED_WITH_MAXIMUM, FUNCTION_NAMES] = [0x60, 0, 2, 3, 1];
+const [FUNCTION_TYPE, FUNCTION_REFERENCE, FUNCTION_NAMES] = [0x60, 0x70, 1];
+const [FUNCTION, TABLE, MEMORY] = [0, 1, 2];
+const [WITHOUT_MAXIMUM, SHARED_WITH_MAXIMUM] = [0, 3];
 const MAX_PAGES = 65_536;
 
 /** Links routines, exported under their names, into a module that imports a shared memory as `env.memory`. */
@@ -39,12 +41,16 @@ export function encodeModule(exported: readonly Routine[]): Uint8Array<ArrayBuff
       out.list(results, (type) => out.byte(type.typeCode));
     }),
   );
+  const imported = [...imports].map(({ name }, index) => ({ name, fields: [FUNCTION, index] }));
+  imported.push({ name: 'memory', fields: [MEMORY, SHARED_WITH_MAXIMUM, 1, MAX_PAGES] });
+  if ([...bodies.values()].some(({ usesTable }) => usesTable)) {
+    imported.push({ name: 'table', fields: [TABLE, FUNCTION_REFERENCE, WITHOUT_MAXIMUM, 0] });
+  }
   section(SECTION.imports, () =>
-    out.list([...imports, undefined], (routine, index) => {
+    out.list(imported, ({ name, fields }) => {
       out.name('env');
-      out.name(routine?.name ?? 'memory');
-      for (const field of routine ? [FUNCTION, index] : [MEMORY, SHARED_WITH_MAXIMUM, 1, MAX_PAGES])
-        out.unsigned(field);
+      out.name(name);
+      for (const field of fields) out.unsigned(field);
     }),
   );
   section(SECTION.functions, () => out.list([...bodies], (_, index) => out.unsigned(imports.size + index)));

@@ -46,3 +46,15 @@ export function importedRoutine<Parameters extends readonly Operand[] | [], Resu
 ): Routine<Parameters, Results> {
   return { name, parameters, results };
 }
+
+/** Declares a routine that lies at a place in the table that the module imports as `env.table`. */
+export function tableRoutine<Parameters extends readonly Operand[] | [], Results extends readonly Operand[] | []>(
+  name: string,
+  place: number,
+  parameters: TypesOf<Parameters>,
+  results: TypesOf<Results>,
+): Routine<Parameters, Results> {
+  const forward = (f: FunctionBuilder, ..._: Parameters): void => f.forwardToTable(self, place);
+  const self: Routine<Parameters, Results> = routine(name, parameters, results, forward);
+  return self;
+}

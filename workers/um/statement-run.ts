@@ -98,10 +98,11 @@ export class StatementRun {
   }
 
   plan(query: Query, explained: boolean): QueryPlan {
-    const { joinMode } = this.services.settings;
+    const { joinMode, tuning } = this.services.settings;
+    const plansAfresh = explained && !tuning.explainsKeptPlans;
     const options = { joinMode, shares: this.shares };
     const plan = interruptibly(this.task, () =>
-      explained ? planQuery(query, this.context, options) : this.services.plans.plan(query, this.context, options),
+      plansAfresh ? planQuery(query, this.context, options) : this.services.plans.plan(query, this.context, options),
     );
     if (CHECKS_PLANS) checkPlan(plan);
     return plan;
