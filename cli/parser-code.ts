@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { setFlagsFromString } from 'node:v8';
+import { cachedDataVersionTag, setFlagsFromString } from 'node:v8';
 
-/** Node 20's default, in bytes of code run before a function is optimized. Other versions have their own. */
-const USUAL_TIERING_BUDGET = 1_800_000;
+/** The default of Node 20, and that of later versions, in bytes of code run before a function is optimized. */
+const USUAL_TIERING_BUDGETS = [1_800_000, 13_000_000];
 const LARGEST_TIERING_BUDGET = 2 ** 31 - 1;
 
 const held: WebAssembly.Module[] = [];
@@ -14,10 +14,13 @@ const held: WebAssembly.Module[] = [];
  * bytes, so loading them here first, with a vast budget, keeps the UM's parser on its baseline code.
  */
 export function keepParserUnoptimized(): void {
-  if (!process.versions.node.startsWith('20.')) return;
+  const usualFlags = cachedDataVersionTag();
   const bytes = readFileSync(createRequire(import.meta.url).resolve('libpg-query/wasm/libpg-query.wasm'));
   setFlagsFromString(`--wasm-tiering-budget=${LARGEST_TIERING_BUDGET}`);
   held.push(new WebAssembly.Module(bytes));
   // Kernels must still be optimized, and threads start slowly while any flag differs from its default.
-  setFlagsFromString(`--wasm-tiering-budget=${USUAL_TIERING_BUDGET}`);
+  for (const budget of USUAL_TIERING_BUDGETS) {
+    setFlagsFromString(`--wasm-tiering-budget=${budget}`);
+    if (cachedDataVersionTag() === usualFlags) return;
+  }
 }

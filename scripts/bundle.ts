@@ -1,14 +1,15 @@
 // Replaces the compiler's output for each entry point with a bundle. Node takes over a millisecond to load
 // each module, and the UM has some two hundred, so this halves the time from `import` to the first answer.
-import { readdirSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build, type Plugin } from 'esbuild';
 
 /** Entry points of one folder share their chunks, so that they agree on classes such as `QuoinError`. */
 const ENTRY_POINTS: Readonly<Record<string, readonly string[]>> = {
   api: ['index.ts', 'hooks.ts', 'kysely.ts'],
   cli: ['main.ts'],
-  'workers/um': ['main.ts'],
   'workers/pp': ['main.ts'],
 };
 
@@ -19,7 +20,7 @@ const ENTRY_POINTS: Readonly<Record<string, readonly string[]>> = {
 const REQUIRE_INSTEAD: Plugin = {
   name: 'require-instead',
   setup(bundler) {
-    bundler.onResolve({ filter: /^(node:.*|libpg-query|commander)$/ }, ({ path, kind }) =>
+    bundler.onResolve({ filter: /^(node:.*|commander)$/ }, ({ path, kind }) =>
       kind === 'import-statement' ? { path, namespace: 'required' } : { path, external: true },
     );
     bundler.onLoad({ filter: /./, namespace: 'required' }, ({ path }) => ({
@@ -47,6 +48,31 @@ async function bundle(folder: string, files: readonly string[]): Promise<void> {
   });
 }
 
-await Promise.all(Object.entries(ENTRY_POINTS).map(([folder, files]) => bundle(folder, files)));
+/** The first answer waits for the UM, so it is one function with its bytecode, which `workers/um/start.cts` calls. */
+async function bundleUm(): Promise<void> {
+  const outfile = 'dist/workers/um/bundle.js';
+  await build({
+    entryPoints: ['workers/um/main.ts'],
+    outfile,
+    bundle: true,
+    packages: 'external',
+    platform: 'node',
+    format: 'cjs',
+    // Lazy imports stay lazy, as calls of `require`.
+    supported: { 'dynamic-import': false },
+    // When required, the usual entry point would load msgpackr's optional native part.
+    alias: { 'msgpackr/pack': 'msgpackr/index-no-eval' },
+    define: { 'import.meta.url': 'bundleUrl' },
+    banner: { js: '(function (require, bundleUrl) { "use strict";' },
+    footer: { js: '})' },
+  });
+  setFlagsFromString('--no-lazy');
+  const script = new Script(readFileSync(outfile, 'utf8'));
+  // Bytecode is accepted only under the flags with which it was saved.
+  setFlagsFromString('--lazy');
+  writeFileSync('dist/workers/um/bundle.bytecode', script.createCachedData());
+}
+
+await Promise.all([bundleUm(), ...Object.entries(ENTRY_POINTS).map(([folder, files]) => bundle(folder, files))]);
 // The compiler must not take the bundles for its own output, and leave them in place when their sources change.
 rmSync('dist/build.tsbuildinfo', { force: true });

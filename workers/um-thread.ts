@@ -28,10 +28,11 @@ export function startSpareUmThread(): void {
 
 function startThread(): Worker {
   // This path also holds from `api/` and `cli/`, where the build puts this code.
-  return new Worker(new URL('../workers/um/main.js', import.meta.url), {
+  return new Worker(new URL('../workers/um/start.cjs', import.meta.url), {
     name: 'quoin UM',
     // The host's loaders and preloads would only slow our threads down, and some of its flags stop them from starting.
-    execArgv: [],
+    // The UM's bundle requires ES modules, which is Node's default but which some hosts switch off.
+    execArgv: ['--experimental-require-module'],
     resourceLimits: { stackSizeMb: UM_STACK_MB },
   });
 }
