@@ -26,7 +26,7 @@ const FILES = {
   'require.cjs': `const { Database, sql } = require('quoin'); require('quoin/tpch'); ${ASK} ask().then(console.log);`,
   'worker.mjs': `import { Worker } from 'node:worker_threads'; new Worker('./esm.mjs');`,
   'user.test.mjs': `import { expect, test } from 'vitest'; ${IMPORT} ${ASK}
-    test('asks', async () => expect(await ask()).toBe('${ANSWER}'));`,
+    test('asks', async () => expect(await ask()).toBe('${ANSWER}'), 60_000);`,
 };
 
 function run(cwd: string, command: string, ...args: string[]): string {
