@@ -94,7 +94,7 @@ export function drawPage(explanation: Explanation, { title = 'Query profile', sq
 <body>
 <h1>${title}</h1>
 ${timings && summary(timings)}
-${timeline && html`<h2>Timeline</h2><p>Grey is planning and compiling. Each colour is a fragment.</p>${drawTimeline(timeline)}`}
+${timeline && html`<h2>Timeline</h2><p>Grey is the UM's own work, such as planning and compiling. Each colour is a fragment.</p>${drawTimeline(timeline)}`}
 <h2>Plan</h2>
 <p class="legend">${LEGEND.map(([look, meaning]) => html`<span><i class="key ${look}"></i>${meaning}</span> `)}</p>
 <p>Orange text is a join filter: the scan drops the keys that are not in that fragment's hash map. An estimate with ≤ leaves this out.</p>
