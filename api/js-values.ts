@@ -76,11 +76,8 @@ function integerValues(
     case 'timestamp':
     case 'timestamptz':
       if (exact) return textAs(TIMESTAMP);
-      return eachRow(
-        rowCount,
-        validity,
-        (row) => new Date(allSafe ? floorToMillis(numbers[row]) : millisOf(bigintAt(row))),
-      );
+      if (allSafe) return eachRow(rowCount, validity, (row) => new Date(floorToMillis(numbers[row])));
+      return eachRow(rowCount, validity, (row) => dateOf(bigintAt(row), name));
     case 'smallint':
     case 'integer':
       return withNulls(numbers, rowCount, validity);
@@ -138,8 +135,13 @@ function floorToMillis(micros: number): number {
   return (micros - (((micros % 1000) + 1000) % 1000)) / 1000;
 }
 
-function millisOf(micros: bigint): number {
-  return Number(micros / 1000n) - (micros % 1000n < 0n ? 1 : 0);
+function dateOf(micros: bigint, column: string): Date {
+  const date = new Date(Number(micros / 1000n) - (micros % 1000n < 0n ? 1 : 0));
+  if (!Number.isNaN(date.getTime())) return date;
+  throw new QuoinError(
+    'DATA',
+    `Column ${JSON.stringify(column)} holds ${formatValue(micros, TIMESTAMP)}, which is later than any JS Date. Pass { exact: true } to get text.`,
+  );
 }
 
 /** The text of recent dates, by day modulo the size. A result holds few distinct days, and formatting one is slow. */

@@ -1,3 +1,4 @@
+import { setTimeout } from 'node:timers/promises';
 import { DuckDBInstance, DuckDBTimestampTZValue } from '@duckdb/node-api';
 import { Database } from '../../dist/api/index.js';
 import { quoteText } from '../../test/support/duckdb.ts';
@@ -30,6 +31,8 @@ const CHECKSUMS = {
   file: `select concat_ws(' ', count(*), sum(l_extendedprice), max(l_shipdate), sum(length(l_comment)), min(l_shipmode)) from t`,
   objects: `select concat_ws(' ', count(*), max(email), count(coupon), count(distinct placed), sum(quantity)::bigint) from t`,
 };
+/** Lets an engine's threads start, and V8 finish with the source objects, before the clock does. */
+const SETTLE_MS = 1000;
 const COUNTRIES = ['NZ', 'DE', 'US', 'JP', 'BR', 'IN', 'NG'];
 const STATES = ['placed', 'paid', 'shipped', 'returned'];
 
@@ -64,8 +67,9 @@ function median(times: readonly number[]): number {
 
 async function loadQuoin({ path, rows = 0 }: Trial): Promise<LoadMeasure> {
   await using db = await Database.open({ workers: 2 });
-  const source = path ?? orders(0, rows);
   await db.query('select 1');
+  const source = path ?? orders(0, rows);
+  await setTimeout(SETTLE_MS);
   const before = process.memoryUsage.rss();
   const ms = await timed(() => db.load('t', source));
   const peakBytes = process.resourceUsage().maxRSS * 1024 - before;
@@ -76,6 +80,7 @@ async function loadQuoin({ path, rows = 0 }: Trial): Promise<LoadMeasure> {
 async function loadDuck({ path, rows = 0 }: Trial): Promise<LoadMeasure> {
   const connection = await (await DuckDBInstance.create(':memory:', { threads: '2' })).connect();
   const objects = orders(0, rows);
+  await setTimeout(SETTLE_MS);
   const ms = await timed(async () => {
     if (path) return connection.run(`create table t as from ${quoteText(path)}`);
     await connection.run(`create table t (id double, userId double, total double, quantity double, country text,

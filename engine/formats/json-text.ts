@@ -25,7 +25,7 @@ export function jsonbOfRows({ type, vector, needsType }: TypedVector): string[] 
   return Array.from({ length: rowCountOf(vector) }, (_, row) => {
     const value = valueAt(vector, type, row);
     // An oversized decimal comes as its digits, which JSON holds exactly.
-    return needsType && typeof value === 'string' ? value : jsonbOfValue(value, type);
+    return needsType?.code === 'UNSUPPORTED' && typeof value === 'string' ? value : jsonbOfValue(value, type);
   });
 }
 

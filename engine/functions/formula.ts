@@ -216,7 +216,7 @@ export function remainder(value: Formula, by: bigint | number): Formula {
 /** How many times a divisor must be added to make every value of the range positive. */
 const liftOf = ({ min }: Range, divisor: bigint): bigint => (min >= 0n ? 0n : 1n - min / divisor);
 
-/** Divides a value by a positive constant, rounding down. Its range must span less than 63 bits. */
+/** Divides a value by a positive constant, rounding down. Its range must span less than 64 bits. */
 export function floorQuotient(value: Formula, by: bigint | number): Formula {
   const lift = liftOf(value.range, BigInt(by));
   return sum(quotient(sum(value, constant(lift * BigInt(by))), by), constant(-lift));

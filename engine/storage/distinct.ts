@@ -31,6 +31,8 @@ export interface SurveyedColumn {
 }
 
 const MAX_BITMAP_BITS = 2 ** 30;
+/** A bitmap this small stays in the processor's cache, and is quicker than a sketch. */
+const CACHED_BITMAP_BITS = 2 ** 22;
 const BITMAP_BITS_PER_VALUE = 128;
 /** Up to about this many distinct values are counted, and not just estimated, even when some repeat. */
 const EXACT_COUNT = 4096;
@@ -43,20 +45,20 @@ const SETTLING_VALUES = 4 * MAX_BATCH_ROWS;
 /** How many slots of the hash set are loaded ahead, so that their cache misses overlap. */
 const TOUCHED_AHEAD = 64;
 
-/** Counts dense integers in a bitmap. Other values are sketched, and then hashed if they are few or may be unique. */
+/** Counts integers of a narrow range in a bitmap. Others are sketched, and counted only if they are few or may be unique. */
 export async function surveyColumn(column: SurveyedColumn): Promise<Distinctness> {
   const { range, valueCount, spareBytes } = column;
   const counted = (distinct: number): Distinctness => ({ distinct, unique: distinct === valueCount });
   const bits = range ? Number(range.max - range.min) + 1 : Number.POSITIVE_INFINITY;
-  if (range && bits <= Math.min(MAX_BITMAP_BITS, valueCount * BITMAP_BITS_PER_VALUE, spareBytes * 8)) {
-    return counted(await countInBitmap(column, range.min, bits));
-  }
+  const isDense = range && bits <= Math.min(MAX_BITMAP_BITS, valueCount * BITMAP_BITS_PER_VALUE, spareBytes * 8);
+  if (isDense && bits <= CACHED_BITMAP_BITS) return counted(await countInBitmap(column, range.min, bits));
   if (await isAscendingFloats(column)) return counted(valueCount);
-  const estimate = Math.min(valueCount, await estimateBySketch(column));
-  const isFew = estimate <= EXACT_COUNT;
-  const mayBeUnique = estimate >= valueCount * (1 - SKETCH_TOLERANCE);
-  const count = isFew || mayBeUnique ? await countByHash(column, isFew ? 2 * estimate : valueCount, isFew) : undefined;
-  return count === undefined ? { distinct: estimate, unique: false } : counted(count);
+  const estimated = { distinct: Math.min(valueCount, bits, await estimateBySketch(column)), unique: false };
+  const isFew = estimated.distinct <= EXACT_COUNT;
+  if (!isFew && estimated.distinct < valueCount * (1 - SKETCH_TOLERANCE)) return estimated;
+  if (isDense) return counted(await countInBitmap(column, range.min, bits));
+  const count = await countByHash(column, isFew ? 2 * estimated.distinct : valueCount, isFew);
+  return count === undefined ? estimated : counted(count);
 }
 
 /**

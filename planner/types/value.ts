@@ -35,8 +35,8 @@ export function signedRange(bits: number): Range {
   return { min: -half, max: half - 1n };
 }
 
-/** From 4714-11-24 BC, as in PostgreSQL, to the last day that a JS Date holds whole: 275760-09-12. */
-const DATES: Range = { min: -2_440_588n, max: 99_999_999n };
+/** From 4714-11-24 BC, as in PostgreSQL, to the end of 294246, the last year whose microseconds fit 64 bits. */
+const DATES: Range = { min: -2_440_588n, max: 106_751_981n };
 const TIMESTAMPS: Range = { min: DATES.min * MICROS_PER_DAY, max: (DATES.max + 1n) * MICROS_PER_DAY - 1n };
 
 const RANGES: Partial<Record<SqlType['kind'], Range>> = {

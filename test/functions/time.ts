@@ -125,6 +125,21 @@ export function timeTests({ agree, scalarOf }) {
       await agree({ a: TIMES, b: TIMES }, ['$a - $b']);
     });
 
+    it('are right at both ends of time', () => {
+      const a = sample('timestamp', ['4714-12-31 01:02 BC', '1970-01-01', '290000-12-30 23:00', '294246-11-30 00:00:01']);
+      return agree({ a, b: a }, [
+        '$a - $b',
+        'age($a, $b)',
+        "date_bin('7 hours', $a, $b)",
+        "date_trunc('month', $a)",
+        'extract(doy from $a)',
+        'extract(minute from $a)',
+        "$a + interval '1 month 1 hour'",
+        '$a::date',
+        '$a::time',
+      ]);
+    });
+
     it('overlap', () => {
       const a = sample('date', ['2024-01-01', '2024-02-01', '2024-03-01']);
       return agree({ a, b: a, c: a, d: a }, [

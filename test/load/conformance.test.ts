@@ -37,20 +37,17 @@ describe.runIf(existsSync(ROOT))('conformance', () => {
     const text = gunzipSync(readFileSync(path.replace(/\.\w+$/, '.json.gz'))).toString();
     const json = JSON.parse(text.replace(/("nanoseconds": )(-?\d+)/g, '$1"$2"'));
     const fields = json.schema.fields;
-    // The durations in seconds and milliseconds go past 64 bits of microseconds.
-    const kept = [...fields.keys()].filter((index) => !/duration/.test(name) || index >= 2);
     // The old files' decimals fill all their bytes, whatever precision they declare.
     const oversized = fields.filter(({ type }) => type.precision > 38 || (type.precision >= 36 && /^1\.0/.test(name)));
-    await loader.db.load('t', path, {
-      schema: Object.fromEntries(oversized.map((field) => [field.name, 'text'])),
-      columns: kept.length < fields.length ? kept.map((index) => fields[index].name) : undefined,
-    });
+    // The durations in seconds and milliseconds go past 64 bits of microseconds.
+    if (/duration/.test(name)) oversized.push(...fields.slice(0, 2));
+    await loader.db.load('t', path, { schema: Object.fromEntries(oversized.map((field) => [field.name, 'text'])) });
     const [{ columns }] = (await loader.db.tables()).filter((table) => table.name === 't');
     const casts = columns.map((column) => `"${column.name}"${/REAL|DOUBLE/.test(column.type) ? '' : '::text'}`);
     const rows = (await loader.db.query(`select ${casts.join()} from t`)).arrays();
-    for (const [place, index] of kept.entries()) {
+    for (const index of fields.keys()) {
       const actual = rows.map((row) =>
-        columns[place].type === 'JSONB' && row[place] !== null ? JSON.parse(row[place] as string) : row[place],
+        columns[index].type === 'JSONB' && row[index] !== null ? JSON.parse(row[index] as string) : row[index],
       );
       expect(actual, fields[index].name).toEqual(expectedColumn(json, index));
     }
@@ -96,10 +93,8 @@ describe.runIf(existsSync(ROOT))('conformance', () => {
     ]);
   });
 
-  test('int96_from_spark has a year past TIMESTAMP, and loads as text', async () => {
-    const path = parquet('int96_from_spark.parquet');
-    await expect(load(path)).rejects.toMatchObject({ code: 'DATA' });
-    expect((await load(path, { schema: { a: 'text' } })).rows.flat()).toEqual([
+  test('int96_from_spark has a year past any Date', async () => {
+    expect((await load(parquet('int96_from_spark.parquet'))).rows.flat()).toEqual([
       '2024-01-01 20:34:56.123456',
       '2024-01-01 01:00:00',
       '9999-12-31 03:00:00',
@@ -107,6 +102,8 @@ describe.runIf(existsSync(ROOT))('conformance', () => {
       null,
       '290000-12-30 23:00:00',
     ]);
+    const result = await loader.db.query('select a from t');
+    expect(() => result.rows()).toThrow(/"a" holds 290000-12-30.*exact/);
   });
 });
 

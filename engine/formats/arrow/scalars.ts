@@ -1,5 +1,6 @@
 import { QuoinError } from '../../../planner/errors.ts';
 import { floorDivide } from '../../../planner/types/calendar.ts';
+import { formatValue } from '../../../planner/types/format-value.ts';
 import {
   BIGINT,
   BOOLEAN,
@@ -9,16 +10,16 @@ import {
   INTERVAL,
   NULL,
   REAL,
+  TEXT,
   TIME,
   TIMESTAMP,
   TIMESTAMPTZ,
   UUID,
 } from '../../../planner/types/sql-type.ts';
 import type { Interval } from '../../../planner/types/value.ts';
-import { outOfRange } from '../../../planner/types/value-errors.ts';
 import { unpackBits } from '../../vectors/bitmap.ts';
-import { nullVector, vectorOf } from '../../vectors/build.ts';
-import type { IntegerVector } from '../../vectors/integers.ts';
+import { nullVector, vectorOf, widthOf } from '../../vectors/build.ts';
+import { type IntegerVector, rangeOfIntegers } from '../../vectors/integers.ts';
 import { integerAt, isValid, type VectorOf, viewOf } from '../../vectors/read.ts';
 import type { IntegerWidth } from '../../vectors/vector.ts';
 import {
@@ -92,10 +93,8 @@ export function readScalars(rows: ArrowRows, extension: string | undefined, note
       return { type: TIME, vector: micros(type.bitWidth) };
     case TYPE_ID.timestamp:
       return { type: type.timezone ? TIMESTAMPTZ : TIMESTAMP, vector: micros(64) };
-    case TYPE_ID.duration: {
-      const { values, width } = micros(64);
-      return intervals(rows, (row) => ({ months: 0, days: 0, micros: integerAt(viewOf(values), width, row) }));
-    }
+    case TYPE_ID.duration:
+      return readDurations(rows, micros(64));
     case TYPE_ID.interval:
       return readIntervals(rows, notes);
     default:
@@ -144,10 +143,19 @@ function readIntervals(rows: ArrowRows, notes: Set<string>): TypedVector {
   });
 }
 
+/** Durations in seconds or milliseconds may be longer than any INTERVAL. */
+function readDurations(rows: ArrowRows, micros: IntegerVector): TypedVector {
+  const view = viewOf(micros.values);
+  const durationAt = (row: number): Interval => ({ months: 0, days: 0, micros: integerAt(view, micros.width, row) });
+  if (widthOf(rangeOfIntegers(micros)) <= 8) return intervals(rows, durationAt);
+  const texts = Array.from({ length: rows.count }, (_, row) =>
+    isValid(rows.validity, row) ? formatValue(durationAt(row), INTERVAL) : null,
+  );
+  const reason = 'has a duration of over 292,000 years, which INTERVAL cannot hold';
+  return { type: TEXT, vector: vectorOf(texts, TEXT), needsType: { code: 'INPUT', reason } };
+}
+
 function intervals({ count, validity }: ArrowRows, intervalAt: (row: number) => Interval): TypedVector {
   const values = Array.from({ length: count }, (_, row) => (isValid(validity, row) ? intervalAt(row) : null));
-  for (const value of values) {
-    if (value && BigInt.asIntN(64, value.micros) !== value.micros) throw outOfRange(INTERVAL, `${value.micros} µs`);
-  }
   return { type: INTERVAL, vector: vectorOf(values, INTERVAL) };
 }

@@ -6,7 +6,7 @@ import { checkRoom, type Format, type InputFile, inOrder, type ReadContext, type
 import { locatedError, type SourceBatch, type SourceColumn } from '../source-batch.ts';
 import { assembleColumn } from './assemble.ts';
 import { readLeaf } from './pages.ts';
-import { type ParquetTask, tasksOf } from './plan.ts';
+import type { ParquetTask, PlannedTask } from './plan.ts';
 
 function runTask({ columns: work, rowCount, firstRow }: ParquetTask, budget: MemoryBudget): Shipment<SourceBatch> {
   const notes = new Set<string>();
@@ -33,9 +33,12 @@ function runTask({ columns: work, rowCount, firstRow }: ParquetTask, budget: Mem
 }
 
 async function* rowGroupsOf(file: InputFile, context: ReadContext): AsyncGenerator<SourceBatch> {
-  const decode = async (task: ParquetTask): Promise<{ part: SourceBatch; endsGroup: boolean }> => {
+  // A PP has no use for the part of the library that reads metadata, which is slow to import.
+  const { tasksOf } = await import('./plan.ts');
+  const decode = async ({ read, endsGroup }: PlannedTask): Promise<{ part: SourceBatch; endsGroup: boolean }> => {
+    const task = await read();
     const buffers = task.columns.flatMap(({ leaves }) => leaves.map(({ bytes }) => bytes.buffer as ArrayBuffer));
-    return { part: await context.run<SourceBatch>(task, buffers), endsGroup: task.endsGroup };
+    return { part: await context.run<SourceBatch>(task, buffers), endsGroup };
   };
   let columns: SourceColumn[] = [];
   try {

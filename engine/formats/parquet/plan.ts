@@ -17,6 +17,11 @@ export interface ParquetTask {
   readonly columns: readonly ColumnWork[];
   readonly rowCount: number;
   readonly firstRow: number;
+}
+
+export interface PlannedTask {
+  /** Reads the task's bytes from the file. */
+  read(): Promise<ParquetTask>;
   readonly endsGroup: boolean;
 }
 
@@ -62,8 +67,8 @@ async function readChunk(file: InputFile, leaf: LeafSchema, chunk: ColumnMetaDat
   return { ...leaf, bytes, codec: chunk.codec, levelCount };
 }
 
-/** Reads the wanted columns' bytes, and nothing else, as the tasks are asked for. The first task has no rows. */
-export async function* tasksOf(file: InputFile, context: ReadContext): AsyncGenerator<ParquetTask> {
+/** Tasks for the wanted columns, and nothing else. The first has no rows. */
+export async function* tasksOf(file: InputFile, context: ReadContext): AsyncGenerator<PlannedTask> {
   const metadata = await readMetadata(file, context);
   const { children } = parquetSchema(metadata);
   const notes = new Set<string>();
@@ -97,24 +102,27 @@ export async function* tasksOf(file: InputFile, context: ReadContext): AsyncGene
     levelCount: 0,
   });
   const empty = wanted.map(({ column, leaves }) => ({ ...column, leaves: leaves.map(noPages) }));
-  yield { columns: empty, rowCount: 0, firstRow: 0, endsGroup: true };
+  yield { read: async () => ({ columns: empty, rowCount: 0, firstRow: 0 }), endsGroup: true };
 
-  let firstRow = 0;
+  let rowsBefore = 0;
   for (const group of wanted.length > 0 ? metadata.row_groups : []) {
-    const rowCount = Number(group.num_rows);
+    const [firstRow, rowCount] = [rowsBefore, Number(group.num_rows)];
     if (!(rowCount >= 0)) throw inputError('a row group is damaged');
     checkRoom(context.budget, rowCount * wanted.length);
     const perTask = Math.ceil(TASK_VALUES / Math.max(1, rowCount));
+    const readColumn = async ({ column, leaves, firstLeaf }: (typeof wanted)[number]): Promise<ColumnWork> => {
+      const chunks = leaves.map((leaf, index) => readChunk(file, leaf, group.columns[firstLeaf + index]?.meta_data));
+      return { ...column, leaves: await Promise.all(chunks) };
+    };
     for (let first = 0; first < wanted.length; first += perTask) {
-      const columns: ColumnWork[] = [];
-      for (const { column, leaves, firstLeaf } of wanted.slice(first, first + perTask)) {
-        const chunks: LeafChunk[] = [];
-        for (const [index, leaf] of leaves.entries())
-          chunks.push(await readChunk(file, leaf, group.columns[firstLeaf + index]?.meta_data));
-        columns.push({ ...column, leaves: chunks });
-      }
-      yield { columns, rowCount, firstRow, endsGroup: first + perTask >= wanted.length };
+      const share = wanted.slice(first, first + perTask);
+      const read = async (): Promise<ParquetTask> => ({
+        columns: await Promise.all(share.map(readColumn)),
+        rowCount,
+        firstRow,
+      });
+      yield { read, endsGroup: first + perTask >= wanted.length };
     }
-    firstRow += rowCount;
+    rowsBefore += rowCount;
   }
 }

@@ -24,7 +24,14 @@ import {
 } from '../formula.ts';
 import { DIVISION_BY_ZERO } from '../numbers/floats.ts';
 import { addMonths } from './civil.ts';
-import { daysToMicros, type IntervalParts, inlineInterval, intervalArgument, momentArgument } from './parts.ts';
+import {
+  daysToMicros,
+  type IntervalParts,
+  inlineInterval,
+  intervalArgument,
+  microsSince,
+  momentArgument,
+} from './parts.ts';
 
 type Direction = (value: Formula) => Formula;
 const forward: Direction = (value) => value;
@@ -73,7 +80,7 @@ function combineIntervals(combine: (a: Formula, b: Formula) => Formula): Impleme
 function elapsed(countsDays: boolean): Implementation {
   return {
     specialize: (domains) => {
-      const micros = difference(argument(domains, 0), argument(domains, 1));
+      const micros = microsSince(argument(domains, 1), argument(domains, 0));
       return inlineInterval({
         months: constant(0),
         days: countsDays ? quotient(micros, MICROS_PER_DAY) : constant(0),
@@ -159,8 +166,8 @@ export const TIME_ARITHMETIC: readonly ScalarFunction[] = [
   }),
   scalar('date_add', ['timestamptz', 'interval'], TIMESTAMPTZ, moveMoment(forward)),
   scalar('date_subtract', ['timestamptz', 'interval'], TIMESTAMPTZ, moveMoment(negated)),
-  scalar('-', ['timestamp', 'timestamp'], INTERVAL, elapsed(true), NEVER_FAILS),
-  scalar('-', ['timestamptz', 'timestamptz'], INTERVAL, elapsed(true), NEVER_FAILS),
+  scalar('-', ['timestamp', 'timestamp'], INTERVAL, elapsed(true)),
+  scalar('-', ['timestamptz', 'timestamptz'], INTERVAL, elapsed(true)),
   ...commutative(scalar('+', ['time', 'interval'], TIME, moveTime(forward), NEVER_FAILS)),
   scalar('-', ['time', 'interval'], TIME, moveTime(negated), NEVER_FAILS),
   scalar('-', ['time', 'time'], INTERVAL, elapsed(false), NEVER_FAILS),

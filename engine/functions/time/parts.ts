@@ -8,6 +8,7 @@ import type { ArgumentDomain, Inline } from '../definition.ts';
 import {
   argument,
   constant,
+  difference,
   type Formula,
   floorQuotient,
   floorRemainder,
@@ -38,6 +39,11 @@ export function momentArgument(domains: readonly ArgumentDomain[], index: number
   const value = argument(domains, index);
   if (domains[index].type.kind === 'date') return { days: value, time: constant(0), micros: daysToMicros(value) };
   return { days: floorQuotient(value, MICROS_PER_DAY), time: floorRemainder(value, MICROS_PER_DAY), micros: value };
+}
+
+/** The microseconds from one moment to another. Between the two ends of time there are too many for 64 bits. */
+export function microsSince(start: Formula, end: Formula): Formula {
+  return limitedTo(INT64, outOfRangeMessage(INTERVAL), difference(end, start));
 }
 
 /** Bounds a literal's field by its number of bytes, so that similar literals share their code. */

@@ -33,7 +33,7 @@ import {
 } from '../formula.ts';
 import { monthNumberOf, startOfMonth } from './civil.ts';
 import { daysSinceMonday } from './extract.ts';
-import { daysToMicros, intervalArgument, type Moment, momentArgument } from './parts.ts';
+import { daysToMicros, intervalArgument, type Moment, microsSince, momentArgument } from './parts.ts';
 
 /** A unit is so many microseconds, or so many months counted from the month numbered `origin`. */
 type Period = { readonly micros: bigint } | { readonly months: bigint; readonly origin: bigint } | 'week';
@@ -119,7 +119,7 @@ const bin: Implementation = {
     const length = sum(sum(daysToMicros(days), micros), limitedTo(rangeOver(0n), BAD_STRIDE, months));
     const stride = limitedTo({ min: 1n, max: INT64.max }, BAD_STRIDE, length);
     const timestamp = argument(domains, 1);
-    const sinceOrigin = difference(timestamp, argument(domains, 2));
+    const sinceOrigin = microsSince(argument(domains, 2), timestamp);
     const intoBin = narrowStep({ min: 0n, max: stride.range.max - 1n }, [sinceOrigin, stride], (f, offset, size) => {
       const rest = f.let(offset.rem(size));
       return rest.add(size.and(rest.shr(63)));
