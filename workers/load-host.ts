@@ -24,6 +24,8 @@ export interface LoadHost {
   readonly threads: number;
   /** Runs `runLoadTask` on the least busy PP, or here if there is none. Queries wait for it, so keep it short. */
   runOnPP(task: unknown, transfer?: readonly ArrayBuffer[]): Promise<unknown>;
+  /** Starts the PPs, and has each run a task whose outcome does not matter. */
+  preparePPs(task: unknown): void;
   /** Lets other work run if this thread has been busy for a slice. Throws if the load is cancelled. */
   checkpoint(): Promise<void>;
   progress(progress: LoadProgress): void;

@@ -130,7 +130,7 @@ function ascends(floats: Float32Array | Float64Array): boolean {
 
 /** Values with different hashes differ, so a count that reaches the number of values proves them unique. */
 async function countByHash(column: SurveyedColumn, most: number, mayRepeat: boolean): Promise<number | undefined> {
-  const length = 2 ** Math.ceil(Math.log2(3 * (most + 1)));
+  const length = 2 ** Math.ceil(Math.log2(3 * (most + TOUCHED_AHEAD)));
   if (length * Int32Array.BYTES_PER_ELEMENT > Math.min(MAX_HASH_SET_BYTES, column.spareBytes)) return undefined;
   const set = new HashSet(length);
   let hasRepeats = false;
@@ -158,27 +158,28 @@ class HashSet {
 
   /** Takes hashes as pairs of words. Returns how many were new, or undefined if the set would exceed `most`. */
   addAll(hashes: Int32Array, most: number): number | undefined {
+    const before = this.size;
+    for (let first = 0; first < hashes.length && this.size <= most; first += 2 * TOUCHED_AHEAD) {
+      this.addSome(hashes, first, Math.min(first + 2 * TOUCHED_AHEAD, hashes.length));
+    }
+    return this.size <= most ? this.size - before : undefined;
+  }
+
+  private addSome(hashes: Int32Array, first: number, end: number): void {
     const { slots } = this;
     const mask = slots.length - 2;
-    let { size, touched } = this;
-    for (let first = 0; first < hashes.length; first += 2 * TOUCHED_AHEAD) {
-      const end = Math.min(first + 2 * TOUCHED_AHEAD, hashes.length);
-      for (let index = first; index < end; index += 2) touched |= slots[hashes[index + 1] & mask];
-      for (let index = first; index < end; index += 2) {
-        const low = hashes[index] | 1;
-        const high = hashes[index + 1];
-        let at = high & mask;
-        while (slots[at] !== 0 && (slots[at] !== low || slots[at + 1] !== high)) at = (at + 2) & mask;
-        if (slots[at] !== 0) continue;
-        if (++size > most) return undefined;
-        slots[at] = low;
-        slots[at + 1] = high;
-      }
-    }
-    const added = size - this.size;
-    this.size = size;
+    let touched = 0;
+    for (let index = first; index < end; index += 2) touched |= slots[hashes[index + 1] & mask];
     this.touched = touched;
-    return added;
+    for (let index = first; index < end; index += 2) {
+      const low = hashes[index] | 1;
+      const high = hashes[index + 1];
+      let at = high & mask;
+      while (slots[at] !== 0 && (slots[at] !== low || slots[at + 1] !== high)) at = (at + 2) & mask;
+      if (slots[at] === 0) this.size++;
+      slots[at] = low;
+      slots[at + 1] = high;
+    }
   }
 }
 

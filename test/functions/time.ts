@@ -126,7 +126,12 @@ export function timeTests({ agree, scalarOf }) {
     });
 
     it('are right at both ends of time', () => {
-      const a = sample('timestamp', ['4714-12-31 01:02 BC', '1970-01-01', '290000-12-30 23:00', '294246-11-30 00:00:01']);
+      const a = sample('timestamp', [
+        '4714-12-31 01:02 BC',
+        '1970-01-01',
+        '290000-12-30 23:00',
+        '294246-11-30 00:00:01',
+      ]);
       return agree({ a, b: a }, [
         '$a - $b',
         'age($a, $b)',

@@ -4,6 +4,8 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import type { LoadOptions } from '../../dist/api/index.js';
 import { endOfRecords, RecordScanner } from '../../engine/formats/csv/records.ts';
+import { splitCsv } from '../../engine/formats/csv/split.ts';
+import { withWorkbench } from '../../engine/vectors/workbench.ts';
 import { failure, useLoader } from './support.ts';
 
 const { load, file } = useLoader({ workers: 2 });
@@ -216,4 +218,39 @@ test('the strict reader agrees with csv-parse, wherever the input is cut', () =>
     expect(orRefusal(inPieces)).toEqual(orRefusal(reference));
   });
   fc.assert(property, { seed: 6, numRuns: 1000 });
+});
+
+test('a block of plain and other records is split as csv-parse splits it', () => {
+  const columns = ['a', 'b', 'c'].map((name) => ({ name, isOptional: false }));
+  const layout = { delimiter: 0x2c, quote: 0x22, isPadded: false, isStrict: true, columns };
+  const field = fc.constantFrom(
+    '',
+    ' ',
+    '1',
+    'é',
+    'x'.repeat(15),
+    'y'.repeat(33),
+    '""',
+    '"a,\r\nb"',
+    '"""q"',
+    `"${'z'.repeat(20)}"`,
+  );
+  const record = fc.tuple(field, field, field, fc.constantFrom('\n', '\r\n', '\r'));
+  const property = fc.property(fc.array(record, { minLength: 1 }), fc.boolean(), (records, isCutShort) => {
+    const whole = records.map(([a, b, c, end]) => `${a},${b},${c}${end}`).join('');
+    const text = Buffer.from(isCutShort ? whole.replace(/[\r\n]+$/, '') : whole);
+    const rows = withWorkbench((bench) => {
+      const placed = bench.bytes(bench.place(text), text.length);
+      const split = splitCsv(bench, placed, { ...layout, nulls: [], padsRows: false, quotesFreely: false }, () => {});
+      return Array.from({ length: split.rowCount }, (_, row) =>
+        split.columns.map((column) => {
+          const [start, end] = column.cells(false).bounds.subarray(2 * row);
+          return start < 0 ? null : placed.toString('utf8', start, end);
+        }),
+      );
+    });
+    const cast = (value: string, { quoting }) => (value === '' && !quoting ? null : value);
+    expect(rows).toEqual(parse(text, { record_delimiter: ['\r\n', '\n', '\r'], cast }));
+  });
+  fc.assert(property, { seed: 6, numRuns: 300 });
 });

@@ -49,6 +49,29 @@ describe('objects', () => {
     ]);
   });
 
+  test('may break a long run of like ones in any way', async () => {
+    const odd = [
+      { b: 'y', a: 2 },
+      { a: 3 },
+      Object.assign(Object.create({ b: 'inherited' }), { a: 4 }),
+      { a: 5, b: 'é', c: true },
+    ];
+    const { rows } = await load(odd.flatMap((row) => [...many(20, () => ({ a: 1, b: 'x' })), row]));
+    expect(rows.filter(([a]) => a === 1)).toEqual(many(80, () => [1, 'x', null]));
+    expect(rows.filter(([a]) => a !== 1)).toEqual([
+      [2, 'y', null],
+      [3, null, null],
+      [4, null, null],
+      [5, 'é', true],
+    ]);
+  });
+
+  test('keep Dates from any age', async () => {
+    const dates = [-2e14, -1, 0, 2 ** 32, 1.7e12 + 1, 8.64e15].map((millis) => [new Date(millis)]);
+    await loader.db.load('t', { at: dates.flat() });
+    expect((await loader.db.query('select * from t')).arrays()).toEqual(dates);
+  });
+
   test('are converted by a schema without rounding', async () => {
     const schema = { price: 'decimal(9,2)', id: 'integer', day: 'date', note: 'text' };
     const source = [
@@ -133,6 +156,25 @@ test('a sliced Arrow table from another copy of the library loads', async () => 
     value && `[${value}]`,
   ]);
   expect((await load(table.slice(11, 19))).rows).toEqual(expected.slice(11, 19));
+});
+
+test.each(['LZ4_FRAME', 'ZSTD'])('IPC that apache-arrow compressed with %s loads', async (name) => {
+  const require = createRequire(import.meta.url);
+  const arrow = require('apache-arrow');
+  /** A frame of one block: a run if every byte is the same, or else the bytes as they are. */
+  const zstd = (bytes: Uint8Array) => {
+    const isRun = bytes.every((byte) => byte === bytes[0]);
+    const header = Buffer.of(0x28, 0xb5, 0x2f, 0xfd, 0, 0x38, 0, 0, 0);
+    header.writeUIntLE(bytes.length * 8 + (isRun ? 3 : 1), 6, 3);
+    return Buffer.concat([header, isRun ? bytes.subarray(0, 1) : bytes]);
+  };
+  const type = arrow.CompressionType[name];
+  arrow.compressionRegistry.set(type, { encode: name === 'ZSTD' ? zstd : (bytes) => require('lz4js').compress(bytes) });
+  const table = arrow.tableFromArrays({
+    same: new Int8Array(5000).fill(7),
+    n: Int32Array.from(many(5000, (row) => row % 9)),
+  });
+  expect((await load(arrow.tableToIPC(table, 'stream', type))).rows).toEqual(many(5000, (row) => [7, row % 9]));
 });
 
 describe('JSON', () => {

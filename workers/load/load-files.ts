@@ -10,6 +10,9 @@ import type { LoadedTable } from './load-table.ts';
 import type { LoadPart, LoadSpec, LoadTask } from './protocol.ts';
 import { type ColumnChoices, TableSink } from './table-sink.ts';
 
+/** For files of this size, the PPs start and import their format while the UM does. */
+const LARGE_LOAD_BYTES = 2 ** 23;
+
 interface Source {
   readonly path?: string;
   readonly size?: number;
@@ -83,8 +86,9 @@ async function loadSources(
   host: LoadHost,
 ): Promise<LoadedTable> {
   const formatName = spec.format ?? (await commonFormat(sources));
-  const format = await FORMATS[formatName].load();
   const totalBytes = sources[0].size === undefined ? undefined : sources.reduce((sum, { size = 0 }) => sum + size, 0);
+  if ((totalBytes ?? 0) >= LARGE_LOAD_BYTES) host.preparePPs({ format: formatName } satisfies LoadTask);
+  const format = await FORMATS[formatName].load();
   let sink = new TableSink(choices, host);
   let current = { name: '', firstRow: 0 };
   let bytesRead = 0;

@@ -11,9 +11,13 @@ export interface LoadedTable {
 }
 
 /** Makes a table version from a source, on the UM. If it fails, it has given back all the memory that it took. */
-export async function loadTable(spec: LoadSpec, parts: AsyncIterable<LoadPart>, host: LoadHost): Promise<LoadedTable> {
+export async function loadTable(
+  spec: LoadSpec,
+  parts: AsyncIterable<LoadPart> | undefined,
+  host: LoadHost,
+): Promise<LoadedTable> {
   const choices = { schema: await readSchema(spec), columns: spec.columns };
-  if (spec.paths) return (await import('./load-files.ts')).loadPaths(spec.paths, spec, choices, host);
+  if (!parts) return (await import('./load-files.ts')).loadPaths(spec.paths ?? [], spec, choices, host);
   const rest = parts[Symbol.asyncIterator]();
   const { value: first } = (await rest.next()) as IteratorResult<LoadPart, undefined>;
   if (first?.kind !== 'bytes') return loadRows(first, rest, choices, host);

@@ -1,12 +1,11 @@
 import type { Shipment } from '../../engine/formats/format.ts';
 import { FORMATS } from '../../engine/formats/registry.ts';
 import type { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
-import { required } from '../../planner/errors.ts';
 import type { LoadTask } from './protocol.ts';
 
 /** A PP's part in a load: it parses one piece of a file into columns. */
 export async function runLoadTask(task: unknown, budget: MemoryBudget): Promise<Shipment> {
   const { format, work } = task as LoadTask;
   const { runTask } = await FORMATS[format].load();
-  return required(runTask, `the task runner for ${format}`)(work as never, budget);
+  return work === undefined ? { result: undefined } : runTask(work as never, budget);
 }

@@ -22,5 +22,6 @@ export type LoadPart =
 /** Work that a format sends to a PP. */
 export interface LoadTask {
   readonly format: FormatName;
-  readonly work: unknown;
+  /** Without work, the PP only imports the format. */
+  readonly work?: unknown;
 }

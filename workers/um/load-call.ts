@@ -24,6 +24,7 @@ export function load(
   return session.write(task, async (draft) => {
     const appendsTo = tableToAppendTo(draft.snapshot, table, mode);
     const base = appendsTo && services.versions.get(appendsTo.versionId);
+    const parts = spec.paths ? undefined : partsOf(task);
     const { loadTable } = await import('../load/load-table.ts');
     const bytesBefore = services.budget.used('tables');
     let peakBytes = bytesBefore;
@@ -34,7 +35,7 @@ export function load(
     try {
       beforeStep();
       const host = { ...hostFor(services, task, beforeStep), base };
-      const { version, notes } = await loadTable(spec, partsOf(task), host);
+      const { version, notes } = await loadTable(spec, parts, host);
       draft.putTable(table, version);
       const rowCount = version.rowCount - (base?.rowCount ?? 0);
       if (rowCount >= PUBLISH_EARLY_ROWS) for (const lane of services.team.startAll()) lane.publishTable(version);
@@ -82,6 +83,9 @@ function hostFor({ budget, versions, team, threads }: Services, task: Task, befo
       const { runLoadTask } = await import('../load/load-task.ts');
       return (await runLoadTask(loadTask, budget)).result;
     },
+    preparePPs(loadTask) {
+      for (const lane of team.startAll()) lane.runLoadTask(loadTask).catch(() => {});
+    },
     checkpoint() {
       beforeStep();
       return task.checkpoint();
@@ -90,8 +94,11 @@ function hostFor({ budget, versions, team, threads }: Services, task: Task, befo
   };
 }
 
-/** The parts of a source that lives on the calling thread. If that source fails, the caller cancels the load. */
-async function* partsOf(task: Task): AsyncGenerator<LoadPart> {
+/**
+ * The parts of a source that lives on the calling thread, the first of which are asked for at once. If that source
+ * fails, the caller cancels the load.
+ */
+function partsOf(task: Task): AsyncIterable<LoadPart> {
   const inputs: CallInput[] = [];
   const arrivals = new Wakeup();
   task.onInput = (input) => {
@@ -99,11 +106,15 @@ async function* partsOf(task: Task): AsyncGenerator<LoadPart> {
     arrivals.notify();
   };
   for (let asked = 0; asked < PARTS_AHEAD; asked++) task.emit({ kind: 'pull' });
-  for (;;) {
-    while (inputs.length === 0) await task.waitFor(arrivals.next());
-    const input = inputs.shift();
-    if (input?.kind !== 'part') return;
-    task.emit({ kind: 'pull' });
-    yield input.part;
-  }
+  return {
+    async *[Symbol.asyncIterator]() {
+      for (;;) {
+        while (inputs.length === 0) await task.waitFor(arrivals.next());
+        const input = inputs.shift();
+        if (input?.kind !== 'part') return;
+        task.emit({ kind: 'pull' });
+        yield input.part;
+      }
+    },
+  };
 }

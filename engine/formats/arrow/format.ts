@@ -1,12 +1,13 @@
 import type { Format, InputFile, ReadContext } from '../format.ts';
 import { locatedError, type SourceBatch } from '../source-batch.ts';
 import { ArrowBatchReader } from './batch-reader.ts';
+import { runUnpackTask } from './compression.ts';
 import { IpcReader } from './ipc-reader.ts';
 
 async function* batchesOf(file: InputFile, context: ReadContext): AsyncGenerator<SourceBatch> {
   const reader = new ArrowBatchReader((name) => context.wants(name));
   try {
-    for await (const table of new IpcReader(file, context.budget).tables()) yield* reader.read(table);
+    for await (const table of new IpcReader(file, context).tables()) yield* reader.read(table);
   } catch (error) {
     throw locatedError(file.name, error);
   }
@@ -18,6 +19,7 @@ export const ARROW: Format = {
       for await (const batch of batchesOf(file, context)) await context.emit(batch);
     }
   },
+  runTask: runUnpackTask,
   createEncoder: async (columns, { extension }) =>
     (await import('./encoder.ts')).arrowEncoder(columns, extension === '.arrows'),
 };

@@ -1,10 +1,8 @@
-import { decompress as decompressZstd } from 'fzstd';
-import lz4 from 'lz4js';
-import type { MemoryBudget } from '../../runtime/memory-budget.ts';
-import { bufferOf, viewOf } from '../../vectors/read.ts';
-import { checkRoom, type InputFile } from '../format.ts';
+import { bufferOf } from '../../vectors/read.ts';
+import { checkRoom, type InputFile, type ReadContext } from '../format.ts';
 import { inputError } from '../source-batch.ts';
 import { damaged } from './buffers.ts';
+import { unpackBuffers } from './compression.ts';
 import { FlatTable } from './flatbuffer.ts';
 import { type IpcSchema, readSchema } from './ipc-schema.ts';
 import { type ArrowData, type ArrowTable, type ArrowType, TYPE_ID } from './shape.ts';
@@ -20,7 +18,6 @@ const HEADER = { schema: 1, dictionary: 2, records: 3 } as const;
 /** Before this version of the format, a union had a bitmap. */
 const VERSION_5 = 4;
 const DENSE_UNION = 1;
-const NOT_COMPRESSED = -1;
 const MAX_METADATA_BYTES = 2 ** 26;
 
 interface Message {
@@ -41,12 +38,12 @@ function longAt(view: DataView, at: number): number {
 
 export class IpcReader {
   private readonly file: InputFile;
-  private readonly budget: MemoryBudget;
+  private readonly context: ReadContext;
   private readonly dictionaries = new Map<number, { readonly data: readonly ArrowData[] }>();
 
-  constructor(file: InputFile, budget: MemoryBudget) {
+  constructor(file: InputFile, context: ReadContext) {
     this.file = file;
-    this.budget = budget;
+    this.context = context;
   }
 
   /** Gives a table without rows, and then one for each record batch. */
@@ -55,10 +52,10 @@ export class IpcReader {
     const { schema, messages } = await (isFile ? this.openFile() : this.openStream());
     yield { schema, batches: [] };
     for await (const message of messages) {
-      if (message.kind === HEADER.dictionary) this.addDictionary(message, schema);
+      if (message.kind === HEADER.dictionary) await this.addDictionary(message, schema);
       else if (message.kind !== HEADER.records) throw damaged();
       else {
-        const body = new BatchBody(message.header, message, this.dictionaries, this.budget);
+        const body = await this.bodyOf(message.header, message);
         const children = schema.fields.map(({ type }) => body.next(type));
         const data = { type: { typeId: TYPE_ID.struct } as ArrowType, length: body.length, offset: 0, children };
         yield { schema, batches: [{ schema, data }] };
@@ -121,45 +118,59 @@ export class IpcReader {
   private async exactly(position: number, length: number): Promise<Uint8Array> {
     if (position < 0 || length < 0 || !Number.isSafeInteger(position + length)) throw cutShort();
     // A length that is merely damaged should not be reported as a lack of memory.
-    if (length > this.budget.available && position + length <= (await this.file.size())) checkRoom(this.budget, length);
+    const { budget } = this.context;
+    if (length > budget.available && position + length <= (await this.file.size())) checkRoom(budget, length);
     const bytes = await this.file.read(position, length);
     if (bytes.length < length) throw cutShort();
     return bytes;
   }
 
-  private addDictionary(message: Message, { dictionaryTypes }: IpcSchema): void {
+  private async bodyOf(records: FlatTable, { body, version }: Message): Promise<BatchBody> {
+    const stored = pairsOf(records, 2).map(([offset, length]) => {
+      const bytes = body.subarray(offset, offset + length);
+      if (offset < 0 || bytes.length !== length) throw damaged();
+      return bytes;
+    });
+    const codec = records.table(3)?.integer(0, 1);
+    const buffers = codec === undefined ? stored : await unpackBuffers(codec, stored, this.context);
+    return new BatchBody(records, version, buffers, this.dictionaries);
+  }
+
+  private async addDictionary(message: Message, { dictionaryTypes }: IpcSchema): Promise<void> {
     const id = message.header.integer(0, 8);
     const type = dictionaryTypes.get(id);
     const records = message.header.table(1);
     if (!type || !records) throw damaged();
     const earlier = message.header.integer(2, 1) === 0 ? [] : (this.dictionaries.get(id)?.data ?? []);
-    const entries = new BatchBody(records, message, this.dictionaries, this.budget).next(type);
+    const entries = (await this.bodyOf(records, message)).next(type);
     this.dictionaries.set(id, { data: [...earlier, entries] });
   }
+}
+
+function pairsOf(records: FlatTable, slot: number): [number, number][] {
+  return records.structs(slot, 16, (view, at) => [longAt(view, at), longAt(view, at + 8)]);
 }
 
 /** Deals out a record batch's nodes and buffers to its arrays, depth first. */
 class BatchBody {
   readonly length: number;
-  private readonly message: Message;
+  private readonly version: number;
   private readonly dictionaries: ReadonlyMap<number, ArrowData['dictionary']>;
-  private readonly budget: MemoryBudget;
   private readonly nodes: Iterator<number[], undefined>;
-  private readonly regions: Iterator<number[], undefined>;
+  private readonly buffers: Iterator<Uint8Array, undefined>;
   private readonly variadicCounts: Iterator<number, undefined>;
-  private readonly codec?: number;
-  private unpackedBytes = 0;
 
-  constructor(records: FlatTable, message: Message, dictionaries: BatchBody['dictionaries'], budget: MemoryBudget) {
-    const pairs = (slot: number): Iterator<number[], undefined> =>
-      records.structs(slot, 16, (view, at) => [longAt(view, at), longAt(view, at + 8)]).values();
+  constructor(
+    records: FlatTable,
+    version: number,
+    buffers: readonly Uint8Array[],
+    dictionaries: BatchBody['dictionaries'],
+  ) {
     this.length = records.integer(0, 8);
-    this.message = message;
+    this.version = version;
     this.dictionaries = dictionaries;
-    this.budget = budget;
-    this.nodes = pairs(1);
-    this.regions = pairs(2);
-    this.codec = records.table(3)?.integer(0, 1);
+    this.nodes = pairsOf(records, 1).values();
+    this.buffers = buffers.values();
     this.variadicCounts = records.structs(4, 8, longAt).values();
   }
 
@@ -181,7 +192,7 @@ class BatchBody {
     const { typeId } = type;
     if (typeId === TYPE_ID.null || typeId === TYPE_ID.runEndEncoded) return {};
     if (typeId === TYPE_ID.union) {
-      if (this.message.version < VERSION_5) this.buffer();
+      if (this.version < VERSION_5) this.buffer();
       return {
         typeIds: new Int8Array(this.buffer()),
         valueOffsets: type.mode === DENSE_UNION ? this.offsets(false) : undefined,
@@ -224,21 +235,8 @@ class BatchBody {
   }
 
   private buffer(): Uint8Array {
-    const [offset, length] = this.regions.next().value ?? [-1, 0];
-    const bytes = this.message.body.subarray(offset, offset + length);
-    if (offset < 0 || bytes.length !== length) throw damaged();
-    return this.codec === undefined || length === 0 ? bytes : this.unpack(bytes.subarray(8), longAt(viewOf(bytes), 0));
-  }
-
-  private unpack(packed: Uint8Array, size: number): Uint8Array {
-    if (size === NOT_COMPRESSED) return packed;
-    if (size < 0) throw damaged();
-    this.unpackedBytes += size;
-    checkRoom(this.budget, this.unpackedBytes);
-    const bytes = new Uint8Array(size);
-    if (size === 0) return bytes;
-    const written = this.codec === 0 ? lz4.decompressFrame(packed, bytes) : decompressZstd(packed, bytes).length;
-    if (written !== size) throw damaged();
+    const { value: bytes } = this.buffers.next();
+    if (!bytes) throw damaged();
     return bytes;
   }
 }

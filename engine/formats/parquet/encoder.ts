@@ -9,10 +9,12 @@ import { INTERVAL_COLUMNS_KEY } from './plan.ts';
 
 type SchemaElement = ConstructorParameters<typeof ParquetWriter>[0]['schema'][number];
 
-/** The library encodes a row group in one go, so these bound how long other work waits. */
-const GROUP_VALUES = 2 ** 18;
+/** The library encodes a row group's column in one go, so this bounds how long other work waits. */
+const GROUP_ROWS = 2 ** 15;
+/** These bound the memory that a row group takes as JS values. */
+const GROUP_VALUES = 2 ** 20;
 const GROUP_BYTES = 2 ** 25;
-const PIECE_ROWS = 1024;
+const PIECE_VALUES = 8192;
 
 function elementOf(type: SqlType): Omit<SchemaElement, 'name'> {
   const micros = { unit: 'MICROS', isAdjustedToUTC: type.kind === 'timestamptz' } as const;
@@ -84,6 +86,7 @@ export function parquetEncoder(columns: readonly NamedType[]): Encoder {
     createdBy: 'quoin',
   });
   const group = columns.map(({ name }) => ({ name, data: [] as unknown[] }));
+  const pieceRows = Math.ceil(PIECE_VALUES / Math.max(1, columns.length));
   let groupRows = 0;
   let groupBytes = 0;
 
@@ -92,31 +95,46 @@ export function parquetEncoder(columns: readonly NamedType[]): Encoder {
     output.index = 0;
     return bytes;
   };
-  const writeGroup = (): void => {
-    if (groupRows > 0) writer.write({ columnData: group, rowGroupSize: groupRows });
-    for (const column of group) column.data = [];
+  /** Each column is written as a row group of its own, so that other work can run in between, and those are joined. */
+  function* writeGroup(): Generator<Uint8Array> {
+    if (groupRows === 0) return;
+    const { num_rows: rowsBefore, row_groups: groups } = writer;
+    for (const column of group) {
+      writer.write({ columnData: [column], rowGroupSize: groupRows });
+      column.data = [];
+      yield takeOutput();
+    }
+    const parts = groups.splice(groups.length - group.length);
+    groups.push({
+      columns: parts.flatMap((part) => part.columns),
+      num_rows: BigInt(groupRows),
+      total_byte_size: parts.reduce((sum, part) => sum + part.total_byte_size, 0n),
+      total_compressed_size: parts.reduce((sum, part) => sum + (part.total_compressed_size ?? 0n), 0n),
+    });
+    writer.num_rows = rowsBefore + BigInt(groupRows);
     groupRows = 0;
     groupBytes = 0;
-  };
+  }
   return {
     *write(batch) {
       const rowBytes = batch.columns.reduce((sum, { values }) => sum + values.length, 0) / batch.rowCount;
-      for (let start = 0; start < batch.rowCount; start += PIECE_ROWS) {
-        const end = Math.min(start + PIECE_ROWS, batch.rowCount);
+      for (let start = 0; start < batch.rowCount; start += pieceRows) {
+        const end = Math.min(start + pieceRows, batch.rowCount);
         columns.forEach(({ type }, index) => {
           for (let row = start; row < end; row++)
             group[index].data.push(libraryValue(valueAt(batch.columns[index], type, row), type));
         });
         groupRows += end - start;
         groupBytes += (end - start) * rowBytes;
-        if (groupRows * columns.length >= GROUP_VALUES || groupBytes >= GROUP_BYTES) writeGroup();
+        const isFull = groupRows >= GROUP_ROWS || groupRows * columns.length >= GROUP_VALUES;
+        if (isFull || groupBytes >= GROUP_BYTES) yield* writeGroup();
         yield takeOutput();
       }
     },
-    end() {
-      writeGroup();
+    *end() {
+      yield* writeGroup();
       writer.finish();
-      return [takeOutput()];
+      yield takeOutput();
     },
   };
 }
