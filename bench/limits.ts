@@ -159,6 +159,10 @@ async function check(shape: Shape): Promise<Record<string, string | number>> {
   };
 }
 
+// The first statement of a kind also pays for loading and warming the code that it runs.
+const WARM_UP_SIZE = 16;
+for (const shape of SHAPES) await time(shape, WARM_UP_SIZE);
+
 const report: Record<string, unknown> = {};
 for (const shape of SHAPES) if (shape.name.match(process.argv[2] ?? '')) report[shape.name] = await check(shape);
 console.table(report);

@@ -2,12 +2,16 @@ import { required } from '../errors.ts';
 import { overlaps } from './relation-set.ts';
 import type { JoinTree, SearchSpace } from './search-space.ts';
 
+/** The time to refine a line grows with the cube of its length. */
+const MOST_REFINED = 100;
+
 /**
  * A good tree in polynomial time, for graphs with too many subgraphs to visit. A greedy pass lines the relations
  * up, and dynamic programming then finds the best tree over runs of that line, which is never worse.
  */
 export function searchGreedily(space: SearchSpace): JoinTree {
   const greedy = joinSmallestFirst(space);
+  if (greedy.size > MOST_REFINED) return greedy;
   const refined = bestOverRuns(space, leavesOf(greedy));
   return refined && refined.cost < greedy.cost ? refined : greedy;
 }

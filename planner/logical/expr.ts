@@ -172,8 +172,18 @@ export function containsExpr(expr: Expr, test: (part: Expr) => boolean): boolean
   return test(expr) || expr.args.some((arg) => containsExpr(arg, test));
 }
 
+/** Rewrites ask again at each node that an expression passes. */
+const volatility = new WeakMap<Expr, boolean>();
+
 export function isVolatile(expr: Expr): boolean {
-  return containsExpr(expr, (part) => part.kind === 'call' && part.fn.volatile);
+  if (expr.kind === 'call' && expr.fn.volatile) return true;
+  if (expr.args.every(({ kind }) => kind === 'column' || kind === 'literal')) return false;
+  let known = volatility.get(expr);
+  if (known === undefined) {
+    known = expr.args.some(isVolatile);
+    volatility.set(expr, known);
+  }
+  return known;
 }
 
 /** The columns that expressions read. Does not enter a subquery's plan. */
@@ -201,6 +211,8 @@ export function substitute(expr: Expr, replacements: ReadonlyMap<ColumnId, Expr>
   return mapArgs(expr, (arg) => substitute(arg, replacements));
 }
 
+/** A longer key gives way to its digest, or the keys of a deep expression would take the square of its depth. */
+const LONGEST_KEY = 1024;
 const exprKeys = new WeakMap<Expr, string>();
 let uniqueExprs = 0;
 
@@ -211,6 +223,7 @@ export function exprKey(expr: Expr): string {
   let key = exprKeys.get(expr);
   if (key === undefined) {
     key = `${operatorKey(expr)}(${expr.args.map(exprKey).join()})`;
+    if (key.length > LONGEST_KEY) key = process.getBuiltinModule('node:crypto').hash('sha256', key, 'base64');
     exprKeys.set(expr, key);
   }
   return key;

@@ -38,6 +38,8 @@ export function isPassThrough({ column, expr }: Assignment): boolean {
 
 /** Repeating an expression in each place that reads it could double a plan's size at each level of nesting. */
 const MAX_REPEATED_NODES = 200;
+/** Each filter in a chain of projections gets a copy of all those below it, which is the square of the chain's length. */
+const MAX_INLINED_DEPTH = 32;
 
 /** What to put for the projection's columns so that `readers` can read its input instead, if that is safe. */
 export function definitionsFor(project: Project, readers: readonly Expr[]): Map<ColumnId, Expr> | undefined {
@@ -54,7 +56,17 @@ export function definitionsFor(project: Project, readers: readonly Expr[]): Map<
     seen.add(expr.id);
     return 0;
   };
+  const growsTooDeep = (expr: Expr, room: number): boolean => {
+    const definition = expr.kind === 'column' ? definitions.get(expr.id) : undefined;
+    if (definition) return definition.args.length > 0 && isDeeper(definition, room);
+    return expr.args.some((arg) => growsTooDeep(arg, room - 1));
+  };
+  if (readers.some((expr) => growsTooDeep(expr, MAX_INLINED_DEPTH))) return;
   if (readers.reduce((sum, expr) => sum + repeatedNodes(expr), 0) <= MAX_REPEATED_NODES) return definitions;
+}
+
+function isDeeper(expr: Expr, depth: number): boolean {
+  return depth < 0 || expr.args.some((arg) => isDeeper(arg, depth - 1));
 }
 
 function sizeOf(expr: Expr): number {

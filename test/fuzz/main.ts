@@ -8,7 +8,7 @@ import { randomTables } from './tables.ts';
 import { Trial } from './trial.ts';
 
 const QUERIES_PER_ROUND = 100;
-const ROUNDS_PER_REPORT = 25;
+const ROUNDS_PER_REPORT = 20;
 
 const { values: options } = parseArgs({
   options: {
@@ -53,7 +53,9 @@ for (let round = Number(options.round); !isDone(); round++) {
     }
   }
   if ((round + 1) % ROUNDS_PER_REPORT === 0) {
-    console.log(`-- after round ${round}, ${Math.round(process.uptime())} s: ${JSON.stringify(counts)}`);
+    console.log(
+      `-- after round ${round}, ${Math.round(process.uptime())} s (${Math.round(process.cpuUsage().user / 1e6)} of CPU): ${JSON.stringify(counts)}`,
+    );
     // Nothing else clears away the catalog rows of the tables that have come and gone.
     await postgres.run('vacuum');
   }

@@ -37,7 +37,8 @@ export class Queries {
 
   outermost(relations: readonly Relation[]): GeneratedQuery {
     const { random, expressions } = this;
-    const nesting = random.pick([0, 0, 1, 1, 1, 1, 2, 2, 3]);
+    // Each level about triples the time that a query takes to compile.
+    const nesting = random.weighted([10, () => 0], [8, () => 1], [1.5, () => 2], [0.5, () => 3]);
     const scope: Scope = { local: [], outer: [], relations, nesting, takesParameters: true };
     const types = this.types(4);
     if (random.chance(0.2)) {

@@ -14,7 +14,7 @@ export interface Settings {
 export function randomSettings(random: Random): Settings {
   const disabledShare = random.pick([0, 0, 0.15, 0.5]);
   const off = [...OPTIONAL_REWRITES, ...FAST_PATHS].filter(() => random.chance(disabledShare));
-  const joinMode = random.pick(['auto', 'centralized', 'distributed', 'distributed'] as const);
+  const joinMode = random.pick(['auto', 'centralized', 'distributed'] as const);
   return {
     workers: joinMode === 'distributed' ? 2 : random.pick([0, 2]),
     joinMode,

@@ -81,7 +81,11 @@ export function bindCase({ arg, args = [], defresult, ...rest }: CaseExpr, scope
 
 export function bindCoalesce({ args, ...rest }: CoalesceExpr, scope: Scope): Expr {
   refuseRest(rest);
-  return coalesce(unify(bindExprs(args, scope), 'COALESCE'));
+  const operands = unify(bindExprs(args, scope), 'COALESCE');
+  const flat: Expr[] = [];
+  for (const operand of operands)
+    for (const part of operand.kind === 'coalesce' ? operand.args : [operand]) flat.push(part);
+  return coalesce(flat);
 }
 
 export function bindMinMax({ op, args, ...rest }: MinMaxExpr, scope: Scope): Expr {
