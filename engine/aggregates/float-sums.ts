@@ -13,7 +13,7 @@ const hasOverflowed = (sum: F64): I32 => sum.bits().eq(OVERFLOWED);
 const outOfRange = (type: SqlType): string => `A sum is out of range for ${typeName(type)}.`;
 
 /** The sum of one argument. As in PostgreSQL, it is an error for finite values to add up to an infinity. */
-export function floatSum(input: AggregateInput, argument = 0): (k: Kernel, group: State) => F64 {
+function floatSum(input: AggregateInput, argument = 0): (k: Kernel, group: State) => F64 {
   const add = ({ f }: Kernel, state: State, value: F64, valueHasOverflowed: I32): void => {
     const before = state.float(0);
     const after = f.variable(before.add(value));

@@ -14,7 +14,7 @@ import { type F64, f64, type I32, type I64, i64 } from '../wasm/scalars.ts';
 import { aggregateFunctionOf } from './aggregates.ts';
 import type { Accumulator, AggregateResult, State } from './definition.ts';
 
-export const WORD_BYTES = 8;
+const WORD_BYTES = 8;
 
 /** What an aggregate reads: its arguments, from the rows that pass its filter. */
 export interface Operands {

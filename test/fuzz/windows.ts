@@ -81,6 +81,7 @@ const DISTANCES: Partial<Record<Type, string>> = {
   real: '$&',
   double: '$&',
   date: "interval '$& days'",
+  time: "interval '$& hours'",
   timestamp: "interval '$& months'",
   timestamptz: "interval '$& hours'",
   interval: "interval '$& days'",

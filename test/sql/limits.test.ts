@@ -36,6 +36,8 @@ describe('within the limits', () => {
     ['CASE 1,000 deep', () => `select max(${nested(1000, 'case when n > 2 then 0 else ', 'n', ' end')}) from t`, 2],
     ['subqueries 100 deep', () => `select max(n) from ${nested(100, '(select n from ', 't', ') s')}`, 3],
     ['500 unions', () => `select count(*) from (${list(500, (i) => `select ${i}`, ' union ')}) u`, 500],
+    ['coalesce 1,000 deep', () => `select max(${nested(1000, 'coalesce(nullif(n, 3), ', '9', ')')}) from t`, 9],
+    ['128 tables in a join', () => chain(128), 3],
     ['64 tables in a join', () => chain(64), 3],
   ])('%s', async (_name, sql, expected) => {
     expect(await scalar(shared.db, sql())).toBe(expected);

@@ -193,6 +193,8 @@ export const QUERIES: Record<string, string[]> = {
     'with recursive n (i) as (select 1 union all (with m as (select i from n) select i + 1 from m where i < 3)) select * from n',
   ],
   windows: [
+    "select t, count(*) over (order by t range between '1 day 2 hours' preceding and '90 minutes' following) from (values (time '00:30'), ('01:45'), ('23:00'), ('24:00'), (null)) v (t)",
+    'select count(*) over (order by w range between 2 preceding and 3 following) from (values (9223372036854775807), (-9223372036854775808), (1)) v (w)',
     'select id, row_number() over (order by id), rank() over w, dense_rank() over w, percent_rank() over w, cume_dist() over w from emp window w as (partition by dept order by pay)',
     'select id, lag(pay) over w, lead(id, 2, 0.5) over w, ntile(3) over w, nth_value(name, 2) over w, first_value(pay) over w, last_value(pay) over w from emp window w as (order by id)',
     'select id, sum(pay) over (w order by id rows 1 preceding), count(*) filter (where ok) over w, max(id) over () from emp window w as (partition by dept)',

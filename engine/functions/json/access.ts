@@ -1,91 +1,14 @@
 import { QuoinError } from '../../../planner/errors.ts';
-import { BOOLEAN, INTEGER, JSONB, TEXT } from '../../../planner/types/sql-type.ts';
+import { JSONB, TEXT } from '../../../planner/types/sql-type.ts';
 import { quoteText } from '../../../planner/types/value-errors.ts';
-import { asForm, boolDatum, bytesDatum, intDatum } from '../../values/datum.ts';
+import { asForm, bytesDatum } from '../../values/datum.ts';
 import { load } from '../../wasm/memory.ts';
-import { routine } from '../../wasm/routine.ts';
-import { I32, i32 } from '../../wasm/scalars.ts';
-import { i8x16 } from '../../wasm/simd.ts';
-import {
-  alias,
-  always,
-  bytesOf,
-  guarded,
-  HOSTED,
-  hostOf,
-  intOf,
-  NEVER_FAILS,
-  type Options,
-  orHost,
-  scalar,
-} from '../define.ts';
+import { type I32, i32 } from '../../wasm/scalars.ts';
+import { alias, bytesOf, guarded, HOSTED, hostOf, intOf, type Options, scalar } from '../define.ts';
 import type { Argument, Emitter, Implementation, Inline, ScalarFunction } from '../definition.ts';
-import { sameBytes } from '../search.ts';
-import { type Bytes, codeOf, endOf } from '../text/utf8.ts';
-import { asText, elementsOf, KINDS, kindOf, membersOf } from './document.ts';
-
-// JSONB is stored as canonical text, so a kernel can find a part by scanning, and give it without a copy.
-
-const is = (byte: I32, mark: string): I32 => byte.eq(codeOf(mark));
-
-/** The address of the closing quote or first backslash, from inside a string. */
-const findQuoteOrEscape = routine('findQuoteOrEscape', [I32], [I32], (f, from) => {
-  const position = f.variable(from);
-  f.loop((again) => {
-    const [quotes, escapes] = ['"', '\\'].map((mark) => i8x16.eq(load.v128(position), i8x16.splat(i32(codeOf(mark)))));
-    const found = f.let(i8x16.bitmask(quotes.or(escapes)));
-    f.if(found, () => f.return(position.add(found.trailingZeros())));
-    f.increment(position, 16);
-    f.jump(again);
-  });
-});
-
-/** The address of the comma or closing bracket that ends an element or a member. */
-const endOfItem = routine('endOfJsonItem', [I32], [I32], (f, from) => {
-  const [position, depth] = [f.variable(from), f.variable(i32(0))];
-  f.loop((again) => {
-    const byte = f.let(load.u8(position));
-    f.if(is(byte, '"'), () =>
-      f.loop((afterEscape) => {
-        f.set(position, f.call(findQuoteOrEscape, position.add(1))[0]);
-        const isEscape = f.let(is(load.u8(position), '\\'));
-        f.increment(position, isEscape);
-        f.jumpIf(isEscape, afterEscape);
-      }),
-    );
-    // One bit tells square brackets from braces.
-    const closes = f.let(is(byte.or(0x20), '}'));
-    f.if(depth.isZero().and(closes.or(is(byte, ','))), () => f.return(position));
-    f.increment(depth, is(byte.or(0x20), '{').sub(closes));
-    f.increment(position);
-    f.jump(again);
-  });
-});
-
-/** The start and end of the value after `label`, which is `"key": `. Both are 0 if there is none. */
-const findMember = routine('findJsonMember', [I32, I32, I32, I32], [I32, I32], (f, json, end, label, labelLength) => {
-  const position = f.variable(json.add(1));
-  f.while(is(load.u8(json), '{').and(position.add(labelLength).ltU(end)), () => {
-    const value = f.let(position.add(labelLength));
-    f.if(sameBytes(f, position, label, labelLength), () => f.return(value, f.call(endOfItem, value)[0]));
-    f.set(position, f.call(endOfItem, position)[0].add(2));
-  });
-  f.return(i32(0), i32(0));
-});
-
-/** The same for an element, counted from the start. */
-const findElement = routine('findJsonElement', [I32, I32, I32], [I32, I32], (f, json, end, index) => {
-  const first = f.let(load.u8(json));
-  f.if(is(first.or(0x20), '{').or(index).isZero(), () => f.return(json, end));
-  const [position, left] = [f.variable(json.add(1)), f.variable(index)];
-  f.while(is(first, '[').and(position.add(1).ltU(end)), () => {
-    const [itemEnd] = f.call(endOfItem, position);
-    f.if(left.isZero(), () => f.return(position, itemEnd));
-    f.increment(left, -1);
-    f.set(position, itemEnd.add(2));
-  });
-  f.return(i32(0), i32(0));
-});
+import { type Bytes, endOf } from '../text/utf8.ts';
+import { asText, elementsOf, kindOf, membersOf } from './document.ts';
+import { findElement, findQuoteOrEscape, is, memberOf } from './scan.ts';
 
 function part(
   wantsText: boolean,
@@ -113,11 +36,6 @@ function part(
 
 const resultOf = (wantsText: boolean, json: string | undefined): string | null =>
   wantsText ? asText(json ?? null) : (json ?? null);
-
-function memberOf(emitter: Emitter, start: I32, end: I32, key: string): [I32, I32] {
-  const label = Buffer.from(`${JSON.stringify(key)}: `);
-  return emitter.f.call(findMember, start, end, emitter.constantBytes(label), i32(label.length));
-}
 
 function member(wantsText: boolean): Implementation {
   return {
@@ -204,59 +122,6 @@ export function pathOf(text: string): string[] {
   }
   return keys;
 }
-
-const typeOf: Implementation = always(
-  guarded((emitter, [json]) => {
-    const { f } = emitter;
-    const nameOf = (kind: string): I32 => emitter.constantBytes(Buffer.from(kind));
-    const first = f.let(load.u8(bytesOf(json).address));
-    const [address, length] = [f.variable(nameOf('number')), f.variable(i32('number'.length))];
-    for (const [mark, kind] of Object.entries(KINDS)) {
-      f.set(address, is(first, mark).select<I32>(nameOf(kind), address));
-      f.set(length, is(first, mark).select<I32>(i32(kind.length), length));
-    }
-    return bytesDatum(address, length);
-  }),
-);
-
-const arrayLength: Implementation = always(
-  guarded((emitter, [argument]) => {
-    const { f } = emitter;
-    const json = bytesOf(argument);
-    emitter.failIf(is(load.u8(json.address), '[').isZero(), 'A JSON value that is not an array has no array length.');
-    const [position, count] = [f.variable(json.address.add(1)), f.variable(i32(0))];
-    f.while(position.add(1).ltU(endOf(json)), () => {
-      f.set(position, f.call(endOfItem, position)[0].add(2));
-      f.increment(count);
-    });
-    return intDatum(count.toI64U());
-  }),
-);
-
-/** Inline for a constant key of an object. */
-const hasKey: Implementation = {
-  specialize: ([, { constant }]) =>
-    constant === undefined
-      ? HOSTED
-      : guarded((emitter, args) =>
-          orHost(emitter, args, 'bool', (giveUp) => {
-            const json = bytesOf(args[0]);
-            emitter.f.jumpIf(is(load.u8(json.address), '{').isZero(), giveUp);
-            return boolDatum(memberOf(emitter, json.address, endOf(json), String(constant))[1].ne(0));
-          }),
-        ),
-  host: hostOf(
-    (json: string, key: string) => membersOf(json).has(key) || elementsOf(json).includes(JSON.stringify(key)),
-  ),
-};
-
-export const JSON_INSPECTION: readonly ScalarFunction[] = [
-  scalar('?', ['jsonb', 'text'], BOOLEAN, hasKey, NEVER_FAILS),
-  ...['jsonb', 'json'].flatMap((prefix) => [
-    scalar(`${prefix}_typeof`, ['jsonb'], TEXT, typeOf, NEVER_FAILS),
-    scalar(`${prefix}_array_length`, ['jsonb'], INTEGER, arrayLength),
-  ]),
-];
 
 const MAY_MISS: Options = { makesNulls: true, canFail: false };
 

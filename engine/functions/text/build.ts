@@ -27,7 +27,7 @@ import { textWriter } from './write.ts';
 export const MAX_TEXT_BYTES: number = 2 ** 28;
 export const TEXT_TOO_LONG = `A function may give at most ${MAX_TEXT_BYTES} bytes of text.`;
 
-function allocateText(emitter: Emitter, length: I64): Bytes {
+export function allocateText(emitter: Emitter, length: I64): Bytes {
   const total = emitter.f.let(length);
   emitter.failIf(total.gt(MAX_TEXT_BYTES), TEXT_TOO_LONG);
   return bound(emitter.f, bytesDatum(emitter.allocate(total.toI32()), total.toI32()));

@@ -4,7 +4,7 @@ import { BIGINT, INTEGER, type SqlType, TEXT } from '../../../planner/types/sql-
 import type { Value } from '../../../planner/types/value.ts';
 import { bytesDatum, intDatum } from '../../values/datum.ts';
 import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
+import { type I32, i32, i64 } from '../../wasm/scalars.ts';
 import {
   always,
   bytesOf,
@@ -19,7 +19,7 @@ import {
   scalar,
 } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
-import { MAX_TEXT_BYTES, outputText, TEXT_TOO_LONG } from './build.ts';
+import { allocateText, MAX_TEXT_BYTES, outputText, TEXT_TOO_LONG } from './build.ts';
 import { inCase } from './letter-case.ts';
 import { NEGATIVE_LENGTH } from './slices.ts';
 import { afterCharacter, append, between, codeOf, countCharacters, endOf, isAscii } from './utf8.ts';
@@ -32,6 +32,17 @@ function repeat(text: string, count: bigint): string {
   if (Buffer.byteLength(text) * Number(count) > MAX_TEXT_BYTES) throw new QuoinError('DATA', TEXT_TOO_LONG);
   return text.repeat(Math.max(Number(count), 0));
 }
+
+const repetition: Implementation = always(
+  guarded((emitter, args) => {
+    const { f } = emitter;
+    const [text, count] = [bytesOf(args[0]), intOf(args[1])];
+    const result = allocateText(emitter, count.gt(0).select(count, i64(0)).mul(text.length.toI64U()));
+    const cursor = f.variable(result.address);
+    f.while(cursor.ltU(endOf(result)), () => append(f, cursor, text));
+    return result;
+  }),
+);
 
 /** Inline when the text is to grow and the filler is one byte. */
 function pad(side: 'left' | 'right'): Implementation {
@@ -117,6 +128,26 @@ function initialCapitals(text: string): string {
     (_, first: string, rest: string) => inCase(first, 'upper') + inCase(rest, 'lower'),
   );
 }
+
+/** Inline for ASCII, where one bit tells a letter's case. */
+const capitalize: Implementation = always(
+  guarded((emitter, args) =>
+    orHost(emitter, args, 'bytes', (giveUp) => {
+      const { f } = emitter;
+      const { address, length } = bytesOf(args[0]);
+      const [target, isInWord] = [f.let(emitter.allocate(length)), f.variable(i32(0))];
+      f.forRange(0, length, (offset) => {
+        const byte = f.let(load.u8(address.add(offset)));
+        f.jumpIf(byte.geU(0x80), giveUp);
+        const isLetter = f.let(byte.or(0x20).sub(codeOf('a')).ltU(26));
+        f.storeNarrow(1, target.add(offset), isLetter.select(byte.and(0x5f).or(isInWord.shl(5)), byte));
+        f.set(isInWord, isLetter.or(byte.sub(codeOf('0')).ltU(10)));
+      });
+      return bytesDatum(target, length);
+    }),
+  ),
+  hostOf(initialCapitals),
+);
 
 /** The first mention of a character counts. One with no partner is dropped. */
 function replacementsOf(from: string, to: string): Map<string, string> {
@@ -206,11 +237,11 @@ export const RESHAPING: readonly ScalarFunction[] = [
   scalar('lpad', ['text', 'integer', 'text'], TEXT, pad('left')),
   scalar('rpad', ['text', 'integer'], TEXT, pad('right')),
   scalar('rpad', ['text', 'integer', 'text'], TEXT, pad('right')),
-  scalar('repeat', ['text', 'integer'], TEXT, hosted(repeat)),
+  scalar('repeat', ['text', 'integer'], TEXT, repetition),
   scalar('reverse', ['text'], TEXT, reverse, NEVER_FAILS),
   scalar('ascii', ['text'], INTEGER, firstCodePoint, NEVER_FAILS),
   scalar('chr', ['integer'], TEXT, hosted(character)),
-  scalar('initcap', ['text'], TEXT, hosted(initialCapitals), NEVER_FAILS),
+  scalar('initcap', ['text'], TEXT, capitalize, NEVER_FAILS),
   scalar('translate', ['text', 'text', 'text'], TEXT, translate, NEVER_FAILS),
   scalar('overlay', ['text', 'text', 'integer'], TEXT, hosted(overlay)),
   scalar('overlay', ['text', 'text', 'integer', 'integer'], TEXT, hosted(overlay)),

@@ -86,7 +86,6 @@ function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
   if (clockType) return statementStart(clockType, scope);
   if (args.length === 1 && isTypeName(name)) return castExplicitly(args[0], { name, modifiers: [] });
   if (args.length === 1 && name === 'age') args.unshift(castTo(statementStart(DATE, scope), TIMESTAMP));
-  if (args.length === 1 && name === 'timezone') args.unshift(literal('UTC', TEXT));
   if (args.length === 1 && name === 'pg_typeof') return literal(postgresTypeName(args[0].type), TEXT);
   if (args.length === 4 && name === 'overlaps') return callFunction(context, name, withEnds(args, body, scope));
   return callFunction(context, name, args);

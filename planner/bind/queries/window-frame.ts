@@ -6,7 +6,7 @@ import type { FrameBound, SortKey, WindowFrame } from '../../logical/plan.ts';
 import { unsupported } from '../../parse/tree.ts';
 import { adapt, castTo, commonType, isNumber } from '../../types/coercion.ts';
 import { BIGINT, comparesDirectly, INTERVAL, isInteger, typeName } from '../../types/sql-type.ts';
-import { MICROS_PER_DAY, type Value } from '../../types/value.ts';
+import { type Interval, MICROS_PER_DAY, type Value } from '../../types/value.ts';
 import type { Ordering } from '../build-plan.ts';
 import { callFunction } from '../call.ts';
 import { bindExpr, constantValue } from '../expressions/expression.ts';
@@ -82,7 +82,7 @@ function bindRowDistance(node: Node, scope: Scope): Literal {
 function bindValueDistance(node: Node, orderBy: readonly Ordering[], scope: Scope): Literal {
   if (orderBy.length !== 1) throw new QuoinError('SYNTAX', 'RANGE with a distance needs exactly one ORDER BY key.');
   const { type } = orderBy[0].expr;
-  const isTemporal = ['date', 'timestamp', 'timestamptz', 'interval'].includes(type.kind);
+  const isTemporal = ['date', 'time', 'timestamp', 'timestamptz', 'interval'].includes(type.kind);
   if (!isTemporal && !isNumber(type)) throw unsupported(`RANGE with a distance over ${typeName(type)}`);
   const distance = adapt(bindExpr(node, inClause(scope, 'a frame')), isTemporal ? INTERVAL : type);
   const fits = isTemporal ? distance.type.kind === 'interval' : isNumber(distance.type);
@@ -92,10 +92,16 @@ function bindValueDistance(node: Node, orderBy: readonly Ordering[], scope: Scop
       `A RANGE over ${typeName(type)} cannot have a distance of ${typeName(distance.type)}.`,
     );
   }
-  const value = constantValue(distance, scope, 'the distance of a frame');
+  const written = constantValue(distance, scope, 'the distance of a frame');
+  const value = written !== null && type.kind === 'time' ? withinDay(written as Interval) : written;
   if (value !== null && !isAtLeastZero(value))
     throw new QuoinError('DATA', 'The distance of a frame must not be negative.');
   return literal(value, distance.type);
+}
+
+/** Days and months do not move a time of day. */
+function withinDay({ micros }: Interval): Interval {
+  return { months: 0, days: 0, micros };
 }
 
 function isAtLeastZero(value: NonNullable<Value>): boolean {
@@ -103,9 +109,10 @@ function isAtLeastZero(value: NonNullable<Value>): boolean {
   return BigInt(value.months * 30 + value.days) * MICROS_PER_DAY + value.micros >= 0n;
 }
 
-/** Moving an INTEGER past its range must not fail, so integers move as BIGINT. */
+/** Moving past its type's range must neither fail nor wrap around, so an integer moves as BIGINT and a TIME as INTERVAL. */
 function moved(key: Expr, operator: '+' | '-', distance: Expr, context: PlanContext): Expr {
-  return callFunction(context, operator, [isInteger(key.type) ? castTo(key, BIGINT) : key, distance]);
+  const type = isInteger(key.type) ? BIGINT : key.type.kind === 'time' ? INTERVAL : key.type;
+  return callFunction(context, operator, [castTo(key, type), distance]);
 }
 
 function keyFor(key: Expr, distances: readonly Expr[], context: PlanContext): Expr {

@@ -49,15 +49,8 @@ export function bindDrop(
 
 function droppedName(object: Node): Name {
   const parts = stringsOf(unwrap(object, 'List').items).map(readName);
-  if (parts.length > 1)
-    requirePublic(
-      foldCase(
-        parts
-          .slice(0, -1)
-          .map(({ text }) => text)
-          .join('.'),
-      ),
-    );
+  const schema = parts.slice(0, -1).map(({ text }) => text);
+  if (schema.length > 0) requirePublic(foldCase(schema.join('.')));
   return parts[parts.length - 1];
 }
 

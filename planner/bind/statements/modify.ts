@@ -3,13 +3,13 @@ import type { TableFacts } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
 import { QuoinError, required } from '../../errors.ts';
 import { aggregateCall, extend } from '../../logical/construct.ts';
-import { compare, conjunctsOf, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
+import { conjunctsOf, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import type { Assignment, LogicalPlan, Query } from '../../logical/plan.ts';
 import { hasVolatileCall } from '../../logical/properties.ts';
 import { nodeAs, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import type { BoundStatement } from '../../statement.ts';
 import { BIGINT, BOOLEAN } from '../../types/sql-type.ts';
-import { columnsOf, extendInTurn, filter, projectAs, type Relation, rankRows } from '../build-plan.ts';
+import { columnsOf, extendInTurn, filter, firstOfEach, projectAs, type Relation, rankRows } from '../build-plan.ts';
 import { rowItems } from '../expressions/comparison.ts';
 import { choose, isTrue } from '../expressions/conditional.ts';
 import { bindCondition } from '../expressions/expression.ts';
@@ -121,8 +121,7 @@ function markChosen({ rows, others, condition }: Choice, context: PlanContext): 
     right,
     conditions: conjunctsOf(condition),
   };
-  const matches = rankRows(context, join, 'row_number', [numbered.rank], []);
-  return { plan: filter(matches.plan, compare('=', matches.rank, literal(1n, BIGINT))), chosen: not(isNull(mark)) };
+  return { plan: firstOfEach(context, join, [numbered.rank], []), chosen: not(isNull(mark)) };
 }
 
 /** The new values by their columns' places. */
