@@ -12,6 +12,7 @@ import { LIKE } from './like.ts';
 import { LIST_FUNCTIONS } from './lists.ts';
 import { ARITHMETIC } from './numbers/arithmetic.ts';
 import { BITS } from './numbers/bits.ts';
+import { BUCKETS } from './numbers/buckets.ts';
 import { MATHS } from './numbers/maths.ts';
 import { ROUNDING } from './numbers/rounding.ts';
 import { BUILDING } from './text/build.ts';
@@ -29,6 +30,7 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
   ...ARITHMETIC,
   ...ROUNDING,
   ...MATHS,
+  ...BUCKETS,
   ...BITS,
   ...CONDITIONAL,
   ...SLICES,

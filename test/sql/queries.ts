@@ -5,6 +5,8 @@ const TITLE = '(select title from dept where dept.dept = emp.dept)';
 /** Queries over the fixture, by topic. One that ends in an ORDER BY orders its rows fully. */
 export const QUERIES: Record<string, string[]> = {
   expressions: [
+    'select width_bucket(pay, 80, 120.25, 3), width_bucket(pay, 101, 60, id), width_bucket(score, 0, 4, 8), width_bucket(score, 4, 0, 99999) from emp',
+    "select initcap(name || ' o''neil 3RD_x[y'), repeat(name, id - 2), repeat('', id) from emp",
     "select '2020-01-01 10:00:00.5'::timestamp(0), '1999-01-01 10:00:00.25'::timestamptz(1), '23:59:59.96'::time(1), pg_typeof(pay)::text from emp",
     "select (hired, interval '30 days') overlaps (date '2020-02-15', interval '1 day'), quote_nullable(name) from emp",
     "select upper('straße ᾳ'), initcap('ßa'), to_char(id, '999.'), to_char(-id, '9.S'), to_char(id * 5, 'FM9.') from emp",

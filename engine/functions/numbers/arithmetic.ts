@@ -18,8 +18,8 @@ import { type Datum, floatDatum, INT64, intDatum } from '../../values/datum.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import type { F64, I64 } from '../../wasm/scalars.ts';
-import { alias, always, floatOf, guarded, HOSTED, harmless, NEVER_FAILS, orHost, scalar } from '../define.ts';
-import type { ArgumentDomain, Emitter, Implementation, ScalarFunction } from '../definition.ts';
+import { alias, always, floatOf, guarded, HOSTED, harmless, hostOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
+import type { ArgumentDomain, Emitter, HostFunction, Implementation, ScalarFunction } from '../definition.ts';
 import {
   argument,
   byFormula,
@@ -74,10 +74,21 @@ function remainderType(args: readonly Expr[]): SqlType {
   return decimal(Math.min(...args.map(({ type }) => wholeDigitsOf(type))) + scale, scale);
 }
 
-/** Both arguments at the larger of their scales. */
-function aligned(domains: readonly ArgumentDomain[]): Formula[] {
+/** The arguments at the largest of their scales. */
+export function aligned(domains: readonly ArgumentDomain[]): Formula[] {
   const scale = commonScale(domains);
   return domains.map(({ type }, index) => shifted(argument(domains, index), scale - scaleOf(type)));
+}
+
+/** The same for a JS function. Arguments other than DECIMAL stay as they are. */
+export function onAligned(compute: (...args: bigint[]) => bigint): HostFunction {
+  return (args, types, result) => {
+    const scale = Math.max(...types.map(scaleOf));
+    const values = args.map((value, index) =>
+      types[index].kind === 'decimal' ? rescale(value as bigint, scaleOf(types[index]), scale) : value,
+    );
+    return hostOf(compute)(values, types, result);
+  };
 }
 
 function additive(combine: (a: Formula, b: Formula) => Formula): Implementation {

@@ -1,6 +1,6 @@
 import { QuoinError } from '../../../planner/errors.ts';
-import { magnitudeOf, rescale } from '../../../planner/types/decimal.ts';
-import { BIGINT, DOUBLE, decimal, INTEGER, scaleOf } from '../../../planner/types/sql-type.ts';
+import { magnitudeOf } from '../../../planner/types/decimal.ts';
+import { BIGINT, DOUBLE, decimal, INTEGER } from '../../../planner/types/sql-type.ts';
 import { outOfRange } from '../../../planner/types/value-errors.ts';
 import { floatDatum, intDatum } from '../../values/datum.ts';
 import { routine } from '../../wasm/routine.ts';
@@ -13,7 +13,6 @@ import {
   harmless,
   hosted,
   hostedWithTypes,
-  hostOf,
   intOf,
   NEVER_FAILS,
   scalar,
@@ -21,6 +20,7 @@ import {
 import type { Emitter, Implementation, ScalarFunction } from '../definition.ts';
 import { productError } from '../int128.ts';
 import { binaryMath, randomFraction, type UnaryMath, unaryMath } from '../math-imports.ts';
+import { onAligned } from './arithmetic.ts';
 import { checkOverflow, checkUnderflow, DIVISION_BY_ZERO, isInfinite } from './floats.ts';
 
 const RADIANS_PER_DEGREE = Math.PI / 180;
@@ -114,35 +114,6 @@ function logarithm(base: number, x: number): number {
   return (base ** Math.round(ratio) === x ? Math.round(ratio) : ratio) + 0;
 }
 
-function widthBucket(value: number, first: number, last: number, buckets: bigint): bigint {
-  if (buckets <= 0n || Number.isNaN(value) || !Number.isFinite(first) || !Number.isFinite(last) || first === last) {
-    throw new QuoinError('DATA', 'width_bucket needs a number, two different finite bounds and at least one bucket.');
-  }
-  if (first < last ? value < first : value > first) return 0n;
-  if (first < last ? value >= last : value <= last) return buckets + 1n;
-  const share = (value / 2 - first / 2) / (last / 2 - first / 2);
-  return BigInt(Math.min(Math.trunc(Number(buckets) * share) + 1, Number(buckets)));
-}
-
-/** Takes DECIMAL arguments at their largest scale. */
-function onAligned(compute: (...args: bigint[]) => bigint): Implementation {
-  return hostedWithTypes((args, types, result) => {
-    const scale = Math.max(...types.map(scaleOf));
-    const aligned = args.map((value, index) =>
-      types[index].kind === 'decimal' ? rescale(value as bigint, scaleOf(types[index]), scale) : value,
-    );
-    return hostOf(compute)(aligned, types, result);
-  });
-}
-
-function exactWidthBucket(value: bigint, first: bigint, last: bigint, buckets: bigint): bigint {
-  if (buckets <= 0n || first === last) {
-    throw new QuoinError('DATA', 'width_bucket needs two different bounds and at least one bucket.');
-  }
-  if (first > last) return exactWidthBucket(-value, -first, -last, buckets);
-  return value < first ? 0n : value >= last ? buckets + 1n : ((value - first) * buckets) / (last - first) + 1n;
-}
-
 function wholeQuotient(a: bigint, b: bigint): bigint {
   if (b === 0n) throw new QuoinError('DATA', DIVISION_BY_ZERO);
   return a / b;
@@ -198,9 +169,7 @@ export const MATHS: readonly ScalarFunction[] = [
   scaled('degrees', (x) => x.div(RADIANS_PER_DEGREE)),
   scaled('radians', (x) => x.mul(RADIANS_PER_DEGREE)),
   scalar('pi', [], DOUBLE, always(harmless(() => floatDatum(f64(Math.PI)))), NEVER_FAILS),
-  scalar('width_bucket', ['decimal', 'decimal', 'decimal', 'integer'], INTEGER, onAligned(exactWidthBucket)),
-  scalar('width_bucket', ['double', 'double', 'double', 'integer'], INTEGER, hosted(widthBucket)),
-  scalar('div', ['decimal', 'decimal'], WHOLE_DECIMAL, onAligned(wholeQuotient)),
+  scalar('div', ['decimal', 'decimal'], WHOLE_DECIMAL, hostedWithTypes(onAligned(wholeQuotient))),
   scalar('factorial', ['bigint'], WHOLE_DECIMAL, hosted(factorial)),
   ...[INTEGER, BIGINT].flatMap((type) => [
     scalar('gcd', [type.kind, type.kind], type, hosted(gcd)),
