@@ -82,8 +82,8 @@ export interface ScalarSignature extends Signature {
 export interface FunctionCatalog {
   /** Functions and operators by name; unary minus is `-` with one parameter, and LIKE is `like`. */
   readonly scalars: ReadonlyMap<string, readonly ScalarSignature[]>;
-  /** Functions on lists, which only the binder calls, since SQL could give them any bytes for a list. */
-  readonly listFunctions: ReadonlyMap<string, readonly ScalarSignature[]>;
+  /** Functions that only the binder calls. Most take a list, for which SQL could give them any bytes. */
+  readonly internals: ReadonlyMap<string, readonly ScalarSignature[]>;
   /** `count(*)` is `count` with no parameters. */
   readonly aggregates: ReadonlyMap<string, readonly Signature[]>;
   /** Functions that exist only with OVER. Any aggregate may take OVER too. */

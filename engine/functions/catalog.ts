@@ -1,8 +1,7 @@
 import type { FunctionCatalog } from '../../planner/catalog.ts';
 import { AGGREGATE_FUNCTIONS } from '../aggregates/aggregates.ts';
 import { WINDOW_FUNCTIONS } from '../kernels/windows/functions.ts';
-import { LIST_FUNCTIONS } from './lists.ts';
-import { SCALAR_FUNCTIONS } from './scalars.ts';
+import { INTERNAL_FUNCTIONS, SCALAR_FUNCTIONS } from './scalars.ts';
 
 function byName<T>(overloads: readonly T[], nameOf: (overload: T) => string): Map<string, T[]> {
   const named = new Map<string, T[]>();
@@ -13,7 +12,7 @@ function byName<T>(overloads: readonly T[], nameOf: (overload: T) => string): Ma
 /** Every function that the engine defines, as the planner sees it. */
 export const FUNCTIONS: FunctionCatalog = {
   scalars: byName(SCALAR_FUNCTIONS, ({ traits }) => traits.name),
-  listFunctions: byName(LIST_FUNCTIONS, ({ traits }) => traits.name),
+  internals: byName(INTERNAL_FUNCTIONS, ({ traits }) => traits.name),
   aggregates: byName(AGGREGATE_FUNCTIONS, ({ name }) => name),
   windows: byName(WINDOW_FUNCTIONS, ({ name }) => name),
 };

@@ -8,6 +8,7 @@ import { DATETIME_WRITING } from './formats/write-datetime.ts';
 import { JSON_ACCESS } from './json/access.ts';
 import { JSON_INSPECTION } from './json/inspection.ts';
 import { JSON_OPERATIONS } from './json/operations.ts';
+import { JSON_EQUALITY_KEY } from './json/order.ts';
 import { LIKE } from './like.ts';
 import { LIST_FUNCTIONS } from './lists.ts';
 import { ARITHMETIC } from './numbers/arithmetic.ts';
@@ -52,8 +53,11 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
   ...NUMBER_FORMATS,
 ];
 
+/** Those that SQL cannot name. */
+export const INTERNAL_FUNCTIONS: readonly ScalarFunction[] = [...LIST_FUNCTIONS, JSON_EQUALITY_KEY];
+
 const BY_ID: ReadonlyMap<string, ScalarFunction> = new Map(
-  [...SCALAR_FUNCTIONS, ...LIST_FUNCTIONS].map((overload) => [overload.traits.id, overload]),
+  [...SCALAR_FUNCTIONS, ...INTERNAL_FUNCTIONS].map((overload) => [overload.traits.id, overload]),
 );
 
 export function scalarFunctionById(id: string): ScalarFunction {

@@ -6,6 +6,7 @@ import { outputIdsOf, outputsOf } from '../logical/traverse.ts';
 import { comparesAsHeld, inSqlOrder } from '../types/coercion.ts';
 import { BIGINT } from '../types/sql-type.ts';
 import { settle, type Untyped } from '../types/untyped.ts';
+import { equalityKey } from './call.ts';
 
 /** A bound query. Its plan outputs exactly these columns, which all differ. */
 export interface Relation extends Query {
@@ -46,7 +47,7 @@ export function distinct(context: PlanContext, input: LogicalPlan, keys: readonl
   const groups: LogicalPlan = { kind: 'aggregate', input, keys, calls: [] };
   if (keys.every(comparesAsHeld)) return groups;
   const values = new Projection(context, groups);
-  const partitionBy = keys.map((key) => values.column(inSqlOrder(key)));
+  const partitionBy = keys.map((key) => values.column(equalityKey(context, key)));
   return keepOnly(firstOfEach(context, values.besideInput(), partitionBy, []), keys);
 }
 

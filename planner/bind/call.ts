@@ -3,7 +3,7 @@ import type { PlanContext } from '../context.ts';
 import { QuoinError, required } from '../errors.ts';
 import type { Expr } from '../logical/expr.ts';
 import { unsupported } from '../parse/tree.ts';
-import { castsImplicitly, castTo, castToDecimal, isNumber } from '../types/coercion.ts';
+import { castsImplicitly, castTo, castToDecimal, comparesAsHeld, isNumber } from '../types/coercion.ts';
 import { type SqlType, type TypeKind, typeName } from '../types/sql-type.ts';
 import { isUnknown, isUntyped, settle } from '../types/untyped.ts';
 import { suggestName } from './names.ts';
@@ -25,8 +25,13 @@ export function callFunction(context: PlanContext, name: string, args: readonly 
   return callOverload(name, overloads, args);
 }
 
-export function callListFunction(context: PlanContext, name: string, args: readonly Expr[]): Expr {
-  return callOverload(name, required(context.functions.listFunctions.get(name), name), args);
+export function callInternal(context: PlanContext, name: string, args: readonly Expr[]): Expr {
+  return callOverload(name, required(context.functions.internals.get(name), name), args);
+}
+
+/** What to group by in a value's place. */
+export function equalityKey(context: PlanContext, expr: Expr): Expr {
+  return comparesAsHeld(expr) ? expr : callInternal(context, 'jsonb_equality_key', [expr]);
 }
 
 function callOverload(name: string, overloads: readonly ScalarSignature[], args: readonly Expr[]): Expr {
@@ -131,7 +136,7 @@ export function unknownFunction(functions: FunctionCatalog, name: string): Quoin
   if (isOperator(name)) return new QuoinError('UNSUPPORTED', `The operator ${name} is not supported.`);
   if (isPostgresFunction(name)) {
     const twin = name.replace(/json(?!b)/, 'jsonb');
-    const isKnown = [functions.scalars, functions.aggregates, functions.listFunctions].some((known) => known.has(twin));
+    const isKnown = [functions.scalars, functions.aggregates, functions.internals].some((known) => known.has(twin));
     return unsupported(`The function ${name}`, isKnown && twin !== name ? `Use ${twin}.` : undefined);
   }
   const names = [...functions.aggregates.keys(), ...functions.scalars.keys(), ...functions.windows.keys()];

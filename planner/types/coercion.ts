@@ -121,7 +121,7 @@ export function comparesAsHeld({ type }: Expr): boolean {
   return type.kind !== 'jsonb';
 }
 
-/** What to compare, group or sort in a value's place. */
+/** What to compare or sort in a value's place. */
 export function inSqlOrder(expr: Expr): Expr {
   return comparesAsHeld(expr) ? expr : { kind: 'cast', type: BYTEA, args: [expr] };
 }

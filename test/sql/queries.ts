@@ -1,10 +1,11 @@
-const DOCUMENTS = `(values ('1'::jsonb), ('1.0'), ('1.00'), ('10'), ('2'), ('{"a": [1.50]}'), ('{"a": [1.5]}'), (null)) d (j)`;
+const DOCUMENTS = `(values ('1'::jsonb), ('1.0'), ('1.00'), ('10'), ('2'), ('{"a": [1.50]}'), ('{"a": [1.5]}'), ('"1.0"'), ('"1"'), ('10.0'), (null)) d (j)`;
 const EVENTS = `(values (1, '{"tags": ["a", null], "n": 1.50}'::jsonb), (2, '{"tags": [], "é": {"0": [7]}}'), (3, '{"tags": 5}'), (4, null)) e (id, j)`;
 const TITLE = '(select title from dept where dept.dept = emp.dept)';
 
 /** Queries over the fixture, by topic. One that ends in an ORDER BY orders its rows fully. */
 export const QUERIES: Record<string, string[]> = {
   expressions: [
+    String.raw`select regexp_replace(s, '\D', '', 'g'), regexp_replace(s, '\s+', ' ', 'g'), regexp_replace(s, '[^[:alpha:]+]+', 'é-', 'g'), regexp_replace(s, '[a-c]', '__', 'gi'), regexp_replace(s, '.', 'x', 'g'), regexp_replace(s, '[+]', '\&\&', 'g') from (values (''), (' A1  b+2 '), (E'c\t\n3'), ('é 1'), (null)) v (s)`,
     'select width_bucket(pay, 80, 120.25, 3), width_bucket(pay, 101, 60, id), width_bucket(score, 0, 4, 8), width_bucket(score, 4, 0, 99999) from emp',
     "select initcap(name || ' o''neil 3RD_x[y'), repeat(name, id - 2), repeat('', id) from emp",
     "select '2020-01-01 10:00:00.5'::timestamp(0), '1999-01-01 10:00:00.25'::timestamptz(1), '23:59:59.96'::time(1), pg_typeof(pay)::text from emp",

@@ -1,4 +1,10 @@
 import { magnitudeOf, readExactNumber } from '../../../planner/types/decimal.ts';
+import { TEXT } from '../../../planner/types/sql-type.ts';
+import { i32 } from '../../wasm/scalars.ts';
+import { always, bytesOf, guarded, hostOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
+import type { ScalarFunction } from '../definition.ts';
+import { findBytes } from '../search.ts';
+import { endOf } from '../text/utf8.ts';
 import { itemsOf, type JsonKind, kindOf, membersOf } from './document.ts';
 
 /** From least to greatest. A document that is an empty array comes before them all. */
@@ -52,3 +58,38 @@ function valueKey(json: string): Uint8Array[] {
 export function jsonOrderKey(json: string): Uint8Array {
   return Buffer.concat(json === '[]' ? [] : valueKey(json));
 }
+
+const STRING_OR_FRACTION = /"[^"\\]*(?:\\.[^"\\]*)*"|\.\d+/g;
+
+function withoutTrailingZeros(json: string): string {
+  return json.replace(STRING_OR_FRACTION, (token) => {
+    let end = token.length;
+    while (token[end - 1] === '0') end--;
+    return end === 1 ? '' : token.slice(0, end);
+  });
+}
+
+/** Text that is the same for equal documents. It is far cheaper than the order's key, since most are their own. */
+export const JSON_EQUALITY_KEY: ScalarFunction = scalar(
+  'jsonb_equality_key',
+  ['jsonb'],
+  TEXT,
+  always(
+    guarded((emitter, args) =>
+      orHost(emitter, args, 'bytes', (giveUp) => {
+        const json = bytesOf(args[0]);
+        const [point] = emitter.f.call(
+          findBytes,
+          json.address,
+          endOf(json),
+          emitter.constantBytes(Buffer.from('.')),
+          i32(1),
+        );
+        emitter.f.jumpIf(point, giveUp);
+        return json;
+      }),
+    ),
+    hostOf(withoutTrailingZeros),
+  ),
+  NEVER_FAILS,
+);

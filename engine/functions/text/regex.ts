@@ -8,6 +8,7 @@ import { bytesOf, guarded, HOSTED, hosted, hostOf, type Options, orHost, scalar 
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { invalidRegex, similarToRegex, type Translated, translateRegex } from './regex-syntax.ts';
 import { ANCHORED_AT_BOTH_ENDS, matchByTable, UNANCHORED } from './regex-table.ts';
+import { replaceClass } from './replace-class.ts';
 import { nextIndex } from './utf8.ts';
 
 const MOST_CACHED = 64;
@@ -206,6 +207,17 @@ function test(defaultFlags: string, isNegated: boolean): Implementation {
   };
 }
 
+const replaceByFlags: Implementation = {
+  specialize: ([, ...others]) => {
+    const [pattern, replacement, flags] = others.map(({ constant }) => constant);
+    if (typeof pattern !== 'string' || typeof replacement !== 'string' || !/^(?:g|gi|ig)$/.test(String(flags)))
+      return HOSTED;
+    const regex = tryRegexOf(pattern, String(flags).replace('g', ''));
+    return (regex && replaceClass(regex, pattern, replacement)) ?? HOSTED;
+  },
+  host: hostOf(replaceWithFlags),
+};
+
 /** One overload for each number of the optional parameters. */
 function withOptional(
   name: string,
@@ -247,7 +259,7 @@ export const REGEX: readonly ScalarFunction[] = [
     hosted(substringOf),
     MAKES_NULLS,
   ),
-  scalar('regexp_replace', [...TWO_TEXTS, 'text', 'text'], TEXT, hosted(replaceWithFlags)),
+  scalar('regexp_replace', [...TWO_TEXTS, 'text', 'text'], TEXT, replaceByFlags),
   ...withOptional('regexp_replace', [...TWO_TEXTS, 'text'], ['integer', 'integer', 'text'], TEXT, hosted(replaceFrom)),
   scalar('substring', TWO_TEXTS, TEXT, hosted(firstGroup), MAKES_NULLS),
   scalar('substring', [...TWO_TEXTS, 'text'], TEXT, hosted(similarSubstring), MAKES_NULLS),

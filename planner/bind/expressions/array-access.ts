@@ -9,7 +9,7 @@ import { nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
 import { castTo, unify } from '../../types/coercion.ts';
 import { INTEGER, isInteger, TEXT, typeName } from '../../types/sql-type.ts';
 import { settle } from '../../types/untyped.ts';
-import { callFunction, callListFunction } from '../call.ts';
+import { callFunction, callInternal } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { type BoundArray, bindArray, type ComputedArray, isArray } from './array.ts';
 import { castOnAssignment } from './cast.ts';
@@ -22,7 +22,7 @@ const numberOf = (count: number): Expr => literal(BigInt(count), INTEGER);
 
 /** `index` counts from 0. */
 export function itemOf({ list, type }: ComputedArray, index: Expr, context: PlanContext): Expr {
-  return castTo(callListFunction(context, 'text_item', [list, index]), type);
+  return castTo(callInternal(context, 'text_item', [list, index]), type);
 }
 
 /** `array[2]`, or `document['items'][0]`. */
@@ -63,7 +63,7 @@ function firstWhere(branches: readonly (readonly [condition: Expr, result: Expr]
 }
 
 function cardinality(array: BoundArray, scope: Scope): Expr {
-  if (array.list) return callListFunction(scope.binder.context, 'cardinality', [array.list]);
+  if (array.list) return callInternal(scope.binder.context, 'cardinality', [array.list]);
   return array.items ? numberOf(array.items.length) : NO_NUMBER;
 }
 
@@ -98,14 +98,14 @@ export function searchList(
   scope: Scope,
 ): Expr {
   if (type.kind !== 'text') throw unsupported(`Searching a computed array of ${typeName(type)}`, 'Use unnest.');
-  return callListFunction(scope.binder.context, name, [list, value]);
+  return callInternal(scope.binder.context, name, [list, value]);
 }
 
 function joined([source, ...others]: readonly Node[], scope: Scope): Expr {
   const { context } = scope.binder;
   const array = bindArray(source, scope);
   const texts = bindExprs(others, scope);
-  if (array.list) return callListFunction(context, 'array_to_string', [array.list, ...texts]);
+  if (array.list) return callInternal(context, 'array_to_string', [array.list, ...texts]);
   if (!array.items) return literal(null, TEXT);
   if (texts.length > 1) throw unsupported('A text for NULL in array_to_string of a written array', 'Use coalesce.');
   return callFunction(context, 'concat_ws', [...texts, literal(null, TEXT), ...array.items.map(settle)]);

@@ -8,7 +8,7 @@ import { castTo } from '../../types/coercion.ts';
 import type { ScalarParameter } from '../../types/parameter.ts';
 import { INTEGER, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
 import { isUnknown, settle, untyped } from '../../types/untyped.ts';
-import { callFunction, callListFunction } from '../call.ts';
+import { callFunction, callInternal } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { castExplicitly } from './cast.ts';
 import { bindExpr, bindExprs, parameterOf } from './expression.ts';
@@ -84,7 +84,7 @@ function bindArrayCall({ funcname, funcformat: _syntax, ...call }: FuncCall, sco
   const name = builtInName(funcname);
   const { context } = scope.binder;
   if (name !== 'array_agg')
-    return { list: callListFunction(context, name, bindPlainArguments(name, call, scope)), type: TEXT };
+    return { list: callInternal(context, name, bindPlainArguments(name, call, scope)), type: TEXT };
   let type = TEXT;
   const texts = bindCollected(name, 1, call, scope, ([value]) => {
     ({ type } = settle(value));
@@ -92,7 +92,7 @@ function bindArrayCall({ funcname, funcformat: _syntax, ...call }: FuncCall, sco
     // Within an array, PostgreSQL writes a truth value as one letter.
     return type.kind === 'boolean' ? callFunction(context, 'left', [text, literal(1n, INTEGER)]) : text;
   });
-  return { list: callListFunction(context, 'jsonb_array_elements_text', [texts]), type };
+  return { list: callInternal(context, 'jsonb_array_elements_text', [texts]), type };
 }
 
 /** Reads PostgreSQL's text for an array of one dimension: `{1,"a b",NULL}`. */

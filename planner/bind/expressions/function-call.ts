@@ -68,7 +68,7 @@ export function bindPlainArguments(name: string, body: CallBody, scope: Scope): 
   refuseRest(rest);
   if (agg_star || agg_distinct || agg_order || agg_filter || agg_within_group) {
     const { functions } = scope.binder.context;
-    if (!functions.scalars.has(name) && !functions.listFunctions.has(name)) throw unknownFunction(functions, name);
+    if (!functions.scalars.has(name) && !functions.internals.has(name)) throw unknownFunction(functions, name);
     throw new QuoinError('SYNTAX', `${name} is not an aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER.`);
   }
   return bindExprs(args, scope);

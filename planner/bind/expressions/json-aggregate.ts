@@ -5,7 +5,7 @@ import { QuoinError } from '../../errors.ts';
 import { coalesce } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { JSONB } from '../../types/sql-type.ts';
-import { callFunction, callListFunction } from '../call.ts';
+import { callFunction, callInternal } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { bindAggregate } from './aggregate.ts';
 import { type CallBody, windowsOf } from './function-call.ts';
@@ -36,5 +36,5 @@ export function bindJsonAggregate(name: string, call: Call, scope: Scope): Expr 
   if (name === 'jsonb_agg') return bindCollected(name, 1, call, scope, ([value]) => value);
   if (name !== 'jsonb_object_agg') return;
   const members = bindCollected(name, 2, call, scope, (args) => callFunction(context, 'jsonb_build_object', args));
-  return callListFunction(context, name, [members]);
+  return callInternal(context, name, [members]);
 }

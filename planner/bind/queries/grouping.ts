@@ -6,9 +6,10 @@ import type { Aggregate, AggregateCall, Assignment, LogicalPlan, Window } from '
 import { outputIdsOf } from '../../logical/traverse.ts';
 import { pointAt } from '../../parse/excerpt.ts';
 import { kindOf, type NodeKind, syntaxKey } from '../../parse/tree.ts';
-import { comparesAsHeld, inSqlOrder } from '../../types/coercion.ts';
+import { comparesAsHeld } from '../../types/coercion.ts';
 import { BIGINT, INTEGER, type SqlType } from '../../types/sql-type.ts';
 import { type Ordering, Projection, UP_TO_CURRENT_ROW } from '../build-plan.ts';
+import { equalityKey } from '../call.ts';
 import type { Field, Scope } from '../scope.ts';
 import { type GroupBy, identityOf } from './group-by.ts';
 import { type GroupingMask, planGroupingSets } from './grouping-sets.ts';
@@ -61,7 +62,7 @@ export class Grouping {
     this.operands = new Projection(context, input);
     const { keys, sets } = this.groupBy;
     const held = keys.map(({ expr, name }) => this.operands.output(expr, name));
-    this.keysBelow = held.map((key) => asColumn(inSqlOrder(key), this.standIns, context));
+    this.keysBelow = held.map((key) => asColumn(equalityKey(context, key), this.standIns, context));
     this.keysAbove =
       sets.length > 1 ? this.keysBelow.map(({ name, type }) => context.newColumn(name, type)) : this.keysBelow;
     this.keyValues = held.map((key, place) => this.valueOfKey(key, this.keysAbove[place]));
@@ -93,7 +94,9 @@ export class Grouping {
       name,
       args: countsRows
         ? [this.numberRows(args)]
-        : args.map((arg) => this.operands.operand(distinct && name === 'count' ? inSqlOrder(arg) : arg)),
+        : args.map((arg) =>
+            this.operands.operand(distinct && name === 'count' ? equalityKey(this.scope.binder.context, arg) : arg),
+          ),
       distinct,
       filter: filter && this.operands.operand(filter),
       orderBy: this.operands.sortKeys(orderBy),

@@ -8,7 +8,7 @@ import { builtInName } from '../../parse/type-name.ts';
 import { castTo, commonTypeOf } from '../../types/coercion.ts';
 import { BIGINT, JSONB, type SqlType, TEXT } from '../../types/sql-type.ts';
 import { columnsOf, oneRow, projectAs } from '../build-plan.ts';
-import { callFunction, callListFunction } from '../call.ts';
+import { callFunction, callInternal } from '../call.ts';
 import { bindArray, type WrittenArray, writtenItems } from '../expressions/array.ts';
 import { itemOf } from '../expressions/array-access.ts';
 import { bindExpr } from '../expressions/expression.ts';
@@ -66,8 +66,8 @@ function bindSetCall(name: string, body: CallBody, scope: Scope): SetCall {
   const args = bindPlainArguments(name, body, scope);
   const columns = LISTED.get(name);
   if (!columns) return bindSeries(args, scope);
-  const read: ItemReader = (list, index, { kind }) => callListFunction(context, `${kind}_item`, [list, index]);
-  return overList(callListFunction(context, name, args), columns, read, context);
+  const read: ItemReader = (list, index, { kind }) => callInternal(context, `${kind}_item`, [list, index]);
+  return overList(callInternal(context, name, args), columns, read, context);
 }
 
 function bindSeries(args: readonly Expr[], scope: Scope): SetCall {
@@ -93,7 +93,7 @@ function overList(source: Expr, columns: readonly SetColumn[], read: ItemReader,
     const plan: LogicalPlan = {
       kind: 'series',
       input: extend(input ?? oneRow(), [{ column: list, expr: regroup(source) }]),
-      count: call('/', callListFunction(context, 'cardinality', [list]), columns.length),
+      count: call('/', callInternal(context, 'cardinality', [list]), columns.length),
       column: index,
     };
     const values = columns.map(({ type }, place) =>

@@ -3,10 +3,10 @@ import type { PlanContext } from '../../context.ts';
 import { QuoinError } from '../../errors.ts';
 import { compare, type Expr, FALSE, not, TRUE } from '../../logical/expr.ts';
 import type { Branch, LogicalPlan } from '../../logical/plan.ts';
-import { castTo, commonTypeOf, inSqlOrder } from '../../types/coercion.ts';
+import { castTo, commonTypeOf } from '../../types/coercion.ts';
 import { BIGINT, type SqlType, sameType } from '../../types/sql-type.ts';
 import { columnsOf, distinct, type Output, projectAs, type Relation } from '../build-plan.ts';
-import { callFunction } from '../call.ts';
+import { callFunction, equalityKey } from '../call.ts';
 import { choose } from '../expressions/conditional.ts';
 import type { Scope } from '../scope.ts';
 import { Grouping } from './grouping.ts';
@@ -101,7 +101,7 @@ export function castColumns({ plan, outputs }: Relation, types: readonly SqlType
 function byJoining(left: Relation, right: Relation, keepsMatches: boolean, context: PlanContext): Relation {
   const columns = columnsOf(left);
   const conditions = columnsOf(right).map((column, index) =>
-    compare('is not distinct from', inSqlOrder(columns[index]), inSqlOrder(column)),
+    compare('is not distinct from', equalityKey(context, columns[index]), equalityKey(context, column)),
   );
   const type = keepsMatches ? 'semi' : 'anti';
   const join: LogicalPlan = { kind: 'join', type, left: left.plan, right: right.plan, conditions };

@@ -3,11 +3,11 @@ import { QuoinError, required } from '../../errors.ts';
 import { type Column, type Expr, exprKey } from '../../logical/expr.ts';
 import type { LogicalPlan, WindowCall } from '../../logical/plan.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
-import { inSqlOrder, unify } from '../../types/coercion.ts';
+import { unify } from '../../types/coercion.ts';
 import type { SqlType } from '../../types/sql-type.ts';
 import { settle } from '../../types/untyped.ts';
 import { type Ordering, Projection } from '../build-plan.ts';
-import { resolveOverload } from '../call.ts';
+import { equalityKey, resolveOverload } from '../call.ts';
 import { bindAggregateUse, type Callee } from '../expressions/aggregate.ts';
 import { bindExpr, bindExprs } from '../expressions/expression.ts';
 import type { CallBody } from '../expressions/function-call.ts';
@@ -98,7 +98,7 @@ export class Windows {
     const operands = new Projection(context, input);
     const operand = (expr: Expr): Expr => operands.operand(regroup(expr));
     const partitionBy = [
-      ...new Set(pass.partitionBy.map((expr) => operands.column(inSqlOrder(regroup(expr)), 'partition'))),
+      ...new Set(pass.partitionBy.map((expr) => operands.column(equalityKey(context, regroup(expr)), 'partition'))),
     ];
     const orderBy = operands.sortKeys(pass.orderBy.map((key) => ({ ...key, expr: regroup(key.expr) })));
     const calls = [...pass.calls.values()].map(
