@@ -10,8 +10,9 @@ import { bytesOf, codesOf, floatsOf, type VectorOf, wordsOf } from '../vectors/r
 import { rowCountOf, rowWidthOf, takeStrings, withoutDictionary } from '../vectors/slice.ts';
 import type { IntegerWidth, Vector } from '../vectors/vector.ts';
 import { DictionaryBuilder, dictionaryPays } from './dictionary.ts';
-import type { Distinctness } from './distinct.ts';
+import { type Distinctness, needsSketch, type SurveyedColumn } from './distinct.ts';
 import { widenedRange } from './float-range.ts';
+import { Sketch } from './sketch.ts';
 import type { Slabs } from './slabs.ts';
 import type { Chunk, Encoding, StoredColumn } from './table-version.ts';
 
@@ -38,6 +39,8 @@ export class ColumnWriter {
   private sortedRuns?: number;
   private dictionary?: DictionaryBuilder;
   private usesDictionary = false;
+  private readonly sketch = new Sketch();
+  private readonly sketched = new WeakSet<Chunk>();
 
   constructor(slabs: Slabs, definition: ColumnDefinition, base?: { column: StoredColumn; rowCount: number }) {
     this.slabs = slabs;
@@ -145,6 +148,22 @@ export class ColumnWriter {
     if (!isBytes(type)) return { layout: 'integer', width: width as IntegerWidth, values, validity };
     const dictionary = required(this.dictionary, 'the dictionary of a chunk').strings;
     return { layout: 'dictionary', width: width as 1 | 2, dictionary, values, validity };
+  }
+
+  /** Sketches a new chunk while the PPs are still busy with later rows, which shortens the survey at the end. */
+  sketchAhead(chunk: Chunk, rowCount: number): void {
+    if (this.base || this.knownDistinctness || !needsSketch(this.range)) return;
+    this.sketch.add(this.read(chunk, rowCount));
+    this.sketched.add(chunk);
+  }
+
+  /** The column as a survey needs it. */
+  surveyed(
+    chunks: readonly (readonly [chunk: Chunk, rowCount: number])[],
+  ): Omit<SurveyedColumn, 'spareBytes' | 'checkpoint'> {
+    const vectors = chunks.map(([chunk, rowCount]) => this.read(chunk, rowCount));
+    const unsketched = vectors.filter((_, index) => !this.sketched.has(chunks[index][0]));
+    return { vectors, unsketched, sketch: this.sketch, valueCount: this.valueCount, range: this.range };
   }
 
   /** Gives up the dictionary if, with every row in, it does not pay. */

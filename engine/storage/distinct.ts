@@ -2,14 +2,11 @@ import type { Range } from '../../planner/types/value.ts';
 import { countNulls } from '../vectors/bitmap.ts';
 import { integerWords, wordsPerValue } from '../vectors/integers.ts';
 import { floatsOf, isValid, type VectorOf } from '../vectors/read.ts';
-import { itemAt } from '../vectors/routine-parts.ts';
 import { rowCountOf } from '../vectors/slice.ts';
 import type { Vector } from '../vectors/vector.ts';
 import { withWorkbench } from '../vectors/workbench.ts';
-import { load } from '../wasm/memory.ts';
-import { routine } from '../wasm/routine.ts';
-import { I32, i32 } from '../wasm/scalars.ts';
 import { hashValues } from './hashes.ts';
+import { SKETCH_TOLERANCE, type Sketch } from './sketch.ts';
 import { MAX_BATCH_ROWS } from './table-version.ts';
 
 export interface Distinctness {
@@ -21,6 +18,9 @@ export interface Distinctness {
 /** A whole column. */
 export interface SurveyedColumn {
   readonly vectors: readonly Vector[];
+  /** It has seen all the vectors but these. */
+  readonly sketch: Sketch;
+  readonly unsketched: readonly Vector[];
   /** Rows that are not NULL. */
   readonly valueCount: number;
   readonly range?: Range;
@@ -37,23 +37,30 @@ const BITMAP_BITS_PER_VALUE = 128;
 /** Up to about this many distinct values are counted, and not just estimated, even when some repeat. */
 const EXACT_COUNT = 4096;
 const MAX_HASH_SET_BYTES = 2 ** 28;
-const SKETCH_BITS = 14;
-/** Six standard errors of the sketch. */
-const SKETCH_TOLERANCE = 0.05;
 /** A count is taken for final once this many values in a row, from all over the table, have added nothing to it. */
 const SETTLING_VALUES = 4 * MAX_BATCH_ROWS;
 /** How many slots of the hash set are loaded ahead, so that their cache misses overlap. */
 const TOUCHED_AHEAD = 64;
 
+function bitsOf(range: Range | undefined): number {
+  return range ? Number(range.max - range.min) + 1 : Number.POSITIVE_INFINITY;
+}
+
+/** Whether a survey of values in this range is sure to start with a sketch. Only integers have a range. */
+export function needsSketch(range: Range | undefined): boolean {
+  return bitsOf(range) > CACHED_BITMAP_BITS;
+}
+
 /** Counts integers of a narrow range in a bitmap. Others are sketched, and counted only if they are few or may be unique. */
 export async function surveyColumn(column: SurveyedColumn): Promise<Distinctness> {
   const { range, valueCount, spareBytes } = column;
   const counted = (distinct: number): Distinctness => ({ distinct, unique: distinct === valueCount });
-  const bits = range ? Number(range.max - range.min) + 1 : Number.POSITIVE_INFINITY;
+  const bits = bitsOf(range);
   const isDense = range && bits <= Math.min(MAX_BITMAP_BITS, valueCount * BITMAP_BITS_PER_VALUE, spareBytes * 8);
-  if (isDense && bits <= CACHED_BITMAP_BITS) return counted(await countInBitmap(column, range.min, bits));
+  if (isDense && !needsSketch(range)) return counted(await countInBitmap(column, range.min, bits));
   if (await isAscendingFloats(column)) return counted(valueCount);
-  const estimated = { distinct: Math.min(valueCount, bits, await estimateBySketch(column)), unique: false };
+  await gather({ ...column, vectors: column.unsketched }, (vector) => column.sketch.add(vector));
+  const estimated = { distinct: Math.min(valueCount, bits, column.sketch.estimate), unique: false };
   const isFew = estimated.distinct <= EXACT_COUNT;
   if (!isFew && estimated.distinct < valueCount * (1 - SKETCH_TOLERANCE)) return estimated;
   if (isDense) return counted(await countInBitmap(column, range.min, bits));
@@ -181,39 +188,4 @@ class HashSet {
       slots[at + 1] = high;
     }
   }
-}
-
-/** Each register keeps the most leading zeros, plus one, of the hashes that chose it. Returns how many rose. */
-const ADD_TO_SKETCH = routine('addToSketch', [I32, I32, I32], [I32], (f, registers, hashes, count) => {
-  const raised = f.variable(i32(0));
-  f.forRange(0, count, (index) => {
-    const hash = f.let(load.i64(itemAt(hashes, index, 8)));
-    const register = f.let(registers.add(hash.toI32().and(2 ** SKETCH_BITS - 1)));
-    const rank = f.let(hash.leadingZeros().toI32().add(1));
-    f.if(rank.gt(load.u8(register)), () => {
-      f.storeNarrow(1, register, rank);
-      f.increment(raised);
-    });
-  });
-  f.return(raised);
-});
-
-/** HyperLogLog, within about 1%. */
-async function estimateBySketch(column: SurveyedColumn): Promise<number> {
-  const size = 2 ** SKETCH_BITS;
-  let registers: Uint8Array = new Uint8Array(size);
-  await gather(column, (vector) =>
-    withWorkbench((bench) => {
-      const { address, count } = hashValues(bench, vector);
-      const placed = bench.place(registers);
-      const raised = bench.run(ADD_TO_SKETCH, placed, address, count);
-      registers = bench.copy(placed, size);
-      return raised;
-    }),
-  );
-  const histogram = new Int32Array(66);
-  for (let index = 0; index < size; index++) histogram[registers[index]]++;
-  const harmonic = (0.7213 * size * size) / histogram.reduce((sum, count, rank) => sum + count * 2 ** -rank, 0);
-  const [empty] = histogram;
-  return Math.round(harmonic < 3 * size && empty > 0 ? size * Math.log(size / empty) : harmonic);
 }

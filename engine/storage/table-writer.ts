@@ -157,6 +157,7 @@ export class TableWriter {
       this.slabs.makeRoom(bytes, bytesLeft);
       bytesLeft -= bytes;
       chunks.push(this.slabs.writeChunk(slices[index], rangeOfPieces(held)));
+      this.columns[index].sketchAhead(chunks[index], this.pendingRows);
       if (this.pendingRows > SAMPLE_ROWS) await this.checkpoint();
     }
     this.batches.push({ rowCount: this.pendingRows, chunks });
@@ -212,10 +213,8 @@ export class TableWriter {
   }
 
   private survey(index: number): Promise<Distinctness> {
-    const column = this.columns[index];
-    const vectors = this.batches.map(({ chunks, rowCount }) => column.read(chunks[index], rowCount));
-    const { valueCount, range } = column;
-    return surveyColumn({ vectors, valueCount, range, spareBytes: this.budget.available, checkpoint: this.checkpoint });
+    const column = this.columns[index].surveyed(this.batches.map(({ chunks, rowCount }) => [chunks[index], rowCount]));
+    return surveyColumn({ ...column, spareBytes: this.budget.available, checkpoint: this.checkpoint });
   }
 
   private sampleOf(columns: readonly StoredColumn[]): StoredBatch {

@@ -44,6 +44,9 @@ export class Workbench {
   take(length: number): number {
     const address = this.top;
     const end = address + Math.ceil(length / 16) * 16 + SLACK_BYTES;
+    if (end > MAX_PAGES * PAGE_BYTES) {
+      throw new QuoinError('LIMIT', 'A page, or a block of rows, takes more than 2 GiB to convert.');
+    }
     if (end > this.size) {
       refusable(() => this.memory.grow(Math.ceil((end - this.size) / PAGE_BYTES)));
       this.all = Buffer.from(this.memory.buffer);

@@ -174,6 +174,13 @@ test.each<[string | Uint8Array, string, RegExp]>([
   await expect(csv(contents)).rejects.toMatchObject(failure(code, message));
 });
 
+test('empty lines take no room in a wide table', async () => {
+  const header = Array.from({ length: 4000 }, (_, index) => `c${index}`).join();
+  const text = `${header}\n${'1\n'.repeat(3)}${'\n'.repeat(100_000)}2\n`;
+  const { rows } = await csv(text, { columns: ['c0'], csv: { padRows: true, delimiter: ',', header: true } });
+  expect(rows).toEqual([[1n], [1n], [1n], [2n]]);
+});
+
 test('the strict reader agrees with csv-parse, wherever the input is cut', () => {
   const dialect = { delimiter: 0x2c, quote: 0x22, isPadded: false, isStrict: true };
   const recordsOf = (block: Buffer) => {

@@ -70,7 +70,9 @@ test('any table is unchanged by saving and loading, in every format', async () =
       copies.push([path, /parquet|arrow/.test(extension) ? {} : { schema, csv: { strict: true } }]);
     }
     for (const [source, options] of copies) {
-      expect(await load(source, options), String(source).slice(-20)).toMatchObject(original);
+      expect(await load(source, options), typeof source === 'string' ? source : source.constructor.name).toMatchObject(
+        original,
+      );
     }
   });
   await fc.assert(property, { seed: 6, numRuns: Number(process.env.RUNS ?? 25), endOnFailure: true });

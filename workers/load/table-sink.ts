@@ -40,6 +40,8 @@ export class TableSink {
   readonly notes = new Set<string>();
   private readonly host: LoadHost;
   private readonly choices: ColumnChoices;
+  /** The names in `columns`, with their case folded. */
+  private readonly wanted?: ReadonlySet<string>;
   private readonly schema: NameIndex<NamedType>;
   private readonly targets: Target[];
   /** The columns that exist before any row does. If there are some, the source may bring no others. */
@@ -53,6 +55,7 @@ export class TableSink {
     const { base, budget } = host;
     this.host = host;
     this.choices = choices;
+    this.wanted = choices.columns && new Set(choices.columns.map(foldCase));
     this.schema = new NameIndex(choices.schema);
     this.targets = base
       ? base.columns.map(({ name, type }) => ({ name, type, isDeclared: type.kind !== 'null' }))
@@ -70,7 +73,7 @@ export class TableSink {
   }
 
   wants(name: string): boolean {
-    return this.choices.columns?.some((wanted) => foldCase(wanted) === foldCase(name)) ?? true;
+    return this.wanted?.has(foldCase(name)) ?? true;
   }
 
   declaredType(name: string): SqlType | undefined {

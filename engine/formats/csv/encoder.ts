@@ -20,13 +20,12 @@ export function csvEncoder(columns: readonly NamedType[], { extension, escapeFor
     if (value === null) return '';
     return type.kind === 'text' ? inert(value as string) : quoted(formatValue(value, type));
   };
-  const lineOf = (values: Value[]): string =>
-    `${values.map((value, index) => fieldOf(value, columns[index].type)).join(delimiter)}\n`;
-  const unwritten = [Buffer.from(`${columns.map(({ name }) => inert(name)).join(delimiter)}\n`)];
+  const lineOf = (fields: string[]): string => `${fields.join(delimiter)}\n`;
+  const unwritten = [Buffer.from(lineOf(columns.map(({ name }) => inert(name))))];
   return {
     *write(batch) {
       yield* unwritten.splice(0);
-      yield* linesOf(batch, columns, lineOf);
+      yield* linesOf(batch, columns, fieldOf, lineOf);
     },
     end: () => unwritten,
   };

@@ -31,10 +31,16 @@ function find(f: FunctionBuilder, text: I32, from: I32, marks: readonly V128[]):
   return at.add(found.trailingZeros());
 }
 
-const COUNT_LINE_ENDS = routine('countLineEnds', [I32, I32], [I32], (f, text, length) => {
+/** Counts CRs and LFs. If `merges` is all ones, one that another follows does not count. */
+const COUNT_LINE_ENDS = routine('countLineEnds', [I32, I32, I32], [I32], (f, text, length, merges) => {
   const marks = [CR, LF].map((mark) => f.let(i8x16.splat(i32(mark))));
   const count = f.variable(i32(0));
-  f.forRange(0, length, (at) => f.increment(count, placesOf(f.let(load.v128(text.add(at))), marks).countOnes()), 16);
+  const countSixteen = (at: I32): void => {
+    const ends = f.let(placesOf(f.let(load.v128(text.add(at))), marks));
+    const followed = ends.and(placesOf(f.let(load.v128(text.add(at), 1)), marks)).and(merges);
+    f.increment(count, ends.xor(followed).countOnes());
+  };
+  f.forRange(0, length, countSixteen, 16);
   f.return(count);
 });
 
@@ -90,9 +96,9 @@ const SPLIT = routine(
   },
 );
 
-/** No fewer than the records in some text on the workbench. */
-export function mostRecordsIn(bench: Workbench, text: Uint8Array): number {
-  return bench.run(COUNT_LINE_ENDS, bench.place(text), text.length) + 1;
+/** No fewer than the records in some text on the workbench. Empty lines count only in a strict dialect. */
+export function mostRecordsIn(bench: Workbench, text: Uint8Array, { isStrict }: Dialect): number {
+  return bench.run(COUNT_LINE_ENDS, bench.place(text), text.length, isStrict ? 0 : -1) + 1;
 }
 
 /** Writes the bounds of plain records' cells, each column's `capacity` pairs after the last's. */

@@ -31,7 +31,7 @@ export function splitCsv(
 ): SplitBlock {
   const width = layout.columns.length;
   const fewest = layout.padsRows ? 1 : layout.columns.findLastIndex(({ isOptional }) => !isOptional) + 1;
-  const capacity = Math.min(mostRecordsIn(bench, bytes), Math.ceil(bytes.length / Math.max(1, fewest))) + 1;
+  const capacity = Math.min(mostRecordsIn(bench, bytes, layout), Math.ceil(bytes.length / Math.max(1, fewest))) + 1;
   const size = 8 * width * capacity;
   if (size > LARGE_BOUNDS_BYTES) checkRoom(size);
   const bounds = bench.words(bench.take(size), size / 4);

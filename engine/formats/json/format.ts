@@ -1,4 +1,4 @@
-import { NULL } from '../../../planner/types/sql-type.ts';
+import { NULL, type SqlType } from '../../../planner/types/sql-type.ts';
 import type { Value } from '../../../planner/types/value.ts';
 import { bufferOf } from '../../vectors/read.ts';
 import { checkRoom, type Encoder, type Format } from '../format.ts';
@@ -53,13 +53,12 @@ function endOfObjects(bytes: Uint8Array): number {
 function jsonEncoder(columns: readonly NamedType[], isArray: boolean): Encoder {
   checkDistinctNames(columns);
   const keys = columns.map(({ name }) => `${JSON.stringify(name)}:`);
-  const objectOf = (values: Value[]): string =>
-    `{${values.map((value, index) => keys[index] + jsonOfValue(value, columns[index].type)).join(',')}}`;
+  const fieldOf = (value: Value, type: SqlType, index: number): string => keys[index] + jsonOfValue(value, type);
   let rowCount = 0;
-  const lineOf = (values: Value[]): string =>
-    isArray ? `${rowCount++ === 0 ? '[' : ','}\n${objectOf(values)}` : `${objectOf(values)}\n`;
+  const lineOf = (fields: string[]): string =>
+    isArray ? `${rowCount++ === 0 ? '[' : ','}\n{${fields.join()}}` : `{${fields.join()}}\n`;
   return {
-    write: (batch) => linesOf(batch, columns, lineOf),
+    write: (batch) => linesOf(batch, columns, fieldOf, lineOf),
     end: () => (isArray ? [Buffer.from(rowCount === 0 ? '[]\n' : '\n]\n')] : []),
   };
 }

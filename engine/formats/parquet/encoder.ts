@@ -2,7 +2,8 @@ import { ByteWriter, ParquetWriter } from 'hyparquet-writer';
 import { formatValue } from '../../../planner/types/format-value.ts';
 import type { SqlType } from '../../../planner/types/sql-type.ts';
 import type { Value } from '../../../planner/types/value.ts';
-import { valueAt } from '../../vectors/read.ts';
+import { rowReader } from '../../vectors/row-reader.ts';
+import { sliceVector } from '../../vectors/slice.ts';
 import type { Encoder } from '../format.ts';
 import { checkDistinctNames, type NamedType } from '../source-batch.ts';
 import { INTERVAL_COLUMNS_KEY } from './plan.ts';
@@ -10,7 +11,7 @@ import { INTERVAL_COLUMNS_KEY } from './plan.ts';
 type SchemaElement = ConstructorParameters<typeof ParquetWriter>[0]['schema'][number];
 
 /** The library encodes a row group's column in one go, so this bounds how long other work waits. */
-const GROUP_ROWS = 2 ** 15;
+const GROUP_ROWS = 2 ** 14;
 /** These bound the memory that a row group takes as JS values. */
 const GROUP_VALUES = 2 ** 20;
 const GROUP_BYTES = 2 ** 25;
@@ -118,11 +119,13 @@ export function parquetEncoder(columns: readonly NamedType[]): Encoder {
   return {
     *write(batch) {
       const rowBytes = batch.columns.reduce((sum, { values }) => sum + values.length, 0) / batch.rowCount;
+      const readers = columns.map(({ type }, index) =>
+        rowReader(sliceVector(batch.columns[index], 0, batch.rowCount), type, (value) => libraryValue(value, type)),
+      );
       for (let start = 0; start < batch.rowCount; start += pieceRows) {
         const end = Math.min(start + pieceRows, batch.rowCount);
-        columns.forEach(({ type }, index) => {
-          for (let row = start; row < end; row++)
-            group[index].data.push(libraryValue(valueAt(batch.columns[index], type, row), type));
+        readers.forEach((read, index) => {
+          for (let row = start; row < end; row++) group[index].data.push(read(row));
         });
         groupRows += end - start;
         groupBytes += (end - start) * rowBytes;

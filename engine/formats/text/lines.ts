@@ -1,25 +1,29 @@
+import type { SqlType } from '../../../planner/types/sql-type.ts';
 import type { Value } from '../../../planner/types/value.ts';
-import { valueAt } from '../../vectors/read.ts';
+import { rowReader } from '../../vectors/row-reader.ts';
+import { sliceVector } from '../../vectors/slice.ts';
 import type { RowBatch } from '../../vectors/vector.ts';
 import type { NamedType } from '../source-batch.ts';
 
 /** Each piece has about this many values, so that other work can run between pieces. */
 const PIECE_VALUES = 8192;
+const PIECE_CHARACTERS = 2 ** 24;
 
 /** The text of a batch's rows, in pieces. */
 export function* linesOf(
-  batch: RowBatch,
+  { rowCount, columns: vectors }: RowBatch,
   columns: readonly NamedType[],
-  lineOf: (values: Value[]) => string,
+  fieldOf: (value: Value, type: SqlType, index: number) => string,
+  lineOf: (fields: string[]) => string,
 ): Generator<Uint8Array> {
+  const readers = columns.map(({ type }, index) =>
+    rowReader(sliceVector(vectors[index], 0, rowCount), type, (value) => fieldOf(value, type, index)),
+  );
   const pieceRows = Math.ceil(PIECE_VALUES / Math.max(1, columns.length));
-  for (let start = 0; start < batch.rowCount; start += pieceRows) {
+  for (let row = 0; row < rowCount; ) {
     let text = '';
-    for (let row = start; row < Math.min(start + pieceRows, batch.rowCount); row++) {
-      text += lineOf(columns.map(({ type }, index) => valueAt(batch.columns[index], type, row)));
-      if (text.length < 2 ** 24) continue;
-      yield Buffer.from(text);
-      text = '';
+    for (const end = Math.min(row + pieceRows, rowCount); row < end && text.length < PIECE_CHARACTERS; row++) {
+      text += lineOf(readers.map((read) => read(row)));
     }
     yield Buffer.from(text);
   }
