@@ -57,18 +57,19 @@ export const passes: Benchmark = async ({ scale }) => {
 };
 
 export const slowReader: TpchBenchmark = async (db) => {
-  // The load's garbage must go first, or its going would hide what the stream adds.
+  // The load's garbage goes meanwhile, which must not hide what the stream adds: so the rise is from the lowest point.
   await sleep(2000);
-  const before = residentMegabytes();
-  let [peak, rows] = [before, 0];
+  let [lowest, added, rows] = [residentMegabytes(), 0, 0];
   for await (const batch of db.stream('select * from lineitem')) {
     rows += batch.rowCount;
     await sleep(batch.rowCount / 500);
-    peak = Math.max(peak, residentMegabytes());
+    const resident = residentMegabytes();
+    lowest = Math.min(lowest, resident);
+    added = Math.max(added, resident - lowest);
   }
   return [
     { name: 'rows', value: rows },
-    { name: 'added MB', value: peak - before, below: 100 },
+    { name: 'added MB', value: added, below: 100 },
   ];
 };
 

@@ -29,11 +29,12 @@ export class HeapPool {
   /** From the smallest to the largest. */
   private idle: PooledHeap[] = [];
   private heapCount = 0;
+  /** Runs only while there are idle heaps, so that it keeps no finished pool alive. */
+  private sweeper: NodeJS.Timeout | undefined;
 
   constructor(budget: MemoryBudget, reclaimer: Reclaimer) {
     this.budget = budget;
     this.reclaimer = reclaimer;
-    setInterval(() => this.freeIdle(({ neededAt }) => performance.now() - neededAt > IDLE_MS), IDLE_MS).unref();
   }
 
   get idleBytes(): number {
@@ -57,6 +58,7 @@ export class HeapPool {
     pooled.heap.reset();
     this.idle.splice(this.idle.findLastIndex(({ heap }) => heap.heldBytes <= heldBytes) + 1, 0, pooled);
     if (this.idle.length > MAX_IDLE_HEAPS) this.freeIdle((_, index) => index === 0);
+    this.sweeper ??= setInterval(() => this.sweep(), IDLE_MS).unref();
   }
 
   /** For a borrowed heap that is not fit to be used again. */
@@ -79,6 +81,13 @@ export class HeapPool {
     const freed = this.idle.filter(chosen);
     this.idle = this.idle.filter((pooled) => !freed.includes(pooled));
     for (const pooled of freed) this.discard(pooled);
+  }
+
+  private sweep(): void {
+    this.freeIdle(({ neededAt }) => performance.now() - neededAt > IDLE_MS);
+    if (this.idle.length > 0) return;
+    clearInterval(this.sweeper);
+    this.sweeper = undefined;
   }
 
   private create(): PooledHeap {
