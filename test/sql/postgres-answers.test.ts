@@ -11,6 +11,7 @@ const shared = useDatabase({}, async (db) => {
   await Promise.all([postgres.run(SETUP), db.query(SETUP)]);
 });
 const empty = useDatabase({ workers: 0 });
+const inPasses = useDatabase({ workers: 0, tuning: { shares: 4 } });
 afterAll(() => postgres?.close());
 
 function endsInOrderBy(sql: string): boolean {
@@ -92,4 +93,12 @@ test('a DELETE that chooses at random counts the rows that it removed', async ()
   const left = await shared.db.query('select count(*) from lottery');
   await shared.db.query('drop table lottery');
   expect(left.arrays()).toEqual([[5000 - affectedRows]]);
+});
+
+test('a window that runs in passes gives its readers ranges that hold for every pass', async () => {
+  const calls = 'row_number() over w as a, ntile(999) over w as b, count(*) over w as c, sum(n) over w as d';
+  for (const key of [1, 2, 3]) {
+    const ranked = `select ${calls} from generate_series(1, 300) n window w as (partition by greatest(${key}, -n) order by n)`;
+    await expectSameAnswer(inPasses.db, `select * from (${ranked}) r order by d desc, c, b, a`);
+  }
 });

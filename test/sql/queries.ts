@@ -183,6 +183,7 @@ export const QUERIES: Record<string, string[]> = {
     'select dept, generate_series(1, count(*)) from emp group by dept',
   ],
   with: [
+    'with recursive r (step, n) as (select 0, 1::bigint union all select step + 1, row_number() over (order by g) from r, generate_series(1, 7) g where step < 3) select step, max(n), sum(n) from r group by 1',
     'with a as (select id from emp), b (n) as (select id + 1 from a) select * from a, b where id = n',
     'with emp as (select id + 1 as id from emp) select * from emp',
     'with a as (select 1 as x) select * from (with a as (select x + 1 as x from a) select * from a) t, a',

@@ -114,7 +114,7 @@ export class FrameAggregates {
   /** The states are laid out alike wherever they put what they collect. */
   private planCalls(regionOf: (k: Kernel) => Region): { state: GroupState; results: AggregateResult[] } {
     const { sequence, frame } = this;
-    const rowsBound = roundedBound(widestFrame(frame, sequence.count));
+    const rowsBound = roundedBound(widestFrame(frame, sequence.rowsBound));
     const state = new GroupState((expr) => sequence.shapeOf(expr), rowsBound, holdsCurrentRow(frame), regionOf);
     return { state, results: this.calls.map((call) => state.plan(call.name, call, call.column.type)) };
   }

@@ -18,7 +18,7 @@ function ordinal(name: string, reads: WindowFunction['reads'], before: (place: P
     parameters: [],
     returns: () => BIGINT,
     plan: (sequence) => ({
-      shape: { type: BIGINT, range: { min: 1n, max: roundedBound(sequence.count) }, nullable: false },
+      shape: { type: BIGINT, range: { min: 1n, max: roundedBound(sequence.rowsBound) }, nullable: false },
       read: (place) => ({ datum: intDatum(before(place).add(1).toI64U()) }),
     }),
   };
@@ -48,7 +48,7 @@ const NTILE: WindowFunction = {
   plan: (sequence, { args: [wanted] }) => ({
     shape: {
       type: INTEGER,
-      range: { min: 1n, max: roundedBound(sequence.count) },
+      range: { min: 1n, max: roundedBound(sequence.rowsBound) - 1n },
       nullable: sequence.shapeOf(wanted).nullable,
     },
     read: ({ k, position, partition: { start, end } }) => {

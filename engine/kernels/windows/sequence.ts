@@ -16,10 +16,13 @@ import { Decisions } from '../variants.ts';
 import { MarkedRuns, oneRun, type Runs } from './runs.ts';
 
 const ENTRY_LANE: Lane = { width: 4 };
+const MOST_POSITIONS = 2 ** 31 - 1;
 
 /** A window's sorted rows, by position. Positions and their differences fit a signed 32-bit integer. */
 export class Sequence {
   readonly count: number;
+  /** No partition has more rows, in this pass or another: whoever reads the calls keeps the shapes of the first. */
+  readonly rowsBound: number;
   partitions: Runs;
   /** Found only if some call asks for them. */
   peers: Runs;
@@ -30,11 +33,13 @@ export class Sequence {
     private readonly sorted: SortedRows,
     run: Run,
     readonly orderBy: readonly SortKey[],
+    isOneOfSeveral: boolean,
   ) {
     const { columns, fields } = sorted;
     this.columns = new Columns(new Decisions(run), false);
     this.rows = sorted.contents(run);
     this.count = countRows(this.rows.segments);
+    this.rowsBound = isOneOfSeveral ? MOST_POSITIONS : this.count;
     this.partitions = oneRun(this.count);
     this.peers = this.partitions;
     for (const [index, column] of columns.entries()) {

@@ -37,7 +37,7 @@ export class WindowRows extends SortedRows {
   override *finish(run: Run): Iterable<Tasks> {
     yield* super.finish(run);
     const rows = this.contents(run);
-    const sequence = new Sequence(this, run, this.window.orderBy);
+    const sequence = new Sequence(this, run, this.window.orderBy, this.window.shares > 1);
     const runs = this.divide(sequence);
     const aggregates = this.aggregatesByFrame().map((calls) => new FrameAggregates(rows.arena, sequence, calls));
     this.indexes.set(rows, { sequence, aggregates });
