@@ -16,6 +16,8 @@ export interface Shape extends Domain {
   readonly nullable: boolean;
   /** Values travel as `int` codes into this, and are looked up only when their bytes are needed. */
   readonly dictionary?: Dictionary;
+  /** It is always NULL, and so fits any dictionary. */
+  readonly onlyNull?: boolean;
 }
 
 /** A value that may be NULL. Under a NULL a number holds anything, but a string or a code is still safe to read. */
@@ -33,7 +35,7 @@ export function widestShape(type: SqlType): Shape {
 
 /** Of a value that is always NULL. */
 export function nullShape(type: SqlType): Shape {
-  return { type, range: rangeOfType(type) && ONLY_ZERO, nullable: true };
+  return { type, range: rangeOfType(type) && ONLY_ZERO, nullable: true, onlyNull: true };
 }
 
 export function decoded(shape: Shape): Shape {
@@ -57,13 +59,14 @@ export function unifyShapes(shapes: readonly Shape[]): Shape {
     type: a.type,
     range: a.range && b.range ? rangeUnion(a.range, b.range) : (a.range ?? b.range),
     nullable: a.nullable || b.nullable,
-    dictionary: a.dictionary === b.dictionary ? a.dictionary : undefined,
+    dictionary: a.onlyNull ? b.dictionary : b.onlyNull || a.dictionary === b.dictionary ? a.dictionary : undefined,
+    onlyNull: a.onlyNull && b.onlyNull,
   }));
 }
 
 /** Text that is equal for equal shapes of one type. */
-export function shapeKey({ range, nullable, dictionary }: Shape): string {
-  return `${range?.min} ${range?.max} ${nullable} ${dictionary?.versionId} ${dictionary?.column}`;
+export function shapeKey({ range, nullable, onlyNull, dictionary }: Shape): string {
+  return `${range?.min} ${range?.max} ${nullable} ${onlyNull} ${dictionary?.versionId} ${dictionary?.column}`;
 }
 
 export function anyNull(cells: readonly Pick<Cell, 'isNull'>[]): I32 | undefined {

@@ -229,8 +229,17 @@ describe('radix sorts', () => {
     ['crowded into a few buckets', '(id * 7919 % 200003)::double precision ^ 8 desc, id'],
     ['equal in their first 64 bits', '(id % 2)::double precision, id * 7919 % 200003'],
     ['tied in short runs', 'left(note, 9), id desc'],
+    [
+      'tied on long text, and then on other keys',
+      "repeat('x', 40) || coded, ratio desc, nullif(wider, 'c7') || '', id",
+    ],
+    [
+      'tied on text that parts late, bit by bit',
+      "repeat('twelve bytes', (dial / 50)::integer) || (id % 3)::text, id desc",
+    ],
+    ['tied on many keys', `${Array.from({ length: 10 }, (_, key) => `'a long start ' || id / ${1e6 - key}`)}, -id`],
     ['tied in runs too long for one thread', 'repeat((id % 2)::text, 13) || note desc'],
-    ['tied in a run that takes an even number of merges', 'repeat((id / 70000)::text, 13) || note'],
+    ['tied in a run that takes an even number of merges', 'repeat((id / 140000)::text, 13) || note'],
   ])('order prefixes that are %s', (_, order) => twins.expectSame(checksum(order)));
 
   it.each([65_536, 65_537])('order %d rows, which one thread sorts or just does not', (rows) =>

@@ -31,8 +31,12 @@ export function evaluate(row: Row, unresolved: Expr): Cell {
 /** Computes an expression as it is held in a shape that admits it: as a code, if that shape has a dictionary. */
 export function evaluateAs(row: Row, expr: Expr, shape: Shape): Cell {
   const resolved = row.columns.resolve(expr);
-  if (shape.dictionary && resolved.kind === 'column') return readColumn(row, resolved);
+  const { dictionary } = shape;
+  if (dictionary && resolved.kind === 'column' && row.columns.shapeOf(resolved).dictionary)
+    return readColumn(row, resolved);
   const { datum, isNull } = evaluate(row, resolved);
+  // All else that such a shape admits is NULL.
+  if (dictionary) return { datum: zeroDatum('int'), isNull };
   return { datum: expr.type.kind === 'null' ? zeroDatum(formOf(shape)) : inForm(formOf(shape), datum), isNull };
 }
 

@@ -1,45 +1,47 @@
 import type { Segment } from '../../execution/work.ts';
 import { Arena } from '../../runtime/arena.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
-import type { Kernel } from '../kernel.ts';
-import { forEachStep, linksTo, prefetch } from '../prefetch.ts';
 import { Program } from '../program.ts';
 import type { Run } from '../run.ts';
 import { countRows, cutSegments } from '../segments.ts';
 import type { Tasks } from '../stores/store.ts';
 import { Listing } from './listing.ts';
-import { mergeRoutine, RunMerger, sortByMerging } from './merge.ts';
+import { RunMerger } from './merge.ts';
 import { type Bucket, partition, type Stretch } from './partition.ts';
 import { copyItems, MAX_LOCAL_ITEMS, sortByPrefix, WORKSPACE_BYTES } from './radix.ts';
-import { ITEM_BYTES, ITEM_ENTRY, ITEM_TAIL, type SortKeys } from './sort-keys.ts';
+import { ITEM_BYTES, type SortKeys } from './sort-keys.ts';
+import { TieBreaker } from './ties.ts';
 
-/** Neighbouring buckets make one task until it has this many items. A long tie is cut into runs of as many. */
+/** Neighbouring buckets make one task until it has this many items. */
 const ITEMS_PER_TASK = 4096;
+/** A smaller sort is over before the code that refines ties could be generated. */
+const MIN_REFINED_SORT = 4096;
+
+interface Code {
+  readonly program: Program;
+  readonly lister: Listing;
+  /** Absent when there are no keys. */
+  readonly sortBucket: string | undefined;
+}
 
 /**
  * A parallel sort of entries. Radix passes split their items by prefix until each bucket fits the cache, and then one
  * thread sorts it. Only items with equal prefixes are compared by their entries.
  */
 export class ItemSort {
-  private readonly program = new Program();
-  private readonly listing: Listing;
-  private readonly sortBucket: string | undefined;
+  /** By whether it refines ties. */
+  private readonly code = new Map<boolean, Code>();
   private merger: RunMerger | undefined;
 
   constructor(
     private readonly keys: SortKeys,
-    entryBytes: number,
-  ) {
-    this.listing = new Listing(this.program, keys, entryBytes);
-    if (keys.keys.length > 0) this.sortBucket = bucketKernel(this.program, keys);
-  }
+    private readonly entryBytes: number,
+  ) {}
 
   /** The jobs that leave the sorted items at `items`. */
   *jobs(segments: readonly Segment[], items: number, run: Run): Iterable<Tasks> {
-    const { program, sortBucket: kernel } = this;
     const count = countRows(segments);
-    const listing = this.listing.phases(segments, items, run.jobArena);
+    const { program, lister, sortBucket: kernel } = this.codeFor(count >= MIN_REFINED_SORT);
+    const listing = lister.phases(segments, items, run.jobArena);
     const job = { label: 'sort', program, rows: 2 * count };
     if (!kernel || count === 0) return yield { ...job, phases: listing };
 
@@ -61,10 +63,26 @@ export class ItemSort {
       yield { ...job, phases: [{ kernel, tasks: [...short, ...tied.flatMap(runsOf)].map(taskFor) }] };
       if (tied.length > 0 && !this.keys.prefixIsWhole) {
         this.merger ??= new RunMerger(this.keys);
-        yield this.merger.tasks(tied.map(toItems), ITEMS_PER_TASK);
+        yield this.merger.tasks(tied.map(toItems), MAX_LOCAL_ITEMS);
       }
     }
     arena.free();
+  }
+
+  private codeFor(refinesTies: boolean): Code {
+    const { keys } = this;
+    let code = this.code.get(refinesTies);
+    if (!code) {
+      const program = new Program();
+      const lister = new Listing(program, keys, this.entryBytes);
+      code = {
+        program,
+        lister,
+        sortBucket: keys.keys.length > 0 ? bucketKernel(program, keys, refinesTies) : undefined,
+      };
+      this.code.set(refinesTies, code);
+    }
+    return code;
   }
 }
 
@@ -92,53 +110,20 @@ function addShort(short: Stretch[], bucket: Stretch): void {
 }
 
 function runsOf(stretch: Stretch): Stretch[] {
-  return cutSegments([stretch], ITEM_BYTES, ITEMS_PER_TASK).map(({ address, count }) => {
+  return cutSegments([stretch], ITEM_BYTES, MAX_LOCAL_ITEMS).map(({ address, count }) => {
     return { address, twin: stretch.twin + address - stretch.address, count };
   });
 }
 
 /** Sorts the items at `source` into `items`. The source is either that place, or the `spare`. */
-function bucketKernel(program: Program, keys: SortKeys): string {
-  const workspace = program.buffer(WORKSPACE_BYTES);
+function bucketKernel(program: Program, keys: SortKeys, refinesTies: boolean): string {
   return program.kernel('sortBucket', 4, (k, source, items, spare, count) => {
     const { f } = k;
+    const workspace = k.addressOf(program.buffer(WORKSPACE_BYTES));
     const bytes = f.let(count.mul(ITEM_BYTES));
     f.if(source.ne(items), () => copyItems(f, items, source, bytes));
-    f.call(sortByPrefix, items, spare, bytes, k.addressOf(workspace));
-    if (!keys.prefixIsWhole) sortTies(k, keys, items, spare, count);
+    f.call(sortByPrefix, items, spare, bytes, workspace);
+    if (!keys.prefixIsWhole) new TieBreaker(k, keys, { spare, workspace }, refinesTies).sort(items, count);
     return undefined;
-  });
-}
-
-/** Orders each run of items with one prefix. Their entries lie anywhere, and so are touched ahead. */
-function sortTies(k: Kernel, keys: SortKeys, items: I32, spare: I32, count: I32): void {
-  const { f } = k;
-  const merge = mergeRoutine(keys);
-  const itemAt = (index: I32): I32 => f.let(items.add(index.mul(ITEM_BYTES)));
-  const itemsEnd = itemAt(count);
-  const ties = (item: I32, other: I32): I32 =>
-    load
-      .i64(item)
-      .eq(load.i64(other))
-      .and(load.i32(item, ITEM_TAIL).eq(load.i32(other, ITEM_TAIL)));
-  const [toEntry, ...links] = linksTo(keys.keys.map(({ field }) => field));
-  const entryIfTied = (index: I32): I32 => {
-    const item = itemAt(index);
-    const isTied = ties(item, item.add(ITEM_BYTES)).or(ties(item, item.sub(ITEM_BYTES)));
-    return isTied.select(load.i32(item, ITEM_ENTRY), i32(0)).add(toEntry);
-  };
-  const start = f.variable(items);
-  forEachStep(k, count, (first, last) => {
-    prefetch(k, first, last, entryIfTied, links);
-    f.while(start.ltU(itemAt(last)), () => {
-      const end = f.variable(start.add(ITEM_BYTES));
-      f.while(end.ltU(itemsEnd).and(ties(start, end)), () => f.increment(end, ITEM_BYTES));
-      const bytes = f.let(end.sub(start));
-      f.if(bytes.gtU(ITEM_BYTES), () => {
-        const sorted = sortByMerging(f, merge, start, spare, bytes);
-        f.if(sorted.ne(start), () => copyItems(f, start, sorted, bytes));
-      });
-      f.set(start, end);
-    });
   });
 }

@@ -34,17 +34,24 @@ interface Digits {
 export class SortKeys {
   /** How many of a prefix's high bits the keys take. */
   private readonly prefixBits: number;
-  /** Rows with equal prefixes are equal. */
-  readonly prefixIsWhole: boolean;
+  /** Rows with equal prefixes are equal on this many keys. */
+  readonly wholeKeys: number;
   private readonly compareEntries = routine('compareEntries', [I32, I32], [I32], (f, a, b) =>
     f.return(this.compare(f, a, b)),
   );
 
   constructor(readonly keys: readonly StoredSortKey[]) {
-    const shapes = keys.map(({ field }) => field.shape);
-    const bits = shapes.reduce((sum, shape) => sum + valueBits(shape) + (shape.nullable ? 1 : 0), 0);
+    let bits = 0;
+    const areWhole = keys.map(({ field: { shape } }) => {
+      bits += valueBits(shape) + (shape.nullable ? 1 : 0);
+      return bits <= PREFIX_BITS && fitsWord(shape);
+    });
     this.prefixBits = Math.min(bits, PREFIX_BITS);
-    this.prefixIsWhole = bits <= PREFIX_BITS && shapes.every(fitsWord);
+    this.wholeKeys = [...areWhole, false].indexOf(false);
+  }
+
+  get prefixIsWhole(): boolean {
+    return this.wholeKeys === this.keys.length;
   }
 
   /**
