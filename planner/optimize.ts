@@ -8,6 +8,7 @@ import { censusOf, type Feature } from './logical/census.ts';
 import type { LogicalPlan, Query } from './logical/plan.ts';
 import { rewriteWithSources } from './logical/traverse.ts';
 import { aggregateBeforeJoin } from './rewrite/aggregate-before-join.ts';
+import { aggregateOuterRows } from './rewrite/aggregate-outer-rows.ts';
 import { dropDeterminedKeys } from './rewrite/drop-determined-keys.ts';
 import { filterSharedSources } from './rewrite/filter-shared-sources.ts';
 import { foldConstants } from './rewrite/fold-constants.ts';
@@ -32,6 +33,7 @@ const REWRITES = [
   'filter-shared-sources',
   'propagate-empty',
   'share-subquery-joins',
+  'aggregate-outer-rows',
   'prune-unused',
   'group-whole-partitions',
   'join-order',
@@ -106,6 +108,9 @@ export function optimize({ plan, outputs }: Query, context: PlanContext, estimat
   const passes = new Passes(plan, context);
   if (passes.wants('share-subquery-joins', 'lookup')) {
     passes.onEachTreeWithCensus((tree) => shareSubqueryJoins(tree, estimator, context));
+  }
+  if (passes.wants('aggregate-outer-rows', 'lookup')) {
+    passes.onEachTreeWithCensus((tree) => aggregateOuterRows(tree, estimator, context));
   }
   if (passes.has('aggregate')) passes.onEachTreeWithCensus((tree) => splitDistinctAggregates(tree, context));
   if (passes.wants('prune-unused')) passes.plan = pruneUnused(passes.plan, outputs);

@@ -7,7 +7,7 @@ import { type Column, type ColumnId, columnsIn, compare, type Expr, isVolatile }
 import { splitConditions } from '../logical/join-keys.ts';
 import type * as logical from '../logical/plan.ts';
 import { isUniqueOn } from '../logical/properties.ts';
-import { expressionsOf, outputsOf } from '../logical/traverse.ts';
+import { expressionsOf, inputsOf, outputsOf } from '../logical/traverse.ts';
 import type { HashJoinType, Materialize, Operator, Result, Slice } from './operators.ts';
 import { sharesFor } from './shares.ts';
 
@@ -50,9 +50,22 @@ export function lower(
   estimator: Estimator,
   options: PhysicalOptions,
 ): Result {
-  return new Lowering(context, estimator, options.joinMode, sharesFor(query.plan, estimator, options.shares)).result(
-    query,
-  );
+  const sharesOf = sharesFor(query.plan, estimator, options.shares);
+  return new Lowering(context, estimator, options.joinMode, sharesOf, sharedIdsIn(query.plan)).result(query);
+}
+
+/** The columns of shared sources that some reader takes. */
+function sharedIdsIn(root: logical.LogicalPlan): Set<ColumnId> {
+  const ids = new Set<ColumnId>();
+  const trees = new Set([root]);
+  const visit = (plan: logical.LogicalPlan): void => {
+    inputsOf(plan).forEach(visit);
+    if (plan.kind !== 'shared') return;
+    trees.add(plan.source);
+    for (const { from } of plan.columns) ids.add(from.id);
+  };
+  trees.forEach(visit);
+  return ids;
 }
 
 class Lowering {
@@ -65,6 +78,7 @@ class Lowering {
     private readonly estimator: Estimator,
     private readonly joinMode: JoinMode,
     private readonly sharesOf: (hashed: logical.LogicalPlan) => number,
+    private readonly sharedIds: ReadonlySet<ColumnId>,
   ) {}
 
   result({ plan, outputs }: logical.Query): Result {
@@ -248,7 +262,8 @@ class Lowering {
   private sharedSource(source: logical.LogicalPlan): Materialize {
     let materialized = this.sharedSources.get(source);
     if (!materialized) {
-      materialized = this.materialize(this.pipeline(source, outputsOf(source)), outputsOf(source));
+      const columns = outputsOf(source).filter(({ id }) => this.sharedIds.has(id));
+      materialized = this.materialize(this.pipeline(source, columns), columns);
       this.sharedSources.set(source, materialized);
     }
     return materialized;

@@ -82,7 +82,7 @@ describe('sharing a join with a subquery', () => {
   test('not if a small table would cut it down', () => {
     const sql = `select units from sale, person, town where buyer = pid and home = tid and size = 1
       and units = (select max(units) from sale, person where buyer = pid and home = tid)`;
-    expect(shapeOf(sql)).toMatchInlineSnapshot(
+    expect(shapeOf(sql, { disabled: ['aggregate-outer-rows'] })).toMatchInlineSnapshot(
       `"(((sale inner person on buyer = pid) inner town[size = 1] on home = tid) lookup perRow{home, max(units)}((sale inner person on buyer = pid)) on tid = home)[units = max]"`,
     );
   });

@@ -14,6 +14,7 @@ const SETUP = `
   create table t1 (k1 int, n1 int); insert into t1 values (1, 1), (1, 2), (2, 0), (3, null), (null, 4);
   create table t2 (k1 int, n3 int); insert into t2 values (1, 2), (1, 3), (2, 0), (3, null), (null, 5);
   create table keyed (id int); insert into keyed select * from generate_series(1, 11);
+  create table sold as select nullif(i % 40, 7) as item, i % 3 as shop, i % 23 as paid from generate_series(1, 800) i;
   create table spans (i interval, x float8); insert into spans values ('1 month', '0'), ('30 days', '-0');
   create table many_spans as select i from spans, f;`;
 
@@ -52,6 +53,26 @@ describe('a subquery over the small side of its outer query', () => {
       expect(text.match(/(?<=Scan )\w+/g)?.sort()).toEqual(['dim1', 'dim2', 'f']);
     },
   );
+});
+
+describe("a subquery over its outer query's large table", () => {
+  const queryFor = (from: string, where: string, subquery = 'item = s.item'): string => `
+    select s.item, s.paid from sold as s, ${from} where ${where}
+      and s.paid < (select sum(paid) / 40.0 + count(*) from sold where ${subquery})`;
+
+  test.each([
+    [1, queryFor('keyed', 's.item = id and id % 11 = 3')],
+    [1, queryFor('keyed', 's.item = id and id = 3 and s.paid > 5 and s.shop <> id', 'item = id')],
+    [1, queryFor('keyed', 's.item = id and id = 3 and s.shop > 0', 'item = id and shop > 0')],
+    [1, queryFor('keyed', 's.item = id and id = 3', 'item = id and shop = s.shop')],
+    [2, queryFor('keyed', 's.item = id and id = 3', 'item = id and shop > 0')],
+    [2, queryFor('keyed', 's.item = id and id = 3', 'item = s.shop')],
+    [2, queryFor('keyed', 's.shop = id and id < 3 and s.item = 4')],
+    [2, queryFor('dim2', 's.item = c2 and c2 = 2')],
+  ])('scans that table %d times: %#', async (scans, sql) => {
+    await expectAgreement(sql);
+    expect((await db.explain(sql)).text.match(/Scan sold/g)).toHaveLength(scans);
+  });
 });
 
 test.each([
