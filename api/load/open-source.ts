@@ -49,7 +49,8 @@ export function openSource(source: LoadSource, options: LoadOptions = {}): LoadF
     throw inputError(`A load needs a path, bytes, a stream, an Arrow table, rows or columns, but got ${what}.`);
   }
   const folded = columns && new Set(columns.map((name) => name.toLowerCase()));
-  return { spec, parts: paced(parcelsOf(source, (name) => folded?.has(name.toLowerCase()) ?? true)) };
+  const parts = paced(parcelsOf(source, (name) => folded?.has(name.toLowerCase()) ?? true));
+  return { spec: { ...spec, isArray: Array.isArray(source) }, parts };
 }
 
 function pathsOf(source: unknown): string[] | undefined {

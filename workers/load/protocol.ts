@@ -6,6 +6,8 @@ import type { SourceBatch } from '../../engine/formats/source-batch.ts';
 export interface LoadSpec {
   /** Absolute paths or globs. Without them, the source follows in parts. */
   readonly paths?: readonly string[];
+  /** The source is all in memory already, so reading it early costs its owner nothing. */
+  readonly isArray?: boolean;
   readonly format?: FormatName;
   /** Column names with the text of their types. */
   readonly schema: readonly (readonly [string, string])[];

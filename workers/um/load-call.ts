@@ -10,8 +10,8 @@ import { isTable, type Snapshot } from './snapshot.ts';
 import type { CallContext } from './sql-calls.ts';
 import type { Task } from './task.ts';
 
-/** How many parts of a source the calling thread prepares ahead. */
-const PARTS_AHEAD = 6;
+/** How many parts, of about a megabyte, the calling thread prepares ahead. A stream is not hurried. */
+const PARTS_AHEAD = { ofStream: 4, ofArray: 32 } as const;
 /** A table this large is published to the PPs at once, so that its first query need not wait for that. */
 const PUBLISH_EARLY_ROWS = 100_000;
 /** The UM reads this much in less time than a PP takes to start. */
@@ -24,7 +24,7 @@ export function load(
   return session.write(task, async (draft) => {
     const appendsTo = tableToAppendTo(draft.snapshot, table, mode);
     const base = appendsTo && services.versions.get(appendsTo.versionId);
-    const parts = spec.paths ? undefined : partsOf(task);
+    const parts = spec.paths ? undefined : partsOf(task, spec.isArray ? PARTS_AHEAD.ofArray : PARTS_AHEAD.ofStream);
     const { loadTable } = await import('../load/load-table.ts');
     const bytesBefore = services.budget.used('tables');
     let peakBytes = bytesBefore;
@@ -98,14 +98,14 @@ function hostFor({ budget, versions, team, threads }: Services, task: Task, befo
  * The parts of a source that lives on the calling thread, the first of which are asked for at once. If that source
  * fails, the caller cancels the load.
  */
-function partsOf(task: Task): AsyncIterable<LoadPart> {
+function partsOf(task: Task, ahead: number): AsyncIterable<LoadPart> {
   const inputs: CallInput[] = [];
   const arrivals = new Wakeup();
   task.onInput = (input) => {
     inputs.push(input);
     arrivals.notify();
   };
-  for (let asked = 0; asked < PARTS_AHEAD; asked++) task.emit({ kind: 'pull' });
+  for (let asked = 0; asked < ahead; asked++) task.emit({ kind: 'pull' });
   return {
     async *[Symbol.asyncIterator]() {
       for (;;) {
