@@ -50,7 +50,8 @@ async function bundle(folder: string, files: readonly string[]): Promise<void> {
 
 /** The first answer waits for the UM, so it is one function with its bytecode, which `workers/um/start.cts` calls. */
 async function bundleUm(): Promise<void> {
-  const outfile = 'dist/workers/um/bundle.js';
+  const folder = 'dist/workers/um';
+  const outfile = join(folder, 'bundle.js');
   await build({
     entryPoints: ['workers/um/main.ts'],
     outfile,
@@ -67,10 +68,12 @@ async function bundleUm(): Promise<void> {
     footer: { js: '})' },
   });
   setFlagsFromString('--no-lazy');
-  const script = new Script(readFileSync(outfile, 'utf8'));
+  const script = new Script(readFileSync(outfile, 'utf8'), { filename: 'quoin/dist/workers/um/bundle.js' });
   // Bytecode is accepted only under the flags with which it was saved.
   setFlagsFromString('--lazy');
-  writeFileSync('dist/workers/um/bundle.bytecode', script.createCachedData());
+  const { version, platform, arch } = process;
+  for (const file of readdirSync(folder)) if (file.endsWith('.bytecode')) rmSync(join(folder, file));
+  writeFileSync(join(folder, `${version}-${platform}-${arch}.bytecode`), script.createCachedData());
 }
 
 await Promise.all([bundleUm(), ...Object.entries(ENTRY_POINTS).map(([folder, files]) => bundle(folder, files))]);

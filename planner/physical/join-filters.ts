@@ -47,7 +47,9 @@ export function placeJoinFilters(root: Operator, evenOnSmallScans: boolean): Map
       }
       case 'aggregate': {
         const exprs = operator.calls.flatMap(({ args, filter }) => (filter ? [...args, filter] : args));
-        push(operator.input, past(exprs, onGroupKeys(freeToMakeUpRows(offered), operator.keys)));
+        const passed = past(exprs, onGroupKeys(freeToMakeUpRows(offered), operator.keys));
+        // A sum raises when it overflows.
+        push(operator.input, operator.calls.some(({ name }) => name === 'sum') ? belowRisk(passed) : passed);
         return;
       }
       case 'hashJoin':
@@ -105,7 +107,11 @@ function keepsUnmatched({ type }: HashJoin, side: 'large' | 'small'): boolean {
 
 /** The filters as they are below an operator that evaluates `exprs`. */
 function past(exprs: readonly Expr[], filters: readonly JoinFilter[]): readonly JoinFilter[] {
-  return exprs.some(canFail) ? filters.map((filter) => ({ ...filter, isBelowRisk: true })) : filters;
+  return exprs.some(canFail) ? belowRisk(filters) : filters;
+}
+
+function belowRisk(filters: readonly JoinFilter[]): JoinFilter[] {
+  return filters.map((filter) => ({ ...filter, isBelowRisk: true }));
 }
 
 function freeToMakeUpRows(filters: readonly JoinFilter[]): JoinFilter[] {

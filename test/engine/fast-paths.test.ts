@@ -84,6 +84,10 @@ describe('join filters', () => {
     await twins.expectSame(`
       select count(*) from most join
       (select dial from big group by dial having 1000 / (count(*) / 200) > 1) as whole using (dial)`);
+    await twins.expectSame(`
+      select count(*), max(total)::text from most join
+      (select dial, sum(case when dial % 10 = 0 then ${'9'.repeat(38)} else 1 end) as total from big
+       where not exists (select 1 from tens where tens.dial = big.dial) group by dial) as totals using (dial)`);
   });
 
   it('leave a side whose unmatched rows are kept', async () => {
