@@ -1,6 +1,7 @@
 import type { ScalarSignature } from '../../planner/catalog.ts';
 import type { SqlType } from '../../planner/types/sql-type.ts';
 import type { Range, Value } from '../../planner/types/value.ts';
+import type { Input, Late } from '../kernels/run.ts';
 import type { Datum, Domain } from '../values/datum.ts';
 import type { FunctionBuilder } from '../wasm/function-builder.ts';
 import type { I32 } from '../wasm/scalars.ts';
@@ -16,7 +17,9 @@ export interface Emitter {
    * The address of bytes that the query's heap holds for the kernel. Whatever depends on a literal's value belongs
    * here and not in the code, so that queries that differ only in their constants share a module.
    */
-  constantBytes(bytes: Uint8Array): I32;
+  constantBytes(bytes: Input<Uint8Array>): I32;
+  /** Likewise for a number. */
+  constantNumber(value: Input<number>): I32;
   /** Calls the definition's `host`, for a rare case that the generated code leaves out. It may not give NULL. */
   callHost(args: readonly Argument[]): Datum;
 }
@@ -24,6 +27,15 @@ export interface Emitter {
 export interface ArgumentDomain extends Domain {
   /** Present when the argument is a literal other than NULL. Its `range` may be wider than the value. */
   readonly constant?: Value;
+  /** Present when `constant` is. Reading that has the code generated anew for each value, and using this does not. */
+  readonly varying?: Varying;
+}
+
+/** A constant that may differ from one run of the code to the next. */
+export interface Varying {
+  readonly value: Late<Value>;
+  /** The code serves every value that gives the same answer. */
+  decide<Answer>(ask: (value: Value) => Answer): Answer;
 }
 
 export interface Argument extends ArgumentDomain {

@@ -8,11 +8,14 @@ import { i8x16, type V128 } from '../wasm/simd.ts';
 // Everything here reads up to 31 bytes past the end of what it is given, and ignores them.
 
 /** Whether two addresses hold the same bytes. The arguments are read more than once. */
-export function sameBytes(f: FunctionBuilder, a: I32, b: I32, length: I32 | number): I32 {
-  if (typeof length !== 'number' || length > 16) return firstDifference(f, a, b, i32(length)).geU(length);
-  const wanted = (1 << length) - 1;
+export function sameBytes(f: FunctionBuilder, a: I32, b: I32, length: I32): I32 {
+  return firstDifference(f, a, b, length).geU(length);
+}
+
+/** Whether two addresses hold the same bytes at each of the first sixteen places that has a bit in `places`. */
+export function sameWhere(a: I32, b: I32, places: I32): I32 {
   const same = i8x16.bitmask(i8x16.eq(load.v128(a), load.v128(b)));
-  return same.and(wanted).eq(wanted);
+  return same.and(places).eq(places);
 }
 
 /**

@@ -142,6 +142,15 @@ describe('a search of the whole text buffer', () => {
     expect(await twins.kernelsOf("select count(*) from big where note like '%79%'")).not.toContain('bufferSearch'));
 });
 
+describe('LIKE code that is kept for other patterns', () => {
+  it('gives each its own rows', async () => {
+    const patterns = ['row 7%', 'row 158%', '%9 é', '%19 é', '%791%', '%5838%', '%79%', '%7%9%', '%77%99%', 'row 0 é'];
+    for (const pattern of [...patterns, 'row _ é', 'row ____ é', '___%', '', 'row 1583792081 é%', 'row 158379208%']) {
+      await twins.expectSame(`select count(*), sum(id) from big where note like '${pattern}'`);
+    }
+  });
+});
+
 describe('sparse fetching', () => {
   it.each([1, 3, 7, 15, 200])('reads the right values when %d rows in 1,000 are left', (dial) =>
     twins.expectSame(

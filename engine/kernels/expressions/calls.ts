@@ -28,6 +28,7 @@ export function emitCall(row: Row, expr: Expr): Cell {
     failIf: (condition, message) => k.failIf(condition, message),
     allocate: (length) => k.allocate(length),
     constantBytes: (bytes) => k.constantBytes(bytes),
+    constantNumber: (value) => k.i32(value),
     callHost: (operands) => emitHostCall(k, fn?.id, operands, expr.type).datum,
   };
   const compute = (): Cell => {

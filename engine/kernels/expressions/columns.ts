@@ -100,6 +100,7 @@ export class Columns {
     return {
       type: arg.type,
       range: this.shapeOf(arg).range,
+      varying: constant && { value: constant, decide: (ask) => this.decide((run) => ask(constant(run))) },
       get constant(): Value | undefined {
         return decided();
       },

@@ -1,4 +1,5 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
+import type { Value } from '../../../planner/types/value.ts';
 import { requiredSubstring } from '../../functions/like.ts';
 import { findBytes } from '../../functions/search.ts';
 import { unlessNull } from '../../values/shape.ts';
@@ -6,6 +7,7 @@ import { load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
 import { evaluate, holds } from '../expressions/evaluate.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
+import type { Late } from '../run.ts';
 import type { TableScan } from '../table-scan.ts';
 
 /** A shorter one is in most rows. */
@@ -23,16 +25,17 @@ export function addBufferSearch(pipeline: PipelineBuilder, scan: TableScan, pred
   const column = scan.columnOf(text);
   const textSlot = column?.textSlot;
   if (!column || textSlot === undefined || !pipeline.isWhole || !pipeline.uses('buffer-search')) return false;
-  const { constant } = pipeline.columns.domainOf(pattern);
-  const needle = typeof constant === 'string' && /^%.*%$/s.test(constant) ? requiredSubstring(constant) : undefined;
-  if (!needle || needle.length < MIN_NEEDLE_BYTES) return false;
+  const { varying } = pipeline.columns.domainOf(pattern);
+  if (!varying?.decide((value) => needleIn(value).length >= MIN_NEEDLE_BYTES)) return false;
+  const needle: Late<Uint8Array> = (run) => needleIn(varying.value(run));
 
   pipeline.addSelection('bufferSearch', (k, count) => {
     const { f } = k;
     const textAt = (place: I32): I32 => k.initial(textSlot).add(load.i32(k.frame.add(place.shl(2)), column.values));
     const textEnd = f.let(textAt(count));
+    const [address, length] = [k.constantBytes(needle), k.i32((run) => needle(run).length)];
     const hitFrom = (start: I32): I32 => {
-      const [hit] = f.call(findBytes, start, textEnd, k.constantBytes(needle), k.i32(needle.length));
+      const [hit] = f.call(findBytes, start, textEnd, address, length);
       return hit.select(hit, textEnd);
     };
     const nextHit = f.variable(hitFrom(textAt(i32(0))));
@@ -47,4 +50,9 @@ export function addBufferSearch(pipeline: PipelineBuilder, scan: TableScan, pred
     });
   });
   return true;
+}
+
+/** What to search for. A pattern that is tied to either end of the text has nothing, since it is quicker row by row. */
+function needleIn(pattern: Value): Uint8Array {
+  return (typeof pattern === 'string' && /^%.*%$/s.test(pattern) && requiredSubstring(pattern)) || new Uint8Array();
 }
