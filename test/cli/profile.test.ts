@@ -61,7 +61,7 @@ describe('the profile page', () => {
   });
 
   it('does not blame an estimate for the rows that a join filter drops', async () => {
-    const plan = await db.explain(tpchQuery(17), [], { analyze: true });
+    const plan = await db.explain(tpchQuery(20), [], { analyze: true });
     const nodesOf = (node) => [node, ...node.children.flatMap(nodesOf)];
     const aggregation = nodesOf(plan.root).find(({ operator }) => operator === 'UMRowAggregation');
     expect(aggregation.estimatedRows).toBeGreaterThan(10 * aggregation.actualRows);
