@@ -88,7 +88,10 @@ export function rowDifference(expected: readonly Row[], actual: readonly Row[], 
     return wrong < 0 ? undefined : `row ${wrong + 1} is ${describe(actual[wrong])}, not ${describe(expected[wrong])}`;
   }
   const unmatched = new Map<string, Row[]>();
-  for (const row of actual) unmatched.set(describe(row), [...(unmatched.get(describe(row)) ?? []), row]);
+  for (const row of actual) {
+    const key = describe(row);
+    if (!unmatched.get(key)?.push(row)) unmatched.set(key, [row]);
+  }
   const inexact = expected.filter((row) => !unmatched.get(describe(row))?.pop());
   const candidates = [...unmatched.values()].flat();
   for (const row of inexact) {
