@@ -30,6 +30,10 @@ interface Placed extends Operands {
   readonly nullable: readonly Expr[];
 }
 
+type Part = Iterable<Placed>;
+
+const ACCUMULATORS_PER_PART = 128;
+
 /** A bound on rows, rounded up so that the code does not change with each small change in them. */
 export function roundedBound(rows: number): bigint {
   return 1n << BigInt(Math.ceil(Math.log2(rows + 1)));
@@ -93,10 +97,19 @@ export class GroupState {
       group.set(index, typeof word === 'bigint' ? i64(word) : f64(word));
   }
 
+  /** The accumulators in parts, for a kernel each: V8's time to compile one grows with its locals times its branches. */
+  get parts(): Part[] {
+    const all = [...this.placed.values()];
+    const count = Math.max(1, Math.ceil(all.length / ACCUMULATORS_PER_PART));
+    return Array.from({ length: count }, (_, part) =>
+      all.slice(part * ACCUMULATORS_PER_PART, (part + 1) * ACCUMULATORS_PER_PART),
+    );
+  }
+
   /** Strings that the group holds on to are copied into the arena. Without one, they must outlast the group. */
-  add(row: Row, group: State, arena?: Input<Arena>): void {
+  add(row: Row, group: State, arena?: Input<Arena>, part: Part = this.placed.values()): void {
     const { k, columns } = row;
-    for (const { accumulator, args, filter, nullable, firstWord } of this.placed.values()) {
+    for (const { accumulator, args, filter, nullable, firstWord } of part) {
       const addOperands = (): void => {
         const operands = accumulator.operands.map((shape, index) => evaluateAs(row, args[index], shape).datum);
         const carried = (accumulator.carried ?? []).map(({ expr, shape }) => evaluateAs(row, expr, shape));

@@ -53,21 +53,25 @@ export class DirectGroups extends Store<Arrays> {
     const { state, keyShapes } = this.grouping;
     const groupBytes = state.bytes;
     const region = pipeline.program.region({ kind: 'block', arena });
-    pipeline.addStage('aggregate', (k, count) => {
-      const { f } = k;
-      const bytes = k.i32(this.slots * groupBytes);
-      const array = k.block(region, bytes, (start) =>
-        f.forRange(start, start.add(bytes), (group) => state.start(stateAt(f, group)), groupBytes),
-      );
-      if (keyShapes.length === 0) {
-        state.inLocals(f, array, (group) => pipeline.forEachRow(k, count, (row) => state.add(row, group, arena)));
-      } else {
-        const groupOf = (row: Row): I32 => f.let(array.add(this.slotOf(row).mul(groupBytes)));
-        const ahead = this.readsAhead(pipeline) ? { addressOf: groupOf } : undefined;
-        pipeline.forEachRow(k, count, (row) => state.add(row, stateAt(f, groupOf(row)), arena), ahead);
-      }
-      return count;
-    });
+    const { parts } = state;
+    for (const part of parts) {
+      pipeline.addStage('aggregate', (k, count) => {
+        const { f } = k;
+        const bytes = k.i32(this.slots * groupBytes);
+        const array = k.block(region, bytes, (start) => {
+          if (part !== parts[0]) return;
+          f.forRange(start, start.add(bytes), (group) => state.start(stateAt(f, group)), groupBytes);
+        });
+        if (keyShapes.length === 0 && parts.length === 1) {
+          state.inLocals(f, array, (group) => pipeline.forEachRow(k, count, (row) => state.add(row, group, arena)));
+        } else {
+          const groupOf = (row: Row): I32 => f.let(array.add(this.slotOf(row).mul(groupBytes)));
+          const ahead = this.readsAhead(pipeline) ? { addressOf: groupOf } : undefined;
+          pipeline.forEachRow(k, count, (row) => state.add(row, stateAt(f, groupOf(row)), arena, part), ahead);
+        }
+        return count;
+      });
+    }
     return (run, outputs) => {
       const addresses = outputs.map(({ frame }) => run.heap.words[(frame + region.slot + CURSOR.top) / 4]);
       this.contents(run).addresses.push(...addresses.filter((address) => address !== 0));
@@ -112,6 +116,7 @@ export class DirectGroups extends Store<Arrays> {
   private slotOf(row: Row): I32 {
     const { k } = row;
     const { keyShapes, aggregate } = this.grouping;
+    if (keyShapes.length === 0) return i32(0);
     return keyShapes
       .map((shape, index) => placeOfKey(k, shape, evaluateAs(row, aggregate.keys[index], shape)))
       .reduce((slot, place, index) => slot.mul(k.i32(domainSize(keyShapes[index]))).add(place));
