@@ -4,9 +4,9 @@ import {
   type Fragment,
   fragmentsBehind,
   inputsOfFragment,
-  inputsOfPipeline,
   isSplit,
   type Pipeline,
+  pipelinesFor,
   type Sink,
 } from '../../planner/physical/fragments.ts';
 import { type Recursion, rereadsSmallSide } from '../../planner/physical/operators.ts';
@@ -103,7 +103,7 @@ export class QueryExecution {
   ): Jobs {
     const [outermost, ...inner] = split;
     if (!outermost) return yield* this.runPipelines(fragment, pipelines, passes);
-    const readers = pipelines.filter((pipeline) => inputsOfPipeline(pipeline).includes(outermost));
+    const readers = pipelinesFor(outermost, pipelines);
     const waiting = sharesOf(outermost.shares);
     for (let share = waiting.shift(); share; share = waiting.shift()) {
       this.state.shares.set(outermost.id, share);

@@ -52,13 +52,23 @@ export function inputsOfFragment({ pipelines }: Fragment): Sink[] {
   return [...new Set(pipelines.flatMap(inputsOfPipeline))];
 }
 
-export function inputsOfPipeline({ source, steps }: Pipeline): Sink[] {
+function inputsOfPipeline({ source, steps }: Pipeline): Sink[] {
   const inputs: Sink[] = isLeaf(source) ? [] : [source];
   for (const step of steps) {
     if (step.kind === 'hashJoin') inputs.push(step);
     else if (step.kind === 'joinFilter') inputs.push(step.join);
   }
   return inputs;
+}
+
+/** Those that read a sink, and those that must first mark the hash maps whose entries these go through. */
+export function pipelinesFor(input: Sink, pipelines: readonly Pipeline[]): Pipeline[] {
+  const needed = new Set(pipelines.filter((pipeline) => inputsOfPipeline(pipeline).includes(input)));
+  for (const { source } of needed) {
+    if (source.kind !== 'hashJoin') continue;
+    for (const marking of pipelines) if (marking.steps.includes(source)) needed.add(marking);
+  }
+  return pipelines.filter((pipeline) => needed.has(pipeline));
 }
 
 /** Whether a sink is filled anew for each share of the hash range. */

@@ -24,6 +24,8 @@ const QUERIES = [
   'select count(*), sum(id) from t where not exists (select 1 from d where key = gappy and d.id > small)',
   'select id from d where exists (select 1 from t where small = key and t.id > d.id)',
   'select id, key in (select gappy from t) from d',
+  `select id, exists (select 1 from t where small = key),
+     exists (select 1 from t as a where a.small = d.id % 2), (select count(*) from t where run = d.id) from d`,
   'select count(*), sum(t.id) from t join d on t.small < d.key - 9',
   'select count(*) from t where price > (select avg(price) from t as same where same.small = t.small)',
   'select id, note from t order by small desc, note, id limit 5 offset 2',
