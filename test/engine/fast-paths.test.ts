@@ -121,6 +121,7 @@ describe('SIMD filters', () => {
     'dial > 32767 or dial < 3',
     'dial in (1, 65537, 500)',
     'id <> run',
+    'dial <> 7 and dial <> 65543',
     "coded like 'c25%' or coded = 'c0'",
     'ratio > 47',
     'ratio <= 2 or ratio = 7',

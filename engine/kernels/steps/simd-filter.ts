@@ -80,6 +80,7 @@ function prepare(pipeline: PipelineBuilder, scan: TableScan, predicate: Expr): P
       const bounds = boundsOf(scan, predicate);
       if (bounds) return bounds.column.width <= 8 ? withinRange(bounds.column, bounds.range) : undefined;
       const test = columnTestOf(scan, predicate);
+      if (test?.op === '<>' && test.column.shape.range && test.column.width <= 8) return otherThan(test);
       if (test) return isFloat(test.column.shape.type) ? againstFloat(pipeline, test) : undefined;
       const [left, right] = predicate.args.map((arg) => scan.columnOf(arg));
       return left && right && betweenColumns(left, predicate.op, right);
@@ -108,6 +109,13 @@ function withinRange(column: ScannedColumn, wanted: Late<Range>): Preparation {
       const outside = blockBits(k, [column], first, ([values]) => gt(low, values).or(gt(values, high)));
       return whereValid(k, [column], first, outside.xor(ALL_ROWS));
     };
+  };
+}
+
+function otherThan({ column, value }: ColumnTest): Preparation {
+  return (k) => {
+    const equals = withinRange(column, (run) => onlyAt(value(run)))(k);
+    return (first) => whereValid(k, [column], first, equals(first).xor(ALL_ROWS));
   };
 }
 
