@@ -9,10 +9,14 @@ import type { Settings } from './rounds.ts';
 import { render, type Sql, simplerThan, statementsOf } from './sql-tree.ts';
 import { setupOf, type Table } from './tables.ts';
 
-/** `skipped` means that PostgreSQL raised an error. */
+/** `skipped` means that PostgreSQL raised an error, or that the result is too large to put to it. */
 export type Outcome = { readonly kind: 'agreed' | 'skipped' | 'differed' | 'failed'; readonly detail: string };
 
 const TIMEOUT_MS = 120_000;
+/** Joins of joins now and then give millions of rows, and PGlite cannot be interrupted. */
+const MAX_ROWS = 50_000;
+const MEMORY_LIMIT = '400MB';
+const TOO_LARGE = new Error(`(not asked) the result has over ${MAX_ROWS} rows`);
 
 /** Both engines, holding the same tables. */
 export class Trial {
@@ -29,7 +33,7 @@ export class Trial {
 
   private database(): Promise<Database> {
     const { workers } = this.settings;
-    const database = this.databases.get(workers) ?? Database.open({ workers });
+    const database = this.databases.get(workers) ?? Database.open({ workers, memoryLimit: MEMORY_LIMIT });
     this.databases.set(workers, database);
     return database;
   }
@@ -48,13 +52,9 @@ export class Trial {
 
   async run({ sql, isOrdered }: GeneratedQuery): Promise<Outcome> {
     const statements = statementsOf(sql);
-    // Quoin is asked first, so that its threads work while PostgreSQL has this one.
-    const database = await this.database();
-    const [actual, expected] = await Promise.all(
-      [askQuoin(database, statements), askPostgres(this.postgres, statements)].map((answers) =>
-        answers.catch((error: Error) => error),
-      ),
-    );
+    const actual = await askQuoin(await this.database(), statements).catch((error: Error) => error);
+    if (actual === TOO_LARGE) return { kind: 'skipped', detail: TOO_LARGE.message };
+    const expected = await askPostgres(this.postgres, statements).catch((error: Error) => error);
     if (expected instanceof Error) return { kind: 'skipped', detail: expected.message };
     if (actual instanceof QuoinError)
       return { kind: 'failed', detail: `${actual.code}: ${actual.message.split('\n')[0]}` };
@@ -118,9 +118,13 @@ async function askQuoin(database: Database, statements: readonly Sql[]): Promise
     const answers: Answer[] = [];
     for (const statement of statements) {
       const { text, parameters } = render(statement, 'quoin');
-      answers.push(quoinAnswer(await (scope ?? database).query(text, parameters, { timeoutMs: TIMEOUT_MS })));
+      const result = await (scope ?? database).query(text, parameters, { timeoutMs: TIMEOUT_MS });
+      if (result.rowCount > MAX_ROWS) throw TOO_LARGE;
+      answers.push(quoinAnswer(result));
     }
     return answers;
+  } catch (error) {
+    throw error instanceof QuoinError && error.message.includes('the result needs over') ? TOO_LARGE : error;
   } finally {
     await scope?.close();
   }
