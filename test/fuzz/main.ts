@@ -62,7 +62,7 @@ for (let round = Number(options.round); !isDone(); round++) {
 }
 
 console.log(`${counts.agreed} agreed, ${counts.differed} differed, ${counts.failed} failed in Quoin alone`);
-console.log(`${counts.skipped} skipped, for an error in PostgreSQL or a huge result`);
+console.log(`${counts.skipped} skipped, for an error in PostgreSQL or for their size`);
 for (const [reason, count] of [...skips].sort((a, b) => b[1] - a[1]))
   console.log(`${String(count).padStart(8)}  ${reason}`);
 await Promise.all([trial.close(), postgres.close()]);

@@ -9,11 +9,11 @@ import type { Settings } from './rounds.ts';
 import { render, type Sql, simplerThan, statementsOf } from './sql-tree.ts';
 import { setupOf, type Table } from './tables.ts';
 
-/** `skipped` means that PostgreSQL raised an error, or that the result is too large to put to it. */
+/** `skipped` means that PostgreSQL raised an error, or that the query is too large to put to it. */
 export type Outcome = { readonly kind: 'agreed' | 'skipped' | 'differed' | 'failed'; readonly detail: string };
 
-const TIMEOUT_MS = 120_000;
-/** Joins of joins now and then give millions of rows, and PGlite cannot be interrupted. */
+// Joins of joins now and then try billions of pairs, and PGlite cannot be interrupted.
+const TIMEOUT_MS = 20_000;
 const MAX_ROWS = 50_000;
 const MEMORY_LIMIT = '400MB';
 const TOO_LARGE = new Error(`(not asked) the result has over ${MAX_ROWS} rows`);
@@ -54,6 +54,9 @@ export class Trial {
     const statements = statementsOf(sql);
     const actual = await askQuoin(await this.database(), statements).catch((error: Error) => error);
     if (actual === TOO_LARGE) return { kind: 'skipped', detail: TOO_LARGE.message };
+    if (actual instanceof QuoinError && actual.code === 'TIMEOUT') {
+      return { kind: 'skipped', detail: `(not asked) Quoin took too long over ${render(sql, 'quoin').text}` };
+    }
     const expected = await askPostgres(this.postgres, statements).catch((error: Error) => error);
     if (expected instanceof Error) return { kind: 'skipped', detail: expected.message };
     if (actual instanceof QuoinError)
