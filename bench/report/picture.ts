@@ -16,4 +16,4 @@ await db.close();
 
 const page = await renderProfile(run, { sql, title: 'TPC-H Q2 at scale 1: Minimum cost supplier' });
 const path = fileURLToPath(new URL('../../docs/profile-q2.png', import.meta.url));
-openInChromium(page, '--hide-scrollbars', '--window-size=1500,1240', `--screenshot=${path}`);
+openInChromium(page, '--hide-scrollbars', '--window-size=1500,1470', `--screenshot=${path}`);
