@@ -1,5 +1,5 @@
 import type { PlanContext } from '../context.ts';
-import { extend, ONE, passThrough } from '../logical/construct.ts';
+import { extend, fence, ONE, passThrough } from '../logical/construct.ts';
 import { type Column, compare, conjunctsOf, containsExpr, type Expr, exprKey } from '../logical/expr.ts';
 import type { Assignment, LogicalPlan, Query, SortKey, WindowFrame } from '../logical/plan.ts';
 import { outputIdsOf, outputsOf } from '../logical/traverse.ts';
@@ -83,6 +83,11 @@ export function keepOnly(input: LogicalPlan, columns: readonly Column[]): Logica
 /** Like `extend`, but each assignment may read those before it. */
 export function extendInTurn(input: LogicalPlan, assignments: readonly Assignment[]): LogicalPlan {
   return assignments.reduce((plan, assignment) => extend(plan, [assignment]), input);
+}
+
+/** The same query, on whose dropped rows no predicate from outside it can raise an error. */
+export function fenced({ plan, outputs }: Relation): Relation {
+  return { plan: fence(plan), outputs };
 }
 
 /** One more reading of a query that is computed once. */

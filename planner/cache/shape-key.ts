@@ -33,8 +33,10 @@ function ownKey(plan: LogicalPlan): string {
       return plan.columns.map(({ column, from }) => `${column.id}=${from.id}`).join();
     case 'filter':
       return exprsKey(plan.predicates);
-    case 'project':
-      return plan.assignments.map(({ column, expr }) => `${defined([column])}=${exprsKey([expr])}`).join();
+    case 'project': {
+      const assignments = plan.assignments.map(({ column, expr }) => `${defined([column])}=${exprsKey([expr])}`);
+      return `${plan.isFence} ${assignments}`;
+    }
     case 'join':
       return `${plan.type} ${plan.mark?.id} ${exprsKey(plan.conditions)}`;
     case 'aggregate': {

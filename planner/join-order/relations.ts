@@ -1,3 +1,4 @@
+import { onlyDropsColumns } from '../logical/construct.ts';
 import { type ColumnId, columnsIn, compare, containsExpr, type Expr, exprKey } from '../logical/expr.ts';
 import type { Join, LogicalPlan } from '../logical/plan.ts';
 import { canFail } from '../logical/properties.ts';
@@ -78,10 +79,7 @@ export function collectBlock(root: LogicalPlan): WrittenBlock | undefined {
 function leadsToJoin(plan: LogicalPlan): boolean {
   if (plan.kind === 'filter') return leadsToJoin(plan.input);
   if (plan.kind !== 'project') return plan.kind === 'join';
-  return (
-    plan.assignments.every(({ column, expr }) => expr.kind === 'column' && expr.id === column.id) &&
-    leadsToJoin(plan.input)
-  );
+  return onlyDropsColumns(plan) && leadsToJoin(plan.input);
 }
 
 /** A volatile condition, or one that checks a subquery's row count, must see the rows that it was written for. */

@@ -31,6 +31,19 @@ export function passThrough(column: Column): Assignment {
   return { column, expr: column };
 }
 
+export function isPassThrough({ column, expr }: Assignment): boolean {
+  return expr.kind === 'column' && expr.id === column.id;
+}
+
+/** Whether the plan would mean the same without this projection, but for having more columns. */
+export function onlyDropsColumns({ assignments, isFence }: Project): boolean {
+  return !isFence && assignments.every(isPassThrough);
+}
+
+export function fence(input: LogicalPlan): Project {
+  return { kind: 'project', input, assignments: outputsOf(input).map(passThrough), isFence: true };
+}
+
 /** The input's columns and some more. */
 export function extend(input: LogicalPlan, added: readonly Assignment[]): LogicalPlan {
   if (added.length === 0) return input;

@@ -66,6 +66,11 @@ export interface Project {
   readonly kind: 'project';
   readonly input: LogicalPlan;
   readonly assignments: readonly Assignment[];
+  /**
+   * A *fence* only passes columns through. It stays in place, and no rewrite lets an error arise below it from what
+   * is written above it, so that a query can rely on the rows that it drops.
+   */
+  readonly isFence?: boolean;
 }
 
 /**

@@ -3,6 +3,7 @@ import { required } from '../errors.ts';
 import type { Estimator } from '../estimate/estimator.ts';
 import type { Placement } from '../explain/explanation.ts';
 import { smallSideOf } from '../join-order/sides.ts';
+import { isPassThrough } from '../logical/construct.ts';
 import { type Column, type ColumnId, columnsIn, compare, type Expr, isVolatile } from '../logical/expr.ts';
 import { splitConditions } from '../logical/join-keys.ts';
 import type * as logical from '../logical/plan.ts';
@@ -119,7 +120,7 @@ class Lowering {
       case 'filter':
         return { kind: 'filter', ...node, ...streamed(plan.input), predicates: plan.predicates };
       case 'project': {
-        const assignments = plan.assignments.filter(({ column, expr }) => !isColumn(expr, column));
+        const assignments = plan.assignments.filter((assignment) => !isPassThrough(assignment));
         const source = streamed(plan.input);
         if (assignments.length === 0) return source.input;
         const project: Operator = { kind: 'project', ...node, ...source, assignments };
@@ -286,10 +287,6 @@ class Lowering {
     if (this.joinMode === 'auto') return rows < DISPATCH_ROWS ? 'UM' : 'PP';
     return this.joinMode === 'distributed' ? 'PP' : 'UM';
   }
-}
-
-function isColumn(expr: Expr, column: Column): boolean {
-  return expr.kind === 'column' && expr.id === column.id;
 }
 
 /** The order that a logical plan promises. */

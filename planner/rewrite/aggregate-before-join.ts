@@ -10,7 +10,7 @@
 
 import type { PlanContext } from '../context.ts';
 import type { Estimator } from '../estimate/estimator.ts';
-import { coalesce, exposing, extend, isCount, ONE, passThrough, ZERO } from '../logical/construct.ts';
+import { coalesce, exposing, extend, isCount, isPassThrough, ONE, passThrough, ZERO } from '../logical/construct.ts';
 import {
   type Column,
   type ColumnId,
@@ -25,7 +25,6 @@ import { canFail, propagatesNulls } from '../logical/properties.ts';
 import { expressionsOf, mapInputs, outputIdsOf, outputsOf } from '../logical/traverse.ts';
 import { isFloat } from '../types/sql-type.ts';
 import { isGroupedAlready } from './drop-determined-keys.ts';
-import { isPassThrough } from './lift-projections.ts';
 import { asPartial, isMergeable, mergeParts } from './partial-aggregates.ts';
 
 /** Below this share of its rows surviving the joins, a side is better filtered by them first. */

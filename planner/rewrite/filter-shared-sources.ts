@@ -5,7 +5,7 @@
  */
 
 import type { PlanContext } from '../context.ts';
-import { filterOf } from '../logical/construct.ts';
+import { fence, filterOf } from '../logical/construct.ts';
 import { allOf, conjunctsOf, type Expr, isVolatile, substitute, TRUE } from '../logical/expr.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
 import { canFail } from '../logical/properties.ts';
@@ -22,7 +22,7 @@ export function filterSharedSources(root: LogicalPlan, context: PlanContext): Lo
   const filterSource = (source: LogicalPlan): LogicalPlan => {
     const wanted = connect('or', wishes.get(source) ?? [TRUE]);
     const linked = relink(source);
-    return wanted === TRUE ? linked : pushDownPredicates(filterOf(linked, conjunctsOf(wanted)), context);
+    return wanted === TRUE ? linked : pushDownPredicates(filterOf(fence(linked), conjunctsOf(wanted)), context);
   };
   const relink = (plan: LogicalPlan): LogicalPlan => {
     if (plan.kind !== 'shared') return mapInputs(plan, relink);

@@ -5,7 +5,7 @@
  *     (select a.x + b.y as s from a, b) t join c on s = c.z   →   select a.x + b.y as s from a, b, c where a.x + b.y = c.z
  */
 
-import { distinctColumns, passThrough } from '../logical/construct.ts';
+import { distinctColumns, isPassThrough, onlyDropsColumns, passThrough } from '../logical/construct.ts';
 import { type Column, type ColumnId, columnsIn, type Expr, isVolatile, substitute } from '../logical/expr.ts';
 import { mapExpressions } from '../logical/map-expressions.ts';
 import type { Aggregate, Assignment, Join, LogicalPlan, Project } from '../logical/plan.ts';
@@ -16,8 +16,8 @@ export function liftProjections(plan: LogicalPlan): LogicalPlan {
   const node = mapInputs(plan, liftProjections);
   switch (node.kind) {
     case 'project': {
-      const merged = absorb(node, node.input) ?? node;
-      return merged.assignments.every(isPassThrough) ? merged.input : merged;
+      const merged = node.isFence ? node : (absorb(node, node.input) ?? node);
+      return onlyDropsColumns(merged) ? merged.input : merged;
     }
     case 'filter': {
       const filter = absorb(node, node.input);
@@ -32,10 +32,6 @@ export function liftProjections(plan: LogicalPlan): LogicalPlan {
   }
 }
 
-export function isPassThrough({ column, expr }: Assignment): boolean {
-  return expr.kind === 'column' && expr.id === column.id;
-}
-
 /** Repeating an expression in each place that reads it could double a plan's size at each level of nesting. */
 const MAX_REPEATED_NODES = 200;
 /** Each filter in a chain of projections gets a copy of all those below it, which is the square of the chain's length. */
@@ -43,6 +39,7 @@ const MAX_INLINED_DEPTH = 32;
 
 /** What to put for the projection's columns so that `readers` can read its input instead, if that is safe. */
 export function definitionsFor(project: Project, readers: readonly Expr[]): Map<ColumnId, Expr> | undefined {
+  if (project.isFence) return;
   const definitions = new Map<ColumnId, Expr>();
   for (const assignment of project.assignments) {
     if (isVolatile(assignment.expr)) return;

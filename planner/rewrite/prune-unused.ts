@@ -5,11 +5,11 @@
  *     select a.x from a left join b on a.k = b.unique_key   →   select a.x from a
  */
 
+import { onlyDropsColumns } from '../logical/construct.ts';
 import type { Column, ColumnId, Expr } from '../logical/expr.ts';
 import type { Join, LogicalPlan, Query } from '../logical/plan.ts';
 import { matchesAtMostOnce } from '../logical/properties.ts';
 import { expressionsOf, inputsOf, mapInputs, outputsOf } from '../logical/traverse.ts';
-import { isPassThrough } from './lift-projections.ts';
 
 export function pruneUnused(root: LogicalPlan, outputs: Query['outputs']): LogicalPlan {
   // A column is read only above the node that defines it, so one set serves the whole walk down.
@@ -86,7 +86,7 @@ function trim(plan: LogicalPlan, used: ReadonlySet<ColumnId>): LogicalPlan {
 function inputInsteadOf(plan: LogicalPlan, used: ReadonlySet<ColumnId>, isOrderUsed: boolean): LogicalPlan | undefined {
   switch (plan.kind) {
     case 'project':
-      return plan.assignments.every(isPassThrough) ? plan.input : undefined;
+      return onlyDropsColumns(plan) ? plan.input : undefined;
     case 'window':
       return plan.calls.length === 0 ? plan.input : undefined;
     case 'sort':

@@ -4,7 +4,7 @@
  *
  *     from a, b where a.k = b.k and b.x > 0   →   a join (b where b.x > 0) on a.k = b.k
  *
- * A volatile predicate stays where it is.
+ * A volatile predicate stays where it is, and one that can fail stays above a fence.
  */
 
 import type { PlanContext } from '../context.ts';
@@ -18,22 +18,22 @@ import {
   readsOnly,
   substitute,
 } from '../logical/expr.ts';
-import type { Join, LogicalPlan } from '../logical/plan.ts';
+import type { Join, LogicalPlan, Project } from '../logical/plan.ts';
+import { canFail } from '../logical/properties.ts';
 import { mapInputs, outputIdsOf, outputsOf } from '../logical/traverse.ts';
 import { boundsOf, deriveAcrossEqualities, deriveFromDisjunctions } from './derive-predicates.ts';
 import { definitionsFor } from './lift-projections.ts';
 import { withoutRepeats } from './simplify-expressions.ts';
 
 export function pushDownPredicates(plan: LogicalPlan, context: PlanContext): LogicalPlan {
-  return new Pushdown(!context.disabled.has('derive-predicates')).push(plan, []);
+  return new Pushdown(!context.disabled.has('derive-predicates'), false).push(plan, []);
 }
 
 class Pushdown {
-  private readonly derives: boolean;
-
-  constructor(derives: boolean) {
-    this.derives = derives;
-  }
+  constructor(
+    private readonly derives: boolean,
+    private readonly isBelowFence: boolean,
+  ) {}
 
   /** The rows of `plan` that satisfy the predicates. */
   push(plan: LogicalPlan, predicates: readonly Expr[]): LogicalPlan {
@@ -42,12 +42,8 @@ class Pushdown {
         const [pinned, movable] = split(plan.predicates, isVolatile);
         return filterOf(this.push(plan.input, [...movable, ...predicates]), pinned);
       }
-      case 'project': {
-        const definitions = predicates.length > 0 && definitionsFor(plan, predicates);
-        if (!definitions) return this.stopAt(plan, predicates);
-        const inlined = predicates.map((predicate) => substitute(predicate, definitions));
-        return { ...plan, input: this.push(plan.input, inlined) };
-      }
+      case 'project':
+        return plan.isFence ? this.pushIntoFence(plan, predicates) : this.pushIntoProject(plan, predicates);
       case 'join':
         return plan.type === 'inner'
           ? this.pushIntoInnerJoins(plan, predicates)
@@ -75,6 +71,21 @@ class Pushdown {
   private stopAt(plan: LogicalPlan, predicates: readonly Expr[]): LogicalPlan {
     const pushed = mapInputs(plan, (input) => this.push(input, []));
     return filterOf(pushed, withoutRepeats(predicates));
+  }
+
+  private pushIntoFence(fence: Project, predicates: readonly Expr[]): LogicalPlan {
+    const [staying, passing] = split(predicates, canFail);
+    const input = new Pushdown(this.derives, true).push(fence.input, passing);
+    return filterOf({ ...fence, input }, withoutRepeats(staying));
+  }
+
+  /** A predicate that was safe at a fence may take in a definition that is not. */
+  private pushIntoProject(project: Project, predicates: readonly Expr[]): LogicalPlan {
+    const definitions = predicates.length > 0 && definitionsFor(project, predicates);
+    if (!definitions) return this.stopAt(project, predicates);
+    const inline = (predicate: Expr): Expr => substitute(predicate, definitions);
+    const [staying, passing] = split(predicates, (predicate) => this.isBelowFence && canFail(inline(predicate)));
+    return filterOf({ ...project, input: this.push(project.input, passing.map(inline)) }, withoutRepeats(staying));
   }
 
   /** Passes on the predicates that read only `columns`. */

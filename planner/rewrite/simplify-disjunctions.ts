@@ -23,23 +23,16 @@ export function simplifyDisjunction(disjuncts: readonly Expr[]): Expr {
   return allOf([...common, anyOf(mergeIntoLists(rests.map(allOf)))]);
 }
 
+/** Each list stands where its first test did, since the disjuncts before it may guard its operand from an error. */
 function mergeIntoLists(disjuncts: readonly Expr[]): Expr[] {
-  const others: Expr[] = [];
-  const testsByOperand = new Map<string, Expr[]>();
-  for (const disjunct of disjuncts) {
-    if (!valuesAllowedBy(disjunct)) {
-      others.push(disjunct);
-      continue;
-    }
-    const key = exprKey(disjunct.args[0]);
-    const tests = testsByOperand.get(key) ?? [];
+  const groups = new Map<string | number, Expr[]>();
+  for (const [at, disjunct] of disjuncts.entries()) {
+    const key = valuesAllowedBy(disjunct) ? exprKey(disjunct.args[0]) : at;
+    const tests = groups.get(key) ?? [];
     tests.push(disjunct);
-    testsByOperand.set(key, tests);
+    groups.set(key, tests);
   }
-  return [
-    ...[...testsByOperand.values()].map((tests) => (tests.length === 1 ? tests[0] : mergeTests(tests))),
-    ...others,
-  ];
+  return [...groups.values()].map((tests) => (tests.length === 1 ? tests[0] : mergeTests(tests)));
 }
 
 function mergeTests(tests: readonly Expr[]): InList {

@@ -15,6 +15,7 @@ const SETUP = `
   create table t2 (k1 int, n3 int); insert into t2 values (1, 2), (1, 3), (2, 0), (3, null), (null, 5);
   create table keyed (id int); insert into keyed select * from generate_series(1, 11);
   create table sold as select nullif(i % 40, 7) as item, i % 3 as shop, i % 23 as paid from generate_series(1, 800) i;
+  create table raw (s text, k int); insert into raw values ('1', 1), ('22', 2), ('x', 7), ('', 8), (null, 3);
   create table spans (i interval, x float8); insert into spans values ('1 month', '0'), ('30 days', '-0');
   create table many_spans as select i from spans, f;`;
 
@@ -101,6 +102,16 @@ describe('no error that PostgreSQL does not raise', () => {
     'select * from t1 left join t2 on n1 = 0 or n3 = 0 or exists (select from dim2 where c2 = 4 / n1 + 6 / n3 - 4)',
     'select k1, n1 <> 0 and (select sum(c2 / n1) from dim2) > 1 from t1',
     'select * from (select 4 / n1 as q from t1 where n1 <> 0) s where q > 1',
+    `select s from raw where s !~ '^[0-9]+$' or s::int = 22`,
+    `select s !~ '^[0-9]+$' or s::int = 22 or k = 3 or s::int in (1, 5) from raw`,
+    'select * from (select n1 from t1 except select 0) s where 4 / n1 > 1',
+    'select * from (select n1 from t1 except all select 0) s where 4 / n1 > 1 and n1 < 4',
+    'select * from (select s from raw join dim2 on c2 = k offset 0) w where s::int > 1',
+    'select * from (select s::int as n from raw join dim2 on c2 = k limit all) w where n > 1',
+    'with w as materialized (select s from raw join dim2 on c2 = k) select * from w where s::int > 1',
+    'with w as materialized (select s::int as n, k from raw join dim2 on c2 = k) select * from w where n > 1 and k < 9',
+    'with w as materialized (select s from raw where k in (select c2 from dim2)) select * from w join keyed on id = s::int',
+    'with w as (select s::int as n from raw join dim2 on c2 = k) select * from w a, w b where a.n > 1 and b.n > 2',
   ])('%s', (sql) => expectAgreement(sql));
 
   test('but a second row is one', async () => {

@@ -1,7 +1,7 @@
 import type { Node } from 'libpg-query';
 import type { PlanContext } from '../../context.ts';
 import { QuoinError, required } from '../../errors.ts';
-import { ZERO } from '../../logical/construct.ts';
+import { fence, ZERO } from '../../logical/construct.ts';
 import { allOf, anyOf, compare, type Expr, literal, not } from '../../logical/expr.ts';
 import type { LogicalPlan, SortKey } from '../../logical/plan.ts';
 import { locationOf, refuseRest, unwrap } from '../../parse/tree.ts';
@@ -45,7 +45,10 @@ export function sortAndLimit(
   if (withTies || offset.kind !== 'literal' || count.kind !== 'literal') {
     return sort(limitByRank(input, keys, { offset, count, withTies }, scope.binder.context));
   }
-  if (!offset.value && count.value === null) return sort(input);
+  if (!offset.value && count.value === null) {
+    // `OFFSET 0` is how a PostgreSQL user keeps the outer query's predicates out.
+    return ending.limitOffset || ending.limitCount ? fence(sort(input)) : sort(input);
+  }
   // No result has more rows than a number counts exactly.
   const rows = (value: Value): number => Math.min(Number(value), Number.MAX_SAFE_INTEGER);
   return {

@@ -5,7 +5,7 @@ import { compare, type Expr, FALSE, not, TRUE } from '../../logical/expr.ts';
 import type { Branch, LogicalPlan } from '../../logical/plan.ts';
 import { castTo, commonTypeOf } from '../../types/coercion.ts';
 import { BIGINT, type SqlType, sameType } from '../../types/sql-type.ts';
-import { columnsOf, distinct, type Output, projectAs, type Relation } from '../build-plan.ts';
+import { columnsOf, distinct, fenced, type Output, projectAs, type Relation } from '../build-plan.ts';
 import { callFunction, equalityKey } from '../call.ts';
 import { choose } from '../expressions/conditional.ts';
 import type { Scope } from '../scope.ts';
@@ -32,7 +32,8 @@ export function bindSetOperation(query: SetQuery, scope: Scope): Relation {
   const operands = [bindQuery(larg, scope), bindQuery(rarg, scope)];
   const types = commonColumnTypes(operands, keepsMatches ? 'INTERSECT' : 'EXCEPT');
   const [left, right] = operands.map((operand) => castColumns(operand, types, context));
-  return all ? byCounting(left, right, keepsMatches, scope) : byJoining(left, right, keepsMatches, context);
+  const result = all ? byCounting(left, right, keepsMatches, scope) : byJoining(left, right, keepsMatches, context);
+  return keepsMatches ? result : fenced(result);
 }
 
 /** A chain of thousands of unions is one node, found without recursion. */

@@ -3,7 +3,7 @@ import { QuoinError } from '../../errors.ts';
 import { hasVolatileCall } from '../../logical/properties.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { decimal, MAX_DECIMAL_DIGITS, type SqlType, sameType } from '../../types/sql-type.ts';
-import { type Relation, share } from '../build-plan.ts';
+import { fenced, type Relation, share } from '../build-plan.ts';
 import { type Name, NameIndex, readName } from '../names.ts';
 import { at, innerScope, type Scope } from '../scope.ts';
 import { renameColumns } from './from.ts';
@@ -46,6 +46,7 @@ export class WithQuery {
   private readonly columnNames: readonly Node[] | undefined;
   private readonly location: number | undefined;
   private readonly mayRecur: boolean;
+  private readonly isMaterialized: boolean;
   private readonly clauseScope: () => Scope;
   /** Bound afresh for each reading, either on request or because it depends on an enclosing query's row. */
   private isInlined: boolean;
@@ -63,6 +64,7 @@ export class WithQuery {
     this.location = rest.location;
     this.mayRecur = mayRecur;
     this.clauseScope = clauseScope;
+    this.isMaterialized = ctematerialized === 'CTEMaterializeAlways';
     this.isInlined = ctematerialized === 'CTEMaterializeNever';
   }
 
@@ -99,7 +101,7 @@ export class WithQuery {
         : this.named(bindQuery(this.query, scope)),
     );
     this.readSelf = undefined;
-    return relation;
+    return this.isMaterialized ? fenced(relation) : relation;
   }
 
   private named(relation: Relation): Relation {
