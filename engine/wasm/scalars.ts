@@ -50,6 +50,16 @@ export class I32 extends Operand {
     return new I32(0x4f, this, i32(other));
   }
 
+  /** Wasm has no such instruction for integers, so this computes each operand twice. */
+  minU(other: I32 | number): I32 {
+    return this.ltU(other).select<I32>(this, i32(other));
+  }
+
+  /** Computes each operand twice, as `minU` does. */
+  max(other: I32 | number): I32 {
+    return this.gt(other).select<I32>(this, i32(other));
+  }
+
   leadingZeros(): I32 {
     return new I32(0x67, this);
   }

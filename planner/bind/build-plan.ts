@@ -1,10 +1,9 @@
 import type { PlanContext } from '../context.ts';
-import { extend, fence, ONE, passThrough } from '../logical/construct.ts';
-import { type Column, compare, conjunctsOf, containsExpr, type Expr, exprKey } from '../logical/expr.ts';
-import type { Assignment, LogicalPlan, Query, SortKey, WindowFrame } from '../logical/plan.ts';
+import { extend, fence, ONE, passThrough, rankRows } from '../logical/construct.ts';
+import { type Column, compare, conjunctsOf, type Expr, exprKey, hasSubquery } from '../logical/expr.ts';
+import type { Assignment, LogicalPlan, Query, SortKey } from '../logical/plan.ts';
 import { outputIdsOf, outputsOf } from '../logical/traverse.ts';
 import { comparesAsHeld, inSqlOrder } from '../types/coercion.ts';
-import { BIGINT } from '../types/sql-type.ts';
 import { settle, type Untyped } from '../types/untyped.ts';
 import { equalityKey } from './call.ts';
 
@@ -26,13 +25,6 @@ export interface Ordering {
   readonly descending: boolean;
   readonly nullsFirst: boolean;
 }
-
-export const UP_TO_CURRENT_ROW: WindowFrame = {
-  unit: 'range',
-  start: { kind: 'unbounded' },
-  end: { kind: 'current' },
-  exclude: 'nothing',
-};
 
 export function oneRow(): LogicalPlan {
   return { kind: 'values', columns: [], rows: [[]] };
@@ -59,19 +51,6 @@ export function firstOfEach(
 ): LogicalPlan {
   const { plan, rank } = rankRows(context, input, 'row_number', partitionBy, orderBy);
   return filter(plan, compare('=', rank, ONE));
-}
-
-/** Adds a ranking function's result to each row. */
-export function rankRows(
-  context: PlanContext,
-  input: LogicalPlan,
-  name: 'row_number' | 'rank',
-  partitionBy: readonly Column[],
-  orderBy: readonly SortKey[],
-): { plan: LogicalPlan; rank: Column } {
-  const rank = context.newColumn(name, BIGINT);
-  const calls = [{ column: rank, name, args: [], frame: UP_TO_CURRENT_ROW }];
-  return { plan: { kind: 'window', input, partitionBy, orderBy, calls }, rank };
 }
 
 /** Drops all but the given columns, which the input must have. */
@@ -112,10 +91,6 @@ export function projectAs(
   const projection = new Projection(context, input);
   const outputs = items.map(({ name, expr }) => ({ name, column: projection.output(expr, name) }));
   return { plan: projection.alone(), outputs };
-}
-
-export function hasSubquery(expr: Expr): boolean {
-  return containsExpr(expr, (part) => part.kind === 'subquery');
 }
 
 /** Turns expressions over a plan into columns. A column of an enclosing query is copied, like any other expression. */

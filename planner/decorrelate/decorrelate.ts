@@ -7,7 +7,7 @@
 
 import type { PlanContext } from '../context.ts';
 import { internalError } from '../errors.ts';
-import { type Expr, mapArgs } from '../logical/expr.ts';
+import { type Expr, hasSubquery, mapArgs } from '../logical/expr.ts';
 import { mapExpressions } from '../logical/map-expressions.ts';
 import type { LogicalPlan, SortKey } from '../logical/plan.ts';
 import { expressionsOf, mapInputs, outputsOf } from '../logical/traverse.ts';
@@ -15,7 +15,7 @@ import { decorrelateJoin } from './dependent-joins.ts';
 import { decorrelateFilter } from './filter-subqueries.ts';
 import { inheritOrder } from './inherit-order.ts';
 import { OuterQuery } from './outer-query.ts';
-import { hasSubquery, replaceInValue } from './replace-subqueries.ts';
+import { replaceInValue } from './replace-subqueries.ts';
 import { exposeOrder, type Ordered, readInOrder } from './row-order.ts';
 
 export function decorrelate(root: LogicalPlan, context: PlanContext): LogicalPlan {

@@ -1,15 +1,15 @@
 /** Joins whose right side reads their left (LATERAL), and outer joins with a subquery in their ON clause. */
 
 import type { PlanContext } from '../context.ts';
-import { exposing, extend, filterOf, freshColumn, joinOf, preferLeft } from '../logical/construct.ts';
+import { exposing, extend, filterOf, freshColumn, joinOf, padWithNulls, preferLeft } from '../logical/construct.ts';
 import { columnIn, copyPlan, rereadable } from '../logical/copy.ts';
-import { type Expr, literal, mapArgs, substitute, TRUE } from '../logical/expr.ts';
+import { type Expr, hasSubquery, mapArgs, substitute, TRUE } from '../logical/expr.ts';
 import type { Join, LogicalPlan } from '../logical/plan.ts';
 import { freeColumnsIn, outerColumnsOf } from '../logical/properties.ts';
 import { outputIdsOf, outputsOf } from '../logical/traverse.ts';
 import { decorrelateFilter } from './filter-subqueries.ts';
 import { OuterQuery } from './outer-query.ts';
-import { hasSubquery, replaceInValue } from './replace-subqueries.ts';
+import { replaceInValue } from './replace-subqueries.ts';
 import { readSingleRow } from './scalar-subquery.ts';
 
 export function decorrelateJoin(join: Join, context: PlanContext): LogicalPlan {
@@ -82,19 +82,13 @@ function unnestFullJoin(join: Join, context: PlanContext): LogicalPlan {
   const matched = copyPlan(matchLaterally(joinOf('left', left, right, join.conditions), context), context);
   const unmatched = copyPlan(matchLaterally(joinOf('anti', right, left, join.conditions), context), context);
 
-  const padding = outputsOf(left).map((column) => ({
-    column: freshColumn(column, context),
-    expr: literal(null, column.type),
-  }));
+  const padding = outputsOf(left).map((column) => freshColumn(column, context));
   const columns = [...outputsOf(left), ...outputsOf(right)];
   const branches = [
     { plan: matched.plan, columns: columns.map((column) => columnIn(matched, column)) },
     {
-      plan: extend(unmatched.plan, padding),
-      columns: [
-        ...padding.map(({ column }) => column),
-        ...outputsOf(right).map((column) => columnIn(unmatched, column)),
-      ],
+      plan: padWithNulls(unmatched.plan, padding),
+      columns: [...padding, ...outputsOf(right).map((column) => columnIn(unmatched, column))],
     },
   ];
   return { kind: 'unionAll', columns, branches };

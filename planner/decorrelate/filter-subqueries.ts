@@ -2,12 +2,12 @@
 
 import type { PlanContext } from '../context.ts';
 import { filterOf } from '../logical/construct.ts';
-import { type ColumnId, conjunctsOf, containsExpr, type Expr, isVolatile, TRUE } from '../logical/expr.ts';
+import { type ColumnId, conjunctsOf, containsExpr, type Expr, hasSubquery, isVolatile, TRUE } from '../logical/expr.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
 import { freeColumnsIn, outerColumnsOf, padsLeft } from '../logical/properties.ts';
 import { outputIdsOf } from '../logical/traverse.ts';
 import { OuterQuery } from './outer-query.ts';
-import { hasSubquery, replaceInPredicate } from './replace-subqueries.ts';
+import { replaceInPredicate } from './replace-subqueries.ts';
 
 export function decorrelateFilter(input: LogicalPlan, predicates: readonly Expr[], context: PlanContext): LogicalPlan {
   const plain: Expr[] = [];

@@ -1,5 +1,5 @@
 import type { PlanContext } from '../context.ts';
-import { asColumn, extend, joinOf } from '../logical/construct.ts';
+import { asColumn, extend, joinOf, rankRows } from '../logical/construct.ts';
 import { type Rereadable, rereadable } from '../logical/copy.ts';
 import { type Column, containsExpr, type Expr } from '../logical/expr.ts';
 import type { AggregateCall, Assignment, Join, JoinType, LogicalPlan } from '../logical/plan.ts';
@@ -8,7 +8,6 @@ import { expressionsOf, inputsOf, outputIdsOf } from '../logical/traverse.ts';
 import { BOOLEAN, isFloat, TEXT } from '../types/sql-type.ts';
 import { type Detached, pullUpCorrelation } from './pull-up-correlation.ts';
 import { Domain } from './push-down-domain.ts';
-import { numberRows } from './row-order.ts';
 import { computesRiskyValues } from './wanted-rows.ts';
 
 /** The rows that a subquery is evaluated for. Its plan grows by a join for each subquery that is answered. */
@@ -68,9 +67,9 @@ export class OuterQuery {
 
   /** With its number in the domain, each row gets its own draws of `random()`. */
   private numberRows(): Column {
-    const { plan, place } = numberRows({ plan: this.plan, keys: [] }, [], this.context);
+    const { plan, rank } = rankRows(this.context, this.plan, 'row_number', [], []);
     this.plan = plan;
-    return place;
+    return rank;
   }
 
   private unnest(type: JoinType, inner: LogicalPlan, conditions: readonly Expr[]): Join {

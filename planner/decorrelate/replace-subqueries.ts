@@ -4,9 +4,9 @@ import { caseOf } from '../logical/construct.ts';
 import {
   allOf,
   anyOf,
-  containsExpr,
   type Expr,
   FALSE,
+  hasSubquery,
   isNull,
   isVolatile,
   mapArgs,
@@ -22,10 +22,6 @@ import type { OuterQuery } from './outer-query.ts';
 import { answerAny, type Use } from './quantified-subquery.ts';
 import { answerScalar } from './scalar-subquery.ts';
 import { hideUnreachedRows } from './wanted-rows.ts';
-
-export function hasSubquery(expr: Expr): boolean {
-  return containsExpr(expr, (part) => part.kind === 'subquery');
-}
 
 /** Replaces the subqueries in one conjunct of a filter. Gives what is left to test. */
 export function replaceInPredicate(outer: OuterQuery, predicate: Expr): Expr {

@@ -1,9 +1,9 @@
 /** Joins and partitions forget the order of rows, so whatever relied on it must name the sort keys itself. */
 
 import type { PlanContext } from '../context.ts';
-import { exposing, filterOf, freshColumn, passThrough } from '../logical/construct.ts';
+import { exposing, filterOf, freshColumn, passThrough, rankRows } from '../logical/construct.ts';
 import { type Column, compare, type Expr, literal } from '../logical/expr.ts';
-import type { Limit, LogicalPlan, Shared, Sort, SortKey, WindowFrame } from '../logical/plan.ts';
+import type { Limit, LogicalPlan, Shared, Sort, SortKey } from '../logical/plan.ts';
 import { BIGINT } from '../types/sql-type.ts';
 
 export interface Ordered {
@@ -34,24 +34,6 @@ export function readInOrder(reading: Shared, { plan: source, keys }: Ordered, co
   return { kind: 'project', input: sort, assignments: reading.columns.map(({ column }) => passThrough(column)) };
 }
 
-const DEFAULT_FRAME: WindowFrame = {
-  unit: 'range',
-  start: { kind: 'unbounded' },
-  end: { kind: 'current' },
-  exclude: 'nothing',
-};
-
-/** Adds each row's `place` in its partition, from 1. */
-export function numberRows(
-  { plan: input, keys: orderBy }: Ordered,
-  partitionBy: readonly Column[],
-  context: PlanContext,
-): { plan: LogicalPlan; place: Column } {
-  const place = context.newColumn('row_number', BIGINT);
-  const calls = [{ column: place, name: 'row_number', args: [], frame: DEFAULT_FRAME }];
-  return { plan: { kind: 'window', input, partitionBy, orderBy, calls }, place };
-}
-
 /** Applies a limit within each partition, by numbering its rows. */
 export function limitEachPartition(
   { offset, count }: Limit,
@@ -59,7 +41,7 @@ export function limitEachPartition(
   partitionBy: readonly Column[],
   context: PlanContext,
 ): LogicalPlan {
-  const { plan, place } = numberRows(input, partitionBy, context);
+  const { plan, rank: place } = rankRows(context, input.plan, 'row_number', partitionBy, input.keys);
   const bounds: Expr[] = [];
   const row = (number: number): Expr => literal(BigInt(Math.min(number, Number.MAX_SAFE_INTEGER)), BIGINT);
   if (offset > 0) bounds.push(compare('>', place, row(offset)));

@@ -3,7 +3,17 @@
 import type { PlanContext } from '../context.ts';
 import { BIGINT, BOOLEAN, type SqlType } from '../types/sql-type.ts';
 import { type Column, type Expr, literal } from './expr.ts';
-import type { AggregateCall, Assignment, Join, JoinType, LogicalPlan, Project, Values } from './plan.ts';
+import type {
+  AggregateCall,
+  Assignment,
+  Join,
+  JoinType,
+  LogicalPlan,
+  Project,
+  SortKey,
+  Values,
+  WindowFrame,
+} from './plan.ts';
 import { outputsOf } from './traverse.ts';
 
 export const ZERO: Expr = literal(0n, BIGINT);
@@ -50,6 +60,14 @@ export function extend(input: LogicalPlan, added: readonly Assignment[]): Logica
   return { kind: 'project', input, assignments: [...outputsOf(input).map(passThrough), ...added] };
 }
 
+/** The input's columns, and NULL for each of these. */
+export function padWithNulls(input: LogicalPlan, columns: readonly Column[]): LogicalPlan {
+  return extend(
+    input,
+    columns.map((column) => ({ column, expr: literal(null, column.type) })),
+  );
+}
+
 /** The projection, also passing through these columns of its input. */
 export function exposing(project: Project, columns: Iterable<Column>): Project {
   const present = new Set(project.assignments.map(({ column }) => column.id));
@@ -77,6 +95,26 @@ export function asColumn(expr: Expr, added: Assignment[], context: PlanContext):
 
 export function aggregateCall(column: Column, name: string, args: readonly Expr[], filter?: Expr): AggregateCall {
   return { column, name, args, distinct: false, filter, orderBy: [] };
+}
+
+export const UP_TO_CURRENT_ROW: WindowFrame = {
+  unit: 'range',
+  start: { kind: 'unbounded' },
+  end: { kind: 'current' },
+  exclude: 'nothing',
+};
+
+/** Adds a ranking function's result to each row. */
+export function rankRows(
+  context: PlanContext,
+  input: LogicalPlan,
+  name: 'row_number' | 'rank',
+  partitionBy: readonly Column[],
+  orderBy: readonly SortKey[],
+): { plan: LogicalPlan; rank: Column } {
+  const rank = context.newColumn(name, BIGINT);
+  const calls = [{ column: rank, name, args: [], frame: UP_TO_CURRENT_ROW }];
+  return { plan: { kind: 'window', input, partitionBy, orderBy, calls }, rank };
 }
 
 /** `case when … then … else … end`, from `[condition, result, …, otherwise]`. */

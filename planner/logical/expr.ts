@@ -172,6 +172,10 @@ export function containsExpr(expr: Expr, test: (part: Expr) => boolean): boolean
   return test(expr) || expr.args.some((arg) => containsExpr(arg, test));
 }
 
+export function hasSubquery(expr: Expr): boolean {
+  return containsExpr(expr, (part) => part.kind === 'subquery');
+}
+
 /** Rewrites ask again at each node that an expression passes. */
 const volatility = new WeakMap<Expr, boolean>();
 

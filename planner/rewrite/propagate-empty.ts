@@ -6,8 +6,8 @@
  *     a left join (b where false)   →   a, with NULLs for b
  */
 
-import { emptyRelation, extend } from '../logical/construct.ts';
-import { type Expr, FALSE, literal } from '../logical/expr.ts';
+import { emptyRelation, extend, padWithNulls } from '../logical/construct.ts';
+import { type Expr, FALSE } from '../logical/expr.ts';
 import type { Join, LogicalPlan, UnionAll } from '../logical/plan.ts';
 import { padsLeft } from '../logical/properties.ts';
 import { mapInputs, outputsOf } from '../logical/traverse.ts';
@@ -50,16 +50,11 @@ function givesNoRows(plan: LogicalPlan): boolean {
 }
 
 function withoutEmptySide(join: Join): LogicalPlan {
-  const padded = (kept: LogicalPlan, empty: LogicalPlan): LogicalPlan =>
-    extend(
-      kept,
-      outputsOf(empty).map((column) => ({ column, expr: literal(null, column.type) })),
-    );
-  if (isEmpty(join.left)) return padded(join.right, join.left);
+  if (isEmpty(join.left)) return padWithNulls(join.right, outputsOf(join.left));
   if (!isEmpty(join.right)) return join;
   if (join.type === 'right') return emptyRelation(outputsOf(join));
   if (join.mark) return extend(join.left, [{ column: join.mark, expr: FALSE }]);
-  return join.type === 'anti' ? join.left : padded(join.left, join.right);
+  return join.type === 'anti' ? join.left : padWithNulls(join.left, outputsOf(join.right));
 }
 
 function withoutEmptyBranches(union: UnionAll): LogicalPlan {

@@ -6,9 +6,9 @@
  */
 
 import type { PlanContext } from '../context.ts';
-import { extend, filterOf, joinOf, preferLeft } from '../logical/construct.ts';
+import { filterOf, joinOf, padWithNulls, preferLeft } from '../logical/construct.ts';
 import { copyPlan } from '../logical/copy.ts';
-import { type Expr, literal, substitute } from '../logical/expr.ts';
+import { type Expr, substitute } from '../logical/expr.ts';
 import type { Join, LogicalPlan } from '../logical/plan.ts';
 import { nonNullIdsOf, padsLeft, padsRight, rejectsNulls } from '../logical/properties.ts';
 import { mapInputs, outputIdsOf, outputsOf } from '../logical/traverse.ts';
@@ -66,7 +66,6 @@ function keepUnmatched(join: LogicalPlan, predicates: readonly Expr[], context: 
   // The padding takes over the right side's column ids, so the anti join reads a copy.
   const right = copyPlan(join.right, context);
   const conditions = join.conditions.map((condition) => substitute(condition, right.columns));
-  const padding = outputsOf(join.right).map((column) => ({ column, expr: literal(null, column.type) }));
   const others = predicates.filter((predicate) => predicate !== test);
-  return filterOf(extend(joinOf('anti', join.left, right.plan, conditions), padding), others);
+  return filterOf(padWithNulls(joinOf('anti', join.left, right.plan, conditions), outputsOf(join.right)), others);
 }

@@ -9,7 +9,7 @@ import { alias, always, bound, bytesOf, guarded, HOSTED, hostOf, intOf, NEVER_FA
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { INT32 } from '../formula.ts';
 import { findBytes, sameBytes } from '../search.ts';
-import { type Bytes, between, codeOf, countCharacters, endOf, isAscii, skipCharacters, smaller } from './utf8.ts';
+import { type Bytes, between, codeOf, countCharacters, endOf, isAscii, skipCharacters } from './utf8.ts';
 
 // Functions that measure text or give a part of it, and so copy nothing.
 
@@ -25,7 +25,7 @@ interface Measure {
 const CHARACTERS: Measure = { count: countCharacters, skip: skipCharacters };
 const OCTETS: Measure = {
   count: (_, text) => text.length,
-  skip: (f, from, end, count) => f.let(from.add(smaller(count, end.sub(from)))),
+  skip: (f, from, end, count) => f.let(from.add(count.minU(end.sub(from)))),
 };
 
 const atLeastZero = (f: FunctionBuilder, count: I64): I32 => f.let(count.lt(0).select(i64(0), count).toI32());
@@ -80,7 +80,7 @@ function position(measure: Measure): Implementation {
 const startsWith: Implementation = always(
   guarded(({ f }, args) => {
     const [text, prefix] = args.map(bytesOf);
-    const isSame = sameBytes(f, text.address, prefix.address, smaller(prefix.length, text.length));
+    const isSame = sameBytes(f, text.address, prefix.address, prefix.length.minU(text.length));
     return boolDatum(isSame.and(prefix.length.leU(text.length)));
   }),
 );

@@ -12,16 +12,12 @@ export type Bytes = DatumOf<'bytes'>;
 
 export const endOf = ({ address, length }: Bytes): I32 => address.add(length);
 export const between = (from: I32, end: I32): Bytes => bytesDatum(from, end.sub(from));
-export const smaller = (a: I32, b: I32): I32 => a.ltU(b).select(a, b);
 export const codeOf = (character: string): number => character.charCodeAt(0);
 export const isAscii = (value: unknown): value is string =>
   typeof value === 'string' && Buffer.byteLength(value) === value.length;
 
 /** A mask for the first `count` of 16 bytes. */
-export const firstBits = (count: I32): I32 =>
-  i32(1)
-    .shl(smaller(count, i32(16)))
-    .sub(1);
+export const firstBits = (count: I32): I32 => i32(1).shl(count.minU(16)).sub(1);
 
 /** One bit for each byte that starts a character. As signed numbers, the others are -128 to -65. */
 const startBits = (bytes: V128): I32 => i8x16.bitmask(i8x16.gt(bytes, i8x16.splat(i32(-65))));
@@ -50,9 +46,9 @@ const skipAnyCharacters = routine('skipCharacters', [I32, I32, I32], [I32], (f, 
   f.while(position.ltU(end), () => {
     const starts = f.variable(startBits(load.v128(position)));
     f.if(starts.countOnes().gtU(left), () => {
-      f.if(starts.eq(0xffff), () => f.return(smaller(position.add(left), end)));
+      f.if(starts.eq(0xffff), () => f.return(position.add(left).minU(end)));
       f.forRange(0, left, () => f.set(starts, starts.and(starts.sub(1))));
-      f.return(smaller(position.add(starts.trailingZeros()), end));
+      f.return(position.add(starts.trailingZeros()).minU(end));
     });
     f.set(left, left.sub(starts.countOnes()));
     f.increment(position, 16);
@@ -63,7 +59,7 @@ const skipAnyCharacters = routine('skipCharacters', [I32, I32, I32], [I32], (f, 
 /** The address after `count` characters, or `end` if there are fewer. A few ASCII characters need no call. */
 export function skipCharacters(f: FunctionBuilder, from: I32, end: I32, count: I32): I32 {
   const asciiRun = i8x16.bitmask(load.v128(from)).or(0x10000).trailingZeros();
-  const position = f.variable(from.add(smaller(count, end.sub(from))));
+  const position = f.variable(from.add(count.minU(end.sub(from))));
   f.if(count.gtU(asciiRun), () => f.set(position, f.call(skipAnyCharacters, from, end, count)[0]));
   return position;
 }

@@ -8,7 +8,6 @@ import { atomic, load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Program } from '../program.ts';
 import { cutSegments } from '../segments.ts';
-import { least } from './merge.ts';
 import { ITEM_BYTES, ITEM_ENTRY, type SortKeys, type StoredSortKey } from './sort-keys.ts';
 
 const ENTRIES_PER_TASK = 8192;
@@ -54,12 +53,12 @@ function sharedBytesKernel(program: Program, { field }: StoredSortKey, entryByte
       return { ...asForm('bytes', datum), isNull };
     };
     const wanted = textAt(model);
-    const most = f.let(least(wanted.length, i32(MAX_SKIPPED_BYTES)));
+    const most = f.let(wanted.length.minU(MAX_SKIPPED_BYTES));
     const seen = f.variable(i32(0));
     const visit = (entry: I32): void => {
       const { address, length, isNull } = textAt(entry);
-      const limit = f.let(least(length, most));
-      const shared = least(firstDifference(f, address, wanted.address, limit), limit);
+      const limit = f.let(length.minU(most));
+      const shared = firstDifference(f, address, wanted.address, limit).minU(limit);
       f.set(seen, seen.or(unlessNull(isNull, i32(1)).shl(shared)));
     };
     f.forRange(first, first.add(count.mul(entryBytes)), visit, entryBytes);

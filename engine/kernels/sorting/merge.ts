@@ -56,8 +56,8 @@ export function sortByMerging(f: FunctionBuilder, merge: Merge, items: I32, spar
     const width = f.let(i32(ITEM_BYTES).shl(pass));
     const start = f.variable(i32(0));
     f.while(start.ltU(bytes), () => {
-      const middle = f.let(least(start.add(width), bytes));
-      const end = f.let(least(middle.add(width), bytes));
+      const middle = f.let(start.add(width).minU(bytes));
+      const end = f.let(middle.add(width).minU(bytes));
       f.call(merge, from.add(start), from.add(middle), from.add(middle), from.add(end), to.add(start));
       f.set(start, end);
     });
@@ -113,8 +113,8 @@ function mergePieceKernel(program: Program, merge: Merge, keys: SortKeys): strin
     const b = itemOf(a, aCount);
     /** How many of the first `outputs` items come from the first run. */
     const takenFromA = (outputs: I32): I32 => {
-      const low = f.variable(outputs.sub(least(outputs, bCount)));
-      const high = f.variable(least(outputs, aCount));
+      const low = f.variable(outputs.sub(outputs.minU(bCount)));
+      const high = f.variable(outputs.minU(aCount));
       f.while(low.ltU(high), () => {
         const middle = f.let(low.add(high).shrU(1));
         f.if(
@@ -130,8 +130,4 @@ function mergePieceKernel(program: Program, merge: Merge, keys: SortKeys): strin
     f.call(merge, itemOf(a, aFirst), itemOf(a, aEnd), itemOf(b, bFirst), itemOf(b, bEnd), itemOf(target, first));
     return undefined;
   });
-}
-
-export function least(a: I32, b: I32): I32 {
-  return a.ltU(b).select(a, b);
 }

@@ -52,7 +52,7 @@ export function countersByDigit(f: FunctionBuilder, varying: Prefix, bits: I32, 
   const shared = inHead.select(varying.head.leadingZeros().toI32(), varying.tail.leadingZeros());
   const below = f.let(i32(64).sub(shared).sub(bits));
   const lowest = f.let(inHead.select(i32(0), i32(32)));
-  const shift = f.let(below.gt(lowest).select(below, lowest).toI64U());
+  const shift = f.let(below.max(lowest).toI64U());
   const mask = f.let(i32(1).shl(bits).sub(1));
   return (item) => f.let(counters.add(load.i64(item.add(offset)).shrU(shift).toI32().and(mask).mul(COUNTER_BYTES)));
 }
@@ -97,7 +97,7 @@ export const sortByPrefix: Routine<[I32, I32, I32, I32], []> = routine(
     const split = (start: I32, end: I32, varying: Prefix): void => {
       const length = f.let(end.sub(start));
       const wanted = f.let(i32(32).sub(length.divU(ITEM_BYTES).leadingZeros()));
-      const bits = f.let(wanted.ltU(MAX_DIGIT_BITS).select(wanted, i32(MAX_DIGIT_BITS)));
+      const bits = f.let(wanted.minU(MAX_DIGIT_BITS));
       const countersEnd = f.let(counters.add(i32(COUNTER_BYTES).shl(bits)));
       const counterOf = countersByDigit(f, varying, bits, counters);
       f.forRange(counters, countersEnd, (counter) => f.store(counter, i64(0)), 8);

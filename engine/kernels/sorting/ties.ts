@@ -7,7 +7,7 @@ import { load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernel.ts';
 import { forEachStep, linksTo, prefetch } from '../prefetch.ts';
-import { least, type Merge, mergeRoutine, sortByMerging } from './merge.ts';
+import { type Merge, mergeRoutine, sortByMerging } from './merge.ts';
 import { copyItems, MAX_LOCAL_ITEMS, prefixAt, sortByPrefix } from './radix.ts';
 import { ITEM_BYTES, ITEM_ENTRY, ITEM_TAIL, SortKeys, type StoredSortKey } from './sort-keys.ts';
 
@@ -188,8 +188,8 @@ function survey(f: FunctionBuilder, key: StoredSortKey, start: I32, end: I32): {
     const cell = cellOf(f, key, item);
     f.set(differs, differs.or(indistinct(f, key.field.shape.type, cell, model).isZero()));
     if (cell.datum.form !== 'bytes' || model.datum.form !== 'bytes') return;
-    f.set(sharedBytes, least(sharedBytes, cell.datum.length));
-    f.set(sharedBytes, least(sharedBytes, firstDifference(f, cell.datum.address, model.datum.address, sharedBytes)));
+    f.set(sharedBytes, sharedBytes.minU(cell.datum.length));
+    f.set(sharedBytes, sharedBytes.minU(firstDifference(f, cell.datum.address, model.datum.address, sharedBytes)));
   };
   f.forRange(start, end, visit, ITEM_BYTES);
   return { differs, sharedBytes };

@@ -7,7 +7,6 @@ import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { f64, type I32, i32 } from '../../wasm/scalars.ts';
 import { CellVariable } from '../expressions/cell-variable.ts';
 import { evaluate } from '../expressions/evaluate.ts';
-import { greatest, least } from './runs.ts';
 import type { Place, Span } from './sequence.ts';
 
 type Side = keyof Span;
@@ -43,7 +42,7 @@ export function widestFrame({ unit, start, end }: WindowFrame, count: number): n
 export function spansOf(place: Place, frame: WindowFrame): Span[] {
   const { f } = place.k;
   const start = boundOf(place, frame, 'start');
-  const end = greatest(f, start, boundOf(place, frame, 'end'));
+  const end = f.let(start.max(boundOf(place, frame, 'end')));
   if (frame.exclude === 'nothing') return [{ start, end }];
   const inFrame = (span: Span): Span => ({
     start: within(f, span.start, { start, end }),
@@ -55,7 +54,7 @@ export function spansOf(place: Place, frame: WindowFrame): Span[] {
 }
 
 function within(f: FunctionBuilder, position: I32, { start, end }: Span): I32 {
-  return least(f, greatest(f, position, start), end);
+  return f.let(f.let(position.max(start)).minU(end));
 }
 
 /** How many rows or groups on from the current one a bound lies. More than there are rows makes no difference. */
@@ -129,7 +128,7 @@ function gallop(f: FunctionBuilder, span: Span, hint: I32, liesBefore: (position
       () => {
         f.set(low, probe.add(1));
         f.increment(probe, step);
-        f.set(step, least(f, step.shl(1), high));
+        f.set(step, step.shl(1).minU(high));
       },
       () => {
         f.set(high, probe);

@@ -2,10 +2,9 @@ import { BIGINT, DOUBLE, INTEGER } from '../../../planner/types/sql-type.ts';
 import { roundedBound } from '../../aggregates/group-state.ts';
 import { asForm, floatDatum, intDatum } from '../../values/datum.ts';
 import { unlessNull } from '../../values/shape.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
+import type { I32 } from '../../wasm/scalars.ts';
 import { evaluate } from '../expressions/evaluate.ts';
 import type { WindowFunction } from './definition.ts';
-import { greatest } from './runs.ts';
 import type { Place } from './sequence.ts';
 
 // The functions of a row's place alone.
@@ -56,7 +55,7 @@ const NTILE: WindowFunction = {
       const { datum, isNull } = evaluate(sequence.rowAt(k, start), wanted);
       const { value } = asForm('int', datum);
       k.failIf(unlessNull(isNull, value.le(0)), 'The argument of ntile must be greater than zero.');
-      const buckets = greatest(f, value.toI32(), i32(1));
+      const buckets = f.let(value.toI32().max(1));
       const [index, rows] = [f.let(position.sub(start)), f.let(end.sub(start))];
       const [size, larger] = [f.let(rows.divU(buckets)), f.let(rows.remU(buckets))];
       const inLarger = f.let(index.ltU(larger.mul(size.add(1))));
@@ -74,7 +73,7 @@ export const RANKING: readonly WindowFunction[] = [
   ),
   fraction('percent_rank', ({ k, peers, partition: { start, end } }) => [
     peers.start.sub(start),
-    greatest(k.f, end.sub(start).sub(1), i32(1)),
+    k.f.let(end.sub(start).sub(1).max(1)),
   ]),
   fraction('cume_dist', ({ peers, partition: { start, end } }) => [peers.end.sub(start), end.sub(start)]),
   NTILE,

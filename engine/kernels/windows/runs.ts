@@ -1,6 +1,5 @@
 import type { Phase } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernel.ts';
@@ -61,7 +60,7 @@ export class MarkedRuns implements Runs {
       const runs = f.variable(i32(0));
       this.forEachBlock(k, first, end, (block, start) => {
         const marks = f.variable(start.isZero());
-        f.forRange(start.add(start.isZero()), least(f, start.add(BLOCK.rows), end), (position) =>
+        f.forRange(start.add(start.isZero()), f.let(start.add(BLOCK.rows).minU(end)), (position) =>
           f.set(marks, marks.or(this.differ(k, f.let(position.sub(1)), position).shl(position))),
         );
         f.store(block, marks, BLOCK.marks);
@@ -118,14 +117,4 @@ export class MarkedRuns implements Runs {
   private forEachBlock(k: Kernel, first: I32, end: I32, visit: (block: I32, start: I32) => void): void {
     k.f.forRange(first, end, (start) => visit(this.blockOf(k, start), start), BLOCK.rows);
   }
-}
-
-export function least(f: FunctionBuilder, a: I32, b: I32): I32 {
-  const [x, y] = [f.let(a), f.let(b)];
-  return f.let(x.lt(y).select(x, y));
-}
-
-export function greatest(f: FunctionBuilder, a: I32, b: I32): I32 {
-  const [x, y] = [f.let(a), f.let(b)];
-  return f.let(x.gt(y).select(x, y));
 }

@@ -7,7 +7,7 @@ import { load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Program } from '../program.ts';
-import { least, rangesOf } from './runs.ts';
+import { rangesOf } from './runs.ts';
 import type { Sequence, Span } from './sequence.ts';
 
 export const FAN_OUT_BITS = 4;
@@ -82,10 +82,11 @@ export class StateTree {
     const at = f.variable(start);
     f.while(at.ltU(end), () => {
       const bitsThatFit = i32(31).sub(end.sub(at).leadingZeros());
-      const level = f.let(least(f, at.trailingZeros(), bitsThatFit).divU(FAN_OUT_BITS));
+      const level = f.let(at.trailingZeros().minU(bitsThatFit).divU(FAN_OUT_BITS));
       const shift = f.let(level.mul(FAN_OUT_BITS));
       const first = f.let(at.shrU(shift));
-      const stop = least(f, first.or(FAN_OUT - 1).add(1), end.shrU(shift));
+      const afterSiblings = first.or(FAN_OUT - 1).add(1);
+      const stop = f.let(afterSiblings.minU(end.shrU(shift)));
       const visitNodes = (): void => {
         const nodes = f.let(load.i32(addresses.add(level.shl(2))));
         f.forRange(first, stop, (index) => visit.node(this.nodeAt(k, nodes, index)));

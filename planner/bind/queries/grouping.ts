@@ -1,6 +1,6 @@
 import type { Node } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
-import { aggregateCall, asColumn, extend, onlyIf } from '../../logical/construct.ts';
+import { aggregateCall, asColumn, extend, onlyIf, UP_TO_CURRENT_ROW } from '../../logical/construct.ts';
 import { type Column, type Expr, exprKey, isNull, literal, mapArgs, not } from '../../logical/expr.ts';
 import type { Aggregate, AggregateCall, Assignment, LogicalPlan, Window } from '../../logical/plan.ts';
 import { outputIdsOf } from '../../logical/traverse.ts';
@@ -8,7 +8,7 @@ import { pointAt } from '../../parse/excerpt.ts';
 import { kindOf, type NodeKind, syntaxKey } from '../../parse/tree.ts';
 import { comparesAsHeld } from '../../types/coercion.ts';
 import { BIGINT, INTEGER, type SqlType } from '../../types/sql-type.ts';
-import { type Ordering, Projection, UP_TO_CURRENT_ROW } from '../build-plan.ts';
+import { type Ordering, Projection } from '../build-plan.ts';
 import { equalityKey } from '../call.ts';
 import type { Field, Scope } from '../scope.ts';
 import { type GroupBy, identityOf } from './group-by.ts';

@@ -1,5 +1,6 @@
 import type { PlanContext } from '../../context.ts';
 import { QuoinError } from '../../errors.ts';
+import { UP_TO_CURRENT_ROW } from '../../logical/construct.ts';
 import { type Column, compare, type Expr, literal } from '../../logical/expr.ts';
 import type { LogicalPlan } from '../../logical/plan.ts';
 import { unsupported } from '../../parse/tree.ts';
@@ -17,7 +18,7 @@ import {
 } from '../../types/sql-type.ts';
 import { isUnknown } from '../../types/untyped.ts';
 import type { Interval } from '../../types/value.ts';
-import { filter, Projection, UP_TO_CURRENT_ROW } from '../build-plan.ts';
+import { filter, Projection } from '../build-plan.ts';
 import { callFunction } from '../call.ts';
 import { compareValues } from '../expressions/comparison.ts';
 import { choose } from '../expressions/conditional.ts';

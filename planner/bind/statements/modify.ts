@@ -2,14 +2,14 @@ import type { DeleteStmt, Node, RangeVar, TruncateStmt, UpdateStmt } from 'libpg
 import type { TableFacts } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
 import { QuoinError, required } from '../../errors.ts';
-import { aggregateCall, extend } from '../../logical/construct.ts';
+import { aggregateCall, extend, rankRows } from '../../logical/construct.ts';
 import { conjunctsOf, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import type { Assignment, LogicalPlan, Query } from '../../logical/plan.ts';
 import { hasVolatileCall } from '../../logical/properties.ts';
 import { nodeAs, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import type { BoundStatement } from '../../statement.ts';
 import { BIGINT, BOOLEAN } from '../../types/sql-type.ts';
-import { columnsOf, extendInTurn, filter, firstOfEach, projectAs, type Relation, rankRows } from '../build-plan.ts';
+import { columnsOf, extendInTurn, filter, firstOfEach, projectAs, type Relation } from '../build-plan.ts';
 import { rowItems } from '../expressions/comparison.ts';
 import { choose, isTrue } from '../expressions/conditional.ts';
 import { bindCondition } from '../expressions/expression.ts';
