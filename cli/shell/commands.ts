@@ -1,5 +1,6 @@
 import { homedir } from 'node:os';
 import { Command, Option } from 'commander';
+import stringWidth from 'string-width';
 import { type Database, QuoinError } from '../../api/index.ts';
 import { addLoadFlags, type LoadFlags } from '../flags.ts';
 import { loadSources, STANDARD_INPUT, sourcesOf, type TableSource } from '../load-files.ts';
@@ -22,8 +23,9 @@ interface DotCommand {
 }
 
 function printPairs(pairs: readonly (readonly [string, string])[], indent = ''): Promise<void> {
-  const width = pairs.reduce((widest, [left]) => Math.max(widest, printable(left).length), 0);
-  return print(pairs.map(([left, right]) => `${indent}${printable(left).padEnd(width)}  ${right}\n`).join(''));
+  const width = pairs.reduce((widest, [left]) => Math.max(widest, stringWidth(printable(left))), 0);
+  const padded = (text: string): string => text + ' '.repeat(width - stringWidth(text));
+  return print(pairs.map(([left, right]) => `${indent}${padded(printable(left))}  ${right}\n`).join(''));
 }
 
 function oneOf<Choice extends string>(choices: readonly Choice[], args: readonly string[]): Choice {
@@ -120,18 +122,22 @@ export const DOT_COMMANDS: ReadonlyMap<string, DotCommand> = new Map([
   ['.exit', { usage: '', help: 'the same', run: quit }],
 ]);
 
-/** What people type from habit in other shells. None could begin a statement. */
+/** What people type from habit in other shells. None is a statement that Quoin runs. */
 const SYNONYMS: ReadonlyMap<string, string> = new Map([
   ['exit', '.quit'],
   ['quit', '.quit'],
   ['\\q', '.quit'],
   ['help', '.help'],
+  ['\\?', '.help'],
+  ['show tables', '.tables'],
+  ['\\d', '.tables'],
+  ['\\dt', '.tables'],
 ]);
 
 /** The dot command that a line is or stands for, if any. */
 export function asDotCommand(line: string): string | undefined {
   const text = line.trim().replace(/;$/, '');
-  return text.startsWith('.') ? text : SYNONYMS.get(text.toLowerCase());
+  return SYNONYMS.get(text.toLowerCase()) ?? (/^[.\\]/.test(text) ? text : undefined);
 }
 
 /** Runs a line such as `.load "my sales.csv" --skip 2`. */

@@ -23,6 +23,9 @@ class Shell {
   private unfinished = '';
   private running?: AbortController;
   private inputEnded = false;
+  /** Lines entered but not yet taken, and how many of those were entered before a Ctrl-C, which drops them. */
+  private waitingLines = 0;
+  private droppedLines = 0;
 
   constructor(db: Database, flags: OutputFlags & LoadFlags) {
     this.state = { db, format: flags.format, maxRows: flags.maxRows, timer: false, done: false };
@@ -35,6 +38,9 @@ class Shell {
       completer: (line: string) => complete(line, this.relations, [...DOT_COMMANDS.keys()]),
     });
     this.editor.on('SIGINT', () => this.interrupt());
+    // After Ctrl-Z, readline leaves its input paused, and the process would end for want of work.
+    this.editor.on('SIGCONT', () => this.editor.resume());
+    this.editor.on('line', () => this.waitingLines++);
     this.editor.on('close', () => {
       this.inputEnded = true;
     });
@@ -47,6 +53,11 @@ class Shell {
     remark('End SQL with a semicolon. Type .help for the commands, and Ctrl-D to leave.');
     this.prompt();
     for await (const line of lines) {
+      this.waitingLines--;
+      if (this.droppedLines > 0) {
+        this.droppedLines--;
+        continue;
+      }
       await this.accept(line);
       if (this.state.done) break;
       this.prompt();
@@ -104,13 +115,16 @@ class Shell {
   }
 
   private interrupt(): void {
+    this.droppedLines = this.waitingLines;
+    this.unfinished = '';
+    if (this.editor.line !== '') {
+      this.editor.write(null, { ctrl: true, name: 'e' });
+      this.editor.write(null, { ctrl: true, name: 'u' });
+    }
     if (this.running) {
       this.running.abort();
       return;
     }
-    this.unfinished = '';
-    this.editor.write(null, { ctrl: true, name: 'e' });
-    this.editor.write(null, { ctrl: true, name: 'u' });
     remark('^C');
     this.prompt();
   }

@@ -48,9 +48,10 @@ export class Terminal {
   private seen = 0;
   private readonly child: ChildProcessWithoutNullStreams;
 
-  constructor(cwd: string, args: string[]) {
+  /** In `script`, the command is `"$@"`. */
+  constructor(cwd: string, args: string[], script = 'exec "$@"') {
     const relay = 'import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))';
-    const command = ['sh', '-c', 'stty cols 80 rows 24; exec "$@"', 'sh', process.execPath, MAIN, ...args];
+    const command = ['sh', '-c', `stty cols 80 rows 24; ${script}`, 'sh', process.execPath, MAIN, ...args];
     const env = { PATH: process.env.PATH, TERM: 'xterm', QUOIN_HISTORY: join(cwd, 'history') };
     this.child = spawn('python3', ['-c', relay, ...command], { cwd, env });
     this.child.stdout.setEncoding('utf8').on('data', (text) => {

@@ -3,6 +3,7 @@ import { ENDLESS, folderWith, HAS_PSEUDO_TERMINAL, Terminal } from './command.ts
 
 const CTRL_C = '\x03';
 const CTRL_D = '\x04';
+const CTRL_Z = '\x1a';
 const UP = '\x1b[A';
 const PROMPT = 'quoin> ';
 
@@ -67,13 +68,22 @@ describe.runIf(HAS_PSEUDO_TERMINAL)('on a terminal', () => {
   it('Ctrl-C cancels a query or a line, and keeps the shell', async () => {
     const shell = open();
     await shell.type('', PROMPT);
-    await shell.type(`${ENDLESS};\r`, '% Running');
+    await shell.type(`${ENDLESS};\rcreate table pasted (n int);\rdrop`, '% Running');
     await shell.type(CTRL_C, 'Error (CANCELLED)', PROMPT);
+    await shell.type('\\d\r', 'There are no tables', PROMPT);
     await shell.type("select 'unclosed\r", '...> ');
     await shell.type(`more${CTRL_C}`, PROMPT);
     await shell.type('select 6 * 7;\r', '42');
     await shell.type('exit\r');
     expect(await shell.exited).toBe(0);
+  });
+
+  it('the shell keeps its tables when it is suspended and brought back', async () => {
+    const shell = new Terminal(folder, ['東京=sales.csv', 'sales.csv'], 'set -m; "$@"; echo suspended; fg');
+    terminals.push(shell);
+    await shell.type('', PROMPT);
+    await shell.type(CTRL_Z, 'suspended', PROMPT);
+    await shell.type('.tables\r', '東京   2 rows', 'sales  2 rows');
   });
 
   it('Ctrl-C ends a single command', async () => {
