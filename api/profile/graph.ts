@@ -1,7 +1,8 @@
+import stringWidth from 'string-width';
 import { required } from '../../planner/errors.ts';
 import type { Explanation, FragmentSummary, PlanNode } from '../../planner/explain/explanation.ts';
 import { hueOf, milliseconds, rowCount } from './figures.ts';
-import { type Box, GUTTER, layOut, PADDING } from './layout.ts';
+import { type Box, GUTTER, layOut, PADDING, readersFirst } from './layout.ts';
 import { html, type Markup } from './markup.ts';
 
 const NODE_WIDTH = 232;
@@ -17,7 +18,9 @@ export const BAD_ESTIMATE = 10;
 
 /** The text as at most `most` short lines. The whole of it is in the node's tooltip. */
 function wrapped(text: string, most: number): string[] {
-  const line = new RegExp(`\\S.{0,${DETAIL_COLUMNS - 1}}(?= |$)|\\S{1,${DETAIL_COLUMNS}}`, 'gu');
+  const hasWideCharacters = stringWidth(text) > [...text].length;
+  const columns = hasWideCharacters ? DETAIL_COLUMNS / 2 : DETAIL_COLUMNS;
+  const line = new RegExp(`\\S.{0,${columns - 1}}(?= |$)|\\S{1,${columns}}`, 'gu');
   const lines = text.replace(/\s+/g, ' ').trim().match(line) ?? [];
   if (lines.length <= most) return lines;
   return [...lines.slice(0, most - 1), `${lines[most - 1].replace(/.$/u, '')}…`];
@@ -53,17 +56,29 @@ function drawNode(node: PlanNode, { x, y, width, height }: Box): Markup {
   </g>`;
 }
 
-/** What a fragment builds is drawn above its operators, side by side if one pass builds several things. */
-function drawFragment({ id, runsOn, builds, profile }: FragmentSummary, { x, y, width, height }: Box): Markup {
+/** Side by side if one pass builds several things. */
+function drawBuilds({ id, builds }: FragmentSummary, width: number, row: number, prefix = ''): Markup[] {
   const share = (width - PADDING) / builds.length;
-  const drawBuild = (name: string, index: number): Markup =>
-    html`<g class="build" transform="translate(${PADDING + index * share} ${HEADING_HEIGHT})">
-      <rect width="${share - PADDING}" height="18" rx="9"/><text x="${(share - PADDING) / 2}" y="13">${name}</text></g>`;
+  const y = HEADING_HEIGHT + row * BUILDS_HEIGHT;
+  return builds.map(
+    (
+      name,
+      index,
+    ) => html`<g class="build" style="--hue: ${hueOf(id)}" transform="translate(${PADDING + index * share} ${y})">
+      <rect width="${share - PADDING}" height="18" rx="9"/><text x="${(share - PADDING) / 2}" y="13">${prefix}${name}</text></g>`,
+  );
+}
+
+/** What a fragment builds is drawn above its operators, and what its sequels build of that is above it in turn. */
+function drawFragment(fragment: FragmentSummary, sequels: readonly FragmentSummary[], box: Box): Markup {
+  const { id, runsOn, profile } = fragment;
+  const { x, y, width, height } = box;
   return html`<g class="fragment ${runsOn}" style="--hue: ${hueOf(id)}" transform="translate(${x} ${y})">
     <rect width="${width}" height="${height}" rx="10"/>
     <text x="${PADDING}" y="16">Fragment ${id} ${runsOn === 'UM' ? 'at the UM' : 'on the PPs'}</text>
     ${profile && html`<text class="elapsed" x="${width - PADDING}" y="16">${milliseconds(profile.elapsedMs)}</text>`}
-    ${builds.map(drawBuild)}
+    ${sequels.map((sequel, row) => drawBuilds(sequel, width, row, `Fragment ${sequel.id}: `))}
+    ${drawBuilds(fragment, width, sequels.length)}
   </g>`;
 }
 
@@ -88,10 +103,16 @@ function rowsOf(node: PlanNode): number {
 /** The operators, grouped into their fragments. */
 export function drawGraph({ root, fragments }: Explanation): Markup {
   const summaries = new Map(fragments.map((fragment) => [fragment.id, fragment]));
-  const { nodes, boxes, frames, width, height } = layOut(root, {
+  const summaryOf = (id: number): FragmentSummary => required(summaries.get(id), `fragment ${id}`);
+  const nodes = readersFirst(root);
+  // A sequel has no operator, and so no box. It only stores another fragment's rows anew, as groups in a hash map.
+  const sequels = fragments.filter(({ id }) => !nodes.some((node) => node.fragment === id));
+  const sequelsOf = (id: number): FragmentSummary[] => sequels.filter(({ dependsOn }) => dependsOn.includes(id));
+  const { boxes, frames, width, height } = layOut(nodes, {
     nodeWidth: NODE_WIDTH,
     nodeHeight: (node) => 42 + LINE_HEIGHT * linesOf(node).length,
-    headingHeight: (id) => HEADING_HEIGHT + (summaries.get(id)?.builds.length ? BUILDS_HEIGHT : 0),
+    headingHeight: (id) =>
+      HEADING_HEIGHT + BUILDS_HEIGHT * (sequelsOf(id).length + Math.min(1, summaryOf(id).builds.length)),
   });
   const boxOf = (node: PlanNode): Box => required(boxes.get(node.id), 'the place of a plan node');
   const mostRows = nodes.reduce((most, node) => Math.max(most, rowsOf(node)), 1);
@@ -109,7 +130,7 @@ export function drawGraph({ root, fragments }: Explanation): Markup {
   };
 
   return html`<svg id="plan" viewBox="-2 -2 ${width + 4} ${height + 4}" width="${width}" role="img" aria-label="The query plan">
-    ${[...frames].map(([id, frame]) => drawFragment(required(summaries.get(id), `fragment ${id}`), frame))}
+    ${[...frames].map(([id, frame]) => drawFragment(summaryOf(id), sequelsOf(id), frame))}
     ${nodes.map((node) => node.children.map((child) => drawEdge(child, node)))}
     ${nodes.map((node) => drawNode(node, boxOf(node)))}
   </svg>`;

@@ -17,8 +17,6 @@ export interface Measures {
 }
 
 export interface Layout {
-  /** Each computation once, however many readers it has. */
-  readonly nodes: readonly PlanNode[];
   /** By node id. */
   readonly boxes: ReadonlyMap<number, Box>;
   /** By fragment id. */
@@ -32,8 +30,8 @@ export const GUTTER = 44;
 const NODE_GAP = 16;
 const FRAME_GAP = 20;
 
-/** Every node comes before its children. */
-function readersFirst(root: PlanNode): PlanNode[] {
+/** Each computation once, however many readers it has, and before its children. */
+export function readersFirst(root: PlanNode): PlanNode[] {
   const finished = new Map<number, PlanNode>();
   const visit = (node: PlanNode): void => {
     if (finished.has(node.id)) return;
@@ -60,8 +58,8 @@ function tiersOf(nodes: readonly PlanNode[]): Map<number, PlanNode[][]> {
   return fragments;
 }
 
-export function layOut(root: PlanNode, { nodeWidth, nodeHeight, headingHeight }: Measures): Layout {
-  const nodes = readersFirst(root);
+/** Takes the nodes in the order of {@link readersFirst}. */
+export function layOut(nodes: readonly PlanNode[], { nodeWidth, nodeHeight, headingHeight }: Measures): Layout {
   const fragments = tiersOf(nodes);
   const boxes = new Map<number, Box>();
   const frames = new Map<number, Box>();
@@ -97,12 +95,12 @@ export function layOut(root: PlanNode, { nodeWidth, nodeHeight, headingHeight }:
       if (!below) place(child.fragment, columnIndex + 1, y - headingHeight(child.fragment));
     for (const { child, below } of inputs) if (below) place(child.fragment, columnIndex, 0);
   };
-  place(root.fragment, 0, 0);
+  place(nodes[0].fragment, 0, 0);
 
   let left = 0;
   for (const column of columns) {
     for (const box of column.boxes) box.x += left;
     left = GUTTER + Math.max(...column.boxes.map((box) => box.x + box.width));
   }
-  return { nodes, boxes, frames, width: left, height: Math.max(...columns.map((column) => column.bottom)) - FRAME_GAP };
+  return { boxes, frames, width: left, height: Math.max(...columns.map((column) => column.bottom)) - FRAME_GAP };
 }

@@ -77,6 +77,14 @@ describe('the profile page', () => {
     expect(page).not.toMatch(/<svg id="timeline"|NaN|undefined/);
   });
 
+  it("draws every fragment, even one that only puts another's groups in a hash map", async () => {
+    for (const { number } of TPCH_QUERIES) {
+      const plan = await db.explain(tpchQuery(number));
+      const [graph] = /<svg id="plan".*?<\/svg>/s.exec(await renderProfile(plan));
+      for (const { id } of plan.fragments) expect(graph).toMatch(new RegExp(`>Fragment ${id}\\b`));
+    }
+  });
+
   it('refuses what is not a plan', async () => {
     await expect(renderProfile('select 1')).rejects.toMatchObject({ code: 'INPUT' });
   });
@@ -87,6 +95,7 @@ describe.runIf(HAS_CHROMIUM)('the profile page in Chromium', () => {
     const queries = [
       ...TPCH_QUERIES.map(({ number }) => tpchQuery(number)),
       `select * from "${HOSTILE}" where "${HOSTILE}" > 0`,
+      `select * from nation where n_name <> '${'東京😀'.repeat(20)}'`,
     ];
     const pages = [];
     for (const sql of queries) pages.push(await profileOf(sql));
