@@ -72,8 +72,8 @@ export function addLoadFlags(command: Command): Command {
     .addOption(
       new Option('--input-format <format>', "the files' format, where it cannot be told").choices(FORMAT_NAMES),
     )
-    .option('--schema <column=TYPE>', "a column's type; may be repeated", columnTypes)
-    .option('--columns <list>', 'load only these columns', (list: string) => list.split(','))
+    .option('--schema <column=TYPE>', "a column's type, or a table.column's; may be repeated", columnTypes)
+    .option('--columns <list>', 'load only these columns', (list: string) => list.split(/, */))
     .optionsGroup('Loading CSV:')
     .option('--delimiter <character>', 'between fields; \\t is a tab', (text: string) => text.replace('\\t', '\t'))
     .option('--quote <character>', 'around fields')
@@ -116,7 +116,7 @@ export function inTermsOfFlags(message: string): string {
   return message
     .replace(/set csv\.header to (true|false)/, (_, value) => `use ${value === 'true' ? '--header' : '--no-header'}`)
     .replace(/(?<=^| )csv\.(\w+)/g, (mention, option) => (CSV_OPTIONS.includes(option) ? flagFor(option) : mention))
-    .replace(/^The option (workers|memoryLimit) /, (_, option) => `The option ${flagFor(option)} `)
+    .replace(/(?<=^The option |\b(?:[Rr]aise|Lower) )(?:workers|memoryLimit)\b/g, flagFor)
     .replaceAll('`format`', '--input-format')
     .replace(/`(schema|columns)`/g, '--$1');
 }

@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
+import { createReadStream, existsSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
-import { type Database, type LoadProgress, QuoinError } from '../api/index.ts';
+import { type Database, type LoadProgress, type LoadSource, QuoinError } from '../api/index.ts';
 import { inTermsOfFlags, type LoadFlags, loadOptionsOf, rethrowInTermsOfFlags } from './flags.ts';
 import { withProgress } from './progress.ts';
 import { isPlainName, quoteName } from './statements.ts';
@@ -41,6 +41,14 @@ export function sourcesOf(args: readonly string[]): TableSource[] {
   return [...sources.values()];
 }
 
+/** Pipes, such as `/dev/stdin` and the shell's `<(…)`, can be read only as streams. */
+function openSource(paths: string[]): LoadSource {
+  if (paths.length > 1) return paths;
+  const [path] = paths;
+  if (path === STANDARD_INPUT) return process.stdin;
+  return existsSync(path) && statSync(path).isFIFO() ? createReadStream(path) : path;
+}
+
 /** Loads each source, and says what was guessed. Returns the row counts. */
 export async function loadSources(
   db: Database,
@@ -51,12 +59,15 @@ export async function loadSources(
   const tables = sources.map(({ table }) => table);
   const rowCounts: number[] = [];
   for (const { table, paths } of sources) {
-    const source = paths.length > 1 ? paths : paths[0] === STANDARD_INPUT ? process.stdin : paths[0];
     const { rowCount, notes } = await withProgress(`Loading ${table}`, (progress) => {
       const onProgress = ({ rows, bytes = 0, totalBytes }: LoadProgress): void =>
         progress.update(`Loading ${table}: ${counted(rows, 'row')}`, totalBytes ? bytes / totalBytes : 0);
-      return db.load(table, source, { ...loadOptionsOf(flags, table, tables), signal, onProgress });
-    }).catch(rethrowInTermsOfFlags);
+      return db.load(table, openSource(paths), { ...loadOptionsOf(flags, table, tables), signal, onProgress });
+    }).catch((error: unknown) => {
+      // Not every message names its file.
+      const namesTable = sources.length > 1 && error instanceof QuoinError;
+      return rethrowInTermsOfFlags(namesTable ? new QuoinError(error.code, `${table}: ${error.message}`) : error);
+    });
     for (const note of notes) remark(`${table}: ${inTermsOfFlags(note)}`);
     rowCounts.push(rowCount);
   }

@@ -1,6 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { type Database, type QueryOptions, type QueryProgress, QuoinError, renderProfile } from '../api/index.ts';
+import { rethrowWithAdvice } from './advice.ts';
 import { type FormatName, type FormatOptions, type Formatter, formatterFor } from './output/formats.ts';
 import { textOf } from './output/values.ts';
 import { type Progress, withProgress } from './progress.ts';
@@ -52,7 +53,7 @@ export function printResult(
     progress.stop();
     await emit(formatter?.footer(rowCount) ?? '');
     return undefined;
-  });
+  }).catch((error: unknown) => rethrowWithAdvice(db, sql, error));
 }
 
 export async function saveResult(
@@ -64,7 +65,7 @@ export async function saveResult(
 ): Promise<void> {
   const { rowCount } = await withProgress('Running', (progress) =>
     db.save(path, sql, [], { ...optionsOf(progress, signal, flags.timeout), escapeFormulas: flags.escapeFormulas }),
-  );
+  ).catch((error: unknown) => rethrowWithAdvice(db, sql, error));
   remark(`Wrote ${counted(rowCount, 'row')} to ${path}.`);
 }
 

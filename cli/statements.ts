@@ -53,6 +53,11 @@ export function onOneLine(sql: string): string {
   return line.trim();
 }
 
+/** The keywords and the names without quotes. */
+export function wordsOf(sql: string): string[] {
+  return Array.from(tokensOf(sql), ({ text }) => text).filter(isPlainName);
+}
+
 export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }

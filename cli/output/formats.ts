@@ -1,3 +1,4 @@
+import { csvField, escapeFormula } from '../../api/csv-fields.ts';
 import { type ColumnInfo, QuoinError } from '../../api/index.ts';
 import { printable } from '../terminal.ts';
 import { isNumeric, type TextRow } from './values.ts';
@@ -25,9 +26,8 @@ export interface Formatter {
 function csv(columns: readonly ColumnInfo[], { escapeFormulas }: FormatOptions): Formatter {
   const field = (value: string | null, isText: boolean): string => {
     if (value === null) return '';
-    const inert = isText && escapeFormulas && /^[=+\-@\t\r]/.test(value) ? `'${value}` : value;
-    const shown = process.stdout.isTTY ? printable(inert) : inert;
-    return shown === '' || /[",\r\n]|^\s|\s$/.test(shown) ? `"${shown.replaceAll('"', '""')}"` : shown;
+    const inert = isText && escapeFormulas ? escapeFormula(value) : value;
+    return csvField(process.stdout.isTTY ? printable(inert) : inert);
   };
   const line = (row: TextRow): string =>
     `${row.map((value, index) => field(value, columns[index].type === 'TEXT')).join()}\n`;

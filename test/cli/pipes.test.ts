@@ -9,6 +9,7 @@ const folder = folderWith({
   'sales.csv': 'region,amount\nnorth,10.50\n東京,200.00\nnorth,\n',
   'sales.jsonl': '{"n":1}\n',
   'q1 2024.csv': 'day;zip\n01/02/2024;1234\n',
+  'order.csv': 'id,group\n1,a\n',
   'log-1.csv': 'n\n1\n',
   'log-2.csv': 'n\n2\n',
 });
@@ -41,8 +42,11 @@ describe.concurrent('the command in a pipe', () => {
   });
 
   it('keeps text as text in CSV, and NULL apart from the empty string', async () => {
-    const { stdout } = await quoin('-c', `select '=1+1' as a, -1 as b, '' as c, null as d, e'x,"y"\\n' as e`);
-    expect(stdout).toBe(`a,b,c,d,e\n'=1+1,-1,"",,"x,""y""\n"\n`);
+    const { stdout } = await quoin(
+      '-c',
+      `select '=1+1' as a, -1 as b, '' as c, null as d, e'x,"y"\\n' as e, ' @a;b' as f`,
+    );
+    expect(stdout).toBe(`a,b,c,d,e,f\n'=1+1,-1,"",,"x,""y""\n","' @a;b"\n`);
   });
 
   it('reads SQL from standard input, and prints the last result', async () => {
@@ -54,6 +58,12 @@ describe.concurrent('the command in a pipe', () => {
     const sql = 'select (select sum(n) from log) as a, (select sum(n) from two) as b, (select n from piped) as c';
     const args = ['log-*.csv', 'two=log-1.csv', 'two=log-2.csv', 'piped=-', '-c', sql, '--format', 'jsonl'];
     expect((await runQuoin(folder, args, 'n\n7\n')).stdout).toBe('{"a":3,"b":3,"c":7}\n');
+  });
+
+  it('loads a pipe that has a path', async () => {
+    const script = `cat sales.csv | "$@" s=/dev/stdin --columns 'amount, region' -c 'table s limit 1'`;
+    const child = spawn('sh', ['-c', script, 'sh', process.execPath, MAIN], { cwd: folder });
+    expect(await outcomeOf(child)).toEqual({ stdout: 'amount,region\n10.50,north\n', stderr: '', status: 0 });
   });
 
   it('names the flag that settles an ambiguous file, and obeys it', async () => {
@@ -91,6 +101,9 @@ describe.concurrent('the command in a pipe', () => {
     [['sales.csv', 'select * from sales'], /put -c before it/],
     [['-c', 'select 1', '--memory-limit', 'lots'], /--memory-limit must/],
     [['-c', 'create table t as select 1', '--profile', 'write.html'], /must be a query/],
+    [['-c', 'select 1', '--memory-limit', '1000'], /Raise --memory-limit/],
+    [['order.csv', '-c', 'select id, group from order'], /SYNTAX.*double quotes: "order", "group"\./s],
+    [['sales.csv', 'q=q1 2024.csv', '-c', 'select 1'], /INPUT\): q: Column "day"/],
     [[], /no SQL/],
   ])('fails on %j with a message and no stack', async (args, message) => {
     const { stdout, stderr, status } = await quoin(...args);
