@@ -1,0 +1,114 @@
+// The WebAssembly routines of a text load take the plain cases, and must read them exactly as the JS behind them would.
+
+import fc from 'fast-check';
+import { describe, expect, it, vi } from 'vitest';
+import { PlainSplitter } from '../../dist/engine/formats/csv/plain-records.js';
+import { splitCsv } from '../../dist/engine/formats/csv/split.js';
+import { csvConventions } from '../../dist/engine/formats/text/conventions.js';
+import { NUMBER_STYLES } from '../../dist/engine/formats/text/numbers.js';
+import { readCells } from '../../dist/engine/formats/text/read-cells.js';
+import { valueAt } from '../../dist/engine/vectors/read.js';
+import { withWorkbench } from '../../dist/engine/vectors/workbench.js';
+import { BIGINT, DATE, DOUBLE, decimal, INTEGER, SMALLINT } from '../../dist/planner/types/sql-type.js';
+
+const RUNS = { seed: 1, numRuns: 1000 };
+
+function outcomeOf(work) {
+  try {
+    return work();
+  } catch (error) {
+    if (error.position === undefined) throw error;
+    return 'refused';
+  }
+}
+
+describe('plain CSV records', () => {
+  const fields = [
+    '',
+    'a',
+    'é',
+    ' ',
+    '\t',
+    ' a',
+    '""',
+    '"a"',
+    '" "',
+    '"a,\r\nb"',
+    '"a""b"',
+    'a"b',
+    '"a" ',
+    '"',
+    'x'.repeat(33),
+  ];
+  const records = fc.tuple(
+    fc.array(fc.constantFrom(...fields), { maxLength: 3 }),
+    fc.constantFrom('\n', '\r\n', '\r', '\n\n', ''),
+  );
+  const layouts = fc.record({
+    delimiter: fc.constantFrom(...Buffer.from(',\t ')),
+    quote: fc.constantFrom(0x22, -1),
+    isStrict: fc.boolean(),
+    padsRows: fc.boolean(),
+    columns: fc.array(fc.constant({ name: 'c', isOptional: false }), { minLength: 1, maxLength: 3 }),
+    nulls: fc.constant([]),
+  });
+
+  const split = (text, layout) =>
+    withWorkbench((bench) => {
+      const bytes = bench.bytes(bench.place(text), text.length);
+      const { columns, ...counts } = splitCsv(bench, bytes, layout, () => {});
+      const cellsOf = ({ families, cells }) => [
+        families,
+        [...cells().bounds].map((at, i, all) => (all[i & ~1] < 0 ? null : at)),
+      ];
+      return { ...counts, columns: columns.map(cellsOf), text: bytes.toString() };
+    });
+
+  function splitWithoutWasm(text, layout) {
+    const splitFrom = vi.spyOn(PlainSplitter.prototype, 'splitFrom').mockImplementation(function (position, row) {
+      this.state[0] = position;
+      return row;
+    });
+    try {
+      return split(text, layout);
+    } finally {
+      splitFrom.mockRestore();
+    }
+  }
+
+  it('are split as any other', () => {
+    const agree = (rows, layout) => {
+      const delimiter = String.fromCharCode(layout.delimiter);
+      const text = Buffer.from(rows.map(([cells, end]) => cells.join(delimiter) + end).join(''));
+      expect(outcomeOf(() => split(text, layout))).toEqual(outcomeOf(() => splitWithoutWasm(text, layout)));
+    };
+    fc.assert(fc.property(fc.array(records, { maxLength: 5 }), layouts, agree), RUNS);
+  });
+});
+
+describe('plain cells', () => {
+  function read(text, reading) {
+    const bytes = Buffer.from(text);
+    const cells = { bytes, bounds: Int32Array.of(0, bytes.length), count: 1 };
+    return outcomeOf(() => valueAt(readCells(cells, reading, csvConventions({}), new Set()), reading.type, 0));
+  }
+  // Only the slowest path reads a cell with a blank after it.
+  function agree(text, reading) {
+    expect(read(text, reading)).toBe(read(`${text} `, reading));
+  }
+
+  it('give the numbers that padded ones do', () => {
+    const numbers = fc.stringMatching(/^[-+]?(0|9{1,16}|32768|2147483648|\d{0,16})([.,](0{1,4}|\d{0,16}))?$/);
+    const readings = fc.record({
+      type: fc.constantFrom(SMALLINT, INTEGER, BIGINT, DOUBLE, decimal(4, 2), decimal(18, 3), decimal(38, 20)),
+      style: fc.constantFrom(...NUMBER_STYLES),
+      isDeclared: fc.boolean(),
+    });
+    fc.assert(fc.property(numbers.filter(Boolean), readings, agree), RUNS);
+  });
+
+  it('give the dates that padded ones do', () => {
+    const dates = fc.stringMatching(/^(0000|1899|1900|2000|2023|2099|2100)-(0[0-3]|1[2-3]|1:)-(0[01]|2[89]|3[0-2])$/);
+    fc.assert(fc.property(dates, fc.constant({ type: DATE, isDeclared: false }), agree), RUNS);
+  });
+});
