@@ -4,6 +4,8 @@ interface Registration {
   readonly extensions: readonly string[];
   /** Matches the first bytes of a file, read as Latin-1, when its name says nothing. The first format to match wins. */
   readonly signature?: RegExp;
+  /** Its reader seeks, so it cannot be gzipped as a whole. */
+  readonly isBinary?: boolean;
   readonly load: () => Promise<Format>;
 }
 
@@ -12,11 +14,13 @@ export const FORMATS = {
   parquet: {
     extensions: ['.parquet', '.pq'],
     signature: /^PAR[1E]\W/,
+    isBinary: true,
     load: async () => (await import('./parquet/format.ts')).PARQUET,
   },
   arrow: {
     extensions: ['.arrow', '.arrows', '.feather', '.ipc'],
     signature: /^(?:ARROW1\0|\xff{4})/,
+    isBinary: true,
     load: async () => (await import('./arrow/format.ts')).ARROW,
   },
   json: {
@@ -46,6 +50,10 @@ export function extensionOf(path: string): string {
 
 export function formatOfPath(path: string): FormatName | undefined {
   return FORMAT_NAMES.find((name) => (FORMATS[name] as Registration).extensions.includes(extensionOf(path)));
+}
+
+export function mayBeGzipped(name: FormatName): boolean {
+  return !(FORMATS[name] as Registration).isBinary;
 }
 
 export function formatOfContents(head: string): FormatName {

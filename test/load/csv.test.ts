@@ -261,3 +261,9 @@ test('a block of plain and other records is split as csv-parse splits it', () =>
   });
   fc.assert(property, { seed: 6, numRuns: 300 });
 });
+
+test('an empty file is an empty table once `schema` names its columns', async () => {
+  const path = file('nothing.csv', '');
+  await expect(load(path)).rejects.toMatchObject(failure('INPUT', /`schema`/));
+  expect(await load(path, { schema: { a: 'integer' } })).toMatchObject({ names: ['a'], types: ['INTEGER'], rows: [] });
+});

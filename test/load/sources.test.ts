@@ -313,6 +313,7 @@ describe('save', () => {
     await load({ n: Int32Array.from(many(200_000, (row) => 199_999 - row)) });
     await expect(loader.db.save(path, 'select 1 / n from t')).rejects.toMatchObject({ code: 'DATA' });
     await expect(loader.db.save(file('out/a.xlsx'), 'select 1')).rejects.toMatchObject(failure('INPUT', /\.parquet/));
+    await expect(loader.db.save(file('out/a.arrow.gz'), 'select 1')).rejects.toMatchObject(failure('INPUT', /gzip/));
     await expect(loader.db.save(file('out/no/a.csv'), 'select 1')).rejects.toMatchObject(failure('INPUT', /no such/));
     await expect(loader.db.save(file('out/a.json'), 'select 1 a, 2 a')).rejects.toMatchObject({ code: 'NAME' });
     expect([readdirSync(file('out')), readFileSync(path, 'utf8')]).toEqual([['kept.csv'], 'old']);

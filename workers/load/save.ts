@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { extensionOf, FORMAT_NAMES, FORMATS, formatOfPath } from '../../engine/formats/registry.ts';
+import { extensionOf, FORMAT_NAMES, FORMATS, formatOfPath, mayBeGzipped } from '../../engine/formats/registry.ts';
 import { inputError, type NamedType } from '../../engine/formats/source-batch.ts';
 import type { RowBatch } from '../../engine/vectors/vector.ts';
 import { fileError } from './input-files.ts';
@@ -21,9 +21,12 @@ export async function saveResult(
 ): Promise<{ rowCount: number }> {
   const formatName = formatOfPath(path);
   const isGzipped = /\.gz$/i.test(path);
-  if (!formatName || (isGzipped && (formatName === 'parquet' || formatName === 'arrow'))) {
+  if (!formatName) {
     const extensions = FORMAT_NAMES.map((name) => FORMATS[name].extensions[0]).join(', ');
     throw inputError(`Cannot tell a format from the name "${path}". End it with one of ${extensions}.`);
+  }
+  if (isGzipped && !mayBeGzipped(formatName)) {
+    throw inputError(`Cannot write "${path}": only text formats can be gzipped. Leave out the .gz.`);
   }
   const format = await FORMATS[formatName].load();
   const encoder = await format.createEncoder(columns, { extension: extensionOf(path), escapeFormulas });

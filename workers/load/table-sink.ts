@@ -111,9 +111,11 @@ export class TableSink {
     const { schema, columns = [] } = this.choices;
     const supplied = [...this.bySourceName.keys()];
     const folded = new Set(supplied.map(foldCase));
+    // With `columns`, a source that supplies nothing may yet have other columns.
+    const isEmptyFile = supplied.length === 0 && columns.length === 0;
     for (const name of [...columns, ...schema.map((column) => column.name)]) {
       if (folded.has(foldCase(name)) || !this.wants(name)) continue;
-      if (supplied.length > 0 ? !isSparse || isSlipFor(name, supplied, schema) : !isSparse) {
+      if (isSparse ? supplied.length > 0 && isSlipFor(name, supplied, schema) : !isEmptyFile) {
         throw inputError(`The options name a column "${name}", but the source has none.${suggestName(name, supplied)}`);
       }
       await this.admit(name);
