@@ -12,6 +12,7 @@ import type { FunctionBuilder, Variable } from '../wasm/function-builder.ts';
 import { load } from '../wasm/memory.ts';
 import { type F64, f64, type I32, type I64, i64 } from '../wasm/scalars.ts';
 import { aggregateFunctionOf } from './aggregates.ts';
+import { COUNTER } from './count.ts';
 import type { Accumulator, AggregateResult, State } from './definition.ts';
 
 const WORD_BYTES = 8;
@@ -129,6 +130,13 @@ export class GroupState {
       if (filter) row.if(holds(row, filter), addUnlessNull);
       else addUnlessNull();
     }
+  }
+
+  /** Whether it does nothing but count every row. */
+  get onlyCounts(): boolean {
+    const isRowCount = ({ accumulator, filter, nullable }: Placed): boolean =>
+      accumulator === COUNTER && !filter && nullable.length === 0;
+    return this.placed.size === 1 && [...this.placed.values()].every(isRowCount);
   }
 
   merge(k: Kernel, group: State, other: State): void {
