@@ -2,8 +2,8 @@ import type { SqlType } from '../../planner/types/sql-type.ts';
 import { MICROS_PER_DAY } from '../../planner/types/value.ts';
 import type { FunctionBuilder } from '../wasm/function-builder.ts';
 import { type F64, f64, type I32, type I64, i32, i64 } from '../wasm/scalars.ts';
-import { compareBytes, equalBytes, hashBytes, MIXER } from './byte-strings.ts';
-import { asForm, type Datum, type DatumOf, inForm, wideDatum } from './datum.ts';
+import { bigEndian, compareBytes, equalBytes, firstWord, hashBytes, MIXER } from './byte-strings.ts';
+import { asForm, type Datum, type DatumOf, INT64, inForm, wideDatum } from './datum.ts';
 import { anyNull, type Cell, unlessNull } from './shape.ts';
 
 // Equality, order and hashing, which must agree: NaN equals itself and is the largest, -0 equals 0,
@@ -73,6 +73,26 @@ export function comparableWide(f: FunctionBuilder, type: SqlType, datum: Datum):
 /** Bits that are equal exactly when the numbers are. */
 export function canonicalBits(value: F64): I64 {
   return value.eq(value).select(value.add(f64(0)).bits(), i64(0x7ff8_0000_0000_0000n));
+}
+
+/** A signed word that never decreases as the value grows, whichever form holds it. */
+export function orderedWord(f: FunctionBuilder, type: SqlType, datum: Datum): I64 {
+  switch (datum.form) {
+    case 'bool':
+      return datum.bit.toI64U();
+    case 'int':
+      return datum.value;
+    case 'float': {
+      const bits = f.let(canonicalBits(datum.value));
+      return bits.xor(bits.shr(63).shrU(1));
+    }
+    case 'bytes':
+      return bigEndian(f, firstWord(datum.address, datum.length)).xor(INT64.min);
+    case 'wide': {
+      const { low, high } = comparableWide(f, type, datum);
+      return type.kind === 'interval' ? high : high.eq(low.shr(63)).select(low, high.shr(63).xor(INT64.max));
+    }
+  }
 }
 
 export interface Key extends Cell {

@@ -52,7 +52,9 @@ export function detailOf(operator: Operator | Result): string {
           `${operand(large)} ${nullSafe ? 'is not distinct from' : '='} ${operand(small)}`,
       );
       const type = operator.type.replace(/[A-Z]/, (initial) => ` ${initial.toLowerCase()}`);
-      const on = keys.length > 0 ? ` on ${keys.join(' and ')}` : ' with no keys';
+      const sortedBy = operator.range?.start ?? operator.range?.end;
+      const otherwise = sortedBy ? ` by a range of ${operand(sortedBy.small)}` : ' with no keys';
+      const on = keys.length > 0 ? ` on ${keys.join(' and ')}` : otherwise;
       const where = operator.residual.length > 0 ? ` where ${operator.residual.map(operand).join(' and ')}` : '';
       return `${type}${on}${where}${passes(operator.shares)}`;
     }

@@ -1,4 +1,4 @@
-import { type ColumnId, type Expr, isVolatile, readsAny, readsOnly } from './expr.ts';
+import { type ColumnId, type Comparison, type Expr, isVolatile, readsAny, readsOnly } from './expr.ts';
 import type { Join } from './plan.ts';
 import { outputIdsOf } from './traverse.ts';
 
@@ -27,10 +27,18 @@ export function splitConditions(join: Join): { keys: JoinKey[]; residual: Expr[]
 function asJoinKey(condition: Expr, left: ReadonlySet<ColumnId>, right: ReadonlySet<ColumnId>): JoinKey | undefined {
   if (condition.kind !== 'compare' || (condition.op !== '=' && condition.op !== 'is not distinct from')) return;
   if (isVolatile(condition)) return;
-  const [a, b] = condition.args;
-  const nullSafe = condition.op !== '=';
-  if (isOver(a, left) && isOver(b, right)) return { left: a, right: b, nullSafe };
-  if (isOver(b, left) && isOver(a, right)) return { left: b, right: a, nullSafe };
+  const sides = acrossSides(condition, left, right);
+  return sides && { ...sides, nullSafe: condition.op !== '=' };
+}
+
+/** The operands of a comparison by their sides, if each reads one side and they are not the same. */
+export function acrossSides(
+  { args: [a, b] }: Comparison,
+  left: ReadonlySet<ColumnId>,
+  right: ReadonlySet<ColumnId>,
+): { left: Expr; right: Expr } | undefined {
+  if (isOver(a, left) && isOver(b, right)) return { left: a, right: b };
+  if (isOver(b, left) && isOver(a, right)) return { left: b, right: a };
 }
 
 function isOver(expr: Expr, side: ReadonlySet<ColumnId>): boolean {

@@ -8,6 +8,7 @@ export const FAST_PATHS = [
   'dictionary-memos',
   'dense-joins',
   'lone-index',
+  'range-joins',
   'direct-aggregation',
   'run-aggregation',
   'top-n',

@@ -8,8 +8,10 @@ import { type Column, type ColumnId, columnsIn, compare, type Expr, isVolatile }
 import { splitConditions } from '../logical/join-keys.ts';
 import type * as logical from '../logical/plan.ts';
 import { isUniqueOn } from '../logical/properties.ts';
-import { expressionsOf, inputsOf, outputsOf } from '../logical/traverse.ts';
-import type { HashJoinType, Materialize, Operator, Result, Slice } from './operators.ts';
+import { expressionsOf, inputsOf, outputIdsOf, outputsOf } from '../logical/traverse.ts';
+import { SIZE_THRESHOLDS } from './fast-paths.ts';
+import { rangeIn } from './join-range.ts';
+import type { HashJoinType, JoinRange, Materialize, Operator, Result, Slice } from './operators.ts';
 import { sharesFor } from './shares.ts';
 
 export type JoinMode = 'auto' | 'distributed' | 'centralized';
@@ -22,6 +24,9 @@ export interface PhysicalOptions {
 
 /** Below this many rows, handing a pipeline to the PPs costs more than running it. */
 export const DISPATCH_ROWS = 20_000;
+
+/** So few rows are tried in turn about as quickly as they are searched. */
+const MIN_RANGE_ROWS = 8;
 
 /** What the operators above ask of a node. */
 interface Demand {
@@ -222,12 +227,24 @@ class Lowering {
       small: this.share(this.pipeline(smallPlan, [...smallKeys, ...smallColumns]), id, smallKeys, shares),
       keys,
       residual,
+      range: keys.length === 0 ? this.rangeOf(residual, smallPlan, largePlan) : undefined,
       largeColumns,
       smallColumns,
       mark: plan.mark,
       unique: plan.type === 'lookup' || isUniqueOn(smallPlan, new Set(uniqueIds)),
       shares,
     };
+  }
+
+  private rangeOf(
+    residual: readonly Expr[],
+    small: logical.LogicalPlan,
+    large: logical.LogicalPlan,
+  ): JoinRange | undefined {
+    const { disabled } = this.context;
+    const isWorthSorting = this.estimator.rows(small) >= MIN_RANGE_ROWS || disabled.has(SIZE_THRESHOLDS);
+    if (!isWorthSorting || disabled.has('range-joins')) return undefined;
+    return rangeIn(residual, outputIdsOf(small), outputIdsOf(large));
   }
 
   private sort({ input, keys }: logical.Sort, wanted: readonly Column[], slice: Slice) {

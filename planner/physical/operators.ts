@@ -71,13 +71,23 @@ export interface HashKey {
   readonly nullSafe: boolean;
 }
 
-/** Without keys, every pair of rows is a candidate. */
+export type RangeLimit = Pick<HashKey, 'large' | 'small'>;
+
+/** In every pair that matches, `start.small <= start.large` and `end.small >= end.large`. It has one or both. */
+export interface JoinRange {
+  readonly start?: RangeLimit;
+  readonly end?: RangeLimit;
+}
+
+/** Without keys, every pair of rows in its range is a candidate. */
 export interface HashJoin extends Node<'hashJoin'> {
   readonly type: HashJoinType;
   readonly large: Operator;
   readonly small: Operator;
   readonly keys: readonly HashKey[];
   readonly residual: readonly Expr[];
+  /** Implied by the residual. Only a join without keys has one. */
+  readonly range?: JoinRange;
   /** The columns of each side that the residual or anything above reads. */
   readonly largeColumns: readonly Column[];
   readonly smallColumns: readonly Column[];

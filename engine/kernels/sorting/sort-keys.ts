@@ -1,7 +1,7 @@
 import type { SortKey } from '../../../planner/logical/plan.ts';
 import { isBytes } from '../../../planner/types/sql-type.ts';
 import { bigEndian, firstWord } from '../../values/byte-strings.ts';
-import { canonicalBits, comparableWide, order } from '../../values/compare.ts';
+import { order, orderedWord } from '../../values/compare.ts';
 import { type Datum, INT64 } from '../../values/datum.ts';
 import { type Field, loadField } from '../../values/row-layout.ts';
 import { type Cell, type Shape, storedRange } from '../../values/shape.ts';
@@ -21,8 +21,6 @@ export const ITEM_BYTES = 16;
 export const ITEM_ENTRY = 8;
 export const ITEM_TAIL = 12;
 const PREFIX_BITS = 96;
-
-const SIGN_BIT = 1n << 63n;
 
 /** Some bits of a prefix, in the low end of a word. */
 interface Digits {
@@ -156,7 +154,7 @@ function fitsWord(shape: Shape): boolean {
 
 /** Bits that never decrease as the value grows. */
 function orderedDigits(k: Kernel, shape: Shape, datum: Datum, skipped: I32 | undefined): Digits[] {
-  if (datum.form !== 'bytes') return [{ word: orderedWord(k, shape, datum), bits: valueBits(shape) }];
+  if (datum.form !== 'bytes') return [{ word: unsignedWord(k, shape, datum), bits: valueBits(shape) }];
   const { f } = k;
   return [0, 8].map((first) => {
     const start = f.let(skipped?.add(first) ?? i32(first));
@@ -165,16 +163,8 @@ function orderedDigits(k: Kernel, shape: Shape, datum: Datum, skipped: I32 | und
   });
 }
 
-function orderedWord(k: Kernel, shape: Shape, datum: Datum): I64 {
-  const { f } = k;
-  if (datum.form === 'bool') return datum.bit.toI64U();
-  if (datum.form === 'int') return datum.value.sub(k.i64(shape.range?.min ?? 0n));
-  if (datum.form === 'float') {
-    const bits = f.let(canonicalBits(datum.value));
-    return bits.xor(bits.shr(63).or(SIGN_BIT));
-  }
-  const { low, high } = comparableWide(f, shape.type, datum);
-  if (shape.type.kind === 'interval') return high.xor(SIGN_BIT);
-  const saturated = high.eq(low.shr(63)).select(low, high.shr(63).xor(INT64.max));
-  return saturated.xor(SIGN_BIT);
+function unsignedWord(k: Kernel, shape: Shape, datum: Datum): I64 {
+  const word = orderedWord(k.f, shape.type, datum);
+  if (datum.form === 'int') return word.sub(k.i64(shape.range?.min ?? 0n));
+  return datum.form === 'bool' ? word : word.xor(INT64.min);
 }

@@ -203,7 +203,7 @@ class Probe {
         const row = rowAt(index);
         const entry = row.once(this.entryLane, () => f.let(load.i32(walker, this.walkers + 4)));
         const stops = tried(row, index, entry, this.matches(row, entry));
-        const next = f.let(load.i32(entry, NEXT_OFFSET));
+        const next = f.let(this.index.nextAfter?.(row, entry) ?? load.i32(entry, NEXT_OFFSET));
         this.putWalker(k, stillWalking, index, next);
         f.increment(stillWalking, stops ? next.ne(0).and(stops.isZero()) : next.ne(0));
         k.endRow();

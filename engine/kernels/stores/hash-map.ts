@@ -21,6 +21,7 @@ import { countRows } from '../segments.ts';
 import { DenseIndex } from './dense-index.ts';
 import { HashIndex } from './hash-index.ts';
 import { type JoinContents, type JoinEntries, NO_BLOCK } from './join-index.ts';
+import { RangeIndex } from './range-index.ts';
 import { type Collector, type Feed, Store, type StoredValue, segmentsIn, storeValues, type Tasks } from './store.ts';
 
 const NO_KEYS: Range = { min: INT64.max, max: INT64.min };
@@ -40,6 +41,7 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
   private readonly markOffset: number;
   private readonly hashed: HashIndex;
   private readonly dense: DenseIndex | undefined;
+  private readonly ranged: RangeIndex | undefined;
 
   constructor(
     readonly join: HashJoin,
@@ -59,6 +61,7 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
       this.values.push({ expr: column, field });
       return field;
     });
+    this.ranged = join.range && new RangeIndex(this, join.range, layout);
     this.markOffset = layout.reserve(rereadsSmallSide(join) ? 1 : 0);
     this.entryBytes = layout.size;
     this.rowsBound = feed.rowsBound;
@@ -100,6 +103,7 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
       pipeline.forEachRow(k, count, (row) => {
         const entry = k.take(region, i32(entryBytes));
         storeValues(row, arena, entry, this.values);
+        this.ranged?.writeLimits(row, entry);
         if (rereadsSmallSide(this.join)) f.storeNarrow(1, entry, i32(0), this.markOffset);
         if (!this.keyDomain) return;
         const { datum, isNull } = evaluate(row, this.keys[0].expr);
@@ -125,7 +129,8 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
     const contents = this.contents(run);
     contents.count = countRows(contents.segments);
     if (this.dense?.suits(contents)) contents.index = this.dense;
-    return contents.index.build(contents);
+    if (this.ranged && contents.count > 0) contents.index = this.ranged;
+    return contents.index.build(contents, run);
   }
 
   /** Reads the entries once they are marked: those that the join keeps, with NULLs for the large side. */

@@ -38,7 +38,7 @@ export interface JoinContents extends Contents {
   index: JoinIndex;
   /** The keys that a dense index has a bit for. */
   indexed: Range;
-  /** The first entry of each chain. */
+  /** The first entry of each chain, or a range index's sorted items. */
   heads: Block;
   /** A Bloom filter, or a bit for each possible key. */
   filter: Block;
@@ -66,12 +66,14 @@ export type Bitmap = Readonly<Record<'address' | 'min' | 'span', Late<number>>>;
 export interface JoinIndex {
   /** Every entry of a chain has the keys that led to it, so they need no comparing. */
   readonly chainsHaveOneKey: boolean;
-  build(contents: JoinContents): Iterable<Tasks>;
+  build(contents: JoinContents, run: Run): Iterable<Tasks>;
   /** The first entry that may have these keys, or 0. */
   headOf(row: Row, keys: readonly Expr[]): I32;
+  /** The next entry for a row to try, or 0, where that is not simply the next in the chain. */
+  nextAfter?(row: Row, entry: I32): I32;
   /** A quicker test that touches no entry, and may give 1 for keys that are absent. */
   mayContain(row: Row, keys: readonly Expr[]): I32;
-  /** The word that each of those two reads first. */
+  /** The word that `headOf` or `mayContain` reads first. */
   addressFor?(row: Row, table: 'heads' | 'filter', keys: readonly Expr[]): I32;
   /** Its bitmap of keys, if it has one and they fit 32 bits. */
   narrowBitmap?(columns: Columns): Bitmap | undefined;
