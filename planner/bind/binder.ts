@@ -61,6 +61,6 @@ export class Binder {
 export interface Source {
   readonly text: string;
   readonly parameters: readonly Parameter[] | undefined;
-  /** The text has something like `count(table.*)`. */
-  readonly mayCountTableRows: boolean;
+  /** The text has something like `count(table.*)` or `to_jsonb(table)`. */
+  readonly mayReadWholeRows: boolean;
 }

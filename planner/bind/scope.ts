@@ -20,7 +20,7 @@ export interface Field {
 export interface Qualifier {
   readonly name: string;
   readonly fields: NameIndex<Field>;
-  /** A column that is NULL only where an outer join has padded the table. Made only for `count(table.*)`. */
+  /** A column that is NULL only where an outer join has padded the table. Made only if the query may read a whole row. */
   readonly presence?: Field;
   /** What the name means alone, if it is that of a function that gives one value. */
   readonly value?: Field;
@@ -71,7 +71,7 @@ export interface Scope {
 
 export function rootScope(binder: Binder, text: string, parameters: Source['parameters'], level = 0): Scope {
   binder.admit(text);
-  const source = { text, parameters, mayCountTableRows: /\.\s*\*\s*\)/.test(text) };
+  const source = { text, parameters, mayReadWholeRows: /\.\s*\*\s*\)|to_jsonb|jsonb_agg/i.test(text) };
   return {
     binder,
     source,
@@ -142,6 +142,17 @@ export function findQualifier(scope: Scope, name: Name): { table: Qualifier; own
   throw new QuoinError('NAME', `No table or alias "${name.text}" can be seen from here.${suggestion}`);
 }
 
+/** The table whose whole row a lone name means: no column has the name, nor is it that of a function's one value. */
+export function findWholeRow(scope: Scope, name: Name): { table: Qualifier; owner: Scope } | undefined {
+  let isTable = false;
+  for (let owner: Scope | undefined = scope; owner; owner = owner.outer) {
+    if (owner.names.fields.match(name).length > 0) return;
+    isTable ||= matchName(owner.names.qualifiers, name).length > 0;
+  }
+  const found = isTable ? findQualifier(scope, name) : undefined;
+  return found?.table.value ? undefined : found;
+}
+
 /** The expression for a field that `scope` has found in `owner`, which may belong to an enclosing query. */
 export function readField(scope: Scope, field: Field, owner: Scope, location: number | undefined): Expr {
   scope.binder.noteRead(owner.level);
@@ -166,7 +177,8 @@ function namesOf(items: readonly { readonly name: string }[]): string[] {
 function unknownColumn(scope: Scope, name: Name): QuoinError {
   const { qualifiers, fields } = visibleNames(scope);
   if (matchName(qualifiers, name).length > 0) {
-    return unsupported(`The whole row of "${name.text}" as one value`, `Name a column, or write ${name.text}.*`);
+    const advice = `Name a column, or write ${name.text}.* or to_jsonb(${name.text}).`;
+    return unsupported(`The whole row of "${name.text}" as one value`, advice);
   }
   const advice = suggestName(name.text, namesOf(fields.items)) || (name.quoted ? ' Text goes in single quotes.' : '');
   return new QuoinError('NAME', `There is no column "${name.text}".${advice}`);

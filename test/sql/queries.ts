@@ -97,6 +97,11 @@ export const QUERIES: Record<string, string[]> = {
   'arrays within an expression': [
     "select (array['a', 'b'])[id], (string_to_array(name, null))[id - 1], (regexp_match(name, '(x)?(.)$'))[2] from emp",
     "select cardinality(string_to_array(name, 'n')), array_length(string_to_array('', ','), 1), array_length(array[id], 1) from emp",
+    'select id = any (array(select dst from edge)), dept <> all (array(select dept from dept)) from emp',
+    "select array_to_string(array(select name from emp where dept = d.dept order by id desc), ',') from dept d",
+    'select cardinality(array(select a from nothing)), (array(select hired from emp order by 1))[2]',
+    'select id, n from emp, unnest(array(select dst from edge where src = id)) n',
+    "select d ?| array['b', null], d ?& array['a', null], d ?| '{}', d ?& '{}', d ?| null from (values (jsonb_build_object('a', 1)), (null)) v (d)",
     "select array_position(array[20, null], dept), array_position(string_to_array('cy,x', ',', 'x'), name) from emp",
     "select name = any (string_to_array('ann,x', ',', 'x')), name <> all (regexp_split_to_array('bob cy', ' ')) from emp",
     "select array_to_string(array[name, null, 'x'], '-'), array_to_string(regexp_match(name, '(x)?(.)'), '', '?') from emp",
@@ -212,6 +217,12 @@ export const QUERIES: Record<string, string[]> = {
   information_schema: [
     "select table_name, table_type from information_schema.tables where table_schema = 'public'",
     "select table_name, column_name, ordinal_position, is_nullable, data_type, numeric_precision, numeric_scale from information_schema.columns where table_schema = 'public'",
+  ],
+  'whole rows': [
+    'select to_jsonb(e), to_jsonb(d.*), d is null, e.* is not null from emp e left join dept d using (dept)',
+    'select id, jsonb_agg(d), to_jsonb(id) from emp id left join dept d using (dept) group by id',
+    'select (select jsonb_agg(s) from (select id, name from emp where emp.dept = dept.dept order by id desc) s) from dept',
+    'select to_jsonb(j), count(j.*) over () from (emp join dept using (dept)) j right join edge on src = id',
   ],
 };
 

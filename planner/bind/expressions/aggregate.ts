@@ -8,10 +8,11 @@ import type { Ordering } from '../build-plan.ts';
 import { resolveOverload } from '../call.ts';
 import type { AggregateUse } from '../queries/grouping.ts';
 import { bindOrderings } from '../queries/ordering.ts';
-import { findQualifier, inClause, readField, type Scope } from '../scope.ts';
+import { inClause, type Scope } from '../scope.ts';
 import { rowItems } from './comparison.ts';
-import { bindCondition, bindExpr, bindExprs, isConstant, readColumnRef } from './expression.ts';
+import { bindCondition, bindExpr, isConstant } from './expression.ts';
 import type { CallBody } from './function-call.ts';
+import { bindPresence, bindRowDocument } from './whole-row.ts';
 
 /** The aggregates that are written with WITHIN GROUP. */
 const ORDERED_SET: ReadonlySet<string> = new Set(['percentile_cont', 'percentile_disc', 'mode']);
@@ -19,6 +20,8 @@ const ORDERED_SET: ReadonlySet<string> = new Set(['percentile_cont', 'percentile
 /** The function that a call runs, and what it is given in place of the arguments as written. */
 export interface Callee {
   readonly name: string;
+  /** A whole row may be an argument, and arrives as a JSONB object. */
+  readonly takesRows?: boolean;
   prepare?(args: readonly Expr[]): readonly Expr[];
 }
 
@@ -44,7 +47,7 @@ export function bindAggregate(callee: Callee, body: CallBody, scope: Scope): Exp
 }
 
 /** Binds an aggregate's operands and chooses its overload. */
-export function bindAggregateUse({ name, prepare }: Callee, body: CallBody, scope: Scope): AggregateUse {
+export function bindAggregateUse({ name, takesRows, prepare }: Callee, body: CallBody, scope: Scope): AggregateUse {
   const { args, agg_star, agg_distinct = false, agg_order, agg_filter, agg_within_group = false, ...rest } = body;
   refuseRest(rest);
   if (agg_within_group !== ORDERED_SET.has(name)) {
@@ -54,14 +57,15 @@ export function bindAggregateUse({ name, prepare }: Callee, body: CallBody, scop
   if (name === 'count' && !args && !agg_star) throw new QuoinError('SYNTAX', 'To count rows, write count(*).');
   const row =
     name === 'count' && agg_distinct && args?.length === 1 && 'RowExpr' in args[0] ? rowItems(args[0]) : undefined;
-  const presence = name === 'count' && !agg_distinct && args?.length === 1 ? presenceOf(args[0], scope) : undefined;
-  const written = presence ? [presence] : bindExprs(row ?? args, scope);
+  const presence = name === 'count' && !agg_distinct && args?.length === 1 ? bindPresence(args[0], scope) : undefined;
+  const bindArgument = (node: Node): Expr => (takesRows && bindRowDocument(node, scope)) || bindExpr(node, scope);
+  const written = presence ? [presence] : (row ?? args ?? []).map(bindArgument);
   let orderBy = bindOrderings(agg_order, scope, (node) => settle(bindExpr(node, scope)));
   if (agg_within_group && !written.every(isConstant)) throw unsupported(`A fraction for ${name} that is not constant`);
   if (agg_distinct) requireAmongArguments(orderBy, written);
   if (agg_distinct && orderBy.length === 0 && SORTED_BY_DISTINCT.has(name)) {
-    orderBy = bindExprs(args?.slice(0, 1), scope).map((expr) => ({
-      expr: settle(expr),
+    orderBy = (args ?? []).slice(0, 1).map((node) => ({
+      expr: settle(bindExpr(node, scope)),
       descending: false,
       nullsFirst: false,
     }));
@@ -83,15 +87,6 @@ export function bindAggregateUse({ name, prepare }: Callee, body: CallBody, scop
     orderBy,
     countsRows: row !== undefined,
   };
-}
-
-/** For `table.*`, what is NULL only where an outer join found no row of the table. */
-function presenceOf(node: Node, scope: Scope): Expr | undefined {
-  if (!('ColumnRef' in node)) return;
-  const { qualifier, name } = readColumnRef(node.ColumnRef);
-  if (name || !qualifier) return;
-  const { table, owner } = findQualifier(scope, qualifier);
-  return table.presence && readField(scope, table.presence, owner, node.ColumnRef.location);
 }
 
 function requireAmongArguments(orderBy: readonly Ordering[], args: readonly Expr[]): void {

@@ -1,19 +1,22 @@
-import type { FuncCall, Node, TypeCast } from 'libpg-query';
+import type { FuncCall, Node, SubLink, TypeCast } from 'libpg-query';
 import { QuoinError, required } from '../../errors.ts';
 import { checkLimit, LIMITS } from '../../limits.ts';
+import { coalesce } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
-import { refuseRest, unsupported } from '../../parse/tree.ts';
+import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { builtInName, readTypeName, resolveType } from '../../parse/type-name.ts';
 import { castTo } from '../../types/coercion.ts';
 import type { ScalarParameter } from '../../types/parameter.ts';
-import { INTEGER, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
+import { INTEGER, JSONB, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
 import { isUnknown, settle, untyped } from '../../types/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
+import { bindQuery } from '../queries/query.ts';
 import type { Scope } from '../scope.ts';
 import { castExplicitly } from './cast.ts';
 import { bindExpr, bindExprs, parameterOf } from './expression.ts';
 import { bindPlainArguments } from './function-call.ts';
-import { bindCollected } from './json-aggregate.ts';
+import { bindCollected, collectRows } from './json-aggregate.ts';
+import { onlyColumnOf } from './subquery.ts';
 
 /** Quoin has no array values, so an array lives only within the expression that takes it apart. */
 export type BoundArray = WrittenArray | ComputedArray;
@@ -45,6 +48,7 @@ export function makesArray(name: string): boolean {
 export function isArray(node: Node | undefined): boolean {
   if (!node) return false;
   if ('TypeCast' in node) return node.TypeCast.typeName?.arrayBounds !== undefined;
+  if ('SubLink' in node) return node.SubLink.subLinkType === 'ARRAY_SUBLINK';
   return 'A_ArrayExpr' in node || ('FuncCall' in node && makesArray(builtInName(node.FuncCall.funcname)));
 }
 
@@ -52,6 +56,7 @@ export function bindArray(array: Node | undefined, scope: Scope): BoundArray {
   const node = required(array, 'an array');
   if ('TypeCast' in node && isArray(node)) return bindArrayCast(node.TypeCast, scope);
   if ('FuncCall' in node && isArray(node)) return bindArrayCall(node.FuncCall, scope);
+  if ('SubLink' in node && isArray(node)) return bindArraySubquery(node.SubLink, scope);
   if ('A_ArrayExpr' in node) {
     const { elements = [], ...rest } = node.A_ArrayExpr;
     refuseRest(rest);
@@ -88,11 +93,24 @@ function bindArrayCall({ funcname, funcformat: _syntax, ...call }: FuncCall, sco
   let type = TEXT;
   const texts = bindCollected(name, 1, call, scope, ([value]) => {
     ({ type } = settle(value));
-    const text = castTo(settle(value), TEXT);
-    // Within an array, PostgreSQL writes a truth value as one letter.
-    return type.kind === 'boolean' ? callFunction(context, 'left', [text, literal(1n, INTEGER)]) : text;
+    return spell(settle(value), scope);
   });
   return { list: callInternal(context, 'jsonb_array_elements_text', [texts]), type };
+}
+
+/** Unlike `array_agg`, it gives an empty array for no rows. */
+function bindArraySubquery({ subLinkType: _array, subselect, ...rest }: SubLink, scope: Scope): ComputedArray {
+  refuseRest(rest);
+  const relation = bindQuery(unwrap(subselect, 'SelectStmt'), scope);
+  const column = onlyColumnOf(relation);
+  const texts = coalesce(collectRows(relation.plan, spell(column, scope), scope), literal('[]', JSONB));
+  return { list: callInternal(scope.binder.context, 'jsonb_array_elements_text', [texts]), type: column.type };
+}
+
+/** The text of an item. Within an array, PostgreSQL writes a truth value as one letter. */
+function spell(item: Expr, { binder }: Scope): Expr {
+  const text = castTo(item, TEXT);
+  return item.type.kind === 'boolean' ? callFunction(binder.context, 'left', [text, literal(1n, INTEGER)]) : text;
 }
 
 /** Reads PostgreSQL's text for an array of one dimension: `{1,"a b",NULL}`. */

@@ -8,6 +8,7 @@ import { callFunction } from '../call.ts';
 import { at, type Scope } from '../scope.ts';
 import { compareValues, rowItems } from './comparison.ts';
 import { bindCondition, bindExpr, bindExprs, bindRepeated } from './expression.ts';
+import { bindRowColumns } from './whole-row.ts';
 
 /** `case when condition then result else otherwise end`, for operands of one type. */
 export function choose(condition: Expr, result: Expr, otherwise: Expr): Expr {
@@ -34,7 +35,8 @@ export function bindLogic({ boolop, args = [], ...rest }: BoolExpr, scope: Scope
 /** A row IS NULL if all its items are, and IS NOT NULL if none is. */
 export function bindNullTest({ arg, nulltesttype, ...rest }: NullTest, scope: Scope): Expr {
   refuseRest(rest);
-  const tests = bindExprs(rowItems(arg), scope).map((item) => isNull(settle(item)));
+  const items = bindRowColumns(arg, scope) ?? bindExprs(rowItems(arg), scope);
+  const tests = items.map((item) => isNull(settle(item)));
   return allOf(nulltesttype === 'IS_NULL' ? tests : tests.map(not));
 }
 

@@ -17,6 +17,7 @@ import { bindArrayFunction } from './array-access.ts';
 import { castExplicitly } from './cast.ts';
 import { bindExpr, bindExprs } from './expression.ts';
 import { bindJsonAggregate } from './json-aggregate.ts';
+import { bindRowDocument } from './whole-row.ts';
 
 /** The functions that give the time at which the statement began. */
 const CLOCK_TYPES: ReadonlyMap<string, SqlType> = new Map([
@@ -81,6 +82,9 @@ function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
     if (!setFunction) throw new QuoinError('SYNTAX', `${name} is not allowed in ${scope.clause}. Put it in FROM.`);
     return setFunction.bindCall(name, body, scope);
   }
+  const isPlainCall = Object.keys(body).every((key) => key === 'args' || key === 'location');
+  const row = name === 'to_jsonb' && isPlainCall && body.args?.length === 1 && bindRowDocument(body.args[0], scope);
+  if (row) return row;
   const args = bindPlainArguments(name, name === 'make_interval' ? placeIntervalParts(body) : body, scope);
   const clockType = args.length === 0 ? CLOCK_TYPES.get(name) : undefined;
   if (clockType) return statementStart(clockType, scope);

@@ -2,8 +2,9 @@
 
 import type { WindowDef } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
-import { coalesce } from '../../logical/construct.ts';
+import { aggregateCall, coalesce } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
+import type { LogicalPlan } from '../../logical/plan.ts';
 import { JSONB } from '../../types/sql-type.ts';
 import { callFunction, callInternal } from '../call.ts';
 import type { Scope } from '../scope.ts';
@@ -23,11 +24,20 @@ export function bindCollected(
   if (body.args?.length !== argumentCount) {
     throw new QuoinError('TYPE', `${name} takes ${argumentCount === 1 ? 'one argument' : 'a key and a value'}.`);
   }
-  const prepare = (args: readonly Expr[]): Expr[] => [
-    coalesce(callFunction(scope.binder.context, 'to_jsonb', [elementOf(args)]), literal('null', JSONB)),
-  ];
-  const aggregate = { name: 'jsonb_agg', prepare };
+  const prepare = (args: readonly Expr[]): Expr[] => [asElement(elementOf(args), scope)];
+  const aggregate = { name: 'jsonb_agg', takesRows: name === 'jsonb_agg', prepare };
   return over ? windowsOf(scope).bindCall(aggregate, body, over, scope) : bindAggregate(aggregate, body, scope);
+}
+
+/** A JSONB array with an element for each row of the plan, in its order. It is NULL if there are none. */
+export function collectRows(input: LogicalPlan, element: Expr, scope: Scope): Expr {
+  const call = aggregateCall(scope.binder.context.newColumn('array', JSONB), 'jsonb_agg', [asElement(element, scope)]);
+  const plan: LogicalPlan = { kind: 'aggregate', input, keys: [], calls: [call] };
+  return { kind: 'subquery', form: 'scalar', type: JSONB, args: [], plan };
+}
+
+function asElement(value: Expr, scope: Scope): Expr {
+  return coalesce(callFunction(scope.binder.context, 'to_jsonb', [value]), literal('null', JSONB));
 }
 
 /** Undefined unless it is `jsonb_agg` or `jsonb_object_agg`. */

@@ -1,10 +1,11 @@
 import type { A_Expr, Node } from 'libpg-query';
 import { QuoinError } from '../../errors.ts';
-import { allOf, anyOf, type Comparator, type Expr, literal, not } from '../../logical/expr.ts';
+import { coalesce, UNKNOWN } from '../../logical/construct.ts';
+import { allOf, anyOf, type Comparator, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
 import { adapt, castTo, comparisonType, isNumber } from '../../types/coercion.ts';
-import { BOOLEAN, isExactNumber, isInteger, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
+import { isExactNumber, isInteger, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
 import { isUnknown, settle } from '../../types/untyped.ts';
 import { callFunction } from '../call.ts';
 import type { Scope } from '../scope.ts';
@@ -13,7 +14,7 @@ import { searchList } from './array-access.ts';
 import { compareRows, compareValues, isAmong, isComparator, rowItems } from './comparison.ts';
 import { choose } from './conditional.ts';
 import { asCondition, bindExpr, bindExprs, bindRepeated } from './expression.ts';
-import { compareWithSubquery } from './subquery.ts';
+import { bindSubquery, compareWithSubquery } from './subquery.ts';
 
 /** The function behind each matching operator. With `!` in front, the operator is its negation. */
 const MATCHERS: ReadonlyMap<string, string> = new Map([
@@ -35,7 +36,7 @@ export function bindOperator({ kind = 'AEXPR_OP', name, lexpr, rexpr, ...rest }:
   switch (kind) {
     case 'AEXPR_OP':
       if (isComparator(symbol)) return bindComparison(symbol, lexpr, rexpr, scope);
-      if (symbol === '?|' || symbol === '?&') return bindQuantified('?', symbol === '?&', lexpr, rexpr, scope);
+      if (symbol === '?|' || symbol === '?&') return bindKeyTest(symbol, lexpr, rexpr, scope);
       if (PATH_FUNCTIONS.has(symbol) && isArray(rexpr)) return bindPath(symbol, lexpr, rexpr, scope);
       return applyOperator(symbol, [bindExpr(lexpr, scope), bindExpr(rexpr, scope)], scope);
     case 'AEXPR_DISTINCT':
@@ -85,6 +86,16 @@ function bindPath(symbol: string, document: Node, path: Node | undefined, scope:
   return callFunction(scope.binder.context, name, [bindExpr(document, scope), ...args]);
 }
 
+/** Whether a document has any (`?|`) or all (`?&`) of the keys. Unlike ANY and ALL, these pass over a NULL key. */
+function bindKeyTest(symbol: '?|' | '?&', left: Node, right: Node | undefined, scope: Scope): Expr {
+  const document = bindRepeated(left, scope);
+  const keys = writtenItems(bindArray(right, scope), symbol);
+  if (!keys) return UNKNOWN;
+  const needsAll = symbol === '?&';
+  const tests = keys.map((key) => coalesce(applyOperator('?', [document(), key], scope), needsAll ? TRUE : FALSE));
+  return choose(isNull(settle(document())), UNKNOWN, (needsAll ? allOf : anyOf)(tests));
+}
+
 function bindComparison(op: Comparator, left: Node, right: Node | undefined, scope: Scope): Expr {
   if (!('RowExpr' in left)) return compareValues(op, bindExpr(left, scope), bindExpr(right, scope));
   const row = bindRow(left, scope);
@@ -114,6 +125,12 @@ function bindIn(left: Node, items: readonly Node[], scope: Scope): Expr {
 
 /** `operand op ANY (array)` and `operand op ALL (array)`. */
 function bindQuantified(symbol: string, all: boolean, left: Node, right: Node | undefined, scope: Scope): Expr {
+  const link = nodeAs(right, 'SubLink');
+  if (link && isArray(right) && !('RowExpr' in left)) {
+    // `= any (array(select …))` is `= any (select …)`, which becomes a join.
+    const subLinkType = all ? 'ALL_SUBLINK' : 'ANY_SUBLINK';
+    return bindSubquery({ ...link, subLinkType, testexpr: left, operName: [{ String: { sval: symbol } }] }, scope);
+  }
   const operand = bindRepeated(left, scope);
   const array = bindArray(right, scope);
   if (array.list && symbol === (all ? '<>' : '=')) {
@@ -121,7 +138,7 @@ function bindQuantified(symbol: string, all: boolean, left: Node, right: Node | 
     return all ? not(found) : found;
   }
   const items = writtenItems(array, `${symbol} ${all ? 'ALL' : 'ANY'}`);
-  if (!items) return literal(null, BOOLEAN);
+  if (!items) return UNKNOWN;
   if (symbol === '=' && !all) return isAmong(operand, items);
   if (symbol === '<>' && all) return not(isAmong(operand, items));
   const tests = items.map((item) => asCondition(applyOperator(symbol, [operand(), item], scope), all ? 'ALL' : 'ANY'));

@@ -13,7 +13,7 @@ import { applyOperator, bindRow } from './operator.ts';
 
 export function bindSubquery({ subLinkType, testexpr, operName, subselect, ...rest }: SubLink, scope: Scope): Expr {
   refuseRest(rest);
-  if (subLinkType === 'ARRAY_SUBLINK') throw unsupported('ARRAY of a subquery');
+  if (subLinkType === 'ARRAY_SUBLINK') throw unsupported('ARRAY of a subquery as a value', 'Use jsonb_agg.');
   const relation = bindQuery(unwrap(subselect, 'SelectStmt'), scope);
   const { plan } = relation;
   if (subLinkType === 'EXISTS_SUBLINK') return { kind: 'subquery', form: 'exists', type: BOOLEAN, args: [], plan };
@@ -47,8 +47,12 @@ export function compareWithSubquery(op: Comparator, row: readonly Operand[], lin
 }
 
 function scalar(relation: Relation): Subquery {
+  return { kind: 'subquery', form: 'scalar', type: onlyColumnOf(relation).type, args: [], plan: relation.plan };
+}
+
+export function onlyColumnOf(relation: Relation): Expr {
   const [column] = columnsFor(1, relation);
-  return { kind: 'subquery', form: 'scalar', type: column().type, args: [], plan: relation.plan };
+  return column();
 }
 
 function columnsFor(count: number, { outputs }: Relation): Operand[] {

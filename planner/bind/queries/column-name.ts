@@ -37,6 +37,7 @@ function fallbackName(node: Node): string | undefined {
 
 function subqueryName({ subLinkType, subselect }: SubLink): string | undefined {
   if (subLinkType === 'EXISTS_SUBLINK') return 'exists';
+  if (subLinkType === 'ARRAY_SUBLINK') return 'array';
   if (subLinkType !== 'EXPR_SUBLINK') return;
   let query: SelectStmt | undefined = nodeAs(subselect, 'SelectStmt');
   while (query?.larg) query = query.larg;

@@ -60,16 +60,19 @@ export function requireDistinctQualifiers(names: Names): Names {
 /** `preceding` holds the names to the left, which only LATERAL and a function can see. */
 export function bindFromItem(node: Node, preceding: readonly Names[], scope: Scope): FromItem {
   if ('RangeVar' in node) return withPresence(bindTable(node.RangeVar, scope), scope);
-  if ('JoinExpr' in node) return bindJoin(node.JoinExpr, preceding, scope);
+  if ('JoinExpr' in node) {
+    const joined = bindJoin(node.JoinExpr, preceding, scope);
+    return node.JoinExpr.alias ? withPresence(joined, scope) : joined;
+  }
   if ('RangeSubselect' in node) return withPresence(bindDerivedTable(node.RangeSubselect, preceding, scope), scope);
   if ('RangeFunction' in node) return bindFunction(node.RangeFunction, { ...scope, names: mergeNames(preceding) });
   if ('RangeTableSample' in node) return bindSample(node.RangeTableSample, scope);
   throw unsupportedNode(node);
 }
 
-/** Marks a table's rows for `count(table.*)`. A plan cannot gain a column later, so the text decides whether to. */
+/** Marks a table's rows, to tell them from padding. A plan cannot gain a column later, so the text decides whether to. */
 function withPresence(item: FromItem, { binder, source }: Scope): FromItem {
-  if (!source.mayCountTableRows) return item;
+  if (!source.mayReadWholeRows) return item;
   const column = binder.context.newColumn('present', BOOLEAN);
   const qualifiers = item.names.qualifiers.map((table) => ({ ...table, presence: { name: '*', expr: column } }));
   return { plan: extend(item.plan, [{ column, expr: TRUE }]), names: { ...item.names, qualifiers } };
