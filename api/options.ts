@@ -59,15 +59,18 @@ export interface SaveOptions extends QueryOptions {
 }
 
 /** What an option must be, in words and as a test. */
-type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
+export type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
 export type Rules<Options> = Readonly<Record<keyof Options, Rule>>;
 
 const MAX_WORKERS = 256;
 const DEFAULT_MAX_QUEUED = 5000;
-const JOIN_MODES: readonly unknown[] = ['auto', 'distributed', 'centralized'];
 const BYTE_UNITS = 'kmgt';
 
 export const BOOLEAN_RULE: Rule = ['true or false', (value) => typeof value === 'boolean'];
+
+export function oneOf(choices: readonly string[]): Rule {
+  return [`one of ${choices.map((choice) => `"${choice}"`).join(', ')}`, (value) => choices.includes(value as string)];
+}
 
 function wholeNumberUpTo(max: number): Rule {
   const accepts = (value: unknown): boolean => Number.isInteger(value) && Number(value) >= 0 && Number(value) <= max;
@@ -83,7 +86,7 @@ function isSignal(value: unknown): boolean {
 const DATABASE_RULES: Rules<DatabaseOptions> = {
   workers: wholeNumberUpTo(MAX_WORKERS),
   memoryLimit: ["a positive number of bytes, or text like '512MB' or '2GB'", (value) => bytesOf(value) >= 1],
-  joinMode: ["'auto', 'distributed' or 'centralized'", (value) => JOIN_MODES.includes(value)],
+  joinMode: oneOf(['auto', 'distributed', 'centralized']),
   maxQueued: wholeNumberUpTo(50_000),
   tuning: ['an object', (value) => typeof value === 'object' && value !== null],
 };
@@ -97,8 +100,11 @@ export const QUERY_RULES: Rules<QueryOptions> = {
 export const EXPLAIN_RULES: Rules<ExplainOptions> = { ...QUERY_RULES, analyze: BOOLEAN_RULE };
 export const SAVE_RULES: Rules<SaveOptions> = { ...QUERY_RULES, escapeFormulas: BOOLEAN_RULE };
 
-/** Throws INPUT for an unknown option or a bad value. An option that is undefined counts as not given. */
-export function checkOptions<Options>(given: unknown, rules: Rules<Options>): Partial<Options> {
+/**
+ * Throws INPUT for an unknown option or a bad value. An option that is undefined counts as not given.
+ * `prefix` goes before the names of nested options, as in `csv.quote`.
+ */
+export function checkOptions<Options>(given: unknown, rules: Rules<Options>, prefix = ''): Partial<Options> {
   if (given === undefined) return {};
   if (typeof given !== 'object' || given === null || Array.isArray(given)) {
     throw new QuoinError('INPUT', `The options must be an object, not ${describe(given)}.`);
@@ -107,12 +113,15 @@ export function checkOptions<Options>(given: unknown, rules: Rules<Options>): Pa
     if (!Object.hasOwn(rules, name)) {
       if (!Object.hasOwn(given, name)) continue;
       const known = Object.keys(rules).join(', ');
-      throw new QuoinError('INPUT', `Unknown option ${JSON.stringify(name)}. The options here are: ${known}.`);
+      throw new QuoinError('INPUT', `Unknown option ${JSON.stringify(prefix + name)}. The options here are: ${known}.`);
     }
     const [expected, accepts] = rules[name as keyof Options];
     const value = given[name as keyof object];
     if (value !== undefined && !accepts(value)) {
-      throw new QuoinError('INPUT', `The option ${name} must be ${expected}, not ${describe(value)}.`);
+      // An array or object may be at fault for what it holds.
+      const isRightKind = typeof value === 'object' && expected.includes(describe(value));
+      const found = isRightKind ? '' : `, not ${describe(value)}`;
+      throw new QuoinError('INPUT', `The option ${prefix}${name} must be ${expected}${found}.`);
     }
   }
   return given;

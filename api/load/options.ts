@@ -2,6 +2,7 @@ import { type CsvOptions, dateOrderOf } from '../../engine/formats/csv/options.t
 import { FORMAT_NAMES, type FormatName } from '../../engine/formats/registry.ts';
 import { inputError } from '../../engine/formats/source-batch.ts';
 import type { LoadProgress } from '../../workers/load-host.ts';
+import { BOOLEAN_RULE, checkOptions, oneOf, QUERY_RULES, type Rules } from '../options.ts';
 
 export { type CsvOptions, FORMAT_NAMES };
 
@@ -25,19 +26,11 @@ export interface LoadOptions {
   readonly onProgress?: (progress: LoadProgress) => void;
 }
 
-/** A test for an option's value, and what passes it. */
-type Rule = readonly [accepts: (value: unknown) => boolean, expected: string];
-
 const isText = (value: unknown): value is string => typeof value === 'string';
 const isTexts = (value: unknown): value is string[] => Array.isArray(value) && value.every(isText);
 const isRecord = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !(Symbol.iterator in value);
 const isMark = (value: unknown): boolean => isText(value) && /^[^\r\n\u0080-\uffff]$/.test(value);
-const FLAG: Rule = [(value) => typeof value === 'boolean', 'true or false'];
-
-function oneOf(choices: readonly string[]): Rule {
-  return [(value) => choices.includes(value as string), `one of ${choices.map((choice) => `"${choice}"`).join(', ')}`];
-}
 
 function isEncoding(label: unknown): boolean {
   try {
@@ -47,48 +40,35 @@ function isEncoding(label: unknown): boolean {
   }
 }
 
-const LOAD_RULES: Readonly<Record<keyof LoadOptions, Rule>> = {
+const LOAD_RULES: Rules<LoadOptions> = {
   mode: oneOf(['replace', 'append', 'create']),
   format: oneOf(FORMAT_NAMES),
-  schema: [(value) => isRecord(value) && isTexts(Object.values(value)), 'an object of column names and SQL types'],
+  schema: ['an object of column names and SQL types', (value) => isRecord(value) && isTexts(Object.values(value))],
   columns: [
-    (value) => isTexts(value) && value.length > 0 && new Set(value).size === value.length,
     'an array of one or more different names',
+    (value) => isTexts(value) && value.length > 0 && new Set(value).size === value.length,
   ],
-  csv: [isRecord, 'an object'],
-  signal: [(value) => isRecord(value) && 'aborted' in value && 'addEventListener' in value, 'an AbortSignal'],
-  onProgress: [(value) => typeof value === 'function', 'a function'],
+  csv: ['an object', isRecord],
+  signal: QUERY_RULES.signal,
+  onProgress: QUERY_RULES.onProgress,
 };
 
-const CSV_RULES: Readonly<Record<keyof CsvOptions, Rule>> = {
-  delimiter: [isMark, 'one ASCII character'],
-  quote: [(value) => value === '' || isMark(value), 'one ASCII character, or "" for none'],
-  header: FLAG,
-  skip: [(value) => Number.isSafeInteger(value) && (value as number) >= 0, 'a number of lines'],
-  encoding: [isEncoding, 'an encoding that TextDecoder knows, such as "windows-1252"'],
-  nulls: [(value) => isText(value) || isTexts(value), 'a string or an array of strings'],
-  dateFormat: [(value) => isText(value) && dateOrderOf(value) !== undefined, 'a pattern such as "DD/MM/YYYY"'],
+const CSV_RULES: Rules<CsvOptions> = {
+  delimiter: ['one ASCII character', isMark],
+  quote: ['one ASCII character, or "" for none', (value) => value === '' || isMark(value)],
+  header: BOOLEAN_RULE,
+  skip: ['a number of lines', (value) => Number.isSafeInteger(value) && (value as number) >= 0],
+  encoding: ['an encoding that TextDecoder knows, such as "windows-1252"', isEncoding],
+  nulls: ['a string or an array of strings', (value) => isText(value) || isTexts(value)],
+  dateFormat: ['a pattern such as "DD/MM/YYYY"', (value) => isText(value) && dateOrderOf(value) !== undefined],
   decimal: oneOf(['.', ',']),
   thousands: oneOf([',', '.', ' ', "'", '']),
-  padRows: FLAG,
-  strict: FLAG,
+  padRows: BOOLEAN_RULE,
+  strict: BOOLEAN_RULE,
 };
 
-function checkAgainst(rules: Readonly<Record<string, Rule>>, options: object, prefix: string): void {
-  for (const [name, value] of Object.entries(options)) {
-    if (!Object.hasOwn(rules, name)) {
-      throw inputError(`There is no load option "${prefix}${name}". There are: ${Object.keys(rules).join(', ')}.`);
-    }
-    const [accepts, expected] = rules[name];
-    if (value !== undefined && !accepts(value)) throw inputError(`The option ${prefix}${name} must be ${expected}.`);
-  }
-}
-
-export function checkLoadOptions(options: LoadOptions): void {
-  if (!isRecord(options)) throw inputError('The options of a load must be an object.');
-  checkAgainst(LOAD_RULES, options, '');
-  const { csv = {} } = options as LoadOptions;
-  checkAgainst(CSV_RULES, csv, 'csv.');
+export function checkLoadOptions(options: unknown): void {
+  const csv = checkOptions(checkOptions(options, LOAD_RULES).csv, CSV_RULES, 'csv.');
   if (csv.delimiter === (csv.quote ?? '"')) throw inputError('csv.delimiter and csv.quote must differ.');
   if (csv.decimal && csv.decimal === csv.thousands) throw inputError('csv.decimal and csv.thousands must differ.');
 }
