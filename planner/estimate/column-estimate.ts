@@ -97,7 +97,7 @@ export function equated(a: ColumnEstimate, b: ColumnEstimate): ColumnEstimate {
     distinct: Math.max((a.distinct * b.distinct) / Math.max(a.domain, b.domain), 1),
     domain: narrower.domain,
     nullShare: 0,
-    origins: [...a.origins, ...b.origins],
+    origins: [...new Set([...a.origins, ...b.origins])],
     spread: narrower.spread,
   };
 }

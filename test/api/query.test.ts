@@ -119,6 +119,12 @@ describe('calls', () => {
     expect(lines.join('\n')).toBe((await the.db.explain('select sum(n) from numbers')).text);
   });
 
+  test('a plan in which each WITH query reads the last one twice is explained once over', async () => {
+    const links = Array.from({ length: 30 }, (_, n) => `w${n + 1} as (select n from w${n} a join w${n} b using (n))`);
+    const { text } = await the.db.explain(`with w0 as (select n from numbers), ${links} select * from w30`);
+    expect(text.match(/HashJoin/g)).toHaveLength(30);
+  });
+
   test('progress ends at the whole result, and a callback that throws fails only its query', async () => {
     const reports = [];
     await the.db.query('select * from numbers', [], { onProgress: (progress) => reports.push(progress) });

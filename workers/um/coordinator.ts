@@ -68,7 +68,9 @@ export class Coordinator {
       if (!session) throw new QuoinError('CLOSED', 'The scope is closed.');
       const answer = await this.answer({ services: this.services, session, task }, request);
       const batches = request.kind === 'query' || request.kind === 'stream' ? (answer as LastRows).batches : [];
-      sendRows(this.caller, { kind: 'done', slot, answer }, batches);
+      // Serializing a plan would repeat each shared node for each of its readers, and so double it at each level.
+      if (request.kind === 'explain') this.caller.sendWithBuffers({ kind: 'done', slot, answer });
+      else sendRows(this.caller, { kind: 'done', slot, answer }, batches);
     } catch (error) {
       this.caller.send({ kind: 'failed', slot, failure: toFailure(error) });
     }
