@@ -68,12 +68,14 @@ export class TableReader implements SourceReader {
   }
 
   open(morsel: number): void {
-    const { batches, morselRows, morselsPerBatch } = this.work;
-    const { chunks, rowCount } = this.batches[batches[Math.floor(morsel / morselsPerBatch)]];
+    const { batches, cutoff, morselRows, morselsPerBatch } = this.work;
+    const place = Math.floor(morsel / morselsPerBatch);
+    const { chunks, rowCount } = this.batches[batches[place]];
+    const isCutOff = cutoff && cutoff.ranks[place] > this.frame.slot(cutoff.slot);
     this.chunks = chunks;
     this.first = (morsel % morselsPerBatch) * morselRows;
     this.rows = 0;
-    this.morselEnd = Math.min(rowCount, this.first + morselRows);
+    this.morselEnd = isCutOff ? 0 : Math.min(rowCount, this.first + morselRows);
   }
 
   nextVector(): number {

@@ -121,6 +121,8 @@ export interface TableWork {
   readonly sample: boolean;
   /** The batches that their minimums and maximums do not rule out. */
   readonly batches: readonly number[];
+  /** A rank for each of them. A thread skips those whose rank exceeds what its kernels have put in the slot. */
+  readonly cutoff?: { readonly slot: number; readonly ranks: readonly number[] };
   readonly morselRows: number;
   readonly morselsPerBatch: number;
   readonly windows: readonly WindowSpec[];

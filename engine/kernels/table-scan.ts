@@ -1,8 +1,8 @@
 import type { Column, ColumnId, Expr } from '../../planner/logical/expr.ts';
 import type { Scan } from '../../planner/physical/operators.ts';
 import { type Range, rangeOfType } from '../../planner/types/value.ts';
-import type { WindowSpec } from '../execution/work.ts';
-import type { StoredColumn } from '../storage/table-version.ts';
+import type { TableWork, WindowSpec } from '../execution/work.ts';
+import type { Chunk, StoredColumn } from '../storage/table-version.ts';
 import { bytesDatum, type Datum, formOf, intDatum } from '../values/datum.ts';
 import { loadDatum } from '../values/row-layout.ts';
 import { type Cell, type Dictionary, ONLY_ZERO, type Shape } from '../values/shape.ts';
@@ -37,6 +37,7 @@ export class TableScan {
   private readonly scanned = new Map<ColumnId, ScannedColumn>();
   private readonly windows: readonly WindowSpec[];
   private readonly restrictions: { readonly column: number; readonly range: Late<Range | undefined> }[] = [];
+  private ranking: { readonly column: number; readonly slot: number; rankOf(chunk: Chunk): number } | undefined;
 
   constructor(
     private readonly pipeline: PipelineBuilder,
@@ -70,8 +71,13 @@ export class TableScan {
     if (this.pipeline.uses('zone-maps')) this.restrictions.push({ column, range });
   }
 
+  /** Reads the batches from the lowest rank up, and skips those whose rank exceeds the 32 bits in the slot. */
+  rankBatches({ column }: ScannedColumn, slot: number, rankOf: (chunk: Chunk) => number): void {
+    if (this.pipeline.uses('zone-maps')) this.ranking = { column, slot, rankOf };
+  }
+
   private rowsIn(run: Run): SourceRows {
-    const { windows } = this;
+    const { windows, ranking } = this;
     const { table, sample = false } = this.scan;
     const version = run.table(table.versionId);
     const stored = sample ? version.sample : version.batches;
@@ -79,6 +85,12 @@ export class TableScan {
     for (const { column, range: rangeIn } of this.restrictions) {
       const range = rangeIn(run);
       if (range) batches = batches.filter((index) => overlap(range, stored[index].chunks[column].range ?? range));
+    }
+    let cutoff: TableWork['cutoff'];
+    if (ranking) {
+      const ranks = stored.map(({ chunks }) => ranking.rankOf(chunks[ranking.column]));
+      batches.sort((a, b) => ranks[a] - ranks[b]);
+      cutoff = { slot: ranking.slot, ranks: batches.map((index) => ranks[index]) };
     }
     const count = batches.reduce((sum, index) => sum + stored[index].rowCount, 0);
     const largest = batches.reduce((most, index) => Math.max(most, stored[index].rowCount), 0);
@@ -89,7 +101,7 @@ export class TableScan {
         const morselsPerBatch = Math.ceil(largest / morselRows);
         const sparseFetch = this.pipeline.uses('sparse-fetch');
         return {
-          work: { kind: 'table', sample, batches, morselRows, morselsPerBatch, windows, sparseFetch },
+          work: { kind: 'table', sample, batches, cutoff, morselRows, morselsPerBatch, windows, sparseFetch },
           morselCount: batches.length * morselsPerBatch,
         };
       },

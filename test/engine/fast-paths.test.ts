@@ -214,6 +214,24 @@ describe('top-N', () => {
   it.each(['dial desc, id', 'id desc', 'note, id', 'ratio desc, dial, id'])('finds the first by %s', async (order) =>
     expect(await twins.kernelsOf(`select id from big order by ${order} limit 7 offset 3`)).toContain('topN'),
   );
+  it('reads only the batches that can hold the first rows', async () => {
+    expect(await scannedRows('select id from big order by run desc, dial, id limit 7')).toBeLessThan(70_000);
+    expect(await scannedRows('select id from big where dial = 7 order by id limit 7')).toBeLessThan(140_000);
+    expect(await scannedRows('select id from big order by dial, id limit 7')).toBe(200_000);
+  });
+  it.each(['key', 'key desc', 'key nulls first', 'key desc nulls last'])(
+    'skips no batch that %s needs',
+    async (key) => {
+      await twins.table(
+        'gappy',
+        270_000,
+        `i as id, case when i between 65536 and 131071 or i = 200000 then null when i = 140000 then -9223372036854775807
+       when i = 140001 then 9223372036854775807 else (i / 70000 - 2) * 4000000000000 end as key`,
+      );
+      await twins.expectSame(`select id from gappy order by ${key}, id desc limit 5`);
+      await twins.expectSame(`select id from gappy where id % 65536 < 3 or id > 199999 order by ${key}, id limit 9`);
+    },
+  );
   it('sorts everything for one row more than it holds', async () => {
     expect(await twins.kernelsOf('select id from big order by dial, id limit 1 offset 99999')).toContain('topN');
     expect(await twins.kernelsOf('select id from big order by dial, id limit 1 offset 100000')).not.toContain('topN');

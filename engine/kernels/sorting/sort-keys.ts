@@ -1,10 +1,11 @@
 import type { SortKey } from '../../../planner/logical/plan.ts';
 import { isBytes } from '../../../planner/types/sql-type.ts';
+import type { Chunk } from '../../storage/table-version.ts';
 import { bigEndian, firstWord } from '../../values/byte-strings.ts';
 import { order, orderedWord } from '../../values/compare.ts';
 import { type Datum, INT64 } from '../../values/datum.ts';
 import { type Field, loadField } from '../../values/row-layout.ts';
-import { type Cell, type Shape, storedRange } from '../../values/shape.ts';
+import { type Cell, type Shape, storedForm, storedRange } from '../../values/shape.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
@@ -79,6 +80,17 @@ export class SortKeys {
       if (!fitsWord(shape)) break;
     }
     return { head, tail: tail.shrU(32).toI32() };
+  }
+
+  /** No row of a batch has a prefix whose first 32 bits are less, given that batch's chunk of the first key. */
+  leastPrefixIn({ range, validity }: Chunk): number {
+    const [{ field, descending, nullsFirst }] = this.keys;
+    const { shape } = field;
+    if (!range || !shape.range || storedForm(shape) !== 'int' || (validity && nullsFirst)) return 0;
+    const bits = valueBits(shape);
+    const value = BigInt.asUintN(bits, descending ? ~(range.max - shape.range.min) : range.min - shape.range.min);
+    const nullBit = shape.nullable && nullsFirst ? 1n << BigInt(bits) : 0n;
+    return Number(((nullBit | value) << 32n) >> BigInt(bits + (shape.nullable ? 1 : 0)));
   }
 
   writePrefix(k: Kernel, item: I32, cellOf: (key: StoredSortKey) => Cell, skipped?: I32): void {

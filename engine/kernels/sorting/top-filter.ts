@@ -1,3 +1,4 @@
+import { highHalf } from '../../values/compare.ts';
 import { load } from '../../wasm/memory.ts';
 import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
@@ -10,12 +11,16 @@ export const MAX_TOP_ROWS = 100_000;
 
 /**
  * Before a sort with a limit, drops the rows that cannot be among the first `wanted`: each thread keeps the least
- * prefixes that it has seen in a max-heap. The other columns of a dropped row are never read.
+ * prefixes that it has seen in a max-heap. The other columns of a dropped row are never read. Nor is a batch whose
+ * bounds on the first key leave it no chance, so the latest rows of a large table are found at once.
  */
 export function addTopFilter(pipeline: PipelineBuilder, keys: SortKeys, wanted: number): void {
   const { program } = pipeline;
   const prefixes = pipeline.vectorBuffer(8);
   const heap = program.region({ kind: 'block', arena: JOB_ARENA });
+  const cutoffSlot = program.slot(4, -1);
+  const firstKey = keys.keys.length > 0 ? pipeline.scan?.columnOf(keys.keys[0].column) : undefined;
+  if (firstKey) pipeline.scan?.rankBatches(firstKey, cutoffSlot, (chunk) => keys.leastPrefixIn(chunk));
   pipeline.addSelection('topN', (k, count) => {
     const { f } = k;
     const bytes = k.i32(8 * wanted);
@@ -30,6 +35,7 @@ export function addTopFilter(pipeline: PipelineBuilder, keys: SortKeys, wanted: 
         f.set(threshold, load.i64(root));
       });
     });
+    f.store(k.addressOf(cutoffSlot), highHalf(threshold));
     return pipeline.keepRows(k, count, (_, index) => load.i64(k.frame.add(index.shl(3)), prefixes).leU(threshold));
   });
 }
