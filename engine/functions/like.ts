@@ -3,6 +3,7 @@ import { BOOLEAN } from '../../planner/types/sql-type.ts';
 import type { Value } from '../../planner/types/value.ts';
 import type { Late } from '../kernels/run.ts';
 import { boolDatum, bytesDatum } from '../values/datum.ts';
+import type { Label } from '../wasm/function-builder.ts';
 import { load } from '../wasm/memory.ts';
 import { routine } from '../wasm/routine.ts';
 import { I32, i32 } from '../wasm/scalars.ts';
@@ -71,10 +72,22 @@ function matchesPieces(text: string, pieces: readonly Piece[]): boolean {
   return pieces.slice(next).every((piece) => piece === ANY_RUN);
 }
 
+const isSpecial = (byte: I32): I32 =>
+  [...`%_${BACKSLASH}`].map((mark) => byte.eq(codeOf(mark))).reduce((a, b) => a.or(b));
+
 /** Matches a pattern whose escape character is the backslash. */
 const matchPattern = routine('matchPattern', [I32, I32, I32, I32], [I32], (f, text, end, pattern, patternEnd) => {
   const [position, next] = [f.variable(text), f.variable(pattern)];
-  const [retryPosition, retryNext] = [f.variable(text), f.variable(i32(0))];
+  // Where the latest % ended in the text and in the pattern, and where the plain run after it ends.
+  const [retryPosition, retryNext, runEnd] = [f.variable(text), f.variable(i32(0)), f.variable(i32(0))];
+  const resumeAfterRun = (from: I32, again: Label): void => {
+    const length = f.let(runEnd.sub(retryNext));
+    f.set(retryPosition, f.call(findBytes, from, end, retryNext, length)[0]);
+    f.if(retryPosition.isZero(), () => f.return(i32(NO_MATCH)));
+    f.set(position, retryPosition.add(length));
+    f.set(next, runEnd);
+    f.jump(again);
+  };
   f.block((textEnded) =>
     f.loop((again) => {
       f.jumpIf(position.geU(end), textEnded);
@@ -83,9 +96,10 @@ const matchPattern = routine('matchPattern', [I32, I32, I32, I32], [I32], (f, te
         f.increment(next);
         f.if(byte.eq(codeOf('%')), () => {
           f.if(next.eq(patternEnd), () => f.return(i32(MATCH)));
-          f.set(retryPosition, position);
           f.set(retryNext, next);
-          f.jump(again);
+          f.set(runEnd, next);
+          f.while(runEnd.ltU(patternEnd).and(isSpecial(load.u8(runEnd)).isZero()), () => f.increment(runEnd));
+          resumeAfterRun(position, again);
         });
         f.if(byte.eq(codeOf('_')), () => {
           f.set(position, afterCharacter(position));
@@ -101,10 +115,7 @@ const matchPattern = routine('matchPattern', [I32, I32, I32, I32], [I32], (f, te
         f.jumpIf(isSame, again);
       });
       f.if(retryNext.isZero(), () => f.return(i32(NO_MATCH)));
-      f.set(retryPosition, afterCharacter(retryPosition));
-      f.set(position, retryPosition);
-      f.set(next, retryNext);
-      f.jump(again);
+      resumeAfterRun(afterCharacter(retryPosition), again);
     }),
   );
   f.forRange(next, patternEnd, (rest) => f.if(load.u8(rest).ne(codeOf('%')), () => f.return(i32(NO_MATCH))));
