@@ -7,25 +7,33 @@
 import { QuoinError } from '../../planner/errors.ts';
 import { jsonObjectText } from '../../planner/types/jsonb.ts';
 import { BOOLEAN, BYTEA, INTEGER, JSONB, TEXT } from '../../planner/types/sql-type.ts';
+import { copyBytes } from '../values/byte-strings.ts';
 import { bytesDatum, intDatum } from '../values/datum.ts';
+import type { FunctionBuilder } from '../wasm/function-builder.ts';
 import { load } from '../wasm/memory.ts';
-import { i32 } from '../wasm/scalars.ts';
-import { always, bytesOf, guarded, hosted, intOf, NEVER_FAILS, type Options, scalar } from './define.ts';
-import type { Implementation, ScalarFunction } from './definition.ts';
+import { type I32, i32 } from '../wasm/scalars.ts';
+import { always, bytesOf, guarded, HOSTED, hosted, intOf, NEVER_FAILS, type Options, scalar } from './define.ts';
+import type { Implementation, Inline, ScalarFunction } from './definition.ts';
 import { asText, itemsOf, type JsonKind, kindOf, membersOf } from './json/document.ts';
+import { findBytes } from './search.ts';
 import { groupsOf, splitByRegex } from './text/regex.ts';
+import { type Bytes, endOf } from './text/utf8.ts';
 
 type Item = string | null;
 
 const COUNT_BYTES = 4;
 const ENTRY_BYTES = 8;
 
+/** The texts are encoded in one call, which costs about as much as each would. */
 function pack(items: readonly Item[]): Uint8Array {
+  const texts = items.join('');
+  const textBytes = Buffer.byteLength(texts);
   let end = COUNT_BYTES + ENTRY_BYTES * items.length;
-  const list = Buffer.allocUnsafe(items.reduce((size, item) => size + Buffer.byteLength(item ?? ''), end));
+  const list = Buffer.allocUnsafe(end + textBytes);
   list.writeInt32LE(items.length);
+  list.write(texts, end);
   for (const [index, item] of items.entries()) {
-    const length = item === null ? -1 : list.write(item, end);
+    const length = item === null ? -1 : textBytes === texts.length ? item.length : Buffer.byteLength(item);
     list.writeInt32LE(end, COUNT_BYTES + ENTRY_BYTES * index);
     list.writeInt32LE(length, COUNT_BYTES + ENTRY_BYTES * index + 4);
     end += Math.max(length, 0);
@@ -74,6 +82,45 @@ function split(text: Item, separator: Item, asNull: Item = null): Item[] | null 
   const parts = separator === null ? [...text] : separator === '' ? [text] : text.split(separator);
   return parts.map((part) => (part === asNull ? null : part));
 }
+
+/** Visits the start and the end of each part of a text. Empty text has none. */
+function forEachPart(f: FunctionBuilder, text: Bytes, separator: Bytes, visit: (start: I32, end: I32) => void): void {
+  const start = f.variable(text.address);
+  const goesOn = f.variable(text.length);
+  f.while(goesOn, () => {
+    const [found] = f.call(findBytes, start, endOf(text), separator.address, separator.length);
+    visit(start, found.select(found, endOf(text)));
+    f.set(start, found.add(separator.length));
+    f.set(goesOn, found);
+  });
+}
+
+/** The list holds the whole text, separators and all, and its entries point at the parts. */
+const splitByConstant: Inline = guarded((emitter, args) => {
+  const { f } = emitter;
+  const { isNull } = args[0];
+  const [given, separator] = args.map(bytesOf);
+  const text = bytesDatum(given.address, f.let(isNull?.select(i32(0), given.length) ?? given.length));
+  const count = f.variable(i32(0));
+  forEachPart(f, text, separator, () => f.increment(count));
+  const textOffset = f.let(count.mul(ENTRY_BYTES).add(COUNT_BYTES));
+  const list = f.let(emitter.allocate(textOffset.add(text.length)));
+  f.store(list, count);
+  copyBytes(f, f.let(list.add(textOffset)), text.address, text.length);
+  const entry = f.variable(list);
+  forEachPart(f, text, separator, (start, end) => {
+    f.store(entry, start.sub(text.address).add(textOffset), COUNT_BYTES);
+    f.store(entry, end.sub(start), COUNT_BYTES + 4);
+    f.increment(entry, ENTRY_BYTES);
+  });
+  return { ...bytesDatum(list, textOffset.add(text.length)), isNull };
+});
+
+const splitting: Implementation = {
+  ...listing(split),
+  specialize: ([, separator, asNull]) =>
+    !asNull && separator.varying?.decide((text) => text !== '') ? splitByConstant : HOSTED,
+};
 
 function requireKind(json: string, wanted: JsonKind): string {
   if (kindOf(json) === wanted) return json;
@@ -126,7 +173,7 @@ export const LIST_FUNCTIONS: readonly ScalarFunction[] = [
   scalar('jsonb_object_agg', ['jsonb'], JSONB, hosted(mergeObjects), NEVER_FAILS),
   ...TWO_AND_THREE_TEXTS.flatMap((parameters) => [
     ...['array', 'table'].flatMap((form) => [
-      scalar(`string_to_${form}`, parameters, BYTEA, listing(split), SEES_NULLS),
+      scalar(`string_to_${form}`, parameters, BYTEA, splitting, SEES_NULLS),
       scalar(`regexp_split_to_${form}`, parameters, BYTEA, listing(splitByRegex)),
     ]),
     scalar('regexp_match', parameters, BYTEA, listing(groupsOf), { makesNulls: true }),

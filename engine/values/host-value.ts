@@ -1,8 +1,10 @@
 import type { Value } from '../../planner/types/value.ts';
 import type { Heap } from '../runtime/heap.ts';
 import { setInteger } from '../vectors/build.ts';
-import { integerAt, viewOf } from '../vectors/read.ts';
+import { integerAt } from '../vectors/read.ts';
 import type { FieldFormat } from './row-layout.ts';
+
+const SHORT_TEXT = 48;
 
 /** Reads a field of a row in the heap, from JavaScript. */
 export function readValue(heap: Heap, format: FieldFormat, row: number): Value {
@@ -25,8 +27,7 @@ export function readValue(heap: Heap, format: FieldFormat, row: number): Value {
       return isText ? heap.bytes.toString('utf8', start, start + length) : heap.read(start, length);
     }
     default:
-      if (format.width === 8) return view.getBigInt64(address, true);
-      return integerAt(viewOf(heap.bytes.subarray(address, address + format.width)), format.width, 0);
+      return integerAt(view, format.width, 0, address);
   }
 }
 
@@ -48,8 +49,12 @@ export function writeValue(
   } else if (typeof value === 'number') {
     view.setFloat64(address, value, true);
   } else if (typeof value === 'bigint') {
-    if (format.width === 8) view.setBigInt64(address, value, true);
-    else setInteger(viewOf(heap.bytes.subarray(address, address + format.width)), format.width, 0, value);
+    setInteger(view, format.width, 0, value, address);
+  } else if (typeof value === 'string' && isShortAscii(value)) {
+    const start = allocate(value.length);
+    for (let index = 0; index < value.length; index++) heap.bytes[start + index] = value.charCodeAt(index);
+    view.setUint32(address, start, true);
+    view.setUint32(address + 4, value.length, true);
   } else if (typeof value === 'string' || value instanceof Uint8Array) {
     const bytes = bytesOfValue(value);
     const start = allocate(bytes.length);
@@ -61,6 +66,13 @@ export function writeValue(
     view.setInt32(address + 8, value.days, true);
     view.setInt32(address + 12, value.months, true);
   }
+}
+
+/** Such text is copied in less time than a call to encode it takes. */
+function isShortAscii(text: string): boolean {
+  if (text.length > SHORT_TEXT) return false;
+  for (let index = 0; index < text.length; index++) if (text.charCodeAt(index) > 0x7f) return false;
+  return true;
 }
 
 export function bytesOfValue(value: string | Uint8Array): Uint8Array {

@@ -102,10 +102,11 @@ function integerVector(values: readonly (bigint | boolean | null)[]): Vector {
   return { layout: 'integer', width, values: bytes };
 }
 
-export function setInteger(view: DataView, width: IntegerWidth, row: number, value: bigint): void {
-  if (width === 1) view.setInt8(row, Number(value));
-  else if (width === 2) view.setInt16(row * 2, Number(value), true);
-  else if (width === 4) view.setInt32(row * 4, Number(value), true);
-  else view.setBigInt64(row * width, value, true);
-  if (width === 16) view.setBigInt64(row * 16 + 8, value >> 64n, true);
+export function setInteger(view: DataView, width: IntegerWidth, row: number, value: bigint, start = 0): void {
+  const at = start + row * width;
+  if (width === 1) view.setInt8(at, Number(value));
+  else if (width === 2) view.setInt16(at, Number(value), true);
+  else if (width === 4) view.setInt32(at, Number(value), true);
+  else view.setBigInt64(at, value, true);
+  if (width === 16) view.setBigInt64(at + 8, value >> 64n, true);
 }

@@ -29,18 +29,20 @@ export function valueAt(vector: Vector, type: SqlType, row: number): Value {
   }
 }
 
-export function integerAt(view: DataView, width: IntegerWidth, row: number): bigint {
+/** The rows start at the byte `start`. */
+export function integerAt(view: DataView, width: IntegerWidth, row: number, start = 0): bigint {
+  const at = start + row * width;
   switch (width) {
     case 1:
-      return BigInt(view.getInt8(row));
+      return BigInt(view.getInt8(at));
     case 2:
-      return BigInt(view.getInt16(row * 2, true));
+      return BigInt(view.getInt16(at, true));
     case 4:
-      return BigInt(view.getInt32(row * 4, true));
+      return BigInt(view.getInt32(at, true));
     case 8:
-      return view.getBigInt64(row * 8, true);
+      return view.getBigInt64(at, true);
     case 16:
-      return (view.getBigInt64(row * 16 + 8, true) << 64n) | view.getBigUint64(row * 16, true);
+      return (view.getBigInt64(at + 8, true) << 64n) | view.getBigUint64(at, true);
   }
 }
 

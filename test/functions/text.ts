@@ -178,6 +178,15 @@ export function textTests({ agree, scalarOf }) {
         "$a like 'a' escape 'xy'",
       ]));
 
+    it('splits at a constant separator', () =>
+      agree(
+        { a },
+        ['a', 'ab', 'aa', 'é', ''].flatMap((separator) => [
+          `array_to_string(string_to_array($a, '${separator}'), '|')`,
+          `cardinality(string_to_array($a, '${separator}'))`,
+        ]),
+      ));
+
     it('refuses a pattern that ends in its escape', () =>
       expect(scalarOf("select 'ab' like 'a\\'")).rejects.toMatchObject({ code: 'DATA' }));
 
