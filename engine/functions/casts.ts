@@ -21,15 +21,16 @@ import {
   intOf,
   orHost,
 } from './define.ts';
-import type { HostFunction, Implementation } from './definition.ts';
+import type { ArgumentDomain, HostFunction, Implementation, Inline } from './definition.ts';
 import { argument, byFormula, constant, floorRemainder, inlineFormula, remainder, shifted, within } from './formula.ts';
 import { jsonOrderKey } from './json/order.ts';
 import { doubleToDecimal, floatToDecimal } from './numbers/float-to-decimal.ts';
 import { checkOverflow, checkUnderflow, exactToDouble, roundedTo } from './numbers/floats.ts';
 import { textReader } from './text/read.ts';
 import { codeOf } from './text/utf8.ts';
-import { textWriter } from './text/write.ts';
+import { plainMomentsOf, textWriter } from './text/write.ts';
 import { inlineInterval, intervalArgument, type Moment, momentArgument } from './time/parts.ts';
+import { forUsualRange } from './usual-range.ts';
 
 /** How to compute a cast that `canCast` allows, or the one that `inSqlOrder` makes. */
 export function castImplementation(from: SqlType, to: SqlType): Implementation {
@@ -51,11 +52,14 @@ export function castImplementation(from: SqlType, to: SqlType): Implementation {
 }
 
 function toText(from: SqlType): Implementation {
+  const written = ([domain]: readonly ArgumentDomain[]): Inline | undefined => {
+    const write = textWriter(domain);
+    return write && guarded((emitter, [{ datum }]) => write(emitter, datum));
+  };
+  const plain = plainMomentsOf(from);
   return {
-    specialize: ([domain]) => {
-      const write = textWriter(domain);
-      return write ? guarded((emitter, [{ datum }]) => write(emitter, datum)) : HOSTED;
-    },
+    specialize: (domains, text) =>
+      plain ? forUsualRange(plain, domains, 0, text, written) : (written(domains) ?? HOSTED),
     host: hostOf((value: Value) => formatValue(value, from)),
   };
 }

@@ -1,5 +1,5 @@
 import { daysFromCivil } from '../../../planner/types/calendar.ts';
-import { MICROS_PER_DAY, rangeContains } from '../../../planner/types/value.ts';
+import { MICROS_PER_DAY } from '../../../planner/types/value.ts';
 import { bytesDatum } from '../../values/datum.ts';
 import { load } from '../../wasm/memory.ts';
 import { i32 } from '../../wasm/scalars.ts';
@@ -7,7 +7,7 @@ import { guarded } from '../define.ts';
 import type { Inline } from '../definition.ts';
 import { type Formula, lowOf, quotient, remainder } from '../formula.ts';
 import { append, between } from '../text/utf8.ts';
-import { PLAIN_DAYS, writeDigits } from '../text/write.ts';
+import { writeDigits } from '../text/write.ts';
 import { TIMESTAMP_FIELDS } from '../time/extract.ts';
 import type { Moment } from '../time/parts.ts';
 import type { TemplateField, TemplatePiece } from './template.ts';
@@ -70,7 +70,7 @@ function tableOf(field: TemplateField, index: Formula, write: FieldWriter): Uint
   return table;
 }
 
-/** Undefined if the template has a rarer field, or a date may lie outside the years 1 to 9999. */
+/** For moments in the years 1 to 9999. Undefined if the template has a rarer field. */
 export function templateKernel(
   moment: Moment,
   pieces: readonly TemplatePiece[],
@@ -78,7 +78,7 @@ export function templateKernel(
 ): Inline | undefined {
   const isCommon = (piece: TemplatePiece): boolean =>
     piece.kind === 'text' || isPlainNumber(piece) || piece.name in LOOKUPS;
-  if (pieces.length > MOST_PIECES || !pieces.every(isCommon) || !rangeContains(PLAIN_DAYS, moment.days.range)) return;
+  if (pieces.length > MOST_PIECES || !pieces.every(isCommon)) return;
   return guarded((emitter, args) => {
     const { f } = emitter;
     const sizes = pieces.map((piece) => (piece.kind === 'text' ? Buffer.byteLength(piece.text) : ENTRY_BYTES));

@@ -14,7 +14,9 @@ import { type SqlType, TEXT } from '../../../planner/types/sql-type.ts';
 import type { Interval, Value } from '../../../planner/types/value.ts';
 import { HOSTED, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
+import { PLAIN_TIMESTAMPS } from '../text/write.ts';
 import { momentArgument } from '../time/parts.ts';
+import { forUsualRange } from '../usual-range.ts';
 import { templateKernel } from './datetime-kernel.ts';
 import { ordinalEnding, ROMAN_MONTHS, readTemplate, type TemplateField } from './template.ts';
 
@@ -154,7 +156,9 @@ const toChar: Implementation = {
     const [{ type }, { constant }] = domains;
     if (!constant || type.kind === 'time' || type.kind === 'interval') return HOSTED;
     const write = (field: TemplateField, timestamp: bigint): string => writeField(field, fieldsOf(timestamp, type));
-    return templateKernel(momentArgument(domains, 0), readTemplate(String(constant)), write) ?? HOSTED;
+    return forUsualRange(PLAIN_TIMESTAMPS, domains, 0, TEXT, (plain) =>
+      templateKernel(momentArgument(plain, 0), readTemplate(String(constant)), write),
+    );
   },
   host: ([value, template], [type]) => {
     if (template === '') return null;

@@ -16,9 +16,9 @@ const LONGEST_NUMBER = 41;
 const LONGEST_TIMESTAMP = '2024-02-29 13:05:00.000001'.length;
 
 /** The days whose years have four digits and no era. */
-export const PLAIN_DAYS: Range = { min: BigInt(daysFromCivil(1, 1, 1)), max: BigInt(daysFromCivil(9999, 12, 31)) };
+const PLAIN_DAYS: Range = { min: BigInt(daysFromCivil(1, 1, 1)), max: BigInt(daysFromCivil(9999, 12, 31)) };
 
-const PLAIN_TIMESTAMPS: Range = {
+export const PLAIN_TIMESTAMPS: Range = {
   min: PLAIN_DAYS.min * MICROS_PER_DAY,
   max: (PLAIN_DAYS.max + 1n) * MICROS_PER_DAY - 1n,
 };
@@ -102,6 +102,11 @@ function momentText(emitter: Emitter, value: I64, type: SqlType): Bytes {
   return between(address, end.add(zone.length));
 }
 
+/** The values of a date or timestamp type whose years have four digits and no era. */
+export function plainMomentsOf(type: SqlType): Range | undefined {
+  return type.kind === 'date' ? PLAIN_DAYS : type.kind.startsWith('timestamp') ? PLAIN_TIMESTAMPS : undefined;
+}
+
 /** Generates a value's text, if every value of the domain can be written without the host. */
 export function textWriter(domain: Domain): ((emitter: Emitter, datum: Datum) => Bytes) | undefined {
   const { type, range } = domain;
@@ -109,7 +114,7 @@ export function textWriter(domain: Domain): ((emitter: Emitter, datum: Datum) =>
   if (isExactNumber(type) && formOf(domain) === 'int') {
     return (emitter, datum) => numberText(emitter, lowOf(datum), scaleOf(type));
   }
-  const plain = type.kind === 'date' ? PLAIN_DAYS : type.kind.startsWith('timestamp') ? PLAIN_TIMESTAMPS : undefined;
+  const plain = plainMomentsOf(type);
   if (!plain || !range || !rangeContains(plain, range)) return undefined;
   return (emitter, datum) => momentText(emitter, lowOf(datum), type);
 }

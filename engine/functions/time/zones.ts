@@ -14,6 +14,7 @@ import { load } from '../../wasm/memory.ts';
 import { HOSTED, hosted, hostOf, IDENTITY, NEVER_FAILS, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { argument, type Formula, inlineFormula, lowOf, step, sum, within } from '../formula.ts';
+import { forUsualRange } from '../usual-range.ts';
 
 // `x AT TIME ZONE zone`. With a constant zone, a kernel looks the offset up in a table that covers the range of x.
 
@@ -24,6 +25,8 @@ const SLOT_BITS = 39n;
 const SLOT_BYTES = 16;
 /** About 70 years. Filling a slot takes a few microseconds. */
 const MOST_SLOTS = 4096n;
+/** What the table covers of a wider range. */
+const USUAL_YEARS: Range = { min: BigInt(Date.UTC(2000, 0)) * 1000n, max: BigInt(Date.UTC(2040, 0)) * 1000n };
 const OFFSETS: Range = { min: -MICROS_PER_DAY, max: MICROS_PER_DAY };
 
 /** For each slot: when the offset changes, as 64 bits, then the offsets in seconds before and after, as 32 each. */
@@ -67,10 +70,14 @@ function inNamedZone(convert: Conversion): Implementation {
     specialize: (domains, result) => {
       const [{ constant: name }, { constant }] = domains;
       const zone = typeof name === 'string' && constant === undefined ? findTimeZone(name) : undefined;
-      const timestamp = argument(domains, 1);
-      if (!zone || (timestamp.range.max - timestamp.range.min) >> SLOT_BITS > MOST_SLOTS) return HOSTED;
-      const converted = within(result, sum(timestamp, offsetOf(timestamp, zone, convert)));
-      return { ...inlineFormula(converted), needsLiveArguments: true };
+      if (!zone) return HOSTED;
+      const { range } = argument(domains, 1);
+      const covered = (range.max - range.min) >> SLOT_BITS > MOST_SLOTS ? USUAL_YEARS : range;
+      return forUsualRange(covered, domains, 1, result, (narrowed) => {
+        const timestamp = argument(narrowed, 1);
+        const converted = within(result, sum(timestamp, offsetOf(timestamp, zone, convert)));
+        return { ...inlineFormula(converted), needsLiveArguments: true };
+      });
     },
     host: hostOf((name: string, timestamp: bigint) => convert(timestamp, timeZoneNamed(name))),
   };
