@@ -12,6 +12,7 @@ import { mapExpressions } from '../logical/map-expressions.ts';
 import type { LogicalPlan, SortKey } from '../logical/plan.ts';
 import { expressionsOf, mapInputs, outputsOf } from '../logical/traverse.ts';
 import { decorrelateJoin } from './dependent-joins.ts';
+import { filterOuterRows } from './filter-outer-rows.ts';
 import { decorrelateFilter } from './filter-subqueries.ts';
 import { inheritOrder } from './inherit-order.ts';
 import { OuterQuery } from './outer-query.ts';
@@ -29,7 +30,8 @@ export function decorrelate(root: LogicalPlan, context: PlanContext): LogicalPla
     return { ...visited, args, plan: visit(visited.plan) };
   };
 
-  const visit = (plan: LogicalPlan): LogicalPlan => {
+  const visit = (written: LogicalPlan): LogicalPlan => {
+    const plan = written.kind === 'filter' ? filterOuterRows(written) : written;
     if (plan.kind === 'shared') {
       const source = sources.get(plan.source) ?? exposeOrder(visit(plan.source));
       sources.set(plan.source, source);

@@ -22,11 +22,12 @@ export function decorrelateJoin(join: Join, context: PlanContext): LogicalPlan {
   return rest.type === 'full' ? unnestFullJoin(rest, context) : matchLaterally(rest, context);
 }
 
-function unnestLateral(join: Join, context: PlanContext): LogicalPlan {
-  if (join.right.kind === 'scan') return join;
-  const read = outerColumnsOf(join.right);
-  if (![...read.keys()].some((id) => outputIdsOf(join.left).has(id))) return join;
+export function isLateral({ left, right }: Join): boolean {
+  return right.kind !== 'scan' && [...outerColumnsOf(right).keys()].some((id) => outputIdsOf(left).has(id));
+}
 
+function unnestLateral(join: Join, context: PlanContext): LogicalPlan {
+  if (!isLateral(join)) return join;
   const expanded = join.type === 'inner' ? expandRows(join.left, join.right) : undefined;
   if (expanded) return filterOf(expanded, join.conditions);
 
