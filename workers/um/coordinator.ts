@@ -91,9 +91,7 @@ export class Coordinator {
       case 'save':
         return save(context, request);
       case 'load':
-        return load(context, request).finally(() =>
-          this.rehearsal.noteLoad(performance.now() - context.task.startedAt),
-        );
+        return this.rehearsal.during(load(context, request));
       case 'schema':
         return schema(context, request.withViews);
       case 'stats':

@@ -50,13 +50,18 @@ const QUERIES: readonly ((n: number) => string)[] = [
 export class Rehearsal {
   private readonly flags = new CancelFlags();
   private loadMs = 0;
+  private hasBegun = false;
 
-  noteLoad(ms: number): void {
-    const wasDue = this.loadMs >= WORTH_LOAD_MS;
-    this.loadMs += ms;
-    if (wasDue || this.loadMs < WORTH_LOAD_MS) return;
-    // It ends by being stopped, or for want of address space, and either way nobody is worse off.
-    setImmediate(() => this.run().catch(() => {}));
+  /** Counts a load's time, and begins in the midst of it if that comes to enough. */
+  async during<T>(load: Promise<T>): Promise<T> {
+    const start = performance.now();
+    const due = this.hasBegun ? undefined : setTimeout(() => this.begin(), Math.max(0, WORTH_LOAD_MS - this.loadMs));
+    try {
+      return await load;
+    } finally {
+      clearTimeout(due);
+      this.loadMs += performance.now() - start;
+    }
   }
 
   stop(): void {
@@ -79,6 +84,13 @@ export class Rehearsal {
     } finally {
       heaps.freeIdle();
     }
+  }
+
+  private begin(): void {
+    if (this.hasBegun) return;
+    this.hasBegun = true;
+    // It ends by being stopped, or for want of address space, and either way nobody is worse off.
+    this.run().catch(() => {});
   }
 }
 
