@@ -1,3 +1,5 @@
+import { distinct } from '../bind/build-plan.ts';
+import { equalityKey } from '../bind/call.ts';
 import type { PlanContext } from '../context.ts';
 import { required } from '../errors.ts';
 import type { Estimator } from '../estimate/estimator.ts';
@@ -260,21 +262,20 @@ class Lowering {
 
   /** UNION in a recursion: each round's distinct rows, less those of all rounds so far, which a negated id names. */
   private withoutRepeats({ id, anchor, step, columns }: logical.Recursion): Pick<logical.Recursion, 'anchor' | 'step'> {
-    const distinct = (branch: logical.Branch): logical.LogicalPlan => ({
-      kind: 'aggregate',
-      input: branch.plan,
-      keys: [...columnsIn(branch.columns).values()],
-      calls: [],
-    });
-    const seen = columns.map(({ name, type }) => this.context.newColumn(name, type));
+    const { context } = this;
+    const distinctRows = ({ plan, columns }: logical.Branch): logical.LogicalPlan =>
+      distinct(context, plan, [...columnsIn(columns).values()]);
+    const seen = columns.map(({ name, type }) => context.newColumn(name, type));
     const unseen: logical.Join = {
       kind: 'join',
       type: 'anti',
-      left: distinct(step),
+      left: distinctRows(step),
       right: { kind: 'workingTable', recursionId: ~id, columns: seen },
-      conditions: seen.map((column, index) => compare('is not distinct from', step.columns[index], column)),
+      conditions: seen.map((column, index) =>
+        compare('is not distinct from', equalityKey(context, step.columns[index]), equalityKey(context, column)),
+      ),
     };
-    return { anchor: { ...anchor, plan: distinct(anchor) }, step: { ...step, plan: unseen } };
+    return { anchor: { ...anchor, plan: distinctRows(anchor) }, step: { ...step, plan: unseen } };
   }
 
   private sharedSource(source: logical.LogicalPlan): Materialize {
