@@ -1,6 +1,5 @@
-import { rangeOfType } from '../../planner/types/value.ts';
 import { asForm, intDatum } from '../values/datum.ts';
-import { emptiness } from './count.ts';
+import { unlessEmpty } from './count.ts';
 import { type AggregateFunction, overloads } from './definition.ts';
 
 function bitwise(operator: 'and' | 'or' | 'xor', identity: bigint): AggregateFunction[] {
@@ -13,11 +12,7 @@ function bitwise(operator: 'and' | 'or' | 'xor', identity: bigint): AggregateFun
       add: (_, state, [operand]) => state.set(0, state.int(0)[operator](asForm('int', operand).value)),
       merge: (_, state, other) => state.set(0, state.int(0)[operator](other.int(0))),
     });
-    const isEmpty = emptiness(input);
-    return {
-      shape: { type, range: rangeOfType(type), nullable: input.mayBeEmpty },
-      read: (_, group) => ({ datum: intDatum(bits(group).int(0)), isNull: isEmpty(group) }),
-    };
+    return unlessEmpty(input, type, (_, group) => intDatum(bits(group).int(0)));
   };
   return overloads(name, ['smallint', 'integer', 'bigint'], ([{ type }]) => type, plan);
 }

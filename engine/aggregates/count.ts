@@ -1,7 +1,9 @@
-import { BIGINT } from '../../planner/types/sql-type.ts';
-import { intDatum } from '../values/datum.ts';
+import { BIGINT, type SqlType } from '../../planner/types/sql-type.ts';
+import { rangeOfType } from '../../planner/types/value.ts';
+import type { Kernel } from '../kernels/kernel.ts';
+import { type Datum, intDatum } from '../values/datum.ts';
 import type { I32, I64 } from '../wasm/scalars.ts';
-import type { Accumulator, AggregateFunction, AggregateInput, State } from './definition.ts';
+import type { Accumulator, AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
 
 export const COUNTER: Accumulator = {
   name: 'count',
@@ -20,6 +22,19 @@ export function rowCount(input: AggregateInput): (group: State) => I64 {
 export function emptiness(input: AggregateInput): (group: State) => I32 | undefined {
   const count = input.mayBeEmpty ? rowCount(input) : undefined;
   return (group) => count?.(group).isZero();
+}
+
+/** A result that is NULL for a group without rows, and may be any value of its type. */
+export function unlessEmpty(
+  input: AggregateInput,
+  type: SqlType,
+  read: (k: Kernel, group: State) => Datum,
+): AggregateResult {
+  const isEmpty = emptiness(input);
+  return {
+    shape: { type, range: rangeOfType(type), nullable: input.mayBeEmpty },
+    read: (k, group) => ({ datum: read(k, group), isNull: isEmpty(group) }),
+  };
 }
 
 export const planCount: AggregateFunction['plan'] = (input, type) => {

@@ -1,8 +1,9 @@
-import { DOUBLE, type SqlType, typeName } from '../../planner/types/sql-type.ts';
+import { DOUBLE, type SqlType } from '../../planner/types/sql-type.ts';
+import { outOfRangeMessage } from '../../planner/types/value-errors.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { asForm, floatDatum } from '../values/datum.ts';
 import { type F64, type I32, i32, i64 } from '../wasm/scalars.ts';
-import { emptiness, rowCount } from './count.ts';
+import { rowCount, unlessEmpty } from './count.ts';
 import { type AggregateFunction, type AggregateInput, overloads, type State } from './definition.ts';
 
 /** A NaN that no arithmetic makes. A sum that has overflowed holds it, and raises the error only if it is read. */
@@ -10,7 +11,7 @@ const OVERFLOWED = 0x7ff8_0f10_0f10_0f10n;
 
 const isFiniteNumber = (value: F64): I32 => value.abs().le(Number.MAX_VALUE);
 const hasOverflowed = (sum: F64): I32 => sum.bits().eq(OVERFLOWED);
-const outOfRange = (type: SqlType): string => `A sum is out of range for ${typeName(type)}.`;
+const outOfRange = (type: SqlType): string => outOfRangeMessage(type, 'A sum');
 
 /** The sum of one argument. As in PostgreSQL, it is an error for finite values to add up to an infinity. */
 function floatSum(input: AggregateInput, argument = 0): (k: Kernel, group: State) => F64 {
@@ -26,7 +27,8 @@ function floatSum(input: AggregateInput, argument = 0): (k: Kernel, group: State
   };
   const sum = input.accumulate({
     name: 'sum',
-    words: [0],
+    // Adding to -0 changes nothing, not even the sign of a zero.
+    words: [-0],
     operands: input.shapes.slice(0, argument + 1),
     add: (k, state, operands) => add(k, state, asForm('float', operands[argument]).value, i32(0)),
     merge: (k, state, other) => {
@@ -43,28 +45,21 @@ function floatSum(input: AggregateInput, argument = 0): (k: Kernel, group: State
 
 const planSum: AggregateFunction['plan'] = (input, type) => {
   const sum = floatSum(input);
-  const isEmpty = emptiness(input);
-  return {
-    shape: { type, nullable: input.mayBeEmpty },
-    read: (k, group) => {
-      const total = sum(k, group);
-      if (type.kind !== 'real') return { datum: floatDatum(total), isNull: isEmpty(group) };
-      const rounded = k.f.let(total.toF32().toF64());
-      k.failIf(isFiniteNumber(total).and(isFiniteNumber(rounded).isZero()), outOfRange(type));
-      return { datum: floatDatum(rounded), isNull: isEmpty(group) };
-    },
-  };
+  return unlessEmpty(input, type, (k, group) => {
+    const total = sum(k, group);
+    if (type.kind !== 'real') return floatDatum(total);
+    const rounded = k.f.let(total.toF32().toF64());
+    k.failIf(isFiniteNumber(total).and(isFiniteNumber(rounded).isZero()), outOfRange(type));
+    return floatDatum(rounded);
+  });
 };
 
 export function planFloatAverage(argument: number): AggregateFunction['plan'] {
   return (input, type) => {
     const sum = floatSum(input, argument);
     const count = rowCount(input);
-    const isEmpty = emptiness(input);
-    return {
-      shape: { type, nullable: input.mayBeEmpty },
-      read: (k, group) => ({ datum: floatDatum(sum(k, group).div(count(group).toF64())), isNull: isEmpty(group) }),
-    };
+    // As in PostgreSQL, no average is -0.
+    return unlessEmpty(input, type, (k, group) => floatDatum(sum(k, group).add(0).div(count(group).toF64())));
   };
 }
 

@@ -10,7 +10,7 @@ import type { Run } from '../kernels/run.ts';
 import { Decisions } from '../kernels/variants.ts';
 import { asForm, type Datum, floatDatum, wideDatum } from '../values/datum.ts';
 import { type I32, type I64, i32, i64 } from '../wasm/scalars.ts';
-import { emptiness, rowCount } from './count.ts';
+import { rowCount, unlessEmpty } from './count.ts';
 import type { AggregateFunction, AggregateInput, State } from './definition.ts';
 
 /** Applies one of INTERVAL's operators by its own definition. The right operand is an interval or a float. */
@@ -56,27 +56,16 @@ function intervalSum(input: AggregateInput): (k: Kernel, group: State) => Datum 
   };
 }
 
-const planSum: AggregateFunction['plan'] = (input, type) => {
-  const sum = intervalSum(input);
-  const isEmpty = emptiness(input);
-  return {
-    shape: { type, nullable: input.mayBeEmpty },
-    read: (k, group) => ({ datum: sum(k, group), isNull: isEmpty(group) }),
-  };
-};
+const planSum: AggregateFunction['plan'] = (input, type) => unlessEmpty(input, type, intervalSum(input));
 
 const planAverage: AggregateFunction['plan'] = (input, type) => {
   const sum = intervalSum(input);
   const count = rowCount(input);
-  const isEmpty = emptiness(input);
-  return {
-    shape: { type, nullable: input.mayBeEmpty },
-    read: (k, group) => {
-      const rows = count(group);
-      const divisor = floatDatum(k.f.let(rows.isZero().select(i64(1), rows).toF64()));
-      return { datum: intervalArithmetic(k, sum(k, group), '/', divisor), isNull: isEmpty(group) };
-    },
-  };
+  return unlessEmpty(input, type, (k, group) => {
+    const rows = count(group);
+    const divisor = floatDatum(k.f.let(rows.isZero().select(i64(1), rows).toF64()));
+    return intervalArithmetic(k, sum(k, group), '/', divisor);
+  });
 };
 
 export const INTERVAL_SUMS: readonly AggregateFunction[] = [

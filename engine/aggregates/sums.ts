@@ -1,15 +1,8 @@
 import { required } from '../../planner/errors.ts';
-import {
-  BIGINT,
-  DOUBLE,
-  decimal,
-  MAX_DECIMAL_DIGITS,
-  type SqlType,
-  scaleOf,
-  typeName,
-} from '../../planner/types/sql-type.ts';
+import { BIGINT, DOUBLE, decimal, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../../planner/types/sql-type.ts';
 import { type Range, rangeContains, rangeIntersection, rangeOfType } from '../../planner/types/value.ts';
-import { type Wide, wideAdd, wideConstant, wideLess, wideToF64 } from '../functions/int128.ts';
+import { outOfRangeMessage } from '../../planner/types/value-errors.ts';
+import { type Wide, wideAdd, wideOutside, wideToF64 } from '../functions/int128.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { asForm, floatDatum, formOf, INT64, inForm, intDatum, wideDatum } from '../values/datum.ts';
 import type { Shape } from '../values/shape.ts';
@@ -116,8 +109,7 @@ function planExactSum(input: AggregateInput, type: SqlType): AggregateResult {
     read: (k, group) => {
       const { value, overflows = i64(0) } = sum.read(k, group);
       if (!rangeContains(allowed, sum.range)) {
-        const outside = wideLess(value, wideConstant(allowed.min)).or(wideLess(wideConstant(allowed.max), value));
-        k.failIf(outside.or(overflows.ne(0)), `A sum is out of range for ${typeName(type)}.`);
+        k.failIf(wideOutside(value, allowed).or(overflows.ne(0)), outOfRangeMessage(type, 'A sum'));
       }
       return { datum: formOf(shape) === 'int' ? intDatum(value.low) : inForm('wide', value), isNull: isEmpty(group) };
     },

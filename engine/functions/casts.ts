@@ -2,11 +2,20 @@ import { internalError, QuoinError, required } from '../../planner/errors.ts';
 import { readExactNumber, rescale } from '../../planner/types/decimal.ts';
 import { formatValue } from '../../planner/types/format-value.ts';
 import { parseValue } from '../../planner/types/parse-value.ts';
-import { isExactNumber, isFloat, isInteger, type SqlType, scaleOf, typeName } from '../../planner/types/sql-type.ts';
+import {
+  isExactNumber,
+  isFloat,
+  isInteger,
+  REAL,
+  type SqlType,
+  scaleOf,
+  typeName,
+} from '../../planner/types/sql-type.ts';
 import { MICROS_PER_DAY, rangeOfType, type Value } from '../../planner/types/value.ts';
 import { outOfRangeMessage, quoteText, withinType } from '../../planner/types/value-errors.ts';
 import { asForm, boolDatum, type Form, floatDatum, formOf, intDatum } from '../values/datum.ts';
 import { load } from '../wasm/memory.ts';
+import type { F64 } from '../wasm/scalars.ts';
 import {
   always,
   bytesOf,
@@ -21,8 +30,18 @@ import {
   intOf,
   orHost,
 } from './define.ts';
-import type { ArgumentDomain, HostFunction, Implementation, Inline } from './definition.ts';
-import { argument, byFormula, constant, floorRemainder, inlineFormula, remainder, shifted, within } from './formula.ts';
+import type { Argument, ArgumentDomain, Emitter, HostFunction, Implementation, Inline } from './definition.ts';
+import {
+  argument,
+  byFormula,
+  constant,
+  floorRemainder,
+  inlineFormula,
+  largestMagnitude,
+  remainder,
+  shifted,
+  within,
+} from './formula.ts';
 import { jsonOrderKey } from './json/order.ts';
 import { doubleToDecimal, floatToDecimal } from './numbers/float-to-decimal.ts';
 import { checkOverflow, checkUnderflow, exactToDouble, roundedTo } from './numbers/floats.ts';
@@ -43,7 +62,7 @@ export function castImplementation(from: SqlType, to: SqlType): Implementation {
   if (from.kind === 'text') return fromText(to, (text) => parseValue(text, to));
   if (from.kind === 'jsonb') return to.kind === 'bytea' ? hosted(jsonOrderKey) : fromJson(to);
   if (isFloat(from)) return fromFloat(from, to);
-  if (isFloat(to)) return exactToFloat(to);
+  if (isFloat(to)) return to.kind === 'real' ? exactToReal(from) : EXACT_TO_DOUBLE;
   if (to.kind === 'boolean') return always(harmless((_, [value]) => boolDatum(intOf(value).ne(0))));
   if (from.kind === 'boolean') {
     return always(harmless((_, [{ datum }]) => intDatum(asForm('bool', datum).bit.toI64U()), { min: 0n, max: 1n }));
@@ -102,12 +121,36 @@ function jsonScalar(json: string, to: SqlType): Value {
   throw new QuoinError('DATA', `The JSONB value ${quoteText(json)} is not a ${typeName(to)}. Read it with ->> first.`);
 }
 
-function exactToFloat(to: SqlType): Implementation {
-  return always(
-    harmless(({ f }, [{ datum, range, type }]) =>
-      floatDatum(roundedTo(to, exactToDouble(f, datum, required(range, "a number's range"), scaleOf(type)))),
-    ),
+function doubleOf({ f }: Emitter, { datum, range, type }: Argument): F64 {
+  return exactToDouble(f, datum, required(range, "a number's range"), scaleOf(type));
+}
+
+const EXACT_TO_DOUBLE: Implementation = always(harmless((emitter, [value]) => floatDatum(doubleOf(emitter, value))));
+
+/** The bits of a double that a REAL lacks. */
+const DROPPED_BITS = 2 ** 29 - 1;
+
+/** Goes by way of a double, unless that was itself rounded to halfway between two REALs. */
+function exactToReal(from: SqlType): Implementation {
+  const scale = scaleOf(from);
+  const direct = harmless((emitter, [value]) => floatDatum(roundedTo(REAL, doubleOf(emitter, value))));
+  const checked = guarded((emitter, args) =>
+    orHost(emitter, args, 'float', (giveUp) => {
+      const double = emitter.f.let(doubleOf(emitter, args[0]));
+      emitter.f.jumpIf(
+        double
+          .bits()
+          .and(DROPPED_BITS)
+          .eq(2 ** 28),
+        giveUp,
+      );
+      return floatDatum(roundedTo(REAL, double));
+    }),
   );
+  return {
+    specialize: ([{ range }]) => (scale === 0 && range && largestMagnitude(range) <= 2n ** 53n ? direct : checked),
+    host: hostOf((unscaled: bigint) => parseValue(`${unscaled}e-${scale}`, REAL)),
+  };
 }
 
 function fromFloat(from: SqlType, to: SqlType): Implementation {

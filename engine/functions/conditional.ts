@@ -24,7 +24,8 @@ function extremeRange(domains: readonly ArgumentDomain[], wantsGreatest: boolean
 
 function extremeDocument(documents: readonly (string | null)[], wantsGreatest: boolean): string | null {
   const keyed = documents.flatMap((json) => (json === null ? [] : { json, key: jsonOrderKey(json) }));
-  return keyed.sort((a, b) => Buffer.compare(a.key, b.key)).at(wantsGreatest ? -1 : 0)?.json ?? null;
+  const direction = wantsGreatest ? -1 : 1;
+  return keyed.sort((a, b) => direction * Buffer.compare(a.key, b.key)).at(0)?.json ?? null;
 }
 
 function extreme(wantsGreatest: boolean): Implementation {

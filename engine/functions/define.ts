@@ -1,4 +1,5 @@
 import type { Signature } from '../../planner/catalog.ts';
+import { QuoinError } from '../../planner/errors.ts';
 import type { SqlType } from '../../planner/types/sql-type.ts';
 import type { Range, Value } from '../../planner/types/value.ts';
 import { withinType } from '../../planner/types/value-errors.ts';
@@ -80,6 +81,15 @@ export function harmless(emit: Inline['emit'], range?: Range): Inline {
 /** A function whose code is the same for all arguments. */
 export function always(code: Inline, host?: HostFunction): Implementation {
   return { specialize: () => code, host };
+}
+
+/** Reads a constant argument ahead of time. Undefined if it is at fault, which only a row that reaches it may report. */
+export function unlessInvalid<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (!(error instanceof QuoinError)) throw error;
+  }
 }
 
 export const IDENTITY: Implementation = { specialize: ([{ range }]) => harmless((_, [{ datum }]) => datum, range) };

@@ -13,8 +13,8 @@ import {
   wideAdd,
   wideConstant,
   wideDropDigits,
-  wideLess,
   wideMultiply,
+  wideOutside,
   wideProduct,
   wideProductBySmall,
   wideSubtract,
@@ -109,7 +109,7 @@ export function limitedTo(limits: Range, message: string, value: Formula): Formu
     const isOutside =
       datum.form === 'int' && fits64(limits)
         ? datum.value.sub(limits.min).gtU(limits.max - limits.min)
-        : wideLess(wideOf(datum), wideConstant(limits.min)).or(wideLess(wideConstant(limits.max), wideOf(datum)));
+        : wideOutside(wideOf(datum), limits);
     emitter.failIf(isOutside, message);
     return datum;
   };

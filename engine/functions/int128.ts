@@ -1,4 +1,6 @@
 import { powerOfTen } from '../../planner/types/decimal.ts';
+import type { Range } from '../../planner/types/value.ts';
+import { wideLess } from '../values/compare.ts';
 import { type DatumOf, wideDatum } from '../values/datum.ts';
 import type { FunctionBuilder } from '../wasm/function-builder.ts';
 import { routine } from '../wasm/routine.ts';
@@ -28,8 +30,8 @@ export function wideWithSign(f: FunctionBuilder, a: Wide, sign: I64): Wide {
   return wideSubtract(f, wideDatum(a.low.xor(sign), a.high.xor(sign)), wideDatum(sign, sign));
 }
 
-export function wideLess(a: Wide, b: Wide): I32 {
-  return a.high.eq(b.high).select(a.low.ltU(b.low), a.high.lt(b.high));
+export function wideOutside(a: Wide, { min, max }: Range): I32 {
+  return wideLess(a, wideConstant(min)).or(wideLess(wideConstant(max), a));
 }
 
 export function wideFits64(a: Wide): I32 {

@@ -4,6 +4,7 @@ import { CONDITIONAL } from './conditional.ts';
 import type { ScalarFunction } from './definition.ts';
 import { NUMBER_FORMATS } from './formats/numbers.ts';
 import { DATETIME_READING } from './formats/read-datetime.ts';
+import { VALUE_FORMATS } from './formats/values.ts';
 import { DATETIME_WRITING } from './formats/write-datetime.ts';
 import { JSON_ACCESS } from './json/access.ts';
 import { JSON_INSPECTION } from './json/inspection.ts';
@@ -51,6 +52,7 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
   ...DATETIME_WRITING,
   ...DATETIME_READING,
   ...NUMBER_FORMATS,
+  ...VALUE_FORMATS,
 ];
 
 /** Those that SQL cannot name. */

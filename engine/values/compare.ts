@@ -30,10 +30,13 @@ export function equal(f: FunctionBuilder, type: SqlType, a: Datum, b: Datum): I3
   }
 }
 
+export function wideLess(a: DatumOf<'wide'>, b: DatumOf<'wide'>): I32 {
+  return a.high.eq(b.high).select(a.low.ltU(b.low), a.high.lt(b.high));
+}
+
 export function less(f: FunctionBuilder, type: SqlType, a: Datum, b: Datum): I32 {
   if (a.form === 'wide' || b.form === 'wide') {
-    const [x, y] = [comparableWide(f, type, a), comparableWide(f, type, b)];
-    return x.high.eq(y.high).select(x.low.ltU(y.low), x.high.lt(y.high));
+    return wideLess(comparableWide(f, type, a), comparableWide(f, type, b));
   }
   switch (a.form) {
     case 'bool':

@@ -11,6 +11,7 @@ import {
   isExactNumber,
   isFloat,
   isInteger,
+  isTimestamp,
   NULL,
   type SqlType,
   sameType,
@@ -18,9 +19,10 @@ import {
   TEXT,
   type TypeKind,
   typeName,
+  wholeDigitsOf,
 } from './sql-type.ts';
-import { decimalLiteral, fitsType, isUnknown, isUntyped, readAs, settle } from './untyped.ts';
-import { MICROS_PER_DAY, type Value } from './value.ts';
+import { decimalLiteral, isUnknown, isUntyped, readAs, settle } from './untyped.ts';
+import { fitsType, MICROS_PER_DAY, type Value } from './value.ts';
 
 /** What NUMERIC means without a precision, where no exact value says otherwise. */
 export const DEFAULT_DECIMAL: DecimalType = decimal(38, 9);
@@ -36,8 +38,6 @@ const WIDER_KINDS: ReadonlyMap<TypeKind, readonly TypeKind[]> = new Map(
   FAMILIES.flatMap((family) => family.map((kind, index) => [kind, family.slice(index + 1)] as const)),
 );
 
-const INTEGER_DIGITS: Partial<Record<TypeKind, number>> = { smallint: 5, integer: 10, bigint: 19 };
-
 export function isNumber(type: SqlType): boolean {
   return isExactNumber(type) || isFloat(type);
 }
@@ -49,18 +49,14 @@ export function castsImplicitly(from: TypeKind, to: TypeKind): boolean {
 /** Whether INSERT and UPDATE convert without being asked, which they also do within a family and to TEXT. */
 export function castsOnAssignment(from: SqlType, to: SqlType): boolean {
   if (to.kind === 'text' || castsImplicitly(from.kind, to.kind) || castsImplicitly(to.kind, from.kind)) return true;
-  return to.kind === 'time' && (from.kind === 'timestamp' || from.kind === 'timestamptz');
-}
-
-function wholeDigits(type: SqlType): number {
-  return type.kind === 'decimal' ? type.precision - type.scale : (INTEGER_DIGITS[type.kind] ?? 0);
+  return to.kind === 'time' && isTimestamp(from);
 }
 
 function widerType(a: SqlType, b: SqlType): SqlType | undefined {
   if (sameType(a, b)) return a;
   if (isExactNumber(a) && isExactNumber(b) && !(isInteger(a) && isInteger(b))) {
     const scale = Math.max(scaleOf(a), scaleOf(b));
-    return decimal(Math.max(wholeDigits(a), wholeDigits(b)) + scale, scale);
+    return decimal(Math.max(wholeDigitsOf(a), wholeDigitsOf(b)) + scale, scale);
   }
   if (castsImplicitly(a.kind, b.kind)) return b;
   return castsImplicitly(b.kind, a.kind) ? a : undefined;
@@ -133,7 +129,7 @@ export function castToDecimal(expr: Expr): Expr {
     const exact = decimalLiteral(String(expr.value));
     if (exact) return exact;
   }
-  return castTo(expr, isInteger(expr.type) ? decimal(wholeDigits(expr.type), 0) : DEFAULT_DECIMAL);
+  return castTo(expr, isInteger(expr.type) ? decimal(wholeDigitsOf(expr.type), 0) : DEFAULT_DECIMAL);
 }
 
 /** The literal's value in another type. Undefined if that would round or fail, or takes the engine to tell. */
@@ -146,7 +142,7 @@ export function convertExactly({ value, type: from }: Literal, to: SqlType): Val
     return isExactNumber(to) ? rescaleExactly(value, scaleOf(from), to) : undefined;
   }
   if (from.kind === 'time') return to.kind === 'interval' ? { months: 0, days: 0, micros: value } : undefined;
-  if (to.kind !== 'timestamp' && to.kind !== 'timestamptz') return;
+  if (!isTimestamp(to)) return;
   return from.kind === 'date' ? value * MICROS_PER_DAY : value;
 }
 

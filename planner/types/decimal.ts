@@ -24,6 +24,11 @@ export function rescale(unscaled: bigint, from: number, to: number): bigint {
   return (unscaled + (unscaled < 0n ? -divisor : divisor) / 2n) / divisor;
 }
 
+/** SQL allows spaces around a number, and an underscore between two of its digits. */
+export function withoutSeparators(text: string): string {
+  return text.trim().replace(/(?<=\d)_(?=\d)/g, '');
+}
+
 /** Reads digits with an optional sign, point and exponent. */
 export function readExactNumber(text: string): ExactNumber | undefined {
   const [, sign, whole = '', fraction = '', exponent = '0'] = NUMBER.exec(text) ?? [];
@@ -39,6 +44,20 @@ export function exactNumberOf(value: number, digits: number): ExactNumber {
   const isHalf = unscaled % 2n !== 0n && value.toExponential(digits).includes('5e');
   if (isHalf && value.toExponential(digits + 40).includes(`5${'0'.repeat(40)}e`)) unscaled -= unscaled < 0n ? -1n : 1n;
   return { unscaled, scale: digits - 1 - Number(exponent) };
+}
+
+/** The REAL nearest to a number, given the double nearest to it. Rounding that again errs where it is halfway. */
+export function nearestReal(double: number, exact: () => ExactNumber | undefined): number {
+  const [below, above] = [1 - 2 ** -52, 1 + 2 ** -52].map((nudge) => Math.fround(double * nudge));
+  const number = below === above || Number.isNaN(double) ? undefined : exact();
+  if (!number) return Math.fround(double);
+  const halfway = (below + (Number.isFinite(above) ? above : Math.sign(above) * 2 ** 128)) / 2;
+  // Halfway between two REALs is a whole number of 2^-150ths.
+  const scale = Math.max(number.scale, 0);
+  const excess =
+    (magnitudeOf(rescale(number.unscaled, number.scale, scale)) << 150n) -
+    BigInt(Math.abs(halfway) * 2 ** 150) * powerOfTen(scale);
+  return excess === 0n ? Math.fround(halfway) : excess > 0n ? above : below;
 }
 
 export function formatDecimal(unscaled: bigint, scale: number): string {

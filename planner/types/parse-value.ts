@@ -1,4 +1,4 @@
-import { readExactNumber, rescale } from './decimal.ts';
+import { nearestReal, readExactNumber, rescale, withoutSeparators } from './decimal.ts';
 import { canonicalJson } from './jsonb.ts';
 import { parseDatetime } from './parse-datetime.ts';
 import { parseInterval } from './parse-interval.ts';
@@ -57,7 +57,7 @@ function parseInteger(text: string, type: SqlType): bigint {
 }
 
 function parseDecimal(text: string, type: DecimalType): bigint {
-  const number = readExactNumber(text.trim().replace(/(?<=\d)_(?=\d)/g, ''));
+  const number = readExactNumber(withoutSeparators(text));
   if (!number) throw invalidText(text, type);
   return withinType(rescale(number.unscaled, number.scale, type.scale), type, text);
 }
@@ -70,7 +70,7 @@ function parseFloating(text: string, type: SqlType): number {
     if (!special) throw invalidText(text, type);
     return special[2] ? Number.NaN : Number(`${special[1]}Infinity`);
   }
-  const value = type.kind === 'real' ? Math.fround(Number(trimmed)) : Number(trimmed);
+  const value = type.kind === 'real' ? nearestReal(Number(trimmed), () => readExactNumber(trimmed)) : Number(trimmed);
   if (!Number.isFinite(value) || (value === 0 && /[1-9]/.test(mantissa))) throw outOfRange(type, text);
   return value;
 }

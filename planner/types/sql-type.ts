@@ -61,6 +61,10 @@ export function isFloat(type: SqlType): boolean {
   return type.kind === 'real' || type.kind === 'double';
 }
 
+export function isTimestamp(type: SqlType): boolean {
+  return type.kind === 'timestamp' || type.kind === 'timestamptz';
+}
+
 /** Whether values are strings of bytes, compared byte by byte. */
 export function isBytes(type: SqlType): boolean {
   return type.kind === 'text' || type.kind === 'bytea' || type.kind === 'uuid' || type.kind === 'jsonb';
@@ -68,6 +72,13 @@ export function isBytes(type: SqlType): boolean {
 
 export function scaleOf(type: SqlType): number {
   return type.kind === 'decimal' ? type.scale : 0;
+}
+
+const INTEGER_DIGITS: Partial<Record<TypeKind, number>> = { smallint: 5, integer: 10, bigint: 19 };
+
+/** The most digits that an exact number has before its point. */
+export function wholeDigitsOf(type: SqlType): number {
+  return type.kind === 'decimal' ? type.precision - type.scale : (INTEGER_DIGITS[type.kind] ?? 0);
 }
 
 export function sameType(a: SqlType, b: SqlType): boolean {

@@ -11,7 +11,7 @@ const SPELLINGS = {
   year: 'years y yr yrs',
   decade: 'decades dec decs',
   century: 'centuries c cent',
-  millennium: 'millennia mil mils',
+  millennium: 'millennia millenniums mil mils',
 } as const;
 
 export type TimeUnit = keyof typeof SPELLINGS;

@@ -20,8 +20,9 @@ const ABBREVIATIONS: ReadonlyMap<string, number> = new Map(
     ...{ jst: 9, kst: 9, awst: 8, acst: 9.5, acdt: 10.5, aest: 10, aedt: 11, nzst: 12, nzdt: 13 },
   }),
 );
-const POSIX_OFFSET = /^(?:[a-z]{3,})?([+-]?)(\d{1,3})(?::(\d\d))?(?::(\d\d))?$/;
-const INTL_OFFSET = /GMT([+-−])(\d\d):(\d\d)(?::(\d\d))?/;
+/** Of less than a week. */
+const POSIX_OFFSET = /^(?:[a-z]{3,})?([+-]?)(0?\d\d?|1[0-5]\d|16[0-7])(?::([0-5]\d))?(?::([0-5]\d))?$/;
+const INTL_OFFSET = /GMT([-+−])(\d\d):(\d\d)(?::(\d\d))?/;
 
 const zones = new Map<string, TimeZone>();
 

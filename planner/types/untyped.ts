@@ -1,5 +1,7 @@
 import { QuoinError } from '../errors.ts';
 import { type Expr, type Literal, literal } from '../logical/expr.ts';
+import { splitTimestamp } from './calendar.ts';
+import { magnitudeOf, readExactNumber, rescale, withoutSeparators } from './decimal.ts';
 import type { ScalarParameter } from './parameter.ts';
 import { parseValue } from './parse-value.ts';
 import {
@@ -10,6 +12,7 @@ import {
   decimal,
   INTEGER,
   isInteger,
+  isTimestamp,
   MAX_DECIMAL_DIGITS,
   NULL,
   type SqlType,
@@ -17,7 +20,7 @@ import {
   TIMESTAMPTZ,
   typeName,
 } from './sql-type.ts';
-import { MICROS_PER_DAY, rangeOfType } from './value.ts';
+import { fitsType } from './value.ts';
 
 /**
  * A quoted literal or a parameter, which takes the type that its place calls for. Its own `type` and `value` are
@@ -80,19 +83,14 @@ export function readAs(expr: Untyped, type: SqlType): Literal {
 function readDate(epochMillis: number, type: SqlType): bigint | string {
   if (type.kind === 'text') return new Date(epochMillis).toISOString();
   const micros = BigInt(epochMillis) * 1000n;
-  const timeOfDay = ((micros % MICROS_PER_DAY) + MICROS_PER_DAY) % MICROS_PER_DAY;
-  if (type.kind === 'time') return timeOfDay;
-  if (type.kind !== 'date' && type.kind !== 'timestamp' && type.kind !== 'timestamptz') {
+  const { days, time } = splitTimestamp(micros);
+  if (type.kind === 'time') return time;
+  if (type.kind !== 'date' && !isTimestamp(type)) {
     throw new QuoinError('TYPE', `A Date parameter cannot be read as ${typeName(type)}.`);
   }
-  const value = type.kind === 'date' ? (micros - timeOfDay) / MICROS_PER_DAY : micros;
+  const value = type.kind === 'date' ? BigInt(days) : micros;
   if (!fitsType(value, type)) throw new QuoinError('DATA', `A Date parameter is out of range for ${typeName(type)}.`);
   return value;
-}
-
-export function fitsType(value: bigint, type: SqlType): boolean {
-  const range = rangeOfType(type);
-  return range !== undefined && range.min <= value && value <= range.max;
 }
 
 /** A number as SQL writes it: the first of INTEGER, BIGINT and DECIMAL that holds it, or else a DOUBLE. */
@@ -109,13 +107,10 @@ export function numberLiteral(written: string): Literal {
 
 /** The text as a DECIMAL of just its own digits. Undefined if it is no number, or has too many. */
 export function decimalLiteral(text: string): Literal | undefined {
-  const match = /^([+-]?)(?=\.?\d)(\d*)(?:\.(\d*))?(?:e([+-]?\d+))?$/i.exec(text.trim());
-  if (!match) return;
-  const [, sign, whole, fraction = '', exponent = '0'] = match;
-  const digits = (whole + fraction).replace(/^0+/, '');
-  const shift = fraction.length - Number(exponent);
-  const scale = Math.max(shift, 0);
-  const precision = Math.max(digits.length + scale - shift, scale, 1);
-  if (precision > MAX_DECIMAL_DIGITS) return;
-  return literal(BigInt(`${sign}0${digits}`) * 10n ** BigInt(scale - shift), decimal(precision, scale));
+  const number = readExactNumber(withoutSeparators(text));
+  if (!number || Math.abs(number.scale) > MAX_DECIMAL_DIGITS) return;
+  const scale = Math.max(number.scale, 0);
+  const unscaled = rescale(number.unscaled, number.scale, scale);
+  const precision = Math.max(String(magnitudeOf(unscaled)).length, scale);
+  return precision > MAX_DECIMAL_DIGITS ? undefined : literal(unscaled, decimal(precision, scale));
 }

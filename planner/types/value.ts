@@ -59,6 +59,11 @@ export function rangeOfType(type: SqlType): Range | undefined {
   return type.kind === 'decimal' ? DECIMAL_RANGES[type.precision] : RANGES[type.kind];
 }
 
+export function fitsType(value: bigint, type: SqlType): boolean {
+  const range = rangeOfType(type);
+  return range !== undefined && range.min <= value && value <= range.max;
+}
+
 export function rangeContains(outer: Range, inner: Range): boolean {
   return outer.min <= inner.min && inner.max <= outer.max;
 }

@@ -303,6 +303,31 @@ export function numberTests({ agree, scalarOf }) {
     );
   });
 
+  it('rounds to REAL only once', async () => {
+    const nearHalfway = ['1.00000005960464477539062501', '-16777217.0000000001', '16777217', '16777219'];
+    await agree({ a: sample('numeric(38,28)', nearHalfway) }, ['$a::real']);
+    await agree({ a: sample('bigint', ['9007199791611905', '-9007199791611903']) }, ['$a::real']);
+    const atTheEnds = ['3.4028235677973366e38', '-3.4028235677973367e38', '7.006492321624085355e-46'];
+    await agree({ a: sample('text', [...nearHalfway, ...atTheEnds]) }, ['$a::real']);
+  });
+
+  it('keeps the digits of a quoted number, and the sign of a sum of zeros', () =>
+    agree({ a: sample('float8', ['5e-324']) }, [
+      "'0.123456789012_3'::numeric",
+      "(select sum(x) || ' ' || avg(x) from (values ('-0'::float8)) v (x))",
+      'width_bucket($a, 1e-323::float8, 0, 4)',
+    ]));
+
+  it.each(['real', 'float8'])('writes only the digits that a %s is sure of', (type) =>
+    agree(
+      {
+        a: sample(type, [0.1, 123.5, 1_234_567.5, 'NaN']),
+        b: sample('text', ['9999999.99', `FM990.${'0'.repeat(20)}`, '9.99', '\\"999\\"']),
+      },
+      ['to_char($a, $b)'],
+    ),
+  );
+
   it('reads integers in other bases', () =>
     agree({ a: sample('text', ['0x1F', '-0o17', '0b1_0', '0x']) }, ['$a::int']));
 

@@ -29,6 +29,7 @@ export function textTests({ agree, scalarOf }) {
         ...names.split(' ').map((name) => `${name}($a)`),
         "chr(ascii($a || 'x'))",
         'normalize($a, nfd)',
+        "pg_catalog.normalize($a, 'nfkc')",
         'upper(lower($a) || $a)',
       ]);
     });
@@ -368,6 +369,21 @@ export function textTests({ agree, scalarOf }) {
       ]);
       await agree({ a, b: sample('text', keys) }, ['$a -> $b', '$a ->> $b', '$a ? $b', '$a - $b']);
     });
+
+    it('reads a path as an array', () =>
+      agree({ a: sample('jsonb', ['{"NULL": 1, "a,b": 2}']) }, [
+        ...['{NULL}', '{"NULL"}', '{ }', '{a\\,b}'].flatMap((path) => [
+          `$a #> '${path}'`,
+          `jsonb_set($a, '${path}', '9')`,
+        ]),
+      ]));
+
+    it('keeps the first of equal extremes, and spells a key as its type does', () =>
+      agree({ a: sample('jsonb', ['1.0']) }, [
+        "greatest($a, '1')",
+        "least($a, '1')",
+        'jsonb_build_object(1e20::float8, $a)',
+      ]));
 
     it('is inspected, cast and combined', async () => {
       await agree({ a }, [

@@ -181,6 +181,7 @@ export function timeTests({ agree, scalarOf }) {
         ...[
           "make_timestamptz(2024, 7, 1, $a, $b, 0, 'Europe/Paris')",
           "make_timestamptz(2024, 7, 1, $a, $b, 0, '+02')",
+          "make_timestamptz(2024, 7, 1, $a, $b, 0, '-0530')",
           'to_timestamp($a * 1e6 + $b / 8.0)',
         ],
       ]));
@@ -203,6 +204,9 @@ export function timeTests({ agree, scalarOf }) {
         'AET',
         'UTC+3',
         '-05:30',
+        '+100',
+        '+200',
+        '5:99',
         'Nowhere/Else',
       ];
       const a = sample('timestamp', values);
@@ -409,6 +413,7 @@ export function timeTests({ agree, scalarOf }) {
       await agree({ a: INTERVALS, b: sample('text', ['HH24:MI:SS', 'YYYY MM DD', 'HH12 FMMI MS', 'Day']) }, [
         'to_char($a, $b)',
       ]);
+      await agree({ a: sample('interval', ['-14 mons', '-1 year', '0', '1 year', '5 mons']) }, ["to_char($a, 'RM Q')"]);
       const common = [
         'Mon MONTH FMMonth RM MM FMMM Q',
         'Dy DAY FMDay D ID DDth FMDD DDD IYYY-IW',
@@ -460,9 +465,18 @@ export function timeTests({ agree, scalarOf }) {
           '10:20:30.000123|HH24:MI:SS.US',
           '2024 IX|YYYY RM',
         ],
+        ...[
+          '2020 1 BC|IYYY IW BC',
+          '5 1|IW ID',
+          '2020 1 9|IYYY IW ID',
+          '5 BC|CC BC',
+          '100|DDD',
+          '2020 10 3661|YYYY HH24 SSSS',
+        ],
       ];
       const operands = "split_part($a, '|', 1), split_part($a, '|', 2)";
       await agree({ a: sample('text', pairs) }, [`to_date(${operands})`, `to_timestamp(${operands})`]);
+      await agree({ a: sample('text', ['15:59', '16:00', '1:60']) }, ["to_timestamp('2020 ' || $a, 'YYYY TZH:TZM')"]);
     });
   });
 }

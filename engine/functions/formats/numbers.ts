@@ -7,6 +7,7 @@ import type { Value } from '../../../planner/types/value.ts';
 import { quoteText } from '../../../planner/types/value-errors.ts';
 import { hostedWithTypes, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
+import { sureDigitsOf } from '../numbers/float-to-decimal.ts';
 import { ordinalEnding, rememberLast } from './template.ts';
 
 /** A template for `to_char` of a number, such as `FM9,990.00`. */
@@ -21,14 +22,14 @@ interface NumberTemplate {
   readonly leastDecimals: number;
 }
 
-const PIECE = /(FM|MI|PL|SG|PR|TH|RN|EEEE|[90.,DGSLVBC])|"((?:[^"\\]|\\.)*)"?|(.)/gisu;
+const PIECE = /(FM|MI|PL|SG|PR|TH|RN|EEEE|[90.,DGSLVBC])|"((?:[^"\\]|\\.)*)"?|\\(")|(.)/gisu;
 const SYNONYMS: Readonly<Record<string, string>> = { D: '.', G: ',', L: '" ', B: '"', C: '"' };
 const isDigit = (piece: string): boolean => piece === '9' || piece === '0';
 const isNumeric = (piece: string): boolean => isDigit(piece) || piece === '.';
 
 const readNumberTemplate = rememberLast((template): NumberTemplate => {
-  const pieces = Array.from(template.matchAll(PIECE), ([, mark, quoted, other]) => {
-    if (!mark) return `"${quoted?.replace(/\\(.)/gs, '$1') ?? other}`;
+  const pieces = Array.from(template.matchAll(PIECE), ([, mark, quoted, quote, other]) => {
+    if (!mark) return `"${quoted?.replace(/\\(.)/gs, '$1') ?? quote ?? other}`;
     const name = mark.toUpperCase();
     if (/RN|EEEE|V/.test(name)) throw new QuoinError('UNSUPPORTED', `The number template ${name} is not supported.`);
     return name === 'TH' ? mark : (SYNONYMS[name] ?? name);
@@ -85,8 +86,17 @@ function signsAround(pieces: readonly string[], isNegative: boolean, blank: stri
   return [isNegative ? sign : blank, ''];
 }
 
+/** A float is written with no more decimals than it is sure of. */
+function fittedTo(value: Value, type: SqlType, template: NumberTemplate): NumberTemplate {
+  if (Number.isNaN(value) && template.wholeDigits >= 3) return { ...template, decimals: 0 };
+  if (typeof value !== 'number' || !Number.isFinite(value)) return template;
+  const spare = sureDigitsOf(type) - String(roundAsPrinted(value, 0)).length;
+  const decimals = Math.max(Math.min(template.decimals, spare), 0);
+  return { ...template, decimals, leastDecimals: Math.min(template.leastDecimals, decimals) };
+}
+
 function writeNumber([value, written]: readonly Value[], [type]: readonly SqlType[]): string {
-  const template = readNumberTemplate(String(written));
+  const template = fittedTo(value, type, readNumberTemplate(String(written)));
   const { pieces, wholeDigits } = template;
   const { whole, fraction, isNegative } = digitsOf(value, type, template);
   const blank = template.isPadded ? ' ' : '';
@@ -144,7 +154,8 @@ function readNumber([written, template]: readonly Value[], _: readonly SqlType[]
 }
 
 export const NUMBER_FORMATS: readonly ScalarFunction[] = [
-  scalar('to_char', ['decimal', 'text'], TEXT, hostedWithTypes(writeNumber)),
-  scalar('to_char', ['double', 'text'], TEXT, hostedWithTypes(writeNumber)),
+  ...(['decimal', 'double', 'real'] as const).map((kind) =>
+    scalar('to_char', [kind, 'text'], TEXT, hostedWithTypes(writeNumber)),
+  ),
   scalar('to_number', ['text', 'text'], readType, hostedWithTypes(readNumber), { makesNulls: true }),
 ];

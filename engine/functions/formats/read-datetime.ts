@@ -116,7 +116,7 @@ class TemplateReader {
 
   /** Days since 1970. */
   days(): number {
-    const { century, month = 1, weekOfMonth, weekOfYear, julian, isoYear, isoWeek, isoDayOfYear } = this.slots;
+    const { month = 1, weekOfMonth, weekOfYear, julian, isoWeek, isoDayOfYear } = this.slots;
     if (julian !== undefined) return julian - JULIAN_DAY_OF_1970;
     const hasAny = (...slots: Slot[]): boolean => slots.some((slot) => this.slots[slot] !== undefined);
     if (
@@ -125,18 +125,15 @@ class TemplateReader {
     ) {
       this.refuse('ISO week fields do not mix with calendar fields');
     }
-    if (isoYear !== undefined) {
-      const fourth = daysFromCivil(isoYear, 1, 4);
+    const year = this.year();
+    if (isoWeek !== undefined || isoDayOfYear !== undefined) {
+      const fourth = daysFromCivil(year, 1, 4);
       const isoDay = this.slots.isoDay ?? (this.slots.weekday === undefined ? 1 : ((this.slots.weekday + 5) % 7) + 1);
-      if (isoWeek === undefined && isoDayOfYear === undefined) return daysFromCivil(isoYear, 1, 1);
-      return fourth - weekdayOf(fourth - 1) + (isoDayOfYear ?? 7 * ((isoWeek ?? 1) - 1) + isoDay) - 1;
+      return fourth - weekdayOf(fourth - 1) + (isoDayOfYear ?? 7 * ((isoWeek ?? 1) - 1) + Math.min(isoDay, 7)) - 1;
     }
-    const inCentury = century && !this.template.toUpperCase().includes('YYY');
-    const written = inCentury ? 100 * (century - 1) + ((this.slots.year ?? 1) % 100 || 100) : (this.slots.year ?? 0);
-    const signed = this.slots.isBeforeChrist ? -written : written;
-    const year = signed < 0 ? signed + 1 : signed;
     const dayOfYear = this.slots.dayOfYear ?? (weekOfYear && 7 * weekOfYear - 6);
     if (dayOfYear && !this.slots.day) {
+      if (!hasAny('year', 'century')) this.refuse('a day of the year needs a year');
       const days = daysFromCivil(year, 1, dayOfYear);
       return dayOfYear > 0 && days < daysFromCivil(year + 1, 1, 1) ? days : this.refuse('the year has no such day');
     }
@@ -148,21 +145,32 @@ class TemplateReader {
 
   /** Microseconds since midnight. */
   time(): number {
-    const { isAfternoon, minute = 0, second = 0, micro = 0, secondOfDay = 0 } = this.slots;
+    const { isAfternoon, micro = 0, secondOfDay = 0 } = this.slots;
+    const { minute = Math.floor(secondOfDay / 60) % 60, second = secondOfDay % 60 } = this.slots;
     const isOfTwelve = this.slots.hourOfTwelve !== undefined || isAfternoon !== undefined;
-    const written = this.slots.hourOfTwelve ?? this.slots.hour ?? 0;
+    const written = this.slots.hourOfTwelve ?? this.slots.hour ?? Math.floor(secondOfDay / 3600);
     const hour = isOfTwelve ? (written % 12) + 12 * (isAfternoon ?? 0) : written;
     const isBelow = (value: number, limit: number): boolean => value >= 0 && value < limit;
     const isValid = isBelow(minute, 60) && isBelow(second, 60) && isBelow(micro, 1e6) && isBelow(secondOfDay, 86_400);
     if (!isValid || !(isOfTwelve ? isBelow(written - 1, 12) : isBelow(written, 24)))
       this.refuse('there is no such time');
-    return ((hour * 60 + minute) * 60 + second + secondOfDay) * 1e6 + micro;
+    return ((hour * 60 + minute) * 60 + second) * 1e6 + micro;
   }
 
   instant(): bigint {
     const { zoneHour = 0, zoneMinute = 0 } = this.slots;
+    if (Math.abs(zoneHour) > 15 || zoneMinute < 0 || zoneMinute > 59) this.refuse('there is no such time zone');
     const offset = zoneHour * 3600 + zoneMinute * (zoneHour < 0 || Object.is(zoneHour, -0) ? -60 : 60);
     return fromLocalTime(BigInt(this.days()) * MICROS_PER_DAY + BigInt(this.time()), this.zone ?? (() => offset));
+  }
+
+  /** Year 0 is 1 BC. A century alone means its earliest year. */
+  private year(): number {
+    const { century, isBeforeChrist, isoYear, year = isoYear } = this.slots;
+    const inCentury = century && !this.template.toUpperCase().includes('YYY');
+    const written = inCentury ? 100 * (century - 1) + ((year ?? (isBeforeChrist ? 0 : 1)) % 100 || 100) : (year ?? 0);
+    const signed = isBeforeChrist ? -written : written;
+    return signed < 0 ? signed + 1 : signed;
   }
 
   private startsZone(next: TemplatePiece | undefined): boolean {

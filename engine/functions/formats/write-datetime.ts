@@ -92,6 +92,10 @@ const NUMBERS: Readonly<Record<string, NumberField>> = {
 const monthName = (at: Fields): string => MONTH_NAMES[civilFromDays(dayNumberOf(at)).month - 1];
 const weekdayName = (at: Fields): string => WEEKDAY_NAMES[weekdayOf(dayNumberOf(at))];
 
+/** A negative interval counts back from December. */
+const romanMonth = ({ year, month }: Fields): string =>
+  ROMAN_MONTHS.at(month < 0 || (month === 0 && year < 0) ? month : month - 1) ?? '';
+
 function writeWord({ name, isPadded }: TemplateField, at: Fields): string {
   const dotted = (word: string): string => (name.includes('.') ? word.replace(/./g, '$&.') : word);
   switch (name.replaceAll('.', '')) {
@@ -104,7 +108,7 @@ function writeWord({ name, isPadded }: TemplateField, at: Fields): string {
     case 'DY':
       return weekdayName(at).slice(0, 3);
     case 'RM':
-      return at.month === 0 && at.year === 0 ? '' : (ROMAN_MONTHS.at(at.month - 1) ?? '').padEnd(isPadded ? 4 : 0);
+      return at.month === 0 && at.year === 0 ? '' : romanMonth(at).padEnd(isPadded ? 4 : 0);
     case 'AM':
     case 'PM':
       return dotted(at.hour % 24 >= 12 ? 'PM' : 'AM');
@@ -132,6 +136,7 @@ function writeField(field: TemplateField, at: Fields): string {
     const word = writeWord(field, at);
     return spelling === name ? word.toUpperCase() : spelling === name.toLowerCase() ? word.toLowerCase() : word;
   }
+  if (name === 'Q' && at.month === 0) return '';
   const [width, read] = NUMBERS[name];
   const value = read(at);
   const isFraction = /^(?:MS|US|FF.)$/.test(name);

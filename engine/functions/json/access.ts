@@ -1,10 +1,9 @@
-import { QuoinError } from '../../../planner/errors.ts';
+import { parseArray } from '../../../planner/types/parse-array.ts';
 import { JSONB, TEXT } from '../../../planner/types/sql-type.ts';
-import { quoteText } from '../../../planner/types/value-errors.ts';
 import { asForm, bytesDatum } from '../../values/datum.ts';
 import { load } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
-import { alias, bytesOf, guarded, HOSTED, hostOf, intOf, type Options, scalar } from '../define.ts';
+import { alias, bytesOf, guarded, HOSTED, hostOf, intOf, type Options, scalar, unlessInvalid } from '../define.ts';
 import type { Argument, Emitter, Implementation, Inline, ScalarFunction } from '../definition.ts';
 import { type Bytes, endOf } from '../text/utf8.ts';
 import { asText, elementsOf, kindOf, membersOf } from './document.ts';
@@ -61,25 +60,28 @@ function element(wantsText: boolean): Implementation {
 
 export const INDEX = /^\s*[+-]?\d+$/;
 
-function follow(json: string, path: readonly string[]): string | undefined {
+function follow(json: string, path: readonly (string | null)[]): string | undefined {
   let current: string | undefined = json;
   for (const key of path) {
-    if (current === undefined) break;
+    if (current === undefined || key === null) return undefined;
     const isIndex: boolean = kindOf(current) === 'array' && INDEX.test(key);
     current = isIndex ? elementsOf(current).at(Number(key)) : membersOf(current).get(key);
   }
   return current;
 }
 
-/** Inline when `keysOf` knows the whole path, and no index in it counts from the end. */
-function byPath(wantsText: boolean, keysOf: (...args: string[]) => string[]): Implementation {
+/** A key, or an index that counts from the start. */
+const isPlainStep = (key: string | null): key is string => key !== null && (!INDEX.test(key) || /^\d{1,9}$/.test(key));
+
+/** Inline when `keysOf` knows the whole path, and each step is plain. */
+function byPath(wantsText: boolean, keysOf: (...args: string[]) => (string | null)[]): Implementation {
   return {
     specialize: ([, ...others]) => {
       const constants = others.map(({ constant }) => constant);
       const path = constants.every((constant) => typeof constant === 'string')
-        ? tryPath(() => keysOf(...constants))
+        ? unlessInvalid(() => keysOf(...constants))
         : undefined;
-      if (!path || path.some((key) => INDEX.test(key) && !/^\d{1,9}$/.test(key))) return HOSTED;
+      if (!path?.every(isPlainStep)) return HOSTED;
       return part(wantsText, (emitter, json) => {
         const { f } = emitter;
         const [start, end] = [f.variable(json.address), f.variable(endOf(json))];
@@ -100,34 +102,11 @@ function byPath(wantsText: boolean, keysOf: (...args: string[]) => string[]): Im
   };
 }
 
-/** Undefined if the path is at fault, which only a row that reaches it may report. */
-function tryPath(read: () => string[]): string[] | undefined {
-  try {
-    return read();
-  } catch (error) {
-    if (!(error instanceof QuoinError)) throw error;
-  }
-}
-
-const PATH_KEY = /\s*(?:"((?:[^"\\]|\\.)*)"\s*|([^",{}]+))(?:,|\}$)/sy;
-
-/** Reads a path that is written as an array literal: `{a,0,"b c"}`. */
-export function pathOf(text: string): string[] {
-  const written = text.trim();
-  const keys: string[] = [];
-  for (PATH_KEY.lastIndex = 1; written !== '{}' && (keys.length === 0 || PATH_KEY.lastIndex < written.length); ) {
-    const match = written.startsWith('{') && written.endsWith('}') ? PATH_KEY.exec(written) : null;
-    if (!match) throw new QuoinError('DATA', `${quoteText(text)} is not a path. Write it like '{items,0,price}'.`);
-    keys.push(match[1]?.replace(/\\(.)/gs, '$1') ?? match[2].trim());
-  }
-  return keys;
-}
-
 const MAY_MISS: Options = { makesNulls: true, canFail: false };
 
 export const JSON_ACCESS: readonly ScalarFunction[] = [false, true].flatMap((wantsText) => {
   const [type, arrow, suffix] = wantsText ? [TEXT, '>>', '_text'] : [JSONB, '>', ''];
-  const byLiteral = byPath(wantsText, pathOf);
+  const byLiteral = byPath(wantsText, parseArray);
   const byKeys = byPath(wantsText, (...keys) => keys);
   const extractPath = scalar(`jsonb_extract_path${suffix}`, ['jsonb', 'text'], type, byKeys, {
     ...MAY_MISS,

@@ -2,13 +2,14 @@ import { QuoinError } from '../../../planner/errors.ts';
 import { powerOfTen, readExactNumber } from '../../../planner/types/decimal.ts';
 import { formatValue } from '../../../planner/types/format-value.ts';
 import { canonicalJson, jsonArrayText, jsonObjectText } from '../../../planner/types/jsonb.ts';
-import { BOOLEAN, isExactNumber, JSONB, type SqlType, TEXT } from '../../../planner/types/sql-type.ts';
+import { parseArray } from '../../../planner/types/parse-array.ts';
+import { BOOLEAN, isExactNumber, isTimestamp, JSONB, type SqlType, TEXT } from '../../../planner/types/sql-type.ts';
 import type { Value } from '../../../planner/types/value.ts';
 import { quoteText } from '../../../planner/types/value-errors.ts';
 import { guarded, HOSTED, hosted, hostedWithTypes, NEVER_FAILS, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { textWriter } from '../text/write.ts';
-import { INDEX, pathOf } from './access.ts';
+import { INDEX } from './access.ts';
 import { asText, isContainer, itemsOf, kindOf, membersOf } from './document.ts';
 
 /** 1.50 equals 1.5. */
@@ -64,18 +65,20 @@ function toJson(value: Value, type: SqlType): string {
   const text = formatValue(value, type);
   if (type.kind === 'jsonb' || type.kind === 'boolean' || isExactNumber(type)) return text;
   if (typeof value === 'number' && Number.isFinite(value)) return canonicalJson(text);
-  const isTimestamp = type.kind === 'timestamp' || type.kind === 'timestamptz';
-  return JSON.stringify(isTimestamp ? text.replace(' ', 'T').replace('+00', '+00:00') : text);
+  return JSON.stringify(isTimestamp(type) ? text.replace(' ', 'T').replace('+00', '+00:00') : text);
+}
+
+function keyText(value: Value, type: SqlType): string {
+  const key = typeof value === 'number' ? formatValue(value, type) : asText(toJson(value, type));
+  if (key === null) throw new QuoinError('DATA', 'The key of a JSON object cannot be NULL.');
+  return key;
 }
 
 function buildObject(args: readonly Value[], types: readonly SqlType[]): string {
+  if (args.length % 2 !== 0) throw new QuoinError('DATA', 'jsonb_build_object takes keys and values in turn.');
   const members = new Map<string, string>();
   for (let index = 0; index < args.length; index += 2) {
-    const key = asText(toJson(args[index], types[index]));
-    if (key === null || index + 1 === args.length) {
-      throw new QuoinError('DATA', 'jsonb_build_object takes keys and values in turn, and no key may be NULL.');
-    }
-    members.set(key, toJson(args[index + 1], types[index + 1]));
+    members.set(keyText(args[index], types[index]), toJson(args[index + 1], types[index + 1]));
   }
   return jsonObjectText(members);
 }
@@ -86,9 +89,10 @@ const buildArray = (args: readonly Value[], types: readonly SqlType[]): string =
 /** Changes the value at a path: `change` is given undefined for a missing last step, and gives it to remove one. */
 function edited(
   json: string,
-  [key, ...deeper]: readonly string[],
+  [key, ...deeper]: readonly (string | null)[],
   change: (old?: string) => string | undefined,
 ): string {
+  if (key === null) throw new QuoinError('DATA', 'No step of a path may be NULL.');
   if (key === undefined || !isContainer(json)) return json;
   const next = (old?: string): string | undefined =>
     deeper.length === 0 ? change(old) : old && edited(old, deeper, change);
@@ -112,7 +116,7 @@ function edited(
 
 function editPath(json: string, path: string, change: (old?: string) => string | undefined): string {
   if (!isContainer(json)) throw new QuoinError('DATA', `A JSON ${kindOf(json)} has no path to change.`);
-  return edited(json, pathOf(path), change);
+  return edited(json, parseArray(path), change);
 }
 
 const setPath = hosted((json: string, path: string, value: string, creates: boolean = true) =>

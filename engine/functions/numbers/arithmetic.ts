@@ -11,6 +11,7 @@ import {
   SMALLINT,
   type SqlType,
   scaleOf,
+  wholeDigitsOf,
 } from '../../../planner/types/sql-type.ts';
 import { type Range, rangeContains } from '../../../planner/types/value.ts';
 import { outOfRangeMessage } from '../../../planner/types/value-errors.ts';
@@ -46,11 +47,6 @@ import { checkOverflow, checkUnderflow, DIVISION_BY_ZERO, isInfinite, roundedTo 
 export const INTEGER_TYPES: readonly SqlType[] = [SMALLINT, INTEGER, BIGINT];
 
 export const typeOfFirst = ([first]: readonly Expr[]): SqlType => first.type;
-
-/** The digits before a DECIMAL's point. */
-export function wholeDigitsOf(type: SqlType): number {
-  return type.kind === 'decimal' ? type.precision - type.scale : 19;
-}
 
 const commonScale = (args: readonly { type: SqlType }[]): number => Math.max(...args.map(({ type }) => scaleOf(type)));
 

@@ -1,9 +1,10 @@
-import { BIGINT, INTEGER, SMALLINT, type SqlType } from '../../../planner/types/sql-type.ts';
+import type { SqlType } from '../../../planner/types/sql-type.ts';
 import type { Range } from '../../../planner/types/value.ts';
 import { intDatum } from '../../values/datum.ts';
 import { always, harmless, intOf, NEVER_FAILS, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { byFormula, constant, difference, type Formula, largestMagnitude, narrowStep } from '../formula.ts';
+import { INTEGER_TYPES } from './arithmetic.ts';
 
 /** Every value that needs no more bits than the operands do. */
 function sameBits(a: Range, b: Range): Range {
@@ -38,7 +39,7 @@ function shifts(type: SqlType, width: number): ScalarFunction[] {
   ];
 }
 
-export const BITS: readonly ScalarFunction[] = [SMALLINT, INTEGER, BIGINT].flatMap((type, index) => [
+export const BITS: readonly ScalarFunction[] = INTEGER_TYPES.flatMap((type, index) => [
   scalar('&', [type.kind, type.kind], type, bitwise('and'), NEVER_FAILS),
   scalar('|', [type.kind, type.kind], type, bitwise('or'), NEVER_FAILS),
   scalar('#', [type.kind, type.kind], type, bitwise('xor'), NEVER_FAILS),

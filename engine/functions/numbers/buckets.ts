@@ -19,7 +19,8 @@ function widthBucket(value: number, first: number, last: number, buckets: bigint
   }
   if (first < last ? value < first : value > first) return 0n;
   if (first < last ? value >= last : value <= last) return buckets + 1n;
-  const share = (value / 2 - first / 2) / (last / 2 - first / 2);
+  const unit = Number.isFinite(last - first) ? 1 : 2;
+  const share = (value / unit - first / unit) / (last / unit - first / unit);
   return BigInt(Math.min(Math.trunc(Number(buckets) * share) + 1, Number(buckets)));
 }
 

@@ -1,15 +1,14 @@
 import { QuoinError } from '../../../planner/errors.ts';
 import { exactNumberOf, powerOfTen, rescale } from '../../../planner/types/decimal.ts';
-import { MAX_DECIMAL_DIGITS, type SqlType, scaleOf, typeName } from '../../../planner/types/sql-type.ts';
+import { MAX_DECIMAL_DIGITS, type SqlType, scaleOf, typeName, wholeDigitsOf } from '../../../planner/types/sql-type.ts';
 import { withinType } from '../../../planner/types/value-errors.ts';
-import type { Datum } from '../../values/datum.ts';
+import { type Datum, intDatum } from '../../values/datum.ts';
 import type { FunctionBuilder, Label } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import type { F64, I32, I64 } from '../../wasm/scalars.ts';
 import { datumVariable, floatOf, guarded, orHost } from '../define.ts';
 import type { Emitter, Inline } from '../definition.ts';
 import { productError, wideProduct } from '../int128.ts';
-import { wholeDigitsOf } from './arithmetic.ts';
 import { LAST_EXACT_POWER } from './floats.ts';
 
 // A DOUBLE is read at 15 significant digits before it is rounded, so that 1.005, which is stored as 1.00499…, is 1.01.
@@ -20,6 +19,9 @@ const LAST_POWER_IN_64_BITS = 18;
 const POWERS = new Uint8Array(
   Float64Array.from({ length: LAST_EXACT_POWER + 1 }, (_, exponent) => Number(powerOfTen(exponent))).buffer,
 );
+
+/** The significant digits that every float of the type holds. */
+export const sureDigitsOf = ({ kind }: SqlType): number => (kind === 'real' ? REAL_DIGITS : DOUBLE_DIGITS);
 
 export type DecimalRounding = 'nearest' | 'towardZero';
 
@@ -46,7 +48,7 @@ export function floatToDecimal(
   type: SqlType,
 ): bigint {
   if (!Number.isFinite(value)) throw new QuoinError('DATA', `${typeName(type)} cannot hold ${value}.`);
-  const { unscaled, scale } = exactNumberOf(value, from.kind === 'real' ? REAL_DIGITS : DOUBLE_DIGITS);
+  const { unscaled, scale } = exactNumberOf(value, sureDigitsOf(from));
   return roundExact(unscaled, scale, places, rounding, type);
 }
 
@@ -94,13 +96,10 @@ function roundInline(emitter: Emitter, value: F64, rounding: DecimalRounding, ty
     f.jumpIf(distance.gt(LAST_POWER_IN_64_BITS), giveUp);
     const power = f.let(powerAt(distance).toI64());
     const signed = (magnitude: I64): I64 => f.let(value.lt(0).select(magnitude.mul(-1), magnitude));
+    const half = rounding === 'nearest' ? power.shrU(1) : 0;
     f.if(
       excess.gt(0),
-      () =>
-        assign({
-          form: 'int',
-          value: signed((rounding === 'nearest' ? digits.add(power.shrU(1)) : digits).divU(power)),
-        }),
+      () => assign(intDatum(signed(digits.add(half).divU(power)))),
       () => assign(wideProduct(f, signed(digits), power)),
     );
   });

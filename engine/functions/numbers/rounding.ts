@@ -1,5 +1,13 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
-import { DOUBLE, decimal, MAX_DECIMAL_DIGITS, REAL, type SqlType, scaleOf } from '../../../planner/types/sql-type.ts';
+import {
+  DOUBLE,
+  decimal,
+  MAX_DECIMAL_DIGITS,
+  REAL,
+  type SqlType,
+  scaleOf,
+  wholeDigitsOf,
+} from '../../../planner/types/sql-type.ts';
 import { floatDatum, intDatum } from '../../values/datum.ts';
 import { type F64, f64 } from '../../wasm/scalars.ts';
 import { alias, always, floatOf, HOSTED, harmless, NEVER_FAILS, scalar } from '../define.ts';
@@ -19,7 +27,7 @@ import {
   within,
 } from '../formula.ts';
 import { wideWithSign } from '../int128.ts';
-import { INTEGER_TYPES, typeOfFirst, wholeDigitsOf } from './arithmetic.ts';
+import { INTEGER_TYPES, typeOfFirst } from './arithmetic.ts';
 import { type DecimalRounding, doubleToDecimal, floatToDecimal, roundExact } from './float-to-decimal.ts';
 
 /** The scale of a rounded DOUBLE when the number of places varies by row. */

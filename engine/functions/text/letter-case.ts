@@ -17,7 +17,10 @@ const SINGLE: Readonly<Record<LetterCase, ReadonlyMap<string, string>>> = {
   upper: new Map([...'ẞᾈᾉᾊᾋᾌᾍᾎᾏᾘᾙᾚᾛᾜᾝᾞᾟᾨᾩᾪᾫᾬᾭᾮᾯᾼῌῼ'].map((capital) => [capital.toLowerCase(), capital])),
 };
 
-/** Maps each character alone, as PostgreSQL does: ß becomes ẞ, and a sigma's place in its word is ignored. */
+/**
+ * Maps each character alone, as PostgreSQL's `pg_c_utf8` does, so a sigma's place in its word is ignored.
+ * Only ß differs: it becomes ẞ, as in PGlite and DuckDB.
+ */
 export function inCase(text: string, to: LetterCase): string {
   const change = (part: string): string => (to === 'upper' ? part.toUpperCase() : part.toLowerCase());
   if (!NOT_ASCII.test(text)) return change(text);

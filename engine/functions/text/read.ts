@@ -1,6 +1,6 @@
 import { MICROS_PER_SECOND } from '../../../planner/types/calendar.ts';
 import { powerOfTen } from '../../../planner/types/decimal.ts';
-import { isExactNumber, type SqlType, scaleOf } from '../../../planner/types/sql-type.ts';
+import { isExactNumber, isTimestamp, type SqlType, scaleOf } from '../../../planner/types/sql-type.ts';
 import { rangeOfType } from '../../../planner/types/value.ts';
 import { type Datum, floatDatum, INT64, intDatum } from '../../values/datum.ts';
 import type { FunctionBuilder, Label } from '../../wasm/function-builder.ts';
@@ -113,6 +113,6 @@ function readTimestamp(f: FunctionBuilder, text: Bytes, giveUp: Label): Datum {
 export function textReader(type: SqlType): ((f: FunctionBuilder, text: Bytes, giveUp: Label) => Datum) | undefined {
   if (isExactNumber(type) && scaleOf(type) <= MOST_DIGITS) return (f, text, giveUp) => readExact(f, text, type, giveUp);
   if (type.kind === 'double') return readDouble;
-  if (type.kind === 'timestamp' || type.kind === 'timestamptz') return readTimestamp;
+  if (isTimestamp(type)) return readTimestamp;
   return type.kind === 'date' ? readDate : undefined;
 }

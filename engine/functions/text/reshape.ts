@@ -1,25 +1,11 @@
 import { QuoinError } from '../../../planner/errors.ts';
-import { formatValue } from '../../../planner/types/format-value.ts';
-import { BIGINT, INTEGER, type SqlType, TEXT } from '../../../planner/types/sql-type.ts';
-import type { Value } from '../../../planner/types/value.ts';
+import { INTEGER, TEXT } from '../../../planner/types/sql-type.ts';
 import { bytesDatum, intDatum } from '../../values/datum.ts';
 import { load } from '../../wasm/memory.ts';
 import { type I32, i32, i64 } from '../../wasm/scalars.ts';
-import {
-  always,
-  bytesOf,
-  guarded,
-  HOSTED,
-  hosted,
-  hostedWithTypes,
-  hostOf,
-  intOf,
-  NEVER_FAILS,
-  orHost,
-  scalar,
-} from '../define.ts';
+import { always, bytesOf, guarded, HOSTED, hosted, hostOf, intOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
-import { allocateText, MAX_TEXT_BYTES, outputText, TEXT_TOO_LONG } from './build.ts';
+import { allocateText, MAX_TEXT_BYTES, TEXT_TOO_LONG } from './build.ts';
 import { inCase } from './letter-case.ts';
 import { NEGATIVE_LENGTH } from './slices.ts';
 import { afterCharacter, append, between, codeOf, countCharacters, endOf, isAscii } from './utf8.ts';
@@ -28,7 +14,7 @@ import { afterCharacter, append, between, codeOf, countCharacters, endOf, isAsci
 
 const LAST_CODE_POINT = 0x10ffffn;
 
-function repeat(text: string, count: bigint): string {
+export function repeat(text: string, count: bigint): string {
   if (Buffer.byteLength(text) * Number(count) > MAX_TEXT_BYTES) throw new QuoinError('DATA', TEXT_TOO_LONG);
   return text.repeat(Math.max(Number(count), 0));
 }
@@ -190,46 +176,9 @@ function overlay(text: string, insert: string, start: bigint, count: bigint = Bi
   return characters.slice(0, Number(start) - 1).join('') + insert + after.join('');
 }
 
-function quoteLiteral(text: string): string {
-  return `${text.includes('\\') ? 'E' : ''}'${text.replace(/['\\]/g, '$&$&')}'`;
-}
-
-const quoteValue = hostedWithTypes(([value], [type]) =>
-  value === null ? 'NULL' : quoteLiteral(formatValue(value, type)),
-);
-
-const FORMAT_FIELD = /%(?:%|(?:(\d+)\$)?(-?)(\d*)(.?))/gs;
-
-function format([template, ...args]: readonly Value[], [, ...types]: readonly SqlType[]): Value {
-  if (typeof template !== 'string') return null;
-  let next = 0;
-  return template.replace(
-    FORMAT_FIELD,
-    (field, position: string | undefined, flag: string, width: string, style: string) => {
-      if (field === '%%') return '%';
-      if (style === 'I' || style === '*') throw new QuoinError('UNSUPPORTED', `format does not support %${style}.`);
-      if (style !== 's' && style !== 'L') throw new QuoinError('DATA', 'A % in format must start %s, %L or %%.');
-      const index = position === undefined ? next : Number(position) - 1;
-      if (args[index] === undefined) throw new QuoinError('DATA', `format has no argument number ${index + 1}.`);
-      next = index + 1;
-      const plain = args[index] === null ? undefined : outputText(args[index], types[index]);
-      const text = style === 's' ? (plain ?? '') : plain === undefined ? 'NULL' : quoteLiteral(plain);
-      const padding = repeat(' ', BigInt(width) - BigInt([...text].length));
-      return flag ? text + padding : padding + text;
-    },
-  );
-}
-
-function inBase(name: string, radix: number): ScalarFunction[] {
-  return [INTEGER, BIGINT].map(({ kind }, index) => {
-    const write = hosted((value: bigint) => BigInt.asUintN(32 << index, value).toString(radix));
-    return scalar(name, [kind], TEXT, write, NEVER_FAILS);
-  });
-}
-
 function normalize(text: string, form: string = 'NFC'): string {
-  if (!/^NFK?[CD]$/.test(form)) throw new QuoinError('DATA', 'The normal form must be NFC, NFD, NFKC or NFKD.');
-  return text.normalize(form);
+  if (!/^NFK?[CD]$/i.test(form)) throw new QuoinError('DATA', 'The normal form must be NFC, NFD, NFKC or NFKD.');
+  return text.normalize(form.toUpperCase());
 }
 
 export const RESHAPING: readonly ScalarFunction[] = [
@@ -247,11 +196,4 @@ export const RESHAPING: readonly ScalarFunction[] = [
   scalar('overlay', ['text', 'text', 'integer', 'integer'], TEXT, hosted(overlay)),
   scalar('normalize', ['text'], TEXT, hosted(normalize), NEVER_FAILS),
   scalar('normalize', ['text', 'text'], TEXT, hosted(normalize)),
-  scalar('quote_literal', ['any'], TEXT, quoteValue, NEVER_FAILS),
-  scalar('quote_nullable', ['any'], TEXT, quoteValue, { ...NEVER_FAILS, strict: false }),
-  scalar('format', ['text'], TEXT, hostedWithTypes(format)),
-  scalar('format', ['text', 'any'], TEXT, hostedWithTypes(format), { strict: false, variadic: true, makesNulls: true }),
-  ...inBase('to_hex', 16),
-  ...inBase('to_oct', 8),
-  ...inBase('to_bin', 2),
 ];

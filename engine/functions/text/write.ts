@@ -1,5 +1,5 @@
 import { daysFromCivil, MICROS_PER_SECOND } from '../../../planner/types/calendar.ts';
-import { isExactNumber, type SqlType, scaleOf } from '../../../planner/types/sql-type.ts';
+import { isExactNumber, isTimestamp, type SqlType, scaleOf } from '../../../planner/types/sql-type.ts';
 import { MICROS_PER_DAY, type Range, rangeContains } from '../../../planner/types/value.ts';
 import { bytesDatum, type Datum, type Domain, formOf } from '../../values/datum.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
@@ -104,7 +104,7 @@ function momentText(emitter: Emitter, value: I64, type: SqlType): Bytes {
 
 /** The values of a date or timestamp type whose years have four digits and no era. */
 export function plainMomentsOf(type: SqlType): Range | undefined {
-  return type.kind === 'date' ? PLAIN_DAYS : type.kind.startsWith('timestamp') ? PLAIN_TIMESTAMPS : undefined;
+  return type.kind === 'date' ? PLAIN_DAYS : isTimestamp(type) ? PLAIN_TIMESTAMPS : undefined;
 }
 
 /** Generates a value's text, if every value of the domain can be written without the host. */

@@ -6,6 +6,7 @@ import {
   isRealDate,
   MICROS_PER_HOUR,
   MICROS_PER_MINUTE,
+  MICROS_PER_SECOND,
   roundHalfEven,
   splitTimestamp,
 } from '../../../planner/types/calendar.ts';
@@ -20,7 +21,7 @@ import {
   TIMESTAMPTZ,
   type TypeKind,
 } from '../../../planner/types/sql-type.ts';
-import { fromLocalTime, timeZoneNamed } from '../../../planner/types/time-zone.ts';
+import { fromLocalTime, offsetSeconds, timeZoneNamed } from '../../../planner/types/time-zone.ts';
 import { type Interval, MICROS_PER_DAY, rangeOfType } from '../../../planner/types/value.ts';
 import { outOfRange, outOfRangeMessage } from '../../../planner/types/value-errors.ts';
 import { boolDatum, INT64, intDatum } from '../../values/datum.ts';
@@ -60,6 +61,8 @@ function makeTime(hour: bigint, minute: bigint, second: number): bigint {
   throw new QuoinError('DATA', `There is no time ${hour}:${minute}:${second}.`);
 }
 
+const ISO_OFFSET = /^([+-])(\d\d?)(?::?([0-5]\d))?(?::([0-5]\d))?$/;
+
 function makeTimestamp(
   year: bigint,
   month: bigint,
@@ -71,8 +74,8 @@ function makeTimestamp(
 ): bigint {
   const local = makeDate(year, month, day) * MICROS_PER_DAY + makeTime(hour, minute, second);
   // Here a bare offset counts east, as in ISO 8601.
-  const name = zone.replace(/^[+-]/, (sign) => (sign === '+' ? '-' : '+'));
-  return fromLocalTime(local, timeZoneNamed(name));
+  const offset = ISO_OFFSET.exec(zone);
+  return fromLocalTime(local, offset ? () => offsetSeconds(offset) : timeZoneNamed(zone));
 }
 
 function makeInterval(years = 0n, months = 0n, weeks = 0n, days = 0n, hours = 0n, minutes = 0n, seconds = 0): Interval {
@@ -147,7 +150,7 @@ function withPrecision(origin: bigint): Implementation {
   });
 }
 
-const YEAR_2000 = BigInt(Date.UTC(2000, 0)) * 1000n;
+const YEAR_2000 = BigInt(SECONDS_TO_2000) * MICROS_PER_SECOND;
 
 const DATE_FIELDS: readonly TypeKind[] = ['integer', 'integer', 'integer'];
 const TIME_FIELDS: readonly TypeKind[] = ['integer', 'integer', 'double'];

@@ -6,7 +6,16 @@ import {
   MICROS_PER_MINUTE,
   MICROS_PER_SECOND,
 } from '../../../planner/types/calendar.ts';
-import { BIGINT, DOUBLE, decimal, INTEGER, type SqlType, scaleOf, typeName } from '../../../planner/types/sql-type.ts';
+import {
+  BIGINT,
+  DOUBLE,
+  decimal,
+  INTEGER,
+  isTimestamp,
+  type SqlType,
+  scaleOf,
+  typeName,
+} from '../../../planner/types/sql-type.ts';
 import { timeUnitNamed } from '../../../planner/types/time-unit.ts';
 import { MICROS_PER_DAY, type Range } from '../../../planner/types/value.ts';
 import { quoteText } from '../../../planner/types/value-errors.ts';
@@ -129,6 +138,9 @@ function overloads<Source>(
     if (field.kind !== 'literal') throw new QuoinError('UNSUPPORTED', 'The field to extract must be a constant.');
     if (field.value === null || Object.hasOwn(known, fieldName(field.value)))
       return fieldType(fieldName(field.value), type);
+    if (fieldName(field.value) === 'julian' && isTimestamp(type)) {
+      throw new QuoinError('UNSUPPORTED', 'The field julian is supported only for a DATE. Add a cast.');
+    }
     const choices = Object.keys(known).join(', ');
     throw new QuoinError(
       'DATA',

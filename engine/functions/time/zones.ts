@@ -27,7 +27,8 @@ const SLOT_BYTES = 16;
 const MOST_SLOTS = 4096n;
 /** What the table covers of a wider range. */
 const USUAL_YEARS: Range = { min: BigInt(Date.UTC(2000, 0)) * 1000n, max: BigInt(Date.UTC(2040, 0)) * 1000n };
-const OFFSETS: Range = { min: -MICROS_PER_DAY, max: MICROS_PER_DAY };
+/** A POSIX offset may come to nearly a week. */
+const OFFSETS: Range = { min: -7n * MICROS_PER_DAY, max: 7n * MICROS_PER_DAY };
 
 /** For each slot: when the offset changes, as 64 bits, then the offsets in seconds before and after, as 32 each. */
 function offsetTable(zone: TimeZone, convert: Conversion, firstSlot: bigint, lastSlot: bigint): Uint8Array {

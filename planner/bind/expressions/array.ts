@@ -1,12 +1,11 @@
 import type { FuncCall, Node, SubLink, TypeCast } from 'libpg-query';
 import { QuoinError, required } from '../../errors.ts';
-import { checkLimit, LIMITS } from '../../limits.ts';
 import { coalesce } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { builtInName, readTypeName, resolveType } from '../../parse/type-name.ts';
 import { castTo } from '../../types/coercion.ts';
-import type { ScalarParameter } from '../../types/parameter.ts';
+import { parseArray } from '../../types/parse-array.ts';
 import { INTEGER, JSONB, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
 import { isUnknown, settle, untyped } from '../../types/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
@@ -67,7 +66,10 @@ export function bindArray(array: Node | undefined, scope: Scope): BoundArray {
   const expr = bindExpr(node, scope);
   if (!isUnknown(expr)) throw new QuoinError('TYPE', `An array is needed here, not ${typeName(expr.type)}.`);
   const text = expr.kind === 'literal' ? expr.value : null;
-  return { items: typeof text === 'string' ? parseArray(text).map(untyped) : undefined };
+  if (typeof text !== 'string') return { items: undefined };
+  return {
+    items: parseArray(text).map((item) => untyped(item === null ? { kind: 'null' } : { kind: 'string', text: item })),
+  };
 }
 
 /** For a place that needs each item as an expression of its own. */
@@ -111,25 +113,4 @@ function bindArraySubquery({ subLinkType: _array, subselect, ...rest }: SubLink,
 function spell(item: Expr, { binder }: Scope): Expr {
   const text = castTo(item, TEXT);
   return item.type.kind === 'boolean' ? callFunction(binder.context, 'left', [text, literal(1n, INTEGER)]) : text;
-}
-
-/** Reads PostgreSQL's text for an array of one dimension: `{1,"a b",NULL}`. */
-function parseArray(text: string): ScalarParameter[] {
-  const malformed = (): QuoinError => new QuoinError('DATA', `Malformed array: write it like '{1,2,3}'.`);
-  const trimmed = text.trim();
-  if (!trimmed.startsWith('{') || !trimmed.endsWith('}')) throw malformed();
-  const list = `${trimmed.slice(1, -1).trim()},`;
-  if (list === ',') return [];
-  if (list.startsWith('{')) throw unsupported('An array of several dimensions');
-  const element = /\s*"((?:[^"\\]|\\.)*)"\s*,|((?:[^"\\{},]|\\.)+),/sy;
-  const elements: ScalarParameter[] = [];
-  while (element.lastIndex < list.length) {
-    const [, quoted, bare] = element.exec(list) ?? [];
-    const written = quoted ?? (bare?.trim() || undefined);
-    if (written === undefined) throw malformed();
-    const isNull = quoted === undefined && written.toUpperCase() === 'NULL';
-    elements.push(isNull ? { kind: 'null' } : { kind: 'string', text: written.replace(/\\(.)/gs, '$1') });
-    checkLimit(elements.length, LIMITS.listItems, 'values in an array');
-  }
-  return elements;
 }
