@@ -21,6 +21,9 @@ export function toQuoinError(error: unknown): QuoinError {
       `The system refused memory (${message}). Lower memoryLimit, or lift any cap on address space (ulimit -v).`,
     );
   }
+  if (/^(?:Invalid string length|Cannot create a string longer)/.test(message)) {
+    return new QuoinError('LIMIT', 'A text is longer than a JavaScript string can be. Work on smaller parts of it.');
+  }
   const bug = internalError(message);
   if (error instanceof Error) bug.stack = error.stack;
   return bug;

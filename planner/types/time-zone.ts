@@ -66,7 +66,8 @@ function namedZone(timeZone: string): TimeZone | undefined {
   const offsetAt = (instant: number): number => {
     let offset = remembered.get(instant);
     if (offset === undefined) {
-      offset = offsetSeconds(INTL_OFFSET.exec(format.format(Math.min(instant, LAST_JS_INSTANT) * 1000)) ?? []);
+      const withinJs = Math.max(Math.min(instant, LAST_JS_INSTANT), -LAST_JS_INSTANT);
+      offset = offsetSeconds(INTL_OFFSET.exec(format.format(withinJs * 1000)) ?? []);
       if (remembered.size >= MAX_CACHED) remembered.clear();
       remembered.set(instant, offset);
     }

@@ -122,6 +122,11 @@ export function textTests({ agree, scalarOf }) {
         "'is ' || ($a > 0)",
       ]));
 
+    it('cannot outgrow a JavaScript string', () =>
+      expect(
+        scalarOf("select array_to_string(string_to_array(repeat('a', 1000), null), repeat('b', 1000000))"),
+      ).rejects.toMatchObject({ code: 'LIMIT' }));
+
     it('has a limit on its length', () =>
       expect(scalarOf("select length(repeat('ab', 2000000000))")).rejects.toMatchObject({ code: 'DATA' }));
   });

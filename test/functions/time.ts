@@ -145,6 +145,9 @@ export function timeTests({ agree, scalarOf }) {
       ]);
     });
 
+    it('refuse a year far out of range in a named zone', () =>
+      agree({ a: sample('text', ['999999-01-01 10:00 Europe/Paris BC']) }, ['$a::timestamptz']));
+
     it('overlap', () => {
       const a = sample('date', ['2024-01-01', '2024-02-01', '2024-03-01']);
       return agree({ a, b: a, c: a, d: a }, [

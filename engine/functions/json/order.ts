@@ -31,32 +31,29 @@ function numberKey(json: string): Uint8Array[] {
   return unscaled > 0n ? [Uint8Array.of(POSITIVE), size] : [Uint8Array.of(NEGATIVE), size.map((byte) => ~byte)];
 }
 
-function contentKey(json: string): Uint8Array[] {
-  switch (kindOf(json)) {
-    case 'string':
-      return [terminated(JSON.parse(json))];
-    case 'number':
-      return numberKey(json);
-    case 'array': {
-      const elements = itemsOf(json);
-      return [bigEndian(elements.length), ...elements.flatMap(valueKey)];
+function appendKey(key: Uint8Array[], json: string): void {
+  const kind = kindOf(json);
+  key.push(Uint8Array.of(KINDS.indexOf(kind)));
+  if (kind === 'array') {
+    const elements = itemsOf(json);
+    key.push(bigEndian(elements.length));
+    for (const element of elements) appendKey(key, element);
+  } else if (kind === 'object') {
+    const members = membersOf(json);
+    key.push(bigEndian(members.size));
+    for (const [name, value] of members) {
+      key.push(terminated(name));
+      appendKey(key, value);
     }
-    case 'object': {
-      const members = [...membersOf(json)];
-      return [bigEndian(members.length), ...members.flatMap(([key, value]) => [terminated(key), ...valueKey(value)])];
-    }
-    default:
-      return [terminated(json)];
-  }
-}
-
-function valueKey(json: string): Uint8Array[] {
-  return [Uint8Array.of(KINDS.indexOf(kindOf(json))), ...contentKey(json)];
+  } else if (kind === 'number') key.push(...numberKey(json));
+  else key.push(terminated(kind === 'string' ? JSON.parse(json) : json));
 }
 
 /** Bytes that compare as PostgreSQL compares the documents: 2 is less than 10, and 1.0 equals 1. */
 export function jsonOrderKey(json: string): Uint8Array {
-  return Buffer.concat(json === '[]' ? [] : valueKey(json));
+  const key: Uint8Array[] = [];
+  if (json !== '[]') appendKey(key, json);
+  return Buffer.concat(key);
 }
 
 const STRING_OR_FRACTION = /"[^"\\]*(?:\\.[^"\\]*)*"|\.\d+/g;
