@@ -8,24 +8,12 @@
 import { callFunction } from './bind/call.ts';
 import type { PlanContext } from './context.ts';
 import { aggregateCall, filterOf } from './logical/construct.ts';
-import {
-  allOf,
-  anyOf,
-  type ColumnId,
-  compare,
-  containsExpr,
-  type Expr,
-  FALSE,
-  isNull,
-  isVolatile,
-  literal,
-  not,
-  TRUE,
-} from './logical/expr.ts';
-import type { AggregateCall, LogicalPlan, Query, Sort, SortKey } from './logical/plan.ts';
-import { expressionsOf, inputsOf, mapInputs, outputsOf } from './logical/traverse.ts';
+import { allOf, anyOf, compare, type Expr, FALSE, isNull, literal, not, TRUE } from './logical/expr.ts';
+import type { LogicalPlan, Query, Sort, SortKey } from './logical/plan.ts';
+import { isRepeatable } from './logical/repeatable.ts';
+import { mapInputs } from './logical/traverse.ts';
 import type { Slice } from './physical/operators.ts';
-import { BIGINT, DOUBLE, isFloat } from './types/sql-type.ts';
+import { BIGINT, DOUBLE } from './types/sql-type.ts';
 import type { Value } from './types/value.ts';
 
 /** One value for each sort key. */
@@ -41,7 +29,7 @@ export interface FinalSort {
 export function divisibleSortOf({ plan }: Query): FinalSort | undefined {
   const top = belowProjections(plan);
   const sort = top.kind === 'limit' ? belowProjections(top.input) : top;
-  if (sort.kind !== 'sort' || !isRepeatable(sort, new Set(), new Set())) return undefined;
+  if (sort.kind !== 'sort' || !isRepeatable(sort)) return undefined;
   return { sort, slice: top.kind === 'limit' ? top : { offset: 0, count: Number.POSITIVE_INFINITY } };
 }
 
@@ -97,35 +85,4 @@ function isAfter({ column, descending, nullsFirst }: SortKey, value: Value): Exp
   if (value === null) return nullsFirst ? not(isNull(column)) : FALSE;
   const beyond = compare(descending ? '<' : '>', column, literal(value, column.type));
   return nullsFirst ? allOf([not(isNull(column)), beyond]) : anyOf([isNull(column), beyond]);
-}
-
-/**
- * Whether every run of the plan gives the same rows, but for the columns that it adds to `unsteady`. Those, such as
- * a parallel sum of doubles, may reach the result, but must not decide which rows there are or where they go.
- */
-function isRepeatable(plan: LogicalPlan, unsteady: Set<ColumnId>, checked: Set<LogicalPlan>): boolean {
-  if (checked.has(plan)) return true;
-  checked.add(plan);
-  const isSteady = (inner: LogicalPlan): boolean =>
-    isRepeatable(inner, unsteady, checked) && !outputsOf(inner).some(({ id }) => unsteady.has(id));
-  const varies = (expr: Expr): boolean =>
-    isVolatile(expr) ||
-    containsExpr(expr, (part) =>
-      part.kind === 'subquery' ? !isSteady(part.plan) : part.kind === 'column' && unsteady.has(part.id),
-    );
-
-  if (plan.kind === 'limit' || !inputsOf(plan).every((input) => isRepeatable(input, unsteady, checked))) return false;
-  if (plan.kind === 'shared') return isSteady(plan.source);
-  if (plan.kind === 'project') {
-    for (const { column, expr } of plan.assignments) if (varies(expr)) unsteady.add(column.id);
-    return true;
-  }
-  if (plan.kind === 'window') for (const { column } of plan.calls) unsteady.add(column.id);
-  if (plan.kind === 'aggregate') for (const call of plan.calls) if (dependsOnOrder(call)) unsteady.add(call.column.id);
-  return !expressionsOf(plan).some(varies);
-}
-
-function dependsOnOrder({ name, args }: AggregateCall): boolean {
-  if (name === 'sum' || name === 'avg') return isFloat(args[0].type);
-  return name !== 'count' && name !== 'min' && name !== 'max';
 }

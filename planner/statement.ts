@@ -24,7 +24,8 @@ export type BoundStatement =
   | { readonly kind: 'insert'; readonly table: TableFacts; readonly query: Query }
   /**
    * UPDATE, DELETE and TRUNCATE: `query` gives the table's new rows, and `affected` one BIGINT, the rows touched.
-   * Without `affected`, those are the rows that the table loses.
+   * If that count might choose other rows, there is no `affected`. The rows touched are
+   * those that the table loses, and those for which one more output, after the table's columns, is true.
    */
   | { readonly kind: 'rewriteTable'; readonly table: TableFacts; readonly query: Query; readonly affected?: Query }
   /** Replaces any view of that name. */

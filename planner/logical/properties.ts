@@ -263,8 +263,12 @@ export const outerRecursionsOf: (plan: LogicalPlan) => readonly number[] = deriv
 });
 
 export const hasVolatileCall: (plan: LogicalPlan) => boolean = derived(
-  (plan) => expressionsOf(plan).some(isVolatile) || inputsOf(plan).some(hasVolatileCall),
+  (plan) => expressionsOf(plan).some(callsVolatile) || inputsOf(plan).some(hasVolatileCall),
 );
+
+function callsVolatile(expr: Expr): boolean {
+  return isVolatile(expr) || containsExpr(expr, (part) => part.kind === 'subquery' && hasVolatileCall(part.plan));
+}
 
 /** Whether evaluating the expression may raise an error. */
 export function canFail(expr: Expr): boolean {

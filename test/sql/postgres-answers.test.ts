@@ -87,6 +87,23 @@ test('the subject of a CASE is computed once', async () => {
   expect(result.arrays()).toEqual([[500]]);
 });
 
+test.each([
+  'where random() < 0.5',
+  'where n > (select 1000 * random())',
+  'from (select n from raffle where random() < 0.5) as drawn where drawn.n = raffle.n',
+])('an UPDATE %s counts the rows that it changed', async (choice) => {
+  await shared.db.query(`drop table if exists raffle;
+    create table raffle as select n, false as won from generate_series(1, 1000) as tickets(n)`);
+  const { affectedRows } = await shared.db.query(`update raffle set won = true ${choice}`);
+  const counts = await shared.db.query('select count(*), count(*) filter (where won) from raffle');
+  expect(counts.arrays()).toEqual([[1000, affectedRows]]);
+});
+
+test('a view that draws a number in a subquery draws again for each reading', async () => {
+  await shared.db.query('create view draw as select (select random()) as x');
+  expect((await shared.db.query('select a.x = b.x from draw a, draw b')).arrays()).toEqual([[false]]);
+});
+
 test('a DELETE that chooses at random counts the rows that it removed', async () => {
   await shared.db.query('create table lottery as select * from generate_series(1, 5000)');
   const { affectedRows } = await shared.db.query('delete from lottery where random() < 0.5');

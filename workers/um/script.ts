@@ -112,17 +112,17 @@ export class Script {
     if ('table' in statement) draft.snapshot.checkWritable(statement.table.name);
     switch (statement.kind) {
       case 'createTable':
-        return this.writeTable(run, draft, statement.name, statement.columns, statement.query);
+        return (await this.writeTable(run, draft, statement.name, statement.columns, statement.query)).rowCount;
       case 'insert': {
         const { name, columns, versionId } = statement.table;
-        return this.writeTable(run, draft, name, columns, statement.query, versions.get(versionId));
+        return (await this.writeTable(run, draft, name, columns, statement.query, versions.get(versionId))).rowCount;
       }
       case 'rewriteTable': {
         const { table, query, affected } = statement;
         const affectedRows = affected && (await this.count(run, affected));
         if (affectedRows === 0) return 0;
         const written = await this.writeTable(run, draft, table.name, table.columns, query);
-        return affectedRows ?? table.rowCount - written;
+        return affectedRows ?? table.rowCount - written.rowCount + written.markedRows;
       }
       case 'createView':
         draft.change([], statement.view);
@@ -156,12 +156,12 @@ export class Script {
     columns: readonly ColumnDefinition[],
     query: Query | undefined,
     base?: TableVersion,
-  ): Promise<number> {
+  ): Promise<TableSink> {
     const sink = new TableSink(this.services, this.task, columns, base);
     try {
       if (query) await run.execute(query, sink, { progress: this.progress });
       draft.putTable(name, await sink.finish());
-      return sink.rowCount;
+      return sink;
     } finally {
       sink.abort();
     }

@@ -1,7 +1,9 @@
 import type { TableVersion } from '../../engine/storage/table-version.ts';
 import { TableWriter } from '../../engine/storage/table-writer.ts';
+import { valueAt } from '../../engine/vectors/read.ts';
 import type { RowBatch } from '../../engine/vectors/vector.ts';
 import type { ColumnDefinition } from '../../planner/statement.ts';
+import { BOOLEAN } from '../../planner/types/sql-type.ts';
 import type { Services } from './services.ts';
 import type { RowSink } from './sinks.ts';
 import type { Task } from './task.ts';
@@ -9,12 +11,16 @@ import type { Task } from './task.ts';
 /** Writes a query's rows as a new table version, after the rows of `base` if there is one. */
 export class TableSink implements RowSink {
   rowCount = 0;
+  /** The rows that are true in a column that follows the table's own. */
+  markedRows = 0;
+  private readonly width: number;
   private readonly services: Services;
   private readonly newWriter: () => TableWriter;
   private writer: TableWriter;
 
   constructor(services: Services, task: Task, columns: readonly ColumnDefinition[], base?: TableVersion) {
     this.services = services;
+    this.width = columns.length;
     const checkpoint = (): Promise<void> => {
       services.heaps.makeRoom();
       return task.checkpoint();
@@ -25,15 +31,17 @@ export class TableSink implements RowSink {
 
   open(): void {}
 
-  async write(batch: RowBatch): Promise<void> {
-    this.rowCount += batch.rowCount;
-    await this.writer.append(batch);
+  async write({ rowCount, columns }: RowBatch): Promise<void> {
+    this.rowCount += rowCount;
+    const marks = columns.at(this.width);
+    for (let row = 0; marks && row < rowCount; row++) if (valueAt(marks, BOOLEAN, row)) this.markedRows++;
+    await this.writer.append({ rowCount, columns: columns.slice(0, this.width) });
   }
 
   rewind(): boolean {
     this.abort();
     this.writer = this.newWriter();
-    this.rowCount = 0;
+    this.rowCount = this.markedRows = 0;
     return true;
   }
 

@@ -5,7 +5,7 @@ import { QuoinError, required } from '../../errors.ts';
 import { aggregateCall, extend, rankRows } from '../../logical/construct.ts';
 import { conjunctsOf, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import type { Assignment, LogicalPlan, Query } from '../../logical/plan.ts';
-import { hasVolatileCall } from '../../logical/properties.ts';
+import { isRepeatable } from '../../logical/repeatable.ts';
 import { nodeAs, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import type { BoundStatement } from '../../statement.ts';
 import { BIGINT, BOOLEAN } from '../../types/sql-type.ts';
@@ -60,9 +60,13 @@ function countRows(input: LogicalPlan, context: PlanContext): Query {
 }
 
 function rewriteTable(choice: Choice, query: Query): BoundStatement {
-  const { table, rows, others, condition, scope } = choice;
-  const affected = countRows(filter(rows.plan, others ? isChosen(choice) : condition), scope.binder.context);
+  const { table, scope } = choice;
+  const affected = isRepeatable(chosenRows(choice)) ? countRows(chosenRows(choice), scope.binder.context) : undefined;
   return { kind: 'rewriteTable', table, query, affected };
+}
+
+function chosenRows(choice: Choice): LogicalPlan {
+  return filter(choice.rows.plan, choice.others ? isChosen(choice) : choice.condition);
 }
 
 export function bindDelete(
@@ -72,11 +76,7 @@ export function bindDelete(
   refuseRest(rest);
   const choice = bindChoice(relation, usingClause, whereClause, bindWith(withClause, outer));
   const kept = whereClause || usingClause ? not(isChosen(choice)) : FALSE;
-  const query = { plan: filter(choice.rows.plan, kept), outputs: choice.rows.outputs };
-  // Evaluated again for the count, a volatile condition would choose other rows.
-  return hasVolatileCall(query.plan)
-    ? { kind: 'rewriteTable', table: choice.table, query }
-    : rewriteTable(choice, query);
+  return rewriteTable(choice, { plan: filter(choice.rows.plan, kept), outputs: choice.rows.outputs });
 }
 
 /** There are no sequences to restart, and no enforced references to cascade along. */
@@ -97,10 +97,11 @@ export function bindUpdate(statement: UpdateStmt, outer: Scope): BoundStatement 
   const computedOnce: Assignment[] = [];
   const values = bindAssignments(targetList, choice.table, inClause(choice.scope, 'SET', { computedOnce }));
   const { plan, chosen } = markChosen(choice, context);
-  const items = columnsOf(choice.rows).map((old, place) => {
+  const items = columnsOf(choice.rows).map((old, place): { name: string; expr: Expr } => {
     const value = values.get(place);
     return { name: old.name, expr: value ? choose(chosen, value, old) : old };
   });
+  if (!isRepeatable(chosenRows(choice))) items.push({ name: 'chosen', expr: isTrue(chosen) });
   const guarded = computedOnce.map(({ column, expr }) => ({
     column,
     expr: choose(chosen, expr, literal(null, expr.type)),
