@@ -4,7 +4,9 @@ import { JSONB } from './sql-type.ts';
 import { invalidText } from './value-errors.ts';
 
 const MAX_DEPTH = 1000;
-const SPACE = /[ \t\n\r]*/y;
+const SPACES = ' \t\n\r';
+/** ASCII that JSON writes as it is. */
+const PLAIN_TEXT = /^[ !#-[\]-~]*$/;
 const SCALAR = /true|false|null|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 const NOT_STORABLE = /[\0\p{Surrogate}]/u;
 
@@ -17,10 +19,21 @@ export function endOfJsonString(text: string, start: number): number {
 
 /** Writes an object from its members' canonical texts. PostgreSQL orders keys by length in bytes, then by bytes. */
 export function jsonObjectText(members: ReadonlyMap<string, string>): string {
-  const sorted = Array.from(members, ([key, value]) => ({ bytes: Buffer.from(key), key, value })).sort(
-    (a, b) => a.bytes.length - b.bytes.length || Buffer.compare(a.bytes, b.bytes),
-  );
-  return `{${sorted.map(({ key, value }) => `${JSON.stringify(key)}: ${value}`).join(', ')}}`;
+  const keys = [...members.keys()];
+  const arePlain = keys.every((key) => PLAIN_TEXT.test(key));
+  let text = '';
+  for (const key of keys.sort(arePlain ? compareAsciiKeys : compareKeys)) {
+    text += `${text && ', '}${arePlain ? `"${key}"` : JSON.stringify(key)}: ${members.get(key)}`;
+  }
+  return `{${text}}`;
+}
+
+function compareAsciiKeys(a: string, b: string): number {
+  return a.length - b.length || (a < b ? -1 : 1);
+}
+
+function compareKeys(a: string, b: string): number {
+  return Buffer.byteLength(a) - Buffer.byteLength(b) || Buffer.compare(Buffer.from(a), Buffer.from(b));
 }
 
 export function jsonArrayText(elements: readonly string[]): string {
@@ -33,30 +46,29 @@ export function canonicalJson(text: string): string {
   const refuse = (): never => {
     throw invalidText(text, JSONB, `it goes wrong at character ${Math.min(position, text.length) + 1}`);
   };
-  const take = (pattern: RegExp): string => {
-    pattern.lastIndex = position;
-    const match = pattern.exec(text)?.[0] ?? refuse();
-    position += match.length;
-    return match;
+  const skipSpace = (): void => {
+    while (position < text.length && SPACES.includes(text[position])) position++;
   };
   const skip = (mark: string): boolean => {
-    take(SPACE);
+    skipSpace();
     if (text[position] !== mark) return false;
     position++;
     return true;
   };
-  const readString = (): string => {
-    const start = position - 1;
-    const end = endOfJsonString(text, start);
-    let value: string;
+  /** Gives a string's content, and its canonical text. */
+  const readString = (): [content: string, json: string] => {
+    const end = endOfJsonString(text, position - 1);
+    const written = text.slice(position - 1, end);
+    let content = written.slice(1, -1);
+    const isPlain = end <= text.length && PLAIN_TEXT.test(content);
     try {
-      value = JSON.parse(text.slice(start, end));
+      if (!isPlain) content = JSON.parse(written);
     } catch {
-      return refuse();
+      refuse();
     }
-    if (NOT_STORABLE.test(value)) refuse();
+    if (!isPlain && NOT_STORABLE.test(content)) refuse();
     position = end;
-    return value;
+    return [content, isPlain ? written : JSON.stringify(content)];
   };
   const readList = (close: string, readItem: () => void): void => {
     if (skip(close)) return;
@@ -66,7 +78,7 @@ export function canonicalJson(text: string): string {
   };
   const readValue = (depth: number): string => {
     if (depth > MAX_DEPTH) throw new QuoinError('LIMIT', `JSON may be nested at most ${MAX_DEPTH} levels deep.`);
-    if (skip('"')) return JSON.stringify(readString());
+    if (skip('"')) return readString()[1];
     if (skip('[')) {
       const elements: string[] = [];
       readList(']', () => elements.push(readValue(depth + 1)));
@@ -75,16 +87,18 @@ export function canonicalJson(text: string): string {
     if (skip('{')) {
       const members = new Map<string, string>();
       readList('}', () =>
-        members.set(skip('"') ? readString() : refuse(), skip(':') ? readValue(depth + 1) : refuse()),
+        members.set(skip('"') ? readString()[0] : refuse(), skip(':') ? readValue(depth + 1) : refuse()),
       );
       return jsonObjectText(members);
     }
-    const scalar = take(SCALAR);
+    SCALAR.lastIndex = position;
+    const scalar = SCALAR.exec(text)?.[0] ?? refuse();
+    position += scalar.length;
     if (!/^-0|\d[eE]/.test(scalar)) return scalar;
     const { unscaled, scale } = readExactNumber(scalar) ?? refuse();
     return formatDecimal(unscaled, scale);
   };
   const canonical = readValue(0);
-  take(SPACE);
+  skipSpace();
   return position === text.length ? canonical : refuse();
 }
