@@ -4,11 +4,11 @@ import { BYTEA, INTEGER, TEXT, UUID } from '../../planner/types/sql-type.ts';
 import { invalidText, quoteText } from '../../planner/types/value-errors.ts';
 import { hosted, NEVER_FAILS, scalar } from './define.ts';
 import type { ScalarFunction } from './definition.ts';
+import { MD5 } from './md5.ts';
 
 /** Loaded on first use, since it takes some milliseconds. */
 const crypto = (): typeof import('node:crypto') => process.getBuiltinModule('node:crypto');
 
-const md5 = hosted((data: string | Uint8Array) => crypto().hash('md5', data));
 const randomUuid = hosted(() => parseHex(crypto().randomUUID().replaceAll('-', '')));
 
 function unknownEncoding(name: string): QuoinError {
@@ -75,8 +75,8 @@ function getByte(bytes: Uint8Array, index: bigint): bigint {
 }
 
 export const BINARY: readonly ScalarFunction[] = [
-  scalar('md5', ['text'], TEXT, md5, NEVER_FAILS),
-  scalar('md5', ['bytea'], TEXT, md5, NEVER_FAILS),
+  scalar('md5', ['text'], TEXT, MD5, NEVER_FAILS),
+  scalar('md5', ['bytea'], TEXT, MD5, NEVER_FAILS),
   ...['sha224', 'sha256', 'sha384', 'sha512'].map((name) => {
     const digest = hosted((bytes: Uint8Array) => crypto().hash(name, bytes, 'buffer'));
     return scalar(name, ['bytea'], BYTEA, digest, NEVER_FAILS);

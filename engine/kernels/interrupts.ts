@@ -9,3 +9,10 @@ const CHECKED_BITS = 0x3ff0;
 export function allowInterruptAt(f: FunctionBuilder, item: I32): void {
   f.if(item.and(CHECKED_BITS).isZero(), () => f.call(checkInterrupt));
 }
+
+const LONG_TEXT_BYTES = 1024;
+
+/** For costly work on each byte of a text, since a whole vector of long ones would hold up a cancel. */
+export function allowInterruptIfLong(f: FunctionBuilder, length: I32): void {
+  f.if(length.gtU(LONG_TEXT_BYTES), () => f.call(checkInterrupt));
+}
