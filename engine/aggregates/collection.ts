@@ -3,6 +3,7 @@ import { type Expr, exprKey } from '../../planner/logical/expr.ts';
 import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { ITEM_BYTES, ITEM_ENTRY, SortKeys } from '../kernels/sorting/sort-keys.ts';
+import type { Datum } from '../values/datum.ts';
 import { type Field, loadField, RowLayout, storeField } from '../values/row-layout.ts';
 import { type Cell, decoded } from '../values/shape.ts';
 import { load } from '../wasm/memory.ts';
@@ -17,7 +18,8 @@ import type { Accumulator, AggregateInput, State } from './definition.ts';
 const CHUNK = { previous: 0, branch: 4, used: 8, capacity: 12, entries: 16 } as const;
 /** A new chunk doubles a group's room, up to this many rows. */
 const MAX_CHUNK_ROWS = 256;
-const [ROWS, LAST_CHUNK] = [0, 1];
+const LARGE_GROUP_ROWS = 4096;
+export const [ROWS, LAST_CHUNK] = [0, 1];
 
 /** `(chunk, entryBytes, end)`: writes an item for each row, backwards from `end`, and gives the first of them. */
 const listEntries: Routine<[I32, I32, I32], [I32]> = routine(
@@ -53,13 +55,16 @@ export function allocateLarge(k: Kernel, bytes: I64): I32 {
 /** A group's rows, kept one by one for an aggregate that must see them all, with the keys of the call's ORDER BY. */
 export class Collection {
   readonly keys: SortKeys;
+  /** Where the extra bytes of an entry start, which are a subclass's to use. */
+  protected readonly extraOffset: number;
   private readonly fields = new Map<string, Field>();
   private readonly entryBytes: number;
   private readonly stateOf: (group: State) => State;
 
   constructor(
-    private readonly input: AggregateInput,
+    protected readonly input: AggregateInput,
     values: readonly Expr[],
+    extraBytes = 0,
   ) {
     const layout = new RowLayout();
     const exprs = new Map(
@@ -72,7 +77,8 @@ export class Collection {
       this.fields.set(key, field);
       return { expr, shape };
     });
-    this.entryBytes = layout.size;
+    this.extraOffset = layout.size;
+    this.entryBytes = layout.size + extraBytes;
     this.keys = new SortKeys(input.orderBy.map((key) => ({ ...key, field: this.fieldOf(key.column) })));
     this.stateOf = input.accumulate({ ...this.accumulator(), carried });
   }
@@ -81,48 +87,59 @@ export class Collection {
     return this.stateOf(group).int(ROWS);
   }
 
-  /** Lists the rows as sort items, in the order in which they came. */
+  /** Whether a group can have enough rows to repay code that takes long to generate. */
+  get mayBeLarge(): boolean {
+    return this.input.rowsBound > LARGE_GROUP_ROWS;
+  }
+
+  /** Lists the rows as sort items without prefixes, in the order in which they came. */
   list(k: Kernel, group: State): { items: I32; count: I32 } {
     const { f } = k;
     const rows = this.count(group);
     const items = allocateLarge(k, rows.mul(ITEM_BYTES));
     const count = f.let(rows.toI32());
     f.call(listEntries, this.stateOf(group).int(LAST_CHUNK).toI32(), i32(this.entryBytes), itemAt(items, count));
-    if (this.keys.keys.length > 0) {
-      f.forRange(0, count, (index) => {
-        const item = f.let(itemAt(items, index));
-        allowInterruptAt(f, item);
-        this.keys.writePrefix(k, item, ({ column }) => this.valueAt(k, item, column));
-      });
-    }
     return { items, count };
+  }
+
+  /** Items can be compared only once they have prefixes. */
+  writePrefixes(k: Kernel, items: I32, count: I32): void {
+    if (this.keys.keys.length === 0) return;
+    k.f.forRange(0, count, (index) => {
+      const item = k.f.let(itemAt(items, index));
+      allowInterruptAt(k.f, item);
+      this.keys.writePrefix(k, item, ({ column }) => this.valueAt(k, item, column));
+    });
   }
 
   valueAt({ f }: Kernel, item: I32, expr: Expr): Cell {
     return loadField(f, this.fieldOf(expr), f.let(load.i32(item, ITEM_ENTRY)));
   }
 
-  private fieldOf(expr: Expr): Field {
+  protected fieldOf(expr: Expr): Field {
     return required(this.fields.get(exprKey(expr)), 'a collected value');
   }
 
-  private accumulator(): Accumulator {
+  protected accumulator(): Accumulator {
     return {
       name: 'collection',
       words: [0n, 0n],
       operands: [],
-      add: (k, state, _, keep, cells) => {
-        const entry = this.nextEntry(k, state);
-        for (const [index, field] of [...this.fields.values()].entries()) {
-          storeField(k.f, field, entry, { datum: keep(cells[index].datum), isNull: cells[index].isNull });
-        }
-      },
+      add: (k, state, _, keep, cells) => this.addEntry(k, state, keep, cells),
       merge: (k, state, other) =>
         k.f.if(other.int(ROWS).ne(0), () => {
           this.addChunk(k, state, i32(0), other.int(LAST_CHUNK).toI32());
           state.set(ROWS, state.int(ROWS).add(other.int(ROWS)));
         }),
     };
+  }
+
+  protected addEntry(k: Kernel, state: State, keep: (datum: Datum) => Datum, cells: readonly Cell[]): I32 {
+    const entry = this.nextEntry(k, state);
+    for (const [index, field] of [...this.fields.values()].entries()) {
+      storeField(k.f, field, entry, { datum: keep(cells[index].datum), isNull: cells[index].isNull });
+    }
+    return entry;
   }
 
   private nextEntry(k: Kernel, state: State): I32 {

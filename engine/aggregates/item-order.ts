@@ -1,22 +1,39 @@
 import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { mergeRoutine, sortByMerging } from '../kernels/sorting/merge.ts';
+import { MAX_LOCAL_ITEMS, sortByPrefix, WORKSPACE_BYTES } from '../kernels/sorting/radix.ts';
 import { ITEM_BYTES, type SortKeys } from '../kernels/sorting/sort-keys.ts';
+import { TieBreaker } from '../kernels/sorting/ties.ts';
+import { checkInterrupt } from '../runtime/host-services.ts';
 import { MIXER } from '../values/byte-strings.ts';
 import { load } from '../wasm/memory.ts';
 import { type Routine, routine } from '../wasm/routine.ts';
 import { I32, i64 } from '../wasm/scalars.ts';
-import { allocateLarge, itemAt } from './collection.ts';
+import { allocateLarge, type Collection, itemAt } from './collection.ts';
 
 // Puts one group's items in order, on the thread that reads the group.
 
-/** A stable sort of at least one item. Gives the address of the sorted items. */
-export function sortItems(k: Kernel, keys: SortKeys, items: I32, count: I32): I32 {
+const RUN_BYTES = MAX_LOCAL_ITEMS * ITEM_BYTES;
+
+/**
+ * A stable sort of at least one item: runs that fit the cache are sorted by radix, and then merged. Gives the address
+ * of the sorted items.
+ */
+export function sortItems(k: Kernel, { keys, mayBeLarge }: Collection, items: I32, count: I32): I32 {
   const { f } = k;
   if (keys.keys.length === 0) return items;
   const spare = allocateLarge(k, count.toI64U().mul(ITEM_BYTES));
-  const merge = mergeRoutine(keys, { interruptible: true });
-  return sortByMerging(f, merge, items, spare, f.let(count.mul(ITEM_BYTES)));
+  const workspace = k.addressOf(k.program.buffer(WORKSPACE_BYTES));
+  const bytes = f.let(count.mul(ITEM_BYTES));
+  const sortRun = (offset: I32): void => {
+    const [run, runBytes] = [f.let(items.add(offset)), f.let(bytes.sub(offset).minU(RUN_BYTES))];
+    f.if(offset, () => f.call(checkInterrupt));
+    f.call(sortByPrefix, run, spare, runBytes, workspace);
+    if (!keys.prefixIsWhole)
+      new TieBreaker(k, keys, { spare, workspace }, mayBeLarge).sort(run, f.let(runBytes.divU(ITEM_BYTES)));
+  };
+  f.forRange(0, bytes, sortRun, RUN_BYTES);
+  return sortByMerging(f, mergeRoutine(keys, { interruptible: true }), items, spare, bytes, RUN_BYTES);
 }
 
 /**

@@ -4,7 +4,6 @@ import { type SqlType, TEXT } from '../../planner/types/sql-type.ts';
 import { CellVariable } from '../kernels/expressions/cell-variable.ts';
 import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
-import { ITEM_BYTES } from '../kernels/sorting/sort-keys.ts';
 import { copyBytes } from '../values/byte-strings.ts';
 import { asForm, bytesDatum, type Datum, type DatumOf, floatDatum } from '../values/datum.ts';
 import { bytesOfValue } from '../values/host-value.ts';
@@ -14,6 +13,7 @@ import { allocateLarge, Collection, itemAt } from './collection.ts';
 import type { AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
 import { intervalArithmetic } from './intervals.ts';
 import { selection, sortItems } from './item-order.ts';
+import { Tally } from './tally.ts';
 
 // Aggregates that depend on the order of their rows, and so collect them.
 
@@ -27,12 +27,7 @@ interface Listed {
 }
 
 /** The result has the first argument's shape, and is NULL for a group without rows. */
-function planCollected(
-  input: AggregateInput,
-  values: readonly Expr[],
-  compute: (listed: Listed) => Datum,
-): AggregateResult {
-  const rows = new Collection(input, values);
+function planListed(input: AggregateInput, rows: Collection, compute: (listed: Listed) => Datum): AggregateResult {
   const shape = { ...decoded(input.shapes[0]), nullable: input.mayBeEmpty };
   return {
     shape,
@@ -45,6 +40,18 @@ function planCollected(
   };
 }
 
+/** The same for every row's values, as items that are ready to be compared. */
+function planCollected(
+  input: AggregateInput,
+  values: readonly Expr[],
+  compute: (listed: Listed) => Datum,
+): AggregateResult {
+  return planListed(input, new Collection(input, values), (listed) => {
+    listed.rows.writePrefixes(listed.k, listed.items, listed.count);
+    return compute(listed);
+  });
+}
+
 /** Each row but the first is preceded by its own separator. A NULL separator is an empty one. */
 function planJoined(input: AggregateInput, separator: Expr, brackets: readonly string[] = []): AggregateResult {
   const [value] = input.args;
@@ -53,7 +60,7 @@ function planJoined(input: AggregateInput, separator: Expr, brackets: readonly s
   return planCollected(input, constant === undefined ? input.args : [value], ({ k, rows, items, count }) => {
     const [opening, closing] = brackets.map((mark) => bytesDatum(k.constantBytes(Buffer.from(mark)), i32(mark.length)));
     const { f } = k;
-    const sorted = sortItems(k, rows.keys, items, count);
+    const sorted = sortItems(k, rows, items, count);
     const fixed = constant && bytesDatum(k.constantBytes(constant), k.i32(constant.length));
     const pieceAt = (item: I32, expr: Expr): DatumOf<'bytes'> => {
       const { datum, isNull } = rows.valueAt(k, item, expr);
@@ -93,21 +100,12 @@ export function planFirst(input: AggregateInput): AggregateResult {
 
 /** Of values that are equally frequent, the first in the order. */
 function planMode(input: AggregateInput): AggregateResult {
-  const [value] = input.args;
-  return planCollected(input, [value], ({ k, rows, items, count }) => {
-    const { f } = k;
-    const sorted = sortItems(k, rows.keys, items, count);
-    const [run, best, bestExtent] = [f.variable(sorted), f.variable(sorted), f.variable(i32(0))];
-    const visit = (item: I32): void => {
-      allowInterruptAt(f, item);
-      f.set(run, rows.keys.precedes(f, run, item).select<I32>(item, run));
-      f.if(item.sub(run).gtU(bestExtent), () => {
-        f.set(best, run);
-        f.set(bestExtent, item.sub(run));
-      });
-    };
-    f.forRange(sorted, itemAt(sorted, count), visit, ITEM_BYTES);
-    return rows.valueAt(k, best, value).datum;
+  const tally = new Tally(input);
+  return planListed(input, tally, (listed) => {
+    const { k, items, count } = listed;
+    const tied = tally.keepMostFrequent(k, items, count);
+    tally.writePrefixes(k, items, tied);
+    return select({ ...listed, count: tied }, input.args[0], i32(0));
   });
 }
 

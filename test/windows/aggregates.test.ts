@@ -33,7 +33,7 @@ const FAMILIES: Record<string, string[]> = {
     ...within(`percentile_disc(${fraction})`, ['note', 'odd desc', 'day']),
   ]),
   modes: [
-    ...within('mode()', ['n', 'n desc', 'word', 'odd', 'flag', 'price']),
+    ...within('mode()', ['n', 'n desc', 'word', 'odd', 'flag', 'price', 'span', 'wide', 'note desc']),
     'mode() within group (order by n) filter (where flag)',
     'count(distinct g)',
     'percentile_cont(1 - 0.2) within group (order by x)',
@@ -58,6 +58,12 @@ test.each([
   'select var_samp(x + 1e12) between 0.999999 * var_samp(x) and 1.000001 * var_samp(x) from t',
   'select percentile_cont(0.5) within group (order by n), percentile_disc(0.99) within group (order by id % 2) from many',
   "select n % 3, md5(string_agg(id::text, ',' order by n, id)), mode() within group (order by n) from many group by 1",
+  "select mode() within group (order by n desc), mode() within group (order by id / 2 || ' of many') from many",
+  `select mode() within group (order by n % 50), mode() within group (order by (n * n % 3001)::text desc),
+    mode() within group (order by sqrt(id % 13000)), mode() within group (order by n % 7 * interval '1 day')
+    from many group by rollup (id % 3)`,
+  `select md5(string_agg(i::text, ',' order by 'a long shared start ' || i % 11 desc, i % 1000, i))
+    from generate_series(1, 140000) s(i)`,
   "select sum(length(s)) from (select string_agg(id::text, ',') as s from many group by n) lists",
   'select id from t a where x > (select percentile_cont(0.9) within group (order by x) from t b where b.g = a.g)',
   "select id, (select string_agg(word, ',' order by id) from t b where b.n = a.id) from t a where id < 50",

@@ -48,12 +48,22 @@ export function mergeRoutine(keys: SortKeys, { interruptible = false } = {}): Me
   });
 }
 
-/** Each pass doubles the sorted stretches, and moves the items to the other buffer. Gives the one that they end in. */
-export function sortByMerging(f: FunctionBuilder, merge: Merge, items: I32, spare: I32, bytes: I32): I32 {
-  const passes = i32(32).sub(bytes.divU(ITEM_BYTES).sub(1).leadingZeros());
+/**
+ * Each pass doubles the sorted runs, which start `runBytes` long, and moves the items to the other buffer. Gives the
+ * one that they end in.
+ */
+export function sortByMerging(
+  f: FunctionBuilder,
+  merge: Merge,
+  items: I32,
+  spare: I32,
+  bytes: I32,
+  runBytes: number = ITEM_BYTES,
+): I32 {
+  const passes = i32(32).sub(bytes.sub(1).divU(runBytes).leadingZeros());
   const [from, to] = [f.variable(items), f.variable(spare)];
   f.forRange(0, passes, (pass) => {
-    const width = f.let(i32(ITEM_BYTES).shl(pass));
+    const width = f.let(i32(runBytes).shl(pass));
     const start = f.variable(i32(0));
     f.while(start.ltU(bytes), () => {
       const middle = f.let(start.add(width).minU(bytes));
