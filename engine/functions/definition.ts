@@ -20,8 +20,8 @@ export interface Emitter {
   constantBytes(bytes: Input<Uint8Array>): I32;
   /** Likewise for a number. */
   constantNumber(value: Input<number>): I32;
-  /** Calls the definition's `host`, for a rare case that the generated code leaves out. It may not give NULL. */
-  callHost(args: readonly Argument[]): Datum;
+  /** Calls the definition's `host`, for a rare case that the generated code leaves out. */
+  callHost(args: readonly Argument[]): Datum & { readonly isNull?: I32 };
 }
 
 export interface ArgumentDomain extends Domain {

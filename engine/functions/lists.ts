@@ -13,11 +13,12 @@ import type { FunctionBuilder } from '../wasm/function-builder.ts';
 import { load } from '../wasm/memory.ts';
 import { type I32, i32 } from '../wasm/scalars.ts';
 import { always, bytesOf, guarded, HOSTED, hosted, intOf, NEVER_FAILS, type Options, scalar } from './define.ts';
-import type { Implementation, Inline, ScalarFunction } from './definition.ts';
+import type { Emitter, Implementation, Inline, ScalarFunction } from './definition.ts';
 import { asText, itemsOf, type JsonKind, kindOf, membersOf } from './json/document.ts';
 import { findBytes } from './search.ts';
-import { groupsOf, splitByRegex } from './text/regex.ts';
-import { type Bytes, endOf } from './text/utf8.ts';
+import { listOfGroups, splitByRegex } from './text/regex.ts';
+import type { Group } from './text/regex-search.ts';
+import { append, type Bytes, between, endOf } from './text/utf8.ts';
 
 type Item = string | null;
 
@@ -39,6 +40,19 @@ function pack(items: readonly Item[]): Uint8Array {
     end += Math.max(length, 0);
   }
   return list;
+}
+
+function packInline({ f, allocate }: Emitter, items: readonly Group[]): Bytes {
+  const headerBytes = COUNT_BYTES + ENTRY_BYTES * items.length;
+  const list = f.let(allocate(items.reduce((size, item) => size.add(item.length), i32(headerBytes))));
+  const end = f.variable(list.add(headerBytes));
+  f.store(list, i32(items.length));
+  for (const [index, item] of items.entries()) {
+    f.store(list, end.sub(list), COUNT_BYTES + ENTRY_BYTES * index);
+    f.store(list, item.length.sub(item.isNull), COUNT_BYTES + ENTRY_BYTES * index + 4);
+    append(f, end, item);
+  }
+  return between(list, end);
 }
 
 function unpack({ buffer, byteOffset, byteLength }: Uint8Array): Item[] {
@@ -176,7 +190,7 @@ export const LIST_FUNCTIONS: readonly ScalarFunction[] = [
       scalar(`string_to_${form}`, parameters, BYTEA, splitting, SEES_NULLS),
       scalar(`regexp_split_to_${form}`, parameters, BYTEA, listing(splitByRegex)),
     ]),
-    scalar('regexp_match', parameters, BYTEA, listing(groupsOf), { makesNulls: true }),
+    scalar('regexp_match', parameters, BYTEA, listOfGroups(pack, packInline), { makesNulls: true }),
   ]),
   ...Object.entries<(json: string) => Item[]>({
     jsonb_array_elements: elements,

@@ -254,7 +254,17 @@ export function textTests({ agree, scalarOf }) {
       agree(
         {
           a: sample('text', ['XY1234Z', 'foo123bar', 'aXbXc', 'a b c d', 'é_ü ©!']),
-          b: sample('text', ['Y*?([0-9]{1,3})', '.*?(\\d+)', '(.*?)X(.*)', '^(.*?) (.*) (.*)$', '[\\W_]+', '[^\\W]+']),
+          b: sample('text', [
+            'Y*?([0-9]{1,3})',
+            '.*?(\\d+)',
+            '(.*?)X(.*)',
+            '^(.*?) (.*) (.*)$',
+            '[\\W_]+',
+            '[^\\W]+',
+            'o+?(\\d*)(\\d*)b',
+            'X??(^|X)(.*?) *(?:X|$)',
+            '\\Yo+?(\\d*)(\\d*)b\\Y',
+          ]),
         },
         ["regexp_replace($a, $b, '<\\1|\\2>', 'g')"],
       ));
@@ -280,6 +290,20 @@ export function textTests({ agree, scalarOf }) {
       );
     });
 
+    it('take groups out by constant patterns', () =>
+      agree(
+        { a: sample('text', [...a.values, 'https://www.example.com/a/b', 'http://bücher.example/', ' two words ']) },
+        ['^https?://(?:www\\.)?([^/]+)/.*$', '^\\s*(\\w+).*$', '(a)(x)?', 'a|ab|abc', '(.*?) ', 'b*'].flatMap(
+          (pattern) => [
+            `substring($a from ${quoted(pattern)})`,
+            `regexp_substr($a, ${quoted(pattern)})`,
+            `regexp_replace($a, ${quoted(pattern)}, '\\1')`,
+            `regexp_replace($a, ${quoted(pattern)}, '<\\2\\&>', 'g')`,
+            `(regexp_match($a, ${quoted(pattern)}))[2]`,
+          ],
+        ),
+      ));
+
     it('stand behind SIMILAR TO', () =>
       agree(
         { a, b: sample('text', ['abc', '%(b|d)%', '_b_', '(abc){2}', 'a.b%', '[a-c]+', '%[%]', '%#"b_#"%', '%\\d+']) },
@@ -292,6 +316,9 @@ export function textTests({ agree, scalarOf }) {
   });
 
   describe('bytes', () => {
+    it('have an MD5 at every length around the end of a block', () =>
+      agree({ a: sample('integer', [...Array(131).keys(), 5000]) }, ["md5(left(repeat('Quoin 1', 800), $a))"]));
+
     it('are cut, hashed and encoded', () =>
       agree(
         {

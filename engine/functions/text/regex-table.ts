@@ -9,17 +9,17 @@ import { type Bytes, endOf } from './utf8.ts';
 // tests text with one load a byte. It reads parts of re2js that may change, which is why its version is pinned.
 
 /** The outcomes come before the states. `UNDECIDED` leaves the text to the host. */
-const [UNDECIDED, NO_MATCH, MATCH, FIRST_STATE] = [0, 1, 2, 3];
+export const [UNDECIDED, NO_MATCH, MATCH, FIRST_STATE] = [0, 1, 2, 3];
 const MOST_STATES = 200;
 /** No UTF-8 has this byte, so its column says what the end of the text leads to. */
-const END_COLUMN = 0xff;
+export const END_COLUMN = 0xff;
 
 // The library's own constants, which it does not export.
 export const UNANCHORED = 0;
 const ANCHORED_AT_START = 1;
 export const ANCHORED_AT_BOTH_ENDS = 2;
-const [AT_START_OF_LINE, AT_START_OF_TEXT] = [1, 4];
-const END_OF_TEXT = -1;
+export const [AT_START_OF_LINE, AT_START_OF_TEXT] = [1, 4];
+export const END_OF_TEXT = -1;
 
 interface State {
   /** Whether a match ended before the byte that led here. */
@@ -28,7 +28,7 @@ interface State {
 }
 
 /** Each byte that can start a character, with the first and last characters that it starts. */
-const FIRST_BYTES: readonly (readonly [byte: number, first: number, last: number])[] = [
+export const FIRST_BYTES: readonly (readonly [byte: number, first: number, last: number])[] = [
   { from: 0x00, to: 0x80, bits: 0 },
   { from: 0xc0, to: 0xe0, bits: 6 },
   { from: 0xe0, to: 0xf0, bits: 12 },

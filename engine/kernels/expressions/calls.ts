@@ -29,7 +29,10 @@ export function emitCall(row: Row, expr: Expr): Cell {
     allocate: (length) => k.allocate(length),
     constantBytes: (bytes) => k.constantBytes(bytes),
     constantNumber: (value) => k.i32(value),
-    callHost: (operands) => emitHostCall(k, fn?.id, operands, expr.type).datum,
+    callHost: (operands) => {
+      const { datum, isNull } = emitHostCall(k, fn?.id, operands, expr.type);
+      return { ...datum, isNull };
+    },
   };
   const compute = (): Cell => {
     if (code.kind === 'hosted') return emitHostCall(k, fn?.id, args, expr.type);
