@@ -269,6 +269,40 @@ export function textTests({ agree, scalarOf }) {
         ["regexp_replace($a, $b, '<\\1|\\2>', 'g')"],
       ));
 
+    it('are lazy or greedy as a whole, by their first part that is either', () =>
+      agree(
+        {
+          a: sample('text', ['<a><b>', 'abcabc', 'aab1c']),
+          b: sample('text', [
+            '<(a|b).*?>',
+            '(?:a.*?|c)b',
+            '(a.*?)+c',
+            '(a.*)+?c',
+            '(a.*?){1}c',
+            '[a|].*?c',
+            '.*?a{2}?b',
+          ]),
+        },
+        ["regexp_replace($a, $b, '-')"],
+      ));
+
+    it('know the classes of characters beyond ASCII', () => {
+      const classes = ['alpha', 'upper', 'lower', 'punct', 'print', 'graph', 'cntrl'].map((name) => `[[:${name}:]]`);
+      return agree({ a: sample('text', [...'aA_ -éÉι¿‿€िⅣ語😀\u0085\u2003']) }, [
+        ...[...classes, '\\w', '\\W', '[\\W]', '[\\S]'].map((pattern) => `$a ~ '${pattern}'`),
+        "$a ~* '\\W'",
+      ]);
+    });
+
+    it('take the rarer prefixes and escapes', () =>
+      agree(
+        {
+          a: sample('text', ['A b', 'a.b', '\x01']),
+          b: sample('text', ['***=.b', '***:(?i)a', '[[:<:]]b', 'A[[:>:]]', '(?#note)b', '\\101', '\\cA']),
+        },
+        ['$a ~ $b'],
+      ));
+
     it('match constant patterns by table', () => {
       const texts = sample('text', [...a.values, ...strings([...'aabb1 \n'], 14, 60, 5)]);
       const patterns = [

@@ -5,17 +5,19 @@ import { BOOLEAN, INTEGER, type SqlType, TEXT, type TypeKind } from '../../../pl
 import type { Value } from '../../../planner/types/value.ts';
 import { quoteText } from '../../../planner/types/value-errors.ts';
 import { boolDatum } from '../../values/datum.ts';
-import { bytesOf, guarded, HOSTED, hosted, hostOf, type Options, orHost, scalar } from '../define.ts';
+import { bytesOf, guarded, HOSTED, hosted, hostOf, type Options, orHost, scalar, unlessInvalid } from '../define.ts';
 import type { Emitter, Implementation, Inline, ScalarFunction } from '../definition.ts';
 import { countMatches, fromFirstMatch, piecesOf, replaceMatches } from './regex-inline.ts';
 import type { Group } from './regex-search.ts';
-import { invalidRegex, similarToRegex, type Translated, translateRegex } from './regex-syntax.ts';
+import { invalidRegex, type Translated, translateRegex } from './regex-syntax.ts';
 import { ANCHORED_AT_BOTH_ENDS, matchByTable, UNANCHORED } from './regex-table.ts';
 import { replaceClass } from './replace-class.ts';
+import { similarToRegex } from './similar.ts';
 import { type Bytes, nextIndex } from './utf8.ts';
 
 const MOST_CACHED = 64;
-const EMBEDDED_FLAGS = /^\(\?([a-z]+)\)/;
+/** A pattern may open with `***=`, which makes the rest plain text, or with flags such as `(?i)`. */
+const PREFIX = /^(?:\*{3}(=)|(?:\*{3}:)?(?:\(\?([a-z]+)\))?)/;
 
 interface Compiled {
   /** Finds where a match starts and ends. */
@@ -35,9 +37,9 @@ const lastOf = (flags: string, choices: string): string | undefined =>
 
 function compile(pattern: string, outerFlags: string): Compiled {
   const { RE2JS: Regex }: { RE2JS: typeof RE2JS } = createRequire(import.meta.url)('re2js');
-  const embedded = outerFlags.includes('q') ? null : EMBEDDED_FLAGS.exec(pattern);
-  const flags = outerFlags + (embedded?.[1] ?? '');
-  const body = pattern.slice(embedded?.[0].length);
+  const [prefix = '', isPlain, embedded = ''] = (outerFlags.includes('q') ? null : PREFIX.exec(pattern)) ?? [];
+  const flags = outerFlags + (isPlain ? 'q' : embedded);
+  const body = pattern.slice(prefix.length);
   const unknown = /[^cimnpqstwx]/.exec(flags)?.[0];
   if (unknown) {
     const code = 'be'.includes(unknown) ? 'UNSUPPORTED' : 'DATA';
@@ -192,15 +194,8 @@ const replaceWithFlags = (text: string, pattern: string, replacement: string, fl
   replaceFrom(text, pattern, replacement, 1n, flags.includes('g') ? 0n : 1n, flags);
 const firstGroup = (text: string, pattern: string): string | null => substringOf(text, pattern, 1n, 1n, '', 1n);
 
-/** Undefined if the pattern is at fault, which only a row that reaches it may report. */
-function tryRegexOf(pattern: string, flags: string): Compiled | undefined {
-  try {
-    return regexOf(pattern, flags);
-  } catch (error) {
-    if (error instanceof QuoinError) return undefined;
-    throw error;
-  }
-}
+const tryRegexOf = (pattern: string, flags: string): Compiled | undefined =>
+  unlessInvalid(() => regexOf(pattern, flags));
 
 function test(defaultFlags: string, isNegated: boolean): Implementation {
   return {
