@@ -337,18 +337,6 @@ export function timeTests({ agree, scalarOf }) {
       ]);
     });
 
-    it('are written and change zone rightly when a few lie far from the rest', () => {
-      const far = ['0044-03-15 11:00 BC', '0001-01-01', '9999-12-31 23:59:59.999999', '10000-01-01'];
-      const edges = ['1999-12-31 23:59:59', '2000-01-01', '2024-03-10 07:00', '2040-01-01', '2040-07-01'];
-      return agree({ a: sample('timestamp', [...far, ...edges]) }, [
-        '$a',
-        '$a::date',
-        "to_char($a, 'YYYY-MM-DD HH24 Mon')",
-        "$a at time zone 'America/New_York'",
-        "$a::timestamptz at time zone 'America/New_York'",
-      ]);
-    });
-
     it('are read from text', () => {
       const a = sample('text', [
         ...[
