@@ -30,11 +30,12 @@ const MORE_SLOT_BITS = 5;
  * lately adds no entry, so a large group of few values is counted as it is scanned, by all threads.
  */
 export class Tally extends Collection {
-  private readonly value: Expr;
+  /** What values are told apart by: themselves, or for JSONB a key under which 1.0 is 1. It is carried last. */
+  private readonly key: Expr;
 
   constructor(input: AggregateInput) {
     super(input, [input.args[0]], WEIGHT_BYTES);
-    [this.value] = input.args;
+    this.key = input.orderBy[0].column;
   }
 
   /** Overwrites the first items with one for each of the most frequent values, and gives how many those are. */
@@ -69,7 +70,7 @@ export class Tally extends Collection {
       words: [...collecting.words, 0n, 0n],
       add: (k, state, _, keep, cells) => {
         const { f } = k;
-        const [cell] = cells;
+        const cell = cells[cells.length - 1];
         f.block((counted) => {
           const slot = f.variable(i32(0));
           f.if(state.int(RECENT).ne(0), () => {
@@ -112,7 +113,7 @@ export class Tally extends Collection {
     const slots = f.let(i32(1).shl(bits));
     const [room, highest] = [f.variable(slots.sub(slots.shrU(2))), f.variable(i64(0))];
     const slotOf = (entry: I32): I32 => {
-      const cell = this.valueIn(f, entry);
+      const cell = this.keyIn(f, entry);
       // Rows that come from another hash table are in the order of its hashes, and would crowd one end of this one.
       const hash = f.let(this.hashOf(f, cell).mul(MIXER));
       const [index, slot] = [f.variable(highHalf(hash).shrU(i32(32).sub(bits))), f.variable(table)];
@@ -149,8 +150,8 @@ export class Tally extends Collection {
     return highest;
   }
 
-  private valueIn(f: FunctionBuilder, entry: I32): Cell {
-    return loadField(f, this.fieldOf(this.value), entry);
+  private keyIn(f: FunctionBuilder, entry: I32): Cell {
+    return loadField(f, this.fieldOf(this.key), entry);
   }
 
   private weightOf(entry: I32): I64 {
@@ -158,11 +159,11 @@ export class Tally extends Collection {
   }
 
   private holds(f: FunctionBuilder, entry: I32, { datum }: Cell): I32 {
-    return indistinct(f, this.value.type, { datum }, this.valueIn(f, entry));
+    return indistinct(f, this.key.type, { datum }, this.keyIn(f, entry));
   }
 
   private hashOf(f: FunctionBuilder, { datum }: Cell): I64 {
-    return hashOf(f, [{ datum, type: this.value.type }]);
+    return hashOf(f, [{ datum, type: this.key.type }]);
   }
 }
 

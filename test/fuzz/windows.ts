@@ -91,6 +91,9 @@ function frame(random: Random, unit: string, distance = '$&'): Sql {
   const bound = (at: number): string => BOUNDS[at].replace(/\d/, distance);
   const start = random.between(0, BOUNDS.length - 2);
   const end = random.between(Math.max(start, 1), BOUNDS.length - 1);
-  const exclusion = random.chance(0.2) ? ` exclude ${random.pick(['current row', 'group', 'ties'])}` : '';
+  // With EXCLUDE TIES, PostgreSQL's `nth_value` counts the current row even where the frame does not hold it.
+  const holdsCurrentRow = start <= BOUNDS.indexOf('current row') && BOUNDS.indexOf('current row') <= end;
+  const excluded = ['current row', 'group', holdsCurrentRow ? 'ties' : 'group'];
+  const exclusion = random.chance(0.2) ? ` exclude ${random.pick(excluded)}` : '';
   return sql`${unit} between ${bound(start)} and ${bound(end)}${optional(exclusion)}`;
 }

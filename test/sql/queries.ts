@@ -75,6 +75,7 @@ export const QUERIES: Record<string, string[]> = {
     `select distinct j from ${DOCUMENTS} order by j`,
     `with recursive r (j, n) as (select j, 1 from ${DOCUMENTS} union select d.j, least(n + 1, 3) from r, ${DOCUMENTS}) select * from r`,
     `select count(distinct j), count(*) filter (where j in ('1.000', '3')) from ${DOCUMENTS}`,
+    `select mode() within group (order by j) = '1', mode() within group (order by j desc) = '1' from ${DOCUMENTS}`,
     `select greatest(j, '3'), least(j, '3', null), count(*) over (partition by j) from ${DOCUMENTS}`,
     ...['union', 'intersect', 'except', 'intersect all', 'except all'].map(
       (operator) => `select j from ${DOCUMENTS} ${operator} select '1.000'::jsonb`,
