@@ -6,6 +6,8 @@ import { median } from '../statistics.ts';
 const MOST_TABLES = 64;
 /** Joins read these under many aliases. */
 const STORED_TABLES = 7;
+/** Until about then, V8 spends as much time optimizing the planner as the planner takes. */
+const WARM_UP_PASSES = 12;
 
 /** Which earlier tables each table is joined to. */
 type Shape = (table: number) => number[];
@@ -41,8 +43,7 @@ export async function planningTimes(): Promise<string> {
   const db = await Database.open({ workers: 0 });
   await loadTpch(db, { scale: 0.1 });
   let tpch: number[] = [];
-  // The first passes only warm V8 up.
-  for (let pass = 0; pass < 3; pass++) {
+  for (let pass = 0; pass <= WARM_UP_PASSES; pass++) {
     tpch = [];
     for (let query = 1; query <= 22; query++) tpch.push(await planningTime(db, tpchQuery(query), 7));
   }

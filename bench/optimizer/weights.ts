@@ -63,7 +63,10 @@ const LOOP: Trial = {
 };
 
 async function measure(): Promise<Measurement[]> {
-  const db = await Database.open({ workers: 0, tuning: { disabled: ['join-order', 'aggregate-before-join'] } });
+  const db = await Database.open({
+    workers: 0,
+    tuning: { disabled: ['join-order', 'aggregate-before-join', 'range-joins'] },
+  });
   const measurements: Measurement[] = [];
   for (const keyOf of KEY_FORMS) {
     for (const smallRows of SMALL_ROWS) {

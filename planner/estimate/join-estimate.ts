@@ -1,5 +1,5 @@
-import type { ColumnId, Expr } from '../logical/expr.ts';
-import { type JoinKey, splitConditions } from '../logical/join-keys.ts';
+import type { ColumnId } from '../logical/expr.ts';
+import { type JoinKey, type SplitConditions, splitConditions } from '../logical/join-keys.ts';
 import type { Join } from '../logical/plan.ts';
 import { outputIdsOf } from '../logical/traverse.ts';
 import {
@@ -87,7 +87,7 @@ export class Matching {
   /** What each key column becomes in the matched rows, by its identity. */
   private readonly merged = new Map<ColumnId | string, ColumnEstimate>();
 
-  constructor(conditions: { keys: JoinKey[]; residual: Expr[] }, left: RowsEstimate, right: RowsEstimate) {
+  constructor(conditions: SplitConditions, left: RowsEstimate, right: RowsEstimate) {
     this.inputs = { left, right };
     for (const key of conditions.keys) this.addKey(key);
     this.keyShare = keySelectivity(this.pairs);

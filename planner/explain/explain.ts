@@ -75,9 +75,13 @@ function thinnedOperators(
   const subtreeOf = (operator: Operator | Result): Set<Operator | Result> => {
     const known = subtrees.get(operator);
     if (known) return known;
-    const members = [operator, ...childrenOf(operator).flatMap((child) => [...subtreeOf(child)])];
-    const subtree = new Set(members);
-    if (members.some((scan) => joinFilters.get(scan)?.some(({ join }) => !subtree.has(join)))) thinned.add(operator);
+    // Only joins and filtered scans matter.
+    const subtree = new Set<Operator | Result>(
+      operator.kind === 'hashJoin' || joinFilters.has(operator) ? [operator] : [],
+    );
+    for (const child of childrenOf(operator)) for (const member of subtreeOf(child)) subtree.add(member);
+    for (const scan of subtree)
+      if (joinFilters.get(scan)?.some(({ join }) => !subtree.has(join))) thinned.add(operator);
     subtrees.set(operator, subtree);
     return subtree;
   };

@@ -1,6 +1,6 @@
 import { type ColumnId, type Comparison, type Expr, isVolatile, readsAny, readsOnly } from './expr.ts';
 import type { Join } from './plan.ts';
-import { outputIdsOf } from './traverse.ts';
+import { derived, outputIdsOf } from './traverse.ts';
 
 /** An equality between an expression over one side and an expression over the other. */
 export interface JoinKey {
@@ -10,8 +10,13 @@ export interface JoinKey {
   readonly nullSafe: boolean;
 }
 
+export interface SplitConditions {
+  readonly keys: readonly JoinKey[];
+  readonly residual: readonly Expr[];
+}
+
 /** Divides a join's conditions into those that can be hashed and the rest. */
-export function splitConditions(join: Join): { keys: JoinKey[]; residual: Expr[] } {
+export const splitConditions: (join: Join) => SplitConditions = derived((join: Join) => {
   const leftIds = outputIdsOf(join.left);
   const rightIds = outputIdsOf(join.right);
   const keys: JoinKey[] = [];
@@ -22,7 +27,7 @@ export function splitConditions(join: Join): { keys: JoinKey[]; residual: Expr[]
     else residual.push(condition);
   }
   return { keys, residual };
-}
+});
 
 function asJoinKey(condition: Expr, left: ReadonlySet<ColumnId>, right: ReadonlySet<ColumnId>): JoinKey | undefined {
   if (condition.kind !== 'compare' || (condition.op !== '=' && condition.op !== 'is not distinct from')) return;

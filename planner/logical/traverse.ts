@@ -111,8 +111,8 @@ function edgeOf(bound: FrameBound): Expr[] {
 }
 
 /** Caches something derived from a node, which is sound because nodes are immutable. */
-export function derived<T>(derive: (plan: LogicalPlan) => T): (plan: LogicalPlan) => T {
-  const known = new WeakMap<LogicalPlan, T>();
+export function derived<T, Node extends LogicalPlan = LogicalPlan>(derive: (plan: Node) => T): (plan: Node) => T {
+  const known = new WeakMap<Node, T>();
   return (plan) => {
     let property = known.get(plan);
     if (property === undefined) {

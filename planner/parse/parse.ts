@@ -23,8 +23,8 @@ export interface ParsedStatement {
 const CACHED_CHARACTERS = 512 * 1024;
 const LONGEST_CACHED_TEXT = CACHED_CHARACTERS / 16;
 
-/** In order of last use. */
-const cache = new Map<string, readonly ParsedStatement[]>();
+/** In order of last use. A tree is kept from its text's second use on, since one that lives long is costly garbage. */
+const cache = new Map<string, readonly ParsedStatement[] | undefined>();
 let cachedCharacters = 0;
 
 /** Must finish before the first parse. */
@@ -36,8 +36,9 @@ export async function loadParser(): Promise<void> {
 export function parseSql(text: string): readonly ParsedStatement[] {
   if (text.length > LONGEST_CACHED_TEXT) return parseStatements(text);
   const statements = cache.get(text) ?? parseStatements(text);
-  if (!cache.delete(text)) cachedCharacters += text.length;
-  cache.set(text, statements);
+  const isRepeated = cache.delete(text);
+  if (!isRepeated) cachedCharacters += text.length;
+  cache.set(text, isRepeated ? statements : undefined);
   if (cachedCharacters > CACHED_CHARACTERS) evictOlderHalf();
   return statements;
 }
