@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
-import type { RowBatch } from '../engine/vectors/vector.ts';
-import { QuoinError } from '../planner/errors.ts';
+import { QuoinError } from '../core/errors.ts';
+import type { RowBatch } from '../core/vectors/vector.ts';
 import type { Explanation } from '../planner/explain/explanation.ts';
 import { type LoadResult, type RelationInfo, SHARED_SESSION, type Stats } from '../workers/protocol.ts';
 import { UmClient } from '../workers/um-client.ts';

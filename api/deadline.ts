@@ -1,4 +1,4 @@
-import { QuoinError } from '../planner/errors.ts';
+import { QuoinError } from '../core/errors.ts';
 
 /** A longer delay overflows Node's timers, which then fire at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;

@@ -1,5 +1,5 @@
 import { channel } from 'node:diagnostics_channel';
-import type { QuoinError } from '../planner/errors.ts';
+import type { QuoinError } from '../core/errors.ts';
 
 /**
  * What the diagnostics channel `quoin:query:start` carries. Parameters are left out, since they may be private.

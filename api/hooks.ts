@@ -1,4 +1,4 @@
-import { required } from '../planner/errors.ts';
+import { required } from '../core/errors.ts';
 import type { JoinMode, Tuning } from '../workers/protocol.ts';
 import type { SessionLink } from './session-link.ts';
 

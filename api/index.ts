@@ -1,4 +1,4 @@
-export { type ErrorCode, QuoinError } from '../planner/errors.ts';
+export { type ErrorCode, QuoinError } from '../core/errors.ts';
 export type { Explanation, FragmentSummary, PlanNode, TimelineSpan } from '../planner/explain/explanation.ts';
 export type { LoadProgress } from '../workers/load-host.ts';
 export type { JoinMode, LoadResult, QueryProgress, RelationInfo, Stats } from '../workers/protocol.ts';

@@ -1,4 +1,4 @@
-import type { Interval } from '../planner/types/value.ts';
+import type { Interval } from '../core/types/value.ts';
 
 const MICROS_PER_MINUTE = 60_000_000n;
 const MICROS_PER_HOUR = 60n * MICROS_PER_MINUTE;

@@ -1,4 +1,8 @@
 import { isAscii } from 'node:buffer';
+import { QuoinError } from '../core/errors.ts';
+import { formatValue } from '../core/types/format-value.ts';
+import { type SqlType, scaleOf, TIMESTAMP } from '../core/types/sql-type.ts';
+import type { Interval } from '../core/types/value.ts';
 import {
   bufferOf,
   codesOf,
@@ -8,12 +12,8 @@ import {
   type VectorOf,
   valueAt,
   viewOf,
-} from '../engine/vectors/read.ts';
-import type { ByteStrings, Vector } from '../engine/vectors/vector.ts';
-import { QuoinError } from '../planner/errors.ts';
-import { formatValue } from '../planner/types/format-value.ts';
-import { type SqlType, scaleOf, TIMESTAMP } from '../planner/types/sql-type.ts';
-import type { Interval } from '../planner/types/value.ts';
+} from '../core/vectors/read.ts';
+import type { ByteStrings, Vector } from '../core/vectors/vector.ts';
 import type { ResultColumn } from '../workers/protocol.ts';
 import { isoInterval } from './iso-interval.ts';
 

@@ -16,7 +16,7 @@ import {
   type SchemaMetadata,
   type TableMetadata,
 } from 'kysely';
-import { QuoinError } from '../planner/errors.ts';
+import { QuoinError } from '../core/errors.ts';
 import { Database } from './database.ts';
 import { BOOLEAN_RULE, checkOptions, QUERY_RULES, type QueryOptions, type Rules } from './options.ts';
 import type { Result } from './result.ts';

@@ -1,4 +1,4 @@
-import { QuoinError } from '../planner/errors.ts';
+import { QuoinError } from '../core/errors.ts';
 import { toQuoinError } from '../workers/failure.ts';
 import type { LoadResult } from '../workers/protocol.ts';
 import type { Call } from '../workers/um-client.ts';

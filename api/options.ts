@@ -1,4 +1,4 @@
-import { QuoinError } from '../planner/errors.ts';
+import { QuoinError } from '../core/errors.ts';
 import type { JoinMode, QueryProgress, Settings, Tuning } from '../workers/protocol.ts';
 
 /**

@@ -1,7 +1,7 @@
 import { RecordBatchStreamWriter, Table } from 'apache-arrow';
-import { arrowSchemaOf, recordBatchOf } from '../engine/formats/arrow/export.ts';
-import type { NamedType } from '../engine/formats/source-batch.ts';
-import type { RowBatch } from '../engine/vectors/vector.ts';
+import type { RowBatch } from '../core/vectors/vector.ts';
+import { arrowSchemaOf, recordBatchOf } from '../formats/arrow/export.ts';
+import type { NamedType } from '../formats/source-batch.ts';
 
 /* apache-arrow is slow to import, so import this module only when a caller asks for Arrow. */
 

@@ -1,5 +1,5 @@
-import type { RowBatch } from '../engine/vectors/vector.ts';
-import { QuoinError } from '../planner/errors.ts';
+import { QuoinError } from '../core/errors.ts';
+import type { RowBatch } from '../core/vectors/vector.ts';
 import { byteSizeOf } from '../workers/batch-buffers.ts';
 import type { LastRows, ResultColumn, Rows } from '../workers/protocol.ts';
 import type { Call } from '../workers/um-client.ts';

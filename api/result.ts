@@ -1,7 +1,7 @@
 import type { Table } from 'apache-arrow';
-import type { RowBatch } from '../engine/vectors/vector.ts';
-import { QuoinError } from '../planner/errors.ts';
-import { typeName } from '../planner/types/sql-type.ts';
+import { QuoinError } from '../core/errors.ts';
+import { typeName } from '../core/types/sql-type.ts';
+import type { RowBatch } from '../core/vectors/vector.ts';
 import type { ResultColumn } from '../workers/protocol.ts';
 import { jsValuesOf } from './js-values.ts';
 import { BOOLEAN_RULE, checkOptions, type Rules } from './options.ts';

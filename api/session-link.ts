@@ -1,4 +1,4 @@
-import { QuoinError } from '../planner/errors.ts';
+import { QuoinError } from '../core/errors.ts';
 import type { LoadProgress } from '../workers/load-host.ts';
 import type { Answers, CallEvent, QueryProgress, Request } from '../workers/protocol.ts';
 import { SHARED_SESSION } from '../workers/protocol.ts';

@@ -1,6 +1,6 @@
-import { QuoinError } from '../planner/errors.ts';
-import { checkLimit, LIMITS } from '../planner/limits.ts';
-import { toParameter } from '../planner/types/parameter.ts';
+import { QuoinError } from '../core/errors.ts';
+import { checkLimit, LIMITS } from '../core/limits.ts';
+import { toParameter } from '../core/types/parameter.ts';
 import type { SqlText } from '../workers/protocol.ts';
 import { checkOptions, describe, type QueryOptions, type Rules } from './options.ts';
 import { SqlFragment } from './sql.ts';

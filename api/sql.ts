@@ -1,4 +1,4 @@
-import { QuoinError } from '../planner/errors.ts';
+import { QuoinError } from '../core/errors.ts';
 
 /** Text that becomes SQL, or a value that becomes a parameter. */
 type Piece = string | { readonly value: unknown };

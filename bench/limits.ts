@@ -4,7 +4,7 @@
  */
 
 import { Database, QuoinError } from '../dist/api/index.js';
-import { LIMITS } from '../dist/planner/limits.js';
+import { LIMITS } from '../dist/core/limits.js';
 
 interface Shape {
   readonly name: string;

@@ -1,8 +1,8 @@
-import type { QuoinError } from './errors.ts';
+import type { QuoinError } from '../core/errors.ts';
+import type { SqlType, TypeKind } from '../core/types/sql-type.ts';
+import type { Range, Value } from '../core/types/value.ts';
 import type { Expr } from './logical/expr.ts';
 import type { Scan } from './logical/plan.ts';
-import type { SqlType, TypeKind } from './types/sql-type.ts';
-import type { Range, Value } from './types/value.ts';
 
 /** What is known of one column of a table version. Only the exact facts may affect a result. */
 export interface ColumnFacts {

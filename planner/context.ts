@@ -1,6 +1,6 @@
+import type { SqlType } from '../core/types/sql-type.ts';
 import type { Evaluator, FunctionCatalog } from './catalog.ts';
 import type { Column } from './logical/expr.ts';
-import type { SqlType } from './types/sql-type.ts';
 
 /** What every step of planning one statement shares. */
 export class PlanContext {

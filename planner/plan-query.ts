@@ -1,3 +1,4 @@
+import type { Value } from '../core/types/value.ts';
 import type { PlanContext } from './context.ts';
 import { Estimator } from './estimate/estimator.ts';
 import type { Query } from './logical/plan.ts';
@@ -7,7 +8,6 @@ import { cutIntoFragments, type FragmentGraph } from './physical/fragments.ts';
 import { placeJoinFilters } from './physical/join-filters.ts';
 import { lower, type PhysicalOptions } from './physical/lower.ts';
 import type { Result } from './physical/operators.ts';
-import type { Value } from './types/value.ts';
 
 /** A plan that is right for any values of its placeholders. */
 export interface GenericPlan extends FragmentGraph, PhysicalOptions {

@@ -5,6 +5,8 @@
  *     where (a > 3 or a = 3 and b >= 'x') and not (a > 7 or a = 7 and b >= 'y') order by a, b
  */
 
+import { BIGINT, DOUBLE } from '../core/types/sql-type.ts';
+import type { Value } from '../core/types/value.ts';
 import { callFunction } from './bind/call.ts';
 import type { PlanContext } from './context.ts';
 import { aggregateCall, filterOf } from './logical/construct.ts';
@@ -13,8 +15,6 @@ import type { LogicalPlan, Query, Sort, SortKey } from './logical/plan.ts';
 import { isRepeatable } from './logical/repeatable.ts';
 import { mapInputs } from './logical/traverse.ts';
 import type { Slice } from './physical/operators.ts';
-import { BIGINT, DOUBLE } from './types/sql-type.ts';
-import type { Value } from './types/value.ts';
 
 /** One value for each sort key. */
 export type Bound = readonly Value[];

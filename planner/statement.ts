@@ -1,6 +1,6 @@
+import type { SqlType } from '../core/types/sql-type.ts';
 import type { TableFacts, ViewFacts } from './catalog.ts';
 import type { Query } from './logical/plan.ts';
-import type { SqlType } from './types/sql-type.ts';
 
 export interface ColumnDefinition {
   readonly name: string;

@@ -1,5 +1,5 @@
-import { buffersOf } from '../engine/vectors/slice.ts';
-import type { RowBatch } from '../engine/vectors/vector.ts';
+import { buffersOf } from '../core/vectors/slice.ts';
+import type { RowBatch } from '../core/vectors/vector.ts';
 import type { Channel } from './channel.ts';
 
 /** Below this, copying rows into the message is faster than handing over each of their buffers. */

@@ -1,4 +1,4 @@
-import { QuoinError } from '../planner/errors.ts';
+import { QuoinError } from '../core/errors.ts';
 
 const RUNNING = 0;
 const CANCELLED = 1;

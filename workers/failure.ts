@@ -1,4 +1,4 @@
-import { type ErrorCode, internalError, QuoinError } from '../planner/errors.ts';
+import { type ErrorCode, internalError, QuoinError } from '../core/errors.ts';
 
 /** An error as data, since a thrown one loses its class and code between threads. */
 export interface Failure {

@@ -1,5 +1,5 @@
-import type { MemoryBudget } from '../engine/runtime/memory-budget.ts';
-import type { TableVersion } from '../engine/storage/table-version.ts';
+import type { MemoryBudget } from '../core/memory-budget.ts';
+import type { TableVersion } from '../storage/table-version.ts';
 
 /**
  * How far a load has come.

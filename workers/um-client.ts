@@ -1,5 +1,5 @@
 import type { Worker } from 'node:worker_threads';
-import { QuoinError } from '../planner/errors.ts';
+import { QuoinError } from '../core/errors.ts';
 import { CancelFlags, MAX_CALLS } from './cancel-flags.ts';
 import { Channel } from './channel.ts';
 import { fromFailure } from './failure.ts';

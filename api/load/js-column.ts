@@ -1,12 +1,12 @@
 import { types } from 'node:util';
-import { declaredIntegers } from '../../engine/formats/declared-types.ts';
-import { inputError, locatedError, type TypedVector } from '../../engine/formats/source-batch.ts';
-import { byteStringsOf, nullVector, validityOf, vectorOf } from '../../engine/vectors/build.ts';
-import { bytesOf } from '../../engine/vectors/read.ts';
-import type { IntegerWidth, Vector } from '../../engine/vectors/vector.ts';
-import { formatValue } from '../../planner/types/format-value.ts';
-import { BIGINT, BYTEA, DOUBLE, JSONB, NULL, REAL, TEXT, TIMESTAMPTZ } from '../../planner/types/sql-type.ts';
-import { quoteText } from '../../planner/types/value-errors.ts';
+import { formatValue } from '../../core/types/format-value.ts';
+import { BIGINT, BYTEA, DOUBLE, JSONB, NULL, REAL, TEXT, TIMESTAMPTZ } from '../../core/types/sql-type.ts';
+import { quoteText } from '../../core/types/value-errors.ts';
+import { byteStringsOf, nullVector, validityOf, vectorOf } from '../../core/vectors/build.ts';
+import { bytesOf } from '../../core/vectors/read.ts';
+import type { IntegerWidth, Vector } from '../../core/vectors/vector.ts';
+import { declaredIntegers } from '../../formats/declared-types.ts';
+import { inputError, locatedError, type TypedVector } from '../../formats/source-batch.ts';
 import { jsonbOfJs } from './js-json.ts';
 import { booleansOf, doublesOf, isDate, textsOf, timestampsOf } from './js-scalars.ts';
 

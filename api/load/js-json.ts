@@ -1,8 +1,8 @@
-import { jsonbOfValue } from '../../engine/formats/json-text.ts';
-import { inputError, LOAD_LIMITS } from '../../engine/formats/source-batch.ts';
-import { QuoinError } from '../../planner/errors.ts';
-import { jsonArrayText, jsonObjectText } from '../../planner/types/jsonb.ts';
-import { BYTEA, DOUBLE } from '../../planner/types/sql-type.ts';
+import { QuoinError } from '../../core/errors.ts';
+import { jsonArrayText, jsonObjectText } from '../../core/types/jsonb.ts';
+import { BYTEA, DOUBLE } from '../../core/types/sql-type.ts';
+import { jsonbOfValue } from '../../formats/json-text.ts';
+import { inputError, LOAD_LIMITS } from '../../formats/source-batch.ts';
 
 /** A JS value as JSONB text. It follows `JSON.stringify`, but keeps bigints, Maps, Sets, bytes and NaN. */
 export function jsonbOfJs(value: unknown, ancestors: object[] = []): string {

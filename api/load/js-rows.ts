@@ -1,6 +1,6 @@
 import { types } from 'node:util';
-import { inputError, type SourceBatch } from '../../engine/formats/source-batch.ts';
-import { checkLimit, LIMITS } from '../../planner/limits.ts';
+import { checkLimit, LIMITS } from '../../core/limits.ts';
+import { inputError, type SourceBatch } from '../../formats/source-batch.ts';
 import { columnOfTypedArray, columnOfValues, type TypedArray } from './js-column.ts';
 
 /** A slice holds about this many values, so that it keeps the event loop for a few milliseconds. */

@@ -1,8 +1,8 @@
 import { types } from 'node:util';
-import type { TypedVector } from '../../engine/formats/source-batch.ts';
-import { byteStringsOf, validityOf } from '../../engine/vectors/build.ts';
-import { bytesOf } from '../../engine/vectors/read.ts';
-import { BOOLEAN, DOUBLE, TEXT, TIMESTAMPTZ } from '../../planner/types/sql-type.ts';
+import { BOOLEAN, DOUBLE, TEXT, TIMESTAMPTZ } from '../../core/types/sql-type.ts';
+import { byteStringsOf, validityOf } from '../../core/vectors/build.ts';
+import { bytesOf } from '../../core/vectors/read.ts';
+import type { TypedVector } from '../../formats/source-batch.ts';
 
 /*
  * Columns of the commonest kinds of JS value, each checked and copied in one pass. A function gives undefined if it

@@ -1,6 +1,6 @@
-import { type CsvOptions, dateOrderOf } from '../../engine/formats/csv/options.ts';
-import { FORMAT_NAMES, type FormatName } from '../../engine/formats/registry.ts';
-import { inputError } from '../../engine/formats/source-batch.ts';
+import { type CsvOptions, dateOrderOf } from '../../formats/csv/options.ts';
+import { FORMAT_NAMES, type FormatName } from '../../formats/registry.ts';
+import { inputError } from '../../formats/source-batch.ts';
 import type { LoadProgress } from '../../workers/load-host.ts';
 import { BOOLEAN_RULE, checkOptions, oneOf, QUERY_RULES, type Rules } from '../options.ts';
 

@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { required } from '../../planner/errors.ts';
+import { required } from '../../core/errors.ts';
 import type { Explanation, FragmentSummary, PlanNode } from '../../planner/explain/explanation.ts';
 import { hueOf, milliseconds, rowCount } from './figures.ts';
 import { type Box, GUTTER, layOut, PADDING, readersFirst } from './layout.ts';

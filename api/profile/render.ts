@@ -1,4 +1,4 @@
-import { QuoinError } from '../../planner/errors.ts';
+import { QuoinError } from '../../core/errors.ts';
 import type { Explanation } from '../../planner/explain/explanation.ts';
 import { checkOptions, describe, type Rules } from '../options.ts';
 

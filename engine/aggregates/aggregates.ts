@@ -1,4 +1,4 @@
-import { required } from '../../planner/errors.ts';
+import { required } from '../../core/errors.ts';
 import type { Expr } from '../../planner/logical/expr.ts';
 import { BITS } from './bits.ts';
 import { COUNT } from './count.ts';

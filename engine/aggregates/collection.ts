@@ -1,14 +1,14 @@
-import { required } from '../../planner/errors.ts';
+import { required } from '../../core/errors.ts';
 import { type Expr, exprKey } from '../../planner/logical/expr.ts';
+import { load } from '../../wasm/memory.ts';
+import { type Routine, routine } from '../../wasm/routine.ts';
+import { I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { ITEM_BYTES, ITEM_ENTRY, SortKeys } from '../kernels/sorting/sort-keys.ts';
 import type { Datum } from '../values/datum.ts';
 import { type Field, loadField, RowLayout, storeField } from '../values/row-layout.ts';
 import { type Cell, decoded } from '../values/shape.ts';
-import { load } from '../wasm/memory.ts';
-import { type Routine, routine } from '../wasm/routine.ts';
-import { I32, type I64, i32, i64 } from '../wasm/scalars.ts';
 import type { Accumulator, AggregateInput, State } from './definition.ts';
 
 /**

@@ -1,8 +1,8 @@
-import { BIGINT, type SqlType } from '../../planner/types/sql-type.ts';
-import { rangeOfType } from '../../planner/types/value.ts';
+import { BIGINT, type SqlType } from '../../core/types/sql-type.ts';
+import { rangeOfType } from '../../core/types/value.ts';
+import type { I32, I64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { type Datum, intDatum } from '../values/datum.ts';
-import type { I32, I64 } from '../wasm/scalars.ts';
 import type { Accumulator, AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
 
 export const COUNTER: Accumulator = {

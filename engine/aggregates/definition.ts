@@ -1,12 +1,12 @@
+import type { SqlType, TypeKind } from '../../core/types/sql-type.ts';
 import type { Signature } from '../../planner/catalog.ts';
 import type { Expr } from '../../planner/logical/expr.ts';
 import type { SortKey } from '../../planner/logical/plan.ts';
-import type { SqlType, TypeKind } from '../../planner/types/sql-type.ts';
+import type { F64, I64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import type { Region } from '../kernels/program.ts';
 import type { Datum } from '../values/datum.ts';
 import type { Cell, Shape } from '../values/shape.ts';
-import type { F64, I64 } from '../wasm/scalars.ts';
 
 /** The 64-bit words that an accumulator keeps for one group, in memory or in locals. A read sees earlier writes. */
 export interface State {

@@ -1,3 +1,4 @@
+import { type I32, type I64, i64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { less } from '../values/compare.ts';
 import {
@@ -12,7 +13,6 @@ import {
   wideDatum,
 } from '../values/datum.ts';
 import { decoded, type Shape, storedForm } from '../values/shape.ts';
-import { type I32, type I64, i64 } from '../wasm/scalars.ts';
 import { emptiness } from './count.ts';
 import type { Accumulator, AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
 import { planFirst } from './ordered.ts';

@@ -1,8 +1,8 @@
-import { DOUBLE, type SqlType } from '../../planner/types/sql-type.ts';
-import { outOfRangeMessage } from '../../planner/types/value-errors.ts';
+import { DOUBLE, type SqlType } from '../../core/types/sql-type.ts';
+import { outOfRangeMessage } from '../../core/types/value-errors.ts';
+import { type F64, type I32, i32, i64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { asForm, floatDatum } from '../values/datum.ts';
-import { type F64, type I32, i32, i64 } from '../wasm/scalars.ts';
 import { rowCount, unlessEmpty } from './count.ts';
 import { type AggregateFunction, type AggregateInput, overloads, type State } from './definition.ts';
 

@@ -1,5 +1,8 @@
 import { type Expr, exprKey } from '../../planner/logical/expr.ts';
 import type { SortKey } from '../../planner/logical/plan.ts';
+import type { FunctionBuilder, Variable } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
+import { type F64, f64, type I32, type I64, i64 } from '../../wasm/scalars.ts';
 import { evaluateAs, holds } from '../kernels/expressions/evaluate.ts';
 import type { Row } from '../kernels/expressions/row.ts';
 import type { Kernel } from '../kernels/kernel.ts';
@@ -8,9 +11,6 @@ import type { Input } from '../kernels/run.ts';
 import type { Arena } from '../runtime/arena.ts';
 import { mapParts } from '../values/datum.ts';
 import { anyNull, type Shape } from '../values/shape.ts';
-import type { FunctionBuilder, Variable } from '../wasm/function-builder.ts';
-import { load } from '../wasm/memory.ts';
-import { type F64, f64, type I32, type I64, i64 } from '../wasm/scalars.ts';
 import { aggregateFunctionOf } from './aggregates.ts';
 import { COUNTER } from './count.ts';
 import type { Accumulator, AggregateResult, State } from './definition.ts';

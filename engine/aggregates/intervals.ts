@@ -1,5 +1,6 @@
+import { DOUBLE, INTERVAL, type SqlType } from '../../core/types/sql-type.ts';
 import type { Column } from '../../planner/logical/expr.ts';
-import { DOUBLE, INTERVAL, type SqlType } from '../../planner/types/sql-type.ts';
+import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { wideAdd, wideFits64 } from '../functions/int128.ts';
 import { scalarFunctionById } from '../functions/scalars.ts';
 import { Columns } from '../kernels/expressions/columns.ts';
@@ -9,7 +10,6 @@ import type { Kernel } from '../kernels/kernel.ts';
 import type { Run } from '../kernels/run.ts';
 import { Decisions } from '../kernels/variants.ts';
 import { asForm, type Datum, floatDatum, wideDatum } from '../values/datum.ts';
-import { type I32, type I64, i32, i64 } from '../wasm/scalars.ts';
 import { rowCount, unlessEmpty } from './count.ts';
 import type { AggregateFunction, AggregateInput, State } from './definition.ts';
 

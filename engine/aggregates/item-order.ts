@@ -1,3 +1,6 @@
+import { load } from '../../wasm/memory.ts';
+import { type Routine, routine } from '../../wasm/routine.ts';
+import { I32, i64 } from '../../wasm/scalars.ts';
 import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { mergeRoutine, sortByMerging } from '../kernels/sorting/merge.ts';
@@ -6,9 +9,6 @@ import { ITEM_BYTES, type SortKeys } from '../kernels/sorting/sort-keys.ts';
 import { TieBreaker } from '../kernels/sorting/ties.ts';
 import { checkInterrupt } from '../runtime/host-services.ts';
 import { MIXER } from '../values/byte-strings.ts';
-import { load } from '../wasm/memory.ts';
-import { type Routine, routine } from '../wasm/routine.ts';
-import { I32, i64 } from '../wasm/scalars.ts';
 import { allocateLarge, type Collection, itemAt } from './collection.ts';
 
 // Puts one group's items in order, on the thread that reads the group.

@@ -1,7 +1,7 @@
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { type F64, f64, type I64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { asForm, type Datum } from '../values/datum.ts';
-import type { FunctionBuilder } from '../wasm/function-builder.ts';
-import { type F64, f64, type I64 } from '../wasm/scalars.ts';
 import type { AggregateInput, State } from './definition.ts';
 
 // Welford's running moments, merged by the formula of Chan, Golub and LeVeque. Values are first measured from the

@@ -1,6 +1,7 @@
-import { QuoinError } from '../../planner/errors.ts';
+import { QuoinError } from '../../core/errors.ts';
+import { type SqlType, TEXT } from '../../core/types/sql-type.ts';
 import { type Expr, literal } from '../../planner/logical/expr.ts';
-import { type SqlType, TEXT } from '../../planner/types/sql-type.ts';
+import { type F64, type I32, i32, i64 } from '../../wasm/scalars.ts';
 import { CellVariable } from '../kernels/expressions/cell-variable.ts';
 import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
@@ -8,7 +9,6 @@ import { copyBytes } from '../values/byte-strings.ts';
 import { asForm, bytesDatum, type Datum, type DatumOf, floatDatum } from '../values/datum.ts';
 import { bytesOfValue } from '../values/host-value.ts';
 import { decoded } from '../values/shape.ts';
-import { type F64, type I32, i32, i64 } from '../wasm/scalars.ts';
 import { allocateLarge, Collection, itemAt } from './collection.ts';
 import type { AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
 import { intervalArithmetic } from './intervals.ts';

@@ -1,6 +1,6 @@
-import { BIGINT, DOUBLE, scaleOf } from '../../planner/types/sql-type.ts';
+import { BIGINT, DOUBLE, scaleOf } from '../../core/types/sql-type.ts';
+import { type F64, f64, type I32 } from '../../wasm/scalars.ts';
 import { floatDatum } from '../values/datum.ts';
-import { type F64, f64, type I32 } from '../wasm/scalars.ts';
 import { planCount } from './count.ts';
 import { type AggregateFunction, overloads } from './definition.ts';
 import { planFloatAverage } from './float-sums.ts';

@@ -1,12 +1,12 @@
-import { required } from '../../planner/errors.ts';
-import { BIGINT, DOUBLE, decimal, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../../planner/types/sql-type.ts';
-import { type Range, rangeContains, rangeIntersection, rangeOfType } from '../../planner/types/value.ts';
-import { outOfRangeMessage } from '../../planner/types/value-errors.ts';
+import { required } from '../../core/errors.ts';
+import { BIGINT, DOUBLE, decimal, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
+import { type Range, rangeContains, rangeIntersection, rangeOfType } from '../../core/types/value.ts';
+import { outOfRangeMessage } from '../../core/types/value-errors.ts';
+import { type I64, i64 } from '../../wasm/scalars.ts';
 import { type Wide, wideAdd, wideOutside, wideToF64 } from '../functions/int128.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { asForm, floatDatum, formOf, INT64, inForm, intDatum, wideDatum } from '../values/datum.ts';
 import type { Shape } from '../values/shape.ts';
-import { type I64, i64 } from '../wasm/scalars.ts';
 import { emptiness, rowCount } from './count.ts';
 import {
   type Accumulator,

@@ -1,4 +1,7 @@
 import type { Expr } from '../../planner/logical/expr.ts';
+import type { FunctionBuilder, Label } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
+import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { ITEM_BYTES, ITEM_ENTRY } from '../kernels/sorting/sort-keys.ts';
@@ -6,9 +9,6 @@ import { MIXER } from '../values/byte-strings.ts';
 import { hashOf, highHalf, indistinct } from '../values/compare.ts';
 import { loadField } from '../values/row-layout.ts';
 import type { Cell } from '../values/shape.ts';
-import type { FunctionBuilder, Label } from '../wasm/function-builder.ts';
-import { load } from '../wasm/memory.ts';
-import { type I32, type I64, i32, i64 } from '../wasm/scalars.ts';
 import { allocateLarge, Collection, itemAt, ROWS } from './collection.ts';
 import type { Accumulator, AggregateInput, State } from './definition.ts';
 

@@ -1,4 +1,4 @@
-import { required } from '../../planner/errors.ts';
+import { required } from '../../core/errors.ts';
 import type { Fragment, Pipeline, Source, Step } from '../../planner/physical/fragments.ts';
 import { givesOnlySmallSide } from '../../planner/physical/operators.ts';
 import { readConstantRows } from '../kernels/constant-rows.ts';

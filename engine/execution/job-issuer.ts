@@ -1,10 +1,10 @@
-import { required } from '../../planner/errors.ts';
+import { required } from '../../core/errors.ts';
 import type { FragmentProfile, Placement, QueryProfile } from '../../planner/explain/explanation.ts';
 import { DISPATCH_ROWS, type JoinMode } from '../../planner/physical/lower.ts';
+import { MAX_BATCH_ROWS } from '../../storage/table-version.ts';
 import type { Program } from '../kernels/program.ts';
 import { type Run, resolve } from '../kernels/run.ts';
 import type { Tasks } from '../kernels/stores/store.ts';
-import { MAX_BATCH_ROWS } from '../storage/table-version.ts';
 import type { CompiledPipeline } from './fragment-compiler.ts';
 import type { EngineData, Job } from './job.ts';
 import type { Resources } from './resources.ts';

@@ -1,5 +1,5 @@
-import type { QuoinError } from '../../planner/errors.ts';
-import type { RowBatch } from '../vectors/vector.ts';
+import type { QuoinError } from '../../core/errors.ts';
+import type { RowBatch } from '../../core/vectors/vector.ts';
 
 /** Plain data that msgpackr carries unchanged, and that only the engine looks into. */
 export type EngineData = unknown;

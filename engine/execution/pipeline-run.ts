@@ -1,6 +1,6 @@
-import { required } from '../../planner/errors.ts';
+import { required } from '../../core/errors.ts';
+import type { TableVersion } from '../../storage/table-version.ts';
 import type { Frame, KernelFunction } from '../runtime/frame.ts';
-import type { TableVersion } from '../storage/table-version.ts';
 import type { JobRun, ResultPiece } from './job.ts';
 import { takeBatch } from './result-reader.ts';
 import { PartitionsReader, RowsReader, type SourceReader } from './source-readers.ts';

@@ -1,4 +1,4 @@
-import { QuoinError, required } from '../../planner/errors.ts';
+import { QuoinError, required } from '../../core/errors.ts';
 import type { QueryProfile } from '../../planner/explain/explanation.ts';
 import {
   type Fragment,

@@ -1,6 +1,6 @@
+import type { TableVersion } from '../../storage/table-version.ts';
 import type { Heap } from '../runtime/heap.ts';
 import type { ModuleCache } from '../runtime/module-cache.ts';
-import type { TableVersion } from '../storage/table-version.ts';
 
 /** What the coordinator lends to one query. */
 export interface Resources {

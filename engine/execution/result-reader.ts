@@ -1,7 +1,7 @@
-import { isFloat } from '../../planner/types/sql-type.ts';
+import { isFloat } from '../../core/types/sql-type.ts';
+import { wordsOf } from '../../core/vectors/read.ts';
+import type { RowBatch, Vector } from '../../core/vectors/vector.ts';
 import type { Frame } from '../runtime/frame.ts';
-import { wordsOf } from '../vectors/read.ts';
-import type { RowBatch, Vector } from '../vectors/vector.ts';
 import { CURSOR, type ResultColumn, type ResultWork } from './work.ts';
 
 /** Copies the rows that a result stage has written out of the heap, and empties its buffers. */

@@ -1,6 +1,6 @@
+import type { TableVersion } from '../../storage/table-version.ts';
 import { Frame } from '../runtime/frame.ts';
 import type { Heap } from '../runtime/heap.ts';
-import type { TableVersion } from '../storage/table-version.ts';
 import type { Job, JobRun } from './job.ts';
 import { PipelineRun } from './pipeline-run.ts';
 import type { Resources } from './resources.ts';

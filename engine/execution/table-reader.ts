@@ -1,5 +1,5 @@
+import type { Chunk, Span, StoredBatch, TableVersion } from '../../storage/table-version.ts';
 import type { Frame } from '../runtime/frame.ts';
-import type { Chunk, Span, StoredBatch, TableVersion } from '../storage/table-version.ts';
 import type { SourceReader } from './source-readers.ts';
 import type { Stage, TableWork, WindowSpec } from './work.ts';
 

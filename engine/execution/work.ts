@@ -1,6 +1,6 @@
-import type { SqlType } from '../../planner/types/sql-type.ts';
+import type { SqlType } from '../../core/types/sql-type.ts';
+import type { IntegerWidth } from '../../core/vectors/vector.ts';
 import type { FieldFormat } from '../values/row-layout.ts';
-import type { IntegerWidth } from '../vectors/vector.ts';
 
 // What a job tells the threads that run it, and what they report. All of it is plain data.
 //

@@ -1,7 +1,7 @@
-import { QuoinError } from '../../planner/errors.ts';
-import { parseEscapedBytes, parseHex } from '../../planner/types/parse-value.ts';
-import { BYTEA, INTEGER, TEXT, UUID } from '../../planner/types/sql-type.ts';
-import { invalidText, quoteText } from '../../planner/types/value-errors.ts';
+import { QuoinError } from '../../core/errors.ts';
+import { parseEscapedBytes, parseHex } from '../../core/types/parse-value.ts';
+import { BYTEA, INTEGER, TEXT, UUID } from '../../core/types/sql-type.ts';
+import { invalidText, quoteText } from '../../core/types/value-errors.ts';
 import { hosted, NEVER_FAILS, scalar } from './define.ts';
 import type { ScalarFunction } from './definition.ts';
 import { MD5 } from './md5.ts';

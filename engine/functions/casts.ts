@@ -1,21 +1,13 @@
-import { internalError, QuoinError, required } from '../../planner/errors.ts';
-import { readExactNumber, rescale } from '../../planner/types/decimal.ts';
-import { formatValue } from '../../planner/types/format-value.ts';
-import { parseValue } from '../../planner/types/parse-value.ts';
-import {
-  isExactNumber,
-  isFloat,
-  isInteger,
-  REAL,
-  type SqlType,
-  scaleOf,
-  typeName,
-} from '../../planner/types/sql-type.ts';
-import { MICROS_PER_DAY, rangeOfType, type Value } from '../../planner/types/value.ts';
-import { outOfRangeMessage, quoteText, withinType } from '../../planner/types/value-errors.ts';
+import { internalError, QuoinError, required } from '../../core/errors.ts';
+import { readExactNumber, rescale } from '../../core/types/decimal.ts';
+import { formatValue } from '../../core/types/format-value.ts';
+import { parseValue } from '../../core/types/parse-value.ts';
+import { isExactNumber, isFloat, isInteger, REAL, type SqlType, scaleOf, typeName } from '../../core/types/sql-type.ts';
+import { MICROS_PER_DAY, rangeOfType, type Value } from '../../core/types/value.ts';
+import { outOfRangeMessage, quoteText, withinType } from '../../core/types/value-errors.ts';
+import { load } from '../../wasm/memory.ts';
+import type { F64 } from '../../wasm/scalars.ts';
 import { asForm, boolDatum, type Form, floatDatum, formOf, intDatum } from '../values/datum.ts';
-import { load } from '../wasm/memory.ts';
-import type { F64 } from '../wasm/scalars.ts';
 import {
   always,
   bytesOf,

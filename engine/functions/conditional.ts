@@ -1,10 +1,10 @@
-import { INTEGER, isBytes } from '../../planner/types/sql-type.ts';
-import type { Range } from '../../planner/types/value.ts';
+import { INTEGER, isBytes } from '../../core/types/sql-type.ts';
+import type { Range } from '../../core/types/value.ts';
+import type { Variable } from '../../wasm/function-builder.ts';
+import type { Operand } from '../../wasm/operand.ts';
+import { i32 } from '../../wasm/scalars.ts';
 import { less } from '../values/compare.ts';
 import { formOf, inForm, intDatum, mapParts, partsOf } from '../values/datum.ts';
-import type { Variable } from '../wasm/function-builder.ts';
-import type { Operand } from '../wasm/operand.ts';
-import { i32 } from '../wasm/scalars.ts';
 import { always, HOSTED, harmless, type Options, scalar } from './define.ts';
 import type { ArgumentDomain, Implementation, ScalarFunction } from './definition.ts';
 import { rangeOver } from './formula.ts';

@@ -1,12 +1,12 @@
+import { QuoinError } from '../../core/errors.ts';
+import type { SqlType } from '../../core/types/sql-type.ts';
+import type { Range, Value } from '../../core/types/value.ts';
+import { withinType } from '../../core/types/value-errors.ts';
 import type { Signature } from '../../planner/catalog.ts';
-import { QuoinError } from '../../planner/errors.ts';
-import type { SqlType } from '../../planner/types/sql-type.ts';
-import type { Range, Value } from '../../planner/types/value.ts';
-import { withinType } from '../../planner/types/value-errors.ts';
+import type { FunctionBuilder, Label, Variable } from '../../wasm/function-builder.ts';
+import type { Operand } from '../../wasm/operand.ts';
+import type { F64, I64 } from '../../wasm/scalars.ts';
 import { asForm, type Datum, type DatumOf, type Form, inForm, mapParts, partsOf, zeroDatum } from '../values/datum.ts';
-import type { FunctionBuilder, Label, Variable } from '../wasm/function-builder.ts';
-import type { Operand } from '../wasm/operand.ts';
-import type { F64, I64 } from '../wasm/scalars.ts';
 import type { Argument, Emitter, Hosted, HostFunction, Implementation, Inline, ScalarFunction } from './definition.ts';
 
 /** How a function differs from the usual one, which is strict, repeatable, may fail and never makes a NULL. */

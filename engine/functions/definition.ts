@@ -1,10 +1,10 @@
+import type { SqlType } from '../../core/types/sql-type.ts';
+import type { Range, Value } from '../../core/types/value.ts';
 import type { ScalarSignature } from '../../planner/catalog.ts';
-import type { SqlType } from '../../planner/types/sql-type.ts';
-import type { Range, Value } from '../../planner/types/value.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import type { I32 } from '../../wasm/scalars.ts';
 import type { Input, Late } from '../kernels/run.ts';
 import type { Datum, Domain } from '../values/datum.ts';
-import type { FunctionBuilder } from '../wasm/function-builder.ts';
-import type { I32 } from '../wasm/scalars.ts';
 
 /** What a function's generator may do besides computing. A plain object, so that it can be spread. */
 export interface Emitter {

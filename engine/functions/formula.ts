@@ -1,11 +1,11 @@
-import { required } from '../../planner/errors.ts';
-import { magnitudeOf, powerOfTen } from '../../planner/types/decimal.ts';
-import { MAX_DECIMAL_DIGITS, type SqlType } from '../../planner/types/sql-type.ts';
-import { type Range, rangeContains, rangeOfType, rangeUnion, signedRange } from '../../planner/types/value.ts';
-import { outOfRangeMessage } from '../../planner/types/value-errors.ts';
+import { required } from '../../core/errors.ts';
+import { magnitudeOf, powerOfTen } from '../../core/types/decimal.ts';
+import { MAX_DECIMAL_DIGITS, type SqlType } from '../../core/types/sql-type.ts';
+import { type Range, rangeContains, rangeOfType, rangeUnion, signedRange } from '../../core/types/value.ts';
+import { outOfRangeMessage } from '../../core/types/value-errors.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { type I64, i64 } from '../../wasm/scalars.ts';
 import { asForm, type Datum, INT64, inForm, intDatum, wideDatum } from '../values/datum.ts';
-import type { FunctionBuilder } from '../wasm/function-builder.ts';
-import { type I64, i64 } from '../wasm/scalars.ts';
 import { bound } from './define.ts';
 import type { Argument, ArgumentDomain, Emitter, Implementation, Inline } from './definition.ts';
 import {

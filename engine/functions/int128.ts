@@ -1,10 +1,10 @@
-import { powerOfTen } from '../../planner/types/decimal.ts';
-import type { Range } from '../../planner/types/value.ts';
+import { powerOfTen } from '../../core/types/decimal.ts';
+import type { Range } from '../../core/types/value.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { routine } from '../../wasm/routine.ts';
+import { F64, f64, type I32, I64, i64 } from '../../wasm/scalars.ts';
 import { wideLess } from '../values/compare.ts';
 import { type DatumOf, wideDatum } from '../values/datum.ts';
-import type { FunctionBuilder } from '../wasm/function-builder.ts';
-import { routine } from '../wasm/routine.ts';
-import { F64, f64, type I32, I64, i64 } from '../wasm/scalars.ts';
 
 // Signed 128-bit integers in two registers. Arithmetic wraps. Operands are read more than once, so pass locals.
 

@@ -4,14 +4,14 @@
  * constant time, and unnesting is a series over the list's length.
  */
 
-import { QuoinError } from '../../planner/errors.ts';
-import { jsonObjectText } from '../../planner/types/jsonb.ts';
-import { BOOLEAN, BYTEA, INTEGER, JSONB, TEXT } from '../../planner/types/sql-type.ts';
+import { QuoinError } from '../../core/errors.ts';
+import { jsonObjectText } from '../../core/types/jsonb.ts';
+import { BOOLEAN, BYTEA, INTEGER, JSONB, TEXT } from '../../core/types/sql-type.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
+import { type I32, i32 } from '../../wasm/scalars.ts';
 import { copyBytes } from '../values/byte-strings.ts';
 import { bytesDatum, intDatum } from '../values/datum.ts';
-import type { FunctionBuilder } from '../wasm/function-builder.ts';
-import { load } from '../wasm/memory.ts';
-import { type I32, i32 } from '../wasm/scalars.ts';
 import { always, bytesOf, guarded, HOSTED, hosted, intOf, NEVER_FAILS, type Options, scalar } from './define.ts';
 import type { Emitter, Implementation, Inline, ScalarFunction } from './definition.ts';
 import { asText, itemsOf, type JsonKind, kindOf, membersOf } from './json/document.ts';

@@ -1,5 +1,5 @@
-import { importedRoutine, type Routine } from '../wasm/routine.ts';
-import { F64 } from '../wasm/scalars.ts';
+import { importedRoutine, type Routine } from '../../wasm/routine.ts';
+import { F64 } from '../../wasm/scalars.ts';
 
 const UNARY = {
   exp: Math.exp,

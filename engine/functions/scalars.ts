@@ -1,4 +1,4 @@
-import { required } from '../../planner/errors.ts';
+import { required } from '../../core/errors.ts';
 import { BINARY } from './binary.ts';
 import { CONDITIONAL } from './conditional.ts';
 import type { ScalarFunction } from './definition.ts';

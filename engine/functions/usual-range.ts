@@ -1,5 +1,5 @@
-import type { SqlType } from '../../planner/types/sql-type.ts';
-import { type Range, rangeContains, rangeIntersection, rangeOfType } from '../../planner/types/value.ts';
+import type { SqlType } from '../../core/types/sql-type.ts';
+import { type Range, rangeContains, rangeIntersection, rangeOfType } from '../../core/types/value.ts';
 import { formOf } from '../values/datum.ts';
 import { guarded, HOSTED, intOf, orHost } from './define.ts';
 import type { ArgumentDomain, Hosted, Inline } from './definition.ts';

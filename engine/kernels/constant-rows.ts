@@ -1,6 +1,6 @@
+import { type Range, rangeUnion, type Value } from '../../core/types/value.ts';
 import type { Column } from '../../planner/logical/expr.ts';
 import type { Values } from '../../planner/physical/operators.ts';
-import { type Range, rangeUnion, type Value } from '../../planner/types/value.ts';
 import type { Segment } from '../execution/work.ts';
 import { writeValue } from '../values/host-value.ts';
 import { RowLayout } from '../values/row-layout.ts';

@@ -1,13 +1,13 @@
+import { bytesOf } from '../../core/vectors/read.ts';
+import type { FunctionBuilder, Variable } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
+import { type F64, type I32, type I64, i32 } from '../../wasm/scalars.ts';
+import type { V128 } from '../../wasm/simd.ts';
 import { CURSOR } from '../execution/work.ts';
 import type { Arena } from '../runtime/arena.ts';
 import { raise, refill } from '../runtime/host-services.ts';
 import { copyBytes } from '../values/byte-strings.ts';
 import { bytesDatum, type Datum } from '../values/datum.ts';
-import { bytesOf } from '../vectors/read.ts';
-import type { FunctionBuilder, Variable } from '../wasm/function-builder.ts';
-import { load } from '../wasm/memory.ts';
-import { type F64, type I32, type I64, i32 } from '../wasm/scalars.ts';
-import type { V128 } from '../wasm/simd.ts';
 import type { Program, Region } from './program.ts';
 import { type Input, resolve } from './run.ts';
 

@@ -1,11 +1,11 @@
-import { required } from '../../planner/errors.ts';
+import { required } from '../../core/errors.ts';
 import type { FastPath } from '../../planner/physical/fast-paths.ts';
+import type { Variable } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
+import type { Operand } from '../../wasm/operand.ts';
+import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
 import { type ResultWork, type Segment, type SourceWork, type Stage, VECTOR } from '../execution/work.ts';
 import { IDENTITY } from '../runtime/heap.ts';
-import type { Variable } from '../wasm/function-builder.ts';
-import { load } from '../wasm/memory.ts';
-import type { Operand } from '../wasm/operand.ts';
-import { type I32, type I64, i32 } from '../wasm/scalars.ts';
 import type { Columns } from './expressions/columns.ts';
 import { type Lane, Row } from './expressions/row.ts';
 import type { Kernel } from './kernel.ts';

@@ -1,6 +1,6 @@
+import { load } from '../../wasm/memory.ts';
+import type { I32 } from '../../wasm/scalars.ts';
 import type { Field } from '../values/row-layout.ts';
-import { load } from '../wasm/memory.ts';
-import type { I32 } from '../wasm/scalars.ts';
 import type { Kernel } from './kernel.ts';
 
 // A processor overlaps cache misses only if their loads are a few instructions apart, and Wasm has no prefetch. So

@@ -1,10 +1,10 @@
-import { required } from '../../planner/errors.ts';
+import { required } from '../../core/errors.ts';
+import type { Value } from '../../core/types/value.ts';
 import type { HashShare } from '../../planner/physical/shares.ts';
-import type { Value } from '../../planner/types/value.ts';
+import { spanBytes } from '../../storage/slabs.ts';
+import type { TableVersion } from '../../storage/table-version.ts';
 import { Arena } from '../runtime/arena.ts';
 import type { Heap } from '../runtime/heap.ts';
-import { spanBytes } from '../storage/slabs.ts';
-import type { TableVersion } from '../storage/table-version.ts';
 import type { Dictionary } from '../values/shape.ts';
 import type { Contents, Store } from './stores/store.ts';
 

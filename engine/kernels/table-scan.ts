@@ -1,12 +1,12 @@
+import { type Range, rangeOfType } from '../../core/types/value.ts';
 import type { Column, ColumnId, Expr } from '../../planner/logical/expr.ts';
 import type { Scan } from '../../planner/physical/operators.ts';
-import { type Range, rangeOfType } from '../../planner/types/value.ts';
+import type { Chunk, StoredColumn } from '../../storage/table-version.ts';
+import { load, loadUnsigned } from '../../wasm/memory.ts';
 import type { TableWork, WindowSpec } from '../execution/work.ts';
-import type { Chunk, StoredColumn } from '../storage/table-version.ts';
 import { bytesDatum, type Datum, formOf, intDatum } from '../values/datum.ts';
 import { loadDatum } from '../values/row-layout.ts';
 import { type Cell, type Dictionary, ONLY_ZERO, type Shape } from '../values/shape.ts';
-import { load, loadUnsigned } from '../wasm/memory.ts';
 import type { Row } from './expressions/row.ts';
 import { type PipelineBuilder, ROW_LANE, type SourceRows } from './pipeline-builder.ts';
 import type { Late, Run } from './run.ts';

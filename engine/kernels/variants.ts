@@ -1,4 +1,4 @@
-import { required } from '../../planner/errors.ts';
+import { required } from '../../core/errors.ts';
 
 const MAX_VARIANTS = 12;
 

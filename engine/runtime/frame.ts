@@ -1,6 +1,6 @@
-import { QuoinError, required } from '../../planner/errors.ts';
+import { QuoinError, required } from '../../core/errors.ts';
+import type { Value } from '../../core/types/value.ts';
 import { checkInterrupt } from '../../planner/interrupts.ts';
-import type { Value } from '../../planner/types/value.ts';
 import { CURSOR, type FrameSpec, type HostCallSpec, type WrittenSegment } from '../execution/work.ts';
 import { castImplementation } from '../functions/casts.ts';
 import { MATH_IMPORTS } from '../functions/math-imports.ts';

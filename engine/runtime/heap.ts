@@ -1,6 +1,6 @@
-import { QuoinError } from '../../planner/errors.ts';
+import { QuoinError } from '../../core/errors.ts';
+import { type MemoryBudget, megabytes } from '../../core/memory-budget.ts';
 import { Arena } from './arena.ts';
-import { type MemoryBudget, megabytes } from './memory-budget.ts';
 
 export const PAGE_BYTES = 65_536;
 /** One short of 4 GiB, so that every address and length fits 32 bits. */

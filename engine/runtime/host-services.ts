@@ -1,7 +1,7 @@
-import { encodeModule } from '../wasm/module.ts';
-import type { Operand } from '../wasm/operand.ts';
-import { importedRoutine, type Routine, routine, tableRoutine } from '../wasm/routine.ts';
-import { I32 } from '../wasm/scalars.ts';
+import { encodeModule } from '../../wasm/module.ts';
+import type { Operand } from '../../wasm/operand.ts';
+import { importedRoutine, type Routine, routine, tableRoutine } from '../../wasm/routine.ts';
+import { I32 } from '../../wasm/scalars.ts';
 
 // What kernels ask of JavaScript. V8 compiles a wrapper for each function that a module imports, which takes longer than
 // all the rest of a small module. So one module imports these, and kernels call them through a table.

@@ -1,5 +1,5 @@
+import { QuoinError, required } from '../../core/errors.ts';
 import { RecentlyUsed } from '../../planner/cache/recently-used.ts';
-import { QuoinError, required } from '../../planner/errors.ts';
 
 /** About 32,500 live modules abort the process, and each holds some tens of kilobytes. */
 const CAPACITY = 1024;

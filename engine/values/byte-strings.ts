@@ -1,8 +1,8 @@
-import type { FunctionBuilder } from '../wasm/function-builder.ts';
-import { load } from '../wasm/memory.ts';
-import { routine } from '../wasm/routine.ts';
-import { I32, type I64, i32, i64 } from '../wasm/scalars.ts';
-import { i8x16 } from '../wasm/simd.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
+import { routine } from '../../wasm/routine.ts';
+import { I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
+import { i8x16 } from '../../wasm/simd.ts';
 
 // These read whole words past the end of a string, which every block of the heap leaves room for.
 

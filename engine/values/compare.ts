@@ -1,7 +1,7 @@
-import type { SqlType } from '../../planner/types/sql-type.ts';
-import { MICROS_PER_DAY } from '../../planner/types/value.ts';
-import type { FunctionBuilder } from '../wasm/function-builder.ts';
-import { type F64, f64, type I32, type I64, i32, i64 } from '../wasm/scalars.ts';
+import type { SqlType } from '../../core/types/sql-type.ts';
+import { MICROS_PER_DAY } from '../../core/types/value.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { type F64, f64, type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { bigEndian, compareBytes, equalBytes, firstWord, hashBytes, MIXER } from './byte-strings.ts';
 import { asForm, type Datum, type DatumOf, INT64, inForm, wideDatum } from './datum.ts';
 import { anyNull, type Cell, unlessNull } from './shape.ts';

@@ -1,8 +1,8 @@
-import { internalError } from '../../planner/errors.ts';
-import { isBytes, isFloat, type SqlType } from '../../planner/types/sql-type.ts';
-import { type Range, rangeContains, signedRange } from '../../planner/types/value.ts';
-import type { Operand } from '../wasm/operand.ts';
-import { type F64, f64, type I32, type I64, i32, i64 } from '../wasm/scalars.ts';
+import { internalError } from '../../core/errors.ts';
+import { isBytes, isFloat, type SqlType } from '../../core/types/sql-type.ts';
+import { type Range, rangeContains, signedRange } from '../../core/types/value.ts';
+import type { Operand } from '../../wasm/operand.ts';
+import { type F64, f64, type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 
 /** A non-NULL SQL value in a kernel's registers. `formOf` says which form a value takes. */
 export type Datum =

@@ -1,7 +1,7 @@
-import type { Value } from '../../planner/types/value.ts';
+import type { Value } from '../../core/types/value.ts';
+import { setInteger } from '../../core/vectors/build.ts';
+import { integerAt } from '../../core/vectors/read.ts';
 import type { Heap } from '../runtime/heap.ts';
-import { setInteger } from '../vectors/build.ts';
-import { integerAt } from '../vectors/read.ts';
 import type { FieldFormat } from './row-layout.ts';
 
 const SHORT_TEXT = 48;

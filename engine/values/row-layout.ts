@@ -1,9 +1,9 @@
-import type { SqlType } from '../../planner/types/sql-type.ts';
-import { widthOf } from '../vectors/build.ts';
-import type { IntegerWidth } from '../vectors/vector.ts';
-import type { FunctionBuilder } from '../wasm/function-builder.ts';
-import { load, loadSigned, type Width } from '../wasm/memory.ts';
-import { type I32, i32 } from '../wasm/scalars.ts';
+import type { SqlType } from '../../core/types/sql-type.ts';
+import { widthOf } from '../../core/vectors/build.ts';
+import type { IntegerWidth } from '../../core/vectors/vector.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { load, loadSigned, type Width } from '../../wasm/memory.ts';
+import { type I32, i32 } from '../../wasm/scalars.ts';
 import {
   boolDatum,
   bytesDatum,

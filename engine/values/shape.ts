@@ -1,7 +1,7 @@
-import type { SqlType } from '../../planner/types/sql-type.ts';
-import { type Range, rangeOfType, rangeUnion } from '../../planner/types/value.ts';
-import type { StoredDictionary } from '../storage/table-version.ts';
-import type { I32 } from '../wasm/scalars.ts';
+import type { SqlType } from '../../core/types/sql-type.ts';
+import { type Range, rangeOfType, rangeUnion } from '../../core/types/value.ts';
+import type { StoredDictionary } from '../../storage/table-version.ts';
+import type { I32 } from '../../wasm/scalars.ts';
 import { type Datum, type Domain, type Form, formOf } from './datum.ts';
 
 /** A stored column's distinct strings. Codes compare only within one such object. */

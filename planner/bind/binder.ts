@@ -1,9 +1,9 @@
+import { QuoinError } from '../../core/errors.ts';
+import { LIMITS } from '../../core/limits.ts';
+import type { Parameter } from '../../core/types/parameter.ts';
 import type { Catalog, ViewFacts } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
-import { QuoinError } from '../errors.ts';
-import { LIMITS } from '../limits.ts';
 import type { Query } from '../logical/plan.ts';
-import type { Parameter } from '../types/parameter.ts';
 
 /** What all the parts of one statement share while it is bound. */
 export class Binder {

@@ -3,8 +3,8 @@ import { extend, fence, ONE, passThrough, rankRows } from '../logical/construct.
 import { type Column, compare, conjunctsOf, type Expr, exprKey, hasSubquery } from '../logical/expr.ts';
 import type { Assignment, LogicalPlan, Query, SortKey } from '../logical/plan.ts';
 import { outputIdsOf, outputsOf } from '../logical/traverse.ts';
-import { comparesAsHeld, inSqlOrder } from '../types/coercion.ts';
-import { settle, type Untyped } from '../types/untyped.ts';
+import { comparesAsHeld, inSqlOrder } from '../typing/coercion.ts';
+import { settle, type Untyped } from '../typing/untyped.ts';
 import { equalityKey } from './call.ts';
 
 /** A bound query. Its plan outputs exactly these columns, which all differ. */

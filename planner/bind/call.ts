@@ -1,12 +1,12 @@
+import { QuoinError, required } from '../../core/errors.ts';
+import { suggestName } from '../../core/names.ts';
+import { type SqlType, type TypeKind, typeName } from '../../core/types/sql-type.ts';
 import type { FunctionCatalog, ScalarSignature, Signature } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
-import { QuoinError, required } from '../errors.ts';
 import type { Expr } from '../logical/expr.ts';
 import { unsupported } from '../parse/tree.ts';
-import { castsImplicitly, castTo, castToDecimal, comparesAsHeld, isNumber } from '../types/coercion.ts';
-import { type SqlType, type TypeKind, typeName } from '../types/sql-type.ts';
-import { isUnknown, isUntyped, settle } from '../types/untyped.ts';
-import { suggestName } from './names.ts';
+import { castsImplicitly, castTo, castToDecimal, comparesAsHeld, isNumber } from '../typing/coercion.ts';
+import { isUnknown, isUntyped, settle } from '../typing/untyped.ts';
 import { isPostgresFunction } from './postgres-functions.ts';
 
 type ParameterKind = Signature['parameters'][number];

@@ -1,10 +1,10 @@
-import { QuoinError } from '../errors.ts';
+import { QuoinError } from '../../core/errors.ts';
+import { matchName, type Name, NameIndex, suggestName } from '../../core/names.ts';
 import type { Expr } from '../logical/expr.ts';
 import type { Assignment } from '../logical/plan.ts';
 import { pointAt } from '../parse/excerpt.ts';
 import { unsupported } from '../parse/tree.ts';
 import type { Binder, Source } from './binder.ts';
-import { matchName, type Name, NameIndex, suggestName } from './names.ts';
 import type { Grouping } from './queries/grouping.ts';
 import type { SelectListSet } from './queries/set-function.ts';
 import type { Windows } from './queries/windows.ts';

@@ -1,9 +1,9 @@
+import { type SqlType, typeName } from '../../core/types/sql-type.ts';
+import { type Value, valueKey } from '../../core/types/value.ts';
 import { type Expr, mapArgs } from '../logical/expr.ts';
 import { mapExpressions } from '../logical/map-expressions.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
 import { mapInputs, rewriteWithSources } from '../logical/traverse.ts';
-import { type SqlType, typeName } from '../types/sql-type.ts';
-import { type Value, valueKey } from '../types/value.ts';
 
 /** A longer list is searched rather than tested value by value, and stays part of the plan's shape. */
 export const MAX_SLOTTED_LIST = 8;

@@ -1,3 +1,4 @@
+import type { Value } from '../../core/types/value.ts';
 import type { Evaluator } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
 import { Estimator } from '../estimate/estimator.ts';
@@ -7,7 +8,6 @@ import type { Query } from '../logical/plan.ts';
 import { normalize } from '../optimize.ts';
 import type { PhysicalOptions } from '../physical/lower.ts';
 import { type GenericPlan, planNormalized, type QueryPlan } from '../plan-query.ts';
-import type { Value } from '../types/value.ts';
 import { Placeholders, withExamples } from './placeholders.ts';
 import { RecentlyUsed } from './recently-used.ts';
 import { isWorthKeeping, shapeKey } from './shape-key.ts';

@@ -1,8 +1,8 @@
+import { typeName } from '../../core/types/sql-type.ts';
+import { valueKey } from '../../core/types/value.ts';
 import { type Column, type Expr, exprKey } from '../logical/expr.ts';
 import type { Branch, FrameBound, LogicalPlan, Query, SortKey } from '../logical/plan.ts';
 import { inputsOf } from '../logical/traverse.ts';
-import { typeName } from '../types/sql-type.ts';
-import { valueKey } from '../types/value.ts';
 
 /**
  * Text that is equal for two queries only if they differ in nothing but the values of their placeholders. It names

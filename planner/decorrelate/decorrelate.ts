@@ -5,8 +5,8 @@
  * what they read from further out is just more of its correlation.
  */
 
+import { internalError } from '../../core/errors.ts';
 import type { PlanContext } from '../context.ts';
-import { internalError } from '../errors.ts';
 import { type Expr, hasSubquery, mapArgs } from '../logical/expr.ts';
 import { mapExpressions } from '../logical/map-expressions.ts';
 import type { LogicalPlan, SortKey } from '../logical/plan.ts';

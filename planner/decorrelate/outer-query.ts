@@ -1,3 +1,4 @@
+import { BOOLEAN, isFloat, TEXT } from '../../core/types/sql-type.ts';
 import type { PlanContext } from '../context.ts';
 import { asColumn, extend, joinOf, rankRows } from '../logical/construct.ts';
 import { type Rereadable, rereadable } from '../logical/copy.ts';
@@ -5,7 +6,6 @@ import { type Column, containsExpr, type Expr } from '../logical/expr.ts';
 import type { AggregateCall, Assignment, Join, JoinType, LogicalPlan } from '../logical/plan.ts';
 import { hasVolatileCall, outerColumnsOf } from '../logical/properties.ts';
 import { expressionsOf, inputsOf, outputIdsOf } from '../logical/traverse.ts';
-import { BOOLEAN, isFloat, TEXT } from '../types/sql-type.ts';
 import { type Detached, pullUpCorrelation } from './pull-up-correlation.ts';
 import { Domain } from './push-down-domain.ts';
 import { computesRiskyValues } from './wanted-rows.ts';

@@ -6,6 +6,7 @@
  *                                      where not (count(*) > 0 and (x is null or count(y) < count(*)))
  */
 
+import { BIGINT, BOOLEAN, isExactNumber, isFloat, type SqlType } from '../../core/types/sql-type.ts';
 import { aggregateCall, caseOf, extend, filterOf, UNKNOWN, ZERO } from '../logical/construct.ts';
 import { rereadable } from '../logical/copy.ts';
 import {
@@ -24,7 +25,6 @@ import {
 import type { AggregateCall, LogicalPlan } from '../logical/plan.ts';
 import { isNeverNull, nonNullIdsOf } from '../logical/properties.ts';
 import { outputIdsOf } from '../logical/traverse.ts';
-import { BIGINT, BOOLEAN, isExactNumber, isFloat, type SqlType } from '../types/sql-type.ts';
 import type { OuterQuery } from './outer-query.ts';
 import { peelSelectList, readSingleRow, type Selection } from './scalar-subquery.ts';
 

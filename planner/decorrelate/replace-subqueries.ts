@@ -1,5 +1,6 @@
 /** Takes the subqueries out of an expression: each is joined to the outer query, and leaves the columns of its answer. */
 
+import { BOOLEAN } from '../../core/types/sql-type.ts';
 import { caseOf } from '../logical/construct.ts';
 import {
   allOf,
@@ -17,7 +18,6 @@ import {
 } from '../logical/expr.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
 import { outputIdsOf } from '../logical/traverse.ts';
-import { BOOLEAN } from '../types/sql-type.ts';
 import type { OuterQuery } from './outer-query.ts';
 import { answerAny, type Use } from './quantified-subquery.ts';
 import { answerScalar } from './scalar-subquery.ts';

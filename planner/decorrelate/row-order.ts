@@ -1,10 +1,10 @@
 /** Joins and partitions forget the order of rows, so whatever relied on it must name the sort keys itself. */
 
+import { BIGINT } from '../../core/types/sql-type.ts';
 import type { PlanContext } from '../context.ts';
 import { exposing, filterOf, freshColumn, passThrough, rankRows } from '../logical/construct.ts';
 import { type Column, compare, type Expr, literal } from '../logical/expr.ts';
 import type { Limit, LogicalPlan, Shared, Sort, SortKey } from '../logical/plan.ts';
-import { BIGINT } from '../types/sql-type.ts';
 
 export interface Ordered {
   readonly plan: LogicalPlan;

@@ -6,6 +6,7 @@
  *                                                            over outer lookup (select k, count(*) from t group by k)
  */
 
+import { BIGINT } from '../../core/types/sql-type.ts';
 import { aggregateCall, caseOf, freshColumn, joinOf, lookedUp, ONE, onlyIf } from '../logical/construct.ts';
 import {
   allOf,
@@ -21,7 +22,6 @@ import {
 import type { LogicalPlan } from '../logical/plan.ts';
 import { atMostOneRow, hasVolatileCall, matchesAtMostOnce, propagatesNulls } from '../logical/properties.ts';
 import { expressionsOf, outputIdsOf } from '../logical/traverse.ts';
-import { BIGINT } from '../types/sql-type.ts';
 import type { OuterQuery } from './outer-query.ts';
 import { pullUpCorrelation } from './pull-up-correlation.ts';
 

@@ -3,6 +3,7 @@
  * has, or for a row whose CASE never reaches the subquery.
  */
 
+import { isInteger } from '../../core/types/sql-type.ts';
 import { caseOf, filterOf } from '../logical/construct.ts';
 import { copyPlan } from '../logical/copy.ts';
 import {
@@ -18,7 +19,6 @@ import {
 import type { LogicalPlan } from '../logical/plan.ts';
 import { canFail, outerColumnsOf } from '../logical/properties.ts';
 import { expressionsOf, inputsOf, outputIdsOf } from '../logical/traverse.ts';
-import { isInteger } from '../types/sql-type.ts';
 import type { OuterQuery } from './outer-query.ts';
 import type { Selection } from './scalar-subquery.ts';
 

@@ -1,6 +1,6 @@
+import { scaleOf } from '../../core/types/sql-type.ts';
 import type { ColumnFacts } from '../catalog.ts';
 import type { ColumnId, Expr } from '../logical/expr.ts';
-import { scaleOf } from '../types/sql-type.ts';
 import { type Spread, uniform } from './spread.ts';
 
 /** One reading of a table. Objects are compared by identity, so a self-join has two. */

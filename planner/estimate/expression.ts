@@ -1,6 +1,6 @@
+import { isExactNumber, isFloat, isInteger, type SqlType } from '../../core/types/sql-type.ts';
+import { MICROS_PER_DAY } from '../../core/types/value.ts';
 import { type Call, type Expr, exampleOf, exprKey } from '../logical/expr.ts';
-import { isExactNumber, isFloat, isInteger, type SqlType } from '../types/sql-type.ts';
-import { MICROS_PER_DAY } from '../types/value.ts';
 import { type ColumnEstimate, opaqueColumn, type RowsEstimate } from './column-estimate.ts';
 import { type Spread, spreadOfArithmetic, toNumber, uniform } from './spread.ts';
 

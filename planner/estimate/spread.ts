@@ -1,5 +1,5 @@
-import { type SqlType, scaleOf } from '../types/sql-type.ts';
-import type { Value } from '../types/value.ts';
+import { type SqlType, scaleOf } from '../../core/types/sql-type.ts';
+import type { Value } from '../../core/types/value.ts';
 
 /** Where the values of a number, date or time lie. A DECIMAL is measured in whole units, whatever its scale. */
 export interface Spread {

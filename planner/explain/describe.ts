@@ -1,9 +1,9 @@
+import { formatValue } from '../../core/types/format-value.ts';
+import { isExactNumber, isFloat, type SqlType, typeName } from '../../core/types/sql-type.ts';
+import type { Value } from '../../core/types/value.ts';
 import type { Expr } from '../logical/expr.ts';
 import type { AggregateCall, SortKey, WindowCall } from '../logical/plan.ts';
 import type { Operator, Result, Slice } from '../physical/operators.ts';
-import { formatValue } from '../types/format-value.ts';
-import { isExactNumber, isFloat, type SqlType, typeName } from '../types/sql-type.ts';
-import type { Value } from '../types/value.ts';
 
 const MAX_LISTED = 8;
 

@@ -1,4 +1,4 @@
-import { required } from '../errors.ts';
+import { required } from '../../core/errors.ts';
 import { type ColumnEstimate, equated, type RowsEstimate } from '../estimate/column-estimate.ts';
 import type { Estimator } from '../estimate/estimator.ts';
 import { estimateExpr } from '../estimate/expression.ts';

@@ -1,6 +1,6 @@
+import { isBytes } from '../../core/types/sql-type.ts';
 import type { Column } from '../logical/expr.ts';
 import type { JoinType } from '../logical/plan.ts';
-import { isBytes } from '../types/sql-type.ts';
 
 /** Nanoseconds of one thread's work. `bench/optimizer` fits them to the engine's operators. */
 export const WEIGHTS = {

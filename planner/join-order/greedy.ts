@@ -1,4 +1,4 @@
-import { required } from '../errors.ts';
+import { required } from '../../core/errors.ts';
 import { overlaps } from './relation-set.ts';
 import type { JoinTree, SearchSpace } from './search-space.ts';
 

@@ -1,7 +1,7 @@
 /** Shorthand for the nodes that rewrites make. */
 
+import { BIGINT, BOOLEAN, type SqlType } from '../../core/types/sql-type.ts';
 import type { PlanContext } from '../context.ts';
-import { BIGINT, BOOLEAN, type SqlType } from '../types/sql-type.ts';
 import { type Column, type Expr, literal } from './expr.ts';
 import type {
   AggregateCall,

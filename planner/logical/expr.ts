@@ -1,7 +1,7 @@
+import { BOOLEAN, type SqlType, typeName } from '../../core/types/sql-type.ts';
+import { type Value, valueKey } from '../../core/types/value.ts';
 import type { FunctionTraits } from '../catalog.ts';
 import { checkInterrupt } from '../interrupts.ts';
-import { BOOLEAN, type SqlType, typeName } from '../types/sql-type.ts';
-import { type Value, valueKey } from '../types/value.ts';
 import type { LogicalPlan } from './plan.ts';
 
 /** Unique within a query. Plans never refer to a column by position. */

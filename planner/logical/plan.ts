@@ -1,5 +1,5 @@
+import type { Value } from '../../core/types/value.ts';
 import type { TableFacts } from '../catalog.ts';
-import type { Value } from '../types/value.ts';
 import type { Column, Expr } from './expr.ts';
 
 /**

@@ -1,7 +1,7 @@
 /** What is certain of a plan's rows. Only exact facts go in, so a result may depend on what comes out. */
 
-import { isExactNumber, isFloat, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../types/sql-type.ts';
-import { rangeContains, rangeOfType } from '../types/value.ts';
+import { isExactNumber, isFloat, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
+import { rangeContains, rangeOfType } from '../../core/types/value.ts';
 import { type Column, type ColumnId, columnsIn, containsExpr, type Expr, isConstant, isVolatile } from './expr.ts';
 import { splitConditions } from './join-keys.ts';
 import type { Aggregate, Join, LogicalPlan } from './plan.ts';

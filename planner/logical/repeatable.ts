@@ -1,4 +1,4 @@
-import { isFloat } from '../types/sql-type.ts';
+import { isFloat } from '../../core/types/sql-type.ts';
 import { type ColumnId, containsExpr, type Expr, isVolatile } from './expr.ts';
 import type { AggregateCall, LogicalPlan } from './plan.ts';
 import { expressionsOf, inputsOf, outputsOf } from './traverse.ts';

@@ -1,4 +1,4 @@
-import { QuoinError } from '../errors.ts';
+import { QuoinError } from '../../core/errors.ts';
 
 /** How many characters of a long line to show on each side of the caret. */
 const REACH = 60;

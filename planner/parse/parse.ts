@@ -1,7 +1,7 @@
 import { hasSqlDetails, loadModule, type Node, parseSync, type RawStmt } from 'libpg-query';
-import { QuoinError, required } from '../errors.ts';
-import { checkLimit, LIMITS } from '../limits.ts';
-import type { SqlType } from '../types/sql-type.ts';
+import { QuoinError, required } from '../../core/errors.ts';
+import { checkLimit, LIMITS } from '../../core/limits.ts';
+import type { SqlType } from '../../core/types/sql-type.ts';
 import { pointAt } from './excerpt.ts';
 import { restoreSpelling } from './spelling.ts';
 import { nodeAs, unwrap } from './tree.ts';

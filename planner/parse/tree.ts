@@ -1,5 +1,5 @@
 import type { Node } from 'libpg-query';
-import { QuoinError, required } from '../errors.ts';
+import { QuoinError, required } from '../../core/errors.ts';
 
 type KeysOfEach<T> = T extends unknown ? keyof T : never;
 

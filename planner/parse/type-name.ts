@@ -1,8 +1,8 @@
 import type { Node, TypeName } from 'libpg-query';
-import { suggestName } from '../bind/names.ts';
-import { QuoinError } from '../errors.ts';
-import { DEFAULT_DECIMAL } from '../types/coercion.ts';
-import { decimal, MAX_DECIMAL_DIGITS, type SimpleKind, type SqlType } from '../types/sql-type.ts';
+import { QuoinError } from '../../core/errors.ts';
+import { suggestName } from '../../core/names.ts';
+import { decimal, MAX_DECIMAL_DIGITS, type SimpleKind, type SqlType } from '../../core/types/sql-type.ts';
+import { DEFAULT_DECIMAL } from '../typing/coercion.ts';
 import { refuseRest, refuseUnless, stringsOf, unsupported, unwrap } from './tree.ts';
 
 /** The grammar has already turned SQL's own spellings, such as INTEGER and DOUBLE PRECISION, into these. */

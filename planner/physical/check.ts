@@ -1,4 +1,4 @@
-import { internalError } from '../errors.ts';
+import { internalError } from '../../core/errors.ts';
 import { type ColumnId, columnsIn, type Expr } from '../logical/expr.ts';
 import type { SortKey } from '../logical/plan.ts';
 import { operandsOf } from '../logical/traverse.ts';

@@ -1,4 +1,4 @@
-import { required } from '../errors.ts';
+import { required } from '../../core/errors.ts';
 import type { JoinFilter } from './join-filters.ts';
 import {
   type Aggregate,

@@ -1,7 +1,7 @@
+import { required } from '../../core/errors.ts';
 import { distinct } from '../bind/build-plan.ts';
 import { equalityKey } from '../bind/call.ts';
 import type { PlanContext } from '../context.ts';
-import { required } from '../errors.ts';
 import type { Estimator } from '../estimate/estimator.ts';
 import type { Placement } from '../explain/explanation.ts';
 import { smallSideOf } from '../join-order/sides.ts';

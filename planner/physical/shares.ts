@@ -1,8 +1,8 @@
+import { isBytes } from '../../core/types/sql-type.ts';
 import type { Estimator } from '../estimate/estimator.ts';
 import { smallSideOf } from '../join-order/sides.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
 import { inputsOf, outputsOf } from '../logical/traverse.ts';
-import { isBytes } from '../types/sql-type.ts';
 
 /** Each time that a share does not fit, it is cut this much finer, until there are `MAX_SHARES`. */
 export const SHARE_FACTOR = 4;

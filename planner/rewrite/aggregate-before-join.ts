@@ -8,6 +8,7 @@
  * Here the joined rows are the final groups. Where they are not, a second aggregate merges the parts.
  */
 
+import { isFloat } from '../../core/types/sql-type.ts';
 import type { PlanContext } from '../context.ts';
 import type { Estimator } from '../estimate/estimator.ts';
 import { coalesce, exposing, extend, isCount, isPassThrough, ONE, passThrough, ZERO } from '../logical/construct.ts';
@@ -23,7 +24,6 @@ import {
 import type { Aggregate, AggregateCall, LogicalPlan } from '../logical/plan.ts';
 import { canFail, propagatesNulls } from '../logical/properties.ts';
 import { expressionsOf, mapInputs, outputIdsOf, outputsOf } from '../logical/traverse.ts';
-import { isFloat } from '../types/sql-type.ts';
 import { isGroupedAlready } from './drop-determined-keys.ts';
 import { asPartial, isMergeable, mergeParts } from './partial-aggregates.ts';
 

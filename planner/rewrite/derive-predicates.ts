@@ -7,11 +7,11 @@
  * Nothing is derived that could raise an error, since it will see rows that the original never would.
  */
 
+import { sameType } from '../../core/types/sql-type.ts';
 import { type Column, type ColumnId, type Expr, isVolatile, readsOnly, TRUE } from '../logical/expr.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
 import { canFail, padsLeft } from '../logical/properties.ts';
 import { derived } from '../logical/traverse.ts';
-import { sameType } from '../types/sql-type.ts';
 import { connect } from './simplify-expressions.ts';
 
 /** A *bound* compares a column with constants. Equal values are on the same side of any bound. */

@@ -6,6 +6,7 @@
  * If the input is already unique on the keys, there is nothing to group at all.
  */
 
+import { isBytes } from '../../core/types/sql-type.ts';
 import type { PlanContext } from '../context.ts';
 import { aggregateCall, caseOf, freshColumn, ONE, onlyIf, passThrough, ZERO } from '../logical/construct.ts';
 import { type Column, type ColumnId, type Expr, isNull, mapArgs, TRUE } from '../logical/expr.ts';
@@ -13,7 +14,6 @@ import { mapExpressions, renameOwnColumns } from '../logical/map-expressions.ts'
 import type { Aggregate, AggregateCall, LogicalPlan, Query } from '../logical/plan.ts';
 import { isUniqueOn, keysOf, nonNullIdsOf, padsLeft, padsRight } from '../logical/properties.ts';
 import { mapInputs, outputsOf } from '../logical/traverse.ts';
-import { isBytes } from '../types/sql-type.ts';
 import { convert } from './partial-aggregates.ts';
 
 export function dropDeterminedKeys(query: Query, context: PlanContext): Query {

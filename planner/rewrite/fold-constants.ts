@@ -6,13 +6,13 @@
  * A constant that fails becomes a `raise`, since no row may ever reach it.
  */
 
+import { QuoinError } from '../../core/errors.ts';
+import type { Value } from '../../core/types/value.ts';
 import type { PlanContext } from '../context.ts';
-import { QuoinError } from '../errors.ts';
 import { type Expr, literal, mapArgs } from '../logical/expr.ts';
 import { mapExpressions } from '../logical/map-expressions.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
 import { expressionsOf, inputsOf, mapInputs, rewriteWithSources } from '../logical/traverse.ts';
-import type { Value } from '../types/value.ts';
 
 /** The evaluator compiles a kernel for each call, so it gets all of the query's constants at once, or no call. */
 export function foldConstants(root: LogicalPlan, context: PlanContext): LogicalPlan {

@@ -1,11 +1,11 @@
 /** Aggregates that can be computed over parts of a group and then merged: a `count` is the `sum` of the parts' counts. */
 
+import { required } from '../../core/errors.ts';
+import { type SqlType, sameType } from '../../core/types/sql-type.ts';
 import type { PlanContext } from '../context.ts';
-import { required } from '../errors.ts';
 import { aggregateCall, coalesce, freshColumn, isCount, ZERO } from '../logical/construct.ts';
 import type { Expr } from '../logical/expr.ts';
 import type { AggregateCall, Assignment } from '../logical/plan.ts';
-import { type SqlType, sameType } from '../types/sql-type.ts';
 
 const MERGED_BY: ReadonlyMap<string, string> = new Map([
   ['count', 'sum'],

@@ -4,9 +4,9 @@
  *     (a.k = b.k and a.x = 1) or (a.k = b.k and a.x = 2)   →   a.k = b.k and a.x in (1, 2)
  */
 
+import { BOOLEAN, sameType } from '../../core/types/sql-type.ts';
+import { rangeOfType, type Value, valueKey } from '../../core/types/value.ts';
 import { allOf, anyOf, conjunctsOf, type Expr, exprKey, type InList } from '../logical/expr.ts';
-import { BOOLEAN, sameType } from '../types/sql-type.ts';
-import { rangeOfType, type Value, valueKey } from '../types/value.ts';
 
 export function simplifyDisjunction(disjuncts: readonly Expr[]): Expr {
   const branches = disjuncts.map(conjunctsOf);

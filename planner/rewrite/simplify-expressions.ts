@@ -5,6 +5,7 @@
  *     not (5 > x or false) and id is not null   →   x >= 5
  */
 
+import { sameType } from '../../core/types/sql-type.ts';
 import { caseOf, filterOf } from '../logical/construct.ts';
 import {
   allOf,
@@ -29,7 +30,6 @@ import { mapExpressions } from '../logical/map-expressions.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
 import { canFail, isNeverNull, nonNullIdsOf } from '../logical/properties.ts';
 import { inputsOf, mapInputs } from '../logical/traverse.ts';
-import { sameType } from '../types/sql-type.ts';
 import { simplifyDisjunction } from './simplify-disjunctions.ts';
 import { unwrapComparison, unwrapInList } from './unwrap-casts.ts';
 

@@ -8,13 +8,13 @@
  * branch of a UNION ALL, and a FILTER shows it only that branch's rows.
  */
 
+import { INTEGER } from '../../core/types/sql-type.ts';
 import type { PlanContext } from '../context.ts';
 import { asColumn, distinctColumns, extend, freshColumn, onlyIf } from '../logical/construct.ts';
 import { columnIn, copyPlan, rereadable } from '../logical/copy.ts';
 import { allOf, type Column, columnsIn, compare, type Expr, exprKey, literal, TRUE } from '../logical/expr.ts';
 import type { Aggregate, AggregateCall, Assignment, Branch, LogicalPlan } from '../logical/plan.ts';
 import { expressionsOf, mapInputs } from '../logical/traverse.ts';
-import { INTEGER } from '../types/sql-type.ts';
 import { asPartial, isMergeable, mergeParts } from './partial-aggregates.ts';
 
 const BLIND_TO_DUPLICATES: ReadonlySet<string> = new Set(['min', 'max', 'any_value', 'bool_and', 'bool_or']);

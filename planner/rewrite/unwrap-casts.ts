@@ -6,6 +6,8 @@
  *     cast(quantity as decimal(11, 1)) > 2.5                  →   quantity > 2
  */
 
+import { isExactNumber, MAX_DECIMAL_DIGITS, scaleOf } from '../../core/types/sql-type.ts';
+import { MICROS_PER_DAY, type Range, rangeOfType } from '../../core/types/value.ts';
 import { UNKNOWN } from '../logical/construct.ts';
 import {
   allOf,
@@ -19,8 +21,6 @@ import {
   not,
 } from '../logical/expr.ts';
 import { isExactWidening } from '../logical/properties.ts';
-import { isExactNumber, MAX_DECIMAL_DIGITS, scaleOf } from '../types/sql-type.ts';
-import { MICROS_PER_DAY, type Range, rangeOfType } from '../types/value.ts';
 
 /** A cast that multiplies each value of its operand, all of which lie in `range`. */
 interface Scaling {

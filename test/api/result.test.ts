@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { Result } from '../../api/result.ts';
-import { byteStringsOf, vectorOf } from '../../engine/vectors/build.ts';
-import { parseValue } from '../../planner/types/parse-value.ts';
-import * as types from '../../planner/types/sql-type.ts';
+import { parseValue } from '../../core/types/parse-value.ts';
+import * as types from '../../core/types/sql-type.ts';
+import { byteStringsOf, vectorOf } from '../../core/vectors/build.ts';
 
 function columnOf(type, values) {
   return new Result([{ name: 'v', type }], [{ rowCount: values.length, columns: [vectorOf(values, type)] }]);

@@ -16,9 +16,9 @@ import { requiredSubstring } from '../../engine/functions/like.ts';
 import { SCALAR_FUNCTIONS } from '../../engine/functions/scalars.ts';
 import { findBytes } from '../../engine/functions/search.ts';
 import { wideDatum } from '../../engine/values/datum.ts';
-import { encodeModule } from '../../engine/wasm/module.ts';
-import { routine } from '../../engine/wasm/routine.ts';
-import { F64, I32, I64, i32, i64 } from '../../engine/wasm/scalars.ts';
+import { encodeModule } from '../../wasm/module.ts';
+import { routine } from '../../wasm/routine.ts';
+import { F64, I32, I64, i32, i64 } from '../../wasm/scalars.ts';
 
 const memory = new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true });
 

@@ -1,7 +1,7 @@
-import { floorDivide } from '../../planner/types/calendar.ts';
-import { formatDecimal } from '../../planner/types/decimal.ts';
-import { formatValue } from '../../planner/types/format-value.ts';
-import { DATE, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../planner/types/sql-type.ts';
+import { floorDivide } from '../../core/types/calendar.ts';
+import { formatDecimal } from '../../core/types/decimal.ts';
+import { formatValue } from '../../core/types/format-value.ts';
+import { DATE, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../core/types/sql-type.ts';
 
 /* Reads the JSON form in which the Arrow project gives its test files' values. */
 

@@ -2,10 +2,10 @@ import { gzipSync } from 'node:zlib';
 import { parse } from 'csv-parse/sync';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { withWorkbench } from '../../core/vectors/workbench.ts';
 import type { LoadOptions } from '../../dist/api/index.js';
-import { endOfRecords, RecordScanner } from '../../engine/formats/csv/records.ts';
-import { splitCsv } from '../../engine/formats/csv/split.ts';
-import { withWorkbench } from '../../engine/vectors/workbench.ts';
+import { endOfRecords, RecordScanner } from '../../formats/csv/records.ts';
+import { splitCsv } from '../../formats/csv/split.ts';
 import { failure, useLoader } from './support.ts';
 
 const { load, file } = useLoader({ workers: 2 });

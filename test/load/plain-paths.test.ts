@@ -2,14 +2,14 @@
 
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
-import { PlainSplitter } from '../../dist/engine/formats/csv/plain-records.js';
-import { splitCsv } from '../../dist/engine/formats/csv/split.js';
-import { csvConventions } from '../../dist/engine/formats/text/conventions.js';
-import { NUMBER_STYLES } from '../../dist/engine/formats/text/numbers.js';
-import { readCells } from '../../dist/engine/formats/text/read-cells.js';
-import { valueAt } from '../../dist/engine/vectors/read.js';
-import { withWorkbench } from '../../dist/engine/vectors/workbench.js';
-import { BIGINT, DATE, DOUBLE, decimal, INTEGER, SMALLINT } from '../../dist/planner/types/sql-type.js';
+import { BIGINT, DATE, DOUBLE, decimal, INTEGER, SMALLINT } from '../../dist/core/types/sql-type.js';
+import { valueAt } from '../../dist/core/vectors/read.js';
+import { withWorkbench } from '../../dist/core/vectors/workbench.js';
+import { PlainSplitter } from '../../dist/formats/csv/plain-records.js';
+import { splitCsv } from '../../dist/formats/csv/split.js';
+import { csvConventions } from '../../dist/formats/text/conventions.js';
+import { NUMBER_STYLES } from '../../dist/formats/text/numbers.js';
+import { readCells } from '../../dist/formats/text/read-cells.js';
 
 const RUNS = { seed: 1, numRuns: 1000 };
 

@@ -2,9 +2,9 @@ import { readFileSync } from 'node:fs';
 import { tableFromIPC } from 'apache-arrow';
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import { formatValue } from '../../planner/types/format-value.ts';
-import { DATE, decimal, INTERVAL, type SqlType, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../planner/types/sql-type.ts';
-import { rangeOfType } from '../../planner/types/value.ts';
+import { formatValue } from '../../core/types/format-value.ts';
+import { DATE, decimal, INTERVAL, type SqlType, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../core/types/sql-type.ts';
+import { rangeOfType } from '../../core/types/value.ts';
 import { Duck, quoteText } from '../support/duckdb.ts';
 import { useLoader } from './support.ts';
 

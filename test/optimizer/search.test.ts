@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { INTEGER } from '../../core/types/sql-type.ts';
 import { PlanContext } from '../../planner/context.ts';
 import { Estimator } from '../../planner/estimate/estimator.ts';
 import { searchExhaustively } from '../../planner/join-order/dphyp.ts';
@@ -10,7 +11,6 @@ import { type Column, columnsIn, compare, type Expr } from '../../planner/logica
 import { splitConditions } from '../../planner/logical/join-keys.ts';
 import type { Join, LogicalPlan, Scan } from '../../planner/logical/plan.ts';
 import { expressionsOf, inputsOf, outputIdsOf } from '../../planner/logical/traverse.ts';
-import { INTEGER } from '../../planner/types/sql-type.ts';
 import { Random } from './random.ts';
 
 const context = new PlanContext(

@@ -1,10 +1,10 @@
 /** Optimizes SQL over made-up tables, and writes the plan on one line. */
 
+import { formatValue } from '../../core/types/format-value.ts';
 import { Estimator } from '../../planner/estimate/estimator.ts';
 import type { Expr } from '../../planner/logical/expr.ts';
 import type { AggregateCall, LogicalPlan } from '../../planner/logical/plan.ts';
 import { normalize, optimize } from '../../planner/optimize.ts';
-import { formatValue } from '../../planner/types/format-value.ts';
 import { bindSelect, madeUpTable, type PlanningOptions } from '../support/planning.ts';
 
 const key = { type: 'integer', unique: true };

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { LIMITS } from '../../planner/limits.ts';
+import { LIMITS } from '../../core/limits.ts';
 import { scalar, useDatabase } from '../api/support.ts';
 
 const shared = useDatabase({ workers: 0 }, (db) =>

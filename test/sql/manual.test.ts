@@ -1,9 +1,9 @@
 import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
+import { LIMITS } from '../../core/limits.ts';
 import { FUNCTIONS } from '../../engine/functions/catalog.ts';
 import type { Signature } from '../../planner/catalog.ts';
-import { LIMITS } from '../../planner/limits.ts';
 
 const PATH = fileURLToPath(new URL('../../docs/sql.md', import.meta.url));
 const GENERATED = /(?<=<!-- generated -->\n).*$/s;

@@ -1,11 +1,11 @@
 import { expect } from 'vitest';
-import { readDictionary } from '../../engine/storage/dictionary.ts';
-import { spanBytes, spansOf } from '../../engine/storage/slabs.ts';
-import type { StoredBatch, TableVersion } from '../../engine/storage/table-version.ts';
-import { widthOf } from '../../engine/vectors/build.ts';
-import { valueAt, wordsOf } from '../../engine/vectors/read.ts';
-import type { Vector } from '../../engine/vectors/vector.ts';
-import { rangeOfType, type Value, valueKey } from '../../planner/types/value.ts';
+import { rangeOfType, type Value, valueKey } from '../../core/types/value.ts';
+import { widthOf } from '../../core/vectors/build.ts';
+import { valueAt, wordsOf } from '../../core/vectors/read.ts';
+import type { Vector } from '../../core/vectors/vector.ts';
+import { readDictionary } from '../../storage/dictionary.ts';
+import { spanBytes, spansOf } from '../../storage/slabs.ts';
+import type { StoredBatch, TableVersion } from '../../storage/table-version.ts';
 
 /** Reads a chunk as a kernel does: by the column's one encoding. */
 function storedVector({ slabs, columns }: TableVersion, batch: StoredBatch, index: number): Vector {

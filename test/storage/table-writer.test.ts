@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
-import type { TableVersion } from '../../engine/storage/table-version.ts';
-import { TableWriter } from '../../engine/storage/table-writer.ts';
-import { setNull, vectorOf } from '../../engine/vectors/build.ts';
-import { BIGINT, BOOLEAN, DOUBLE, decimal, INTEGER, type SqlType, TEXT } from '../../planner/types/sql-type.ts';
-import type { Value } from '../../planner/types/value.ts';
+import { MemoryBudget } from '../../core/memory-budget.ts';
+import { BIGINT, BOOLEAN, DOUBLE, decimal, INTEGER, type SqlType, TEXT } from '../../core/types/sql-type.ts';
+import type { Value } from '../../core/types/value.ts';
+import { setNull, vectorOf } from '../../core/vectors/build.ts';
+import type { TableVersion } from '../../storage/table-version.ts';
+import { TableWriter } from '../../storage/table-writer.ts';
 import { expectStored, storedValues } from './stored-rows.ts';
 
 const roomy = () => MemoryBudget.withLimit(2 ** 32);

@@ -1,12 +1,12 @@
+import { QuoinError } from '../../core/errors.ts';
+import { toParameter } from '../../core/types/parameter.ts';
 import { FUNCTIONS } from '../../engine/functions/catalog.ts';
 import { bindStatement } from '../../planner/bind/statement.ts';
 import type { Catalog, ColumnFacts, Evaluator, TableFacts } from '../../planner/catalog.ts';
 import { PlanContext } from '../../planner/context.ts';
-import { QuoinError } from '../../planner/errors.ts';
 import type { Query } from '../../planner/logical/plan.ts';
 import { loadParser, parseSql, parseTypeName } from '../../planner/parse/parse.ts';
 import type { BoundStatement } from '../../planner/statement.ts';
-import { toParameter } from '../../planner/types/parameter.ts';
 
 await loadParser();
 

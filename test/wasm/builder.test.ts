@@ -1,11 +1,11 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import wabt from 'wabt';
-import { atomic, load, loadSigned, loadUnsigned } from '../../engine/wasm/memory.ts';
-import { encodeModule } from '../../engine/wasm/module.ts';
-import { importedRoutine, routine } from '../../engine/wasm/routine.ts';
-import { F64, f64, I32, I64, i32, i64 } from '../../engine/wasm/scalars.ts';
-import { f64x2, i8x16, i16x8, i32x4, i64x2, narrowTo8, narrowTo16, shiftBytesRight } from '../../engine/wasm/simd.ts';
+import { atomic, load, loadSigned, loadUnsigned } from '../../wasm/memory.ts';
+import { encodeModule } from '../../wasm/module.ts';
+import { importedRoutine, routine } from '../../wasm/routine.ts';
+import { F64, f64, I32, I64, i32, i64 } from '../../wasm/scalars.ts';
+import { f64x2, i8x16, i16x8, i32x4, i64x2, narrowTo8, narrowTo16, shiftBytesRight } from '../../wasm/simd.ts';
 
 const tools = await wabt();
 

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { MemoryBudget } from '../../core/memory-budget.ts';
 import { Arena } from '../../engine/runtime/arena.ts';
-import { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
-import { HeapPool } from '../../workers/um/heap-pool.ts';
+import { HeapPool } from '../../workers/um/memory/heap-pool.ts';
 
 const MB = 1e6;
 let pool: HeapPool;

@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { type FileHandle, open, stat, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { checkRoom, type InputFile } from '../../engine/formats/format.ts';
-import { inputError, reasonOf } from '../../engine/formats/source-batch.ts';
-import type { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
-import { concatBytes } from '../../engine/vectors/slice.ts';
-import type { QuoinError } from '../../planner/errors.ts';
+import type { QuoinError } from '../../core/errors.ts';
+import type { MemoryBudget } from '../../core/memory-budget.ts';
+import { concatBytes } from '../../core/vectors/slice.ts';
+import { checkRoom, type InputFile } from '../../formats/format.ts';
+import { inputError, reasonOf } from '../../formats/source-batch.ts';
 
 export interface OpenFile extends InputFile {
   close(): Promise<void>;

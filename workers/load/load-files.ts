@@ -1,8 +1,8 @@
-import { chunksOf } from '../../engine/formats/chunks.ts';
-import type { InputFile, ReadContext } from '../../engine/formats/format.ts';
-import { FORMATS, type FormatName, formatOfContents, formatOfPath } from '../../engine/formats/registry.ts';
-import { inputError } from '../../engine/formats/source-batch.ts';
-import { bufferOf } from '../../engine/vectors/read.ts';
+import { bufferOf } from '../../core/vectors/read.ts';
+import { chunksOf } from '../../formats/chunks.ts';
+import type { InputFile, ReadContext } from '../../formats/format.ts';
+import { FORMATS, type FormatName, formatOfContents, formatOfPath } from '../../formats/registry.ts';
+import { inputError } from '../../formats/source-batch.ts';
 import type { LoadHost } from '../load-host.ts';
 import { freeBuffers } from './free-buffers.ts';
 import { findFiles, type OpenFile, openFile, Spool } from './input-files.ts';

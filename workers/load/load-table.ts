@@ -1,6 +1,6 @@
-import { inputError, type NamedType } from '../../engine/formats/source-batch.ts';
-import type { TableVersion } from '../../engine/storage/table-version.ts';
+import { inputError, type NamedType } from '../../formats/source-batch.ts';
 import { loadParser, parseTypeName } from '../../planner/parse/parse.ts';
+import type { TableVersion } from '../../storage/table-version.ts';
 import type { LoadHost } from '../load-host.ts';
 import type { LoadPart, LoadSpec } from './protocol.ts';
 import { type ColumnChoices, TableSink } from './table-sink.ts';

@@ -1,6 +1,6 @@
-import type { Shipment } from '../../engine/formats/format.ts';
-import { FORMATS } from '../../engine/formats/registry.ts';
-import type { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
+import type { MemoryBudget } from '../../core/memory-budget.ts';
+import type { Shipment } from '../../formats/format.ts';
+import { FORMATS } from '../../formats/registry.ts';
 import type { LoadTask } from './protocol.ts';
 
 /** A PP's part in a load: it parses one piece of a file into columns. */

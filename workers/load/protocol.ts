@@ -1,6 +1,6 @@
-import type { CsvOptions } from '../../engine/formats/csv/options.ts';
-import type { FormatName } from '../../engine/formats/registry.ts';
-import type { SourceBatch } from '../../engine/formats/source-batch.ts';
+import type { CsvOptions } from '../../formats/csv/options.ts';
+import type { FormatName } from '../../formats/registry.ts';
+import type { SourceBatch } from '../../formats/source-batch.ts';
 
 /** What the calling thread tells the UM about a load. */
 export interface LoadSpec {

@@ -4,9 +4,9 @@ import { dirname, join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { extensionOf, FORMAT_NAMES, FORMATS, formatOfPath, mayBeGzipped } from '../../engine/formats/registry.ts';
-import { inputError, type NamedType } from '../../engine/formats/source-batch.ts';
-import type { RowBatch } from '../../engine/vectors/vector.ts';
+import type { RowBatch } from '../../core/vectors/vector.ts';
+import { extensionOf, FORMAT_NAMES, FORMATS, formatOfPath, mayBeGzipped } from '../../formats/registry.ts';
+import { inputError, type NamedType } from '../../formats/source-batch.ts';
 import { fileError } from './input-files.ts';
 
 /**

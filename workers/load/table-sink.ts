@@ -1,21 +1,21 @@
-import { convertVector, widerType } from '../../engine/formats/convert.ts';
+import { QuoinError } from '../../core/errors.ts';
+import { checkLimit, LIMITS } from '../../core/limits.ts';
+import { foldCase, NameIndex, nearestName, suggestName } from '../../core/names.ts';
+import { NULL, type SqlType, sameType, typeName } from '../../core/types/sql-type.ts';
+import { forEachNull } from '../../core/vectors/bitmap.ts';
+import { nullVector } from '../../core/vectors/build.ts';
+import { buffersOf } from '../../core/vectors/slice.ts';
+import type { Vector } from '../../core/vectors/vector.ts';
+import { convertVector, widerType } from '../../formats/convert.ts';
 import {
   inputError,
   LOAD_LIMITS,
   type NamedType,
   type SourceBatch,
   type SourceColumn,
-} from '../../engine/formats/source-batch.ts';
-import type { TableVersion } from '../../engine/storage/table-version.ts';
-import { TableWriter } from '../../engine/storage/table-writer.ts';
-import { forEachNull } from '../../engine/vectors/bitmap.ts';
-import { nullVector } from '../../engine/vectors/build.ts';
-import { buffersOf } from '../../engine/vectors/slice.ts';
-import type { Vector } from '../../engine/vectors/vector.ts';
-import { foldCase, NameIndex, nearestName, suggestName } from '../../planner/bind/names.ts';
-import { QuoinError } from '../../planner/errors.ts';
-import { checkLimit, LIMITS } from '../../planner/limits.ts';
-import { NULL, type SqlType, sameType, typeName } from '../../planner/types/sql-type.ts';
+} from '../../formats/source-batch.ts';
+import type { TableVersion } from '../../storage/table-version.ts';
+import { TableWriter } from '../../storage/table-writer.ts';
 import type { LoadHost } from '../load-host.ts';
 import { freeBuffers } from './free-buffers.ts';
 

@@ -1,8 +1,8 @@
+import { required } from '../../core/errors.ts';
+import { MemoryBudget } from '../../core/memory-budget.ts';
 import { startJob } from '../../engine/execution/start-job.ts';
 import { Heap } from '../../engine/runtime/heap.ts';
-import { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
-import type { TableVersion } from '../../engine/storage/table-version.ts';
-import { required } from '../../planner/errors.ts';
+import type { TableVersion } from '../../storage/table-version.ts';
 import { sendRows } from '../batch-buffers.ts';
 import { CancelFlags } from '../cancel-flags.ts';
 import { Mailbox } from '../channel.ts';

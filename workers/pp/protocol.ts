@@ -1,7 +1,7 @@
 /** The messages between the UM and one PP. Heaps, modules and tables are published once; jobs name them by id. */
 import type { MessagePort } from 'node:worker_threads';
 import type { Job } from '../../engine/execution/job.ts';
-import type { TableVersion } from '../../engine/storage/table-version.ts';
+import type { TableVersion } from '../../storage/table-version.ts';
 import type { Failure } from '../failure.ts';
 import type { RunReport } from '../processor.ts';
 

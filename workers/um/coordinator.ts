@@ -1,5 +1,5 @@
 import type { MessagePort } from 'node:worker_threads';
-import { QuoinError } from '../../planner/errors.ts';
+import { QuoinError } from '../../core/errors.ts';
 import { sendRows } from '../batch-buffers.ts';
 import { CancelFlags } from '../cancel-flags.ts';
 import { Channel } from '../channel.ts';
@@ -14,12 +14,12 @@ import {
   type UmStartup,
 } from '../protocol.ts';
 import { Wakeup } from '../wakeup.ts';
-import { load } from './load-call.ts';
+import { Session } from './catalog/session.ts';
+import { Snapshot } from './catalog/snapshot.ts';
 import { Rehearsal } from './rehearsal.ts';
 import { Services } from './services.ts';
-import { Session } from './session.ts';
-import { Snapshot } from './snapshot.ts';
-import { type CallContext, explain, query, save, schema } from './sql-calls.ts';
+import { load } from './statements/load-call.ts';
+import { type CallContext, explain, query, save, schema } from './statements/sql-calls.ts';
 import { Task } from './task.ts';
 
 /** Starting threads takes the cores for a while, so until a job needs the PPs they wait for a lull this long. */

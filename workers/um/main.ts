@@ -1,5 +1,5 @@
 import { parentPort } from 'node:worker_threads';
-import { required } from '../../planner/errors.ts';
+import { required } from '../../core/errors.ts';
 import { loadParser } from '../../planner/parse/parse.ts';
 import type { UmStartup } from '../protocol.ts';
 

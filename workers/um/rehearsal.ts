@@ -1,10 +1,10 @@
 import { CancelFlags } from '../cancel-flags.ts';
 import { type Settings, SHARED_SESSION } from '../protocol.ts';
-import { Script } from './script.ts';
+import { Session } from './catalog/session.ts';
+import { Snapshot } from './catalog/snapshot.ts';
 import { Services } from './services.ts';
-import { Session } from './session.ts';
-import { DISCARD } from './sinks.ts';
-import { Snapshot } from './snapshot.ts';
+import { Script } from './statements/script.ts';
+import { DISCARD } from './statements/sinks.ts';
 import { Task } from './task.ts';
 
 /** After so much loading, a rehearsal adds little to the time that starting up takes. */

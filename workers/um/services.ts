@@ -1,18 +1,18 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { MemoryBudget } from '../../core/memory-budget.ts';
 import { KernelEvaluator } from '../../engine/execution/evaluator.ts';
-import { MemoryBudget } from '../../engine/runtime/memory-budget.ts';
 import { ModuleCache } from '../../engine/runtime/module-cache.ts';
 import { PlanCache } from '../../planner/cache/plan-cache.ts';
 import type { CancelFlags } from '../cancel-flags.ts';
 import type { JoinMode, Settings, Tuning } from '../protocol.ts';
-import { Admission } from './admission.ts';
+import { VersionStore } from './catalog/version-store.ts';
 import { grantedCores, grantedMemory } from './container.ts';
-import { HeapPool } from './heap-pool.ts';
-import { UmLane } from './lane.ts';
-import { PpTeam } from './pp-team.ts';
-import { Reclaimer } from './reclaimer.ts';
-import { VersionStore } from './version-store.ts';
+import { HeapPool } from './memory/heap-pool.ts';
+import { Reclaimer } from './memory/reclaimer.ts';
+import { Admission } from './scheduling/admission.ts';
+import { UmLane } from './scheduling/lane.ts';
+import { PpTeam } from './scheduling/pp-team.ts';
 
 const DEFAULT_SHARE_OF_MEMORY = 0.8;
 /** About what a small module holds outside the JS heap. Left to itself, V8 keeps some 20,000 dead ones. */

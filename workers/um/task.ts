@@ -1,4 +1,4 @@
-import type { QuoinError } from '../../planner/errors.ts';
+import type { QuoinError } from '../../core/errors.ts';
 import { sendRows } from '../batch-buffers.ts';
 import { type CancelFlags, cancellation } from '../cancel-flags.ts';
 import type { Channel } from '../channel.ts';

@@ -1,8 +1,8 @@
-import { daysFromCivil } from '../../../planner/types/calendar.ts';
-import { MICROS_PER_DAY } from '../../../planner/types/value.ts';
+import { daysFromCivil } from '../../../core/types/calendar.ts';
+import { MICROS_PER_DAY } from '../../../core/types/value.ts';
+import { load } from '../../../wasm/memory.ts';
+import { i32 } from '../../../wasm/scalars.ts';
 import { bytesDatum } from '../../values/datum.ts';
-import { load } from '../../wasm/memory.ts';
-import { i32 } from '../../wasm/scalars.ts';
 import { guarded } from '../define.ts';
 import type { Inline } from '../definition.ts';
 import { type Formula, lowOf, quotient, remainder } from '../formula.ts';

@@ -1,10 +1,10 @@
-import { QuoinError } from '../../../planner/errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { exactNumberOf, formatDecimal, magnitudeOf, rescale } from '../../../core/types/decimal.ts';
+import { parseValue } from '../../../core/types/parse-value.ts';
+import { decimal, MAX_DECIMAL_DIGITS, type SqlType, scaleOf, TEXT } from '../../../core/types/sql-type.ts';
+import type { Value } from '../../../core/types/value.ts';
+import { quoteText } from '../../../core/types/value-errors.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
-import { exactNumberOf, formatDecimal, magnitudeOf, rescale } from '../../../planner/types/decimal.ts';
-import { parseValue } from '../../../planner/types/parse-value.ts';
-import { decimal, MAX_DECIMAL_DIGITS, type SqlType, scaleOf, TEXT } from '../../../planner/types/sql-type.ts';
-import type { Value } from '../../../planner/types/value.ts';
-import { quoteText } from '../../../planner/types/value-errors.ts';
 import { hostedWithTypes, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
 import { sureDigitsOf } from '../numbers/float-to-decimal.ts';

@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../planner/errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
 import {
   daysFromCivil,
   isRealDate,
@@ -6,11 +6,11 @@ import {
   MONTH_NAMES,
   WEEKDAY_NAMES,
   weekdayOf,
-} from '../../../planner/types/calendar.ts';
-import { DATE, TIMESTAMPTZ } from '../../../planner/types/sql-type.ts';
-import { findTimeZone, fromLocalTime, offsetSeconds, type TimeZone } from '../../../planner/types/time-zone.ts';
-import { MICROS_PER_DAY } from '../../../planner/types/value.ts';
-import { quoteText } from '../../../planner/types/value-errors.ts';
+} from '../../../core/types/calendar.ts';
+import { DATE, TIMESTAMPTZ } from '../../../core/types/sql-type.ts';
+import { findTimeZone, fromLocalTime, offsetSeconds, type TimeZone } from '../../../core/types/time-zone.ts';
+import { MICROS_PER_DAY } from '../../../core/types/value.ts';
+import { quoteText } from '../../../core/types/value-errors.ts';
 import { hosted, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
 import { ROMAN_MONTHS, readTemplate, type TemplateField, type TemplatePiece } from './template.ts';

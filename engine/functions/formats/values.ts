@@ -1,7 +1,7 @@
-import { QuoinError } from '../../../planner/errors.ts';
-import { formatValue } from '../../../planner/types/format-value.ts';
-import { BIGINT, INTEGER, type SqlType, TEXT } from '../../../planner/types/sql-type.ts';
-import type { Value } from '../../../planner/types/value.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { formatValue } from '../../../core/types/format-value.ts';
+import { BIGINT, INTEGER, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
+import type { Value } from '../../../core/types/value.ts';
 import { hosted, hostedWithTypes, NEVER_FAILS, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
 import { outputText } from '../text/build.ts';

@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../planner/errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
 import {
   civilFromDays,
   clockOf,
@@ -9,9 +9,9 @@ import {
   splitTimestamp,
   WEEKDAY_NAMES,
   weekdayOf,
-} from '../../../planner/types/calendar.ts';
-import { type SqlType, TEXT } from '../../../planner/types/sql-type.ts';
-import type { Interval, Value } from '../../../planner/types/value.ts';
+} from '../../../core/types/calendar.ts';
+import { type SqlType, TEXT } from '../../../core/types/sql-type.ts';
+import type { Interval, Value } from '../../../core/types/value.ts';
 import { HOSTED, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { PLAIN_TIMESTAMPS } from '../text/write.ts';

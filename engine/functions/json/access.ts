@@ -1,8 +1,8 @@
-import { parseArray } from '../../../planner/types/parse-array.ts';
-import { JSONB, TEXT } from '../../../planner/types/sql-type.ts';
+import { parseArray } from '../../../core/types/parse-array.ts';
+import { JSONB, TEXT } from '../../../core/types/sql-type.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { asForm, bytesDatum } from '../../values/datum.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import { alias, bytesOf, guarded, HOSTED, hostOf, intOf, type Options, scalar, unlessInvalid } from '../define.ts';
 import type { Argument, Emitter, Implementation, Inline, ScalarFunction } from '../definition.ts';
 import { type Bytes, endOf } from '../text/utf8.ts';

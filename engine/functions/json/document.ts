@@ -1,4 +1,4 @@
-import { endOfJsonString } from '../../../planner/types/jsonb.ts';
+import { endOfJsonString } from '../../../core/types/jsonb.ts';
 
 // Takes canonical JSON text apart one level at a time. The parts stay text, so numbers keep their digits.
 

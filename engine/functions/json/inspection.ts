@@ -1,7 +1,7 @@
-import { BOOLEAN, INTEGER, TEXT } from '../../../planner/types/sql-type.ts';
+import { BOOLEAN, INTEGER, TEXT } from '../../../core/types/sql-type.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { boolDatum, bytesDatum, intDatum } from '../../values/datum.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import { always, bytesOf, guarded, HOSTED, hostOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { endOf } from '../text/utf8.ts';

@@ -1,6 +1,6 @@
-import { magnitudeOf, readExactNumber } from '../../../planner/types/decimal.ts';
-import { TEXT } from '../../../planner/types/sql-type.ts';
-import { i32 } from '../../wasm/scalars.ts';
+import { magnitudeOf, readExactNumber } from '../../../core/types/decimal.ts';
+import { TEXT } from '../../../core/types/sql-type.ts';
+import { i32 } from '../../../wasm/scalars.ts';
 import { always, bytesOf, guarded, hostOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
 import { findBytes } from '../search.ts';

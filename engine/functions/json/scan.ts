@@ -1,7 +1,7 @@
-import { load } from '../../wasm/memory.ts';
-import { routine } from '../../wasm/routine.ts';
-import { I32, i32 } from '../../wasm/scalars.ts';
-import { i8x16 } from '../../wasm/simd.ts';
+import { load } from '../../../wasm/memory.ts';
+import { routine } from '../../../wasm/routine.ts';
+import { I32, i32 } from '../../../wasm/scalars.ts';
+import { i8x16 } from '../../../wasm/simd.ts';
 import type { Emitter } from '../definition.ts';
 import { sameBytes } from '../search.ts';
 import { codeOf } from '../text/utf8.ts';

@@ -1,6 +1,5 @@
-import { QuoinError } from '../../../planner/errors.ts';
-import type { Expr } from '../../../planner/logical/expr.ts';
-import { powerOfTen, rescale } from '../../../planner/types/decimal.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { powerOfTen, rescale } from '../../../core/types/decimal.ts';
 import {
   BIGINT,
   DOUBLE,
@@ -12,13 +11,14 @@ import {
   type SqlType,
   scaleOf,
   wholeDigitsOf,
-} from '../../../planner/types/sql-type.ts';
-import { type Range, rangeContains } from '../../../planner/types/value.ts';
-import { outOfRangeMessage } from '../../../planner/types/value-errors.ts';
+} from '../../../core/types/sql-type.ts';
+import { type Range, rangeContains } from '../../../core/types/value.ts';
+import { outOfRangeMessage } from '../../../core/types/value-errors.ts';
+import type { Expr } from '../../../planner/logical/expr.ts';
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import type { F64, I64 } from '../../../wasm/scalars.ts';
 import { type Datum, floatDatum, INT64, intDatum } from '../../values/datum.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import type { F64, I64 } from '../../wasm/scalars.ts';
 import { alias, always, floatOf, guarded, HOSTED, harmless, hostOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
 import type { ArgumentDomain, Emitter, HostFunction, Implementation, ScalarFunction } from '../definition.ts';
 import {

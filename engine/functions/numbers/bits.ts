@@ -1,5 +1,5 @@
-import type { SqlType } from '../../../planner/types/sql-type.ts';
-import type { Range } from '../../../planner/types/value.ts';
+import type { SqlType } from '../../../core/types/sql-type.ts';
+import type { Range } from '../../../core/types/value.ts';
 import { intDatum } from '../../values/datum.ts';
 import { always, harmless, intOf, NEVER_FAILS, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';

@@ -1,7 +1,7 @@
-import { QuoinError } from '../../../planner/errors.ts';
-import { INTEGER } from '../../../planner/types/sql-type.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { INTEGER } from '../../../core/types/sql-type.ts';
+import { type I32, type I64, i64 } from '../../../wasm/scalars.ts';
 import { intDatum } from '../../values/datum.ts';
-import { type I32, type I64, i64 } from '../../wasm/scalars.ts';
 import { always, floatOf, guarded, HOSTED, hostOf, intOf, orHost, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { largestMagnitude, lowOf } from '../formula.ts';

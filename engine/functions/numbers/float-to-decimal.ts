@@ -1,11 +1,11 @@
-import { QuoinError } from '../../../planner/errors.ts';
-import { exactNumberOf, powerOfTen, rescale } from '../../../planner/types/decimal.ts';
-import { MAX_DECIMAL_DIGITS, type SqlType, scaleOf, typeName, wholeDigitsOf } from '../../../planner/types/sql-type.ts';
-import { withinType } from '../../../planner/types/value-errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { exactNumberOf, powerOfTen, rescale } from '../../../core/types/decimal.ts';
+import { MAX_DECIMAL_DIGITS, type SqlType, scaleOf, typeName, wholeDigitsOf } from '../../../core/types/sql-type.ts';
+import { withinType } from '../../../core/types/value-errors.ts';
+import type { FunctionBuilder, Label } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import type { F64, I32, I64 } from '../../../wasm/scalars.ts';
 import { type Datum, intDatum } from '../../values/datum.ts';
-import type { FunctionBuilder, Label } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import type { F64, I32, I64 } from '../../wasm/scalars.ts';
 import { datumVariable, floatOf, guarded, orHost } from '../define.ts';
 import type { Emitter, Inline } from '../definition.ts';
 import { productError, wideProduct } from '../int128.ts';

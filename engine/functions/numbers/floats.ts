@@ -1,10 +1,10 @@
-import { powerOfTen } from '../../../planner/types/decimal.ts';
-import { DOUBLE, type SqlType } from '../../../planner/types/sql-type.ts';
-import type { Range } from '../../../planner/types/value.ts';
-import { outOfRangeMessage } from '../../../planner/types/value-errors.ts';
+import { powerOfTen } from '../../../core/types/decimal.ts';
+import { DOUBLE, type SqlType } from '../../../core/types/sql-type.ts';
+import type { Range } from '../../../core/types/value.ts';
+import { outOfRangeMessage } from '../../../core/types/value-errors.ts';
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
+import type { F64, I32 } from '../../../wasm/scalars.ts';
 import type { Datum } from '../../values/datum.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import type { F64, I32 } from '../../wasm/scalars.ts';
 import type { Emitter } from '../definition.ts';
 import { largestMagnitude, lowOf, wideOf } from '../formula.ts';
 import { wideDecimalToF64 } from '../int128.ts';

@@ -1,10 +1,10 @@
-import { QuoinError } from '../../../planner/errors.ts';
-import { magnitudeOf } from '../../../planner/types/decimal.ts';
-import { BIGINT, DOUBLE, decimal, INTEGER } from '../../../planner/types/sql-type.ts';
-import { outOfRange } from '../../../planner/types/value-errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { magnitudeOf } from '../../../core/types/decimal.ts';
+import { BIGINT, DOUBLE, decimal, INTEGER } from '../../../core/types/sql-type.ts';
+import { outOfRange } from '../../../core/types/value-errors.ts';
+import { routine } from '../../../wasm/routine.ts';
+import { F64, f64, I32 } from '../../../wasm/scalars.ts';
 import { floatDatum, intDatum } from '../../values/datum.ts';
-import { routine } from '../../wasm/routine.ts';
-import { F64, f64, I32 } from '../../wasm/scalars.ts';
 import {
   alias,
   always,

@@ -1,4 +1,3 @@
-import type { Expr } from '../../../planner/logical/expr.ts';
 import {
   DOUBLE,
   decimal,
@@ -7,9 +6,10 @@ import {
   type SqlType,
   scaleOf,
   wholeDigitsOf,
-} from '../../../planner/types/sql-type.ts';
+} from '../../../core/types/sql-type.ts';
+import type { Expr } from '../../../planner/logical/expr.ts';
+import { type F64, f64 } from '../../../wasm/scalars.ts';
 import { floatDatum, intDatum } from '../../values/datum.ts';
-import { type F64, f64 } from '../../wasm/scalars.ts';
 import { alias, always, floatOf, HOSTED, harmless, NEVER_FAILS, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import {

@@ -1,8 +1,8 @@
-import { formatValue } from '../../../planner/types/format-value.ts';
-import { BYTEA, type SqlType, TEXT } from '../../../planner/types/sql-type.ts';
-import type { Value } from '../../../planner/types/value.ts';
+import { formatValue } from '../../../core/types/format-value.ts';
+import { BYTEA, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
+import type { Value } from '../../../core/types/value.ts';
+import { type I32, type I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { bytesDatum } from '../../values/datum.ts';
-import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import {
   always,
   bound,

@@ -1,9 +1,9 @@
+import type { Label } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { routine } from '../../../wasm/routine.ts';
+import { I32, i32 } from '../../../wasm/scalars.ts';
+import { i8x16, type V128 } from '../../../wasm/simd.ts';
 import { bytesDatum } from '../../values/datum.ts';
-import type { Label } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { routine } from '../../wasm/routine.ts';
-import { I32, i32 } from '../../wasm/scalars.ts';
-import { i8x16, type V128 } from '../../wasm/simd.ts';
 import type { Emitter } from '../definition.ts';
 import { type Bytes, codeOf, firstBits, forEachBlock } from './utf8.ts';
 

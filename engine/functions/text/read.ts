@@ -1,12 +1,12 @@
-import { MICROS_PER_SECOND } from '../../../planner/types/calendar.ts';
-import { powerOfTen } from '../../../planner/types/decimal.ts';
-import { isExactNumber, isTimestamp, type SqlType, scaleOf } from '../../../planner/types/sql-type.ts';
-import { rangeOfType } from '../../../planner/types/value.ts';
+import { MICROS_PER_SECOND } from '../../../core/types/calendar.ts';
+import { powerOfTen } from '../../../core/types/decimal.ts';
+import { isExactNumber, isTimestamp, type SqlType, scaleOf } from '../../../core/types/sql-type.ts';
+import { rangeOfType } from '../../../core/types/value.ts';
+import type { FunctionBuilder, Label } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { routine } from '../../../wasm/routine.ts';
+import { I32, I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { type Datum, floatDatum, INT64, intDatum } from '../../values/datum.ts';
-import type { FunctionBuilder, Label } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { routine } from '../../wasm/routine.ts';
-import { I32, I64, i32, i64 } from '../../wasm/scalars.ts';
 import { daysOfRealDate } from '../time/civil.ts';
 import { type Bytes, codeOf, endOf } from './utf8.ts';
 

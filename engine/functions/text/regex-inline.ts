@@ -1,7 +1,7 @@
 import type { RE2JS } from 're2js';
+import type { Label } from '../../../wasm/function-builder.ts';
+import { i32, i64 } from '../../../wasm/scalars.ts';
 import { bytesDatum, type Datum, type Form, intDatum } from '../../values/datum.ts';
-import type { Label } from '../../wasm/function-builder.ts';
-import { i32, i64 } from '../../wasm/scalars.ts';
 import { bytesOf, datumVariable, guarded } from '../define.ts';
 import type { Emitter, Inline } from '../definition.ts';
 import { movesOf } from './regex-moves.ts';

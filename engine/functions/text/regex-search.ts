@@ -1,8 +1,8 @@
+import type { FunctionBuilder, Label, Variable } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32, i64 } from '../../../wasm/scalars.ts';
 import { allowInterruptIfLong } from '../../kernels/interrupts.ts';
 import { bytesDatum } from '../../values/datum.ts';
-import type { FunctionBuilder, Label, Variable } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32, i64 } from '../../wasm/scalars.ts';
 import type { Emitter } from '../definition.ts';
 import { DETAIL, type Moves, STATE_BITS } from './regex-moves.ts';
 import { END_COLUMN, FIRST_STATE, MATCH, NO_MATCH, UNDECIDED } from './regex-table.ts';

@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../planner/errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
 
 // Rewrites PostgreSQL's regular expressions for RE2.
 

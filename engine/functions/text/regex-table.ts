@@ -1,7 +1,7 @@
 import type { RE2JS } from 're2js';
-import type { Label } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
+import type { Label } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import type { Emitter } from '../definition.ts';
 import { type Bytes, endOf } from './utf8.ts';
 

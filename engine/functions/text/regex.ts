@@ -1,9 +1,9 @@
 import { createRequire } from 'node:module';
 import type { RE2JS } from 're2js';
-import { QuoinError } from '../../../planner/errors.ts';
-import { BOOLEAN, INTEGER, type SqlType, TEXT, type TypeKind } from '../../../planner/types/sql-type.ts';
-import type { Value } from '../../../planner/types/value.ts';
-import { quoteText } from '../../../planner/types/value-errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { BOOLEAN, INTEGER, type SqlType, TEXT, type TypeKind } from '../../../core/types/sql-type.ts';
+import type { Value } from '../../../core/types/value.ts';
+import { quoteText } from '../../../core/types/value-errors.ts';
 import { boolDatum } from '../../values/datum.ts';
 import { bytesOf, guarded, HOSTED, hosted, hostOf, type Options, orHost, scalar, unlessInvalid } from '../define.ts';
 import type { Emitter, Implementation, Inline, ScalarFunction } from '../definition.ts';

@@ -1,9 +1,9 @@
 // Most calls of `regexp_replace` drop or squeeze one class of characters, as with `\D` or `\s+`. That needs no automaton.
 
 import type { RE2JS } from 're2js';
+import { load } from '../../../wasm/memory.ts';
+import { i32 } from '../../../wasm/scalars.ts';
 import { bytesDatum } from '../../values/datum.ts';
-import { load } from '../../wasm/memory.ts';
-import { i32 } from '../../wasm/scalars.ts';
 import { bytesOf, guarded, orHost } from '../define.ts';
 import type { Inline } from '../definition.ts';
 import { MAX_TEXT_BYTES } from './build.ts';

@@ -1,8 +1,8 @@
-import { QuoinError } from '../../../planner/errors.ts';
-import { INTEGER, TEXT } from '../../../planner/types/sql-type.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { INTEGER, TEXT } from '../../../core/types/sql-type.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32, i64 } from '../../../wasm/scalars.ts';
 import { bytesDatum, intDatum } from '../../values/datum.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32, i64 } from '../../wasm/scalars.ts';
 import { always, bytesOf, guarded, HOSTED, hosted, hostOf, intOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { allocateText, MAX_TEXT_BYTES, TEXT_TOO_LONG } from './build.ts';

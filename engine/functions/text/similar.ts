@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../planner/errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
 import { invalidRegex } from './regex-syntax.ts';
 
 const SIMILAR_MARKS: ReadonlyMap<string, string> = new Map(Object.entries({ '%': '.*', _: '.', '(': '(?:' }));

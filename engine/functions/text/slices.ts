@@ -1,10 +1,10 @@
-import { BOOLEAN, INTEGER, TEXT } from '../../../planner/types/sql-type.ts';
-import type { Range } from '../../../planner/types/value.ts';
+import { BOOLEAN, INTEGER, TEXT } from '../../../core/types/sql-type.ts';
+import type { Range } from '../../../core/types/value.ts';
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { routine } from '../../../wasm/routine.ts';
+import { I32, type I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { boolDatum, bytesDatum, intDatum } from '../../values/datum.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { routine } from '../../wasm/routine.ts';
-import { I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { alias, always, bound, bytesOf, guarded, HOSTED, hostOf, intOf, NEVER_FAILS, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { INT32 } from '../formula.ts';

@@ -1,10 +1,10 @@
+import type { FunctionBuilder, Variable } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { routine } from '../../../wasm/routine.ts';
+import { I32, i32 } from '../../../wasm/scalars.ts';
+import { i8x16, type V128 } from '../../../wasm/simd.ts';
 import { copyBytes } from '../../values/byte-strings.ts';
 import { bytesDatum, type DatumOf } from '../../values/datum.ts';
-import type { FunctionBuilder, Variable } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { routine } from '../../wasm/routine.ts';
-import { I32, i32 } from '../../wasm/scalars.ts';
-import { i8x16, type V128 } from '../../wasm/simd.ts';
 
 // Text is handled 16 bytes at a time, reading and writing past its end. Operands are read more than once.
 

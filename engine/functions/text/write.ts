@@ -1,11 +1,11 @@
-import { daysFromCivil, MICROS_PER_SECOND } from '../../../planner/types/calendar.ts';
-import { isExactNumber, isTimestamp, type SqlType, scaleOf } from '../../../planner/types/sql-type.ts';
-import { MICROS_PER_DAY, type Range, rangeContains } from '../../../planner/types/value.ts';
+import { daysFromCivil, MICROS_PER_SECOND } from '../../../core/types/calendar.ts';
+import { isExactNumber, isTimestamp, type SqlType, scaleOf } from '../../../core/types/sql-type.ts';
+import { MICROS_PER_DAY, type Range, rangeContains } from '../../../core/types/value.ts';
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { routine } from '../../../wasm/routine.ts';
+import { I32, I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { bytesDatum, type Datum, type Domain, formOf } from '../../values/datum.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { routine } from '../../wasm/routine.ts';
-import { I32, I64, i32, i64 } from '../../wasm/scalars.ts';
 import type { Emitter } from '../definition.ts';
 import { lowOf } from '../formula.ts';
 import { civilOf } from '../time/civil.ts';

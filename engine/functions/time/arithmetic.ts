@@ -1,11 +1,11 @@
-import { QuoinError } from '../../../planner/errors.ts';
-import { roundHalfEven } from '../../../planner/types/calendar.ts';
-import { checkedInterval } from '../../../planner/types/parse-interval.ts';
-import { DATE, INTEGER, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../../planner/types/sql-type.ts';
-import { type Interval, MICROS_PER_DAY } from '../../../planner/types/value.ts';
-import { outOfRange } from '../../../planner/types/value-errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { roundHalfEven } from '../../../core/types/calendar.ts';
+import { checkedInterval } from '../../../core/types/parse-interval.ts';
+import { DATE, INTEGER, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../../core/types/sql-type.ts';
+import { type Interval, MICROS_PER_DAY } from '../../../core/types/value.ts';
+import { outOfRange } from '../../../core/types/value-errors.ts';
+import type { F64, I32 } from '../../../wasm/scalars.ts';
 import { asForm, wideDatum } from '../../values/datum.ts';
-import type { F64, I32 } from '../../wasm/scalars.ts';
 import { always, floatOf, guarded, hosted, hostOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
 import type { ArgumentDomain, Implementation, ScalarFunction } from '../definition.ts';
 import {

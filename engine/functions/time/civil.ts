@@ -1,7 +1,7 @@
-import { civilFromDays, DAYS_FROM_MARCH_0000, DAYS_PER_ERA, daysFromCivil } from '../../../planner/types/calendar.ts';
-import { type Range, rangeContains } from '../../../planner/types/value.ts';
-import type { FunctionBuilder, Label } from '../../wasm/function-builder.ts';
-import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
+import { civilFromDays, DAYS_FROM_MARCH_0000, DAYS_PER_ERA, daysFromCivil } from '../../../core/types/calendar.ts';
+import { type Range, rangeContains } from '../../../core/types/value.ts';
+import type { FunctionBuilder, Label } from '../../../wasm/function-builder.ts';
+import { type I32, type I64, i32 } from '../../../wasm/scalars.ts';
 import { constant, type Formula, narrowStep, product, sum } from '../formula.ts';
 
 // The calendar without branches or tables, after Neri and Schneider's "Euclidean affine functions" (2022).

@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../planner/errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
 import {
   civilFromDays,
   daysFromCivil,
@@ -9,23 +9,15 @@ import {
   MICROS_PER_SECOND,
   roundHalfEven,
   splitTimestamp,
-} from '../../../planner/types/calendar.ts';
-import { rescale } from '../../../planner/types/decimal.ts';
-import { checkedInterval } from '../../../planner/types/parse-interval.ts';
-import {
-  BOOLEAN,
-  DATE,
-  INTERVAL,
-  TIME,
-  TIMESTAMP,
-  TIMESTAMPTZ,
-  type TypeKind,
-} from '../../../planner/types/sql-type.ts';
-import { fromLocalTime, offsetSeconds, timeZoneNamed } from '../../../planner/types/time-zone.ts';
-import { type Interval, MICROS_PER_DAY, rangeOfType } from '../../../planner/types/value.ts';
-import { outOfRange, outOfRangeMessage } from '../../../planner/types/value-errors.ts';
+} from '../../../core/types/calendar.ts';
+import { rescale } from '../../../core/types/decimal.ts';
+import { checkedInterval } from '../../../core/types/parse-interval.ts';
+import { BOOLEAN, DATE, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ, type TypeKind } from '../../../core/types/sql-type.ts';
+import { fromLocalTime, offsetSeconds, timeZoneNamed } from '../../../core/types/time-zone.ts';
+import { type Interval, MICROS_PER_DAY, rangeOfType } from '../../../core/types/value.ts';
+import { outOfRange, outOfRangeMessage } from '../../../core/types/value-errors.ts';
+import { i32 } from '../../../wasm/scalars.ts';
 import { boolDatum, INT64, intDatum } from '../../values/datum.ts';
-import { i32 } from '../../wasm/scalars.ts';
 import { always, floatOf, guarded, harmless, hosted, hostOf, intOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { daysOfRealDate } from './civil.ts';

@@ -1,11 +1,10 @@
-import { QuoinError } from '../../../planner/errors.ts';
-import type { Expr } from '../../../planner/logical/expr.ts';
+import { QuoinError } from '../../../core/errors.ts';
 import {
   JULIAN_DAY_OF_1970,
   MICROS_PER_HOUR,
   MICROS_PER_MINUTE,
   MICROS_PER_SECOND,
-} from '../../../planner/types/calendar.ts';
+} from '../../../core/types/calendar.ts';
 import {
   BIGINT,
   DOUBLE,
@@ -15,10 +14,11 @@ import {
   type SqlType,
   scaleOf,
   typeName,
-} from '../../../planner/types/sql-type.ts';
-import { timeUnitNamed } from '../../../planner/types/time-unit.ts';
-import { MICROS_PER_DAY, type Range } from '../../../planner/types/value.ts';
-import { quoteText } from '../../../planner/types/value-errors.ts';
+} from '../../../core/types/sql-type.ts';
+import { timeUnitNamed } from '../../../core/types/time-unit.ts';
+import { MICROS_PER_DAY, type Range } from '../../../core/types/value.ts';
+import { quoteText } from '../../../core/types/value-errors.ts';
+import type { Expr } from '../../../planner/logical/expr.ts';
 import { floatDatum } from '../../values/datum.ts';
 import { HOSTED, harmless, NEVER_FAILS, scalar } from '../define.ts';
 import type { ArgumentDomain, Implementation, ScalarFunction } from '../definition.ts';

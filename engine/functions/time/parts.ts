@@ -1,9 +1,9 @@
-import { magnitudeOf } from '../../../planner/types/decimal.ts';
-import { INTERVAL } from '../../../planner/types/sql-type.ts';
-import { type Interval, MICROS_PER_DAY, type Range } from '../../../planner/types/value.ts';
-import { outOfRangeMessage } from '../../../planner/types/value-errors.ts';
+import { magnitudeOf } from '../../../core/types/decimal.ts';
+import { INTERVAL } from '../../../core/types/sql-type.ts';
+import { type Interval, MICROS_PER_DAY, type Range } from '../../../core/types/value.ts';
+import { outOfRangeMessage } from '../../../core/types/value-errors.ts';
+import type { I64 } from '../../../wasm/scalars.ts';
 import { asForm, INT64, intDatum, wideDatum } from '../../values/datum.ts';
-import type { I64 } from '../../wasm/scalars.ts';
 import type { ArgumentDomain, Inline } from '../definition.ts';
 import {
   argument,

@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../planner/errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
 import {
   civilFromDays,
   daysFromCivil,
@@ -8,12 +8,12 @@ import {
   MICROS_PER_SECOND,
   splitTimestamp,
   weekdayOf,
-} from '../../../planner/types/calendar.ts';
-import { INTERVAL, TIMESTAMP, TIMESTAMPTZ } from '../../../planner/types/sql-type.ts';
-import { type TimeUnit, timeUnitNamed } from '../../../planner/types/time-unit.ts';
-import { fromLocalTime, timeZoneNamed, toLocalTime } from '../../../planner/types/time-zone.ts';
-import { type Interval, MICROS_PER_DAY } from '../../../planner/types/value.ts';
-import { quoteText } from '../../../planner/types/value-errors.ts';
+} from '../../../core/types/calendar.ts';
+import { INTERVAL, TIMESTAMP, TIMESTAMPTZ } from '../../../core/types/sql-type.ts';
+import { type TimeUnit, timeUnitNamed } from '../../../core/types/time-unit.ts';
+import { fromLocalTime, timeZoneNamed, toLocalTime } from '../../../core/types/time-zone.ts';
+import { type Interval, MICROS_PER_DAY } from '../../../core/types/value.ts';
+import { quoteText } from '../../../core/types/value-errors.ts';
 import { INT64 } from '../../values/datum.ts';
 import { HOSTED, hosted, hostOf, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';

@@ -1,16 +1,16 @@
-import { QuoinError } from '../../../planner/errors.ts';
-import { floorDivide, MICROS_PER_SECOND } from '../../../planner/types/calendar.ts';
-import { TIMESTAMP, TIMESTAMPTZ } from '../../../planner/types/sql-type.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { floorDivide, MICROS_PER_SECOND } from '../../../core/types/calendar.ts';
+import { TIMESTAMP, TIMESTAMPTZ } from '../../../core/types/sql-type.ts';
 import {
   findTimeZone,
   fromLocalTime,
   type TimeZone,
   timeZoneNamed,
   toLocalTime,
-} from '../../../planner/types/time-zone.ts';
-import { type Interval, MICROS_PER_DAY, type Range } from '../../../planner/types/value.ts';
+} from '../../../core/types/time-zone.ts';
+import { type Interval, MICROS_PER_DAY, type Range } from '../../../core/types/value.ts';
+import { load } from '../../../wasm/memory.ts';
 import { intDatum } from '../../values/datum.ts';
-import { load } from '../../wasm/memory.ts';
 import { HOSTED, hosted, hostOf, IDENTITY, NEVER_FAILS, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { argument, type Formula, inlineFormula, lowOf, step, sum, within } from '../formula.ts';

@@ -1,11 +1,11 @@
+import type { SqlType } from '../../../core/types/sql-type.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
-import type { SqlType } from '../../../planner/types/sql-type.ts';
+import { i32 } from '../../../wasm/scalars.ts';
 import type { Argument, Emitter } from '../../functions/definition.ts';
 import { callHost } from '../../runtime/host-services.ts';
 import { formOf, inForm, mapParts } from '../../values/datum.ts';
 import { loadField, RowLayout, storeField } from '../../values/row-layout.ts';
 import { anyNull, type Cell, widestShape } from '../../values/shape.ts';
-import { i32 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernel.ts';
 import { CellVariable } from './cell-variable.ts';
 import { evaluate } from './evaluate.ts';

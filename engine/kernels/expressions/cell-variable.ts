@@ -1,8 +1,8 @@
+import type { FunctionBuilder, Variable } from '../../../wasm/function-builder.ts';
+import type { Operand } from '../../../wasm/operand.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { inForm, mapParts, partsOf, zeroDatum } from '../../values/datum.ts';
 import { type Cell, type Shape, storedForm } from '../../values/shape.ts';
-import type { FunctionBuilder, Variable } from '../../wasm/function-builder.ts';
-import type { Operand } from '../../wasm/operand.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 
 /** Locals for a value that is set in one of several branches. It starts as NULL, if the shape allows that. */
 export class CellVariable implements Cell {

@@ -1,8 +1,8 @@
+import { internalError, required } from '../../../core/errors.ts';
+import { BOOLEAN, isBytes } from '../../../core/types/sql-type.ts';
+import { type Range, rangeIntersection, rangeOfType, type Value, valueKey } from '../../../core/types/value.ts';
 import { MAX_SLOTTED_LIST } from '../../../planner/cache/placeholders.ts';
-import { internalError, required } from '../../../planner/errors.ts';
 import type { Column, ColumnId, Expr } from '../../../planner/logical/expr.ts';
-import { BOOLEAN, isBytes } from '../../../planner/types/sql-type.ts';
-import { type Range, rangeIntersection, rangeOfType, type Value, valueKey } from '../../../planner/types/value.ts';
 import { castImplementation } from '../../functions/casts.ts';
 import type { ArgumentDomain, Hosted, Inline } from '../../functions/definition.ts';
 import { scalarFunctionById } from '../../functions/scalars.ts';

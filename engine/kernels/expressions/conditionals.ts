@@ -1,7 +1,7 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { asForm, boolDatum } from '../../values/datum.ts';
 import { type Cell, unlessNull } from '../../values/shape.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import { CellVariable } from './cell-variable.ts';
 import { evaluate, evaluateAs, holds } from './evaluate.ts';
 import type { Row } from './row.ts';

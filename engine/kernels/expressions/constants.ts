@@ -1,7 +1,8 @@
+import type { SqlType } from '../../../core/types/sql-type.ts';
+import { type Interval, type Range, rangeContains, rangeOfType, type Value } from '../../../core/types/value.ts';
 import { MAX_SLOTTED_LIST } from '../../../planner/cache/placeholders.ts';
 import type { Expr, InList } from '../../../planner/logical/expr.ts';
-import type { SqlType } from '../../../planner/types/sql-type.ts';
-import { type Interval, type Range, rangeContains, rangeOfType, type Value } from '../../../planner/types/value.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { firstWord } from '../../values/byte-strings.ts';
 import { equal, less } from '../../values/compare.ts';
 import {
@@ -16,7 +17,6 @@ import {
 } from '../../values/datum.ts';
 import { bytesOfValue, writeValue } from '../../values/host-value.ts';
 import { type FieldFormat, loadDatum } from '../../values/row-layout.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Late, Run } from '../run.ts';
 import type { Row } from './row.ts';
 

@@ -1,12 +1,12 @@
-import { internalError } from '../../../planner/errors.ts';
+import { internalError } from '../../../core/errors.ts';
 import { checkInterrupt } from '../../../planner/interrupts.ts';
 import { type Column, type Comparison, type Expr, exprKey } from '../../../planner/logical/expr.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { equal, indistinct, less } from '../../values/compare.ts';
 import { asForm, boolDatum, bytesDatum, type Datum, formOf, inForm, zeroDatum } from '../../values/datum.ts';
 import { loadField, RowLayout, storeField } from '../../values/row-layout.ts';
 import { anyNull, type Cell, type Dictionary, type Shape, unlessNull } from '../../values/shape.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import { JOB_ARENA } from '../run.ts';
 import { emitCall } from './calls.ts';
 import { emitCase, emitCoalesce, emitConnective, holdsConnective } from './conditionals.ts';

@@ -1,6 +1,6 @@
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import type { Operand } from '../../wasm/operand.ts';
-import type { I32 } from '../../wasm/scalars.ts';
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
+import type { Operand } from '../../../wasm/operand.ts';
+import type { I32 } from '../../../wasm/scalars.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Columns } from './columns.ts';
 

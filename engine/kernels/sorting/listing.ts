@@ -1,11 +1,11 @@
+import { atomic, load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import type { Phase, Segment } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
 import { firstDifference } from '../../values/byte-strings.ts';
 import { asForm, type DatumOf } from '../../values/datum.ts';
 import { loadField } from '../../values/row-layout.ts';
 import { type Cell, storedForm, unlessNull } from '../../values/shape.ts';
-import { atomic, load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Program } from '../program.ts';
 import { cutSegments } from '../segments.ts';
 import { ITEM_BYTES, ITEM_ENTRY, type SortKeys, type StoredSortKey } from './sort-keys.ts';

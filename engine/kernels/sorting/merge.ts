@@ -1,8 +1,8 @@
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type Routine, routine } from '../../../wasm/routine.ts';
+import { I32, i32 } from '../../../wasm/scalars.ts';
 import type { Phase } from '../../execution/work.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { type Routine, routine } from '../../wasm/routine.ts';
-import { I32, i32 } from '../../wasm/scalars.ts';
 import { allowInterruptAt } from '../interrupts.ts';
 import { Program } from '../program.ts';
 import { countRows, cutSegments } from '../segments.ts';

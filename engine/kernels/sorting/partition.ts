@@ -1,6 +1,6 @@
+import { atomic, load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import type { Arena } from '../../runtime/arena.ts';
-import { atomic, load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernel.ts';
 import { Program } from '../program.ts';
 import { cutSegments } from '../segments.ts';

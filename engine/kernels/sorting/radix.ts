@@ -1,7 +1,7 @@
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { type Routine, routine } from '../../wasm/routine.ts';
-import { I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type Routine, routine } from '../../../wasm/routine.ts';
+import { I32, type I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { ITEM_BYTES, ITEM_TAIL } from './sort-keys.ts';
 
 // Sorts items by their prefixes, most significant digit first. A digit starts at the highest bit in which the items at

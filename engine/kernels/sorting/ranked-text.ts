@@ -1,10 +1,10 @@
+import { INTEGER } from '../../../core/types/sql-type.ts';
+import { bytesOf, entryOf } from '../../../core/vectors/read.ts';
 import type { Column } from '../../../planner/logical/expr.ts';
-import { INTEGER } from '../../../planner/types/sql-type.ts';
-import { readDictionary } from '../../storage/dictionary.ts';
+import { readDictionary } from '../../../storage/dictionary.ts';
+import { load } from '../../../wasm/memory.ts';
 import { asForm, intDatum } from '../../values/datum.ts';
 import { type Dictionary, type Shape, storedRange } from '../../values/shape.ts';
-import { bytesOf, entryOf } from '../../vectors/read.ts';
-import { load } from '../../wasm/memory.ts';
 import type { Columns } from '../expressions/columns.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Run } from '../run.ts';

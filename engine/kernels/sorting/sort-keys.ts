@@ -1,15 +1,15 @@
+import { isBytes } from '../../../core/types/sql-type.ts';
 import type { SortKey } from '../../../planner/logical/plan.ts';
-import { isBytes } from '../../../planner/types/sql-type.ts';
-import type { Chunk } from '../../storage/table-version.ts';
+import type { Chunk } from '../../../storage/table-version.ts';
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { routine } from '../../../wasm/routine.ts';
+import { I32, type I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { bigEndian, firstWord } from '../../values/byte-strings.ts';
 import { order, orderedWord } from '../../values/compare.ts';
 import { type Datum, INT64 } from '../../values/datum.ts';
 import { type Field, loadField } from '../../values/row-layout.ts';
 import { type Cell, type Shape, storedForm, storedRange } from '../../values/shape.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { routine } from '../../wasm/routine.ts';
-import { I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernel.ts';
 
 export interface StoredSortKey extends SortKey {

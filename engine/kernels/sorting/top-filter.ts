@@ -1,6 +1,6 @@
+import { load } from '../../../wasm/memory.ts';
+import { type I32, type I64, i32 } from '../../../wasm/scalars.ts';
 import { highHalf } from '../../values/compare.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';

@@ -1,5 +1,5 @@
-import { load, loadSigned } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
+import { load, loadSigned } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import {
   i8x16,
   i32x4,
@@ -9,7 +9,7 @@ import {
   shiftBytesRight,
   type V128,
   words,
-} from '../../wasm/simd.ts';
+} from '../../../wasm/simd.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Bitmap } from '../stores/join-index.ts';
 import type { ScannedColumn } from '../table-scan.ts';

@@ -1,5 +1,5 @@
+import { type Range, rangeUnion } from '../../../core/types/value.ts';
 import { type Comparator, type Expr, MIRRORED } from '../../../planner/logical/expr.ts';
-import { type Range, rangeUnion } from '../../../planner/types/value.ts';
 import { type Constant, constantIn, constantsIn } from '../expressions/constants.ts';
 import type { Late } from '../run.ts';
 import type { ScannedColumn, TableScan } from '../table-scan.ts';

@@ -1,10 +1,10 @@
+import type { Value } from '../../../core/types/value.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
-import type { Value } from '../../../planner/types/value.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { requiredSubstring } from '../../functions/like.ts';
 import { findBytes } from '../../functions/search.ts';
 import { unlessNull } from '../../values/shape.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import { evaluate, holds } from '../expressions/evaluate.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { Late } from '../run.ts';

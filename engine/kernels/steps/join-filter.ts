@@ -1,6 +1,6 @@
+import { rangeContains } from '../../../core/types/value.ts';
 import type { JoinFilter } from '../../../planner/physical/join-filters.ts';
-import { rangeContains } from '../../../planner/types/value.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';

@@ -1,10 +1,10 @@
+import { BOOLEAN } from '../../../core/types/sql-type.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
 import { givesOnlySmallSide, type HashJoin, rereadsSmallSide } from '../../../planner/physical/operators.ts';
-import { BOOLEAN } from '../../../planner/types/sql-type.ts';
+import type { Variable } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { boolDatum } from '../../values/datum.ts';
-import type { Variable } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import { passesAll } from '../expressions/conditionals.ts';
 import type { Lane, Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';

@@ -1,9 +1,9 @@
+import { BIGINT } from '../../../core/types/sql-type.ts';
 import type { Series } from '../../../planner/physical/operators.ts';
-import { BIGINT } from '../../../planner/types/sql-type.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { asForm, INT64, intDatum } from '../../values/datum.ts';
 import { widestShape } from '../../values/shape.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Lane } from '../expressions/row.ts';
 import { type PipelineBuilder, writeLanes } from '../pipeline-builder.ts';

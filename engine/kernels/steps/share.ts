@@ -1,4 +1,4 @@
-import { required } from '../../../planner/errors.ts';
+import { required } from '../../../core/errors.ts';
 import type { Share } from '../../../planner/physical/operators.ts';
 import { MIXER } from '../../values/byte-strings.ts';
 import { hashOf, highHalf } from '../../values/compare.ts';

@@ -1,9 +1,8 @@
+import { isFloat } from '../../../core/types/sql-type.ts';
+import { type Range, rangeIntersection, signedRange } from '../../../core/types/value.ts';
 import type { Comparator, Expr } from '../../../planner/logical/expr.ts';
-import { isFloat } from '../../../planner/types/sql-type.ts';
-import { type Range, rangeIntersection, signedRange } from '../../../planner/types/value.ts';
-import { intDatum } from '../../values/datum.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import {
   f64x2,
   i8x16,
@@ -14,7 +13,8 @@ import {
   narrowTo16,
   shiftBytesRight,
   type V128,
-} from '../../wasm/simd.ts';
+} from '../../../wasm/simd.ts';
+import { intDatum } from '../../values/datum.ts';
 import { constantsIn } from '../expressions/constants.ts';
 import { holds } from '../expressions/evaluate.ts';
 import { Row } from '../expressions/row.ts';

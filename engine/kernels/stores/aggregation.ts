@@ -1,12 +1,12 @@
-import { required } from '../../../planner/errors.ts';
+import { required } from '../../../core/errors.ts';
 import { SIZE_THRESHOLDS } from '../../../planner/physical/fast-paths.ts';
 import type { Aggregate } from '../../../planner/physical/operators.ts';
+import type { I32 } from '../../../wasm/scalars.ts';
 import type { State } from '../../aggregates/definition.ts';
 import { GroupState, roundedBound } from '../../aggregates/group-state.ts';
 import type { Arena } from '../../runtime/arena.ts';
 import { loadField, RowLayout, storeField } from '../../values/row-layout.ts';
 import type { Shape } from '../../values/shape.ts';
-import type { I32 } from '../../wasm/scalars.ts';
 import type { Provided } from '../expressions/columns.ts';
 import type { Row } from '../expressions/row.ts';
 import { type PipelineBuilder, ROW_LANE } from '../pipeline-builder.ts';

@@ -1,4 +1,4 @@
-import { required } from '../../../planner/errors.ts';
+import { required } from '../../../core/errors.ts';
 import { type Expr, exprKey } from '../../../planner/logical/expr.ts';
 import type { Sink } from '../../../planner/physical/fragments.ts';
 import { type Shape, shapeKey, unifyShapes, widestShape } from '../../values/shape.ts';

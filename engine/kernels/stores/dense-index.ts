@@ -1,12 +1,12 @@
-import { required } from '../../../planner/errors.ts';
+import { required } from '../../../core/errors.ts';
+import { type Range, rangeContains, signedRange } from '../../../core/types/value.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
 import { type Operator, rereadsSmallSide } from '../../../planner/physical/operators.ts';
-import { type Range, rangeContains, signedRange } from '../../../planner/types/value.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import type { Key } from '../../values/compare.ts';
 import { asForm, inForm } from '../../values/datum.ts';
 import { type Cell, unlessNull } from '../../values/shape.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Columns } from '../expressions/columns.ts';
 import { evaluate } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';

@@ -1,4 +1,7 @@
-import { required } from '../../../planner/errors.ts';
+import { required } from '../../../core/errors.ts';
+import { bytesOf } from '../../../core/vectors/read.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { COUNTER } from '../../aggregates/count.ts';
 import type { State } from '../../aggregates/definition.ts';
 import { stateAt } from '../../aggregates/group-state.ts';
@@ -6,9 +9,6 @@ import { CURSOR } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
 import { asForm, boolDatum, intDatum } from '../../values/datum.ts';
 import { type Cell, type Shape, storedForm, storedRange } from '../../values/shape.ts';
-import { bytesOf } from '../../vectors/read.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';

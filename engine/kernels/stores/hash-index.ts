@@ -1,8 +1,8 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, type I64, i32 } from '../../../wasm/scalars.ts';
 import { hashOf, highHalf, type Key } from '../../values/compare.ts';
 import { unlessNull } from '../../values/shape.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { CACHED_BYTES } from '../prefetch.ts';

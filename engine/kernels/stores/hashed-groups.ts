@@ -1,3 +1,6 @@
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, type I64, i32 } from '../../../wasm/scalars.ts';
 import type { State } from '../../aggregates/definition.ts';
 import { stateAt } from '../../aggregates/group-state.ts';
 import { CURSOR, DIRECTORY, type Segment } from '../../execution/work.ts';
@@ -5,9 +8,6 @@ import type { Arena } from '../../runtime/arena.ts';
 import { allTrue, hashOf, highHalf, indistinct, type Key } from '../../values/compare.ts';
 import { asForm } from '../../values/datum.ts';
 import { type Field, loadField, RowLayout, storeField } from '../../values/row-layout.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';

@@ -1,11 +1,11 @@
+import type { Range } from '../../../core/types/value.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
 import type { HashJoin } from '../../../planner/physical/operators.ts';
-import type { Range } from '../../../planner/types/value.ts';
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
+import { atomic, load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import type { Segment } from '../../execution/work.ts';
 import type { Key } from '../../values/compare.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { atomic, load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Columns } from '../expressions/columns.ts';
 import { evaluate } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';

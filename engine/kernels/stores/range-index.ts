@@ -1,12 +1,12 @@
-import { required } from '../../../planner/errors.ts';
+import { required } from '../../../core/errors.ts';
+import { BIGINT } from '../../../core/types/sql-type.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
 import type { JoinRange } from '../../../planner/physical/operators.ts';
-import { BIGINT } from '../../../planner/types/sql-type.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, type I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { orderedWord } from '../../values/compare.ts';
 import { INT64, intDatum } from '../../values/datum.ts';
 import type { RowLayout } from '../../values/row-layout.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { evaluate } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import { Program } from '../program.ts';

@@ -1,9 +1,9 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { CURSOR, type ResultColumn } from '../../execution/work.ts';
 import { storeDatum, storedWidth } from '../../values/row-layout.ts';
 import { decoded, type Shape, storedForm } from '../../values/shape.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';

@@ -1,10 +1,10 @@
 import type { Column } from '../../../planner/logical/expr.ts';
 import type { Slice } from '../../../planner/physical/operators.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import type { Segment } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
 import { type Field, RowLayout } from '../../values/row-layout.ts';
 import type { Shape } from '../../values/shape.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Row } from '../expressions/row.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { Late } from '../run.ts';

@@ -1,10 +1,10 @@
 import type { WindowCall, WindowFrame } from '../../../planner/logical/plan.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import type { AggregateResult, State } from '../../aggregates/definition.ts';
 import { GroupState, roundedBound } from '../../aggregates/group-state.ts';
 import type { Phase } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
 import { RowLayout, storeField } from '../../values/row-layout.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import { CellVariable } from '../expressions/cell-variable.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';

@@ -1,10 +1,10 @@
-import { required } from '../../../planner/errors.ts';
+import { required } from '../../../core/errors.ts';
 import { exprKey } from '../../../planner/logical/expr.ts';
 import type { FrameBound, WindowFrame } from '../../../planner/logical/plan.ts';
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
+import { f64, type I32, i32 } from '../../../wasm/scalars.ts';
 import { less } from '../../values/compare.ts';
 import { type Datum, floatDatum } from '../../values/datum.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { f64, type I32, i32 } from '../../wasm/scalars.ts';
 import { CellVariable } from '../expressions/cell-variable.ts';
 import { evaluate } from '../expressions/evaluate.ts';
 import type { Place, Span } from './sequence.ts';

@@ -1,7 +1,7 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
+import { type I32, type I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { asForm } from '../../values/datum.ts';
 import { decoded, unifyShapes, unlessNull } from '../../values/shape.ts';
-import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { CellVariable } from '../expressions/cell-variable.ts';
 import { evaluate, evaluateAs } from '../expressions/evaluate.ts';
 import type { WindowFunction } from './definition.ts';

@@ -1,8 +1,8 @@
-import { BIGINT, DOUBLE, INTEGER } from '../../../planner/types/sql-type.ts';
+import { BIGINT, DOUBLE, INTEGER } from '../../../core/types/sql-type.ts';
+import type { I32 } from '../../../wasm/scalars.ts';
 import { roundedBound } from '../../aggregates/group-state.ts';
 import { asForm, floatDatum, intDatum } from '../../values/datum.ts';
 import { unlessNull } from '../../values/shape.ts';
-import type { I32 } from '../../wasm/scalars.ts';
 import { evaluate } from '../expressions/evaluate.ts';
 import type { WindowFunction } from './definition.ts';
 import type { Place } from './sequence.ts';

@@ -1,9 +1,9 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
 import type { SortKey } from '../../../planner/logical/plan.ts';
+import { load } from '../../../wasm/memory.ts';
+import type { I32 } from '../../../wasm/scalars.ts';
 import { loadField } from '../../values/row-layout.ts';
 import type { Shape } from '../../values/shape.ts';
-import { load } from '../../wasm/memory.ts';
-import type { I32 } from '../../wasm/scalars.ts';
 import { Columns } from '../expressions/columns.ts';
 import { type Lane, Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';

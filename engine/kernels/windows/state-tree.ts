@@ -1,10 +1,10 @@
+import { bytesOf } from '../../../core/vectors/read.ts';
+import { load } from '../../../wasm/memory.ts';
+import { type I32, i32 } from '../../../wasm/scalars.ts';
 import type { State } from '../../aggregates/definition.ts';
 import { type GroupState, stateAt } from '../../aggregates/group-state.ts';
 import type { Phase } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
-import { bytesOf } from '../../vectors/read.ts';
-import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Program } from '../program.ts';
 import { rangesOf } from './runs.ts';

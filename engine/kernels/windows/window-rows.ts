@@ -1,4 +1,4 @@
-import { required } from '../../../planner/errors.ts';
+import { required } from '../../../core/errors.ts';
 import type { WindowCall } from '../../../planner/logical/plan.ts';
 import type { Window } from '../../../planner/physical/operators.ts';
 import type { Phase } from '../../execution/work.ts';

@@ -1,9 +1,9 @@
 import type { Node } from 'libpg-query';
-import { QuoinError, required } from '../../errors.ts';
+import { QuoinError, required } from '../../../core/errors.ts';
+import { BIGINT } from '../../../core/types/sql-type.ts';
 import { type Expr, exprKey } from '../../logical/expr.ts';
 import { refuseRest, unsupported } from '../../parse/tree.ts';
-import { BIGINT } from '../../types/sql-type.ts';
-import { settle } from '../../types/untyped.ts';
+import { settle } from '../../typing/untyped.ts';
 import type { Ordering } from '../build-plan.ts';
 import { resolveOverload } from '../call.ts';
 import type { AggregateUse } from '../queries/grouping.ts';

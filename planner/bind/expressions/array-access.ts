@@ -1,14 +1,14 @@
 /** What SQL can do with an array, other than unnest it or compare with its items. */
 
 import type { A_Indirection, Node } from 'libpg-query';
+import { QuoinError } from '../../../core/errors.ts';
+import { INTEGER, isInteger, TEXT, typeName } from '../../../core/types/sql-type.ts';
 import type { PlanContext } from '../../context.ts';
-import { QuoinError } from '../../errors.ts';
 import { caseOf, ONE } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
-import { castTo, unify } from '../../types/coercion.ts';
-import { INTEGER, isInteger, TEXT, typeName } from '../../types/sql-type.ts';
-import { settle } from '../../types/untyped.ts';
+import { castTo, unify } from '../../typing/coercion.ts';
+import { settle } from '../../typing/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { type BoundArray, bindArray, type ComputedArray, isArray } from './array.ts';

@@ -1,13 +1,13 @@
 import type { FuncCall, Node, SubLink, TypeCast } from 'libpg-query';
-import { QuoinError, required } from '../../errors.ts';
+import { QuoinError, required } from '../../../core/errors.ts';
+import { parseArray } from '../../../core/types/parse-array.ts';
+import { INTEGER, JSONB, type SqlType, TEXT, typeName } from '../../../core/types/sql-type.ts';
 import { coalesce } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { builtInName, readTypeName, resolveType } from '../../parse/type-name.ts';
-import { castTo } from '../../types/coercion.ts';
-import { parseArray } from '../../types/parse-array.ts';
-import { INTEGER, JSONB, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
-import { isUnknown, settle, untyped } from '../../types/untyped.ts';
+import { castTo } from '../../typing/coercion.ts';
+import { isUnknown, settle, untyped } from '../../typing/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
 import { bindQuery } from '../queries/query.ts';
 import type { Scope } from '../scope.ts';

@@ -1,5 +1,7 @@
 import type { Node } from 'libpg-query';
-import { QuoinError, required } from '../../errors.ts';
+import { QuoinError, required } from '../../../core/errors.ts';
+import { BOOLEAN, isExactNumber, isFloat, isInteger, scaleOf } from '../../../core/types/sql-type.ts';
+import { type Value, valueKey } from '../../../core/types/value.ts';
 import { UNKNOWN } from '../../logical/construct.ts';
 import {
   allOf,
@@ -22,10 +24,8 @@ import {
   inSqlOrder,
   isNumber,
   makeComparable,
-} from '../../types/coercion.ts';
-import { BOOLEAN, isExactNumber, isFloat, isInteger, scaleOf } from '../../types/sql-type.ts';
-import { isUntyped, readAs } from '../../types/untyped.ts';
-import { type Value, valueKey } from '../../types/value.ts';
+} from '../../typing/coercion.ts';
+import { isUntyped, readAs } from '../../typing/untyped.ts';
 
 /** Gives the expression for one use of an operand. */
 export type Operand = () => Expr;

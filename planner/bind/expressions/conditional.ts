@@ -1,9 +1,9 @@
 import type { BoolExpr, BooleanTest, CaseExpr, CoalesceExpr, MinMaxExpr, NullTest } from 'libpg-query';
+import { NULL } from '../../../core/types/sql-type.ts';
 import { allOf, anyOf, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import { refuseRest, unwrap } from '../../parse/tree.ts';
-import { unify } from '../../types/coercion.ts';
-import { NULL } from '../../types/sql-type.ts';
-import { settle } from '../../types/untyped.ts';
+import { unify } from '../../typing/coercion.ts';
+import { settle } from '../../typing/untyped.ts';
 import { callFunction } from '../call.ts';
 import { at, type Scope } from '../scope.ts';
 import { compareValues, rowItems } from './comparison.ts';

@@ -1,13 +1,21 @@
 import type { FuncCall, GroupingFunc, Node, SQLValueFunction } from 'libpg-query';
-import { QuoinError } from '../../errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { foldCase } from '../../../core/names.ts';
+import {
+  DATE,
+  postgresTypeName,
+  type SqlType,
+  TEXT,
+  TIME,
+  TIMESTAMP,
+  TIMESTAMPTZ,
+} from '../../../core/types/sql-type.ts';
 import { type Expr, exprKey, literal } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, refuseUnless, syntaxKey, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
-import { castTo } from '../../types/coercion.ts';
-import { DATE, postgresTypeName, type SqlType, TEXT, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../types/sql-type.ts';
-import { untyped } from '../../types/untyped.ts';
+import { castTo } from '../../typing/coercion.ts';
+import { untyped } from '../../typing/untyped.ts';
 import { callFunction, unknownFunction } from '../call.ts';
-import { foldCase } from '../names.ts';
 import { isSetFunction } from '../queries/set-function.ts';
 import type { Windows } from '../queries/windows.ts';
 import { inClause, type Scope } from '../scope.ts';

@@ -1,11 +1,11 @@
 /** The engine has one aggregate that collects values: `jsonb_agg`, of documents that are not NULL. */
 
 import type { WindowDef } from 'libpg-query';
-import { QuoinError } from '../../errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { JSONB } from '../../../core/types/sql-type.ts';
 import { aggregateCall, coalesce } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import type { LogicalPlan } from '../../logical/plan.ts';
-import { JSONB } from '../../types/sql-type.ts';
 import { callFunction, callInternal } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { bindAggregate } from './aggregate.ts';

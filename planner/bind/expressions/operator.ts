@@ -1,12 +1,12 @@
 import type { A_Expr, Node } from 'libpg-query';
-import { QuoinError } from '../../errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { isExactNumber, isInteger, type SqlType, TEXT, typeName } from '../../../core/types/sql-type.ts';
 import { coalesce, UNKNOWN } from '../../logical/construct.ts';
 import { allOf, anyOf, type Comparator, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
-import { adapt, castTo, comparisonType, isNumber } from '../../types/coercion.ts';
-import { isExactNumber, isInteger, type SqlType, TEXT, typeName } from '../../types/sql-type.ts';
-import { isUnknown, settle } from '../../types/untyped.ts';
+import { adapt, castTo, comparisonType, isNumber } from '../../typing/coercion.ts';
+import { isUnknown, settle } from '../../typing/untyped.ts';
 import { callFunction } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { bindArray, isArray, writtenItems } from './array.ts';

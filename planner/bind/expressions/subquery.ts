@@ -1,9 +1,9 @@
 import type { SubLink } from 'libpg-query';
-import { QuoinError } from '../../errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { BOOLEAN } from '../../../core/types/sql-type.ts';
 import { type Comparator, type Expr, NEGATED, not, type Subquery } from '../../logical/expr.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
-import { BOOLEAN } from '../../types/sql-type.ts';
 import { projectAs, type Relation } from '../build-plan.ts';
 import { bindQuery } from '../queries/query.ts';
 import type { Scope } from '../scope.ts';

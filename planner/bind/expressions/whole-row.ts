@@ -1,10 +1,10 @@
 /** Quoin has no row values, so a table's name, alone or before `.*`, stands only where its row is taken apart at once. */
 
 import type { Node } from 'libpg-query';
+import { TEXT } from '../../../core/types/sql-type.ts';
 import { onlyIf } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { nodeAs } from '../../parse/tree.ts';
-import { TEXT } from '../../types/sql-type.ts';
 import { callFunction } from '../call.ts';
 import { type Field, findQualifier, findWholeRow, type Qualifier, readField, type Scope } from '../scope.ts';
 import { readColumnRef } from './expression.ts';

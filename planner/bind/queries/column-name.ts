@@ -1,7 +1,7 @@
 import type { Node, SelectStmt, SubLink } from 'libpg-query';
+import { readName } from '../../../core/names.ts';
 import { nodeAs, stringsOf } from '../../parse/tree.ts';
 import { readColumnRef } from '../expressions/expression.ts';
-import { readName } from '../names.ts';
 import { findField, type Scope } from '../scope.ts';
 
 /** What PostgreSQL calls a column that has no alias. A table's column keeps the table's spelling. */

@@ -1,8 +1,8 @@
 import type { Node } from 'libpg-query';
-import { checkLimit, LIMITS } from '../../limits.ts';
+import { checkLimit, LIMITS } from '../../../core/limits.ts';
 import { type Expr, exprKey, hasSubquery, isVolatile } from '../../logical/expr.ts';
 import { locationOf, refuseRest, syntaxKey } from '../../parse/tree.ts';
-import { settle } from '../../types/untyped.ts';
+import { settle } from '../../typing/untyped.ts';
 import { rowItems } from '../expressions/comparison.ts';
 import { at, inClause, type Scope } from '../scope.ts';
 import { bareName, type SelectItem, type SelectList } from './select-list.ts';

@@ -1,3 +1,4 @@
+import { BIGINT, BOOLEAN, DOUBLE, INTEGER, isExactNumber } from '../../../core/types/sql-type.ts';
 import type { PlanContext } from '../../context.ts';
 import { aggregateCall, extend } from '../../logical/construct.ts';
 import {
@@ -15,8 +16,7 @@ import {
 import type { Aggregate, AggregateCall, Branch, LogicalPlan } from '../../logical/plan.ts';
 import { outerColumnsOf, outerRecursionsOf } from '../../logical/properties.ts';
 import { outputsOf } from '../../logical/traverse.ts';
-import { castTo } from '../../types/coercion.ts';
-import { BIGINT, BOOLEAN, DOUBLE, INTEGER, isExactNumber } from '../../types/sql-type.ts';
+import { castTo } from '../../typing/coercion.ts';
 import { columnsOf, filter, projectAs } from '../build-plan.ts';
 import { callFunction, resolveOverload } from '../call.ts';
 import { choose, coalesce } from '../expressions/conditional.ts';

@@ -1,13 +1,13 @@
 import type { Node } from 'libpg-query';
-import { QuoinError } from '../../errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { BIGINT, INTEGER, type SqlType } from '../../../core/types/sql-type.ts';
 import { aggregateCall, asColumn, extend, onlyIf, UP_TO_CURRENT_ROW } from '../../logical/construct.ts';
 import { type Column, type Expr, exprKey, isNull, literal, mapArgs, not } from '../../logical/expr.ts';
 import type { Aggregate, AggregateCall, Assignment, LogicalPlan, Window } from '../../logical/plan.ts';
 import { outputIdsOf } from '../../logical/traverse.ts';
 import { pointAt } from '../../parse/excerpt.ts';
 import { kindOf, type NodeKind, syntaxKey } from '../../parse/tree.ts';
-import { comparesAsHeld } from '../../types/coercion.ts';
-import { BIGINT, INTEGER, type SqlType } from '../../types/sql-type.ts';
+import { comparesAsHeld } from '../../typing/coercion.ts';
 import { type Ordering, Projection } from '../build-plan.ts';
 import { equalityKey } from '../call.ts';
 import type { Field, Scope } from '../scope.ts';

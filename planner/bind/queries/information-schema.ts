@@ -1,5 +1,3 @@
-import { unsupported } from '../../parse/tree.ts';
-import type { ColumnDefinition } from '../../statement.ts';
 import {
   INTEGER,
   isExactNumber,
@@ -8,8 +6,10 @@ import {
   scaleOf,
   TEXT,
   type TypeKind,
-} from '../../types/sql-type.ts';
-import type { Value } from '../../types/value.ts';
+} from '../../../core/types/sql-type.ts';
+import type { Value } from '../../../core/types/value.ts';
+import { unsupported } from '../../parse/tree.ts';
+import type { ColumnDefinition } from '../../statement.ts';
 import type { Binder } from '../binder.ts';
 import type { Relation } from '../build-plan.ts';
 import { describeView } from './relation.ts';

@@ -1,15 +1,15 @@
 import type { JoinExpr } from 'libpg-query';
-import { QuoinError, required } from '../../errors.ts';
+import { QuoinError, required } from '../../../core/errors.ts';
+import { type Name, NameIndex, readName, suggestName } from '../../../core/names.ts';
 import { conjunctsOf, type Expr } from '../../logical/expr.ts';
 import type { JoinType, LogicalPlan } from '../../logical/plan.ts';
 import { outerColumnsOf } from '../../logical/properties.ts';
 import { outputIdsOf } from '../../logical/traverse.ts';
 import { refuseRest, stringsOf } from '../../parse/tree.ts';
-import { unify } from '../../types/coercion.ts';
+import { unify } from '../../typing/coercion.ts';
 import { compareValues } from '../expressions/comparison.ts';
 import { coalesce } from '../expressions/conditional.ts';
 import { bindCondition } from '../expressions/expression.ts';
-import { type Name, NameIndex, readName, suggestName } from '../names.ts';
 import { type Field, mergeNames, type Names, type Scope } from '../scope.ts';
 import { aliasNames, bindFromItem, type FromItem, requireDistinctQualifiers } from './from.ts';
 

@@ -1,12 +1,12 @@
 import type { Node } from 'libpg-query';
+import { QuoinError, required } from '../../../core/errors.ts';
+import { BIGINT } from '../../../core/types/sql-type.ts';
+import type { Value } from '../../../core/types/value.ts';
 import type { PlanContext } from '../../context.ts';
-import { QuoinError, required } from '../../errors.ts';
 import { fence, rankRows, ZERO } from '../../logical/construct.ts';
 import { allOf, anyOf, compare, type Expr, literal, not } from '../../logical/expr.ts';
 import type { LogicalPlan, SortKey } from '../../logical/plan.ts';
 import { locationOf, refuseRest, unwrap } from '../../parse/tree.ts';
-import { BIGINT } from '../../types/sql-type.ts';
-import type { Value } from '../../types/value.ts';
 import { filter, type Ordering, Projection } from '../build-plan.ts';
 import { callFunction } from '../call.ts';
 import { castOnAssignment } from '../expressions/cast.ts';

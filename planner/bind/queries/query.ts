@@ -1,8 +1,8 @@
 import type { Node, SelectStmt } from 'libpg-query';
-import { checkLimit, LIMITS } from '../../limits.ts';
+import { checkLimit, LIMITS } from '../../../core/limits.ts';
+import { NameIndex } from '../../../core/names.ts';
 import { refuseRest, unsupported } from '../../parse/tree.ts';
 import type { Relation } from '../build-plan.ts';
-import { NameIndex } from '../names.ts';
 import { innerScope, type Scope } from '../scope.ts';
 import { bindSelect, selectFrom } from './select.ts';
 import { bindSetOperation } from './set-operation.ts';

@@ -1,13 +1,13 @@
 import type { RangeVar, ViewStmt } from 'libpg-query';
+import { QuoinError } from '../../../core/errors.ts';
+import { foldCase, matchName, type Name, readName, suggestName } from '../../../core/names.ts';
 import type { Catalog, TableFacts, ViewFacts } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
-import { QuoinError } from '../../errors.ts';
 import { hasVolatileCall } from '../../logical/properties.ts';
 import { parseSql } from '../../parse/parse.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { Binder } from '../binder.ts';
 import { type Relation, share } from '../build-plan.ts';
-import { foldCase, matchName, type Name, readName, suggestName } from '../names.ts';
 import { rootScope, type Scope } from '../scope.ts';
 import { renameColumns } from './from.ts';
 import { bindInformationSchema } from './information-schema.ts';

@@ -1,10 +1,10 @@
 import type { Node } from 'libpg-query';
-import { QuoinError, required } from '../../errors.ts';
-import { checkLimit, LIMITS } from '../../limits.ts';
+import { QuoinError, required } from '../../../core/errors.ts';
+import { checkLimit, LIMITS } from '../../../core/limits.ts';
+import { type Name, NameIndex, readName } from '../../../core/names.ts';
 import { type Expr, exprKey } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, syntaxKey, unwrap } from '../../parse/tree.ts';
 import { bindExpr, readColumnRef } from '../expressions/expression.ts';
-import { type Name, NameIndex, readName } from '../names.ts';
 import { at, type Field, findField, findQualifier, NO_NAMES, readField, type Scope } from '../scope.ts';
 import { defaultColumnName } from './column-name.ts';
 

@@ -1,12 +1,12 @@
 import type { Node, SelectStmt } from 'libpg-query';
-import { QuoinError } from '../../errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
 import { extend } from '../../logical/construct.ts';
 import type { Column, Expr } from '../../logical/expr.ts';
 import type { Assignment, LogicalPlan, SortKey } from '../../logical/plan.ts';
 import { outputsOf } from '../../logical/traverse.ts';
 import { locationOf, refuseRest } from '../../parse/tree.ts';
-import { inSqlOrder } from '../../types/coercion.ts';
-import { isUntyped } from '../../types/untyped.ts';
+import { inSqlOrder } from '../../typing/coercion.ts';
+import { isUntyped } from '../../typing/untyped.ts';
 import {
   columnsOf,
   distinct,

@@ -1,10 +1,4 @@
-import type { PlanContext } from '../../context.ts';
-import { QuoinError } from '../../errors.ts';
-import { UP_TO_CURRENT_ROW } from '../../logical/construct.ts';
-import { type Column, compare, type Expr, literal } from '../../logical/expr.ts';
-import type { LogicalPlan } from '../../logical/plan.ts';
-import { unsupported } from '../../parse/tree.ts';
-import { adapt, castsImplicitly, castTo, commonType, unify } from '../../types/coercion.ts';
+import { QuoinError } from '../../../core/errors.ts';
 import {
   BIGINT,
   DOUBLE,
@@ -15,9 +9,15 @@ import {
   TEXT,
   TIMESTAMPTZ,
   typeName,
-} from '../../types/sql-type.ts';
-import { isUnknown } from '../../types/untyped.ts';
-import type { Interval } from '../../types/value.ts';
+} from '../../../core/types/sql-type.ts';
+import type { Interval } from '../../../core/types/value.ts';
+import type { PlanContext } from '../../context.ts';
+import { UP_TO_CURRENT_ROW } from '../../logical/construct.ts';
+import { type Column, compare, type Expr, literal } from '../../logical/expr.ts';
+import type { LogicalPlan } from '../../logical/plan.ts';
+import { unsupported } from '../../parse/tree.ts';
+import { adapt, castsImplicitly, castTo, commonType, unify } from '../../typing/coercion.ts';
+import { isUnknown } from '../../typing/untyped.ts';
 import { filter, Projection } from '../build-plan.ts';
 import { callFunction } from '../call.ts';
 import { compareValues } from '../expressions/comparison.ts';

@@ -1,12 +1,12 @@
 import type { Node } from 'libpg-query';
+import { BIGINT, JSONB, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { PlanContext } from '../../context.ts';
 import { extend, joinOf, ONE } from '../../logical/construct.ts';
 import { type Column, type Expr, exprKey, literal } from '../../logical/expr.ts';
 import type { LogicalPlan } from '../../logical/plan.ts';
 import { locationOf, nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
-import { castTo, commonTypeOf } from '../../types/coercion.ts';
-import { BIGINT, JSONB, type SqlType, TEXT } from '../../types/sql-type.ts';
+import { castTo, commonTypeOf } from '../../typing/coercion.ts';
 import { columnsOf, oneRow, projectAs } from '../build-plan.ts';
 import { callFunction, callInternal } from '../call.ts';
 import { bindArray, type WrittenArray, writtenItems } from '../expressions/array.ts';

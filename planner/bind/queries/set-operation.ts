@@ -1,10 +1,10 @@
 import type { SelectStmt, SetOperation } from 'libpg-query';
+import { QuoinError } from '../../../core/errors.ts';
+import { BIGINT, type SqlType, sameType } from '../../../core/types/sql-type.ts';
 import type { PlanContext } from '../../context.ts';
-import { QuoinError } from '../../errors.ts';
 import { compare, type Expr, FALSE, not, TRUE } from '../../logical/expr.ts';
 import type { Branch, LogicalPlan } from '../../logical/plan.ts';
-import { castTo, commonTypeOf } from '../../types/coercion.ts';
-import { BIGINT, type SqlType, sameType } from '../../types/sql-type.ts';
+import { castTo, commonTypeOf } from '../../typing/coercion.ts';
 import { columnsOf, distinct, fenced, type Output, projectAs, type Relation } from '../build-plan.ts';
 import { callFunction, equalityKey } from '../call.ts';
 import { choose } from '../expressions/conditional.ts';

@@ -1,12 +1,12 @@
 import type { Node } from 'libpg-query';
+import { QuoinError } from '../../../core/errors.ts';
+import { checkLimit, LIMITS } from '../../../core/limits.ts';
+import { INTEGER } from '../../../core/types/sql-type.ts';
+import type { Value } from '../../../core/types/value.ts';
 import type { PlanContext } from '../../context.ts';
-import { QuoinError } from '../../errors.ts';
-import { checkLimit, LIMITS } from '../../limits.ts';
 import { type Column, compare, type Expr, isVolatile, literal } from '../../logical/expr.ts';
 import { unwrap } from '../../parse/tree.ts';
-import { castTo, commonTypeOf } from '../../types/coercion.ts';
-import { INTEGER } from '../../types/sql-type.ts';
-import type { Value } from '../../types/value.ts';
+import { castTo, commonTypeOf } from '../../typing/coercion.ts';
 import { oneRow, projectAs, type Relation } from '../build-plan.ts';
 import { choose } from '../expressions/conditional.ts';
 import { bindExprs, isConstant } from '../expressions/expression.ts';

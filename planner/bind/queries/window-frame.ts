@@ -1,12 +1,12 @@
 import type { Node, WindowDef } from 'libpg-query';
+import { QuoinError } from '../../../core/errors.ts';
+import { BIGINT, comparesDirectly, INTERVAL, isInteger, typeName } from '../../../core/types/sql-type.ts';
+import { type Interval, MICROS_PER_DAY, type Value } from '../../../core/types/value.ts';
 import type { PlanContext } from '../../context.ts';
-import { QuoinError } from '../../errors.ts';
 import { type Expr, exprKey, type Literal, literal } from '../../logical/expr.ts';
 import type { FrameBound, SortKey, WindowFrame } from '../../logical/plan.ts';
 import { unsupported } from '../../parse/tree.ts';
-import { adapt, castTo, commonType, isNumber } from '../../types/coercion.ts';
-import { BIGINT, comparesDirectly, INTERVAL, isInteger, typeName } from '../../types/sql-type.ts';
-import { type Interval, MICROS_PER_DAY, type Value } from '../../types/value.ts';
+import { adapt, castTo, commonType, isNumber } from '../../typing/coercion.ts';
 import type { Ordering } from '../build-plan.ts';
 import { callFunction } from '../call.ts';
 import { bindExpr, constantValue } from '../expressions/expression.ts';

@@ -1,10 +1,10 @@
 import type { Node, SelectStmt, WithClause } from 'libpg-query';
-import { QuoinError } from '../../errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { type Name, NameIndex, readName } from '../../../core/names.ts';
+import { decimal, MAX_DECIMAL_DIGITS, type SqlType, sameType } from '../../../core/types/sql-type.ts';
 import { hasVolatileCall } from '../../logical/properties.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
-import { decimal, MAX_DECIMAL_DIGITS, type SqlType, sameType } from '../../types/sql-type.ts';
 import { fenced, type Relation, share } from '../build-plan.ts';
-import { type Name, NameIndex, readName } from '../names.ts';
 import { at, innerScope, type Scope } from '../scope.ts';
 import { renameColumns } from './from.ts';
 import { bindQuery, queryOf } from './query.ts';

@@ -1,9 +1,9 @@
 import type { DropStmt, Node, ObjectType, RenameStmt } from 'libpg-query';
+import { QuoinError } from '../../../core/errors.ts';
+import { foldCase, type Name, readName } from '../../../core/names.ts';
 import type { TableFacts, ViewFacts } from '../../catalog.ts';
-import { QuoinError } from '../../errors.ts';
 import { refuseRest, stringsOf, unsupported, unwrap } from '../../parse/tree.ts';
 import type { BoundStatement } from '../../statement.ts';
-import { foldCase, type Name, readName } from '../names.ts';
 import {
   describeView,
   findRelation,

@@ -8,14 +8,14 @@ import type {
   RangeVar,
   ViewStmt,
 } from 'libpg-query';
-import { QuoinError } from '../../errors.ts';
-import { checkLimit, LIMITS } from '../../limits.ts';
+import { QuoinError } from '../../../core/errors.ts';
+import { checkLimit, LIMITS } from '../../../core/limits.ts';
+import { foldCase, readName } from '../../../core/names.ts';
+import { TEXT } from '../../../core/types/sql-type.ts';
 import type { ParsedStatement } from '../../parse/parse.ts';
 import { nodeAs, refuseRest, refuseUnless, stringsOf, unsupported, unwrap } from '../../parse/tree.ts';
 import { readTypeName, resolveType } from '../../parse/type-name.ts';
 import type { BoundStatement, ColumnDefinition } from '../../statement.ts';
-import { TEXT } from '../../types/sql-type.ts';
-import { foldCase, readName } from '../names.ts';
 import { renameColumns } from '../queries/from.ts';
 import { bindQuery, queryOf } from '../queries/query.ts';
 import { bindViewQuery, isView, lookUpRelation, readRelationName } from '../queries/relation.ts';

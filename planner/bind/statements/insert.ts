@@ -1,13 +1,13 @@
 import type { InsertStmt, Node, SelectStmt } from 'libpg-query';
+import { QuoinError } from '../../../core/errors.ts';
+import { readName } from '../../../core/names.ts';
 import type { TableFacts } from '../../catalog.ts';
-import { QuoinError } from '../../errors.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { pointAt } from '../../parse/excerpt.ts';
 import { locationOf, refuseRest, refuseUnless, unwrap } from '../../parse/tree.ts';
 import type { BoundStatement, ColumnDefinition } from '../../statement.ts';
 import { oneRow, projectAs, type Relation } from '../build-plan.ts';
 import { bindExpr } from '../expressions/expression.ts';
-import { readName } from '../names.ts';
 import { bindQuery, queryOf } from '../queries/query.ts';
 import { exprOf } from '../queries/set-operation.ts';
 import { planRows, readRows } from '../queries/values.ts';

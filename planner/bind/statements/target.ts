@@ -1,11 +1,11 @@
 import type { RangeVar } from 'libpg-query';
+import { QuoinError } from '../../../core/errors.ts';
+import { foldCase, type Name, NameIndex, suggestName } from '../../../core/names.ts';
 import type { Catalog, TableFacts } from '../../catalog.ts';
-import { QuoinError } from '../../errors.ts';
 import type { Expr } from '../../logical/expr.ts';
 import { unsupported } from '../../parse/tree.ts';
 import type { ColumnDefinition } from '../../statement.ts';
 import { castOnAssignment } from '../expressions/cast.ts';
-import { foldCase, type Name, NameIndex, suggestName } from '../names.ts';
 import { findRelation, isView, readRelationName } from '../queries/relation.ts';
 import { at, type Scope } from '../scope.ts';
 

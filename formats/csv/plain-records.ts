@@ -1,0 +1,135 @@
+import { itemAt } from '../../core/vectors/routine-parts.ts';
+import type { Workbench } from '../../core/vectors/workbench.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
+import { routine } from '../../wasm/routine.ts';
+import { I32, i32 } from '../../wasm/scalars.ts';
+import { i8x16, type V128 } from '../../wasm/simd.ts';
+import { ABSENT, CR, LF, SPACE } from '../text/cells.ts';
+import type { Dialect } from './records.ts';
+
+/*
+ * Splits the records that need no judgement, sixteen bytes at a time. A record is plain if it has one field for each
+ * column, something other than blanks, a line end, and no quotes but those around whole fields.
+ */
+
+/** The words of a splitter's state. */
+const [POSITION, ROW, SAW_EMPTY_QUOTES] = [0, 1, 2];
+
+function placesOf(bytes: V128, marks: readonly V128[]): I32 {
+  return i8x16.bitmask(marks.map((mark) => i8x16.eq(bytes, mark)).reduce((a, b) => a.or(b)));
+}
+
+/** The position of the next of the marks. One of them must follow the text. */
+function find(f: FunctionBuilder, text: I32, from: I32, marks: readonly V128[]): I32 {
+  const at = f.variable(from);
+  const found = f.variable(placesOf(f.let(load.v128(text.add(at))), marks));
+  f.while(found.isZero(), () => {
+    f.increment(at, 16);
+    f.set(found, placesOf(f.let(load.v128(text.add(at))), marks));
+  });
+  return at.add(found.trailingZeros());
+}
+
+/** Counts CRs and LFs. If `merges` is all ones, one that another follows does not count. */
+const COUNT_LINE_ENDS = routine('countLineEnds', [I32, I32, I32], [I32], (f, text, length, merges) => {
+  const marks = [CR, LF].map((mark) => f.let(i8x16.splat(i32(mark))));
+  const count = f.variable(i32(0));
+  const countSixteen = (at: I32): void => {
+    const ends = f.let(placesOf(f.let(load.v128(text.add(at))), marks));
+    const followed = ends.and(placesOf(f.let(load.v128(text.add(at), 1)), marks)).and(merges);
+    f.increment(count, ends.xor(followed).countOnes());
+  };
+  f.forRange(0, length, countSixteen, 16);
+  f.return(count);
+});
+
+const SPLIT = routine(
+  'splitRecords',
+  [I32, I32, I32, I32, I32, I32, I32, I32],
+  [],
+  (f, text, length, delimiter, quote, bounds, width, capacity, state) => {
+    const [quotes, ...others] = [quote, delimiter, i32(CR), i32(LF)].map((mark) => f.let(i8x16.splat(mark)));
+    const at = f.variable(load.i32(state, 4 * POSITION));
+    const row = f.variable(load.i32(state, 4 * ROW));
+    const start = f.variable(i32(0));
+    const end = f.variable(i32(0));
+    const mark = f.variable(i32(0));
+    const byteAt = (position: I32): I32 => load.u8(text.add(position));
+    f.while(at.ltU(length), (giveUp) => {
+      const cell = f.variable(itemAt(bounds, row, 8));
+      const fieldsLeft = f.variable(width);
+      const hasValue = f.variable(i32(0));
+      f.loop((nextField) => {
+        f.jumpIf(fieldsLeft.isZero().or(at.geU(length)), giveUp);
+        f.if(
+          byteAt(at).eq(quote),
+          () => {
+            f.set(start, at.add(1));
+            f.set(end, find(f, text, start, [quotes]));
+            f.set(at, end.add(1));
+            f.jumpIf(at.geU(length), giveUp);
+            f.if(start.eq(end), () => f.store(state, i32(1), 4 * SAW_EMPTY_QUOTES));
+            f.store(cell, start);
+          },
+          () => {
+            f.set(start, at);
+            f.set(end, find(f, text, start, [quotes, ...others]));
+            f.set(at, end);
+            f.store(cell, start.eq(end).select(i32(ABSENT), start));
+          },
+        );
+        f.store(cell, end, 4);
+        f.set(hasValue, hasValue.or(start.ne(end).and(byteAt(start).gtU(SPACE))));
+        f.increment(cell, capacity.shl(3));
+        f.increment(fieldsLeft, -1);
+        f.set(mark, byteAt(at));
+        f.increment(at);
+        f.jumpIf(mark.eq(delimiter), nextField);
+      });
+      f.jumpIf(mark.ne(LF).and(mark.ne(CR)).or(fieldsLeft).or(hasValue.isZero()), giveUp);
+      f.increment(at, mark.eq(CR).and(byteAt(at).eq(LF)));
+      f.increment(row);
+      f.store(state, at, 4 * POSITION);
+      f.store(state, row, 4 * ROW);
+    });
+  },
+);
+
+/** No fewer than the records in some text on the workbench. Empty lines count only in a strict dialect. */
+export function mostRecordsIn(bench: Workbench, text: Uint8Array, { isStrict }: Dialect): number {
+  return bench.run(COUNT_LINE_ENDS, bench.place(text), text.length, isStrict ? 0 : -1) + 1;
+}
+
+/** Writes the bounds of plain records' cells, each column's `capacity` pairs after the last's. */
+export class PlainSplitter {
+  private readonly state: Int32Array;
+  private readonly split: () => void;
+
+  /** `text` and `bounds` are whole allocations on the workbench. */
+  constructor(bench: Workbench, text: Uint8Array, dialect: Dialect, bounds: Int32Array, capacity: number) {
+    // A file without quotes gets one that UTF-8 never has. A quote after the text ends every search.
+    const quote = dialect.quote & 0xff;
+    const [address, out, state] = [text.byteOffset, bounds.byteOffset, bench.take(12)];
+    const width = bounds.length / (2 * capacity);
+    bench.bytes(address + text.length, 1)[0] = quote;
+    this.state = bench.words(state, 3).fill(0);
+    this.split = () => bench.run(SPLIT, address, text.length, dialect.delimiter, quote, out, width, capacity, state);
+  }
+
+  get position(): number {
+    return this.state[POSITION];
+  }
+
+  get sawEmptyQuotes(): boolean {
+    return this.state[SAW_EMPTY_QUOTES] !== 0;
+  }
+
+  /** Goes on until a record is not plain, and returns the row that it would be. */
+  splitFrom(position: number, row: number): number {
+    this.state[POSITION] = position;
+    this.state[ROW] = row;
+    this.split();
+    return this.state[ROW];
+  }
+}

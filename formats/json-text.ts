@@ -1,0 +1,35 @@
+import { formatValue } from '../core/types/format-value.ts';
+import { canonicalJson, jsonObjectText } from '../core/types/jsonb.ts';
+import { isExactNumber, type SqlType } from '../core/types/sql-type.ts';
+import type { Value } from '../core/types/value.ts';
+import { valueAt } from '../core/vectors/read.ts';
+import { rowCountOf } from '../core/vectors/slice.ts';
+import type { TypedVector } from './source-batch.ts';
+
+/** A SQL value as JSON. What JSON has no form for becomes a string, and timestamps are in ISO 8601. */
+export function jsonOfValue(value: Value, type: SqlType): string {
+  if (value === null) return 'null';
+  const text = formatValue(value, type);
+  if (typeof value === 'boolean' || type.kind === 'jsonb' || isExactNumber(type) || Number.isFinite(value)) return text;
+  const isTimestamp = type.kind === 'timestamp' || type.kind === 'timestamptz';
+  return JSON.stringify(isTimestamp ? text.replace(' ', 'T').replace('+00', 'Z') : text);
+}
+
+/** The same as JSONB spells it: with no exponent, and no negative zero. */
+export function jsonbOfValue(value: Value, type: SqlType): string {
+  const json = jsonOfValue(value, type);
+  return typeof value === 'number' && (value === 0 || json.includes('e')) ? canonicalJson(json) : json;
+}
+
+export function jsonbOfRows({ type, vector, needsType }: TypedVector): string[] {
+  return Array.from({ length: rowCountOf(vector) }, (_, row) => {
+    const value = valueAt(vector, type, row);
+    // An oversized decimal comes as its digits, which JSON holds exactly.
+    return needsType?.code === 'UNSUPPORTED' && typeof value === 'string' ? value : jsonbOfValue(value, type);
+  });
+}
+
+/** An object from a map's keys and values, both in JSON. A key that is not a string is named by its JSON. */
+export function jsonbOfMap(entries: readonly (readonly [string, string])[]): string {
+  return jsonObjectText(new Map(entries.map(([key, value]) => [key.startsWith('"') ? JSON.parse(key) : key, value])));
+}

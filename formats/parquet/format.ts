@@ -1,0 +1,65 @@
+import type { MemoryBudget } from '../../core/memory-budget.ts';
+import { INTERVAL } from '../../core/types/sql-type.ts';
+import { buffersOf } from '../../core/vectors/slice.ts';
+import { convertVector } from '../convert.ts';
+import { checkRoom, type Format, type InputFile, inOrder, type ReadContext, type Shipment } from '../format.ts';
+import { locatedError, type SourceBatch, type SourceColumn } from '../source-batch.ts';
+import { assembleColumn } from './assemble.ts';
+import { readLeaf } from './pages.ts';
+import type { ParquetTask, PlannedTask } from './plan.ts';
+
+function runTask({ columns: work, rowCount, firstRow }: ParquetTask, budget: MemoryBudget): Shipment<SourceBatch> {
+  const notes = new Set<string>();
+  let claimed = 0;
+  const claim = (bytes: number): void => {
+    claimed += bytes;
+    checkRoom(budget, claimed);
+  };
+  const columns = work.map(({ name, schema, leaves, holdsIntervals }): SourceColumn => {
+    try {
+      const column = assembleColumn(
+        schema,
+        leaves.map((leaf) => readLeaf(leaf, notes, claim)),
+        rowCount,
+      );
+      if (!holdsIntervals) return { name, ...column };
+      const placeOf = (row: number): string => `row ${firstRow + row + 1}`;
+      return { name, type: INTERVAL, vector: convertVector(column, INTERVAL, { placeOf, quotesText: false }) };
+    } catch (error) {
+      throw locatedError(`column "${name}", rows ${firstRow + 1} to ${firstRow + rowCount}`, error);
+    }
+  });
+  return { result: { rowCount, columns, notes: [...notes] }, transfer: buffersOf(columns.map(({ vector }) => vector)) };
+}
+
+async function* rowGroupsOf(file: InputFile, context: ReadContext): AsyncGenerator<SourceBatch> {
+  // A PP has no use for the part of the library that reads metadata, which is slow to import.
+  const { tasksOf } = await import('./plan.ts');
+  const decode = async ({ read, endsGroup }: PlannedTask): Promise<{ part: SourceBatch; endsGroup: boolean }> => {
+    const task = await read();
+    const buffers = task.columns.flatMap(({ leaves }) => leaves.map(({ bytes }) => bytes.buffer as ArrayBuffer));
+    return { part: await context.run<SourceBatch>(task, buffers), endsGroup };
+  };
+  let columns: SourceColumn[] = [];
+  try {
+    for await (const { part, endsGroup } of inOrder(tasksOf(file, context), () => 4 * context.threads, decode)) {
+      for (const note of part.notes) context.note(note);
+      columns.push(...part.columns);
+      if (!endsGroup) continue;
+      yield { rowCount: part.rowCount, columns, notes: [] };
+      columns = [];
+    }
+  } catch (error) {
+    throw locatedError(file.name, error);
+  }
+}
+
+export const PARQUET: Format = {
+  async read(context) {
+    for await (const file of context.files()) {
+      for await (const batch of rowGroupsOf(file, context)) await context.emit(batch);
+    }
+  },
+  runTask,
+  createEncoder: async (columns) => (await import('./encoder.ts')).parquetEncoder(columns),
+};

@@ -1,0 +1,137 @@
+import type { CompressionCodec, Encoding, SchemaElement } from 'hyparquet';
+import { parquetHeader } from 'hyparquet/src/column.js';
+import { decompressPage } from 'hyparquet/src/datapage.js';
+import type { PageHeader } from 'hyparquet/src/types.js';
+import { sameType, typeName } from '../../core/types/sql-type.ts';
+import { viewOf } from '../../core/vectors/read.ts';
+import { concatVectors, withoutDictionary } from '../../core/vectors/slice.ts';
+import type { Vector } from '../../core/vectors/vector.ts';
+import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
+import { inputError, type TypedVector } from '../source-batch.ts';
+import { CODECS } from './codecs.ts';
+import { decodeValues } from './encodings.ts';
+import { lookUp } from './hybrid.ts';
+import { countOf, type Levels, readLevels } from './levels.ts';
+import { applyLogicalType } from './logical-types.ts';
+
+/** One row group's pages of a column that has no children. */
+export interface LeafChunk {
+  readonly bytes: Uint8Array;
+  readonly codec: CompressionCodec;
+  readonly element: SchemaElement;
+  /** How many levels it has: one for each value, NULL and empty list. */
+  readonly levelCount: number;
+  readonly maxDefinition: number;
+  readonly maxRepetition: number;
+}
+
+export interface Leaf {
+  /** The values that are not NULL. */
+  readonly values: TypedVector;
+  /** For each page. */
+  readonly definitions: readonly Levels[];
+  readonly repetitions: readonly Levels[];
+}
+
+interface DataPage {
+  readonly count: number;
+  readonly encoding: Encoding;
+  readonly definitions: Levels;
+  readonly repetitions: Levels;
+  readonly body: Uint8Array;
+}
+
+/** `claim` is told of each page's bytes before they are unpacked, and throws if there is no room for them. */
+export function readLeaf(chunk: LeafChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
+  return withWorkbench((bench) => readPages(bench, chunk, notes, claim));
+}
+
+function readPages(bench: Workbench, chunk: LeafChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
+  const { bytes, element, maxDefinition } = chunk;
+  const none = applyLogicalType(decodeValues(new Uint8Array(0), 0, 'PLAIN', element), element, notes);
+  const decode = (body: Uint8Array, count: number, encoding: Encoding): Vector => {
+    const { type, vector } = applyLogicalType(decodeValues(body, count, encoding, element), element, notes);
+    if (!sameType(type, none.type)) throw inputError(`a value does not fit the declared ${typeName(none.type)}`);
+    return vector;
+  };
+  const reader = { view: viewOf(bytes), offset: 0 };
+  const leaf = { definitions: [] as Levels[], repetitions: [] as Levels[] };
+  const vectors: Vector[] = [];
+  let dictionary = none.vector;
+  for (let levelsLeft = chunk.levelCount; levelsLeft > 0; ) {
+    const header = parquetHeader(reader);
+    const packed = bytes.subarray(reader.offset, reader.offset + header.compressed_page_size);
+    if (packed.length !== header.compressed_page_size) throw inputError('a page is cut short');
+    reader.offset += packed.length;
+    const { num_values: count = 0 } =
+      header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header ?? {};
+    if (!(count >= 0 && header.uncompressed_page_size >= 0)) throw inputError('a page is damaged');
+    claim(header.uncompressed_page_size + 4 * count);
+    if (header.type === 'DICTIONARY_PAGE') {
+      dictionary = decode(unpack(packed, header.uncompressed_page_size, chunk), count, 'PLAIN');
+      // Values of a fixed width are looked up on the workbench, so they stay there for all the pages.
+      const { values } = dictionary;
+      if (dictionary.layout !== 'bytes')
+        dictionary = { ...dictionary, values: bench.bytes(bench.place(values), values.length) };
+    } else if (header.type !== 'INDEX_PAGE') {
+      const page =
+        header.type === 'DATA_PAGE'
+          ? firstVersionPage(packed, header, chunk)
+          : secondVersionPage(packed, header, chunk);
+      const valueCount = countOf(page.definitions, maxDefinition);
+      if (valueCount > 0) {
+        const isCoded = page.encoding.endsWith('DICTIONARY');
+        vectors.push(
+          isCoded ? lookUp(dictionary, page.body, valueCount) : decode(page.body, valueCount, page.encoding),
+        );
+      }
+      leaf.definitions.push(page.definitions);
+      leaf.repetitions.push(page.repetitions);
+      levelsLeft -= page.count;
+    }
+  }
+  return { ...leaf, values: { ...none, vector: vectors.length === 0 ? none.vector : joinPages(vectors) } };
+}
+
+function unpack(packed: Uint8Array, size: number, { codec }: LeafChunk): Uint8Array {
+  return size === 0 ? new Uint8Array(0) : decompressPage(packed, size, codec, CODECS);
+}
+
+/** The whole page is compressed, and each kind of level follows its length. */
+function firstVersionPage(packed: Uint8Array, header: PageHeader, chunk: LeafChunk): DataPage {
+  if (!header.data_page_header) throw inputError('a page is damaged');
+  const { num_values: count, encoding } = header.data_page_header;
+  let body = unpack(packed, header.uncompressed_page_size, chunk);
+  const [repetitions, definitions] = [chunk.maxRepetition, chunk.maxDefinition].map((greatest) => {
+    const end = greatest === 0 ? 0 : 4 + viewOf(body).getUint32(0, true);
+    const levels = readLevels(body.subarray(4, end), greatest, count);
+    body = body.subarray(end);
+    return levels;
+  });
+  return { count, encoding, definitions, repetitions, body };
+}
+
+/** The levels come first, uncompressed. */
+function secondVersionPage(packed: Uint8Array, header: PageHeader, chunk: LeafChunk): DataPage {
+  const page = header.data_page_header_v2;
+  if (!page) throw inputError('a page is damaged');
+  const { num_values: count, encoding, repetition_levels_byte_length: middle } = page;
+  const end = middle + page.definition_levels_byte_length;
+  const rest = packed.subarray(end);
+  return {
+    count,
+    encoding,
+    repetitions: readLevels(packed.subarray(0, middle), chunk.maxRepetition, count),
+    definitions: readLevels(packed.subarray(middle, end), chunk.maxDefinition, count),
+    body: page.is_compressed === false ? rest : unpack(rest, header.uncompressed_page_size - end, chunk),
+  };
+}
+
+/** A writer stops using its dictionary once that grows too large. */
+function joinPages(vectors: readonly Vector[]): Vector {
+  const [first] = vectors;
+  const shared = first.layout === 'dictionary' ? first.dictionary : undefined;
+  if (vectors.every((vector) => vector.layout === 'dictionary' && vector.dictionary === shared))
+    return concatVectors(vectors);
+  return concatVectors(vectors.map((vector) => (vector.layout === 'dictionary' ? withoutDictionary(vector) : vector)));
+}

@@ -1,0 +1,75 @@
+import { type ErrorCode, QuoinError } from '../core/errors.ts';
+import type { SqlType } from '../core/types/sql-type.ts';
+import type { Vector } from '../core/vectors/vector.ts';
+
+/** A vector in the type that its source gives it. Its buffers end at its last row. */
+export interface TypedVector {
+  readonly type: SqlType;
+  readonly vector: Vector;
+  /** Set when the values have no SQL type and come as TEXT: the error to raise unless the user names a type. */
+  readonly needsType?: { readonly code: ErrorCode; readonly reason: string };
+}
+
+export interface SourceColumn extends TypedVector {
+  readonly name: string;
+}
+
+/** Rows on their way into a table. The batches of one load may differ in their columns and types. */
+export interface SourceBatch {
+  readonly rowCount: number;
+  readonly columns: readonly SourceColumn[];
+  /** What was guessed, cut or skipped. */
+  readonly notes: readonly string[];
+}
+
+export interface NamedType {
+  readonly name: string;
+  readonly type: SqlType;
+}
+
+export const LOAD_LIMITS = {
+  /** Of one value, and of one CSV or JSON record. */
+  fieldBytes: 64 * 2 ** 20,
+  nesting: 1000,
+} as const;
+
+export function inputError(message: string, cause?: unknown): QuoinError {
+  return new QuoinError('INPUT', message, cause === undefined ? undefined : { cause });
+}
+
+export function reasonOf(error: unknown): string {
+  return (error instanceof Error ? error.message : String(error)).replace(/\.$/, '');
+}
+
+/** Says where a failure happened. One that is not ours, or is about a value, becomes the input's fault. */
+export function locatedError(place: string, error: unknown): QuoinError {
+  const code = error instanceof QuoinError && error.code !== 'DATA' ? error.code : 'INPUT';
+  return new QuoinError(code, `${place}: ${reasonOf(error)}.`, { cause: error });
+}
+
+/** Names each blank column by its place, and numbers repeated names. */
+export function distinctNames(names: readonly string[], notes: Set<string>): string[] {
+  const taken = new Set(names);
+  const used = new Set<string>();
+  return names.map((name, index) => {
+    let chosen = name;
+    if (name === '' || used.has(name)) {
+      const stem = name || `column${index + 1}`;
+      chosen = stem;
+      for (let copy = 2; taken.has(chosen); copy++) chosen = `${stem}_${copy}`;
+      notes.add(`Column ${index + 1} ${name ? `repeats the name "${name}"` : 'has no name'}, so it is "${chosen}".`);
+    }
+    taken.add(chosen);
+    used.add(chosen);
+    return chosen;
+  });
+}
+
+/** For formats that find a column by its name. */
+export function checkDistinctNames(columns: readonly NamedType[]): void {
+  const seen = new Set<string>();
+  for (const { name } of columns) {
+    if (seen.has(name)) throw new QuoinError('NAME', `Two columns are named "${name}". Give one an alias with AS.`);
+    seen.add(name);
+  }
+}

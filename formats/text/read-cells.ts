@@ -1,0 +1,226 @@
+import { QuoinError } from '../../core/errors.ts';
+import { isExactNumber, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
+import { MICROS_PER_DAY, rangeOfType, type Value } from '../../core/types/value.ts';
+import { invalidText } from '../../core/types/value-errors.ts';
+import { allValid, nullVector, setInteger, setNull, vectorOf } from '../../core/vectors/build.ts';
+import { encodeStrings, joinStrings, validityOfStrings } from '../../core/vectors/cut-strings.ts';
+import { integersFromNumbers, resizeIntegers, trimIntegers } from '../../core/vectors/integers.ts';
+import { viewOf } from '../../core/vectors/read.ts';
+import type { Vector } from '../../core/vectors/vector.ts';
+import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
+import { parseExactly } from '../convert.ts';
+import { NANOSECONDS_CUT } from '../declared-types.ts';
+import { reasonOf } from '../source-batch.ts';
+import { ABSENT, type Cells, isBlank, skipBlanks, TextFault, trimBlanks } from './cells.ts';
+import type { Conventions } from './conventions.ts';
+import { DATE_LENGTH, isoDaysAt, isoMicros, readClock, readMoment } from './dates.ts';
+import { FAMILY, familyOf } from './evidence.ts';
+import type { Reading } from './infer.ts';
+import { EXACT_DIGITS, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
+import { type PartlyRead, readDoubles, readExactNumbers, readIsoDates, readNone } from './plain-columns.ts';
+
+const LETTER_Z = 0x5a;
+
+/** Reads a column of cells. Throws a TextFault at the first that does not fit the reading. */
+export function readCells(cells: Cells, reading: Reading, conventions: Conventions, notes: Set<string>): Vector {
+  const { type } = reading;
+  if (type.kind === 'text') return withWorkbench((bench) => readText(bench, cells));
+  const reader = new CellReader(cells, reading, conventions, notes);
+  if (familyOf(type) === 0 || type.kind === 'real') return reader.readValues();
+  return withWorkbench((bench) => reader.readNumbers(bench));
+}
+
+/** Text is sent as codes if it has few distinct values. */
+function readText(bench: Workbench, cells: Cells): Vector {
+  const strings = { ...cells, stride: 2 } as const;
+  const validity = validityOfStrings(bench, strings);
+  return { ...(encodeStrings(bench, strings) ?? { layout: 'bytes', ...joinStrings(bench, strings) }), validity };
+}
+
+/** Reads the usual spellings straight from bytes into numbers, and any other through a string. */
+class CellReader {
+  private readonly cells: Cells;
+  private readonly reading: Reading;
+  private readonly conventions: Conventions;
+  private readonly notes: Set<string>;
+  private readonly type: SqlType;
+  private readonly scanner: NumberScanner;
+  private readonly scale: number;
+  private readonly limit: number;
+  /** Dates repeat, and those in local spellings are slow to read. */
+  private readonly knownDays = new Map<string, Value>();
+
+  constructor(cells: Cells, reading: Reading, conventions: Conventions, notes: Set<string>) {
+    this.cells = cells;
+    this.reading = reading;
+    this.conventions = conventions;
+    this.notes = notes;
+    this.type = reading.type;
+    this.scanner = new NumberScanner(reading.style ?? conventions.numberStyles[0]);
+    this.scale = scaleOf(this.type);
+    this.limit = Math.min(Number(rangeOfType(this.type)?.max ?? 0), POWERS_OF_TEN[EXACT_DIGITS]);
+  }
+
+  readValues(): Vector {
+    const { bounds, count } = this.cells;
+    const values = Array.from({ length: count }, (_, row) =>
+      bounds[2 * row] === ABSENT ? null : this.slowly(bounds[2 * row], bounds[2 * row + 1]),
+    );
+    return this.type.kind === 'null' ? nullVector(count, this.type) : vectorOf(values, this.type);
+  }
+
+  readNumbers(bench: Workbench): Vector {
+    const { bytes, bounds, count } = this.cells;
+    const { numbers, left } = this.readPlainCells(bench);
+    const large: [row: number, value: bigint][] = [];
+    let validity: Uint8Array | undefined;
+    for (let index = 0; index < left.length; index++) {
+      const row = left[index];
+      const start = bounds[2 * row];
+      const end = bounds[2 * row + 1];
+      numbers[row] = start !== ABSENT && start < end ? this.quickly(bytes, start, end) : Number.NaN;
+      if (!Number.isNaN(numbers[row])) continue;
+      numbers[row] = 0;
+      const value = start === ABSENT ? null : this.slowly(start, end);
+      if (typeof value === 'bigint' && !Number.isSafeInteger(Number(value))) large.push([row, value]);
+      else if (value !== null) numbers[row] = Number(value);
+      else {
+        validity ??= allValid(count);
+        setNull(validity, row);
+      }
+    }
+    if (this.type.kind === 'double') {
+      return { layout: 'float', width: 8, values: bench.copy(numbers.byteOffset, numbers.byteLength), validity };
+    }
+    if (large.length === 0) return integersFromNumbers(numbers, validity);
+    const wide = resizeIntegers(integersFromNumbers(numbers, validity), 16);
+    const view = viewOf(wide.values);
+    for (const [row, value] of large) setInteger(view, 16, row, value);
+    return trimIntegers(wide);
+  }
+
+  private readPlainCells(bench: Workbench): PartlyRead {
+    const { cells, type } = this;
+    const mark = this.reading.style?.decimal;
+    if (type.kind === 'date') return readIsoDates(bench, cells);
+    if (mark && type.kind === 'double') return readDoubles(bench, cells, mark);
+    if (mark && isExactNumber(type)) return readExactNumbers(bench, cells, mark, this.scale, this.limit);
+    return readNone(bench, cells);
+  }
+
+  private scansShortNumber(bytes: Buffer, start: number, end: number): boolean {
+    const { scanner } = this;
+    if (!scanner.scan(bytes, start, end) || scanner.hasExponent || scanner.isCode) return false;
+    return scanner.wholeDigits + scanner.scale <= EXACT_DIGITS;
+  }
+
+  private quickExact(bytes: Buffer, start: number, end: number): number {
+    if (!this.scansShortNumber(bytes, start, end)) return Number.NaN;
+    const shift = this.scale - this.scanner.scale;
+    const value = shift >= 0 && shift <= EXACT_DIGITS ? this.scanner.unscaled * POWERS_OF_TEN[shift] : Number.NaN;
+    return Math.abs(value) <= this.limit ? value : Number.NaN;
+  }
+
+  private quickly(bytes: Buffer, start: number, end: number): number {
+    switch (this.type.kind) {
+      case 'double':
+        // Both operands are exact, so the quotient is the double nearest to the text.
+        return this.scansShortNumber(bytes, start, end)
+          ? this.scanner.unscaled / POWERS_OF_TEN[this.scanner.scale]
+          : Number.NaN;
+      case 'boolean':
+        return spells(bytes, start, end, 'true') ? 1 : spells(bytes, start, end, 'false') ? 0 : Number.NaN;
+      case 'date':
+        return end - start === DATE_LENGTH ? isoDaysAt(bytes, start) : Number.NaN;
+      case 'timestamp':
+        return isoMicros(bytes, start, end);
+      case 'timestamptz': {
+        const zone = bytes[end - 1] === LETTER_Z ? 1 : spells(bytes, end - 3, end, '+00') ? 3 : 0;
+        return isoMicros(bytes, start, end - zone);
+      }
+      default:
+        return isExactNumber(this.type) ? this.quickExact(bytes, start, end) : Number.NaN;
+    }
+  }
+
+  private slowly(cellStart: number, cellEnd: number): Value {
+    const { bytes } = this.cells;
+    const { trims } = this.conventions;
+    const keepsBlanks = this.type.kind === 'bytea' || this.type.kind === 'null';
+    const isPadded = trims && !keepsBlanks && (isBlank(bytes[cellStart]) || isBlank(bytes[cellEnd - 1]));
+    const start = isPadded ? skipBlanks(bytes, cellStart, cellEnd) : cellStart;
+    const end = isPadded ? trimBlanks(bytes, start, cellEnd) : cellEnd;
+    if (trims && !keepsBlanks && start === end) return null;
+    try {
+      const value = this.inFamily(start, end);
+      if (value !== undefined) return value;
+      const text = bytes.toString('utf8', start, end);
+      if (this.type.kind === 'null' || (!this.reading.isDeclared && this.type.kind !== 'jsonb'))
+        throw invalidText(text, this.type);
+      if (familyOf(this.type) === FAMILY.number && this.reading.style?.decimal === ',' && text.includes('.')) {
+        throw invalidText(text, this.type, 'the decimal mark is ","');
+      }
+      return parseExactly(text, this.type);
+    } catch (error) {
+      const isLimit = error instanceof QuoinError && error.code === 'LIMIT';
+      throw new TextFault(start, reasonOf(error), isLimit ? 'LIMIT' : 'INPUT');
+    }
+  }
+
+  /** Reads exactly the spellings that a judge accepts for the reading's type. */
+  private inFamily(start: number, end: number): Value | undefined {
+    const { bytes } = this.cells;
+    const family = familyOf(this.type);
+    if (family === FAMILY.number) return this.readNumber(bytes, start, end);
+    if (family === FAMILY.boolean) {
+      return spells(bytes, start, end, 'true') || (spells(bytes, start, end, 'false') ? false : undefined);
+    }
+    if (family === 0) return undefined;
+    const text = bytes.toString('utf8', start, end);
+    if (family === FAMILY.date) return this.knownDays.get(text) ?? this.readDate(text);
+    const clock = readClock(text);
+    if (clock?.lostDigits) this.notes.add(NANOSECONDS_CUT);
+    return clock?.hasZone === false ? BigInt(clock.micros) : undefined;
+  }
+
+  private readNumber(bytes: Buffer, start: number, end: number): Value | undefined {
+    const { scanner, type } = this;
+    const { isDeclared } = this.reading;
+    if (!scanner.scan(bytes, start, end)) {
+      const text = bytes.toString('latin1', start, end);
+      return NOT_FINITE.test(text) ? parseExactly(text, type) : undefined;
+    }
+    const isTooFine = isExactNumber(type) && (scanner.hasExponent || scanner.scale > this.scale);
+    if (!isDeclared && (scanner.isCode || isTooFine)) return undefined;
+    const text = scanner.plainText(bytes, start, end);
+    const double = type.kind === 'double' ? Number(text) : 0;
+    if (double === 0 || !Number.isFinite(double)) return parseExactly(text, type);
+    // JSON's whole numbers stay exact, so one that a double would round asks for the column to be judged again.
+    const isRounded = !Number.isSafeInteger(double) && scanner.scale === 0 && !scanner.hasExponent;
+    return isRounded && this.reading.keepsIntegers ? undefined : double;
+  }
+
+  private readDate(text: string): Value | undefined {
+    const { kind } = this.type;
+    const moment = readMoment(text, { ...this.conventions.dateStyle, order: this.reading.order });
+    if (!moment) return undefined;
+    const { days, clock } = moment;
+    const isTooRich = kind === 'date' ? clock !== undefined : kind === 'timestamp' && clock?.hasZone;
+    if (isTooRich && !this.reading.isDeclared) return undefined;
+    if (clock?.lostDigits) this.notes.add(NANOSECONDS_CUT);
+    if (kind !== 'date') return BigInt(days) * MICROS_PER_DAY + BigInt(clock?.micros ?? 0);
+    if (clock?.micros) throw invalidText(text, this.type, 'it has a time of day');
+    this.knownDays.set(text, BigInt(days));
+    return BigInt(days);
+  }
+}
+
+/** Whether the bytes are a word, whose letters may be in either case. */
+function spells(bytes: Uint8Array, start: number, end: number, word: string): boolean {
+  if (end - start !== word.length) return false;
+  for (let index = 0; index < word.length; index++) {
+    const byte = bytes[start + index];
+    if ((byte >= 0x41 ? byte | 0x20 : byte) !== word.charCodeAt(index)) return false;
+  }
+  return true;
+}

@@ -1,0 +1,26 @@
+import type { SqlType, TypeKind } from '../../core/types/sql-type.ts';
+
+const NUMBERS: readonly TypeKind[] = ['smallint', 'integer', 'bigint', 'decimal', 'real', 'double'];
+
+/** Besides these, every type casts to itself, and to and from TEXT. */
+const TARGETS: Partial<Record<TypeKind, readonly TypeKind[]>> = {
+  boolean: ['integer'],
+  smallint: NUMBERS,
+  integer: [...NUMBERS, 'boolean'],
+  bigint: NUMBERS,
+  decimal: NUMBERS,
+  real: NUMBERS,
+  double: NUMBERS,
+  date: ['timestamp', 'timestamptz'],
+  time: ['interval'],
+  timestamp: ['date', 'time', 'timestamptz'],
+  timestamptz: ['date', 'time', 'timestamp'],
+  interval: ['time'],
+  jsonb: [...NUMBERS, 'boolean'],
+};
+
+/** Whether an explicit cast exists. It may still fail for some values. */
+export function canCast(from: SqlType, to: SqlType): boolean {
+  if (from.kind === to.kind || from.kind === 'null' || from.kind === 'text' || to.kind === 'text') return true;
+  return TARGETS[from.kind]?.includes(to.kind) ?? false;
+}

@@ -1,0 +1,184 @@
+import { QuoinError } from '../../core/errors.ts';
+import { formatDecimal, rescale } from '../../core/types/decimal.ts';
+import { parseValue } from '../../core/types/parse-value.ts';
+import {
+  BYTEA,
+  comparesDirectly,
+  type DecimalType,
+  DOUBLE,
+  decimal,
+  isExactNumber,
+  isFloat,
+  isInteger,
+  isTimestamp,
+  NULL,
+  type SqlType,
+  sameType,
+  scaleOf,
+  TEXT,
+  type TypeKind,
+  typeName,
+  wholeDigitsOf,
+} from '../../core/types/sql-type.ts';
+import { fitsType, MICROS_PER_DAY, type Value } from '../../core/types/value.ts';
+import { type Expr, type Literal, literal } from '../logical/expr.ts';
+import { decimalLiteral, isUnknown, isUntyped, readAs, settle } from './untyped.ts';
+
+/** What NUMERIC means without a precision, where no exact value says otherwise. */
+export const DEFAULT_DECIMAL: DecimalType = decimal(38, 9);
+
+/** Each kind converts implicitly to those after it in its family. */
+const FAMILIES: readonly (readonly TypeKind[])[] = [
+  ['smallint', 'integer', 'bigint', 'decimal', 'real', 'double'],
+  ['date', 'timestamp', 'timestamptz'],
+  ['time', 'interval'],
+];
+
+const WIDER_KINDS: ReadonlyMap<TypeKind, readonly TypeKind[]> = new Map(
+  FAMILIES.flatMap((family) => family.map((kind, index) => [kind, family.slice(index + 1)] as const)),
+);
+
+export function isNumber(type: SqlType): boolean {
+  return isExactNumber(type) || isFloat(type);
+}
+
+export function castsImplicitly(from: TypeKind, to: TypeKind): boolean {
+  return from === to || from === 'null' || (WIDER_KINDS.get(from)?.includes(to) ?? false);
+}
+
+/** Whether INSERT and UPDATE convert without being asked, which they also do within a family and to TEXT. */
+export function castsOnAssignment(from: SqlType, to: SqlType): boolean {
+  if (to.kind === 'text' || castsImplicitly(from.kind, to.kind) || castsImplicitly(to.kind, from.kind)) return true;
+  return to.kind === 'time' && isTimestamp(from);
+}
+
+function widerType(a: SqlType, b: SqlType): SqlType | undefined {
+  if (sameType(a, b)) return a;
+  if (isExactNumber(a) && isExactNumber(b) && !(isInteger(a) && isInteger(b))) {
+    const scale = Math.max(scaleOf(a), scaleOf(b));
+    return decimal(Math.max(wholeDigitsOf(a), wholeDigitsOf(b)) + scale, scale);
+  }
+  if (castsImplicitly(a.kind, b.kind)) return b;
+  return castsImplicitly(b.kind, a.kind) ? a : undefined;
+}
+
+/** The type that all the given ones convert to implicitly. Throws TYPE, naming the construct, if there is none. */
+export function commonType(types: readonly SqlType[], construct = 'An expression'): SqlType {
+  let common = NULL;
+  for (const type of types) {
+    const wider = widerType(common, type);
+    if (!wider) {
+      throw new QuoinError('TYPE', `${construct} cannot mix ${typeName(common)} and ${typeName(type)}. Add a cast.`);
+    }
+    common = wider;
+  }
+  return common;
+}
+
+/** Like `commonType`, but quoted literals and parameters follow the other expressions. */
+export function commonTypeOf(exprs: readonly Expr[], construct: string): SqlType {
+  const typed = exprs.filter((expr) => !isUntyped(expr)).map(({ type }) => type);
+  let place = commonType(typed, construct);
+  if (typed.length === exprs.length) return place;
+  if (place.kind === 'null') {
+    const known = exprs.filter((expr) => !isUnknown(expr)).map(({ type }) => type);
+    place = known.length > 0 ? commonType(known, construct) : TEXT;
+  }
+  if (!isExactNumber(place)) return place;
+  return commonType([place, ...exprs.filter(isUntyped).map((expr) => adapt(expr, place).type)], construct);
+}
+
+/** Casts the expressions to their common type. */
+export function unify(exprs: readonly Expr[], construct: string): Expr[] {
+  const type = commonTypeOf(exprs, construct);
+  return exprs.map((expr) => castTo(expr, type));
+}
+
+/** Types a quoted literal or a parameter after a neighbour. Beside an exact number it keeps all its own digits. */
+export function adapt(expr: Expr, neighbour: SqlType): Expr {
+  if (!isUntyped(expr)) return expr;
+  if (neighbour.kind === 'null' || (isExactNumber(neighbour) && isNumber(expr.type))) return settle(expr);
+  return neighbour.kind === 'decimal' ? castToDecimal(expr) : readAs(expr, neighbour);
+}
+
+/** Converts without asking whether the cast is allowed. A literal is converted at once where that is simple. */
+export function castTo(expr: Expr, type: SqlType): Expr {
+  if (isUntyped(expr)) return sameType(expr.type, type) ? settle(expr) : readAs(expr, type);
+  if (sameType(expr.type, type)) return expr;
+  if (expr.kind === 'literal') {
+    const value = expr.value === null ? null : (convertExactly(expr, type) ?? convertExactNumber(expr, type));
+    if (value !== undefined) return literal(value, type);
+  }
+  return expr.type.kind === 'null' ? literal(null, type) : { kind: 'cast', type, args: [expr] };
+}
+
+/** JSONB is held as text, in which 10 would come before 2, and 1.0 would differ from 1. */
+export function comparesAsHeld({ type }: Expr): boolean {
+  return type.kind !== 'jsonb';
+}
+
+/** What to compare or sort in a value's place. */
+export function inSqlOrder(expr: Expr): Expr {
+  return comparesAsHeld(expr) ? expr : { kind: 'cast', type: BYTEA, args: [expr] };
+}
+
+/** The cast to NUMERIC without a precision, which keeps an exact value as it is. */
+export function castToDecimal(expr: Expr): Expr {
+  if (expr.type.kind === 'decimal') return settle(expr);
+  if (expr.kind === 'literal' && expr.value !== null && (isInteger(expr.type) || isUnknown(expr))) {
+    const exact = decimalLiteral(String(expr.value));
+    if (exact) return exact;
+  }
+  return castTo(expr, isInteger(expr.type) ? decimal(wholeDigitsOf(expr.type), 0) : DEFAULT_DECIMAL);
+}
+
+/** The literal's value in another type. Undefined if that would round or fail, or takes the engine to tell. */
+export function convertExactly({ value, type: from }: Literal, to: SqlType): Value | undefined {
+  if (value === null || sameType(from, to)) return value;
+  if (typeof value === 'number') return to.kind === 'double' ? value : undefined;
+  if (typeof value !== 'bigint') return;
+  if (isExactNumber(from)) {
+    if (isFloat(to)) return parseValue(`${value}e-${scaleOf(from)}`, to);
+    return isExactNumber(to) ? rescaleExactly(value, scaleOf(from), to) : undefined;
+  }
+  if (from.kind === 'time') return to.kind === 'interval' ? { months: 0, days: 0, micros: value } : undefined;
+  if (!isTimestamp(to)) return;
+  return from.kind === 'date' ? value * MICROS_PER_DAY : value;
+}
+
+function rescaleExactly(value: bigint, scale: number, to: SqlType): bigint | undefined {
+  const scaled = rescale(value, scale, scaleOf(to));
+  return rescale(scaled, scaleOf(to), scale) === value && fitsType(scaled, to) ? scaled : undefined;
+}
+
+/** The casts that lose something but that a long INSERT makes for every row, where a kernel would be too slow. */
+function convertExactNumber({ value, type: from }: Literal, to: SqlType): Value | undefined {
+  if (typeof value !== 'bigint' || !isExactNumber(from)) return;
+  if (to.kind === 'text') return formatDecimal(value, scaleOf(from));
+  const rounded = isExactNumber(to) ? rescale(value, scaleOf(from), scaleOf(to)) : undefined;
+  return rounded !== undefined && fitsType(rounded, to) ? rounded : undefined;
+}
+
+/** The type in which values of the two types are compared. As in PostgreSQL, REAL meets other numbers as DOUBLE. */
+export function comparisonType(a: SqlType, b: SqlType): SqlType {
+  const type = widerType(a, b);
+  if (!type) throw new QuoinError('TYPE', `Cannot compare ${typeName(a)} with ${typeName(b)}. Add a cast.`);
+  return type.kind === 'real' && (isExactNumber(a) || isExactNumber(b)) ? DOUBLE : type;
+}
+
+/** Makes two operands satisfy `comparesDirectly`, converting a literal rather than a column where it can. */
+export function makeComparable(first: Expr, second: Expr): [Expr, Expr] {
+  const firstFollows = isUntyped(first) && (!isUntyped(second) || isUnknown(first));
+  const left = firstFollows ? adapt(first, second.type) : settle(first);
+  const right = adapt(second, left.type);
+  if (comparesDirectly(left.type, right.type)) return [left, right];
+  const type = comparisonType(left.type, right.type);
+  if (isExactNumber(left.type) && isExactNumber(right.type)) {
+    const rightValue = right.kind === 'literal' ? convertExactly(right, left.type) : undefined;
+    if (rightValue !== undefined) return [left, literal(rightValue, left.type)];
+    const leftValue = left.kind === 'literal' ? convertExactly(left, right.type) : undefined;
+    if (leftValue !== undefined) return [literal(leftValue, right.type), right];
+  }
+  const convert = (expr: Expr): Expr => (comparesDirectly(expr.type, type) ? expr : castTo(expr, type));
+  return [convert(left), convert(right)];
+}

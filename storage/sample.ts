@@ -1,0 +1,47 @@
+import { takeRows } from '../core/vectors/slice.ts';
+import type { ColumnWriter } from './column-writer.ts';
+import { footprintOfChunks, type Slabs } from './slabs.ts';
+import type { StoredBatch } from './table-version.ts';
+
+export const SAMPLE_ROWS = 2048;
+
+/**
+ * Draws one row at random from each of `SAMPLE_ROWS` equal stretches of a larger table, into a slab of its own.
+ * The draw depends only on the row count, so the same data always gets the same plans.
+ */
+export function drawSample(
+  slabs: Slabs,
+  columns: readonly ColumnWriter[],
+  batches: readonly StoredBatch[],
+  rowCount: number,
+): StoredBatch {
+  const drawn = placesByBatch(batches, rowCount);
+  const slices = columns.map((column, index) =>
+    drawn.map(({ batch, places }) => takeRows(column.read(batch.chunks[index], batch.rowCount), places)),
+  );
+  slabs.openExactly(footprintOfChunks(slices));
+  return {
+    rowCount: SAMPLE_ROWS,
+    chunks: columns.map(({ range }, index) => slabs.writeChunk(slices[index], range)),
+  };
+}
+
+function placesByBatch(
+  batches: readonly StoredBatch[],
+  rowCount: number,
+): { batch: StoredBatch; places: Int32Array }[] {
+  const startOf = (stretch: number): number => Math.floor((stretch * rowCount) / SAMPLE_ROWS);
+  let state = 0x1f123bb5;
+  const rows = Array.from({ length: SAMPLE_ROWS }, (_, stretch) => {
+    state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
+    return startOf(stretch) + Math.floor((state / 2 ** 32) * (startOf(stretch + 1) - startOf(stretch)));
+  });
+  let first = 0;
+  let next = 0;
+  return batches.flatMap((batch) => {
+    const places: number[] = [];
+    while (next < rows.length && rows[next] < first + batch.rowCount) places.push(rows[next++] - first);
+    first += batch.rowCount;
+    return places.length > 0 ? [{ batch, places: Int32Array.from(places) }] : [];
+  });
+}

@@ -1,0 +1,62 @@
+import type { Range } from '../core/types/value.ts';
+import type { IntegerWidth } from '../core/vectors/vector.ts';
+import type { ColumnFacts } from '../planner/catalog.ts';
+
+export const MAX_BATCH_ROWS = 65_536;
+
+/** Bytes in one of a version's slabs. The offset is a multiple of 16. */
+export interface Span {
+  /** An index into the version's `slabs`. */
+  readonly slab: number;
+  readonly offset: number;
+  readonly length: number;
+}
+
+/** Distinct byte strings; a code is a place in this list. */
+export interface StoredDictionary {
+  /** At least 1, at most 65,536. */
+  readonly size: number;
+  /** `size + 1` 32-bit offsets, starting at 0. */
+  readonly offsets: Span;
+  readonly values: Span;
+}
+
+/** The layouts of `Vector`. Within a version a column has one encoding, so one kernel serves all its batches. */
+export type Encoding =
+  | { readonly layout: 'integer'; readonly width: IntegerWidth }
+  | { readonly layout: 'float'; readonly width: 4 | 8 }
+  | { readonly layout: 'interval' }
+  | { readonly layout: 'bytes' }
+  | { readonly layout: 'dictionary'; readonly width: 1 | 2; readonly dictionary: StoredDictionary };
+
+export interface StoredColumn extends ColumnFacts {
+  readonly encoding: Encoding;
+}
+
+/** One column of one batch. A NULL row holds zero, code 0 or the empty string. */
+export interface Chunk {
+  readonly values: Span;
+  /** For the `bytes` layout: one 32-bit offset a row and one more, starting at 0. */
+  readonly offsets?: Span;
+  /** Absent when this batch has no NULL in the column. */
+  readonly validity?: Span;
+  /** Bounds on the non-NULL values of an `integer` layout. */
+  readonly range?: Range;
+}
+
+/** An Arrow record batch of 1 to `MAX_BATCH_ROWS` rows. */
+export interface StoredBatch {
+  readonly rowCount: number;
+  readonly chunks: readonly Chunk[];
+}
+
+/** The immutable contents of a table. It is plain data and shared buffers, so it can be posted to a thread. */
+export interface TableVersion {
+  readonly versionId: number;
+  readonly rowCount: number;
+  readonly columns: readonly StoredColumn[];
+  readonly slabs: readonly SharedArrayBuffer[];
+  readonly batches: readonly StoredBatch[];
+  /** About 2,000 rows drawn uniformly, in the same encodings. A smaller table's sample is its own batches. */
+  readonly sample: readonly StoredBatch[];
+}

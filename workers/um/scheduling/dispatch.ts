@@ -1,0 +1,134 @@
+import type { RowBatch } from '../../../core/vectors/vector.ts';
+import type { EngineData } from '../../../engine/execution/job.ts';
+import { fromFailure } from '../../failure.ts';
+import type { RunEnd, RunReport } from '../../processor.ts';
+import { Wakeup } from '../../wakeup.ts';
+import type { Task } from '../task.ts';
+import { type Assignment, type Lane, UmLane } from './lane.ts';
+
+const SPIN_MS = 0.5;
+const MAX_RUN_ID = 2 ** 31 - 1;
+let lastRunId = 0;
+
+/** One thread's finished part in a job. Its times are on the `sharedClock`. */
+export interface FinishedRun {
+  readonly lane: string;
+  readonly output: EngineData;
+  readonly startedAt: number;
+  readonly endedAt: number;
+}
+
+export interface JobListener {
+  /** Takes the next rows of the result. The threads that made them are held back until it resolves. */
+  deliver(batch: RowBatch): Promise<void> | void;
+  /** All morsels below this one are done. */
+  advanced(morsel: number): void;
+}
+
+interface WaitingPiece {
+  readonly morsel: number;
+  readonly batch: RowBatch;
+  /** Bytes to credit to the thread on delivery. The last piece of a report carries those of the whole report. */
+  readonly credit: number;
+}
+
+interface Participant {
+  readonly lane: Lane;
+  readonly runId: number;
+  readonly pieces: WaitingPiece[];
+  lowestOpenMorsel: number;
+  end: RunEnd | undefined;
+}
+
+/** One job on its threads: starts them, merges their rows into morsel order, and waits until all have left the heap. */
+export class Dispatch {
+  private readonly task: Task;
+  private readonly listener: JobListener;
+  private readonly participants: Participant[] = [];
+  private readonly reports = new Wakeup();
+  private hasSpun = false;
+
+  constructor(task: Task, listener: JobListener) {
+    this.task = task;
+    this.listener = listener;
+  }
+
+  async run(assignment: Assignment, lanes: readonly Lane[]): Promise<FinishedRun[]> {
+    try {
+      for (const lane of lanes) this.start(lane, assignment);
+      return await this.follow();
+    } catch (error) {
+      for (const { lane, runId } of this.participants) lane.stop(runId);
+      while (!this.hasEnded) await this.reports.next();
+      throw error;
+    }
+  }
+
+  private get hasEnded(): boolean {
+    return this.participants.every((participant) => participant.end);
+  }
+
+  private start(lane: Lane, assignment: Assignment): void {
+    lastRunId = (lastRunId % MAX_RUN_ID) + 1;
+    const participant: Participant = { lane, runId: lastRunId, pieces: [], lowestOpenMorsel: 0, end: undefined };
+    lane.start(participant.runId, assignment, (report) => this.record(participant, report));
+    this.participants.push(participant);
+  }
+
+  private record(participant: Participant, { pieces, bytes, lowestOpenMorsel, end }: RunReport): void {
+    pieces.forEach(({ morsel, batch }, index) => {
+      participant.pieces.push({ morsel, batch, credit: index === pieces.length - 1 ? bytes : 0 });
+    });
+    participant.lowestOpenMorsel = lowestOpenMorsel;
+    participant.end = end;
+    this.reports.notify();
+  }
+
+  private async follow(): Promise<FinishedRun[]> {
+    for (;;) {
+      this.throwIfFailed();
+      const frontier = Math.min(...this.participants.map((participant) => participant.lowestOpenMorsel));
+      const next = this.nextInOrder(frontier);
+      if (next) {
+        const [{ batch, credit }] = next.pieces.splice(0, 1);
+        await this.listener.deliver(batch);
+        if (credit > 0) next.lane.credit(next.runId, credit);
+      } else if (this.hasEnded) {
+        return this.participants.flatMap(({ lane, end }) => (end?.kind === 'done' ? { lane: lane.name, ...end } : []));
+      } else if (!this.spinOnce()) {
+        this.listener.advanced(frontier);
+        await this.task.waitFor(this.reports.next());
+        this.task.startSlice();
+      }
+    }
+  }
+
+  /**
+   * When the UM has done its own part of a job, the others are within a morsel of ending theirs, so it watches for
+   * that instead of sleeping. Returns whether it did.
+   */
+  private spinOnce(): boolean {
+    if (this.hasSpun || !this.participants.some(({ lane, end }) => end && lane instanceof UmLane)) return false;
+    this.hasSpun = true;
+    for (const end = performance.now() + SPIN_MS; !this.hasEnded && performance.now() < end; ) {
+      for (const { lane } of this.participants) lane.poll();
+    }
+    return true;
+  }
+
+  /** A run is only ever stopped by a cancel or a failure, so past this check every end is a `done`. */
+  private throwIfFailed(): void {
+    this.task.throwIfCancelled();
+    for (const { end } of this.participants) if (end?.kind === 'failed') throw fromFailure(end.failure);
+  }
+
+  /** Who holds the earliest piece, if no thread can still make an earlier one. */
+  private nextInOrder(frontier: number): Participant | undefined {
+    let earliest: Participant | undefined;
+    for (const participant of this.participants) {
+      const piece = participant.pieces.at(0);
+      if (piece && piece.morsel <= (earliest?.pieces[0].morsel ?? frontier)) earliest = participant;
+    }
+    return earliest;
+  }
+}

@@ -1,0 +1,158 @@
+import { MessageChannel } from 'node:worker_threads';
+import type { Piscina } from 'piscina';
+import type { TableVersion } from '../../../storage/table-version.ts';
+import { Mailbox } from '../../channel.ts';
+import { type Failure, fromFailure } from '../../failure.ts';
+import type { FromPp, PpStartup, Published, ToPp } from '../../pp/protocol.ts';
+import type { RunReport } from '../../processor.ts';
+import type { Assignment, Lane } from './lane.ts';
+
+/** The most compiled modules that a PP holds. Tens of thousands of live ones abort the process. */
+const MAX_MODULES = 512;
+/** A run that is still inside one kernel call this long after being told to stop costs its thread. */
+const STOP_GRACE_MS = 1000;
+
+interface PendingLoad {
+  resolve(result: unknown): void;
+  reject(error: Error): void;
+}
+
+/** The UM's end of one PP, for that thread's life. Messages sent while it starts wait in its port. */
+export class PpLane implements Lane {
+  readonly name: string;
+  /** Whether the thread has come up. */
+  ready = false;
+  private readonly mailbox: Mailbox<ToPp, FromPp>;
+  private readonly pool: Promise<Piscina>;
+  private readonly currentRun = new Int32Array(new SharedArrayBuffer(4));
+  /** In order of last use. */
+  private readonly published = { heap: new Set<number>(), module: new Set<number>(), table: new Set<number>() };
+  private readonly runs = new Map<number, (report: RunReport) => void>();
+  private readonly loads = new Map<number, PendingLoad>();
+  private loadCount = 0;
+
+  constructor(name: string, shared: Pick<PpStartup, 'cancelFlags' | 'budget'>, onLost: () => void) {
+    this.name = name;
+    const { port1, port2 } = new MessageChannel();
+    const sentCounts = new Int32Array(new SharedArrayBuffer(8));
+    this.mailbox = new Mailbox(port1, sentCounts, 0, (message) => this.handle(message));
+    const startup: PpStartup = { ...shared, port: port2, sentCounts, currentRun: this.currentRun };
+    this.pool = startPool();
+    this.pool
+      .then((pool) => pool.run(startup, { transferList: [port2] as never }).finally(() => pool.destroy()))
+      .catch((cause: unknown) => {
+        onLost();
+        this.failAll(cause);
+      });
+  }
+
+  /** Runs and load tasks under way. */
+  get backlog(): number {
+    return this.runs.size + this.loads.size;
+  }
+
+  start(runId: number, { job, slot, heap, module, table }: Assignment, onReport: (report: RunReport) => void): void {
+    if (this.isNew('heap', heap.id))
+      this.mailbox.sendWithBuffers({ kind: 'heap', id: heap.id, memory: heap.heap.memory });
+    if (this.isNew('module', job.moduleId)) this.publishModule(job.moduleId, module);
+    if (table) this.publishTable(table);
+    this.mailbox.send({ kind: 'run', runId, slot, heapId: heap.id, job });
+    this.runs.set(runId, onReport);
+  }
+
+  credit(runId: number, bytes: number): void {
+    if (this.runs.has(runId)) this.mailbox.send({ kind: 'credit', runId, bytes });
+  }
+
+  stop(runId: number): void {
+    if (!this.runs.has(runId)) return;
+    this.mailbox.send({ kind: 'stop', runId });
+    setTimeout(() => {
+      if (Atomics.load(this.currentRun, 0) === runId) void this.kill();
+    }, STOP_GRACE_MS);
+  }
+
+  runLoadTask(task: unknown, transfer?: readonly ArrayBuffer[]): Promise<unknown> {
+    const taskId = this.loadCount++;
+    return new Promise((resolve, reject) => {
+      this.mailbox.sendWithBuffers({ kind: 'load', taskId, task }, transfer);
+      this.loads.set(taskId, { resolve, reject });
+    });
+  }
+
+  poll(): void {
+    this.mailbox.drain();
+  }
+
+  publishTable(version: TableVersion): void {
+    if (this.isNew('table', version.versionId)) this.mailbox.sendWithBuffers({ kind: 'table', version });
+  }
+
+  forget(what: Published, id: number): void {
+    if (this.published[what].delete(id)) this.mailbox.send({ kind: 'forget', what, id });
+  }
+
+  collectGarbage(): void {
+    this.mailbox.send({ kind: 'collectGarbage' });
+  }
+
+  async kill(): Promise<void> {
+    await (await this.pool).threads[0]?.terminate();
+  }
+
+  private isNew(what: Published, id: number): boolean {
+    const ids = this.published[what];
+    const known = ids.delete(id);
+    ids.add(id);
+    return !known;
+  }
+
+  private publishModule(id: number, module: WebAssembly.Module): void {
+    this.mailbox.sendWithBuffers({ kind: 'module', id, module });
+    const [oldest] = this.published.module;
+    if (this.published.module.size > MAX_MODULES) this.forget('module', oldest);
+  }
+
+  private handle(message: FromPp): void {
+    if (message.kind === 'ready') {
+      this.ready = true;
+    } else if (message.kind === 'report') {
+      const listener = this.runs.get(message.runId);
+      if (message.end) this.runs.delete(message.runId);
+      listener?.(message);
+    } else {
+      const load = this.loads.get(message.taskId);
+      this.loads.delete(message.taskId);
+      if (message.kind === 'loaded') load?.resolve(message.result);
+      else load?.reject(fromFailure(message.failure));
+    }
+  }
+
+  /** The thread has stopped for good by now, so the heaps that it ran in are safe to give up. */
+  private failAll(cause: unknown): void {
+    this.mailbox.drain();
+    this.mailbox.close();
+    const reason = cause instanceof Error ? cause.message : String(cause);
+    const failure: Failure = { code: 'WORKER_LOST', message: `A worker thread died (${reason}). Try the call again.` };
+    const end = { kind: 'failed', failure } as const;
+    for (const runId of [...this.runs.keys()]) {
+      this.handle({ kind: 'report', runId, pieces: [], bytes: 0, lowestOpenMorsel: 0, end });
+    }
+    for (const taskId of [...this.loads.keys()]) this.handle({ kind: 'loadFailed', taskId, failure });
+  }
+}
+
+/** A pool of one thread, since piscina can neither broadcast nor pin a task to a thread that may die. */
+async function startPool(): Promise<Piscina> {
+  const { Piscina } = await import('piscina');
+  const pool = new Piscina({
+    filename: new URL('../pp/main.js', import.meta.url).href,
+    minThreads: 0,
+    maxThreads: 1,
+    atomics: 'disabled',
+    recordTiming: false,
+  });
+  // A death also rejects the thread's one task, and is handled there.
+  pool.on('error', () => {});
+  return pool;
+}

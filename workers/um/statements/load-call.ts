@@ -1,0 +1,120 @@
+import { QuoinError } from '../../../core/errors.ts';
+import { typeName } from '../../../core/types/sql-type.ts';
+import type { TableFacts } from '../../../planner/catalog.ts';
+import type { LoadPart } from '../../load/protocol.ts';
+import type { LoadHost } from '../../load-host.ts';
+import type { CallInput, LoadMode, LoadResult, Request } from '../../protocol.ts';
+import { Wakeup } from '../../wakeup.ts';
+import { isTable, type Snapshot } from '../catalog/snapshot.ts';
+import type { Services } from '../services.ts';
+import type { Task } from '../task.ts';
+import type { CallContext } from './sql-calls.ts';
+
+/** How many parts, of about a megabyte, the calling thread prepares ahead. A stream is not hurried. */
+const PARTS_AHEAD = { ofStream: 4, ofArray: 32 } as const;
+/** A table this large is published to the PPs at once, so that its first query need not wait for that. */
+const PUBLISH_EARLY_ROWS = 100_000;
+/** The UM reads this much in less time than a PP takes to start. */
+const SMALL_LOAD_BYTES = 512 * 1024;
+
+export function load(
+  { services, session, task }: CallContext,
+  { table, mode, spec }: Extract<Request, { kind: 'load' }>,
+): Promise<LoadResult> {
+  return session.write(task, async (draft) => {
+    const appendsTo = tableToAppendTo(draft.snapshot, table, mode);
+    const base = appendsTo && services.versions.get(appendsTo.versionId);
+    const parts = spec.paths ? undefined : partsOf(task, spec.isArray ? PARTS_AHEAD.ofArray : PARTS_AHEAD.ofStream);
+    const { loadTable } = await import('../../load/load-table.ts');
+    const bytesBefore = services.budget.used('tables');
+    let peakBytes = bytesBefore;
+    const beforeStep = (): void => {
+      peakBytes = Math.max(peakBytes, services.budget.used('tables'));
+      services.heaps.makeRoom();
+    };
+    try {
+      beforeStep();
+      const host = { ...hostFor(services, task, beforeStep), base };
+      const { version, notes } = await loadTable(spec, parts, host);
+      draft.putTable(table, version);
+      const rowCount = version.rowCount - (base?.rowCount ?? 0);
+      if (rowCount >= PUBLISH_EARLY_ROWS) for (const lane of services.team.startAll()) lane.publishTable(version);
+      return { rowCount, columns: version.columns.map(({ name, type }) => ({ name, type: typeName(type) })), notes };
+    } finally {
+      services.reclaimer.noteGarbage(Math.max(0, peakBytes - services.budget.used('tables')));
+    }
+  });
+}
+
+/** Checks that the load may use the name. */
+function tableToAppendTo(snapshot: Snapshot, name: string, mode: LoadMode): TableFacts | undefined {
+  const { relations } = snapshot;
+  const existing = relations.find((relation) => relation.name === name);
+  const quoted = JSON.stringify(name);
+  if (!existing) {
+    const twin = relations.find((relation) => relation.name.toLowerCase() === name.toLowerCase());
+    if (!twin) return undefined;
+    throw new QuoinError(
+      'NAME',
+      `${quoted} differs only in case from ${JSON.stringify(twin.name)}. Use that spelling, or another name.`,
+    );
+  }
+  if (snapshot.inherited.has(name) && mode !== 'append') return undefined;
+  snapshot.checkWritable(name);
+  if (!isTable(existing)) throw new QuoinError('NAME', `${quoted} is a view. Drop it first, or use another name.`);
+  if (mode === 'create') {
+    throw new QuoinError('NAME', `The table ${quoted} already exists. Use the mode 'replace' or 'append'.`);
+  }
+  return mode === 'append' ? existing : undefined;
+}
+
+function hostFor({ budget, versions, team, threads }: Services, task: Task, beforeStep: () => void): LoadHost {
+  let taskBytes = 0;
+  return {
+    budget,
+    versionId: versions.newId(),
+    threads,
+    async runOnPP(loadTask, transfer) {
+      beforeStep();
+      await task.checkpoint();
+      for (const buffer of transfer ?? []) taskBytes += buffer.byteLength;
+      const isTooSoon = taskBytes <= SMALL_LOAD_BYTES && !team.started.some((lane) => lane.ready);
+      if (team.size > 0 && !isTooSoon) return team.leastBusy(1)[0].runLoadTask(loadTask, transfer);
+      const { runLoadTask } = await import('../../load/load-task.ts');
+      return (await runLoadTask(loadTask, budget)).result;
+    },
+    preparePPs(loadTask) {
+      for (const lane of team.startAll()) lane.runLoadTask(loadTask).catch(() => {});
+    },
+    checkpoint() {
+      beforeStep();
+      return task.checkpoint();
+    },
+    progress: (progress) => task.emit({ kind: 'loadProgress', progress }),
+  };
+}
+
+/**
+ * The parts of a source that lives on the calling thread, the first of which are asked for at once. If that source
+ * fails, the caller cancels the load.
+ */
+function partsOf(task: Task, ahead: number): AsyncIterable<LoadPart> {
+  const inputs: CallInput[] = [];
+  const arrivals = new Wakeup();
+  task.onInput = (input) => {
+    inputs.push(input);
+    arrivals.notify();
+  };
+  for (let asked = 0; asked < ahead; asked++) task.emit({ kind: 'pull' });
+  return {
+    async *[Symbol.asyncIterator]() {
+      for (;;) {
+        while (inputs.length === 0) await task.waitFor(arrivals.next());
+        const input = inputs.shift();
+        if (input?.kind !== 'part') return;
+        task.emit({ kind: 'pull' });
+        yield input.part;
+      }
+    },
+  };
+}

@@ -1,0 +1,105 @@
+import { QuoinError } from '../../../core/errors.ts';
+import { typeName } from '../../../core/types/sql-type.ts';
+import type { Explanation } from '../../../planner/explain/explanation.ts';
+import { parseSql } from '../../../planner/parse/parse.ts';
+import type { Answers, LastRows, RelationInfo, Request, SqlText } from '../../protocol.ts';
+import type { Session } from '../catalog/session.ts';
+import type { Snapshot } from '../catalog/snapshot.ts';
+import type { Services } from '../services.ts';
+import type { Task } from '../task.ts';
+import { Script } from './script.ts';
+import { ResultSink, StreamSink } from './sinks.ts';
+import { StatementRun } from './statement-run.ts';
+
+/** What a call runs in. */
+export interface CallContext {
+  readonly services: Services;
+  readonly session: Session;
+  readonly task: Task;
+}
+
+export async function query(
+  { services, session, task }: CallContext,
+  sql: SqlText,
+  streams: boolean,
+): Promise<LastRows> {
+  const script = new Script(services, task, sql);
+  // A stream that writes is built whole instead, or its reader would hold up every other write.
+  if (streams && !script.writes) {
+    const sink = new StreamSink(services, task);
+    await script.within(session, (draft) => script.run(draft, sink));
+    return { columns: sink.columns, batches: [], hasWritten: false };
+  }
+  const sink = new ResultSink(services, task, !streams);
+  try {
+    const affectedRows = await script.within(session, (draft) => script.run(draft, sink));
+    return { ...sink.take(), affectedRows, hasWritten: script.writes };
+  } finally {
+    sink.releaseMemory();
+  }
+}
+
+export function explain(
+  { services, session, task }: CallContext,
+  sql: SqlText,
+  analyze: boolean,
+): Promise<Explanation> {
+  const script = new Script(services, task, sql);
+  return session.read((draft) => script.explain(draft, analyze));
+}
+
+export function save(
+  { services, session, task }: CallContext,
+  { sql, path, escapeFormulas }: Extract<Request, { kind: 'save' }>,
+): Promise<Answers['save']> {
+  const script = new Script(services, task, sql);
+  return script.within(session, async (draft) => {
+    const { FileSink } = await import('./file-sink.ts');
+    const sink = new FileSink(task, path, escapeFormulas);
+    try {
+      await script.run(draft, sink);
+      const saved = await sink.finish();
+      if (!saved) throw new QuoinError('INPUT', 'There is nothing to save: the last statement must be a query.');
+      return saved;
+    } catch (error) {
+      await sink.abandon(error);
+      throw error;
+    }
+  });
+}
+
+export function schema(context: CallContext, withViews: boolean): Promise<RelationInfo[]> {
+  return context.session.read(async ({ snapshot }) => {
+    const relations = snapshot.tables.map(
+      ({ name, columns, rowCount }): RelationInfo => ({
+        name,
+        kind: 'table',
+        columns: columns.map(({ name, type, notNull }) => ({ name, type: typeName(type), notNull })),
+        rowCount,
+      }),
+    );
+    for (const { name } of withViews ? snapshot.views : []) {
+      relations.push({ name, kind: 'view', columns: await columnsOfView(context, snapshot, name) });
+    }
+    return relations;
+  });
+}
+
+/** A view that no longer binds, because a table has gone or changed, has no columns. */
+function columnsOfView(
+  { services, task }: CallContext,
+  snapshot: Snapshot,
+  view: string,
+): Promise<RelationInfo['columns']> {
+  const [parsed] = parseSql(`select * from "${view.replaceAll('"', '""')}"`);
+  return StatementRun.admit(services, task, (run) => {
+    try {
+      const bound = run.bind(parsed, snapshot, []);
+      const outputs = bound.kind === 'query' ? bound.query.outputs : [];
+      return outputs.map(({ name, column }) => ({ name, type: typeName(column.type), notNull: false }));
+    } catch (error) {
+      if (error instanceof QuoinError && error.code !== 'INTERNAL') return [];
+      throw error;
+    }
+  });
+}
