@@ -5,3 +5,6 @@ import { fileURLToPath } from 'node:url';
 export const SUITES = fileURLToPath(new URL('../../../shared/conformance/', import.meta.url));
 
 export const HAS_SUITES = existsSync(SUITES);
+
+/** Files of PostgreSQL's regression tests, from its `src/test/regress/sql`. */
+export const POSTGRES_SUITE = fileURLToPath(new URL('../../../shared/postgres/', import.meta.url));
