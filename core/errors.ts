@@ -1,39 +1,51 @@
+import { CONDITIONS, type Condition, GENERAL_STATES, isCondition } from './sql-states.ts';
+
 /** What kind of failure a {@link QuoinError} reports. */
-export type ErrorCode =
-  | 'SYNTAX'
-  | 'NAME'
-  | 'TYPE'
-  | 'UNSUPPORTED'
-  | 'DATA'
-  | 'INPUT'
-  | 'LIMIT'
-  | 'OUT_OF_MEMORY'
-  | 'CANCELLED'
-  | 'TIMEOUT'
-  | 'BUSY'
-  | 'READ_ONLY'
-  | 'WORKER_LOST'
-  | 'CLOSED'
-  | 'INTERNAL';
+export type ErrorCode = keyof typeof GENERAL_STATES;
+
+/** What an error may tell besides its kind and message. */
+export interface ErrorDetails extends ErrorOptions {
+  readonly sqlState?: string;
+  readonly position?: number;
+  readonly constraint?: string;
+}
 
 /**
- * Every failure that Quoin reports. Branch on `code`; the message is for people.
+ * Every failure that Quoin reports. Branch on `code`, or on the finer `sqlState`; the message is for people.
  *
  * @example
  * try {
  *   await db.query('select 1 / 0');
  * } catch (error) {
- *   if (error instanceof QuoinError && error.code === 'DATA') console.log(error.message);
+ *   if (error instanceof QuoinError && error.sqlState === '22012') console.log(error.message);
  * }
  */
 export class QuoinError extends Error {
   override readonly name: string = 'QuoinError';
   readonly code: ErrorCode;
+  /** PostgreSQL's five characters for the fault, such as `'42703'` for an unknown column. */
+  readonly sqlState: string;
+  /** Where the fault lies in the SQL text, if it has a place. Counts characters (code points) from 1. */
+  declare readonly position?: number;
+  /** The name of the constraint that a write violated. */
+  declare readonly constraint?: string;
 
-  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
-    super(message, options);
+  /** `kind` is a code, or one of PostgreSQL's names for a fault, such as `'undefined_column'`, which implies a code. */
+  constructor(kind: ErrorCode | Condition, message: string, details: ErrorDetails = {}) {
+    const { cause, sqlState, position, constraint } = details;
+    super(message, cause === undefined ? undefined : { cause });
+    const [code, usualState] = isCondition(kind) ? CONDITIONS[kind] : [kind, GENERAL_STATES[kind]];
     this.code = code;
+    this.sqlState = sqlState ?? usualState;
+    if (position !== undefined) this.position = position;
+    if (constraint !== undefined) this.constraint = constraint;
   }
+}
+
+/** The same fault in other words, or with more details. */
+export function restate(error: QuoinError, message: string, details: ErrorDetails = {}): QuoinError {
+  const { code, sqlState, position, constraint, cause } = error;
+  return new QuoinError(code, message, { sqlState, position, constraint, cause, ...details });
 }
 
 /** A broken invariant: always a bug in Quoin. */

@@ -4,6 +4,9 @@ import { type ErrorCode, internalError, QuoinError } from '../core/errors.ts';
 export interface Failure {
   readonly code: ErrorCode;
   readonly message: string;
+  readonly sqlState?: string;
+  readonly position?: number;
+  readonly constraint?: string;
   /** Where a bug was hit, for the report. */
   readonly stack?: string;
 }
@@ -30,12 +33,11 @@ export function toQuoinError(error: unknown): QuoinError {
 }
 
 export function toFailure(error: unknown): Failure {
-  const { code, message, stack } = toQuoinError(error);
-  return code === 'INTERNAL' ? { code, message, stack } : { code, message };
+  const { code, message, sqlState, position, constraint, stack } = toQuoinError(error);
+  return { code, message, sqlState, position, constraint, stack: code === 'INTERNAL' ? stack : undefined };
 }
 
-export function fromFailure({ code, message, stack }: Failure): QuoinError {
-  if (stack === undefined) return new QuoinError(code, message);
-  const cause = Object.assign(new Error(message), { stack });
-  return new QuoinError(code, message, { cause });
+export function fromFailure({ code, message, stack, ...details }: Failure): QuoinError {
+  const cause = stack === undefined ? undefined : Object.assign(new Error(message), { stack });
+  return new QuoinError(code, message, { ...details, cause });
 }

@@ -1,4 +1,4 @@
-import { QuoinError } from '../../core/errors.ts';
+import { QuoinError, restate } from '../../core/errors.ts';
 
 /** How many characters of a long line to show on each side of the caret. */
 const REACH = 60;
@@ -6,13 +6,14 @@ const REACH = 60;
 const pointed = new WeakSet<QuoinError>();
 
 /**
- * Adds the line and a caret to a QuoinError that has none yet, so the innermost node that knows its place wins.
+ * Adds the position, the line and a caret to a QuoinError that has none yet, so the innermost node that knows its place wins.
  * `location` counts UTF-8 bytes, as the parse tree does.
  */
 export function pointAt(error: unknown, text: string, location: number | undefined): unknown {
   if (!(error instanceof QuoinError) || pointed.has(error) || location === undefined || location < 0) return error;
-  const index = Buffer.from(text).toString('utf8', 0, location).length;
-  const located = new QuoinError(error.code, `${error.message}\n${excerpt(text, index)}`);
+  const before = Buffer.from(text).toString('utf8', 0, location);
+  const position = before.replace(/[\ud800-\udbff]/g, '').length + 1;
+  const located = restate(error, `${error.message}\n${excerpt(text, before.length)}`, { position });
   pointed.add(located);
   return located;
 }
