@@ -1,11 +1,14 @@
 import { civilFromDays, clockOf, splitTimestamp } from './calendar.ts';
 import { type ExactNumber, exactNumberOf, formatDecimal, magnitudeOf, readExactNumber, rescale } from './decimal.ts';
+import { infinitySignOf, infinityText } from './infinity.ts';
 import { type SqlType, scaleOf } from './sql-type.ts';
 import type { Interval, Value } from './value.ts';
 
 /** The text that PostgreSQL's cast to TEXT gives, in UTC. NULL is written `NULL`. */
 export function formatValue(value: Value, type: SqlType): string {
   if (value === null) return 'NULL';
+  const infinity = infinitySignOf(value, type);
+  if (infinity) return infinityText(infinity);
   if (typeof value === 'bigint') return formatCounted(value, type);
   if (typeof value === 'number') return formatFloat(value, type.kind === 'real');
   if (typeof value !== 'object') return String(value);

@@ -1,5 +1,6 @@
 import { QuoinError } from '../errors.ts';
 import { daysFromCivil, isRealDate, MONTH_NAMES, roundHalfEven, WEEKDAY_NAMES } from './calendar.ts';
+import { infiniteMoment, spelledInfinity } from './infinity.ts';
 import type { SqlType } from './sql-type.ts';
 import { findTimeZone, fromLocalTime, offsetSeconds, type TimeZone } from './time-zone.ts';
 import { MICROS_PER_DAY } from './value.ts';
@@ -26,10 +27,12 @@ const OFFSET = /([+-])\s*(\d\d?)(?::?(\d\d))?(?::(\d\d))?(?!\d)/y;
 const WORD = /[a-z]+\/[a-z][\w/+-]*|(?:utc|gmt)[+-][\d:]+|[a-z]+/y;
 const DIGITS = /\d+/y;
 const SEPARATOR = /[\s,./-]/y;
-const MOVING_VALUES = /^(?:[+-]?infinity|now|today|tomorrow|yesterday)$/;
+const MOVING_VALUES = /^(?:now|today|tomorrow|yesterday)$/;
 
 /** Reads a DATE, TIME, TIMESTAMP or TIMESTAMPTZ: ISO 8601, month names, or month/day/year. */
 export function parseDatetime(text: string, type: SqlType): bigint {
+  const infinity = type.kind !== 'time' && spelledInfinity(text);
+  if (infinity) return infiniteMoment(infinity, type);
   const plain = PLAIN_DATE.exec(text);
   const fields = plain ? { numbers: plain.slice(1) } : readFields(text, type);
   const time = timeOf(fields);

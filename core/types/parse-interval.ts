@@ -1,5 +1,5 @@
-import { QuoinError } from '../errors.ts';
 import { MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, roundHalfEven } from './calendar.ts';
+import { infiniteInterval, spelledInfinity } from './infinity.ts';
 import { INTERVAL } from './sql-type.ts';
 import { type TimeUnit, timeUnitNamed } from './time-unit.ts';
 import { type Interval, MICROS_PER_DAY } from './value.ts';
@@ -70,7 +70,8 @@ export function parseInterval(text: string): Interval {
   if (text.length > LONGEST_TEXT) throw invalidText(text, INTERVAL);
   const iso = ISO.exec(text);
   const lower = text.trim().toLowerCase();
-  if (/^[+-]?infinity$/.test(lower)) throw new QuoinError('UNSUPPORTED', 'An infinite interval is not supported.');
+  const infinity = spelledInfinity(text);
+  if (infinity) return infiniteInterval(infinity);
   if (iso) {
     for (const [index, amount] of iso.slice(1).entries()) if (amount) sum.add(amount, ISO_UNITS[index]);
   } else if (!addFields(lower.replace(/^@|\sago$/g, '').trim(), sum)) {
