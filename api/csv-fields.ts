@@ -1,2 +1,2 @@
 // For the command, so that it prints CSV as `save` writes it. It is no part of the package's exports.
-export { csvField, escapeFormula } from '../formats/csv/fields.ts';
+export { csvField, escapedCsvField } from '../formats/csv/fields.ts';

@@ -1,4 +1,4 @@
-import { csvField, escapeFormula } from '../../api/csv-fields.ts';
+import { csvField, escapedCsvField } from '../../api/csv-fields.ts';
 import { type ColumnInfo, QuoinError } from '../../api/index.ts';
 import { printable } from '../terminal.ts';
 import { isNumeric, type TextRow } from './values.ts';
@@ -26,8 +26,8 @@ export interface Formatter {
 function csv(columns: readonly ColumnInfo[], { escapeFormulas }: FormatOptions): Formatter {
   const field = (value: string | null, isText: boolean): string => {
     if (value === null) return '';
-    const inert = isText && escapeFormulas ? escapeFormula(value) : value;
-    return csvField(process.stdout.isTTY ? printable(inert) : inert);
+    const shown = process.stdout.isTTY ? printable(value) : value;
+    return isText && escapeFormulas ? escapedCsvField(shown) : csvField(shown);
   };
   const line = (row: TextRow): string =>
     `${row.map((value, index) => field(value, columns[index].type === 'TEXT')).join()}\n`;

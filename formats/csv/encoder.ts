@@ -4,14 +4,14 @@ import type { Value } from '../../core/types/value.ts';
 import type { Encoder, EncoderOptions } from '../format.ts';
 import type { NamedType } from '../source-batch.ts';
 import { linesOf } from '../text/lines.ts';
-import { csvField, escapeFormula } from './fields.ts';
+import { csvField, escapedCsvField } from './fields.ts';
 
 const DELIMITERS: Readonly<Record<string, string>> = { '.tsv': '\t', '.tbl': '|' };
 
 /** RFC 4180 with LF line ends. NULL is an empty field, and the empty string is `""`. */
 export function csvEncoder(columns: readonly NamedType[], { extension, escapeFormulas }: EncoderOptions): Encoder {
   const delimiter = DELIMITERS[extension] ?? ',';
-  const inert = (text: string): string => csvField(escapeFormulas ? escapeFormula(text) : text);
+  const inert = escapeFormulas ? escapedCsvField : csvField;
   const fieldOf = (value: Value, type: SqlType): string => {
     if (value === null) return '';
     return type.kind === 'text' ? inert(value as string) : csvField(formatValue(value, type));

@@ -46,7 +46,7 @@ describe.concurrent('the command in a pipe', () => {
       '-c',
       `select '=1+1' as a, -1 as b, '' as c, null as d, e'x,"y"\\n' as e, ' @a;b' as f`,
     );
-    expect(stdout).toBe(`a,b,c,d,e,f\n'=1+1,-1,"",,"x,""y""\n","' @a;b"\n`);
+    expect(stdout).toBe(`a,b,c,d,e,f\n"'=1+1",-1,"",,"x,""y""\n","' @a;b"\n`);
   });
 
   it('reads SQL from standard input, and prints the last result', async () => {

@@ -302,7 +302,7 @@ describe('save', () => {
     await loader.db.save(file('safe.csv'), sql);
     await loader.db.save(file('raw.csv'), sql, [], { escapeFormulas: false });
     expect(['safe.csv', 'raw.csv'].map((name) => readFileSync(file(name), 'utf8'))).toEqual([
-      `'@a,n,e,z\n'=1+1,-1,"",\n`,
+      `"'@a",n,e,z\n"'=1+1",-1,"",\n`,
       '@a,n,e,z\n=1+1,-1,"",\n',
     ]);
   });
