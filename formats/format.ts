@@ -63,7 +63,7 @@ export interface Format {
   /** Records name their own columns, so a column may be missing from all of them. */
   readonly isSparse?: boolean;
   read(context: ReadContext): Promise<void>;
-  runTask(task: never, budget: MemoryBudget): Shipment;
+  runTask(task: never, budget: MemoryBudget): Shipment | Promise<Shipment>;
   createEncoder(columns: readonly NamedType[], options: EncoderOptions): Encoder | Promise<Encoder>;
 }
 

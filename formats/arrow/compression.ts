@@ -1,9 +1,8 @@
-import { Decompress, decompress as decompressZstd } from 'fzstd';
-import lz4 from 'lz4js';
 import { QuoinError } from '../../core/errors.ts';
 import type { MemoryBudget } from '../../core/memory-budget.ts';
-import { viewOf } from '../../core/vectors/read.ts';
-import { concatBytes } from '../../core/vectors/slice.ts';
+import { bufferOf, viewOf } from '../../core/vectors/read.ts';
+import { loadCodec } from '../codecs/codecs.ts';
+import { readLz4Frame, unpackLz4 } from '../codecs/lz4.ts';
 import { checkRoom, type ReadContext, type Shipment } from '../format.ts';
 import { damaged } from './buffers.ts';
 
@@ -18,10 +17,7 @@ const SIZE_BYTES = 8;
 const NOT_COMPRESSED = -1;
 /** A task gets buffers until they unpack to this much, which takes a PP about 10 ms. */
 const TASK_BYTES = 2 ** 20;
-const LZ4_MAGIC = 0x184d2204;
-const LZ4_FLAG = { contentSize: 8, blockChecksums: 16 } as const;
-/** No byte of an LZ4 block stands for more than this many. */
-const LZ4_GREATEST_RATIO = 255;
+const ZSTD_BLOCK_BYTES = 2 ** 17;
 
 function declaredSize(buffer: Uint8Array): number {
   return buffer.length === 0 ? 0 : Number(viewOf(buffer).getBigInt64(0, true));
@@ -53,7 +49,20 @@ export async function unpackBuffers(
   return (await Promise.all(shares.map(unpack))).flat();
 }
 
-export function runUnpackTask({ codec, buffers }: UnpackTask, budget: MemoryBudget): Shipment<Uint8Array[]> {
+export async function runUnpackTask(
+  { codec, buffers }: UnpackTask,
+  budget: MemoryBudget,
+): Promise<Shipment<Uint8Array[]>> {
+  const zstd = codec === LZ4_CODEC ? undefined : await loadCodec('zstd');
+  const withRoom = (bytes: number): number => {
+    checkRoom(budget, bytes);
+    return bytes;
+  };
+  const unpack = (packed: Uint8Array, size: number | undefined): Uint8Array => {
+    if (zstd) return zstd.decompress(packed, withRoom(size ?? zstdLimit(packed)));
+    const { blocks, limit } = readLz4Frame(packed);
+    return unpackLz4(blocks, withRoom(size ?? limit));
+  };
   const result = buffers.map((buffer) => {
     const [declared, packed] = [declaredSize(buffer), buffer.subarray(SIZE_BYTES)];
     if (declared === NOT_COMPRESSED) return packed;
@@ -61,7 +70,7 @@ export function runUnpackTask({ codec, buffers }: UnpackTask, budget: MemoryBudg
     // apache-arrow 21 declares the packed size by mistake.
     const size = declared === packed.length ? undefined : declared;
     try {
-      const bytes = codec === LZ4_CODEC ? unpackLz4(packed, size, budget) : unpackZstd(packed, size, budget);
+      const bytes = unpack(packed, size);
       if (bytes.length === (size ?? bytes.length)) return bytes;
     } catch (error) {
       if (error instanceof QuoinError) throw error;
@@ -75,40 +84,16 @@ function arrayBuffersOf(arrays: readonly Uint8Array[]): ArrayBuffer[] {
   return arrays.map(({ buffer }) => buffer as ArrayBuffer);
 }
 
-function unpackZstd(packed: Uint8Array, size: number | undefined, budget: MemoryBudget): Uint8Array {
-  if (size !== undefined) return decompressZstd(packed, new Uint8Array(size));
-  const blocks: Uint8Array[] = [];
-  let length = 0;
-  new Decompress((block) => {
-    length += block.length;
-    checkRoom(budget, length);
-    blocks.push(block);
-  }).push(packed, true);
-  return concatBytes(blocks);
-}
-
-/** The library's own reader of frames trusts each block's length, and looks for checksums in the wrong place. */
-function unpackLz4(frame: Uint8Array, size: number | undefined, budget: MemoryBudget): Uint8Array {
-  const view = viewOf(frame);
-  if (view.getUint32(0, true) !== LZ4_MAGIC) throw damaged();
+/** The most that a Zstandard frame can unpack to, by the number of its blocks (RFC 8878, section 3.1.1). */
+function zstdLimit(frame: Uint8Array): number {
   const flags = frame[4];
-  const greatestBlock = 4 ** (((frame[5] >>> 4) & 7) + 4);
-  const blocks: { start: number; length: number; isStored: boolean }[] = [];
-  for (let at = flags & LZ4_FLAG.contentSize ? 15 : 7; view.getInt32(at, true) !== 0; ) {
-    const header = view.getInt32(at, true);
-    const length = header & 0x7fffffff;
-    blocks.push({ start: at + 4, length, isStored: header < 0 });
-    at += 4 + length + (flags & LZ4_FLAG.blockChecksums ? 4 : 0);
+  const isOneSegment = (flags >>> 5) & 1;
+  const [windowBytes, dictionaryBytes] = [1 - isOneSegment, [0, 1, 2, 4][flags & 3]];
+  let at = 5 + windowBytes + dictionaryBytes + [isOneSegment, 2, 4, 8][flags >>> 6];
+  for (let blocks = 1; ; blocks++) {
+    const header = bufferOf(frame).readUIntLE(at, 3);
+    const [isLast, isRun] = [header & 1, ((header >>> 1) & 3) === 1];
+    if (isLast) return blocks * ZSTD_BLOCK_BYTES;
+    at += 3 + (isRun ? 1 : header >>> 3);
   }
-  const room =
-    size ?? blocks.reduce((sum, { length }) => sum + Math.min(greatestBlock, length * LZ4_GREATEST_RATIO), 0);
-  checkRoom(budget, room);
-  const bytes = new Uint8Array(room);
-  let end = 0;
-  for (const { start, length, isStored } of blocks) {
-    if (isStored) bytes.set(frame.subarray(start, start + length), end);
-    end = isStored ? end + length : lz4.decompressBlock(frame, bytes, start, length, end);
-    if (!(end <= room)) throw damaged();
-  }
-  return bytes.subarray(0, end);
 }

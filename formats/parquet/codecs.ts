@@ -1,12 +1,29 @@
-import { brotliDecompressSync, gunzipSync } from 'node:zlib';
-import { decompress as decompressZstd } from 'fzstd';
-import type { Compressors } from 'hyparquet';
-import { compressors } from 'hyparquet-compressors';
+import { brotliDecompressSync } from 'node:zlib';
+import type { CompressionCodec } from 'hyparquet';
+import { QuoinError } from '../../core/errors.ts';
+import { type Codec, loadCodec } from '../codecs/codecs.ts';
+import { readHadoopBlocks, unpackLz4 } from '../codecs/lz4.ts';
 
-/** Each stops at the size that the page declares, so a small page cannot unpack without bound. */
-export const CODECS: Compressors = {
-  ...compressors,
-  GZIP: (packed, size) => gunzipSync(packed, { maxOutputLength: Math.max(1, size) }),
-  BROTLI: (packed, size) => brotliDecompressSync(packed, { maxOutputLength: Math.max(1, size) }),
-  ZSTD: (packed, size) => decompressZstd(packed, new Uint8Array(size)),
-};
+export type Decompress = Codec['decompress'];
+
+export async function decompressorOf(codec: CompressionCodec): Promise<Decompress> {
+  switch (codec) {
+    case 'UNCOMPRESSED':
+      return (page) => page;
+    case 'SNAPPY':
+      return (await loadCodec('snappy')).decompress;
+    case 'GZIP':
+      return (await loadCodec('gzip')).decompress;
+    case 'ZSTD':
+      return (await loadCodec('zstd')).decompress;
+    case 'BROTLI':
+      return (packed, limit) => brotliDecompressSync(packed, { maxOutputLength: limit });
+    case 'LZ4_RAW':
+      return (bytes, limit) => unpackLz4([{ bytes }], limit);
+    case 'LZ4':
+      // Writers disagreed on whether this name means Hadoop's wrapping.
+      return (bytes, limit) => unpackLz4(readHadoopBlocks(bytes, limit) ?? [{ bytes }], limit);
+    default:
+      throw new QuoinError('UNSUPPORTED', `the compression ${codec} is not supported`);
+  }
+}

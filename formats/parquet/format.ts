@@ -5,21 +5,26 @@ import { convertVector } from '../convert.ts';
 import { checkRoom, type Format, type InputFile, inOrder, type ReadContext, type Shipment } from '../format.ts';
 import { locatedError, type SourceBatch, type SourceColumn } from '../source-batch.ts';
 import { assembleColumn } from './assemble.ts';
+import { decompressorOf } from './codecs.ts';
 import { readLeaf } from './pages.ts';
-import type { ParquetTask, PlannedTask } from './plan.ts';
+import type { ColumnWork, ParquetTask, PlannedTask } from './plan.ts';
 
-function runTask({ columns: work, rowCount, firstRow }: ParquetTask, budget: MemoryBudget): Shipment<SourceBatch> {
+async function runTask(
+  { columns: work, rowCount, firstRow }: ParquetTask,
+  budget: MemoryBudget,
+): Promise<Shipment<SourceBatch>> {
   const notes = new Set<string>();
   let claimed = 0;
   const claim = (bytes: number): void => {
     claimed += bytes;
     checkRoom(budget, claimed);
   };
-  const columns = work.map(({ name, schema, leaves, holdsIntervals }): SourceColumn => {
+  const readColumn = async ({ name, schema, leaves, holdsIntervals }: ColumnWork): Promise<SourceColumn> => {
     try {
+      const decompressors = await Promise.all(leaves.map(({ codec }) => decompressorOf(codec)));
       const column = assembleColumn(
         schema,
-        leaves.map((leaf) => readLeaf(leaf, notes, claim)),
+        leaves.map((leaf, index) => readLeaf({ ...leaf, decompress: decompressors[index] }, notes, claim)),
         rowCount,
       );
       if (!holdsIntervals) return { name, ...column };
@@ -28,7 +33,8 @@ function runTask({ columns: work, rowCount, firstRow }: ParquetTask, budget: Mem
     } catch (error) {
       throw locatedError(`column "${name}", rows ${firstRow + 1} to ${firstRow + rowCount}`, error);
     }
-  });
+  };
+  const columns = await Promise.all(work.map(readColumn));
   return { result: { rowCount, columns, notes: [...notes] }, transfer: buffersOf(columns.map(({ vector }) => vector)) };
 }
 

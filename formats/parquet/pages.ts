@@ -1,6 +1,5 @@
 import type { CompressionCodec, Encoding, SchemaElement } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
-import { decompressPage } from 'hyparquet/src/datapage.js';
 import type { PageHeader } from 'hyparquet/src/types.js';
 import { sameType, typeName } from '../../core/types/sql-type.ts';
 import { viewOf } from '../../core/vectors/read.ts';
@@ -8,7 +7,7 @@ import { concatVectors, withoutDictionary } from '../../core/vectors/slice.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
 import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
 import { inputError, type TypedVector } from '../source-batch.ts';
-import { CODECS } from './codecs.ts';
+import type { Decompress } from './codecs.ts';
 import { decodeValues } from './encodings.ts';
 import { lookUp } from './hybrid.ts';
 import { countOf, type Levels, readLevels } from './levels.ts';
@@ -24,6 +23,8 @@ export interface LeafChunk {
   readonly maxDefinition: number;
   readonly maxRepetition: number;
 }
+
+type OpenChunk = LeafChunk & { readonly decompress: Decompress };
 
 export interface Leaf {
   /** The values that are not NULL. */
@@ -42,11 +43,11 @@ interface DataPage {
 }
 
 /** `claim` is told of each page's bytes before they are unpacked, and throws if there is no room for them. */
-export function readLeaf(chunk: LeafChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
+export function readLeaf(chunk: OpenChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
   return withWorkbench((bench) => readPages(bench, chunk, notes, claim));
 }
 
-function readPages(bench: Workbench, chunk: LeafChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
+function readPages(bench: Workbench, chunk: OpenChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
   const { bytes, element, maxDefinition } = chunk;
   const none = applyLogicalType(decodeValues(new Uint8Array(0), 0, 'PLAIN', element), element, notes);
   const decode = (body: Uint8Array, count: number, encoding: Encoding): Vector => {
@@ -93,12 +94,14 @@ function readPages(bench: Workbench, chunk: LeafChunk, notes: Set<string>, claim
   return { ...leaf, values: { ...none, vector: vectors.length === 0 ? none.vector : joinPages(vectors) } };
 }
 
-function unpack(packed: Uint8Array, size: number, { codec }: LeafChunk): Uint8Array {
-  return size === 0 ? new Uint8Array(0) : decompressPage(packed, size, codec, CODECS);
+function unpack(packed: Uint8Array, size: number, { decompress }: OpenChunk): Uint8Array {
+  const page = size === 0 ? new Uint8Array(0) : decompress(packed, size);
+  if (page.length !== size) throw inputError('a page is damaged');
+  return page;
 }
 
 /** The whole page is compressed, and each kind of level follows its length. */
-function firstVersionPage(packed: Uint8Array, header: PageHeader, chunk: LeafChunk): DataPage {
+function firstVersionPage(packed: Uint8Array, header: PageHeader, chunk: OpenChunk): DataPage {
   if (!header.data_page_header) throw inputError('a page is damaged');
   const { num_values: count, encoding } = header.data_page_header;
   let body = unpack(packed, header.uncompressed_page_size, chunk);
@@ -112,7 +115,7 @@ function firstVersionPage(packed: Uint8Array, header: PageHeader, chunk: LeafChu
 }
 
 /** The levels come first, uncompressed. */
-function secondVersionPage(packed: Uint8Array, header: PageHeader, chunk: LeafChunk): DataPage {
+function secondVersionPage(packed: Uint8Array, header: PageHeader, chunk: OpenChunk): DataPage {
   const page = header.data_page_header_v2;
   if (!page) throw inputError('a page is damaged');
   const { num_values: count, encoding, repetition_levels_byte_length: middle } = page;
