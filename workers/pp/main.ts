@@ -7,6 +7,7 @@ import { sendRows } from '../batch-buffers.ts';
 import { CancelFlags } from '../cancel-flags.ts';
 import { Mailbox } from '../channel.ts';
 import { collectGarbage } from '../collect-garbage.ts';
+import { runErrand } from '../errands.ts';
 import { toFailure } from '../failure.ts';
 import { Processor } from '../processor.ts';
 import type { FromPp, PpStartup, ToPp } from './protocol.ts';
@@ -28,8 +29,8 @@ class PrimitiveProcessor {
     table: new Map<number, TableVersion>(),
   };
   private readonly hasMail = (): boolean => this.mailbox.hasMail;
-  /** Loading is asynchronous, so while any is under way the event loop must turn between slices. */
-  private loadsUnderWay = 0;
+  /** Errands are asynchronous, so while any is under way the event loop must turn between slices. */
+  private errandsUnderWay = 0;
   private awake = false;
 
   constructor(startup: PpStartup) {
@@ -69,8 +70,8 @@ class PrimitiveProcessor {
       case 'stop':
         this.processor.stop(message.runId);
         break;
-      case 'load':
-        void this.load(message.taskId, message.task);
+      case 'errand':
+        void this.runErrand(message);
         break;
       case 'collectGarbage':
         void collectGarbage();
@@ -95,11 +96,11 @@ class PrimitiveProcessor {
         Atomics.store(this.currentRun, 0, runId);
         this.processor.runSlice(this.hasMail);
         Atomics.store(this.currentRun, 0, 0);
-      } else if (this.loadsUnderWay > 0 || !this.spinForMail()) {
+      } else if (this.errandsUnderWay > 0 || !this.spinForMail()) {
         this.awake = false;
         return;
       }
-    } while (this.loadsUnderWay === 0 && performance.now() < turnEnd);
+    } while (this.errandsUnderWay === 0 && performance.now() < turnEnd);
     setImmediate(() => this.work());
   }
 
@@ -109,16 +110,15 @@ class PrimitiveProcessor {
     return true;
   }
 
-  private async load(taskId: number, task: unknown): Promise<void> {
-    this.loadsUnderWay++;
+  private async runErrand({ errandId, errand, work }: Extract<ToPp, { kind: 'errand' }>): Promise<void> {
+    this.errandsUnderWay++;
     try {
-      const { runLoadTask } = await import('../load/load-task.ts');
-      const { result, transfer } = await runLoadTask(task, this.budget);
-      this.mailbox.sendWithBuffers({ kind: 'loaded', taskId, result }, transfer);
+      const { result, transfer } = await runErrand(errand, work, this.budget);
+      this.mailbox.sendWithBuffers({ kind: 'errandDone', errandId, result }, transfer);
     } catch (error) {
-      this.mailbox.send({ kind: 'loadFailed', taskId, failure: toFailure(error) });
+      this.mailbox.send({ kind: 'errandFailed', errandId, failure: toFailure(error) });
     } finally {
-      this.loadsUnderWay--;
+      this.errandsUnderWay--;
     }
   }
 }

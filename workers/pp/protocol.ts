@@ -2,6 +2,7 @@
 import type { MessagePort } from 'node:worker_threads';
 import type { Job } from '../../engine/execution/job.ts';
 import type { TableVersion } from '../../storage/table-version.ts';
+import type { ErrandKind } from '../errands.ts';
 import type { Failure } from '../failure.ts';
 import type { RunReport } from '../processor.ts';
 
@@ -26,11 +27,11 @@ export type ToPp =
   | { readonly kind: 'run'; readonly runId: number; readonly slot: number; readonly heapId: number; readonly job: Job }
   | { readonly kind: 'credit'; readonly runId: number; readonly bytes: number }
   | { readonly kind: 'stop'; readonly runId: number }
-  | { readonly kind: 'load'; readonly taskId: number; readonly task: unknown }
+  | { readonly kind: 'errand'; readonly errandId: number; readonly errand: ErrandKind; readonly work: unknown }
   | { readonly kind: 'collectGarbage' };
 
 export type FromPp =
   | { readonly kind: 'ready' }
   | RunReport
-  | { readonly kind: 'loaded'; readonly taskId: number; readonly result: unknown }
-  | { readonly kind: 'loadFailed'; readonly taskId: number; readonly failure: Failure };
+  | { readonly kind: 'errandDone'; readonly errandId: number; readonly result: unknown }
+  | { readonly kind: 'errandFailed'; readonly errandId: number; readonly failure: Failure };

@@ -2,6 +2,7 @@ import { MessageChannel } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import { Mailbox } from '../../channel.ts';
+import type { ErrandKind } from '../../errands.ts';
 import { type Failure, fromFailure } from '../../failure.ts';
 import type { FromPp, PpStartup, Published, ToPp } from '../../pp/protocol.ts';
 import type { RunReport } from '../../processor.ts';
@@ -12,7 +13,7 @@ const MAX_MODULES = 512;
 /** A run that is still inside one kernel call this long after being told to stop costs its thread. */
 const STOP_GRACE_MS = 1000;
 
-interface PendingLoad {
+interface PendingErrand {
   resolve(result: unknown): void;
   reject(error: Error): void;
 }
@@ -28,8 +29,8 @@ export class PpLane implements Lane {
   /** In order of last use. */
   private readonly published = { heap: new Set<number>(), module: new Set<number>(), table: new Set<number>() };
   private readonly runs = new Map<number, (report: RunReport) => void>();
-  private readonly loads = new Map<number, PendingLoad>();
-  private loadCount = 0;
+  private readonly errands = new Map<number, PendingErrand>();
+  private errandCount = 0;
 
   constructor(name: string, shared: Pick<PpStartup, 'cancelFlags' | 'budget'>, onLost: () => void) {
     this.name = name;
@@ -46,9 +47,9 @@ export class PpLane implements Lane {
       });
   }
 
-  /** Runs and load tasks under way. */
+  /** Runs and errands under way. */
   get backlog(): number {
-    return this.runs.size + this.loads.size;
+    return this.runs.size + this.errands.size;
   }
 
   start(runId: number, { job, slot, heap, module, table }: Assignment, onReport: (report: RunReport) => void): void {
@@ -72,11 +73,11 @@ export class PpLane implements Lane {
     }, STOP_GRACE_MS);
   }
 
-  runLoadTask(task: unknown, transfer?: readonly ArrayBuffer[]): Promise<unknown> {
-    const taskId = this.loadCount++;
+  runErrand(errand: ErrandKind, work: unknown, transfer?: readonly ArrayBuffer[]): Promise<unknown> {
+    const errandId = this.errandCount++;
     return new Promise((resolve, reject) => {
-      this.mailbox.sendWithBuffers({ kind: 'load', taskId, task }, transfer);
-      this.loads.set(taskId, { resolve, reject });
+      this.mailbox.sendWithBuffers({ kind: 'errand', errandId, errand, work }, transfer);
+      this.errands.set(errandId, { resolve, reject });
     });
   }
 
@@ -121,10 +122,10 @@ export class PpLane implements Lane {
       if (message.end) this.runs.delete(message.runId);
       listener?.(message);
     } else {
-      const load = this.loads.get(message.taskId);
-      this.loads.delete(message.taskId);
-      if (message.kind === 'loaded') load?.resolve(message.result);
-      else load?.reject(fromFailure(message.failure));
+      const errand = this.errands.get(message.errandId);
+      this.errands.delete(message.errandId);
+      if (message.kind === 'errandDone') errand?.resolve(message.result);
+      else errand?.reject(fromFailure(message.failure));
     }
   }
 
@@ -138,7 +139,7 @@ export class PpLane implements Lane {
     for (const runId of [...this.runs.keys()]) {
       this.handle({ kind: 'report', runId, pieces: [], bytes: 0, lowestOpenMorsel: 0, end });
     }
-    for (const taskId of [...this.loads.keys()]) this.handle({ kind: 'loadFailed', taskId, failure });
+    for (const errandId of [...this.errands.keys()]) this.handle({ kind: 'errandFailed', errandId, failure });
   }
 }
 

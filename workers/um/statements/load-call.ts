@@ -6,6 +6,7 @@ import type { LoadHost } from '../../load-host.ts';
 import type { CallInput, LoadMode, LoadResult, Request } from '../../protocol.ts';
 import { Wakeup } from '../../wakeup.ts';
 import { isTable, type Snapshot } from '../catalog/snapshot.ts';
+import { ErrandRunner } from '../scheduling/errand-runner.ts';
 import type { Services } from '../services.ts';
 import type { Task } from '../task.ts';
 import type { CallContext } from './sql-calls.ts';
@@ -14,8 +15,6 @@ import type { CallContext } from './sql-calls.ts';
 const PARTS_AHEAD = { ofStream: 4, ofArray: 32 } as const;
 /** A table this large is published to the PPs at once, so that its first query need not wait for that. */
 const PUBLISH_EARLY_ROWS = 100_000;
-/** The UM reads this much in less time than a PP takes to start. */
-const SMALL_LOAD_BYTES = 512 * 1024;
 
 export function load(
   { services, session, task }: CallContext,
@@ -68,24 +67,18 @@ function tableToAppendTo(snapshot: Snapshot, name: string, mode: LoadMode): Tabl
   return mode === 'append' ? existing : undefined;
 }
 
-function hostFor({ budget, versions, team, threads }: Services, task: Task, beforeStep: () => void): LoadHost {
-  let taskBytes = 0;
+function hostFor(services: Services, task: Task, beforeStep: () => void): LoadHost {
+  const { budget, versions, threads } = services;
+  const errands = new ErrandRunner(services, task);
   return {
     budget,
     versionId: versions.newId(),
     threads,
     async runOnPP(loadTask, transfer) {
       beforeStep();
-      await task.checkpoint();
-      for (const buffer of transfer ?? []) taskBytes += buffer.byteLength;
-      const isTooSoon = taskBytes <= SMALL_LOAD_BYTES && !team.started.some((lane) => lane.ready);
-      if (team.size > 0 && !isTooSoon) return team.leastBusy(1)[0].runLoadTask(loadTask, transfer);
-      const { runLoadTask } = await import('../../load/load-task.ts');
-      return (await runLoadTask(loadTask, budget)).result;
+      return errands.run('read', loadTask, transfer);
     },
-    preparePPs(loadTask) {
-      for (const lane of team.startAll()) lane.runLoadTask(loadTask).catch(() => {});
-    },
+    preparePPs: (loadTask) => errands.prepare('read', loadTask),
     checkpoint() {
       beforeStep();
       return task.checkpoint();

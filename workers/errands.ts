@@ -1,0 +1,19 @@
+import type { MemoryBudget } from '../core/memory-budget.ts';
+import type { Shipment } from '../formats/format.ts';
+
+type Errand = (work: never, budget: MemoryBudget) => Shipment | Promise<Shipment>;
+
+/**
+ * An errand is a short piece of work that the UM hands to a PP outside any query's heap, such as parsing a block of a
+ * file. What it takes and gives travels by structured clone. Each kind is imported on first use.
+ */
+const ERRANDS = {
+  read: async () => (await import('./load/load-task.ts')).runLoadTask,
+} as const satisfies Record<string, () => Promise<Errand>>;
+
+export type ErrandKind = keyof typeof ERRANDS;
+
+export async function runErrand(kind: ErrandKind, work: unknown, budget: MemoryBudget): Promise<Shipment> {
+  const errand: Errand = await ERRANDS[kind]();
+  return errand(work as never, budget);
+}

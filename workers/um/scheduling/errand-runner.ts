@@ -1,0 +1,33 @@
+import { type ErrandKind, runErrand } from '../../errands.ts';
+import type { Services } from '../services.ts';
+import type { Task } from '../task.ts';
+
+/** The UM gets through this much in less time than a PP takes to start. */
+const SMALL_CALL_BYTES = 512 * 1024;
+
+/** Runs the errands of one call. Queries wait for a thread that is on an errand, so keep each short. */
+export class ErrandRunner {
+  private readonly services: Services;
+  private readonly task: Task;
+  private bytes = 0;
+
+  constructor(services: Services, task: Task) {
+    this.services = services;
+    this.task = task;
+  }
+
+  /** Runs an errand on the least busy PP, or here if none is worth waiting for. It takes over the `transfer` buffers. */
+  async run<Result>(kind: ErrandKind, work: unknown, transfer: readonly ArrayBuffer[] = []): Promise<Result> {
+    const { team, budget } = this.services;
+    await this.task.checkpoint();
+    for (const buffer of transfer) this.bytes += buffer.byteLength;
+    const isTooSoon = this.bytes <= SMALL_CALL_BYTES && !team.started.some((lane) => lane.ready);
+    if (team.size > 0 && !isTooSoon) return (await team.leastBusy(1)[0].runErrand(kind, work, transfer)) as Result;
+    return (await runErrand(kind, work, budget)).result as Result;
+  }
+
+  /** Starts the PPs, and has each run an errand whose outcome does not matter. */
+  prepare(kind: ErrandKind, work: unknown): void {
+    for (const lane of this.services.team.startAll()) lane.runErrand(kind, work).catch(() => {});
+  }
+}
