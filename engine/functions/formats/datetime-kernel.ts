@@ -1,5 +1,6 @@
 import { daysFromCivil } from '../../../core/types/calendar.ts';
 import { MICROS_PER_DAY } from '../../../core/types/value.ts';
+import { writeDigits } from '../../../core/types/value-writers.ts';
 import { load } from '../../../wasm/memory.ts';
 import { i32 } from '../../../wasm/scalars.ts';
 import { bytesDatum } from '../../values/datum.ts';
@@ -7,7 +8,6 @@ import { guarded } from '../define.ts';
 import type { Inline } from '../definition.ts';
 import { type Formula, lowOf, quotient, remainder } from '../formula.ts';
 import { append, between } from '../text/utf8.ts';
-import { writeDigits } from '../text/write.ts';
 import { TIMESTAMP_FIELDS } from '../time/extract.ts';
 import type { Moment } from '../time/parts.ts';
 import type { TemplateField, TemplatePiece } from './template.ts';

@@ -12,9 +12,9 @@ import {
 } from '../../../core/types/calendar.ts';
 import { type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { Interval, Value } from '../../../core/types/value.ts';
+import { PLAIN_TIMESTAMPS } from '../../../core/types/value-writers.ts';
 import { HOSTED, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
-import { PLAIN_TIMESTAMPS } from '../text/write.ts';
 import { momentArgument } from '../time/parts.ts';
 import { forUsualRange } from '../usual-range.ts';
 import { templateKernel } from './datetime-kernel.ts';
