@@ -14,6 +14,8 @@ export interface ColumnFacts {
   readonly nullCount: number;
   /** Exact: no value lies outside. Present for types whose values are bigints, unless all rows are NULL. */
   readonly range?: Range;
+  /** Exact: no string is longer. It is 0 for a type of fixed width. */
+  readonly longestBytes: number;
   /** Exact when true: no two non-NULL values are equal. */
   readonly unique: boolean;
   /** Exact when true: there are no NULLs, and values never decrease from row to row. */

@@ -5,6 +5,7 @@ import { type Range, rangeContains, rangeOfType, rangeUnion } from '../core/type
 import { countNulls, forEachNull } from '../core/vectors/bitmap.ts';
 import { nullVector, widthOf } from '../core/vectors/build.ts';
 import { countSortedRuns, rangeOfIntegers, resizeIntegers, trimIntegers } from '../core/vectors/integers.ts';
+import { longestStringOf } from '../core/vectors/longest-string.ts';
 import { bytesOf, codesOf, floatsOf, type VectorOf, wordsOf } from '../core/vectors/read.ts';
 import { rowCountOf, rowWidthOf, takeStrings, withoutDictionary } from '../core/vectors/slice.ts';
 import type { IntegerWidth, Vector } from '../core/vectors/vector.ts';
@@ -34,6 +35,7 @@ export class ColumnWriter {
   range?: Range;
   private readonly slabs: Slabs;
   private nullCount = 0;
+  private longestBytes = 0;
   private floatRange?: StoredColumn['floatRange'];
   /** The runs of equal values, for as long as the column is sorted. */
   private sortedRuns?: number;
@@ -51,6 +53,7 @@ export class ColumnWriter {
       this.base = column;
       this.valueCount = rowCount - column.nullCount;
       this.nullCount = column.nullCount;
+      this.longestBytes = column.longestBytes;
       this.range = column.range;
       this.floatRange = column.floatRange;
       this.sortedRuns = column.sorted ? column.distinct : undefined;
@@ -86,6 +89,7 @@ export class ColumnWriter {
       case 'interval':
         return { vector };
       default: {
+        this.longestBytes = Math.max(this.longestBytes, longestStringOf(vector));
         const codes = this.usesDictionary ? this.dictionary?.encode(vector) : undefined;
         if (!codes) this.usesDictionary = false;
         return { vector: codes ?? vector };
@@ -188,6 +192,7 @@ export class ColumnWriter {
       ...this.definition,
       encoding: this.storeEncoding(),
       nullCount: this.nullCount,
+      longestBytes: this.longestBytes,
       range: this.range,
       floatRange: this.floatRange,
       sorted: this.sortedRuns !== undefined,

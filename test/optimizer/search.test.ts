@@ -29,6 +29,7 @@ function randomScan(random: Random, name: string, columnCount: number): Scan {
     sorted: false,
     distinct: Math.ceil(rowCount ** Math.sqrt(random.fraction())),
     averageBytes: 4,
+    longestBytes: 0,
   }));
   return {
     kind: 'scan',

@@ -26,6 +26,7 @@ export function madeUpTable(name: string, rowCount: number, columns: Record<stri
       sorted: false,
       distinct: rowCount,
       averageBytes: 8,
+      longestBytes: 0,
     };
     return { name: column, type: parseTypeName(type), ...defaults, ...rest };
   });
