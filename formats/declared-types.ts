@@ -1,7 +1,7 @@
 import { isUtf8 } from 'node:buffer';
+import { normalizeJsonVector } from '../core/json/normalize.ts';
 import { floorDivide } from '../core/types/calendar.ts';
 import { formatDecimal, magnitudeOf, powerOfTen } from '../core/types/decimal.ts';
-import { canonicalJson } from '../core/types/jsonb.ts';
 import { BIGINT, decimal, INTEGER, JSONB, MAX_DECIMAL_DIGITS, SMALLINT, TEXT } from '../core/types/sql-type.ts';
 import { rangeContains } from '../core/types/value.ts';
 import { vectorOf } from '../core/vectors/build.ts';
@@ -129,9 +129,5 @@ export function declaredText(vector: VectorOf<'bytes'>): TypedVector {
 }
 
 export function declaredJson(vector: VectorOf<'bytes'>): TypedVector {
-  const documents = Array.from({ length: rowCountOf(declaredText(vector).vector) }, (_, row) => {
-    const text = valueAt(vector, TEXT, row) as string | null;
-    return text === null ? null : canonicalJson(text);
-  });
-  return { type: JSONB, vector: vectorOf(documents, JSONB) };
+  return { type: JSONB, vector: normalizeJsonVector(declaredText(vector).vector as VectorOf<'bytes'>) };
 }

@@ -34,6 +34,7 @@ import {
   shifted,
   within,
 } from './formula.ts';
+import { JSON_FROM_TEXT } from './json/from-text.ts';
 import { jsonOrderKey } from './json/order.ts';
 import { doubleToDecimal, floatToDecimal } from './numbers/float-to-decimal.ts';
 import { checkOverflow, checkUnderflow, exactToDouble, roundedTo } from './numbers/floats.ts';
@@ -51,6 +52,7 @@ export function castImplementation(from: SqlType, to: SqlType): Implementation {
   }
   if (from.kind === to.kind) return IDENTITY;
   if (to.kind === 'text') return toText(from);
+  if (from.kind === 'text' && to.kind === 'jsonb') return JSON_FROM_TEXT;
   if (from.kind === 'text') return fromText(to, (text) => parseValue(text, to));
   if (from.kind === 'jsonb') return to.kind === 'bytea' ? hosted(jsonOrderKey) : fromJson(to);
   if (isFloat(from)) return fromFloat(from, to);

@@ -16,6 +16,7 @@ import type { Conventions } from './conventions.ts';
 import { DATE_LENGTH, isoDaysAt, isoMicros, readClock, readMoment } from './dates.ts';
 import { FAMILY, familyOf } from './evidence.ts';
 import type { Reading } from './infer.ts';
+import { readJsonCells } from './json-cells.ts';
 import { EXACT_DIGITS, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
 import { type PartlyRead, readDoubles, readExactNumbers, readIsoDates, readNone } from './plain-columns.ts';
 
@@ -25,6 +26,7 @@ const LETTER_Z = 0x5a;
 export function readCells(cells: Cells, reading: Reading, conventions: Conventions, notes: Set<string>): Vector {
   const { type } = reading;
   if (type.kind === 'text') return withWorkbench((bench) => readText(bench, cells));
+  if (type.kind === 'jsonb') return readJsonCells(cells, conventions);
   const reader = new CellReader(cells, reading, conventions, notes);
   if (familyOf(type) === 0 || type.kind === 'real') return reader.readValues();
   return withWorkbench((bench) => reader.readNumbers(bench));
@@ -155,8 +157,7 @@ class CellReader {
       const value = this.inFamily(start, end);
       if (value !== undefined) return value;
       const text = bytes.toString('utf8', start, end);
-      if (this.type.kind === 'null' || (!this.reading.isDeclared && this.type.kind !== 'jsonb'))
-        throw invalidText(text, this.type);
+      if (this.type.kind === 'null' || !this.reading.isDeclared) throw invalidText(text, this.type);
       if (familyOf(this.type) === FAMILY.number && this.reading.style?.decimal === ',' && text.includes('.')) {
         throw invalidText(text, this.type, 'the decimal mark is ","');
       }
