@@ -1,14 +1,11 @@
 import { QuoinError } from '../core/errors.ts';
-import { powerOfTen, readExactNumber, rescale } from '../core/types/decimal.ts';
+import { type ExactNumber, powerOfTen, readExactNumber, rescale } from '../core/types/decimal.ts';
 import { formatValue } from '../core/types/format-value.ts';
+import { canonicalJson } from '../core/types/jsonb.ts';
 import { parseValue } from '../core/types/parse-value.ts';
 import {
-  DOUBLE,
-  decimal,
   isExactNumber,
   isFloat,
-  isInteger,
-  MAX_DECIMAL_DIGITS,
   type SqlType,
   sameType,
   scaleOf,
@@ -18,8 +15,8 @@ import {
 import { MICROS_PER_DAY, rangeContains, rangeOfType, type Value } from '../core/types/value.ts';
 import { invalidText, quoteText, withinType } from '../core/types/value-errors.ts';
 import { nullVector, vectorOf } from '../core/vectors/build.ts';
-import { integersFromNumbers, rangeOfIntegers } from '../core/vectors/integers.ts';
-import { floatsOf, isValid, type VectorOf, valueAt } from '../core/vectors/read.ts';
+import { integersFromNumbers, numbersFromIntegers, rangeOfIntegers } from '../core/vectors/integers.ts';
+import { bytesOf, floatsOf, isValid, type VectorOf, valueAt } from '../core/vectors/read.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
 import type { Vector } from '../core/vectors/vector.ts';
 import { multiplyIntegers } from './declared-types.ts';
@@ -29,7 +26,8 @@ import { locatedError, type TypedVector } from './source-batch.ts';
 /* A load converts values as a cast does, except that it refuses to round. */
 
 const DAY_OR_MONTH_FIRST = /^\s*\d\d?[/.-]\d\d?[/.-]/;
-const INTEGER_DIGITS: Partial<Record<SqlType['kind'], number>> = { smallint: 5, integer: 10, bigint: 19 };
+/** A zero or a plus at its start would be lost on a number. */
+const CODE = /^\s*(?:-?0\d|\+\d+\s*$)/;
 /** A decimal with at most 15 digits is the shortest text of the double nearest to it. */
 const FAITHFUL_UNSCALED = 1e15;
 
@@ -61,8 +59,31 @@ export function parseExactly(text: string, type: SqlType): Value {
   return value;
 }
 
-function convertValue(value: NonNullable<Value>, from: SqlType, to: SqlType, quotesText: boolean): Value {
-  if (to.kind === 'jsonb' && (from.kind !== 'text' || quotesText)) return jsonbOfValue(value, from);
+/** Whether the double nearest to a number gives all its digits back. */
+export function fitsDouble(text: string): boolean {
+  const number = readExactNumber(text.trim());
+  const double = Number(text);
+  if (!number || !Number.isFinite(double)) return !number;
+  const isSame = (printed: string): boolean => {
+    const { unscaled, scale } = readExactNumber(printed) as ExactNumber;
+    const finest = Math.max(scale, number.scale);
+    return rescale(unscaled, scale, finest) === rescale(number.unscaled, number.scale, finest);
+  };
+  const digits = String(number.unscaled).replace(/^-|0+$/g, '').length;
+  return isSame(String(double)) || isSame(double.toPrecision(Math.max(1, Math.min(digits, 100))));
+}
+
+/** Refuses what SQL reads as the type, but nobody has said is one: `007` or `yes` may be meant as they stand. */
+function checkInferable(text: string, to: SqlType): void {
+  if (to.kind === 'boolean' && !/^(?:true|false)$/i.test(text)) throw invalidText(text, to);
+  if (!isExactNumber(to) && !isFloat(to)) return;
+  if (CODE.test(text)) throw invalidText(text, to, 'it would lose its first character');
+  if (isFloat(to) && !fitsDouble(text)) throw wouldRound(text, to);
+}
+
+function convertValue(value: NonNullable<Value>, from: SqlType, to: SqlType, isInferred: boolean): Value {
+  if (to.kind === 'jsonb' && from.kind === 'text' && isInferred) return canonicalJson(JSON.stringify(value));
+  if (to.kind === 'jsonb' && from.kind !== 'text') return jsonbOfValue(value, from);
   if (from.kind === 'real' && to.kind === 'double') return value;
   if (from.kind === 'uuid' && to.kind === 'bytea') return value;
   if (from.kind === 'bytea' && to.kind === 'uuid')
@@ -76,6 +97,7 @@ function convertValue(value: NonNullable<Value>, from: SqlType, to: SqlType, quo
   if ((isExactNumber(from) || isFloat(from)) && (to.kind === 'date' || to.kind.startsWith('time'))) {
     throw invalidText(text, to, 'it is a number');
   }
+  if (isInferred) checkInferable(text, to);
   const converted = parseExactly(text, to);
   const isWhole = isExactNumber(from) && scaleOf(from) === 0;
   if (isWhole && typeof converted === 'number' && BigInt(converted) !== value) throw wouldRound(text, to);
@@ -85,20 +107,22 @@ function convertValue(value: NonNullable<Value>, from: SqlType, to: SqlType, quo
 export interface Conversion {
   /** Names a row in an error. */
   readonly placeOf: (row: number) => string;
-  /** TEXT becomes a JSON string, rather than being read as JSON. */
-  readonly quotesText: boolean;
+  /** Nobody has declared the new type. So TEXT becomes a JSON string rather than being read as JSON, and `007` no number. */
+  readonly isInferred: boolean;
 }
 
-export function convertVector({ type, vector }: TypedVector, to: SqlType, conversion: Conversion): Vector {
-  if (sameType(type, to)) return vector;
+export function convertVector({ type, vector, stringRows }: TypedVector, to: SqlType, conversion: Conversion): Vector {
+  const jsonTextRows = new Set(to.kind === 'jsonb' && !conversion.isInferred ? stringRows : []);
+  if (sameType(type, to) && jsonTextRows.size === 0) return vector;
   if (type.kind === 'null') return nullVector(rowCountOf(vector), to);
-  const inBulk = isExactNumber(to) ? toExactNumbers(vector, type, to) : undefined;
+  const inBulk = isExactNumber(to) ? toExactNumbers(vector, type, to) : toDoubles(vector, type, to);
   if (inBulk) return inBulk;
   const values = new Array<Value>(rowCountOf(vector));
   for (let row = 0; row < values.length; row++) {
     const value = valueAt(vector, type, row);
     try {
-      values[row] = value === null ? null : convertValue(value, type, to, conversion.quotesText);
+      if (jsonTextRows.has(row)) values[row] = parseValue(JSON.parse(value as string), to);
+      else values[row] = value === null ? null : convertValue(value, type, to, conversion.isInferred);
     } catch (error) {
       throw locatedError(conversion.placeOf(row), error);
     }
@@ -118,6 +142,17 @@ function toExactNumbers(vector: Vector, from: SqlType, to: SqlType): Vector | un
   return fits ? multiplyIntegers(source, factor) : undefined;
 }
 
+function toDoubles(vector: Vector, from: SqlType, to: SqlType): Vector | undefined {
+  const isShort = to.kind === 'double' && isExactNumber(from) && scaleOf(from) <= 15;
+  if (!isShort || vector.layout !== 'integer' || vector.width === 16) return undefined;
+  const { min = 0n, max = 0n } = rangeOfIntegers(vector) ?? {};
+  if (min <= -FAITHFUL_UNSCALED || max >= FAITHFUL_UNSCALED) return undefined;
+  // Both operands are exact, so the quotient is the double nearest to the number.
+  const divisor = 10 ** scaleOf(from);
+  const doubles = numbersFromIntegers(vector).map((unscaled) => unscaled / divisor);
+  return { layout: 'float', width: 8, values: bytesOf(doubles), validity: vector.validity };
+}
+
 function unscaleDoubles(vector: VectorOf<'float'>, scale: number): Vector | undefined {
   if (scale > 15) return undefined;
   const floats = floatsOf(vector);
@@ -129,19 +164,4 @@ function unscaleDoubles(vector: VectorOf<'float'>, scale: number): Vector | unde
     if (Math.abs(unscaled[row]) >= FAITHFUL_UNSCALED || unscaled[row] / factor !== floats[row]) return undefined;
   }
   return integersFromNumbers(unscaled, vector.validity);
-}
-
-/** A type for a column whose batches have these two, if one holds both. */
-export function widerType(a: SqlType, b: SqlType): SqlType | undefined {
-  if (sameType(a, b) || b.kind === 'null') return a;
-  if (a.kind === 'null') return b;
-  if (a.kind === 'jsonb' || b.kind === 'jsonb') return a.kind === 'jsonb' ? a : b;
-  if (isFloat(a) && isFloat(b)) return DOUBLE;
-  if (!isExactNumber(a) || !isExactNumber(b)) return undefined;
-  const [wholeA, wholeB] = [a, b].map((type) =>
-    type.kind === 'decimal' ? type.precision - type.scale : (INTEGER_DIGITS[type.kind] ?? 0),
-  );
-  if (isInteger(a) && isInteger(b)) return wholeA > wholeB ? a : b;
-  const scale = Math.max(scaleOf(a), scaleOf(b));
-  return decimal(Math.min(Math.max(wholeA, wholeB) + scale, MAX_DECIMAL_DIGITS), scale);
 }

@@ -31,8 +31,10 @@ export interface ReadContext {
   /** Opens each file in turn, and closes it when the loop moves on. */
   files(): AsyncIterable<InputFile>;
   wants(name: string): boolean;
-  /** The type that `schema`, or the table appended to, gives a column. */
+  /** The type to read a column's text as, if `schema` or the table appended to has settled that. */
   declaredType(name: string): SqlType | undefined;
+  /** The type that an earlier load inferred for a column of the table appended to. */
+  inferredType(name: string): SqlType | undefined;
   /** Has the format's `runTask` called on a PP. */
   run<T>(task: unknown, transfer: readonly ArrayBuffer[]): Promise<T>;
   /** Says that bytes which have a buffer to themselves will not be read again. */

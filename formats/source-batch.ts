@@ -6,7 +6,11 @@ import type { Vector } from '../core/vectors/vector.ts';
 export interface TypedVector {
   readonly type: SqlType;
   readonly vector: Vector;
-  /** Set when the values have no SQL type and come as TEXT: the error to raise unless the user names a type. */
+  /** The type was chosen by looking at the values. */
+  readonly isInferred?: boolean;
+  /** The rows of a JSONB vector that were JS strings, which are JSON text to a column declared as JSON. */
+  readonly stringRows?: readonly number[];
+  /** Set when the values have no SQL type and come as TEXT or JSONB: the error to raise unless the user names a type. */
   readonly needsType?: { readonly code: ErrorCode; readonly reason: string };
 }
 

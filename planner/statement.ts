@@ -6,6 +6,8 @@ export interface ColumnDefinition {
   readonly name: string;
   readonly type: SqlType;
   readonly notNull: boolean;
+  /** A load chose the type by the values, so an append may widen it. */
+  readonly isInferred?: boolean;
 }
 
 /**

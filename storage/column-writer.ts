@@ -46,7 +46,8 @@ export class ColumnWriter {
 
   constructor(slabs: Slabs, definition: ColumnDefinition, base?: { column: StoredColumn; rowCount: number }) {
     this.slabs = slabs;
-    this.definition = { name: definition.name, type: definition.type, notNull: definition.notNull };
+    const { name, type, notNull, isInferred } = definition;
+    this.definition = { name, type, notNull, isInferred };
     this.sortedRuns = rangeOfType(definition.type) && 0;
     if (base) {
       const { column, rowCount } = base;

@@ -31,6 +31,8 @@ export type Encoding =
 
 export interface StoredColumn extends ColumnFacts {
   readonly encoding: Encoding;
+  /** A load chose the type by the values, so an append may widen it. */
+  readonly isInferred?: boolean;
 }
 
 /** One column of one batch. A NULL row holds zero, code 0 or the empty string. */

@@ -20,6 +20,10 @@ export interface LoadHost {
   readonly versionId: number;
   /** The rows to append to. */
   readonly base?: TableVersion;
+  /** The table that the load replaces, whose constraints stay. */
+  readonly replaced?: TableVersion;
+  /** A source without rows or columns is then no error. */
+  readonly isAppend?: boolean;
   /** How many tasks can run at once. */
   readonly threads: number;
   /** Runs `runLoadTask` on the least busy PP, or here if there is none. Queries wait for it, so keep it short. */

@@ -1,13 +1,13 @@
 import { types } from 'node:util';
 import { formatValue } from '../../core/types/format-value.ts';
-import { BIGINT, BYTEA, DOUBLE, JSONB, NULL, REAL, TEXT, TIMESTAMPTZ } from '../../core/types/sql-type.ts';
+import { BIGINT, BYTEA, DOUBLE, JSONB, NULL, REAL, TIMESTAMPTZ } from '../../core/types/sql-type.ts';
 import { quoteText } from '../../core/types/value-errors.ts';
 import { byteStringsOf, nullVector, validityOf, vectorOf } from '../../core/vectors/build.ts';
 import { bytesOf } from '../../core/vectors/read.ts';
-import type { IntegerWidth, Vector } from '../../core/vectors/vector.ts';
+import type { IntegerWidth } from '../../core/vectors/vector.ts';
 import { declaredIntegers } from '../../formats/declared-types.ts';
 import { inputError, locatedError, type TypedVector } from '../../formats/source-batch.ts';
-import { jsonbOfJs } from './js-json.ts';
+import { HALF_CHARACTER, HALF_CHARACTER_REASON, jsonbOfJs } from './js-json.ts';
 import { booleansOf, doublesOf, isDate, textsOf, timestampsOf } from './js-scalars.ts';
 
 export type TypedArray = NodeJS.TypedArray;
@@ -26,23 +26,33 @@ function kindOf(value: unknown): Kind {
 export function columnOfValues(name: string, values: readonly unknown[], firstRow: number): TypedVector {
   const first = values.find((value) => value !== null && value !== undefined);
   if (first === undefined) return { type: NULL, vector: nullVector(values.length, NULL) };
-  return uniformColumn(kindOf(first), values, firstRow) ?? mixedColumn(name, values, firstRow);
+  const column = uniformColumn(name, kindOf(first), values, firstRow) ?? mixedColumn(name, values, firstRow);
+  return { ...column, isInferred: true };
 }
 
 /** Undefined unless every value that is not NULL is a valid scalar of the kind. */
-function uniformColumn(kind: Kind, values: readonly unknown[], firstRow: number): TypedVector | undefined {
+function uniformColumn(
+  name: string,
+  kind: Kind,
+  values: readonly unknown[],
+  firstRow: number,
+): TypedVector | undefined {
   if (kind === 'number') return doublesOf(values);
   if (kind === 'string') return textsOf(values);
   if (kind === 'boolean') return booleansOf(values);
   if (kind === 'Date') return timestampsOf(values);
   if ((kind !== 'bigint' && kind !== 'Uint8Array') || firstRowOfEachKind(values).size > 1) return undefined;
   const validity = validityOf(values);
-  if (kind === 'bigint') return bigints(values as (bigint | null)[], validity, firstRow);
+  if (kind === 'bigint') return bigints(name, values as (bigint | null)[], validity, firstRow);
   return { type: BYTEA, vector: { layout: 'bytes', ...byteStringsOf(values as Uint8Array[]), validity } };
 }
 
+function placeIn(name: string, firstRow: number): (row: number) => string {
+  return (row) => `Row ${firstRow + row + 1}, column "${name}"`;
+}
+
 function mixedColumn(name: string, values: readonly unknown[], firstRow: number): TypedVector {
-  const placeOf = (row: number): string => `Row ${firstRow + row + 1}, column "${name}"`;
+  const placeOf = placeIn(name, firstRow);
   const firstRows = firstRowOfEachKind(values);
   const unloadable = firstRows.get('function') ?? firstRows.get('symbol');
   if (unloadable !== undefined) {
@@ -52,9 +62,11 @@ function mixedColumn(name: string, values: readonly unknown[], firstRow: number)
     ? values.findIndex((value) => isDate(value) && Number.isNaN(value.getTime()))
     : -1;
   if (invalidDate >= 0) throw inputError(`${placeOf(invalidDate)}: the Date is invalid.`);
-  if (firstRows.has('object')) return { type: JSONB, vector: documents(values, placeOf) };
+  const halved = values.findIndex((value) => typeof value === 'string' && HALF_CHARACTER.test(value));
+  if (halved >= 0) throw inputError(`${placeOf(halved)}: ${HALF_CHARACTER_REASON}.`);
+  if (firstRows.has('object')) return documents(values, placeOf);
   const [a, b] = [...firstRows].map(([kind, row]) => `a ${kind} in row ${firstRow + row + 1}, ${shown(values[row])}`);
-  return untyped(values, `has ${a}, and ${b}`);
+  return untyped(name, values, firstRow, `has ${a}, and ${b}`);
 }
 
 export function columnOfTypedArray(array: TypedArray): TypedVector {
@@ -80,26 +92,33 @@ function firstRowOfEachKind(values: readonly unknown[]): Map<Kind, number> {
   return firstRows;
 }
 
-function bigints(values: readonly (bigint | null)[], validity: Uint8Array | undefined, firstRow: number): TypedVector {
+function bigints(
+  name: string,
+  values: readonly (bigint | null)[],
+  validity: Uint8Array | undefined,
+  firstRow: number,
+): TypedVector {
   const integers = new BigInt64Array(values.length);
   for (let row = 0; row < values.length; row++) {
     const value = values[row] ?? 0n;
     integers[row] = value;
     if (integers[row] !== value)
-      return untyped(values, `has ${value} in row ${firstRow + row + 1}, too large for BIGINT`);
+      return untyped(name, values, firstRow, `has ${value} in row ${firstRow + row + 1}, too large for BIGINT`);
   }
   return { type: BIGINT, vector: { layout: 'integer', width: 8, values: bytesOf(integers), validity } };
 }
 
-function documents(values: readonly unknown[], placeOf: (row: number) => string): Vector {
+function documents(values: readonly unknown[], placeOf: (row: number) => string): TypedVector {
+  const stringRows: number[] = [];
   const texts = Array.from(values, (value, row) => {
+    if (typeof value === 'string') stringRows.push(row);
     try {
       return value === null || value === undefined ? null : jsonbOfJs(value);
     } catch (error) {
       throw locatedError(placeOf(row), error);
     }
   });
-  return vectorOf(texts, JSONB);
+  return { type: JSONB, vector: vectorOf(texts, JSONB), stringRows };
 }
 
 function textOf(value: unknown): string {
@@ -111,8 +130,7 @@ function shown(value: unknown): string {
   return typeof value === 'string' ? quoteText(value) : textOf(value).slice(0, 80);
 }
 
-/** Values that share no SQL type go as text, to be read in whichever type the user gives the column. */
-function untyped(values: readonly unknown[], reason: string): TypedVector {
-  const texts = Array.from(values, (value) => (value === null || value === undefined ? null : textOf(value)));
-  return { type: TEXT, vector: vectorOf(texts, TEXT), needsType: { code: 'INPUT', reason } };
+/** Values that share no SQL type go as JSON, to be read in whichever type the user gives the column. */
+function untyped(name: string, values: readonly unknown[], firstRow: number, reason: string): TypedVector {
+  return { ...documents(values, placeIn(name, firstRow)), needsType: { code: 'INPUT', reason } };
 }

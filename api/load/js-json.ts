@@ -4,9 +4,20 @@ import { BYTEA, DOUBLE } from '../../core/types/sql-type.ts';
 import { jsonbOfValue } from '../../formats/json-text.ts';
 import { inputError, LOAD_LIMITS } from '../../formats/source-batch.ts';
 
+/** With the `u` flag, this matches a surrogate only where its other half is missing. UTF-8 has no form for that. */
+export const HALF_CHARACTER = /\p{Surrogate}/u;
+export const HALF_CHARACTER_REASON =
+  'a string holds half of a character, as when an emoji is cut in two. Mend it with toWellFormed()';
+
+function storable(text: string): string {
+  if (HALF_CHARACTER.test(text)) throw inputError(HALF_CHARACTER_REASON);
+  if (text.includes('\0')) throw inputError('a string holds a NUL character, which JSONB cannot store');
+  return text;
+}
+
 /** A JS value as JSONB text. It follows `JSON.stringify`, but keeps bigints, Maps, Sets, bytes and NaN. */
 export function jsonbOfJs(value: unknown, ancestors: object[] = []): string {
-  if (typeof value === 'string') return JSON.stringify(value);
+  if (typeof value === 'string') return JSON.stringify(storable(value));
   if (typeof value === 'number') return jsonbOfValue(value, DOUBLE);
   if (typeof value === 'bigint' || typeof value === 'boolean') return String(value);
   if (typeof value !== 'object' || value === null) return 'null';
@@ -29,7 +40,7 @@ function containerText(value: object, ancestors: object[]): string {
   const members = new Map<string, string>();
   for (const [key, member] of value instanceof Map ? value : Object.entries(value)) {
     const isLeftOut = member === undefined || typeof member === 'function' || typeof member === 'symbol';
-    if (!isLeftOut) members.set(String(key), jsonbOfJs(member, ancestors));
+    if (!isLeftOut) members.set(storable(String(key)), jsonbOfJs(member, ancestors));
   }
   return jsonObjectText(members);
 }

@@ -3,6 +3,7 @@ import { BOOLEAN, DOUBLE, TEXT, TIMESTAMPTZ } from '../../core/types/sql-type.ts
 import { byteStringsOf, validityOf } from '../../core/vectors/build.ts';
 import { bytesOf } from '../../core/vectors/read.ts';
 import type { TypedVector } from '../../formats/source-batch.ts';
+import { HALF_CHARACTER } from './js-json.ts';
 
 /*
  * Columns of the commonest kinds of JS value, each checked and copied in one pass. A function gives undefined if it
@@ -65,6 +66,7 @@ export function timestampsOf(values: readonly unknown[]): TypedVector | undefine
   return { type: TIMESTAMPTZ, vector: { layout: 'integer', width: 8, values: bytesOf(words), validity } };
 }
 
+/** A string with half a character counts as another kind. */
 export function textsOf(values: readonly unknown[]): TypedVector | undefined {
   const offsets = new Int32Array(values.length + 1);
   let length = 0;
@@ -77,6 +79,7 @@ export function textsOf(values: readonly unknown[]): TypedVector | undefined {
     offsets[row + 1] = length;
   }
   const ascii = length <= SHORT_STRING * values.length ? asciiOf(values.join('')) : undefined;
+  if (!ascii && values.some((value) => typeof value === 'string' && HALF_CHARACTER.test(value))) return undefined;
   const strings = ascii ? { offsets, values: ascii } : byteStringsOf(values as (string | null)[]);
   return { type: TEXT, vector: { layout: 'bytes', ...strings, validity: hasNull ? validityOf(values) : undefined } };
 }

@@ -29,7 +29,7 @@ async function runTask(
       );
       if (!holdsIntervals) return { name, ...column };
       const placeOf = (row: number): string => `row ${firstRow + row + 1}`;
-      return { name, type: INTERVAL, vector: convertVector(column, INTERVAL, { placeOf, quotesText: false }) };
+      return { name, type: INTERVAL, vector: convertVector(column, INTERVAL, { placeOf, isInferred: false }) };
     } catch (error) {
       throw locatedError(`column "${name}", rows ${firstRow + 1} to ${firstRow + rowCount}`, error);
     }

@@ -90,7 +90,7 @@ function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<Bloc
     try {
       const isRuledOut = isNested ? type.kind !== 'jsonb' : familyOf(type) !== (familyOf(type) & families);
       if (isRuledOut && !isDeclared) throw new TextFault(0, 'it has values of several types');
-      columns.push({ name, type, vector: readCells(cells, reading, task.conventions, notes) });
+      columns.push({ name, type, isInferred: true, vector: readCells(cells, reading, task.conventions, notes) });
     } catch (error) {
       faults.push({ ...faultOf(error), column: name });
     }

@@ -63,10 +63,12 @@ export class TextLoad<Layout> {
       this.stored.clear();
     }
     const type = this.syntax.emptyType;
-    const empty = [...this.verdicts].filter(([, { reading }]) => reading.type.kind === 'null');
+    const empty = [...this.verdicts].filter(
+      ([name, { reading }]) => reading.type.kind === 'null' && !context.inferredType(name),
+    );
     await context.emit({
       rowCount: 0,
-      columns: empty.map(([name]) => ({ name, type, vector: nullVector(0, type) })),
+      columns: empty.map(([name]) => ({ name, type, isInferred: true, vector: nullVector(0, type) })),
       notes: [...this.verdicts].flatMap(([name, { notes }]) => notes.map((note) => `Column "${name}" ${note}`)),
     });
   }

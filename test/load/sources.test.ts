@@ -101,7 +101,6 @@ describe('objects', () => {
     await append([{ B: 'x', a: 1 }, { a: 2 }]);
     await expect(append([{ a: 3, c: 1 }])).rejects.toMatchObject(failure('INPUT', /no column "c"/));
     await expect(append([{ b: 'y' }])).rejects.toMatchObject(failure('DATA', /Row 1 .*NOT NULL/));
-    await expect(append([])).rejects.toMatchObject(failure('INPUT', /no columns/));
     expect((await loader.db.query('select * from typed')).arrays()).toEqual([
       [1, 'x'],
       [2, null],
@@ -229,7 +228,6 @@ describe('a load that fails', () => {
   test.each<[string, () => LoadSource, string, RegExp, LoadOptions?]>([
     ['a missing file', () => file('none.csv'), 'INPUT', /no such file/],
     ['a missing stream', () => createReadStream(file('none.csv')), 'INPUT', /ENOENT/],
-    ['a folder', () => loader.folder, 'INPUT', /is a folder/],
     ['an empty glob', () => file('*.none'), 'INPUT', /No file matches/],
     ['a broken stream', broken, 'INPUT', /connection reset/],
     ['no rows', () => [], 'INPUT', /no columns/],

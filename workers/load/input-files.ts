@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { type FileHandle, open, stat, unlink } from 'node:fs/promises';
+import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { QuoinError } from '../../core/errors.ts';
@@ -31,33 +31,6 @@ const SYSTEM_REASONS: Readonly<Record<string, string>> = {
 export function fileError(action: string, error: unknown): QuoinError {
   const reason = SYSTEM_REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? reasonOf(error);
   return inputError(`Cannot ${action}: ${reason}.`, error);
-}
-
-/** The files that paths and globs name, each glob's in order of name. A file that exists wins over a glob. */
-export async function findFiles(patterns: readonly string[]): Promise<FoundFile[]> {
-  const files: FoundFile[] = [];
-  for (const pattern of patterns) {
-    const isGlob = /[*?[{]/.test(pattern) && !(await stat(pattern).catch(() => undefined));
-    const paths = isGlob ? await expandGlob(pattern) : [pattern];
-    if (paths.length === 0) throw inputError(`No file matches "${pattern}".`);
-    for (const path of paths) {
-      const status = await stat(path).catch((error) => Promise.reject(fileError(`read "${path}"`, error)));
-      if (status.isDirectory()) {
-        throw inputError(`"${path}" is a folder. Name its files with a glob, such as "${join(path, '*.csv')}".`);
-      }
-      if (!status.isFile()) throw inputError(`"${path}" is not a regular file. Pass a stream of it instead.`);
-      files.push({ path, size: status.size });
-    }
-  }
-  return files;
-}
-
-async function expandGlob(pattern: string): Promise<string[]> {
-  const { glob, escapePath } = await import('tinyglobby');
-  // The folders before the first wildcard are meant literally, even if their names hold parentheses.
-  const root = pattern.slice(0, pattern.replaceAll('\\', '/').lastIndexOf('/', pattern.search(/[*?[{]/)) + 1);
-  const rest = pattern.slice(root.length).replace(/[()]/g, (mark) => escapePath(mark));
-  return (await glob(rest, { cwd: root, absolute: true, expandDirectories: false })).sort();
 }
 
 async function readAt(handle: FileHandle, position: number, length: number): Promise<Uint8Array> {

@@ -4,9 +4,11 @@ import type { InputFile, ReadContext } from '../../formats/format.ts';
 import { FORMATS, type FormatName, formatOfContents, formatOfPath } from '../../formats/registry.ts';
 import { inputError } from '../../formats/source-batch.ts';
 import type { LoadHost } from '../load-host.ts';
+import { findFiles } from './find-files.ts';
 import { freeBuffers } from './free-buffers.ts';
-import { findFiles, type OpenFile, openFile, Spool } from './input-files.ts';
+import { type OpenFile, openFile, Spool } from './input-files.ts';
 import type { LoadedTable } from './load-table.ts';
+import { Partitions } from './partitions.ts';
 import type { LoadPart, LoadSpec, LoadTask } from './protocol.ts';
 import { type ColumnChoices, TableSink } from './table-sink.ts';
 
@@ -90,7 +92,11 @@ async function loadSources(
   if ((totalBytes ?? 0) >= LARGE_LOAD_BYTES) host.preparePPs({ format: formatName } satisfies LoadTask);
   const format = await FORMATS[formatName].load();
   let sink = new TableSink(choices, host);
-  let current = { name: '', firstRow: 0 };
+  const partitions = new Partitions(sources.flatMap(({ path }) => path ?? []));
+  // The rows must still be counted, which a format does only by reading some column.
+  const wantsOnlyKeys = choices.columns?.every((name) => partitions.has(name)) ?? false;
+  const tableNames = host.base?.columns.map(({ name }) => name);
+  let current: { name: string; path?: string; firstRow: number } = { name: '', firstRow: 0 };
   let bytesRead = 0;
   let reported = { rows: 0, bytes: 0 };
 
@@ -107,7 +113,7 @@ async function loadSources(
     bytesRead = 0;
     for (const source of sources) {
       const file = await source.open();
-      current = { name: file.name, firstRow: sink.rowCount };
+      current = { name: file.name, path: source.path, firstRow: sink.rowCount };
       const read = async (position: number, length: number): Promise<Uint8Array> => {
         const bytes = await file.read(position, length);
         bytesRead += bytes.length;
@@ -126,14 +132,16 @@ async function loadSources(
     budget: host.budget,
     csv: spec.csv,
     threads: Math.max(1, host.threads),
-    expectedNames: (host.base?.columns ?? choices.schema).map(({ name }) => name),
+    expectedNames: (tableNames ?? choices.schema.map(({ name }) => name)).filter((name) => !partitions.has(name)),
     files,
-    wants: (name) => sink.wants(name),
+    wants: (name) => wantsOnlyKeys || sink.wants(name),
     declaredType: (name) => sink.declaredType(name),
+    inferredType: (name) => sink.inferredType(name),
     run: <T>(work: unknown, transfer: readonly ArrayBuffer[]) =>
       host.runOnPP({ format: formatName, work } satisfies LoadTask, transfer) as Promise<T>,
     free: (bytes) => freeBuffers([bytes.buffer as ArrayBuffer]),
-    async emit(batch) {
+    async emit(rows) {
+      const batch = partitions.addTo(rows, current.path, tableNames);
       await sink.add(batch, (row) => `${current.name}, row ${sink.rowCount - current.firstRow + row + 1}`);
       report(bytesRead);
     },

@@ -2,11 +2,11 @@ import { QuoinError } from '../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../core/limits.ts';
 import { foldCase, NameIndex, nearestName, suggestName } from '../../core/names.ts';
 import { NULL, type SqlType, sameType, typeName } from '../../core/types/sql-type.ts';
+import type { Range } from '../../core/types/value.ts';
 import { forEachNull } from '../../core/vectors/bitmap.ts';
 import { nullVector } from '../../core/vectors/build.ts';
 import { buffersOf } from '../../core/vectors/slice.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
-import { convertVector, widerType } from '../../formats/convert.ts';
 import {
   inputError,
   LOAD_LIMITS,
@@ -14,9 +14,10 @@ import {
   type SourceBatch,
   type SourceColumn,
 } from '../../formats/source-batch.ts';
-import type { TableVersion } from '../../storage/table-version.ts';
+import type { StoredColumn, TableVersion } from '../../storage/table-version.ts';
 import { TableWriter } from '../../storage/table-writer.ts';
 import type { LoadHost } from '../load-host.ts';
+import { type Destination, fitColumn, widenRows } from './column-fit.ts';
 import { freeBuffers } from './free-buffers.ts';
 
 /** What the user's options say about columns. */
@@ -25,11 +26,13 @@ export interface ColumnChoices {
   readonly columns?: readonly string[];
 }
 
-interface Target {
-  readonly name: string;
+interface Target extends Destination {
   type: SqlType;
-  /** Its type comes from `schema` or the table appended to, and not from the data. */
-  readonly isDeclared: boolean;
+  typing: Destination['typing'];
+  range?: Range;
+  /** A later append may widen it. Undefined while the source has yet to give it a type. */
+  isInferred?: boolean;
+  readonly notNull: boolean;
   /** How many rows of the source had it. Undefined until a batch does. */
   suppliedRows?: number;
 }
@@ -43,6 +46,7 @@ export class TableSink {
   /** The names in `columns`, with their case folded. */
   private readonly wanted?: ReadonlySet<string>;
   private readonly schema: NameIndex<NamedType>;
+  private readonly replaced: NameIndex<StoredColumn>;
   private readonly targets: Target[];
   /** The columns that exist before any row does. If there are some, the source may bring no others. */
   private readonly fixed?: NameIndex<Target>;
@@ -53,23 +57,18 @@ export class TableSink {
 
   constructor(choices: ColumnChoices, host: LoadHost) {
     const { base, budget } = host;
+    for (const name of choices.columns ?? []) checkColumnName(name);
     this.host = host;
     this.choices = choices;
     this.wanted = choices.columns && new Set(choices.columns.map(foldCase));
     this.schema = new NameIndex(choices.schema);
+    this.replaced = new NameIndex(host.replaced?.columns ?? []);
     this.targets = base
-      ? base.columns.map(({ name, type }) => ({ name, type, isDeclared: type.kind !== 'null' }))
+      ? base.columns.map((column) => this.targetInBase(column))
       : (choices.columns ?? []).map((name) => this.newTarget(name));
     this.fixed = base || choices.columns ? new NameIndex(this.targets) : undefined;
     const columns = base?.columns ?? this.targets.map(({ name, type }) => ({ name, type, notNull: false }));
     this.writer = new TableWriter({ columns, budget, base, checkpoint: () => host.checkpoint() });
-    for (const { name, type } of base ? choices.schema : []) {
-      const target = find(this.fixed, name);
-      if (!target?.isDeclared || sameType(target.type, type)) continue;
-      throw inputError(
-        `The schema makes "${name}" ${typeName(type)}, but the table has it as ${typeName(target.type)}.`,
-      );
-    }
   }
 
   wants(name: string): boolean {
@@ -78,7 +77,15 @@ export class TableSink {
 
   declaredType(name: string): SqlType | undefined {
     const target = find(this.fixed, name);
-    return target?.isDeclared ? target.type : find(this.schema, name)?.type;
+    if (!target || target.typing === 'open') return find(this.schema, name)?.type;
+    // These two need no widening, and a value read as another type first could lose its spelling.
+    const takesAnything = target.type.kind === 'text' || target.type.kind === 'jsonb';
+    return target.typing === 'declared' || takesAnything ? target.type : undefined;
+  }
+
+  inferredType(name: string): SqlType | undefined {
+    const target = find(this.fixed, name);
+    return target?.typing === 'inferred' ? target.type : undefined;
   }
 
   /** Takes over the batch's buffers. `placeOf` names a row of the batch in an error. */
@@ -88,10 +95,8 @@ export class TableSink {
       if (!this.wants(column.name) || this.isShadowed(column, batch)) continue;
       const target = this.bySourceName.get(column.name) ?? (await this.admit(column.name));
       if (vectors.has(target)) throw inputError(`Two columns of the source match the column "${target.name}".`);
-      await this.settleType(target, column, placeOf);
       checkFieldSize(column, placeOf);
-      const inColumn = (row: number): string => `${placeOf(row)}, column "${column.name}"`;
-      vectors.set(target, convertVector(column, target.type, { placeOf: inColumn, quotesText: !target.isDeclared }));
+      vectors.set(target, await this.fit(target, column, placeOf));
       target.suppliedRows = (target.suppliedRows ?? 0) + batch.rowCount;
       await this.host.checkpoint();
     }
@@ -120,7 +125,7 @@ export class TableSink {
       }
       await this.admit(name);
     }
-    if (this.bySourceName.size === 0) {
+    if (this.bySourceName.size === 0 && !(this.host.isAppend && this.rowCount === 0)) {
       throw inputError('The source has no columns. To make an empty table, name its columns in `schema`.');
     }
     for (const { name, suppliedRows = 0 } of this.targets) {
@@ -129,7 +134,14 @@ export class TableSink {
         `Column "${name}" is missing from ${suppliedRows ? 'part of ' : ''}the source, and is NULL there.`,
       );
     }
-    return this.writer.finish(this.host.versionId);
+    this.checkKeptColumns();
+    const version = await this.writer.finish(this.host.versionId);
+    const described = this.targets.map(({ notNull, isInferred }, index) => ({
+      ...version.columns[index],
+      notNull,
+      isInferred,
+    }));
+    return { ...version, columns: described };
   }
 
   abort(): void {
@@ -138,16 +150,43 @@ export class TableSink {
 
   /** The writer checks this too, but cannot name the row. */
   private checkNotNull(vectors: readonly Vector[], rowCount: number, placeOf: (row: number) => string): void {
-    this.host.base?.columns.forEach(({ name, notNull }, index) => {
+    this.targets.forEach(({ name, notNull }, index) => {
       forEachNull(notNull ? vectors[index].validity : undefined, rowCount, (row) => {
-        throw new QuoinError('DATA', `${placeOf(row)} has no value for column "${name}", which is NOT NULL.`);
+        throw this.notNullError(`${placeOf(row)} has no value for column "${name}"`);
       });
     });
   }
 
+  /** A NOT NULL column of the table being replaced must be in the source, from its first row on. */
+  private checkKeptColumns(): void {
+    const loaded = new NameIndex(this.targets);
+    for (const { name, notNull } of this.host.replaced?.columns ?? []) {
+      if (!notNull || (find(loaded, name)?.suppliedRows ?? 0) === this.rowCount) continue;
+      throw this.notNullError(`Some rows have no value for column "${name}"`);
+    }
+  }
+
+  private notNullError(fault: string): QuoinError {
+    const advice = this.host.replaced ? ' Replacing a table keeps its constraints; drop it first to shed them.' : '';
+    return new QuoinError('DATA', `${fault}, which is NOT NULL.${advice}`);
+  }
+
   private newTarget(name: string): Target {
     const declared = find(this.schema, name);
-    return { name, type: declared?.type ?? NULL, isDeclared: declared !== undefined };
+    const notNull = find(this.replaced, name)?.notNull ?? false;
+    return declared
+      ? { name, type: declared.type, typing: 'declared', isInferred: false, notNull }
+      : { name, type: NULL, typing: 'open', notNull };
+  }
+
+  private targetInBase({ name, type, notNull, range, isInferred = false }: StoredColumn): Target {
+    if (type.kind === 'null') return { name, type, typing: 'open', notNull };
+    const declared = find(this.schema, name)?.type;
+    if (declared && !sameType(declared, type)) {
+      throw inputError(`The schema makes "${name}" ${typeName(declared)}, but the table has it as ${typeName(type)}.`);
+    }
+    const mayWiden = isInferred && !declared;
+    return { name, type, typing: mayWiden ? 'inferred' : 'declared', isInferred: mayWiden, notNull, range };
   }
 
   /** Whether `columns` means another column of the batch, whose name differs from this one's only in case. */
@@ -168,7 +207,7 @@ export class TableSink {
     }
     if (!target) {
       checkLimit(this.targets.length + 1, LIMITS.columns, 'columns in a table');
-      if (name === '') throw inputError('A column has an empty name.');
+      checkColumnName(name);
       target = this.newTarget(name);
       this.targets.push(target);
       await this.writer.addColumn({ name, type: target.type, notNull: false });
@@ -177,22 +216,26 @@ export class TableSink {
     return target;
   }
 
-  private async settleType(target: Target, column: SourceColumn, placeOf: (row: number) => string): Promise<void> {
-    if (target.isDeclared) return;
-    const advice = 'Give it a type in `schema`, such as TEXT.';
-    if (column.needsType) {
-      throw new QuoinError(column.needsType.code, `Column "${column.name}" ${column.needsType.reason}. ${advice}`);
+  /** Converts a batch's column to the table's type, which it may first widen. */
+  private async fit(target: Target, column: SourceColumn, placeOf: (row: number) => string): Promise<Vector> {
+    const declared = target.typing === 'open' ? find(this.schema, target.name)?.type : undefined;
+    if (declared) {
+      await this.changeType(target, declared);
+      target.typing = 'declared';
+      target.isInferred = false;
     }
     const from = target.type;
-    const to = find(this.schema, target.name)?.type ?? widerType(from, column.type);
-    if (!to) {
-      const types = `${typeName(column.type)}, but earlier rows have ${typeName(from)}`;
-      throw inputError(`${placeOf(0)} and on: column "${column.name}" has ${types}. ${advice}`);
-    }
-    if (sameType(from, to)) return;
-    const conversion = { placeOf: (): string => `Column "${column.name}"`, quotesText: true };
-    const index = this.targets.indexOf(target);
-    await this.writer.changeType(index, to, (vector) => convertVector({ type: from, vector }, to, conversion));
+    const { type, vector, note } = fitColumn(target, column, placeOf);
+    if (note) this.notes.add(note);
+    if (!sameType(from, type)) await this.changeType(target, type);
+    if (type.kind !== 'null') target.isInferred ??= column.isInferred ?? false;
+    target.range = undefined;
+    return vector;
+  }
+
+  private async changeType(target: Target, to: SqlType): Promise<void> {
+    const { name, type: from } = target;
+    await this.writer.changeType(this.targets.indexOf(target), to, (rows) => widenRows(name, from, to, rows));
     target.type = to;
   }
 }
@@ -210,6 +253,13 @@ function isSlipFor(name: string, supplied: readonly string[], schema: readonly N
     supplied.filter((other) => !schema.some((column) => column.name === other)),
   );
   return near !== undefined && name.length > 3 && Math.abs(near.length - name.length) <= 1;
+}
+
+function checkColumnName(name: string): void {
+  if (name === '') throw inputError('A column has an empty name.');
+  if (/[\0\p{Surrogate}]/u.test(name)) {
+    throw inputError(`The column name ${JSON.stringify(name)} holds a NUL or half of a character, which no name can.`);
+  }
 }
 
 function checkFieldSize({ name, vector }: SourceColumn, placeOf: (row: number) => string): void {

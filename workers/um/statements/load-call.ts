@@ -21,8 +21,10 @@ export function load(
   { table, mode, spec }: Extract<Request, { kind: 'load' }>,
 ): Promise<LoadResult> {
   return session.write(task, async (draft) => {
-    const appendsTo = tableToAppendTo(draft.snapshot, table, mode);
-    const base = appendsTo && services.versions.get(appendsTo.versionId);
+    const existing = existingTable(draft.snapshot, table, mode);
+    const present = existing && services.versions.get(existing.versionId);
+    const isAppend = mode === 'append';
+    const [base, replaced] = isAppend ? [present, undefined] : [undefined, present];
     const parts = spec.paths ? undefined : partsOf(task, spec.isArray ? PARTS_AHEAD.ofArray : PARTS_AHEAD.ofStream);
     const { loadTable } = await import('../../load/load-table.ts');
     const bytesBefore = services.budget.used('tables');
@@ -33,9 +35,10 @@ export function load(
     };
     try {
       beforeStep();
-      const host = { ...hostFor(services, task, beforeStep), base };
+      const host = { ...hostFor(services, task, beforeStep), base, replaced, isAppend };
       const { version, notes } = await loadTable(spec, parts, host);
-      draft.putTable(table, version);
+      // An append of nothing to a table that does not exist has no columns to make it of.
+      if (version.columns.length > 0) draft.putTable(table, version);
       const rowCount = version.rowCount - (base?.rowCount ?? 0);
       if (rowCount >= PUBLISH_EARLY_ROWS) for (const lane of services.team.startAll()) lane.publishTable(version);
       return { rowCount, columns: version.columns.map(({ name, type }) => ({ name, type: typeName(type) })), notes };
@@ -45,8 +48,8 @@ export function load(
   });
 }
 
-/** Checks that the load may use the name. */
-function tableToAppendTo(snapshot: Snapshot, name: string, mode: LoadMode): TableFacts | undefined {
+/** The table that the load appends to or replaces. Checks that it may use the name. */
+function existingTable(snapshot: Snapshot, name: string, mode: LoadMode): TableFacts | undefined {
   const { relations } = snapshot;
   const existing = relations.find((relation) => relation.name === name);
   const quoted = JSON.stringify(name);
@@ -64,7 +67,7 @@ function tableToAppendTo(snapshot: Snapshot, name: string, mode: LoadMode): Tabl
   if (mode === 'create') {
     throw new QuoinError('NAME', `The table ${quoted} already exists. Use the mode 'replace' or 'append'.`);
   }
-  return mode === 'append' ? existing : undefined;
+  return existing;
 }
 
 function hostFor(services: Services, task: Task, beforeStep: () => void): LoadHost {
