@@ -2,12 +2,25 @@ import { isUtf8 } from 'node:buffer';
 import { normalizeJsonVector } from '../core/json/normalize.ts';
 import { floorDivide } from '../core/types/calendar.ts';
 import { formatDecimal, magnitudeOf, powerOfTen } from '../core/types/decimal.ts';
-import { BIGINT, decimal, INTEGER, JSONB, MAX_DECIMAL_DIGITS, SMALLINT, TEXT } from '../core/types/sql-type.ts';
+import { formatValue } from '../core/types/format-value.ts';
+import { INFINITE_TIMESTAMP } from '../core/types/infinity.ts';
+import {
+  BIGINT,
+  DATE,
+  decimal,
+  INTEGER,
+  INTERVAL,
+  JSONB,
+  MAX_DECIMAL_DIGITS,
+  SMALLINT,
+  TEXT,
+} from '../core/types/sql-type.ts';
 import { rangeContains } from '../core/types/value.ts';
-import { vectorOf } from '../core/vectors/build.ts';
+import { vectorOf, widthOf } from '../core/vectors/build.ts';
 import {
   type IntegerVector,
   integersFromNumbers,
+  integerWords,
   numbersFromIntegers,
   rangeOfIntegers,
   resizeIntegers,
@@ -20,9 +33,12 @@ import { inputError, type TypedVector } from './source-batch.ts';
 
 /* The types that Arrow, Parquet and typed arrays declare, as the smallest SQL types that hold them. */
 
-export type TimeUnit = 'second' | 'millisecond' | 'microsecond' | 'nanosecond';
+/** In the order of Arrow's numbers for them. */
+export const TIME_UNITS = ['second', 'millisecond', 'microsecond', 'nanosecond'] as const;
+export type TimeUnit = (typeof TIME_UNITS)[number];
 
 const EXACT_NUMBERS = { min: BigInt(Number.MIN_SAFE_INTEGER), max: BigInt(Number.MAX_SAFE_INTEGER) };
+const MILLIS_PER_DAY = 86_400_000n;
 export const NANOSECONDS_CUT = 'Nanoseconds were cut to microseconds.';
 
 /** Integers declared with `bits` bits, in a vector that may be wider. */
@@ -71,16 +87,16 @@ export function multiplyIntegers(vector: IntegerVector, factor: bigint): Integer
   return integersFromNumbers(numbers, vector.validity);
 }
 
-function mapIntegers(vector: IntegerVector, change: (value: bigint) => bigint): IntegerVector {
+function mapIntegers(vector: IntegerVector, change: (value: bigint, row: number) => bigint): IntegerVector {
   const values = Array.from({ length: rowCountOf(vector) }, (_, row) => {
     const value = valueAt(vector, BIGINT, row) as bigint | null;
-    return value === null ? null : change(value);
+    return value === null ? null : change(value, row);
   });
   return vectorOf(values, BIGINT) as IntegerVector;
 }
 
 /** Divides integers of up to 64 bits, rounding down, and calls `onRemainder` for each that loses digits. */
-export function divideIntegers(vector: IntegerVector, divisor: bigint, onRemainder: () => void): IntegerVector {
+function divideIntegers(vector: IntegerVector, divisor: bigint, onRemainder: () => void): IntegerVector {
   const { values, validity } = resizeIntegers(vector, 8);
   const quotients = new BigInt64Array(values.buffer, values.byteOffset, values.length / 8).slice();
   for (let row = 0; row < quotients.length; row++) {
@@ -95,6 +111,45 @@ export function divideIntegers(vector: IntegerVector, divisor: bigint, onRemaind
 export function toMicroseconds(vector: IntegerVector, unit: TimeUnit, notes: Set<string>): IntegerVector {
   if (unit === 'nanosecond') return divideIntegers(vector, 1000n, () => notes.add(NANOSECONDS_CUT));
   return multiplyIntegers(vector, unit === 'second' ? 1_000_000n : unit === 'millisecond' ? 1000n : 1n);
+}
+
+/** DuckDB writes infinity as the greatest integer whatever the unit, and no finite timestamp is so many milliseconds. */
+export function timestampsInMicroseconds(vector: IntegerVector, unit: TimeUnit, notes: Set<string>): IntegerVector {
+  const { min = 0n, max = 0n } = (unit !== 'microsecond' && rangeOfIntegers(vector)) || {};
+  if (min !== -INFINITE_TIMESTAMP && max !== INFINITE_TIMESTAMP) return toMicroseconds(vector, unit, notes);
+  const isInfinite = (value: bigint): boolean => magnitudeOf(value) === INFINITE_TIMESTAMP;
+  const finite = toMicroseconds(
+    mapIntegers(vector, (value) => (isInfinite(value) ? 0n : value)),
+    unit,
+    notes,
+  );
+  return mapIntegers(vector, (value, row) => (isInfinite(value) ? value : (valueAt(finite, BIGINT, row) as bigint)));
+}
+
+/** Arrow's 64-bit dates count milliseconds. */
+export function datesOfMilliseconds(vector: IntegerVector, notes: Set<string>): TypedVector {
+  const noteCut = (): unknown => notes.add('Times of day were cut from a column that Arrow declares as dates.');
+  return { type: DATE, vector: divideIntegers(vector, MILLIS_PER_DAY, noteCut) };
+}
+
+/** Durations in seconds or milliseconds may be longer than any INTERVAL. */
+export function declaredDurations(vector: IntegerVector, unit: TimeUnit, notes: Set<string>): TypedVector {
+  const micros = toMicroseconds(vector, unit, notes);
+  if (widthOf(rangeOfIntegers(micros)) > 8) {
+    const texts = Array.from({ length: rowCountOf(micros) }, (_, row) => {
+      const value = valueAt(micros, BIGINT, row) as bigint | null;
+      return value === null ? null : formatValue({ months: 0, days: 0, micros: value }, INTERVAL);
+    });
+    const reason = 'has a duration of over 292,000 years, which INTERVAL cannot hold';
+    return { type: TEXT, vector: vectorOf(texts, TEXT), needsType: { code: 'INPUT', reason } };
+  }
+  const words = integerWords(resizeIntegers(micros, 8));
+  const intervals = new Int32Array(2 * words.length);
+  for (let at = 0; at < words.length; at += 2) {
+    intervals[2 * at] = words[at];
+    intervals[2 * at + 1] = words[at + 1];
+  }
+  return { type: INTERVAL, vector: { layout: 'interval', values: bytesOf(intervals), validity: vector.validity } };
 }
 
 export function halfFloats(bytes: Uint8Array, validity?: Uint8Array): Vector {

@@ -16,6 +16,8 @@ export interface TypedVector {
 
 export interface SourceColumn extends TypedVector {
   readonly name: string;
+  /** It was declared NOT NULL in the table that Quoin saved. Other writers mark any column that happens to have no NULL. */
+  readonly notNull?: boolean;
 }
 
 /** Rows on their way into a table. The batches of one load may differ in their columns and types. */

@@ -18,6 +18,7 @@ import {
   type ArrowTable,
   EXTENSION_KEY,
   emptyData,
+  QUOIN_SCHEMA_KEY,
   TYPE_ID,
 } from './shape.ts';
 
@@ -49,7 +50,8 @@ export class ArrowBatchReader {
 
   /** Gives at least one batch, so that a table without rows still has its columns. */
   *read(source: ArrowBatch | ArrowTable): Generator<SourceBatch> {
-    const { fields } = source.schema;
+    const { fields, metadata } = source.schema;
+    const isOwn = metadata?.has(QUOIN_SCHEMA_KEY) ?? false;
     const names = distinctNames(
       fields.map(({ name }) => name),
       this.notes,
@@ -61,7 +63,11 @@ export class ArrowBatchReader {
     const slice = (arrays: readonly ArrowData[], start: number, rowCount: number): SourceBatch => {
       const columns = wanted.map((index): SourceColumn => {
         try {
-          return { name: names[index], ...this.vectorOf(new ArrowRows(arrays[index], start, rowCount), fields[index]) };
+          return {
+            name: names[index],
+            notNull: isOwn && !fields[index].nullable,
+            ...this.vectorOf(new ArrowRows(arrays[index], start, rowCount), fields[index]),
+          };
         } catch (error) {
           throw locatedError(`Column "${names[index]}"`, error);
         }

@@ -5,7 +5,7 @@ import { damaged } from './buffers.ts';
 import { unpackBuffers } from './compression.ts';
 import { FlatTable } from './flatbuffer.ts';
 import { type IpcSchema, readSchema } from './ipc-schema.ts';
-import { type ArrowData, type ArrowTable, type ArrowType, TYPE_ID } from './shape.ts';
+import { type ArrowData, type ArrowTable, type ArrowType, QUOIN_SCHEMA_KEY, TYPE_ID } from './shape.ts';
 
 /*
  * Reads Arrow's IPC file and stream formats; the slots are those of Message.fbs and File.fbs. apache-arrow's reader
@@ -50,6 +50,7 @@ export class IpcReader {
   async *tables(): AsyncGenerator<ArrowTable> {
     const isFile = bufferOf(await this.file.read(0, FILE_MAGIC.length)).toString('latin1') === FILE_MAGIC;
     const { schema, messages } = await (isFile ? this.openFile() : this.openStream());
+    if (schema.isBigEndian) throw inputError('big-endian Arrow data cannot be read');
     yield { schema, batches: [] };
     for await (const message of messages) {
       if (message.kind === HEADER.dictionary) await this.addDictionary(message, schema);
@@ -66,12 +67,20 @@ export class IpcReader {
   private async openStream(): Promise<{ schema: IpcSchema; messages: AsyncIterable<Message> }> {
     const first = await this.messageAt(0);
     if (first?.kind !== HEADER.schema) throw cutShort();
-    return { schema: readSchema(first.header), messages: this.messagesFrom(first.end) };
+    const schema = readSchema(first.header);
+    return { schema, messages: this.messagesFrom(first.end, schema) };
   }
 
-  private async *messagesFrom(position: number): AsyncGenerator<Message> {
-    for (let message = await this.messageAt(position); message; message = await this.messageAt(message.end))
+  /** The format lets a writer leave out the mark of the end, and then a stream cut between two batches looks whole. */
+  private async *messagesFrom(start: number, { metadata }: IpcSchema): AsyncGenerator<Message> {
+    let end = start;
+    for (let message = await this.messageAt(end); message; message = await this.messageAt(end)) {
       yield message;
+      end = message.end;
+    }
+    if ((await this.file.read(end, 1)).length > 0) return;
+    if (metadata.has(QUOIN_SCHEMA_KEY)) throw cutShort();
+    this.context.note(`${this.file.name} lacks the mark that ends an Arrow stream, so it may be cut short.`);
   }
 
   private async openFile(): Promise<{ schema: IpcSchema; messages: AsyncIterable<Message> }> {

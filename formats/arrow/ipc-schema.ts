@@ -1,5 +1,5 @@
 import { checkLimit, LIMITS } from '../../core/limits.ts';
-import { inputError, LOAD_LIMITS } from '../source-batch.ts';
+import { LOAD_LIMITS } from '../source-batch.ts';
 import type { FlatTable } from './flatbuffer.ts';
 import { type ArrowField, type ArrowType, TYPE_ID } from './shape.ts';
 
@@ -7,6 +7,8 @@ import { type ArrowField, type ArrowType, TYPE_ID } from './shape.ts';
 
 export interface IpcSchema {
   readonly fields: readonly ArrowField[];
+  readonly metadata: ReadonlyMap<string, string>;
+  readonly isBigEndian: boolean;
   /** The type of each dictionary's entries, by its id. */
   readonly dictionaryTypes: ReadonlyMap<number, ArrowType>;
 }
@@ -16,7 +18,6 @@ const MILLISECOND = 1;
 const MAX_FIELDS = 16 * LIMITS.columns;
 
 export function readSchema(schema: FlatTable): IpcSchema {
-  if (schema.integer(0, 2) !== 0) throw inputError('big-endian Arrow data cannot be read');
   const dictionaryTypes = new Map<number, ArrowType>();
   let fieldCount = 0;
   const readField = (field: FlatTable, depth: number): ArrowField => {
@@ -26,17 +27,21 @@ export function readSchema(schema: FlatTable): IpcSchema {
     const typeId = field.integer(2, 1);
     const details = field.table(3);
     const type = { typeId, children, ...(details && detailsOf(typeId, details, children.length)) } as ArrowType;
-    const name = field.text(0);
-    const metadata = new Map(field.tables(6).map((entry) => [entry.text(0), entry.text(1)]));
+    const common = { name: field.text(0), nullable: field.integer(1, 1) !== 0, metadata: entriesOf(field, 6) };
     const encoding = field.table(4);
-    if (!encoding) return { name, type, metadata };
+    if (!encoding) return { ...common, type };
     const id = encoding.integer(0, 8);
     dictionaryTypes.set(id, type);
     const index = encoding.table(1);
     const indices = index ? detailsOf(TYPE_ID.int, index, 0) : { bitWidth: 32, isSigned: true };
-    return { name, type: { typeId: TYPE_ID.dictionary, id, indices, dictionary: type } as ArrowType, metadata };
+    return { ...common, type: { typeId: TYPE_ID.dictionary, id, indices, dictionary: type } as ArrowType };
   };
-  return { fields: schema.tables(1).map((field) => readField(field, 0)), dictionaryTypes };
+  const fields = schema.tables(1).map((field) => readField(field, 0));
+  return { fields, metadata: entriesOf(schema, 2), isBigEndian: schema.integer(0, 2) !== 0, dictionaryTypes };
+}
+
+function entriesOf(table: FlatTable, slot: number): Map<string, string> {
+  return new Map(table.tables(slot).map((entry) => [entry.text(0), entry.text(1)]));
 }
 
 function detailsOf(typeId: number, type: FlatTable, childCount: number): Partial<ArrowType> {

@@ -1,6 +1,5 @@
 import { QuoinError } from '../../core/errors.ts';
 import { floorDivide } from '../../core/types/calendar.ts';
-import { formatValue } from '../../core/types/format-value.ts';
 import {
   BIGINT,
   BOOLEAN,
@@ -10,7 +9,6 @@ import {
   INTERVAL,
   NULL,
   REAL,
-  TEXT,
   TIME,
   TIMESTAMP,
   TIMESTAMPTZ,
@@ -18,30 +16,29 @@ import {
 } from '../../core/types/sql-type.ts';
 import type { Interval } from '../../core/types/value.ts';
 import { unpackBits } from '../../core/vectors/bitmap.ts';
-import { nullVector, vectorOf, widthOf } from '../../core/vectors/build.ts';
-import { type IntegerVector, rangeOfIntegers } from '../../core/vectors/integers.ts';
-import { integerAt, isValid, type VectorOf, viewOf } from '../../core/vectors/read.ts';
+import { nullVector, vectorOf } from '../../core/vectors/build.ts';
+import type { IntegerVector } from '../../core/vectors/integers.ts';
+import { isValid, type VectorOf, viewOf } from '../../core/vectors/read.ts';
 import type { IntegerWidth } from '../../core/vectors/vector.ts';
 import {
+  datesOfMilliseconds,
   declaredDecimals,
+  declaredDurations,
   declaredIntegers,
   declaredJson,
   declaredText,
-  divideIntegers,
   fixedStrings,
   halfFloats,
   NANOSECONDS_CUT,
   oversizedDecimals,
-  type TimeUnit,
+  TIME_UNITS,
   toMicroseconds,
 } from '../declared-types.ts';
 import type { TypedVector } from '../source-batch.ts';
 import { type ArrowRows, damaged } from './buffers.ts';
 import { TYPE_ID } from './shape.ts';
 
-const TIME_UNITS: readonly TimeUnit[] = ['second', 'millisecond', 'microsecond', 'nanosecond'];
 const MAX_SCALE = 1000;
-const MILLIS_PER_DAY = 86_400_000n;
 
 /** Reads an array that has no children and no dictionary. `extension` is its field's extension type, if any. */
 export function readScalars(rows: ArrowRows, extension: string | undefined, notes: Set<string>): TypedVector {
@@ -84,17 +81,16 @@ export function readScalars(rows: ArrowRows, extension: string | undefined, note
       const isUuid = extension === 'arrow.uuid' && type.byteWidth === 16;
       return { type: isUuid ? UUID : BYTEA, vector: fixedStrings(rows.fixed(type.byteWidth), count, validity) };
     }
-    case TYPE_ID.date: {
-      if (type.unit === 0) return { type: DATE, vector: integers(rows, 32) };
-      const noteCut = (): unknown => notes.add('Times of day were cut from a column that Arrow declares as dates.');
-      return { type: DATE, vector: divideIntegers(integers(rows, 64), MILLIS_PER_DAY, noteCut) };
-    }
+    case TYPE_ID.date:
+      return type.unit === 0
+        ? { type: DATE, vector: integers(rows, 32) }
+        : datesOfMilliseconds(integers(rows, 64), notes);
     case TYPE_ID.time:
       return { type: TIME, vector: micros(type.bitWidth) };
     case TYPE_ID.timestamp:
       return { type: type.timezone ? TIMESTAMPTZ : TIMESTAMP, vector: micros(64) };
     case TYPE_ID.duration:
-      return readDurations(rows, micros(64));
+      return declaredDurations(integers(rows, 64), TIME_UNITS[type.unit], notes);
     case TYPE_ID.interval:
       return readIntervals(rows, notes);
     default:
@@ -141,18 +137,6 @@ function readIntervals(rows: ArrowRows, notes: Set<string>): TypedVector {
     if (nanos % 1000n !== 0n) notes.add(NANOSECONDS_CUT);
     return { months: first, days: second, micros: floorDivide(nanos, 1000n) };
   });
-}
-
-/** Durations in seconds or milliseconds may be longer than any INTERVAL. */
-function readDurations(rows: ArrowRows, micros: IntegerVector): TypedVector {
-  const view = viewOf(micros.values);
-  const durationAt = (row: number): Interval => ({ months: 0, days: 0, micros: integerAt(view, micros.width, row) });
-  if (widthOf(rangeOfIntegers(micros)) <= 8) return intervals(rows, durationAt);
-  const texts = Array.from({ length: rows.count }, (_, row) =>
-    isValid(rows.validity, row) ? formatValue(durationAt(row), INTERVAL) : null,
-  );
-  const reason = 'has a duration of over 292,000 years, which INTERVAL cannot hold';
-  return { type: TEXT, vector: vectorOf(texts, TEXT), needsType: { code: 'INPUT', reason } };
 }
 
 function intervals({ count, validity }: ArrowRows, intervalAt: (row: number) => Interval): TypedVector {

@@ -35,6 +35,8 @@ export const TYPE_ID = {
 } as const;
 
 export const EXTENSION_KEY = 'ARROW:extension:name';
+/** A schema's metadata has this key if Quoin wrote it. Then a field that is not nullable was declared NOT NULL. */
+export const QUOIN_SCHEMA_KEY = 'quoin.schema';
 
 /** Each kind of type has only the members that apply to it. */
 export interface ArrowType {
@@ -60,6 +62,7 @@ export interface ArrowType {
 export interface ArrowField {
   readonly name: string;
   readonly type: ArrowType;
+  readonly nullable?: boolean;
   readonly metadata?: ReadonlyMap<string, string> | null;
 }
 
@@ -80,7 +83,7 @@ export interface ArrowData {
 }
 
 interface HasSchema {
-  readonly schema: { readonly fields: readonly ArrowField[] };
+  readonly schema: { readonly fields: readonly ArrowField[]; readonly metadata?: ReadonlyMap<string, string> | null };
 }
 
 export interface ArrowBatch extends HasSchema {

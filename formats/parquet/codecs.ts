@@ -1,8 +1,8 @@
 import { brotliDecompressSync } from 'node:zlib';
 import type { CompressionCodec } from 'hyparquet';
-import { QuoinError } from '../../core/errors.ts';
 import { type Codec, loadCodec } from '../codecs/codecs.ts';
 import { readHadoopBlocks, unpackLz4 } from '../codecs/lz4.ts';
+import { inputError } from '../source-batch.ts';
 
 export type Decompress = Codec['decompress'];
 
@@ -24,6 +24,6 @@ export async function decompressorOf(codec: CompressionCodec): Promise<Decompres
       // Writers disagreed on whether this name means Hadoop's wrapping.
       return (bytes, limit) => unpackLz4(readHadoopBlocks(bytes, limit) ?? [{ bytes }], limit);
     default:
-      throw new QuoinError('UNSUPPORTED', `the compression ${codec} is not supported`);
+      throw inputError('its compression is LZO or an unknown one, which cannot be read');
   }
 }

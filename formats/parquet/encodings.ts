@@ -1,7 +1,7 @@
 import type { Encoding, SchemaElement } from 'hyparquet';
 import { alpDecode } from 'hyparquet/src/alp.js';
 import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from 'hyparquet/src/delta.js';
-import { QuoinError } from '../../core/errors.ts';
+import type { QuoinError } from '../../core/errors.ts';
 import { unpackBits } from '../../core/vectors/bitmap.ts';
 import { byteStringsOf } from '../../core/vectors/build.ts';
 import { bytesOf, viewOf, wordsOf } from '../../core/vectors/read.ts';
@@ -70,7 +70,7 @@ export function decodeValues(bytes: Uint8Array, count: number, encoding: Encodin
       return { layout: 'bytes', ...byteStringsOf(strings) };
     }
     default:
-      throw new QuoinError('UNSUPPORTED', `the encoding ${encoding} is not supported`);
+      throw inputError('a page is damaged, or has an unknown encoding');
   }
 }
 

@@ -19,17 +19,18 @@ async function runTask(
     claimed += bytes;
     checkRoom(budget, claimed);
   };
-  const readColumn = async ({ name, schema, leaves, holdsIntervals }: ColumnWork): Promise<SourceColumn> => {
+  const readColumn = async ({ name, schema, leaves, holdsIntervals, notNull }: ColumnWork): Promise<SourceColumn> => {
     try {
       const decompressors = await Promise.all(leaves.map(({ codec }) => decompressorOf(codec)));
       const column = assembleColumn(
         schema,
         leaves.map((leaf, index) => readLeaf({ ...leaf, decompress: decompressors[index] }, notes, claim)),
         rowCount,
+        notes,
       );
-      if (!holdsIntervals) return { name, ...column };
+      if (!holdsIntervals) return { name, notNull, ...column };
       const placeOf = (row: number): string => `row ${firstRow + row + 1}`;
-      return { name, type: INTERVAL, vector: convertVector(column, INTERVAL, { placeOf, isInferred: false }) };
+      return { name, notNull, type: INTERVAL, vector: convertVector(column, INTERVAL, { placeOf, isInferred: false }) };
     } catch (error) {
       throw locatedError(`column "${name}", rows ${firstRow + 1} to ${firstRow + rowCount}`, error);
     }

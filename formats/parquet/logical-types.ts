@@ -20,55 +20,98 @@ import { type IntegerVector, trimIntegers } from '../../core/vectors/integers.ts
 import { bufferOf, entryOf, type VectorOf, viewOf } from '../../core/vectors/read.ts';
 import { rowCountOf } from '../../core/vectors/slice.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
+import { TYPE_ID } from '../arrow/shape.ts';
 import {
+  datesOfMilliseconds,
   declaredDecimals,
+  declaredDurations,
   declaredIntegers,
   declaredJson,
   declaredText,
   halfFloats,
   NANOSECONDS_CUT,
   oversizedDecimals,
+  TIME_UNITS,
   type TimeUnit,
+  timestampsInMicroseconds,
   toMicroseconds,
 } from '../declared-types.ts';
 import { inputError, type TypedVector } from '../source-batch.ts';
+import type { ArrowLeaf } from './arrow-types.ts';
 
 type Strings = VectorOf<'bytes'>;
 
 const UNITS: Readonly<Record<string, TimeUnit>> = { MILLIS: 'millisecond', MICROS: 'microsecond', NANOS: 'nanosecond' };
 
+/** All that a file says of a column that has no children. */
+export interface LeafType {
+  readonly element: SchemaElement;
+  readonly arrow?: ArrowLeaf;
+  /** The extreme timestamps in nanoseconds are DuckDB's infinities. For pandas they are in the years 1677 and 2262. */
+  readonly hasInfiniteNanoseconds: boolean;
+}
+
 /** Gives physical values the meaning that the schema's annotations declare. An unknown annotation adds none. */
-export function applyLogicalType(vector: Vector, element: SchemaElement, notes: Set<string>): TypedVector {
+export function applyLogicalType(vector: Vector, leaf: LeafType, notes: Set<string>): TypedVector {
+  const { element } = leaf;
   const { logical_type: logical, converted_type: converted } = element;
   if (logical?.type === 'NULL') return { type: NULL, vector: nullVector(rowCountOf(vector), NULL) };
   if (vector.layout === 'float') return { type: vector.width === 4 ? REAL : DOUBLE, vector };
   if (element.type === 'BOOLEAN') return { type: BOOLEAN, vector };
   if (logical?.type === 'DECIMAL') return decimals(vector, logical.precision, logical.scale);
   if (converted === 'DECIMAL') return decimals(vector, element.precision ?? 0, element.scale ?? 0);
-  return vector.layout === 'integer' ? integers(vector, element, notes) : strings(vector as Strings, element, notes);
+  return vector.layout === 'integer' ? integers(vector, leaf, notes) : strings(vector as Strings, leaf, notes);
 }
 
-function integers(vector: IntegerVector, element: SchemaElement, notes: Set<string>): TypedVector {
+function integers(vector: IntegerVector, leaf: LeafType, notes: Set<string>): TypedVector {
+  const { element, arrow } = leaf;
   const { logical_type: logical, converted_type: converted = '' } = element;
   if (logical?.type === 'DATE' || converted === 'DATE') return { type: DATE, vector: trimIntegers(vector) };
   const [, legacyKind, legacyDetail] = /^(TIME|TIMESTAMP|U?INT)_(.*)/.exec(converted) ?? [];
   const temporal = logical?.type === 'TIME' || logical?.type === 'TIMESTAMP' ? logical : undefined;
-  const kind = temporal?.type ?? legacyKind;
-  if (kind === 'TIME' || kind === 'TIMESTAMP') {
-    const type = kind === 'TIME' ? TIME : temporal?.isAdjustedToUTC === false ? TIMESTAMP : TIMESTAMPTZ;
-    return { type, vector: toMicroseconds(vector, UNITS[temporal?.unit ?? legacyDetail], notes) };
+  const [kind, unit] = [temporal?.type ?? legacyKind, UNITS[temporal?.unit ?? legacyDetail]];
+  if (kind === 'TIME') return { type: TIME, vector: toMicroseconds(vector, unit, notes) };
+  if (kind === 'TIMESTAMP') {
+    const inMicroseconds =
+      unit === 'nanosecond' && !leaf.hasInfiniteNanoseconds ? toMicroseconds : timestampsInMicroseconds;
+    const isZoned = temporal?.isAdjustedToUTC ?? isZonedInArrow(arrow) ?? true;
+    return { type: isZoned ? TIMESTAMPTZ : TIMESTAMP, vector: inMicroseconds(vector, unit, notes) };
   }
+  const told = arrow && integersByArrow(vector, arrow, notes);
+  if (told) return told;
   if (logical?.type === 'INTEGER') return declaredIntegers(vector, logical.bitWidth, logical.isSigned);
   return declaredIntegers(vector, Number(legacyDetail ?? vector.width * 8), legacyKind !== 'UINT');
 }
 
-function strings(vector: Strings, element: SchemaElement, notes: Set<string>): TypedVector {
-  if (element.type === 'INT96') return int96Timestamps(vector, notes);
+/** Types and units that Parquet has no annotation for are written as bare integers. */
+function integersByArrow(vector: IntegerVector, arrow: ArrowLeaf, notes: Set<string>): TypedVector | undefined {
+  const unit = TIME_UNITS[arrow.unit];
+  switch (arrow.typeId) {
+    case TYPE_ID.duration:
+      return declaredDurations(vector, unit, notes);
+    case TYPE_ID.timestamp:
+      return { type: arrow.isZoned ? TIMESTAMPTZ : TIMESTAMP, vector: toMicroseconds(vector, unit, notes) };
+    case TYPE_ID.time:
+      return { type: TIME, vector: toMicroseconds(vector, unit, notes) };
+    case TYPE_ID.date:
+      return arrow.unit === 0 ? { type: DATE, vector } : datesOfMilliseconds(vector, notes);
+    default:
+      return undefined;
+  }
+}
+
+function isZonedInArrow(arrow: ArrowLeaf | undefined): boolean | undefined {
+  return arrow?.typeId === TYPE_ID.timestamp ? arrow.isZoned : undefined;
+}
+
+function strings(vector: Strings, { element, arrow }: LeafType, notes: Set<string>): TypedVector {
+  if (element.type === 'INT96')
+    return { type: isZonedInArrow(arrow) ? TIMESTAMPTZ : TIMESTAMP, vector: int96Timestamps(vector, notes) };
   const hasWidth = (width: number): boolean => element.type === 'FIXED_LEN_BYTE_ARRAY' && element.type_length === width;
-  const names: (string | undefined)[] = [element.logical_type?.type, element.converted_type];
-  if (names.includes('JSON')) return declaredJson(vector);
+  const names: (string | undefined)[] = [element.logical_type?.type, element.converted_type, arrow?.extension];
+  if (names.includes('JSON') || names.includes('arrow.json')) return declaredJson(vector);
   if (names.some((name) => name === 'STRING' || name === 'UTF8' || name === 'ENUM')) return declaredText(vector);
-  if (names.includes('UUID') && hasWidth(16)) return { type: UUID, vector };
+  if ((names.includes('UUID') || names.includes('arrow.uuid')) && hasWidth(16)) return { type: UUID, vector };
   if (names.includes('FLOAT16') && hasWidth(2)) return { type: REAL, vector: halfFloats(vector.values) };
   if (!names.includes('INTERVAL') || !hasWidth(12)) return { type: BYTEA, vector };
   const view = viewOf(vector.values);
@@ -81,7 +124,7 @@ function strings(vector: Strings, element: SchemaElement, notes: Set<string>): T
 }
 
 /** Nanoseconds of the day, then a Julian day. Spark lets the sum wrap around in 64 bits of microseconds. */
-function int96Timestamps(vector: Strings, notes: Set<string>): TypedVector {
+function int96Timestamps(vector: Strings, notes: Set<string>): Vector {
   const view = viewOf(vector.values);
   const instants = Array.from({ length: rowCountOf(vector) }, (_, row) => {
     const nanos = view.getBigInt64(row * 12, true);
@@ -89,7 +132,7 @@ function int96Timestamps(vector: Strings, notes: Set<string>): TypedVector {
     const days = BigInt(view.getInt32(row * 12 + 8, true) - JULIAN_DAY_OF_1970);
     return BigInt.asIntN(64, days * MICROS_PER_DAY + nanos / 1000n);
   });
-  return { type: TIMESTAMP, vector: vectorOf(instants, TIMESTAMP) };
+  return vectorOf(instants, TIMESTAMP);
 }
 
 function decimals(vector: Vector, precision: number, scale: number): TypedVector {

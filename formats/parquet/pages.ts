@@ -1,4 +1,5 @@
-import type { CompressionCodec, Encoding, SchemaElement } from 'hyparquet';
+import { crc32 } from 'node:zlib';
+import type { CompressionCodec, Encoding } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import type { PageHeader } from 'hyparquet/src/types.js';
 import { sameType, typeName } from '../../core/types/sql-type.ts';
@@ -11,13 +12,12 @@ import type { Decompress } from './codecs.ts';
 import { decodeValues } from './encodings.ts';
 import { lookUp } from './hybrid.ts';
 import { countOf, type Levels, readLevels } from './levels.ts';
-import { applyLogicalType } from './logical-types.ts';
+import { applyLogicalType, type LeafType } from './logical-types.ts';
 
 /** One row group's pages of a column that has no children. */
-export interface LeafChunk {
+export interface LeafChunk extends LeafType {
   readonly bytes: Uint8Array;
   readonly codec: CompressionCodec;
-  readonly element: SchemaElement;
   /** How many levels it has: one for each value, NULL and empty list. */
   readonly levelCount: number;
   readonly maxDefinition: number;
@@ -49,9 +49,9 @@ export function readLeaf(chunk: OpenChunk, notes: Set<string>, claim: (bytes: nu
 
 function readPages(bench: Workbench, chunk: OpenChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
   const { bytes, element, maxDefinition } = chunk;
-  const none = applyLogicalType(decodeValues(new Uint8Array(0), 0, 'PLAIN', element), element, notes);
+  const none = applyLogicalType(decodeValues(new Uint8Array(0), 0, 'PLAIN', element), chunk, notes);
   const decode = (body: Uint8Array, count: number, encoding: Encoding): Vector => {
-    const { type, vector } = applyLogicalType(decodeValues(body, count, encoding, element), element, notes);
+    const { type, vector } = applyLogicalType(decodeValues(body, count, encoding, element), chunk, notes);
     if (!sameType(type, none.type)) throw inputError(`a value does not fit the declared ${typeName(none.type)}`);
     return vector;
   };
@@ -64,12 +64,16 @@ function readPages(bench: Workbench, chunk: OpenChunk, notes: Set<string>, claim
     const packed = bytes.subarray(reader.offset, reader.offset + header.compressed_page_size);
     if (packed.length !== header.compressed_page_size) throw inputError('a page is cut short');
     reader.offset += packed.length;
+    if (header.crc !== undefined && (crc32(packed) | 0) !== header.crc)
+      throw inputError('a page does not match its checksum');
     const { num_values: count = 0 } =
       header.data_page_header ?? header.data_page_header_v2 ?? header.dictionary_page_header ?? {};
-    if (!(count >= 0 && header.uncompressed_page_size >= 0)) throw inputError('a page is damaged');
-    claim(header.uncompressed_page_size + 4 * count);
+    const size = header.uncompressed_page_size;
+    const greatestCount = header.type === 'DICTIONARY_PAGE' ? 8 * size : levelsLeft;
+    if (!(count >= 0 && count <= greatestCount && size >= 0)) throw inputError('a page is damaged');
+    claim(size + 4 * count);
     if (header.type === 'DICTIONARY_PAGE') {
-      dictionary = decode(unpack(packed, header.uncompressed_page_size, chunk), count, 'PLAIN');
+      dictionary = decode(unpack(packed, size, chunk), count, 'PLAIN');
       // Values of a fixed width are looked up on the workbench, so they stay there for all the pages.
       const { values } = dictionary;
       if (dictionary.layout !== 'bytes')

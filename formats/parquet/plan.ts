@@ -3,6 +3,8 @@ import { checkLimit, LIMITS } from '../../core/limits.ts';
 import { bufferOf } from '../../core/vectors/read.ts';
 import { checkRoom, type InputFile, type ReadContext } from '../format.ts';
 import { distinctNames, inputError, LOAD_LIMITS } from '../source-batch.ts';
+import { ARROW_SCHEMA_KEY, arrowLeavesByColumn } from './arrow-types.ts';
+import type { LeafType } from './logical-types.ts';
 import type { LeafChunk } from './pages.ts';
 
 export interface ColumnWork {
@@ -10,6 +12,7 @@ export interface ColumnWork {
   readonly schema: SchemaTree;
   readonly leaves: readonly LeafChunk[];
   readonly holdsIntervals: boolean;
+  readonly notNull: boolean;
 }
 
 /** Some columns of one row group. */
@@ -25,7 +28,14 @@ export interface PlannedTask {
   readonly endsGroup: boolean;
 }
 
-type LeafSchema = Pick<LeafChunk, 'element' | 'maxDefinition' | 'maxRepetition'>;
+type LeafSchema = Pick<LeafChunk, 'element' | 'maxDefinition' | 'maxRepetition'> & Pick<SchemaTree, 'path'>;
+type FileLeaf = LeafSchema & LeafType;
+
+interface FileColumn {
+  readonly column: Omit<ColumnWork, 'leaves'>;
+  readonly leaves: readonly FileLeaf[];
+  readonly firstLeaf: number;
+}
 
 /**
  * Parquet's own INTERVAL has neither a sign nor microseconds. So intervals are written as text, and this entry in
@@ -47,55 +57,97 @@ async function readMetadata(file: InputFile, context: ReadContext): Promise<File
   const length = magic === 'PAR1' ? tail.readUInt32LE(0) + FOOTER_TAIL : Number.POSITIVE_INFINITY;
   if (length > size) throw inputError('this is not a Parquet file, or it is cut short');
   checkRoom(context.budget, length);
-  return parquetMetadata((await file.read(size - length, length)).slice().buffer, { geoparquet: false });
+  const footer = await file.read(size - length, length);
+  try {
+    return parquetMetadata(footer.slice().buffer, { geoparquet: false });
+  } catch (error) {
+    throw damagedFooter(error);
+  }
 }
 
-function leavesOf({ element, children }: SchemaTree, definition = 0, repetition = 0, depth = 0): LeafSchema[] {
-  checkLimit(depth, LOAD_LIMITS.nesting, 'levels of nesting');
+function damagedFooter(cause?: unknown): Error {
+  return inputError('its footer is damaged', cause);
+}
+
+function isWrittenBy(writer: string, { created_by: creator = '' }: FileMetaData): boolean {
+  return creator.startsWith(writer);
+}
+
+function leavesOf({ element, children, path }: SchemaTree, definition = 0, repetition = 0): LeafSchema[] {
+  checkLimit(path.length - 1, LOAD_LIMITS.nesting, 'levels of nesting');
   const maxDefinition = definition + (element.repetition_type === 'REQUIRED' ? 0 : 1);
   const maxRepetition = repetition + (element.repetition_type === 'REPEATED' ? 1 : 0);
-  if (children.length === 0) return [{ element, maxDefinition, maxRepetition }];
-  return children.flatMap((child) => leavesOf(child, maxDefinition, maxRepetition, depth + 1));
+  if (children.length === 0) return [{ element, path, maxDefinition, maxRepetition }];
+  return children.flatMap((child) => leavesOf(child, maxDefinition, maxRepetition));
 }
 
-async function readChunk(file: InputFile, leaf: LeafSchema, chunk: ColumnMetaData | undefined): Promise<LeafChunk> {
-  if (!chunk) throw inputError('a row group lacks a column');
+/** The file's columns, each with its leaves and the place of the first among all the leaves. */
+function columnsOf(metadata: FileMetaData, notes: Set<string>): FileColumn[] {
+  const entry = (name: string): string | undefined =>
+    metadata.key_value_metadata?.find(({ key }) => key === name)?.value;
+  const { children } = parquetSchema(metadata);
+  const names = distinctNames(
+    children.map(({ element }) => element.name),
+    notes,
+  );
+  const intervals: string[] = JSON.parse(entry(INTERVAL_COLUMNS_KEY) ?? '[]');
+  const arrowSchema = entry(ARROW_SCHEMA_KEY);
+  const arrowLeaves = arrowSchema ? arrowLeavesByColumn(arrowSchema) : undefined;
+  let leafCount = 0;
+  return children.map((schema, index) => {
+    const name = names[index];
+    const leaves = leavesOf(schema);
+    const told = arrowLeaves?.get(schema.element.name);
+    leafCount += leaves.length;
+    return {
+      column: {
+        name,
+        schema,
+        holdsIntervals: intervals.includes(name),
+        notNull: isWrittenBy('quoin', metadata) && schema.element.repetition_type === 'REQUIRED',
+      },
+      leaves: leaves.map((leaf, place) => ({
+        ...leaf,
+        arrow: told?.length === leaves.length ? told[place] : undefined,
+        hasInfiniteNanoseconds: isWrittenBy('DuckDB', metadata),
+      })),
+      firstLeaf: leafCount - leaves.length,
+    };
+  });
+}
+
+/** A footer has no checksum, but it says most things twice. Other writers are not all careful to repeat the path. */
+function checkChunk(
+  chunk: ColumnMetaData | undefined,
+  leaf: LeafSchema,
+  rowCount: number,
+  isOwn: boolean,
+): asserts chunk {
+  const isRight =
+    chunk !== undefined &&
+    chunk.type === leaf.element.type &&
+    (!isOwn || chunk.path_in_schema.join() === leaf.path.join()) &&
+    (leaf.maxRepetition > 0 ? chunk.num_values >= rowCount : Number(chunk.num_values) === rowCount);
+  if (!isRight) throw damagedFooter();
+}
+
+async function readChunk(file: InputFile, leaf: FileLeaf, chunk: ColumnMetaData): Promise<LeafChunk> {
   const start = Math.min(...[chunk.dictionary_page_offset, chunk.data_page_offset].map(Number).filter((at) => at > 0));
-  const levelCount = Number(chunk.num_values);
-  const bytes =
-    levelCount > 0 ? await file.read(start, Number(chunk.total_compressed_size) + SLACK_BYTES) : new Uint8Array(0);
+  const [levelCount, length] = [Number(chunk.num_values), Number(chunk.total_compressed_size)];
+  if (levelCount > 0 && !(length > 0 && start + length <= (await file.size()))) throw damagedFooter();
+  const bytes = levelCount > 0 ? await file.read(start, length + SLACK_BYTES) : new Uint8Array(0);
   return { ...leaf, bytes, codec: chunk.codec, levelCount };
 }
 
 /** Tasks for the wanted columns, and nothing else. The first has no rows. */
 export async function* tasksOf(file: InputFile, context: ReadContext): AsyncGenerator<PlannedTask> {
   const metadata = await readMetadata(file, context);
-  const { children } = parquetSchema(metadata);
   const notes = new Set<string>();
-  const names = distinctNames(
-    children.map(({ element }) => element.name),
-    notes,
-  );
+  const wanted = columnsOf(metadata, notes).filter(({ column }) => context.wants(column.name));
   for (const note of notes) context.note(note);
-  const intervals: string[] = JSON.parse(
-    metadata.key_value_metadata?.find(({ key }) => key === INTERVAL_COLUMNS_KEY)?.value ?? '[]',
-  );
-  let leafCount = 0;
-  const wanted = children
-    .map((schema, index) => {
-      const leaves = leavesOf(schema);
-      leafCount += leaves.length;
-      const name = names[index];
-      return {
-        column: { name, schema, holdsIntervals: intervals.includes(name) },
-        leaves,
-        firstLeaf: leafCount - leaves.length,
-      };
-    })
-    .filter(({ column }) => context.wants(column.name));
   checkLimit(wanted.length, LIMITS.columns, 'columns in a table');
 
-  const noPages = (leaf: LeafSchema): LeafChunk => ({
+  const noPages = (leaf: FileLeaf): LeafChunk => ({
     ...leaf,
     bytes: new Uint8Array(0),
     codec: 'UNCOMPRESSED',
@@ -104,20 +156,31 @@ export async function* tasksOf(file: InputFile, context: ReadContext): AsyncGene
   const empty = wanted.map(({ column, leaves }) => ({ ...column, leaves: leaves.map(noPages) }));
   yield { read: async () => ({ columns: empty, rowCount: 0, firstRow: 0 }), endsGroup: true };
 
+  // A few writers leave the file's own count at 0.
+  const groupRows = metadata.row_groups.reduce((sum, group) => sum + Number(group.num_rows), 0);
+  if (groupRows < metadata.num_rows) throw damagedFooter();
+
   let rowsBefore = 0;
   for (const group of wanted.length > 0 ? metadata.row_groups : []) {
     const [firstRow, rowCount] = [rowsBefore, Number(group.num_rows)];
-    if (!(rowCount >= 0)) throw inputError('a row group is damaged');
+    if (!(rowCount >= 0)) throw damagedFooter();
+    const readers = wanted.map(({ column, leaves, firstLeaf }) => {
+      const chunks = leaves.map((leaf, index) => {
+        const chunk = group.columns.at(firstLeaf + index)?.meta_data;
+        checkChunk(chunk, leaf, rowCount, isWrittenBy('quoin', metadata));
+        return chunk;
+      });
+      return async (): Promise<ColumnWork> => ({
+        ...column,
+        leaves: await Promise.all(leaves.map((leaf, index) => readChunk(file, leaf, chunks[index]))),
+      });
+    });
     checkRoom(context.budget, rowCount * wanted.length);
     const perTask = Math.ceil(TASK_VALUES / Math.max(1, rowCount));
-    const readColumn = async ({ column, leaves, firstLeaf }: (typeof wanted)[number]): Promise<ColumnWork> => {
-      const chunks = leaves.map((leaf, index) => readChunk(file, leaf, group.columns[firstLeaf + index]?.meta_data));
-      return { ...column, leaves: await Promise.all(chunks) };
-    };
     for (let first = 0; first < wanted.length; first += perTask) {
-      const share = wanted.slice(first, first + perTask);
+      const share = readers.slice(first, first + perTask);
       const read = async (): Promise<ParquetTask> => ({
-        columns: await Promise.all(share.map(readColumn)),
+        columns: await Promise.all(share.map((readColumn) => readColumn())),
         rowCount,
         firstRow,
       });
