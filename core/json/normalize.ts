@@ -77,6 +77,8 @@ const NORMALIZE = routine(
 
 /** The first text of a column that is not valid JSONB. */
 export interface JsonFault {
+  /** One of `FAULT`. */
+  readonly kind: number;
   readonly row: number;
   /** Of the byte at fault, among the column's bytes. */
   readonly position: number;
@@ -86,12 +88,14 @@ export interface JsonFault {
 export interface JsonOptions {
   /** Reads Python's bare `NaN`, `Infinity` and `-Infinity`, which become strings. */
   readonly allowsNotFinite?: boolean;
-  /** Makes the error to throw. */
-  refuse(fault: JsonFault): Error;
 }
 
 /** The canonical forms of texts in UTF-8, as views of the workbench. A NULL's is empty. */
-export function normalizeOnBench(bench: Workbench, texts: CutStrings, options: JsonOptions): ByteStrings {
+export function normalizeOnBench(
+  bench: Workbench,
+  texts: CutStrings,
+  options: JsonOptions = {},
+): ByteStrings | JsonFault {
   const { count, stride } = texts;
   const [bytes, bounds] = [bench.place(texts.bytes), bench.place(texts.bounds)];
   const tape = bench.take(bench.run(ROOM_FOR_TAPE, bounds, 4 * stride, count));
@@ -110,7 +114,7 @@ export function normalizeOnBench(bench: Workbench, texts: CutStrings, options: J
       const [start, end] = [0, 1].map((side) => bytes + texts.bounds[row * stride + side]);
       const head = bench.bytes(start, Math.min(end - start, QUOTED_BYTES)).toString();
       const error = jsonError(outcome, head, bench.run(characterAt, start, end, state[STOP / 4]));
-      throw options.refuse({ row, position: state[STOP / 4] - bytes, error });
+      return { kind: outcome, row, position: state[STOP / 4] - bytes, error };
     }
     const written = bench.bytes(values, offsets[row]);
     capacity = Math.max(2 * capacity, state[WANTED / 4] >>> 0);
@@ -119,10 +123,16 @@ export function normalizeOnBench(bench: Workbench, texts: CutStrings, options: J
   }
 }
 
-/** The same, in buffers of their own. */
-export function normalizeTexts(texts: CutStrings, options: JsonOptions): ByteStrings {
+/** The same, in buffers of their own. It throws what `refuse` makes of a fault. */
+export function normalizeTexts(
+  texts: CutStrings,
+  refuse: (fault: JsonFault) => Error,
+  options?: JsonOptions,
+): ByteStrings {
   return withWorkbench((bench) => {
-    const { offsets, values } = normalizeOnBench(bench, texts, options);
+    const result = normalizeOnBench(bench, texts, options);
+    if ('error' in result) throw refuse(result);
+    const { offsets, values } = result;
     return {
       offsets: wordsOf(bench.copy(offsets.byteOffset, offsets.byteLength)),
       values: bench.copy(values.byteOffset, values.length),
@@ -147,7 +157,7 @@ export function normalizeJsonVector(vector: TextVector, refuse: Refuse = (error)
     }
     texts = { bytes, bounds, stride: 2, count };
   }
-  return { layout: 'bytes', ...normalizeTexts(texts, { refuse: ({ error, row }) => refuse(error, row) }), validity };
+  return { layout: 'bytes', ...normalizeTexts(texts, ({ error, row }) => refuse(error, row)), validity };
 }
 
 /** Keeps only the entries that rows use, since the others need not be JSON. */
@@ -167,7 +177,7 @@ function normalizeDictionary(vector: VectorOf<'dictionary'>, refuse: Refuse): Te
     codes.findIndex((code, row) => code === entry && isValid(validity, row));
   const entries = normalizeTexts(
     { bytes: dictionary.values, bounds: Int32Array.from(bounds), stride: 2, count: bounds.length / 2 },
-    { refuse: ({ error, row: entry }) => refuse(error, firstRowOf(entry)) },
+    ({ error, row: entry }) => refuse(error, firstRowOf(entry)),
   );
   return { layout: 'dictionary', width: 4, values: bytesOf(codes), dictionary: entries, validity };
 }

@@ -47,11 +47,8 @@ export function canonicalJson(text: string): string {
     bytes.write(text);
     const bounds = bench.words(bench.take(8), 2);
     [bounds[0], bounds[1]] = [0, length];
-    const { values } = normalizeOnBench(
-      bench,
-      { bytes, bounds, stride: 1, count: 1 },
-      { refuse: ({ error }) => error },
-    );
-    return bufferOf(values).toString();
+    const result = normalizeOnBench(bench, { bytes, bounds, stride: 1, count: 1 });
+    if ('error' in result) throw result.error;
+    return bufferOf(result.values).toString();
   });
 }

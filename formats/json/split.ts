@@ -1,233 +1,118 @@
-import { bufferOf, viewOf } from '../../core/vectors/read.ts';
-import { StringSet } from '../../core/vectors/string-set.ts';
-import { LOAD_LIMITS } from '../source-batch.ts';
-import { ABSENT, type Cells, CR, LF, SPACE, TAB, TextFault } from '../text/cells.ts';
+import { codeOf } from '../../core/json/cursor.ts';
+import { FAULT, isFault } from '../../core/json/faults.ts';
+import { decodeString } from '../../core/json/strings.ts';
+import { itemAt } from '../../core/vectors/routine-parts.ts';
+import type { Workbench } from '../../core/vectors/workbench.ts';
+import { load } from '../../wasm/memory.ts';
+import { routine } from '../../wasm/routine.ts';
+import { I32, i32 } from '../../wasm/scalars.ts';
+import { ABSENT, type Cells, TextFault } from '../text/cells.ts';
 import { ANY_FAMILY, FAMILY } from '../text/evidence.ts';
-import { isDigit } from '../text/numbers.ts';
-import type { BlockTask, SplitBlock } from '../text/parse-block.ts';
+import type { BlockTask, SplitBlock, SplitColumn } from '../text/parse-block.ts';
+import { badRecord, unexpected } from './damage.ts';
+import { type Key, listFields, SEEN, SEPARATION } from './fields.ts';
+import { CLOSE_ARRAY, type JsonLayout, skipSpace } from './records.ts';
 
-export interface JsonLayout {
-  /** The records are the elements of one array, rather than following each other. */
-  readonly isArray: boolean;
+/** Bounds that take more than this are checked against the memory limit. */
+const LARGE_BOUNDS_BYTES = 2 ** 24;
+
+/** Splits a block of JSON objects, which is on the workbench, into one column of tokens for each name. */
+export function splitJson(
+  bench: Workbench,
+  bytes: Buffer,
+  { layout, isFirst, isLast }: BlockTask<JsonLayout>,
+  checkRoom: (bytes: number) => void,
+): SplitBlock {
+  // The first block of an array starts after its bracket, and any other after an element.
+  const inArray = isFirst ? SEPARATION.commaAfterFirst : SEPARATION.comma;
+  const fields = listFields(bench, bytes, layout.isArray ? inArray : SEPARATION.space);
+  if (typeof fields === 'number') throw badRecord(bytes, fields);
+  if (layout.isArray) checkEndOfElements(bytes, fields.end, isLast);
+
+  const { rowCount: count, keys } = fields;
+  const names = keys.map((key) => nameOf(bytes, key));
+  const seenByName = new Map<string, number>();
+  for (const [index, name] of names.entries()) seenByName.set(name, (seenByName.get(name) ?? 0) | keys[index].seen);
+  const size = 8 * count * seenByName.size;
+  if (size > LARGE_BOUNDS_BYTES) checkRoom(size);
+  const allBounds = bench.words(bench.take(size), size / 4).fill(ABSENT);
+  const boundsByName = new Map<string, Int32Array>();
+  const columns = [...seenByName].map(([name, seen], index): SplitColumn => {
+    const cells = { bytes, bounds: allBounds.subarray(2 * count * index, 2 * count * (index + 1)), count };
+    boundsByName.set(name, cells.bounds);
+    return {
+      name,
+      families: familiesOf(seen),
+      isNested: (seen & SEEN.nested) !== 0,
+      cells: (asJson) => (asJson || !(seen & SEEN.string) ? cells : unquote(bench, cells, (seen & SEEN.escape) !== 0)),
+    };
+  });
+  fields.deal(names.map((name) => boundsByName.get(name) as Int32Array));
+  return { rowCount: count, columns, skippedRows: 0 };
 }
 
-export const [QUOTE, BACKSLASH, COMMA, COLON, MINUS, PLUS, POINT, ZERO] = Buffer.from('"\\,:-+.0');
-export const [OPEN_OBJECT, CLOSE_OBJECT, OPEN_ARRAY, CLOSE_ARRAY] = Buffer.from('{}[]');
-const END = -1;
-
-interface JsonColumn {
-  readonly name: string;
-  bounds: Int32Array;
-  families: number;
-  isNested: boolean;
+function checkEndOfElements(bytes: Buffer, end: number, isLast: boolean): void {
+  if (end === bytes.length && !isLast) return;
+  if (bytes[end] !== CLOSE_ARRAY) throw unexpected(bytes, end, '"," or "]"');
+  const rest = skipSpace(bytes, end + 1);
+  if (rest < bytes.length) throw unexpected(bytes, rest, 'the end of the file');
 }
 
-export function skipSpace(bytes: Uint8Array, start: number): number {
-  let at = start;
-  while (at < bytes.length && (bytes[at] === SPACE || bytes[at] === LF || bytes[at] === CR || bytes[at] === TAB)) at++;
-  return at;
-}
-
-/** Splits a block of JSON objects into one column of tokens for each key. */
-export class JsonSplitter {
-  private readonly task: BlockTask<JsonLayout>;
-  private readonly bytes: Buffer;
-  private readonly view: DataView;
-  private readonly checkRoom: (bytes: number) => void;
-  /** A key's code by its spelling leads to its column, which other spellings may share. */
-  private readonly keys = new StringSet();
-  private readonly byCode: JsonColumn[] = [];
-  private readonly byName = new Map<string, JsonColumn>();
-  private capacity = 256;
-  private rowCount = 0;
-  private at = 0;
-
-  constructor(task: BlockTask<JsonLayout>, checkRoom: (bytes: number) => void) {
-    this.task = task;
-    this.bytes = bufferOf(task.bytes);
-    this.view = viewOf(task.bytes);
-    this.checkRoom = checkRoom;
-  }
-
-  split(): SplitBlock {
-    if (this.task.layout.isArray) this.readElements();
-    else while (this.peek() !== END) this.readRecord();
-    const { bytes, rowCount } = this;
-    const columns = [...this.byName.values()].map(({ name, bounds, families, isNested }) => {
-      const cells = { bytes, bounds: bounds.subarray(0, 2 * rowCount), count: rowCount };
-      return { name, families, isNested, cells: (asJson: boolean) => (asJson ? cells : unquote(cells)) };
-    });
-    return { rowCount, columns, skippedRows: 0 };
-  }
-
-  /** The first block starts after the array's bracket, and any other after an element. */
-  private readElements(): void {
-    const { isFirst, isLast } = this.task;
-    if (isFirst && this.peek() !== CLOSE_ARRAY) this.readRecord();
-    while (this.skip(COMMA)) this.readRecord();
-    if (isLast) this.expect(CLOSE_ARRAY, '"," or "]"');
-    if (this.peek() !== END) throw this.unexpected(isLast ? 'the end of the file' : '"," or "]"');
-  }
-
-  private readRecord(): void {
-    this.expect(OPEN_OBJECT, 'a row, which must be an object,');
-    if (this.rowCount === this.capacity) this.grow();
-    if (!this.skip(CLOSE_OBJECT)) {
-      do {
-        const column = this.readKey();
-        this.expect(COLON, '":"');
-        this.readValue(column);
-      } while (this.skip(COMMA));
-      this.expect(CLOSE_OBJECT, '"," or "}"');
-    }
-    this.rowCount++;
-  }
-
-  private readKey(): JsonColumn {
-    if (this.peek() !== QUOTE) throw this.unexpected('a name in double quotes');
-    const start = this.at;
-    this.skipString();
-    const code = this.keys.add(this.view, start, this.at);
-    if (code === this.byCode.length) this.byCode.push(this.columnNamed(parseString(this.bytes, start, this.at)));
-    return this.byCode[code];
-  }
-
-  private columnNamed(name: string): JsonColumn {
-    let column = this.byName.get(name);
-    if (!column) {
-      this.checkRoom((this.byName.size + 1) * this.capacity * 8);
-      column = { name, bounds: new Int32Array(2 * this.capacity).fill(ABSENT), families: ANY_FAMILY, isNested: false };
-      this.byName.set(name, column);
-    }
-    return column;
-  }
-
-  private grow(): void {
-    this.capacity *= 2;
-    this.checkRoom(this.byName.size * this.capacity * 8);
-    for (const column of this.byName.values()) {
-      const bounds = new Int32Array(2 * this.capacity).fill(ABSENT, column.bounds.length);
-      bounds.set(column.bounds);
-      column.bounds = bounds;
-    }
-  }
-
-  private readValue(column: JsonColumn): void {
-    const first = this.peek();
-    let start = this.at;
-    if (first === QUOTE) {
-      this.skipString();
-      column.families &= FAMILY.date | FAMILY.time;
-    } else if (first === MINUS || isDigit(first)) {
-      this.skipNumber();
-      column.families &= FAMILY.number;
-    } else if (first === OPEN_OBJECT || first === OPEN_ARRAY) {
-      this.skipNested();
-      column.isNested = true;
-    } else if (this.skipWord('null')) start = ABSENT;
-    else if (this.skipWord('true') || this.skipWord('false')) column.families &= FAMILY.boolean;
-    else throw this.unexpected('a value');
-    column.bounds[2 * this.rowCount] = start;
-    column.bounds[2 * this.rowCount + 1] = this.at;
-  }
-
-  private skipString(): void {
-    const { bytes } = this;
-    for (let at = this.at + 1; at < bytes.length && bytes[at] >= SPACE; at += bytes[at] === BACKSLASH ? 2 : 1) {
-      if (bytes[at] !== QUOTE) continue;
-      this.at = at + 1;
-      return;
-    }
-    throw new TextFault(this.at, 'a string is never closed, or holds a control character that is not escaped');
-  }
-
-  private skipNumber(): void {
-    const { bytes } = this;
-    if (bytes[this.at] === MINUS) this.at++;
-    if (bytes[this.at] === ZERO) this.at++;
-    else this.skipDigits();
-    if (bytes[this.at] === POINT) {
-      this.at++;
-      this.skipDigits();
-    }
-    if ((bytes[this.at] | 0x20) !== 0x65) return;
-    this.at += bytes[this.at + 1] === MINUS || bytes[this.at + 1] === PLUS ? 2 : 1;
-    this.skipDigits();
-  }
-
-  private skipDigits(): void {
-    const start = this.at;
-    while (this.at < this.bytes.length && isDigit(this.bytes[this.at])) this.at++;
-    if (this.at === start) throw this.unexpected('a digit');
-  }
-
-  /** Finds the end of an array or object. What is inside is checked when it becomes JSONB. */
-  private skipNested(): void {
-    const { bytes, at: start } = this;
-    let depth = 0;
-    do {
-      if (this.at >= bytes.length) throw new TextFault(start, 'an array or object is never closed');
-      const byte = bytes[this.at];
-      if (byte === QUOTE) this.skipString();
-      else this.at++;
-      if (byte === OPEN_OBJECT || byte === OPEN_ARRAY) depth++;
-      else if (byte === CLOSE_OBJECT || byte === CLOSE_ARRAY) depth--;
-      if (depth > LOAD_LIMITS.nesting) {
-        throw new TextFault(start, `a value may be nested at most ${LOAD_LIMITS.nesting} levels deep`, 'LIMIT');
-      }
-    } while (depth > 0);
-  }
-
-  private skipWord(word: string): boolean {
-    for (let index = 0; index < word.length; index++)
-      if (this.bytes[this.at + index] !== word.charCodeAt(index)) return false;
-    this.at += word.length;
-    return true;
-  }
-
-  private peek(): number {
-    this.at = skipSpace(this.bytes, this.at);
-    return this.at < this.bytes.length ? this.bytes[this.at] : END;
-  }
-
-  private skip(mark: number): boolean {
-    if (this.peek() !== mark) return false;
-    this.at++;
-    return true;
-  }
-
-  private expect(mark: number, expected: string): void {
-    if (!this.skip(mark)) throw this.unexpected(expected);
-  }
-
-  private unexpected(expected: string): TextFault {
-    const found = this.bytes.toString('utf8', this.at, this.at + 20).split(/[\r\n]/)[0];
-    return new TextFault(
-      this.at,
-      `expected ${expected} but ${found ? `found ${JSON.stringify(found)}` : 'the line ends'}`,
-    );
-  }
-}
-
-function parseString(bytes: Buffer, start: number, end: number): string {
+function nameOf(bytes: Buffer, { start, end }: Key): string {
   try {
     return JSON.parse(bytes.toString('utf8', start, end));
   } catch {
-    throw new TextFault(start, 'a string has a backslash that starts no valid escape');
+    throw new TextFault(start, BAD_ESCAPE);
   }
 }
 
-/** Replaces each string by its contents, in place. */
-function unquote(cells: Cells): Cells {
+function familiesOf(seen: number): number {
+  const only = (kind: number, families: number): number => (seen & kind ? families : ANY_FAMILY);
+  return (
+    only(SEEN.string, FAMILY.date | FAMILY.time) & only(SEEN.number, FAMILY.number) & only(SEEN.boolean, FAMILY.boolean)
+  );
+}
+
+const BAD_ESCAPE = 'a string has a backslash that starts no valid escape';
+
+/**
+ * Makes each string's bounds those of its contents. If there is a `spare` to work in, escapes are decoded in place. It
+ * returns 0, or a fault whose position it has put in `spare`.
+ */
+const UNQUOTE = routine('unquoteJsonCells', [I32, I32, I32, I32], [I32], (f, text, bounds, count, spare) => {
+  f.forRange(0, count, (row) =>
+    f.block((skip) => {
+      const cell = f.let(itemAt(bounds, row, 8));
+      f.jumpIf(load.i32(cell).lt(0), skip);
+      f.jumpIf(load.u8(text.add(load.i32(cell))).ne(codeOf('"')), skip);
+      const start = f.let(load.i32(cell).add(1));
+      const length = f.variable(load.i32(cell, 4).sub(1).sub(start));
+      f.if(spare, () => {
+        const [stop, written] = f.call(decodeString, text.add(start), text.add(load.i32(cell, 4)), spare, i32(1));
+        f.if(isFault(written), () => {
+          f.store(spare, stop.sub(text));
+          f.return(written);
+        });
+        f.if(written.sub(spare).ne(length), () => {
+          f.set(length, written.sub(spare));
+          f.copyMemory(text.add(start), spare, length);
+        });
+      });
+      f.store(cell, start);
+      f.store(cell, start.add(length), 4);
+    }),
+  );
+  f.return(i32(0));
+});
+
+function unquote(bench: Workbench, cells: Cells, hasEscapes: boolean): Cells {
   const { bytes, bounds, count } = cells;
-  for (let at = 0; at < 2 * count; at += 2) {
-    const start = bounds[at];
-    if (start === ABSENT || bytes[start] !== QUOTE) continue;
-    const end = bounds[at + 1];
-    let plain = start;
-    while (plain < end && bytes[plain] !== BACKSLASH) plain++;
-    bounds[at] = start + 1;
-    bounds[at + 1] = plain === end ? end - 1 : start + 1 + bytes.write(parseString(bytes, start, end), start + 1);
-  }
-  return cells;
+  return bench.scoped(() => {
+    const spare = hasEscapes ? bench.take(bytes.length) : 0;
+    const fault = bench.run(UNQUOTE, bytes.byteOffset, bounds.byteOffset, count, spare);
+    if (fault === 0) return cells;
+    const reason =
+      fault === FAULT.surrogate ? 'a string has half of a surrogate pair, which is no character' : BAD_ESCAPE;
+    throw new TextFault(bench.words(spare, 1)[0], reason);
+  });
 }

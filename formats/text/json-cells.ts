@@ -1,4 +1,4 @@
-import { normalizeTexts } from '../../core/json/normalize.ts';
+import { type JsonFault, normalizeTexts } from '../../core/json/normalize.ts';
 import { validityOfStrings } from '../../core/vectors/cut-strings.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
 import { withWorkbench } from '../../core/vectors/workbench.ts';
@@ -9,12 +9,12 @@ import type { Conventions } from './conventions.ts';
 /** Reads cells as JSONB. Those from Python may hold its bare `NaN` and `Infinity`. */
 export function readJsonCells(cells: Cells, { trims }: Conventions): Vector {
   const texts = { ...(trims ? withoutBlankCells(cells) : cells), stride: 2 } as const;
-  const documents = normalizeTexts(texts, {
-    allowsNotFinite: true,
-    refuse: ({ error, position }) =>
-      new TextFault(position, reasonOf(error), error.code === 'LIMIT' ? 'LIMIT' : 'INPUT'),
-  });
+  const documents = normalizeTexts(texts, textFaultOf, { allowsNotFinite: true });
   return { layout: 'bytes', ...documents, validity: withWorkbench((bench) => validityOfStrings(bench, texts)) };
+}
+
+export function textFaultOf({ error, position }: JsonFault): TextFault {
+  return new TextFault(position, reasonOf(error), error.code === 'LIMIT' ? 'LIMIT' : 'INPUT');
 }
 
 function withoutBlankCells(cells: Cells): Cells {
