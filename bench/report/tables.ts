@@ -36,7 +36,7 @@ const COLUMNS: readonly Column[] = [
   ['Quoin, ms', ({ ms }) => ms.quoin],
   ['DuckDB, ms', duckdbTime],
   ['ratio', ratioOf],
-  ['DuckDB plain', ({ ms }) => ms.duckdb],
+  ['DuckDB plain', ({ ms }) => ms['duckdb-compressed'] && ms.duckdb],
   ['DuckDB compressed', ({ ms }) => ms['duckdb-compressed']],
   ['duckdb-wasm, one thread', ({ ms }) => ms['duckdb-wasm']],
   ['one PP, ms', ({ ms }) => ms.one],

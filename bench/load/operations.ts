@@ -1,0 +1,67 @@
+import { join } from 'node:path';
+import type { Database } from '../../dist/api/index.js';
+import { type Duck, quoteText } from '../../test/support/duckdb.ts';
+import { CACHE } from '../data.ts';
+import { FORMATS, type Format, fileOf, TABLES, type Table } from './tables.ts';
+
+/** A load or a copy makes the table `made`. A save or a copy reads the table `source`. */
+export interface Operation {
+  readonly name: string;
+  readonly kind: 'load' | 'save' | 'copy';
+  readonly table: Table;
+  /** Of the file that is saved, or else the one that is loaded. */
+  readonly format: Format;
+}
+
+export const OPERATIONS: readonly Operation[] = TABLES.flatMap((table): Operation[] => [
+  ...(['load', 'save'] as const).flatMap((kind) =>
+    (Object.keys(FORMATS) as Format[]).map((format) => ({
+      name: `${kind} ${FORMATS[format]}, ${table.name}`,
+      kind,
+      table,
+      format,
+    })),
+  ),
+  { name: `CREATE TABLE AS, ${table.name}`, kind: 'copy', table, format: 'parquet' },
+]);
+
+const COPY = 'create table made as select * from source';
+
+export function savedPath({ format }: Operation): string {
+  return join(CACHE, `saved-${process.pid}.${format}`);
+}
+
+/** Nothing in a CSV file says that a column is JSON, so both engines are told. */
+export function duckReader({ table: { jsonColumn }, format }: Operation, path: string): string {
+  return format === 'csv' && jsonColumn
+    ? `read_csv(${quoteText(path)}, types = {${jsonColumn}: 'json'})`
+    : quoteText(path);
+}
+
+/** Does what comes before the clock starts, and gives the work to time. */
+export async function prepareQuoin(db: Database, operation: Operation, rows: number): Promise<() => Promise<unknown>> {
+  const { kind, table, format } = operation;
+  if (kind === 'load') {
+    const path = await fileOf(table, rows, format);
+    const schema = format === 'csv' && table.jsonColumn ? { [table.jsonColumn]: 'jsonb' } : {};
+    return () => db.load('made', path, { schema });
+  }
+  await db.load('source', await fileOf(table, rows, 'parquet'));
+  return kind === 'copy' ? () => db.query(COPY) : () => db.save(savedPath(operation), 'select * from source');
+}
+
+export async function prepareDuck(duck: Duck, operation: Operation, rows: number): Promise<() => Promise<unknown>> {
+  const { kind, table, format } = operation;
+  if (kind === 'load') {
+    const reader = duckReader(operation, await fileOf(table, rows, format));
+    return () => duck.run(`create table made as from ${reader}`);
+  }
+  await duck.run(`create or replace table source as from ${quoteText(await fileOf(table, rows, 'parquet'))}`);
+  return () => duck.run(kind === 'copy' ? COPY : `copy source to ${quoteText(savedPath(operation))}`);
+}
+
+export async function timed(work: () => Promise<unknown>): Promise<number> {
+  const start = performance.now();
+  await work();
+  return performance.now() - start;
+}
