@@ -1,47 +1,15 @@
 import { QuoinError } from '../../core/errors.ts';
 import { BOOLEAN } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
-import type { Label } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { routine } from '../../wasm/routine.ts';
-import { I32, i32 } from '../../wasm/scalars.ts';
+import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Late } from '../kernels/run.ts';
 import { boolDatum, bytesDatum } from '../values/datum.ts';
 import { bytesOf, guarded, HOSTED, hostOf, NEVER_FAILS, orHost, scalar } from './define.ts';
 import type { Emitter, Implementation, ScalarFunction, Varying } from './definition.ts';
+import { BACKSLASH, matchesPieces, matchGeneral, type Piece, parsePattern } from './like-matchers.ts';
 import { findBytes, sameBytes, sameWhere } from './search.ts';
 import { copyInCase, inCase } from './text/letter-case.ts';
-import { afterCharacter, type Bytes, codeOf, endOf, nextIndex } from './text/utf8.ts';
-
-const ANY_RUN = Symbol('%');
-const ANY_CHARACTER = Symbol('_');
-/** A pattern is its wildcards and the runs of plain text between them. */
-type Piece = string | typeof ANY_RUN | typeof ANY_CHARACTER;
-
-const BACKSLASH = '\\';
-const ENDS_IN_ESCAPE = 'A LIKE pattern must not end with its escape character.';
-const [NO_MATCH, MATCH, MALFORMED] = [0, 1, 2];
-
-/** The pattern's pieces, or what is wrong with it. */
-function parsePattern(pattern: string, escapeMark: string): Piece[] | QuoinError {
-  if ([...escapeMark].length > 1) return new QuoinError('DATA', 'The ESCAPE of LIKE must be one character, or empty.');
-  const pieces: Piece[] = [];
-  let isEscaped = false;
-  for (const character of pattern) {
-    const last = pieces.at(-1);
-    if (!isEscaped && character === escapeMark) {
-      isEscaped = true;
-      continue;
-    }
-    if (!isEscaped && character === '_') pieces.push(ANY_CHARACTER);
-    else if (!isEscaped && character === '%') {
-      if (last !== ANY_RUN) pieces.push(ANY_RUN);
-    } else if (typeof last === 'string') pieces[pieces.length - 1] = last + character;
-    else pieces.push(character);
-    isEscaped = false;
-  }
-  return isEscaped ? new QuoinError('DATA', ENDS_IN_ESCAPE) : pieces;
-}
+import { type Bytes, endOf } from './text/utf8.ts';
 
 /** The longest run of bytes that every match contains. */
 export function requiredSubstring(pattern: string, escapeMark: string = BACKSLASH): Uint8Array | undefined {
@@ -52,80 +20,6 @@ export function requiredSubstring(pattern: string, escapeMark: string = BACKSLAS
 function longestRun(pieces: readonly Piece[]): Uint8Array | undefined {
   const runs = pieces.filter((piece) => typeof piece === 'string').map((run) => Buffer.from(run));
   return runs.sort((a, b) => b.length - a.length).at(0);
-}
-
-// Both general matchers go back only to the latest %, so they take at most the text's length times the pattern's.
-
-function matchesPieces(text: string, pieces: readonly Piece[]): boolean {
-  let [position, next, retryPosition, retryPiece] = [0, 0, 0, -1];
-  while (position < text.length) {
-    const piece = pieces.at(next++);
-    if (piece === ANY_RUN) [retryPosition, retryPiece] = [position, next];
-    else if (piece === ANY_CHARACTER) position = nextIndex(text, position);
-    else if (piece !== undefined && text.startsWith(piece, position)) position += piece.length;
-    else if (retryPiece < 0) return false;
-    else {
-      retryPosition = nextIndex(text, retryPosition);
-      [position, next] = [retryPosition, retryPiece];
-    }
-  }
-  return pieces.slice(next).every((piece) => piece === ANY_RUN);
-}
-
-const isSpecial = (byte: I32): I32 =>
-  [...`%_${BACKSLASH}`].map((mark) => byte.eq(codeOf(mark))).reduce((a, b) => a.or(b));
-
-/** Matches a pattern whose escape character is the backslash. */
-const matchPattern = routine('matchPattern', [I32, I32, I32, I32], [I32], (f, text, end, pattern, patternEnd) => {
-  const [position, next] = [f.variable(text), f.variable(pattern)];
-  // Where the latest % ended in the text and in the pattern, and where the plain run after it ends.
-  const [retryPosition, retryNext, runEnd] = [f.variable(text), f.variable(i32(0)), f.variable(i32(0))];
-  const resumeAfterRun = (from: I32, again: Label): void => {
-    const length = f.let(runEnd.sub(retryNext));
-    f.set(retryPosition, f.call(findBytes, from, end, retryNext, length)[0]);
-    f.if(retryPosition.isZero(), () => f.return(i32(NO_MATCH)));
-    f.set(position, retryPosition.add(length));
-    f.set(next, runEnd);
-    f.jump(again);
-  };
-  f.block((textEnded) =>
-    f.loop((again) => {
-      f.jumpIf(position.geU(end), textEnded);
-      f.if(next.ltU(patternEnd), () => {
-        const byte = f.variable(load.u8(next));
-        f.increment(next);
-        f.if(byte.eq(codeOf('%')), () => {
-          f.if(next.eq(patternEnd), () => f.return(i32(MATCH)));
-          f.set(retryNext, next);
-          f.set(runEnd, next);
-          f.while(runEnd.ltU(patternEnd).and(isSpecial(load.u8(runEnd)).isZero()), () => f.increment(runEnd));
-          resumeAfterRun(position, again);
-        });
-        f.if(byte.eq(codeOf('_')), () => {
-          f.set(position, afterCharacter(position));
-          f.jump(again);
-        });
-        f.if(byte.eq(codeOf(BACKSLASH)), () => {
-          f.if(next.eq(patternEnd), () => f.return(i32(MALFORMED)));
-          f.set(byte, load.u8(next));
-          f.increment(next);
-        });
-        const isSame = f.let(byte.eq(load.u8(position)));
-        f.increment(position);
-        f.jumpIf(isSame, again);
-      });
-      f.if(retryNext.isZero(), () => f.return(i32(NO_MATCH)));
-      resumeAfterRun(afterCharacter(retryPosition), again);
-    }),
-  );
-  f.forRange(next, patternEnd, (rest) => f.if(load.u8(rest).ne(codeOf('%')), () => f.return(i32(NO_MATCH))));
-  f.return(i32(MATCH));
-});
-
-function matchGeneral(emitter: Emitter, text: Bytes, pattern: Bytes): I32 {
-  const [outcome] = emitter.f.call(matchPattern, text.address, endOf(text), pattern.address, endOf(pattern));
-  emitter.failIf(outcome.eq(MALFORMED), ENDS_IN_ESCAPE);
-  return outcome;
 }
 
 /** A constant pattern. Its code depends on its form alone, and so serves whatever words a user searches for. */

@@ -15,9 +15,9 @@ import { bytesDatum, intDatum } from '../values/datum.ts';
 import { always, bytesOf, guarded, HOSTED, hosted, intOf, NEVER_FAILS, type Options, scalar } from './define.ts';
 import type { Emitter, Implementation, Inline, ScalarFunction } from './definition.ts';
 import { asText, itemsOf, type JsonKind, kindOf, membersOf } from './json/document.ts';
+import { listOfGroups, splitByRegex } from './regex/functions.ts';
+import type { Group } from './regex/search.ts';
 import { findBytes } from './search.ts';
-import { listOfGroups, splitByRegex } from './text/regex.ts';
-import type { Group } from './text/regex-search.ts';
 import { append, type Bytes, between, endOf } from './text/utf8.ts';
 
 type Item = string | null;

@@ -3,6 +3,7 @@ import { load } from '../../wasm/memory.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
 import { i8x16, type V128 } from '../../wasm/simd.ts';
+import { allowInterruptIfLong } from '../kernels/interrupts.ts';
 import { firstDifference } from '../values/byte-strings.ts';
 
 // Everything here reads up to 31 bytes past the end of what it is given, and ignores them.
@@ -45,7 +46,9 @@ export const findBytes: Routine<[I32, I32, I32, I32], [I32]> = routine(
         f.loop((nextCandidate) => {
           const place = f.let(position.add(candidates.trailingZeros()));
           f.if(place.gtU(lastPlace), () => f.return(i32(0)));
-          f.if(sameBytes(f, place, needle, needleLength), () => f.return(place));
+          const sameLength = firstDifference(f, place, needle, needleLength);
+          f.if(sameLength.geU(needleLength), () => f.return(place));
+          allowInterruptIfLong(f, sameLength);
           f.set(candidates, candidates.and(candidates.sub(1)));
           f.jumpIf(candidates, nextCandidate);
         });

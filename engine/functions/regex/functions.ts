@@ -1,82 +1,14 @@
-import { createRequire } from 'node:module';
-import type { RE2JS } from 're2js';
 import { QuoinError } from '../../../core/errors.ts';
 import { BOOLEAN, INTEGER, type SqlType, TEXT, type TypeKind } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
-import { quoteText } from '../../../core/types/value-errors.ts';
-import { boolDatum } from '../../values/datum.ts';
-import { bytesOf, guarded, HOSTED, hosted, hostOf, type Options, orHost, scalar, unlessInvalid } from '../define.ts';
+import { HOSTED, hosted, hostOf, type Options, scalar, unlessInvalid } from '../define.ts';
 import type { Emitter, Implementation, Inline, ScalarFunction } from '../definition.ts';
-import { countMatches, fromFirstMatch, piecesOf, replaceMatches } from './regex-inline.ts';
-import type { Group } from './regex-search.ts';
-import { invalidRegex, type Translated, translateRegex } from './regex-syntax.ts';
-import { ANCHORED_AT_BOTH_ENDS, matchByTable, UNANCHORED } from './regex-table.ts';
-import { replaceClass } from './replace-class.ts';
+import { type Bytes, nextIndex } from '../text/utf8.ts';
+import { countMatches, fromFirstMatch, piecesOf, replaceMatches, testForMatch } from './inline.ts';
+import { type Match, Matcher } from './matcher.ts';
+import { type Regex, regexOf } from './regex.ts';
+import type { Group } from './search.ts';
 import { similarToRegex } from './similar.ts';
-import { type Bytes, nextIndex } from './utf8.ts';
-
-const MOST_CACHED = 64;
-/** A pattern may open with `***=`, which makes the rest plain text, or with flags such as `(?i)`. */
-const PREFIX = /^(?:\*{3}(=)|(?:\*{3}:)?(?:\(\?([a-z]+)\))?)/;
-
-interface Compiled {
-  /** Finds where a match starts and ends. */
-  readonly search: RE2JS;
-  /**
-   * Shares the match out among the groups, if `search` would do that otherwise. There is one for each number of
-   * characters, 0 or 1, that it skips before the match and after it.
-   */
-  readonly dissect?: readonly (readonly RE2JS[])[];
-}
-
-const compiled = new Map<string, Compiled>();
-
-/** Of flags that contradict each other, the last one counts. */
-const lastOf = (flags: string, choices: string): string | undefined =>
-  [...flags].findLast((flag) => choices.includes(flag));
-
-function compile(pattern: string, outerFlags: string): Compiled {
-  const { RE2JS: Regex }: { RE2JS: typeof RE2JS } = createRequire(import.meta.url)('re2js');
-  const [prefix = '', isPlain, embedded = ''] = (outerFlags.includes('q') ? null : PREFIX.exec(pattern)) ?? [];
-  const flags = outerFlags + (isPlain ? 'q' : embedded);
-  const body = pattern.slice(prefix.length);
-  const unknown = /[^cimnpqstwx]/.exec(flags)?.[0];
-  if (unknown) {
-    const code = 'be'.includes(unknown) ? 'UNSUPPORTED' : 'DATA';
-    throw new QuoinError(code, `This regular expression cannot take the flag ${quoteText(unknown)}.`);
-  }
-  const lines = lastOf(flags, 'mnpsw') ?? 's';
-  const { source, shortestSource }: Translated = flags.includes('q')
-    ? { source: Regex.quote(body) }
-    : translateRegex(body, { isExpanded: lastOf(flags, 'tx') === 'x', stopsAtNewline: 'mnp'.includes(lines) });
-  const options =
-    (lastOf(flags, 'ci') === 'i' ? Regex.CASE_INSENSITIVE : 0) |
-    ('sw'.includes(lines) ? Regex.DOTALL : 0) |
-    ('mnw'.includes(lines) ? Regex.MULTILINE : 0) |
-    (shortestSource ? 0 : Regex.LONGEST_MATCH);
-  try {
-    const search = Regex.compile(shortestSource ?? source, options);
-    if (!shortestSource || shortestSource === source) return { search };
-    const margins = ['', '(?s:.)'];
-    const dissect = margins.map((before) => margins.map((after) => Regex.compile(before + source + after, options)));
-    return { search, dissect };
-  } catch (error) {
-    throw invalidRegex(
-      String(error instanceof Error ? error.message : error).replace(/^error parsing regexp: |: `.*/gs, ''),
-    );
-  }
-}
-
-function regexOf(pattern: string, flags: string): Compiled {
-  const key = `${flags.length}/${flags}${pattern}`;
-  let regex = compiled.get(key);
-  if (!regex) {
-    regex = compile(pattern, flags);
-    if (compiled.size >= MOST_CACHED) compiled.clear();
-    compiled.set(key, regex);
-  }
-  return regex;
-}
 
 function atLeast(least: bigint, value: bigint, what: string): number {
   if (value < least)
@@ -84,43 +16,22 @@ function atLeast(least: bigint, value: bigint, what: string): number {
   return Number(value);
 }
 
-/** Where the whole match starts and ends, then where each group does: at -1 if it took no part. */
-type Match = readonly number[];
-
 const groupCount = (match: Match): number => match.length / 2 - 1;
 const groupText = (text: string, match: Match, group: number): string | null =>
   match[2 * group] >= 0 ? text.slice(match[2 * group], match[2 * group + 1]) : null;
 
-const matchIn = (text: string, regex: RE2JS, from: number, anchor: number): Match | null =>
-  regex.re2().matchWithGroup(text, from, text.length, anchor, regex.groupCount() + 1)[1];
-
-/** The library anchors a match only at the ends of a text, so it is cut out, with the neighbours that assertions see. */
-function dissected(text: string, dissect: Required<Compiled>['dissect'], [start, end]: Match): Match | undefined {
-  const [before, after] = [Number(start > 0), Number(end < text.length)];
-  const within = matchIn(text.slice(start - before, end + after), dissect[before][after], 0, ANCHORED_AT_BOTH_ENDS);
-  return within
-    ?.map((index) => (index < 0 ? index : start - before + index))
-    .with(0, start)
-    .with(1, end);
-}
-
-/** The matches from the character numbered `start` on. The library's `Matcher` would search twice for each. */
-function* matchesOf(text: string, pattern: string, flags: string, start: bigint): Generator<Match> {
+/** The matches from the character numbered `start` on. Finding their groups takes longer. */
+function matchesOf(text: string, pattern: string, flags: string, start: bigint, withGroups: boolean): Iterable<Match> {
   const skipped = atLeast(1n, start, 'start') - 1;
-  const { search, dissect } = regexOf(pattern, flags);
+  const regex = regexOf(pattern, flags);
   let from = 0;
   for (let count = 0; count < skipped && from <= text.length; count++) from = nextIndex(text, from);
-  while (from <= text.length) {
-    const match = matchIn(text, search, from, UNANCHORED);
-    if (!match) return;
-    yield (dissect && dissected(text, dissect, match)) ?? match;
-    from = match[1] > match[0] ? match[1] : nextIndex(text, match[1]);
-  }
+  return new Matcher(regex, text).matches(from, withGroups ? regex.dissection : undefined);
 }
 
 function nthMatch(text: string, pattern: string, flags: string, start: bigint, nth: bigint): Match | undefined {
   let left = atLeast(1n, nth, 'match number');
-  for (const match of matchesOf(text, pattern, flags, start)) if (--left === 0) return match;
+  for (const match of matchesOf(text, pattern, flags, start, true)) if (--left === 0) return match;
   return undefined;
 }
 
@@ -155,7 +66,9 @@ function positionOf(
 }
 
 function countOf(text: string, pattern: string, start = 1n, flags = ''): bigint {
-  return BigInt([...matchesOf(text, pattern, flags, start)].length);
+  let count = 0;
+  for (const _ of matchesOf(text, pattern, flags, start, false)) count++;
+  return BigInt(count);
 }
 
 /** Every group, or the whole match if the pattern has none. */
@@ -167,7 +80,7 @@ function listedGroups(groups: number): number[] {
 export function splitByRegex(text: string, pattern: string, flags = ''): string[] {
   const parts: string[] = [];
   let from = 0;
-  for (const [start, end] of matchesOf(text, pattern, flags, 1n)) {
+  for (const [start, end] of matchesOf(text, pattern, flags, 1n, false)) {
     if (start === text.length || end === from) continue;
     parts.push(text.slice(from, start));
     from = end;
@@ -179,8 +92,9 @@ export function splitByRegex(text: string, pattern: string, flags = ''): string[
 function replaceFrom(text: string, pattern: string, replacement: string, start = 1n, nth = 1n, flags = ''): string {
   const wanted = atLeast(0n, nth, 'match number');
   const pieces = piecesOf(replacement);
+  const hasGroups = pieces.some((piece) => typeof piece === 'number' && piece > 0);
   let [result, copied, count] = ['', 0, 0];
-  for (const match of matchesOf(text, pattern, flags.replaceAll('g', ''), start)) {
+  for (const match of matchesOf(text, pattern, flags.replaceAll('g', ''), start, hasGroups)) {
     if (++count < wanted) continue;
     result += text.slice(copied, match[0]);
     for (const piece of pieces) result += typeof piece === 'string' ? piece : (groupText(text, match, piece) ?? '');
@@ -194,24 +108,18 @@ const replaceWithFlags = (text: string, pattern: string, replacement: string, fl
   replaceFrom(text, pattern, replacement, 1n, flags.includes('g') ? 0n : 1n, flags);
 const firstGroup = (text: string, pattern: string): string | null => substringOf(text, pattern, 1n, 1n, '', 1n);
 
-const tryRegexOf = (pattern: string, flags: string): Compiled | undefined =>
-  unlessInvalid(() => regexOf(pattern, flags));
+const tryRegexOf = (pattern: string, flags: string): Regex | undefined => unlessInvalid(() => regexOf(pattern, flags));
 
 function test(defaultFlags: string, isNegated: boolean): Implementation {
   return {
     specialize: ([, { constant: pattern }, flagsArgument]) => {
       const flags = flagsArgument ? flagsArgument.constant : defaultFlags;
       const regex = typeof pattern === 'string' && typeof flags === 'string' ? tryRegexOf(pattern, flags) : undefined;
-      if (!regex) return HOSTED;
-      return guarded((emitter, args) =>
-        orHost(emitter, args, 'bool', (giveUp) =>
-          boolDatum(matchByTable(emitter, regex.search, bytesOf(args[0]), giveUp).xor(Number(isNegated))),
-        ),
-      );
+      return (regex && testForMatch(regex, isNegated)) ?? HOSTED;
     },
     host: hostOf(
       (text: string, pattern: string, flags: string = defaultFlags) =>
-        regexOf(pattern, flags).search.test(text) !== isNegated,
+        new Matcher(regexOf(pattern, flags), text).test() !== isNegated,
     ),
   };
 }
@@ -230,23 +138,15 @@ function withConstants<Constants extends (Value | undefined)[]>(
   };
 }
 
-/** Undefined also if the pattern takes a second search to share a match out among its groups. */
-function searchOf(pattern: string, flags: string): RE2JS | undefined {
-  const regex = tryRegexOf(pattern, flags);
-  return regex?.dissect ? undefined : regex?.search;
-}
-
 function inlineSubstring(pattern: string, start = 1n, nth = 1n, flags = '', group = 0n): Inline | undefined {
-  const regex = start === 1n && nth === 1n && group >= 0n ? searchOf(pattern, flags) : undefined;
-  const number = regex && groupNumber(regex.groupCount(), Number(group));
+  const regex = start === 1n && nth === 1n && group >= 0n ? tryRegexOf(pattern, flags) : undefined;
+  const number = regex && groupNumber(regex.groupCount, Number(group));
   return regex && number !== undefined ? fromFirstMatch(regex, [number], (_, [text]) => text) : undefined;
 }
 
 function inlineReplace(pattern: string, replacement: string, start = 1n, nth = 1n, flags = ''): Inline | undefined {
-  const regex = start === 1n && (nth === 0n || nth === 1n) ? searchOf(pattern, flags.replaceAll('g', '')) : undefined;
-  if (!regex) return undefined;
-  const byClass = nth === 0n && /^[gi]*$/.test(flags) ? replaceClass(regex, pattern, replacement) : undefined;
-  return byClass ?? replaceMatches(regex, replacement, nth === 0n);
+  const regex = start === 1n && (nth === 0n || nth === 1n) ? tryRegexOf(pattern, flags.replaceAll('g', '')) : undefined;
+  return regex && replaceMatches(regex, replacement, nth === 0n);
 }
 
 const replaceByFlags = withConstants(replaceWithFlags, (pattern, replacement, flags) =>
@@ -254,7 +154,7 @@ const replaceByFlags = withConstants(replaceWithFlags, (pattern, replacement, fl
 );
 const substringByPattern = withConstants(firstGroup, (pattern) => inlineSubstring(pattern, 1n, 1n, '', 1n));
 const countByPattern = withConstants(countOf, (pattern, start = 1n, flags = '') => {
-  const regex = start === 1n ? tryRegexOf(pattern, flags)?.search : undefined;
+  const regex = start === 1n ? tryRegexOf(pattern, flags) : undefined;
   return regex && countMatches(regex);
 });
 
@@ -269,8 +169,8 @@ export function listOfGroups(
       return match ? pack(listedGroups(groupCount(match)).map((group) => groupText(text, match, group))) : null;
     },
     (pattern, flags = '') => {
-      const regex = searchOf(pattern, flags);
-      return regex && fromFirstMatch(regex, listedGroups(regex.groupCount()), packInline);
+      const regex = tryRegexOf(pattern, flags);
+      return regex && fromFirstMatch(regex, listedGroups(regex.groupCount), packInline);
     },
   );
 }
@@ -293,6 +193,9 @@ const TWO_TEXTS: readonly TypeKind[] = ['text', 'text'];
 const MAKES_NULLS: Options = { makesNulls: true };
 const similarSubstring = (text: string, pattern: string, escapeMark: string): string | null =>
   firstGroup(text, similarToRegex(pattern, escapeMark));
+const substringBySimilar = withConstants(similarSubstring, (pattern, escapeMark) =>
+  unlessInvalid(() => inlineSubstring(similarToRegex(pattern, escapeMark), 1n, 1n, '', 1n)),
+);
 
 export const REGEX: readonly ScalarFunction[] = [
   scalar('~', TWO_TEXTS, BOOLEAN, test('', false)),
@@ -325,6 +228,6 @@ export const REGEX: readonly ScalarFunction[] = [
     withConstants(replaceFrom, inlineReplace),
   ),
   scalar('substring', TWO_TEXTS, TEXT, substringByPattern, MAKES_NULLS),
-  scalar('substring', [...TWO_TEXTS, 'text'], TEXT, hosted(similarSubstring), MAKES_NULLS),
+  scalar('substring', [...TWO_TEXTS, 'text'], TEXT, substringBySimilar, MAKES_NULLS),
   ...withOptional('similar_to_escape', ['text'], ['text'], TEXT, hosted(similarToRegex)),
 ];

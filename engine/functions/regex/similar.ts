@@ -1,5 +1,5 @@
 import { QuoinError } from '../../../core/errors.ts';
-import { invalidRegex } from './regex-syntax.ts';
+import { invalidRegex } from './syntax.ts';
 
 const SIMILAR_MARKS: ReadonlyMap<string, string> = new Map(Object.entries({ '%': '.*', _: '.', '(': '(?:' }));
 

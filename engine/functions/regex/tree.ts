@@ -1,0 +1,61 @@
+import type { CharacterSet } from './characters.ts';
+
+/** All that an assertion can ask about the character on one side of it. The `edge` is the start or end of the text. */
+export type Side = 'edge' | 'newline' | 'word' | 'other';
+
+/** Whether a part of a pattern takes as much of the text as it can, or as little. */
+export type Preference = 'longest' | 'shortest';
+
+/** A parsed regular expression. */
+export type Pattern =
+  | { readonly kind: 'character'; readonly set: CharacterSet }
+  | { readonly kind: 'assertion'; readonly holds: (before: Side, after: Side) => boolean }
+  | { readonly kind: 'sequence' | 'choice'; readonly parts: readonly Pattern[] }
+  | { readonly kind: 'group'; readonly number: number; readonly body: Pattern }
+  | Repetition;
+
+export interface Repetition {
+  readonly kind: 'repetition';
+  readonly body: Pattern;
+  readonly least: number;
+  readonly most: number;
+  /** Absent for an exact count, which leaves that to the body. */
+  readonly preference?: Preference;
+}
+
+export const sequenceOf = (parts: readonly Pattern[]): Pattern =>
+  parts.length === 1 ? parts[0] : { kind: 'sequence', parts };
+
+export const repeated = (body: Pattern, least: number, most: number): Pattern => ({
+  kind: 'repetition',
+  body,
+  least,
+  most,
+});
+
+export function partsOf(pattern: Pattern): readonly Pattern[] {
+  return 'parts' in pattern ? pattern.parts : 'body' in pattern ? [pattern.body] : [];
+}
+
+export const AT_START: Pattern = { kind: 'assertion', holds: (before) => before === 'edge' };
+
+/** Whether a match can start only where the text does. */
+export function isAnchored(pattern: Pattern): boolean {
+  if (pattern.kind === 'choice') return pattern.parts.every(isAnchored);
+  if (pattern.kind === 'repetition' && pattern.least === 0) return false;
+  return pattern === AT_START || partsOf(pattern).slice(0, 1).some(isAnchored);
+}
+
+/** The pattern that matches the same texts when they are read from right to left. */
+export function reversed(pattern: Pattern): Pattern {
+  if (pattern.kind === 'assertion') return { ...pattern, holds: (before, after) => pattern.holds(after, before) };
+  if ('parts' in pattern) return { ...pattern, parts: pattern.parts.map(reversed).reverse() };
+  return 'body' in pattern ? { ...pattern, body: reversed(pattern.body) } : pattern;
+}
+
+/** The number of its parts once each repetition is written out. */
+export function sizeOf(pattern: Pattern): number {
+  const inner = partsOf(pattern).reduce((sum, part) => sum + sizeOf(part), 1);
+  if (pattern.kind !== 'repetition') return inner;
+  return inner * (Number.isFinite(pattern.most) ? pattern.most : pattern.least + 1);
+}
