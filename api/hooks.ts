@@ -2,8 +2,10 @@ import { required } from '../core/errors.ts';
 import type { JoinMode, Tuning } from '../workers/protocol.ts';
 import type { SessionLink } from './session-link.ts';
 
-/** Ways for Quoin's own tests and benchmarks to cause trouble. The package does not export them. */
+/** What only Quoin's own shell, tests and benchmarks may do to a database. The package does not export it. */
 export interface Hooks {
+  /** Declares the caller the database's only user, whose temporary tables then last from call to call. */
+  claimSession(): Promise<void>;
   setMemoryLimit(bytes: number): Promise<void>;
   /** Changes an idle database's settings. Its threads stay, and so does the code that V8 has optimized in them. */
   retune(joinMode: JoinMode, tuning: Tuning): Promise<void>;
@@ -21,6 +23,7 @@ export function registerHooks(database: object, link: SessionLink): void {
 export function hooksOf(database: object): Hooks {
   const link = required(links.get(database), 'the link of a database');
   return {
+    claimSession: () => link.ask({ kind: 'claimSession' }),
     setMemoryLimit: (bytes) => link.ask({ kind: 'setMemoryLimit', bytes }),
     retune: (joinMode, tuning) => link.ask({ kind: 'retune', joinMode, tuning }),
     killWorker: (index) => link.ask({ kind: 'killWorker', index }),

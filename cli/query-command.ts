@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { text } from 'node:stream/consumers';
 import { Command, Option } from 'commander';
+import { hooksOf } from '../api/hooks.ts';
 import { type Database, QuoinError } from '../api/index.ts';
 import { addEngineFlags, addLoadFlags, type EngineFlags, type LoadFlags, openDatabase, wholeNumber } from './flags.ts';
 import { interruptSignal } from './interrupt.ts';
@@ -82,6 +83,7 @@ export async function runQueryCommand(args: readonly string[]): Promise<void> {
 
   const db = await openDatabase(flags);
   try {
+    await hooksOf(db).claimSession();
     if (sql === undefined) await (await import('./shell/shell.ts')).runShell(db, sources, flags);
     else await runOnce(db, sources, sql, flags);
   } finally {

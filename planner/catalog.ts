@@ -28,27 +28,51 @@ export interface ColumnFacts {
   readonly averageBytes: number;
 }
 
-export interface TableFacts {
+/** What tells a table or a view from all others. A temporary one may have the name of a lasting one. */
+export interface RelationKey {
   readonly name: string;
+  readonly temporary?: boolean;
+}
+
+export interface TableFacts extends RelationKey {
   /** Identifies the immutable version that these facts describe. */
   readonly versionId: number;
   readonly rowCount: number;
   readonly columns: readonly ColumnFacts[];
 }
 
-/** A view is kept as text, since it resolves its tables by name each time it runs. */
-export interface ViewFacts {
-  readonly name: string;
+/** A view is plain data: its text, which is bound each time it runs, and what the names in that text mean. */
+export interface ViewFacts extends RelationKey {
   readonly sql: string;
   readonly columnNames: readonly string[];
+  /** The temporary ones come first, since a name without a schema prefers them. */
+  readonly sources: readonly ViewSource[];
 }
+
+/** A table or view that a view's text names. */
+export interface ViewSource {
+  /** Its name and all its columns when the view was created. The text sees these and no others. */
+  readonly writtenName: string;
+  readonly writtenColumns: readonly string[];
+  /** Where the view looks first. Whatever has this name shows through. */
+  readonly home: SourcePlace;
+  /** Where a rename has taken the relation, for as long as its old name stays free. */
+  readonly moved?: SourcePlace;
+}
+
+export interface SourcePlace extends Required<RelationKey> {
+  /** What each of the source's written columns is called there. */
+  readonly columns: readonly string[];
+}
+
+export type RelationFacts = TableFacts | ViewFacts;
 
 /** One snapshot of the database's names. */
 export interface Catalog {
   readonly tables: readonly TableFacts[];
   readonly views: readonly ViewFacts[];
-  /** In a scope, the names that come from the shared database. A new table or view may take one, and hides it. */
-  readonly inherited?: ReadonlySet<string>;
+  /** In a scope, what comes from the shared database. A new table or view may take the name of one, and hides it. */
+  readonly inherited?: ReadonlySet<RelationFacts>;
 }
 
 /** What a plan records of a scalar function. */

@@ -1,5 +1,5 @@
 import type { SqlType } from '../core/types/sql-type.ts';
-import type { TableFacts, ViewFacts } from './catalog.ts';
+import type { RelationFacts, TableFacts, ViewFacts } from './catalog.ts';
 import type { Query } from './logical/plan.ts';
 
 export interface ColumnDefinition {
@@ -20,6 +20,7 @@ export type BoundStatement =
   | {
       readonly kind: 'createTable';
       readonly name: string;
+      readonly temporary?: boolean;
       readonly columns: readonly ColumnDefinition[];
       readonly query?: Query;
     }
@@ -32,9 +33,8 @@ export type BoundStatement =
   | { readonly kind: 'rewriteTable'; readonly table: TableFacts; readonly query: Query; readonly affected?: Query }
   /** Replaces any view of that name. */
   | { readonly kind: 'createView'; readonly view: ViewFacts }
-  /** Names here and below are spelled exactly as in the catalog. */
-  | { readonly kind: 'drop'; readonly names: readonly string[] }
-  | { readonly kind: 'rename'; readonly from: string; readonly to: string }
-  | { readonly kind: 'renameColumn'; readonly table: TableFacts; readonly index: number; readonly to: string }
+  | { readonly kind: 'drop'; readonly relations: readonly RelationFacts[] }
+  | { readonly kind: 'rename'; readonly relation: RelationFacts; readonly to: string }
+  | { readonly kind: 'renameColumn'; readonly relation: RelationFacts; readonly index: number; readonly to: string }
   /** A write with no effect: CREATE INDEX, or IF [NOT] EXISTS that found nothing to do. */
   | { readonly kind: 'nothing' };

@@ -59,6 +59,7 @@ export type Request =
   | { readonly kind: 'schema'; readonly withViews: boolean }
   | { readonly kind: 'stats' }
   | { readonly kind: 'openScope' }
+  | { readonly kind: 'claimSession' }
   | { readonly kind: 'close' }
   | { readonly kind: 'setMemoryLimit'; readonly bytes: number }
   | { readonly kind: 'retune'; readonly joinMode: JoinMode; readonly tuning: Tuning }
@@ -154,6 +155,7 @@ export interface Answers {
   readonly schema: readonly RelationInfo[];
   readonly stats: Stats;
   readonly openScope: number;
+  readonly claimSession: undefined;
   readonly close: undefined;
   readonly setMemoryLimit: undefined;
   readonly retune: undefined;

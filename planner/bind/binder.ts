@@ -1,8 +1,9 @@
 import { QuoinError } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { Parameter } from '../../core/types/parameter.ts';
-import type { Catalog, ViewFacts } from '../catalog.ts';
+import type { Catalog, RelationFacts, ViewFacts } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
+import type { ColumnId, Expr } from '../logical/expr.ts';
 import type { Query } from '../logical/plan.ts';
 
 /** What all the parts of one statement share while it is bound. */
@@ -13,8 +14,8 @@ export class Binder {
   readonly startMillis: number = Date.now();
   /** The views read so far. One that is still being bound has no query. */
   readonly views = new Map<ViewFacts, Query | undefined>();
-  /** The tables and views read so far, at any depth. */
-  readonly relationsRead = new Set<string>();
+  /** Columns that a view's table had when the view was created, and has no longer. Only using one is an error. */
+  readonly lostColumns = new Map<ColumnId, { readonly table: string; readonly column: string }>();
   /** Only names and types are wanted, so `information_schema` need not list anything. */
   describesOnly = false;
   expressionDepth = 0;
@@ -45,6 +46,13 @@ export class Binder {
     }
   }
 
+  requirePresent(expr: Expr): void {
+    const lost = expr.kind === 'column' && this.lostColumns.get(expr.id);
+    if (!lost) return;
+    const message = `"${lost.table}" no longer has the column "${lost.column}". Bring it back, or replace the view.`;
+    throw new QuoinError('undefined_column', message);
+  }
+
   noteRead(level: number): void {
     this.lastReadAtLevel[level] = ++this.reads;
   }
@@ -61,6 +69,10 @@ export class Binder {
 export interface Source {
   readonly text: string;
   readonly parameters: readonly Parameter[] | undefined;
+  /** The stored view whose text this is. */
+  readonly view: ViewFacts | undefined;
+  /** The tables and views that any other text has named so far. */
+  readonly relationsRead: Set<RelationFacts>;
   /** The text has something like `count(table.*)` or `to_jsonb(table)`. */
   readonly mayReadWholeRows: boolean;
 }

@@ -1,5 +1,6 @@
 import { QuoinError } from '../../core/errors.ts';
 import { matchName, type Name, NameIndex, suggestName } from '../../core/names.ts';
+import type { ViewFacts } from '../catalog.ts';
 import type { Expr } from '../logical/expr.ts';
 import type { Assignment } from '../logical/plan.ts';
 import { pointAt } from '../parse/excerpt.ts';
@@ -69,9 +70,21 @@ export interface Scope {
   readonly collectors: Collectors;
 }
 
-export function rootScope(binder: Binder, text: string, parameters: Source['parameters'], level = 0): Scope {
+export function rootScope(
+  binder: Binder,
+  text: string,
+  parameters: Source['parameters'],
+  level = 0,
+  view?: ViewFacts,
+): Scope {
   binder.admit(text);
-  const source = { text, parameters, mayReadWholeRows: /\.\s*\*\s*\)|to_jsonb|jsonb_agg/i.test(text) };
+  const source: Source = {
+    text,
+    parameters,
+    view,
+    relationsRead: new Set(),
+    mayReadWholeRows: /\.\s*\*\s*\)|to_jsonb|jsonb_agg/i.test(text),
+  };
   return {
     binder,
     source,
@@ -155,6 +168,7 @@ export function findWholeRow(scope: Scope, name: Name): { table: Qualifier; owne
 
 /** The expression for a field that `scope` has found in `owner`, which may belong to an enclosing query. */
 export function readField(scope: Scope, field: Field, owner: Scope, location: number | undefined): Expr {
+  scope.binder.requirePresent(field.expr);
   scope.binder.noteRead(owner.level);
   const { grouping } = owner.collectors;
   return grouping && owner !== scope ? grouping.readFromSubquery(field, location) : field.expr;

@@ -18,6 +18,10 @@ export function pointAt(error: unknown, text: string, location: number | undefin
   return located;
 }
 
+export function withoutExcerpt(message: string): string {
+  return message.replace(/\nLINE \d+: [^\n]*\n *\^$/, '');
+}
+
 function excerpt(text: string, index: number): string {
   let lineNumber = 1;
   let lineStart = 0;

@@ -114,6 +114,11 @@ export const QUERIES: Record<string, string[]> = {
   ],
   grouping: [
     `select upper(${TITLE}) || '!', count(*) from emp group by ${TITLE} having ${TITLE} <> 'toys'`,
+    'select 1 as a, 1 as b, 1 as c, count(*) from emp group by rollup (b)',
+    'select dept as g, dept as b, count(*) from emp group by g, rollup (b)',
+    'select id + 1 as a, emp.id + 1 as b, (id + 1) * 2, grouping(id + 1) from emp group by cube (b, a)',
+    'select dept, dept, dept, count(*) from emp group by distinct grouping sets (3, 2), rollup (3)',
+    'select dept as a, dept as b, count(*) from emp group by rollup (b), rollup (dept) having dept is null',
     `select length(${TITLE}), grouping(${TITLE}), count(${TITLE}) from emp group by rollup (${TITLE})`,
     'select floor(random() * 0) + 1, count(*) from emp group by floor(random() * 0)',
     'select dept + 1, (dept + 1) * 2, count(*) from emp group by dept + 1',

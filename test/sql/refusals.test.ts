@@ -20,9 +20,7 @@ const tables = [
   madeUpTable('nothing', 0, { a: 'int', b: 'text' }),
   madeUpTable('edge', 5, { src: 'int', dst: 'int' }),
 ];
-const views = [
-  { name: 'paid', sql: 'create view paid (who, amount) as select name, pay from emp', columnNames: ['who', 'amount'] },
-];
+const views = [bindSql('create view paid (who, amount) as select name, pay from emp', tables).statement.view];
 
 function failureOf(step: () => unknown) {
   try {

@@ -101,6 +101,9 @@ export class Coordinator {
         context.task.commit();
         this.sessions.set(++this.lastSessionId, context.session.openScope());
         return this.lastSessionId;
+      case 'claimSession':
+        context.session.isPrivate = true;
+        return undefined;
       case 'close':
         return this.close(context);
       case 'setMemoryLimit':

@@ -1,4 +1,5 @@
 import type { Node } from 'libpg-query';
+import { QuoinError } from '../../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../../core/limits.ts';
 import { type Expr, exprKey, hasSubquery, isVolatile } from '../../logical/expr.ts';
 import { locationOf, refuseRest, syntaxKey } from '../../parse/tree.ts';
@@ -12,6 +13,11 @@ export interface GroupKey {
   readonly name: string;
   /** How the key is written, if it must be recognised by that: a literal, a subquery or a volatile call. */
   readonly syntax: Node | undefined;
+  /**
+   * The index of the select item that the key names, if an earlier item is the same expression. It is then a key of its
+   * own, so `select n as a, n as b … group by a, rollup(b)` has rows in which only `b` is NULL.
+   */
+  readonly repeatAt?: number;
 }
 
 export function identityOf({ expr, syntax }: GroupKey): string {
@@ -25,21 +31,24 @@ export interface GroupBy {
   readonly keys: readonly GroupKey[];
   /** A plain GROUP BY has one set, of all its keys. */
   readonly sets: readonly GroupingSet[];
+  /** The indexes of the select items that are the same expression as an earlier one. Only sets can tell them apart. */
+  readonly repeats?: ReadonlySet<number>;
 }
 
 /** Binds the keys, and multiplies out ROLLUP, CUBE and GROUPING SETS. */
 export function bindGroupBy(clause: readonly Node[], distinct: boolean, list: SelectList, queryScope: Scope): GroupBy {
   const scope = inClause(queryScope, 'GROUP BY');
   const keys: GroupKey[] = [];
-  const places = new Map<string, number>();
+  const places = new Map<number | string, number>();
+  const repeats = clause.some((node) => 'GroupingSet' in node) ? repeatedItems(list, scope) : new Set<number>();
 
   const placeOf = (node: Node): number => {
     const item = at(scope, locationOf(node), () => itemOf(node, list, scope));
-    const expr = settle(list.bind(item, scope));
-    const isOpaque = expr.kind === 'literal' || hasSubquery(expr) || isVolatile(expr);
-    const key = { expr, name: item.name, syntax: isOpaque ? item.node : undefined };
-    const identity = identityOf(key);
-    const place = places.get(identity) ?? keys.push(key) - 1;
+    const key = keyOf(item, list, scope);
+    const index = list.items.indexOf(item);
+    const repeatAt = repeats.has(index) ? index : undefined;
+    const identity = repeatAt ?? identityOf(key);
+    const place = places.get(identity) ?? keys.push({ ...key, repeatAt }) - 1;
     places.set(identity, place);
     return place;
   };
@@ -55,7 +64,30 @@ export function bindGroupBy(clause: readonly Node[], distinct: boolean, list: Se
   };
 
   const sets = product(clause.map(setsOf)).map((set) => [...new Set(set)].sort((a, b) => a - b));
-  return { keys, sets: distinct ? [...new Map(sets.map((set) => [set.join(), set])).values()] : sets };
+  return { keys, repeats, sets: distinct ? [...new Map(sets.map((set) => [set.join(), set])).values()] : sets };
+}
+
+function keyOf(item: SelectItem, list: SelectList, scope: Scope): GroupKey {
+  const expr = settle(list.bind(item, scope));
+  const isOpaque = expr.kind === 'literal' || hasSubquery(expr) || isVolatile(expr);
+  return { expr, name: item.name, syntax: isOpaque ? item.node : undefined };
+}
+
+/** The indexes of the select items that would make the same key as an earlier item. */
+function repeatedItems(list: SelectList, scope: Scope): Set<number> {
+  const seen = new Set<string>();
+  const repeats = new Set<number>();
+  for (const [index, item] of list.items.entries()) {
+    try {
+      const identity = identityOf(keyOf(item, list, scope));
+      if (seen.has(identity)) repeats.add(index);
+      seen.add(identity);
+    } catch (error) {
+      // An item with an aggregate or a window cannot be a key.
+      if (!(error instanceof QuoinError) || error.code !== 'SYNTAX') throw error;
+    }
+  }
+  return repeats;
 }
 
 /** Unlike in ORDER BY, a column of FROM wins over an alias of the same name. */

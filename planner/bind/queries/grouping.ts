@@ -69,7 +69,9 @@ export class Grouping {
     this.opaqueKinds = new Set(
       keys.flatMap(({ expr, syntax }) => (syntax && expr.kind !== 'literal' ? kindOf(syntax) : [])),
     );
-    for (const [place, key] of keys.entries()) this.keyPlaces.set(identityOf(key), place);
+    // An expression that several keys share stands for the one that comes first in the select list.
+    const lastFirst = [...keys.entries()].sort(([, a], [, b]) => (b.repeatAt ?? 0) - (a.repeatAt ?? 0));
+    for (const [place, key] of lastFirst) this.keyPlaces.set(identityOf(key), place);
   }
 
   /** A key with a stand-in is read from any of the group's rows, unless the grouping set leaves it out. */
@@ -117,8 +119,8 @@ export class Grouping {
   addMask(args: readonly (readonly [computed: string, written: string])[]): Expr {
     if (args.length > MAX_MASK_BITS) throw new QuoinError('LIMIT', `GROUPING takes up to ${MAX_MASK_BITS} arguments.`);
     const places = args.map(([computed, written]) => {
-      const place = this.keyPlaces.get(computed) ?? this.keyPlaces.get(written);
-      if (place === undefined) throw new QuoinError('SYNTAX', 'Each argument of GROUPING must be a key of GROUP BY.');
+      const place = this.groupBy.keys.findIndex((key) => [computed, written].includes(identityOf(key)));
+      if (place < 0) throw new QuoinError('SYNTAX', 'Each argument of GROUPING must be a key of GROUP BY.');
       return place;
     });
     if (this.groupBy.sets.length === 1) return literal(0n, INTEGER);
@@ -130,10 +132,26 @@ export class Grouping {
     return mask.column;
   }
 
-  /** The key that is written like this whole select item, where binding the item again would not find it. */
+  /** The key that a select item is, where binding the item again would not find it. */
+  keyOfItem(index: number, node: Node | undefined): Expr | undefined {
+    const { keys, repeats } = this.groupBy;
+    const own = keys.findIndex(({ repeatAt }) => repeatAt === index);
+    if (own >= 0 || !node) return this.keyValues[own];
+    const place = this.placeWrittenAs(node);
+    if (place === undefined) return;
+    const { expr, repeatAt } = keys[place];
+    // A constant is a key only in the one item that the key names.
+    const namesAnother = repeatAt !== undefined || repeats?.has(index);
+    return expr.kind === 'literal' && namesAnother ? expr : this.keyValues[place];
+  }
+
+  /** The key that is written like this whole expression. */
   keyWrittenAs(node: Node): Expr | undefined {
-    if (!this.groupBy.keys.some(({ syntax }) => syntax !== undefined)) return;
-    return this.keyFor(syntaxKey(node));
+    return this.keyValues[this.placeWrittenAs(node) ?? -1];
+  }
+
+  private placeWrittenAs(node: Node): number | undefined {
+    return this.groupBy.keys.some(({ syntax }) => syntax) ? this.keyPlaces.get(syntaxKey(node)) : undefined;
   }
 
   /** The same for a part of an expression, where a literal is only a literal. */

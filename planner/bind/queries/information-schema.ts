@@ -8,11 +8,12 @@ import {
   type TypeKind,
 } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
+import type { RelationKey } from '../../catalog.ts';
 import { unsupported } from '../../parse/tree.ts';
 import type { ColumnDefinition } from '../../statement.ts';
 import type { Binder } from '../binder.ts';
 import type { Relation } from '../build-plan.ts';
-import { describeView } from './relation.ts';
+import { describeView } from './view.ts';
 
 interface SchemaView {
   readonly columns: Readonly<Record<string, SqlType>>;
@@ -61,27 +62,27 @@ export function bindInformationSchema(name: string, binder: Binder): Relation {
   };
 }
 
-function qualified(table: string): Value[] {
-  return ['quoin', 'public', table];
+function qualified({ name, temporary }: RelationKey): Value[] {
+  return ['quoin', temporary ? 'pg_temp' : 'public', name];
 }
 
 function listTables({ catalog }: Binder): Value[][] {
   return [
-    ...catalog.tables.map(({ name }) => [...qualified(name), 'BASE TABLE']),
-    ...catalog.views.map(({ name }) => [...qualified(name), 'VIEW']),
+    ...catalog.tables.map((table) => [...qualified(table), table.temporary ? 'LOCAL TEMPORARY' : 'BASE TABLE']),
+    ...catalog.views.map((view) => [...qualified(view), 'VIEW']),
   ];
 }
 
 function listColumns(binder: Binder): Value[][] {
   const views = binder.catalog.views.map((view) => {
-    const outputs = describeView(view, binder)?.outputs ?? [];
+    const outputs = describeView(view, binder);
     return {
-      name: view.name,
+      ...view,
       columns: outputs.map(({ name, column }) => ({ name, type: column.type, notNull: false })),
     };
   });
-  return [...binder.catalog.tables, ...views].flatMap(({ name, columns }) =>
-    columns.map((column, place) => [...qualified(name), ...describeColumn(column, place)]),
+  return [...binder.catalog.tables, ...views].flatMap((relation) =>
+    relation.columns.map((column, place) => [...qualified(relation), ...describeColumn(column, place)]),
   );
 }
 

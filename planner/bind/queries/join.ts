@@ -36,6 +36,7 @@ export function bindJoin(join: JoinExpr, preceding: readonly Names[], scope: Sco
     const pairs = shared.map((name) => [usingField(left.names, name, 'left'), usingField(right.names, name, 'right')]);
     const paired = new Set(pairs.flat());
     if (paired.size < 2 * pairs.length) throw new QuoinError('NAME', 'A column is named twice in USING.');
+    for (const { expr } of paired) scope.binder.requirePresent(expr);
     conditions = pairs.map(([a, b]) => compareValues('=', a.expr, b.expr));
     const merged = pairs.map(([a, b]) => mergeFields(a, b, type));
     names = {

@@ -93,15 +93,21 @@ function bindSelection(
   scope: Scope,
 ): { selection: Selection; locations: Map<Expr, number | undefined> } {
   const locations = new Map<Expr, number | undefined>();
-  const bindItem = (item: SelectItem): Expr => {
-    const expr = (item.node && scope.collectors.grouping?.keyWrittenAs(item.node)) ?? list.bind(item, scope);
+  const { grouping } = scope.collectors;
+  const bindItem = (item: SelectItem, key: Expr | undefined): Expr => {
+    const expr = key ?? list.bind(item, scope);
     locations.set(expr, item.location);
     return expr;
   };
-  const selected = new Map(list.items.map((item) => [item, bindItem(item)]));
+  const selected = new Map(
+    list.items.map((item, index) => [item, bindItem(item, grouping?.keyOfItem(index, item.node))]),
+  );
   const bindKey = (node: Node, clause: string): Expr => {
     const item = at(scope, locationOf(node), () => list.itemMeantBy(node, clause) ?? list.itemWrittenAs(node));
-    return (item && selected.get(item)) ?? bindItem({ name: '', node, location: locationOf(node) });
+    return (
+      (item && selected.get(item)) ??
+      bindItem({ name: '', node, location: locationOf(node) }, grouping?.keyWrittenAs(node))
+    );
   };
   // The parser marks a plain DISTINCT with one empty node.
   const distinctNodes = distinctClause?.filter((node) => Object.keys(node).length > 0);

@@ -1,25 +1,28 @@
 import type { DropStmt, Node, ObjectType, RenameStmt } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
-import { foldCase, type Name, readName } from '../../../core/names.ts';
-import type { TableFacts, ViewFacts } from '../../catalog.ts';
+import { foldCase, readName } from '../../../core/names.ts';
+import type { RelationFacts } from '../../catalog.ts';
 import { refuseRest, stringsOf, unsupported, unwrap } from '../../parse/tree.ts';
-import type { BoundStatement } from '../../statement.ts';
 import {
-  describeView,
+  columnNamesOf,
   findRelation,
+  holderOfName,
+  inSchema,
   isView,
   lookUpRelation,
-  readRelationName,
-  requirePublic,
-} from '../queries/relation.ts';
+  type RelationName,
+} from '../../relations.ts';
+import type { BoundStatement } from '../../statement.ts';
+import { withDependents } from '../../view-sources.ts';
+import { readRelationName } from '../queries/relation.ts';
 import type { Scope } from '../scope.ts';
-import { columnFinder, findTable, holderOfName, nameTaken } from './target.ts';
+import { columnFinder, nameTaken } from './target.ts';
 
 function objectWord(type: ObjectType | undefined): string {
   return String(type).replace('OBJECT_', '').replaceAll('_', ' ');
 }
 
-function findUnlessMissing(name: Name, mayBeMissing: boolean, { binder }: Scope): TableFacts | ViewFacts | undefined {
+function findUnlessMissing(name: RelationName, mayBeMissing: boolean, { binder }: Scope): RelationFacts | undefined {
   return mayBeMissing ? lookUpRelation(binder.catalog, name) : findRelation(binder.catalog, name);
 }
 
@@ -32,33 +35,30 @@ export function bindDrop(
   if (removeType !== 'OBJECT_TABLE' && removeType !== 'OBJECT_VIEW')
     throw unsupported(`DROP ${objectWord(removeType)}`);
   refuseRest(rest);
-  const names = new Set<string>();
+  const named = new Set<RelationFacts>();
   for (const object of objects) {
     const relation = findUnlessMissing(droppedName(object), missing_ok, scope);
     if (!relation) continue;
     const kind = isView(relation) ? 'VIEW' : 'TABLE';
     if (kind !== objectWord(removeType)) {
-      throw new QuoinError('NAME', `"${relation.name}" is a ${kind.toLowerCase()}. Use DROP ${kind}.`);
+      throw wrongKind(`"${relation.name}" is a ${kind.toLowerCase()}. Use DROP ${kind}.`);
     }
-    names.add(relation.name);
+    named.add(relation);
   }
-  if (names.size === 0) return { kind: 'nothing' };
-  const dependents = behavior === 'DROP_CASCADE' ? viewsReading(names, scope) : [];
-  return { kind: 'drop', names: [...new Set([...names, ...dependents])] };
+  if (named.size === 0) return { kind: 'nothing' };
+  const relations = behavior === 'DROP_CASCADE' ? withDependents(scope.binder.catalog, named) : [...named];
+  return { kind: 'drop', relations };
 }
 
-function droppedName(object: Node): Name {
+function droppedName(object: Node): RelationName {
   const parts = stringsOf(unwrap(object, 'List').items).map(readName);
   const schema = parts.slice(0, -1).map(({ text }) => text);
-  if (schema.length > 0) requirePublic(foldCase(schema.join('.')));
-  return parts[parts.length - 1];
+  return inSchema(parts[parts.length - 1], schema.length > 0 ? foldCase(schema.join('.')) : undefined);
 }
 
-function viewsReading(names: ReadonlySet<string>, { binder }: Scope): string[] {
-  const { views, inherited } = binder.catalog;
-  const readsOne = (view: ViewFacts): boolean =>
-    [...(describeView(view, binder)?.reads ?? [])].some((name) => names.has(name));
-  return views.filter((view) => !inherited?.has(view.name) && readsOne(view)).map(({ name }) => name);
+/** PostgreSQL files this under syntax, but here it is the name that is wrong. */
+function wrongKind(message: string): QuoinError {
+  return new QuoinError('wrong_object_type', message, { code: 'NAME' });
 }
 
 export function bindRename(statement: RenameStmt, scope: Scope): BoundStatement {
@@ -79,16 +79,17 @@ export function bindRename(statement: RenameStmt, scope: Scope): BoundStatement 
   const found = findUnlessMissing(readRelationName(relation), missing_ok, scope);
   if (!found) return { kind: 'nothing' };
   const to = readName(newname).text;
-  if (renameType === 'OBJECT_COLUMN') {
-    const table = findTable(relation, scope);
-    const index = columnFinder(table.name, table.columns)(readName(subname));
-    const clash = table.columns.find(({ name }, place) => place !== index && foldCase(name) === foldCase(to));
-    if (clash) throw new QuoinError('NAME', `"${table.name}" already has a column "${clash.name}".`);
-    return { kind: 'renameColumn', table, index, to };
-  }
-  if (renameType === 'OBJECT_VIEW' && !isView(found))
-    throw new QuoinError('NAME', `"${found.name}" is a table. Use ALTER TABLE.`);
-  const holder = holderOfName(scope.binder.catalog, to);
+  if (renameType === 'OBJECT_COLUMN') return bindRenameColumn(found, subname, to);
+  if (renameType === 'OBJECT_VIEW' && !isView(found)) throw wrongKind(`"${found.name}" is a table. Use ALTER TABLE.`);
+  const holder = holderOfName(scope.binder.catalog, { name: to, temporary: found.temporary });
   if (holder && (holder !== found || to === found.name)) throw nameTaken(holder.name);
-  return { kind: 'rename', from: found.name, to };
+  return { kind: 'rename', relation: found, to };
+}
+
+function bindRenameColumn(relation: RelationFacts, from: string | undefined, to: string): BoundStatement {
+  const columns = columnNamesOf(relation).map((name) => ({ name }));
+  const index = columnFinder(relation.name, columns)(readName(from));
+  const clash = columns.find(({ name }, place) => place !== index && foldCase(name) === foldCase(to));
+  if (clash) throw new QuoinError('duplicate_column', `"${relation.name}" already has a column "${clash.name}".`);
+  return { kind: 'renameColumn', relation, index, to };
 }

@@ -12,28 +12,41 @@ import { QuoinError } from '../../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../../core/limits.ts';
 import { foldCase, readName } from '../../../core/names.ts';
 import { TEXT } from '../../../core/types/sql-type.ts';
+import type { RelationKey } from '../../catalog.ts';
 import type { ParsedStatement } from '../../parse/parse.ts';
 import { nodeAs, refuseRest, refuseUnless, stringsOf, unsupported, unwrap } from '../../parse/tree.ts';
 import { readTypeName, resolveType } from '../../parse/type-name.ts';
+import { holderOfName, isView, lookUpRelation } from '../../relations.ts';
 import type { BoundStatement, ColumnDefinition } from '../../statement.ts';
+import { sourceOf, wouldReadItself } from '../../view-sources.ts';
 import { renameColumns } from '../queries/from.ts';
 import { bindQuery, queryOf } from '../queries/query.ts';
-import { bindViewQuery, isView, lookUpRelation, readRelationName } from '../queries/relation.ts';
+import { readRelationName } from '../queries/relation.ts';
 import { castColumns } from '../queries/set-operation.ts';
-import { at, type Scope } from '../scope.ts';
-import { columnFinder, findTable, holderOfName, nameTaken, requireDistinctColumns } from './target.ts';
+import { bindViewQuery } from '../queries/view.ts';
+import { at, rootScope, type Scope } from '../scope.ts';
+import { columnFinder, findTable, nameTaken, requireDistinctColumns } from './target.ts';
 
 const NOTHING: BoundStatement = { kind: 'nothing' };
 
-/** The name for a new table, or undefined if IF NOT EXISTS finds it taken. */
-function newTableName(reference: RangeVar | undefined, ifNotExists: boolean, scope: Scope): string | undefined {
+function readNewKey(reference: RangeVar | undefined): Required<RelationKey> {
+  const { text, temporary } = readRelationName(reference);
+  const saysTemporary = reference?.relpersistence === 't';
+  if (saysTemporary && temporary === false) {
+    throw new QuoinError('invalid_table_definition', 'A temporary table or view cannot be in the schema "public".');
+  }
+  return { name: text, temporary: temporary ?? saysTemporary };
+}
+
+/** The key for a new table, or undefined if IF NOT EXISTS finds it taken. */
+function newTableKey(reference: RangeVar | undefined, ifNotExists: boolean, scope: Scope): RelationKey | undefined {
   const { catalog } = scope.binder;
   return at(scope, reference?.location, () => {
-    const { text } = readRelationName(reference);
-    if (ifNotExists && lookUpRelation(catalog, { text, quoted: false })) return;
-    const holder = holderOfName(catalog, text);
+    const key = readNewKey(reference);
+    if (ifNotExists && lookUpRelation(catalog, { text: key.name, quoted: false, temporary: key.temporary })) return;
+    const holder = holderOfName(catalog, key);
     if (holder) throw nameTaken(holder.name);
-    return text;
+    return key;
   });
 }
 
@@ -65,8 +78,8 @@ export function bindCreateTable(statement: CreateStmt, scope: Scope): BoundState
       if (forbidsNull(constraint)) for (const place of places) columns[place] = { ...columns[place], notNull: true };
     });
   }
-  const name = newTableName(relation, if_not_exists, scope);
-  return name === undefined ? NOTHING : { kind: 'createTable', name, columns };
+  const key = newTableKey(relation, if_not_exists, scope);
+  return key ? { kind: 'createTable', ...key, columns } : NOTHING;
 }
 
 function bindColumn({
@@ -81,11 +94,11 @@ function bindColumn({
   return { name: readName(colname).text, type: resolveType(readTypeName(typeName)), notNull };
 }
 
-/** Keys and references, with all their options, are accepted but neither enforced nor trusted. */
-const UNENFORCED = /^CONSTR_(PRIMARY|UNIQUE|FOREIGN|NULL|ATTR_\w+)$/;
+/** Uniqueness and references, with all their options, are accepted but neither enforced nor trusted. */
+const UNENFORCED = /^CONSTR_(UNIQUE|FOREIGN|NULL|ATTR_\w+)$/;
 
 function forbidsNull({ contype = 'CONSTR_NULL', raw_expr }: Constraint): boolean {
-  if (contype === 'CONSTR_NOTNULL') return true;
+  if (contype === 'CONSTR_NOTNULL' || contype === 'CONSTR_PRIMARY') return true;
   if (UNENFORCED.test(contype) || (contype === 'CONSTR_DEFAULT' && isNullConstant(raw_expr))) return false;
   throw unsupported(`${contype.replace('CONSTR_', '')} in a table's definition`);
 }
@@ -100,14 +113,14 @@ export function bindCreateTableAs(statement: CreateTableAsStmt, scope: Scope): B
   refuseRest({ ...rest, ...restOfInto });
   refuseUnless(objtype, 'OBJECT_TABLE', 'A materialized view');
   refuseUnless(onCommit, 'ONCOMMIT_NOOP', 'ON COMMIT');
-  const name = newTableName(rel, if_not_exists, scope);
-  if (name === undefined) return NOTHING;
-  const relation = renameColumns(bindQuery(queryOf(query, 'CREATE TABLE AS'), scope), colNames, name);
+  const key = newTableKey(rel, if_not_exists, scope);
+  if (!key) return NOTHING;
+  const relation = renameColumns(bindQuery(queryOf(query, 'CREATE TABLE AS'), scope), colNames, key.name);
   checkColumns(relation.outputs.map((output) => output.name));
   const types = relation.outputs.map(({ column }) => (column.type.kind === 'null' ? TEXT : column.type));
   const columns = relation.outputs.map((output, place) => ({ name: output.name, type: types[place], notNull: false }));
-  if (skipData) return { kind: 'createTable', name, columns };
-  return { kind: 'createTable', name, columns, query: castColumns(relation, types, scope.binder.context) };
+  if (skipData) return { kind: 'createTable', ...key, columns };
+  return { kind: 'createTable', ...key, columns, query: castColumns(relation, types, scope.binder.context) };
 }
 
 export function bindCreateView(
@@ -118,17 +131,24 @@ export function bindCreateView(
   const { view, query, aliases, replace, withCheckOption, ...rest } = statement;
   refuseRest(rest);
   refuseUnless(withCheckOption, 'NO_CHECK_OPTION', 'WITH CHECK OPTION');
-  const { catalog, relationsRead } = scope.binder;
-  const written = readRelationName(view).text;
-  const holder = holderOfName(catalog, written);
-  if (holder && !(replace && isView(holder))) throw nameTaken(holder.name);
-  const name = holder?.name ?? written;
-  const columnNames = bindViewQuery({ query, aliases }, name, text, scope).outputs.map((output) => output.name);
+  const { binder } = scope;
+  const written = at(scope, view?.location, () => readNewKey(view));
+  const viewScope = rootScope(binder, text, undefined, scope.level + 1);
+  const { outputs } = renameColumns(bindViewQuery({ query }, viewScope), aliases, written.name);
+  const columnNames = outputs.map((output) => output.name);
   requireDistinctColumns(columnNames);
-  if ([...relationsRead].some((read) => foldCase(read) === foldCase(name))) {
-    throw new QuoinError('NAME', `The view "${name}" would refer to itself.`);
+  const read = [...viewScope.source.relationsRead].sort((a, b) => Number(!a.temporary) - Number(!b.temporary));
+  // A view that outlived its table would be of no use, so one that reads a temporary relation is temporary too.
+  const temporary = written.temporary || read.some((relation) => relation.temporary);
+  const holder = holderOfName(binder.catalog, { name: written.name, temporary });
+  if (holder && !(replace && isView(holder))) throw nameTaken(holder.name);
+  const name = holder?.name ?? written.name;
+  const sql = Buffer.from(text).toString('utf8', start, end);
+  const facts = { name, temporary, sql, columnNames, sources: read.map(sourceOf) };
+  if (wouldReadItself(binder.catalog, facts)) {
+    throw new QuoinError('invalid_object_definition', `The view "${name}" would refer to itself.`);
   }
-  return { kind: 'createView', view: { name, sql: Buffer.from(text).toString('utf8', start, end), columnNames } };
+  return { kind: 'createView', view: facts };
 }
 
 /** Quoin has no indexes, so whatever the statement asks for, only its table must exist. */

@@ -1,12 +1,13 @@
 import type { RangeVar } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
-import { foldCase, type Name, NameIndex, suggestName } from '../../../core/names.ts';
-import type { Catalog, TableFacts } from '../../catalog.ts';
+import { type Name, NameIndex, suggestName } from '../../../core/names.ts';
+import type { TableFacts } from '../../catalog.ts';
 import type { Expr } from '../../logical/expr.ts';
 import { unsupported } from '../../parse/tree.ts';
+import { findRelation, isView } from '../../relations.ts';
 import type { ColumnDefinition } from '../../statement.ts';
 import { castOnAssignment } from '../expressions/cast.ts';
-import { findRelation, isView, readRelationName } from '../queries/relation.ts';
+import { readRelationName } from '../queries/relation.ts';
 import { at, type Scope } from '../scope.ts';
 
 /** The table that a statement changes. */
@@ -23,13 +24,17 @@ export function columnFinder(table: string, columns: readonly { readonly name: s
   const index = new NameIndex(columns.map(({ name }, place) => ({ name, place })));
   return (name) => {
     const [column, other] = index.match(name);
-    if (other) throw new QuoinError('NAME', `"${name.text}" could be "${column.name}" or "${other.name}". Quote it.`);
+    if (other)
+      throw new QuoinError(
+        'ambiguous_column',
+        `"${name.text}" could be "${column.name}" or "${other.name}". Quote it.`,
+      );
     if (column) return column.place;
     const suggestion = suggestName(
       name.text,
       columns.map((candidate) => candidate.name),
     );
-    throw new QuoinError('NAME', `"${table}" has no column "${name.text}".${suggestion}`);
+    throw new QuoinError('undefined_column', `"${table}" has no column "${name.text}".${suggestion}`);
   };
 }
 
@@ -37,23 +42,18 @@ export function storeIn({ name, type }: ColumnDefinition, value: Expr): Expr {
   return castOnAssignment(value, type, `The column "${name}"`);
 }
 
-/** The table or view that keeps a new one from having this name. A scope may hide those that it inherits. */
-export function holderOfName(catalog: Catalog, name: string): Catalog['tables' | 'views'][number] | undefined {
-  const folded = foldCase(name);
-  return [...catalog.tables, ...catalog.views].find(
-    (relation) => foldCase(relation.name) === folded && !catalog.inherited?.has(relation.name),
-  );
-}
-
 export function nameTaken(name: string): QuoinError {
-  return new QuoinError('NAME', `There is already a table or view "${name}". Drop it, or choose another name.`);
+  return new QuoinError(
+    'duplicate_table',
+    `There is already a table or view "${name}". Drop it, or choose another name.`,
+  );
 }
 
 /** Columns may differ only in case, as those of a loaded file can, since quotes tell them apart. */
 export function requireDistinctColumns(names: readonly string[]): void {
   const seen = new Set<string>();
   for (const name of names) {
-    if (seen.has(name)) throw new QuoinError('NAME', `The column "${name}" is named twice.`);
+    if (seen.has(name)) throw new QuoinError('duplicate_column', `The column "${name}" is named twice.`);
     seen.add(name);
   }
 }

@@ -1,6 +1,8 @@
+import type { RelationFacts, RelationKey } from '../../../planner/catalog.ts';
+import { isView } from '../../../planner/relations.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import type { Task } from '../task.ts';
-import { factsOf, type Relation, type Snapshot } from './snapshot.ts';
+import { factsOf, type Snapshot } from './snapshot.ts';
 import type { VersionStore } from './version-store.ts';
 
 /** One call's view of the catalog. Its own changes show at once, and others see them all together or never. */
@@ -13,17 +15,43 @@ export class Draft {
     this.snapshot = base.retain();
   }
 
-  change(removed: readonly string[], added?: Relation): void {
-    const previous = this.snapshot;
-    this.snapshot = previous.changed(removed, added);
-    previous.release();
+  put(relation: RelationFacts): void {
+    this.advance(this.snapshot.with(relation));
   }
 
   /** Takes over a newly written version. */
-  putTable(name: string, version: TableVersion): void {
+  putTable(key: RelationKey, version: TableVersion): void {
     this.store.adopt(version);
-    this.change([], factsOf(name, version));
+    this.put(factsOf(key, version));
     this.store.release(version.versionId);
+  }
+
+  drop(relations: readonly RelationFacts[]): void {
+    this.advance(this.snapshot.without(relations));
+  }
+
+  rename(relation: RelationFacts, to: string): void {
+    this.advance(this.snapshot.withRenamed(relation, to));
+  }
+
+  renameColumn(relation: RelationFacts, index: number, to: string): void {
+    this.snapshot.checkWritable(relation);
+    if (isView(relation)) {
+      const renamed = { ...relation, columnNames: relation.columnNames.with(index, to) };
+      this.advance(this.snapshot.withRenamedColumn(relation, index, renamed));
+      return;
+    }
+    const old = this.store.get(relation.versionId);
+    const columns = old.columns.with(index, { ...old.columns[index], name: to });
+    const version = { ...old, versionId: this.store.newId(), columns };
+    this.store.adopt(version);
+    this.advance(this.snapshot.withRenamedColumn(relation, index, factsOf(relation, version)));
+    this.store.release(version.versionId);
+  }
+
+  private advance(next: Snapshot): void {
+    this.snapshot.release();
+    this.snapshot = next;
   }
 }
 
@@ -34,6 +62,8 @@ export class Session {
   private lastWrite: Promise<unknown> = Promise.resolve();
   /** Writes that wait for earlier ones. */
   waitingWrites = 0;
+  /** Whether the session has one user, so that temporary tables and views may outlast the call that made them. */
+  isPrivate = false;
 
   constructor(store: VersionStore, first: Snapshot) {
     this.store = store;
@@ -41,7 +71,9 @@ export class Session {
   }
 
   openScope(): Session {
-    return new Session(this.store, this.current.forScope());
+    const scope = new Session(this.store, this.current.forScope());
+    scope.isPrivate = true;
+    return scope;
   }
 
   /** Its calls must have ended. */
@@ -80,7 +112,7 @@ export class Session {
       const answer = await work(draft);
       task.commit();
       const previous = this.current;
-      this.current = draft.snapshot.retain();
+      this.current = this.isPrivate ? draft.snapshot.retain() : draft.snapshot.withoutTemporaries();
       previous.release();
       return answer;
     });

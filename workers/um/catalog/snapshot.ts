@@ -1,44 +1,53 @@
 import { QuoinError } from '../../../core/errors.ts';
-import type { Catalog, TableFacts, ViewFacts } from '../../../planner/catalog.ts';
+import { foldCase } from '../../../core/names.ts';
+import type { Catalog, RelationFacts, RelationKey, TableFacts, ViewFacts } from '../../../planner/catalog.ts';
+import { columnNamesOf, isView, sameKey } from '../../../planner/relations.ts';
+import { followColumn, followRelation, returnHome } from '../../../planner/view-sources.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import type { VersionStore } from './version-store.ts';
 
-export type Relation = TableFacts | ViewFacts;
-
-export function isTable(relation: Relation): relation is TableFacts {
-  return 'versionId' in relation;
+export function isTable(relation: RelationFacts): relation is TableFacts {
+  return !isView(relation);
 }
 
-export function factsOf(name: string, { versionId, rowCount, columns }: TableVersion): TableFacts {
-  return { name, versionId, rowCount, columns };
+export function factsOf({ name, temporary }: RelationKey, { versionId, rowCount, columns }: TableVersion): TableFacts {
+  return { name, temporary, versionId, rowCount, columns };
 }
 
-/** An immutable catalog, which keeps its tables alive until its last holder releases it. It is born with one holder. */
+/**
+ * An immutable catalog, which keeps its tables alive until its last holder releases it. It is born with one holder, as
+ * is each snapshot that its methods derive.
+ */
 export class Snapshot implements Catalog {
   readonly tables: readonly TableFacts[];
   readonly views: readonly ViewFacts[];
-  readonly inherited: ReadonlySet<string>;
+  readonly inherited: ReadonlySet<RelationFacts>;
   private readonly store: VersionStore;
-  private readonly own: readonly Relation[];
+  private readonly own: readonly RelationFacts[];
   /** In a scope, what the database held when the scope began. */
-  private readonly shared: readonly Relation[];
+  private readonly shared: readonly RelationFacts[];
   private holders = 1;
 
-  constructor(store: VersionStore, own: readonly Relation[] = [], shared: readonly Relation[] = []) {
+  constructor(store: VersionStore, own: readonly RelationFacts[] = [], shared: readonly RelationFacts[] = []) {
     this.store = store;
     this.own = own;
     this.shared = shared;
-    const hidden = new Set(own.map(({ name }) => name.toLowerCase()));
-    const inherited = shared.filter(({ name }) => !hidden.has(name.toLowerCase()));
-    const visible = [...inherited, ...own];
-    this.tables = visible.filter(isTable);
-    this.views = visible.filter((relation): relation is ViewFacts => !isTable(relation));
-    this.inherited = new Set(inherited.map(({ name }) => name));
+    const lastingNames = foldedNames(own.filter(({ temporary }) => !temporary));
+    const ownNames = foldedNames(own);
+    this.inherited = new Set(
+      shared.filter(({ name, temporary }) => !(temporary ? ownNames : lastingNames).has(foldCase(name))),
+    );
+    const listed = [...this.inherited, ...own];
+    this.tables = listed.filter(isTable);
+    this.views = listed.filter(isView);
     for (const versionId of this.versionIds()) store.retain(versionId);
   }
 
-  get relations(): Relation[] {
-    return [...this.tables, ...this.views];
+  /** What names without a schema can mean: all but the lasting relations that temporary ones hide. */
+  get relations(): RelationFacts[] {
+    const listed = [...this.tables, ...this.views];
+    const hidden = foldedNames(listed.filter(({ temporary }) => temporary));
+    return listed.filter(({ name, temporary }) => temporary || !hidden.has(foldCase(name)));
   }
 
   retain(): this {
@@ -52,29 +61,61 @@ export class Snapshot implements Catalog {
 
   /** The first snapshot of a scope that begins now. */
   forScope(): Snapshot {
-    return new Snapshot(this.store, [], this.relations);
+    return new Snapshot(this.store, [], [...this.tables, ...this.views]);
   }
 
-  /** A new snapshot without the `removed` names, and with `added` in place of anything that has its name. */
-  changed(removed: readonly string[], added?: Relation): Snapshot {
-    for (const name of removed) this.checkWritable(name);
-    const own = this.own.filter(({ name }) => !removed.includes(name));
-    if (added) {
-      const place = own.findIndex(({ name }) => name === added.name);
-      own[place < 0 ? own.length : place] = added;
-    }
-    return new Snapshot(this.store, own, this.shared);
+  /** With the relation in place of any that has its key. */
+  with(added: RelationFacts): Snapshot {
+    const own = this.mapOwnViews((view) => returnHome(view, added));
+    const place = own.findIndex((relation) => sameKey(relation, added));
+    own[place < 0 ? own.length : place] = added;
+    return this.withOwn(own);
   }
 
-  checkWritable(name: string): void {
-    if (!this.inherited.has(name)) return;
+  without(removed: readonly RelationFacts[]): Snapshot {
+    for (const relation of removed) this.checkWritable(relation);
+    return this.withOwn(this.own.filter((relation) => !removed.includes(relation)));
+  }
+
+  withoutTemporaries(): Snapshot {
+    const lasting = this.own.filter(({ temporary }) => !temporary);
+    return lasting.length === this.own.length ? this.retain() : this.withOwn(lasting);
+  }
+
+  withRenamed(relation: RelationFacts, to: string): Snapshot {
+    this.checkWritable(relation);
+    const renamed = { ...relation, name: to };
+    const own = this.mapOwnViews((view) => returnHome(followRelation(this, view, relation, to), renamed));
+    return this.withOwn(own.with(this.own.indexOf(relation), renamed));
+  }
+
+  /** `renamed` is the relation with its column's new name. */
+  withRenamedColumn(relation: RelationFacts, index: number, renamed: RelationFacts): Snapshot {
+    const own = this.mapOwnViews((view) => followColumn(this, view, relation, index, columnNamesOf(renamed)[index]));
+    return this.withOwn(own.with(this.own.indexOf(relation), renamed));
+  }
+
+  checkWritable(relation: RelationFacts): void {
+    if (!this.inherited.has(relation)) return;
     throw new QuoinError(
       'READ_ONLY',
-      `A scope cannot change the shared ${JSON.stringify(name)}. Change it through the database, or make a private copy.`,
+      `A scope cannot change the shared ${JSON.stringify(relation.name)}. Change it through the database, or make a private copy.`,
     );
+  }
+
+  private mapOwnViews(map: (view: ViewFacts) => ViewFacts): RelationFacts[] {
+    return this.own.map((relation) => (isView(relation) ? map(relation) : relation));
+  }
+
+  private withOwn(own: readonly RelationFacts[]): Snapshot {
+    return new Snapshot(this.store, own, this.shared);
   }
 
   private versionIds(): number[] {
     return [...this.shared, ...this.own].filter(isTable).map((table) => table.versionId);
   }
+}
+
+function foldedNames(relations: readonly RelationFacts[]): Set<string> {
+  return new Set(relations.map(({ name }) => foldCase(name)));
 }

@@ -38,7 +38,7 @@ export function load(
       const host = { ...hostFor(services, task, beforeStep), base, replaced, isAppend };
       const { version, notes } = await loadTable(spec, parts, host);
       // An append of nothing to a table that does not exist has no columns to make it of.
-      if (version.columns.length > 0) draft.putTable(table, version);
+      if (version.columns.length > 0) draft.putTable(existing ?? { name: table }, version);
       const rowCount = version.rowCount - (base?.rowCount ?? 0);
       if (rowCount >= PUBLISH_EARLY_ROWS) for (const lane of services.team.startAll()) lane.publishTable(version);
       return { rowCount, columns: version.columns.map(({ name, type }) => ({ name, type: typeName(type) })), notes };
@@ -61,8 +61,8 @@ function existingTable(snapshot: Snapshot, name: string, mode: LoadMode): TableF
       `${quoted} differs only in case from ${JSON.stringify(twin.name)}. Use that spelling, or another name.`,
     );
   }
-  if (snapshot.inherited.has(name) && mode !== 'append') return undefined;
-  snapshot.checkWritable(name);
+  if (snapshot.inherited.has(existing) && mode !== 'append') return undefined;
+  snapshot.checkWritable(existing);
   if (!isTable(existing)) throw new QuoinError('NAME', `${quoted} is a view. Drop it first, or use another name.`);
   if (mode === 'create') {
     throw new QuoinError('NAME', `The table ${quoted} already exists. Use the mode 'replace' or 'append'.`);

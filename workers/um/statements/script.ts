@@ -1,12 +1,14 @@
-import { QuoinError, required } from '../../../core/errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
 import { BIGINT, TEXT } from '../../../core/types/sql-type.ts';
 import { vectorOf } from '../../../core/vectors/build.ts';
 import { valueAt } from '../../../core/vectors/read.ts';
+import type { RelationKey } from '../../../planner/catalog.ts';
 import { explainPlan } from '../../../planner/explain/explain.ts';
 import type { Explanation } from '../../../planner/explain/explanation.ts';
 import type { Query } from '../../../planner/logical/plan.ts';
 import { type ParsedStatement, parseSql } from '../../../planner/parse/parse.ts';
 import type { BoundStatement, ColumnDefinition } from '../../../planner/statement.ts';
+import { requireSources } from '../../../planner/view-sources.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import type { SqlText } from '../../protocol.ts';
 import type { Draft, Session } from '../catalog/session.ts';
@@ -58,6 +60,8 @@ export class Script {
       );
       if (target !== sink) await this.task.checkpoint();
     }
+    // Checked last, so that one text may drop a view's table and create it again.
+    if (this.statements.some(({ tree }) => 'DropStmt' in tree)) requireSources(draft.snapshot);
     return affectedRows;
   }
 
@@ -109,41 +113,33 @@ export class Script {
   /** Returns how many rows it touched. */
   private async write(run: StatementRun, statement: Write, draft: Draft): Promise<number> {
     const { versions } = this.services;
-    if ('table' in statement) draft.snapshot.checkWritable(statement.table.name);
+    if ('table' in statement) draft.snapshot.checkWritable(statement.table);
     switch (statement.kind) {
       case 'createTable':
-        return (await this.writeTable(run, draft, statement.name, statement.columns, statement.query)).rowCount;
+        return (await this.writeTable(run, draft, statement, statement.query)).rowCount;
       case 'insert': {
-        const { name, columns, versionId } = statement.table;
-        return (await this.writeTable(run, draft, name, columns, statement.query, versions.get(versionId))).rowCount;
+        const { table, query } = statement;
+        return (await this.writeTable(run, draft, table, query, versions.get(table.versionId))).rowCount;
       }
       case 'rewriteTable': {
         const { table, query, affected } = statement;
         const affectedRows = affected && (await this.count(run, affected));
         if (affectedRows === 0) return 0;
-        const written = await this.writeTable(run, draft, table.name, table.columns, query);
+        const written = await this.writeTable(run, draft, table, query);
         return affectedRows ?? table.rowCount - written.rowCount + written.markedRows;
       }
       case 'createView':
-        draft.change([], statement.view);
+        draft.put(statement.view);
         return 0;
       case 'drop':
-        draft.change(statement.names);
+        draft.drop(statement.relations);
         return 0;
-      case 'rename': {
-        const relation = draft.snapshot.relations.find(({ name }) => name === statement.from);
-        draft.change([statement.from], { ...required(relation, 'a bound name'), name: statement.to });
+      case 'rename':
+        draft.rename(statement.relation, statement.to);
         return 0;
-      }
-      case 'renameColumn': {
-        const version = versions.get(statement.table.versionId);
-        const columns = version.columns.with(statement.index, {
-          ...version.columns[statement.index],
-          name: statement.to,
-        });
-        draft.putTable(statement.table.name, { ...version, versionId: versions.newId(), columns });
+      case 'renameColumn':
+        draft.renameColumn(statement.relation, statement.index, statement.to);
         return 0;
-      }
       case 'nothing':
         return 0;
     }
@@ -152,15 +148,14 @@ export class Script {
   private async writeTable(
     run: StatementRun,
     draft: Draft,
-    name: string,
-    columns: readonly ColumnDefinition[],
+    table: RelationKey & { readonly columns: readonly ColumnDefinition[] },
     query: Query | undefined,
     base?: TableVersion,
   ): Promise<TableSink> {
-    const sink = new TableSink(this.services, this.task, columns, base);
+    const sink = new TableSink(this.services, this.task, table.columns, base);
     try {
       if (query) await run.execute(query, sink, { progress: this.progress });
-      draft.putTable(name, await sink.finish());
+      draft.putTable(table, await sink.finish());
       return sink;
     } finally {
       sink.abort();

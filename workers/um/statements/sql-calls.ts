@@ -2,9 +2,10 @@ import { QuoinError } from '../../../core/errors.ts';
 import { typeName } from '../../../core/types/sql-type.ts';
 import type { Explanation } from '../../../planner/explain/explanation.ts';
 import { parseSql } from '../../../planner/parse/parse.ts';
+import { isView } from '../../../planner/relations.ts';
 import type { Answers, LastRows, RelationInfo, Request, SqlText } from '../../protocol.ts';
 import type { Session } from '../catalog/session.ts';
-import type { Snapshot } from '../catalog/snapshot.ts';
+import { isTable, type Snapshot } from '../catalog/snapshot.ts';
 import type { Services } from '../services.ts';
 import type { Task } from '../task.ts';
 import { Script } from './script.ts';
@@ -70,7 +71,7 @@ export function save(
 
 export function schema(context: CallContext, withViews: boolean): Promise<RelationInfo[]> {
   return context.session.read(async ({ snapshot }) => {
-    const relations = snapshot.tables.map(
+    const relations = snapshot.relations.filter(isTable).map(
       ({ name, columns, rowCount }): RelationInfo => ({
         name,
         kind: 'table',
@@ -78,14 +79,14 @@ export function schema(context: CallContext, withViews: boolean): Promise<Relati
         rowCount,
       }),
     );
-    for (const { name } of withViews ? snapshot.views : []) {
+    for (const { name } of withViews ? snapshot.relations.filter(isView) : []) {
       relations.push({ name, kind: 'view', columns: await columnsOfView(context, snapshot, name) });
     }
     return relations;
   });
 }
 
-/** A view that no longer binds, because a table has gone or changed, has no columns. */
+/** A view that no longer binds, because a table has changed, has no columns. */
 function columnsOfView(
   { services, task }: CallContext,
   snapshot: Snapshot,
