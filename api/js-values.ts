@@ -1,6 +1,7 @@
 import { isAscii } from 'node:buffer';
 import { QuoinError } from '../core/errors.ts';
 import { formatValue } from '../core/types/format-value.ts';
+import { infinitySignOf } from '../core/types/infinity.ts';
 import { type SqlType, scaleOf, TIMESTAMP } from '../core/types/sql-type.ts';
 import type { Interval } from '../core/types/value.ts';
 import {
@@ -135,7 +136,8 @@ function floorToMillis(micros: number): number {
   return (micros - (((micros % 1000) + 1000) % 1000)) / 1000;
 }
 
-function dateOf(micros: bigint, column: string): Date {
+function dateOf(micros: bigint, column: string): Date | string {
+  if (infinitySignOf(micros, TIMESTAMP)) return formatValue(micros, TIMESTAMP);
   const date = new Date(Number(micros / 1000n) - (micros % 1000n < 0n ? 1 : 0));
   if (!Number.isNaN(date.getTime())) return date;
   throw new QuoinError(

@@ -21,6 +21,6 @@ export function textOf(value: unknown, { type }: ColumnInfo): string | null {
   if (value === null) return null;
   if (value instanceof Uint8Array) return `\\x${Buffer.from(value).toString('hex')}`;
   if (Object.is(value, -0)) return '-0';
-  if (type === 'TIMESTAMPTZ') return String(value).replace(/( BC)?$/, '+00$1');
+  if (type === 'TIMESTAMPTZ') return String(value).replace(/(?<=\d)( BC)?$/, '+00$1');
   return type === 'REAL' ? realText(Number(value)) : String(value);
 }

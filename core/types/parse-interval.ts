@@ -1,5 +1,5 @@
 import { MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, roundHalfEven } from './calendar.ts';
-import { infiniteInterval, spelledInfinity } from './infinity.ts';
+import { infiniteInterval, infinitySignOf, spelledInfinity } from './infinity.ts';
 import { INTERVAL } from './sql-type.ts';
 import { type TimeUnit, timeUnitNamed } from './time-unit.ts';
 import { type Interval, MICROS_PER_DAY } from './value.ts';
@@ -21,12 +21,12 @@ const ISO = new RegExp(`^P(?=.)${[...'YMWD'].map(part).join('')}(?:T${[...'HMS']
 const ISO_UNITS: readonly TimeUnit[] = ['year', 'month', 'week', 'day', 'hour', 'minute', 'second'];
 const FIELD = /[\s,]*([+-]?)\s*(?:(\d+):(\d+)(?::(\d+))?(\.\d*)?|(\d+)-(\d+)|(\d+\.?\d*|\.\d+)\s*([a-z]*))/y;
 
-/** Builds an interval whose fields must fit their 32, 32 and 64 bits. */
+/** Builds a finite interval, whose fields must fit their 32, 32 and 64 bits. */
 export function checkedInterval(months: number, days: number, micros: bigint, text?: string): Interval {
-  if ((months | 0) !== months || (days | 0) !== days || BigInt.asIntN(64, micros) !== micros) {
-    throw outOfRange(INTERVAL, text);
-  }
-  return { months: months | 0, days: days | 0, micros };
+  const interval = { months: months | 0, days: days | 0, micros };
+  const fits = interval.months === months && interval.days === days && BigInt.asIntN(64, micros) === micros;
+  if (!fits || infinitySignOf(interval, INTERVAL) !== 0) throw outOfRange(INTERVAL, text);
+  return interval;
 }
 
 /** Adds up the fields of an interval. A fraction spills into the smaller fields, at 30 days a month. */

@@ -1,6 +1,6 @@
 import { QuoinError } from '../errors.ts';
 import { type SqlType, typeName } from './sql-type.ts';
-import { rangeOfType } from './value.ts';
+import { finiteRangeOf } from './value.ts';
 
 const LONGEST_QUOTE = 80;
 
@@ -21,9 +21,9 @@ export function outOfRange(type: SqlType, text?: string): QuoinError {
   return new QuoinError('DATA', outOfRangeMessage(type, text === undefined ? undefined : quoteText(text)));
 }
 
-/** Returns the value if its type can hold it. `text` is what the user wrote, if anything. */
+/** Returns the value if it is a finite value of its type. `text` is what the user wrote, if anything. */
 export function withinType(value: bigint, type: SqlType, text?: string): bigint {
-  const range = rangeOfType(type);
+  const range = finiteRangeOf(type);
   if (range && (value < range.min || value > range.max)) throw outOfRange(type, text);
   return value;
 }

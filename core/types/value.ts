@@ -1,3 +1,4 @@
+import { INFINITE_DATE, INFINITE_TIMESTAMP } from './infinity.ts';
 import type { SqlType } from './sql-type.ts';
 
 export interface Interval {
@@ -39,7 +40,7 @@ export function signedRange(bits: number): Range {
 const DATES: Range = { min: -2_440_588n, max: 106_751_981n };
 const TIMESTAMPS: Range = { min: DATES.min * MICROS_PER_DAY, max: (DATES.max + 1n) * MICROS_PER_DAY - 1n };
 
-const RANGES: Partial<Record<SqlType['kind'], Range>> = {
+const FINITE_RANGES: Partial<Record<SqlType['kind'], Range>> = {
   smallint: signedRange(16),
   integer: signedRange(32),
   bigint: signedRange(64),
@@ -54,13 +55,24 @@ const DECIMAL_RANGES: readonly Range[] = Array.from({ length: 39 }, (_, digits) 
   return { min: -max, max };
 });
 
-/** Every value that the type allows, if its values are bigints. */
+const INFINITE_RANGES: Partial<Record<SqlType['kind'], Range>> = {
+  date: { min: -INFINITE_DATE, max: INFINITE_DATE },
+  timestamp: { min: -INFINITE_TIMESTAMP, max: INFINITE_TIMESTAMP },
+  timestamptz: { min: -INFINITE_TIMESTAMP, max: INFINITE_TIMESTAMP },
+};
+
+/** Bounds on every value of the type, the infinite ones included, if its values are bigints. */
 export function rangeOfType(type: SqlType): Range | undefined {
-  return type.kind === 'decimal' ? DECIMAL_RANGES[type.precision] : RANGES[type.kind];
+  return INFINITE_RANGES[type.kind] ?? finiteRangeOf(type);
+}
+
+/** The values that arithmetic may give. Between these and a date's or timestamp's infinities there are none. */
+export function finiteRangeOf(type: SqlType): Range | undefined {
+  return type.kind === 'decimal' ? DECIMAL_RANGES[type.precision] : FINITE_RANGES[type.kind];
 }
 
 export function fitsType(value: bigint, type: SqlType): boolean {
-  const range = rangeOfType(type);
+  const range = finiteRangeOf(type);
   return range !== undefined && range.min <= value && value <= range.max;
 }
 

@@ -1,9 +1,9 @@
-import { internalError, QuoinError, required } from '../../core/errors.ts';
+import { QuoinError, required } from '../../core/errors.ts';
 import { readExactNumber, rescale } from '../../core/types/decimal.ts';
 import { formatValue } from '../../core/types/format-value.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import { isExactNumber, isFloat, isInteger, REAL, type SqlType, scaleOf, typeName } from '../../core/types/sql-type.ts';
-import { MICROS_PER_DAY, rangeOfType, type Value } from '../../core/types/value.ts';
+import { rangeOfType, type Value } from '../../core/types/value.ts';
 import { outOfRangeMessage, quoteText, withinType } from '../../core/types/value-errors.ts';
 import { load } from '../../wasm/memory.ts';
 import type { F64 } from '../../wasm/scalars.ts';
@@ -23,17 +23,7 @@ import {
   orHost,
 } from './define.ts';
 import type { Argument, ArgumentDomain, Emitter, HostFunction, Implementation, Inline } from './definition.ts';
-import {
-  argument,
-  byFormula,
-  constant,
-  floorRemainder,
-  inlineFormula,
-  largestMagnitude,
-  remainder,
-  shifted,
-  within,
-} from './formula.ts';
+import { byFormula, largestMagnitude, shifted, within } from './formula.ts';
 import { JSON_FROM_TEXT } from './json/from-text.ts';
 import { jsonOrderKey } from './json/order.ts';
 import { doubleToDecimal, floatToDecimal } from './numbers/float-to-decimal.ts';
@@ -41,7 +31,7 @@ import { checkOverflow, checkUnderflow, exactToDouble, roundedTo } from './numbe
 import { textReader } from './text/read.ts';
 import { codeOf } from './text/utf8.ts';
 import { plainMomentsOf, textWriter } from './text/write.ts';
-import { inlineInterval, intervalArgument, type Moment, momentArgument } from './time/parts.ts';
+import { betweenTimes } from './time/casts.ts';
 import { forUsualRange } from './usual-range.ts';
 
 /** How to compute a cast that `canCast` allows, or the one that `inSqlOrder` makes. */
@@ -85,11 +75,11 @@ function fromText(to: SqlType, parse: (text: string) => Value): Implementation {
   const form = widestFormOf(to);
   return always(
     guarded((emitter, args) => orHost(emitter, args, form, (giveUp) => read(emitter.f, bytesOf(args[0]), giveUp))),
-    hostOf(parse),
+    ([text]) => parse(text as string),
   );
 }
 
-/** The one cast that makes a NULL: from JSON's null. */
+/** JSON's null becomes NULL. */
 function fromJson(to: SqlType): Implementation {
   const plain = fromText(to, (json) => jsonScalar(json, to));
   return {
@@ -168,28 +158,4 @@ function fromFloat(from: SqlType, to: SqlType): Implementation {
       return floatDatum(rounded);
     }),
   );
-}
-
-const PART_OF_MOMENT: Partial<Record<SqlType['kind'], keyof Moment>> = {
-  date: 'days',
-  time: 'time',
-  timestamp: 'micros',
-  timestamptz: 'micros',
-};
-
-function betweenTimes(from: SqlType, to: SqlType): Implementation {
-  return {
-    specialize: (domains) => {
-      if (from.kind === 'time') {
-        return inlineInterval({ months: constant(0), days: constant(0), micros: argument(domains, 0) });
-      }
-      if (from.kind === 'interval') {
-        const withinDay = remainder(intervalArgument(domains, 0).micros, MICROS_PER_DAY);
-        return inlineFormula(floorRemainder(withinDay, MICROS_PER_DAY));
-      }
-      const part = PART_OF_MOMENT[to.kind];
-      if (!part) throw internalError(`there is no cast from ${typeName(from)} to ${typeName(to)}`);
-      return inlineFormula(momentArgument(domains, 0)[part]);
-    },
-  };
 }

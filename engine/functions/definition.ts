@@ -52,6 +52,8 @@ export interface Inline {
   readonly range?: Range;
   /** Whether `emit` may call `failIf` or `allocate`, or misbehave on the arbitrary bits that lie under a NULL. */
   readonly needsLiveArguments: boolean;
+  /** The function may make a NULL of other arguments, but not of these. */
+  readonly neverNull?: boolean;
   /**
    * Gives the result, as an `int` or `wide` datum alike if it is a number; the caller binds it to locals.
    * `isNull` is only for a function whose traits say that it makes NULLs.

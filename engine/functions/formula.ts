@@ -1,7 +1,7 @@
 import { required } from '../../core/errors.ts';
 import { magnitudeOf, powerOfTen } from '../../core/types/decimal.ts';
 import { MAX_DECIMAL_DIGITS, type SqlType } from '../../core/types/sql-type.ts';
-import { type Range, rangeContains, rangeOfType, rangeUnion, signedRange } from '../../core/types/value.ts';
+import { finiteRangeOf, type Range, rangeContains, rangeUnion, signedRange } from '../../core/types/value.ts';
 import { outOfRangeMessage } from '../../core/types/value-errors.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { type I64, i64 } from '../../wasm/scalars.ts';
@@ -117,7 +117,7 @@ export function limitedTo(limits: Range, message: string, value: Formula): Formu
 }
 
 export function within(type: SqlType, value: Formula): Formula {
-  const limits = required(rangeOfType(type), "a type's range");
+  const limits = required(finiteRangeOf(type), "a type's range");
   return rangeContains(limits, value.range) ? value : limitedTo(limits, outOfRangeMessage(type), value);
 }
 

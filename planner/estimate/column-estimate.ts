@@ -1,3 +1,4 @@
+import { infinitySignOf } from '../../core/types/infinity.ts';
 import { scaleOf } from '../../core/types/sql-type.ts';
 import type { ColumnFacts } from '../catalog.ts';
 import type { ColumnId, Expr } from '../logical/expr.ts';
@@ -69,13 +70,15 @@ export function storedColumn(id: ColumnId, facts: ColumnFacts, origin: Origin): 
   const distinct = Math.max(facts.unique ? present : Math.min(facts.distinct, present), 1);
   const unit = 10 ** scaleOf(facts.type);
   const { range, floatRange } = facts;
+  // A range that reaches infinity says nothing of how the finite values lie.
+  const isFiniteRange = range && !infinitySignOf(range.min, facts.type) && !infinitySignOf(range.max, facts.type);
   return {
     identity: id,
     distinct,
     domain: distinct,
     nullShare: facts.nullCount / Math.max(origin.rows, 1),
     origins: [origin],
-    spread: range
+    spread: isFiniteRange
       ? uniform(Number(range.min) / unit, Number(range.max) / unit)
       : floatRange && uniform(floatRange.min, floatRange.max),
   };

@@ -2,6 +2,7 @@
 
 import { isExactNumber, isFloat, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
 import { rangeContains, rangeOfType } from '../../core/types/value.ts';
+import { castMakesNulls } from '../typing/casts.ts';
 import { type Column, type ColumnId, columnsIn, containsExpr, type Expr, isConstant, isVolatile } from './expr.ts';
 import { splitConditions } from './join-keys.ts';
 import type { Aggregate, Join, LogicalPlan } from './plan.ts';
@@ -190,8 +191,7 @@ export function isNeverNull(expr: Expr, nonNullIds: { has(id: ColumnId): boolean
     case 'call':
       return !expr.fn.makesNulls && expr.args.every(neverNull);
     case 'cast':
-      // A JSON null casts to NULL.
-      return expr.args[0].type.kind !== 'jsonb' && neverNull(expr.args[0]);
+      return !castMakesNulls(expr.args[0].type, expr.type) && neverNull(expr.args[0]);
     case 'coalesce':
       return expr.args.some(neverNull);
     case 'case':

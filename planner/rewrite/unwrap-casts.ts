@@ -6,8 +6,9 @@
  *     cast(quantity as decimal(11, 1)) > 2.5                  →   quantity > 2
  */
 
+import { infiniteMoment, infinitySignOf } from '../../core/types/infinity.ts';
 import { isExactNumber, MAX_DECIMAL_DIGITS, scaleOf } from '../../core/types/sql-type.ts';
-import { MICROS_PER_DAY, type Range, rangeOfType } from '../../core/types/value.ts';
+import { finiteRangeOf, MICROS_PER_DAY, type Range } from '../../core/types/value.ts';
 import { UNKNOWN } from '../logical/construct.ts';
 import {
   allOf,
@@ -22,7 +23,7 @@ import {
 } from '../logical/expr.ts';
 import { isExactWidening } from '../logical/properties.ts';
 
-/** A cast that multiplies each value of its operand, all of which lie in `range`. */
+/** A cast that multiplies each finite value of its operand, all of which lie in `range`. */
 interface Scaling {
   readonly operand: Expr;
   readonly factor: bigint;
@@ -33,7 +34,7 @@ function asScaling(expr: Expr): Scaling | undefined {
   if (expr.kind !== 'cast') return;
   const [operand] = expr.args;
   const [from, to] = [operand.type, expr.type];
-  const range = rangeOfType(from);
+  const range = finiteRangeOf(from);
   if (!range) return;
   if (to.kind === 'timestamp' || to.kind === 'timestamptz') {
     if (from.kind === 'date') return { operand, range, factor: MICROS_PER_DAY };
@@ -52,6 +53,8 @@ export function unwrapComparison(op: Comparator, cast: Expr, constant: Expr): Ex
   const scaling = asScaling(cast);
   if (!scaling) return;
   const { operand, factor, range } = scaling;
+  const infinity = infinitySignOf(constant.value, constant.type);
+  if (infinity) return compare(op, operand, literal(infiniteMoment(infinity, operand.type), operand.type));
   const remainder = ((constant.value % factor) + factor) % factor;
   const floor = (constant.value - remainder) / factor;
   const isBelow = op === '<' || op === '<=';
@@ -68,9 +71,12 @@ export function unwrapInList(list: InList): Expr | undefined {
   const scaling = asScaling(list.args[0]);
   if (!scaling) return;
   const { operand, factor, range } = scaling;
-  const values = list.values
-    .flatMap((value) => (typeof value === 'bigint' && value % factor === 0n ? [value / factor] : []))
-    .filter((value) => range.min <= value && value <= range.max);
+  const values = list.values.flatMap((value) => {
+    const infinity = infinitySignOf(value, list.args[0].type);
+    if (infinity) return [infiniteMoment(infinity, operand.type)];
+    const unscaled = typeof value === 'bigint' && value % factor === 0n ? value / factor : undefined;
+    return unscaled !== undefined && range.min <= unscaled && unscaled <= range.max ? [unscaled] : [];
+  });
   return values.length === 0 ? unlessNull(operand, false) : { ...list, args: [operand], values };
 }
 

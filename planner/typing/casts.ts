@@ -1,4 +1,4 @@
-import type { SqlType, TypeKind } from '../../core/types/sql-type.ts';
+import { isTimestamp, type SqlType, type TypeKind } from '../../core/types/sql-type.ts';
 
 const NUMBERS: readonly TypeKind[] = ['smallint', 'integer', 'bigint', 'decimal', 'real', 'double'];
 
@@ -23,4 +23,9 @@ const TARGETS: Partial<Record<TypeKind, readonly TypeKind[]>> = {
 export function canCast(from: SqlType, to: SqlType): boolean {
   if (from.kind === to.kind || from.kind === 'null' || from.kind === 'text' || to.kind === 'text') return true;
   return TARGETS[from.kind]?.includes(to.kind) ?? false;
+}
+
+/** Whether a value may become NULL, as JSON's null does, and an infinite timestamp's time of day. */
+export function castMakesNulls(from: SqlType, to: SqlType): boolean {
+  return from.kind === 'jsonb' || (isTimestamp(from) && to.kind === 'time');
 }

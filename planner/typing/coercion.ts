@@ -1,5 +1,6 @@
 import { QuoinError } from '../../core/errors.ts';
 import { formatDecimal, rescale } from '../../core/types/decimal.ts';
+import { infiniteMoment, infinitySignOf } from '../../core/types/infinity.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import {
   BYTEA,
@@ -143,6 +144,8 @@ export function convertExactly({ value, type: from }: Literal, to: SqlType): Val
   }
   if (from.kind === 'time') return to.kind === 'interval' ? { months: 0, days: 0, micros: value } : undefined;
   if (!isTimestamp(to)) return;
+  const infinity = infinitySignOf(value, from);
+  if (infinity) return infiniteMoment(infinity, to);
   return from.kind === 'date' ? value * MICROS_PER_DAY : value;
 }
 

@@ -1,4 +1,5 @@
 import { describe } from 'vitest';
+import { infinityTests } from './infinity.ts';
 import { judgeByPostgres } from './judge.ts';
 import { numberTests } from './numbers.ts';
 import { textTests } from './text.ts';
@@ -10,3 +11,4 @@ const judge = judgeByPostgres();
 describe('numbers', () => numberTests(judge));
 describe('text', () => textTests(judge));
 describe('time', () => timeTests(judge));
+describe('infinite times', () => infinityTests(judge));

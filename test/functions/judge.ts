@@ -64,7 +64,8 @@ export function judgeByPostgres() {
     }
   }
 
-  async function agree(samples: Record<string, Sample>, cases: readonly Case[], tolerance = 0) {
+  /** Makes the table `samples`, with a row for every combination. */
+  async function createSamples(samples: Record<string, Sample>) {
     const names = Object.keys(samples);
     const rows = names.reduce(
       (partial, name) =>
@@ -75,7 +76,17 @@ export function judgeByPostgres() {
     const tuples = rows.map((_, id) => `(${[id, ...names.map((name) => literalAt(id, name))]})`);
     const create = `drop table if exists samples; create table samples as select * from (values ${tuples}) v(${['id', ...names]})`;
     await Promise.all([db.query(create), postgres.run(create)]);
+    return { names, rows, literalAt };
+  }
 
+  /** Compares the rows of whole queries over `samples`, in order. */
+  async function agreeOn(samples: Record<string, Sample>, queries: readonly string[]) {
+    await createSamples(samples);
+    for (const sql of queries) expect((await db.query(sql)).arrays(), sql).toEqual(await postgres.arrays(sql));
+  }
+
+  async function agree(samples: Record<string, Sample>, cases: readonly Case[], tolerance = 0) {
+    const { names, rows, literalAt } = await createSamples(samples);
     const differences = [];
     for (const [seed, given] of cases.entries()) {
       const [expression, reference] = typeof given === 'string' ? [given, given] : given;
@@ -110,5 +121,5 @@ export function judgeByPostgres() {
   /** The first value of a query's result, which only Quoin runs. */
   const scalarOf = async (sql: string, parameters?: unknown[]) => (await db.query(sql, parameters)).arrays()[0][0];
 
-  return { agree, scalarOf };
+  return { agree, agreeOn, scalarOf };
 }

@@ -63,7 +63,7 @@ const CLOCK_FIELDS = 'hour minute second milliseconds microseconds'.split(' ');
 const UNITS =
   'microseconds milliseconds second minute hour day week month quarter year decade century millennium'.split(' ');
 const extracts = (fields) => fields.map((field) => `extract(${field} from $a)`);
-const EPOCH = ['extract(epoch from $a)', 'extract(epoch from $a)::numeric(30,6)'];
+const EPOCH = 'extract(epoch from $a)';
 
 export function timeTests({ agree, scalarOf }) {
   describe('dates and times', () => {

@@ -15,6 +15,7 @@ import type { Interval, Value } from '../../../core/types/value.ts';
 import { PLAIN_TIMESTAMPS } from '../../../core/types/value-writers.ts';
 import { HOSTED, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
+import { withInfinities } from '../time/infinities.ts';
 import { momentArgument } from '../time/parts.ts';
 import { forUsualRange } from '../usual-range.ts';
 import { templateKernel } from './datetime-kernel.ts';
@@ -175,4 +176,12 @@ const toChar: Implementation = {
 
 export const DATETIME_WRITING: readonly ScalarFunction[] = (
   ['timestamptz', 'timestamp', 'interval', 'time'] as const
-).map((kind) => scalar('to_char', [kind, 'text'], TEXT, toChar, { makesNulls: true }));
+).map((kind) =>
+  scalar(
+    'to_char',
+    [kind, 'text'],
+    TEXT,
+    withInfinities(() => null, toChar),
+    { makesNulls: true },
+  ),
+);

@@ -1,5 +1,6 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { roundHalfEven } from '../../../core/types/calendar.ts';
+import { infiniteInterval, infinitySignOf } from '../../../core/types/infinity.ts';
 import { checkedInterval } from '../../../core/types/parse-interval.ts';
 import { DATE, INTEGER, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../../core/types/sql-type.ts';
 import { type Interval, MICROS_PER_DAY } from '../../../core/types/value.ts';
@@ -25,6 +26,16 @@ import {
 import { DIVISION_BY_ZERO } from '../numbers/floats.ts';
 import { addMonths } from './civil.ts';
 import {
+  type InfinityRule,
+  infiniteDifference,
+  infiniteSum,
+  isInfinite,
+  oppositeInfinity,
+  refusesInfinity,
+  staysInfinite,
+  withInfinities,
+} from './infinities.ts';
+import {
   daysToMicros,
   type IntervalParts,
   inlineInterval,
@@ -42,8 +53,8 @@ function signedInterval(domains: readonly ArgumentDomain[], index: number, direc
 }
 
 /** Adds the months first, then the days, then the time. */
-function moveMoment(direction: Direction): Implementation {
-  return {
+function moveMoment(direction: Direction, rule: InfinityRule): Implementation {
+  return withInfinities(rule, {
     specialize: (domains, result) => {
       const start = momentArgument(domains, 0);
       const { months, days, micros } = signedInterval(domains, 1, direction);
@@ -51,21 +62,24 @@ function moveMoment(direction: Direction): Implementation {
       const base = moved === start.days ? start.micros : sum(daysToMicros(moved), start.time);
       return inlineFormula(within(result, sum(sum(base, daysToMicros(days)), micros)));
     },
-  };
+  });
 }
+
+const LATER: Implementation = moveMoment(forward, infiniteSum);
+const EARLIER: Implementation = moveMoment(negated, infiniteDifference);
 
 /** A time of day wraps around midnight. */
 function moveTime(direction: Direction): Implementation {
-  return {
+  return withInfinities(refusesInfinity('An infinite interval cannot move a TIME.'), {
     specialize: (domains) => {
       const change = direction(remainder(intervalArgument(domains, 1).micros, MICROS_PER_DAY));
       return inlineFormula(floorRemainder(sum(argument(domains, 0), change), MICROS_PER_DAY));
     },
-  };
+  });
 }
 
-function combineIntervals(combine: (a: Formula, b: Formula) => Formula): Implementation {
-  return {
+function combineIntervals(combine: (a: Formula, b: Formula) => Formula, rule: InfinityRule): Implementation {
+  return withInfinities(rule, {
     specialize: (domains) => {
       const [a, b] = [intervalArgument(domains, 0), intervalArgument(domains, 1)];
       return inlineInterval({
@@ -74,11 +88,15 @@ function combineIntervals(combine: (a: Formula, b: Formula) => Formula): Impleme
         micros: combine(a.micros, b.micros),
       });
     },
-  };
+  });
 }
 
+const negateInterval: Implementation = withInfinities(oppositeInfinity, {
+  specialize: (domains) => inlineInterval(signedInterval(domains, 0, negated)),
+});
+
 function elapsed(countsDays: boolean): Implementation {
-  return {
+  return withInfinities(infiniteDifference, {
     specialize: (domains) => {
       const micros = microsSince(argument(domains, 1), argument(domains, 0));
       return inlineInterval({
@@ -87,7 +105,7 @@ function elapsed(countsDays: boolean): Implementation {
         micros: countsDays ? remainder(micros, MICROS_PER_DAY) : micros,
       });
     },
-  };
+  });
 }
 
 const SECONDS_PER_DAY = 86_400;
@@ -95,6 +113,8 @@ const toMicrosecond = (value: number): number => roundHalfEven(value * 1e6) / 1e
 
 /** Scales each field. A fraction of a month becomes days, at 30 a month, and a fraction of a day becomes time. */
 function scaleInterval(interval: Interval, scale: (field: number) => number): Interval {
+  // Zero times an infinite factor is NaN.
+  if (infinitySignOf(interval, INTERVAL) !== 0 || Number.isNaN(scale(0))) return scaleInfinitely(interval, scale);
   const [months, days] = [scale(interval.months), scale(interval.days)];
   const spilledDays = toMicrosecond((months % 1) * 30);
   const seconds = toMicrosecond(((days % 1) + (spilledDays % 1)) * SECONDS_PER_DAY);
@@ -102,6 +122,15 @@ function scaleInterval(interval: Interval, scale: (field: number) => number): In
   if (!Number.isFinite(micros)) throw outOfRange(INTERVAL);
   const wholeDays = Math.trunc(days) + Math.trunc(spilledDays) + Math.trunc(seconds / SECONDS_PER_DAY);
   return checkedInterval(Math.trunc(months), wholeDays, BigInt(micros));
+}
+
+/** With an infinite interval or factor, only signs count. Infinity times zero has no value. */
+function scaleInfinitely(interval: Interval, scale: (field: number) => number): Interval {
+  const { months, days, micros } = interval;
+  const length = Number(BigInt(30 * months + days) * MICROS_PER_DAY + micros);
+  const scaled = scale(infinitySignOf(interval, INTERVAL) === 0 ? length : length * Infinity);
+  if (Number.isNaN(scaled)) throw outOfRange(INTERVAL);
+  return infiniteInterval(scaled);
 }
 
 /** Inline when no fraction spills over, as in `n * interval '1 day'`. */
@@ -118,7 +147,7 @@ const multiplyInterval: Implementation = always(
           .trunc()
           .eq(value)
           .and(isBelow(value, 2 ** 31));
-      const isSimple = isCount(months).and(isCount(days));
+      const isSimple = isCount(months).and(isCount(days)).and(isInfinite(args[0].datum, INTERVAL).isZero());
       f.jumpIf(isSimple.and(isBelow(micros, 2 ** 63)).isZero(), giveUp);
       return wideDatum(micros.nearest().toI64(), months.toI64().shl(32).or(days.toI64().toI32().toI64U()));
     }),
@@ -149,31 +178,41 @@ function commutative(original: ScalarFunction): ScalarFunction[] {
 }
 
 const addDays = (direction: Direction): Implementation =>
-  byFormula((date, days) => within(DATE, sum(date, direction(days))));
-const atTime: Implementation = byFormula((date, time) => within(TIMESTAMP, sum(daysToMicros(date), time)));
+  withInfinities(
+    staysInfinite,
+    byFormula((date, days) => within(DATE, sum(date, direction(days)))),
+  );
+const atTime: Implementation = withInfinities(
+  staysInfinite,
+  byFormula((date, time) => within(TIMESTAMP, sum(daysToMicros(date), time))),
+);
+const daysBetween: Implementation = withInfinities(
+  refusesInfinity('Infinite dates cannot be subtracted.'),
+  byFormula(difference),
+);
 
 export const TIME_ARITHMETIC: readonly ScalarFunction[] = [
   ...commutative(scalar('+', ['date', 'integer'], DATE, addDays(forward))),
   scalar('-', ['date', 'integer'], DATE, addDays(negated)),
-  scalar('-', ['date', 'date'], INTEGER, byFormula(difference), NEVER_FAILS),
+  scalar('-', ['date', 'date'], INTEGER, daysBetween),
   ...commutative(scalar('+', ['date', 'time'], TIMESTAMP, atTime)),
   ...[DATE, TIMESTAMP, TIMESTAMPTZ].flatMap((type) => {
     const result = type === DATE ? TIMESTAMP : type;
     return [
-      ...commutative(scalar('+', [type.kind, 'interval'], result, moveMoment(forward))),
-      scalar('-', [type.kind, 'interval'], result, moveMoment(negated)),
+      ...commutative(scalar('+', [type.kind, 'interval'], result, LATER)),
+      scalar('-', [type.kind, 'interval'], result, EARLIER),
     ];
   }),
-  scalar('date_add', ['timestamptz', 'interval'], TIMESTAMPTZ, moveMoment(forward)),
-  scalar('date_subtract', ['timestamptz', 'interval'], TIMESTAMPTZ, moveMoment(negated)),
+  scalar('date_add', ['timestamptz', 'interval'], TIMESTAMPTZ, LATER),
+  scalar('date_subtract', ['timestamptz', 'interval'], TIMESTAMPTZ, EARLIER),
   scalar('-', ['timestamp', 'timestamp'], INTERVAL, elapsed(true)),
   scalar('-', ['timestamptz', 'timestamptz'], INTERVAL, elapsed(true)),
-  ...commutative(scalar('+', ['time', 'interval'], TIME, moveTime(forward), NEVER_FAILS)),
-  scalar('-', ['time', 'interval'], TIME, moveTime(negated), NEVER_FAILS),
+  ...commutative(scalar('+', ['time', 'interval'], TIME, moveTime(forward))),
+  scalar('-', ['time', 'interval'], TIME, moveTime(negated)),
   scalar('-', ['time', 'time'], INTERVAL, elapsed(false), NEVER_FAILS),
-  scalar('+', ['interval', 'interval'], INTERVAL, combineIntervals(sum)),
-  scalar('-', ['interval', 'interval'], INTERVAL, combineIntervals(difference)),
-  scalar('-', ['interval'], INTERVAL, { specialize: (domains) => inlineInterval(signedInterval(domains, 0, negated)) }),
+  scalar('+', ['interval', 'interval'], INTERVAL, combineIntervals(sum, infiniteSum)),
+  scalar('-', ['interval', 'interval'], INTERVAL, combineIntervals(difference, infiniteDifference)),
+  scalar('-', ['interval'], INTERVAL, negateInterval),
   ...commutative(scalar('*', ['interval', 'double'], INTERVAL, multiplyInterval)),
   scalar('/', ['interval', 'double'], INTERVAL, divideInterval),
 ];

@@ -11,16 +11,18 @@ import {
   splitTimestamp,
 } from '../../../core/types/calendar.ts';
 import { rescale } from '../../../core/types/decimal.ts';
+import { INFINITE_TIMESTAMP } from '../../../core/types/infinity.ts';
 import { checkedInterval } from '../../../core/types/parse-interval.ts';
 import { BOOLEAN, DATE, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ, type TypeKind } from '../../../core/types/sql-type.ts';
 import { fromLocalTime, offsetSeconds, timeZoneNamed } from '../../../core/types/time-zone.ts';
-import { type Interval, MICROS_PER_DAY, rangeOfType } from '../../../core/types/value.ts';
+import { finiteRangeOf, type Interval, MICROS_PER_DAY } from '../../../core/types/value.ts';
 import { outOfRange, outOfRangeMessage } from '../../../core/types/value-errors.ts';
-import { i32 } from '../../../wasm/scalars.ts';
+import { i32, i64 } from '../../../wasm/scalars.ts';
 import { boolDatum, INT64, intDatum } from '../../values/datum.ts';
 import { always, floatOf, guarded, harmless, hosted, hostOf, intOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { daysOfRealDate } from './civil.ts';
+import { infiniteDifference, staysInfinite, withInfinities } from './infinities.ts';
 
 // Makes dates, times and intervals from their fields, or from each other.
 
@@ -37,11 +39,13 @@ function makeDate(year: bigint, month: bigint, day: bigint): bigint {
 }
 
 const makeDateInline: Implementation = always(
-  guarded((emitter, args) =>
-    orHost(emitter, args, 'int', (giveUp) => {
-      const [year, month, day] = args.map(intOf);
-      return intDatum(daysOfRealDate(emitter.f, year, month, day, giveUp));
-    }),
+  guarded(
+    (emitter, args) =>
+      orHost(emitter, args, 'int', (giveUp) => {
+        const [year, month, day] = args.map(intOf);
+        return intDatum(daysOfRealDate(emitter.f, year, month, day, giveUp));
+      }),
+    finiteRangeOf(DATE),
   ),
   hostOf(makeDate),
 );
@@ -80,12 +84,13 @@ const SECONDS_TO_2000 = 946_684_800;
 /** PostgreSQL counts from 2000, and rounds there. */
 const fromEpoch: Implementation = always(
   guarded((emitter, [seconds]) => {
-    const { min, max } = rangeOfType(TIMESTAMPTZ) ?? INT64;
+    const { min, max } = finiteRangeOf(TIMESTAMPTZ) ?? INT64;
     const value = floatOf(seconds);
-    const fits = value.ge(Number(min / 1_000_000n)).and(value.lt(Number(max / 1_000_000n)));
-    emitter.failIf(fits.isZero(), outOfRangeMessage(TIMESTAMPTZ));
+    const fits = emitter.f.let(value.ge(Number(min / 1_000_000n)).and(value.lt(Number(max / 1_000_000n))));
+    emitter.failIf(fits.isZero().and(value.abs().ne(Infinity)), outOfRangeMessage(TIMESTAMPTZ));
     const since2000 = value.sub(SECONDS_TO_2000).mul(1e6).nearest().toI64();
-    return intDatum(since2000.add(SECONDS_TO_2000 * 1e6));
+    const infinity = value.lt(0).select(i64(-INFINITE_TIMESTAMP), i64(INFINITE_TIMESTAMP));
+    return intDatum(fits.select(since2000.add(SECONDS_TO_2000 * 1e6), infinity));
   }),
 );
 
@@ -158,8 +163,8 @@ export const CONSTRUCTION: readonly ScalarFunction[] = [
     scalar('make_interval', INTERVAL_FIELDS.slice(0, count), INTERVAL, hosted(makeInterval)),
   ),
   scalar('to_timestamp', ['double'], TIMESTAMPTZ, fromEpoch),
-  scalar('age', ['timestamp', 'timestamp'], INTERVAL, hosted(age)),
-  scalar('age', ['timestamptz', 'timestamptz'], INTERVAL, hosted(age)),
+  scalar('age', ['timestamp', 'timestamp'], INTERVAL, withInfinities(infiniteDifference, hosted(age))),
+  scalar('age', ['timestamptz', 'timestamptz'], INTERVAL, withInfinities(infiniteDifference, hosted(age))),
   scalar(
     'clock_timestamp',
     [],
@@ -175,13 +180,23 @@ export const CONSTRUCTION: readonly ScalarFunction[] = [
     }),
   ),
   ...[TIMESTAMP, TIMESTAMPTZ, TIME].map((type) =>
-    scalar(type.kind, [type.kind, 'integer'], type, withPrecision(type === TIME ? 0n : YEAR_2000)),
+    scalar(
+      type.kind,
+      [type.kind, 'integer'],
+      type,
+      withInfinities(staysInfinite, withPrecision(type === TIME ? 0n : YEAR_2000)),
+    ),
   ),
-  // No date is infinite here.
   ...(['date', 'timestamp', 'timestamptz', 'interval'] as const).map((kind) =>
-    scalar('isfinite', [kind], BOOLEAN, always(harmless(() => boolDatum(i32(1)))), NEVER_FAILS),
+    scalar(
+      'isfinite',
+      [kind],
+      BOOLEAN,
+      withInfinities(() => false, always(harmless(() => boolDatum(i32(1))))),
+      NEVER_FAILS,
+    ),
   ),
-  scalar('justify_hours', ['interval'], INTERVAL, hosted(justifyHours)),
-  scalar('justify_days', ['interval'], INTERVAL, hosted(justifyDays)),
-  scalar('justify_interval', ['interval'], INTERVAL, hosted(justifyInterval)),
+  scalar('justify_hours', ['interval'], INTERVAL, withInfinities(staysInfinite, hosted(justifyHours))),
+  scalar('justify_days', ['interval'], INTERVAL, withInfinities(staysInfinite, hosted(justifyDays))),
+  scalar('justify_interval', ['interval'], INTERVAL, withInfinities(staysInfinite, hosted(justifyInterval))),
 ];

@@ -38,6 +38,7 @@ import {
 } from '../formula.ts';
 import { exactToDouble } from '../numbers/floats.ts';
 import { dayOf, monthOf, startOfYear, yearOf } from './civil.ts';
+import { type InfinityRule, withInfinities } from './infinities.ts';
 import { daysToMicros, type IntervalParts, intervalArgument, type Moment, momentArgument } from './parts.ts';
 
 type Fields<Source> = Readonly<Record<string, (source: Source) => Formula>>;
@@ -75,7 +76,6 @@ const CALENDAR_FIELDS: Fields<Moment> = {
   decade: ({ days }) => floorQuotient(yearOf(days), 10),
   century: ({ days }) => periodOf(days, 100),
   millennium: ({ days }) => periodOf(days, 1000),
-  epoch: ({ micros }) => micros,
 };
 
 /** Seconds and milliseconds are microseconds too, since their types have a scale. */
@@ -87,8 +87,12 @@ const CLOCK_FIELDS: Fields<{ readonly time: Formula }> = {
   microsecond: ({ time }) => remainder(time, MICROS_PER_MINUTE),
 };
 
-const DATE_FIELDS: Fields<Moment> = { ...CALENDAR_FIELDS, julian: ({ days }) => plus(days, JULIAN_DAY_OF_1970) };
-export const TIMESTAMP_FIELDS: Fields<Moment> = { ...CALENDAR_FIELDS, ...CLOCK_FIELDS };
+const DATE_FIELDS: Fields<Moment> = {
+  ...CALENDAR_FIELDS,
+  epoch: ({ days }) => product(days, constant(86_400)),
+  julian: ({ days }) => plus(days, JULIAN_DAY_OF_1970),
+};
+export const TIMESTAMP_FIELDS: Fields<Moment> = { ...CALENDAR_FIELDS, ...CLOCK_FIELDS, epoch: ({ micros }) => micros };
 const TIMESTAMPTZ_FIELDS: Fields<Moment> = {
   ...TIMESTAMP_FIELDS,
   timezone: () => constant(0),
@@ -122,9 +126,22 @@ const fieldName = (written: unknown): string => timeUnitNamed(String(written)) ?
 function fieldType(field: string, source: SqlType): SqlType {
   if (field === 'second') return decimal(8, 6);
   if (field === 'millisecond') return decimal(8, 3);
-  if (field === 'epoch') return decimal(24, 6);
+  if (field === 'epoch') return source.kind === 'date' ? decimal(13, 0) : decimal(24, 6);
   // An interval can hold more hours than an INTEGER.
   return field === 'hour' && source.kind === 'interval' ? BIGINT : INTEGER;
+}
+
+/** The fields that grow without end. The others repeat, and so have no value at infinity. */
+const GROWING = /^(?:year|isoyear|decade|century|millennium|julian|epoch)$/;
+
+function fieldAtInfinity(field: string, source: SqlType): InfinityRule {
+  const grows = GROWING.test(field) || (source.kind === 'interval' && (field === 'day' || field === 'hour'));
+  return ([, sign], result) => {
+    if (!grows) return null;
+    if (result.kind === 'double') return sign * Infinity;
+    const advice = 'Use date_part, or leave such rows out with isfinite.';
+    return new QuoinError('DATA', `The ${field} of an infinite ${typeName(source)} is not a DECIMAL. ${advice}`);
+  };
 }
 
 /** `extract` gives the field exactly, and `date_part` as a DOUBLE. */
@@ -147,16 +164,22 @@ function overloads<Source>(
       `${typeName(type)} has no field ${quoteText(String(field.value))}. Use one of: ${choices}.`,
     );
   };
+  const finiteField = (known: Fields<Source>, field: string): Implementation => ({
+    specialize: (domains, result) => {
+      const value = known[field](read(domains));
+      if (result.kind !== 'double') return inlineFormula(value);
+      const scale = scaleOf(fieldType(field, domains[1].type));
+      return harmless((emitter, args) =>
+        floatDatum(exactToDouble(emitter.f, value.emit(emitter, args), value.range, scale)),
+      );
+    },
+  });
   const implementation = (known: Fields<Source>): Implementation => ({
     specialize: (domains, result) => {
       const [{ constant: written }, { type }] = domains;
       if (written === undefined) return HOSTED;
-      const value = known[fieldName(written)](read(domains));
-      if (result.kind !== 'double') return inlineFormula(value);
-      const scale = scaleOf(fieldType(fieldName(written), type));
-      return harmless((emitter, args) =>
-        floatDatum(exactToDouble(emitter.f, value.emit(emitter, args), value.range, scale)),
-      );
+      const field = fieldName(written);
+      return withInfinities(fieldAtInfinity(field, type), finiteField(known, field)).specialize(domains, result);
     },
   });
   const asDouble = (args: readonly Expr[]): SqlType => {
@@ -164,8 +187,8 @@ function overloads<Source>(
     return DOUBLE;
   };
   return [
-    scalar('extract', ['text', kind], (args) => typeAmong(fields, args), implementation(fields), NEVER_FAILS),
-    scalar('date_part', ['text', kind], asDouble, implementation(datePartFields), NEVER_FAILS),
+    scalar('extract', ['text', kind], (args) => typeAmong(fields, args), implementation(fields), { makesNulls: true }),
+    scalar('date_part', ['text', kind], asDouble, implementation(datePartFields), { ...NEVER_FAILS, makesNulls: true }),
   ];
 }
 

@@ -19,6 +19,7 @@ import {
   rangeOver,
 } from '../formula.ts';
 import type { Wide } from '../int128.ts';
+import { isInfinite } from './infinities.ts';
 
 /** A DATE, TIMESTAMP or TIMESTAMPTZ, seen as days since 1970 and a time of day, or as microseconds since 1970. */
 export interface Moment {
@@ -70,12 +71,15 @@ export function intervalArgument(domains: readonly ArgumentDomain[], index: numb
 export function inlineInterval({ months, days, micros }: IntervalParts): Inline {
   const message = outOfRangeMessage(INTERVAL);
   const parts = [limitedTo(INT32, message, months), limitedTo(INT32, message, days), limitedTo(INT64, message, micros)];
+  const mayLookInfinite = parts[0].range.min === INT32.min || parts[0].range.max === INT32.max;
   return {
     kind: 'inline',
-    needsLiveArguments: parts.some((part) => part.canFail),
+    needsLiveArguments: mayLookInfinite || parts.some((part) => part.canFail),
     emit: (emitter, args) => {
       const [inMonths, inDays, inMicros] = parts.map((part) => lowOf(part.emit(emitter, args)));
-      return wideDatum(inMicros, inMonths.shl(32).or(inDays.toI32().toI64U()));
+      const interval = wideDatum(inMicros, emitter.f.let(inMonths.shl(32).or(inDays.toI32().toI64U())));
+      if (mayLookInfinite) emitter.failIf(isInfinite(interval, INTERVAL), message);
+      return interval;
     },
   };
 }

@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../core/errors.ts';
+import { QuoinError, required } from '../../../core/errors.ts';
 import {
   civilFromDays,
   daysFromCivil,
@@ -9,6 +9,7 @@ import {
   splitTimestamp,
   weekdayOf,
 } from '../../../core/types/calendar.ts';
+import { infinitySignOf } from '../../../core/types/infinity.ts';
 import { INTERVAL, TIMESTAMP, TIMESTAMPTZ } from '../../../core/types/sql-type.ts';
 import { type TimeUnit, timeUnitNamed } from '../../../core/types/time-unit.ts';
 import { fromLocalTime, timeZoneNamed, toLocalTime } from '../../../core/types/time-zone.ts';
@@ -33,6 +34,7 @@ import {
 } from '../formula.ts';
 import { monthNumberOf, startOfMonth } from './civil.ts';
 import { daysSinceMonday } from './extract.ts';
+import { type InfinityRule, staysInfinite, withInfinities } from './infinities.ts';
 import { daysToMicros, intervalArgument, type Moment, microsSince, momentArgument } from './parts.ts';
 
 /** A unit is so many microseconds, or so many months counted from the month numbered `origin`. */
@@ -83,6 +85,18 @@ function truncateTimestamp(timestamp: bigint, period: Period): bigint {
   return BigInt(daysFromCivil(startYear, Number(start) - 12 * startYear + 1, 1)) * MICROS_PER_DAY;
 }
 
+/** An infinity stays as it is, once `check` has found no fault in the other arguments. */
+function truncation(finite: Implementation, check: (...texts: string[]) => unknown): Implementation {
+  const { specialize, host } = withInfinities(staysInfinite, finite);
+  return {
+    specialize,
+    host: (args, types, result) => {
+      if (infinitySignOf(args[1], types[1]) !== 0) check(...args.filter((arg) => typeof arg === 'string'));
+      return required(host, 'a host function')(args, types, result);
+    },
+  };
+}
+
 const truncate: Implementation = {
   specialize: (domains, result) => {
     const unit = typeof domains[0].constant === 'string' ? timeUnitNamed(domains[0].constant) : undefined;
@@ -100,18 +114,24 @@ function truncateInZone(unit: string, instant: bigint, zoneName: string): bigint
   return keepsOffset ? instant - (local - start) : fromLocalTime(start, zone);
 }
 
-function truncateInterval(unit: string, { months, days, micros }: Interval): Interval {
+function periodOfInterval(unit: string): Exclude<Period, 'week'> {
   const period = periodNamed(unit);
-  if (period === 'week')
-    throw new QuoinError(
-      'DATA',
-      'An interval cannot be truncated to weeks, since months hold no whole number of them.',
-    );
+  if (period !== 'week') return period;
+  throw new QuoinError('DATA', 'An interval cannot be truncated to weeks, since months hold no whole number of them.');
+}
+
+function truncateInterval(unit: string, { months, days, micros }: Interval): Interval {
+  const period = periodOfInterval(unit);
   if ('months' in period) return { months: months - (months % Number(period.months)), days: 0, micros: 0n };
   return { months, days, micros: period.micros === MICROS_PER_DAY ? 0n : micros - (micros % period.micros) };
 }
 
 const BAD_STRIDE = 'The stride of date_bin must be above zero, and without months or years.';
+
+const infiniteBin: InfinityRule = ([, timestamp], result) =>
+  timestamp === 0
+    ? new QuoinError('DATA', 'The stride and the origin of date_bin must be finite.')
+    : staysInfinite([timestamp], result);
 
 const bin: Implementation = {
   specialize: (domains, result) => {
@@ -130,9 +150,14 @@ const bin: Implementation = {
 
 export const TRUNCATION: readonly ScalarFunction[] = [
   ...[TIMESTAMP, TIMESTAMPTZ].flatMap((type) => [
-    scalar('date_trunc', ['text', type.kind], type, truncate),
-    scalar('date_bin', ['interval', type.kind, type.kind], type, bin),
+    scalar('date_trunc', ['text', type.kind], type, truncation(truncate, periodNamed)),
+    scalar('date_bin', ['interval', type.kind, type.kind], type, withInfinities(infiniteBin, bin)),
   ]),
-  scalar('date_trunc', ['text', 'timestamptz', 'text'], TIMESTAMPTZ, hosted(truncateInZone)),
-  scalar('date_trunc', ['text', 'interval'], INTERVAL, hosted(truncateInterval)),
+  scalar(
+    'date_trunc',
+    ['text', 'timestamptz', 'text'],
+    TIMESTAMPTZ,
+    truncation(hosted(truncateInZone), (unit, zone) => [periodNamed(unit), timeZoneNamed(zone)]),
+  ),
+  scalar('date_trunc', ['text', 'interval'], INTERVAL, truncation(hosted(truncateInterval), periodOfInterval)),
 ];

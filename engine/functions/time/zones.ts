@@ -15,6 +15,7 @@ import { HOSTED, hosted, hostOf, IDENTITY, NEVER_FAILS, scalar } from '../define
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { argument, type Formula, inlineFormula, lowOf, step, sum, within } from '../formula.ts';
 import { forUsualRange } from '../usual-range.ts';
+import { type InfinityRule, staysInfinite, withInfinities } from './infinities.ts';
 
 // `x AT TIME ZONE zone`. With a constant zone, a kernel looks the offset up in a table that covers the range of x.
 
@@ -67,7 +68,7 @@ function offsetOf(timestamp: Formula, zone: TimeZone, convert: Conversion): Form
 }
 
 function inNamedZone(convert: Conversion): Implementation {
-  return {
+  return withInfinities(staysInfinite, {
     specialize: (domains, result) => {
       const [{ constant: name }, { constant }] = domains;
       const zone = typeof name === 'string' && constant === undefined ? findTimeZone(name) : undefined;
@@ -81,15 +82,20 @@ function inNamedZone(convert: Conversion): Implementation {
       });
     },
     host: hostOf((name: string, timestamp: bigint) => convert(timestamp, timeZoneNamed(name))),
-  };
+  });
 }
 
+const BAD_OFFSET = 'A time zone cannot be an interval of days or months.';
+
+const infiniteAtOffset: InfinityRule = ([, timestamp], result) =>
+  timestamp === 0 ? new QuoinError('DATA', BAD_OFFSET) : staysInfinite([timestamp], result);
+
 function atOffset(convert: Conversion): Implementation {
-  return hosted(({ months, days, micros }: Interval, timestamp: bigint) => {
-    if (months !== 0 || days !== 0)
-      throw new QuoinError('DATA', 'A time zone cannot be an interval of days or months.');
+  const finite = hosted(({ months, days, micros }: Interval, timestamp: bigint) => {
+    if (months !== 0 || days !== 0) throw new QuoinError('DATA', BAD_OFFSET);
     return convert(timestamp, () => Number(micros / MICROS_PER_SECOND));
   });
+  return withInfinities(infiniteAtOffset, finite);
 }
 
 export const ZONES: readonly ScalarFunction[] = [

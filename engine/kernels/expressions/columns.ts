@@ -3,6 +3,7 @@ import { BOOLEAN, isBytes } from '../../../core/types/sql-type.ts';
 import { type Range, rangeIntersection, rangeOfType, type Value, valueKey } from '../../../core/types/value.ts';
 import { MAX_SLOTTED_LIST } from '../../../planner/cache/placeholders.ts';
 import type { Column, ColumnId, Expr } from '../../../planner/logical/expr.ts';
+import { castMakesNulls } from '../../../planner/typing/casts.ts';
 import { castImplementation } from '../../functions/casts.ts';
 import type { ArgumentDomain, Hosted, Inline } from '../../functions/definition.ts';
 import { scalarFunctionById } from '../../functions/scalars.ts';
@@ -202,9 +203,9 @@ export class Columns {
           expr.type,
         );
         const guarded = code.kind === 'hosted' || code.needsLiveArguments;
-        const mayBeNull = fn
-          ? fn.makesNulls || (fn.strict && nullable)
-          : nullable || expr.args[0].type.kind === 'jsonb';
+        const makesNulls = fn ? fn.makesNulls : castMakesNulls(expr.args[0].type, expr.type);
+        const mayBeNull =
+          (makesNulls && !(code.kind === 'inline' && code.neverNull)) || ((fn?.strict ?? true) && nullable);
         return {
           shape: { type: expr.type, range: cutToType(expr, code.range), nullable: mayBeNull },
           mayFail: inherited.mayFail || (guarded && (fn?.canFail ?? true)),

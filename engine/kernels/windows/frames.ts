@@ -1,8 +1,10 @@
 import { required } from '../../../core/errors.ts';
+import { hasInfinity } from '../../../core/types/infinity.ts';
 import { exprKey } from '../../../planner/logical/expr.ts';
 import type { FrameBound, WindowFrame } from '../../../planner/logical/plan.ts';
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import { f64, type I32, i32 } from '../../../wasm/scalars.ts';
+import { isInfinite } from '../../functions/time/infinities.ts';
 import { less } from '../../values/compare.ts';
 import { type Datum, floatDatum } from '../../values/datum.ts';
 import { CellVariable } from '../expressions/cell-variable.ts';
@@ -92,11 +94,14 @@ function boundByValue(place: Place, bound: Extract<FrameBound, { kind: 'value' }
     const moved = new CellVariable(f, sequence.shapeOf(bound.edge));
     k.deferFailure(overflow, () => row.maybe(() => moved.set(evaluate(row, bound.edge))));
     const edge = withoutNewNaN(f, moved.datum, own.datum, (side === 'start') === descending);
+    // From an infinite time, only an infinite distance back fails. That bound admits every value.
+    const admitsAll = hasInfinity(column.type) ? isInfinite(own.datum, column.type) : i32(0);
+    const isPassed = f.let(admitsAll.select(i32(side === 'end' ? 1 : 0), i32(bound.direction === 'following' ? 1 : 0)));
     const sortsBefore = (a: Datum, b: Datum): I32 => less(f, column.type, descending ? b : a, descending ? a : b);
     const liesBefore = (position: I32): I32 => {
       const { datum, isNull } = evaluate(sequence.rowAt(k, position), column);
       const compared = side === 'start' ? sortsBefore(datum, edge) : sortsBefore(edge, datum).isZero();
-      const byValue = overflow.select(i32(bound.direction === 'following' ? 1 : 0), compared);
+      const byValue = overflow.select(isPassed, compared);
       return isNull ? isNull.select(i32(nullsFirst ? 1 : 0), byValue) : byValue;
     };
     const previous = f.hoist(i32(0));

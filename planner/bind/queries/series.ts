@@ -13,7 +13,7 @@ import {
 import type { Interval } from '../../../core/types/value.ts';
 import type { PlanContext } from '../../context.ts';
 import { UP_TO_CURRENT_ROW } from '../../logical/construct.ts';
-import { type Column, compare, type Expr, literal } from '../../logical/expr.ts';
+import { allOf, anyOf, type Column, compare, type Expr, literal, not } from '../../logical/expr.ts';
 import type { LogicalPlan } from '../../logical/plan.ts';
 import { unsupported } from '../../parse/tree.ts';
 import { adapt, castsImplicitly, castTo, commonType, unify } from '../../typing/coercion.ts';
@@ -94,6 +94,7 @@ export function planSeries(series: SeriesArguments, input: LogicalPlan, context:
   const part = (field: string, expr: Expr): Expr => call('extract', literal(field, TEXT), expr);
   const span = call('-', part('epoch', stop), part('epoch', start));
   const value = call('+', start, call('*', step, castTo(index, DOUBLE)));
+  const repeatIfFinite = (count: Expr): LogicalPlan => repeat(unlessEndless(count, { start, stop, step }, context));
   if (step.kind !== 'literal') {
     const message = 'A step of generate_series that has months must be a constant.';
     const hasMonths = compare('<>', call('|', part('year', step), part('month', step)), literal(0n, INTEGER));
@@ -102,16 +103,32 @@ export function planSeries(series: SeriesArguments, input: LogicalPlan, context:
       { kind: 'raise', type: BIGINT, args: [], message },
       countValues(span, part('epoch', step), context),
     );
-    return { plan: repeat(count), value, index };
+    return { plan: repeatIfFinite(count), value, index };
   }
   const { months = 0, days, micros } = (step.value ?? {}) as Partial<Interval>;
-  if (months === 0) return { plan: repeat(countValues(span, part('epoch', step), context)), value, index };
+  if (months === 0) return { plan: repeatIfFinite(countValues(span, part('epoch', step), context)), value, index };
   if (days !== 0 || micros !== 0n) throw unsupported('A step of generate_series that mixes months with days or hours');
 
   const atMost = countValues(span, literal(BigInt(months) * SHORTEST_MONTH_SECONDS, BIGINT), context);
   const partitionBy = start.kind === 'column' ? [start] : [];
-  const monthly = keepShortestDay({ plan: repeat(atMost), value, index }, partitionBy, context);
+  const monthly = keepShortestDay({ plan: repeatIfFinite(atMost), value, index }, partitionBy, context);
   return { ...monthly, plan: filter(monthly.plan, compareValues(months > 0 ? '<=' : '>=', monthly.value, stop)) };
+}
+
+/** A series of times with an infinite end is empty if the step leads away from `stop`, and is otherwise refused. */
+function unlessEndless(count: Expr, { start, stop, step }: SeriesArguments, context: PlanContext): Expr {
+  const isEndless = anyOf([start, stop].map((end) => not(callFunction(context, 'isfinite', [end]))));
+  const ascends = compare('>', step, literal({ months: 0, days: 0, micros: 0n }, INTERVAL));
+  const hasValues = anyOf([
+    allOf([ascends, compare('<=', start, stop)]),
+    allOf([not(ascends), compare('>=', start, stop)]),
+  ]);
+  const message = 'generate_series would never end, since its start or its stop is infinite.';
+  return choose(
+    isEndless,
+    choose(hasValues, { kind: 'raise', type: BIGINT, args: [], message }, literal(0n, BIGINT)),
+    count,
+  );
 }
 
 /** `(span + step) / step`, truncated: below 1 when the step leads away from the end. */
