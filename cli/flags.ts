@@ -37,6 +37,8 @@ type CsvOptions = NonNullable<LoadOptions['csv']>;
 const CSV_OPTIONS: readonly (keyof CsvOptions)[] = [
   'delimiter',
   'quote',
+  'escape',
+  'comment',
   'header',
   'skip',
   'encoding',
@@ -45,6 +47,7 @@ const CSV_OPTIONS: readonly (keyof CsvOptions)[] = [
   'decimal',
   'thousands',
   'padRows',
+  'unescapeFormulas',
   'strict',
 ];
 
@@ -77,6 +80,8 @@ export function addLoadFlags(command: Command): Command {
     .optionsGroup('Loading CSV:')
     .option('--delimiter <character>', 'between fields; \\t is a tab', (text: string) => text.replace('\\t', '\t'))
     .option('--quote <character>', 'around fields')
+    .option('--escape <character>', 'before a quote inside a quoted field')
+    .option('--comment <character>', 'starts a line to skip')
     .option('--header', 'the first line names the columns')
     .option('--no-header', 'the first line is data')
     .option('--skip <n>', 'lines to skip at the top', wholeNumber)
@@ -86,6 +91,8 @@ export function addLoadFlags(command: Command): Command {
     .option('--decimal <character>', 'the decimal mark')
     .option('--thousands <character>', 'the thousands separator')
     .option('--pad-rows', 'fill short rows with NULLs')
+    .option('--unescape-formulas', "read '=1+1 in quotes as =1+1")
+    .option('--no-unescape-formulas', 'keep such apostrophes')
     .option('--strict', 'clean nothing away');
 }
 

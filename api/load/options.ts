@@ -56,6 +56,8 @@ const LOAD_RULES: Rules<LoadOptions> = {
 const CSV_RULES: Rules<CsvOptions> = {
   delimiter: ['one ASCII character', isMark],
   quote: ['one ASCII character, or "" for none', (value) => value === '' || isMark(value)],
+  escape: ['one ASCII character', isMark],
+  comment: ['one ASCII character, or "" for none', (value) => value === '' || isMark(value)],
   header: BOOLEAN_RULE,
   skip: ['a number of lines', (value) => Number.isSafeInteger(value) && (value as number) >= 0],
   encoding: ['an encoding that TextDecoder knows, such as "windows-1252"', isEncoding],
@@ -64,11 +66,15 @@ const CSV_RULES: Rules<CsvOptions> = {
   decimal: oneOf(['.', ',']),
   thousands: oneOf([',', '.', ' ', "'", '']),
   padRows: BOOLEAN_RULE,
+  unescapeFormulas: BOOLEAN_RULE,
   strict: BOOLEAN_RULE,
 };
 
 export function checkLoadOptions(options: unknown): void {
   const csv = checkOptions(checkOptions(options, LOAD_RULES).csv, CSV_RULES, 'csv.');
   if (csv.delimiter === (csv.quote ?? '"')) throw inputError('csv.delimiter and csv.quote must differ.');
+  if (csv.delimiter && [csv.escape, csv.comment].includes(csv.delimiter)) {
+    throw inputError('csv.delimiter must differ from csv.escape and csv.comment.');
+  }
   if (csv.decimal && csv.decimal === csv.thousands) throw inputError('csv.decimal and csv.thousands must differ.');
 }

@@ -4,6 +4,10 @@ export interface CsvOptions {
   readonly delimiter?: string;
   /** One ASCII character, or `''` for a file without quoting. `"` by default. */
   readonly quote?: string;
+  /** What stands before a quote inside a quoted field: `'\\'`, or the quote itself. */
+  readonly escape?: string;
+  /** The character that starts a line of comment, or `''` if there are none. */
+  readonly comment?: string;
   /** Whether the first row holds the names of the columns. */
   readonly header?: boolean;
   /** How many lines to skip at the top. */
@@ -20,6 +24,8 @@ export interface CsvOptions {
   readonly thousands?: string;
   /** Fill a row that has too few fields with NULLs, instead of refusing it. */
   readonly padRows?: boolean;
+  /** Take off the apostrophe that `save` puts before a formula. By default, only in a file that looks like its work. */
+  readonly unescapeFormulas?: boolean;
   /** Read RFC 4180 and clean nothing away: no titles, empty rows or padding. The first row is the header. */
   readonly strict?: boolean;
 }

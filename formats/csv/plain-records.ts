@@ -10,9 +10,11 @@ import type { Dialect } from './records.ts';
 
 /*
  * Splits the records that need no judgement, sixteen bytes at a time. A record is plain if it has one field for each
- * column, something other than blanks, a line end, and no quotes but those around whole fields.
+ * column, something other than blanks, a line end, and no quotes but those around whole fields and those escaped in them.
+ * It does not start as a comment does.
  */
 
+const NEVER_IN_UTF8 = 0xff;
 /** The words of a splitter's state. */
 const [POSITION, ROW, SAW_EMPTY_QUOTES] = [0, 1, 2];
 
@@ -44,12 +46,37 @@ const COUNT_LINE_ENDS = routine('countLineEnds', [I32, I32, I32], [I32], (f, tex
   f.return(count);
 });
 
+/** 1 if the byte at an address inside quotes only says that the next stands for itself, and otherwise 0. */
+function isEscape(f: FunctionBuilder, at: I32, quote: I32, escapeMark: I32): I32 {
+  const [byte, next] = [f.let(load.u8(at)), f.let(load.u8(at, 1))];
+  return byte
+    .eq(quote)
+    .or(byte.eq(escapeMark))
+    .and(next.eq(quote).or(next.eq(byte)));
+}
+
+/** Undoes the escapes of a quoted cell in place, and moves its end. */
+function unescapeCell(f: FunctionBuilder, text: I32, cell: I32, quote: I32, escapeMark: I32): void {
+  const from = f.variable(text.add(load.i32(cell)));
+  const to = f.variable(from);
+  const end = f.let(text.add(load.i32(cell, 4)));
+  f.while(from.ltU(end), () => {
+    f.increment(from, isEscape(f, from, quote, escapeMark));
+    f.storeNarrow(1, to, load.u8(from));
+    f.increment(from);
+    f.increment(to);
+  });
+  f.store(cell, to.sub(text), 4);
+}
+
 const SPLIT = routine(
   'splitRecords',
-  [I32, I32, I32, I32, I32, I32, I32, I32],
+  [I32, I32, I32, I32, I32, I32, I32, I32, I32, I32],
   [],
-  (f, text, length, delimiter, quote, bounds, width, capacity, state) => {
-    const [quotes, ...others] = [quote, delimiter, i32(CR), i32(LF)].map((mark) => f.let(i8x16.splat(mark)));
+  (f, text, length, delimiter, quote, escapeMark, comment, bounds, width, capacity, state) => {
+    const [escapes, quotes, ...others] = [escapeMark, quote, delimiter, i32(CR), i32(LF)].map((mark) =>
+      f.let(i8x16.splat(mark)),
+    );
     const at = f.variable(load.i32(state, 4 * POSITION));
     const row = f.variable(load.i32(state, 4 * ROW));
     const start = f.variable(i32(0));
@@ -60,15 +87,23 @@ const SPLIT = routine(
       const cell = f.variable(itemAt(bounds, row, 8));
       const fieldsLeft = f.variable(width);
       const hasValue = f.variable(i32(0));
+      const hasEscapes = f.variable(i32(0));
+      f.jumpIf(byteAt(at).eq(comment), giveUp);
       f.loop((nextField) => {
         f.jumpIf(fieldsLeft.isZero().or(at.geU(length)), giveUp);
         f.if(
           byteAt(at).eq(quote),
           () => {
             f.set(start, at.add(1));
-            f.set(end, find(f, text, start, [quotes]));
-            f.set(at, end.add(1));
-            f.jumpIf(at.geU(length), giveUp);
+            f.set(at, start);
+            f.loop((goOn) => {
+              f.set(end, find(f, text, at, [quotes, escapes]));
+              f.jumpIf(end.add(1).geU(length), giveUp);
+              const isEscaping = f.let(isEscape(f, f.let(text.add(end)), quote, escapeMark));
+              f.set(hasEscapes, hasEscapes.or(isEscaping));
+              f.set(at, end.add(1).add(isEscaping));
+              f.jumpIf(isEscaping.or(byteAt(end).ne(quote)), goOn);
+            });
             f.if(start.eq(end), () => f.store(state, i32(1), 4 * SAW_EMPTY_QUOTES));
             f.store(cell, start);
           },
@@ -88,6 +123,16 @@ const SPLIT = routine(
         f.jumpIf(mark.eq(delimiter), nextField);
       });
       f.jumpIf(mark.ne(LF).and(mark.ne(CR)).or(fieldsLeft).or(hasValue.isZero()), giveUp);
+      // Only now that the record is known to be plain may its text change.
+      f.if(hasEscapes, () =>
+        f.forRange(0, width, (column) => {
+          const own = f.let(itemAt(bounds, column.mul(capacity).add(row), 8));
+          const first = f.let(load.i32(own));
+          f.if(first.gt(0), () =>
+            f.if(byteAt(first.sub(1)).eq(quote), () => unescapeCell(f, text, own, quote, escapeMark)),
+          );
+        }),
+      );
       f.increment(at, mark.eq(CR).and(byteAt(at).eq(LF)));
       f.increment(row);
       f.store(state, at, 4 * POSITION);
@@ -96,9 +141,9 @@ const SPLIT = routine(
   },
 );
 
-/** No fewer than the records in some text on the workbench. Empty lines count only in a strict dialect. */
-export function mostRecordsIn(bench: Workbench, text: Uint8Array, { isStrict }: Dialect): number {
-  return bench.run(COUNT_LINE_ENDS, bench.place(text), text.length, isStrict ? 0 : -1) + 1;
+/** No fewer than the records in some text on the workbench. */
+export function mostRecordsIn(bench: Workbench, text: Uint8Array, countsEmptyLines: boolean): number {
+  return bench.run(COUNT_LINE_ENDS, bench.place(text), text.length, countsEmptyLines ? 0 : -1) + 1;
 }
 
 /** Writes the bounds of plain records' cells, each column's `capacity` pairs after the last's. */
@@ -107,14 +152,22 @@ export class PlainSplitter {
   private readonly split: () => void;
 
   /** `text` and `bounds` are whole allocations on the workbench. */
-  constructor(bench: Workbench, text: Uint8Array, dialect: Dialect, bounds: Int32Array, capacity: number) {
+  constructor(
+    bench: Workbench,
+    text: Uint8Array,
+    dialect: Dialect,
+    bounds: Int32Array,
+    capacity: number,
+    comment = NEVER_IN_UTF8,
+  ) {
     // A file without quotes gets one that UTF-8 never has. A quote after the text ends every search.
-    const quote = dialect.quote & 0xff;
+    const quote = dialect.quote & NEVER_IN_UTF8;
+    const marks = [dialect.delimiter, quote, dialect.escape ?? quote, comment] as const;
     const [address, out, state] = [text.byteOffset, bounds.byteOffset, bench.take(12)];
     const width = bounds.length / (2 * capacity);
     bench.bytes(address + text.length, 1)[0] = quote;
     this.state = bench.words(state, 3).fill(0);
-    this.split = () => bench.run(SPLIT, address, text.length, dialect.delimiter, quote, out, width, capacity, state);
+    this.split = () => bench.run(SPLIT, address, text.length, ...marks, out, width, capacity, state);
   }
 
   get position(): number {

@@ -10,6 +10,8 @@ const MAX_FIELDS = 16_384;
 export interface Dialect {
   readonly delimiter: number;
   readonly quote: number;
+  /** Inside quotes, this before a quote or before itself stands for that character. Doubling a quote always does. */
+  readonly escape?: number;
   /** Spaces follow each delimiter, and are not part of the field. */
   readonly isPadded: boolean;
   readonly isStrict: boolean;
@@ -70,13 +72,13 @@ export class RecordScanner {
     const { length } = bytes;
     const { delimiter, quote, isStrict } = this.dialect;
     let at = opening + 1;
-    while (at < length && bytes[at] !== quote) at++;
     let end = at;
-    while (at + 1 < length && bytes[at + 1] === quote) {
-      bytes[end++] = quote;
-      for (at += 2; at < length && bytes[at] !== quote; at++) bytes[end++] = bytes[at];
+    for (; at < length; at++) {
+      if (isEscape(bytes, at, this.dialect)) at++;
+      else if (bytes[at] === quote) break;
+      bytes[end++] = bytes[at];
     }
-    if (at++ >= length) throw new TextFault(opening, 'a quoted field is never closed');
+    if (at++ >= length) throw new TextFault(opening, 'a quoted field is never closed. Is the file cut short?');
     if (!isStrict && delimiter !== SPACE) while (at < length && bytes[at] === SPACE) at++;
     if (at < length && bytes[at] !== delimiter && bytes[at] !== LF && bytes[at] !== CR) {
       const advice = 'Double each quote inside a quoted field, or set csv.quote to "" if fields are not quoted';
@@ -108,7 +110,7 @@ export function endOfRecords(block: Uint8Array, dialect: Dialect): number {
   for (let at = quote === NO_QUOTE ? -1 : bytes.indexOf(quote); at >= 0; at = findQuote(bytes, at + 1, quote)) {
     if (!opensField(bytes, at, dialect)) continue;
     stretches.push(at);
-    at = closingQuote(bytes, at, quote);
+    at = closingQuote(bytes, at, dialect);
     stretches.push(at);
   }
   // A last CR may be half of a CRLF.
@@ -128,11 +130,18 @@ function findQuote(bytes: Buffer, start: number, quote: number): number {
   return bytes.indexOf(quote, near);
 }
 
-function closingQuote(bytes: Buffer, opening: number, quote: number): number {
+/** Whether a byte inside quotes only says that the next stands for itself. */
+function isEscape(bytes: Uint8Array, at: number, { quote, escape: mark }: Dialect): boolean {
+  const byte = bytes[at];
+  return (
+    (byte === quote || byte === mark) && at + 1 < bytes.length && (bytes[at + 1] === quote || bytes[at + 1] === byte)
+  );
+}
+
+function closingQuote(bytes: Buffer, opening: number, dialect: Dialect): number {
   for (let at = opening + 1; at < bytes.length; at++) {
-    if (bytes[at] !== quote) continue;
-    if (at + 1 === bytes.length || bytes[at + 1] !== quote) return at;
-    at++;
+    if (isEscape(bytes, at, dialect)) at++;
+    else if (bytes[at] === dialect.quote) return at;
   }
   return bytes.length;
 }

@@ -1,7 +1,10 @@
+import { quoteText } from '../../core/types/value-errors.ts';
 import type { Workbench } from '../../core/vectors/workbench.ts';
-import { ABSENT, type Cells, hasValue, isBlank, skipBlanks, TextFault, trimBlanks } from '../text/cells.ts';
+import { ABSENT, type Cells, CR, hasValue, isBlank, LF, skipBlanks, TextFault, trimBlanks } from '../text/cells.ts';
 import { ANY_FAMILY } from '../text/evidence.ts';
 import type { SplitBlock } from '../text/parse-block.ts';
+import { type Comments, isComment } from './comments.ts';
+import { isEscapedFormula } from './fields.ts';
 import { mostRecordsIn, PlainSplitter } from './plain-records.ts';
 import { type Dialect, RecordScanner } from './records.ts';
 
@@ -15,12 +18,20 @@ export interface CsvLayout extends Dialect {
   readonly columns: readonly CsvColumn[];
   readonly nulls: readonly string[];
   readonly padsRows: boolean;
+  /** Nobody asked for padding, so a short row at the very end may as well be a cut one. */
+  readonly doubtsLastRow?: boolean;
+  readonly comments?: Comments;
+  /** A row of only delimiters is a row of NULLs, unless it is among the file's last lines. */
+  readonly keepsNullRows?: boolean;
+  readonly unescapesFormulas?: boolean;
   /** The writer quotes fields that do not need it, so `""` among numbers is a missing value, and not a string. */
   readonly quotesFreely: boolean;
 }
 
 /** Bounds that take more than this are checked against the memory limit. */
 const LARGE_BOUNDS_BYTES = 2 ** 24;
+const APOSTROPHE = 0x27;
+const TOTALS_LABEL = /^\s*(?:(?:grand )?totals?|sum|summe|gesamt|totaal|totale|итого|合计|合計):?\s*$/i;
 
 /** Splits a block into columns of cells, and checks that each record has the right number of them. */
 export function splitCsv(
@@ -28,14 +39,19 @@ export function splitCsv(
   bytes: Buffer,
   layout: CsvLayout,
   checkRoom: (bytes: number) => void,
+  isLast = true,
 ): SplitBlock {
   const width = layout.columns.length;
   const fewest = layout.padsRows ? 1 : layout.columns.findLastIndex(({ isOptional }) => !isOptional) + 1;
-  const capacity = Math.min(mostRecordsIn(bench, bytes, layout), Math.ceil(bytes.length / Math.max(1, fewest))) + 1;
+  const keepsEmptyLines = layout.isStrict || (layout.keepsNullRows === true && width === 1);
+  const capacity =
+    Math.min(mostRecordsIn(bench, bytes, keepsEmptyLines), Math.ceil(bytes.length / Math.max(1, fewest))) + 1;
   const size = 8 * width * capacity;
   if (size > LARGE_BOUNDS_BYTES) checkRoom(size);
   const bounds = bench.words(bench.take(size), size / 4);
-  const plain = new PlainSplitter(bench, bytes, layout, bounds, capacity);
+  const plain = new PlainSplitter(bench, bytes, layout, bounds, capacity, layout.comments?.mark);
+  const trailerStart = isLast && width > 1 && bytes.at(-1) === LF ? endOfValues(bytes, layout) : bytes.length;
+  const fileNotes = new Set<string>();
   const scanner = new RecordScanner(bytes, layout);
   let rowCount = 0;
   let skippedRows = 0;
@@ -48,10 +64,19 @@ export function splitCsv(
     const start = scanner.position;
     const fieldCount = scanner.scan();
     const fields = scanner.bounds;
-    if (!layout.isStrict && isEmpty(bytes, fields, 0, fieldCount, width === 1 ? layout.quote : undefined)) {
+    const hasRowWidth = fieldCount >= fewest && fieldCount <= width;
+    if (layout.comments && isComment(bytes, start, hasRowWidth, layout.comments)) {
+      fileNotes.add('has lines of comment, which were skipped.');
+      continue;
+    }
+    const isNullRow = layout.keepsNullRows && fieldCount === width && start < trailerStart;
+    const textQuote = width === 1 || !layout.quotesFreely ? layout.quote : undefined;
+    if (!layout.isStrict && !isNullRow && isEmpty(bytes, fields, 0, fieldCount, textQuote)) {
       skippedRows++;
       continue;
     }
+    const mayBeCut = layout.doubtsLastRow && scanner.position > bytes.length && fieldCount < width;
+    if (mayBeCut) throw new TextFault(start, `the file may be cut short: ${widthFault(fieldCount, width)}`);
     const isLong = fieldCount > width && (layout.isStrict || !isEmpty(bytes, fields, width, fieldCount));
     if (isLong || fieldCount < fewest) throw new TextFault(start, widthFault(fieldCount, isLong ? width : fewest));
     for (let field = 0, cell = 2 * rowCount; field < width; field++, cell += 2 * capacity) {
@@ -61,14 +86,44 @@ export function splitCsv(
     rowCount++;
   }
   const mayHaveEmptyStrings = (scanner.sawEmptyQuotes || plain.sawEmptyQuotes) && !layout.quotesFreely;
+  const mayHaveFormulas = layout.unescapesFormulas && bytes.includes(APOSTROPHE);
+  const textQuote = layout.quotesFreely ? undefined : layout.quote;
   const columns = layout.columns.flatMap(({ name, isOptional }, index) => {
     const first = 2 * index * capacity;
-    const cells = { bytes, bounds: bounds.subarray(first, first + 2 * rowCount), count: rowCount };
+    const cells = { bytes, bounds: bounds.subarray(first, first + 2 * rowCount), count: rowCount, textQuote };
     if (isOptional && !hasValue(cells)) return [];
-    const isText = mayHaveEmptyStrings && hasEmptyString(cells);
+    const hadFormulas = mayHaveFormulas && unescapeFormulas(cells, layout.quote);
+    if (hadFormulas) fileNotes.add('has formulas that were escaped with an apostrophe, which was taken off.');
+    const label = isLast && index < 2 && width > 1 && !layout.isStrict ? totalsLabelOf(cells) : undefined;
+    if (label) fileNotes.add(`ends with a row labelled ${quoteText(label)}. It was loaded, so sums may count it too.`);
+    const isText = hadFormulas || (mayHaveEmptyStrings && hasEmptyString(cells));
     return [{ name, families: isText ? 0 : ANY_FAMILY, isNested: false, cells: () => withNulls(cells, layout) }];
   });
-  return { rowCount, columns, skippedRows };
+  return { rowCount, columns, skippedRows, fileNotes: [...fileNotes] };
+}
+
+/** Where the delimiters and line ends that end some text begin. */
+export function endOfValues(bytes: Uint8Array, { delimiter }: Dialect): number {
+  return bytes.findLastIndex((byte) => byte !== delimiter && byte !== LF && byte !== CR) + 1;
+}
+
+/** Returns whether there were any. */
+function unescapeFormulas({ bytes, bounds }: Cells, quote: number): boolean {
+  let found = false;
+  for (let at = 0; at < bounds.length; at += 2) {
+    const start = bounds[at];
+    if (start <= 0 || bytes[start] !== APOSTROPHE || bytes[start - 1] !== quote) continue;
+    if (!isEscapedFormula(bytes.toString('utf8', start, bounds[at + 1]))) continue;
+    bounds[at]++;
+    found = true;
+  }
+  return found;
+}
+
+/** A last row of totals cannot be told from one of data, such as a saved ROLLUP's, so it is only pointed out. */
+function totalsLabelOf({ bytes, bounds, count }: Cells): string | undefined {
+  const [start, end] = bounds.subarray(-2);
+  return count > 0 && start !== ABSENT ? TOTALS_LABEL.exec(bytes.toString('utf8', start, end))?.[0] : undefined;
 }
 
 function hasEmptyString({ bounds }: Cells): boolean {

@@ -28,7 +28,6 @@ export const JSON_LINES: Format = {
   read: (context) =>
     new TextLoad(context, {
       conventions: jsonConventions(context.csv),
-      guessesEncoding: false,
       emptyType: NULL,
       suspectsComma: () => false,
       open: openJson,

@@ -1,4 +1,5 @@
 import type { ErrorCode } from '../../core/errors.ts';
+import type { CsvOptions } from '../csv/options.ts';
 
 export const LF = 0x0a;
 export const CR = 0x0d;
@@ -12,17 +13,22 @@ export interface Cells {
   readonly bytes: Buffer;
   readonly bounds: Int32Array;
   readonly count: number;
+  /** The byte before a cell that was quoted to show that it is text, in a file whose quotes mean that. */
+  readonly textQuote?: number;
 }
 
 /** What is wrong at a position in a block. The thread that knows where the block lies turns that into a line. */
 export class TextFault extends Error {
   readonly position: number;
   readonly code: ErrorCode;
+  /** Options under which the file might have no such fault, the likeliest first. */
+  readonly remedies: readonly CsvOptions[];
 
-  constructor(position: number, reason: string, code: ErrorCode = 'INPUT') {
+  constructor(position: number, reason: string, code: ErrorCode = 'INPUT', remedies: readonly CsvOptions[] = []) {
     super(reason);
     this.position = position;
     this.code = code;
+    this.remedies = remedies;
   }
 }
 

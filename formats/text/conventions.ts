@@ -7,10 +7,15 @@ export interface Conventions {
   readonly numberStyles: readonly NumberStyle[];
   readonly dateOrders: readonly (DateOrder | undefined)[];
   readonly dateStyle: DateStyle;
-  /** Blanks around a number, date or boolean do not count, and a blank cell among them is NULL. */
+  /**
+   * Cells are as people write them. Blanks around a number, date or boolean do not count, a blank cell or `NA` among
+   * them is NULL, and a number may have a currency sign.
+   */
   readonly trims: boolean;
   /** Numbers with a fraction are DECIMAL rather than DOUBLE. */
   readonly prefersDecimals: boolean;
+  /** Nothing but its spelling says that a cell is a number, so `007` and `48210e3` are not. */
+  readonly hasCodes: boolean;
 }
 
 export function csvConventions({ decimal, thousands, dateFormat, strict }: CsvOptions): Conventions {
@@ -22,6 +27,7 @@ export function csvConventions({ decimal, thousands, dateFormat, strict }: CsvOp
     dateStyle: { isLocal: true, isCompact: /^(?:[dmy]{8}|(?:%[dmy]){3})(?![dmy])/i.test(dateFormat ?? '') },
     trims: !strict,
     prefersDecimals: true,
+    hasCodes: true,
   };
 }
 
@@ -30,5 +36,6 @@ export function jsonConventions({ dateFormat }: CsvOptions): Conventions {
     ...csvConventions({ decimal: '.', thousands: '', dateFormat, strict: true }),
     ...(dateFormat === undefined && { dateOrders: [undefined], dateStyle: { isLocal: false } }),
     prefersDecimals: false,
+    hasCodes: false,
   };
 }

@@ -1,24 +1,51 @@
-import { isAscii, isUtf8 } from 'node:buffer';
+import { isUtf8 } from 'node:buffer';
 import { bufferOf } from '../../core/vectors/read.ts';
 import { concatBytes } from '../../core/vectors/slice.ts';
 import { chunksOf } from '../chunks.ts';
 import type { InputFile } from '../format.ts';
 import { CR, LF, TextFault } from './cells.ts';
 
-export interface Decoding {
-  readonly encoding?: string;
-  /** Text that is not UTF-8 may be taken for Windows-1252. */
-  readonly mayGuess: boolean;
-  note(text: string): void;
+const BYTE_ORDER_MARKS: Readonly<Record<string, string>> = {
+  'utf-8': '\xef\xbb\xbf',
+  'utf-16le': '\xff\xfe',
+  'utf-16be': '\xfe\xff',
+};
+const ENCODING_ADVICE =
+  'Set csv.encoding to the one that the file has. For Excel\'s plain "CSV" that is "windows-1252" in Western Europe and ' +
+  'the Americas, and elsewhere one such as "windows-1250", "windows-1251", "gbk", "shift_jis" or "euc-kr"';
+
+/** Bytes that are not valid in the encoding. Its position is that of their chunk in the file, before decoding. */
+class EncodingFault extends TextFault {}
+
+/** Turns the next bytes into UTF-8, or throws. It is called without bytes at the end. */
+type Transcode = (bytes?: Uint8Array) => Uint8Array;
+
+/** The encoding that the user names, or else the one that the first bytes mark, or else UTF-8. */
+function encodingOf(head: Uint8Array, label: string | undefined): string {
+  const start = bufferOf(head).toString('latin1', 0, 3);
+  const marked = Object.keys(BYTE_ORDER_MARKS).find((encoding) => start.startsWith(BYTE_ORDER_MARKS[encoding]));
+  // "utf-16" leaves the order of bytes to the mark.
+  const isOpen = label === undefined || (label.toLowerCase() === 'utf-16' && marked === 'utf-16be');
+  return new TextDecoder(isOpen ? marked : label).encoding;
 }
 
-const UTF8_BOM = '\xef\xbb\xbf';
+function transcoderFrom(encoding: string): Transcode {
+  if (encoding === 'utf-8') return utf8Checker();
+  const decoder = new TextDecoder(encoding, { fatal: true });
+  return (bytes) => Buffer.from(decoder.decode(bytes, { stream: bytes !== undefined }));
+}
 
-/** UTF-16 shows by its byte order mark, or by the zero in every other byte of ASCII text. */
-function utf16Of(head: Uint8Array): string | undefined {
-  const text = bufferOf(head).toString('latin1', 0, 8);
-  if (/^\xff\xfe|^(?:[^\0]\0){3}/.test(text)) return 'utf-16le';
-  return /^\xfe\xff|^(?:\0[^\0]){3}/.test(text) ? 'utf-16be' : undefined;
+/** UTF-8 needs no decoding, and checking it is many times faster. */
+function utf8Checker(): Transcode {
+  let carried: Uint8Array | undefined;
+  return (chunk) => {
+    const joined = carried?.length ? concatBytes(chunk ? [carried, chunk] : [carried]) : (chunk ?? new Uint8Array(0));
+    const bytes = joined.subarray(0, chunk ? wholeCharacters(joined) : joined.length);
+    if (!isUtf8(bytes)) throw new RangeError('not UTF-8');
+    const hasMark = !carried && bufferOf(bytes).toString('latin1', 0, 3) === BYTE_ORDER_MARKS['utf-8'];
+    carried = new Uint8Array(joined.subarray(bytes.length));
+    return hasMark ? bytes.subarray(3) : bytes;
+  };
 }
 
 /** How much of the bytes is left without the character that their end may cut in two. */
@@ -29,84 +56,58 @@ function wholeCharacters(bytes: Uint8Array): number {
   return bytes.length;
 }
 
-/** The place of the first byte that is not UTF-8, and whether a longer character comes anywhere in the bytes. */
-function inspect(bytes: Uint8Array): { position: number; hasUtf8: boolean } {
-  const text = bufferOf(bytes).toString();
-  const bad = text.indexOf('\ufffd');
-  const good = text.match(/[^\0-\x7f\ufffd]/gu)?.length ?? 0;
-  // Two Windows-1252 letters can be a UTF-8 character by chance, but that is rare beside those that are not.
-  return { position: Buffer.byteLength(text.slice(0, bad)), hasUtf8: good * 4 >= (text.match(/\ufffd/g)?.length ?? 0) };
+/** Cuts after each line end, with the zero that completes it in UTF-16. */
+function* linesIn(chunk: Uint8Array): Generator<Uint8Array> {
+  let start = 0;
+  for (let at = 0; at < chunk.length; at++) {
+    if (chunk[at] !== LF && chunk[at] !== CR) continue;
+    const end = at + (chunk[at + 1] === 0 ? 2 : 1);
+    yield chunk.subarray(start, end);
+    start = end;
+  }
+  yield chunk.subarray(start);
 }
 
-/** Turns the chunks of a file into UTF-8. */
-class Transcoder {
-  private readonly decoding: Decoding;
-  private decoder?: TextDecoder;
-  private isSurelyUtf8: boolean;
-  private carried?: Uint8Array;
-
-  constructor(decoding: Decoding) {
-    this.decoding = decoding;
-    this.isSurelyUtf8 = decoding.encoding !== undefined || !decoding.mayGuess;
-  }
-
-  /** Gives the text up to any fault before it throws, so that the fault is at the end of what has been given. */
-  *convert(chunk: Uint8Array, isLast: boolean): Generator<Uint8Array> {
-    const { carried } = this;
-    const joined = !carried ? this.begin(chunk) : carried.length > 0 ? concatBytes([carried, chunk]) : chunk;
-    const bytes = joined.subarray(0, this.decoder || isLast ? joined.length : wholeCharacters(joined));
-    this.carried = new Uint8Array(joined.subarray(bytes.length));
-    if (!this.decoder && !isUtf8(bytes)) {
-      const { position, hasUtf8 } = inspect(bytes);
-      if (this.isSurelyUtf8 || hasUtf8) {
-        yield bytes.subarray(0, position);
-        const advice = this.decoding.mayGuess ? '. If it has another encoding, set csv.encoding' : '';
-        throw new TextFault(Number.POSITIVE_INFINITY, `the text is not valid UTF-8${advice}`);
-      }
-      this.decoding.note('is not UTF-8, and was read as Windows-1252. Set csv.encoding if that is wrong.');
-      this.decoder = new TextDecoder('windows-1252');
+/**
+ * A file's text as UTF-8, without a byte order mark. From the position `byLineFrom` in the file on, it comes a line at
+ * a time, so that all the lines before a fault are given.
+ */
+export async function* utf8ChunksOf(
+  file: InputFile,
+  label: string | undefined,
+  byLineFrom = Number.POSITIVE_INFINITY,
+): AsyncGenerator<Uint8Array> {
+  let encoding = 'utf-8';
+  let transcode: Transcode | undefined;
+  let position = 0;
+  const checked = (bytes?: Uint8Array): Uint8Array => {
+    try {
+      return transcode?.(bytes) ?? new Uint8Array(0);
+    } catch {
+      const fault = bytes ? 'the text is not valid' : 'the file is cut off in the middle of a character, or is not';
+      throw new EncodingFault(position, `${fault} ${encoding.toUpperCase()}. ${ENCODING_ADVICE}`);
     }
-    this.isSurelyUtf8 ||= !this.decoder && !isAscii(bytes);
-    yield this.decoder ? decode(this.decoder, bytes, isLast) : bytes;
-  }
-
-  /** Chooses a decoder by the first chunk, and drops a UTF-8 byte order mark from it. */
-  private begin(chunk: Uint8Array): Uint8Array {
-    if (bufferOf(chunk).toString('latin1', 0, UTF8_BOM.length) === UTF8_BOM) {
-      this.isSurelyUtf8 = true;
-      return chunk.subarray(UTF8_BOM.length);
+  };
+  for await (const chunk of chunksOf(file)) {
+    if (!transcode) {
+      encoding = encodingOf(chunk, label);
+      transcode = transcoderFrom(encoding);
     }
-    const { encoding, note } = this.decoding;
-    const decoder = new TextDecoder(encoding ?? utf16Of(chunk), { fatal: true });
-    if (decoder.encoding !== 'utf-8') this.decoder = decoder;
-    if (this.decoder && !encoding) note(`was read as ${decoder.encoding.toUpperCase()}.`);
-    return chunk;
+    const { length } = chunk;
+    for (const piece of position + length > byLineFrom ? linesIn(chunk) : [chunk]) yield checked(piece);
+    position += length;
   }
+  yield checked();
 }
 
-function decode(decoder: TextDecoder, bytes: Uint8Array, isLast: boolean): Uint8Array {
-  try {
-    // Without `stream`, Node 20 reads Windows-1252 as Latin-1.
-    return Buffer.from(decoder.decode(bytes, { stream: true }) + (isLast ? decoder.decode() : ''));
-  } catch {
-    throw new TextFault(Number.POSITIVE_INFINITY, `the text from here on is not valid ${decoder.encoding}`);
-  }
-}
-
-/** A file's text as UTF-8, without a byte order mark. */
-export async function* utf8ChunksOf(file: InputFile, decoding: Decoding): AsyncGenerator<Uint8Array> {
-  const transcoder = new Transcoder(decoding);
-  for await (const chunk of chunksOf(file)) yield* transcoder.convert(chunk, false);
-  yield* transcoder.convert(new Uint8Array(0), true);
-}
-
-/** The line that holds a position, or that of the first undecodable byte. Lines are counted only to report an error. */
-export async function lineAt(chunks: AsyncIterable<Uint8Array>, position: number): Promise<number> {
+/** The line that a fault is on. Lines are counted only to report an error, by reading the file again. */
+export async function lineOf(fault: TextFault, file: InputFile, label: string | undefined): Promise<number> {
+  const isInBytes = fault instanceof EncodingFault;
   let line = 1;
-  let left = position;
+  let left = isInBytes ? Number.POSITIVE_INFINITY : fault.position;
   let previous = 0;
   try {
-    for await (const chunk of chunks) {
+    for await (const chunk of utf8ChunksOf(file, label, isInBytes ? fault.position : undefined)) {
       for (let at = 0; at < chunk.length && at < left; at++) {
         if (chunk[at] === CR || (chunk[at] === LF && previous !== CR)) line++;
         previous = chunk[at];
@@ -115,7 +116,7 @@ export async function lineAt(chunks: AsyncIterable<Uint8Array>, position: number
       if (left <= 0) break;
     }
   } catch (error) {
-    if (!(error instanceof TextFault)) throw error;
+    if (!(error instanceof EncodingFault)) throw error;
   }
   return line;
 }

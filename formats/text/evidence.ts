@@ -1,8 +1,13 @@
+import { required } from '../../core/errors.ts';
+import { magnitudeOf, readExactNumber, rescale } from '../../core/types/decimal.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
+import { NULL_MARKER } from '../csv/fields.ts';
+import { readAmount } from './amounts.ts';
 import { ABSENT, type Cells, skipBlanks, trimBlanks } from './cells.ts';
+import { listSignsOf } from './comma-lists.ts';
 import type { Conventions } from './conventions.ts';
 import { readClock, readMoment } from './dates.ts';
-import { EXACT_DIGITS, NOT_FINITE, NumberScanner } from './numbers.ts';
+import { EXACT_DIGITS, isKeptByDouble, NOT_FINITE, NumberScanner } from './numbers.ts';
 
 /** The families of types that text can spell, as bits. */
 export const FAMILY = { boolean: 1, number: 2, date: 4, time: 8 } as const;
@@ -10,6 +15,10 @@ export const ANY_FAMILY = 15;
 
 const LONGEST_TYPED_CELL = 400;
 const LONGEST_EXAMPLE = 80;
+/** How many cells of a column of text are looked at, to tell whether most of them are something else. */
+const SURVEYED_CELLS = 50;
+/** A number with a sign, brackets or a short unit beside it. */
+const NEARLY_A_NUMBER = /^(?:[<>~≈≤≥(]\s?-?[\d.,]+\)?|-?\d[\d.,]*(?:\s?[%‰°-]| \p{L}{1,3})|\d+e\d+)$/iu;
 
 export function familyOf(type: SqlType): number {
   switch (type.kind) {
@@ -38,16 +47,25 @@ export interface Evidence {
   /** The families that some value has fitted. */
   seenFamilies: number;
   hasValue: boolean;
+  /** Some cell is blank or a word such as `NA`, which is NULL only if the column is not text. */
   hasBlank: boolean;
   isNested: boolean;
   /** A value that fitted none of the families of those before it. */
   misfit?: string;
+  /** Of a text column's first cells, how many more look like numbers, dates or booleans than do not. */
+  typedLead: number;
   /** The number styles that fit every value, as bits by their place in the conventions. */
   styles: number;
   /** For each number style, the most digits before and after the decimal mark. */
   wholeDigits: number[];
   scales: number[];
-  isInexact: boolean;
+  hasExponent: boolean;
+  hasNotFinite: boolean;
+  /** A number that a double would round. */
+  longNumber?: string;
+  currency?: string;
+  /** What `listSignsOf` has found. */
+  listSigns: number;
   exceedsBigint: boolean;
   /** A number with a point or a comma in it. */
   markedNumber?: string;
@@ -71,7 +89,10 @@ export function noEvidence({ numberStyles, dateOrders }: Conventions): Evidence 
     styles: 2 ** numberStyles.length - 1,
     wholeDigits: numberStyles.map(() => 0),
     scales: numberStyles.map(() => 0),
-    isInexact: false,
+    typedLead: 0,
+    hasExponent: false,
+    hasNotFinite: false,
+    listSigns: 0,
     exceedsBigint: false,
     orders: 2 ** dateOrders.length - 1,
     hasClock: false,
@@ -82,8 +103,9 @@ export function noEvidence({ numberStyles, dateOrders }: Conventions): Evidence 
 
 export function mergeEvidence(a: Evidence, b: Evidence): Evidence {
   const greatest = (ours: number[], theirs: number[]): number[] => ours.map((n, style) => Math.max(n, theirs[style]));
+  const mixesCurrencies = a.currency !== undefined && b.currency !== undefined && a.currency !== b.currency;
   return {
-    families: a.families & b.families,
+    families: a.families & b.families & (mixesCurrencies ? 0 : ANY_FAMILY),
     seenFamilies: a.seenFamilies | b.seenFamilies,
     hasValue: a.hasValue || b.hasValue,
     hasBlank: a.hasBlank || b.hasBlank,
@@ -92,7 +114,12 @@ export function mergeEvidence(a: Evidence, b: Evidence): Evidence {
     styles: a.styles & b.styles,
     wholeDigits: greatest(a.wholeDigits, b.wholeDigits),
     scales: greatest(a.scales, b.scales),
-    isInexact: a.isInexact || b.isInexact,
+    typedLead: a.typedLead + b.typedLead,
+    hasExponent: a.hasExponent || b.hasExponent,
+    hasNotFinite: a.hasNotFinite || b.hasNotFinite,
+    longNumber: a.longNumber ?? b.longNumber,
+    currency: a.currency ?? b.currency,
+    listSigns: a.listSigns | b.listSigns,
     exceedsBigint: a.exceedsBigint || b.exceedsBigint,
     markedNumber: a.markedNumber ?? b.markedNumber,
     orders: a.orders & b.orders,
@@ -118,29 +145,50 @@ export class Judge {
     this.scanners = conventions.numberStyles.map((style) => new NumberScanner(style));
   }
 
-  seeAll({ bytes, bounds, count }: Cells): void {
+  seeAll(cells: Cells): void {
+    const { bytes, bounds, count, textQuote } = cells;
     const { evidence } = this;
+    const allowed = evidence.families || ANY_FAMILY;
     for (let row = 0; row < count && (evidence.families !== 0 || !evidence.hasValue); row++) {
-      const at = 2 * row;
-      if (bounds[at] !== ABSENT) this.see(bytes, bounds[at], bounds[at + 1]);
+      const start = bounds[2 * row];
+      if (start !== ABSENT) this.see(bytes, start, bounds[2 * row + 1], start > 0 && bytes[start - 1] === textQuote);
     }
+    if (evidence.families === 0 && !this.isDeclared) this.survey(cells, allowed);
+  }
+
+  /** Judges some cells each on its own, since a column's first value may be its only text. */
+  private survey({ bytes, bounds, count }: Cells, families: number): void {
+    const { evidence } = this;
+    let misfit: string | undefined;
+    for (let row = 0, left = SURVEYED_CELLS; row < count && left > -evidence.typedLead && left > 0; row++) {
+      if (bounds[2 * row] === ABSENT) continue;
+      const judge = new Judge(this.conventions, families);
+      const fits = judge.see(bytes, bounds[2 * row], bounds[2 * row + 1]);
+      const text = judge.evidence.misfit ?? '';
+      left--;
+      if (judge.evidence.hasBlank) continue;
+      misfit ??= judge.evidence.misfit;
+      evidence.typedLead += fits !== 0 || (families & FAMILY.number && NEARLY_A_NUMBER.test(text)) ? 1 : -1;
+    }
+    if (evidence.seenFamilies === 0 && families === ANY_FAMILY) evidence.misfit = misfit;
   }
 
   /** Returns the families, among those still open, that the cell fits. */
-  see(bytes: Buffer, cellStart: number, cellEnd: number): number {
+  see(bytes: Buffer, cellStart: number, cellEnd: number, isQuotedAsText = false): number {
     const { evidence } = this;
     const { trims } = this.conventions;
     const start = trims ? skipBlanks(bytes, cellStart, cellEnd) : cellStart;
     const end = trims ? trimBlanks(bytes, start, cellEnd) : cellEnd;
-    if (trims && start === end) {
+    const text = bytes.toString('utf8', start, Math.min(end, start + LONGEST_TYPED_CELL));
+    if (trims && (start === end || (!isQuotedAsText && NULL_MARKER.test(text)))) {
       evidence.hasBlank = true;
       return 0;
     }
-    const text = bytes.toString('utf8', start, Math.min(end, start + LONGEST_TYPED_CELL));
     const open = end - start > LONGEST_TYPED_CELL || start === end ? 0 : evidence.families;
     let fits = 0;
     if (open & FAMILY.boolean && /^(?:true|false)$/i.test(text)) fits |= FAMILY.boolean;
-    if (open & FAMILY.number && this.seeNumber(bytes, start, end, text)) fits |= FAMILY.number;
+    if (open & FAMILY.number && (this.seeNumber(bytes, start, end, text) || this.seeAmount(text)))
+      fits |= FAMILY.number;
     if (open & FAMILY.date && this.seeDate(text)) fits |= FAMILY.date;
     if (open & FAMILY.time && readClock(text)?.hasZone === false) fits |= FAMILY.time;
     if (fits === 0) evidence.misfit ??= text.slice(0, LONGEST_EXAMPLE);
@@ -153,24 +201,49 @@ export class Judge {
   private seeNumber(bytes: Buffer, start: number, end: number, text: string): boolean {
     const { evidence } = this;
     if (NOT_FINITE.test(text)) {
-      evidence.isInexact = true;
+      evidence.hasNotFinite = true;
       return true;
     }
     let styles = 0;
     this.scanners.forEach((scanner, style) => {
       if (!(evidence.styles & (1 << style)) || !scanner.scan(bytes, start, end)) return;
-      if (scanner.isCode && !this.isDeclared) return;
+      if (scanner.isCode && this.conventions.hasCodes && !this.isDeclared) return;
       styles |= 1 << style;
-      evidence.wholeDigits[style] = Math.max(evidence.wholeDigits[style], scanner.wholeDigits);
-      evidence.scales[style] = Math.max(evidence.scales[style], scanner.scale);
-      evidence.isInexact ||= scanner.hasExponent;
-      if (scanner.wholeDigits <= EXACT_DIGITS || scanner.scale > 0 || scanner.hasExponent) return;
-      const value = BigInt(scanner.plainText(bytes, start, end));
-      evidence.exceedsBigint ||= BigInt.asIntN(64, value) !== value;
+      const isShort = !scanner.hasExponent && scanner.wholeDigits + scanner.scale <= EXACT_DIGITS;
+      if (isShort) this.seeDigits(style, scanner.wholeDigits, scanner.scale);
+      else this.seeLongNumber(style, scanner.plainText(bytes, start, end));
+      evidence.hasExponent ||= scanner.hasExponent;
     });
     if (styles === 0) return false;
     evidence.styles = styles;
+    evidence.listSigns |= listSignsOf(text);
     if (/[.,]/.test(text)) evidence.markedNumber ??= text;
+    return true;
+  }
+
+  private seeDigits(style: number, wholeDigits: number, scale: number): void {
+    const { evidence } = this;
+    evidence.wholeDigits[style] = Math.max(evidence.wholeDigits[style], wholeDigits);
+    evidence.scales[style] = Math.max(evidence.scales[style], scale);
+  }
+
+  private seeLongNumber(style: number, text: string): void {
+    const { evidence } = this;
+    const { unscaled, scale } = required(readExactNumber(text), 'a number that was scanned');
+    this.seeDigits(style, String(magnitudeOf(unscaled)).length - scale, scale);
+    if (evidence.longNumber === undefined && !isKeptByDouble(text)) evidence.longNumber = text;
+    if (scale > 0) return;
+    const value = rescale(unscaled, scale, 0);
+    evidence.exceedsBigint ||= BigInt.asIntN(64, value) !== value;
+  }
+
+  /** All of a column's amounts must be in one currency. */
+  private seeAmount(text: string): boolean {
+    const { evidence } = this;
+    const amount = this.conventions.trims ? readAmount(text) : undefined;
+    if (!amount || (amount.currency && amount.currency !== (evidence.currency ?? amount.currency))) return false;
+    if (!this.seeNumber(amount.digits, 0, amount.digits.length, text)) return false;
+    evidence.currency ??= amount.currency;
     return true;
   }
 

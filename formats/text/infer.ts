@@ -3,7 +3,6 @@ import {
   BOOLEAN,
   DATE,
   DOUBLE,
-  decimal,
   JSONB,
   MAX_DECIMAL_DIGITS,
   NULL,
@@ -15,6 +14,9 @@ import {
 } from '../../core/types/sql-type.ts';
 import { quoteText } from '../../core/types/value-errors.ts';
 import type { DateOrder } from '../csv/options.ts';
+import { inferredDecimal } from '../widen.ts';
+import { impliesDecimalPoint } from './amounts.ts';
+import { commaMeaningOf } from './comma-lists.ts';
 import type { Conventions } from './conventions.ts';
 import { SHORT_YEAR_PIVOT } from './dates.ts';
 import { type Evidence, FAMILY, familyOf } from './evidence.ts';
@@ -27,8 +29,8 @@ export interface Reading {
   readonly isDeclared: boolean;
   readonly style?: NumberStyle;
   readonly order?: DateOrder;
-  /** A DOUBLE that a long whole number would turn into a DECIMAL. */
-  readonly keepsIntegers?: boolean;
+  /** The sign that may stand beside its numbers. */
+  readonly currency?: string;
 }
 
 export interface Verdict {
@@ -42,6 +44,8 @@ export interface Verdict {
 
 export interface JudgedColumn {
   readonly declared?: SqlType;
+  /** The type that an earlier load inferred, if the column is being appended to. */
+  readonly inferred?: SqlType;
   evidence: Evidence;
 }
 
@@ -53,7 +57,6 @@ export interface Precedent {
   readonly suspectsComma: boolean;
 }
 
-const NARROW_DECIMAL_DIGITS = 18;
 const ORDER_NAMES: Readonly<Record<DateOrder, string>> = { dmy: 'day first', mdy: 'month first', ymd: 'year first' };
 
 function familyIn({ declared, evidence }: JudgedColumn): number {
@@ -87,7 +90,8 @@ export function precedentOf(
     const { evidence } = column;
     const family = familyIn(column);
     const styles = family === FAMILY.number && evidence.markedNumber ? stylesOf(evidence, conventions) : [];
-    if (styles.length === 1) marks.add(conventions.numberStyles[styles[0]].decimal);
+    const mayBeLists = commaMeaningOf(evidence.listSigns) !== 'decimal';
+    if (styles.length === 1 && !mayBeLists) marks.add(conventions.numberStyles[styles[0]].decimal);
     const fitting = family === FAMILY.date && evidence.orderedDate ? ordersOf(evidence, conventions) : [];
     if (fitting.length === 1) orders.add(fitting[0]);
   }
@@ -109,43 +113,73 @@ export function verdictOn(column: JudgedColumn, conventions: Conventions, preced
   if (family === FAMILY.date) return dateVerdict(column, conventions, precedent);
   if (declared) return plainly(declared);
   if (family !== 0) return plainly(family === FAMILY.boolean ? BOOLEAN : TIME);
-  if (!evidence.hasValue) return plainly(evidence.hasBlank ? TEXT : NULL, [], evidence.hasBlank);
-  if (evidence.seenFamilies === 0) return plainly(TEXT);
+  if (!evidence.hasValue) return plainly(evidence.hasBlank ? (column.inferred ?? TEXT) : NULL, [], evidence.hasBlank);
+  if (evidence.seenFamilies === 0 && evidence.typedLead <= 0) return plainly(TEXT);
   const example = evidence.misfit === undefined ? '' : `, such as ${quoteText(evidence.misfit)}`;
-  return plainly(TEXT, [`is TEXT, because some values are unlike the rest${example}.`]);
+  return plainly(TEXT, [`is TEXT, because no other type holds all its values${example}.`]);
 }
 
 function numberVerdict({ declared, evidence }: JudgedColumn, conventions: Conventions, precedent: Precedent): Verdict {
   const { numberStyles } = conventions;
   const styles = stylesOf(evidence, conventions);
-  const { markedNumber } = evidence;
+  const { markedNumber, currency } = evidence;
+  const custom = precedent.decimal ?? (impliesDecimalPoint(currency) && !precedent.suspectsComma ? '.' : undefined);
   const isDisputed = styles.length === 2 && markedNumber !== undefined;
-  const chosen = (isDisputed && precedent.decimal === ',' ? styles[1] : styles[0]) ?? 0;
+  const chosen = (isDisputed && custom === ',' ? styles[1] : styles[0]) ?? 0;
   const style = numberStyles[chosen];
-  const isPlain = style.decimal === '.' && style.thousands === '';
-  const isInDoubt = isDisputed && !precedent.decimal && (!isPlain || precedent.suspectsComma);
+  const example = quoteText(markedNumber ?? '');
+
+  const expectsCommas =
+    precedent.suspectsComma || custom === ',' || numberStyles.every(({ decimal }) => decimal === ',');
+  const hasLoneCommas = style.decimal === ',' && style.thousands === '';
+  const commas = hasLoneCommas && !declared && !expectsCommas ? commaMeaningOf(evidence.listSigns) : 'decimal';
+  if (commas === 'list' || (commas === 'either' && custom === '.')) {
+    return textVerdict(`values such as ${example} seem to be lists. If they are numbers, set csv.decimal to ","`, true);
+  }
   const type = declared ?? numberType(evidence, chosen, conventions);
-  const marks = `"${style.decimal}" as the decimal mark${style.thousands && ` and "${style.thousands}" between thousands`}`;
-  const keepsIntegers = !declared && type.kind === 'double' && evidence.wholeDigits[chosen] <= EXACT_DIGITS;
-  const isGuessed = !isPlain && numberStyles.length > 1 && type.kind !== 'text';
+  if (!type)
+    return textVerdict(
+      `no type of number holds all its values, such as ${quoteText(evidence.longNumber ?? '')}`,
+      false,
+    );
+
+  const isPlain = style.decimal === '.' && style.thousands === '';
+  let doubt: string | undefined;
+  if (commas === 'either') {
+    doubt = `has values such as ${example}, which may be numbers or lists. Set csv.decimal to "," for numbers, or "." for text`;
+  } else if (isDisputed && !custom && (!isPlain || precedent.suspectsComma)) {
+    doubt = `has numbers such as ${example}, whose mark may be decimal or between thousands. Set csv.decimal to "." or ","`;
+  }
+  const notes: string[] = [];
+  if (!isPlain && numberStyles.length > 1) {
+    const marks = `"${style.decimal}" as the decimal mark${style.thousands && ` and "${style.thousands}" between thousands`}`;
+    notes.push(`has ${marks}${isDisputed && precedent.decimal ? ', going by the other columns' : ''}.`);
+  }
+  if (currency) notes.push(`has amounts in ${currency}, read as numbers.`);
+  if (!declared && evidence.hasExponent && type.kind !== 'double') {
+    notes.push('has long numbers, and some with an exponent, which a spreadsheet may have rounded.');
+  }
+  const awaitsMark = declared !== undefined && precedent.suspectsComma && !markedNumber && styles.length === 2;
   return {
-    reading: { type, isDeclared: declared !== undefined, style, keepsIntegers },
-    isOpen: isInDoubt || (declared !== undefined && precedent.suspectsComma && !markedNumber && styles.length === 2),
-    doubt: isInDoubt
-      ? `has numbers such as ${quoteText(markedNumber)}, whose mark may be decimal or between thousands. Set csv.decimal to "." or ","`
-      : undefined,
-    notes: isGuessed ? [`has ${marks}${isDisputed ? ', going by the other columns' : ''}.`] : [],
+    reading: { type, isDeclared: declared !== undefined, style, currency },
+    isOpen: doubt !== undefined || awaitsMark,
+    doubt,
+    notes,
   };
 }
 
-function numberType(evidence: Evidence, style: number, { prefersDecimals }: Conventions): SqlType {
+function textVerdict(reason: string, isOpen: boolean): Verdict {
+  return { reading: { type: TEXT, isDeclared: false }, isOpen, notes: [`is TEXT, because ${reason}.`] };
+}
+
+/** Undefined if each type would lose digits of some number. */
+function numberType(evidence: Evidence, style: number, { prefersDecimals }: Conventions): SqlType | undefined {
   const whole = evidence.wholeDigits[style];
   const scale = evidence.scales[style];
-  if (evidence.isInexact) return DOUBLE;
-  if (scale === 0 && !evidence.exceedsBigint) return BIGINT;
-  if (whole + scale > MAX_DECIMAL_DIGITS) return scale === 0 ? TEXT : DOUBLE;
-  if (!prefersDecimals && whole <= EXACT_DIGITS) return DOUBLE;
-  return decimal(whole + scale > NARROW_DECIMAL_DIGITS ? MAX_DECIMAL_DIGITS : NARROW_DECIMAL_DIGITS, scale);
+  const double = evidence.longNumber === undefined ? DOUBLE : undefined;
+  if (evidence.hasNotFinite || whole + scale > MAX_DECIMAL_DIGITS) return double;
+  if (double && (evidence.hasExponent || (!prefersDecimals && scale > 0 && whole <= EXACT_DIGITS))) return double;
+  return scale === 0 && !evidence.exceedsBigint ? BIGINT : inferredDecimal(whole, scale);
 }
 
 function dateVerdict({ declared, evidence }: JudgedColumn, conventions: Conventions, precedent: Precedent): Verdict {

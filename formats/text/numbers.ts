@@ -1,3 +1,5 @@
+import { fitsDouble } from '../convert.ts';
+
 export interface NumberStyle {
   readonly decimal: string;
   /** Empty when digits are not grouped. */
@@ -18,8 +20,10 @@ export const NUMBER_STYLES: readonly NumberStyle[] = [
 
 /** A double holds every whole number of this many digits. */
 export const EXACT_DIGITS = 15;
+/** No double takes more digits to print. */
+export const DOUBLE_DIGITS = 17;
 export const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, exponent) => 10 ** exponent);
-export const NOT_FINITE = /^(?:NaN|nan|[+-]?(?:Infinity|[Ii]nf))$/;
+export const NOT_FINITE = /^(?:NaN|nan|NAN|[+-]?(?:[Ii]nfinity|[Ii]nf|INF))$/;
 
 const ZERO = 0x30;
 const PLUS = 0x2b;
@@ -38,7 +42,10 @@ export class NumberScanner {
   wholeDigits = 0;
   scale = 0;
   hasExponent = false;
-  /** It starts as a code does, with a zero or a phone number's plus, which a number would lose. */
+  /**
+   * It starts as a code does, with a zero or a phone number's plus, which a number would lose. Or it is a hash such as
+   * `48210e3`: programs write an exponent after one digit, or with a sign.
+   */
   isCode = false;
   private readonly style: NumberStyle;
   private readonly point: number;
@@ -73,7 +80,12 @@ export class NumberScanner {
     this.hasExponent = at < end;
     this.isCode =
       (this.wholeDigits > 1 && bytes[first] === ZERO) ||
-      (sign === PLUS && this.scale === 0 && this.wholeDigits >= SHORTEST_PHONE_NUMBER);
+      (sign === PLUS && this.scale === 0 && this.wholeDigits >= SHORTEST_PHONE_NUMBER) ||
+      (this.hasExponent &&
+        this.scale === 0 &&
+        first === start &&
+        isDigit(bytes[at + 1]) &&
+        isOddMantissa(this.wholeDigits, unscaled, bytes[at + 1]));
     return this.wholeDigits + this.scale > 0 && (at >= end || isExponent(bytes, at, end));
   }
 
@@ -108,6 +120,19 @@ export class NumberScanner {
     if (bytes[at] < 0x80) return bytes[at] === thousands.charCodeAt(0) ? 1 : 0;
     return TYPESET_MARKS[thousands]?.find((mark) => mark.equals(bytes.subarray(at, at + mark.length)))?.length ?? 0;
   }
+}
+
+function isOddMantissa(digits: number, mantissa: number, exponentStart: number): boolean {
+  return digits > 1 || (mantissa === 0 && exponentStart !== ZERO);
+}
+
+/** Whether the number is one that a double keeps: it prints it again, or it is a fraction as short as a double's are. */
+export function isKeptByDouble(text: string): boolean {
+  if (text.length <= EXACT_DIGITS && !/e/i.test(text)) return true;
+  const digits = text.replace(/e.*|\D/gi, '').replace(/^0+/, '').length;
+  const magnitude = Math.abs(Number(text));
+  const isOrdinary = magnitude > 1e-300 && (magnitude < 10 ** EXACT_DIGITS || /e/i.test(text)) && magnitude < 1e300;
+  return (isOrdinary && digits <= DOUBLE_DIGITS) || fitsDouble(text);
 }
 
 export function isDigit(byte: number): boolean {

@@ -1,14 +1,17 @@
 import type { ErrorCode } from '../../core/errors.ts';
 import { NULL } from '../../core/types/sql-type.ts';
+import { quoteText } from '../../core/types/value-errors.ts';
 import { buffersOf } from '../../core/vectors/slice.ts';
 import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
+import type { CsvOptions } from '../csv/options.ts';
+import { NANOSECONDS_CUT } from '../declared-types.ts';
 import type { Shipment } from '../format.ts';
 import type { SourceBatch, SourceColumn } from '../source-batch.ts';
 import { type Cells, TextFault } from './cells.ts';
 import type { Conventions } from './conventions.ts';
 import { type Evidence, familyOf, Judge } from './evidence.ts';
 import type { Reading } from './infer.ts';
-import { readCells } from './read-cells.ts';
+import { type CellNotes, readCells } from './read-cells.ts';
 
 export interface ColumnPlan {
   /** Absent for a column that is left out. */
@@ -31,6 +34,7 @@ export interface Fault {
   readonly position: number;
   readonly reason: string;
   readonly code: ErrorCode;
+  readonly remedies: readonly CsvOptions[];
   /** Set when a cell does not fit its reading. Otherwise the syntax is at fault. */
   readonly column?: string;
 }
@@ -43,6 +47,7 @@ export interface BlockResult {
   readonly faults: readonly Fault[];
   readonly evidence: ReadonlyMap<string, Evidence>;
   readonly skippedRows: number;
+  readonly fileNotes?: readonly string[];
 }
 
 export interface SplitColumn {
@@ -58,6 +63,8 @@ export interface SplitBlock {
   readonly rowCount: number;
   readonly columns: readonly SplitColumn[];
   readonly skippedRows: number;
+  /** Each continues a sentence that starts with the file's name. */
+  readonly fileNotes?: readonly string[];
 }
 
 /** Splits a block's text, which is on the workbench. */
@@ -90,7 +97,10 @@ function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<Bloc
     try {
       const isRuledOut = isNested ? type.kind !== 'jsonb' : familyOf(type) !== (familyOf(type) & families);
       if (isRuledOut && !isDeclared) throw new TextFault(0, 'it has values of several types');
-      columns.push({ name, type, isInferred: true, vector: readCells(cells, reading, task.conventions, notes) });
+      const changed: CellNotes = {};
+      columns.push({ name, type, isInferred: true, vector: readCells(cells, reading, task.conventions, changed) });
+      if (changed.cutsNanoseconds) notes.add(NANOSECONDS_CUT);
+      if (changed.nullMarker) notes.add(`Column "${name}" has ${quoteText(changed.nullMarker)}, read as NULL.`);
     } catch (error) {
       faults.push({ ...faultOf(error), column: name });
     }
@@ -101,13 +111,13 @@ function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<Bloc
   };
 
   try {
-    const { rowCount, skippedRows, columns: splitColumns } = split();
+    const { rowCount, skippedRows, fileNotes, columns: splitColumns } = split();
     for (const column of splitColumns) {
       const { reading, judges } = task.plans.get(column.name) ?? UNKNOWN_COLUMN;
       if (reading) readColumn(column, reading, judges);
     }
     if (faults.length > 0) return { faults, evidence, skippedRows };
-    return { batch: { rowCount, columns, notes: [...notes] }, faults, evidence, skippedRows };
+    return { batch: { rowCount, columns, notes: [...notes] }, faults, evidence, skippedRows, fileNotes };
   } catch (error) {
     return { faults: [faultOf(error)], evidence, skippedRows: 0 };
   }
@@ -115,5 +125,5 @@ function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<Bloc
 
 function faultOf(error: unknown): Fault {
   if (!(error instanceof TextFault)) throw error;
-  return { position: error.position, reason: error.message, code: error.code };
+  return { position: error.position, reason: error.message, code: error.code, remedies: error.remedies };
 }

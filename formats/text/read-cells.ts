@@ -9,21 +9,29 @@ import { viewOf } from '../../core/vectors/read.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
 import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
 import { parseExactly } from '../convert.ts';
-import { NANOSECONDS_CUT } from '../declared-types.ts';
+import { NULL_MARKER } from '../csv/fields.ts';
 import { reasonOf } from '../source-batch.ts';
+import { readAmount } from './amounts.ts';
 import { ABSENT, type Cells, isBlank, skipBlanks, TextFault, trimBlanks } from './cells.ts';
 import type { Conventions } from './conventions.ts';
 import { DATE_LENGTH, isoDaysAt, isoMicros, readClock, readMoment } from './dates.ts';
 import { FAMILY, familyOf } from './evidence.ts';
 import type { Reading } from './infer.ts';
 import { readJsonCells } from './json-cells.ts';
-import { EXACT_DIGITS, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
+import { DOUBLE_DIGITS, EXACT_DIGITS, isKeptByDouble, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
 import { type PartlyRead, readDoubles, readExactNumbers, readIsoDates, readNone } from './plain-columns.ts';
 
 const LETTER_Z = 0x5a;
 
+/** What reading a column has changed. */
+export interface CellNotes {
+  /** A word such as `NA` that was read as NULL. */
+  nullMarker?: string;
+  cutsNanoseconds?: boolean;
+}
+
 /** Reads a column of cells. Throws a TextFault at the first that does not fit the reading. */
-export function readCells(cells: Cells, reading: Reading, conventions: Conventions, notes: Set<string>): Vector {
+export function readCells(cells: Cells, reading: Reading, conventions: Conventions, notes: CellNotes): Vector {
   const { type } = reading;
   if (type.kind === 'text') return withWorkbench((bench) => readText(bench, cells));
   if (type.kind === 'jsonb') return readJsonCells(cells, conventions);
@@ -44,7 +52,7 @@ class CellReader {
   private readonly cells: Cells;
   private readonly reading: Reading;
   private readonly conventions: Conventions;
-  private readonly notes: Set<string>;
+  private readonly notes: CellNotes;
   private readonly type: SqlType;
   private readonly scanner: NumberScanner;
   private readonly scale: number;
@@ -52,7 +60,7 @@ class CellReader {
   /** Dates repeat, and those in local spellings are slow to read. */
   private readonly knownDays = new Map<string, Value>();
 
-  constructor(cells: Cells, reading: Reading, conventions: Conventions, notes: Set<string>) {
+  constructor(cells: Cells, reading: Reading, conventions: Conventions, notes: CellNotes) {
     this.cells = cells;
     this.reading = reading;
     this.conventions = conventions;
@@ -157,6 +165,11 @@ class CellReader {
       const value = this.inFamily(start, end);
       if (value !== undefined) return value;
       const text = bytes.toString('utf8', start, end);
+      const isQuotedAsText = cellStart > 0 && bytes[cellStart - 1] === this.cells.textQuote;
+      if (trims && !keepsBlanks && !isQuotedAsText && NULL_MARKER.test(text)) {
+        this.notes.nullMarker ??= text;
+        return null;
+      }
       if (this.type.kind === 'null' || !this.reading.isDeclared) throw invalidText(text, this.type);
       if (familyOf(this.type) === FAMILY.number && this.reading.style?.decimal === ',' && text.includes('.')) {
         throw invalidText(text, this.type, 'the decimal mark is ","');
@@ -180,25 +193,34 @@ class CellReader {
     const text = bytes.toString('utf8', start, end);
     if (family === FAMILY.date) return this.knownDays.get(text) ?? this.readDate(text);
     const clock = readClock(text);
-    if (clock?.lostDigits) this.notes.add(NANOSECONDS_CUT);
+    if (clock?.lostDigits) this.notes.cutsNanoseconds = true;
     return clock?.hasZone === false ? BigInt(clock.micros) : undefined;
   }
 
   private readNumber(bytes: Buffer, start: number, end: number): Value | undefined {
+    const { scanner } = this;
+    if (scanner.scan(bytes, start, end)) return this.scannedNumber(scanner.plainText(bytes, start, end));
+    const text = bytes.toString('utf8', start, end);
+    if (NOT_FINITE.test(text)) return parseExactly(text, this.type);
+    const { digits, currency } = (this.conventions.trims && readAmount(text)) || {};
+    if (!digits || (currency && currency !== this.reading.currency) || !scanner.scan(digits, 0, digits.length))
+      return undefined;
+    return this.scannedNumber(scanner.plainText(digits, 0, digits.length));
+  }
+
+  /** Undefined for a number that an inferred type would lose something of, so that the column is judged again. */
+  private scannedNumber(text: string): Value | undefined {
     const { scanner, type } = this;
     const { isDeclared } = this.reading;
-    if (!scanner.scan(bytes, start, end)) {
-      const text = bytes.toString('latin1', start, end);
-      return NOT_FINITE.test(text) ? parseExactly(text, type) : undefined;
-    }
-    const isTooFine = isExactNumber(type) && (scanner.hasExponent || scanner.scale > this.scale);
-    if (!isDeclared && (scanner.isCode || isTooFine)) return undefined;
-    const text = scanner.plainText(bytes, start, end);
+    const isTooFine = isExactNumber(type) && !scanner.hasExponent && scanner.scale > this.scale;
+    if (!isDeclared && ((scanner.isCode && this.conventions.hasCodes) || isTooFine)) return undefined;
     const double = type.kind === 'double' ? Number(text) : 0;
     if (double === 0 || !Number.isFinite(double)) return parseExactly(text, type);
-    // JSON's whole numbers stay exact, so one that a double would round asks for the column to be judged again.
-    const isRounded = !Number.isSafeInteger(double) && scanner.scale === 0 && !scanner.hasExponent;
-    return isRounded && this.reading.keepsIntegers ? undefined : double;
+    const isUsual =
+      !scanner.hasExponent &&
+      scanner.wholeDigits <= EXACT_DIGITS &&
+      scanner.wholeDigits + scanner.scale <= DOUBLE_DIGITS;
+    return isDeclared || isUsual || isKeptByDouble(text) ? double : undefined;
   }
 
   private readDate(text: string): Value | undefined {
@@ -208,7 +230,7 @@ class CellReader {
     const { days, clock } = moment;
     const isTooRich = kind === 'date' ? clock !== undefined : kind === 'timestamp' && clock?.hasZone;
     if (isTooRich && !this.reading.isDeclared) return undefined;
-    if (clock?.lostDigits) this.notes.add(NANOSECONDS_CUT);
+    if (clock?.lostDigits) this.notes.cutsNanoseconds = true;
     if (kind !== 'date') return BigInt(days) * MICROS_PER_DAY + BigInt(clock?.micros ?? 0);
     if (clock?.micros) throw invalidText(text, this.type, 'it has a time of day');
     this.knownDays.set(text, BigInt(days));

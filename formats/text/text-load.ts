@@ -7,7 +7,7 @@ import { inputError, type SourceBatch } from '../source-batch.ts';
 import { type Block, blocksOf, type Opening } from './blocks.ts';
 import { TextFault } from './cells.ts';
 import type { Conventions } from './conventions.ts';
-import { lineAt, utf8ChunksOf } from './decode.ts';
+import { lineOf, utf8ChunksOf } from './decode.ts';
 import { mergeEvidence, noEvidence } from './evidence.ts';
 import { type JudgedColumn, precedentOf, type Verdict, verdictOn } from './infer.ts';
 import type { BlockResult, BlockTask, ColumnPlan, Fault } from './parse-block.ts';
@@ -15,8 +15,6 @@ import type { BlockResult, BlockTask, ColumnPlan, Fault } from './parse-block.ts
 /** What tells CSV from JSON, on the UM. */
 export interface TextSyntax<Layout> {
   readonly conventions: Conventions;
-  readonly encoding?: string;
-  readonly guessesEncoding: boolean;
   /** The type of a column that has no values. */
   readonly emptyType: SqlType;
   /** `note` continues a sentence that starts with the file's name. */
@@ -76,25 +74,25 @@ export class TextLoad<Layout> {
   private async readFile(file: InputFile): Promise<void> {
     const { context, syntax } = this;
     const note = (text: string): void => context.note(`${file.name} ${text}`);
-    const chunks = (): AsyncIterable<Uint8Array> =>
-      utf8ChunksOf(file, { encoding: syntax.encoding, mayGuess: syntax.guessesEncoding, note });
-    const blocks = blocksOf(chunks(), (head, isWhole) => syntax.open(head, isWhole, note));
+    const { encoding } = context.csv;
+    const blocks = blocksOf(utf8ChunksOf(file, encoding), (head, isWhole) => syntax.open(head, isWhole, note));
     // Blocks sent before the first has been judged would all have to be sent again.
     const ahead = (): number => (this.plans.size === 0 ? 1 : 2 * context.threads);
     let skippedRows = 0;
     try {
       for await (const parsed of inOrder(blocks, ahead, (block) => this.parse(block))) {
-        await this.accept(parsed);
-        context.free(parsed.result.bytes);
-        skippedRows += parsed.result.skippedRows;
+        const result = await this.accept(parsed);
+        context.free(result.bytes);
+        skippedRows += result.skippedRows;
+        for (const text of result.fileNotes ?? []) note(text);
       }
     } catch (error) {
       if (!(error instanceof TextFault)) throw error;
-      const line = await lineAt(chunks(), error.position);
+      const line = await lineOf(error, file, encoding);
       const { message } = error;
       const isAboutColumn = message.startsWith('column "');
       const place = `${file.name}, line ${line}${isAboutColumn ? ',' : ':'}`;
-      throw new QuoinError(error.code, `${place} ${message}${message.endsWith('?') ? '' : '.'}`);
+      throw new QuoinError(error.code, `${place} ${message}${message.endsWith('?') ? '' : '.'}`, { cause: error });
     }
     if (skippedRows > 0) note(`has ${skippedRows} empty ${skippedRows === 1 ? 'row' : 'rows'}, which were skipped.`);
   }
@@ -107,7 +105,7 @@ export class TextLoad<Layout> {
   }
 
   /** Learns from a block, and stores its rows, reading them again if it has learnt better. */
-  private async accept(first: Parsed<Layout>): Promise<void> {
+  private async accept(first: Parsed<Layout>): Promise<BlockResult> {
     this.suspectsComma ||= this.syntax.suspectsComma(first.block.layout);
     for (let parsed = first; ; parsed = await this.parse({ ...first.block, bytes: parsed.result.bytes })) {
       const { block, plans, result } = parsed;
@@ -118,7 +116,10 @@ export class TextLoad<Layout> {
       };
       const fault = result.faults.find(({ column }) => column === undefined || !isStale(column));
       if (fault) this.concede(fault, block);
-      else if (result.batch && !result.batch.columns.some(({ name }) => isStale(name))) return this.store(result.batch);
+      else if (result.batch && !result.batch.columns.some(({ name }) => isStale(name))) {
+        await this.store(result.batch);
+        return result;
+      }
     }
   }
 
@@ -131,6 +132,7 @@ export class TextLoad<Layout> {
       }
       const column = this.columns.get(name) ?? {
         declared: context.declaredType(name),
+        inferred: context.inferredType(name),
         evidence: noEvidence(this.syntax.conventions),
       };
       // A column's first cells were judged without its declared type, and are judged again with it.
@@ -142,10 +144,10 @@ export class TextLoad<Layout> {
   }
 
   /** A fault that no better reading avoids: a guessed type gives way to TEXT, and anything else ends the load. */
-  private concede({ position, reason, code, column: name }: Fault, block: Block<Layout>): void {
+  private concede({ position, reason, code, remedies, column: name }: Fault, block: Block<Layout>): void {
     const column = name === undefined ? undefined : this.columns.get(name);
     if (!column || column.declared || column.evidence.isNested || column.evidence.families === 0) {
-      throw new TextFault(block.position + position, column ? `column "${name}": ${reason}` : reason, code);
+      throw new TextFault(block.position + position, column ? `column "${name}": ${reason}` : reason, code, remedies);
     }
     column.evidence = { ...column.evidence, families: 0, hasValue: true };
     this.decide();

@@ -42,9 +42,14 @@ describe('a file as people save it', () => {
     ['CR', ended('\r'), /^$/],
     ['no last line end', CLEAN.trimEnd(), /^$/],
     ['a BOM', `\ufeff${CLEAN}`, /^$/],
-    ['UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), /UTF-16LE/],
-    ['UTF-16BE without a BOM', Buffer.from(CLEAN, 'utf16le').swap16(), /UTF-16BE/],
-    ['Windows-1252', Buffer.from(CLEAN.replace('€', '\x80'), 'latin1'), /Windows-1252/],
+    ['UTF-16', Buffer.from(`\ufeff${CLEAN}`, 'utf16le'), /^$/],
+    ['UTF-16BE', Buffer.from(`\ufeff${CLEAN}`, 'utf16le').swap16(), /^$/],
+    ['comments', `# units: a, b, c, d, e, f\n#\n${ended('\n# more\n')}`, /comment/],
+    ['a comment as wide as the header', `#a,b,c,d,e,f\n${CLEAN}`, /comment/],
+    ['a row of units', CLEAN.replace('paid\n', 'paid\n-,,,EUR,yyyy-mm-dd,\n'), /units/],
+    ['currency signs', CLEAN.replace('1200.50', '"$1,200.50"').replace('-3.25', '($3.25)'), /in \$/],
+    ['euros', delimited(';').replace('1200.50', '1.200,50\u00a0€').replace('-3.25', '−3,25 €'), /in €/],
+    ['a trailing minus', CLEAN.replace('-3.25', '3.25-'), /^$/],
     ['gzip', gzipSync(CLEAN), /^$/],
     ['a title', `Orders, by day\n\n${CLEAN}`, /above its header/],
     ['a padded title', `Orders,,,,,\n,,,,,\n${CLEAN}`, /above its header/],
@@ -100,6 +105,18 @@ describe('types', () => {
     [['', '""', 'x'], 'TEXT', [null, '', 'x']],
     [['""', '7'], 'TEXT', ['', '7']],
     [[''], 'TEXT', [null]],
+    [['NA', 'n/a', 'NULL', '\\N', '#N/A', 'None', '7'], 'BIGINT', [null, null, null, null, null, null, 7n]],
+    [['null', '2024-01-02'], 'DATE', [null, '2024-01-02']],
+    [['"NA"', '7'], 'TEXT', ['NA', '7']],
+    [['48210e3', '9031745'], 'TEXT', ['48210e3', '9031745']],
+    [['0e1234', '0e12'], 'TEXT', ['0e1234', '0e12']],
+    [['1.2e-05', '0.30000000000000004', '1.000000000000000056e-01'], 'DOUBLE', [1.2e-5, 0.1 + 0.2, 0.1]],
+    [['1e-2', '0.12345678901234567890'], 'DECIMAL(38,20)', ['0.01000000000000000000', '0.12345678901234567890']],
+    [['NaN', '1480000000000000101'], 'TEXT', ['NaN', '1480000000000000101']],
+    [[`0.${'1234567890'.repeat(4)}`], 'TEXT', [`0.${'1234567890'.repeat(4)}`]],
+    [['"4,10"', '"4,1"', '7'], 'TEXT', ['4,10', '4,1', '7']],
+    [['"4,10"', '"-4,1"', '7'], 'DECIMAL(18,2)', ['4.10', '-4.10', '7.00']],
+    [['(1)', '1990-'], 'TEXT', ['(1)', '1990-']],
   ])('of %j are %s', async (cells, type, values) => {
     const { types, rows } = await csv(`id,c\n${cells.map((cell) => `1,${cell}\n`).join('')}`);
     const plain = (value: unknown) =>
@@ -108,7 +125,13 @@ describe('types', () => {
   });
 
   test.each<[string, string, string, unknown]>([
-    ['1.50', 'n/a', 'TEXT', '1.50'],
+    ['1.50', 'soon', 'TEXT', '1.50'],
+    ['1.50', 'n/a', 'DECIMAL(18,2)', '1.50'],
+    ['NA', '7', 'BIGINT', null],
+    ['NA', 'US', 'TEXT', 'NA'],
+    ['1480000000000000101', '1.48E+18', 'BIGINT', 1480000000000000101n],
+    ['1e3', '1480000000000000101', 'BIGINT', 1000n],
+    ['$5', '€5', 'TEXT', '$5'],
     ['7', '0.125', 'DECIMAL(18,3)', '7.000'],
     ['1.250', '"2,5"', 'DECIMAL(18,1)', '1250.0'],
     ['01/02/2024', '01/13/2024', 'DATE', '2024-01-02'],
@@ -117,6 +140,14 @@ describe('types', () => {
     const { types, rows } = await csv(`padding,c\n${`${'x'.repeat(500)},${usual}\n`.repeat(6000)}x,${last}\n`);
     expect([types[1], rows.length, rows[0][1], rows[5999][1]]).toEqual([type, 6001, first, first]);
   });
+
+  test.each([[['soon', '1', '2']], [['1', '2', '""']], [['12%', '7%']], [['$1', '€2']], [['1', '9'.repeat(40)]]])(
+    'of %j are TEXT, and that is said',
+    async (cells) => {
+      const { types, notes } = await csv(`id,c\n${cells.map((cell) => `1,${cell}\n`).join('')}`);
+      expect([types[1], notes]).toEqual(['TEXT', expect.stringMatching(/"c" is TEXT/)]);
+    },
+  );
 
   test('are joined over the files of a glob, by column name', async () => {
     file('part1.csv', 'a,b\n1,007\n');
@@ -134,6 +165,8 @@ describe('types', () => {
   test.each<[string, RegExp, LoadOptions['csv'], unknown]>([
     ['a,b\n1,01/02/2024\n', /"b".*csv\.dateFormat/, { dateFormat: 'DD/MM/YYYY' }, '2024-02-01'],
     ['a,b\n1,"1,234"\n', /"b".*csv\.decimal/, { thousands: ',' }, 1234n],
+    ['a\tb\n1\t4,12\n2\t7\n', /"b".*lists.*csv\.decimal/, { decimal: '.' }, '4,12'],
+    ['a,2023\nb,5\n', /line 1.*csv\.header/, { header: true }, 5n],
     ['a;b\n1;1.234\n', /"b".*csv\.decimal/, { decimal: '.' }, '1.234'],
   ])('of %j need an option', async (text, message, options, value) => {
     await expect(csv(text)).rejects.toMatchObject(failure('INPUT', message));

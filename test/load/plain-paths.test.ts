@@ -36,6 +36,10 @@ describe('plain CSV records', () => {
     '"a,\r\nb"',
     '"a""b"',
     'a"b',
+    '"a\\"b\\\\"',
+    '"\\n\\"',
+    '""""',
+    '# a',
     '"a" ',
     '"',
     'x'.repeat(33),
@@ -47,6 +51,9 @@ describe('plain CSV records', () => {
   const layouts = fc.record({
     delimiter: fc.constantFrom(...Buffer.from(',\t ')),
     quote: fc.constantFrom(0x22, -1),
+    escape: fc.constantFrom(undefined, 0x5c),
+    comments: fc.constantFrom(undefined, { mark: 0x23, certainty: 'seen' }),
+    keepsNullRows: fc.boolean(),
     isStrict: fc.boolean(),
     padsRows: fc.boolean(),
     columns: fc.array(fc.constant({ name: 'c', isOptional: false }), { minLength: 1, maxLength: 3 }),
@@ -90,7 +97,7 @@ describe('plain cells', () => {
   function read(text, reading) {
     const bytes = Buffer.from(text);
     const cells = { bytes, bounds: Int32Array.of(0, bytes.length), count: 1 };
-    return outcomeOf(() => valueAt(readCells(cells, reading, csvConventions({}), new Set()), reading.type, 0));
+    return outcomeOf(() => valueAt(readCells(cells, reading, csvConventions({}), {}), reading.type, 0));
   }
   // Only the slowest path reads a cell with a blank after it.
   function agree(text, reading) {
