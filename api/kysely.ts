@@ -2,10 +2,7 @@ import {
   type CompiledQuery,
   type DatabaseConnection,
   type DatabaseIntrospector,
-  type DatabaseMetadata,
   type DatabaseMetadataOptions,
-  DEFAULT_MIGRATION_LOCK_TABLE,
-  DEFAULT_MIGRATION_TABLE,
   type Dialect,
   type DialectAdapter,
   DialectAdapterBase,
@@ -75,6 +72,9 @@ export class QuoinDialect implements Dialect {
   }
 }
 
+/** From 0.29 on, Kysely hands on the signal that `execute` or `stream` was given. */
+type Abortable = Pick<QueryOptions, 'signal'>;
+
 class QuoinConnection implements DatabaseConnection {
   private readonly db: Database;
   private readonly exact: boolean | undefined;
@@ -86,13 +86,25 @@ class QuoinConnection implements DatabaseConnection {
     this.queryOptions = queryOptions;
   }
 
-  async executeQuery<Row>({ sql, parameters }: CompiledQuery): Promise<QueryResult<Row>> {
-    return this.convert(await this.db.query(sql, parameters, this.queryOptions));
+  async executeQuery<Row>({ sql, parameters }: CompiledQuery, call?: Abortable): Promise<QueryResult<Row>> {
+    const signal = call?.signal;
+    try {
+      return this.convert(await this.db.query(sql, parameters, { ...this.queryOptions, signal }));
+    } catch (error) {
+      // Kysely has already rejected the aborted call, and would print a second failure to standard error.
+      if (signal?.aborted) return { rows: [] };
+      throw error;
+    }
   }
 
   /** Kysely hands on rows one by one, so its chunk size has no bearing on Quoin's batches. */
-  async *streamQuery<Row>({ sql, parameters }: CompiledQuery): AsyncIterableIterator<QueryResult<Row>> {
-    for await (const batch of this.db.stream(sql, parameters, this.queryOptions)) yield this.convert(batch);
+  async *streamQuery<Row>(
+    { sql, parameters }: CompiledQuery,
+    _chunkSize?: number,
+    call?: Abortable,
+  ): AsyncIterableIterator<QueryResult<Row>> {
+    for await (const batch of this.db.stream(sql, parameters, { ...this.queryOptions, signal: call?.signal }))
+      yield this.convert(batch);
   }
 
   private convert<Row>(result: Result): QueryResult<Row> {
@@ -138,6 +150,9 @@ class QuoinAdapter extends DialectAdapterBase {
   override async releaseMigrationLock(): Promise<void> {}
 }
 
+/** Kysely's names for them, which each of its versions exports from another place. */
+const MIGRATION_TABLES: readonly string[] = ['kysely_migration', 'kysely_migration_lock'];
+
 class QuoinIntrospector implements DatabaseIntrospector {
   private readonly db: Database;
 
@@ -150,11 +165,12 @@ class QuoinIntrospector implements DatabaseIntrospector {
   }
 
   async getTables(options?: DatabaseMetadataOptions): Promise<TableMetadata[]> {
-    const hidden = options?.withInternalKyselyTables ? [] : [DEFAULT_MIGRATION_TABLE, DEFAULT_MIGRATION_LOCK_TABLE];
+    const hidden = options?.withInternalKyselyTables ? [] : MIGRATION_TABLES;
     const relations = (await this.db.schema()).filter(({ name }) => !hidden.includes(name));
     return relations.map(({ name, kind, columns }) => ({
       name,
       isView: kind === 'view',
+      isForeign: false,
       columns: columns.map((column) => ({
         name: column.name,
         dataType: column.type,
@@ -165,7 +181,8 @@ class QuoinIntrospector implements DatabaseIntrospector {
     }));
   }
 
-  async getMetadata(options?: DatabaseMetadataOptions): Promise<DatabaseMetadata> {
+  /** Kysely 0.28 asks for this too. */
+  async getMetadata(options?: DatabaseMetadataOptions): Promise<{ tables: TableMetadata[] }> {
     return { tables: await this.getTables(options) };
   }
 }

@@ -1,7 +1,9 @@
-import { Kysely } from 'kysely';
-import { expect, test } from 'vitest';
+import { Kysely, PostgresIntrospector, sql } from 'kysely';
+import { expect, onTestFinished, test } from 'vitest';
 import { QuoinDialect } from '../../dist/api/kysely.js';
-import { codeOf, scalar, useDatabase } from './support.ts';
+import { codeOf, numbers, RUNAWAY, scalar, untilStats, useDatabase } from './support.ts';
+
+const IS_0_28 = 'getMetadata' in PostgresIntrospector.prototype;
 
 const the = useDatabase({ workers: 0 }, (db) =>
   db.query(`
@@ -49,4 +51,28 @@ test('a transaction is refused, and destroy leaves the database open', async () 
   expect(await codeOf(kysely.transaction().execute(async () => {}))).toBe('UNSUPPORTED');
   await kysely.destroy();
   expect(await scalar(the.db, 'select 1')).toBe(1);
+});
+
+test("introspection hides the migrator's tables", async () => {
+  const scope = await the.db.scope();
+  onTestFinished(() => scope.close());
+  const kysely = new Kysely({ dialect: new QuoinDialect(scope) });
+  const { Migrator } = await import(IS_0_28 ? 'kysely' : 'kysely/migration');
+  const up = (db) => db.schema.createTable('toys').addColumn('id', 'integer').execute();
+  const provider = { getMigrations: async () => ({ first: { up } }) };
+  // The migrator would make them with a DEFAULT, which Quoin lacks.
+  await scope.query(`create table kysely_migration (name text, "timestamp" text);
+    create table kysely_migration_lock (id text, is_locked int)`);
+  expect((await new Migrator({ db: kysely, provider }).migrateToLatest()).error).toBeUndefined();
+  expect((await kysely.introspection.getTables()).map(({ name }) => name)).toEqual(['pets', 'toys', 'owners']);
+});
+
+test.skipIf(IS_0_28)('a signal cancels the query', async () => {
+  await the.db.load('numbers', numbers(100_000));
+  const controller = new AbortController();
+  const outcome = sql.raw(RUNAWAY).execute(kyselyWith(), { signal: controller.signal });
+  await untilStats(the.db, ({ running }) => running === 1);
+  controller.abort();
+  await expect(outcome).rejects.toThrow();
+  expect(await the.db.stats()).toMatchObject({ running: 0 });
 });
