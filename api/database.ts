@@ -1,4 +1,3 @@
-import { resolve } from 'node:path';
 import { QuoinError } from '../core/errors.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
 import type { Explanation } from '../planner/explain/explanation.ts';
@@ -10,17 +9,16 @@ import type { LoadOptions, LoadSource } from './load/open-source.ts';
 import { runLoad } from './load-call.ts';
 import {
   type DatabaseOptions,
-  describe,
   EXPLAIN_RULES,
   type ExplainOptions,
   QUERY_RULES,
   type QueryOptions,
-  SAVE_RULES,
-  type SaveOptions,
   settingsOf,
 } from './options.ts';
 import { type ColumnInfo, Result } from './result.ts';
 import { ResultStream } from './result-stream.ts';
+import { SAVE_RULES, type SaveOptions } from './save/options.ts';
+import { checkSaveTarget, runSave, type SaveTarget } from './save/save-call.ts';
 import { SessionLink } from './session-link.ts';
 import { readSqlArguments, type SqlArguments } from './sql-arguments.ts';
 
@@ -121,17 +119,15 @@ export class Database {
 
   /**
    * Writes a query's result to a file, in the format that its extension names. The file appears whole or not at all.
+   * A writable stream takes the option `format`, and is ended if the save succeeds and destroyed if it fails.
    *
    * @example
    * const { rowCount } = await db.save('./open.parquet', sql`select * from orders where status = ${'open'}`);
    */
-  async save(path: string, ...args: SqlArguments<SaveOptions>): Promise<{ readonly rowCount: number }> {
-    if (typeof path !== 'string' || path === '' || path.includes('\0')) {
-      throw new QuoinError('INPUT', `save takes the path of a file first, not ${describe(path)}.`);
-    }
+  async save(target: SaveTarget, ...args: SqlArguments<SaveOptions>): Promise<{ readonly rowCount: number }> {
+    checkSaveTarget(target);
     const { sql, options } = readSqlArguments(args, SAVE_RULES);
-    const request = { kind: 'save', sql, path: resolve(path), escapeFormulas: options.escapeFormulas } as const;
-    return traced('save', sql.text, () => this.#link.ask(request, options));
+    return traced('save', sql.text, () => runSave(this.#link, target, sql, options));
   }
 
   /**

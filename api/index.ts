@@ -5,7 +5,9 @@ export type { JoinMode, LoadResult, QueryProgress, RelationInfo, Stats } from '.
 export { Database, type TableInfo } from './database.ts';
 export type { QueryEndEvent, QueryStartEvent } from './diagnostics.ts';
 export type { LoadOptions, LoadSource } from './load/open-source.ts';
-export type { DatabaseOptions, ExplainOptions, QueryOptions, SaveOptions } from './options.ts';
+export type { DatabaseOptions, ExplainOptions, QueryOptions } from './options.ts';
 export { type ProfileOptions, renderProfile } from './profile/render.ts';
 export { type ColumnInfo, Result, type RowOptions } from './result.ts';
+export type { SaveOptions } from './save/options.ts';
+export type { SaveTarget } from './save/save-call.ts';
 export { type SqlFragment, sql } from './sql.ts';

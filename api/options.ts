@@ -47,17 +47,6 @@ export interface ExplainOptions extends QueryOptions {
   readonly analyze?: boolean;
 }
 
-/**
- * Options of `save`.
- *
- * @example
- * await db.save('report.csv', 'select * from orders', [], { escapeFormulas: false });
- */
-export interface SaveOptions extends QueryOptions {
-  /** Whether CSV text that a spreadsheet would run as a formula is escaped. True by default. */
-  readonly escapeFormulas?: boolean;
-}
-
 /** What an option must be, in words and as a test. */
 export type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
 export type Rules<Options> = Readonly<Record<keyof Options, Rule>>;
@@ -98,7 +87,6 @@ export const QUERY_RULES: Rules<QueryOptions> = {
   onProgress: ['a function', (value) => typeof value === 'function'],
 };
 export const EXPLAIN_RULES: Rules<ExplainOptions> = { ...QUERY_RULES, analyze: BOOLEAN_RULE };
-export const SAVE_RULES: Rules<SaveOptions> = { ...QUERY_RULES, escapeFormulas: BOOLEAN_RULE };
 
 /**
  * Throws INPUT for an unknown option or a bad value. An option that is undefined counts as not given.

@@ -1,8 +1,7 @@
 import type { MemoryBudget } from '../core/memory-budget.ts';
 import type { SqlType } from '../core/types/sql-type.ts';
-import type { RowBatch } from '../core/vectors/vector.ts';
 import type { CsvOptions } from './csv/options.ts';
-import type { NamedType, SourceBatch } from './source-batch.ts';
+import type { SourceBatch } from './source-batch.ts';
 
 /** A file or a stream, which may be read more than once. */
 export interface InputFile {
@@ -48,25 +47,12 @@ export interface ReadContext {
   checkpoint(): Promise<void>;
 }
 
-export interface EncoderOptions {
-  /** In lower case, with its dot. */
-  readonly extension: string;
-  readonly escapeFormulas: boolean;
-}
-
-/** Turns rows into the bytes of a file, piece by piece. */
-export interface Encoder {
-  write(batch: RowBatch): Iterable<Uint8Array>;
-  end(): Iterable<Uint8Array>;
-}
-
 /** What each format's `format.ts` exports, under the name that `registry.ts` gives. */
 export interface Format {
   /** Records name their own columns, so a column may be missing from all of them. */
   readonly isSparse?: boolean;
   read(context: ReadContext): Promise<void>;
   runTask(task: never, budget: MemoryBudget): Shipment | Promise<Shipment>;
-  createEncoder(columns: readonly NamedType[], options: EncoderOptions): Encoder | Promise<Encoder>;
 }
 
 /** Throws OUT_OF_MEMORY if so many bytes could not be added to the tables. It keeps none. */

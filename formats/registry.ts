@@ -26,7 +26,7 @@ export const FORMATS = {
   json: {
     extensions: ['.json'],
     signature: /^(?:\xef\xbb\xbf)?\s*(?:\[\s*(?:[{\]]|$)|\{\s*["}])/,
-    load: async () => (await import('./json/format.ts')).JSON_ARRAY,
+    load: async () => (await import('./json/format.ts')).JSON_LINES,
   },
   jsonl: {
     extensions: ['.jsonl', '.ndjson'],

@@ -9,6 +9,7 @@ type Errand = (work: never, budget: MemoryBudget) => Shipment | Promise<Shipment
  */
 const ERRANDS = {
   read: async () => (await import('./load/load-task.ts')).runLoadTask,
+  encode: async () => (await import('./save/encode-errand.ts')).encodeBlock,
 } as const satisfies Record<string, () => Promise<Errand>>;
 
 export type ErrandKind = keyof typeof ERRANDS;

@@ -3,10 +3,12 @@
 import type { Parameter } from '../core/types/parameter.ts';
 import type { SqlType } from '../core/types/sql-type.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
+import type { SaveSettings } from '../formats/writer.ts';
 import type { Explanation } from '../planner/explain/explanation.ts';
 import type { Failure } from './failure.ts';
 import type { LoadPart, LoadSpec } from './load/protocol.ts';
 import type { LoadProgress } from './load-host.ts';
+import type { FileSpec } from './save/target.ts';
 
 /**
  * Where joins run: at the PPs, at the UM, or at whichever suits their size.
@@ -54,7 +56,8 @@ export type LoadMode = 'replace' | 'append' | 'create';
 export type Request =
   | { readonly kind: 'query' | 'stream'; readonly sql: SqlText }
   | { readonly kind: 'explain'; readonly sql: SqlText; readonly analyze: boolean }
-  | { readonly kind: 'save'; readonly sql: SqlText; readonly path: string; readonly escapeFormulas?: boolean }
+  /** Without a `file`, the bytes come back as events. */
+  | { readonly kind: 'save'; readonly sql: SqlText; readonly settings: SaveSettings; readonly file?: FileSpec }
   | { readonly kind: 'load'; readonly table: string; readonly mode: LoadMode; readonly spec: LoadSpec }
   | { readonly kind: 'schema'; readonly withViews: boolean }
   | { readonly kind: 'stats' }
@@ -177,6 +180,8 @@ export type ToUm =
 /** What the UM tells the calling thread about a call that is under way. */
 export type CallEvent =
   | ({ readonly kind: 'rows' } & Rows)
+  /** The next bytes of a save to a stream. */
+  | { readonly kind: 'bytes'; readonly bytes: Uint8Array }
   /** The query starts again, so forget its rows. */
   | { readonly kind: 'rewind' }
   | { readonly kind: 'queryProgress'; readonly progress: QueryProgress }

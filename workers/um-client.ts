@@ -16,7 +16,7 @@ import {
 } from './protocol.ts';
 import { takeUmThread } from './um-thread.ts';
 
-/** How long closing waits for cancelled calls to clean up, such as a save that removes its partial file. */
+/** How long closing waits for cancelled calls to clean up, such as a save that closes its file. */
 const CLOSE_GRACE_MS = 2000;
 
 /** A request in flight. */
@@ -30,7 +30,6 @@ export interface Call<Answer> {
 interface Pending {
   readonly slot: number;
   readonly session: number;
-  readonly kind: Request['kind'];
   readonly onEvent: ((event: CallEvent) => void) | undefined;
   readonly resolve: (answer: unknown) => void;
   readonly reject: (error: QuoinError) => void;
@@ -75,7 +74,7 @@ export class UmClient {
 
     let call: Pending;
     const outcome = new Promise<unknown>((resolve, reject) => {
-      call = { slot, session, kind: request.kind, onEvent, resolve, reject, cancelReason: undefined };
+      call = { slot, session, onEvent, resolve, reject, cancelReason: undefined };
       this.pending.set(slot, call);
     });
     return {
@@ -130,8 +129,7 @@ export class UmClient {
     if (this.pending.get(call.slot) !== call || call.cancelReason || !this.flags.cancel(call.slot)) return;
     call.cancelReason = reason;
     this.channel.send({ kind: 'cancel', slot: call.slot });
-    // A save rejects only when its partial file is gone.
-    if (call.kind !== 'save') call.reject(reason);
+    call.reject(reason);
   }
 
   private handle(message: FromUm): void {

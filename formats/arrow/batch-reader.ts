@@ -8,6 +8,7 @@ import { concatVectors, rowCountOf, takeRows, takeStrings } from '../../core/vec
 import type { Vector } from '../../core/vectors/vector.ts';
 import { declaredIntegers } from '../declared-types.ts';
 import { jsonbOfMap, jsonbOfRows } from '../json-text.ts';
+import { REMEMBERED_TYPES_KEY, restoreType } from '../remembered-types.ts';
 import { distinctNames, locatedError, type SourceBatch, type SourceColumn, type TypedVector } from '../source-batch.ts';
 import { ArrowRows, damaged } from './buffers.ts';
 import { integers, readScalars } from './scalars.ts';
@@ -63,11 +64,10 @@ export class ArrowBatchReader {
     const slice = (arrays: readonly ArrowData[], start: number, rowCount: number): SourceBatch => {
       const columns = wanted.map((index): SourceColumn => {
         try {
-          return {
-            name: names[index],
-            notNull: isOwn && !fields[index].nullable,
-            ...this.vectorOf(new ArrowRows(arrays[index], start, rowCount), fields[index]),
-          };
+          const field = fields[index];
+          const column = this.vectorOf(new ArrowRows(arrays[index], start, rowCount), field);
+          const restored = restoreType(column, field.metadata?.get(REMEMBERED_TYPES_KEY), start);
+          return { name: names[index], notNull: isOwn && !field.nullable, ...restored };
         } catch (error) {
           throw locatedError(`Column "${names[index]}"`, error);
         }

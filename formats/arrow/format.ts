@@ -20,6 +20,4 @@ export const ARROW: Format = {
     }
   },
   runTask: runUnpackTask,
-  createEncoder: async (columns, { extension }) =>
-    (await import('./encoder.ts')).arrowEncoder(columns, extension === '.arrows'),
 };

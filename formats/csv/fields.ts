@@ -14,7 +14,7 @@ const NEEDS_QUOTES = /[",;|\t\r\n]|^$|^[ \ufeff#]/;
 /** What R, databases, spreadsheets and Python write for a missing value. Among numbers or dates it is NULL, unless quoted. */
 export const NULL_MARKER = /^(?:#?n\/?a|<na>|null|\(null\)|none|nat|\\N)$/i;
 
-function quoted(text: string): string {
+export function quoted(text: string): string {
   return `"${text.replaceAll('"', '""')}"`;
 }
 

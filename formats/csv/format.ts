@@ -3,7 +3,6 @@ import { checkRoom, type Format, type ReadContext } from '../format.ts';
 import { csvConventions } from '../text/conventions.ts';
 import { type BlockTask, parseBlock } from '../text/parse-block.ts';
 import { TextLoad } from '../text/text-load.ts';
-import { csvEncoder } from './encoder.ts';
 import type { CsvOptions } from './options.ts';
 import { readWithAnyQuoting, withRemedies } from './quoting.ts';
 import { endOfRecords } from './records.ts';
@@ -41,5 +40,4 @@ export const CSV: Format = {
       ),
     ),
 
-  createEncoder: csvEncoder,
 };

@@ -1,8 +1,7 @@
 import type { MemoryBudget } from '../../core/memory-budget.ts';
-import { INTERVAL } from '../../core/types/sql-type.ts';
 import { buffersOf } from '../../core/vectors/slice.ts';
-import { convertVector } from '../convert.ts';
 import { checkRoom, type Format, type InputFile, inOrder, type ReadContext, type Shipment } from '../format.ts';
+import { restoreType } from '../remembered-types.ts';
 import { locatedError, type SourceBatch, type SourceColumn } from '../source-batch.ts';
 import { assembleColumn } from './assemble.ts';
 import { decompressorOf } from './codecs.ts';
@@ -19,7 +18,7 @@ async function runTask(
     claimed += bytes;
     checkRoom(budget, claimed);
   };
-  const readColumn = async ({ name, schema, leaves, holdsIntervals, notNull }: ColumnWork): Promise<SourceColumn> => {
+  const readColumn = async ({ name, schema, leaves, rememberedType, notNull }: ColumnWork): Promise<SourceColumn> => {
     try {
       const decompressors = await Promise.all(leaves.map(({ codec }) => decompressorOf(codec)));
       const column = assembleColumn(
@@ -28,9 +27,7 @@ async function runTask(
         rowCount,
         notes,
       );
-      if (!holdsIntervals) return { name, notNull, ...column };
-      const placeOf = (row: number): string => `row ${firstRow + row + 1}`;
-      return { name, notNull, type: INTERVAL, vector: convertVector(column, INTERVAL, { placeOf, isInferred: false }) };
+      return { name, notNull, ...restoreType(column, rememberedType, firstRow) };
     } catch (error) {
       throw locatedError(`column "${name}", rows ${firstRow + 1} to ${firstRow + rowCount}`, error);
     }
@@ -68,5 +65,4 @@ export const PARQUET: Format = {
     }
   },
   runTask,
-  createEncoder: async (columns) => (await import('./encoder.ts')).parquetEncoder(columns),
 };

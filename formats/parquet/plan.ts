@@ -2,6 +2,7 @@ import { type ColumnMetaData, type FileMetaData, parquetMetadata, parquetSchema,
 import { checkLimit, LIMITS } from '../../core/limits.ts';
 import { bufferOf } from '../../core/vectors/read.ts';
 import { checkRoom, type InputFile, type ReadContext } from '../format.ts';
+import { REMEMBERED_TYPES_KEY } from '../remembered-types.ts';
 import { distinctNames, inputError, LOAD_LIMITS } from '../source-batch.ts';
 import { ARROW_SCHEMA_KEY, arrowLeavesByColumn } from './arrow-types.ts';
 import type { LeafType } from './logical-types.ts';
@@ -11,7 +12,8 @@ export interface ColumnWork {
   readonly name: string;
   readonly schema: SchemaTree;
   readonly leaves: readonly LeafChunk[];
-  readonly holdsIntervals: boolean;
+  /** The name of its SQL type, if Quoin wrote it in another. */
+  readonly rememberedType: unknown;
   readonly notNull: boolean;
 }
 
@@ -37,11 +39,8 @@ interface FileColumn {
   readonly firstLeaf: number;
 }
 
-/**
- * Parquet's own INTERVAL has neither a sign nor microseconds. So intervals are written as text, and this entry in
- * the file's metadata lists their columns.
- */
-export const INTERVAL_COLUMNS_KEY = 'quoin.interval_columns';
+/** Where files of Quoin 0.1 list their intervals, which they hold as text. */
+const INTERVAL_COLUMNS_KEY = 'quoin.interval_columns';
 
 const FOOTER_TAIL = 8;
 /** A task gets columns until it has this many values, which take a PP about 10 ms. */
@@ -91,6 +90,10 @@ function columnsOf(metadata: FileMetaData, notes: Set<string>): FileColumn[] {
     notes,
   );
   const intervals: string[] = JSON.parse(entry(INTERVAL_COLUMNS_KEY) ?? '[]');
+  const remembered: Record<string, unknown> = Object.setPrototypeOf(
+    JSON.parse(entry(REMEMBERED_TYPES_KEY) ?? '{}'),
+    null,
+  );
   const arrowSchema = entry(ARROW_SCHEMA_KEY);
   const arrowLeaves = arrowSchema ? arrowLeavesByColumn(arrowSchema) : undefined;
   let leafCount = 0;
@@ -103,7 +106,7 @@ function columnsOf(metadata: FileMetaData, notes: Set<string>): FileColumn[] {
       column: {
         name,
         schema,
-        holdsIntervals: intervals.includes(name),
+        rememberedType: intervals.includes(name) ? 'INTERVAL' : remembered[name],
         notNull: isWrittenBy('quoin', metadata) && schema.element.repetition_type === 'REQUIRED',
       },
       leaves: leaves.map((leaf, place) => ({

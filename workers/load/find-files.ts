@@ -1,8 +1,9 @@
 import type { Stats } from 'node:fs';
 import { readdir, stat } from 'node:fs/promises';
 import { basename, join, resolve } from 'node:path';
+import { fileError } from '../../formats/file-error.ts';
 import { inputError } from '../../formats/source-batch.ts';
-import { type FoundFile, fileError } from './input-files.ts';
+import type { FoundFile } from './input-files.ts';
 import { PARTITION_FOLDER } from './partitions.ts';
 
 const WILDCARD = /[*?[{]/;

@@ -2,11 +2,10 @@ import { randomUUID } from 'node:crypto';
 import { type FileHandle, open, unlink } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { QuoinError } from '../../core/errors.ts';
 import type { MemoryBudget } from '../../core/memory-budget.ts';
 import { concatBytes } from '../../core/vectors/slice.ts';
+import { fileError } from '../../formats/file-error.ts';
 import { checkRoom, type InputFile } from '../../formats/format.ts';
-import { inputError, reasonOf } from '../../formats/source-batch.ts';
 
 export interface OpenFile extends InputFile {
   close(): Promise<void>;
@@ -18,20 +17,6 @@ export interface FoundFile {
 }
 
 const SPOOL_MEMORY_BYTES = 32 * 2 ** 20;
-const SYSTEM_REASONS: Readonly<Record<string, string>> = {
-  ENOENT: 'there is no such file or folder',
-  ENOTDIR: 'there is no such file or folder',
-  EISDIR: 'it is a folder',
-  EACCES: 'permission is denied',
-  EFBIG: 'the file is larger than the system allows',
-  ENOSPC: 'the disk is full',
-};
-
-/** `action` is like `read "a.csv"`. */
-export function fileError(action: string, error: unknown): QuoinError {
-  const reason = SYSTEM_REASONS[(error as NodeJS.ErrnoException).code ?? ''] ?? reasonOf(error);
-  return inputError(`Cannot ${action}: ${reason}.`, error);
-}
 
 async function readAt(handle: FileHandle, position: number, length: number): Promise<Uint8Array> {
   const bytes = new Uint8Array(Buffer.allocUnsafeSlow(length).buffer, 0, length);

@@ -19,7 +19,8 @@ import { Snapshot } from './catalog/snapshot.ts';
 import { Rehearsal } from './rehearsal.ts';
 import { Services } from './services.ts';
 import { load } from './statements/load-call.ts';
-import { type CallContext, explain, query, save, schema } from './statements/sql-calls.ts';
+import { save } from './statements/save-call.ts';
+import { type CallContext, explain, query, schema } from './statements/sql-calls.ts';
 import { Task } from './task.ts';
 
 /** Starting threads takes the cores for a while, so until a job needs the PPs they wait for a lull this long. */

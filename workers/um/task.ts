@@ -66,6 +66,8 @@ export class Task {
 
   emit(event: CallEvent): void {
     if (!this.caller) return;
-    sendRows(this.caller, { kind: 'event', slot: this.slot, event }, event.kind === 'rows' ? event.batches : []);
+    const message = { kind: 'event', slot: this.slot, event } as const;
+    if (event.kind === 'bytes') this.caller.sendWithBuffers(message, [event.bytes.buffer as ArrayBuffer]);
+    else sendRows(this.caller, message, event.kind === 'rows' ? event.batches : []);
   }
 }

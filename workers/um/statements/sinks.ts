@@ -1,6 +1,7 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { megabytes } from '../../../core/memory-budget.ts';
 import type { RowBatch } from '../../../core/vectors/vector.ts';
+import type { Query } from '../../../planner/logical/plan.ts';
 import { byteSizeOf } from '../../batch-buffers.ts';
 import type { ResultColumn, Rows } from '../../protocol.ts';
 import { Wakeup } from '../../wakeup.ts';
@@ -16,8 +17,8 @@ const STREAM_WINDOW_BYTES = 4 * 1024 * 1024;
 export interface RowSink {
   /** It cannot take back a row, so the query cannot start over once it has written one. */
   readonly isFinal?: boolean;
-  /** Comes before any rows, and again each time that the query starts over. */
-  open(columns: readonly ResultColumn[]): void;
+  /** Comes before any rows, and again each time that the query starts over. EXPLAIN's rows have no `query`. */
+  open(columns: readonly ResultColumn[], query?: Query): void;
   write(batch: RowBatch): Promise<void> | void;
   /** Takes back all rows so that the query can start over, or returns false if someone has seen one. */
   rewind(): boolean;

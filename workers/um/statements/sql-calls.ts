@@ -3,7 +3,7 @@ import { typeName } from '../../../core/types/sql-type.ts';
 import type { Explanation } from '../../../planner/explain/explanation.ts';
 import { parseSql } from '../../../planner/parse/parse.ts';
 import { isView } from '../../../planner/relations.ts';
-import type { Answers, LastRows, RelationInfo, Request, SqlText } from '../../protocol.ts';
+import type { LastRows, RelationInfo, SqlText } from '../../protocol.ts';
 import type { Session } from '../catalog/session.ts';
 import { isTable, type Snapshot } from '../catalog/snapshot.ts';
 import type { Services } from '../services.ts';
@@ -47,26 +47,6 @@ export function explain(
 ): Promise<Explanation> {
   const script = new Script(services, task, sql);
   return session.read((draft) => script.explain(draft, analyze));
-}
-
-export function save(
-  { services, session, task }: CallContext,
-  { sql, path, escapeFormulas }: Extract<Request, { kind: 'save' }>,
-): Promise<Answers['save']> {
-  const script = new Script(services, task, sql);
-  return script.within(session, async (draft) => {
-    const { FileSink } = await import('./file-sink.ts');
-    const sink = new FileSink(task, path, escapeFormulas);
-    try {
-      await script.run(draft, sink);
-      const saved = await sink.finish();
-      if (!saved) throw new QuoinError('INPUT', 'There is nothing to save: the last statement must be a query.');
-      return saved;
-    } catch (error) {
-      await sink.abandon(error);
-      throw error;
-    }
-  });
 }
 
 export function schema(context: CallContext, withViews: boolean): Promise<RelationInfo[]> {

@@ -113,7 +113,10 @@ export class StatementRun {
         attempt.plan = plan;
         observers.stopwatch?.lap('plan');
         const execution = new QueryExecution(plan, this.lease.resources(observers.stopwatch !== undefined));
-        sink.open(plan.outputs.map(({ name, column }) => ({ name, type: column.type })));
+        sink.open(
+          plan.outputs.map(({ name, column }) => ({ name, type: column.type })),
+          query,
+        );
         const executed = { plan, execution };
         if (await this.runJobs(executed, attempt, observers)) return executed;
       } catch (error) {

@@ -1,0 +1,132 @@
+import { crc32 } from 'node:zlib';
+import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
+import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
+import { QuoinError } from '../../../core/errors.ts';
+import { countNulls } from '../../../core/vectors/bitmap.ts';
+import { concatValidity, rowCountOf, withoutDictionary } from '../../../core/vectors/slice.ts';
+import { type Workbench, withWorkbench } from '../../../core/vectors/workbench.ts';
+import type { Codec } from '../../codecs/codecs.ts';
+import { boundsOf } from './bounds.ts';
+import { type ChunkVector, type Dictionary, dictionaryOf } from './dictionary.ts';
+import { PACK_BITS, WRITE_CODES, WRITE_LEVELS } from './hybrid.ts';
+import type { Encoding, PageHeader, ParquetType, SchemaElement, Statistics } from './metadata-types.ts';
+import { type PlainVector, plainSizeOf, writePlain } from './plain.ts';
+
+/** One column of one row group: its finished pages, and what the footer says of them. */
+export interface Chunk {
+  readonly parts: readonly Uint8Array[];
+  readonly rowCount: number;
+  readonly unpackedBytes: number;
+  /** The size of the dictionary page, which comes first, or 0. */
+  readonly dictionaryBytes: number;
+  readonly statistics: Statistics;
+}
+
+/** A page ends with the vector that takes it past this size. */
+const PAGE_BYTES = 2 ** 19;
+/** Room for the size and the header of a page's levels, and for the headers of a few codes. */
+const HEADROOM_BYTES = 64;
+
+const rowsOf = (vectors: readonly ChunkVector[]): number => vectors.reduce((sum, each) => sum + rowCountOf(each), 0);
+const sizeOf = (parts: readonly Uint8Array[]): number => parts.reduce((sum, { length }) => sum + length, 0);
+
+export function encodeChunk(vectors: readonly ChunkVector[], element: SchemaElement, codec: Codec | undefined): Chunk {
+  const rowCount = rowsOf(vectors);
+  const nullCount = vectors.reduce((sum, vector) => sum + countNulls(vector.validity, rowCountOf(vector)), 0);
+  if (nullCount > 0 && element.repetition_type === 'REQUIRED') {
+    throw new QuoinError('INTERNAL', `The column "${element.name}" was taken to be NOT NULL, but has a NULL.`);
+  }
+  const statistics = { null_count: BigInt(nullCount), ...(nullCount < rowCount && boundsOf(vectors, element)) };
+  return withWorkbench((bench) => {
+    const pages = new PageWriter(bench, element, codec);
+    const dictionary = dictionaryOf(bench, vectors, rowCount - nullCount, element.type as ParquetType);
+    if (dictionary) pages.writeCoded(vectors, dictionary);
+    else pages.writePlain(vectors);
+    const { parts, unpackedBytes, dictionaryBytes } = pages;
+    return { parts, rowCount, unpackedBytes, dictionaryBytes, statistics };
+  });
+}
+
+class PageWriter {
+  readonly parts: Uint8Array[] = [];
+  unpackedBytes = 0;
+  dictionaryBytes = 0;
+  private readonly bench: Workbench;
+  private readonly physical: ParquetType;
+  private readonly hasLevels: boolean;
+  private readonly codec: Codec | undefined;
+
+  constructor(bench: Workbench, element: SchemaElement, codec: Codec | undefined) {
+    this.bench = bench;
+    this.physical = element.type as ParquetType;
+    this.hasLevels = element.repetition_type === 'OPTIONAL';
+    this.codec = codec;
+  }
+
+  /** Codes are small, so one page takes them all. */
+  writeCoded(vectors: readonly ChunkVector[], { size, entries, entriesEnd, codes, codeCount }: Dictionary): void {
+    const header = { num_values: size, encoding: 'PLAIN' } as const;
+    this.writePage(entries, entriesEnd, { type: 'DICTIONARY_PAGE', dictionary_page_header: header });
+    this.dictionaryBytes = sizeOf(this.parts);
+    const bits = Math.max(1, 32 - Math.clz32(size - 1));
+    this.writeDataPage(vectors, 'RLE_DICTIONARY', 4 * codeCount, (out) =>
+      this.bench.run(WRITE_CODES, codes, codeCount, bits, out),
+    );
+  }
+
+  writePlain(vectors: readonly ChunkVector[]): void {
+    let page: PlainVector[] = [];
+    let pageBytes = 0;
+    for (const [index, vector] of vectors.entries()) {
+      const plain = vector.layout === 'dictionary' ? withoutDictionary(vector) : vector;
+      page.push(plain);
+      pageBytes += plainSizeOf(plain, this.physical);
+      if (pageBytes < PAGE_BYTES && index < vectors.length - 1) continue;
+      this.writeDataPage(page, 'PLAIN', pageBytes, (out) => this.writePlainValues(page, out));
+      page = [];
+      pageBytes = 0;
+    }
+  }
+
+  private writePlainValues(vectors: readonly PlainVector[], out: number): number {
+    const { bench, physical } = this;
+    const writeAll = (start: number): number =>
+      vectors.reduce((end, vector) => writePlain(bench, vector, physical, end), start);
+    if (physical !== 'BOOLEAN') return writeAll(out);
+    const words = bench.take(4 * rowsOf(vectors));
+    return bench.run(PACK_BITS, words, (writeAll(words) - words) / 4, 1, out);
+  }
+
+  /** `writeValues` writes at most `valueBytes` at an address, and gives their end. */
+  private writeDataPage(
+    vectors: readonly ChunkVector[],
+    encoding: Encoding,
+    valueBytes: number,
+    writeValues: (out: number) => number,
+  ): void {
+    const rowCount = rowsOf(vectors);
+    const levels = { definition_level_encoding: 'RLE', repetition_level_encoding: 'RLE' } as const;
+    const header = { num_values: rowCount, encoding, ...levels };
+    this.bench.scoped((bench) => {
+      const start = bench.take(HEADROOM_BYTES + Math.ceil(rowCount / 8) + valueBytes);
+      const validity = bench.place(concatValidity(vectors));
+      const values = this.hasLevels ? bench.run(WRITE_LEVELS, validity, rowCount, start) : start;
+      this.writePage(start, writeValues(values), { type: 'DATA_PAGE', data_page_header: header });
+    });
+  }
+
+  private writePage(
+    start: number,
+    end: number,
+    kind: Pick<PageHeader, 'type' | 'data_page_header' | 'dictionary_page_header'>,
+  ): void {
+    const size = end - start;
+    const body = this.codec ? this.codec.compress(this.bench.bytes(start, size)) : this.bench.copy(start, size);
+    const writer = new ByteWriter();
+    const sizes = { uncompressed_page_size: size, compressed_page_size: body.length };
+    writePageHeader(writer, { ...kind, ...sizes, crc: crc32(body) | 0 });
+    const header = new Uint8Array(writer.getBuffer());
+    this.parts.push(header, body);
+    this.unpackedBytes += header.length + size;
+  }
+}

@@ -1,0 +1,50 @@
+import { formatValue } from '../core/types/format-value.ts';
+import { INTERVAL, type SqlType, TEXT, TIME, typeName } from '../core/types/sql-type.ts';
+import { MICROS_PER_DAY } from '../core/types/value.ts';
+import { vectorOf } from '../core/vectors/build.ts';
+import { type IntegerVector, rangeOfIntegers } from '../core/vectors/integers.ts';
+import { valueAt } from '../core/vectors/read.ts';
+import { rowCountOf } from '../core/vectors/slice.ts';
+import type { Vector } from '../core/vectors/vector.ts';
+import { convertVector } from './convert.ts';
+import type { TypedVector } from './source-batch.ts';
+import type { SavedColumn } from './writer.ts';
+
+/*
+ * A column that Arrow or Parquet has no type for goes out in one that every reader takes for what it is, and the
+ * file's metadata remembers its SQL type for Quoin.
+ */
+
+/** In an Arrow field's metadata, the name of its type. In a Parquet footer, a JSON object of them by column. */
+export const REMEMBERED_TYPES_KEY = 'quoin.type';
+
+export function writtenType({ type, asText }: SavedColumn): SqlType {
+  return asText ? TEXT : type;
+}
+
+export function writtenVector(vector: Vector, { type, asText }: SavedColumn): Vector {
+  if (!asText) return vector;
+  const texts = Array.from({ length: rowCountOf(vector) }, (_, row) => {
+    const value = valueAt(vector, type, row);
+    return value === null ? null : formatValue(value, type);
+  });
+  return vectorOf(texts, TEXT);
+}
+
+/** Both formats end a day before 24:00, and some of their readers take that for midnight. */
+export function isWithinDay(times: Vector): boolean {
+  return rangeOfIntegers(times as IntegerVector)?.max !== MICROS_PER_DAY;
+}
+
+/** What a file must remember of a column, if anything. */
+export function rememberedNameOf({ type, asText }: SavedColumn): string | undefined {
+  return asText ? typeName(type) : undefined;
+}
+
+/** A column as it was saved. A name that this version does not know, or that does not suit it, changes nothing. */
+export function restoreType(column: TypedVector, rememberedName: unknown, firstRow: number): TypedVector {
+  const type = [INTERVAL, TIME].find((known) => typeName(known) === rememberedName);
+  if (!type || column.type.kind !== 'text') return column;
+  const placeOf = (row: number): string => `row ${firstRow + row + 1}`;
+  return { type, vector: convertVector(column, type, { placeOf, isInferred: false }) };
+}

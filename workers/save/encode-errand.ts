@@ -1,0 +1,22 @@
+import { buffersOf } from '../../core/vectors/slice.ts';
+import type { Shipment } from '../../formats/format.ts';
+import { type RowBlock, type SaveSettings, WRITERS } from '../../formats/writer.ts';
+import { freeBuffers } from '../load/free-buffers.ts';
+
+export interface EncodeWork {
+  readonly block: RowBlock;
+  readonly settings: SaveSettings;
+}
+
+export function buffersOfBlock({ batches }: RowBlock): ArrayBuffer[] {
+  return buffersOf(batches.flatMap(({ columns }) => columns));
+}
+
+/** A PP's part in a save: it turns a block of rows into a piece of the file. */
+export async function encodeBlock({ block, settings }: EncodeWork): Promise<Shipment> {
+  const writer = await WRITERS[settings.format]();
+  const piece = await writer.encode(block, settings);
+  const kept = new Set(piece.transfer);
+  freeBuffers(buffersOfBlock(block).filter((buffer) => !kept.has(buffer)));
+  return piece;
+}

@@ -1,0 +1,46 @@
+import { WRITERS } from '../../../formats/writer.ts';
+import { toQuoinError } from '../../failure.ts';
+import type { Answers, Request } from '../../protocol.ts';
+import { type SaveJob, SaveSink } from './save-sink.ts';
+import { Script } from './script.ts';
+import type { CallContext } from './sql-calls.ts';
+import { StreamTarget } from './stream-target.ts';
+
+/** How often a save that has had rows starts over after losing a PP. */
+const MAX_LOST_WORKERS = 2;
+
+/** Until somebody has seen its bytes, a save can start over: when a PP dies, or a column turns out to need text. */
+export async function save(
+  { services, session, task }: CallContext,
+  { sql, file, settings }: Extract<Request, { kind: 'save' }>,
+): Promise<Answers['save']> {
+  const script = new Script(services, task, sql);
+  const job: Omit<SaveJob, 'writer'> = { settings, textColumns: new Set() };
+  for (let lostWorkers = 0; ; ) {
+    const textColumnCount = job.textColumns.size;
+    let mayStartOver = false;
+    try {
+      // The snapshot is taken before any wait, so the save sees nothing of the calls that follow it.
+      return await script.within(session, async (draft) => {
+        const writer = await WRITERS[settings.format]();
+        const { FileTarget } = await import('../../save/file-target.ts');
+        const target = file ? await FileTarget.open(file, () => task.commit()) : new StreamTarget(services, task);
+        const sink = new SaveSink(services, task, { ...job, writer }, target);
+        try {
+          await script.run(draft, sink);
+          await sink.finish();
+          return { rowCount: sink.rowCount };
+        } catch (error) {
+          const isLost = toQuoinError(error).code === 'WORKER_LOST' && sink.rowCount > 0;
+          const mayHelp = job.textColumns.size > textColumnCount || (isLost && ++lostWorkers <= MAX_LOST_WORKERS);
+          mayStartOver = mayHelp && target.isUnseen;
+          throw error;
+        } finally {
+          await sink.close();
+        }
+      });
+    } catch (error) {
+      if (!mayStartOver) throw error;
+    }
+  }
+}
