@@ -5,6 +5,7 @@ import { type Database, QuoinError } from '../../api/index.ts';
 import { addLoadFlags, type LoadFlags } from '../flags.ts';
 import { loadSources, STANDARD_INPUT, sourcesOf, type TableSource } from '../load-files.ts';
 import { FORMAT_NAMES, type FormatName } from '../output/formats.ts';
+import { type OutputFlags, saveResult } from '../run-sql.ts';
 import { counted, print, printable, remark } from '../terminal.ts';
 
 /** What the dot commands read and change. */
@@ -12,6 +13,9 @@ export interface ShellState {
   readonly db: Database;
   format?: FormatName;
   maxRows?: number;
+  readonly flags: OutputFlags;
+  /** The last statement, if it was a query that succeeded. */
+  lastQuery?: string;
   timer: boolean;
   done: boolean;
 }
@@ -73,6 +77,10 @@ async function describeTables({ db }: ShellState, names: readonly string[]): Pro
   }
 }
 
+function withHome(path: string): string {
+  return path.replace(/(?<=^|=)~(?=\/)/, homedir);
+}
+
 async function load({ db }: ShellState, args: readonly string[], signal: AbortSignal): Promise<void> {
   const command = addLoadFlags(new Command('.load').argument('<files...>').helpOption(false))
     .addOption(new Option('--mode <mode>').choices(['replace', 'append', 'create']))
@@ -81,10 +89,16 @@ async function load({ db }: ShellState, args: readonly string[], signal: AbortSi
       throw new QuoinError('INPUT', message.replace(/^error: /, '.load: '));
     })
     .parse(args, { from: 'user' });
-  const sources = sourcesOf(command.args.map((arg) => arg.replace(/(?<=^|=)~(?=\/)/, homedir)));
+  const sources = sourcesOf(command.args.map(withHome));
   if (sources.some(({ paths }) => paths.includes(STANDARD_INPUT)))
     throw new QuoinError('INPUT', 'The shell cannot load its own input.');
   await loadAndReport(db, sources, command.opts<LoadFlags>(), signal);
+}
+
+async function save({ db, flags, lastQuery }: ShellState, args: readonly string[], signal: AbortSignal): Promise<void> {
+  if (args.length !== 1) throw new QuoinError('INPUT', 'Name one file, as in .save result.parquet.');
+  if (lastQuery === undefined) throw new QuoinError('INPUT', 'Run a query first. .save then writes all of its rows.');
+  await saveResult(db, withHome(args[0]), lastQuery, flags, signal);
 }
 
 async function help(): Promise<void> {
@@ -114,6 +128,7 @@ export const DOT_COMMANDS: ReadonlyMap<string, DotCommand> = new Map([
   ['.tables', { usage: '', help: 'list the tables and views', run: listTables }],
   ['.schema', { usage: '[TABLE]', help: 'show columns and their types', run: describeTables }],
   ['.load', { usage: '[NAME=]FILE [flags]', help: "load files, with the command's flags or --mode append", run: load }],
+  ['.save', { usage: 'FILE', help: 'run the last query again, and write all its rows to a file', run: save }],
   ['.format', { usage: 'FORMAT', help: `print results as ${FORMAT_NAMES.join(', ')}`, run: setFormat }],
   ['.max-rows', { usage: 'N', help: 'show up to N rows in a table', run: setMaxRows }],
   ['.timer', { usage: '[on|off]', help: 'show how long each statement takes', run: setTimer }],
@@ -137,7 +152,7 @@ const SYNONYMS: ReadonlyMap<string, string> = new Map([
 /** The dot command that a line is or stands for, if any. */
 export function asDotCommand(line: string): string | undefined {
   const text = line.trim().replace(/;$/, '');
-  return SYNONYMS.get(text.toLowerCase()) ?? (/^[.\\]/.test(text) ? text : undefined);
+  return SYNONYMS.get(text.toLowerCase()) ?? (/^[.\\]/.test(text) ? text.replace(/^\\save\b/, '.save') : undefined);
 }
 
 /** Runs a line such as `.load "my sales.csv" --skip 2`. */

@@ -28,7 +28,7 @@ class Shell {
   private droppedLines = 0;
 
   constructor(db: Database, flags: OutputFlags & LoadFlags) {
-    this.state = { db, format: flags.format, maxRows: flags.maxRows, timer: false, done: false };
+    this.state = { db, flags, format: flags.format, maxRows: flags.maxRows, timer: false, done: false };
     this.flags = flags;
     this.editor = createInterface({
       input: process.stdin,
@@ -96,13 +96,16 @@ class Shell {
   private async execute(sql: string, signal: AbortSignal): Promise<void> {
     const { db, format, maxRows, timer } = this.state;
     const start = performance.now();
+    // After a failure, .save must not write the rows of some earlier query.
+    this.state.lastQuery = undefined;
     const affectedRows = await printResult(
       db,
       sql,
       { ...this.flags, format, maxRows, maxRowsSetting: '.max-rows' },
       signal,
     );
-    if (affectedRows !== undefined) remark(affectedRows > 0 ? `Done: ${counted(affectedRows, 'row')}.` : 'Done.');
+    if (affectedRows === undefined) this.state.lastQuery = sql;
+    else remark(affectedRows > 0 ? `Done: ${counted(affectedRows, 'row')}.` : 'Done.');
     if (timer) remark(`Time: ${duration(performance.now() - start)}`);
   }
 

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { afterAll, describe, expect, it } from 'vitest';
 import { ENDLESS, folderWith, HAS_PSEUDO_TERMINAL, Terminal } from './command.ts';
 
@@ -40,6 +42,14 @@ describe.runIf(HAS_PSEUDO_TERMINAL)('on a terminal', () => {
     const next = open();
     await next.type('', PROMPT);
     await next.type(UP, "select ';' as mark, sum(amount) from sales;");
+  });
+
+  it('the shell saves the last query, and never runs a write twice', async () => {
+    const shell = open('sales.csv');
+    await shell.type('', PROMPT);
+    await shell.type("insert into sales values ('east', 1);\r\\save out.csv\r", 'Run a query first', PROMPT);
+    await shell.type('.max-rows 1\rselect region from sales;\r\\save "my out.csv"\r', 'Wrote 3 rows to my out.csv');
+    expect(readFileSync(join(folder, 'my out.csv'), 'utf8')).toBe('region\nnorth\nsouth\neast\n');
   });
 
   it('the shell has dot commands', async () => {
