@@ -30,7 +30,7 @@ export function complete(
   commands: readonly string[],
 ): CompleterResult {
   if (/^\.[\w-]*$/.test(line)) return [commands.filter((command) => command.startsWith(line)), line];
-  if (/^\.load\s/.test(line)) return completePath(/[^\s="']*$/.exec(line)?.[0] ?? '');
+  if (/^(?:\.load|[.\\]save)\s/.test(line)) return completePath(/[^\s="']*$/.exec(line)?.[0] ?? '');
   const inQuotes = line.split('"').length % 2 === 0;
   const word = (inQuotes ? /"[^"]*$/ : /[\p{L}\p{M}\d_]*$/u).exec(line)?.[0] ?? '';
   const before = line.slice(0, line.length - word.length);

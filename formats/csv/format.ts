@@ -39,5 +39,4 @@ export const CSV: Format = {
         splitCsv(bench, text, task.layout, (bytes) => checkRoom(budget, bytes), task.isLast),
       ),
     ),
-
 };

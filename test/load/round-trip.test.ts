@@ -4,14 +4,14 @@ import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { formatValue } from '../../core/types/format-value.ts';
 import { DATE, decimal, INTERVAL, type SqlType, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../core/types/sql-type.ts';
-import { rangeOfType } from '../../core/types/value.ts';
+import { finiteRangeOf } from '../../core/types/value.ts';
 import { Duck, quoteText } from '../support/duckdb.ts';
 import { useLoader } from './support.ts';
 
 const loader = useLoader();
 const { load, file } = loader;
 
-const within = (type: SqlType) => fc.bigInt(rangeOfType(type) ?? {}).map((value) => formatValue(value, type));
+const within = (type: SqlType) => fc.bigInt(finiteRangeOf(type) ?? {}).map((value) => formatValue(value, type));
 const floatText = (value: number) => (Object.is(value, -0) ? '-0' : String(value));
 const text = fc.oneof(
   fc.string({ unit: 'binary', maxLength: 6 }),

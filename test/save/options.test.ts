@@ -3,8 +3,8 @@ import { PassThrough } from 'node:stream';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { SaveOptions } from '../../dist/api/index.js';
-import { Duck, quoteText } from '../support/duckdb.ts';
 import { failure, useLoader } from '../load/support.ts';
+import { Duck, quoteText } from '../support/duckdb.ts';
 
 const loader = useLoader();
 let duck: Duck;
@@ -43,27 +43,34 @@ test('format wins over the extension', async () => {
   );
 });
 
-test.each(['snappy', 'zstd', 'gzip', 'none'] as const)('Parquet with %s, in groups of a set size', async (compression) => {
-  const rows = `select i, 'k' || i % 3 as k from generate_series(1, 30000) as g(i) where i % 6 > 0`;
-  await saved('groups.parquet', rows, { parquet: { compression, rowGroupRows: 10_001 } });
-  const path = quoteText(loader.file('groups.parquet'));
-  const codec = compression === 'none' ? 'UNCOMPRESSED' : compression.toUpperCase();
-  expect(
-    await duck.arrays(`select row_group_num_rows, compression, stats_min_value, stats_max_value
+test.each(['snappy', 'zstd', 'gzip', 'none'] as const)(
+  'Parquet with %s, in groups of a set size',
+  async (compression) => {
+    const rows = `select i, 'k' || i % 3 as k from generate_series(1, 30000) as g(i) where i % 6 > 0`;
+    await saved('groups.parquet', rows, { parquet: { compression, rowGroupRows: 10_001 } });
+    const path = quoteText(loader.file('groups.parquet'));
+    const codec = compression === 'none' ? 'UNCOMPRESSED' : compression.toUpperCase();
+    expect(
+      await duck.arrays(`select row_group_num_rows, compression, stats_min_value, stats_max_value
       from parquet_metadata(${path}) where column_id = 0 order by row_group_id`),
-  ).toEqual([
-    [10_001, codec, '1', '12001'],
-    [10_001, codec, '12002', '24002'],
-    [4998, codec, '24003', '29999'],
-  ]);
-  const expected = await duck.arrays(rows);
-  expect(await duck.arrays(`from ${path}`)).toEqual(expected);
-  expect((await loader.load(loader.file('groups.parquet'))).rows).toEqual(expected);
-});
+    ).toEqual([
+      [10_001, codec, '1', '12001'],
+      [10_001, codec, '12002', '24002'],
+      [4998, codec, '24003', '29999'],
+    ]);
+    const expected = await duck.arrays(rows);
+    expect(await duck.arrays(`from ${path}`)).toEqual(expected);
+    expect((await loader.load(loader.file('groups.parquet'))).rows).toEqual(expected);
+  },
+);
 
 test('Parquet gives away no dictionary entry that the query left out', async () => {
-  await loader.db.load('people', { role: Array.from({ length: 900 }, (_, row) => ['a secret', 'open', 'z secret'][row % 3]) });
-  const bytes = await saved('open.parquet', `select * from people where role = 'open'`, { parquet: { compression: 'none' } });
+  await loader.db.load('people', {
+    role: Array.from({ length: 900 }, (_, row) => ['a secret', 'open', 'z secret'][row % 3]),
+  });
+  const bytes = await saved('open.parquet', `select * from people where role = 'open'`, {
+    parquet: { compression: 'none' },
+  });
   expect([bytes.includes('open'), bytes.includes('secret')]).toEqual([true, false]);
 });
 
@@ -78,5 +85,7 @@ test.each([
   [{}, {}, /a file or a writable stream/],
 ])('%s refuses %j', async (target, options, message) => {
   const where = typeof target === 'string' ? loader.file(target) : (target as PassThrough);
-  await expect(loader.db.save(where, 'select 1', [], options as SaveOptions)).rejects.toMatchObject(failure('INPUT', message));
+  await expect(loader.db.save(where, 'select 1', [], options as SaveOptions)).rejects.toMatchObject(
+    failure('INPUT', message),
+  );
 });

@@ -2,7 +2,7 @@ import fc from 'fast-check';
 import { hasInfinity, infiniteValue } from '../../core/types/infinity.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import * as types from '../../core/types/sql-type.ts';
-import { rangeOfType, type Value } from '../../core/types/value.ts';
+import { finiteRangeOf, type Value } from '../../core/types/value.ts';
 
 export interface Kind {
   readonly name: string;
@@ -28,7 +28,7 @@ function kind(type: types.SqlType, usual: fc.Arbitrary<Value>, ...edges: Value[]
 
 /** Half of the values lie within `usual` of zero. */
 function counted(type: types.SqlType, usual: bigint): Kind {
-  const { min, max } = rangeOfType(type) ?? { min: 0n, max: 0n };
+  const { min, max } = finiteRangeOf(type) ?? { min: 0n, max: 0n };
   return kind(type, fc.oneof(fc.bigInt(min, max), fc.bigInt(min < 0n ? -usual : 0n, usual)), min, max, 0n);
 }
 

@@ -20,15 +20,18 @@ function newFolder(): string {
 }
 
 describe('a stream', () => {
-  test.each(['csv', 'jsonl', 'json', 'parquet', 'arrow', 'arrows'] as const)('gets the bytes of a %s file', async (format) => {
-    const path = loader.file(`many.${format}`);
-    await loader.db.save(path, MANY);
-    const stream = new PassThrough();
-    const [bytes, saved] = await Promise.all([buffer(stream), loader.db.save(stream, MANY, [], { format })]);
-    expect(saved).toEqual({ rowCount: ROWS });
-    if (format === 'csv') expect(bytes.toString() === MANY_AS_CSV).toBe(true);
-    expect(bytes.equals(fs.readFileSync(path))).toBe(true);
-  });
+  test.each(['csv', 'jsonl', 'json', 'parquet', 'arrow', 'arrows'] as const)(
+    'gets the bytes of a %s file',
+    async (format) => {
+      const path = loader.file(`many.${format}`);
+      await loader.db.save(path, MANY);
+      const stream = new PassThrough();
+      const [bytes, saved] = await Promise.all([buffer(stream), loader.db.save(stream, MANY, [], { format })]);
+      expect(saved).toEqual({ rowCount: ROWS });
+      if (format === 'csv') expect(bytes.toString() === MANY_AS_CSV).toBe(true);
+      expect(bytes.equals(fs.readFileSync(path))).toBe(true);
+    },
+  );
 
   test('may be a web stream', async () => {
     const { readable, writable } = new TransformStream();
@@ -56,8 +59,12 @@ describe('a stream', () => {
 
   test('that fails stops the query', async () => {
     const broken = new Writable({ write: (_chunk, _encoding, done) => done(new Error('no room')) });
-    await expect(loader.db.save(broken, ENDLESS, [], { format: 'csv' })).rejects.toMatchObject(failure('INPUT', /no room/));
-    await expect(loader.db.save(broken, 'select 1', [], { format: 'csv' })).rejects.toMatchObject(failure('INPUT', /destroyed/));
+    await expect(loader.db.save(broken, ENDLESS, [], { format: 'csv' })).rejects.toMatchObject(
+      failure('INPUT', /no room/),
+    );
+    await expect(loader.db.save(broken, 'select 1', [], { format: 'csv' })).rejects.toMatchObject(
+      failure('INPUT', /destroyed/),
+    );
     expect(await loader.db.stats()).toMatchObject({ running: 0 });
   });
 
