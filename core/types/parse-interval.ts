@@ -64,8 +64,18 @@ function fractionOf(micros: bigint, fraction: number): bigint {
   return BigInt(Math.trunc(exact) + roundHalfEven(exact % 1));
 }
 
+/** What the fields after `interval '…'` say of its text. */
+export interface IntervalHints {
+  /** The unit of a last number that has none. */
+  readonly lastUnit: TimeUnit;
+  /** `5:30` is minutes and seconds, as `minute to second` asks. */
+  readonly startsWithMinutes: boolean;
+}
+
+const NO_HINTS: IntervalHints = { lastUnit: 'second', startsWithMinutes: false };
+
 /** Reads `1 year 2 days 03:04:05`, `1-2 3 4:05`, `@ 3 hours ago` or ISO 8601's `P1Y2DT3H`. */
-export function parseInterval(text: string): Interval {
+export function parseInterval(text: string, hints: IntervalHints = NO_HINTS): Interval {
   const sum = new IntervalSum();
   if (text.length > LONGEST_TEXT) throw invalidText(text, INTERVAL);
   const iso = ISO.exec(text);
@@ -74,14 +84,14 @@ export function parseInterval(text: string): Interval {
   if (infinity) return infiniteInterval(infinity);
   if (iso) {
     for (const [index, amount] of iso.slice(1).entries()) if (amount) sum.add(amount, ISO_UNITS[index]);
-  } else if (!addFields(lower.replace(/^@|\sago$/g, '').trim(), sum)) {
+  } else if (!addFields(lower.replace(/^@|\sago$/g, '').trim(), sum, hints)) {
     throw invalidText(text, INTERVAL, "write it like '1 year 2 days 03:04:05'");
   }
   const sign = /\sago$/.test(lower) ? -1 : 1;
   return checkedInterval(sign * sum.months, sign * sum.days, BigInt(sign) * sum.micros, text);
 }
 
-function addFields(text: string, sum: IntervalSum): boolean {
+function addFields(text: string, sum: IntervalSum, { lastUnit, startsWithMinutes }: IntervalHints): boolean {
   FIELD.lastIndex = 0;
   while (FIELD.lastIndex < text.length) {
     const match = FIELD.exec(text);
@@ -91,14 +101,17 @@ function addFields(text: string, sum: IntervalSum): boolean {
       sum.add(plusOrMinus === '-' ? `-${size}` : size, unit);
     if (first && second) {
       // Two fields with a fraction are minutes and seconds.
-      const [hours, minutes, seconds] = fraction && !third ? ['0', first, second] : [first, second, third ?? '0'];
+      const isShort = (fraction || startsWithMinutes) && !third;
+      const [hours, minutes, seconds] = isShort ? ['0', first, second] : [first, second, third ?? '0'];
       if (Number(minutes) > 59 || Number(seconds) > 60) return false;
       if (!(add(hours, 'hour') && add(minutes, 'minute') && add(seconds + fraction, 'second'))) return false;
     } else if (years && months) {
       if (!(Number(months) < 12 && add(years, 'year') && add(months, 'month'))) return false;
     } else {
       const rest = text.slice(FIELD.lastIndex);
-      const implied = rest === '' ? 'second' : /^[+-]?\d+(?::|\s*h)/.test(rest) ? 'day' : undefined;
+      const precedesHours =
+        /^[+-]?\s*[\d.]+(?::|\s*h)/.test(rest) || (lastUnit === 'hour' && /^[+-]?[\d.]+$/.test(rest));
+      const implied = rest === '' ? lastUnit : precedesHours ? 'day' : undefined;
       if (!add(amount ?? '', word ? timeUnitNamed(word) : implied)) return false;
     }
   }

@@ -1,49 +1,68 @@
 import { QuoinError } from '../errors.ts';
-import { floorDivide, MICROS_PER_SECOND } from './calendar.ts';
+import { DAYS_PER_ERA, floorDivide, MICROS_PER_SECOND } from './calendar.ts';
+import { posixZone } from './posix-zone.ts';
 import { quoteText } from './value-errors.ts';
+import { HOURS_OF_ABBREVIATION, PLACE_OF_ABBREVIATION } from './zone-abbreviations.ts';
 
-/** Seconds east of UTC at an instant, which is given in seconds since 1970. */
-export type TimeZone = (instant: number) => number;
+export interface TimeZone {
+  /** Seconds east of UTC at an instant, which is given in seconds since 1970. */
+  (instant: number): number;
+  /** A local time that the clocks skipped takes the offset after the change, and not the usual one before it. */
+  readonly skipsForward?: boolean;
+}
 
 const HOUR = 3600;
 const DAY = 86_400;
+const ERA = DAYS_PER_ERA * DAY;
 const LAST_JS_INSTANT = 8.64e12;
 const MAX_CACHED = 20_000;
-
-/** Hours east of UTC. An abbreviation means one offset all year round. */
-const ABBREVIATIONS: ReadonlyMap<string, number> = new Map(
-  Object.entries({
-    ...{ z: 0, zulu: 0, ut: 0, utc: 0, gmt: 0, wet: 0, bst: 1, cet: 1, cest: 2, eet: 2, eest: 3, msk: 3, ist: 2 },
-    ...{ est: -5, edt: -4, cst: -6, cdt: -5, mst: -7, mdt: -6, pst: -8, pdt: -7, akst: -9, akdt: -8, hst: -10 },
-    ...{ ast: -4, adt: -3, nst: -3.5, ndt: -2.5, brt: -3, wat: 1, sast: 2, eat: 3, pkt: 5, hkt: 8, sgt: 8 },
-    ...{ uct: 0, met: 1, mest: 2, art: -3, idt: 3, ict: 7, pht: 8, myt: 8 },
-    ...{ jst: 9, kst: 9, awst: 8, acst: 9.5, acdt: 10.5, aest: 10, aedt: 11, nzst: 12, nzdt: 13 },
-  }),
-);
-/** Of less than a week. */
-const POSIX_OFFSET = /^(?:[a-z]{3,})?([+-]?)(0?\d\d?|1[0-5]\d|16[0-7])(?::([0-5]\d))?(?::([0-5]\d))?$/;
+const LONGEST_NAME = 255;
+/** These look like POSIX zones, but have a history in the IANA database. */
+const HISTORIC_NAMES = /^(?:est5edt|cst6cdt|mst7mdt|pst8pdt)$/;
+const ISO_OFFSET = /^([+-])\s*(?:(\d{1,2})(\d\d)|(\d{1,2})(?::(\d{0,2})(?::(\d{0,2}))?)?)$/;
 const INTL_OFFSET = /GMT([-+−])(\d\d):(\d\d)(?::(\d\d))?/;
 
 const zones = new Map<string, TimeZone>();
 
 /** Reads a sign, hours, minutes and seconds from a match's groups. */
-export function offsetSeconds([, sign, hours, minutes, seconds]: readonly (string | undefined)[]): number {
+function offsetSeconds([, sign, hours, minutes, seconds]: readonly (string | undefined)[]): number {
   const size = Number(hours ?? 0) * HOUR + Number(minutes ?? 0) * 60 + Number(seconds ?? 0);
   return sign === '-' || sign === '−' ? 0 - size : size;
 }
 
-/** Finds a zone by abbreviation, by IANA name, or as a POSIX offset, where `UTC+3` lies west of Greenwich. */
+/** An offset such as `+05:30` or `-0800`, which counts east of Greenwich. */
+export function isoOffsetZone(text: string): TimeZone | undefined {
+  const match = ISO_OFFSET.exec(text);
+  if (!match) return undefined;
+  const [sign, hours, minutes, seconds] = [match[1], match[2] ?? match[4], match[3] ?? match[5], match[6]];
+  if (Number(hours) > 15 || Number(minutes) > 59 || Number(seconds) > 59) return undefined;
+  const offset = offsetSeconds([text, sign, hours, minutes, seconds]);
+  return () => offset;
+}
+
+/** Moscow's standard time, in summer too. It lay an hour further east from March 2011 to October 2014. */
+const MSK: TimeZone = Object.assign(
+  (instant: number) => (instant >= 1_301_180_400 && instant < 1_414_274_400 ? 4 : 3) * HOUR,
+  { skipsForward: true },
+);
+
+/** Finds a zone by abbreviation, by IANA name, or as POSIX writes it, where `UTC+3` lies west of Greenwich. */
 export function findTimeZone(name: string): TimeZone | undefined {
   const known = zones.get(name);
-  if (known) return known;
+  if (known || name.length > LONGEST_NAME) return known;
   const lower = name.toLowerCase();
-  const hours = ABBREVIATIONS.get(lower);
-  const posix = POSIX_OFFSET.exec(lower);
-  const fixed = hours !== undefined ? hours * HOUR : posix ? 0 - offsetSeconds(posix) : undefined;
-  const zone = fixed === undefined ? namedZone(name) : (): number => fixed;
+  const zone = abbreviatedZone(lower) ?? (HISTORIC_NAMES.test(lower) ? undefined : posixZone(lower)) ?? namedZone(name);
   if (zones.size >= 1000) zones.clear();
   if (zone) zones.set(name, zone);
   return zone;
+}
+
+function abbreviatedZone(lower: string): TimeZone | undefined {
+  const [hours, place] = [HOURS_OF_ABBREVIATION.get(lower), PLACE_OF_ABBREVIATION.get(lower)];
+  if (place) return findTimeZone(place);
+  if (hours === undefined) return lower === 'msk' ? MSK : undefined;
+  const offset = Number(hours) * HOUR;
+  return () => offset;
 }
 
 export function timeZoneNamed(name: string): TimeZone {
@@ -53,8 +72,9 @@ export function timeZoneNamed(name: string): TimeZone {
 }
 
 function namedZone(timeZone: string): TimeZone | undefined {
-  // Intl also knows Java's three-letter names, which differ from PostgreSQL's: its ART is Cairo.
-  if (/^(?!prc|roc|rok)[a-z]{3}$/i.test(timeZone)) return undefined;
+  // Intl also knows Java's three-letter names, which differ from PostgreSQL's: its AET is Sydney.
+  // Newer versions take offsets too, with the opposite sign.
+  if (/^(?!prc|roc|rok)[a-z]{3}$|^[^a-z]/i.test(timeZone)) return undefined;
   let format: Intl.DateTimeFormat;
   try {
     format = new Intl.DateTimeFormat('en-US', { timeZone, timeZoneName: 'longOffset' });
@@ -66,7 +86,9 @@ function namedZone(timeZone: string): TimeZone | undefined {
   const offsetAt = (instant: number): number => {
     let offset = remembered.get(instant);
     if (offset === undefined) {
-      const withinJs = Math.max(Math.min(instant, LAST_JS_INSTANT), -LAST_JS_INSTANT);
+      // Past the last JS Date, the same day of an earlier 400 years has the same offset.
+      const erasPast = Math.max(Math.ceil((instant - LAST_JS_INSTANT) / ERA), 0);
+      const withinJs = Math.max(instant - erasPast * ERA, -LAST_JS_INSTANT);
       offset = offsetSeconds(INTL_OFFSET.exec(format.format(withinJs * 1000)) ?? []);
       if (remembered.size >= MAX_CACHED) remembered.clear();
       remembered.set(instant, offset);
@@ -94,6 +116,8 @@ export function toLocalTime(instant: bigint, zone: TimeZone): bigint {
 export function fromLocalTime(local: bigint, zone: TimeZone): bigint {
   const seconds = Number(floorDivide(local, MICROS_PER_SECOND));
   const [before, after] = [zone(seconds - DAY), zone(seconds + DAY)];
-  const offset = before === after || zone(seconds - after) === after ? after : before;
+  const hasChanged =
+    before === after || zone(seconds - (zone.skipsForward ? Math.min(before, after) : after)) === after;
+  const offset = hasChanged ? after : before;
   return local - BigInt(offset) * MICROS_PER_SECOND;
 }

@@ -1,5 +1,6 @@
 import { QuoinError } from '../../../core/errors.ts';
 import {
+  civilFromDays,
   daysFromCivil,
   isRealDate,
   JULIAN_DAY_OF_1970,
@@ -8,7 +9,7 @@ import {
   weekdayOf,
 } from '../../../core/types/calendar.ts';
 import { DATE, TIMESTAMPTZ } from '../../../core/types/sql-type.ts';
-import { findTimeZone, fromLocalTime, offsetSeconds, type TimeZone } from '../../../core/types/time-zone.ts';
+import { findTimeZone, fromLocalTime, isoOffsetZone, type TimeZone } from '../../../core/types/time-zone.ts';
 import { MICROS_PER_DAY } from '../../../core/types/value.ts';
 import { quoteText } from '../../../core/types/value-errors.ts';
 import { hosted, scalar } from '../define.ts';
@@ -116,7 +117,7 @@ class TemplateReader {
 
   /** Days since 1970. */
   days(): number {
-    const { month = 1, weekOfMonth, weekOfYear, julian, isoWeek, isoDayOfYear } = this.slots;
+    const { weekOfMonth, weekOfYear, julian, isoWeek, isoDayOfYear } = this.slots;
     if (julian !== undefined) return julian - JULIAN_DAY_OF_1970;
     const hasAny = (...slots: Slot[]): boolean => slots.some((slot) => this.slots[slot] !== undefined);
     if (
@@ -132,15 +133,17 @@ class TemplateReader {
       return fourth - weekdayOf(fourth - 1) + (isoDayOfYear ?? 7 * ((isoWeek ?? 1) - 1) + Math.min(isoDay, 7)) - 1;
     }
     const dayOfYear = this.slots.dayOfYear ?? (weekOfYear && 7 * weekOfYear - 6);
-    if (dayOfYear && !this.slots.day) {
+    let day = this.slots.day || (weekOfMonth ? 7 * weekOfMonth - 6 : 1);
+    let month = this.slots.month || 1;
+    // The day of the year supplies whichever of the month and the day is still 1, even if the text gave it.
+    if (dayOfYear && (month === 1 || day === 1)) {
       if (!hasAny('year', 'century')) this.refuse('a day of the year needs a year');
-      const days = daysFromCivil(year, 1, dayOfYear);
-      return dayOfYear > 0 && days < daysFromCivil(year + 1, 1, 1) ? days : this.refuse('the year has no such day');
+      const counted = civilFromDays(daysFromCivil(year, 1, dayOfYear));
+      if (counted.year !== year) this.refuse('the year has no such day');
+      if (month === 1) month = counted.month;
+      if (day === 1) day = counted.day;
     }
-    const day = this.slots.day || (weekOfMonth ? 7 * weekOfMonth - 6 : 1);
-    return isRealDate(year, month || 1, day)
-      ? daysFromCivil(year, month || 1, day)
-      : this.refuse('there is no such date');
+    return isRealDate(year, month, day) ? daysFromCivil(year, month, day) : this.refuse('there is no such date');
   }
 
   /** Microseconds since midnight. */
@@ -184,10 +187,9 @@ class TemplateReader {
     else if (name === 'TZH') this.slots.zoneHour = Number(this.require(/[+-]?\d\d?/y, name)[0]);
     else if (name === 'Y,YYY') this.slots.year = Number(this.require(/\d{1,6},\d{3}/y, name)[0].replace(',', ''));
     else if (name === 'TZ' || name === 'OF') {
-      const match = this.require(/([+-])(\d\d?)(?::(\d\d))?|[a-z]+/iy, name);
-      this.zone = match[1]
-        ? () => offsetSeconds(match)
-        : (findTimeZone(match[0]) ?? this.refuse('its time zone is not known'));
+      const [zone] = this.require(/[+-]\d\d?(?::\d\d)?|[a-z]+/iy, name);
+      this.zone =
+        (/^[+-]/.test(zone) ? isoOffsetZone(zone) : findTimeZone(zone)) ?? this.refuse('its time zone is not known');
     } else throw new QuoinError('UNSUPPORTED', `The template field ${name} is not supported for reading.`);
   }
 

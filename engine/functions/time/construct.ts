@@ -14,9 +14,9 @@ import { rescale } from '../../../core/types/decimal.ts';
 import { INFINITE_TIMESTAMP } from '../../../core/types/infinity.ts';
 import { checkedInterval } from '../../../core/types/parse-interval.ts';
 import { BOOLEAN, DATE, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ, type TypeKind } from '../../../core/types/sql-type.ts';
-import { fromLocalTime, offsetSeconds, timeZoneNamed } from '../../../core/types/time-zone.ts';
+import { fromLocalTime, isoOffsetZone, timeZoneNamed } from '../../../core/types/time-zone.ts';
 import { finiteRangeOf, type Interval, MICROS_PER_DAY } from '../../../core/types/value.ts';
-import { outOfRange, outOfRangeMessage } from '../../../core/types/value-errors.ts';
+import { outOfRange, outOfRangeMessage, quoteText } from '../../../core/types/value-errors.ts';
 import { i32, i64 } from '../../../wasm/scalars.ts';
 import { boolDatum, INT64, intDatum } from '../../values/datum.ts';
 import { always, floatOf, guarded, harmless, hosted, hostOf, intOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
@@ -57,8 +57,6 @@ function makeTime(hour: bigint, minute: bigint, second: number): bigint {
   throw new QuoinError('DATA', `There is no time ${hour}:${minute}:${second}.`);
 }
 
-const ISO_OFFSET = /^([+-])(\d\d?)(?::?([0-5]\d))?(?::([0-5]\d))?$/;
-
 function makeTimestamp(
   year: bigint,
   month: bigint,
@@ -69,9 +67,12 @@ function makeTimestamp(
   zone = 'UTC',
 ): bigint {
   const local = makeDate(year, month, day) * MICROS_PER_DAY + makeTime(hour, minute, second);
-  // Here a bare offset counts east, as in ISO 8601.
-  const offset = ISO_OFFSET.exec(zone);
-  return fromLocalTime(local, offset ? () => offsetSeconds(offset) : timeZoneNamed(zone));
+  // Here a bare offset counts east, as in ISO 8601, and is never read as a POSIX zone.
+  const offset = isoOffsetZone(zone);
+  if (!offset && /^(?:\d|[+-][\d:]+$)/.test(zone)) {
+    throw new QuoinError('DATA', `${quoteText(zone)} is not an offset from UTC. Write it like '+05:30'.`);
+  }
+  return fromLocalTime(local, offset ?? timeZoneNamed(zone));
 }
 
 function makeInterval(years = 0n, months = 0n, weeks = 0n, days = 0n, hours = 0n, minutes = 0n, seconds = 0): Interval {

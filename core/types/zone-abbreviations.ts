@@ -1,0 +1,87 @@
+// The abbreviations of time zones that PostgreSQL knows by default.
+
+/** By hours east of UTC. Each means that offset on every day of every year. */
+const FIXED: Readonly<Record<string, string>> = {
+  '-10': 'hst taht',
+  '-9.5': 'mart',
+  '-9': 'akst gamt',
+  '-8': 'akdt pst',
+  '-7': 'mst pdt',
+  '-6': 'cst galt mdt',
+  '-5': 'act cdt cot est pet',
+  '-4': 'amt ast bot edt',
+  '-3.5': 'nft nst',
+  '-3': 'adt bra brt clst gft pmst pyst uyt wgt',
+  '-2.5': 'ndt',
+  '-2': 'brst fnt pmdt uyst wgst',
+  '-1': 'azot egt fnst',
+  0: 'azost egst gmt uct ut utc wet z zulu',
+  1: 'bst cet met mez wat wetdst',
+  2: 'bdst cest cetdst eet ist mest mesz metdst sast',
+  3: 'eat eest eetdst fet idt',
+  3.5: 'irt',
+  4: 'msd mut ret sct',
+  4.5: 'aft',
+  5: 'must mvt pkt tft tjt uzt',
+  5.75: 'npt',
+  6: 'almt bdt btt kgst pkst uzst xjt yekst',
+  6.5: 'mmt',
+  7: 'almst cxt ict wast',
+  8: 'awst bnt bort cct hkt myt pht wadt',
+  8.75: 'acwst',
+  9: 'awsst jayt jst kst pwt ulast wdt',
+  9.5: 'acst cast',
+  10: 'aest chut ddut kdt ligt mpt pgt trut yapt',
+  10.5: 'acdt acsst cadt lhst sadt',
+  11: 'aedt aesst pont vut',
+  12: 'fjt gilt mht nzst nzt tvt wakt wft',
+  12.75: 'chast',
+  13: 'fjst nzdt tot',
+  13.75: 'chadt',
+};
+
+/** By place. These have meant different offsets over the years, and stand for whatever that place's clocks showed. */
+const LOCAL: Readonly<Record<string, string>> = {
+  'America/Argentina/Buenos_Aires': 'art arst',
+  'America/Asuncion': 'pyt',
+  'America/Caracas': 'vet',
+  'America/Guyana': 'gyt',
+  'America/Santiago': 'clt',
+  'Antarctica/Davis': 'davt',
+  'Antarctica/Mawson': 'mawt',
+  'Asia/Anadyr': 'anat anast',
+  'Asia/Ashgabat': 'tmt',
+  'Asia/Baku': 'azt azst',
+  'Asia/Bishkek': 'kgt',
+  'Asia/Colombo': 'lkt',
+  'Asia/Irkutsk': 'irkt irkst',
+  'Asia/Kamchatka': 'pett petst',
+  'Asia/Krasnoyarsk': 'krat krast',
+  'Asia/Magadan': 'magt magst',
+  'Asia/Novosibirsk': 'novt novst',
+  'Asia/Omsk': 'omst omsst',
+  'Asia/Singapore': 'sgt',
+  'Asia/Tbilisi': 'get gest',
+  'Asia/Ulaanbaatar': 'ulat',
+  'Asia/Vladivostok': 'vlat vlast',
+  'Asia/Yakutsk': 'yakt yakst',
+  'Asia/Yekaterinburg': 'yekt',
+  'Asia/Yerevan': 'amst',
+  'Atlantic/Stanley': 'fkt fkst',
+  'Australia/Lord_Howe': 'lhdt',
+  'Europe/Volgograd': 'volt',
+  'Indian/Chagos': 'iot',
+  'Pacific/Easter': 'east easst',
+  'Pacific/Fakaofo': 'tkt',
+  'Pacific/Kiritimati': 'lint',
+  'Pacific/Kosrae': 'kost',
+  'Pacific/Niue': 'nut',
+  'Pacific/Rarotonga': 'ckt',
+};
+
+function byAbbreviation(table: Readonly<Record<string, string>>): ReadonlyMap<string, string> {
+  return new Map(Object.entries(table).flatMap(([meaning, names]) => names.split(' ').map((name) => [name, meaning])));
+}
+
+export const HOURS_OF_ABBREVIATION: ReadonlyMap<string, string> = byAbbreviation(FIXED);
+export const PLACE_OF_ABBREVIATION: ReadonlyMap<string, string> = byAbbreviation(LOCAL);
