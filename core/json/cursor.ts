@@ -1,6 +1,6 @@
 import type { FunctionBuilder, Label, Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
-import { type I32, i32 } from '../../wasm/scalars.ts';
+import { type I32, i32, i64 } from '../../wasm/scalars.ts';
 import { i8x16, type V128 } from '../../wasm/simd.ts';
 
 export const codeOf = (mark: string): number => mark.charCodeAt(0);
@@ -16,6 +16,9 @@ export function plainRunIn(bytes: V128): I32 {
   const stops = i8x16.bitmask(bytesEqual(bytes, '"').or(bytesEqual(bytes, '\\')).or(controls));
   return stops.or(1 << 16).trailingZeros();
 }
+
+/** A bit for the code of each character that JSON counts as white space. */
+const SPACES = [...' \n\r\t'].reduce((bits, space) => bits + 2 ** codeOf(space), 0);
 
 /** Python writes these for the floats that JSON lacks. */
 const NOT_FINITE_WORDS = ['NaN', 'Infinity', '-Infinity'];
@@ -53,10 +56,19 @@ export class JsonCursor {
     const { f } = this;
     const byte = f.variable(this.peek());
     f.while(byte.leU(codeOf(' ')), (exit) => {
-      const isSpace = [...' \n\r\t'].map((space) => byte.eq(codeOf(space))).reduce((a, b) => a.or(b));
-      f.jumpIf(isSpace.isZero(), exit);
+      f.jumpIf(i64(SPACES).shrU(byte.toI64U()).toI32().and(1).isZero(), exit);
       this.advance();
       f.set(byte, this.peek());
+    });
+    return byte;
+  }
+
+  /** Passes white space, and if a comma follows, passes that too and jumps. Otherwise it gives the byte that does. */
+  jumpPastComma(label: Label): I32 {
+    const byte = this.skipSpace();
+    this.f.if(byte.eq(codeOf(',')), () => {
+      this.advance();
+      this.f.jump(label);
     });
     return byte;
   }
@@ -91,7 +103,7 @@ export class JsonCursor {
         f.store(out, bytes);
         f.increment(out, run);
       }
-      f.jumpIf(run.eq(16).and(at.ltU(this.end)), again);
+      f.if(run.eq(16), () => f.jumpIf(at.ltU(this.end), again));
     });
   }
 
@@ -114,7 +126,7 @@ export class JsonCursor {
     const isNegative = f.let(this.sees('-'));
     const digitBits = f.variable(i32(0));
     const skipDigits = (): void => this.skipDigits(malformed, (digit) => f.set(digitBits, digitBits.or(digit)));
-    this.advance(isNegative);
+    f.if(isNegative, () => this.advance());
     f.if(this.sees('0'), () => this.advance(), skipDigits);
     f.if(this.sees('.'), () => {
       this.advance();

@@ -79,11 +79,7 @@ class Parser extends JsonCursor {
     f.if(this.skipSpace().ne(codeOf(closer)), () => {
       f.loop((again) => {
         item();
-        const mark = this.skipSpace();
-        const hasMore = mark.eq(codeOf(','));
-        this.advance(hasMore);
-        f.jumpIf(hasMore, again);
-        this.expect(mark.eq(codeOf(closer)));
+        this.expect(this.jumpPastComma(again).eq(codeOf(closer)));
       });
       failIf(f, out.sub(node).gtU(JSON_LIMITS.bytes), at, FAULT.size);
       finish?.(node);

@@ -46,7 +46,8 @@ export function canonicalJson(text: string): string {
     const bytes = bench.bytes(bench.take(length), length);
     bytes.write(text);
     const bounds = bench.words(bench.take(8), 2);
-    [bounds[0], bounds[1]] = [0, length];
+    bounds[0] = 0;
+    bounds[1] = length;
     const result = normalizeOnBench(bench, { bytes, bounds, stride: 1, count: 1 });
     if ('error' in result) throw result.error;
     return bufferOf(result.values).toString();

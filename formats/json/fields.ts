@@ -93,9 +93,7 @@ class RecordReader {
         f.set(key, this.keyAfter(key));
         this.expect(':');
         visit(key, this.value(key));
-        const hasMore = cursor.skipSpace().eq(codeOf(','));
-        cursor.advance(hasMore);
-        f.jumpIf(hasMore, again);
+        cursor.jumpPastComma(again);
       }),
     );
     this.expect('}');
