@@ -1,5 +1,4 @@
 import { daysFromCivil, isRealDate, MONTH_NAMES } from '../../core/types/calendar.ts';
-import { MICROS_PER_DAY } from '../../core/types/value.ts';
 import type { DateOrder } from '../csv/options.ts';
 
 export interface DateStyle {
@@ -28,7 +27,6 @@ export interface Moment {
 
 /** Of `YYYY-MM-DD`. */
 export const DATE_LENGTH = 10;
-const MICROS_IN_DAY = Number(MICROS_PER_DAY);
 /** Two-digit years below this are in the 2000s, as in POSIX and PostgreSQL. */
 export const SHORT_YEAR_PIVOT = 70;
 
@@ -104,51 +102,8 @@ function readDate(text: string, { order, isLocal, isCompact }: DateStyle): DateF
   return named ? { year: named[3], month: monthOf(named[1]), day: named[2], length: named[0].length } : undefined;
 }
 
-/** Two digits as a number, or a large negative one if they are not digits. */
-function pairAt(bytes: Uint8Array, at: number): number {
-  const tens = bytes[at] - 0x30;
-  const ones = bytes[at + 1] - 0x30;
-  return tens >= 0 && tens <= 9 && ones >= 0 && ones <= 9 ? tens * 10 + ones : -100_000;
-}
-
 export const FIRST_TABLED_YEAR = 1900;
 /** The first day of each month of two centuries, which spares most dates the calendar's divisions. */
 export const MONTH_STARTS = Int32Array.from({ length: 200 * 12 + 1 }, (_, month) =>
   daysFromCivil(FIRST_TABLED_YEAR + Math.floor(month / 12), (month % 12) + 1, 1),
 );
-
-/** The day of the `YYYY-MM-DD` at `start`, or NaN. */
-export function isoDaysAt(bytes: Uint8Array, start: number): number {
-  const year = pairAt(bytes, start) * 100 + pairAt(bytes, start + 2);
-  const month = pairAt(bytes, start + 5);
-  const day = pairAt(bytes, start + 8);
-  if (bytes[start + 4] !== 0x2d || bytes[start + 7] !== 0x2d || year < 1 || month < 1 || month > 12 || day < 1)
-    return Number.NaN;
-  const index = (year - FIRST_TABLED_YEAR) * 12 + month - 1;
-  if (index < 0 || index + 1 >= MONTH_STARTS.length)
-    return isRealDate(year, month, day) ? daysFromCivil(year, month, day) : Number.NaN;
-  const days = MONTH_STARTS[index] + day - 1;
-  return days < MONTH_STARTS[index + 1] ? days : Number.NaN;
-}
-
-/** The microseconds of `YYYY-MM-DD HH:MM:SS`, with up to six more digits and no zone, or NaN. */
-export function isoMicros(bytes: Uint8Array, start: number, end: number): number {
-  const length = end - start;
-  if (length !== 19 && (length < 21 || length > 26 || bytes[start + 19] !== 0x2e)) return Number.NaN;
-  const isLaidOut =
-    (bytes[start + 10] === 0x20 || bytes[start + 10] === 0x54) &&
-    bytes[start + 13] === 0x3a &&
-    bytes[start + 16] === 0x3a;
-  const hour = pairAt(bytes, start + 11);
-  const minute = pairAt(bytes, start + 14);
-  const second = pairAt(bytes, start + 17);
-  if (!isLaidOut || (hour | minute | second) < 0 || hour > 23 || minute > 59 || second > 59) return Number.NaN;
-  let micros = (hour * 60 + minute) * 60 + second;
-  for (let at = start + 20; at < start + 26; at++) {
-    const digit = at < end ? bytes[at] - 0x30 : 0;
-    if (digit < 0 || digit > 9) return Number.NaN;
-    micros = micros * 10 + digit;
-  }
-  const instant = isoDaysAt(bytes, start) * MICROS_IN_DAY + micros;
-  return Number.isSafeInteger(instant) ? instant : Number.NaN;
-}

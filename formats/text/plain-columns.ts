@@ -1,150 +1,283 @@
 import { itemAt } from '../../core/vectors/routine-parts.ts';
 import type { Workbench } from '../../core/vectors/workbench.ts';
-import type { FunctionBuilder, Label } from '../../wasm/function-builder.ts';
+import type { FunctionBuilder, Label, Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
-import { type F64, I32, i32, i64 } from '../../wasm/scalars.ts';
+import { type F64, I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import type { Cells } from './cells.ts';
 import { DATE_LENGTH, FIRST_TABLED_YEAR, MONTH_STARTS } from './dates.ts';
-import { EXACT_DIGITS, POWERS_OF_TEN } from './numbers.ts';
+import { nearestDouble } from './nearest-double.ts';
+import { EXACT_DIGITS } from './numbers.ts';
 
 /* The loops that most of a large file goes through. Each leaves the cells that are NULL or spelled otherwise. */
 
 /** A column being read. Both arrays are on the workbench. */
 export interface PartlyRead {
-  readonly numbers: Float64Array;
-  /** The rows that have no number yet. */
+  /** Eight bytes a row: a double for a DOUBLE, and otherwise an integer. */
+  readonly values: Uint8Array;
+  /** The rows that have no value yet. */
   readonly left: Int32Array;
 }
 
-const [ZERO, MINUS] = Buffer.from('0-');
-/** The places in a number reader's table, after the powers of ten. */
-const [POINT, SCALE, LIMIT] = [0, 1, 2].map((index) => 8 * (POWERS_OF_TEN.length + index));
+const [ZERO, MINUS, PLUS, COLON, POINT, BLANK, LETTER_E, LETTER_T, LETTER_Z] = Buffer.from('0-+:. eTZ');
 
-type Reader = Routine<[I32, I32, I32, I32, I32, I32], [I32]>;
-/** Reads the cell between two addresses, or jumps to `leave`. `table` holds what the reader needs to know. */
-type ReadCell = (f: FunctionBuilder, cell: { start: I32; end: I32; table: I32; leave: Label }) => F64;
-
-function reader(name: string, readCell: ReadCell): Reader {
-  return routine(name, [I32, I32, I32, I32, I32, I32], [I32], (f, text, bounds, count, table, numbers, left) => {
-    const leftCount = f.variable(i32(0));
-    f.forRange(0, count, (row) =>
-      f.block((done) => {
-        f.block((leave) => {
-          const first = f.let(load.i32(itemAt(bounds, row, 8)));
-          f.jumpIf(first.lt(0), leave);
-          const [start, end] = [f.let(text.add(first)), f.let(text.add(load.i32(itemAt(bounds, row, 8), 4)))];
-          const value = readCell(f, { start, end, table, leave });
-          f.store(itemAt(numbers, row, 8), value);
-          f.jump(done);
-        });
-        f.store(itemAt(left, leftCount, 4), row);
-        f.increment(leftCount);
-      }),
-    );
-    f.return(leftCount);
-  });
+/** A cell between two addresses. `table` and `option` hold what its reader needs to know. */
+interface Cell {
+  readonly start: I32;
+  readonly end: I32;
+  readonly table: I32;
+  readonly option: I32;
+  /** Where to jump if the cell is not plain. */
+  readonly leave: Label;
 }
 
-/** Reads short numbers such as `-12.5`, without leading zeros. `scaled` gets all their digits as one whole number. */
-function numberReader(
-  name: string,
-  scaled: (f: FunctionBuilder, digits: F64, scale: I32, table: I32, leave: Label) => F64,
-): Reader {
-  return reader(name, (f, { start, end, table, leave }) => {
-    const point = f.hoist(load.f64(table, POINT).toI64().toI32());
-    const isNegative = f.let(load.u8(start).eq(MINUS));
-    const first = f.let(start.add(isNegative));
-    f.jumpIf(end.sub(first).sub(1).geU(EXACT_DIGITS), leave);
-    const at = f.variable(first);
-    const digits = f.variable(i64(0));
-    const readDigits = (): void =>
-      f.while(at.ltU(end), (exit) => {
-        const digit = f.let(load.u8(at).sub(ZERO));
-        f.jumpIf(digit.gtU(9), exit);
-        f.set(digits, digits.mul(10).add(digit.toI64U()));
-        f.increment(at);
-      });
-    readDigits();
-    f.jumpIf(at.eq(first).or(load.u8(first).eq(ZERO).and(at.sub(first).gt(1))), leave);
-    const scale = f.variable(i32(0));
-    f.if(at.ltU(end), () => {
-      f.jumpIf(load.u8(at).ne(point), leave);
-      f.increment(at);
-      f.set(scale, end.sub(at));
-      readDigits();
-      f.jumpIf(at.ne(end).or(scale.isZero()), leave);
-    });
-    const magnitude = f.let(scaled(f, digits.toF64(), scale, table, leave));
-    return isNegative.select(magnitude.neg(), magnitude);
-  });
+type Reader = Routine<[I32, I32, I32, I32, I32, I32, I32], [I32]>;
+
+function reader(name: string, readCell: (f: FunctionBuilder, cell: Cell) => F64 | I64): Reader {
+  return routine(
+    name,
+    [I32, I32, I32, I32, I32, I32, I32],
+    [I32],
+    (f, text, bounds, count, table, option, values, left) => {
+      const leftCount = f.variable(i32(0));
+      f.forRange(0, count, (row) =>
+        f.block((done) => {
+          f.block((leave) => {
+            const first = f.let(load.i32(itemAt(bounds, row, 8)));
+            f.jumpIf(first.lt(0), leave);
+            const [start, end] = [f.let(text.add(first)), f.let(text.add(load.i32(itemAt(bounds, row, 8), 4)))];
+            const value = readCell(f, { start, end, table, option, leave });
+            f.store(itemAt(values, row, 8), value);
+            f.jump(done);
+          });
+          f.store(itemAt(left, leftCount, 4), row);
+          f.increment(leftCount);
+        }),
+      );
+      f.return(leftCount);
+    },
+  );
 }
 
-const EXACT_NUMBERS = numberReader('readExactNumbers', (f, digits, scale, table, leave) => {
-  const shift = f.let(f.hoist(load.f64(table, SCALE).toI64().toI32()).sub(scale));
-  f.jumpIf(shift.gtU(EXACT_DIGITS), leave);
-  const unscaled = f.let(digits.mul(load.f64(itemAt(table, shift, 8))));
-  f.jumpIf(unscaled.gt(load.f64(table, LIMIT)), leave);
-  return unscaled;
+/** Appends the digits from `at` on to a number, and gives how many there were. */
+function readDigits(f: FunctionBuilder, at: Variable<I32>, end: I32, number: Variable<I64>): I32 {
+  const first = f.let(at);
+  f.while(at.ltU(end), (exit) => {
+    const digit = f.let(load.u8(at).sub(ZERO));
+    f.jumpIf(digit.gtU(9), exit);
+    f.set(number, number.mul(10).add(digit.toI64U()));
+    f.increment(at);
+  });
+  return f.let(at.sub(first));
+}
+
+/** So many digits fit 64 bits without a sign. */
+const MAX_DIGITS = 19;
+
+interface Mantissa {
+  readonly isNegative: I32;
+  /** All its digits as one whole number. */
+  readonly digits: I64;
+  readonly wholeDigits: I32;
+  readonly scale: I32;
+  /** The address after it. */
+  readonly at: Variable<I32>;
+}
+
+/** Reads a number such as `-12.5`, without leading zeros. The cell's option is the decimal mark. */
+function readMantissa(f: FunctionBuilder, { start, end, option: mark, leave }: Cell): Mantissa {
+  const isNegative = f.let(load.u8(start).eq(MINUS));
+  const at = f.variable(start.add(isNegative));
+  const startsWithZero = f.let(load.u8(at).eq(ZERO));
+  const digits = f.variable(i64(0));
+  const wholeDigits = readDigits(f, at, end, digits);
+  f.jumpIf(wholeDigits.isZero().or(startsWithZero.and(wholeDigits.gt(1))), leave);
+  const significant = f.variable(wholeDigits.sub(startsWithZero));
+  const scale = f.variable(i32(0));
+  f.if(at.ltU(end).and(load.u8(at).eq(mark)), () => {
+    f.increment(at);
+    const fraction = f.let(at);
+    f.while(startsWithZero.and(at.ltU(end)).and(load.u8(at).eq(ZERO)), () => f.increment(at));
+    f.increment(significant, readDigits(f, at, end, digits));
+    f.set(scale, at.sub(fraction));
+    f.jumpIf(scale.isZero(), leave);
+  });
+  f.jumpIf(significant.gt(MAX_DIGITS), leave);
+  return { isNegative, digits, wholeDigits, scale, at };
+}
+
+/** For each scale that a cell may have, its table has the largest digits that fit, and what to multiply them by. */
+const EXACT_NUMBERS = reader('readExactNumbers', (f, cell) => {
+  const { isNegative, digits, scale, at } = readMantissa(f, cell);
+  f.jumpIf(at.ne(cell.end).or(scale.gt(MAX_DIGITS)), cell.leave);
+  const entry = f.let(itemAt(cell.table, scale, 16));
+  f.jumpIf(digits.gtU(load.i64(entry)).or(load.i64(entry, 8).isZero()), cell.leave);
+  const magnitude = f.let(digits.mul(load.i64(entry, 8)));
+  return isNegative.select(i64(0).sub(magnitude), magnitude);
 });
 
-// Both operands are exact, so the quotient is the double nearest to the text.
-const DOUBLES = numberReader('readDoubles', (_, digits, scale, table) => digits.div(load.f64(itemAt(table, scale, 8))));
+/** The powers of ten that a double holds exactly. */
+const EXACT_POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
 
-const ISO_DATES = reader('readIsoDates', (f, { start, end, table, leave }) => {
-  const hasDashes = load.u8(start, 4).eq(MINUS).and(load.u8(start, 7).eq(MINUS));
-  f.jumpIf(end.sub(start).eq(DATE_LENGTH).and(hasDashes).isZero(), leave);
-  const numberAt = (...places: number[]): I32 =>
-    places.reduce((number, place) => {
-      const digit = f.let(load.u8(start, place).sub(ZERO));
-      f.jumpIf(digit.gtU(9), leave);
-      return number.mul(10).add(digit);
-    }, i32(0));
-  const year = f.let(numberAt(0, 1, 2, 3).sub(FIRST_TABLED_YEAR));
-  const month = f.let(numberAt(5, 6).sub(1));
-  const day = f.let(numberAt(8, 9).sub(1));
+/** Takes only numbers whose digits a double keeps. Those with many whole digits may be ids, and are left too. */
+const DOUBLES = reader('readDoubles', (f, cell) => {
+  const { end, table, leave } = cell;
+  const { isNegative, digits, wholeDigits, scale, at } = readMantissa(f, cell);
+  const power = f.variable(scale);
+  f.if(at.ne(end), () => {
+    f.jumpIf(load.u8(at).or(0x20).ne(LETTER_E).or(load.u8(at, 1).ne(MINUS)), leave);
+    f.increment(at, 2);
+    const exponent = f.variable(i64(0));
+    const length = readDigits(f, at, end, exponent);
+    f.jumpIf(at.ne(end).or(length.isZero()).or(length.gt(2)), leave);
+    f.increment(power, exponent.toI32());
+  });
+  f.jumpIf(
+    wholeDigits
+      .gt(EXACT_DIGITS)
+      .or(power.geU(EXACT_POWERS.length))
+      .or(digits.geU(10n ** 17n)),
+    leave,
+  );
+  const divisor = f.let(load.f64(itemAt(table, power, 8)));
+  // If both operands are exact, the quotient is the double nearest to the text.
+  const magnitude = f.variable(digits.toF64().div(divisor));
+  f.if(digits.geU(10 ** EXACT_DIGITS), () => f.set(magnitude, nearestDouble(f, digits, divisor, leave)));
+  return isNegative.select<F64>(magnitude.neg(), magnitude);
+});
+
+const BOOLEANS = reader('readBooleans', (f, { start, end, leave }) => {
+  const spells = (word: string): I32 => {
+    const letters = load
+      .i64(start)
+      .or(0x20_2020_2020)
+      .and(2 ** (8 * word.length) - 1);
+    return end
+      .sub(start)
+      .eq(word.length)
+      .and(letters.eq(Buffer.from(word).readUIntLE(0, word.length)));
+  };
+  const isTrue = f.let(spells('true'));
+  f.jumpIf(isTrue.or(spells('false')).isZero(), leave);
+  return isTrue.toI64U();
+});
+
+/** The number that the digits at some places after an address make. */
+function numberAt(f: FunctionBuilder, start: I32, places: readonly number[], leave: Label): I32 {
+  const digits = places.map((place) => f.let(load.u8(start, place).sub(ZERO)));
+  f.jumpIf(
+    digits.map((digit) => digit.gtU(9)).reduce((a, b) => a.or(b)),
+    leave,
+  );
+  return f.let(digits.reduce((number, digit) => number.mul(10).add(digit)));
+}
+
+/** Reads the `YYYY-MM-DD` that a cell starts with. Its table is `MONTH_STARTS`. */
+function readDays(f: FunctionBuilder, { start, table, leave }: Cell): I64 {
+  f.jumpIf(load.u8(start, 4).ne(MINUS).or(load.u8(start, 7).ne(MINUS)), leave);
+  const year = f.let(numberAt(f, start, [0, 1, 2, 3], leave).sub(FIRST_TABLED_YEAR));
+  const month = f.let(numberAt(f, start, [5, 6], leave).sub(1));
+  const day = f.let(numberAt(f, start, [8, 9], leave).sub(1));
   f.jumpIf(month.geU(12).or(year.geU((MONTH_STARTS.length - 1) / 12)), leave);
   const entry = f.let(itemAt(table, year.mul(12).add(month), 4));
   f.jumpIf(day.geU(load.i32(entry, 4).sub(load.i32(entry))), leave);
-  return load.i32(entry).add(day).toI64().toF64();
-});
-
-function read(bench: Workbench, reader: Reader, { bytes, bounds, count }: Cells, table: ArrayBufferView): PartlyRead {
-  const [numbers, left] = [bench.take(8 * count), bench.take(4 * count)];
-  const leftCount = bench.run(
-    reader,
-    bench.place(bytes),
-    bench.place(bounds),
-    count,
-    bench.place(table),
-    numbers,
-    left,
-  );
-  return { numbers: bench.doubles(numbers, count), left: bench.words(left, leftCount) };
+  return f.let(load.i32(entry).add(day).toI64());
 }
 
-/** Reads numbers multiplied by ten to the `scale`, where that is whole and within the limit. */
+const ISO_DATES = reader('readIsoDates', (f, cell) => {
+  f.jumpIf(cell.end.sub(cell.start).ne(DATE_LENGTH), cell.leave);
+  return readDays(f, cell);
+});
+
+/** Reads a zone that is all the rest of a cell, `Z`, `+05` or `+05:30`, as seconds ahead of UTC. */
+function readZone(f: FunctionBuilder, at: I32, { end, leave }: Cell): I32 {
+  const [length, sign, seconds] = [f.let(end.sub(at)), f.let(load.u8(at)), f.variable(i32(0))];
+  f.if(length.ne(1).or(sign.ne(LETTER_Z)), () => {
+    const hours = numberAt(f, at, [1, 2], leave);
+    f.jumpIf(sign.ne(PLUS).and(sign.ne(MINUS)).or(hours.gt(14)), leave);
+    f.set(seconds, hours.mul(3600));
+    f.if(length.ne('+05'.length), () => {
+      const minutes = numberAt(f, at, [4, 5], leave);
+      f.jumpIf(length.ne('+05:30'.length).or(load.u8(at, 3).ne(COLON)).or(minutes.gt(59)), leave);
+      f.increment(seconds, minutes.mul(60));
+    });
+  });
+  return sign.eq(MINUS).select<I32>(seconds.mul(-1), seconds);
+}
+
+const WHOLE_SECONDS_LENGTH = '2024-02-29 13:05:00'.length;
+const MICROSECOND_DIGITS = 6;
+
+/** The option says whether a cell may have a zone. */
+const ISO_TIMESTAMPS = reader('readIsoTimestamps', (f, cell) => {
+  const { start, end, option: allowsZone, leave } = cell;
+  const at = f.variable(start.add(WHOLE_SECONDS_LENGTH));
+  const lacksSeparator = load.u8(start, 10).ne(BLANK).and(load.u8(start, 10).ne(LETTER_T));
+  f.jumpIf(at.gtU(end).or(lacksSeparator).or(load.u8(start, 13).ne(COLON)).or(load.u8(start, 16).ne(COLON)), leave);
+  const days = readDays(f, cell);
+  const [hour, minute, second] = [11, 14, 17].map((place) => numberAt(f, start, [place, place + 1], leave));
+  f.jumpIf(hour.gt(23).or(minute.gt(59)).or(second.gt(59)), leave);
+  const seconds = f.variable(hour.mul(3600).add(minute.mul(60)).add(second));
+  const micros = f.variable(i64(0));
+  f.if(at.ltU(end).and(load.u8(at).eq(POINT)), () => {
+    f.increment(at);
+    const length = readDigits(f, at, end, micros);
+    f.jumpIf(length.isZero().or(length.gt(MICROSECOND_DIGITS)), leave);
+    f.forRange(length, MICROSECOND_DIGITS, () => f.set(micros, micros.mul(10)));
+  });
+  f.if(at.ne(end), () => {
+    f.jumpIf(allowsZone.isZero(), leave);
+    f.set(seconds, seconds.sub(readZone(f, at, cell)));
+  });
+  return days.mul(86_400).add(seconds.toI64()).mul(1_000_000).add(micros);
+});
+
+function read(bench: Workbench, reader: Reader, cells: Cells, table?: ArrayBufferView, option = 0): PartlyRead {
+  const { count } = cells;
+  const [values, left] = [bench.take(8 * count), bench.take(4 * count)];
+  const [text, bounds] = [bench.place(cells.bytes), bench.place(cells.bounds)];
+  const leftCount = bench.run(reader, text, bounds, count, bench.place(table), option, values, left);
+  return { values: bench.bytes(values, 8 * count), left: bench.words(left, leftCount) };
+}
+
+const LARGEST_INTEGER = 2n ** 63n - 1n;
+
+/** Reads numbers multiplied by ten to the `scale`, where that is whole and within both the limit and 64 bits. */
 export function readExactNumbers(
   bench: Workbench,
   cells: Cells,
   mark: string,
   scale: number,
-  limit: number,
+  limit: bigint,
 ): PartlyRead {
-  return read(bench, EXACT_NUMBERS, cells, Float64Array.of(...POWERS_OF_TEN, mark.charCodeAt(0), scale, limit));
+  const largest = limit < LARGEST_INTEGER ? limit : LARGEST_INTEGER;
+  const table = new BigInt64Array(2 * (MAX_DIGITS + 1));
+  for (let cellScale = 0; cellScale <= Math.min(scale, MAX_DIGITS); cellScale++) {
+    const factor = 10n ** BigInt(scale - cellScale);
+    if (factor <= LARGEST_INTEGER) table.set([largest / factor, factor], 2 * cellScale);
+  }
+  return read(bench, EXACT_NUMBERS, cells, table, mark.charCodeAt(0));
 }
 
 export function readDoubles(bench: Workbench, cells: Cells, mark: string): PartlyRead {
-  return read(bench, DOUBLES, cells, Float64Array.of(...POWERS_OF_TEN, mark.charCodeAt(0)));
+  return read(bench, DOUBLES, cells, EXACT_POWERS, mark.charCodeAt(0));
+}
+
+export function readBooleans(bench: Workbench, cells: Cells): PartlyRead {
+  return read(bench, BOOLEANS, cells);
 }
 
 export function readIsoDates(bench: Workbench, cells: Cells): PartlyRead {
   return read(bench, ISO_DATES, cells, MONTH_STARTS);
 }
 
+export function readIsoTimestamps(bench: Workbench, cells: Cells, allowsZone: boolean): PartlyRead {
+  return read(bench, ISO_TIMESTAMPS, cells, MONTH_STARTS, Number(allowsZone));
+}
+
 /** For a type that has no loop here. */
 export function readNone(bench: Workbench, { count }: Cells): PartlyRead {
   const left = bench.words(bench.take(4 * count), count);
   for (let row = 0; row < count; row++) left[row] = row;
-  return { numbers: bench.doubles(bench.take(8 * count), count), left };
+  return { values: bench.bytes(bench.take(8 * count), 8 * count), left };
 }

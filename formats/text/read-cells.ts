@@ -1,10 +1,10 @@
 import { QuoinError } from '../../core/errors.ts';
-import { isExactNumber, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
+import { isExactNumber, isTimestamp, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
 import { MICROS_PER_DAY, rangeOfType, type Value } from '../../core/types/value.ts';
 import { invalidText } from '../../core/types/value-errors.ts';
 import { allValid, nullVector, setInteger, setNull, vectorOf } from '../../core/vectors/build.ts';
 import { encodeStrings, joinStrings, validityOfStrings } from '../../core/vectors/cut-strings.ts';
-import { integersFromNumbers, resizeIntegers, trimIntegers } from '../../core/vectors/integers.ts';
+import { resizeIntegers, trimIntegers } from '../../core/vectors/integers.ts';
 import { viewOf } from '../../core/vectors/read.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
 import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
@@ -14,14 +14,20 @@ import { reasonOf } from '../source-batch.ts';
 import { readAmount } from './amounts.ts';
 import { ABSENT, type Cells, isBlank, skipBlanks, TextFault, trimBlanks } from './cells.ts';
 import type { Conventions } from './conventions.ts';
-import { DATE_LENGTH, isoDaysAt, isoMicros, readClock, readMoment } from './dates.ts';
+import { readClock, readMoment } from './dates.ts';
 import { FAMILY, familyOf } from './evidence.ts';
 import type { Reading } from './infer.ts';
 import { readJsonCells } from './json-cells.ts';
 import { DOUBLE_DIGITS, EXACT_DIGITS, isKeptByDouble, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
-import { type PartlyRead, readDoubles, readExactNumbers, readIsoDates, readNone } from './plain-columns.ts';
-
-const LETTER_Z = 0x5a;
+import {
+  type PartlyRead,
+  readBooleans,
+  readDoubles,
+  readExactNumbers,
+  readIsoDates,
+  readIsoTimestamps,
+  readNone,
+} from './plain-columns.ts';
 
 /** What reading a column has changed. */
 export interface CellNotes {
@@ -56,6 +62,8 @@ class CellReader {
   private readonly type: SqlType;
   private readonly scanner: NumberScanner;
   private readonly scale: number;
+  private readonly largest: bigint;
+  /** The largest that `quickly` takes. */
   private readonly limit: number;
   /** Dates repeat, and those in local spellings are slow to read. */
   private readonly knownDays = new Map<string, Value>();
@@ -68,7 +76,8 @@ class CellReader {
     this.type = reading.type;
     this.scanner = new NumberScanner(reading.style ?? conventions.numberStyles[0]);
     this.scale = scaleOf(this.type);
-    this.limit = Math.min(Number(rangeOfType(this.type)?.max ?? 0), POWERS_OF_TEN[EXACT_DIGITS]);
+    this.largest = rangeOfType(this.type)?.max ?? 0n;
+    this.limit = Math.min(Number(this.largest), POWERS_OF_TEN[EXACT_DIGITS]);
   }
 
   readValues(): Vector {
@@ -81,76 +90,58 @@ class CellReader {
 
   readNumbers(bench: Workbench): Vector {
     const { bytes, bounds, count } = this.cells;
-    const { numbers, left } = this.readPlainCells(bench);
+    const { values, left } = this.readPlainCells(bench);
+    const view = viewOf(values);
+    const isDouble = this.type.kind === 'double';
     const large: [row: number, value: bigint][] = [];
     let validity: Uint8Array | undefined;
     for (let index = 0; index < left.length; index++) {
       const row = left[index];
       const start = bounds[2 * row];
       const end = bounds[2 * row + 1];
-      numbers[row] = start !== ABSENT && start < end ? this.quickly(bytes, start, end) : Number.NaN;
-      if (!Number.isNaN(numbers[row])) continue;
-      numbers[row] = 0;
-      const value = start === ABSENT ? null : this.slowly(start, end);
-      if (typeof value === 'bigint' && !Number.isSafeInteger(Number(value))) large.push([row, value]);
-      else if (value !== null) numbers[row] = Number(value);
-      else {
+      const value = start === ABSENT ? null : (this.quickly(bytes, start, end) ?? this.slowly(start, end));
+      view.setFloat64(8 * row, isDouble ? Number(value) : 0, true);
+      if (value === null) {
         validity ??= allValid(count);
         setNull(validity, row);
+      } else if (!isDouble) {
+        const integer = BigInt(value as bigint | number | boolean);
+        if (BigInt.asIntN(64, integer) === integer) view.setBigInt64(8 * row, integer, true);
+        else large.push([row, integer]);
       }
     }
-    if (this.type.kind === 'double') {
-      return { layout: 'float', width: 8, values: bench.copy(numbers.byteOffset, numbers.byteLength), validity };
-    }
-    if (large.length === 0) return integersFromNumbers(numbers, validity);
-    const wide = resizeIntegers(integersFromNumbers(numbers, validity), 16);
-    const view = viewOf(wide.values);
-    for (const [row, value] of large) setInteger(view, 16, row, value);
-    return trimIntegers(wide);
+    if (isDouble) return { layout: 'float', width: 8, values: bench.copy(values.byteOffset, values.length), validity };
+    const narrow = trimIntegers({ layout: 'integer', width: 8, values, validity });
+    if (large.length === 0) return narrow;
+    const wide = resizeIntegers(narrow, 16);
+    const wideView = viewOf(wide.values);
+    for (const [row, value] of large) setInteger(wideView, 16, row, value);
+    return wide;
   }
 
   private readPlainCells(bench: Workbench): PartlyRead {
     const { cells, type } = this;
     const mark = this.reading.style?.decimal;
+    if (type.kind === 'boolean') return readBooleans(bench, cells);
     if (type.kind === 'date') return readIsoDates(bench, cells);
+    if (isTimestamp(type)) return readIsoTimestamps(bench, cells, type.kind === 'timestamptz');
     if (mark && type.kind === 'double') return readDoubles(bench, cells, mark);
-    if (mark && isExactNumber(type)) return readExactNumbers(bench, cells, mark, this.scale, this.limit);
+    if (mark && isExactNumber(type)) return readExactNumbers(bench, cells, mark, this.scale, this.largest);
     return readNone(bench, cells);
   }
 
-  private scansShortNumber(bytes: Buffer, start: number, end: number): boolean {
-    const { scanner } = this;
-    if (!scanner.scan(bytes, start, end) || scanner.hasExponent || scanner.isCode) return false;
-    return scanner.wholeDigits + scanner.scale <= EXACT_DIGITS;
-  }
-
-  private quickExact(bytes: Buffer, start: number, end: number): number {
-    if (!this.scansShortNumber(bytes, start, end)) return Number.NaN;
-    const shift = this.scale - this.scanner.scale;
-    const value = shift >= 0 && shift <= EXACT_DIGITS ? this.scanner.unscaled * POWERS_OF_TEN[shift] : Number.NaN;
-    return Math.abs(value) <= this.limit ? value : Number.NaN;
-  }
-
-  private quickly(bytes: Buffer, start: number, end: number): number {
-    switch (this.type.kind) {
-      case 'double':
-        // Both operands are exact, so the quotient is the double nearest to the text.
-        return this.scansShortNumber(bytes, start, end)
-          ? this.scanner.unscaled / POWERS_OF_TEN[this.scanner.scale]
-          : Number.NaN;
-      case 'boolean':
-        return spells(bytes, start, end, 'true') ? 1 : spells(bytes, start, end, 'false') ? 0 : Number.NaN;
-      case 'date':
-        return end - start === DATE_LENGTH ? isoDaysAt(bytes, start) : Number.NaN;
-      case 'timestamp':
-        return isoMicros(bytes, start, end);
-      case 'timestamptz': {
-        const zone = bytes[end - 1] === LETTER_Z ? 1 : spells(bytes, end - 3, end, '+00') ? 3 : 0;
-        return isoMicros(bytes, start, end - zone);
-      }
-      default:
-        return isExactNumber(this.type) ? this.quickExact(bytes, start, end) : Number.NaN;
-    }
+  /** Reads a short number that is not plain, such as `1,200.50`, without making a string of it. */
+  private quickly(bytes: Buffer, start: number, end: number): number | undefined {
+    const { scanner, type } = this;
+    if (type.kind !== 'double' && !isExactNumber(type)) return undefined;
+    if (start === end || !scanner.scan(bytes, start, end) || scanner.hasExponent || scanner.isCode) return undefined;
+    if (scanner.wholeDigits + scanner.scale > EXACT_DIGITS) return undefined;
+    // Both operands are exact, so the quotient is the double nearest to the text.
+    if (type.kind === 'double') return scanner.unscaled / POWERS_OF_TEN[scanner.scale];
+    const shift = this.scale - scanner.scale;
+    if (shift < 0 || shift > EXACT_DIGITS) return undefined;
+    const value = scanner.unscaled * POWERS_OF_TEN[shift];
+    return Math.abs(value) <= this.limit ? value : undefined;
   }
 
   private slowly(cellStart: number, cellEnd: number): Value {

@@ -2,7 +2,17 @@
 
 import fc from 'fast-check';
 import { describe, expect, it, vi } from 'vitest';
-import { BIGINT, DATE, DOUBLE, decimal, INTEGER, SMALLINT } from '../../dist/core/types/sql-type.js';
+import {
+  BIGINT,
+  BOOLEAN,
+  DATE,
+  DOUBLE,
+  decimal,
+  INTEGER,
+  SMALLINT,
+  TIMESTAMP,
+  TIMESTAMPTZ,
+} from '../../dist/core/types/sql-type.js';
 import { valueAt } from '../../dist/core/vectors/read.js';
 import { withWorkbench } from '../../dist/core/vectors/workbench.js';
 import { PlainSplitter } from '../../dist/formats/csv/plain-records.js';
@@ -105,13 +115,48 @@ describe('plain cells', () => {
   }
 
   it('give the numbers that padded ones do', () => {
-    const numbers = fc.stringMatching(/^[-+]?(0|9{1,16}|32768|2147483648|\d{0,16})([.,](0{1,4}|\d{0,16}))?$/);
+    const numbers = fc.stringMatching(
+      /^[-+]?(0|9{1,21}|32768|2147483648|922337203685477580[78]|\d{0,20})([.,]0{0,9}\d{0,20})?(e-\d{0,3})?$/,
+    );
     const readings = fc.record({
       type: fc.constantFrom(SMALLINT, INTEGER, BIGINT, DOUBLE, decimal(4, 2), decimal(18, 3), decimal(38, 20)),
       style: fc.constantFrom(...NUMBER_STYLES),
       isDeclared: fc.boolean(),
     });
     fc.assert(fc.property(numbers.filter(Boolean), readings, agree), RUNS);
+  });
+
+  it('give the nearest double to as many digits as programs print', () => {
+    const doubles = fc.sample(fc.tuple(fc.bigInt(1n, 10n ** 17n), fc.nat(24)), {
+      seed: 1,
+      numRuns: 20_000,
+      unbiased: true,
+    });
+    const texts = doubles.flatMap(([digits, scale]) => [`${digits}e-${scale}`, String(Number(`${digits}e-${scale}`))]);
+    // These are near halfway between two doubles, or at a power of two, where the steps change.
+    texts.push('562949953421312.06', '562949953421312.0625', '0.99999999999999994', '0.99999999999999995');
+    const bounds = Int32Array.from(texts.flatMap((text, row) => [32 * row, 32 * row + text.length]));
+    const cells = {
+      bytes: Buffer.from(texts.map((text) => text.padEnd(32, '7')).join('')),
+      bounds,
+      count: texts.length,
+    };
+    const reading = { type: DOUBLE, style: NUMBER_STYLES[0], isDeclared: true };
+    const vector = readCells(cells, reading, csvConventions({}), {});
+    expect(texts.filter((text, row) => valueAt(vector, DOUBLE, row) !== Number(text))).toEqual([]);
+  });
+
+  it('give the booleans that padded ones do', () => {
+    for (const text of ['true', 'TRUE', 'False', 'tru', 'truee', 'falsy', '\x14rue'])
+      agree(text, { type: BOOLEAN, isDeclared: false });
+  });
+
+  it('give the timestamps that padded ones do', () => {
+    const timestamps = fc.stringMatching(
+      /^(1900|2024)-02-2[89][ T](00|23|23|24):[056]9:[056]9(\.\d{0,7})?(Z|[+-](00|05|14|16)(:?[036]0)?|x)?$/,
+    );
+    const readings = fc.record({ type: fc.constantFrom(TIMESTAMP, TIMESTAMPTZ), isDeclared: fc.boolean() });
+    fc.assert(fc.property(timestamps, readings, agree), RUNS);
   });
 
   it('give the dates that padded ones do', () => {
