@@ -5,7 +5,7 @@ import { NULL_MARKER } from '../csv/fields.ts';
 import { readAmount } from './amounts.ts';
 import { ABSENT, type Cells, skipBlanks, trimBlanks } from './cells.ts';
 import { listSignsOf } from './comma-lists.ts';
-import type { Conventions } from './conventions.ts';
+import { type Conventions, csvConventions } from './conventions.ts';
 import { readClock, readMoment } from './dates.ts';
 import { EXACT_DIGITS, isKeptByDouble, NOT_FINITE, NumberScanner } from './numbers.ts';
 
@@ -17,6 +17,7 @@ const LONGEST_TYPED_CELL = 400;
 const LONGEST_EXAMPLE = 80;
 /** How many cells of a column of text are looked at, to tell whether most of them are something else. */
 const SURVEYED_CELLS = 50;
+const ANY_SPELLING = csvConventions({});
 /** A number with a sign, brackets or a short unit beside it. */
 const NEARLY_A_NUMBER = /^(?:[<>~≈≤≥(]\s?-?[\d.,]+\)?|-?\d[\d.,]*(?:\s?[%‰°-]| \p{L}{1,3})|\d+e\d+)$/iu;
 
@@ -148,29 +149,27 @@ export class Judge {
   seeAll(cells: Cells): void {
     const { bytes, bounds, count, textQuote } = cells;
     const { evidence } = this;
-    const allowed = evidence.families || ANY_FAMILY;
     for (let row = 0; row < count && (evidence.families !== 0 || !evidence.hasValue); row++) {
       const start = bounds[2 * row];
       if (start !== ABSENT) this.see(bytes, start, bounds[2 * row + 1], start > 0 && bytes[start - 1] === textQuote);
     }
-    if (evidence.families === 0 && !this.isDeclared) this.survey(cells, allowed);
+    if (evidence.families === 0 && !this.isDeclared) this.survey(cells);
   }
 
   /** Judges some cells each on its own, since a column's first value may be its only text. */
-  private survey({ bytes, bounds, count }: Cells, families: number): void {
+  private survey({ bytes, bounds, count }: Cells): void {
     const { evidence } = this;
     let misfit: string | undefined;
-    for (let row = 0, left = SURVEYED_CELLS; row < count && left > -evidence.typedLead && left > 0; row++) {
+    for (let row = 0, left = SURVEYED_CELLS; row < count && left > Math.max(0, -evidence.typedLead); row++) {
       if (bounds[2 * row] === ABSENT) continue;
-      const judge = new Judge(this.conventions, families);
-      const fits = judge.see(bytes, bounds[2 * row], bounds[2 * row + 1]);
-      const text = judge.evidence.misfit ?? '';
       left--;
+      const judge = new Judge(ANY_SPELLING);
+      const fits = judge.see(bytes, bounds[2 * row], bounds[2 * row + 1]);
       if (judge.evidence.hasBlank) continue;
       misfit ??= judge.evidence.misfit;
-      evidence.typedLead += fits !== 0 || (families & FAMILY.number && NEARLY_A_NUMBER.test(text)) ? 1 : -1;
+      evidence.typedLead += fits !== 0 || NEARLY_A_NUMBER.test(judge.evidence.misfit ?? '') ? 1 : -1;
     }
-    if (evidence.seenFamilies === 0 && families === ANY_FAMILY) evidence.misfit = misfit;
+    if (evidence.seenFamilies === 0) evidence.misfit = misfit ?? evidence.misfit;
   }
 
   /** Returns the families, among those still open, that the cell fits. */

@@ -115,8 +115,10 @@ export function verdictOn(column: JudgedColumn, conventions: Conventions, preced
   if (family !== 0) return plainly(family === FAMILY.boolean ? BOOLEAN : TIME);
   if (!evidence.hasValue) return plainly(evidence.hasBlank ? (column.inferred ?? TEXT) : NULL, [], evidence.hasBlank);
   if (evidence.seenFamilies === 0 && evidence.typedLead <= 0) return plainly(TEXT);
-  const example = evidence.misfit === undefined ? '' : `, such as ${quoteText(evidence.misfit)}`;
-  return plainly(TEXT, [`is TEXT, because no other type holds all its values${example}.`]);
+  const example = evidence.misfit === undefined ? '' : ` such as ${quoteText(evidence.misfit)}`;
+  return plainly(TEXT, [
+    `is TEXT, because of values${example || ' of several types'}, although some look like numbers, dates or booleans.`,
+  ]);
 }
 
 function numberVerdict({ declared, evidence }: JudgedColumn, conventions: Conventions, precedent: Precedent): Verdict {
