@@ -1,7 +1,8 @@
-import { AsyncByteQueue, RecordBatchFileWriter, RecordBatchStreamWriter } from 'apache-arrow';
+import { AsyncByteQueue, RecordBatchFileWriter, RecordBatchStreamWriter, Schema } from 'apache-arrow';
 import type { RowBatch } from '../../core/vectors/vector.ts';
 import type { Assembler, SavedColumn } from '../writer.ts';
 import { arrowSchemaOf, recordBatchOf } from './export.ts';
+import { QUOIN_SCHEMA_KEY } from './shape.ts';
 
 const BLOCK_SIZE = { rows: 2 ** 16, bytes: 2 ** 22 } as const;
 
@@ -10,7 +11,10 @@ export function arrowAssembler(
   columns: readonly SavedColumn[],
   kind: 'file' | 'stream',
 ): Assembler<readonly RowBatch[]> {
-  const schema = arrowSchemaOf(columns);
+  const fields = arrowSchemaOf(columns).fields.map((field, index) =>
+    field.clone({ nullable: !columns[index].notNull }),
+  );
+  const schema = new Schema(fields, new Map([[QUOIN_SCHEMA_KEY, '1']]));
   const parts: Uint8Array[] = [];
   const sink = new AsyncByteQueue();
   sink.write = (part): void => {

@@ -100,6 +100,38 @@ describe('VARIANT', () => {
   });
 });
 
+test.each(['date', 'timestamp', 'timestamptz', 'timestamp_s', 'timestamp_ms', 'timestamp_ns'])(
+  'an infinite %s stays infinite',
+  async (type) => {
+    await load(
+      await writtenByDuck(
+        `select v::${type} as v from (values ('infinity'), ('2024-02-29'), (null), ('-infinity')) t(v)`,
+      ),
+    );
+    const texts = (await loader.db.query('select left(v::text, 10) from t')).arrays().flat();
+    expect(texts).toEqual(['infinity', '2024-02-29', null, '-infinity']);
+  },
+);
+
+test.each(['parquet', 'arrow', 'arrows'])('NOT NULL comes back from a saved .%s file', async (extension) => {
+  const { db } = loader;
+  const path = loader.file(`kept.${extension}`);
+  await db.query('drop table if exists kept, back; create table kept (a integer not null, b integer)');
+  for (const change of ['select 1', 'insert into kept values (1, 2)']) {
+    await db.query(`${change}; drop table if exists back`);
+    await db.save(path, 'select * from kept');
+    await db.load('back', path);
+    await db.query('insert into back values (1, null)');
+    await expect(db.query('insert into back values (null, 1)')).rejects.toMatchObject(failure('DATA', /"a".*NOT NULL/));
+  }
+});
+
+test("another writer's required column may get NULLs", async () => {
+  await duck.run('create table required (a integer not null); insert into required values (1)');
+  await load(await writtenByDuck('from required'));
+  expect((await load([{ a: null }], { mode: 'append' })).rows).toEqual([[1], [null]]);
+});
+
 const CASES = '../shared/cases/files';
 
 describe.runIf(existsSync(CASES))('files from other writers', () => {

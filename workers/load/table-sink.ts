@@ -35,6 +35,8 @@ interface Target extends Destination {
   readonly notNull: boolean;
   /** How many rows of the source had it. Undefined until a batch does. */
   suppliedRows?: number;
+  /** In how many of those the source declared it NOT NULL. Undefined until a batch does. */
+  notNullRows?: number;
 }
 
 /** Lines up a source's batches with a table's columns by name, settles their types, and writes them. */
@@ -98,6 +100,7 @@ export class TableSink {
       checkFieldSize(column, placeOf);
       vectors.set(target, await this.fit(target, column, placeOf));
       target.suppliedRows = (target.suppliedRows ?? 0) + batch.rowCount;
+      if (column.notNull) target.notNullRows = (target.notNullRows ?? 0) + batch.rowCount;
       await this.host.checkpoint();
     }
     const { rowCount } = batch;
@@ -136,11 +139,11 @@ export class TableSink {
     }
     this.checkKeptColumns();
     const version = await this.writer.finish(this.host.versionId);
-    const described = this.targets.map(({ notNull, isInferred }, index) => ({
-      ...version.columns[index],
-      notNull,
-      isInferred,
-    }));
+    const described = this.targets.map(({ notNull, notNullRows, isInferred }, index) => {
+      const column = version.columns[index];
+      const wasSavedNotNull = !this.host.base && notNullRows === this.rowCount && column.nullCount === 0;
+      return { ...column, notNull: notNull || wasSavedNotNull, isInferred };
+    });
     return { ...version, columns: described };
   }
 
