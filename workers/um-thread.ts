@@ -1,4 +1,5 @@
 import { Worker } from 'node:worker_threads';
+import { permissionFlags } from './permission-flags.ts';
 
 /** Deep enough for the parser and the planner to reach the stated limits on nesting. */
 const UM_STACK_MB = 16;
@@ -32,7 +33,7 @@ function startThread(): Worker {
     name: 'quoin UM',
     // The host's loaders and preloads would only slow our threads down, and some of its flags stop them from starting.
     // The UM's bundle requires ES modules, which is Node's default but which some hosts switch off.
-    execArgv: ['--experimental-require-module'],
+    execArgv: ['--experimental-require-module', ...permissionFlags()],
     resourceLimits: { stackSizeMb: UM_STACK_MB },
   });
 }

@@ -1,0 +1,47 @@
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { afterAll, expect, test } from 'vitest';
+import { runScript } from '../api/support.ts';
+
+const root = realpathSync(mkdtempSync(join(tmpdir(), 'quoin-permissions-')));
+const [granted, denied] = ['granted', 'denied'].map((name) => join(root, name));
+for (const folder of [granted, denied]) {
+  mkdirSync(folder);
+  writeFileSync(join(folder, 'in.csv'), 'n\n1\n2\n');
+}
+afterAll(() => rmSync(root, { recursive: true }));
+
+const MODEL = process.allowedNodeEnvironmentFlags.has('--permission') ? '--permission' : '--experimental-permission';
+const CODE_FOLDERS = ['../..', '../../node_modules'].map((path) =>
+  realpathSync(fileURLToPath(new URL(path, import.meta.url))),
+);
+const FLAGS = [
+  MODEL,
+  '--allow-worker',
+  ...[...CODE_FOLDERS.filter((folder, index) => index === 0 || !folder.startsWith(CODE_FOLDERS[0]))].map(
+    (folder) => `--allow-fs-read=${folder}/*`,
+  ),
+  `--allow-fs-read=${granted}/*`,
+  '--allow-fs-write',
+  `${granted}/*`,
+  '--no-experimental-require-module',
+];
+
+test('under the permission model, load and save reach only the files that the host may', async () => {
+  const printed = await runScript(
+    `const db = await Database.open({ workers: 1, joinMode: 'distributed' });
+    const report = (call) => call.then(() => 'done', (error) => error.code);
+    for (const folder of ${JSON.stringify([granted, denied])}) {
+      console.log(await report(db.load('t', folder + '/in.csv')));
+      console.log(await report(db.load('t', folder + '/i*.csv')));
+      console.log(await report(db.load('u', folder)));
+      console.log(await report(db.save(folder + '/out.csv', 'select sum(n) as total from t')));
+    }`,
+    FLAGS,
+  );
+  expect(printed.split('\n')).toEqual([...Array(4).fill('done'), ...Array(4).fill('INPUT')]);
+  expect(readFileSync(join(granted, 'out.csv'), 'utf8')).toMatch(/^total\r?\n3\r?\n$/);
+  expect(existsSync(join(denied, 'out.csv'))).toBe(false);
+});
