@@ -5,6 +5,7 @@ import type { RowBatch } from '../core/vectors/vector.ts';
 import type { ResultColumn } from '../workers/protocol.ts';
 import { jsValuesOf } from './js-values.ts';
 import { BOOLEAN_RULE, checkOptions, type Rules } from './options.ts';
+import { RoomForRows } from './room-for-rows.ts';
 import { arrayBuilder, objectBuilder, type RowBuilder } from './row-builder.ts';
 
 /**
@@ -33,7 +34,8 @@ const ROW_RULES: Rules<RowOptions> = { exact: BOOLEAN_RULE };
 
 /**
  * The rows of a query, held as columns. Each call of `rows` or `arrays` builds JS values anew on the calling
- * thread, in time proportional to the result, so read a large one through `db.stream`.
+ * thread, in time proportional to the result, so read a large one through `db.stream`. They throw `OUT_OF_MEMORY`
+ * if the rows would not fit the JS heap.
  *
  * @example
  * const result = await db.query('select 1 as one');
@@ -105,9 +107,12 @@ export class Result {
 
   #build(builder: RowBuilder, options: unknown): unknown[] {
     const { exact = false } = checkOptions(options, ROW_RULES);
+    const room = new RoomForRows(this.#columns, this.rowCount, exact);
     const rows = new Array<unknown>(this.rowCount);
     let start = 0;
-    for (const { columns, rowCount } of this.#batches) {
+    for (const batch of this.#batches) {
+      const { columns, rowCount } = batch;
+      room.check(batch);
       const values = columns.map((vector, index) => jsValuesOf(vector, rowCount, this.#columns[index], exact));
       builder(values, rowCount, rows, start);
       start += rowCount;

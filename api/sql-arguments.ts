@@ -1,9 +1,13 @@
 import { QuoinError } from '../core/errors.ts';
+import { checkJsHeap } from '../core/js-heap.ts';
 import { checkLimit, LIMITS } from '../core/limits.ts';
-import { toParameter } from '../core/types/parameter.ts';
+import { type Parameter, toParameter } from '../core/types/parameter.ts';
 import type { SqlText } from '../workers/protocol.ts';
 import { checkOptions, describe, type QueryOptions, type Rules } from './options.ts';
 import { SqlFragment } from './sql.ts';
+
+/** In bytes a character. The UM's JS heap is as large as this thread's, and holds the tables, so it must never fill. */
+const COPIES_OF_TEXT = 4;
 
 /** The ways to pass SQL: text with an array of parameters, or a fragment, either followed by options. */
 export type SqlArguments<Options> =
@@ -42,8 +46,17 @@ export function readSqlArguments<Options extends QueryOptions>(
   checkLimit(values.length, LIMITS.parameters, 'parameters');
   const options = checkOptions(isFragment ? second : third, rules);
   const parameters = Array.from(values, (value) => toParameter(value));
+  checkJsHeap(
+    COPIES_OF_TEXT * parameters.reduce((sum, parameter) => sum + charactersIn(parameter), 0),
+    'The parameters',
+  );
   return {
     sql: { text, parameters, readOnly: options.readOnly === true, wantsProgress: !!options.onProgress },
     options,
   };
+}
+
+function charactersIn(parameter: Parameter): number {
+  if (parameter.kind === 'array') return parameter.items.reduce((sum, item) => sum + charactersIn(item), 0);
+  return 'text' in parameter ? parameter.text.length : 0;
 }

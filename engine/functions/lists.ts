@@ -5,6 +5,7 @@
  */
 
 import { QuoinError } from '../../core/errors.ts';
+import { joinIfRoom } from '../../core/js-heap.ts';
 import { jsonObjectText } from '../../core/types/jsonb.ts';
 import { BOOLEAN, BYTEA, INTEGER, JSONB, TEXT } from '../../core/types/sql-type.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
@@ -163,9 +164,8 @@ function position(list: Uint8Array | null, wanted: Item): bigint | null {
 
 function join(list: Uint8Array | null, separator: Item, forNull: Item = null): Item {
   if (list === null || separator === null) return null;
-  return unpack(list)
-    .flatMap((text) => text ?? forNull ?? [])
-    .join(separator);
+  const texts = unpack(list).flatMap((text) => text ?? forNull ?? []);
+  return joinIfRoom(texts, separator);
 }
 
 const MAY_MISS: Options = { makesNulls: true, canFail: false };

@@ -9,6 +9,7 @@ import { readValue, writeValue } from '../values/host-value.ts';
 import type { FieldFormat } from '../values/row-layout.ts';
 import { Arena } from './arena.ts';
 import type { Heap } from './heap.ts';
+import { HostCallGuard } from './host-call-guard.ts';
 import { type HostServices, serviceTables } from './host-services.ts';
 import { createRegion, type Region } from './regions.ts';
 
@@ -131,7 +132,14 @@ export class Frame {
     const compute = required(host, 'a host function');
     const read = (format: FieldFormat): Value => readValue(heap, format, row);
     const allocate = (bytes: number): number => this.takeScratch(call, bytes);
-    return () => writeValue(heap, call.result, row, compute(call.args.map(read), types, call.result.type), allocate);
+    const guard = new HostCallGuard(heap, call, row);
+    return () => {
+      checkInterrupt();
+      guard.checkArguments();
+      const result = compute(call.args.map(read), types, call.result.type);
+      guard.checkResult(result);
+      writeValue(heap, call.result, row, result, allocate);
+    };
   }
 
   private takeScratch({ scratchRegion }: HostCallSpec, bytes: number): number {

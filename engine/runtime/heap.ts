@@ -45,7 +45,7 @@ export class Heap {
 
   constructor(
     readonly memory: WebAssembly.Memory,
-    private readonly budget: MemoryBudget,
+    readonly budget: MemoryBudget,
   ) {
     const { buffer } = memory;
     this.bytes = Buffer.from(buffer);

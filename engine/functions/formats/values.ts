@@ -1,4 +1,5 @@
 import { QuoinError } from '../../../core/errors.ts';
+import { checkRoomForText } from '../../../core/js-heap.ts';
 import { formatValue } from '../../../core/types/format-value.ts';
 import { BIGINT, INTEGER, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
@@ -21,7 +22,7 @@ const FORMAT_FIELD = /%(?:%|(?:(\d+)\$)?(-?)(\d*)(.?))/gs;
 
 function format([template, ...args]: readonly Value[], [, ...types]: readonly SqlType[]): Value {
   if (typeof template !== 'string') return null;
-  let next = 0;
+  let [next, length] = [0, template.length];
   return template.replace(
     FORMAT_FIELD,
     (field, position: string | undefined, flag: string, width: string, style: string) => {
@@ -34,6 +35,8 @@ function format([template, ...args]: readonly Value[], [, ...types]: readonly Sq
       const plain = args[index] === null ? undefined : outputText(args[index], types[index]);
       const text = style === 's' ? (plain ?? '') : plain === undefined ? 'NULL' : quoteLiteral(plain);
       const padding = repeat(' ', BigInt(width) - BigInt([...text].length));
+      length += text.length + padding.length;
+      checkRoomForText(length);
       return flag ? text + padding : padding + text;
     },
   );

@@ -1,4 +1,5 @@
 import { QuoinError } from '../../../core/errors.ts';
+import { joinIfRoom } from '../../../core/js-heap.ts';
 import { powerOfTen, readExactNumber } from '../../../core/types/decimal.ts';
 import { formatValue } from '../../../core/types/format-value.ts';
 import { canonicalJson, jsonArrayText, jsonObjectText } from '../../../core/types/jsonb.ts';
@@ -131,7 +132,8 @@ function pretty(json: string, indent = ''): string {
     kindOf(json) === 'array'
       ? itemsOf(json).map((element) => pretty(element, inner))
       : Array.from(membersOf(json), ([key, value]) => `${JSON.stringify(key)}: ${pretty(value, inner)}`);
-  return `${json[0]}${items.map((item) => `\n${inner}${item}`).join(',')}\n${indent}${json.at(-1)}`;
+  const lines = items.map((item) => `\n${inner}${item}`);
+  return `${json[0]}${joinIfRoom(lines, ',')}\n${indent}${json.at(-1)}`;
 }
 
 /** A document and an exact number are already written as JSON. */
