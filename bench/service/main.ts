@@ -5,6 +5,7 @@ import { type Figure, formatFigure, isMet } from './figures.ts';
 import { type Benchmark, openWorkload, type Settings, type TpchBenchmark } from './harness.ts';
 import { cancel, concurrency, dispatch, fairness } from './latency.ts';
 import { passes, replace, shapes, slowReader } from './memory.ts';
+import { runaways, SMALL_JS_HEAP } from './runaways.ts';
 
 /** These share one load, in this order: `slow-reader` must not find memory that earlier queries have touched. */
 const ON_TPCH: Record<string, TpchBenchmark> = {
@@ -16,7 +17,7 @@ const ON_TPCH: Record<string, TpchBenchmark> = {
   soak,
 };
 /** These get a process each, so that one's memory does not show in the next one's figures. */
-const ON_OWN_DATA: Record<string, Benchmark> = { dispatch, passes, replace, shapes };
+const ON_OWN_DATA: Record<string, Benchmark> = { dispatch, passes, replace, shapes, runaways };
 
 program
   .description('Measures Quoin as part of a busy service. Fails if an answer is wrong or a target is missed.')
@@ -39,11 +40,13 @@ if (chosen(ON_TPCH).length > 0) {
   await db.close();
 }
 for (const name of chosen(ON_OWN_DATA)) {
-  if (program.args.length === 1) {
+  const missingFlags = name === 'runaways' && !process.execArgv.includes(SMALL_JS_HEAP) ? [SMALL_JS_HEAP] : [];
+  if (program.args.length === 1 && missingFlags.length === 0) {
     report(name, await ON_OWN_DATA[name](settings));
   } else {
     const args = [
       ...process.execArgv,
+      ...missingFlags,
       process.argv[1],
       name,
       `--scale=${settings.scale}`,

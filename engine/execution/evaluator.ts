@@ -10,6 +10,7 @@ import type { Column, Expr } from '../../planner/logical/expr.ts';
 import { cutIntoFragments } from '../../planner/physical/fragments.ts';
 import type { Operator, Result } from '../../planner/physical/operators.ts';
 import type { GenericPlan } from '../../planner/plan-query.ts';
+import { FoldAllowance, isCheapToSample } from '../costs/planning-costs.ts';
 import { QueryExecution } from './query-execution.ts';
 import type { Resources } from './resources.ts';
 import { runHere } from './start-job.ts';
@@ -18,24 +19,39 @@ import { runHere } from './start-job.ts';
 const FOLDS_PER_KERNEL = 256;
 const KEPT_PLANS = 256;
 
+const TOO_COSTLY = 'A constant that is needed before the query runs is too costly to compute. Pass its value instead.';
+
 const AT_UM = { rows: 1, runsOn: 'UM' } as const;
 
-/** Lets the planner fold constants and try predicates with the same kernels that queries use, on this thread. */
+/**
+ * Lets the planner fold constants and try predicates with the same kernels that queries use, on this thread. It does only
+ * what is sure to be cheap: any other constant gives a LIMIT error, and any other predicate is not tried.
+ */
 export class KernelEvaluator {
   private readonly plans = new RecentlyUsed<GenericPlan>(KEPT_PLANS);
 
-  /** Evaluates with whichever resources are at hand at the time. */
+  /** The evaluator of one statement. It uses whichever resources are at hand at the time. */
   using(resources: () => Resources): Evaluator {
+    const allowance = new FoldAllowance();
     return {
-      fold: (constants) => this.fold(constants, resources()),
-      trySample: ({ table, columns }, predicates) => {
+      fold: (constants) => {
+        const admitted = constants.map((constant) => allowance.admits(constant));
+        const cheap = constants.filter((_, index) => admitted[index]);
+        const values = cheap.length > 0 ? this.fold(cheap, resources()) : [];
+        let next = 0;
+        return admitted.map((isAdmitted) => (isAdmitted ? values[next++] : new QuoinError('LIMIT', TOO_COSTLY)));
+      },
+      trySample: (sampled, predicates) => {
+        const { table, columns } = sampled;
+        const { sample } = resources().table(table.versionId);
+        if (!isCheapToSample(sampled, predicates, sample)) return undefined;
         const scan: Operator = { kind: 'scan', id: 2, ...AT_UM, table, columns, sample: true };
         const name = `${table.versionId} ${columns.map(({ column, index }) => `${column.id}=${index}`)}`;
         const batches = this.evaluate(name, predicates, resources(), (generic) =>
           planOf({ kind: 'filter', id: 1, ...AT_UM, input: scan, predicates: generic }, []),
         );
         if (batches instanceof QuoinError) return undefined;
-        return { matched: countRows(batches), sampled: countRows(resources().table(table.versionId).sample) };
+        return { matched: countRows(batches), sampled: countRows(sample) };
       },
     };
   }

@@ -1,7 +1,9 @@
 import { required } from '../../core/errors.ts';
 import type { FragmentProfile, Placement, QueryProfile } from '../../planner/explain/explanation.ts';
+import type { Outlet, Pipeline, Sink } from '../../planner/physical/fragments.ts';
 import { DISPATCH_ROWS, type JoinMode } from '../../planner/physical/lower.ts';
 import { MAX_BATCH_ROWS } from '../../storage/table-version.ts';
+import { JobCosts } from '../costs/job-costs.ts';
 import type { Program } from '../kernels/program.ts';
 import { type Run, resolve } from '../kernels/run.ts';
 import type { Tasks } from '../kernels/stores/store.ts';
@@ -31,6 +33,7 @@ type Tally = { -readonly [Key in keyof FragmentProfile]: FragmentProfile[Key] };
 /** Turns programs into jobs: cuts them into morsels, says where they run, and keeps count of what they did. */
 export class JobIssuer {
   private readonly rows = new Map<number, number>();
+  private readonly costs: JobCosts;
   private yieldedAt = performance.now();
   private readonly tallies = new Map<number, Tally>();
 
@@ -38,7 +41,9 @@ export class JobIssuer {
     private readonly resources: Resources,
     private readonly run: Run,
     private readonly joinMode: JoinMode,
-  ) {}
+  ) {
+    this.costs = new JobCosts(run.values);
+  }
 
   get profile(): QueryProfile {
     return { rows: this.rows, fragments: this.tallies };
@@ -57,14 +62,18 @@ export class JobIssuer {
     if (this.resources.analyze) this.tallyOf(fragmentId).passes++;
   }
 
-  *pipeline(fragmentId: number, { trunk, outlets, collectors }: CompiledPipeline): Jobs {
+  *pipeline(fragmentId: number, planned: Pipeline, ends: readonly Outlet[], compiled: CompiledPipeline): Jobs {
+    const { trunk, outlets, collectors } = compiled;
     const { program, vectorRows, vectorSlot, allStages, counted } = trunk.context;
     const { run } = this;
     const source = required(trunk.source, "a pipeline's source")(run);
     const workPerRow = trunk.fanOuts.reduce<number>((work, fanOut) => work * Math.max(1, resolve(fanOut, run)), 1);
     const units = source.count * workPerRow;
-    const runsOn = this.placementFor(program, units);
-    const { work: cut, morselCount } = source.cut(this.morselRows(vectorRows, source.count, workPerRow, runsOn));
+    const isUnbounded = this.costs.isUnboundedPipeline(planned, ends, source.count);
+    const runsOn = isUnbounded ? 'PP' : this.placementFor(program, units);
+    // One row of an unbounded job may be work enough for a morsel.
+    const leastRows = isUnbounded ? 1 : MIN_MORSEL_WORK / workPerRow;
+    const { work: cut, morselCount } = source.cut(this.morselRows(vectorRows, source.count, leastRows, runsOn));
     let outputs: ThreadOutput[] = [];
     if (morselCount > 0) {
       const work: PipelineWork = {
@@ -81,12 +90,17 @@ export class JobIssuer {
         result: trunk.result?.(run),
       };
       const moduleId = this.moduleIdOf(fragmentId, program);
-      const job = { fragmentId, label: 'stream', runsOn, morselCount, moduleId, versionId: source.versionId, work };
-      const isBounded = !work.result && !allStages.some(({ moreSlot }) => moreSlot !== 0);
-      outputs = yield* this.issue(job, program, units, isBounded, allStages);
+      const { versionId } = source;
+      const job = { fragmentId, label: 'stream', runsOn, isUnbounded, morselCount, moduleId, versionId, work };
+      const keepsToUnits = !work.result && !allStages.some(({ moreSlot }) => moreSlot !== 0);
+      outputs = yield* this.issue(job, program, units, keepsToUnits, allStages);
     }
     for (const collect of collectors) collect(run, outputs);
     run.endJob();
+    this.costs.countRows(
+      ends,
+      sum(outputs, ({ sinkRows }) => sinkRows),
+    );
     if (!this.resources.analyze) return;
     for (const { operatorId, stage } of counted) {
       const rows = sum(outputs, (output) => (stage < 0 ? output.sourceRows : output.rows[stage]));
@@ -94,15 +108,17 @@ export class JobIssuer {
     }
   }
 
-  *tasks(fragmentId: number, { label, program, phases, rows, alone = false }: Tasks): Jobs {
+  *tasks(fragmentId: number, sink: Sink, { label, program, phases, rows, alone = false }: Tasks): Jobs {
     const morselCount = sum(phases, ({ tasks }) => tasks.length);
     const { run, timed } = this;
     if (morselCount > 0) {
       const counters = run.jobArena.allocateZeroed(COUNTERS.bytes);
       const work: TaskWork = { kind: 'tasks', frame: program.frameFor(run), counters, timed, phases };
       const moduleId = this.moduleIdOf(fragmentId, program);
-      const runsOn = alone && this.joinMode === 'auto' ? 'UM' : this.placementFor(program, rows);
-      const job = { fragmentId, label, runsOn, morselCount: alone ? 1 : morselCount, moduleId, work };
+      const isUnbounded = this.costs.isUnboundedFinish(sink);
+      const usualPlace = alone && this.joinMode === 'auto' ? 'UM' : this.placementFor(program, rows);
+      const runsOn = isUnbounded ? 'PP' : usualPlace;
+      const job = { fragmentId, label, runsOn, isUnbounded, morselCount: alone ? 1 : morselCount, moduleId, work };
       yield* this.issue(job, program, rows, true, phases);
     }
     run.endJob();
@@ -116,17 +132,17 @@ export class JobIssuer {
     return this.compiling(fragmentId, () => this.resources.modules.idOf(program.binary));
   }
 
-  /** `isBounded` says that no data can make the job's work outgrow its `units`. */
+  /** `keepsToUnits` says that no data can make the job's work outgrow its `units`. */
   private *issue(
     job: Job,
     program: Program,
     units: number,
-    isBounded: boolean,
+    keepsToUnits: boolean,
     kernels: readonly { readonly kernel: string }[],
   ): Jobs<ThreadOutput[]> {
     const start = performance.now();
     const endsSoon = start + expectedMs(program, units) < this.yieldedAt + AT_ONCE_MS;
-    const atOnce = isBounded && units < DISPATCH_ROWS && endsSoon && job.runsOn === 'UM' && !this.timed;
+    const atOnce = keepsToUnits && units < DISPATCH_ROWS && endsSoon && job.runsOn === 'UM' && !this.timed;
     const outputs = (atOnce ? [runHere(job, this.resources).output()] : yield job) as ThreadOutput[];
     if (!atOnce) this.yieldedAt = performance.now();
     paces.set(program, sum(outputs, ({ busyMs }) => busyMs) / Math.max(units, MIN_MORSEL_WORK));
@@ -158,10 +174,10 @@ export class JobIssuer {
     return this.joinMode === 'distributed' ? 'PP' : 'UM';
   }
 
-  private morselRows(vectorRows: number, rows: number, workPerRow: number, placement: Placement): number {
+  private morselRows(vectorRows: number, rows: number, leastRows: number, placement: Placement): number {
     const most = Math.min(MAX_BATCH_ROWS, MAX_MORSEL_VECTORS * vectorRows);
     if (placement === 'UM') return most;
-    const even = Math.max(rows / (this.resources.threads * MORSELS_PER_THREAD), MIN_MORSEL_WORK / workPerRow, 1);
+    const even = Math.max(rows / (this.resources.threads * MORSELS_PER_THREAD), leastRows, 1);
     return Math.min(most, 2 ** Math.floor(Math.log2(even)));
   }
 

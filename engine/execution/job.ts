@@ -14,6 +14,11 @@ export interface Job {
   readonly label: string;
   /** `UM` when the work is too small to be worth a dispatch, or when the join mode says so. */
   readonly runsOn: 'UM' | 'PP';
+  /**
+   * No fact proves that it comes to a pause soon, or that its values are small. It needs threads that serve no other
+   * query and can be killed, whatever the join mode says.
+   */
+  readonly isUnbounded: boolean;
   /** No more threads than this may run it. */
   readonly morselCount: number;
   /** The compiled kernels, in the coordinator's `ModuleCache`. Ids are never reused. */

@@ -104,6 +104,7 @@ export class PipelineRun implements JobRun {
       frame: frame.address,
       segments: frame.segments(),
       sourceRows,
+      sinkRows: Math.max(this.sunkRows, this.trunk.at(-1)?.recentIn ?? 0),
       rows,
       kernelMs,
       copyMs,

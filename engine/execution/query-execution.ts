@@ -74,7 +74,7 @@ export class QueryExecution {
     for (const outlet of fragment.outlets) {
       this.repetitions.at(-1)?.push(outlet.sink);
       for (const tasks of this.state.storeOf(outlet.sink.id)?.finish(this.state) ?? []) {
-        yield* this.issuer.tasks(this.plan.fragments.indexOf(fragment), tasks);
+        yield* this.issuer.tasks(this.plan.fragments.indexOf(fragment), outlet.sink, tasks);
       }
     }
   }
@@ -143,7 +143,9 @@ export class QueryExecution {
     const compiled = this.issuer.compiling(id, () => compileFragment(pass, this.state, { disabled, vectorSize }));
     for (const [operatorId, store] of compiled.stores) this.state.use(operatorId, store);
     this.issuer.countPass(id);
-    for (const pipeline of compiled.pipelines) yield* this.issuer.pipeline(id, pipeline);
+    for (const [index, code] of compiled.pipelines.entries()) {
+      yield* this.issuer.pipeline(id, pipelines[index], fragment.outlets, code);
+    }
   }
 
   private *recurse({ id, step, enough }: Recursion): Jobs {

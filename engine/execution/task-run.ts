@@ -38,7 +38,7 @@ export class TaskRun implements JobRun {
 
   output(): ThreadOutput {
     const { address: frame, busyMs } = this.frame;
-    return { frame, segments: [], sourceRows: 0, rows: [], kernelMs: this.kernelMs, copyMs: 0, busyMs };
+    return { frame, segments: [], sourceRows: 0, sinkRows: 0, rows: [], kernelMs: this.kernelMs, copyMs: 0, busyMs };
   }
 
   /** A task is claimed only when it can run at once, so that a thread that pauses never holds up the others. */

@@ -204,6 +204,8 @@ export interface ThreadOutput {
   /** What it wrote, for each region of entries. */
   readonly segments: readonly (readonly WrittenSegment[])[];
   readonly sourceRows: number;
+  /** No more rows than this came to any of its sinks. */
+  readonly sinkRows: number;
   /** For each stage, the rows that it passed on, when timed. */
   readonly rows: readonly number[];
   /** For each stage or phase, when timed. */

@@ -3,7 +3,8 @@
  *
  *     shipped < date '1995-01-01' + interval '1' year   →   shipped < timestamp '1996-01-01'
  *
- * A constant that fails becomes a `raise`, since no row may ever reach it.
+ * A constant that fails becomes a `raise`, since no row may ever reach it. One that may be costly is left to
+ * the query's own kernels.
  */
 
 import { QuoinError } from '../../core/errors.ts';
@@ -25,8 +26,10 @@ export function foldConstants(root: LogicalPlan, context: PlanContext): LogicalP
   return rewriteWithSources(root, fold);
 }
 
-function toExpr(result: Value | QuoinError, { type }: Expr): Expr {
+function toExpr(result: Value | QuoinError, constant: Expr): Expr {
+  const { type } = constant;
   if (!(result instanceof QuoinError)) return literal(result, type);
+  if (result.code === 'LIMIT') return constant;
   if (result.code !== 'DATA') throw result;
   return { kind: 'raise', type, args: [], message: result.message };
 }

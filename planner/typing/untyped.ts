@@ -21,6 +21,7 @@ import {
 } from '../../core/types/sql-type.ts';
 import { fitsType } from '../../core/types/value.ts';
 import { type Expr, type Literal, literal } from '../logical/expr.ts';
+import { isCostlyToRead } from './costly-literals.ts';
 
 /**
  * A quoted literal or a parameter, which takes the type that its place calls for. Its own `type` and `value` are
@@ -70,10 +71,13 @@ function naturalLiteral(written: Untyped['written']): Literal {
 }
 
 /** Reads the value as the given type, as if it had been written in quotes. */
-export function readAs(expr: Untyped, type: SqlType): Literal {
+export function readAs(expr: Untyped, type: SqlType): Expr {
   const { written } = expr;
   if (written.kind === 'date') return literal(readDate(written.epochMillis, type), type);
-  if (written.kind !== 'bytes') return literal(parseValue(written.text, type), type);
+  if (written.kind !== 'bytes') {
+    if (isCostlyToRead(written.text, type)) return { kind: 'cast', type, args: [literal(written.text, TEXT)] };
+    return literal(parseValue(written.text, type), type);
+  }
   if (type.kind === 'bytea' || (type.kind === 'uuid' && written.bytes.length === 16)) {
     return literal(written.bytes, type);
   }

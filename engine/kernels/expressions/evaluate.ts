@@ -23,8 +23,10 @@ export function evaluate(row: Row, unresolved: Expr): Cell {
     return row.once(`text ${expr.id}`, () => lookUp(row, dictionary, readColumn(row, expr)));
   }
   return row.once(expr.kind === 'call' ? exprKey(expr) : expr, () => {
-    const memoColumn = row.insideMemo ? undefined : row.columns.memoColumnOf(expr);
-    return memoColumn ? memoized(row, expr, memoColumn) : compute(row, expr);
+    if (row.insideMemo) return compute(row, expr);
+    const memoColumn = row.columns.memoColumnOf(expr);
+    if (memoColumn) return memoized(row, expr, dictionaryKey(row, memoColumn));
+    return isCostlyConstant(row, expr) ? memoized(row, expr, { count: 1, index: i32(0) }) : compute(row, expr);
   });
 }
 
@@ -63,17 +65,34 @@ function lookUp(row: Row, dictionary: Dictionary, { datum, isNull }: Cell): Cell
   return { datum: bytesDatum(address, f.let(load.i32(entry, 4).sub(start))), isNull };
 }
 
-/** Computes an expression once for each dictionary entry, when a live row first has it. So it raises no error early. */
-function memoized(row: Row, expr: Expr, column: Column): Cell {
+/** One that the planner has left unfolded, for its cost. */
+function isCostlyConstant({ columns }: Row, expr: Expr): boolean {
+  const { basis, costly, code } = columns.factsOf(expr);
+  return basis === 'nothing' && costly && code !== undefined;
+}
+
+/** Which of `count` memos holds a row's value. */
+interface MemoKey {
+  readonly count: number;
+  readonly index: I32;
+}
+
+/** There is a memo for each entry of the column's dictionary, and a last one for NULL. */
+function dictionaryKey(row: Row, column: Column): MemoKey {
+  const size = row.columns.shapeOf(column).dictionary?.size ?? 0;
+  const { datum, isNull } = readColumn(row, column);
+  const code = asForm('int', datum).value.toI32();
+  return { count: size + 1, index: isNull ? isNull.select(i32(size), code) : code };
+}
+
+/** Computes an expression once for each key, when a live row first has it. So it raises no error early. */
+function memoized(row: Row, expr: Expr, { count, index }: MemoKey): Cell {
   const { f, k, columns } = row;
-  const size = columns.shapeOf(column).dictionary?.size ?? 0;
   const layout = new RowLayout();
   const filled = layout.reserve(1);
   const field = layout.add(columns.shapeOf(expr));
-  const memos = k.program.zeroedBuffer((size + 1) * layout.size);
-  const { datum, isNull } = readColumn(row, column);
-  const code = asForm('int', datum).value.toI32();
-  const memo = f.let(k.frame.add((isNull ? isNull.select(i32(size), code) : code).mul(layout.size)).add(memos));
+  const memos = k.program.zeroedBuffer(count * layout.size);
+  const memo = f.let(k.frame.add(index.mul(layout.size)).add(memos));
   row.if(load.u8(memo, filled).isZero(), () => {
     row.insideMemo = true;
     const cell = compute(row, expr);

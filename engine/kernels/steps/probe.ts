@@ -14,7 +14,7 @@ import type { HashMap } from '../stores/hash-map.ts';
 import { evaluateKeys, type JoinIndex, lookaheadIn, NEXT_OFFSET } from '../stores/join-index.ts';
 
 /** A call returns after trying about this many pairs, so that a join that finds nothing can still be cancelled. */
-const PAIRS_PER_CALL = 200_000;
+export const PAIRS_PER_CALL = 200_000;
 
 /** Streams a pipeline's rows through a join's hash map. */
 export function addProbe(pipeline: PipelineBuilder, join: HashJoin, map: HashMap): void {

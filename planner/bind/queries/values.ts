@@ -76,7 +76,8 @@ export function planRows(
       return null;
     }),
   );
-  foldInto(values, constant, context);
+  for (const cell of foldInto(values, constant, context)) varying[cell.place].push(cell);
+  for (const cells of varying) cells.sort((a, b) => a.row - b.row);
   if (varying.every((cells) => cells.length === 0)) {
     return {
       plan: { kind: 'values', columns, rows: values },
@@ -92,14 +93,18 @@ export function planRows(
   return projectAs(context, { kind: 'values', columns: [...columns, number], rows: values }, items);
 }
 
-function foldInto(values: Value[][], cells: readonly Cell[], context: PlanContext): void {
+/** Gives the cells that are too costly to fold. */
+function foldInto(values: Value[][], cells: readonly Cell[], context: PlanContext): Cell[] {
+  const costly: Cell[] = [];
   for (let start = 0; start < cells.length; start += FOLDED_AT_ONCE) {
     const batch = cells.slice(start, start + FOLDED_AT_ONCE);
     for (const [index, value] of context.evaluator.fold(batch.map(({ expr }) => expr)).entries()) {
-      if (value instanceof QuoinError) throw value;
-      values[batch[index].row][batch[index].place] = value;
+      if (!(value instanceof QuoinError)) values[batch[index].row][batch[index].place] = value;
+      else if (value.code === 'LIMIT') costly.push(batch[index]);
+      else throw value;
     }
   }
+  return costly;
 }
 
 /** A binary search for the row's own expression, among those that only running the query can compute. */

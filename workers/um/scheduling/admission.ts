@@ -118,7 +118,10 @@ export class Admission {
 
   private hasRoom(weight: Weight, waitingSince: number): boolean {
     if (this.places.size === 0) return true;
-    const active = [...this.places.values()].filter((place) => !place.stalled);
+    // A cancelled query is on its way out, and only one that needs its memory waits for that.
+    const active = [...this.places]
+      .filter(([task, place]) => !place.stalled && (weight === 'alone' || !task.cancelled))
+      .map(([, place]) => place);
     if (weight === 'light') return active.length < MAX_ACTIVE;
     const bulk = active.filter((place) => place.weight !== 'light');
     if (bulk.length === 0) return true;

@@ -6,13 +6,14 @@ import type { Lane } from './lane.ts';
 const SHORT_JOB_MORSELS = 256;
 
 /**
- * The threads that will run a job, in the order in which to start them.
+ * The threads that will run a job, in the order in which to start them. An unbounded job gets PPs of its own.
  *
  * There are only as many cores as PPs, so a job that is left to them costs two wake-ups of a sleeping thread: one
  * to start and one to hear of the end. For a short job that is a large share of its time, so a UM that has no other
  * query to serve stands in for one PP, and nobody sleeps. It also stands in for PPs that are still starting.
  */
 export function lanesFor(job: Job, { team, umLane, admission, settings }: Services): readonly Lane[] {
+  if (job.isUnbounded) return team.takeApart(job.morselCount);
   if (job.runsOn === 'UM' || team.size === 0) return [umLane];
   const lanes = team.leastBusy(Math.max(1, job.morselCount));
   if (settings.joinMode === 'distributed') return lanes;

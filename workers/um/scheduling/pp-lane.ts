@@ -12,6 +12,14 @@ import type { Assignment, Lane } from './lane.ts';
 const MAX_MODULES = 512;
 /** A run that is still inside one kernel call this long after being told to stop costs its thread. */
 const STOP_GRACE_MS = 1000;
+/** An unbounded run has its thread to itself, so nothing else is lost with it. */
+const UNBOUNDED_STOP_GRACE_MS = 50;
+
+const OVERFILLED: Failure = {
+  code: 'LIMIT',
+  message:
+    "A value outgrew the JS heap of a worker thread. Work on smaller parts, or raise Node's --max-old-space-size.",
+};
 
 interface PendingErrand {
   resolve(result: unknown): void;
@@ -23,12 +31,16 @@ export class PpLane implements Lane {
   readonly name: string;
   /** Whether the thread has come up. */
   ready = false;
+  /** When its last unbounded run ended, or it started. */
+  neededAt: number = performance.now();
+  private isKilled = false;
   private readonly mailbox: Mailbox<ToPp, FromPp>;
   private readonly pool: Promise<Piscina>;
   private readonly currentRun = new Int32Array(new SharedArrayBuffer(4));
   /** In order of last use. */
   private readonly published = { heap: new Set<number>(), module: new Set<number>(), table: new Set<number>() };
   private readonly runs = new Map<number, (report: RunReport) => void>();
+  private readonly unboundedRuns = new Set<number>();
   private readonly errands = new Map<number, PendingErrand>();
   private errandCount = 0;
 
@@ -52,6 +64,11 @@ export class PpLane implements Lane {
     return this.runs.size + this.errands.size;
   }
 
+  /** It may be stuck in an unbounded run, or be dying, so other work must go round it. */
+  get isApart(): boolean {
+    return this.unboundedRuns.size > 0 || this.isKilled;
+  }
+
   start(runId: number, { job, slot, heap, module, table }: Assignment, onReport: (report: RunReport) => void): void {
     if (this.isNew('heap', heap.id))
       this.mailbox.sendWithBuffers({ kind: 'heap', id: heap.id, memory: heap.heap.memory });
@@ -59,6 +76,7 @@ export class PpLane implements Lane {
     if (table) this.publishTable(table);
     this.mailbox.send({ kind: 'run', runId, slot, heapId: heap.id, job });
     this.runs.set(runId, onReport);
+    if (job.isUnbounded) this.unboundedRuns.add(runId);
   }
 
   credit(runId: number, bytes: number): void {
@@ -68,9 +86,10 @@ export class PpLane implements Lane {
   stop(runId: number): void {
     if (!this.runs.has(runId)) return;
     this.mailbox.send({ kind: 'stop', runId });
+    const graceMs = this.unboundedRuns.has(runId) ? UNBOUNDED_STOP_GRACE_MS : STOP_GRACE_MS;
     setTimeout(() => {
       if (Atomics.load(this.currentRun, 0) === runId) void this.kill();
-    }, STOP_GRACE_MS);
+    }, graceMs);
   }
 
   runErrand(errand: ErrandKind, work: unknown, transfer?: readonly ArrayBuffer[]): Promise<unknown> {
@@ -98,6 +117,7 @@ export class PpLane implements Lane {
   }
 
   async kill(): Promise<void> {
+    this.isKilled = true;
     await (await this.pool).threads[0]?.terminate();
   }
 
@@ -120,6 +140,7 @@ export class PpLane implements Lane {
     } else if (message.kind === 'report') {
       const listener = this.runs.get(message.runId);
       if (message.end) this.runs.delete(message.runId);
+      if (message.end && this.unboundedRuns.delete(message.runId)) this.neededAt = performance.now();
       listener?.(message);
     } else {
       const errand = this.errands.get(message.errandId);
@@ -135,8 +156,11 @@ export class PpLane implements Lane {
     this.mailbox.close();
     const reason = cause instanceof Error ? cause.message : String(cause);
     const failure: Failure = { code: 'WORKER_LOST', message: `A worker thread died (${reason}). Try the call again.` };
-    const end = { kind: 'failed', failure } as const;
+    const wasOverfilled = (cause as NodeJS.ErrnoException | undefined)?.code === 'ERR_WORKER_OUT_OF_MEMORY';
     for (const runId of [...this.runs.keys()]) {
+      // The run that overfilled the JS heap would do so again, so it must not look like one that is worth another try.
+      const isToBlame = wasOverfilled && runId === Atomics.load(this.currentRun, 0);
+      const end = { kind: 'failed', failure: isToBlame ? OVERFILLED : failure } as const;
       this.handle({ kind: 'report', runId, pieces: [], bytes: 0, lowestOpenMorsel: 0, end });
     }
     for (const errandId of [...this.errands.keys()]) this.handle({ kind: 'errandFailed', errandId, failure });

@@ -1,0 +1,160 @@
+/**
+ * Upper bounds on what one call of a function costs, given bounds on the lengths of its arguments. They only choose the
+ * thread that runs it. A function that is not named here is taken to be written in JavaScript, and to give at most a
+ * few times what it takes.
+ */
+
+import type { SqlType } from '../../core/types/sql-type.ts';
+import type { Value } from '../../core/types/value.ts';
+import { bytesAsJsonb } from '../../planner/typing/costly-literals.ts';
+
+/** No value is longer, since a heap is not. */
+export const ANY_LENGTH: number = 2 ** 32;
+
+export interface Operand {
+  readonly type: SqlType;
+  /** The most bytes that it has. For a type of fixed width, those of its text. */
+  readonly bytes: number;
+  readonly constant?: Value;
+}
+
+export interface Cost {
+  /** A step is about a nanosecond of work, on the worst input. */
+  readonly steps: number;
+  /** The most bytes that the result has. */
+  readonly bytes: number;
+}
+
+/** `total` is the bytes of all the arguments together. */
+type Rule = (args: readonly Operand[], total: number) => Cost;
+
+/** Escaping is what grows a text most: JSON writes a control character as six bytes. */
+const ESCAPED = 6;
+const LONGEST_NUMBER = 64;
+/** A JSON number of eight characters may have 131,072 digits. */
+const EXPONENT_GROWTH = 16_384;
+const MOST_REPETITIONS = 1000;
+const LONGEST_READ_AHEAD = 1024;
+const MOST_STATES_READ_AHEAD = 4096;
+
+/** Some of JavaScript is quadratic, such as reading a long integer, which shows from a few kilobytes on. */
+const stepsInJs = (bytes: number): number => bytes * (50 + bytes / 8);
+
+const general: Rule = (_, total) => ({ steps: stepsInJs(total), bytes: ESCAPED * total + LONGEST_NUMBER });
+
+const linear =
+  (stepsPerByte: number, growth = 1): Rule =>
+  (_, total) => ({ steps: stepsPerByte * total, bytes: growth * total });
+
+/** It may compare each place in the first argument with all of the second, and gives a part of the first. */
+const search =
+  (stepsPerPair: number): Rule =>
+  ([text, sought]) => ({ steps: text.bytes * (2 + stepsPerPair * (sought?.bytes ?? 1)), bytes: text.bytes });
+
+/** Adds the bytes that `added` says to what a rule gives. */
+const growing =
+  (rule: Rule, added: (args: readonly Operand[]) => number): Rule =>
+  (args, total) => {
+    const { steps, bytes } = rule(args, total);
+    return { steps, bytes: bytes + added(args) };
+  };
+
+const countIn = ({ constant }: Operand): number =>
+  typeof constant === 'bigint' ? Math.max(Number(constant), 0) : ANY_LENGTH;
+
+const sum = (numbers: readonly number[]): number => numbers.reduce((all, number) => all + number, 0);
+const numbersIn = (text: string, pattern: RegExp): number[] => (text.match(pattern) ?? []).map(Number);
+
+/** The most states that a regular expression has, once counted repetitions such as `a{200}` are written out. */
+function statesOf(pattern: string): number {
+  if (!pattern.includes('{')) return pattern.length;
+  let [states, copies] = [pattern.length, 1];
+  for (const [, group, least, most] of pattern.matchAll(/(\)\s*)?\{(\d+),?(\d*)/g)) {
+    const count = Math.max(Number(least), Number(most), 1);
+    if (group) copies *= count;
+    else states += count;
+  }
+  return states * copies;
+}
+
+/** Whether a function may study a constant as its code is generated, which happens on the coordinator's thread. */
+export function mayReadAhead(constant: Value): boolean {
+  if (typeof constant !== 'string') return !(constant instanceof Uint8Array) || constant.length <= LONGEST_READ_AHEAD;
+  return constant.length <= LONGEST_READ_AHEAD && statesOf(constant) <= MOST_STATES_READ_AHEAD;
+}
+
+const regex: Rule = ([text, { bytes, constant }]) => {
+  const isKnown = typeof constant === 'string' && mayReadAhead(constant);
+  const states = isKnown ? statesOf(constant) : bytes * MOST_REPETITIONS;
+  return { steps: stepsInJs(text.bytes) + 10 * (text.bytes + 20) * states, bytes: text.bytes };
+};
+
+/** A list has an entry of eight bytes for each item. */
+const listing = (rule: Rule): Rule => growing(rule, ([text]) => 8 * (text.bytes + 2));
+
+const everyByteReplaced = ([text, , replacement]: readonly Operand[]): number => (text.bytes + 1) * replacement.bytes;
+
+/** Each field may have a width, and may repeat any argument. */
+function formatted([template, ...args]: readonly Operand[]): number {
+  const { constant } = template;
+  if (typeof constant !== 'string' || !mayReadAhead(constant)) return ANY_LENGTH;
+  const widths = sum(numbersIn(constant, /(?<=[%$]-?)\d+/g));
+  const fields = constant.split('%').length - 1;
+  return widths + fields * (2 * Math.max(0, ...args.map(({ bytes }) => bytes)) + 4);
+}
+
+/** Both name a function: one searches by a pattern, and the other cuts at positions. */
+const substring: Rule = (args, total) => (args[1].type.kind === 'text' ? regex : linear(1))(args, total);
+
+const concatenation: Rule = (args, total) =>
+  args.every(({ type }) => type.kind === 'jsonb')
+    ? { steps: stepsInJs(total), bytes: total + 4 }
+    : { steps: total, bytes: total };
+
+const RULES: readonly (readonly [Rule, names: string])[] = [
+  [linear(0), 'octet_length bit_length jsonb_typeof json_typeof cardinality text_item jsonb_item'],
+  [linear(0), 'num_nulls num_nonnulls extract date_part date_trunc'],
+  [linear(1), 'length char_length character_length substr left right starts_with ^@ greatest least concat'],
+  [linear(4), 'reverse jsonb_array_length json_array_length'],
+  [linear(20), '-> ->> #> #>> ? jsonb_extract_path json_extract_path jsonb_extract_path_text json_extract_path_text'],
+  [linear(20, 2), 'upper lower'],
+  [growing(linear(4, 0), () => LONGEST_NUMBER), 'md5 sha224 sha256 sha384 sha512'],
+  [search(1), 'like position strpos split_part btrim ltrim rtrim'],
+  [search(4), 'ilike'],
+  [search(20), '@> <@'],
+  [substring, 'substring'],
+  [concatenation, '||'],
+  [growing(linear(1), (args) => args.length * args[0].bytes), 'concat_ws'],
+  [growing(search(1), everyByteReplaced), 'replace'],
+  [growing(linear(0, 0), ([text, count]) => text.bytes * countIn(count)), 'repeat'],
+  [growing(linear(50), ([, length]) => 4 * countIn(length)), 'lpad rpad'],
+  [growing(linear(50), formatted), 'format'],
+  [growing(general, ([list, ...texts]) => (list.bytes / 8) * sum(texts.map(({ bytes }) => bytes))), 'array_to_string'],
+  [growing(general, ([document]) => 2 * document.bytes ** 2), 'jsonb_pretty'],
+  [growing(general, ([text]) => 12 * text.bytes), 'normalize'],
+  [regex, '~ ~* !~ !~* regexp_like regexp_count regexp_instr regexp_substr'],
+  [growing(regex, everyByteReplaced), 'regexp_replace'],
+  [growing(regex, ([text, pattern]) => (text.bytes + 8) * (pattern.bytes + 1)), 'regexp_match'],
+  [listing(regex), 'regexp_split_to_array regexp_split_to_table'],
+  [listing(search(10)), 'string_to_array string_to_table'],
+];
+
+const RULES_BY_NAME: ReadonlyMap<string, Rule> = new Map(
+  RULES.flatMap(([rule, names]) => names.split(' ').map((name) => [name, rule] as const)),
+);
+
+export function costOfCall(name: string, args: readonly Operand[]): Cost {
+  const total = sum(args.map(({ bytes }) => bytes));
+  return (RULES_BY_NAME.get(name) ?? general)(args, total);
+}
+
+export function costOfCast(operand: Operand, to: SqlType): Cost {
+  const { type, bytes, constant } = operand;
+  if (to.kind === 'text') return linear(1, type.kind === 'bytea' || type.kind === 'uuid' ? 3 : 1)([operand], bytes);
+  if (to.kind !== 'jsonb') return general([operand], bytes);
+  const steps = stepsInJs(bytes);
+  return {
+    steps,
+    bytes: typeof constant === 'string' && steps < ANY_LENGTH ? bytesAsJsonb(constant) : EXPONENT_GROWTH * bytes,
+  };
+}
