@@ -4,12 +4,14 @@ import { formatValue } from '../core/types/format-value.ts';
 import { infinitySignOf } from '../core/types/infinity.ts';
 import { type SqlType, scaleOf, TIMESTAMP } from '../core/types/sql-type.ts';
 import type { Interval } from '../core/types/value.ts';
+import { nearestDoubles } from '../core/vectors/numeric-doubles.ts';
 import {
   bufferOf,
   codesOf,
   floatsOf,
   integerAt,
   isValid,
+  numericAt,
   type VectorOf,
   valueAt,
   viewOf,
@@ -33,6 +35,9 @@ export function jsValuesOf(vector: Vector, rowCount: number, column: ResultColum
       return withNulls(floatsOf(vector), rowCount, validity);
     case 'integer':
       return integerValues(vector, rowCount, column, exact);
+    case 'numeric':
+      if (exact) return eachRow(rowCount, validity, (row) => formatValue(numericAt(vector, row), type));
+      return withNulls(nearestDoubles(vector), rowCount, validity);
     case 'interval':
       return eachRow(rowCount, validity, (row) => isoInterval(valueAt(vector, type, row) as Interval));
     case 'bytes':

@@ -2,9 +2,11 @@ import { QuoinError } from '../core/errors.ts';
 import { type ExactNumber, powerOfTen, readExactNumber, rescale } from '../core/types/decimal.ts';
 import { formatValue } from '../core/types/format-value.ts';
 import { canonicalJson } from '../core/types/jsonb.ts';
+import { compareNumbers, toNumeric } from '../core/types/numeric.ts';
 import { parseValue } from '../core/types/parse-value.ts';
 import {
   isExactNumber,
+  isExactOrNumeric,
   isFloat,
   type SqlType,
   sameType,
@@ -16,9 +18,11 @@ import { MICROS_PER_DAY, rangeContains, rangeOfType, type Value } from '../core/
 import { invalidText, quoteText, withinType } from '../core/types/value-errors.ts';
 import { nullVector, vectorOf } from '../core/vectors/build.ts';
 import { integersFromNumbers, numbersFromIntegers, rangeOfIntegers } from '../core/vectors/integers.ts';
-import { bytesOf, floatsOf, isValid, type VectorOf, valueAt } from '../core/vectors/read.ts';
+import { setSafeLoose } from '../core/vectors/numerics.ts';
+import { bytesOf, floatsOf, isValid, type VectorOf, valueAt, wordsOf } from '../core/vectors/read.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
 import type { Vector } from '../core/vectors/vector.ts';
+import { LOOSE_BYTES } from '../core/vectors/vector.ts';
 import { multiplyIntegers } from './declared-types.ts';
 import { jsonbOfValue } from './json-text.ts';
 import { locatedError, type TypedVector } from './source-batch.ts';
@@ -36,6 +40,13 @@ function wouldRound(text: string, type: SqlType): QuoinError {
 }
 
 export function parseExactly(text: string, type: SqlType): Value {
+  if (type.kind === 'numeric') {
+    const number = readExactNumber(text.trim());
+    if (!number) throw invalidText(text, type);
+    const stored = toNumeric(number, text);
+    if (stored !== number && compareNumbers(stored, number) !== 0) throw wouldRound(text, type);
+    return stored;
+  }
   if (isExactNumber(type)) {
     const number = readExactNumber(text.trim());
     if (!number) throw invalidText(text, type);
@@ -76,7 +87,7 @@ export function fitsDouble(text: string): boolean {
 /** Refuses what SQL reads as the type, but nobody has said is one: `007` or `yes` may be meant as they stand. */
 function checkInferable(text: string, to: SqlType): void {
   if (to.kind === 'boolean' && !/^(?:true|false)$/i.test(text)) throw invalidText(text, to);
-  if (!isExactNumber(to) && !isFloat(to)) return;
+  if (!isExactOrNumeric(to) && !isFloat(to)) return;
   if (CODE.test(text)) throw invalidText(text, to, 'it would lose its first character');
   if (isFloat(to) && !fitsDouble(text)) throw wouldRound(text, to);
 }
@@ -94,7 +105,7 @@ function convertValue(value: NonNullable<Value>, from: SqlType, to: SqlType, isI
   if (from.kind === 'double' && to.kind === 'text') return String(value);
   const json = from.kind === 'jsonb' ? String(value) : undefined;
   const text = json?.startsWith('"') ? JSON.parse(json) : formatValue(value, from);
-  if ((isExactNumber(from) || isFloat(from)) && (to.kind === 'date' || to.kind.startsWith('time'))) {
+  if ((isExactOrNumeric(from) || isFloat(from)) && (to.kind === 'date' || to.kind.startsWith('time'))) {
     throw invalidText(text, to, 'it is a number');
   }
   if (isInferred) checkInferable(text, to);
@@ -115,7 +126,11 @@ export function convertVector({ type, vector, stringRows }: TypedVector, to: Sql
   const jsonTextRows = new Set(to.kind === 'jsonb' && !conversion.isInferred ? stringRows : []);
   if (sameType(type, to) && jsonTextRows.size === 0) return vector;
   if (type.kind === 'null') return nullVector(rowCountOf(vector), to);
-  const inBulk = isExactNumber(to) ? toExactNumbers(vector, type, to) : toDoubles(vector, type, to);
+  const inBulk = isExactNumber(to)
+    ? toExactNumbers(vector, type, to)
+    : to.kind === 'numeric'
+      ? toNumerics(vector, type)
+      : toDoubles(vector, type, to);
   if (inBulk) return inBulk;
   const values = new Array<Value>(rowCountOf(vector));
   for (let row = 0; row < values.length; row++) {
@@ -151,6 +166,26 @@ function toDoubles(vector: Vector, from: SqlType, to: SqlType): Vector | undefin
   const divisor = 10 ** scaleOf(from);
   const doubles = numbersFromIntegers(vector).map((unscaled) => unscaled / divisor);
   return { layout: 'float', width: 8, values: bytesOf(doubles), validity: vector.validity };
+}
+
+/** Likewise to NUMERIC, where a DOUBLE has the scale of its shortest text. */
+function toNumerics(vector: Vector, from: SqlType): Vector | undefined {
+  const isNarrow = isExactNumber(from) && vector.layout === 'integer' && vector.width <= 8;
+  if (!isNarrow && (from.kind !== 'double' || vector.layout !== 'float')) return undefined;
+  const numbers = vector.layout === 'float' ? floatsOf(vector) : numbersFromIntegers(vector);
+  const values = new Uint8Array(numbers.length * LOOSE_BYTES);
+  const words = wordsOf(values);
+  for (let row = 0; row < numbers.length; row++) {
+    if (!isValid(vector.validity, row)) continue;
+    let [digits, places] = [Math.round(numbers[row]), 0];
+    for (let factor = 1; digits / factor !== numbers[row] && factor <= FAITHFUL_UNSCALED; places++) {
+      factor *= 10;
+      digits = Math.round(numbers[row] * factor);
+    }
+    if (!(Math.abs(digits) < FAITHFUL_UNSCALED) || places > 15) return undefined;
+    setSafeLoose(words, row, digits, places + scaleOf(from));
+  }
+  return { layout: 'numeric', width: LOOSE_BYTES, values, validity: vector.validity };
 }
 
 function unscaleDoubles(vector: VectorOf<'float'>, scale: number): Vector | undefined {

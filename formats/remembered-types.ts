@@ -1,5 +1,5 @@
 import { formatValue } from '../core/types/format-value.ts';
-import { INTERVAL, type SqlType, TEXT, TIME, typeName } from '../core/types/sql-type.ts';
+import { INTERVAL, NUMERIC, type SqlType, TEXT, TIME, typeName } from '../core/types/sql-type.ts';
 import { MICROS_PER_DAY } from '../core/types/value.ts';
 import { vectorOf } from '../core/vectors/build.ts';
 import { type IntegerVector, rangeOfIntegers } from '../core/vectors/integers.ts';
@@ -7,6 +7,7 @@ import { valueAt } from '../core/vectors/read.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
 import type { Vector } from '../core/vectors/vector.ts';
 import { convertVector } from './convert.ts';
+import { columnarType, columnarVector, restoredNumerics } from './numeric-export.ts';
 import type { TypedVector } from './source-batch.ts';
 import type { SavedColumn } from './writer.ts';
 
@@ -19,11 +20,12 @@ import type { SavedColumn } from './writer.ts';
 export const REMEMBERED_TYPES_KEY = 'quoin.type';
 
 export function writtenType({ type, asText }: SavedColumn): SqlType {
-  return asText ? TEXT : type;
+  return asText ? TEXT : columnarType(type);
 }
 
-export function writtenVector(vector: Vector, { type, asText }: SavedColumn): Vector {
-  if (!asText) return vector;
+export function writtenVector(vector: Vector, column: SavedColumn): Vector {
+  const { type, asText } = column;
+  if (!asText) return columnarVector(vector, column);
   const texts = Array.from({ length: rowCountOf(vector) }, (_, row) => {
     const value = valueAt(vector, type, row);
     return value === null ? null : formatValue(value, type);
@@ -38,12 +40,15 @@ export function isWithinDay(times: Vector): boolean {
 
 /** What a file must remember of a column, if anything. */
 export function rememberedNameOf({ type, asText }: SavedColumn): string | undefined {
+  if (type.kind === 'numeric') return type.scales && `NUMERIC, least scale ${type.scales.minScale}`;
   return asText ? typeName(type) : undefined;
 }
 
 /** A column as it was saved. A name that this version does not know, or that does not suit it, changes nothing. */
 export function restoreType(column: TypedVector, rememberedName: unknown, firstRow: number): TypedVector {
-  const type = [INTERVAL, TIME].find((known) => typeName(known) === rememberedName);
+  const leastScale = /^NUMERIC, least scale (\d+)$/.exec(String(rememberedName))?.[1];
+  if (leastScale && column.type.kind === 'decimal') return restoredNumerics(column, Number(leastScale));
+  const type = leastScale ? NUMERIC : [INTERVAL, TIME].find((known) => typeName(known) === rememberedName);
   if (!type || column.type.kind !== 'text') return column;
   const placeOf = (row: number): string => `row ${firstRow + row + 1}`;
   return { type, vector: convertVector(column, type, { placeOf, isInferred: false }) };

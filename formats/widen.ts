@@ -5,11 +5,13 @@ import {
   DOUBLE,
   decimal,
   isExactNumber,
+  isExactOrNumeric,
   isFloat,
   isInteger,
   isTimestamp,
   JSONB,
   MAX_DECIMAL_DIGITS,
+  NUMERIC,
   type SqlType,
   sameType,
   scaleOf,
@@ -33,7 +35,7 @@ export function inferredDecimal(wholeDigits: number, scale: number): SqlType {
 }
 
 function isNumber(type: SqlType): boolean {
-  return isExactNumber(type) || isFloat(type);
+  return isExactOrNumeric(type) || isFloat(type);
 }
 
 function isMoment(type: SqlType): boolean {
@@ -48,6 +50,7 @@ export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
   if (isMoment(a) && isMoment(b)) return a.kind === 'timestamptz' || b.kind === 'timestamptz' ? TIMESTAMPTZ : TIMESTAMP;
   if (!isNumber(a) || !isNumber(b)) return undefined;
   if (isFloat(a) || isFloat(b)) return DOUBLE;
+  if (a.kind === 'numeric' || b.kind === 'numeric') return NUMERIC;
   if (isInteger(a) && isInteger(b)) return wholeDigitsOf(a) > wholeDigitsOf(b) ? a : b;
   const scale = Math.max(scaleOf(a), scaleOf(b));
   return decimal(Math.max(wholeDigitsOf(a), wholeDigitsOf(b)) + scale, scale);

@@ -1,4 +1,5 @@
 import type { QuoinError } from '../core/errors.ts';
+import type { Alignment } from '../core/types/alignment.ts';
 import type { SqlType, TypeKind } from '../core/types/sql-type.ts';
 import type { Range, Value } from '../core/types/value.ts';
 import type { Expr } from './logical/expr.ts';
@@ -16,6 +17,8 @@ export interface ColumnFacts {
   readonly range?: Range;
   /** Exact: no string is longer. It is 0 for a type of fixed width. */
   readonly longestBytes: number;
+  /** Exact: likewise for a NUMERIC column. */
+  readonly alignment?: Alignment;
   /** Exact when true: no two non-NULL values are equal. */
   readonly unique: boolean;
   /** Exact when true: there are no NULLs, and values never decrease from row to row. */

@@ -12,6 +12,7 @@ import { aggregateOuterRows } from './rewrite/aggregate-outer-rows.ts';
 import { dropDeterminedKeys } from './rewrite/drop-determined-keys.ts';
 import { filterSharedSources } from './rewrite/filter-shared-sources.ts';
 import { foldConstants } from './rewrite/fold-constants.ts';
+import { fuseQuotients } from './rewrite/fuse-quotients.ts';
 import { groupWholePartitions } from './rewrite/group-whole-partitions.ts';
 import { inlineShared } from './rewrite/inline-shared.ts';
 import { liftProjections } from './rewrite/lift-projections.ts';
@@ -32,6 +33,7 @@ const REWRITES = [
   'derive-predicates',
   'filter-shared-sources',
   'propagate-empty',
+  'fuse-quotients',
   'share-subquery-joins',
   'aggregate-outer-rows',
   'prune-unused',
@@ -100,6 +102,7 @@ export function normalize(query: Query, context: PlanContext): Query {
   // A predicate that has moved into a branch may have met a constant there.
   if (passes.has('unionAll')) fold();
   if (passes.wants('propagate-empty')) passes.onEachTree(propagateEmpty);
+  if (passes.wants('fuse-quotients')) passes.onEachTree((tree) => fuseQuotients(tree, context));
   return { plan: passes.plan, outputs: query.outputs };
 }
 

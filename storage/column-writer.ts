@@ -1,4 +1,5 @@
 import { QuoinError, required } from '../core/errors.ts';
+import { type Alignment, alignmentOfNumber, alignmentUnion, hasOneScale } from '../core/types/alignment.ts';
 import { formatDecimal } from '../core/types/decimal.ts';
 import { isBytes, isFloat, scaleOf, typeName } from '../core/types/sql-type.ts';
 import { type Range, rangeContains, rangeOfType, rangeUnion } from '../core/types/value.ts';
@@ -6,9 +7,17 @@ import { countNulls, forEachNull } from '../core/vectors/bitmap.ts';
 import { nullVector, widthOf } from '../core/vectors/build.ts';
 import { countSortedRuns, rangeOfIntegers, resizeIntegers, trimIntegers } from '../core/vectors/integers.ts';
 import { longestStringOf } from '../core/vectors/longest-string.ts';
+import {
+  alignmentOfVector,
+  narrowestForm,
+  packNumerics,
+  samePacking,
+  unpackNumerics,
+} from '../core/vectors/numerics.ts';
 import { bytesOf, codesOf, floatsOf, type VectorOf, wordsOf } from '../core/vectors/read.ts';
 import { rowCountOf, rowWidthOf, takeStrings, withoutDictionary } from '../core/vectors/slice.ts';
 import type { IntegerWidth, Vector } from '../core/vectors/vector.ts';
+import { LOOSE_BYTES } from '../core/vectors/vector.ts';
 import type { ColumnDefinition } from '../planner/statement.ts';
 import { DictionaryBuilder, dictionaryPays } from './dictionary.ts';
 import { type Distinctness, needsSketch, type SurveyedColumn } from './distinct.ts';
@@ -36,6 +45,7 @@ export class ColumnWriter {
   private readonly slabs: Slabs;
   private nullCount = 0;
   private longestBytes = 0;
+  private alignment?: Alignment;
   private floatRange?: StoredColumn['floatRange'];
   /** The runs of equal values, for as long as the column is sorted. */
   private sortedRuns?: number;
@@ -56,6 +66,7 @@ export class ColumnWriter {
       this.nullCount = column.nullCount;
       this.longestBytes = column.longestBytes;
       this.range = column.range;
+      this.alignment = column.alignment;
       this.floatRange = column.floatRange;
       this.sortedRuns = column.sorted ? column.distinct : undefined;
       if (column.encoding.layout === 'dictionary') {
@@ -89,6 +100,8 @@ export class ColumnWriter {
         return { vector: this.encodeFloats(vector) };
       case 'interval':
         return { vector };
+      case 'numeric':
+        return { vector: this.encodeNumerics(vector) };
       default: {
         this.longestBytes = Math.max(this.longestBytes, longestStringOf(vector));
         const codes = this.usesDictionary ? this.dictionary?.encode(vector) : undefined;
@@ -123,6 +136,16 @@ export class ColumnWriter {
     return { ...vector, width, values: bytesOf(width === 4 ? new Float32Array(floats) : new Float64Array(floats)) };
   }
 
+  private encodeNumerics(loose: VectorOf<'numeric'>): Vector {
+    const added = alignmentOfVector(loose);
+    this.alignment = this.alignment && added ? alignmentUnion(this.alignment, added) : (this.alignment ?? added);
+    return this.conform(loose);
+  }
+
+  private get numericForm(): Pick<VectorOf<'numeric'>, 'width' | 'packing'> {
+    return narrowestForm(this.alignment ?? alignmentOfNumber({ unscaled: 0n, scale: 0 }));
+  }
+
   private get floatWidth(): 4 | 8 {
     return this.definition.type.kind === 'real' ? 4 : 8;
   }
@@ -130,6 +153,11 @@ export class ColumnWriter {
   /** The rows in the current encoding. */
   conform(vector: Vector): Vector {
     if (vector.layout === 'integer') return resizeIntegers(vector, widthOf(this.range));
+    if (vector.layout === 'numeric' && this.lags(vector)) {
+      const { width, packing } = this.numericForm;
+      const loose = unpackNumerics(vector);
+      return packing && width !== LOOSE_BYTES ? packNumerics(loose, width, packing) : withZeroedNulls(loose);
+    }
     if (vector.layout !== 'dictionary' || !this.lags(vector)) return vector;
     if (!this.usesDictionary) return withoutDictionary(vector);
     return { ...vector, width: 2, values: bytesOf(new Uint16Array(codesOf(vector))) };
@@ -138,6 +166,10 @@ export class ColumnWriter {
   /** Whether a stored vector is in an earlier encoding. */
   lags(vector: Vector): boolean {
     if (vector.layout === 'integer') return vector.width !== widthOf(this.range);
+    if (vector.layout === 'numeric') {
+      const { width, packing } = this.numericForm;
+      return vector.width !== width || !samePacking(vector.packing, packing);
+    }
     return vector.layout === 'dictionary' && (!this.usesDictionary || vector.width !== this.dictionary?.width);
   }
 
@@ -150,6 +182,15 @@ export class ColumnWriter {
     if (type.kind === 'interval') return { layout: 'interval', values, validity };
     if (isFloat(type)) return { layout: 'float', width: this.floatWidth, values, validity };
     const width = values.length / rowCount;
+    if (type.kind === 'numeric') {
+      return {
+        layout: 'numeric',
+        width: width as VectorOf<'numeric'>['width'],
+        packing: chunk.packing,
+        values,
+        validity,
+      };
+    }
     if (!isBytes(type)) return { layout: 'integer', width: width as IntegerWidth, values, validity };
     const dictionary = required(this.dictionary, 'the dictionary of a chunk').strings;
     return { layout: 'dictionary', width: width as 1 | 2, dictionary, values, validity };
@@ -157,7 +198,8 @@ export class ColumnWriter {
 
   /** Sketches a new chunk while the PPs are still busy with later rows, which shortens the survey at the end. */
   sketchAhead(chunk: Chunk, rowCount: number): void {
-    if (this.base || this.knownDistinctness || !needsSketch(this.range)) return;
+    // A NUMERIC's rows, and so their hashes, change whenever the column's scales do.
+    if (this.base || this.alignment || this.knownDistinctness || !needsSketch(this.range)) return;
     this.sketch.add(this.read(chunk, rowCount));
     this.sketched.add(chunk);
   }
@@ -195,17 +237,23 @@ export class ColumnWriter {
       nullCount: this.nullCount,
       longestBytes: this.longestBytes,
       range: this.range,
+      alignment: this.alignment,
       floatRange: this.floatRange,
       sorted: this.sortedRuns !== undefined,
-      // Intervals that are spelled differently may be equal: a day is 24 hours.
-      unique: unique && this.definition.type.kind !== 'interval',
+      unique: unique && !this.hasSynonyms,
       distinct,
       averageBytes,
     };
   }
 
+  /** Whether values that are spelled differently may be equal, as a day and 24 hours are, or 1.5 and 1.50. */
+  private get hasSynonyms(): boolean {
+    return this.alignment ? !hasOneScale(this.alignment) : this.definition.type.kind === 'interval';
+  }
+
   private storeEncoding(): Encoding {
     const { type } = this.definition;
+    if (type.kind === 'numeric') return { layout: 'numeric', ...this.numericForm };
     if (this.usesDictionary && this.dictionary) {
       return { layout: 'dictionary', width: this.dictionary.width, dictionary: this.dictionary.store(this.slabs) };
     }

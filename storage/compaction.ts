@@ -29,11 +29,11 @@ export async function compactSlabs(
     const move = (span: Span): Span => (span.slab === slab ? slabs.write([slabs.read(span)]) : span);
     for (const [index, { rowCount, chunks }] of batches.entries()) {
       if (!chunks.some((chunk) => spansOf(chunk).some((span) => span.slab === slab))) continue;
-      const moved = chunks.map(({ values, offsets, validity, range }) => ({
+      const moved = chunks.map(({ values, offsets, validity, ...facts }) => ({
         values: move(values),
         offsets: offsets && move(offsets),
         validity: validity && move(validity),
-        range,
+        ...facts,
       }));
       batches[index] = { rowCount, chunks: moved };
       await checkpoint();

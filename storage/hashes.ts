@@ -1,6 +1,7 @@
 import { byWidth, forEachValid, hashOfString, itemAt, mixed } from '../core/vectors/routine-parts.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
 import type { Vector } from '../core/vectors/vector.ts';
+import { LOOSE_BYTES } from '../core/vectors/vector.ts';
 import type { Workbench } from '../core/vectors/workbench.ts';
 import type { FunctionBuilder } from '../wasm/function-builder.ts';
 import { load, loadSigned } from '../wasm/memory.ts';
@@ -48,10 +49,16 @@ const INTEGERS = {
   ),
 };
 
+const LOOSE_NUMERICS = hasher('hashNumerics', (f, values, row) => {
+  const at = f.let(itemAt(values, row, LOOSE_BYTES));
+  return mixed(f, load.i32(at, 16).toI64U(), load.i64(at)).xor(load.i64(at, 8));
+});
+
 function hasherOf(vector: Vector): Hasher {
   if (vector.layout === 'bytes') return STRINGS;
   if (vector.layout === 'float') return FLOATS[vector.width];
-  return INTEGERS[vector.layout === 'interval' ? 16 : vector.width];
+  if (vector.layout === 'interval') return INTEGERS[16];
+  return vector.width === LOOSE_BYTES ? LOOSE_NUMERICS : INTEGERS[vector.width];
 }
 
 export function hashValues(bench: Workbench, vector: Vector): Hashes {

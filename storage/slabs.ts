@@ -107,6 +107,7 @@ export class Slabs {
       offsets: offsets && this.write([bytesOf(offsets)]),
       validity: validity && this.write([validity]),
       range,
+      packing: slices[0].layout === 'numeric' ? slices[0].packing : undefined,
     };
   }
 

@@ -1,5 +1,6 @@
 import type { Range } from '../core/types/value.ts';
-import type { IntegerWidth } from '../core/vectors/vector.ts';
+import type { VectorOf } from '../core/vectors/read.ts';
+import type { IntegerWidth, Packing } from '../core/vectors/vector.ts';
 import type { ColumnFacts } from '../planner/catalog.ts';
 
 export const MAX_BATCH_ROWS = 65_536;
@@ -26,6 +27,7 @@ export type Encoding =
   | { readonly layout: 'integer'; readonly width: IntegerWidth }
   | { readonly layout: 'float'; readonly width: 4 | 8 }
   | { readonly layout: 'interval' }
+  | { readonly layout: 'numeric'; readonly width: VectorOf<'numeric'>['width']; readonly packing?: Packing }
   | { readonly layout: 'bytes' }
   | { readonly layout: 'dictionary'; readonly width: 1 | 2; readonly dictionary: StoredDictionary };
 
@@ -44,6 +46,8 @@ export interface Chunk {
   readonly validity?: Span;
   /** Bounds on the non-NULL values of an `integer` layout. */
   readonly range?: Range;
+  /** For the `numeric` layout, unless its rows are loose. */
+  readonly packing?: Packing;
 }
 
 /** An Arrow record batch of 1 to `MAX_BATCH_ROWS` rows. */

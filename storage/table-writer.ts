@@ -2,6 +2,7 @@ import type { MemoryBudget } from '../core/memory-budget.ts';
 import type { SqlType } from '../core/types/sql-type.ts';
 import { type Range, rangeUnion } from '../core/types/value.ts';
 import { nullVector } from '../core/vectors/build.ts';
+import { samePacking, unpackNumerics } from '../core/vectors/numerics.ts';
 import { rowCountOf, sliceVector } from '../core/vectors/slice.ts';
 import type { RowBatch, Vector } from '../core/vectors/vector.ts';
 import type { ColumnDefinition } from '../planner/statement.ts';
@@ -95,7 +96,10 @@ export class TableWriter {
   async changeType(index: number, type: SqlType, convert: (slice: Vector) => Vector): Promise<void> {
     const old = this.columns[index];
     const column = new ColumnWriter(this.slabs, { ...old.definition, type });
-    const converted = (vector: Vector): Piece => column.add(sliceVector(convert(vector), 0, rowCountOf(vector)));
+    const converted = (vector: Vector): Piece => {
+      const slice = convert(vector.layout === 'numeric' ? unpackNumerics(vector) : vector);
+      return column.add(sliceVector(slice, 0, rowCountOf(vector)));
+    };
     this.columns[index] = column;
     await this.rewriteChunks(index, (batch) => converted(old.read(batch.chunks[index], batch.rowCount)));
     this.pending[index] = this.pending[index].map(({ vector }) => converted(vector));
@@ -240,5 +244,6 @@ function hasGrown(before: number, after: number, factor: number): boolean {
 }
 
 function sameLayout({ encoding: a }: StoredColumn, { encoding: b }: StoredColumn): boolean {
+  if (a.layout === 'numeric' && b.layout === 'numeric' && !samePacking(a.packing, b.packing)) return false;
   return a.layout === b.layout && ('width' in a && a.width) === ('width' in b && b.width);
 }

@@ -1,6 +1,7 @@
 import { civilFromDays, clockOf, splitTimestamp } from './calendar.ts';
 import { type ExactNumber, exactNumberOf, formatDecimal, magnitudeOf, readExactNumber, rescale } from './decimal.ts';
 import { infinitySignOf, infinityText } from './infinity.ts';
+import { isNumericValue } from './numeric.ts';
 import { type SqlType, scaleOf } from './sql-type.ts';
 import type { Interval, Value } from './value.ts';
 
@@ -12,6 +13,7 @@ export function formatValue(value: Value, type: SqlType): string {
   if (typeof value === 'bigint') return formatCounted(value, type);
   if (typeof value === 'number') return formatFloat(value, type.kind === 'real');
   if (typeof value !== 'object') return String(value);
+  if (isNumericValue(value)) return formatDecimal(value.unscaled, value.scale);
   if (!(value instanceof Uint8Array)) return formatInterval(value);
   const hex = Buffer.from(value).toString('hex');
   return type.kind === 'uuid' ? hex.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-') : `\\x${hex}`;

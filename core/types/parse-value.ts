@@ -1,5 +1,6 @@
-import { nearestReal, readExactNumber, rescale, withoutSeparators } from './decimal.ts';
+import { type ExactNumber, nearestReal, readExactNumber, withoutSeparators } from './decimal.ts';
 import { canonicalJson } from './jsonb.ts';
+import { digitsAt, toNumeric } from './numeric.ts';
 import { parseDatetime } from './parse-datetime.ts';
 import { parseInterval } from './parse-interval.ts';
 import { BOOLEAN, BYTEA, type DecimalType, type SqlType, UUID } from './sql-type.ts';
@@ -27,6 +28,8 @@ export function parseValue(text: string, type: SqlType): Value {
       return parseInteger(text, type);
     case 'decimal':
       return parseDecimal(text, type);
+    case 'numeric':
+      return toNumeric(parseExact(text, type), text);
     case 'real':
     case 'double':
       return parseFloating(text, type);
@@ -56,10 +59,18 @@ function parseInteger(text: string, type: SqlType): bigint {
   return withinType(sign === '-' ? -BigInt(digits) : BigInt(digits), type, text);
 }
 
+function parseExact(text: string, type: SqlType): ExactNumber {
+  const [, sign, digits] = WHOLE_NUMBER.exec(text.trim().replace(DIGIT_SEPARATOR, '')) ?? [];
+  const isInOtherBase = digits !== undefined && /^0[xob]/i.test(digits);
+  const number = isInOtherBase
+    ? { unscaled: sign === '-' ? -BigInt(digits) : BigInt(digits), scale: 0 }
+    : readExactNumber(withoutSeparators(text));
+  if (number) return number;
+  throw invalidText(text, type, NOT_FINITE.test(text.trim()) ? 'only a DOUBLE can be NaN or infinite' : undefined);
+}
+
 function parseDecimal(text: string, type: DecimalType): bigint {
-  const number = readExactNumber(withoutSeparators(text));
-  if (!number) throw invalidText(text, type);
-  return withinType(rescale(number.unscaled, number.scale, type.scale), type, text);
+  return withinType(digitsAt(parseExact(text, type), type.scale), type, text);
 }
 
 function parseFloating(text: string, type: SqlType): number {

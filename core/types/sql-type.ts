@@ -22,7 +22,21 @@ export interface DecimalType {
   readonly scale: number;
 }
 
-export type SqlType = { readonly kind: SimpleKind } | DecimalType;
+/** NUMERIC without a precision: each value has a scale of its own. */
+export interface NumericType {
+  readonly kind: 'numeric';
+  /** Only on a result's column, where it decides the type in Arrow and Parquet. Absent if the scale has no bound. */
+  readonly scales?: ScaleBounds;
+}
+
+export interface ScaleBounds {
+  readonly minScale: number;
+  readonly maxScale: number;
+  /** Some stored value takes over 38 digits at `maxScale`. */
+  readonly isTooWide?: boolean;
+}
+
+export type SqlType = { readonly kind: SimpleKind } | DecimalType | NumericType;
 export type TypeKind = SqlType['kind'];
 
 export const MAX_DECIMAL_DIGITS = 38;
@@ -32,6 +46,7 @@ export const BOOLEAN: SqlType = { kind: 'boolean' };
 export const SMALLINT: SqlType = { kind: 'smallint' };
 export const INTEGER: SqlType = { kind: 'integer' };
 export const BIGINT: SqlType = { kind: 'bigint' };
+export const NUMERIC: SqlType = { kind: 'numeric' };
 export const REAL: SqlType = { kind: 'real' };
 export const DOUBLE: SqlType = { kind: 'double' };
 export const TEXT: SqlType = { kind: 'text' };
@@ -49,12 +64,26 @@ export function decimal(precision: number, scale: number): DecimalType {
   return { kind: 'decimal', precision: Math.min(precision, MAX_DECIMAL_DIGITS), scale };
 }
 
+/** A DECIMAL that is capped at 38 digits with no more decimals than this still has ample room before its point. */
+const ROOMY_SCALE = 10;
+
+/** The type of a computed number: a DECIMAL, unless its decimals would crowd out its whole digits. */
+export function exactType(wholeDigits: number, scale: number): SqlType {
+  const isCrowded = wholeDigits + scale > MAX_DECIMAL_DIGITS && scale > ROOMY_SCALE;
+  return isCrowded ? NUMERIC : decimal(wholeDigits + scale, scale);
+}
+
 export function isInteger(type: SqlType): boolean {
   return type.kind === 'smallint' || type.kind === 'integer' || type.kind === 'bigint';
 }
 
+/** An integer or a DECIMAL: all its values have the scale `scaleOf` the type. */
 export function isExactNumber(type: SqlType): boolean {
   return isInteger(type) || type.kind === 'decimal';
+}
+
+export function isExactOrNumeric(type: SqlType): boolean {
+  return isExactNumber(type) || type.kind === 'numeric';
 }
 
 export function isFloat(type: SqlType): boolean {

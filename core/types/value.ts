@@ -1,3 +1,4 @@
+import type { ExactNumber } from './decimal.ts';
 import { INFINITE_DATE, INFINITE_TIMESTAMP } from './infinity.ts';
 import type { SqlType } from './sql-type.ts';
 
@@ -14,6 +15,7 @@ export interface Interval {
  * | --- | --- |
  * | integers | bigint |
  * | DECIMAL | bigint, unscaled: 12.30 at scale 2 is `1230n` |
+ * | NUMERIC | its unscaled digits and its scale |
  * | DATE | bigint, days since 1970-01-01 |
  * | TIME | bigint, microseconds since midnight |
  * | TIMESTAMP, TIMESTAMPTZ | bigint, microseconds since 1970-01-01 UTC |
@@ -21,7 +23,7 @@ export interface Interval {
  * | TEXT, JSONB | string; JSONB in PostgreSQL's canonical text |
  * | BYTEA, UUID | Uint8Array |
  */
-export type Value = null | boolean | bigint | number | string | Uint8Array | Interval;
+export type Value = null | boolean | bigint | number | string | Uint8Array | Interval | ExactNumber;
 
 /** Inclusive bounds on the values of a type that is represented by a bigint. */
 export interface Range {
@@ -93,6 +95,8 @@ export function rangeIntersection(a: Range, b: Range): Range {
 export function valueKey(value: Value): string {
   if (typeof value === 'string') return JSON.stringify(value);
   if (value instanceof Uint8Array) return `x${value.join('.')}`;
-  if (value !== null && typeof value === 'object') return `${value.months}m${value.days}d${value.micros}`;
+  if (value !== null && typeof value === 'object') {
+    return 'scale' in value ? `${value.unscaled}s${value.scale}` : `${value.months}m${value.days}d${value.micros}`;
+  }
   return Object.is(value, -0) ? '-0' : String(value);
 }

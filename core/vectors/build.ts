@@ -1,7 +1,10 @@
+import type { ExactNumber } from '../types/decimal.ts';
 import { isBytes, isFloat, type SqlType } from '../types/sql-type.ts';
 import { type Interval, type Range, rangeContains, signedRange, type Value } from '../types/value.ts';
+import { looseVector } from './numerics.ts';
 import { bytesOf, viewOf } from './read.ts';
 import type { ByteStrings, IntegerWidth, Vector } from './vector.ts';
+import { LOOSE_BYTES } from './vector.ts';
 
 const NARROW_WIDTHS = ([1, 2, 4, 8] as const).map((width) => ({ width, holds: signedRange(width * 8) }));
 
@@ -23,6 +26,7 @@ export function nullVector(rowCount: number, type: SqlType): Vector {
   const zeros = (width: number): Uint8Array => new Uint8Array(rowCount * width);
   if (isBytes(type)) return { layout: 'bytes', offsets: new Int32Array(rowCount + 1), values: zeros(0), validity };
   if (type.kind === 'interval') return { layout: 'interval', values: zeros(16), validity };
+  if (type.kind === 'numeric') return { layout: 'numeric', width: LOOSE_BYTES, values: zeros(LOOSE_BYTES), validity };
   if (!isFloat(type)) return { layout: 'integer', width: 1, values: zeros(1), validity };
   const width = type.kind === 'real' ? 4 : 8;
   return { layout: 'float', width, values: zeros(width), validity };
@@ -50,6 +54,7 @@ export function setNull(validity: Uint8Array, row: number): void {
 function valuesVector(values: readonly Value[], type: SqlType): Vector {
   if (isBytes(type)) return { layout: 'bytes', ...byteStringsOf(values as readonly (string | Uint8Array | null)[]) };
   if (type.kind === 'interval') return intervalVector(values as readonly (Interval | null)[]);
+  if (type.kind === 'numeric') return looseVector(values as readonly (ExactNumber | null)[]);
   if (!isFloat(type)) return integerVector(values as readonly (bigint | boolean | null)[]);
   const floats = type.kind === 'real' ? new Float32Array(values.length) : new Float64Array(values.length);
   for (let row = 0; row < values.length; row++) floats[row] = (values[row] as number | null) ?? 0;

@@ -1,6 +1,8 @@
+import { type ExactNumber, rescale } from '../types/decimal.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Interval, Value } from '../types/value.ts';
 import type { ByteStrings, IntegerWidth, Vector } from './vector.ts';
+import { LOOSE_BYTES, scaleBitsOf } from './vector.ts';
 
 export type VectorOf<L extends Vector['layout']> = Extract<Vector, { layout: L }>;
 
@@ -22,6 +24,8 @@ export function valueAt(vector: Vector, type: SqlType, row: number): Value {
     }
     case 'interval':
       return intervalAt(viewOf(vector.values), row);
+    case 'numeric':
+      return numericAt(vector, row);
     case 'bytes':
       return stringValue(entryOf(vector, row), type);
     case 'dictionary':
@@ -44,6 +48,18 @@ export function integerAt(view: DataView, width: IntegerWidth, row: number, star
     case 16:
       return (view.getBigInt64(at + 8, true) << 64n) | view.getBigUint64(at, true);
   }
+}
+
+export function looseAt(view: DataView, at: number): ExactNumber {
+  return { unscaled: integerAt(view, 16, 0, at), scale: view.getInt32(at + 16, true) };
+}
+
+export function numericAt({ values, width, packing }: VectorOf<'numeric'>, row: number): ExactNumber {
+  if (width === LOOSE_BYTES || !packing) return looseAt(viewOf(values), row * LOOSE_BYTES);
+  const packed = integerAt(viewOf(values), width, row);
+  const bits = scaleBitsOf(packing);
+  const scale = packing.minScale + Number(BigInt.asUintN(bits, packed));
+  return { unscaled: rescale(packed >> BigInt(bits), packing.maxScale, scale), scale };
 }
 
 function intervalAt(view: DataView, row: number): Interval {

@@ -6,6 +6,22 @@ export interface ByteStrings {
 
 export type IntegerWidth = 1 | 2 | 4 | 8 | 16;
 
+/** A NUMERIC in a *loose* row: its digits in 128 bits, then its scale in 32. */
+export const LOOSE_BYTES = 20;
+
+/**
+ * A *packed* NUMERIC is one integer: its digits at `maxScale`, followed by as few bits as hold its own scale less
+ * `minScale`. Among 12.5 and 9.99, the first is 1250 and the bit 0. With one scale, it is just what a DECIMAL holds.
+ */
+export interface Packing {
+  readonly minScale: number;
+  readonly maxScale: number;
+}
+
+export function scaleBitsOf({ minScale, maxScale }: Packing): number {
+  return 32 - Math.clz32(maxScale - minScale);
+}
+
 interface Rows {
   /** Arrow's bitmap, starting at bit 0: a set bit is a value, a clear one NULL. Absent when no row is NULL. */
   readonly validity?: Uint8Array;
@@ -23,6 +39,8 @@ export type Vector =
   | (Rows & { readonly layout: 'float'; readonly width: 4 | 8 })
   /** 16 bytes a row: microseconds in 64 bits, then days and months in 32 each. */
   | (Rows & { readonly layout: 'interval' })
+  /** Only storage packs its rows. They are loose everywhere else. */
+  | (Rows & { readonly layout: 'numeric'; readonly width: 1 | 2 | 4 | 8 | 20; readonly packing?: Packing })
   | (Rows & { readonly layout: 'bytes'; readonly offsets: Int32Array })
   /** Unsigned codes into `dictionary`. */
   | (Rows & { readonly layout: 'dictionary'; readonly width: 1 | 2 | 4; readonly dictionary: ByteStrings });

@@ -6,6 +6,7 @@ import type { AggregateFunction } from './definition.ts';
 import { EXTREMES } from './extremes.ts';
 import { FLOAT_SUMS } from './float-sums.ts';
 import { INTERVAL_SUMS } from './intervals.ts';
+import { NUMERIC_SUMS } from './numeric-sums.ts';
 import { ORDERED } from './ordered.ts';
 import { STATISTICS } from './statistics.ts';
 import { SUMS } from './sums.ts';
@@ -13,6 +14,7 @@ import { SUMS } from './sums.ts';
 export const AGGREGATE_FUNCTIONS: readonly AggregateFunction[] = [
   ...COUNT,
   ...SUMS,
+  ...NUMERIC_SUMS,
   ...FLOAT_SUMS,
   ...INTERVAL_SUMS,
   ...EXTREMES,

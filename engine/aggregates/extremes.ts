@@ -2,6 +2,7 @@ import { type I32, type I64, i64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { less } from '../values/compare.ts';
 import {
+  alignedDatum,
   asForm,
   boolDatum,
   bytesDatum,
@@ -10,7 +11,9 @@ import {
   floatDatum,
   INT64,
   intDatum,
+  looseDatum,
   wideDatum,
+  zeroDatum,
 } from '../values/datum.ts';
 import { decoded, type Shape, storedForm } from '../values/shape.ts';
 import { emptiness } from './count.ts';
@@ -61,7 +64,7 @@ function planHeld(
   };
   const accumulator: Accumulator = {
     name,
-    words: form === 'wide' ? [0n, 0n, 0n] : [0n, 0n],
+    words: [0n, ...wordsOf(zeroDatum(form)).map(() => 0n)],
     operands: [shape],
     add: (k, state, [operand], keep) => offer(k, state, operand, keep),
     merge: (k, state, other) =>
@@ -87,6 +90,10 @@ function wordsOf(datum: Datum): I64[] {
       return [datum.value.bits()];
     case 'wide':
       return [datum.low, datum.high];
+    case 'aligned':
+      return [datum.value, datum.scale.toI64U()];
+    case 'loose':
+      return [datum.low, datum.high, datum.scale.toI64U()];
     case 'bytes':
       return [datum.length.toI64U().shl(32).or(datum.address.toI64U())];
   }
@@ -94,7 +101,10 @@ function wordsOf(datum: Datum): I64[] {
 
 function heldIn({ f }: Kernel, state: State, form: Form): Datum {
   const word = state.int(1);
+  if (typeof form === 'object') return alignedDatum(word, state.int(2).toI32(), form);
   switch (form) {
+    case 'loose':
+      return looseDatum(word, state.int(2), state.int(3).toI32());
     case 'bool':
       return boolDatum(word.toI32());
     case 'int':
@@ -113,8 +123,12 @@ function planExtreme(extreme: Extreme): AggregateFunction['plan'] {
     const shape = decoded(input.shapes[0]);
     const form = storedForm(shape);
     if (form === 'int' || form === 'bool') return planIntegerExtreme(extreme, input, shape);
-    return planHeld(extreme, input, shape, ({ f }, value, held) =>
-      extreme === 'min' ? less(f, type, value, held) : less(f, type, held, value),
+    const beats = ({ f }: Kernel, a: Datum, b: Datum): I32 =>
+      extreme === 'min' ? less(f, type, a, b) : less(f, type, b, a);
+    // Of 1.5 and 1.50, PostgreSQL keeps the later.
+    const keepsLater = type.kind === 'numeric';
+    return planHeld(extreme, input, shape, (k, value, held) =>
+      keepsLater ? beats(k, held, value).isZero() : beats(k, value, held),
     );
   };
 }

@@ -2,7 +2,6 @@ import { DOUBLE, INTERVAL, type SqlType } from '../../core/types/sql-type.ts';
 import type { Column } from '../../planner/logical/expr.ts';
 import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { datumVariable } from '../functions/define.ts';
-import { wideAdd, wideFits64 } from '../functions/int128.ts';
 import { scalarFunctionById } from '../functions/scalars.ts';
 import { infiniteIntervalDatum, isInfinite, isInfinity } from '../functions/time/infinities.ts';
 import { Columns } from '../kernels/expressions/columns.ts';
@@ -12,6 +11,7 @@ import type { Kernel } from '../kernels/kernel.ts';
 import type { Run } from '../kernels/run.ts';
 import { Decisions } from '../kernels/variants.ts';
 import { asForm, type Datum, floatDatum, wideDatum } from '../values/datum.ts';
+import { wideAdd, wideFits64 } from '../values/int128.ts';
 import { rowCount, unlessEmpty } from './count.ts';
 import type { AggregateFunction, AggregateInput, State } from './definition.ts';
 

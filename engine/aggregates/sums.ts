@@ -1,13 +1,13 @@
 import { required } from '../../core/errors.ts';
-import { BIGINT, DOUBLE, decimal, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
+import { BIGINT, decimal, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
 import { type Range, rangeContains, rangeIntersection, rangeOfType } from '../../core/types/value.ts';
 import { outOfRangeMessage } from '../../core/types/value-errors.ts';
 import { type I64, i64 } from '../../wasm/scalars.ts';
-import { type Wide, wideAdd, wideOutside, wideToF64 } from '../functions/int128.ts';
 import type { Kernel } from '../kernels/kernel.ts';
-import { asForm, floatDatum, formOf, INT64, inForm, intDatum, wideDatum } from '../values/datum.ts';
+import { asForm, type Datum, formOf, INT64, inForm, intDatum, wideDatum } from '../values/datum.ts';
+import { type Wide, wideAdd, wideOutside } from '../values/int128.ts';
 import type { Shape } from '../values/shape.ts';
-import { emptiness, rowCount } from './count.ts';
+import { emptiness } from './count.ts';
 import {
   type Accumulator,
   type AggregateFunction,
@@ -18,15 +18,15 @@ import {
 } from './definition.ts';
 
 /** An exact sum, which is `value` plus `overflows` times 2^128. */
-interface ExactSum {
+export interface ExactSum {
   readonly range: Range;
   read(k: Kernel, group: State): { value: Wide; overflows?: I64 };
 }
 
 /** Takes one word where the range and the row count prove that it is enough, and two or three elsewhere. */
-function exactSum(input: AggregateInput): ExactSum {
+export function exactSum(input: AggregateInput): ExactSum {
   const [shape] = input.shapes;
-  const { min, max } = required(shape.range, "an exact number's range");
+  const { min, max } = required(shape.range ?? shape.alignment?.range, "an exact number's range");
   const range = { min: min < 0n ? min * input.rowsBound : 0n, max: max > 0n ? max * input.rowsBound : 0n };
   if (formOf(shape) === 'wide') {
     const sum = input.accumulate(wideSum(shape));
@@ -43,12 +43,14 @@ function exactSum(input: AggregateInput): ExactSum {
   };
 }
 
+const wordOf = (operand: Datum): I64 => (operand.form === 'aligned' ? operand : asForm('int', operand)).value;
+
 function plainSum(shape: Shape): Accumulator {
   return {
     name: 'sum',
     words: [0n],
     operands: [shape],
-    add: (_, state, [operand]) => state.set(0, state.int(0).add(asForm('int', operand).value)),
+    add: (_, state, [operand]) => state.set(0, state.int(0).add(wordOf(operand))),
     merge: (_, state, other) => state.set(0, state.int(0).add(other.int(0))),
   };
 }
@@ -66,7 +68,7 @@ function carryingSum(shape: Shape, neverNegative: boolean): Accumulator {
     name: 'sum',
     words: [0n, 0n],
     operands: [shape],
-    add: (k, state, [operand]) => add(k, state, asForm('int', operand).value, neverNegative),
+    add: (k, state, [operand]) => add(k, state, wordOf(operand), neverNegative),
     merge: (k, state, other) => {
       add(k, state, other.int(0), false);
       state.set(1, state.int(1).add(other.int(1)));
@@ -116,26 +118,7 @@ function planExactSum(input: AggregateInput, type: SqlType): AggregateResult {
   };
 }
 
-function planExactAverage(input: AggregateInput, type: SqlType): AggregateResult {
-  const sum = exactSum(input);
-  const count = rowCount(input);
-  const unit = 10 ** scaleOf(input.shapes[0].type);
-  return {
-    shape: { type, nullable: input.mayBeEmpty },
-    read: (k, group) => {
-      const { value, overflows } = sum.read(k, group);
-      const rows = count(group);
-      const total = overflows ? wideToF64(k.f, value).add(overflows.toF64().mul(2 ** 128)) : wideToF64(k.f, value);
-      return {
-        datum: floatDatum(total.div(rows.toF64().mul(unit))),
-        isNull: input.mayBeEmpty ? rows.isZero() : undefined,
-      };
-    },
-  };
-}
-
 export const SUMS: readonly AggregateFunction[] = [
   ...overloads('sum', ['smallint', 'integer'], () => BIGINT, planExactSum),
   ...overloads('sum', ['bigint', 'decimal'], ([{ type }]) => decimal(MAX_DECIMAL_DIGITS, scaleOf(type)), planExactSum),
-  ...overloads('avg', ['smallint', 'integer', 'bigint', 'decimal'], () => DOUBLE, planExactAverage),
 ];

@@ -1,6 +1,7 @@
 import { isFloat } from '../../core/types/sql-type.ts';
 import { wordsOf } from '../../core/vectors/read.ts';
 import type { RowBatch, Vector } from '../../core/vectors/vector.ts';
+import { LOOSE_BYTES } from '../../core/vectors/vector.ts';
 import type { Frame } from '../runtime/frame.ts';
 import { CURSOR, type ResultColumn, type ResultWork } from './work.ts';
 
@@ -26,6 +27,10 @@ function takeVector(frame: Frame, column: ResultColumn, rowCount: number): Vecto
     const start = frame.slot(textSlot + CURSOR.start);
     frame.setSlot(textSlot + CURSOR.top, start);
     return { layout: 'bytes', validity, offsets, values: heap.read(start, offsets[rowCount]) };
+  }
+  if (type.kind === 'numeric') {
+    const values = heap.read(address + column.values, LOOSE_BYTES * rowCount);
+    return { layout: 'numeric', width: LOOSE_BYTES, validity, values };
   }
   const values = heap.read(address + column.values, width * rowCount);
   if (dictionary) {

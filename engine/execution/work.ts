@@ -1,5 +1,5 @@
 import type { SqlType } from '../../core/types/sql-type.ts';
-import type { IntegerWidth } from '../../core/vectors/vector.ts';
+import type { IntegerWidth, LOOSE_BYTES } from '../../core/vectors/vector.ts';
 import type { FieldFormat } from '../values/row-layout.ts';
 
 // What a job tells the threads that run it, and what they report. All of it is plain data.
@@ -133,7 +133,7 @@ export interface TableWork {
 export interface WindowSpec {
   readonly column: number;
   /** Of a value, or of an offset when there is a `textSlot`. */
-  readonly width: IntegerWidth;
+  readonly width: IntegerWidth | typeof LOOSE_BYTES;
   readonly values: number;
   readonly validity?: number;
   /** Holds the address that the column's offsets count from. */

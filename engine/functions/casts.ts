@@ -1,8 +1,18 @@
 import { QuoinError, required } from '../../core/errors.ts';
-import { readExactNumber, rescale } from '../../core/types/decimal.ts';
+import { type ExactNumber, readExactNumber, rescale } from '../../core/types/decimal.ts';
 import { formatValue } from '../../core/types/format-value.ts';
+import { digitsAt } from '../../core/types/numeric.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
-import { isExactNumber, isFloat, isInteger, REAL, type SqlType, scaleOf, typeName } from '../../core/types/sql-type.ts';
+import {
+  isExactNumber,
+  isFloat,
+  isInteger,
+  NUMERIC,
+  REAL,
+  type SqlType,
+  scaleOf,
+  typeName,
+} from '../../core/types/sql-type.ts';
 import { rangeOfType, type Value } from '../../core/types/value.ts';
 import { outOfRangeMessage, quoteText, withinType } from '../../core/types/value-errors.ts';
 import { load } from '../../wasm/memory.ts';
@@ -26,8 +36,9 @@ import type { Argument, ArgumentDomain, Emitter, HostFunction, Implementation, I
 import { byFormula, largestMagnitude, shifted, within } from './formula.ts';
 import { JSON_FROM_TEXT } from './json/from-text.ts';
 import { jsonOrderKey } from './json/order.ts';
-import { doubleToDecimal, floatToDecimal } from './numbers/float-to-decimal.ts';
+import { doubleToDecimal, exactFloat } from './numbers/float-to-decimal.ts';
 import { checkOverflow, checkUnderflow, exactToDouble, roundedTo } from './numbers/floats.ts';
+import { EXACT_TO_NUMERIC, FLOAT_TO_NUMERIC, NUMERIC_TO_DOUBLE, toFixed } from './numbers/numeric-casts.ts';
 import { textReader } from './text/read.ts';
 import { codeOf } from './text/utf8.ts';
 import { plainMomentsOf, textWriter } from './text/write.ts';
@@ -45,6 +56,8 @@ export function castImplementation(from: SqlType, to: SqlType): Implementation {
   if (from.kind === 'text' && to.kind === 'jsonb') return JSON_FROM_TEXT;
   if (from.kind === 'text') return fromText(to, (text) => parseValue(text, to));
   if (from.kind === 'jsonb') return to.kind === 'bytea' ? hosted(jsonOrderKey) : fromJson(to);
+  if (to.kind === 'numeric') return isFloat(from) ? FLOAT_TO_NUMERIC : EXACT_TO_NUMERIC;
+  if (from.kind === 'numeric') return fromNumeric(to);
   if (isFloat(from)) return fromFloat(from, to);
   if (isFloat(to)) return to.kind === 'real' ? exactToReal(from) : EXACT_TO_DOUBLE;
   if (to.kind === 'boolean') return always(harmless((_, [value]) => boolDatum(intOf(value).ne(0))));
@@ -105,6 +118,11 @@ function jsonScalar(json: string, to: SqlType): Value {
   throw new QuoinError('DATA', `The JSONB value ${quoteText(json)} is not a ${typeName(to)}. Read it with ->> first.`);
 }
 
+function fromNumeric(to: SqlType): Implementation {
+  if (to.kind === 'real') return hosted((number: ExactNumber) => parseValue(formatValue(number, NUMERIC), REAL));
+  return to.kind === 'double' ? NUMERIC_TO_DOUBLE : toFixed('nearest');
+}
+
 function doubleOf({ f }: Emitter, { datum, range, type }: Argument): F64 {
   return exactToDouble(f, datum, required(range, "a number's range"), scaleOf(type));
 }
@@ -140,7 +158,7 @@ function exactToReal(from: SqlType): Implementation {
 function fromFloat(from: SqlType, to: SqlType): Implementation {
   if (to.kind === 'double') return IDENTITY;
   if (to.kind === 'decimal') {
-    const host: HostFunction = ([value]) => floatToDecimal(value as number, from, to.scale, 'nearest', to);
+    const host: HostFunction = ([value]) => withinType(digitsAt(exactFloat(value as number, from, to), to.scale), to);
     return { specialize: () => (from.kind === 'double' ? doubleToDecimal(to, 'nearest') : HOSTED), host };
   }
   return always(

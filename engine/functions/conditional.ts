@@ -5,7 +5,8 @@ import type { Operand } from '../../wasm/operand.ts';
 import { i32 } from '../../wasm/scalars.ts';
 import { less } from '../values/compare.ts';
 import { formOf, inForm, intDatum, mapParts, partsOf } from '../values/datum.ts';
-import { always, HOSTED, harmless, type Options, scalar } from './define.ts';
+import { commonAlignment } from '../values/shape.ts';
+import { always, bound, HOSTED, harmless, type Options, scalar } from './define.ts';
 import type { ArgumentDomain, Implementation, ScalarFunction } from './definition.ts';
 import { rangeOver } from './formula.ts';
 import { jsonOrderKey } from './json/order.ts';
@@ -33,13 +34,16 @@ function extreme(wantsGreatest: boolean): Implementation {
     host: (documents) => extremeDocument(documents as readonly (string | null)[], wantsGreatest),
     specialize: (domains, type) => {
       if (type.kind === 'jsonb') return HOSTED;
-      const form = domains.some((domain) => formOf(domain) === 'wide') ? 'wide' : formOf(domains[0]);
-      return harmless(
+      const alignment = commonAlignment(domains);
+      const form = domains.some((domain) => formOf(domain) === 'wide')
+        ? 'wide'
+        : formOf({ type, range: domains[0].range, alignment });
+      const code = harmless(
         ({ f }, args) => {
           const best = mapParts(inForm(form, args[0].datum), (part) => f.variable(part));
           const isNull = args[0].isNull && f.variable(args[0].isNull);
           for (const arg of args.slice(1)) {
-            const next = inForm(form, arg.datum);
+            const next = bound(f, inForm(form, arg.datum));
             const wins = f.variable(isNull ?? i32(0));
             const compare = (): void =>
               f.set(wins, wins.or(wantsGreatest ? less(f, type, best, next) : less(f, type, next, best)));
@@ -56,6 +60,7 @@ function extreme(wantsGreatest: boolean): Implementation {
         },
         extremeRange(domains, wantsGreatest),
       );
+      return { ...code, alignment };
     },
   };
 }

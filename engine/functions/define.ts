@@ -92,7 +92,9 @@ export function unlessInvalid<T>(read: () => T): T | undefined {
   }
 }
 
-export const IDENTITY: Implementation = { specialize: ([{ range }]) => harmless((_, [{ datum }]) => datum, range) };
+export const IDENTITY: Implementation = {
+  specialize: ([{ range, alignment }]) => ({ ...harmless((_, [{ datum }]) => datum, range), alignment }),
+};
 
 export const intOf = ({ datum }: Argument): I64 => asForm('int', datum).value;
 export const floatOf = ({ datum }: Argument): F64 => asForm('float', datum).value;
@@ -103,14 +105,16 @@ export function bound<D extends Datum>(f: FunctionBuilder, datum: D): D {
   return mapParts(datum, (part) => f.let(part)) as D;
 }
 
+type DatumIn<F extends Form> = DatumOf<F extends string ? F : 'aligned'>;
+
 /** Locals that hold a datum, and a way to overwrite them with one that does not read them. */
-export function datumVariable<F extends Form>(f: FunctionBuilder, form: F): [DatumOf<F>, (value: Datum) => void] {
+export function datumVariable<F extends Form>(f: FunctionBuilder, form: F): [DatumIn<F>, (value: Datum) => void] {
   const locals = mapParts(zeroDatum(form), (part) => f.variable(part));
   const assign = (value: Datum): void => {
     const parts = partsOf(inForm(form, value));
     for (const [index, local] of partsOf(locals).entries()) f.set(local as Variable<Operand>, parts[index]);
   };
-  return [locals as DatumOf<F>, assign];
+  return [locals as DatumIn<F>, assign];
 }
 
 /** Computes the common case inline. A jump to `giveUp` leaves the row to the definition's `host`. */

@@ -1,3 +1,4 @@
+import type { Alignment } from '../../core/types/alignment.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import type { Range, Value } from '../../core/types/value.ts';
 import type { ScalarSignature } from '../../planner/catalog.ts';
@@ -50,6 +51,8 @@ export interface Inline {
   readonly kind: 'inline';
   /** Exact bounds on the result, tighter than its type's. They are cut to the type's, so overflow must be checked. */
   readonly range?: Range;
+  /** Present if the result is a NUMERIC that `emit` gives aligned. */
+  readonly alignment?: Alignment;
   /** Whether `emit` may call `failIf` or `allocate`, or misbehave on the arbitrary bits that lie under a NULL. */
   readonly needsLiveArguments: boolean;
   /** The function may make a NULL of other arguments, but not of these. */

@@ -1,13 +1,13 @@
 import { required } from '../../core/errors.ts';
 import { magnitudeOf, powerOfTen } from '../../core/types/decimal.ts';
+import type { Rounding } from '../../core/types/numeric.ts';
 import { MAX_DECIMAL_DIGITS, type SqlType } from '../../core/types/sql-type.ts';
 import { finiteRangeOf, type Range, rangeContains, rangeUnion, signedRange } from '../../core/types/value.ts';
 import { outOfRangeMessage } from '../../core/types/value-errors.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { type I64, i64 } from '../../wasm/scalars.ts';
 import { asForm, type Datum, INT64, inForm, intDatum, wideDatum } from '../values/datum.ts';
-import { bound } from './define.ts';
-import type { Argument, ArgumentDomain, Emitter, Implementation, Inline } from './definition.ts';
+import { DIGITS_38 } from '../values/digits.ts';
 import {
   type Wide,
   wideAdd,
@@ -20,7 +20,9 @@ import {
   wideSubtract,
   wideToF64,
   wideWithSign,
-} from './int128.ts';
+} from '../values/int128.ts';
+import { bound } from './define.ts';
+import type { Argument, ArgumentDomain, Emitter, Implementation, Inline } from './definition.ts';
 
 /**
  * Exact integer arithmetic on a function's arguments, with the range of every step. The range picks the code:
@@ -38,9 +40,6 @@ export interface Formula {
   emit(emitter: Emitter, args: readonly Argument[]): Datum;
 }
 
-export type Rounding = 'nearest' | 'towardZero' | 'down' | 'up';
-
-const DIGITS_38: Range = { min: 1n - powerOfTen(MAX_DECIMAL_DIGITS), max: powerOfTen(MAX_DECIMAL_DIGITS) - 1n };
 const TOO_MANY_DIGITS = `A value is out of range for DECIMAL, which holds at most ${MAX_DECIMAL_DIGITS} digits.`;
 export const INT32: Range = signedRange(32);
 

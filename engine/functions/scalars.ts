@@ -16,6 +16,8 @@ import { ARITHMETIC } from './numbers/arithmetic.ts';
 import { BITS } from './numbers/bits.ts';
 import { BUCKETS } from './numbers/buckets.ts';
 import { MATHS } from './numbers/maths.ts';
+import { NUMERIC_TOTAL } from './numbers/numeric-total.ts';
+import { FUSED_QUOTIENTS } from './numbers/quotients.ts';
 import { ROUNDING } from './numbers/rounding.ts';
 import { REGEX } from './regex/functions.ts';
 import { BUILDING } from './text/build.ts';
@@ -56,7 +58,12 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
 ];
 
 /** Those that SQL cannot name. */
-export const INTERNAL_FUNCTIONS: readonly ScalarFunction[] = [...LIST_FUNCTIONS, JSON_EQUALITY_KEY];
+export const INTERNAL_FUNCTIONS: readonly ScalarFunction[] = [
+  ...LIST_FUNCTIONS,
+  JSON_EQUALITY_KEY,
+  ...FUSED_QUOTIENTS,
+  NUMERIC_TOTAL,
+];
 
 const BY_ID: ReadonlyMap<string, ScalarFunction> = new Map(
   [...SCALAR_FUNCTIONS, ...INTERNAL_FUNCTIONS].map((overload) => [overload.traits.id, overload]),

@@ -1,12 +1,16 @@
+import type { Alignment } from '../../core/types/alignment.ts';
 import { type Range, rangeOfType } from '../../core/types/value.ts';
+import { LOOSE_BYTES, type Packing, scaleBitsOf } from '../../core/vectors/vector.ts';
 import type { Column, ColumnId, Expr } from '../../planner/logical/expr.ts';
 import type { Scan } from '../../planner/physical/operators.ts';
 import type { Chunk, StoredColumn } from '../../storage/table-version.ts';
-import { load, loadUnsigned } from '../../wasm/memory.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { load, loadSigned, loadUnsigned, type Width } from '../../wasm/memory.ts';
+import { type I64, i32 } from '../../wasm/scalars.ts';
 import type { TableWork, WindowSpec } from '../execution/work.ts';
-import { bytesDatum, type Datum, formOf, intDatum } from '../values/datum.ts';
+import { alignedDatum, bytesDatum, type Datum, formOf, intDatum } from '../values/datum.ts';
 import { loadDatum } from '../values/row-layout.ts';
-import { type Cell, type Dictionary, ONLY_ZERO, type Shape } from '../values/shape.ts';
+import { ALIGNED_ZERO, type Cell, type Dictionary, ONLY_ZERO, type Shape } from '../values/shape.ts';
 import type { Row } from './expressions/row.ts';
 import { type PipelineBuilder, ROW_LANE, type SourceRows } from './pipeline-builder.ts';
 import type { Late, Run } from './run.ts';
@@ -50,6 +54,7 @@ export class TableScan {
       const shape: Shape = {
         type: column.type,
         range: rangeOfType(column.type) && (stored.range ?? ONLY_ZERO),
+        alignment: packingOf(stored) && (stored.alignment ?? ALIGNED_ZERO),
         nullable: stored.nullCount > 0,
         dictionary: dictionaryOf(columns, versionId, index),
       };
@@ -126,6 +131,20 @@ export class TableScan {
   }
 }
 
+function packingOf({ encoding }: StoredColumn): Packing | undefined {
+  return encoding.layout === 'numeric' ? encoding.packing : undefined;
+}
+
+function unpacked(f: FunctionBuilder, packed: I64, alignment: Alignment): Datum {
+  const bits = scaleBitsOf(alignment);
+  if (bits === 0) return alignedDatum(packed, i32(alignment.minScale), alignment);
+  const scale = packed
+    .toI32()
+    .and(2 ** bits - 1)
+    .add(alignment.minScale);
+  return alignedDatum(f.let(packed.shr(bits)), f.let(scale), alignment);
+}
+
 function overlap(a: Range, b: Range): boolean {
   return a.min <= b.max && b.min <= a.max && a.min <= a.max;
 }
@@ -145,6 +164,8 @@ function readDatum(row: Row, { width, values: buffer, textSlot, shape }: Scanned
   const address = k.frame.add((unrolled?.place ?? row.lane(ROW_LANE)).mul(width));
   const values = buffer + width * (unrolled?.distance ?? 0);
   if (shape.dictionary) return intDatum(f.let(loadUnsigned(width === 1 ? 1 : 2, address, values).toI64U()));
+  if (width === LOOSE_BYTES) return loadDatum(f, 'loose', 16, address, values);
+  if (shape.alignment) return unpacked(f, f.let(loadSigned(width as Width, address, values)), shape.alignment);
   if (textSlot === undefined) return loadDatum(f, formOf(shape), width, address, values);
   const start = f.let(load.i32(address, values));
   return bytesDatum(f.let(k.initial(textSlot).add(start)), f.let(load.i32(address, values + 4).sub(start)));

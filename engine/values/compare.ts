@@ -4,12 +4,18 @@ import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { type F64, f64, type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { bigEndian, compareBytes, equalBytes, firstWord, hashBytes, MIXER } from './byte-strings.ts';
 import { asForm, type Datum, type DatumOf, INT64, inForm, wideDatum } from './datum.ts';
+import { wideLess } from './int128.ts';
+import { atOneScale, compareNumerics, isNumericDatum, numericHashWord, orderedNumericWord } from './numeric-order.ts';
 import { anyNull, type Cell, unlessNull } from './shape.ts';
 
 // Equality, order and hashing, which must agree: NaN equals itself and is the largest, -0 equals 0,
-// and a month equals 30 days. Operands are held in locals.
+// a month equals 30 days, and 1.5 equals 1.50. Operands are held in locals.
 
 export function equal(f: FunctionBuilder, type: SqlType, a: Datum, b: Datum): I32 {
+  if (isNumericDatum(a)) {
+    const digits = atOneScale(a, b);
+    return digits ? digits[0].eq(digits[1]) : compareNumerics(f, a, b).isZero();
+  }
   if (a.form === 'wide' || b.form === 'wide') {
     const [x, y] = [comparableWide(f, type, a), comparableWide(f, type, b)];
     return x.low.eq(y.low).and(x.high.eq(y.high));
@@ -30,11 +36,11 @@ export function equal(f: FunctionBuilder, type: SqlType, a: Datum, b: Datum): I3
   }
 }
 
-export function wideLess(a: DatumOf<'wide'>, b: DatumOf<'wide'>): I32 {
-  return a.high.eq(b.high).select(a.low.ltU(b.low), a.high.lt(b.high));
-}
-
 export function less(f: FunctionBuilder, type: SqlType, a: Datum, b: Datum): I32 {
+  if (isNumericDatum(a)) {
+    const digits = atOneScale(a, b);
+    return digits ? digits[0].lt(digits[1]) : compareNumerics(f, a, b).lt(0);
+  }
   if (a.form === 'wide' || b.form === 'wide') {
     return wideLess(comparableWide(f, type, a), comparableWide(f, type, b));
   }
@@ -52,6 +58,7 @@ export function less(f: FunctionBuilder, type: SqlType, a: Datum, b: Datum): I32
 
 /** Negative, zero or positive, as `a` sorts before, with or after `b`. */
 export function order(f: FunctionBuilder, type: SqlType, a: Datum, b: Datum): I32 {
+  if (a.form === 'loose') return compareNumerics(f, a, b);
   if (a.form !== 'bytes') return less(f, type, b, a).sub(less(f, type, a, b));
   const other = asForm('bytes', b);
   return f.call(compareBytes, a.address, a.length, other.address, other.length)[0];
@@ -89,6 +96,9 @@ export function orderedWord(f: FunctionBuilder, type: SqlType, datum: Datum): I6
       const bits = f.let(canonicalBits(datum.value));
       return bits.xor(bits.shr(63).shrU(1));
     }
+    case 'aligned':
+    case 'loose':
+      return orderedNumericWord(f, datum);
     case 'bytes':
       return bigEndian(f, firstWord(datum.address, datum.length)).xor(INT64.min);
     case 'wide': {
@@ -128,6 +138,9 @@ function wordOf(f: FunctionBuilder, { type, datum }: Key): I64 {
       return datum.value;
     case 'float':
       return canonicalBits(datum.value);
+    case 'aligned':
+    case 'loose':
+      return numericHashWord(f, datum);
     case 'bytes':
       return hashBytes(f, datum.address, datum.length);
     case 'wide': {

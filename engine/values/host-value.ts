@@ -1,8 +1,11 @@
+import { isNumericValue } from '../../core/types/numeric.ts';
 import type { Value } from '../../core/types/value.ts';
 import { setInteger } from '../../core/vectors/build.ts';
-import { integerAt } from '../../core/vectors/read.ts';
+import { setLoose } from '../../core/vectors/numerics.ts';
+import { integerAt, looseAt } from '../../core/vectors/read.ts';
 import type { Heap } from '../runtime/heap.ts';
 import type { FieldFormat } from './row-layout.ts';
+import { scaleBytesOf } from './row-layout.ts';
 
 const SHORT_TEXT = 48;
 
@@ -18,6 +21,8 @@ export function readValue(heap: Heap, format: FieldFormat, row: number): Value {
   switch (format.form) {
     case 'bool':
       return heap.bytes[address] !== 0;
+    case 'loose':
+      return looseAt(view, address);
     case 'float':
       return view.getFloat64(address, true);
     case 'bytes': {
@@ -43,7 +48,7 @@ export function writeValue(
   const address = row + format.offset;
   if (format.presenceOffset !== undefined) heap.bytes[row + format.presenceOffset] = value === null ? 0 : 1;
   if (value === null) {
-    for (let byte = 0; byte < format.width; byte++) heap.bytes[address + byte] = 0;
+    for (let byte = 0; byte < format.width + scaleBytesOf(format.form); byte++) heap.bytes[address + byte] = 0;
   } else if (typeof value === 'boolean') {
     heap.bytes[address] = value ? 1 : 0;
   } else if (typeof value === 'number') {
@@ -61,6 +66,8 @@ export function writeValue(
     heap.write(start, bytes);
     view.setUint32(address, start, true);
     view.setUint32(address + 4, bytes.length, true);
+  } else if (isNumericValue(value)) {
+    setLoose(view, address, value);
   } else {
     view.setBigInt64(address, value.micros, true);
     view.setInt32(address + 8, value.days, true);

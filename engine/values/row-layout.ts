@@ -1,3 +1,4 @@
+import { hasOneScale } from '../../core/types/alignment.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import { widthOf } from '../../core/vectors/build.ts';
 import type { IntegerWidth } from '../../core/vectors/vector.ts';
@@ -5,6 +6,7 @@ import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load, loadSigned, type Width } from '../../wasm/memory.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
 import {
+  alignedDatum,
   boolDatum,
   bytesDatum,
   type Datum,
@@ -12,6 +14,7 @@ import {
   floatDatum,
   inForm,
   intDatum,
+  looseDatum,
   mapParts,
   wideDatum,
 } from './datum.ts';
@@ -48,15 +51,21 @@ export class RowLayout {
 
   add(shape: Shape): Field {
     const width = storedWidth(shape);
-    const offset = this.reserve(width);
+    const offset = this.reserve(width + scaleBytesOf(storedForm(shape)));
     const presenceOffset = shape.nullable ? this.reserve(1) : undefined;
     return { shape, format: { type: shape.type, form: storedForm(shape), width, offset, presenceOffset } };
   }
 }
 
 export function storedWidth(shape: Shape): IntegerWidth {
-  const range = storedRange(shape);
-  return range ? widthOf(range) : storedForm(shape) === 'wide' ? 16 : 8;
+  const range = storedRange(shape) ?? shape.alignment?.range;
+  const form = storedForm(shape);
+  return range ? widthOf(range) : form === 'wide' || form === 'loose' ? 16 : 8;
+}
+
+/** A NUMERIC's scale follows its digits, unless there is only one that it can have. */
+export function scaleBytesOf(form: Form): number {
+  return form === 'loose' ? 4 : typeof form === 'object' && !hasOneScale(form) ? 1 : 0;
 }
 
 /** Reads into locals. Bytes are an address and a length. */
@@ -65,7 +74,13 @@ export function loadDatum(f: FunctionBuilder, form: Form, width: IntegerWidth, a
 }
 
 function datumAt(form: Form, width: IntegerWidth, address: I32, offset: number): Datum {
+  if (typeof form === 'object') {
+    const scale = hasOneScale(form) ? i32(form.maxScale) : load.u8(address, offset + width);
+    return alignedDatum(loadSigned(width as Width, address, offset), scale, form);
+  }
   switch (form) {
+    case 'loose':
+      return looseDatum(load.i64(address, offset), load.i64(address, offset + 8), load.i32(address, offset + 16));
     case 'bool':
       return boolDatum(load.u8(address, offset));
     case 'float':
@@ -85,6 +100,15 @@ export function storeDatum(f: FunctionBuilder, datum: Datum, width: IntegerWidth
       return;
     case 'int':
       f.storeNarrow(width as Width, address, datum.value, offset);
+      return;
+    case 'aligned':
+      f.storeNarrow(width as Width, address, datum.value, offset);
+      if (!hasOneScale(datum.alignment)) f.storeNarrow(1, address, datum.scale, offset + width);
+      return;
+    case 'loose':
+      f.store(address, datum.low, offset);
+      f.store(address, datum.high, offset + 8);
+      f.store(address, datum.scale, offset + 16);
       return;
     case 'float':
       f.store(address, datum.value, offset);

@@ -1,8 +1,9 @@
+import { type Alignment, alignmentUnion } from '../../core/types/alignment.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import { type Range, rangeOfType, rangeUnion } from '../../core/types/value.ts';
 import type { StoredDictionary } from '../../storage/table-version.ts';
 import type { I32 } from '../../wasm/scalars.ts';
-import { type Datum, type Domain, type Form, formOf } from './datum.ts';
+import { type Datum, type Domain, type Form, formOf, ifAlignable } from './datum.ts';
 
 /** A stored column's distinct strings. Codes compare only within one such object. */
 export interface Dictionary extends StoredDictionary {
@@ -28,6 +29,8 @@ export interface Cell {
 
 export const ONLY_ZERO: Range = { min: 0n, max: 0n };
 
+export const ALIGNED_ZERO: Alignment = { minScale: 0, maxScale: 0, range: ONLY_ZERO };
+
 /** Admits every value of the type. */
 export function widestShape(type: SqlType): Shape {
   return { type, range: rangeOfType(type), nullable: true };
@@ -35,7 +38,8 @@ export function widestShape(type: SqlType): Shape {
 
 /** Of a value that is always NULL. */
 export function nullShape(type: SqlType): Shape {
-  return { type, range: rangeOfType(type) && ONLY_ZERO, nullable: true, onlyNull: true };
+  const alignment = type.kind === 'numeric' ? ALIGNED_ZERO : undefined;
+  return { type, range: rangeOfType(type) && ONLY_ZERO, alignment, nullable: true, onlyNull: true };
 }
 
 export function decoded(shape: Shape): Shape {
@@ -53,11 +57,18 @@ export function storedRange(shape: Shape): Range | undefined {
   return form === 'bool' ? { min: 0n, max: 1n } : form === 'int' ? shape.range : undefined;
 }
 
+/** An alignment that holds the values of all these, if they are aligned and there is one. */
+export function commonAlignment(domains: readonly Domain[]): Alignment | undefined {
+  const alignments = domains.flatMap(({ alignment }) => alignment ?? []);
+  return alignments.length === domains.length ? ifAlignable(alignments.reduce(alignmentUnion)) : undefined;
+}
+
 /** The narrowest shape that admits the values of all these. */
 export function unifyShapes(shapes: readonly Shape[]): Shape {
   return shapes.reduce((a, b) => ({
     type: a.type,
     range: a.range && b.range ? rangeUnion(a.range, b.range) : (a.range ?? b.range),
+    alignment: a.onlyNull ? b.alignment : b.onlyNull ? a.alignment : commonAlignment([a, b]),
     nullable: a.nullable || b.nullable,
     dictionary: a.onlyNull ? b.dictionary : b.onlyNull || a.dictionary === b.dictionary ? a.dictionary : undefined,
     onlyNull: a.onlyNull && b.onlyNull,
@@ -65,8 +76,10 @@ export function unifyShapes(shapes: readonly Shape[]): Shape {
 }
 
 /** Text that is equal for equal shapes of one type. */
-export function shapeKey({ range, nullable, onlyNull, dictionary }: Shape): string {
-  return `${range?.min} ${range?.max} ${nullable} ${onlyNull} ${dictionary?.versionId} ${dictionary?.column}`;
+export function shapeKey({ range, alignment, nullable, onlyNull, dictionary }: Shape): string {
+  const bounds = range ?? alignment?.range;
+  const scales = alignment && `${alignment.minScale}-${alignment.maxScale}`;
+  return `${bounds?.min} ${bounds?.max} ${scales} ${nullable} ${onlyNull} ${dictionary?.versionId} ${dictionary?.column}`;
 }
 
 export function anyNull(cells: readonly Pick<Cell, 'isNull'>[]): I32 | undefined {

@@ -7,6 +7,7 @@ import { resizeIntegers } from '../../core/vectors/integers.ts';
 import { bytesOf, entryOf, floatsOf, isValid, type VectorOf, viewOf } from '../../core/vectors/read.ts';
 import { sliceVector, withoutDictionary } from '../../core/vectors/slice.ts';
 import type { IntegerWidth, RowBatch, Vector } from '../../core/vectors/vector.ts';
+import { columnarType, columnarVector } from '../numeric-export.ts';
 import type { NamedType } from '../source-batch.ts';
 import { EXTENSION_KEY } from './shape.ts';
 
@@ -17,6 +18,7 @@ const INTEGER_WIDTHS: Partial<Record<SqlType['kind'], IntegerWidth>> = {
   integer: 4,
   date: 4,
   decimal: 16,
+  numeric: 16,
 };
 
 function arrowTypeOf(type: SqlType): arrow.DataType {
@@ -33,6 +35,8 @@ function arrowTypeOf(type: SqlType): arrow.DataType {
       return new arrow.Int64();
     case 'decimal':
       return new arrow.Decimal(type.scale, type.precision, 128);
+    case 'numeric':
+      return arrowTypeOf(columnarType(type));
     case 'real':
       return new arrow.Float32();
     case 'double':
@@ -77,7 +81,7 @@ export function recordBatchOf(
     const { type } = schema.fields[index];
     if (column.type.kind === 'null') return new arrow.Data(type, 0, length, length);
     const slice = sliceVector(batch?.columns[index] ?? nullVector(0, column.type), 0, length);
-    const vector = slice.layout === 'dictionary' ? withoutDictionary(slice) : slice;
+    const vector = slice.layout === 'dictionary' ? withoutDictionary(slice) : columnarVector(slice, column);
     const values = new type.ArrayType(new Uint8Array(arrowValues(vector, column)).buffer);
     const offsets = vector.layout === 'bytes' && column.type.kind !== 'uuid' ? vector.offsets.slice() : undefined;
     const validity = vector.validity ?? new Uint8Array(0);
@@ -88,7 +92,7 @@ export function recordBatchOf(
   return Object.assign(new arrow.RecordBatch(new arrow.Schema([]), undefined), { schema, data });
 }
 
-function arrowValues(vector: Exclude<Vector, { layout: 'dictionary' }>, { name, type }: NamedType): Uint8Array {
+function arrowValues(vector: Vector, { name, type }: NamedType): Uint8Array {
   switch (vector.layout) {
     case 'integer':
       if (type.kind === 'boolean') return packBits(resizeIntegers(vector, 1).values);
@@ -97,8 +101,8 @@ function arrowValues(vector: Exclude<Vector, { layout: 'dictionary' }>, { name, 
       return bytesOf(type.kind === 'real' ? new Float32Array(floatsOf(vector)) : new Float64Array(floatsOf(vector)));
     case 'interval':
       return monthsDaysNanos(vector, name);
-    case 'bytes':
-      return type.kind === 'uuid' ? uuids(vector) : vector.values;
+    default:
+      return vector.layout === 'bytes' && type.kind === 'uuid' ? uuids(vector) : vector.values;
   }
 }
 

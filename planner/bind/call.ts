@@ -82,7 +82,14 @@ function parameterAt({ parameters }: Signature, index: number): ParameterKind {
 }
 
 /** Exact types come before floats, and a REAL meets other numbers as a DOUBLE. */
-const WIDENING_COSTS: Partial<Record<TypeKind, number>> = { integer: 1, bigint: 2, decimal: 3, double: 5, real: 12 };
+const WIDENING_COSTS: Partial<Record<TypeKind, number>> = {
+  integer: 1,
+  bigint: 2,
+  decimal: 3,
+  numeric: 4,
+  double: 5,
+  real: 12,
+};
 /** What NULL or a quoted literal is taken for when no other argument gives a hint. */
 const GUESSING_COSTS: Partial<Record<TypeKind, number>> = {
   text: 1,

@@ -1,4 +1,4 @@
-import { BOOLEAN, isFloat, TEXT } from '../../core/types/sql-type.ts';
+import { BOOLEAN, isFloat, TEXT, type TypeKind } from '../../core/types/sql-type.ts';
 import type { PlanContext } from '../context.ts';
 import { asColumn, extend, joinOf, rankRows } from '../logical/construct.ts';
 import { type Rereadable, rereadable } from '../logical/copy.ts';
@@ -88,9 +88,21 @@ function rereadSupplier(plan: LogicalPlan, columns: readonly Column[], context: 
   return { ...left, original: { ...plan, left: left.original } };
 }
 
-/** `1 month` equals `30 days`, and -0 equals 0, yet a subquery may answer each differently. */
+/** `1 month` equals `30 days`, 1.5 equals 1.50, and -0 equals 0, yet a subquery may answer each differently. */
 function mayTellEqualsApart(inner: LogicalPlan, { type }: Column): boolean {
+  if (type.kind === 'numeric') return computesWith(inner, 'numeric');
   return type.kind === 'interval' || (isFloat(type) && seesSignOfZero(inner));
+}
+
+/** Whether the plan does more with values of a kind than to compare them. */
+function computesWith(plan: LogicalPlan, kind: TypeKind): boolean {
+  const computes = (part: Expr, isCompared = false): boolean =>
+    part.kind === 'column'
+      ? !isCompared && part.type.kind === kind
+      : part.args.some((arg) => computes(arg, part.kind === 'compare'));
+  return (
+    expressionsOf(plan).some((expr) => computes(expr)) || inputsOf(plan).some((input) => computesWith(input, kind))
+  );
 }
 
 function seesSignOfZero(plan: LogicalPlan): boolean {

@@ -6,7 +6,7 @@
  *                                      where not (count(*) > 0 and (x is null or count(y) < count(*)))
  */
 
-import { BIGINT, BOOLEAN, isExactNumber, isFloat, type SqlType } from '../../core/types/sql-type.ts';
+import { BIGINT, BOOLEAN, type SqlType } from '../../core/types/sql-type.ts';
 import { aggregateCall, caseOf, extend, filterOf, UNKNOWN, ZERO } from '../logical/construct.ts';
 import { rereadable } from '../logical/copy.ts';
 import {
@@ -25,6 +25,7 @@ import {
 import type { AggregateCall, LogicalPlan } from '../logical/plan.ts';
 import { isNeverNull, nonNullIdsOf } from '../logical/properties.ts';
 import { outputIdsOf } from '../logical/traverse.ts';
+import { isNumber } from '../typing/coercion.ts';
 import type { OuterQuery } from './outer-query.ts';
 import { peelSelectList, readSingleRow, type Selection } from './scalar-subquery.ts';
 
@@ -97,7 +98,7 @@ function extremeToCompareWith({ plan, expr }: Selection): 'min' | 'max' | undefi
 }
 
 function hasExtremes(type: SqlType): boolean {
-  return isExactNumber(type) || isFloat(type) || ['text', 'date', 'timestamp', 'timestamptz'].includes(type.kind);
+  return isNumber(type) || ['text', 'date', 'timestamp', 'timestamptz'].includes(type.kind);
 }
 
 /** `x > any (select y …)` is `x > min(y)`, which spares a join that could not be hashed. */

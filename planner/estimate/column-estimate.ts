@@ -68,8 +68,8 @@ export function opaqueColumn(identity: ColumnId | string, distinct: number): Col
 export function storedColumn(id: ColumnId, facts: ColumnFacts, origin: Origin): ColumnEstimate {
   const present = origin.rows - facts.nullCount;
   const distinct = Math.max(facts.unique ? present : Math.min(facts.distinct, present), 1);
-  const unit = 10 ** scaleOf(facts.type);
-  const { range, floatRange } = facts;
+  const { alignment, floatRange, range = alignment?.range } = facts;
+  const unit = 10 ** (alignment?.maxScale ?? scaleOf(facts.type));
   // A range that reaches infinity says nothing of how the finite values lie.
   const isFiniteRange = range && !infinitySignOf(range.min, facts.type) && !infinitySignOf(range.max, facts.type);
   return {

@@ -1,6 +1,7 @@
-import { isExactNumber, isFloat, isInteger, type SqlType } from '../../core/types/sql-type.ts';
+import { isInteger, type SqlType } from '../../core/types/sql-type.ts';
 import { MICROS_PER_DAY } from '../../core/types/value.ts';
 import { type Call, type Expr, exampleOf, exprKey } from '../logical/expr.ts';
+import { isNumber } from '../typing/coercion.ts';
 import { type ColumnEstimate, opaqueColumn, type RowsEstimate } from './column-estimate.ts';
 import { type Spread, spreadOfArithmetic, toNumber, uniform } from './spread.ts';
 
@@ -117,8 +118,4 @@ function unitsPerDayOf(type: SqlType): number | undefined {
 
 function isTimestamp(type: SqlType): boolean {
   return type.kind === 'timestamp' || type.kind === 'timestamptz';
-}
-
-function isNumber(type: SqlType): boolean {
-  return isExactNumber(type) || isFloat(type);
 }

@@ -1,3 +1,4 @@
+import { isNumericValue, nearestDouble } from '../../core/types/numeric.ts';
 import { type SqlType, scaleOf } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 
@@ -19,6 +20,7 @@ const THINNEST_TAIL = 1e-4;
 
 export function toNumber(value: Value, type: SqlType): number | undefined {
   if (typeof value === 'bigint') return Number(value) / 10 ** scaleOf(type);
+  if (isNumericValue(value)) return nearestDouble(value);
   return typeof value === 'number' && Number.isFinite(value) ? value : undefined;
 }
 

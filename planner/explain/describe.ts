@@ -1,9 +1,10 @@
 import { formatValue } from '../../core/types/format-value.ts';
-import { isExactNumber, isFloat, type SqlType, typeName } from '../../core/types/sql-type.ts';
+import { type SqlType, typeName } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import type { Expr } from '../logical/expr.ts';
 import type { AggregateCall, SortKey, WindowCall } from '../logical/plan.ts';
 import type { Operator, Result, Slice } from '../physical/operators.ts';
+import { isNumber } from '../typing/coercion.ts';
 
 const MAX_LISTED = 8;
 
@@ -121,7 +122,7 @@ function operand(expr: Expr): string {
 function describeValue(value: Value, type: SqlType): string {
   if (value === null || typeof value === 'boolean') return String(value);
   const text = formatValue(value, type);
-  return isExactNumber(type) || isFloat(type) ? text : `'${text.replaceAll("'", "''")}'`;
+  return isNumber(type) ? text : `'${text.replaceAll("'", "''")}'`;
 }
 
 function describeCall({ name, args, filter }: AggregateCall | WindowCall): string {

@@ -288,6 +288,7 @@ function isRoomyArithmetic(name: string, type: SqlType): boolean {
 
 function castAlwaysSucceeds(from: SqlType, to: SqlType): boolean {
   if (from.kind === 'null' || to.kind === 'text') return true;
+  if (to.kind === 'numeric') return isExactNumber(from);
   if (isFloat(to)) return isExactNumber(from) || from.kind === 'real';
   if (to.kind === 'timestamp' || to.kind === 'timestamptz')
     return from.kind === 'date' || from.kind.startsWith('timestamp');

@@ -1,8 +1,7 @@
 import type { Node, TypeName } from 'libpg-query';
 import { QuoinError } from '../../core/errors.ts';
 import { suggestName } from '../../core/names.ts';
-import { decimal, MAX_DECIMAL_DIGITS, type SimpleKind, type SqlType } from '../../core/types/sql-type.ts';
-import { DEFAULT_DECIMAL } from '../typing/coercion.ts';
+import { decimal, MAX_DECIMAL_DIGITS, NUMERIC, type SimpleKind, type SqlType } from '../../core/types/sql-type.ts';
 import { refuseRest, refuseUnless, stringsOf, unsupported, unwrap } from './tree.ts';
 
 /** The grammar has already turned SQL's own spellings, such as INTEGER and DOUBLE PRECISION, into these. */
@@ -81,7 +80,7 @@ export function resolveType({ name, modifiers }: WrittenType): SqlType {
 }
 
 function decimalType(modifiers: readonly number[]): SqlType {
-  if (modifiers.length === 0) return DEFAULT_DECIMAL;
+  if (modifiers.length === 0) return NUMERIC;
   const [precision, scale = 0] = modifiers;
   if (modifiers.length > 2 || precision < 1) {
     throw new QuoinError('SYNTAX', 'DECIMAL takes a precision of at least 1, and a scale.');

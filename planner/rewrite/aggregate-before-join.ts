@@ -95,10 +95,10 @@ function sitesBelow(aggregate: Aggregate, operands: readonly Expr[], estimator: 
   return sites;
 }
 
-/** Grouping keeps one of -0 and 0, or of `1 month` and `30 days`. Anything but a comparison might tell which. */
+/** Grouping keeps one of -0 and 0, 1.5 and 1.50, or `1 month` and `30 days`. Anything but a comparison might tell which. */
 function tellsEqualRowsApart(expr: Expr): boolean {
   const hasUnlikeEquals = ({ kind, type }: Expr): boolean =>
-    kind === 'column' && (isFloat(type) || type.kind === 'interval');
+    kind === 'column' && (isFloat(type) || type.kind === 'interval' || type.kind === 'numeric');
   return isVolatile(expr) || containsExpr(expr, (part) => part.kind !== 'compare' && part.args.some(hasUnlikeEquals));
 }
 

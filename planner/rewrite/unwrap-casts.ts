@@ -6,9 +6,11 @@
  *     cast(quantity as decimal(11, 1)) > 2.5                  →   quantity > 2
  */
 
+import { type ExactNumber, powerOfTen } from '../../core/types/decimal.ts';
 import { infiniteMoment, infinitySignOf } from '../../core/types/infinity.ts';
-import { isExactNumber, MAX_DECIMAL_DIGITS, scaleOf } from '../../core/types/sql-type.ts';
-import { finiteRangeOf, MICROS_PER_DAY, type Range } from '../../core/types/value.ts';
+import { digitsAt, isNumericValue } from '../../core/types/numeric.ts';
+import { isExactNumber, scaleOf } from '../../core/types/sql-type.ts';
+import { finiteRangeOf, MICROS_PER_DAY, type Range, rangeOfType } from '../../core/types/value.ts';
 import { UNKNOWN } from '../logical/construct.ts';
 import {
   allOf,
@@ -40,23 +42,36 @@ function asScaling(expr: Expr): Scaling | undefined {
     if (from.kind === 'date') return { operand, range, factor: MICROS_PER_DAY };
     return from.kind === 'timestamp' || from.kind === 'timestamptz' ? { operand, range, factor: 1n } : undefined;
   }
-  // A common type that was capped at 38 digits would overflow on values that compare well enough without it.
-  const isCapped = to.kind === 'decimal' && to.precision === MAX_DECIMAL_DIGITS && to.scale >= scaleOf(from);
-  if (isExactWidening(from, to) || (isCapped && isExactNumber(from))) {
+  if (isExactWidening(from, to)) {
     return { operand, range, factor: 10n ** BigInt(scaleOf(to) - scaleOf(from)) };
   }
 }
 
 /** The comparison `cast op constant` without its cast, if it can do without. */
 export function unwrapComparison(op: Comparator, cast: Expr, constant: Expr): Expr | undefined {
-  if (constant.kind !== 'literal' || typeof constant.value !== 'bigint' || op.startsWith('is')) return;
+  if (constant.kind !== 'literal' || op.startsWith('is')) return;
+  if (isNumericValue(constant.value)) return unwrapNumeric(op, cast, constant.value);
   const scaling = asScaling(cast);
-  if (!scaling) return;
-  const { operand, factor, range } = scaling;
+  if (!scaling || typeof constant.value !== 'bigint') return;
+  const { operand } = scaling;
   const infinity = infinitySignOf(constant.value, constant.type);
   if (infinity) return compare(op, operand, literal(infiniteMoment(infinity, operand.type), operand.type));
-  const remainder = ((constant.value % factor) + factor) % factor;
-  const floor = (constant.value - remainder) / factor;
+  return compareUnscaled(op, scaling, constant.value);
+}
+
+/** A cast to NUMERIC counts as one to the scale of the constant. */
+function unwrapNumeric(op: Comparator, { kind, args: [operand] }: Expr, number: ExactNumber): Expr | undefined {
+  const range = kind === 'cast' && isExactNumber(operand.type) && rangeOfType(operand.type);
+  if (!range) return;
+  const scale = Math.max(number.scale, scaleOf(operand.type));
+  const factor = powerOfTen(scale - scaleOf(operand.type));
+  return compareUnscaled(op, { operand, range, factor }, digitsAt(number, scale));
+}
+
+function compareUnscaled(op: Comparator, scaling: Scaling, value: bigint): Expr {
+  const { operand, factor, range } = scaling;
+  const remainder = ((value % factor) + factor) % factor;
+  const floor = (value - remainder) / factor;
   const isBelow = op === '<' || op === '<=';
   const isAbove = op === '>' || op === '>=';
 

@@ -1,6 +1,6 @@
 import { isTimestamp, type SqlType, type TypeKind } from '../../core/types/sql-type.ts';
 
-const NUMBERS: readonly TypeKind[] = ['smallint', 'integer', 'bigint', 'decimal', 'real', 'double'];
+const NUMBERS: readonly TypeKind[] = ['smallint', 'integer', 'bigint', 'decimal', 'numeric', 'real', 'double'];
 
 /** Besides these, every type casts to itself, and to and from TEXT. */
 const TARGETS: Partial<Record<TypeKind, readonly TypeKind[]>> = {
@@ -9,6 +9,7 @@ const TARGETS: Partial<Record<TypeKind, readonly TypeKind[]>> = {
   integer: [...NUMBERS, 'boolean'],
   bigint: NUMBERS,
   decimal: NUMBERS,
+  numeric: NUMBERS,
   real: NUMBERS,
   double: NUMBERS,
   date: ['timestamp', 'timestamptz'],

@@ -1,18 +1,22 @@
 import { QuoinError } from '../../core/errors.ts';
-import { formatDecimal, rescale } from '../../core/types/decimal.ts';
+import { type ExactNumber, rescale } from '../../core/types/decimal.ts';
+import { formatValue } from '../../core/types/format-value.ts';
 import { infiniteMoment, infinitySignOf } from '../../core/types/infinity.ts';
+import { digitsAt, exactOf, isNumericValue } from '../../core/types/numeric.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import {
   BYTEA,
   comparesDirectly,
-  type DecimalType,
   DOUBLE,
   decimal,
   isExactNumber,
+  isExactOrNumeric,
   isFloat,
   isInteger,
   isTimestamp,
+  MAX_DECIMAL_DIGITS,
   NULL,
+  NUMERIC,
   type SqlType,
   sameType,
   scaleOf,
@@ -23,14 +27,11 @@ import {
 } from '../../core/types/sql-type.ts';
 import { fitsType, MICROS_PER_DAY, type Value } from '../../core/types/value.ts';
 import { type Expr, type Literal, literal } from '../logical/expr.ts';
-import { decimalLiteral, isUnknown, isUntyped, readAs, settle } from './untyped.ts';
-
-/** What NUMERIC means without a precision, where no exact value says otherwise. */
-export const DEFAULT_DECIMAL: DecimalType = decimal(38, 9);
+import { exactLiteral, isOversized, isUnknown, isUntyped, readAs, settle, type Untyped } from './untyped.ts';
 
 /** Each kind converts implicitly to those after it in its family. */
 const FAMILIES: readonly (readonly TypeKind[])[] = [
-  ['smallint', 'integer', 'bigint', 'decimal', 'real', 'double'],
+  ['smallint', 'integer', 'bigint', 'decimal', 'numeric', 'real', 'double'],
   ['date', 'timestamp', 'timestamptz'],
   ['time', 'interval'],
 ];
@@ -40,7 +41,7 @@ const WIDER_KINDS: ReadonlyMap<TypeKind, readonly TypeKind[]> = new Map(
 );
 
 export function isNumber(type: SqlType): boolean {
-  return isExactNumber(type) || isFloat(type);
+  return isExactOrNumeric(type) || isFloat(type);
 }
 
 export function castsImplicitly(from: TypeKind, to: TypeKind): boolean {
@@ -56,8 +57,10 @@ export function castsOnAssignment(from: SqlType, to: SqlType): boolean {
 function widerType(a: SqlType, b: SqlType): SqlType | undefined {
   if (sameType(a, b)) return a;
   if (isExactNumber(a) && isExactNumber(b) && !(isInteger(a) && isInteger(b))) {
-    const scale = Math.max(scaleOf(a), scaleOf(b));
-    return decimal(Math.max(wholeDigitsOf(a), wholeDigitsOf(b)) + scale, scale);
+    // Each value keeps its own scale.
+    return scaleOf(a) === scaleOf(b)
+      ? decimal(Math.max(wholeDigitsOf(a), wholeDigitsOf(b)) + scaleOf(a), scaleOf(a))
+      : NUMERIC;
   }
   if (castsImplicitly(a.kind, b.kind)) return b;
   return castsImplicitly(b.kind, a.kind) ? a : undefined;
@@ -98,8 +101,8 @@ export function unify(exprs: readonly Expr[], construct: string): Expr[] {
 /** Types a quoted literal or a parameter after a neighbour. Beside an exact number it keeps all its own digits. */
 export function adapt(expr: Expr, neighbour: SqlType): Expr {
   if (!isUntyped(expr)) return expr;
-  if (neighbour.kind === 'null' || (isExactNumber(neighbour) && isNumber(expr.type))) return settle(expr);
-  return neighbour.kind === 'decimal' ? castToDecimal(expr) : readAs(expr, neighbour);
+  if (neighbour.kind === 'null' || (isExactOrNumeric(neighbour) && isNumber(expr.type))) return settle(expr);
+  return neighbour.kind === 'decimal' ? readWithOwnDigits(expr) : readAs(expr, neighbour);
 }
 
 /** Converts without asking whether the cast is allowed. A literal is converted at once where that is simple. */
@@ -123,25 +126,32 @@ export function inSqlOrder(expr: Expr): Expr {
   return comparesAsHeld(expr) ? expr : { kind: 'cast', type: BYTEA, args: [expr] };
 }
 
-/** The cast to NUMERIC without a precision, which keeps an exact value as it is. */
+function readWithOwnDigits(expr: Untyped): Expr {
+  const number = readAs(expr, NUMERIC);
+  return number.kind === 'literal' && isNumericValue(number.value) ? exactLiteral(number.value) : number;
+}
+
+/** An integer or a quoted number as a DECIMAL of just its own digits. */
 export function castToDecimal(expr: Expr): Expr {
   if (expr.type.kind === 'decimal') return settle(expr);
-  if (expr.kind === 'literal' && expr.value !== null && (isInteger(expr.type) || isUnknown(expr))) {
-    const exact = decimalLiteral(String(expr.value));
-    if (exact) return exact;
-  }
-  return castTo(expr, isInteger(expr.type) ? decimal(wholeDigitsOf(expr.type), 0) : DEFAULT_DECIMAL);
+  if (expr.kind === 'literal' && typeof expr.value === 'bigint')
+    return exactLiteral({ unscaled: expr.value, scale: 0 });
+  if (!isUntyped(expr)) return castTo(expr, decimal(Math.max(wholeDigitsOf(expr.type), 1), 0));
+  const number = readWithOwnDigits(expr);
+  if (number.type.kind === 'decimal') return number;
+  throw new QuoinError('DATA', `A quoted number has over ${MAX_DECIMAL_DIGITS} decimals. Cast it to NUMERIC.`);
 }
 
 /** The literal's value in another type. Undefined if that would round or fail, or takes the engine to tell. */
 export function convertExactly({ value, type: from }: Literal, to: SqlType): Value | undefined {
   if (value === null || sameType(from, to)) return value;
   if (typeof value === 'number') return to.kind === 'double' ? value : undefined;
-  if (typeof value !== 'bigint') return;
-  if (isExactNumber(from)) {
-    if (isFloat(to)) return parseValue(`${value}e-${scaleOf(from)}`, to);
-    return isExactNumber(to) ? rescaleExactly(value, scaleOf(from), to) : undefined;
+  if (isExactOrNumeric(from)) {
+    const number = exactOf(value, from);
+    if (isFloat(to)) return parseValue(formatValue(value, from), to);
+    return to.kind === 'numeric' ? number : isExactNumber(to) ? rescaleExactly(number, to) : undefined;
   }
+  if (typeof value !== 'bigint') return;
   if (from.kind === 'time') return to.kind === 'interval' ? { months: 0, days: 0, micros: value } : undefined;
   if (!isTimestamp(to)) return;
   const infinity = infinitySignOf(value, from);
@@ -149,34 +159,45 @@ export function convertExactly({ value, type: from }: Literal, to: SqlType): Val
   return from.kind === 'date' ? value * MICROS_PER_DAY : value;
 }
 
-function rescaleExactly(value: bigint, scale: number, to: SqlType): bigint | undefined {
+function rescaleExactly({ unscaled: value, scale }: ExactNumber, to: SqlType): bigint | undefined {
   const scaled = rescale(value, scale, scaleOf(to));
   return rescale(scaled, scaleOf(to), scale) === value && fitsType(scaled, to) ? scaled : undefined;
 }
 
 /** The casts that lose something but that a long INSERT makes for every row, where a kernel would be too slow. */
 function convertExactNumber({ value, type: from }: Literal, to: SqlType): Value | undefined {
-  if (typeof value !== 'bigint' || !isExactNumber(from)) return;
-  if (to.kind === 'text') return formatDecimal(value, scaleOf(from));
-  const rounded = isExactNumber(to) ? rescale(value, scaleOf(from), scaleOf(to)) : undefined;
+  if (!isExactOrNumeric(from)) return;
+  if (to.kind === 'text') return formatValue(value, from);
+  const rounded = isExactNumber(to) ? digitsAt(exactOf(value, from), scaleOf(to)) : undefined;
   return rounded !== undefined && fitsType(rounded, to) ? rounded : undefined;
 }
 
 /** The type in which values of the two types are compared. As in PostgreSQL, REAL meets other numbers as DOUBLE. */
 export function comparisonType(a: SqlType, b: SqlType): SqlType {
+  if (isExactNumber(a) && isExactNumber(b) && scaleOf(a) !== scaleOf(b)) {
+    const scale = Math.max(scaleOf(a), scaleOf(b));
+    const digits = Math.max(wholeDigitsOf(a), wholeDigitsOf(b)) + scale;
+    return digits <= MAX_DECIMAL_DIGITS ? decimal(digits, scale) : NUMERIC;
+  }
   const type = widerType(a, b);
   if (!type) throw new QuoinError('TYPE', `Cannot compare ${typeName(a)} with ${typeName(b)}. Add a cast.`);
-  return type.kind === 'real' && (isExactNumber(a) || isExactNumber(b)) ? DOUBLE : type;
+  return type.kind === 'real' && (isExactOrNumeric(a) || isExactOrNumeric(b)) ? DOUBLE : type;
 }
+
+/** An oversized number's stand-in compares with every exact number as the number itself would. */
+const beyondAll = ({ value }: Untyped): Literal => literal(value, NUMERIC);
 
 /** Makes two operands satisfy `comparesDirectly`, converting a literal rather than a column where it can. */
 export function makeComparable(first: Expr, second: Expr): [Expr, Expr] {
+  if (isOversized(first) && isExactOrNumeric(second.type) && !isOversized(second))
+    return makeComparable(beyondAll(first), second);
+  if (isOversized(second) && isExactOrNumeric(first.type)) return makeComparable(settle(first), beyondAll(second));
   const firstFollows = isUntyped(first) && (!isUntyped(second) || isUnknown(first));
   const left = firstFollows ? adapt(first, second.type) : settle(first);
   const right = adapt(second, left.type);
   if (comparesDirectly(left.type, right.type)) return [left, right];
   const type = comparisonType(left.type, right.type);
-  if (isExactNumber(left.type) && isExactNumber(right.type)) {
+  if (isExactOrNumeric(left.type) && isExactOrNumeric(right.type)) {
     const rightValue = right.kind === 'literal' ? convertExactly(right, left.type) : undefined;
     if (rightValue !== undefined) return [left, literal(rightValue, left.type)];
     const leftValue = left.kind === 'literal' ? convertExactly(left, right.type) : undefined;

@@ -1,6 +1,7 @@
 import { QuoinError } from '../../core/errors.ts';
 import { splitTimestamp } from '../../core/types/calendar.ts';
-import { magnitudeOf, readExactNumber, rescale, withoutSeparators } from '../../core/types/decimal.ts';
+import { type ExactNumber, formatDecimal, powerOfTen, readExactNumber } from '../../core/types/decimal.ts';
+import { digitsIn, fitsNumeric, isNumericValue, toNumeric } from '../../core/types/numeric.ts';
 import type { ScalarParameter } from '../../core/types/parameter.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import {
@@ -14,12 +15,14 @@ import {
   isTimestamp,
   MAX_DECIMAL_DIGITS,
   NULL,
+  NUMERIC,
   type SqlType,
   TEXT,
   TIMESTAMPTZ,
   typeName,
 } from '../../core/types/sql-type.ts';
 import { fitsType } from '../../core/types/value.ts';
+import { outOfRange } from '../../core/types/value-errors.ts';
 import { type Expr, type Literal, literal } from '../logical/expr.ts';
 import { isCostlyToRead } from './costly-literals.ts';
 
@@ -48,7 +51,9 @@ export function untyped(written: ScalarParameter): Literal | Untyped {
 
 /** Ends an expression's wait for a type. */
 export function settle(expr: Expr): Expr {
-  return isUntyped(expr) ? literal(expr.value, expr.type) : expr;
+  if (!isUntyped(expr)) return expr;
+  if (isOversized(expr as Expr)) throw outOfRange(NUMERIC, 'text' in expr.written ? expr.written.text : undefined);
+  return literal(expr.value, expr.type);
 }
 
 function naturalLiteral(written: Untyped['written']): Literal {
@@ -58,7 +63,7 @@ function naturalLiteral(written: Untyped['written']): Literal {
     case 'boolean':
       return literal(written.text === 'true', BOOLEAN);
     case 'number':
-      return numberLiteral(written.text);
+      return exactNumberLiteral(written.text) ?? literal(Number(written.text), DOUBLE);
     case 'bigint': {
       const number = numberLiteral(written.text);
       return isInteger(number.type) ? literal(number.value, BIGINT) : number;
@@ -97,24 +102,43 @@ function readDate(epochMillis: number, type: SqlType): bigint | string {
   return value;
 }
 
-/** A number as SQL writes it: the first of INTEGER, BIGINT and DECIMAL that holds it, or else a DOUBLE. */
-export function numberLiteral(written: string): Literal {
-  const text = written.replaceAll('_', '');
-  if (/^-?(\d{1,40}|0x[\da-f]+|0o[0-7]+|0b[01]+)$/i.test(text)) {
-    const value = text.startsWith('-') ? -BigInt(text.slice(1)) : BigInt(text);
-    if (fitsType(value, INTEGER)) return literal(value, INTEGER);
-    if (fitsType(value, BIGINT)) return literal(value, BIGINT);
-    return decimalLiteral(String(value)) ?? literal(Number(value), DOUBLE);
-  }
-  return decimalLiteral(text) ?? literal(parseValue(text, DOUBLE), DOUBLE);
+/** The first of INTEGER, BIGINT, DECIMAL and NUMERIC that holds a number. Undefined if none does. */
+function exactNumberLiteral(text: string): Literal | undefined {
+  const number = readLiteral(text);
+  if (!number || !fitsNumeric(number)) return undefined;
+  const type = /^-?(\d+|0[xob].*)$/i.test(text) && [INTEGER, BIGINT].find((kind) => fitsType(number.unscaled, kind));
+  return type ? literal(number.unscaled, type) : exactLiteral(toNumeric(number, text));
 }
 
-/** The text as a DECIMAL of just its own digits. Undefined if it is no number, or has too many. */
-export function decimalLiteral(text: string): Literal | undefined {
-  const number = readExactNumber(withoutSeparators(text));
-  if (!number || Math.abs(number.scale) > MAX_DECIMAL_DIGITS) return;
-  const scale = Math.max(number.scale, 0);
-  const unscaled = rescale(number.unscaled, number.scale, scale);
-  const precision = Math.max(String(magnitudeOf(unscaled)).length, scale);
-  return precision > MAX_DECIMAL_DIGITS ? undefined : literal(unscaled, decimal(precision, scale));
+function readLiteral(text: string): ExactNumber | undefined {
+  if (!/^-?0[xob]/i.test(text)) return readExactNumber(text);
+  return { unscaled: text.startsWith('-') ? -BigInt(text.slice(1)) : BigInt(text), scale: 0 };
+}
+
+/** A DECIMAL of just the number's own digits, unless it has too many decimals for one. */
+export function exactLiteral(number: ExactNumber): Literal {
+  const { unscaled, scale } = number;
+  if (scale > MAX_DECIMAL_DIGITS) return literal(number, NUMERIC);
+  return literal(unscaled, decimal(Math.max(digitsIn(unscaled), scale, 1), scale));
+}
+
+/**
+ * A number as SQL writes it. One with over 38 whole digits is *oversized*: it waits for a place that takes it, such as
+ * a DOUBLE's, and is an error in any other. Meanwhile its value is 10^38 with its sign.
+ */
+export function numberLiteral(written: string): Literal | Untyped {
+  const text = written.replaceAll('_', '');
+  const exact = exactNumberLiteral(text);
+  if (exact) return exact;
+  const number = readLiteral(text);
+  if (!number) throw outOfRange(NUMERIC, text);
+  const value = { unscaled: (number.unscaled < 0n ? -1n : 1n) * powerOfTen(MAX_DECIMAL_DIGITS), scale: 0 };
+  return {
+    ...literal(value, NUMERIC),
+    written: { kind: 'bigint', text: formatDecimal(number.unscaled, number.scale) },
+  };
+}
+
+export function isOversized(expr: Expr): expr is Untyped {
+  return isUntyped(expr) && isNumericValue(expr.value) && !fitsNumeric(expr.value);
 }

@@ -16,6 +16,7 @@ const FILES: readonly string[] = [
   // One name a line.
   'insert_conflict',
   'jsonb_jsonpath',
+  'numeric',
 ];
 
 /** Stands in for the tables that PostgreSQL's suite makes before it runs these files. */

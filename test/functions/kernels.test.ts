@@ -11,11 +11,11 @@ import {
   sum,
   wideOf,
 } from '../../engine/functions/formula.ts';
-import { wideDecimalToF64 } from '../../engine/functions/int128.ts';
 import { requiredSubstring } from '../../engine/functions/like.ts';
 import { SCALAR_FUNCTIONS } from '../../engine/functions/scalars.ts';
 import { findBytes } from '../../engine/functions/search.ts';
 import { wideDatum } from '../../engine/values/datum.ts';
+import { wideDecimalToF64 } from '../../engine/values/int128.ts';
 import { encodeModule } from '../../wasm/module.ts';
 import { routine } from '../../wasm/routine.ts';
 import { F64, I32, I64, i32, i64 } from '../../wasm/scalars.ts';

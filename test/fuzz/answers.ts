@@ -73,7 +73,7 @@ function answerOf(
 }
 
 export function quoinAnswer(result: Result): Answer {
-  const columnTypes = result.columns.map(({ type }) => type.replace(/\(.*/, ''));
+  const columnTypes = result.columns.map(({ type }) => type.replace(/\(.*/, '').replace('NUMERIC', 'DECIMAL'));
   return answerOf(columnTypes, result.arrays({ exact: true }), result.affectedRows);
 }
 

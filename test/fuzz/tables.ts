@@ -8,6 +8,7 @@ export const SQL_TYPES = {
   int: 'int',
   bigint: 'bigint',
   decimal: 'numeric(12,2)',
+  numeric: 'numeric',
   real: 'real',
   double: 'float8',
   text: 'text',
@@ -27,13 +28,27 @@ export const TYPES = Object.keys(SQL_TYPES) as readonly Type[];
 
 /**
  * `int`, `decimal` and the floats stay small, and the floats are multiples of a quarter, so arithmetic on them is exact
- * and cannot fail. `smallint` and `bigint` have the extremes. Some intervals and documents are equal but spelled apart.
+ * and cannot fail. `smallint` and `bigint` have the extremes. Some numerics, intervals and documents are equal but spelled apart.
  */
 const VALUES: Readonly<Record<Type, readonly string[]>> = {
   smallint: ['0', '1', '2', '3', '-1', '130', '32767', '-32768'],
   int: ['0', '1', '1', '2', '2', '3', '4', '5', '-1', '-3', '7', '130'],
   bigint: ['0', '1', '2', '3', '-1', '2147483648', '-4294967297', '9223372036854775807', '-9223372036854775808'],
   decimal: ['0.00', '1.00', '2.00', '1.50', '-0.25', '2.35', '3.00', '-7.05', '999.99'],
+  numeric: [
+    '0',
+    '1',
+    '1.0',
+    '2',
+    '1.5',
+    '1.50',
+    '-0.25',
+    '2.35',
+    '-7.055',
+    '0.0000042',
+    '1200',
+    '3.000000000000000000001',
+  ],
   real: ['0', '-0', '1', '2', '1.5', '-0.25', 'NaN', 'Infinity', '-Infinity'],
   double: ['0', '-0', '1', '2', '1.5', '-0.25', '3', '1024.75', 'NaN', 'Infinity', '-Infinity'],
   text: [
@@ -139,6 +154,7 @@ export const COLUMNS: readonly { readonly name: string; readonly type: Type }[] 
   { name: 'n', type: 'int' },
   { name: 'w', type: 'bigint' },
   { name: 'm', type: 'decimal' },
+  { name: 'x', type: 'numeric' },
   { name: 'f', type: 'double' },
   { name: 's', type: 'text' },
   { name: 'b', type: 'boolean' },

@@ -78,6 +78,7 @@ const DISTANCES: Partial<Record<Type, string>> = {
   int: '$&',
   bigint: '$&',
   decimal: '$&.5',
+  numeric: '$&.25',
   real: '$&',
   double: '$&',
   date: "interval '$& days'",

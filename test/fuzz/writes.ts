@@ -10,7 +10,8 @@ import { COLUMNS, TABLE_NAMES, type Type } from './tables.ts';
 const ASSIGNABLE: Partial<Record<Type, readonly Type[]>> = {
   int: ['decimal'],
   bigint: ['int', 'smallint'],
-  decimal: ['int'],
+  decimal: ['int', 'numeric'],
+  numeric: ['int', 'decimal'],
   double: ['int', 'real'],
   text: ['int', 'date', 'uuid', 'boolean'],
   date: ['timestamp'],

@@ -1,10 +1,10 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { exactNumberOf, formatDecimal, magnitudeOf, rescale } from '../../../core/types/decimal.ts';
+import { digitsAt, exactOf } from '../../../core/types/numeric.ts';
 import { parseValue } from '../../../core/types/parse-value.ts';
-import { decimal, MAX_DECIMAL_DIGITS, type SqlType, scaleOf, TEXT } from '../../../core/types/sql-type.ts';
+import { NUMERIC, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import { quoteText } from '../../../core/types/value-errors.ts';
-import type { Expr } from '../../../planner/logical/expr.ts';
 import { hostedWithTypes, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
 import { sureDigitsOf } from '../numbers/float-to-decimal.ts';
@@ -62,9 +62,9 @@ function digitsOf(
   const { wholeDigits, decimals, leastWholeDigits, leastDecimals, isPadded } = template;
   const hasDigits = typeof value !== 'number' || Number.isFinite(value);
   const rounded =
-    typeof value === 'bigint'
-      ? rescale(value, scaleOf(type), decimals)
-      : roundAsPrinted(hasDigits ? Number(value) : 0, decimals);
+    typeof value === 'number'
+      ? roundAsPrinted(hasDigits ? value : 0, decimals)
+      : digitsAt(exactOf(value, type), decimals);
   const [integer, fraction = ''] = formatDecimal(magnitudeOf(rounded), decimals).split('.');
   const isNegative = typeof value === 'number' ? value < 0 : rounded < 0n;
   const significant = integer === '0' ? '' : integer;
@@ -123,11 +123,6 @@ function writeNumber([value, written]: readonly Value[], [type]: readonly SqlTyp
   return text;
 }
 
-function readType([, template]: readonly Expr[]): SqlType {
-  const scale = template.kind === 'literal' ? readNumberTemplate(String(template.value)).decimals : 9;
-  return decimal(MAX_DECIMAL_DIGITS, Math.min(scale, MAX_DECIMAL_DIGITS));
-}
-
 /** Takes as many digits as the template has places for, and skips what lies between them. */
 function readNumber([written, template]: readonly Value[], _: readonly SqlType[], result: SqlType): Value {
   if (template === '') return null;
@@ -154,8 +149,8 @@ function readNumber([written, template]: readonly Value[], _: readonly SqlType[]
 }
 
 export const NUMBER_FORMATS: readonly ScalarFunction[] = [
-  ...(['decimal', 'double', 'real'] as const).map((kind) =>
+  ...(['numeric', 'double', 'real'] as const).map((kind) =>
     scalar('to_char', [kind, 'text'], TEXT, hostedWithTypes(writeNumber)),
   ),
-  scalar('to_number', ['text', 'text'], readType, hostedWithTypes(readNumber), { makesNulls: true }),
+  scalar('to_number', ['text', 'text'], NUMERIC, hostedWithTypes(readNumber), { makesNulls: true }),
 ];

@@ -4,7 +4,7 @@ import { powerOfTen, readExactNumber } from '../../../core/types/decimal.ts';
 import { formatValue } from '../../../core/types/format-value.ts';
 import { canonicalJson, jsonArrayText, jsonObjectText } from '../../../core/types/jsonb.ts';
 import { parseArray } from '../../../core/types/parse-array.ts';
-import { BOOLEAN, isExactNumber, isTimestamp, JSONB, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
+import { BOOLEAN, isExactOrNumeric, isTimestamp, JSONB, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import { quoteText } from '../../../core/types/value-errors.ts';
 import { guarded, HOSTED, hosted, hostedWithTypes, NEVER_FAILS, scalar } from '../define.ts';
@@ -64,7 +64,7 @@ function stripNulls(json: string): string {
 function toJson(value: Value, type: SqlType): string {
   if (value === null) return 'null';
   const text = formatValue(value, type);
-  if (type.kind === 'jsonb' || type.kind === 'boolean' || isExactNumber(type)) return text;
+  if (type.kind === 'jsonb' || type.kind === 'boolean' || isExactOrNumeric(type)) return text;
   if (typeof value === 'number' && Number.isFinite(value)) return canonicalJson(text);
   return JSON.stringify(isTimestamp(type) ? text.replace(' ', 'T').replace('+00', '+00:00') : text);
 }
@@ -139,7 +139,7 @@ function pretty(json: string, indent = ''): string {
 /** A document and an exact number are already written as JSON. */
 const toDocument: Implementation = {
   specialize: ([domain]) => {
-    const write = domain.type.kind === 'jsonb' || isExactNumber(domain.type) ? textWriter(domain) : undefined;
+    const write = domain.type.kind === 'jsonb' || isExactOrNumeric(domain.type) ? textWriter(domain) : undefined;
     return write ? guarded((emitter, [{ datum }]) => write(emitter, datum)) : HOSTED;
   },
   host: ([value], [type]) => toJson(value, type),

@@ -1,11 +1,11 @@
-import { QuoinError } from '../../../core/errors.ts';
-import { powerOfTen, rescale } from '../../../core/types/decimal.ts';
+import { DIVISION_BY_ZERO } from '../../../core/types/numeric.ts';
 import {
   BIGINT,
   DOUBLE,
   decimal,
+  exactType,
   INTEGER,
-  MAX_DECIMAL_DIGITS,
+  NUMERIC,
   REAL,
   SMALLINT,
   type SqlType,
@@ -19,8 +19,9 @@ import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
 import type { F64, I64 } from '../../../wasm/scalars.ts';
 import { type Datum, floatDatum, INT64, intDatum } from '../../values/datum.ts';
-import { alias, always, floatOf, guarded, HOSTED, harmless, hostOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
-import type { ArgumentDomain, Emitter, HostFunction, Implementation, ScalarFunction } from '../definition.ts';
+import { wideFits64 } from '../../values/int128.ts';
+import { alias, always, floatOf, guarded, HOSTED, harmless, NEVER_FAILS, orHost, scalar } from '../define.ts';
+import type { ArgumentDomain, Emitter, Implementation, ScalarFunction } from '../definition.ts';
 import {
   argument,
   byFormula,
@@ -40,9 +41,10 @@ import {
   wideOf,
   within,
 } from '../formula.ts';
-import { wideFits64, wideToF64 } from '../int128.ts';
 import { binaryMath } from '../math-imports.ts';
-import { checkOverflow, checkUnderflow, DIVISION_BY_ZERO, isInfinite, roundedTo } from './floats.ts';
+import { checkOverflow, checkUnderflow, isInfinite, roundedTo } from './floats.ts';
+import { NUMERIC_DIFFERENCE, NUMERIC_PRODUCT, NUMERIC_REMAINDER, NUMERIC_SUM, onDigits } from './numeric-arithmetic.ts';
+import { NUMERIC_QUOTIENT } from './quotients.ts';
 
 export const INTEGER_TYPES: readonly SqlType[] = [SMALLINT, INTEGER, BIGINT];
 
@@ -51,18 +53,19 @@ export const typeOfFirst = ([first]: readonly Expr[]): SqlType => first.type;
 const commonScale = (args: readonly { type: SqlType }[]): number => Math.max(...args.map(({ type }) => scaleOf(type)));
 
 function sumType(args: readonly Expr[]): SqlType {
-  const scale = commonScale(args);
-  return decimal(Math.max(...args.map(({ type }) => wholeDigitsOf(type))) + 1 + scale, scale);
+  return exactType(Math.max(...args.map(({ type }) => wholeDigitsOf(type))) + 1, commonScale(args));
 }
 
 function productType([{ type: a }, { type: b }]: readonly Expr[]): SqlType {
-  const scale = scaleOf(a) + scaleOf(b);
-  if (scale <= MAX_DECIMAL_DIGITS) return decimal(wholeDigitsOf(a) + wholeDigitsOf(b) + scale, scale);
-  throw new QuoinError(
-    'DATA',
-    `A product with ${scale} decimal places is out of range for DECIMAL, which holds at most ` +
-      `${MAX_DECIMAL_DIGITS} digits. Round an operand, or cast it to DOUBLE PRECISION.`,
-  );
+  return exactType(wholeDigitsOf(a) + wholeDigitsOf(b), scaleOf(a) + scaleOf(b));
+}
+
+/** An operator on two DECIMALs gives NUMERIC if its result has too many decimals for one. */
+function orNumeric(fixed: Implementation, numeric: Implementation): Implementation {
+  return {
+    specialize: (domains, result) => (result.kind === 'numeric' ? numeric : fixed).specialize(domains, result),
+    host: numeric.host,
+  };
 }
 
 function remainderType(args: readonly Expr[]): SqlType {
@@ -71,20 +74,9 @@ function remainderType(args: readonly Expr[]): SqlType {
 }
 
 /** The arguments at the largest of their scales. */
-export function aligned(domains: readonly ArgumentDomain[]): Formula[] {
+function aligned(domains: readonly ArgumentDomain[]): Formula[] {
   const scale = commonScale(domains);
   return domains.map(({ type }, index) => shifted(argument(domains, index), scale - scaleOf(type)));
-}
-
-/** The same for a JS function. Arguments other than DECIMAL stay as they are. */
-export function onAligned(compute: (...args: bigint[]) => bigint): HostFunction {
-  return (args, types, result) => {
-    const scale = Math.max(...types.map(scaleOf));
-    const values = args.map((value, index) =>
-      types[index].kind === 'decimal' ? rescale(value as bigint, scaleOf(types[index]), scale) : value,
-    );
-    return hostOf(compute)(values, types, result);
-  };
 }
 
 function additive(combine: (a: Formula, b: Formula) => Formula): Implementation {
@@ -169,27 +161,8 @@ const exactRemainder: Implementation = {
       });
     }, range);
   },
-  host: (args, types, result) => {
-    const [a, b] = args.map((value, index) => rescale(value as bigint, scaleOf(types[index]), scaleOf(result)));
-    if (b === 0n) throw new QuoinError('DATA', DIVISION_BY_ZERO);
-    return a % b;
-  },
+  host: NUMERIC_REMAINDER.host,
 };
-
-/** Divides the aligned integers and not two rounded doubles, so that 0.3 / 0.1 is 3. */
-const decimalDivision: Implementation = always(
-  guarded((emitter, args) => {
-    const scale = commonScale(args);
-    const [a, b] = args.map(({ datum, type }) => {
-      const unscaled = datum.form === 'int' ? datum.value.toF64() : wideToF64(emitter.f, wideOf(datum));
-      const digits = scale - scaleOf(type);
-      return emitter.f.let(digits === 0 ? unscaled : unscaled.mul(Number(powerOfTen(digits))));
-    });
-    emitter.failIf(b.eq(0), DIVISION_BY_ZERO);
-    // Adding zero turns -0, which no decimal is, into 0.
-    return floatDatum(a.div(b).add(0));
-  }),
-);
 
 function floatOperator(operation: 'add' | 'sub' | 'mul' | 'div', type: SqlType): Implementation {
   return always(
@@ -228,6 +201,7 @@ const doubleRemainder: Implementation = always(
 const remainders: readonly ScalarFunction[] = [
   ...INTEGER_TYPES.map((type) => scalar('%', [type.kind, type.kind], type, exactRemainder)),
   scalar('%', ['decimal', 'decimal'], remainderType, exactRemainder),
+  scalar('%', ['numeric', 'numeric'], NUMERIC, NUMERIC_REMAINDER),
   scalar('%', ['double', 'double'], DOUBLE, doubleRemainder),
 ];
 
@@ -243,11 +217,16 @@ export const ARITHMETIC: readonly ScalarFunction[] = [
       scalar('-', [type.kind], type, negate),
     ];
   }),
-  scalar('+', ['decimal', 'decimal'], sumType, additive(sum)),
-  scalar('-', ['decimal', 'decimal'], sumType, additive(difference)),
-  scalar('*', ['decimal', 'decimal'], productType, multiply),
-  scalar('/', ['decimal', 'decimal'], DOUBLE, decimalDivision),
+  scalar('+', ['decimal', 'decimal'], sumType, orNumeric(additive(sum), NUMERIC_SUM)),
+  scalar('-', ['decimal', 'decimal'], sumType, orNumeric(additive(difference), NUMERIC_DIFFERENCE)),
+  scalar('*', ['decimal', 'decimal'], productType, orNumeric(multiply, NUMERIC_PRODUCT)),
+  scalar('/', ['decimal', 'decimal'], NUMERIC, NUMERIC_QUOTIENT),
   scalar('-', ['decimal'], typeOfFirst, byFormula(negated), NEVER_FAILS),
+  scalar('+', ['numeric', 'numeric'], NUMERIC, NUMERIC_SUM),
+  scalar('-', ['numeric', 'numeric'], NUMERIC, NUMERIC_DIFFERENCE),
+  scalar('*', ['numeric', 'numeric'], NUMERIC, NUMERIC_PRODUCT),
+  scalar('/', ['numeric', 'numeric'], NUMERIC, NUMERIC_QUOTIENT),
+  scalar('-', ['numeric'], NUMERIC, onDigits(negated), NEVER_FAILS),
   ...[REAL, DOUBLE].flatMap((type) => {
     const pair = [type.kind, type.kind];
     return [

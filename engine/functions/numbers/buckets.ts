@@ -1,11 +1,12 @@
 import { QuoinError } from '../../../core/errors.ts';
+import { atCommonScale } from '../../../core/types/numeric.ts';
 import { INTEGER } from '../../../core/types/sql-type.ts';
 import { type I32, type I64, i64 } from '../../../wasm/scalars.ts';
 import { intDatum } from '../../values/datum.ts';
 import { always, floatOf, guarded, HOSTED, hostOf, intOf, orHost, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { largestMagnitude, lowOf } from '../formula.ts';
-import { aligned, onAligned } from './arithmetic.ts';
+import { fixedArgument, fixedAt, onNumbers } from './numeric-operands.ts';
 
 // `width_bucket`. Its kernels take rising bounds and a modest number of buckets, and leave the rest to JS.
 
@@ -52,10 +53,18 @@ const ofFloats: Implementation = always(
   hostOf(widthBucket),
 );
 
-const ofDecimals: Implementation = {
+const bucketOfNumbers = onNumbers((...numbers) => {
+  const [value, first, last] = atCommonScale(numbers.slice(0, 3)).digits;
+  return { unscaled: exactWidthBucket(value, first, last, numbers[3].unscaled), scale: 0 };
+});
+
+const ofExact: Implementation = {
   specialize: (domains) => {
-    const numbers = aligned(domains.slice(0, 3));
-    if (numbers.some(({ range }) => largestMagnitude(range) > LARGEST_EXACT)) return HOSTED;
+    const fixed = [0, 1, 2].flatMap((index) => fixedArgument(domains, index) ?? []);
+    const scale = Math.max(...fixed.map(({ maxScale }) => maxScale));
+    const numbers = fixed.map((number) => fixedAt(number, scale));
+    if (fixed.length < 3 || numbers.some(({ range, canFail }) => canFail || largestMagnitude(range) > LARGEST_EXACT))
+      return HOSTED;
     return guarded((emitter, args) =>
       orHost(emitter, args, 'int', (giveUp) => {
         const { f } = emitter;
@@ -67,10 +76,10 @@ const ofDecimals: Implementation = {
       }),
     );
   },
-  host: onAligned(exactWidthBucket),
+  host: bucketOfNumbers,
 };
 
 export const BUCKETS: readonly ScalarFunction[] = [
-  scalar('width_bucket', ['decimal', 'decimal', 'decimal', 'integer'], INTEGER, ofDecimals),
+  scalar('width_bucket', ['numeric', 'numeric', 'numeric', 'integer'], INTEGER, ofExact),
   scalar('width_bucket', ['double', 'double', 'double', 'integer'], INTEGER, ofFloats),
 ];

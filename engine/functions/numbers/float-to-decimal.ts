@@ -1,21 +1,20 @@
 import { QuoinError } from '../../../core/errors.ts';
-import { exactNumberOf, powerOfTen, rescale } from '../../../core/types/decimal.ts';
+import { type ExactNumber, exactNumberOf, powerOfTen } from '../../../core/types/decimal.ts';
 import { MAX_DECIMAL_DIGITS, type SqlType, scaleOf, typeName, wholeDigitsOf } from '../../../core/types/sql-type.ts';
-import { withinType } from '../../../core/types/value-errors.ts';
 import type { FunctionBuilder, Label } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
 import type { F64, I32, I64 } from '../../../wasm/scalars.ts';
-import { type Datum, intDatum } from '../../values/datum.ts';
+import { i32, i64 } from '../../../wasm/scalars.ts';
+import { type Datum, intDatum, LAST_NARROW_POWER, looseDatum } from '../../values/datum.ts';
+import { productError, wideProduct } from '../../values/int128.ts';
 import { datumVariable, floatOf, guarded, orHost } from '../define.ts';
 import type { Emitter, Inline } from '../definition.ts';
-import { productError, wideProduct } from '../int128.ts';
 import { LAST_EXACT_POWER } from './floats.ts';
 
 // A DOUBLE is read at 15 significant digits before it is rounded, so that 1.005, which is stored as 1.00499…, is 1.01.
 
 const DOUBLE_DIGITS = 15;
 const REAL_DIGITS = 6;
-const LAST_POWER_IN_64_BITS = 18;
 const POWERS = new Uint8Array(
   Float64Array.from({ length: LAST_EXACT_POWER + 1 }, (_, exponent) => Number(powerOfTen(exponent))).buffer,
 );
@@ -25,31 +24,10 @@ export const sureDigitsOf = ({ kind }: SqlType): number => (kind === 'real' ? RE
 
 export type DecimalRounding = 'nearest' | 'towardZero';
 
-/** Rounds an unscaled number to so many places, and gives it at the scale of `type`. */
-export function roundExact(
-  unscaled: bigint,
-  scale: number,
-  places: number,
-  rounding: DecimalRounding,
-  type: SqlType,
-): bigint {
-  // Further out, every double rounds to zero.
-  const kept = Math.max(Math.min(places, scale, scaleOf(type)), -400);
-  const rounded =
-    rounding === 'nearest' ? rescale(unscaled, scale, kept) : unscaled / powerOfTen(Math.max(scale - kept, 0));
-  return withinType(rescale(rounded, rounding === 'nearest' ? kept : Math.min(kept, scale), scaleOf(type)), type);
-}
-
-export function floatToDecimal(
-  value: number,
-  from: SqlType,
-  places: number,
-  rounding: DecimalRounding,
-  type: SqlType,
-): bigint {
-  if (!Number.isFinite(value)) throw new QuoinError('DATA', `${typeName(type)} cannot hold ${value}.`);
-  const { unscaled, scale } = exactNumberOf(value, sureDigitsOf(from));
-  return roundExact(unscaled, scale, places, rounding, type);
+/** A float on its way to an exact type. */
+export function exactFloat(value: number, from: SqlType, to: SqlType): ExactNumber {
+  if (!Number.isFinite(value)) throw new QuoinError('DATA', `${typeName(to)} cannot hold ${value}.`);
+  return exactNumberOf(value, sureDigitsOf(from));
 }
 
 /** The integer nearest to the exact product, which is below 10^15. */
@@ -93,7 +71,7 @@ function roundInline(emitter: Emitter, value: F64, rounding: DecimalRounding, ty
     const { digits, scale } = significantDigits(f, size, powerAt, giveUp);
     const excess = f.let(scale.sub(places));
     const distance = f.let(excess.lt(0).select(excess.mul(-1), excess));
-    f.jumpIf(distance.gt(LAST_POWER_IN_64_BITS), giveUp);
+    f.jumpIf(distance.gt(LAST_NARROW_POWER), giveUp);
     const power = f.let(powerAt(distance).toI64());
     const signed = (magnitude: I64): I64 => f.let(value.lt(0).select(magnitude.mul(-1), magnitude));
     const half = rounding === 'nearest' ? power.shrU(1) : 0;
@@ -111,4 +89,23 @@ export function doubleToDecimal(type: SqlType, rounding: DecimalRounding): Inlin
   return guarded((emitter, args) =>
     orHost(emitter, args, 'wide', (giveUp) => roundInline(emitter, floatOf(args[0]), rounding, type, giveUp)),
   );
+}
+
+export function doubleToNumeric(emitter: Emitter, value: F64, giveUp: Label): Datum {
+  const { f } = emitter;
+  const powers = emitter.constantBytes(POWERS);
+  const [digits, scale] = [f.variable(i64(0)), f.variable(i32(0))];
+  f.if(value.ne(0), () => {
+    const read = significantDigits(f, f.let(value.abs()), (exponent) => load.f64(powers.add(exponent.shl(3))), giveUp);
+    f.set(digits, read.digits);
+    f.set(scale, read.scale);
+    for (const zeros of [8, 4, 2, 1]) {
+      const shorter = f.let(digits.divU(powerOfTen(zeros)));
+      const drops = f.let(shorter.mul(powerOfTen(zeros)).eq(digits).and(scale.ge(zeros)));
+      f.set(digits, drops.select<I64>(shorter, digits));
+      f.set(scale, scale.sub(drops.mul(zeros)));
+    }
+  });
+  const signed = f.let(value.lt(0).select<I64>(digits.mul(-1), digits));
+  return looseDatum(signed, signed.shr(63), scale);
 }

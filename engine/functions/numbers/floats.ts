@@ -5,11 +5,9 @@ import { outOfRangeMessage } from '../../../core/types/value-errors.ts';
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import type { F64, I32 } from '../../../wasm/scalars.ts';
 import type { Datum } from '../../values/datum.ts';
+import { wideDecimalToF64 } from '../../values/int128.ts';
 import type { Emitter } from '../definition.ts';
 import { largestMagnitude, lowOf, wideOf } from '../formula.ts';
-import { wideDecimalToF64 } from '../int128.ts';
-
-export const DIVISION_BY_ZERO = 'Division by zero. To get NULL instead, divide by nullif(divisor, 0).';
 
 /** 10^22 is the last power of ten that a double holds exactly. */
 export const LAST_EXACT_POWER = 22;

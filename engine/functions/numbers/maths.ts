@@ -1,10 +1,11 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { magnitudeOf } from '../../../core/types/decimal.ts';
-import { BIGINT, DOUBLE, decimal, INTEGER } from '../../../core/types/sql-type.ts';
+import { BIGINT, DOUBLE, decimal, INTEGER, NUMERIC } from '../../../core/types/sql-type.ts';
 import { outOfRange } from '../../../core/types/value-errors.ts';
 import { routine } from '../../../wasm/routine.ts';
 import { F64, f64, I32 } from '../../../wasm/scalars.ts';
 import { floatDatum, intDatum } from '../../values/datum.ts';
+import { productError } from '../../values/int128.ts';
 import {
   alias,
   always,
@@ -18,10 +19,10 @@ import {
   scalar,
 } from '../define.ts';
 import type { Emitter, Implementation, ScalarFunction } from '../definition.ts';
-import { productError } from '../int128.ts';
 import { binaryMath, randomFraction, type UnaryMath, unaryMath } from '../math-imports.ts';
-import { onAligned } from './arithmetic.ts';
-import { checkOverflow, checkUnderflow, DIVISION_BY_ZERO, isInfinite } from './floats.ts';
+import { checkOverflow, checkUnderflow, isInfinite } from './floats.ts';
+import { WHOLE_QUOTIENT } from './numeric-arithmetic.ts';
+import { onCommonScale } from './numeric-operands.ts';
 
 const RADIANS_PER_DEGREE = Math.PI / 180;
 const NOT_POSITIVE = 'A logarithm takes only numbers above zero.';
@@ -114,11 +115,6 @@ function logarithm(base: number, x: number): number {
   return (base ** Math.round(ratio) === x ? Math.round(ratio) : ratio) + 0;
 }
 
-function wholeQuotient(a: bigint, b: bigint): bigint {
-  if (b === 0n) throw new QuoinError('DATA', DIVISION_BY_ZERO);
-  return a / b;
-}
-
 const gcd = (a: bigint, b: bigint): bigint => (b === 0n ? magnitudeOf(a) : gcd(b, a % b));
 const lcm = (a: bigint, b: bigint): bigint => (a * b === 0n ? 0n : magnitudeOf(a * b) / gcd(a, b));
 
@@ -169,12 +165,14 @@ export const MATHS: readonly ScalarFunction[] = [
   scaled('degrees', (x) => x.div(RADIANS_PER_DEGREE)),
   scaled('radians', (x) => x.mul(RADIANS_PER_DEGREE)),
   scalar('pi', [], DOUBLE, always(harmless(() => floatDatum(f64(Math.PI)))), NEVER_FAILS),
-  scalar('div', ['decimal', 'decimal'], WHOLE_DECIMAL, hostedWithTypes(onAligned(wholeQuotient))),
+  scalar('div', ['numeric', 'numeric'], WHOLE_DECIMAL, WHOLE_QUOTIENT),
   scalar('factorial', ['bigint'], WHOLE_DECIMAL, hosted(factorial)),
   ...[INTEGER, BIGINT].flatMap((type) => [
     scalar('gcd', [type.kind, type.kind], type, hosted(gcd)),
     scalar('lcm', [type.kind, type.kind], type, hosted(lcm)),
   ]),
+  scalar('gcd', ['numeric', 'numeric'], NUMERIC, hostedWithTypes(onCommonScale(gcd))),
+  scalar('lcm', ['numeric', 'numeric'], NUMERIC, hostedWithTypes(onCommonScale(lcm))),
   scalar('random', [], DOUBLE, always(harmless(({ f }) => floatDatum(f.call(randomFraction)[0]))), {
     volatile: true,
     canFail: false,

@@ -1,37 +1,41 @@
+import type { ExactNumber } from '../../../core/types/decimal.ts';
+import { digitsAt, MAX_NUMERIC_SCALE, type Rounding, trimScale } from '../../../core/types/numeric.ts';
 import {
   DOUBLE,
   decimal,
+  exactType,
+  INTEGER,
+  isExactNumber,
   MAX_DECIMAL_DIGITS,
+  NUMERIC,
   REAL,
   type SqlType,
-  scaleOf,
   wholeDigitsOf,
 } from '../../../core/types/sql-type.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
 import { type F64, f64 } from '../../../wasm/scalars.ts';
 import { floatDatum, intDatum } from '../../values/datum.ts';
-import { alias, always, floatOf, HOSTED, harmless, NEVER_FAILS, scalar } from '../define.ts';
+import { DIGITS_38, rescaled } from '../../values/digits.ts';
+import { wideOutside, wideWithSign } from '../../values/int128.ts';
+import { alias, always, floatOf, HOSTED, harmless, hosted, NEVER_FAILS, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import {
-  argument,
   byFormula,
   type Formula,
   fits64,
   inlineFormula,
   largestMagnitude,
   lowOf,
-  type Rounding,
   shifted,
   step,
   wideOf,
   within,
 } from '../formula.ts';
-import { wideWithSign } from '../int128.ts';
 import { INTEGER_TYPES, typeOfFirst } from './arithmetic.ts';
-import { type DecimalRounding, doubleToDecimal, floatToDecimal, roundExact } from './float-to-decimal.ts';
-
-/** The scale of a rounded DOUBLE when the number of places varies by row. */
-const VARYING_SCALE = 9;
+import { type DecimalRounding, doubleToDecimal, exactFloat } from './float-to-decimal.ts';
+import { looseDigits, onDigits } from './numeric-arithmetic.ts';
+import { toFixed } from './numeric-casts.ts';
+import { fixedArgument, fixedAt, inlineLoose, onNumbers, scaleOfArgument, withScale } from './numeric-operands.ts';
 
 function onFloat(compute: (value: F64) => F64): Implementation {
   return always(harmless((_, [value]) => floatDatum(compute(floatOf(value)))));
@@ -56,45 +60,68 @@ function signOf(value: Formula): Formula {
 const floatSign = (value: F64): F64 => value.gt(0).select(f64(1), value.lt(0).select(f64(-1), f64(0)));
 
 function toWhole(name: string, rounding: Rounding, onDouble: (value: F64) => F64): ScalarFunction[] {
-  const exact: Implementation = {
-    specialize: (domains) => inlineFormula(shifted(argument(domains, 0), -scaleOf(domains[0].type), rounding)),
-  };
   return [
-    scalar(name, ['decimal'], ([{ type }]) => decimal(wholeDigitsOf(type) + 1, 0), exact, NEVER_FAILS),
+    scalar(name, ['decimal'], ([{ type }]) => decimal(wholeDigitsOf(type) + 1, 0), toFixed(rounding), NEVER_FAILS),
+    scalar(name, ['numeric'], decimal(MAX_DECIMAL_DIGITS, 0), toFixed(rounding), NEVER_FAILS),
     scalar(name, ['double'], DOUBLE, onFloat(onDouble), NEVER_FAILS),
   ];
 }
 
+/** A DECIMAL, if the places are known. */
 function roundedType([{ type }, places]: readonly Expr[]): SqlType {
-  const wholeDigits = type.kind === 'double' ? MAX_DECIMAL_DIGITS : wholeDigitsOf(type) + 1;
-  const varying = type.kind === 'double' ? VARYING_SCALE : scaleOf(type);
-  const scale = places.kind === 'literal' ? Math.min(Math.max(Number(places.value), 0), MAX_DECIMAL_DIGITS) : varying;
-  return decimal(wholeDigits + scale, scale);
+  if (places.kind !== 'literal') return NUMERIC;
+  const wholeDigits = isExactNumber(type) ? wholeDigitsOf(type) + 1 : MAX_DECIMAL_DIGITS;
+  return exactType(wholeDigits, Math.max(Number(places.value), 0));
+}
+
+function roundNumber(number: ExactNumber, places: number, rounding: Rounding): ExactNumber {
+  // Further out, every double rounds to zero, and no NUMERIC has room for more zeros.
+  const finest = number.unscaled === 0n ? MAX_NUMERIC_SCALE : Math.max(number.scale, 0) + MAX_DECIMAL_DIGITS;
+  const scale = Math.max(Math.min(places, finest, MAX_NUMERIC_SCALE), -400);
+  return { unscaled: digitsAt(number, scale, rounding), scale };
 }
 
 function toPlaces(name: string, rounding: DecimalRounding): ScalarFunction[] {
+  const host = onNumbers((number, places) => roundNumber(number, Number(places.unscaled), rounding));
+  const toVaryingScale = inlineLoose('loose', ({ f }, giveUp, value, places) => {
+    f.jumpIf(places.low.gtU(MAX_NUMERIC_SCALE), giveUp);
+    const scale = f.let(places.low.toI32());
+    const [digits, fits] = rescaled(f, value, scale, rounding);
+    f.jumpIf(fits.isZero().or(wideOutside(digits, DIGITS_38)), giveUp);
+    return withScale(digits, scale);
+  });
   const exact: Implementation = {
     specialize: (domains, result) => {
-      const [{ type }, { constant }] = domains;
-      if (constant === undefined) return HOSTED;
-      const kept = Math.max(Math.min(Number(constant), scaleOf(type)), -MAX_DECIMAL_DIGITS - 1);
-      const rounded = shifted(argument(domains, 0), kept - scaleOf(type), rounding);
-      return inlineFormula(within(result, shifted(rounded, scaleOf(result) - kept)));
+      if (result.kind === 'numeric') return toVaryingScale;
+      const places = Number(domains[1].constant);
+      if (places >= 0) return toFixed(rounding).specialize(domains, result);
+      const fixed = fixedArgument(domains, 0);
+      if (!fixed || !(places >= -MAX_DECIMAL_DIGITS)) return HOSTED;
+      return inlineFormula(within(result, shifted(fixedAt(fixed, places, rounding), -places)));
     },
-    host: ([value, places], [type], result) =>
-      roundExact(value as bigint, scaleOf(type), Number(places), rounding, result),
+    host,
   };
   const float: Implementation = {
     specialize: ([, { constant }], result) =>
-      constant === BigInt(scaleOf(result)) ? doubleToDecimal(result, rounding) : HOSTED,
-    host: ([value, places], [type], result) => floatToDecimal(value as number, type, Number(places), rounding, result),
+      result.kind === 'decimal' && constant === BigInt(result.scale) ? doubleToDecimal(result, rounding) : HOSTED,
+    host: ([value, places], [type], result) =>
+      host([exactFloat(value as number, type, result), places], [NUMERIC, INTEGER], result),
   };
   return [
     ...INTEGER_TYPES.map(({ kind }) => scalar(name, [kind, 'integer'], roundedType, exact)),
     scalar(name, ['decimal', 'integer'], roundedType, exact),
+    scalar(name, ['numeric', 'integer'], roundedType, exact),
     scalar(name, ['double', 'integer'], roundedType, float),
   ];
 }
+
+const numericSign: Implementation = {
+  specialize: (domains) => inlineFormula(signOf(fixedArgument(domains, 0)?.digits ?? looseDigits)),
+};
+
+const ownScale: Implementation = always(
+  harmless((_, [value]) => intDatum(scaleOfArgument(value).toI64U()), { min: 0n, max: BigInt(MAX_NUMERIC_SCALE) }),
+);
 
 const ceilings = toWhole('ceil', 'up', (value) => value.ceil());
 const floatMagnitude = onFloat((value) => value.abs());
@@ -105,6 +132,7 @@ const magnitudes: readonly ScalarFunction[] = [
     return scalar('abs', [type.kind], type, checked);
   }),
   scalar('abs', ['decimal'], typeOfFirst, byFormula(magnitude), NEVER_FAILS),
+  scalar('abs', ['numeric'], NUMERIC, onDigits(magnitude), NEVER_FAILS),
   scalar('abs', ['real'], REAL, floatMagnitude, NEVER_FAILS),
   scalar('abs', ['double'], DOUBLE, floatMagnitude, NEVER_FAILS),
 ];
@@ -113,6 +141,7 @@ export const ROUNDING: readonly ScalarFunction[] = [
   ...magnitudes,
   ...magnitudes.map((overload) => alias('@', overload)),
   scalar('sign', ['decimal'], decimal(1, 0), byFormula(signOf), NEVER_FAILS),
+  scalar('sign', ['numeric'], decimal(1, 0), numericSign, NEVER_FAILS),
   scalar('sign', ['double'], DOUBLE, onFloat(floatSign), NEVER_FAILS),
   ...ceilings,
   ...ceilings.map((overload) => alias('ceiling', overload)),
@@ -121,4 +150,19 @@ export const ROUNDING: readonly ScalarFunction[] = [
   ...toWhole('trunc', 'towardZero', (value) => value.trunc()),
   ...toPlaces('round', 'nearest'),
   ...toPlaces('trunc', 'towardZero'),
+  scalar('scale', ['numeric'], INTEGER, ownScale, NEVER_FAILS),
+  scalar(
+    'min_scale',
+    ['numeric'],
+    INTEGER,
+    hosted((number: ExactNumber) => BigInt(trimScale(number).scale)),
+    NEVER_FAILS,
+  ),
+  scalar(
+    'trim_scale',
+    ['numeric'],
+    NUMERIC,
+    hosted((number: ExactNumber) => trimScale(number)),
+    NEVER_FAILS,
+  ),
 ];

@@ -6,7 +6,8 @@ import type { FunctionBuilder, Label } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
 import { routine } from '../../../wasm/routine.ts';
 import { I32, I64, i32, i64 } from '../../../wasm/scalars.ts';
-import { type Datum, floatDatum, INT64, intDatum } from '../../values/datum.ts';
+import { type Datum, floatDatum, INT64, intDatum, looseDatum } from '../../values/datum.ts';
+import { countDigits, smallWide } from '../../values/digits.ts';
 import { daysOfRealDate } from '../time/civil.ts';
 import { type Bytes, codeOf, endOf } from './utf8.ts';
 
@@ -51,6 +52,12 @@ function readExact(f: FunctionBuilder, text: Bytes, type: SqlType, giveUp: Label
   const limit = 0.999 * 10 ** Math.min(type.precision, MOST_DIGITS);
   f.jumpIf(digits.toF64().abs().mul(factor.toF64()).gt(limit), giveUp);
   return intDatum(digits.mul(factor));
+}
+
+function readNumeric(f: FunctionBuilder, text: Bytes, giveUp: Label): Datum {
+  const [digits, unit] = f.call(readNumber, text.address, endOf(text));
+  f.jumpIf(unit.isZero(), giveUp);
+  return looseDatum(digits, digits.shr(63), countDigits(f, smallWide(unit)).sub(1));
 }
 
 /** One division of two exact doubles is correctly rounded. */
@@ -112,6 +119,7 @@ function readTimestamp(f: FunctionBuilder, text: Bytes, giveUp: Label): Datum {
 /** Generates the reading of a type's text, if the type has a plain spelling. */
 export function textReader(type: SqlType): ((f: FunctionBuilder, text: Bytes, giveUp: Label) => Datum) | undefined {
   if (isExactNumber(type) && scaleOf(type) <= MOST_DIGITS) return (f, text, giveUp) => readExact(f, text, type, giveUp);
+  if (type.kind === 'numeric') return readNumeric;
   if (type.kind === 'double') return readDouble;
   if (isTimestamp(type)) return readTimestamp;
   return type.kind === 'date' ? readDate : undefined;

@@ -10,15 +10,15 @@ import {
   writeNumber,
   writeTimestamp,
 } from '../../../core/types/value-writers.ts';
-import { type I64, i32 } from '../../../wasm/scalars.ts';
-import { bytesDatum, type Datum, type Domain, formOf } from '../../values/datum.ts';
+import { type I32, type I64, i32 } from '../../../wasm/scalars.ts';
+import { asForm, bytesDatum, type Datum, type Domain, formOf, inForm } from '../../values/datum.ts';
 import type { Emitter } from '../definition.ts';
 import { lowOf } from '../formula.ts';
 import { type Bytes, between } from './utf8.ts';
 
-function numberText(emitter: Emitter, unscaled: I64, scale: number): Bytes {
+function numberText(emitter: Emitter, unscaled: I64, scale: I32): Bytes {
   const end = emitter.f.let(emitter.allocate(i32(LONGEST_NUMBER)).add(LONGEST_NUMBER));
-  return between(emitter.f.call(writeNumber, end, unscaled, i32(scale))[0], end);
+  return between(emitter.f.call(writeNumber, end, unscaled, scale)[0], end);
 }
 
 function momentText(emitter: Emitter, value: I64, type: SqlType): Bytes {
@@ -44,7 +44,13 @@ export function textWriter(domain: Domain): ((emitter: Emitter, datum: Datum) =>
   const { type, range } = domain;
   if (type.kind === 'text' || type.kind === 'jsonb') return (_, datum) => datum as Bytes;
   if (isExactNumber(type) && formOf(domain) === 'int') {
-    return (emitter, datum) => numberText(emitter, lowOf(datum), scaleOf(type));
+    return (emitter, datum) => numberText(emitter, lowOf(datum), i32(scaleOf(type)));
+  }
+  if (domain.alignment) {
+    return (emitter, datum) => {
+      const { low, scale } = asForm('loose', inForm('loose', datum));
+      return numberText(emitter, low, scale);
+    };
   }
   const plain = plainMomentsOf(type);
   if (!plain || !range || !rangeContains(plain, range)) return undefined;

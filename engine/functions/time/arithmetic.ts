@@ -1,6 +1,7 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { roundHalfEven } from '../../../core/types/calendar.ts';
 import { infiniteInterval, infinitySignOf } from '../../../core/types/infinity.ts';
+import { DIVISION_BY_ZERO } from '../../../core/types/numeric.ts';
 import { checkedInterval } from '../../../core/types/parse-interval.ts';
 import { DATE, INTEGER, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ } from '../../../core/types/sql-type.ts';
 import { type Interval, MICROS_PER_DAY } from '../../../core/types/value.ts';
@@ -23,7 +24,6 @@ import {
   sum,
   within,
 } from '../formula.ts';
-import { DIVISION_BY_ZERO } from '../numbers/floats.ts';
 import { addMonths } from './civil.ts';
 import {
   type InfinityRule,

@@ -1,4 +1,5 @@
 import { QuoinError } from '../../../core/errors.ts';
+import type { ExactNumber } from '../../../core/types/decimal.ts';
 import {
   hasInfinity,
   type InfinitySign,
@@ -28,7 +29,7 @@ import { rangeOver } from '../formula.ts';
 // infinite ones. Where the arguments' ranges rule infinity out, the rule adds no code.
 
 /** What a function gives, or the error that it raises, when an argument is infinite. */
-type Outcome = Exclude<Value, string | Uint8Array> | QuoinError;
+type Outcome = Exclude<Value, string | Uint8Array | ExactNumber> | QuoinError;
 
 /** Has a sign for each argument, not all of them 0. */
 export type InfinityRule = (signs: readonly InfinitySign[], result: SqlType) => Outcome;

@@ -4,6 +4,7 @@ import { type Interval, MICROS_PER_DAY, type Range } from '../../../core/types/v
 import { outOfRangeMessage } from '../../../core/types/value-errors.ts';
 import type { I64 } from '../../../wasm/scalars.ts';
 import { asForm, INT64, intDatum, wideDatum } from '../../values/datum.ts';
+import type { Wide } from '../../values/int128.ts';
 import type { ArgumentDomain, Inline } from '../definition.ts';
 import {
   argument,
@@ -18,7 +19,6 @@ import {
   product,
   rangeOver,
 } from '../formula.ts';
-import type { Wide } from '../int128.ts';
 import { isInfinite } from './infinities.ts';
 
 /** A DATE, TIMESTAMP or TIMESTAMPTZ, seen as days since 1970 and a time of day, or as microseconds since 1970. */

@@ -1,7 +1,7 @@
 import type { FunctionBuilder, Variable } from '../../../wasm/function-builder.ts';
 import type { Operand } from '../../../wasm/operand.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import { inForm, mapParts, partsOf, zeroDatum } from '../../values/datum.ts';
+import { formOfDatum, inForm, mapParts, partsOf, zeroDatum } from '../../values/datum.ts';
 import { type Cell, type Shape, storedForm } from '../../values/shape.ts';
 
 /** Locals for a value that is set in one of several branches. It starts as NULL, if the shape allows that. */
@@ -21,7 +21,7 @@ export class CellVariable implements Cell {
   set({ datum, isNull }: Cell, condition?: I32): void {
     const assign = (variable: Operand, value: Operand): void =>
       this.f.set(variable as Variable<Operand>, condition ? condition.select(value, variable) : value);
-    const values = partsOf(inForm(this.datum.form, datum));
+    const values = partsOf(inForm(formOfDatum(this.datum), datum));
     for (const [index, variable] of partsOf(this.datum).entries()) assign(variable, values[index]);
     if (this.isNull) assign(this.isNull, isNull ?? i32(0));
   }

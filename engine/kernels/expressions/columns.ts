@@ -10,7 +10,7 @@ import { scalarFunctionById } from '../../functions/scalars.ts';
 import { type Cell, decoded, nullShape, type Shape, unifyShapes } from '../../values/shape.ts';
 import type { Late, Run } from '../run.ts';
 import type { Decisions } from '../variants.ts';
-import { type Constant, constantIn, magnitudeOf, rangeOfMagnitude } from './constants.ts';
+import { alignmentOfConstant, type Constant, constantIn, magnitudeOf, rangeOfMagnitude } from './constants.ts';
 import type { Row } from './row.ts';
 
 /** A column that a source or a join provides. */
@@ -101,6 +101,7 @@ export class Columns {
     return {
       type: arg.type,
       range: this.shapeOf(arg).range,
+      alignment: this.shapeOf(arg).alignment,
       varying: constant && { value: constant, decide: (ask) => this.decide((run) => ask(constant(run))) },
       get constant(): Value | undefined {
         return decided();
@@ -120,6 +121,7 @@ export class Columns {
   /** Likewise on its magnitude, which a comparison never asks for. */
   private shapeOfConstant(expr: Expr, constant: Late<Constant>): Shape {
     const { type } = expr;
+    if (type.kind === 'numeric') return { type, nullable: false, alignment: alignmentOfConstant(this, constant) };
     const rangeOf = lazily(
       () => rangeOfType(type) && cutToType(expr, rangeOfMagnitude(this.decide((run) => magnitudeOf(constant(run))))),
     );
@@ -185,10 +187,10 @@ export class Columns {
         return { ...inherited, shape: { ...unifyShapes(results.map(({ shape }) => decoded(shape))), type: expr.type } };
       }
       case 'coalesce': {
-        const { range } = unifyShapes(operands.map(({ shape }) => shape));
+        const { range, alignment } = unifyShapes(operands.map(({ shape }) => shape));
         return {
           ...inherited,
-          shape: { type: expr.type, range, nullable: operands.every(({ shape }) => shape.nullable) },
+          shape: { type: expr.type, range, alignment, nullable: operands.every(({ shape }) => shape.nullable) },
         };
       }
       case 'call':
@@ -204,10 +206,11 @@ export class Columns {
         );
         const guarded = code.kind === 'hosted' || code.needsLiveArguments;
         const makesNulls = fn ? fn.makesNulls : castMakesNulls(expr.args[0].type, expr.type);
+        const alignment = code.kind === 'inline' ? code.alignment : undefined;
         const mayBeNull =
           (makesNulls && !(code.kind === 'inline' && code.neverNull)) || ((fn?.strict ?? true) && nullable);
         return {
-          shape: { type: expr.type, range: cutToType(expr, code.range), nullable: mayBeNull },
+          shape: { type: expr.type, range: cutToType(expr, code.range), alignment, nullable: mayBeNull },
           mayFail: inherited.mayFail || (guarded && (fn?.canFail ?? true)),
           costly: inherited.costly || readsBytes || code.kind === 'hosted' || isBytes(expr.type),
           basis: fn?.volatile ? 'more' : basis,

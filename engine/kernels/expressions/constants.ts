@@ -1,3 +1,6 @@
+import type { Alignment } from '../../../core/types/alignment.ts';
+import type { ExactNumber } from '../../../core/types/decimal.ts';
+import { compareNumbers, isNumericValue } from '../../../core/types/numeric.ts';
 import type { SqlType } from '../../../core/types/sql-type.ts';
 import { type Interval, type Range, rangeContains, rangeOfType, type Value } from '../../../core/types/value.ts';
 import { MAX_SLOTTED_LIST } from '../../../planner/cache/placeholders.ts';
@@ -6,18 +9,23 @@ import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { firstWord } from '../../values/byte-strings.ts';
 import { equal, less } from '../../values/compare.ts';
 import {
+  alignedDatum,
   boolDatum,
   bytesDatum,
   type Datum,
   floatDatum,
   formOf,
   INT64,
+  ifAlignable,
   intDatum,
+  looseDatum,
   wideDatum,
 } from '../../values/datum.ts';
 import { bytesOfValue, writeValue } from '../../values/host-value.ts';
-import { type FieldFormat, loadDatum } from '../../values/row-layout.ts';
+import { isNumericDatum } from '../../values/numeric-order.ts';
+import { type FieldFormat, loadDatum, scaleBytesOf } from '../../values/row-layout.ts';
 import type { Late, Run } from '../run.ts';
+import type { Columns } from './columns.ts';
 import type { Row } from './row.ts';
 
 export type Constant = Exclude<Value, null>;
@@ -44,6 +52,13 @@ export function rangeOfMagnitude(magnitude: number): Range {
   return magnitude < 0 ? { min: -high, max: -low } : { min: low, max: high };
 }
 
+/** The code comes to depend on a NUMERIC's scale and magnitude. */
+export function alignmentOfConstant(columns: Pick<Columns, 'decide'>, constant: Late<Constant>): Alignment | undefined {
+  const scale = columns.decide((run) => (constant(run) as ExactNumber).scale);
+  const magnitude = columns.decide((run) => magnitudeOf((constant(run) as ExactNumber).unscaled));
+  return ifAlignable({ minScale: scale, maxScale: scale, range: rangeOfMagnitude(magnitude) });
+}
+
 export function constantOf({ k, columns }: Row, type: SqlType, constant: Late<Constant>): Datum {
   const as =
     <T extends Constant, Part>(part: (value: T) => Part): Late<Part> =>
@@ -53,6 +68,13 @@ export function constantOf({ k, columns }: Row, type: SqlType, constant: Late<Co
   if (type.kind === 'interval') {
     const high = ({ months, days }: Interval): bigint => (BigInt(months) << 32n) | BigInt(days >>> 0);
     return wideDatum(k.i64(as(({ micros }: Interval) => micros)), k.i64(as(high)));
+  }
+  if (type.kind === 'numeric') {
+    const alignment = alignmentOfConstant(columns, constant);
+    const low = k.i64(as(({ unscaled }: ExactNumber) => unscaled));
+    if (alignment) return alignedDatum(low, i32(alignment.maxScale), alignment);
+    const high = k.i64(as(({ unscaled }: ExactNumber) => unscaled >> 64n));
+    return looseDatum(low, high, k.i32(as(({ scale }: ExactNumber) => scale)));
   }
   const form = formOf({ type, range: rangeOfType(type) });
   if (form === 'bool') return boolDatum(k.i32(as(Number)));
@@ -89,8 +111,9 @@ export function isAmong(row: Row, datum: Datum, list: InList): I32 {
 
 /** A binary search whose steps do not branch on the data. */
 function searchSorted({ f, k }: Row, type: SqlType, datum: Datum, values: readonly Value[]): I32 {
-  const { form } = datum;
-  const width = form === 'wide' ? 16 : 8;
+  const form = isNumericDatum(datum) ? 'loose' : datum.form;
+  const width = form === 'wide' || form === 'loose' ? 16 : 8;
+  const stride = width + scaleBytesOf(form);
   const format: FieldFormat = { type, form, width, offset: 0 };
   const sorted = (values as readonly Constant[])
     .filter((value) => form !== 'int' || rangeContains(INT64, { min: value as bigint, max: value as bigint }))
@@ -98,9 +121,9 @@ function searchSorted({ f, k }: Row, type: SqlType, datum: Datum, values: readon
     .sort(compareConstants);
   if (sorted.length === 0) return i32(0);
   const writeTable = ({ heap, jobArena }: Run): number => {
-    const table = jobArena.allocate(sorted.length * width);
+    const table = jobArena.allocate(sorted.length * stride);
     for (const [index, value] of sorted.entries()) {
-      writeValue(heap, format, table + index * width, value, (bytes) => jobArena.allocate(bytes));
+      writeValue(heap, format, table + index * stride, value, (bytes) => jobArena.allocate(bytes));
     }
     return table;
   };
@@ -108,7 +131,7 @@ function searchSorted({ f, k }: Row, type: SqlType, datum: Datum, values: readon
   const count = f.variable(k.i32(sorted.length));
   f.while(count.gtU(1), () => {
     const half = f.let(count.shrU(1));
-    const middle = f.let(first.add(half.mul(width)));
+    const middle = f.let(first.add(half.mul(stride)));
     f.set(first, less(f, type, datum, loadDatum(f, form, width, middle, 0)).select<I32>(first, middle));
     f.set(count, count.sub(half));
   });
@@ -117,6 +140,7 @@ function searchSorted({ f, k }: Row, type: SqlType, datum: Datum, values: readon
 
 function compareConstants(a: Constant, b: Constant): number {
   if (a instanceof Uint8Array && b instanceof Uint8Array) return Buffer.compare(a, b);
+  if (isNumericValue(a) && isNumericValue(b)) return compareNumbers(a, b);
   if (Number.isNaN(a) || Number.isNaN(b)) return Number(Number.isNaN(a)) - Number(Number.isNaN(b));
   return a < b ? -1 : a > b ? 1 : 0;
 }

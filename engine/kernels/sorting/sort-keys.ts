@@ -1,4 +1,4 @@
-import { isBytes } from '../../../core/types/sql-type.ts';
+import { isBytes, isFloat } from '../../../core/types/sql-type.ts';
 import type { SortKey } from '../../../planner/logical/plan.ts';
 import type { Chunk } from '../../../storage/table-version.ts';
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
@@ -156,12 +156,12 @@ export class SortKeys {
 }
 
 function valueBits(shape: Shape): number {
-  const range = storedRange(shape);
+  const range = storedRange(shape) ?? shape.alignment?.range;
   return range ? (range.max - range.min).toString(2).length : isBytes(shape.type) ? PREFIX_BITS : 64;
 }
 
 function fitsWord(shape: Shape): boolean {
-  return storedRange(shape) !== undefined || shape.type.kind === 'double' || shape.type.kind === 'real';
+  return storedRange(shape) !== undefined || shape.alignment !== undefined || isFloat(shape.type);
 }
 
 /** Bits that never decrease as the value grows. */
@@ -176,6 +176,7 @@ function orderedDigits(k: Kernel, shape: Shape, datum: Datum, skipped: I32 | und
 }
 
 function unsignedWord(k: Kernel, shape: Shape, datum: Datum): I64 {
+  if (datum.form === 'aligned') return datum.value.sub(k.i64(datum.alignment.range.min));
   const word = orderedWord(k.f, shape.type, datum);
   if (datum.form === 'int') return word.sub(k.i64(shape.range?.min ?? 0n));
   return datum.form === 'bool' ? word : word.xor(INT64.min);

@@ -1,4 +1,8 @@
+import type { Alignment } from '../../../core/types/alignment.ts';
+import type { ExactNumber } from '../../../core/types/decimal.ts';
+import { digitsAt } from '../../../core/types/numeric.ts';
 import { type Range, rangeUnion } from '../../../core/types/value.ts';
+import { packedRange } from '../../../core/vectors/numerics.ts';
 import { type Comparator, type Expr, MIRRORED } from '../../../planner/logical/expr.ts';
 import { type Constant, constantIn, constantsIn } from '../expressions/constants.ts';
 import type { Late } from '../run.ts';
@@ -44,10 +48,27 @@ export function boundsOf(scan: TableScan, predicate: Expr): Bounds | undefined {
     return { column, range: (run) => values(run).map(onlyAt).reduce(rangeUnion), exact: false };
   }
   const test = columnTestOf(scan, predicate);
+  const alignment = test?.column.shape.alignment;
+  if (alignment && PASSING[test.op]) {
+    return {
+      column: test.column,
+      range: (run) => packedPassing(test.op, test.value(run) as ExactNumber, alignment),
+      exact: true,
+    };
+  }
   const whole = test?.column.shape.range;
   const passing = test && PASSING[test.op];
   if (!whole || !passing) return;
   return { column: test.column, range: (run) => passing(test.value(run) as bigint, whole), exact: true };
+}
+
+/** The packed rows of a NUMERIC column that pass a comparison. */
+function packedPassing(op: Comparator, number: ExactNumber, alignment: Alignment): Range {
+  const { maxScale, range: whole } = alignment;
+  const [below, above] = [digitsAt(number, maxScale, 'down'), digitsAt(number, maxScale, 'up')];
+  const min = op === '>' ? below + 1n : op === '>=' || op === '=' ? above : whole.min;
+  const max = op === '<' ? above - 1n : op === '<=' || op === '=' ? below : whole.max;
+  return packedRange({ ...alignment, range: { min, max } });
 }
 
 /** For a constant that is compared with an integer column, and so is a bigint. */

@@ -2,7 +2,7 @@ import type { Expr } from '../../../planner/logical/expr.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { CURSOR, type ResultColumn } from '../../execution/work.ts';
-import { storeDatum, storedWidth } from '../../values/row-layout.ts';
+import { scaleBytesOf, storeDatum, storedWidth } from '../../values/row-layout.ts';
 import { decoded, type Shape, storedForm } from '../../values/shape.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
@@ -38,7 +38,8 @@ function columnWriter(pipeline: PipelineBuilder, output: Expr): ColumnWriter {
   const { dictionary } = shape;
   const text = storedForm(shape) === 'bytes' ? pipeline.program.region({ kind: 'contiguous' }) : undefined;
   const width = text ? 4 : storedWidth(shape);
-  const values = pipeline.vectorBuffer(width);
+  const stride = width + scaleBytesOf(storedForm(shape));
+  const values = pipeline.vectorBuffer(stride);
   const nulls = shape.nullable ? pipeline.vectorBuffer(1) : undefined;
   return {
     spec: (run) => ({
@@ -52,7 +53,7 @@ function columnWriter(pipeline: PipelineBuilder, output: Expr): ColumnWriter {
     write: (row, place) => {
       const { f, k } = row;
       const { datum, isNull } = evaluateAs(row, output, shape);
-      const address = k.frame.add(place.mul(width));
+      const address = k.frame.add(place.mul(stride));
       if (nulls !== undefined) f.storeNarrow(1, k.frame.add(place), isNull ?? i32(0), nulls);
       if (!text || datum.form !== 'bytes') return storeDatum(f, datum, width, address, values);
       k.copyInto(text, {
@@ -67,6 +68,7 @@ function columnWriter(pipeline: PipelineBuilder, output: Expr): ColumnWriter {
 
 function outputShape({ columns }: PipelineBuilder, output: Expr): Shape {
   const shape = columns.shapeOf(output);
+  if (shape.alignment) return { type: shape.type, nullable: shape.nullable };
   const { dictionary } = shape;
   const bytes = dictionary ? 4 * dictionary.size + dictionary.values.length : 0;
   return bytes > MAX_DICTIONARY_BYTES ? decoded(shape) : shape;

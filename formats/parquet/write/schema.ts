@@ -1,4 +1,5 @@
 import type { SqlType } from '../../../core/types/sql-type.ts';
+import { columnarType } from '../../numeric-export.ts';
 import { writtenType } from '../../remembered-types.ts';
 import type { SavedColumn } from '../../writer.ts';
 import type { SchemaElement } from './metadata-types.ts';
@@ -31,6 +32,8 @@ function annotatedType(type: SqlType): Annotated {
       return { type: 'INT32' };
     case 'bigint':
       return { type: 'INT64' };
+    case 'numeric':
+      return annotatedType(columnarType(type));
     case 'decimal': {
       const { precision, scale } = type;
       const physical: Annotated = precision > 18 ? SIXTEEN_BYTES : { type: precision > 9 ? 'INT64' : 'INT32' };

@@ -7,7 +7,7 @@ import { type Expr, literal } from '../../logical/expr.ts';
 import { refuseRest, unsupported } from '../../parse/tree.ts';
 import { builtInName, MICROSECOND_DIGITS, readTypeName, resolveType, type WrittenType } from '../../parse/type-name.ts';
 import { canCast } from '../../typing/casts.ts';
-import { castsOnAssignment, castTo, castToDecimal } from '../../typing/coercion.ts';
+import { castsOnAssignment, castTo } from '../../typing/coercion.ts';
 import { isUntyped } from '../../typing/untyped.ts';
 import { callFunction } from '../call.ts';
 import type { Scope } from '../scope.ts';
@@ -33,7 +33,7 @@ export function castExplicitly(expr: Expr, written: WrittenType): Expr {
   if (!isUntyped(expr) && !canCast(expr.type, type)) {
     throw new QuoinError('TYPE', `Cannot cast ${typeName(expr.type)} to ${typeName(type)}.`);
   }
-  return name === 'numeric' && modifiers.length === 0 ? castToDecimal(expr) : castTo(expr, type);
+  return castTo(expr, type);
 }
 
 /** Converts a value for a place of a fixed type, such as a table's column or LIMIT. */

@@ -1,6 +1,6 @@
 import type { Node } from 'libpg-query';
 import { QuoinError, required } from '../../../core/errors.ts';
-import { BOOLEAN, isExactNumber, isFloat, isInteger, scaleOf } from '../../../core/types/sql-type.ts';
+import { BOOLEAN, isExactOrNumeric, isFloat, isInteger, scaleOf } from '../../../core/types/sql-type.ts';
 import { type Value, valueKey } from '../../../core/types/value.ts';
 import { UNKNOWN } from '../../logical/construct.ts';
 import {
@@ -108,6 +108,6 @@ function isAmongLiterals(written: Expr, items: readonly Literal[]): Expr {
 function listOperand(operand: Expr, items: readonly Literal[]): Expr {
   const type = commonTypeOf([operand, ...items], 'IN');
   if (isUntyped(operand) || operand.type.kind === 'null') return castTo(operand, type);
-  if (isExactNumber(type)) return operand;
+  if (isExactOrNumeric(type)) return operand;
   return castTo(operand, isNumber(type) && !isFloat(operand.type) ? comparisonType(operand.type, type) : type);
 }

@@ -1,11 +1,21 @@
 import type { A_Expr, Node } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
-import { isExactNumber, isInteger, type SqlType, TEXT, typeName } from '../../../core/types/sql-type.ts';
+import {
+  DOUBLE,
+  decimal,
+  isExactOrNumeric,
+  isFloat,
+  isInteger,
+  type SqlType,
+  TEXT,
+  typeName,
+  wholeDigitsOf,
+} from '../../../core/types/sql-type.ts';
 import { coalesce, UNKNOWN } from '../../logical/construct.ts';
 import { allOf, anyOf, type Comparator, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
-import { adapt, castTo, comparisonType, isNumber } from '../../typing/coercion.ts';
+import { adapt, castTo, isNumber } from '../../typing/coercion.ts';
 import { isUnknown, settle } from '../../typing/untyped.ts';
 import { callFunction } from '../call.ts';
 import type { Scope } from '../scope.ts';
@@ -157,8 +167,8 @@ function bindNullIf(left: Node, right: Node | undefined, scope: Scope): Expr {
 /** As in PostgreSQL, the first operand's type, unless `=` has to convert that operand. */
 function nullIfType(first: SqlType, second: SqlType): SqlType {
   if (first.kind === 'null') return second;
-  if (!isExactNumber(first) || isInteger(second) || first.kind === second.kind) return first;
-  return comparisonType(first, second);
+  if (isExactOrNumeric(first) && isFloat(second)) return DOUBLE;
+  return isInteger(first) && isExactOrNumeric(second) && !isInteger(second) ? decimal(wholeDigitsOf(first), 0) : first;
 }
 
 function bindBetween(kind: string, left: Node, bounds: readonly Node[], scope: Scope): Expr {

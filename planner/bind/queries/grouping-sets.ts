@@ -1,4 +1,4 @@
-import { BIGINT, BOOLEAN, DOUBLE, INTEGER, isExactNumber } from '../../../core/types/sql-type.ts';
+import { BIGINT, BOOLEAN, INTEGER, isExactOrNumeric } from '../../../core/types/sql-type.ts';
 import type { PlanContext } from '../../context.ts';
 import { aggregateCall, extend } from '../../logical/construct.ts';
 import {
@@ -97,7 +97,7 @@ const SELF_COMBINING: ReadonlySet<string> = new Set(['sum', 'min', 'max', 'bool_
 
 function combinesFromPartials({ name, args, distinct, orderBy }: AggregateCall): boolean {
   if (distinct || orderBy.length > 0) return false;
-  if (name === 'avg') return isExactNumber(args[0].type) || args[0].type.kind === 'double';
+  if (name === 'avg') return isExactOrNumeric(args[0].type) || args[0].type.kind === 'double';
   return name === 'count' || SELF_COMBINING.has(name);
 }
 
@@ -118,7 +118,7 @@ function fromPartials(finest: Aggregate, context: PlanContext): SetInput | undef
   };
   const results = finest.calls.map((original) => {
     if (original.name === 'avg') {
-      const operands = ['sum', 'count'].map((name) => castTo(inTwoSteps(name, original), DOUBLE));
+      const operands = ['sum', 'count'].map((name) => castTo(inTwoSteps(name, original), original.column.type));
       return callFunction(context, '/', operands);
     }
     const total = castTo(inTwoSteps(original.name, original), original.column.type);

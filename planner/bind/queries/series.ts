@@ -1,10 +1,11 @@
 import { QuoinError } from '../../../core/errors.ts';
+import { exactOf } from '../../../core/types/numeric.ts';
 import {
   BIGINT,
   DOUBLE,
   INTEGER,
   INTERVAL,
-  isExactNumber,
+  isExactOrNumeric,
   isInteger,
   TEXT,
   TIMESTAMPTZ,
@@ -51,7 +52,7 @@ export function typeSeries(args: readonly Expr[], scope: Scope): SeriesArguments
   const isTemporal = args.some(({ type }) => /^(date|timestamp|interval)/.test(type.kind));
   if (!isTemporal) {
     const [start, stop, step] = unify([args[0], args[1], args[2] ?? literal(1n, INTEGER)], 'generate_series');
-    if (!isExactNumber(start.type)) throw wrongTypes();
+    if (!isExactOrNumeric(start.type)) throw wrongTypes();
     return { start, stop, step };
   }
   const step = args[2] && adapt(args[2], INTERVAL);
@@ -83,11 +84,13 @@ export function planSeries(series: SeriesArguments, input: LogicalPlan, context:
   });
   const call = (name: string, ...args: Expr[]): Expr => callFunction(context, name, args);
 
-  if (isExactNumber(type)) {
+  if (isExactOrNumeric(type)) {
     const offset = step.kind === 'literal' && step.value === 1n && isInteger(type) ? index : call('*', index, step);
+    const later = castTo(call('+', start, offset), type);
     return {
       plan: repeat(countValues(call('-', stop, start), step, context)),
-      value: castTo(call('+', start, offset), type),
+      // The first value has not yet taken on the step's scale.
+      value: type.kind === 'numeric' ? choose(compare('=', index, literal(0n, BIGINT)), start, later) : later,
       index,
     };
   }
@@ -135,12 +138,8 @@ function unlessEndless(count: Expr, { start, stop, step }: SeriesArguments, cont
 function countValues(span: Expr, step: Expr, context: PlanContext): Expr {
   const call = (name: string, ...args: Expr[]): Expr => callFunction(context, name, args);
   const reach = call('+', span, step);
-  // DECIMAL division is not exact, so the remainder goes first and the cast rounds.
-  const count = castTo(
-    call('/', isInteger(reach.type) ? reach : call('-', reach, call('%', reach, step)), step),
-    BIGINT,
-  );
-  if (step.kind === 'literal' && step.value !== 0n) return count;
+  const count = castTo(call(isInteger(reach.type) ? '/' : 'div', reach, step), BIGINT);
+  if (step.kind === 'literal' && exactOf(step.value, step.type).unscaled !== 0n) return count;
   const message = 'The step of generate_series must not be zero.';
   return choose(
     compareValues('=', step, literal(0n, INTEGER)),

@@ -1,6 +1,7 @@
 import type { Node, WindowDef } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
-import { BIGINT, comparesDirectly, INTERVAL, isInteger, typeName } from '../../../core/types/sql-type.ts';
+import { isNumericValue } from '../../../core/types/numeric.ts';
+import { BIGINT, comparesDirectly, INTERVAL, isInteger, NUMERIC, typeName } from '../../../core/types/sql-type.ts';
 import { type Interval, MICROS_PER_DAY, type Value } from '../../../core/types/value.ts';
 import type { PlanContext } from '../../context.ts';
 import { type Expr, exprKey, type Literal, literal } from '../../logical/expr.ts';
@@ -105,6 +106,7 @@ function withinDay({ micros }: Interval): Interval {
 }
 
 function isAtLeastZero(value: NonNullable<Value>): boolean {
+  if (isNumericValue(value)) return value.unscaled >= 0n;
   if (typeof value !== 'object' || !('months' in value)) return Number(value) >= 0;
   return BigInt(value.months * 30 + value.days) * MICROS_PER_DAY + value.micros >= 0n;
 }
@@ -117,7 +119,7 @@ function moved(key: Expr, operator: '+' | '-', distance: Expr, context: PlanCont
 
 function keyFor(key: Expr, distances: readonly Expr[], context: PlanContext): Expr {
   const type = commonType(distances.map((distance) => moved(key, '+', distance, context).type));
-  return comparesDirectly(key.type, type) ? key : castTo(key, type);
+  return comparesDirectly(key.type, type) ? key : castTo(key, type.kind === 'decimal' ? NUMERIC : type);
 }
 
 /** Completes a frame once its sort key is a column. */

@@ -145,10 +145,7 @@ export class WithQuery {
       }
       types = widened;
     }
-    throw unsupported(
-      'A DECIMAL whose scale grows in each round of a recursion',
-      'Cast it to a fixed scale, or round it.',
-    );
+    throw unsupported('A column whose type widens in each round of a recursion', 'Cast it in the first query.');
   }
 }
 

@@ -10,6 +10,7 @@ import type { ParsedStatement } from '../../../planner/parse/parse.ts';
 import { checkPlan } from '../../../planner/physical/check.ts';
 import { planQuery, type QueryPlan } from '../../../planner/plan-query.ts';
 import type { BoundStatement } from '../../../planner/statement.ts';
+import { resultTypesOf } from '../../../planner/typing/result-types.ts';
 import { toQuoinError } from '../../failure.ts';
 import { HeapLease } from '../memory/heap-lease.ts';
 import { Dispatch, type JobListener } from '../scheduling/dispatch.ts';
@@ -114,7 +115,7 @@ export class StatementRun {
         observers.stopwatch?.lap('plan');
         const execution = new QueryExecution(plan, this.lease.resources(observers.stopwatch !== undefined));
         sink.open(
-          plan.outputs.map(({ name, column }) => ({ name, type: column.type })),
+          resultTypesOf(query).map((type, index) => ({ name: query.outputs[index].name, type })),
           query,
         );
         const executed = { plan, execution };

@@ -3,8 +3,7 @@ import type { Range } from '../../core/types/value.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { routine } from '../../wasm/routine.ts';
 import { F64, f64, type I32, I64, i64 } from '../../wasm/scalars.ts';
-import { wideLess } from '../values/compare.ts';
-import { type DatumOf, wideDatum } from '../values/datum.ts';
+import { type DatumOf, wideDatum } from './datum.ts';
 
 // Signed 128-bit integers in two registers. Arithmetic wraps. Operands are read more than once, so pass locals.
 
@@ -28,6 +27,10 @@ export function wideSubtract(f: FunctionBuilder, a: Wide, b: Wide): Wide {
 /** Negates where `sign` is -1, and not where it is 0. */
 export function wideWithSign(f: FunctionBuilder, a: Wide, sign: I64): Wide {
   return wideSubtract(f, wideDatum(a.low.xor(sign), a.high.xor(sign)), wideDatum(sign, sign));
+}
+
+export function wideLess(a: Wide, b: Wide): I32 {
+  return a.high.eq(b.high).select(a.low.ltU(b.low), a.high.lt(b.high));
 }
 
 export function wideOutside(a: Wide, { min, max }: Range): I32 {
@@ -117,7 +120,7 @@ function sumError(f: FunctionBuilder, a: F64, b: F64): F64 {
 }
 
 /** Divides at twice a double's precision. The divisor is `divisor + divisorRest`. */
-const preciseQuotient = routine(
+export const preciseQuotient = routine(
   'preciseQuotient',
   [I64, I64, F64, F64],
   [F64],
