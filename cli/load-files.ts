@@ -75,9 +75,14 @@ export async function loadSources(
   return rowCounts;
 }
 
+const tablesWithPlainNames = new Set<string>();
+
 /** Lets `sales-2024.csv` be queried as `sales_2024`, without quotes. */
 async function addPlainName(db: Database, table: string): Promise<void> {
   const plain = table.replace(/[^\p{L}\p{M}\d_]+/gu, '_').replace(/^\d/, '_$&');
-  if ((await db.schema()).some(({ name }) => name.toLowerCase() === plain.toLowerCase())) return;
-  await db.query(`create view ${quoteName(plain)} as select * from ${quoteName(table)}`);
+  const holder = (await db.schema()).find(({ name }) => name.toLowerCase() === plain.toLowerCase());
+  if (holder && !(holder.kind === 'view' && tablesWithPlainNames.has(table))) return;
+  // A view's columns are fixed, and a file that is loaded again may have others.
+  await db.query(`create or replace view ${quoteName(plain)} as select * from ${quoteName(table)}`);
+  tablesWithPlainNames.add(table);
 }

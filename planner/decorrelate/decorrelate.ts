@@ -12,7 +12,7 @@ import { mapExpressions } from '../logical/map-expressions.ts';
 import type { LogicalPlan, SortKey } from '../logical/plan.ts';
 import { expressionsOf, mapInputs, outputsOf } from '../logical/traverse.ts';
 import { decorrelateJoin } from './dependent-joins.ts';
-import { filterOuterRows } from './filter-outer-rows.ts';
+import { countReaders, filterOuterRows } from './filter-outer-rows.ts';
 import { decorrelateFilter } from './filter-subqueries.ts';
 import { inheritOrder } from './inherit-order.ts';
 import { OuterQuery } from './outer-query.ts';
@@ -21,6 +21,11 @@ import { exposeOrder, type Ordered, readInOrder } from './row-order.ts';
 
 export function decorrelate(root: LogicalPlan, context: PlanContext): LogicalPlan {
   const sources = new Map<LogicalPlan, Ordered>();
+  let readers: Map<LogicalPlan, number> | undefined;
+  const hasOneReader = (source: LogicalPlan): boolean => {
+    readers ??= countReaders(root);
+    return readers.get(source) === 1;
+  };
 
   const visitSubqueries = (expr: Expr): Expr => {
     const visited = mapArgs(expr, visitSubqueries);
@@ -31,7 +36,7 @@ export function decorrelate(root: LogicalPlan, context: PlanContext): LogicalPla
   };
 
   const visit = (written: LogicalPlan): LogicalPlan => {
-    const plan = written.kind === 'filter' ? filterOuterRows(written) : written;
+    const plan = written.kind === 'filter' ? filterOuterRows(written, hasOneReader) : written;
     if (plan.kind === 'shared') {
       const source = sources.get(plan.source) ?? exposeOrder(visit(plan.source));
       sources.set(plan.source, source);

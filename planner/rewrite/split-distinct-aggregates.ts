@@ -9,12 +9,14 @@
  */
 
 import { INTEGER } from '../../core/types/sql-type.ts';
+import { equalityKey } from '../bind/call.ts';
 import type { PlanContext } from '../context.ts';
-import { asColumn, distinctColumns, extend, freshColumn, onlyIf } from '../logical/construct.ts';
+import { aggregateCall, asColumn, distinctColumns, extend, freshColumn, onlyIf } from '../logical/construct.ts';
 import { columnIn, copyPlan, rereadable } from '../logical/copy.ts';
 import { allOf, type Column, columnsIn, compare, type Expr, exprKey, literal, TRUE } from '../logical/expr.ts';
 import type { Aggregate, AggregateCall, Assignment, Branch, LogicalPlan } from '../logical/plan.ts';
 import { expressionsOf, mapInputs } from '../logical/traverse.ts';
+import { comparesAsHeld } from '../typing/coercion.ts';
 import { asPartial, isMergeable, mergeParts } from './partial-aggregates.ts';
 
 const BLIND_TO_DUPLICATES: ReadonlySet<string> = new Set(['min', 'max', 'any_value', 'bool_and', 'bool_or']);
@@ -50,16 +52,28 @@ function varyingArgs({ args }: AggregateCall): Expr[] {
 interface DistinctSet {
   readonly added: readonly Assignment[];
   readonly keys: readonly Column[];
+  /** For values that are grouped by a stand-in, such as the documents `1` and `1.0`: one of each group's values. */
+  readonly picks: readonly AggregateCall[];
   readonly calls: readonly AggregateCall[];
 }
 
 function deduplicate(aggregate: Aggregate, calls: readonly AggregateCall[], context: PlanContext): DistinctSet {
   const added: Assignment[] = [];
   const columns = new Map<string, Column>();
+  const keys = [...aggregate.keys];
+  const picks: AggregateCall[] = [];
+  const groupBy = (value: Expr): Column => {
+    const key = asColumn(equalityKey(context, value), added, context);
+    keys.push(key);
+    if (comparesAsHeld(value)) return key;
+    const pick = aggregateCall(context.newColumn('value', value.type), 'any_value', [value]);
+    picks.push(pick);
+    return pick.column;
+  };
   // Aggregates skip NULLs, so a row that fails the FILTER shows them NULL.
   const keyFor = (expr: Expr): Column => {
     const key = exprKey(expr);
-    const column = columns.get(key) ?? asColumn(onlyIf(calls[0].filter ?? TRUE, expr), added, context);
+    const column = columns.get(key) ?? groupBy(onlyIf(calls[0].filter ?? TRUE, expr));
     columns.set(key, column);
     return column;
   };
@@ -70,7 +84,7 @@ function deduplicate(aggregate: Aggregate, calls: readonly AggregateCall[], cont
     distinct: false,
     orderBy: orderBy.map((key) => ({ ...key, column: keyFor(key.column) })),
   }));
-  return { added, keys: distinctColumns([...aggregate.keys, ...columns.values()]), calls: rewritten };
+  return { added, keys: distinctColumns(keys), picks, calls: rewritten };
 }
 
 function inTwoLevels(
@@ -84,7 +98,7 @@ function inTwoLevels(
     kind: 'aggregate',
     input: extend(aggregate.input, set.added),
     keys: set.keys,
-    calls: partials,
+    calls: [...set.picks, ...partials],
   };
   const merges = plain.map((call, at) => mergeParts(call, partials[at].column, context));
   const upper: Aggregate = { ...aggregate, input: lower, calls: [...set.calls, ...merges.map(({ call }) => call)] };
@@ -101,8 +115,8 @@ function overBranches(
   context: PlanContext,
 ): LogicalPlan {
   const input = rereadable(aggregate.input, context).original;
-  const parts = sets.map(({ added, keys, calls }): { plan: LogicalPlan; calls: readonly AggregateCall[] } => ({
-    plan: { kind: 'aggregate', input: extend(input, added), keys, calls: [] },
+  const parts = sets.map(({ added, keys, picks, calls }): { plan: LogicalPlan; calls: readonly AggregateCall[] } => ({
+    plan: { kind: 'aggregate', input: extend(input, added), keys, calls: picks },
     calls,
   }));
   if (plain.length > 0) parts.push({ plan: input, calls: plain });

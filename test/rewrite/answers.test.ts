@@ -16,6 +16,8 @@ const SETUP = `
   create table keyed (id int); insert into keyed select * from generate_series(1, 11);
   create table sold as select nullif(i % 40, 7) as item, i % 3 as shop, i % 23 as paid from generate_series(1, 800) i;
   create table raw (s text, k int); insert into raw values ('1', 1), ('22', 2), ('x', 7), ('', 8), (null, 3);
+  create view parsed as select k + 0 as key, (select count(*) from t1 where n1 < s::int) as below from raw order by s;
+  create view parsed_twice as select * from parsed where key > 0 union all select * from parsed;
   create table spans (i interval, x float8); insert into spans values ('1 month', '0'), ('30 days', '-0');
   create table many_spans as select i from spans, f;`;
 
@@ -83,6 +85,17 @@ test.each([
 ])('a join on an expression: %s', (rest) => expectAgreement(`select t1.k1, n1, n3 from t1 join t2 ${rest}`));
 
 describe('no error that PostgreSQL does not raise', () => {
+  test.each([
+    'select * from parsed where key < 4',
+    'select * from (select distinct * from parsed) d where key < 4',
+    'select * from (select key, sum(below) over (partition by key) from parsed) w where key < 4',
+    'select * from parsed_twice where key < 4',
+    'select * from parsed a join parsed b using (below) where a.key < 4 and b.key = 1',
+    'select (select max(below) from parsed where key < 4) from t1',
+    'with w (key) as (select k, (select max(n1) + s::int from t1 where k1 = k or n1 < s::int) from raw) select * from w where key < 4',
+    'with w as (select k, n from raw, lateral (select count(*) n from t1 where n1 < s::int) l where k > 0) select * from w where k < 4',
+  ])('WHERE guards a subquery in %s', (sql) => expectAgreement(sql));
+
   test.each([
     'select case when n1 <> 0 then (select count(*) from t2 where n3 = 4 / n1) end from t1',
     'select case when n1 <> 0 then 4 / n1 in (select n3 from t2) end from t1',

@@ -71,6 +71,8 @@ export const QUERIES: Record<string, string[]> = {
     'select id, rank() over (order by (select budget from dept d where d.dept = e.dept)) from emp e',
   ],
   'documents by value': [
+    `select jsonb_array_length(jsonb_agg(distinct j)), count(*) from ${DOCUMENTS}`,
+    `select jsonb_array_length(jsonb_agg(distinct j) filter (where j <> '2')), count(distinct j::text) from ${DOCUMENTS}`,
     `select j, count(*), (select j), grouping(j) from ${DOCUMENTS} group by rollup (j)`,
     `select distinct j from ${DOCUMENTS} order by j`,
     `with recursive r (j, n) as (select j, 1 from ${DOCUMENTS} union select d.j, least(n + 1, 3) from r, ${DOCUMENTS}) select * from r`,

@@ -3,6 +3,7 @@ import { QuoinError, required, restate } from '../../../core/errors.ts';
 import { matchName } from '../../../core/names.ts';
 import { NULL } from '../../../core/types/sql-type.ts';
 import type { ViewFacts } from '../../catalog.ts';
+import { evaluatesSubquery } from '../../decorrelate/filter-outer-rows.ts';
 import { literal } from '../../logical/expr.ts';
 import { hasVolatileCall } from '../../logical/properties.ts';
 import { withoutExcerpt } from '../../parse/excerpt.ts';
@@ -18,11 +19,14 @@ import { type NamedRelation, readRelation } from './relation.ts';
 
 const IN_VIEW = 'In the view';
 
-/** A view that is read twice is computed once, like a WITH query, so that its sums of floats equal themselves. */
+/**
+ * A view that is read twice is computed once, like a WITH query, so that its sums of floats equal themselves. One that
+ * answers a subquery for each row is not, because each reader's WHERE must keep that subquery from the other rows.
+ */
 export function readView(view: ViewFacts, { binder, level }: Scope): Relation {
   const { views, context } = binder;
   const known = views.get(view);
-  if (known && !hasVolatileCall(known.plan)) return share(context, known);
+  if (known && !hasVolatileCall(known.plan) && !evaluatesSubquery(known.plan)) return share(context, known);
   if (!known && views.has(view)) {
     throw new QuoinError('invalid_object_definition', `The view "${view.name}" refers to itself.`);
   }
