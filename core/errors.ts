@@ -5,8 +5,6 @@ export type ErrorCode = keyof typeof GENERAL_STATES;
 
 /** What an error may tell besides its kind and message. */
 export interface ErrorDetails extends ErrorOptions {
-  /** In place of the code that the condition implies. */
-  readonly code?: ErrorCode;
   readonly sqlState?: string;
   readonly position?: number;
   readonly constraint?: string;
@@ -37,7 +35,7 @@ export class QuoinError extends Error {
     const { cause, sqlState, position, constraint } = details;
     super(message, cause === undefined ? undefined : { cause });
     const [code, usualState] = isCondition(kind) ? CONDITIONS[kind] : [kind, GENERAL_STATES[kind]];
-    this.code = details.code ?? code;
+    this.code = code;
     this.sqlState = sqlState ?? usualState;
     if (position !== undefined) this.position = position;
     if (constraint !== undefined) this.constraint = constraint;

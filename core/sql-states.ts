@@ -64,8 +64,18 @@ export const CONDITIONS = {
   duplicate_table: ['NAME', '42P07'],
   ambiguous_alias: ['NAME', '42P09'],
   invalid_object_definition: ['NAME', '42P17'],
+  undefined_parameter: ['INPUT', '42P02'],
   cannot_coerce: ['TYPE', '42846'],
   invalid_table_definition: ['TYPE', '42P16'],
+  // The rest have Quoin's own names, since PostgreSQL's state for them usually goes with another code.
+  array_expected: ['TYPE', '42809'],
+  duplicate_window: ['NAME', '42P20'],
+  invalid_type_modifier: ['SYNTAX', '22023'],
+  misplaced_set_function: ['SYNTAX', '0A000'],
+  no_matching_overload: ['TYPE', '42883'],
+  undefined_select_position: ['NAME', '42P10'],
+  unequal_row_lengths: ['TYPE', '42601'],
+  wrong_relation_kind: ['NAME', '42809'],
 } as const satisfies Record<string, readonly [keyof typeof GENERAL_STATES, string]>;
 
 export type Condition = keyof typeof CONDITIONS;

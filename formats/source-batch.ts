@@ -75,7 +75,8 @@ export function distinctNames(names: readonly string[], notes: Set<string>): str
 export function checkDistinctNames(columns: readonly NamedType[]): void {
   const seen = new Set<string>();
   for (const { name } of columns) {
-    if (seen.has(name)) throw new QuoinError('NAME', `Two columns are named "${name}". Give one an alias with AS.`);
+    if (seen.has(name))
+      throw new QuoinError('duplicate_column', `Two columns are named "${name}". Give one an alias with AS.`);
     seen.add(name);
   }
 }

@@ -2,6 +2,7 @@
 
 import { QuoinError } from '../core/errors.ts';
 import { foldCase, matchName, type Name, suggestName } from '../core/names.ts';
+import type { Condition } from '../core/sql-states.ts';
 import type { Catalog, RelationFacts, RelationKey, ViewFacts } from './catalog.ts';
 import { unsupported } from './parse/tree.ts';
 
@@ -27,13 +28,14 @@ export function sameKey(a: RelationKey, b: RelationKey): boolean {
   return !a.temporary === !b.temporary && foldCase(a.name) === foldCase(b.name);
 }
 
-export function inSchema(name: Name, schema: string | undefined): RelationName {
+export function inSchema(
+  name: Name,
+  schema: string | undefined,
+  ifUnknown: Condition = 'invalid_schema_name',
+): RelationName {
   if (schema === undefined) return name;
   if (schema === 'public' || schema === 'pg_temp') return { ...name, temporary: schema === 'pg_temp' };
-  throw new QuoinError(
-    'invalid_schema_name',
-    `There is no schema "${schema}" with tables in it. They are in "public".`,
-  );
+  throw new QuoinError(ifUnknown, `There is no schema "${schema}" with tables in it. They are in "public".`);
 }
 
 export function lookUpRelation(catalog: Catalog, name: RelationName): RelationFacts | undefined {

@@ -132,7 +132,7 @@ export function findField(scope: Scope, qualifier: Name | undefined, name: Name)
     const field = onlyField(table.fields, name);
     if (field) return { field, owner };
     const suggestion = suggestName(name.text, namesOf(table.fields.items));
-    throw new QuoinError('NAME', `"${table.name}" has no column "${name.text}".${suggestion}`);
+    throw new QuoinError('undefined_column', `"${table.name}" has no column "${name.text}".${suggestion}`);
   }
   for (let owner: Scope | undefined = scope; owner; owner = owner.outer) {
     const field = onlyField(owner.names.fields, name);
@@ -148,11 +148,12 @@ export function findField(scope: Scope, qualifier: Name | undefined, name: Name)
 export function findQualifier(scope: Scope, name: Name): { table: Qualifier; owner: Scope } {
   for (let owner: Scope | undefined = scope; owner; owner = owner.outer) {
     const [table, other] = matchName(owner.names.qualifiers, name);
-    if (other) throw new QuoinError('NAME', `The table name "${name.text}" is ambiguous. Give each table an alias.`);
+    if (other)
+      throw new QuoinError('ambiguous_alias', `The table name "${name.text}" is ambiguous. Give each table an alias.`);
     if (table) return { table, owner };
   }
   const suggestion = suggestName(name.text, namesOf(visibleNames(scope).qualifiers));
-  throw new QuoinError('NAME', `No table or alias "${name.text}" can be seen from here.${suggestion}`);
+  throw new QuoinError('undefined_table', `No table or alias "${name.text}" can be seen from here.${suggestion}`);
 }
 
 /** The table whose whole row a lone name means: no column has the name, nor is it that of a function's one value. */
@@ -171,13 +172,17 @@ export function readField(scope: Scope, field: Field, owner: Scope, location: nu
   scope.binder.requirePresent(field.expr);
   scope.binder.noteRead(owner.level);
   const { grouping } = owner.collectors;
+  grouping?.noteRead(field.expr, location);
   return grouping && owner !== scope ? grouping.readFromSubquery(field, location) : field.expr;
 }
 
 function onlyField(fields: NameIndex<Field>, name: Name): Field | undefined {
   const matches = fields.match(name);
   if (matches.length <= 1) return matches[0];
-  throw new QuoinError('NAME', `The column name "${name.text}" is ambiguous. Qualify it, or rename one with an alias.`);
+  throw new QuoinError(
+    'ambiguous_column',
+    `The column name "${name.text}" is ambiguous. Qualify it, or rename one with an alias.`,
+  );
 }
 
 function visibleNames(scope: Scope): Names {
@@ -195,5 +200,5 @@ function unknownColumn(scope: Scope, name: Name): QuoinError {
     return unsupported(`The whole row of "${name.text}" as one value`, advice);
   }
   const advice = suggestName(name.text, namesOf(fields.items)) || (name.quoted ? ' Text goes in single quotes.' : '');
-  return new QuoinError('NAME', `There is no column "${name.text}".${advice}`);
+  return new QuoinError('undefined_column', `There is no column "${name.text}".${advice}`);
 }

@@ -6,7 +6,7 @@ import { BOOLEAN } from '../../core/types/sql-type.ts';
 import type { Catalog } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
 import type { Query } from '../logical/plan.ts';
-import { pointAt } from '../parse/excerpt.ts';
+import { pointAtStatement } from '../parse/excerpt.ts';
 import { type ParsedStatement, tooDeep } from '../parse/parse.ts';
 import { nodeAs, refuseRest, unsupported, unsupportedNode, unwrap } from '../parse/tree.ts';
 import type { BoundStatement } from '../statement.ts';
@@ -31,7 +31,7 @@ export function bindStatement(
   } catch (error) {
     // The depth limits fit a worker's stack, but a caller may have less.
     if (error instanceof RangeError && error.message.includes('call stack')) throw tooDeep();
-    throw pointAt(error, parsed.text, parsed.start);
+    throw pointAtStatement(error, parsed.text, parsed.start);
   }
 }
 

@@ -3,19 +3,32 @@ import { QuoinError, restate } from '../../core/errors.ts';
 /** How many characters of a long line to show on each side of the caret. */
 const REACH = 60;
 
-const pointed = new WeakSet<QuoinError>();
+const blamed = new WeakMap<QuoinError, number>();
+
+/** Notes where a fault lies, for code that knows the place but not the text. It overrides the place given to `pointAt`. */
+export function blame(error: unknown, location: number | undefined): unknown {
+  if (error instanceof QuoinError && location !== undefined && location >= 0) blamed.set(error, location);
+  return error;
+}
 
 /**
  * Adds the position, the line and a caret to a QuoinError that has none yet, so the innermost node that knows its place wins.
  * `location` counts UTF-8 bytes, as the parse tree does.
  */
 export function pointAt(error: unknown, text: string, location: number | undefined): unknown {
-  if (!(error instanceof QuoinError) || pointed.has(error) || location === undefined || location < 0) return error;
-  const before = Buffer.from(text).toString('utf8', 0, location);
+  if (!(error instanceof QuoinError) || error.position !== undefined) return error;
+  const place = blamed.get(error) ?? location;
+  if (place === undefined || place < 0) return error;
+  const before = Buffer.from(text).toString('utf8', 0, place);
   const position = before.replace(/[\ud800-\udbff]/g, '').length + 1;
-  const located = restate(error, `${error.message}\n${excerpt(text, before.length)}`, { position });
-  pointed.add(located);
-  return located;
+  return restate(error, `${error.message}\n${excerpt(text, before.length)}`, { position });
+}
+
+/** A fault of a whole statement has no position, but its message still shows which statement that is. */
+export function pointAtStatement(error: unknown, text: string, start: number): unknown {
+  if (!(error instanceof QuoinError) || error.position !== undefined) return error;
+  if (blamed.has(error)) return pointAt(error, text, start);
+  return restate(error, `${error.message}\n${excerpt(text, Buffer.from(text).toString('utf8', 0, start).length)}`);
 }
 
 export function withoutExcerpt(message: string): string {

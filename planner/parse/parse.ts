@@ -1,6 +1,7 @@
 import { hasSqlDetails, loadModule, type Node, parseSync, type RawStmt } from 'libpg-query';
-import { QuoinError, required } from '../../core/errors.ts';
+import { type ErrorCode, QuoinError, required } from '../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../core/limits.ts';
+import type { Condition } from '../../core/sql-states.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import { pointAt } from './excerpt.ts';
 import { restoreSpelling } from './spelling.ts';
@@ -100,6 +101,12 @@ export function tooDeep(): QuoinError {
   return new QuoinError('LIMIT', `The SQL is nested too deeply: the limit is ${LIMITS.expressionDepth} levels.`);
 }
 
+/** The parser's library passes on PostgreSQL's message, but not its state. */
+function faultOf(message: string): ErrorCode | Condition {
+  if (/not (yet )?(implemented|supported)/.test(message)) return 'UNSUPPORTED';
+  return message.startsWith('frame ') ? 'windowing_error' : 'SYNTAX';
+}
+
 function parseError(error: unknown, text: string): unknown {
   if (!(error instanceof Error)) return error;
   if (error instanceof RangeError || /^(stack depth limit|memory exhausted)/.test(error.message)) return tooDeep();
@@ -112,8 +119,7 @@ function parseError(error: unknown, text: string): unknown {
   let index = 0;
   for (let seen = 0; seen < codePoints; seen++) index += (text.codePointAt(index) ?? 0) > 0xffff ? 2 : 1;
   const advice = text[index] === '?' || text[index - 1] === '?' ? ' Write parameters as $1, $2 and so on.' : '';
-  const code = /not (yet )?(implemented|supported)/.test(message) ? 'UNSUPPORTED' : 'SYNTAX';
-  const described = new QuoinError(code, `${message[0].toUpperCase()}${message.slice(1)}.${advice}`);
+  const described = new QuoinError(faultOf(message), `${message[0].toUpperCase()}${message.slice(1)}.${advice}`);
   return pointAt(described, text, Buffer.byteLength(text.slice(0, index)));
 }
 

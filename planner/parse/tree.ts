@@ -27,7 +27,20 @@ export function stringsOf(nodes: readonly Node[] = []): string[] {
   return nodes.map((node) => unwrap(node, 'String').sval ?? '');
 }
 
-/** Where the node starts, in UTF-8 bytes, if the parser says. */
+/** Where the node's text begins, which for an operator is its left operand. It walks the whole node. */
+export function startOf(node: object | undefined): number | undefined {
+  let start: number | undefined;
+  const pending = [node ?? {}];
+  for (let part = pending.pop(); part; part = pending.pop()) {
+    for (const [field, value] of Object.entries(part)) {
+      if (typeof value === 'object' && value !== null) pending.push(value);
+      else if (field === 'location' && value >= 0) start = Math.min(start ?? value, value);
+    }
+  }
+  return start;
+}
+
+/** Where the parser places the node, in UTF-8 bytes, if it does. */
 export function locationOf(node: Node): number | undefined {
   return (Object.values(node)[0] as { location?: number } | undefined)?.location;
 }

@@ -2,7 +2,8 @@ import type { Node } from 'libpg-query';
 import { QuoinError, required } from '../../../core/errors.ts';
 import { BIGINT } from '../../../core/types/sql-type.ts';
 import { type Expr, exprKey } from '../../logical/expr.ts';
-import { refuseRest, unsupported } from '../../parse/tree.ts';
+import { blame } from '../../parse/excerpt.ts';
+import { refuseRest, startOf, unsupported } from '../../parse/tree.ts';
 import { settle } from '../../typing/untyped.ts';
 import type { Ordering } from '../build-plan.ts';
 import { resolveOverload } from '../call.ts';
@@ -16,6 +17,8 @@ import { bindPresence, bindRowDocument } from './whole-row.ts';
 
 /** The aggregates that are written with WITHIN GROUP. */
 const ORDERED_SET: ReadonlySet<string> = new Set(['percentile_cont', 'percentile_disc', 'mode']);
+
+export const AGGREGATE_ARGUMENTS = 'the arguments of an aggregate';
 
 /** The function that a call runs, and what it is given in place of the arguments as written. */
 export interface Callee {
@@ -32,14 +35,14 @@ const SORTED_BY_DISTINCT: ReadonlySet<string> = new Set(['string_agg', 'jsonb_ag
 export function bindAggregate(callee: Callee, body: CallBody, scope: Scope): Expr {
   const { binder } = scope;
   const readsBefore = binder.reads;
-  const use = bindAggregateUse(callee, body, inClause(scope, 'the arguments of an aggregate'));
+  const use = bindAggregateUse(callee, body, inClause(scope, AGGREGATE_ARGUMENTS));
   const level = binder.levelReadSince(readsBefore, scope.level) ?? scope.level;
   let owner = scope;
   while (owner.level > level && owner.outer) owner = owner.outer;
   const { grouping } = owner.collectors;
   if (!grouping) {
     const advice = owner.clause === 'WHERE' ? ' Use HAVING.' : '';
-    throw new QuoinError('SYNTAX', `An aggregate is not allowed in ${owner.clause}.${advice}`);
+    throw new QuoinError('grouping_error', `An aggregate is not allowed in ${owner.clause}.${advice}`);
   }
   if (owner === scope) return grouping.addCall(use);
   grouping.forgetReadsSince(readsBefore);
@@ -52,9 +55,10 @@ export function bindAggregateUse({ name, takesRows, prepare }: Callee, body: Cal
   refuseRest(rest);
   if (agg_within_group !== ORDERED_SET.has(name)) {
     const problem = agg_within_group ? 'takes no WITHIN GROUP' : 'needs WITHIN GROUP (ORDER BY …)';
-    throw new QuoinError('SYNTAX', `The aggregate ${name} ${problem}.`);
+    throw new QuoinError('wrong_object_type', `The aggregate ${name} ${problem}.`);
   }
-  if (name === 'count' && !args && !agg_star) throw new QuoinError('SYNTAX', 'To count rows, write count(*).');
+  if (name === 'count' && !args && !agg_star)
+    throw new QuoinError('wrong_object_type', 'To count rows, write count(*).');
   const row =
     name === 'count' && agg_distinct && args?.length === 1 && 'RowExpr' in args[0] ? rowItems(args[0]) : undefined;
   const presence = name === 'count' && !agg_distinct && args?.length === 1 ? bindPresence(args[0], scope) : undefined;
@@ -62,7 +66,7 @@ export function bindAggregateUse({ name, takesRows, prepare }: Callee, body: Cal
   const written = presence ? [presence] : (row ?? args ?? []).map(bindArgument);
   let orderBy = bindOrderings(agg_order, scope, (node) => settle(bindExpr(node, scope)));
   if (agg_within_group && !written.every(isConstant)) throw unsupported(`A fraction for ${name} that is not constant`);
-  if (agg_distinct) requireAmongArguments(orderBy, written);
+  if (agg_distinct) requireAmongArguments(orderBy, written, agg_order);
   if (agg_distinct && orderBy.length === 0 && SORTED_BY_DISTINCT.has(name)) {
     orderBy = (args ?? []).slice(0, 1).map((node) => ({
       expr: settle(bindExpr(node, scope)),
@@ -89,9 +93,14 @@ export function bindAggregateUse({ name, takesRows, prepare }: Callee, body: Cal
   };
 }
 
-function requireAmongArguments(orderBy: readonly Ordering[], args: readonly Expr[]): void {
+function requireAmongArguments(
+  orderBy: readonly Ordering[],
+  args: readonly Expr[],
+  clause: readonly Node[] = [],
+): void {
   const keys = args.map(exprKey);
-  if (orderBy.some(({ expr }) => !keys.includes(exprKey(expr)))) {
-    throw new QuoinError('SYNTAX', 'An aggregate with DISTINCT can be ordered only by its arguments.');
-  }
+  const stray = orderBy.findIndex(({ expr }) => !keys.includes(exprKey(expr)));
+  if (stray < 0) return;
+  const message = 'An aggregate with DISTINCT can be ordered only by its arguments.';
+  throw blame(new QuoinError('invalid_column_reference', message), startOf(clause[stray]));
 }

@@ -129,5 +129,8 @@ export function bindArrayFunction(name: string, { args = [], ...rest }: CallBody
   if (!found) return;
   refuseRest(rest);
   if (found.argumentCounts.includes(args.length)) return found.bind(args, scope);
-  throw new QuoinError('TYPE', `${name} takes ${found.argumentCounts.join(' or ')} arguments, not ${args.length}.`);
+  throw new QuoinError(
+    'no_matching_overload',
+    `${name} takes ${found.argumentCounts.join(' or ')} arguments, not ${args.length}.`,
+  );
 }

@@ -64,7 +64,7 @@ export function bindArray(array: Node | undefined, scope: Scope): BoundArray {
   const parameter = 'ParamRef' in node ? parameterOf(node.ParamRef, scope) : undefined;
   if (parameter?.kind === 'array') return { items: parameter.items.map(untyped) };
   const expr = bindExpr(node, scope);
-  if (!isUnknown(expr)) throw new QuoinError('TYPE', `An array is needed here, not ${typeName(expr.type)}.`);
+  if (!isUnknown(expr)) throw new QuoinError('array_expected', `An array is needed here, not ${typeName(expr.type)}.`);
   const text = expr.kind === 'literal' ? expr.value : null;
   if (typeof text !== 'string') return { items: undefined };
   return {

@@ -9,7 +9,7 @@ import { checkInterrupt } from '../../interrupts.ts';
 import { containsExpr, type Expr, FALSE, hasSubquery, isVolatile, literal, TRUE } from '../../logical/expr.ts';
 import { pointAt } from '../../parse/excerpt.ts';
 import { tooDeep } from '../../parse/parse.ts';
-import { locationOf, refuseRest, stringsOf, unsupported, unsupportedNode } from '../../parse/tree.ts';
+import { locationOf, refuseRest, startOf, stringsOf, unsupported, unsupportedNode } from '../../parse/tree.ts';
 import { castTo } from '../../typing/coercion.ts';
 import { isUnknown, isUntyped, numberLiteral, untyped } from '../../typing/untyped.ts';
 import { findField, readField, type Scope } from '../scope.ts';
@@ -69,7 +69,7 @@ export function bindCondition(node: Node | undefined, scope: Scope, construct: s
   try {
     return asCondition(expr, construct);
   } catch (error) {
-    throw pointAt(error, scope.source.text, node && locationOf(node));
+    throw pointAt(error, scope.source.text, startOf(node));
   }
 }
 
@@ -132,7 +132,7 @@ export function parameterOf({ number = 0, ...rest }: ParamRef, scope: Scope): Pa
   const parameter = parameters[number - 1];
   if (parameter) return parameter;
   const given = parameters.length === 1 ? '1 was' : `${parameters.length} were`;
-  throw new QuoinError('INPUT', `There is no parameter $${number}: ${given} given.`);
+  throw new QuoinError('undefined_parameter', `There is no parameter $${number}: ${given} given.`);
 }
 
 function bindParameter(reference: ParamRef, scope: Scope): Expr {
@@ -155,7 +155,7 @@ export function readColumnRef({ fields = [], ...rest }: ColumnRef): { qualifier?
   const qualifier = readName(parts.pop());
   const schema = foldCase(parts.map((part) => readName(part).text).join('.'));
   if (schema !== '' && schema !== 'public' && schema !== 'information_schema') {
-    throw new QuoinError('NAME', `There is no schema "${schema}".`);
+    throw new QuoinError('undefined_table', `There is no schema "${schema}".`);
   }
   return { qualifier, name };
 }

@@ -11,7 +11,7 @@ import {
   TIMESTAMPTZ,
 } from '../../../core/types/sql-type.ts';
 import { type Expr, exprKey, literal } from '../../logical/expr.ts';
-import { nodeAs, refuseRest, refuseUnless, syntaxKey, unsupported } from '../../parse/tree.ts';
+import { nodeAs, refuseRest, refuseUnless, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
 import { castTo } from '../../typing/coercion.ts';
 import { untyped } from '../../typing/untyped.ts';
@@ -19,7 +19,7 @@ import { callFunction, unknownFunction } from '../call.ts';
 import { isSetFunction } from '../queries/set-function.ts';
 import type { Windows } from '../queries/windows.ts';
 import { inClause, type Scope } from '../scope.ts';
-import { bindAggregate } from './aggregate.ts';
+import { AGGREGATE_ARGUMENTS, bindAggregate } from './aggregate.ts';
 import { makesArray } from './array.ts';
 import { bindArrayFunction } from './array-access.ts';
 import { castExplicitly } from './cast.ts';
@@ -54,20 +54,23 @@ export function bindFunctionCall({ funcname, funcformat: _syntax, over, ...body 
   const isAggregate = functions.aggregates.has(name);
   if (over) {
     if (functions.scalars.has(name))
-      throw new QuoinError('SYNTAX', `${name} is not an aggregate or a window function.`);
+      throw new QuoinError('wrong_object_type', `${name} is not an aggregate or a window function.`);
     if (!isAggregate && !functions.windows.has(name)) throw unknownFunction(functions, name);
     return windowsOf(scope).bindCall({ name }, body, over, scope);
   }
   if (isAggregate) return bindAggregate({ name }, body, scope);
   if (functions.windows.has(name)) {
     if (body.agg_within_group) throw unsupported(`${name} with WITHIN GROUP`);
-    throw new QuoinError('SYNTAX', `The window function ${name} needs an OVER clause.`);
+    throw new QuoinError('wrong_object_type', `The window function ${name} needs an OVER clause.`);
   }
   return bindArrayFunction(name, body, scope) ?? bindScalarCall(name, body, scope);
 }
 
 export function windowsOf({ collectors, clause }: Scope): Windows {
-  if (!collectors.windows) throw new QuoinError('SYNTAX', `A window function is not allowed in ${clause}.`);
+  if (!collectors.windows) {
+    const condition = clause === AGGREGATE_ARGUMENTS ? 'grouping_error' : 'windowing_error';
+    throw new QuoinError(condition, `A window function is not allowed in ${clause}.`);
+  }
   return collectors.windows;
 }
 
@@ -78,7 +81,10 @@ export function bindPlainArguments(name: string, body: CallBody, scope: Scope): 
   if (agg_star || agg_distinct || agg_order || agg_filter || agg_within_group) {
     const { functions } = scope.binder.context;
     if (!functions.scalars.has(name) && !functions.internals.has(name)) throw unknownFunction(functions, name);
-    throw new QuoinError('SYNTAX', `${name} is not an aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER.`);
+    throw new QuoinError(
+      'wrong_object_type',
+      `${name} is not an aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER.`,
+    );
   }
   return bindExprs(args, scope);
 }
@@ -87,7 +93,8 @@ function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
   const { context } = scope.binder;
   if (isSetFunction(name)) {
     const { setFunction } = scope.collectors;
-    if (!setFunction) throw new QuoinError('SYNTAX', `${name} is not allowed in ${scope.clause}. Put it in FROM.`);
+    if (!setFunction)
+      throw new QuoinError('misplaced_set_function', `${name} is not allowed in ${scope.clause}. Put it in FROM.`);
     return setFunction.bindCall(name, body, scope);
   }
   const isPlainCall = Object.keys(body).every((key) => key === 'args' || key === 'location');
@@ -122,7 +129,10 @@ function placeIntervalParts(body: CallBody): CallBody {
     refuseRest(rest);
     const place = name === undefined ? position : INTERVAL_PARTS.indexOf(name);
     if (place < 0)
-      throw new QuoinError('NAME', `make_interval has no argument "${name}". It has ${INTERVAL_PARTS.join(', ')}.`);
+      throw new QuoinError(
+        'undefined_function',
+        `make_interval has no argument "${name}". It has ${INTERVAL_PARTS.join(', ')}.`,
+      );
     if (placed[place]) throw new QuoinError('SYNTAX', `make_interval is given "${INTERVAL_PARTS[place]}" twice.`);
     placed[place] = arg;
   }
@@ -146,7 +156,7 @@ function statementStart(type: SqlType, scope: Scope): Expr {
 export function bindGroupingCall({ args = [], ...rest }: GroupingFunc, scope: Scope): Expr {
   refuseRest(rest);
   const { grouping } = scope.collectors;
-  if (!grouping) throw new QuoinError('SYNTAX', `GROUPING is not allowed in ${scope.clause}.`);
+  if (!grouping) throw new QuoinError('grouping_error', `GROUPING is not allowed in ${scope.clause}.`);
   const operands = bindExprs(args, inClause(scope, 'the arguments of GROUPING'));
-  return grouping.addMask(operands.map((expr, place) => [exprKey(expr), syntaxKey(args[place])]));
+  return grouping.addMask(operands.map((expr, place) => [exprKey(expr), args[place]]));
 }

@@ -22,7 +22,10 @@ export function bindCollected(
   elementOf: (args: readonly Expr[]) => Expr,
 ): Expr {
   if (body.args?.length !== argumentCount) {
-    throw new QuoinError('TYPE', `${name} takes ${argumentCount === 1 ? 'one argument' : 'a key and a value'}.`);
+    throw new QuoinError(
+      'no_matching_overload',
+      `${name} takes ${argumentCount === 1 ? 'one argument' : 'a key and a value'}.`,
+    );
   }
   const prepare = (args: readonly Expr[]): Expr[] => [asElement(elementOf(args), scope)];
   const aggregate = { name: 'jsonb_agg', takesRows: name === 'jsonb_agg', prepare };

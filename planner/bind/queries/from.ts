@@ -51,7 +51,8 @@ function countTables(nodes: readonly Node[]): number {
 export function requireDistinctQualifiers(names: Names): Names {
   const seen = new Set<string>();
   for (const { name } of names.qualifiers) {
-    if (seen.has(name)) throw new QuoinError('NAME', `The table name "${name}" is used twice. Give one an alias.`);
+    if (seen.has(name))
+      throw new QuoinError('duplicate_alias', `The table name "${name}" is used twice. Give one an alias.`);
     seen.add(name);
   }
   return names;
@@ -121,7 +122,7 @@ function bindSample({ relation, method, args = [], ...rest }: RangeTableSample, 
     const percentage = castOnAssignment(bindExpr(args[0], { ...scope, names: NO_NAMES }), DOUBLE, 'TABLESAMPLE');
     const value = constantValue(percentage, scope, 'TABLESAMPLE');
     if (args.length > 1 || typeof value !== 'number' || !(value >= 0 && value <= 100)) {
-      throw new QuoinError('DATA', 'TABLESAMPLE takes one percentage, from 0 to 100.');
+      throw new QuoinError('invalid_tablesample_argument', 'TABLESAMPLE takes one percentage, from 0 to 100.');
     }
     const { plan, names } = bindFromItem(required(relation, 'a table'), [], scope);
     const draw = callFunction(scope.binder.context, 'random', []);
@@ -165,7 +166,10 @@ function renamed<T extends { readonly name: string }>(
 ): readonly T[] {
   if (!written) return columns;
   if (written.length > columns.length) {
-    throw new QuoinError('SYNTAX', `"${owner}" has ${columns.length} columns, but ${written.length} names are given.`);
+    throw new QuoinError(
+      'invalid_column_reference',
+      `"${owner}" has ${columns.length} columns, but ${written.length} names are given.`,
+    );
   }
   const names = stringsOf(written);
   return columns.map((column, place) =>

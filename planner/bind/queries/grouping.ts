@@ -5,8 +5,8 @@ import { aggregateCall, asColumn, extend, onlyIf, UP_TO_CURRENT_ROW } from '../.
 import { type Column, type Expr, exprKey, isNull, literal, mapArgs, not } from '../../logical/expr.ts';
 import type { Aggregate, AggregateCall, Assignment, LogicalPlan, Window } from '../../logical/plan.ts';
 import { outputIdsOf } from '../../logical/traverse.ts';
-import { pointAt } from '../../parse/excerpt.ts';
-import { kindOf, type NodeKind, syntaxKey } from '../../parse/tree.ts';
+import { blame, pointAt } from '../../parse/excerpt.ts';
+import { kindOf, type NodeKind, startOf, syntaxKey } from '../../parse/tree.ts';
 import { comparesAsHeld } from '../../typing/coercion.ts';
 import { type Ordering, Projection } from '../build-plan.ts';
 import { equalityKey } from '../call.ts';
@@ -52,6 +52,9 @@ export class Grouping {
   private readonly rowNumberings: Pick<Window, 'orderBy' | 'calls'>[] = [];
   /** Columns that are not keys but that subqueries read, which is an error if the query proves to be grouped. */
   private subqueryReads: { field: Field; location: number | undefined; time: number }[] = [];
+
+  /** Where columns are named outside aggregates, for the error about one that is not a key. */
+  private readonly mentions: { expr: Expr; location: number }[] = [];
 
   constructor(input: LogicalPlan, groupBy: GroupBy | undefined, hasHaving: boolean, scope: Scope) {
     const { context } = scope.binder;
@@ -116,11 +119,14 @@ export class Grouping {
   }
 
   /** The value of `GROUPING(args)`. Each argument is given by what it computes and by how it is written. */
-  addMask(args: readonly (readonly [computed: string, written: string])[]): Expr {
+  addMask(args: readonly (readonly [computed: string, written: Node])[]): Expr {
     if (args.length > MAX_MASK_BITS) throw new QuoinError('LIMIT', `GROUPING takes up to ${MAX_MASK_BITS} arguments.`);
     const places = args.map(([computed, written]) => {
-      const place = this.groupBy.keys.findIndex((key) => [computed, written].includes(identityOf(key)));
-      if (place < 0) throw new QuoinError('SYNTAX', 'Each argument of GROUPING must be a key of GROUP BY.');
+      const place = this.groupBy.keys.findIndex((key) => [computed, syntaxKey(written)].includes(identityOf(key)));
+      if (place < 0) {
+        const message = 'Each argument of GROUPING must be a key of GROUP BY.';
+        throw blame(new QuoinError('grouping_error', message), startOf(written));
+      }
       return place;
     });
     if (this.groupBy.sets.length === 1) return literal(0n, INTEGER);
@@ -159,6 +165,10 @@ export class Grouping {
     return this.opaqueKinds.size > 0 && this.opaqueKinds.has(kindOf(node)) ? this.keyFor(syntaxKey(node)) : undefined;
   }
 
+  noteRead(expr: Expr, location = -1): void {
+    this.mentions.push({ expr, location });
+  }
+
   /** Translates a subquery's reference at once, since `rewrite` does not enter plans. */
   readFromSubquery(field: Field, location: number | undefined): Expr {
     const key = this.keyFor(exprKey(field.expr));
@@ -171,13 +181,19 @@ export class Grouping {
     this.subqueryReads = this.subqueryReads.filter((read) => read.time <= time);
   }
 
-  /** Replaces the keys in an expression by their columns. Throws if any other column of the input is left. */
-  rewrite(expr: Expr): Expr {
+  /**
+   * Replaces the keys in an expression by their columns. Throws if any other column of the input is left.
+   * `start` is where the expression begins in the text.
+   */
+  rewrite(expr: Expr, start = 0): Expr {
     if (!this.isGrouped || expr.kind === 'literal') return expr;
     const key = this.keyFor(exprKey(expr));
     if (key) return key;
-    if (expr.kind === 'column' && outputIdsOf(this.input).has(expr.id)) throw notGrouped(expr.name);
-    return mapArgs(expr, (arg) => this.rewrite(arg));
+    if (expr.kind === 'column' && outputIdsOf(this.input).has(expr.id)) {
+      const mention = this.mentions.find((read) => read.expr === expr && read.location >= start);
+      throw blame(notGrouped(expr.name), mention?.location);
+    }
+    return mapArgs(expr, (arg) => this.rewrite(arg, start));
   }
 
   /** The groups, or the input itself if the query has none. Call it once every aggregate has been added. */
@@ -204,5 +220,5 @@ export class Grouping {
 }
 
 function notGrouped(name: string): QuoinError {
-  return new QuoinError('SYNTAX', `The column "${name}" must appear in GROUP BY or be used in an aggregate.`);
+  return new QuoinError('grouping_error', `The column "${name}" must appear in GROUP BY or be used in an aggregate.`);
 }

@@ -35,7 +35,7 @@ export function bindJoin(join: JoinExpr, preceding: readonly Names[], scope: Sco
     const shared = isNatural ? commonNames(left.names, right.names) : stringsOf(usingClause).map(readName);
     const pairs = shared.map((name) => [usingField(left.names, name, 'left'), usingField(right.names, name, 'right')]);
     const paired = new Set(pairs.flat());
-    if (paired.size < 2 * pairs.length) throw new QuoinError('NAME', 'A column is named twice in USING.');
+    if (paired.size < 2 * pairs.length) throw new QuoinError('duplicate_column', 'A column is named twice in USING.');
     for (const { expr } of paired) scope.binder.requirePresent(expr);
     conditions = pairs.map(([a, b]) => compareValues('=', a.expr, b.expr));
     const merged = pairs.map(([a, b]) => mergeFields(a, b, type));
@@ -53,7 +53,7 @@ function refuseLateral(left: LogicalPlan, right: LogicalPlan): void {
   for (const { id, name } of outerColumnsOf(right).values()) {
     if (leftIds.has(id)) {
       throw new QuoinError(
-        'SYNTAX',
+        'invalid_column_reference',
         `The right side of a RIGHT or FULL join cannot read "${name}" from the left side.`,
       );
     }
@@ -67,13 +67,14 @@ function commonNames(left: Names, right: Names): Name[] {
 
 function usingField({ fields }: Names, name: Name, side: string): Field {
   const [field, other] = fields.match(name);
-  if (other) throw new QuoinError('NAME', `The ${side} side of the join has several columns "${name.text}".`);
+  if (other)
+    throw new QuoinError('ambiguous_column', `The ${side} side of the join has several columns "${name.text}".`);
   if (field) return field;
   const suggestion = suggestName(
     name.text,
     fields.items.map((item) => item.name),
   );
-  throw new QuoinError('NAME', `The ${side} side of the join has no column "${name.text}".${suggestion}`);
+  throw new QuoinError('undefined_column', `The ${side} side of the join has no column "${name.text}".${suggestion}`);
 }
 
 /** The one column that stands for a pair: that of whichever side the join never pads with NULL. */

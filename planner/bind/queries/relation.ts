@@ -1,5 +1,6 @@
 import type { RangeVar } from 'libpg-query';
 import { foldCase, readName } from '../../../core/names.ts';
+import type { Condition } from '../../../core/sql-states.ts';
 import type { RelationFacts, TableFacts } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
 import { refuseRest } from '../../parse/tree.ts';
@@ -16,15 +17,12 @@ export interface NamedRelation {
 }
 
 /** The name of a table or a view. ONLY changes nothing, since no table inherits. Only CREATE has a persistence. */
-export function readRelationName({
-  schemaname,
-  relname,
-  inh: _notOnly,
-  relpersistence: _forCreate,
-  ...rest
-}: RangeVar = {}): RelationName {
+export function readRelationName(
+  { schemaname, relname, inh: _notOnly, relpersistence: _forCreate, ...rest }: RangeVar = {},
+  ifUnknownSchema: Condition = 'undefined_table',
+): RelationName {
   refuseRest(rest);
-  return inSchema(readName(relname), schemaname);
+  return inSchema(readName(relname), schemaname, ifUnknownSchema);
 }
 
 /** Binds a name in FROM: a WITH query, a table or a view. */

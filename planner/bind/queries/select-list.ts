@@ -51,12 +51,18 @@ export class SelectList {
       refuseRest(rest);
       const item = this.items[(ival.ival ?? 0) - 1];
       if (item) return item;
-      throw new QuoinError('NAME', `${clause} position ${ival.ival ?? 0} is not in the select list.`);
+      throw new QuoinError(
+        'undefined_select_position',
+        `${clause} position ${ival.ival ?? 0} is not in the select list.`,
+      );
     }
     const name = bareName(key);
     const matches = name ? this.byName.match(name) : [];
     if (matches.length > 1 && new Set(matches.map((item) => this.identityOf(item))).size > 1) {
-      throw new QuoinError('NAME', `${clause} "${name?.text}" is ambiguous: several columns have that name.`);
+      throw new QuoinError(
+        'ambiguous_column',
+        `${clause} "${name?.text}" is ambiguous: several columns have that name.`,
+      );
     }
     return matches[0];
   }

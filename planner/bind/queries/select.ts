@@ -4,7 +4,8 @@ import { extend } from '../../logical/construct.ts';
 import type { Column, Expr } from '../../logical/expr.ts';
 import type { Assignment, LogicalPlan, SortKey } from '../../logical/plan.ts';
 import { outputsOf } from '../../logical/traverse.ts';
-import { locationOf, refuseRest } from '../../parse/tree.ts';
+import { blame } from '../../parse/excerpt.ts';
+import { locationOf, refuseRest, startOf } from '../../parse/tree.ts';
 import { inSqlOrder } from '../../typing/coercion.ts';
 import { isUntyped } from '../../typing/untyped.ts';
 import {
@@ -48,6 +49,8 @@ interface Selection {
   readonly orderings: readonly Ordering[];
   /** Empty for a plain DISTINCT. */
   readonly distinctOn: readonly Expr[] | undefined;
+  /** For errors. */
+  readonly written: Pick<SelectStmt, 'sortClause' | 'distinctClause'>;
 }
 
 /**
@@ -66,13 +69,14 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
   const setFunction = new SelectListSet();
   const computedOnce: Assignment[] = [];
   const listScope = inClause(scope, 'the select list', { grouping, windows, setFunction, computedOnce });
-  const { selection, locations } = bindSelection(list, sortClause, distinctClause, listScope);
+  const { selection, locations } = bindSelection(list, { sortClause, distinctClause }, listScope);
   const having = havingClause && bindCondition(havingClause, inClause(scope, 'HAVING', { grouping }));
-  if (having) locations.set(having, locationOf(havingClause));
+  if (having) locations.set(having, startOf(havingClause));
 
   const regrouped = new Map<Expr, Expr>();
   const regroup = (expr: Expr): Expr => {
-    const result = regrouped.get(expr) ?? at(scope, locations.get(expr), () => grouping.rewrite(expr));
+    const result =
+      regrouped.get(expr) ?? at(scope, locations.get(expr), () => grouping.rewrite(expr, locations.get(expr)));
     regrouped.set(expr, result);
     return result;
   };
@@ -88,8 +92,7 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
 
 function bindSelection(
   list: SelectList,
-  sortClause: readonly Node[] | undefined,
-  distinctClause: readonly Node[] | undefined,
+  written: Selection['written'],
   scope: Scope,
 ): { selection: Selection; locations: Map<Expr, number | undefined> } {
   const locations = new Map<Expr, number | undefined>();
@@ -106,15 +109,16 @@ function bindSelection(
     const item = at(scope, locationOf(node), () => list.itemMeantBy(node, clause) ?? list.itemWrittenAs(node));
     return (
       (item && selected.get(item)) ??
-      bindItem({ name: '', node, location: locationOf(node) }, grouping?.keyWrittenAs(node))
+      bindItem({ name: '', node, location: startOf(node) }, grouping?.keyWrittenAs(node))
     );
   };
   // The parser marks a plain DISTINCT with one empty node.
-  const distinctNodes = distinctClause?.filter((node) => Object.keys(node).length > 0);
+  const distinctNodes = written.distinctClause?.filter((node) => Object.keys(node).length > 0);
   const selection = {
     items: [...selected].map(([{ name }, expr]) => ({ name, expr })),
-    orderings: bindOrderings(sortClause, scope, (node) => bindKey(node, 'ORDER BY')),
+    orderings: bindOrderings(written.sortClause, scope, (node) => bindKey(node, 'ORDER BY')),
     distinctOn: distinctNodes?.map((node) => bindKey(node, 'DISTINCT ON')),
+    written,
   };
   return { selection, locations };
 }
@@ -122,7 +126,7 @@ function bindSelection(
 /** Computes the items and applies DISTINCT. The plan also outputs the sort keys. */
 function planSelection(
   input: LogicalPlan,
-  { items, orderings: written, distinctOn }: Selection,
+  { items, orderings: ungrouped, distinctOn, written }: Selection,
   regroup: (expr: Expr) => Expr,
   scope: Scope,
 ): { relation: Relation; keys: SortKey[] } {
@@ -131,21 +135,24 @@ function planSelection(
     const column = projection.output(regroup(expr), name);
     return isUntyped(expr) ? { name, column, untyped: expr } : { name, column };
   });
-  const orderings = written.map((ordering) => ({ ...ordering, expr: regroup(ordering.expr) }));
-  if (distinctOn?.length === 0) requireSelected(orderings, projection);
+  const orderings = ungrouped.map((ordering) => ({ ...ordering, expr: regroup(ordering.expr) }));
+  if (distinctOn?.length === 0) requireSelected(orderings, projection, written.sortClause);
   const keys = projection.sortKeys(orderings);
   const on = distinctOn?.map((expr) => projection.column(inSqlOrder(regroup(expr))));
   let plan = projection.alone();
   if (on)
     plan =
-      on.length > 0 ? distinctOnKeys(plan, on, keys, scope) : distinct(scope.binder.context, plan, outputsOf(plan));
+      on.length > 0
+        ? at(scope, startOf(written.distinctClause), () => distinctOnKeys(plan, on, keys, scope))
+        : distinct(scope.binder.context, plan, outputsOf(plan));
   return { relation: { plan, outputs }, keys };
 }
 
-function requireSelected(orderings: readonly Ordering[], projection: Projection): void {
-  if (orderings.some(({ expr }) => !projection.find(expr))) {
-    throw new QuoinError('SYNTAX', 'With SELECT DISTINCT, each ORDER BY expression must be in the select list.');
-  }
+function requireSelected(orderings: readonly Ordering[], projection: Projection, clause: readonly Node[] = []): void {
+  const stray = orderings.findIndex(({ expr }) => !projection.find(expr));
+  if (stray < 0) return;
+  const message = 'With SELECT DISTINCT, each ORDER BY expression must be in the select list.';
+  throw blame(new QuoinError('invalid_column_reference', message), startOf(clause[stray]));
 }
 
 /** DISTINCT ON: the first row, in the query's order, of each group. */
@@ -157,7 +164,7 @@ function distinctOnKeys(
 ): LogicalPlan {
   const partitionBy = [...new Set(on)];
   if (order.slice(0, partitionBy.length).some(({ column }) => !partitionBy.includes(column))) {
-    throw new QuoinError('SYNTAX', 'ORDER BY must begin with the expressions of DISTINCT ON.');
+    throw new QuoinError('invalid_column_reference', 'ORDER BY must begin with the expressions of DISTINCT ON.');
   }
   return firstOfEach(scope.binder.context, input, partitionBy, order.slice(partitionBy.length));
 }

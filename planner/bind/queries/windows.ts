@@ -54,7 +54,7 @@ export class Windows {
     for (const node of windowClause ?? []) {
       const { name = '', ...definition } = unwrap(node, 'WindowDef');
       at(scope, definition.location, () => {
-        if (this.named.has(name)) throw new QuoinError('NAME', `The window "${name}" is defined twice.`);
+        if (this.named.has(name)) throw new QuoinError('duplicate_window', `The window "${name}" is defined twice.`);
         this.named.set(name, this.define(definition));
       });
     }
@@ -65,8 +65,14 @@ export class Windows {
     const operandScope = inClause(scope, 'the arguments of a window function', { grouping: scope.collectors.grouping });
     const { name } = callee;
     const fn = bindWindowFunction(callee, body, operandScope);
-    const inline = this.define(written);
-    const { partitionBy, orderBy: keys, frame } = reference === undefined ? inline : this.find(reference);
+    const {
+      partitionBy,
+      orderBy: keys,
+      frame,
+    } = at(scope, written.location, () => {
+      const inline = this.define(written);
+      return reference === undefined ? inline : this.find(reference);
+    });
     const orderBy = frame.key ? [{ ...keys[0], expr: frame.key }] : keys;
 
     const order = orderBy.map(({ expr, descending, nullsFirst }) => [exprKey(expr), descending, nullsFirst]);
@@ -123,7 +129,7 @@ export class Windows {
       const base = this.find(refname);
       if (base.hasFrameClause || partitionClause || (orderClause && base.orderBy.length > 0)) {
         const rule = 'only with an ORDER BY or a frame that it lacks, and only if it has no frame';
-        throw new QuoinError('SYNTAX', `The window "${refname}" can be extended ${rule}.`);
+        throw new QuoinError('windowing_error', `The window "${refname}" can be extended ${rule}.`);
       }
       partitionBy = base.partitionBy;
       if (!orderClause) orderBy = base.orderBy;
@@ -150,7 +156,7 @@ function bindWindowFunction(callee: Callee, body: CallBody, scope: Scope): Windo
   const { args, agg_filter, agg_star, ...rest } = plain;
   refuseRest(rest);
   if (agg_filter || agg_star)
-    throw new QuoinError('SYNTAX', `${name} is not an aggregate, so it takes no * or FILTER.`);
+    throw new QuoinError('wrong_object_type', `${name} is not an aggregate, so it takes no * or FILTER.`);
   const operands = bindExprs(args, scope);
   if ((name === 'lag' || name === 'lead') && operands.length === 3) {
     [operands[0], operands[2]] = unify([operands[0], operands[2]], name);

@@ -41,7 +41,7 @@ export function bindDrop(
     if (!relation) continue;
     const kind = isView(relation) ? 'VIEW' : 'TABLE';
     if (kind !== objectWord(removeType)) {
-      throw wrongKind(`"${relation.name}" is a ${kind.toLowerCase()}. Use DROP ${kind}.`);
+      throw new QuoinError('wrong_relation_kind', `"${relation.name}" is a ${kind.toLowerCase()}. Use DROP ${kind}.`);
     }
     named.add(relation);
   }
@@ -54,11 +54,6 @@ function droppedName(object: Node): RelationName {
   const parts = stringsOf(unwrap(object, 'List').items).map(readName);
   const schema = parts.slice(0, -1).map(({ text }) => text);
   return inSchema(parts[parts.length - 1], schema.length > 0 ? foldCase(schema.join('.')) : undefined);
-}
-
-/** PostgreSQL files this under syntax, but here it is the name that is wrong. */
-function wrongKind(message: string): QuoinError {
-  return new QuoinError('wrong_object_type', message, { code: 'NAME' });
 }
 
 export function bindRename(statement: RenameStmt, scope: Scope): BoundStatement {
@@ -80,7 +75,8 @@ export function bindRename(statement: RenameStmt, scope: Scope): BoundStatement 
   if (!found) return { kind: 'nothing' };
   const to = readName(newname).text;
   if (renameType === 'OBJECT_COLUMN') return bindRenameColumn(found, subname, to);
-  if (renameType === 'OBJECT_VIEW' && !isView(found)) throw wrongKind(`"${found.name}" is a table. Use ALTER TABLE.`);
+  if (renameType === 'OBJECT_VIEW' && !isView(found))
+    throw new QuoinError('wrong_relation_kind', `"${found.name}" is a table. Use ALTER TABLE.`);
   const holder = holderOfName(scope.binder.catalog, { name: to, temporary: found.temporary });
   if (holder && (holder !== found || to === found.name)) throw nameTaken(holder.name);
   return { kind: 'rename', relation: found, to };

@@ -30,7 +30,7 @@ import { columnFinder, findTable, nameTaken, requireDistinctColumns } from './ta
 const NOTHING: BoundStatement = { kind: 'nothing' };
 
 function readNewKey(reference: RangeVar | undefined): Required<RelationKey> {
-  const { text, temporary } = readRelationName(reference);
+  const { text, temporary } = readRelationName(reference, 'invalid_schema_name');
   const saysTemporary = reference?.relpersistence === 't';
   if (saysTemporary && temporary === false) {
     throw new QuoinError('invalid_table_definition', 'A temporary table or view cannot be in the schema "public".');
@@ -63,13 +63,13 @@ export function bindCreateTable(statement: CreateStmt, scope: Scope): BoundState
   const definitions = tableElts
     .filter((element) => !('Constraint' in element))
     .map((element) => unwrap(element, 'ColumnDef'));
-  const columns = definitions.map((column) => at(scope, column.location, () => bindColumn(column)));
+  const columns = definitions.map((column) => at(scope, column.location, () => bindColumn(column, scope)));
   checkColumns(columns.map(({ name }) => name));
   requireDistinctColumns(
     definitions.map(({ colname = '' }) => (colname.startsWith('"') ? readName(colname).text : foldCase(colname))),
   );
 
-  const placeOf = columnFinder(readRelationName(relation).text, columns);
+  const placeOf = columnFinder(readName(relation?.relname).text, columns);
   for (const element of tableElts) {
     const constraint = nodeAs(element, 'Constraint');
     if (!constraint) continue;
@@ -82,16 +82,17 @@ export function bindCreateTable(statement: CreateStmt, scope: Scope): BoundState
   return key ? { kind: 'createTable', ...key, columns } : NOTHING;
 }
 
-function bindColumn({
-  colname,
-  typeName,
-  constraints = [],
-  is_local: _notInherited,
-  ...rest
-}: ColumnDef): ColumnDefinition {
+function bindColumn(
+  { colname, typeName, constraints = [], is_local: _notInherited, ...rest }: ColumnDef,
+  scope: Scope,
+): ColumnDefinition {
   refuseRest(rest);
   const notNull = constraints.map((constraint) => forbidsNull(unwrap(constraint, 'Constraint'))).includes(true);
-  return { name: readName(colname).text, type: resolveType(readTypeName(typeName)), notNull };
+  return {
+    name: readName(colname).text,
+    type: at(scope, typeName?.location, () => resolveType(readTypeName(typeName))),
+    notNull,
+  };
 }
 
 /** Uniqueness and references, with all their options, are accepted but neither enforced nor trusted. */

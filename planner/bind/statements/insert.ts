@@ -3,8 +3,8 @@ import { QuoinError } from '../../../core/errors.ts';
 import { readName } from '../../../core/names.ts';
 import type { TableFacts } from '../../catalog.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
-import { pointAt } from '../../parse/excerpt.ts';
-import { locationOf, refuseRest, refuseUnless, unwrap } from '../../parse/tree.ts';
+import { blame, pointAt } from '../../parse/excerpt.ts';
+import { refuseRest, refuseUnless, startOf, unwrap } from '../../parse/tree.ts';
 import type { BoundStatement, ColumnDefinition } from '../../statement.ts';
 import { oneRow, projectAs, type Relation } from '../build-plan.ts';
 import { bindExpr } from '../expressions/expression.ts';
@@ -27,7 +27,7 @@ export function bindInsert(
   const places = cols ? bindTargets(cols, table, scope) : table.columns.map((_, place) => place);
   const targets = places.map((place) => table.columns[place]);
   const { plan, outputs } = selectStmt
-    ? bindSource(queryOf(selectStmt, 'INSERT'), targets, cols !== undefined, scope)
+    ? bindSource(queryOf(selectStmt, 'INSERT'), targets, cols, scope)
     : { plan: oneRow(), outputs: [] };
 
   const items = table.columns.map(({ name, type }): { name: string; expr: Expr } => ({
@@ -45,7 +45,8 @@ function bindTargets(cols: readonly Node[], table: TableFacts, scope: Scope): nu
     refuseRest(rest);
     return at(scope, rest.location, () => placeOf(readName(name)));
   });
-  requireDistinctColumns(places.map((place) => table.columns[place].name));
+  const repeated = places.findIndex((place, index) => places.indexOf(place) < index);
+  at(scope, startOf(cols[repeated]), () => requireDistinctColumns(places.map((place) => table.columns[place].name)));
   return places;
 }
 
@@ -53,21 +54,22 @@ function bindTargets(cols: readonly Node[], table: TableFacts, scope: Scope): nu
 function bindSource(
   query: SelectStmt,
   targets: readonly ColumnDefinition[],
-  areListed: boolean,
+  cols: readonly Node[] | undefined,
   scope: Scope,
 ): Relation {
-  const checkWidth = (width: number): void => {
-    if (width === targets.length || (width < targets.length && !areListed)) return;
-    throw new QuoinError('SYNTAX', `INSERT has ${width} values for ${targets.length} columns.`);
+  const checkWidth = (width: number, values: readonly Node[] = []): void => {
+    if (width === targets.length || (width < targets.length && !cols)) return;
+    const error = new QuoinError('SYNTAX', `INSERT has ${width} values for ${targets.length} columns.`);
+    throw blame(error, startOf(values[targets.length] ?? cols?.[width]));
   };
   const { valuesLists, op: _none, limitOption: _unusedWithoutLimit, ...others } = query;
   if (!valuesLists || Object.keys(others).length > 0) {
     const relation = bindQuery(query, scope);
-    checkWidth(relation.outputs.length);
+    checkWidth(relation.outputs.length, query.targetList);
     return relation;
   }
   const written = readRows(valuesLists);
-  checkWidth(written[0].length);
+  checkWidth(written[0].length, written[0]);
   const valueScope = inClause(scope, 'VALUES');
   const rows = written.map((row) => row.map((node, index) => bindStoredValue(node, targets[index], valueScope)));
   const { context } = scope.binder;
@@ -85,6 +87,6 @@ export function bindStoredValue(node: Node, column: ColumnDefinition, scope: Sco
   try {
     return storeIn(column, value);
   } catch (error) {
-    throw pointAt(error, scope.source.text, locationOf(node));
+    throw pointAt(error, scope.source.text, startOf(node));
   }
 }

@@ -8,7 +8,8 @@ import { aggregateCall, extend, rankRows } from '../../logical/construct.ts';
 import { conjunctsOf, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import type { Assignment, LogicalPlan, Query } from '../../logical/plan.ts';
 import { isRepeatable } from '../../logical/repeatable.ts';
-import { nodeAs, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
+import { blame } from '../../parse/excerpt.ts';
+import { nodeAs, refuseRest, startOf, unsupported, unwrap } from '../../parse/tree.ts';
 import type { BoundStatement } from '../../statement.ts';
 import { columnsOf, extendInTurn, filter, firstOfEach, projectAs, type Relation } from '../build-plan.ts';
 import { rowItems } from '../expressions/comparison.ts';
@@ -151,6 +152,6 @@ function assignedNode(node: Node): Node {
   if (!nodeAs(source, 'RowExpr')) throw unsupported('Setting several columns from a subquery', 'Use UPDATE … FROM.');
   const items = rowItems(source);
   if (items.length !== ncolumns)
-    throw new QuoinError('SYNTAX', `SET has ${items.length} values for ${ncolumns} columns.`);
+    throw blame(new QuoinError('SYNTAX', `SET has ${items.length} values for ${ncolumns} columns.`), startOf(source));
   return items[colno - 1];
 }

@@ -57,15 +57,16 @@ function existingTable(snapshot: Snapshot, name: string, mode: LoadMode): TableF
     const twin = relations.find((relation) => relation.name.toLowerCase() === name.toLowerCase());
     if (!twin) return undefined;
     throw new QuoinError(
-      'NAME',
+      'duplicate_table',
       `${quoted} differs only in case from ${JSON.stringify(twin.name)}. Use that spelling, or another name.`,
     );
   }
   if (snapshot.inherited.has(existing) && mode !== 'append') return undefined;
   snapshot.checkWritable(existing);
-  if (!isTable(existing)) throw new QuoinError('NAME', `${quoted} is a view. Drop it first, or use another name.`);
+  if (!isTable(existing))
+    throw new QuoinError('wrong_relation_kind', `${quoted} is a view. Drop it first, or use another name.`);
   if (mode === 'create') {
-    throw new QuoinError('NAME', `The table ${quoted} already exists. Use the mode 'replace' or 'append'.`);
+    throw new QuoinError('duplicate_table', `The table ${quoted} already exists. Use the mode 'replace' or 'append'.`);
   }
   return existing;
 }
