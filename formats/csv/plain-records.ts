@@ -60,11 +60,13 @@ function unescapeCell(f: FunctionBuilder, text: I32, cell: I32, quote: I32, esca
   const from = f.variable(text.add(load.i32(cell)));
   const to = f.variable(from);
   const end = f.let(text.add(load.i32(cell, 4)));
+  const drops = f.variable(i32(0));
+  // Every byte is copied, and an escape is then overwritten, so that no load waits for a comparison.
   f.while(from.ltU(end), () => {
-    f.increment(from, isEscape(f, from, quote, escapeMark));
+    f.set(drops, isEscape(f, from, quote, escapeMark).and(drops.xor(1)));
     f.storeNarrow(1, to, load.u8(from));
     f.increment(from);
-    f.increment(to);
+    f.increment(to, drops.xor(1));
   });
   f.store(cell, to.sub(text), 4);
 }

@@ -5,6 +5,8 @@ import { ABSENT, CR, LF, SPACE, TextFault } from '../text/cells.ts';
 /** Stands for the quote of a file that has none. */
 export const NO_QUOTE = -1;
 const NEARBY_BYTES = 16;
+/** So much of a block's end most likely holds a whole record. */
+const TAIL_BYTES = 2 ** 13;
 const MAX_FIELDS = 16_384;
 
 export interface Dialect {
@@ -104,10 +106,28 @@ export class RecordScanner {
 /** Where the last whole record ends, or 0. It must agree with `RecordScanner` on which line ends are inside quotes. */
 export function endOfRecords(block: Uint8Array, dialect: Dialect): number {
   const bytes = bufferOf(block);
+  const late = placeOutsideQuotes(bytes, bytes.length - TAIL_BYTES, dialect);
+  return (late > 0 && endOfRecordsFrom(bytes, late, dialect)) || endOfRecordsFrom(bytes, 0, dialect);
+}
+
+/**
+ * A place at or shortly before `limit` that is outside quotes whatever came before, or 0. The place after a lone quote
+ * in the middle or at the end of a field is one: that quote either closes its field, or is text in an unquoted one.
+ */
+function placeOutsideQuotes(bytes: Buffer, limit: number, dialect: Dialect): number {
+  const { quote } = dialect;
+  for (let at = limit; at > Math.max(0, limit - TAIL_BYTES); at--) {
+    if (bytes[at] !== quote || bytes[at + 1] === quote || opensField(bytes, at, dialect)) continue;
+    if (bytes[at - 1] !== quote && bytes[at - 1] !== dialect.escape) return at + 1;
+  }
+  return 0;
+}
+
+function endOfRecordsFrom(bytes: Buffer, start: number, dialect: Dialect): number {
   const { quote } = dialect;
   /** Where each stretch outside quotes starts and ends. */
-  const stretches = [0];
-  for (let at = quote === NO_QUOTE ? -1 : bytes.indexOf(quote); at >= 0; at = findQuote(bytes, at + 1, quote)) {
+  const stretches = [start];
+  for (let at = quote === NO_QUOTE ? -1 : bytes.indexOf(quote, start); at >= 0; at = findQuote(bytes, at + 1, quote)) {
     if (!opensField(bytes, at, dialect)) continue;
     stretches.push(at);
     at = closingQuote(bytes, at, dialect);

@@ -260,6 +260,17 @@ test('the strict reader agrees with csv-parse, wherever the input is cut', () =>
   fc.assert(property, { seed: 6, numRuns: 1000 });
 });
 
+test('the end of a long block is found from near its end', () => {
+  const dialect = { delimiter: 0x2c, quote: 0x22, isPadded: false, isStrict: false };
+  const field = fc.constantFrom('a', '5" nail', '"x"', '"\n""y"",\n"', '""', '",\n"');
+  const property = fc.property(fc.array(field, { minLength: 1 }), fc.nat(), (fields, cut) => {
+    const record = `${fields.join()}\n`;
+    const whole = record.repeat(Math.ceil(20_000 / record.length));
+    expect(endOfRecords(Buffer.from(whole + record.slice(0, cut % record.length)), dialect)).toBe(whole.length);
+  });
+  fc.assert(property, { seed: 6, numRuns: 200 });
+});
+
 test('a block of plain and other records is split as csv-parse splits it', () => {
   const columns = ['a', 'b', 'c'].map((name) => ({ name, isOptional: false }));
   const layout = { delimiter: 0x2c, quote: 0x22, isPadded: false, isStrict: true, columns };
