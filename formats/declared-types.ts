@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { normalizeJsonVector } from '../core/json/normalize.ts';
+import { normalizeJsonVector } from '../core/json/vector.ts';
 import { floorDivide } from '../core/types/calendar.ts';
 import { formatDecimal, magnitudeOf, powerOfTen } from '../core/types/decimal.ts';
 import { formatValue } from '../core/types/format-value.ts';

@@ -1,5 +1,5 @@
 import { formatValue } from '../core/types/format-value.ts';
-import { canonicalJson, jsonObjectText } from '../core/types/jsonb.ts';
+import { canonicalNumber, jsonObjectText } from '../core/types/jsonb.ts';
 import { isExactOrNumeric, type SqlType } from '../core/types/sql-type.ts';
 import type { Value } from '../core/types/value.ts';
 import { valueAt } from '../core/vectors/read.ts';
@@ -19,7 +19,7 @@ export function jsonOfValue(value: Value, type: SqlType): string {
 /** The same as JSONB spells it: with no exponent, and no negative zero. */
 export function jsonbOfValue(value: Value, type: SqlType): string {
   const json = jsonOfValue(value, type);
-  return typeof value === 'number' && (value === 0 || json.includes('e')) ? canonicalJson(json) : json;
+  return Number.isFinite(value) ? canonicalNumber(json) : json;
 }
 
 export function jsonbOfRows({ type, vector, needsType }: TypedVector): string[] {

@@ -3,7 +3,7 @@ import { routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
 import type { QuoinError } from '../errors.ts';
 import type { CutStrings } from '../vectors/cut-strings.ts';
-import { bytesOf, codesOf, isValid, type VectorOf, wordsOf } from '../vectors/read.ts';
+import { wordsOf } from '../vectors/read.ts';
 import { copyString, itemAt } from '../vectors/routine-parts.ts';
 import type { ByteStrings } from '../vectors/vector.ts';
 import { copyInto, type Workbench, withWorkbench } from '../vectors/workbench.ts';
@@ -20,6 +20,9 @@ const [ROW, STOP, WANTED] = [0, 4, 8].map((offset) => PARSE_STATE.bytes + offset
 const STATE_WORDS = WANTED / 4 + 1;
 /** What the routine returns besides a fault. */
 const [DONE, NEEDS_ROOM] = [0, -1];
+
+/** Only exponents make a text longer than this many times its length. */
+export const USUAL_GROWTH = 1.5;
 
 const ROOM_FOR_TAPE = routine('roomForTape', [I32, I32, I32], [I32], (f, bounds, step, count) => {
   const longest = f.variable(i32(0));
@@ -104,7 +107,7 @@ export function normalizeOnBench(
   offsets[0] = 0;
   state[PARSE_STATE.allowsNotFinite / 4] = Number(options.allowsNotFinite ?? false);
   const column = [bytes, bounds, 4 * stride, count, tape, offsets.byteOffset] as const;
-  let capacity = Math.ceil(1.5 * texts.bytes.length);
+  let capacity = Math.ceil(USUAL_GROWTH * texts.bytes.length);
   let values = bench.take(capacity);
   for (;;) {
     const outcome = bench.run(NORMALIZE, ...column, values, capacity, state.byteOffset);
@@ -138,46 +141,4 @@ export function normalizeTexts(
       values: bench.copy(values.byteOffset, values.length),
     };
   });
-}
-
-type TextVector = VectorOf<'bytes' | 'dictionary'>;
-type Refuse = (error: QuoinError, row: number) => Error;
-
-/** Reads a TEXT vector as JSONB. It throws what `refuse` makes of the first row that is not valid. */
-export function normalizeJsonVector(vector: TextVector, refuse: Refuse = (error) => error): TextVector {
-  if (vector.layout === 'dictionary') return normalizeDictionary(vector, refuse);
-  const { offsets, values: bytes, validity } = vector;
-  const count = offsets.length - 1;
-  let texts: CutStrings = { bytes, bounds: offsets, stride: 1, count };
-  if (validity) {
-    const bounds = new Int32Array(2 * count);
-    for (let row = 0; row < count; row++) {
-      bounds[2 * row] = isValid(validity, row) ? offsets[row] : -1;
-      bounds[2 * row + 1] = offsets[row + 1];
-    }
-    texts = { bytes, bounds, stride: 2, count };
-  }
-  return { layout: 'bytes', ...normalizeTexts(texts, ({ error, row }) => refuse(error, row)), validity };
-}
-
-/** Keeps only the entries that rows use, since the others need not be JSON. */
-function normalizeDictionary(vector: VectorOf<'dictionary'>, refuse: Refuse): TextVector {
-  const { dictionary, validity } = vector;
-  const oldCodes = codesOf(vector);
-  const codes = new Int32Array(oldCodes.length);
-  const newCodes = new Int32Array(dictionary.offsets.length).fill(-1);
-  const bounds: number[] = [];
-  for (let row = 0; row < codes.length; row++) {
-    if (!isValid(validity, row)) continue;
-    const old = oldCodes[row];
-    if (newCodes[old] < 0) newCodes[old] = bounds.push(dictionary.offsets[old], dictionary.offsets[old + 1]) / 2 - 1;
-    codes[row] = newCodes[old];
-  }
-  const firstRowOf = (entry: number): number =>
-    codes.findIndex((code, row) => code === entry && isValid(validity, row));
-  const entries = normalizeTexts(
-    { bytes: dictionary.values, bounds: Int32Array.from(bounds), stride: 2, count: bounds.length / 2 },
-    ({ error, row: entry }) => refuse(error, firstRowOf(entry)),
-  );
-  return { layout: 'dictionary', width: 4, values: bytesOf(codes), dictionary: entries, validity };
 }

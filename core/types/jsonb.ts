@@ -53,3 +53,8 @@ export function canonicalJson(text: string): string {
     return bufferOf(result.values).toString();
   });
 }
+
+/** The same for the text of a finite float, most of which stay as they are. */
+export function canonicalNumber(text: string): string {
+  return text === '-0' || text.includes('e') ? canonicalJson(text) : text;
+}

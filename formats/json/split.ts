@@ -44,7 +44,7 @@ export function splitJson(
       name,
       families: familiesOf(seen),
       isNested: (seen & SEEN.nested) !== 0,
-      cells: (asJson) => (asJson || !(seen & SEEN.string) ? cells : unquote(bench, cells, (seen & SEEN.escape) !== 0)),
+      cells: (asJson) => (asJson || !(seen & SEEN.string) ? cells : unquote(bench, cells, seen)),
     };
   });
   fields.deal(names.map((name) => boundsByName.get(name) as Int32Array));
@@ -79,37 +79,43 @@ const BAD_ESCAPE = 'a string has a backslash that starts no valid escape';
  * Makes each string's bounds those of its contents. If there is a `spare` to work in, escapes are decoded in place. It
  * returns 0, or a fault whose position it has put in `spare`.
  */
-const UNQUOTE = routine('unquoteJsonCells', [I32, I32, I32, I32], [I32], (f, text, bounds, count, spare) => {
-  f.forRange(0, count, (row) =>
-    f.block((skip) => {
-      const cell = f.let(itemAt(bounds, row, 8));
-      f.jumpIf(load.i32(cell).lt(0), skip);
-      f.jumpIf(load.u8(text.add(load.i32(cell))).ne(codeOf('"')), skip);
-      const start = f.let(load.i32(cell).add(1));
-      const length = f.variable(load.i32(cell, 4).sub(1).sub(start));
-      f.if(spare, () => {
-        const [stop, written] = f.call(decodeString, text.add(start), text.add(load.i32(cell, 4)), spare, i32(1));
-        f.if(isFault(written), () => {
-          f.store(spare, stop.sub(text));
-          f.return(written);
+const UNQUOTE = routine(
+  'unquoteJsonCells',
+  [I32, I32, I32, I32, I32],
+  [I32],
+  (f, text, bounds, count, isMixed, spare) => {
+    f.forRange(0, count, (row) =>
+      f.block((skip) => {
+        const cell = f.let(itemAt(bounds, row, 8));
+        f.jumpIf(load.i32(cell).lt(0), skip);
+        f.if(isMixed, () => f.jumpIf(load.u8(text.add(load.i32(cell))).ne(codeOf('"')), skip));
+        const start = f.let(load.i32(cell).add(1));
+        const length = f.variable(load.i32(cell, 4).sub(1).sub(start));
+        f.if(spare, () => {
+          const [stop, written] = f.call(decodeString, text.add(start), text.add(load.i32(cell, 4)), spare, i32(1));
+          f.if(isFault(written), () => {
+            f.store(spare, stop.sub(text));
+            f.return(written);
+          });
+          f.if(written.sub(spare).ne(length), () => {
+            f.set(length, written.sub(spare));
+            f.copyMemory(text.add(start), spare, length);
+          });
         });
-        f.if(written.sub(spare).ne(length), () => {
-          f.set(length, written.sub(spare));
-          f.copyMemory(text.add(start), spare, length);
-        });
-      });
-      f.store(cell, start);
-      f.store(cell, start.add(length), 4);
-    }),
-  );
-  f.return(i32(0));
-});
+        f.store(cell, start);
+        f.store(cell, start.add(length), 4);
+      }),
+    );
+    f.return(i32(0));
+  },
+);
 
-function unquote(bench: Workbench, cells: Cells, hasEscapes: boolean): Cells {
+function unquote(bench: Workbench, cells: Cells, seen: number): Cells {
   const { bytes, bounds, count } = cells;
   return bench.scoped(() => {
-    const spare = hasEscapes ? bench.take(bytes.length) : 0;
-    const fault = bench.run(UNQUOTE, bytes.byteOffset, bounds.byteOffset, count, spare);
+    const spare = seen & SEEN.escape ? bench.take(bytes.length) : 0;
+    const isMixed = seen & ~(SEEN.string | SEEN.escape);
+    const fault = bench.run(UNQUOTE, bytes.byteOffset, bounds.byteOffset, count, isMixed, spare);
     if (fault === 0) return cells;
     const reason =
       fault === FAULT.surrogate ? 'a string has half of a surrogate pair, which is no character' : BAD_ESCAPE;

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { normalizeJsonVector } from '../../core/json/normalize.ts';
+import { normalizeJsonVector } from '../../core/json/vector.ts';
 import { canonicalJson } from '../../core/types/jsonb.ts';
 import { JSONB, TEXT } from '../../core/types/sql-type.ts';
 import { vectorOf } from '../../core/vectors/build.ts';
@@ -61,7 +61,14 @@ describe('JSONB from text', () => {
   });
 
   it('is the same in a vector, in a cast and in a file', async () => {
-    const texts = [...fc.sample(jsonText, { ...SAMPLE, numRuns: 300 }), '1', '2', '[1e100000,1e100000]', '1e9'];
+    const texts = [
+      ...fc.sample(jsonText, { ...SAMPLE, numRuns: 300 }),
+      '1',
+      '2',
+      `"${'x'.repeat(2 ** 17)}"`,
+      '[1e131000,1e131000,1e131000]',
+      '1e9',
+    ];
     const right = await expected(texts);
     const vector = normalizeJsonVector(textVector([null, ...texts]));
     expect([null, ...texts].map((_, row) => valueAt(vector, JSONB, row))).toEqual([null, ...right]);
