@@ -21,9 +21,10 @@ export class RowGatherer {
     this.size = size;
   }
 
-  /** Takes over a batch, and gives the groups that it completes. */
+  /** Takes over a batch, and gives the groups that more rows follow. So `end` gives the last row. */
   *add(batch: RowBatch): Generator<RowBatch[]> {
     for (let start = 0; start < batch.rowCount; ) {
+      if (this.rows === this.size.rows) yield* this.end();
       let count = Math.min(batch.rowCount - start, this.size.rows - this.rows);
       while (count > 1 && spelledBytes(batch, start, count) > this.size.bytes) count >>>= 1;
       const bytes = spelledBytes(batch, start, count);
@@ -35,7 +36,6 @@ export class RowGatherer {
       this.rows += count;
       this.bytes += bytes;
       start += count;
-      if (this.rows === this.size.rows) yield* this.end();
     }
   }
 

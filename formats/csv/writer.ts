@@ -75,6 +75,7 @@ function csvDialect(columns: readonly NamedType[], settings: CsvSettings): Diale
     return usual === text && (text === nulls || text.includes(delimiter)) ? quoted(text) : usual;
   };
   const names = columns.map(({ name }) => field(name, escapeFormulas));
+  const nullRow = `${delimiter.repeat(Math.max(0, columns.length - 1))}\n`;
   const nullBytes = Buffer.from(nulls);
   const onlyTextNeedsQuotes = nulls === '' && USUAL_DELIMITERS.includes(delimiter);
   return {
@@ -85,6 +86,8 @@ function csvDialect(columns: readonly NamedType[], settings: CsvSettings): Diale
     nullField: nulls,
     hasIsoTimestamps: false,
     fieldOf: (value, type) => field(formatValue(value, type), escapes(type)),
+    // A reader takes rows of bare delimiters at the end for a spreadsheet's leftovers, unless the last has no line end.
+    closing: (lines) => (columns.length > 1 && endsWithLine(lines, nullRow) ? lines.subarray(0, -1) : lines),
     quote(bench, cells, count, type) {
       if (onlyTextNeedsQuotes && type.kind !== 'text' && type.kind !== 'jsonb') return;
       const out = bench.take(2 * bench.run(MEASURE_CELLS, cells, count) + `"'"`.length * count);
@@ -92,6 +95,11 @@ function csvDialect(columns: readonly NamedType[], settings: CsvSettings): Diale
       bench.run(QUOTE_FIELDS, cells, count, bench.place(DOUBTFUL_LENGTHS), ...rules, out);
     },
   };
+}
+
+function endsWithLine(lines: Uint8Array, line: string): boolean {
+  const end = Buffer.from(lines.subarray(-line.length - 1)).toString('latin1');
+  return end === line || end === `\n${line}`;
 }
 
 export const CSV_WRITER = lineWriter((columns, { csv }) => csvDialect(columns, csv));

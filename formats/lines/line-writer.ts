@@ -31,6 +31,8 @@ export interface Dialect {
   readonly hasIsoTimestamps: boolean;
   /** The definition of a field. The routines give the same text for the common values, and defer the rest to this. */
   fieldOf(value: NonNullable<Value>, type: SqlType): string;
+  /** Changes the lines that end a file. */
+  closing?(lines: Uint8Array): Uint8Array;
   /** Makes fields of cells that hold values' text. */
   quote(bench: Workbench, cells: number, count: number, type: SqlType): void;
 }
@@ -84,6 +86,7 @@ function textOf({ columns, batches, isFirst, isLast }: RowBlock, dialect: Dialec
     }
   });
   const encoder = new TextEncoder();
+  if (isLast && dialect.closing) parts.push(...parts.splice(-1).map(dialect.closing));
   if (isFirst && parts.length > 0) parts[0] = parts[0].subarray(dialect.separatorBytes);
   if (isFirst) parts.unshift(encoder.encode(dialect.head));
   if (isLast) parts.push(encoder.encode(isFirst && batches.length === 0 ? dialect.tail.trimStart() : dialect.tail));

@@ -87,6 +87,12 @@ describe('an encoding', () => {
   });
 });
 
+test.each(['own.csv', 'own.tsv.gz'])('rows of NULLs come back from %s, even at its end', async (name) => {
+  const { rows } = await load({ a: [null, 1n, null, null], b: [null, 'x', null, null] });
+  await loader.db.save(file(name), 'select * from t');
+  expect((await load(file(name))).rows).toEqual(rows);
+});
+
 test('text that is saved and loaded with the defaults comes back as it was', async () => {
   const text = fc.oneof(
     fc.string({ unit: fc.constantFrom(...'\'=+-@ \t\n",;#\\x'), maxLength: 4 }),
