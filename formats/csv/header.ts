@@ -86,14 +86,23 @@ export class HeaderFinder {
     return this.compare(first, rows).labels > 0 || hasNumbersForNames(first, rows);
   }
 
-  /** Whether the row under the header has only units, and some of them above numbers. */
+  /**
+   * Whether the row under the header has units. It has words above numbers, and either all its words are known units,
+   * or they differ and it has nothing else.
+   */
   isRowOfUnits(row: SampleRecord, rows: readonly SampleRecord[]): boolean {
-    const cells = row.fields.map((field) => field.trim());
-    if (this.options.strict || !cells.every((cell) => cell === '' || cell === '-' || UNIT.test(cell))) return false;
-    return cells.some((cell, index) => {
-      const below = UNIT.test(cell) ? this.familiesBelow(rows, index) : [];
+    if (this.options.strict) return false;
+    const words = row.fields
+      .map((field, index) => ({ text: field.trim(), index }))
+      .filter(({ text }) => text !== '' && text !== '-');
+    const isAboveNumbers = ({ index }: { index: number }): boolean => {
+      const below = this.familiesBelow(rows, index);
       return below.length > 0 && below.every((families) => families & FAMILY.number);
-    });
+    };
+    if (words.every(({ text }) => UNIT.test(text))) return words.some(isAboveNumbers);
+    const areDifferent = new Set(words.map(({ text }) => text)).size > 1;
+    const isWord = ({ text }: { text: string }): boolean => /^[\p{L}°%]/u.test(text) && this.familiesOf(text) === 0;
+    return rows.length > 1 && areDifferent && words.every(isWord) && words.every(isAboveNumbers);
   }
 
   /** Undefined for a missing value. */

@@ -3,6 +3,7 @@ import { bufferOf } from '../../core/vectors/read.ts';
 import type { ReadContext } from '../format.ts';
 import { LF, TAB, TextFault } from '../text/cells.ts';
 import type { CsvOptions } from './options.ts';
+import type { Sample } from './sample.ts';
 import type { CsvLayout } from './split.ts';
 
 /*
@@ -11,6 +12,25 @@ import type { CsvLayout } from './split.ts';
  */
 
 const PIPE = 0x7c;
+
+/**
+ * Throws if a quote in a TSV seems to close only by chance, lines after another opened it, as in `"Slow` and `12"`:
+ * without quoting, each of those lines is a whole row, and has a number where all the others do.
+ */
+export function checkQuotedLines(quoted: Sample, unquoted: () => Sample): void {
+  const spanning = quoted.records.find(({ fields }) =>
+    fields.some((field) => field.includes('\n') && field.includes('\t')),
+  );
+  if (!spanning) return;
+  const { records, width, agreement } = unquoted();
+  const hasNumbers = (index: number): boolean =>
+    records.slice(1).every(({ fields }) => /^-?\d[\d.-]*$/.test(fields[index]));
+  if (agreement < 1 || !Array.from({ length: width }).some((_, index) => hasNumbers(index))) return;
+  throw new TextFault(
+    spanning.start,
+    'a quoted field holds what look like whole rows. Set csv.quote to say if it is one',
+  );
+}
 
 /** Runs `work` on some text, and adds to its fault the other ways of quoting that could explain it. */
 export function withRemedies<T>(text: Uint8Array, layout: CsvLayout | undefined, work: () => T): T {

@@ -1,11 +1,12 @@
 import { quoteText } from '../../core/types/value-errors.ts';
 import { bufferOf } from '../../core/vectors/read.ts';
-import { CR, LF, TextFault } from '../text/cells.ts';
+import { CR, LF, TAB, TextFault } from '../text/cells.ts';
 import { type Comments, HASH, isProse, leadingComments } from './comments.ts';
 import { isEscapedFormula } from './fields.ts';
 import { habitsOf, leavesOffEmptyFields } from './habits.ts';
 import { columnsOf, HeaderFinder } from './header.ts';
 import type { CsvOptions } from './options.ts';
+import { checkQuotedLines } from './quoting.ts';
 import { endOfRecords } from './records.ts';
 import { type Sample, type SampleRecord, sampleOf } from './sample.ts';
 import type { CsvLayout } from './split.ts';
@@ -58,6 +59,9 @@ export function sniffCsv(
   if (sample.records.length === 0 && sample.fault) throw sample.fault;
   if (sample.records.length === 0 && !isWhole && endOfRecords(head.subarray(tableStart), sample.dialect) === 0)
     return undefined;
+  if (sample.dialect.delimiter === TAB && options.quote === undefined && !options.strict) {
+    checkQuotedLines(sample, () => sampleOf(head, tableStart, isWhole, '\t', { ...options, quote: '' }, comments));
+  }
   const delimiterName = DELIMITER_NAMES[String.fromCharCode(sample.dialect.delimiter)];
   if (!delimiter && delimiterName) fileNotes.push(`has ${delimiterName} between its fields.`);
   if (sample.dialect.isPadded) fileNotes.push('has spaces after its delimiters, which were skipped.');

@@ -3,7 +3,7 @@ import type { Workbench } from '../../core/vectors/workbench.ts';
 import { ABSENT, type Cells, CR, hasValue, isBlank, LF, skipBlanks, TextFault, trimBlanks } from '../text/cells.ts';
 import { ANY_FAMILY } from '../text/evidence.ts';
 import type { SplitBlock } from '../text/parse-block.ts';
-import { type Comments, isComment } from './comments.ts';
+import { type Comments, HASH, isComment } from './comments.ts';
 import { isEscapedFormula } from './fields.ts';
 import { mostRecordsIn, PlainSplitter } from './plain-records.ts';
 import { type Dialect, RecordScanner } from './records.ts';
@@ -78,7 +78,9 @@ export function splitCsv(
     const mayBeCut = layout.doubtsLastRow && scanner.position > bytes.length && fieldCount < width;
     if (mayBeCut) throw new TextFault(start, `the file may be cut short: ${widthFault(fieldCount, width)}`);
     const isLong = fieldCount > width && (layout.isStrict || !isEmpty(bytes, fields, width, fieldCount));
-    if (isLong || fieldCount < fewest) throw new TextFault(start, widthFault(fieldCount, isLong ? width : fewest));
+    if (isLong || fieldCount < fewest) {
+      throw new TextFault(start, widthFault(fieldCount, isLong ? width : fewest, bytes[start] === HASH));
+    }
     for (let field = 0, cell = 2 * rowCount; field < width; field++, cell += 2 * capacity) {
       bounds[cell] = field < fieldCount ? fields[2 * field] : ABSENT;
       bounds[cell + 1] = field < fieldCount ? fields[2 * field + 1] : ABSENT;
@@ -131,9 +133,10 @@ function hasEmptyString({ bounds }: Cells): boolean {
   return false;
 }
 
-function widthFault(found: number, expected: number): string {
-  const advice =
+function widthFault(found: number, expected: number, mayBeComment = false): string {
+  const remedy =
     found < expected ? 'Set csv.padRows to fill such rows with NULLs' : 'A field that holds the delimiter needs quotes';
+  const advice = mayBeComment ? 'To skip such lines, set csv.comment to "#"' : remedy;
   return `the row has ${found} ${found === 1 ? 'field' : 'fields'}, but the table has ${expected} columns. ${advice}`;
 }
 

@@ -17,6 +17,8 @@ test.each<[string, string, string[], LoadOptions['csv']?]>([
   ['a backslash that ends a field', 'n,s\n1,"c:\\"\n2,"d:\\"\n', ['n|s', '1|c:\\', '2|d:\\']],
   ['a quoted word in TSV', 'n\ts\n1\t"Slow" waltz\n2\t"x"\n', ['n|s', '1|"Slow" waltz', '2|"x"']],
   ['a lone quote in TSV', 'n\ts\n1\t"Slow\n2\tx\n', ['n|s', '1|"Slow', '2|x']],
+  ['quotes that pair by chance in TSV', 'n\ts\n1\t"Slow\n2\t12"\n', ['n|s', '1|"Slow', '2|12"']],
+  ['units in words', 'a,b,c\n,thousands,sq km\nx,1,2\ny,3,4\n', ['a|b|c', 'x|1|2', 'y|3|4']],
   ['true quoting in TSV', 'n\ts\n1\t"a\t""b"""\n', ['n|s', '1|a\t"b"']],
   ['comments above text', '# from: a, b\nx,y\np,q\n', ['x|y', 'p|q']],
   ['a comment with a quote', '# 5,"a\nx,y\n1,2\n', ['x|y', '1|2']],
@@ -56,6 +58,7 @@ test.each<[string, string | Uint8Array, RegExp]>([
   ['a cut field in TSV', 'a\tb\n1\tx\n2\t"y', /line 3: .*never closed/],
   ['a cut character', Buffer.from('a\né').subarray(0, -1), /line 2: .*middle of a character/],
   ['a cut gzip trailer', gzipSync('a\n1\n').subarray(0, -3), /gzip/],
+  ['a line that may be a comment', 'a,b\n1,2\n#3\n', /line 3: .*csv\.comment/],
   ['stray quotes between commas', 'a,b\n1,"x" y\n', /line 2: .*closing quote/],
 ])('%s is refused, naming the file', async (_, contents, message) => {
   await expect(csv(contents)).rejects.toMatchObject(failure('INPUT', new RegExp(`shape\\.csv.*${message.source}`)));
