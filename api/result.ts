@@ -4,6 +4,7 @@ import { typeName } from '../core/types/sql-type.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
 import type { ResultColumn } from '../workers/protocol.ts';
 import { jsValuesOf } from './js-values.ts';
+import { checkJsonNumbers } from './json-numbers.ts';
 import { BOOLEAN_RULE, checkOptions, type Rules } from './options.ts';
 import { RoomForRows } from './room-for-rows.ts';
 import { arrayBuilder, objectBuilder, type RowBuilder } from './row-builder.ts';
@@ -113,7 +114,10 @@ export class Result {
     for (const batch of this.#batches) {
       const { columns, rowCount } = batch;
       room.check(batch);
-      const values = columns.map((vector, index) => jsValuesOf(vector, rowCount, this.#columns[index], exact));
+      const values = this.#columns.map((column, index) => {
+        if (column.type.kind === 'jsonb' && !exact) checkJsonNumbers(columns[index], rowCount, column.name);
+        return jsValuesOf(columns[index], rowCount, column, exact);
+      });
       builder(values, rowCount, rows, start);
       start += rowCount;
     }

@@ -1,13 +1,12 @@
 import { QuoinError } from '../core/errors.ts';
-import { checkJsHeap } from '../core/js-heap.ts';
+import { checkJsHeap, JS_BYTES_PER_TERM } from '../core/js-heap.ts';
 import { checkLimit, LIMITS } from '../core/limits.ts';
 import { type Parameter, toParameter } from '../core/types/parameter.ts';
 import type { SqlText } from '../workers/protocol.ts';
 import { checkOptions, describe, type QueryOptions, type Rules } from './options.ts';
 import { SqlFragment } from './sql.ts';
 
-/** In bytes a character. The UM's JS heap is as large as this thread's, and holds the tables, so it must never fill. */
-const COPIES_OF_TEXT = 4;
+const JS_BYTES_PER_CHARACTER = 4;
 
 /** The ways to pass SQL: text with an array of parameters, or a fragment, either followed by options. */
 export type SqlArguments<Options> =
@@ -47,7 +46,7 @@ export function readSqlArguments<Options extends QueryOptions>(
   const options = checkOptions(isFragment ? second : third, rules);
   const parameters = Array.from(values, (value) => toParameter(value));
   checkJsHeap(
-    COPIES_OF_TEXT * parameters.reduce((sum, parameter) => sum + charactersIn(parameter), 0),
+    parameters.reduce((sum, parameter) => sum + jsBytesOf(parameter), 0),
     'The parameters',
   );
   return {
@@ -56,7 +55,9 @@ export function readSqlArguments<Options extends QueryOptions>(
   };
 }
 
-function charactersIn(parameter: Parameter): number {
-  if (parameter.kind === 'array') return parameter.items.reduce((sum, item) => sum + charactersIn(item), 0);
-  return 'text' in parameter ? parameter.text.length : 0;
+/** What a parameter takes at the UM, whose JS heap is as large as this thread's and must never fill. */
+function jsBytesOf(parameter: Parameter): number {
+  if (parameter.kind === 'array')
+    return parameter.items.reduce((sum, item) => sum + JS_BYTES_PER_TERM + jsBytesOf(item), 0);
+  return 'text' in parameter ? JS_BYTES_PER_CHARACTER * parameter.text.length : 0;
 }

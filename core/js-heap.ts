@@ -8,6 +8,8 @@ import { megabytes } from './memory-budget.ts';
 
 /** Less than this is never checked, so that ordinary values pay nothing. */
 export const NEGLIGIBLE_JS_BYTES: number = 1024 * 1024;
+/** What one word or list item of a statement takes, from its parse tree to its code. */
+export const JS_BYTES_PER_TERM = 500;
 /** V8 gives up on a heap that stays fuller than this. */
 const USABLE_SHARE = 0.8;
 /** V8's limit includes the young generation, where nothing stays. This is its usual size. */

@@ -6,6 +6,8 @@ export const LIMITS = {
   parameters: 65_535,
   /** In all the lists of one text together, such as IN and VALUES, or in one array parameter. */
   listItems: 3_000_000,
+  /** Of a number, or of an interval that names its fields. The planner must read these itself. */
+  scalarCharacters: 16_384,
   /** Of a table or a select list. */
   columns: 4096,
   expressionDepth: 1200,

@@ -6,6 +6,7 @@ const SYSTEM_REASONS: Readonly<Record<string, string>> = {
   ENOTDIR: 'there is no such file or folder',
   EISDIR: 'it is a folder',
   EACCES: 'permission is denied',
+  ERR_ACCESS_DENIED: "Node's permission model denies it. Grant its folder with --allow-fs-read and --allow-fs-write",
   EFBIG: 'the file is larger than the system allows',
   ENOSPC: 'the disk is full',
 };

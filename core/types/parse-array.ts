@@ -1,4 +1,5 @@
 import { QuoinError } from '../errors.ts';
+import { checkJsHeap, JS_BYTES_PER_TERM } from '../js-heap.ts';
 import { checkLimit, LIMITS } from '../limits.ts';
 import { quoteText } from './value-errors.ts';
 
@@ -21,5 +22,6 @@ export function parseArray(text: string): (string | null)[] {
     elements.push(isNull ? null : written.replace(/\\(.)/gs, '$1'));
     checkLimit(elements.length, LIMITS.listItems, 'values in an array');
   }
+  checkJsHeap(elements.length * JS_BYTES_PER_TERM, 'An array');
   return elements;
 }

@@ -93,10 +93,21 @@ export function rangeIntersection(a: Range, b: Range): Range {
 
 /** Text that is equal for two values of one type exactly when they are identical. */
 export function valueKey(value: Value): string {
+  const isString = typeof value === 'string' || value instanceof Uint8Array;
+  if (isString && isLongValue(value))
+    return DIGEST_MARK + process.getBuiltinModule('node:crypto').hash('sha256', value, 'base64');
   if (typeof value === 'string') return JSON.stringify(value);
   if (value instanceof Uint8Array) return `x${value.join('.')}`;
   if (value !== null && typeof value === 'object') {
     return 'scale' in value ? `${value.unscaled}s${value.scale}` : `${value.months}m${value.days}d${value.micros}`;
   }
   return Object.is(value, -0) ? '-0' : String(value);
+}
+
+/** Starts the key of a long string, which is its digest. No other key has this character. */
+export const DIGEST_MARK = '\0';
+const LONGEST_SPELLED_KEY = 16_000;
+
+export function isLongValue(value: Value): boolean {
+  return (typeof value === 'string' || value instanceof Uint8Array) && value.length > LONGEST_SPELLED_KEY;
 }

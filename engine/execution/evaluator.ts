@@ -78,7 +78,7 @@ export class KernelEvaluator {
     const { inExpr, values } = new Placeholders();
     const generic = exprs.map(inExpr);
     const key = `${name} ${exprsKey(generic)}`;
-    const plan = isWorthKeeping(key) ? this.plans.obtain(key, () => makePlan(generic)) : makePlan(generic);
+    const plan = isWorthKeeping(key, values) ? this.plans.obtain(key, () => makePlan(generic)) : makePlan(generic);
     const jobs = new QueryExecution({ ...plan, values }, resources).jobs();
     const batches: RowBatch[] = [];
     try {

@@ -26,7 +26,7 @@ export interface Emitter {
 }
 
 export interface ArgumentDomain extends Domain {
-  /** Present when the argument is a literal other than NULL. Its `range` may be wider than the value. */
+  /** Present when the argument is a short literal other than NULL. Its `range` may be wider than the value. */
   readonly constant?: Value;
   /** Present when `constant` is. Reading that has the code generated anew for each value, and using this does not. */
   readonly varying?: Varying;

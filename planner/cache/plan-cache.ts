@@ -39,7 +39,7 @@ export class PlanCache {
     const generic = { ...query, plan: placeholders.inPlan(normalize(query, context).plan) };
     const { values } = placeholders;
     const key = `${options.joinMode} ${options.shares} ${shapeKey(generic)}`;
-    const entries = isWorthKeeping(key) ? this.shapes.obtain(key, () => []) : [];
+    const entries = isWorthKeeping(key, values) ? this.shapes.obtain(key, () => []) : [];
     let entry = entries.find(({ trials }) => trials.every((trial) => stillHolds(trial, values, context.evaluator)));
     if (!entry) {
       const estimator = new Estimator(context);

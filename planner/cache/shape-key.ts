@@ -1,5 +1,5 @@
 import { typeName } from '../../core/types/sql-type.ts';
-import { valueKey } from '../../core/types/value.ts';
+import { DIGEST_MARK, isLongValue, type Value, valueKey } from '../../core/types/value.ts';
 import { type Column, type Expr, exprKey } from '../logical/expr.ts';
 import type { Branch, FrameBound, LogicalPlan, Query, SortKey } from '../logical/plan.ts';
 import { inputsOf } from '../logical/traverse.ts';
@@ -64,8 +64,12 @@ function ownKey(plan: LogicalPlan): string {
   }
 }
 
-/** `exprKey` makes every volatile call unlike all others, so a query that has one is planned each time. */
-export function isWorthKeeping(key: string): boolean {
+/**
+ * `exprKey` makes every volatile call unlike all others, so a query that has one is planned each time. So is one with a
+ * long constant, which its plan would keep on the coordinator's JS heap. `values` are those of its placeholders.
+ */
+export function isWorthKeeping(key: string, values: readonly Value[]): boolean {
+  if (key.includes(DIGEST_MARK) || values.some(isLongValue)) return false;
   return key.length <= MAX_KEY_LENGTH && !key.includes('volatile ');
 }
 

@@ -1,5 +1,6 @@
 import { hasSqlDetails, loadModule, type Node, parseSync, type RawStmt } from 'libpg-query';
 import { type ErrorCode, QuoinError, required } from '../../core/errors.ts';
+import { checkJsHeap, JS_BYTES_PER_TERM } from '../../core/js-heap.ts';
 import { checkLimit, LIMITS } from '../../core/limits.ts';
 import type { Condition } from '../../core/sql-states.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
@@ -55,6 +56,7 @@ function evictOlderHalf(): void {
 function parseStatements(text: string): ParsedStatement[] {
   checkLimit(Buffer.byteLength(text), LIMITS.sqlBytes, 'bytes of SQL');
   if (text.length > LIMITS.listItems) checkLimit(countCommas(text), LIMITS.listItems, 'list items in one SQL text');
+  if (text.length > LONGEST_CACHED_TEXT) checkJsHeap(countTerms(text) * JS_BYTES_PER_TERM, 'Planning this SQL');
   if (text === '') return [];
   const nul = text.indexOf('\0');
   if (nul >= 0) {
@@ -78,6 +80,15 @@ function countCommas(text: string): number {
     else if (text[index] === "'") index = Math.max(index, text.indexOf("'", index + 1));
   }
   return commas;
+}
+
+const QUOTED_OR_TERM = /--.*|\/\*[^*]*\*\/|'[^']*'|"[^"]*"|\$\$[^$]*\$\$|[\w.]+|[^\s,()]/g;
+
+/** About how many words, operators and quoted texts there are. */
+function countTerms(text: string): number {
+  let count = 0;
+  for (const terms = new RegExp(QUOTED_OR_TERM); terms.test(text); ) count++;
+  return count;
 }
 
 /** A bound statement writes one table. The statements of a text commit together, so the parts are as good as one. */

@@ -1,4 +1,5 @@
 import { QuoinError } from '../../core/errors.ts';
+import { checkLimit, LIMITS } from '../../core/limits.ts';
 import { splitTimestamp } from '../../core/types/calendar.ts';
 import { type ExactNumber, formatDecimal, powerOfTen, readExactNumber } from '../../core/types/decimal.ts';
 import { digitsIn, fitsNumeric, isNumericValue, toNumeric } from '../../core/types/numeric.ts';
@@ -127,6 +128,7 @@ export function exactLiteral(number: ExactNumber): Literal {
  * a DOUBLE's, and is an error in any other. Meanwhile its value is 10^38 with its sign.
  */
 export function numberLiteral(written: string): Literal | Untyped {
+  checkLimit(written.length, LIMITS.scalarCharacters, 'characters in a number');
   const text = written.replaceAll('_', '');
   const exact = exactNumberLiteral(text);
   if (exact) return exact;

@@ -11,6 +11,20 @@ function columnOf(type, values) {
 
 const read = (result, options?) => result.arrays(options).map(([value]) => value);
 
+test('a whole number in JSON that a JS number would change is an error', () => {
+  const documents = (...texts) => columnOf(types.JSONB, texts);
+  const safe = [
+    '[9007199254740992, 0.12345678901234567890]',
+    '{"9007199254740993": "\\" 9007199254740993"}',
+    `1${'0'.repeat(30)}`,
+  ];
+  expect(read(documents(...safe, null))).toEqual([...safe.map((text) => JSON.parse(text)), null]);
+  for (const text of ['9007199254740993', '{"id": [-9007199254740993.0]}', `["é\\\\", 1${'0'.repeat(400)}]`]) {
+    expect(() => read(documents('1', text))).toThrow(expect.objectContaining({ code: 'DATA' }));
+    expect(read(documents(text), { exact: true })).toEqual([text]);
+  }
+});
+
 test.each([
   [types.BOOLEAN, 'true', true, true],
   [types.SMALLINT, '-7', -7, -7],

@@ -32,7 +32,7 @@ const FLAGS = [
 test('under the permission model, load and save reach only the files that the host may', async () => {
   const printed = await runScript(
     `const db = await Database.open({ workers: 1, joinMode: 'distributed' });
-    const report = (call) => call.then(() => 'done', (error) => error.code);
+    const report = (call) => call.then(() => 'done', (error) => error.code + ' ' + /permission model/.test(error.message));
     for (const folder of ${JSON.stringify([granted, denied])}) {
       console.log(await report(db.load('t', folder + '/in.csv')));
       console.log(await report(db.load('t', folder + '/i*.csv')));
@@ -41,7 +41,7 @@ test('under the permission model, load and save reach only the files that the ho
     }`,
     FLAGS,
   );
-  expect(printed.split('\n')).toEqual([...Array(4).fill('done'), ...Array(4).fill('INPUT')]);
+  expect(printed.split('\n')).toEqual([...Array(4).fill('done'), ...Array(4).fill('INPUT true')]);
   expect(readFileSync(join(granted, 'out.csv'), 'utf8')).toMatch(/^total\r?\n3\r?\n$/);
   expect(existsSync(join(denied, 'out.csv'))).toBe(false);
 });

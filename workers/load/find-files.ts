@@ -76,5 +76,13 @@ async function expandGlob(pattern: string): Promise<string[]> {
       .sort()
       .map((path) => resolve(root, path));
   const files = await matches(false);
+  // The library takes a folder that it may not read for an empty one.
+  if (files.length === 0) await checkReadable(root || '.');
   return files.length > 0 || rest.includes('**') ? files : matches(true);
+}
+
+async function checkReadable(folder: string): Promise<void> {
+  await readdir(folder).catch((error: NodeJS.ErrnoException) => {
+    if (error.code === 'EACCES' || error.code === 'ERR_ACCESS_DENIED') throw fileError(`read "${folder}"`, error);
+  });
 }

@@ -4,6 +4,7 @@ import { type Range, rangeIntersection, rangeOfType, type Value, valueKey } from
 import { MAX_SLOTTED_LIST } from '../../../planner/cache/placeholders.ts';
 import type { Column, ColumnId, Expr } from '../../../planner/logical/expr.ts';
 import { castMakesNulls } from '../../../planner/typing/casts.ts';
+import { mayReadAhead } from '../../costs/call-costs.ts';
 import { castImplementation } from '../../functions/casts.ts';
 import type { ArgumentDomain, Hosted, Inline } from '../../functions/definition.ts';
 import { scalarFunctionById } from '../../functions/scalars.ts';
@@ -96,7 +97,10 @@ export class Columns {
 
   /** The code comes to depend on a constant's value only if the function asks for it. */
   domainOf(arg: Expr): ArgumentDomain {
-    const constant = constantIn(this.resolve(arg));
+    const written = constantIn(this.resolve(arg));
+    // A function is shown a long constant only when it runs, like a column's value.
+    const isShown = written && (!isBytes(arg.type) || this.decide((run) => mayReadAhead(written(run))));
+    const constant = isShown ? written : undefined;
     const decided = lazily(() => constant && this.decideOn(constant));
     return {
       type: arg.type,

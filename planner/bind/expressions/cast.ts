@@ -1,5 +1,6 @@
 import type { CollateClause, TypeCast } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
+import { checkLimit, LIMITS } from '../../../core/limits.ts';
 import { parseInterval } from '../../../core/types/parse-interval.ts';
 import { INTEGER, INTERVAL, type SqlType, TEXT, typeName } from '../../../core/types/sql-type.ts';
 import type { Interval } from '../../../core/types/value.ts';
@@ -27,6 +28,7 @@ export function bindCast({ arg, typeName: written, ...rest }: TypeCast, scope: S
 export function castExplicitly(expr: Expr, written: WrittenType): Expr {
   const { name, modifiers } = written;
   if (name === 'interval' && modifiers.length === 1 && isUntyped(expr) && 'text' in expr.written) {
+    checkLimit(expr.written.text.length, LIMITS.scalarCharacters, 'characters in an interval');
     return literal(intervalWithFields(expr.written.text, modifiers[0]), INTERVAL);
   }
   const type = resolveType(written);
