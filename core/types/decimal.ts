@@ -20,6 +20,8 @@ export function magnitudeOf(value: bigint): bigint {
 /** Moves a number to another scale, rounding halves away from zero. */
 export function rescale(unscaled: bigint, from: number, to: number): bigint {
   if (to >= from) return unscaled * powerOfTen(to - from);
+  // Text such as 1e-99999 is short, but its divisor would take long to make.
+  if (from - to > POWERS_OF_TEN.length && magnitudeOf(unscaled) < powerOfTen(POWERS_OF_TEN.length - 1)) return 0n;
   const divisor = powerOfTen(from - to);
   return (unscaled + (unscaled < 0n ? -divisor : divisor) / 2n) / divisor;
 }
