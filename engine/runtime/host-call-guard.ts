@@ -3,17 +3,24 @@ import { checkJsHeap, NEGLIGIBLE_JS_BYTES } from '../../core/js-heap.ts';
 import { megabytes } from '../../core/memory-budget.ts';
 import type { Value } from '../../core/types/value.ts';
 import type { HostCallSpec } from '../execution/work.ts';
+import type { FieldFormat } from '../values/row-layout.ts';
 import type { Heap } from './heap.ts';
+
+const namesIn = (...lists: string[]): ReadonlySet<string> => new Set(lists.flatMap((list) => list.split(' ')));
 
 /** A function may cut its arguments into a string and an array entry for every byte or two. */
 const USUAL_EXPANSION = 48;
 /** These hold only a few copies of their arguments. */
 const LEAN_EXPANSION = 8;
-const LEAN_FUNCTIONS: ReadonlySet<string> = new Set(
-  'upper lower sha224 sha256 sha384 sha512 convert_to convert_from get_byte ascii like ilike concat concat_ws'.split(
-    ' ',
-  ),
+const LEAN_FUNCTIONS = namesIn(
+  'upper lower ascii like ilike concat concat_ws any array_position array_to_string',
+  'sha224 sha256 sha384 sha512 convert_to convert_from get_byte jsonb_build_array jsonb_build_object',
 );
+/** These are lean too, but for a few small objects for each item at the top of a document. */
+const SHALLOW_FUNCTIONS = namesIn(
+  '-> ->> ? - || jsonb_array_elements jsonb_array_elements_text jsonb_object_keys jsonb_each jsonb_each_text',
+);
+const BYTES_PER_ITEM = 160;
 /** A string has up to two bytes a character, and its UTF-8 up to three. */
 const BYTES_PER_CHARACTER = { inJs: 2, encoded: 3 } as const;
 
@@ -23,26 +30,24 @@ const BYTES_PER_CHARACTER = { inJs: 2, encoded: 3 } as const;
  */
 export class HostCallGuard {
   private readonly name: string;
-  private readonly expansion: number;
-  /** Where the length of each string argument lies. */
-  private readonly lengths: readonly number[];
+  private readonly strings: readonly FieldFormat[];
 
   /** The call's arguments lie in the `row`. */
   constructor(
     private readonly heap: Heap,
     { functionId, args }: HostCallSpec,
-    row: number,
+    private readonly row: number,
   ) {
     this.name = functionId?.slice(0, functionId.indexOf('(')) ?? 'a cast';
-    this.expansion = LEAN_FUNCTIONS.has(this.name) ? LEAN_EXPANSION : USUAL_EXPANSION;
-    this.lengths = args.filter(({ form }) => form === 'bytes').map(({ offset }) => row + offset + 4);
+    this.strings = args.filter(({ form }) => form === 'bytes');
   }
 
   checkArguments(): void {
     let bytes = 0;
-    for (const address of this.lengths) bytes += this.heap.view.getUint32(address, true);
-    const needed = bytes * this.expansion;
-    if (needed >= NEGLIGIBLE_JS_BYTES) this.check(needed, needed, `Computing ${this.name} on ${megabytes(bytes)}`);
+    for (const field of this.strings) bytes += this.lengthOf(field);
+    if (bytes * USUAL_EXPANSION < NEGLIGIBLE_JS_BYTES) return;
+    const needed = this.strings.reduce((sum, field) => sum + this.neededFor(field), 0);
+    this.check(needed, needed, `Computing ${this.name} on ${megabytes(bytes)}`);
   }
 
   /** A string that was made by joining others takes its room only when it is first read, which is still to come. */
@@ -52,11 +57,24 @@ export class HostCallGuard {
     this.check(inJs * result.length, encoded * result.length, `The result of ${this.name}`);
   }
 
+  private lengthOf({ offset }: FieldFormat): number {
+    return this.heap.view.getUint32(this.row + offset + 4, true);
+  }
+
+  private neededFor(field: FieldFormat): number {
+    const length = this.lengthOf(field);
+    const isShallow = SHALLOW_FUNCTIONS.has(this.name);
+    if (!isShallow && !LEAN_FUNCTIONS.has(this.name)) return USUAL_EXPANSION * length;
+    if (!isShallow || field.type.kind !== 'jsonb') return LEAN_EXPANSION * length;
+    const start = this.heap.view.getUint32(this.row + field.offset, true);
+    return LEAN_EXPANSION * length + BYTES_PER_ITEM * countItems(this.heap.bytes.subarray(start, start + length));
+  }
+
   private check(jsBytes: number, allBytes: number, what: string): void {
     checkJsHeap(jsBytes, what);
     const { budget } = this.heap;
     if (allBytes <= budget.available) return;
-    // A query that is out of memory is tried again with more, which helps only if other queries hold what it lacks.
+    // A query that is out of memory is tried again with more, which helps only if queries hold what it lacks.
     const couldFit = allBytes <= budget.limit - budget.used('tables');
     throw new QuoinError(
       couldFit ? 'OUT_OF_MEMORY' : 'LIMIT',
@@ -64,4 +82,21 @@ export class HostCallGuard {
         'allowed are left. Work on smaller parts, or raise memoryLimit.',
     );
   }
+}
+
+const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, OPEN_OBJECT, CLOSE_ARRAY, CLOSE_OBJECT] = Buffer.from('"\\,[{]}');
+
+/** The elements or members at the top of a document. */
+function countItems(json: Uint8Array): number {
+  let [items, depth, isInString] = [1, 0, false];
+  for (let at = 0; at < json.length; at++) {
+    const byte = json[at];
+    if (byte === QUOTE) isInString = !isInString;
+    else if (byte === BACKSLASH) at++;
+    else if (isInString) continue;
+    else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
+    else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
+    else if (byte === COMMA && depth === 1) items++;
+  }
+  return items;
 }

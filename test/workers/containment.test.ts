@@ -118,11 +118,20 @@ describe('with a small JS heap', () => {
       await db.query('create table kept as select 7 as n');
       for (const text of ${JSON.stringify(queries)}) await report(() => db.query(text));
       await report(() => db.query('select length($1)', ['x'.repeat(200e6)]));
+      await report(() => db.query('select 1 in (' + '2,'.repeat(2e6) + '3)'));
       console.log((await db.query('table kept')).rows()[0].n);`,
       SMALL_HEAP,
     );
-    expect(printed.split('\n')).toEqual([...queries.map(() => 'LIMIT'), 'LIMIT', '7']);
+    expect(printed.split('\n')).toEqual([...queries.map(() => 'LIMIT'), 'LIMIT', 'LIMIT', '7']);
   }, 60_000);
+
+  test('a long document with few items fits', async () => {
+    const document = `('[' || repeat('{"a": [1, 2], "b": "' || repeat('x,', 500) || '"},', 5000) || '0]')::jsonb`;
+    const text = JSON.stringify(`select count(*) from jsonb_array_elements(${document})`);
+    expect(await runScript(`${PRELUDE} console.log((await db.query(${text})).rows()[0].count);`, SMALL_HEAP)).toBe(
+      '5001',
+    );
+  });
 
   test('rows that would not fit are refused, and can be streamed', async () => {
     const printed = await runScript(

@@ -1,3 +1,5 @@
+import { isLongValue } from '../../../core/types/value.ts';
+
 /** One piece of a date template, such as `FMMonth` or `", "`. */
 export type TemplatePiece =
   | { readonly kind: 'text'; readonly text: string }
@@ -26,10 +28,11 @@ const PIECE = new RegExp(
   'gsu',
 );
 
-/** Remembers the last result, since a template seldom changes from row to row. */
+/** Remembers the last result, since a template seldom changes from row to row. A long one would clog the JS heap. */
 export function rememberLast<T>(read: (template: string) => T): (template: string) => T {
   let last: { template: string; result: T } | undefined;
   return (template) => {
+    if (isLongValue(template)) return read(template);
     if (last?.template !== template) last = { template, result: read(template) };
     return last.result;
   };
