@@ -1,15 +1,15 @@
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import type { FunctionBuilder, Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
-import { routine } from '../../wasm/routine.ts';
+import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
-import { forEachWord, itemAt } from '../vectors/routine-parts.ts';
+import { forEachWord } from '../vectors/routine-parts.ts';
 import { bodyOf, endOf, sizeOf } from './tape.ts';
 
 /* An object's directory, which the tape's description explains. */
 
 const ENTRY_BYTES = 4;
 /** Up to this many keys are sorted by insertion. */
-const FEW_KEYS = 32;
+const FEW_KEYS = 16;
 
 /** Negative, zero or positive, as the first key comes before, with or after the second in PostgreSQL's order. */
 export function compareKeys(f: FunctionBuilder, a: I32, aLength: I32, b: I32, bLength: I32): I32 {
@@ -39,42 +39,36 @@ function compareEntries(f: FunctionBuilder, object: I32, a: I32, b: I32): I32 {
   return compareKeys(f, bodyOf(aKey), sizeOf(aKey), bodyOf(bKey), sizeOf(bKey));
 }
 
-/** Puts an entry into a heap whose greatest is first, at the vacant place `from` or below it. */
-const siftDown = routine('siftJsonKey', [I32, I32, I32, I32, I32], [], (f, object, heap, count, from, entry) => {
-  const slot = (place: I32): I32 => itemAt(heap, place, ENTRY_BYTES);
-  // Members with the same key stay in the order in which they were written.
-  const isBefore = (a: I32, b: I32): I32 => {
-    const order = compareEntries(f, object, a, b);
-    return order.select(order, a.sub(b)).lt(0);
+/** Merges the sorted entries before `middle` with those from there to `end`. Of two equal keys the earlier stays first. */
+function merge(f: FunctionBuilder, object: I32, [start, middle, end]: readonly I32[], spare: I32): void {
+  const spareEnd = f.let(spare.add(middle.sub(start)));
+  const [left, right, out] = [spare, middle, start].map((address) => f.variable(address));
+  const take = (from: Variable<I32>) => (): void => {
+    f.store(out, load.i32(from));
+    f.increment(out, ENTRY_BYTES);
+    f.increment(from, ENTRY_BYTES);
   };
-  const place = f.variable(from);
-  const child = f.variable(place.shl(1).add(1));
-  f.while(child.ltU(count), (settled) => {
-    f.if(child.add(1).ltU(count), () => f.increment(child, isBefore(load.i32(slot(child)), load.i32(slot(child), 4))));
-    f.jumpIf(isBefore(load.i32(slot(child)), entry), settled);
-    f.store(slot(place), load.i32(slot(child)));
-    f.set(place, child);
-    f.set(child, place.shl(1).add(1));
-  });
-  f.store(slot(place), entry);
-});
-
-/** Heapsort needs no more room, and no order of keys makes it slow. */
-function heapSort(f: FunctionBuilder, object: I32, entries: I32, count: I32): void {
-  const place = f.variable(count.shrU(1));
-  const slot = itemAt(entries, place, ENTRY_BYTES);
-  f.while(place, () => {
-    f.increment(place, -1);
-    f.call(siftDown, object, entries, count, place, load.i32(slot));
-  });
-  f.set(place, count.sub(1));
-  f.while(place, () => {
-    const displaced = f.let(load.i32(slot));
-    f.store(slot, load.i32(entries));
-    f.call(siftDown, object, entries, place, i32(0), displaced);
-    f.increment(place, -1);
-  });
+  f.forRange(0, middle.sub(start), (at) => f.store(spare.add(at), load.i32(start.add(at))), ENTRY_BYTES);
+  f.while(left.ltU(spareEnd).and(right.ltU(end)), () =>
+    f.if(compareEntries(f, object, load.i32(left), load.i32(right)).le(0), take(left), take(right)),
+  );
+  f.while(left.ltU(spareEnd), take(left));
 }
+
+/** A merge sort, which needs `spare` room for half of the entries. It tells whether any two keys may be the same. */
+const sortEntries: Routine<[I32, I32, I32, I32], [I32]> = routine(
+  'sortJsonKeys',
+  [I32, I32, I32, I32],
+  [I32],
+  (f, object, start, end, spare) => {
+    f.if(end.sub(start).leU(FEW_KEYS * ENTRY_BYTES), () => f.return(insertionSort(f, object, start, end)));
+    const middle = f.let(start.add(end.sub(start).shrU(1).and(-ENTRY_BYTES)));
+    f.call(sortEntries, object, start, middle, spare);
+    f.call(sortEntries, object, middle, end, spare);
+    merge(f, object, [start, middle, end], spare);
+    f.return(i32(1));
+  },
+);
 
 /** Tells whether any two keys are the same. */
 function insertionSort(f: FunctionBuilder, object: I32, entries: I32, end: I32): I32 {
@@ -115,15 +109,9 @@ export const writeDirectory = routine('writeJsonDirectory', [I32, I32], [I32], (
     f.increment(end, ENTRY_BYTES);
     f.set(key, endOf(f.let(endOf(key))));
   });
-  const count = end.sub(entries).shrU(Math.log2(ENTRY_BYTES));
-  const mayRepeat = f.variable(i32(1));
-  f.if(
-    count.leU(FEW_KEYS),
-    () => f.set(mayRepeat, insertionSort(f, object, entries, end)),
-    () => heapSort(f, object, entries, f.let(count)),
-  );
+  const [mayRepeat] = f.call(sortEntries, object, entries, end, end);
   f.if(mayRepeat, () => f.set(end, dropRepeats(f, object, entries, end)));
-  f.store(end, count);
+  f.store(end, end.sub(entries).divU(ENTRY_BYTES));
   f.return(end.add(ENTRY_BYTES));
 });
 

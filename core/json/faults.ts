@@ -11,7 +11,7 @@ import { JSON_LIMITS } from './tape.ts';
  * Why a text is refused. A routine that reads JSON returns two addresses: where it stopped reading, and where it
  * stopped writing. When it fails, the second is one of these instead, since nothing lies at such low addresses.
  */
-export const FAULT = { syntax: 1, nul: 2, surrogate: 3, number: 4, depth: 5, size: 6 } as const;
+export const FAULT = { syntax: 1, nul: 2, surrogate: 3, number: 4, depth: 5, zeros: 6, size: 7 } as const;
 
 export const isFault = (written: I32): I32 => written.leU(FAULT.size);
 
@@ -35,7 +35,9 @@ export function jsonError(fault: number, text: string, character: number): Quoin
     case FAULT.depth:
       return new QuoinError('LIMIT', `JSON may be nested at most ${JSON_LIMITS.depth} levels deep.`);
     case FAULT.size:
-      return new QuoinError('LIMIT', 'JSON may take at most 256 MiB, with its exponents written out as zeros.');
+      return new QuoinError('LIMIT', 'JSON may take at most 256 MiB.');
+    case FAULT.zeros:
+      return new QuoinError('LIMIT', 'JSONB writes numbers out in full, and their exponents may add at most 64 MiB.');
     case FAULT.nul:
       return invalidText(text, JSONB, `the \\u0000 at character ${character} cannot be stored`);
     case FAULT.surrogate:

@@ -65,7 +65,7 @@ export const parseScaledNumber = routine(
     const isTooLarge = out.sub(digits).add(power).gt(JSON_LIMITS.wholeDigits);
     failIf(f, isTooLarge.or(power.lt(-JSON_LIMITS.fractionDigits)), start, FAULT.number);
     f.store(growth, load.i32(growth).add(power.max(power.mul(-1))));
-    failIf(f, load.i32(growth).gtU(JSON_LIMITS.bytes), start, FAULT.size);
+    failIf(f, load.i32(growth).gtU(JSON_LIMITS.zeros), start, FAULT.zeros);
     f.store(bodyOf(node), power);
     closeNode(f, node, NODE.scaledNumber, out);
     f.return(cursor.at, out);

@@ -41,8 +41,10 @@ const KIND_BITS = 4;
 export const JSON_LIMITS = {
   /** Of arrays and objects inside each other. */
   depth: 1000,
-  /** Of a text, of its tape, and of the zeros that exponents stand for. PostgreSQL's limit is the same. */
+  /** Of a text and of its tape. PostgreSQL's limit is the same. */
   bytes: 2 ** (32 - KIND_BITS) - 1,
+  /** That exponents stand for, in a text or in a batch of them: eight bytes can ask for 131,072. */
+  zeros: 2 ** 26,
   /** Before and after a number's point, as in PostgreSQL. */
   wholeDigits: 131_072,
   fractionDigits: 16_383,

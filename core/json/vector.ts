@@ -34,7 +34,7 @@ function pieceAt({ offsets, values, validity }: VectorOf<'bytes'>, first: number
 function normalizeRows(vector: VectorOf<'bytes'>, refuse: Refuse): TextVector {
   const offsets = new Int32Array(vector.offsets.length);
   let values = Buffer.allocUnsafeSlow(Math.ceil(USUAL_GROWTH * vector.values.length));
-  const mostBytes = Math.min(values.length + JSON_LIMITS.bytes, MAX_OFFSET);
+  const mostBytes = Math.min(values.length + JSON_LIMITS.zeros, MAX_OFFSET);
   let first = 0;
   while (first + 1 < offsets.length) {
     const texts = pieceAt(vector, first);
@@ -43,7 +43,7 @@ function normalizeRows(vector: VectorOf<'bytes'>, refuse: Refuse): TextVector {
       if ('error' in piece) throw refuse(piece.error, first + piece.row);
       const start = offsets[first];
       const end = start + piece.values.length;
-      if (end > mostBytes) throw refuse(jsonError(FAULT.size, '', 0), first);
+      if (end > mostBytes) throw refuse(jsonError(end > MAX_OFFSET ? FAULT.size : FAULT.zeros, '', 0), first);
       if (end > values.length) {
         const written = values.subarray(0, start);
         values = Buffer.allocUnsafeSlow(Math.min(2 * end, mostBytes));

@@ -98,7 +98,8 @@ describe('JSONB from text', () => {
     await expectSameAsPostgres([`${'{"b":0,"a":'.repeat(200)}{${members}}${'}'.repeat(200)}`]);
   });
 
-  it('has room for the densest tape', () => {
+  it('has room for the densest tapes', () => {
+    expect(canonicalJson(`{${Array(50_000).fill('"":-0')}}`)).toBe('{"": 0}');
     const nest = `${'{"":'.repeat(999)}0${'}'.repeat(999)}`;
     const text = `[${Array(50).fill(nest)}]`;
     expect(canonicalJson(text)).toBe(text.replace(/[,:]/g, '$& '));
@@ -110,7 +111,7 @@ describe('JSONB from text', () => {
     ['"\\ud83d!"', 'DATA', /half of a surrogate pair/],
     ['[1e131072]', 'DATA', /number at character 2 is out of range/],
     [`${'['.repeat(1001)}${']'.repeat(1001)}`, 'LIMIT', /1000 levels/],
-    [`[${Array(3000).fill('1e100000')}]`, 'LIMIT', /256 MiB/],
+    [`[${Array(3000).fill('1e100000')}]`, 'LIMIT', /at most 64 MiB/],
   ])('says why it refuses text %#', async (text, code, message) => {
     await expect(loader.db.query('select $1::jsonb', [text])).rejects.toMatchObject(failure(code, message));
     await loader.load([{ t: text }, { t: '1' }]);
