@@ -30,6 +30,8 @@ export interface ReadContext {
   /** Opens each file in turn, and closes it when the loop moves on. */
   files(): AsyncIterable<InputFile>;
   wants(name: string): boolean;
+  /** No option leaves any column out. */
+  readonly wantsAll: boolean;
   /** The type to read a column's text as, if `schema` or the table appended to has settled that. */
   declaredType(name: string): SqlType | undefined;
   /** The type that an earlier load inferred for a column of the table appended to. */

@@ -13,7 +13,7 @@ export const JSON_LINES: Format = {
       conventions: jsonConventions(context.csv),
       emptyType: NULL,
       suspectsComma: () => false,
-      open: openJson,
+      open: (head, isWhole) => openJson(head, isWhole, context.wantsAll),
     }).run(),
   runTask: (task: BlockTask<JsonLayout>, budget) =>
     parseBlock(task, (text, bench) => splitJson(bench, text, task, (bytes) => checkRoom(budget, bytes))),

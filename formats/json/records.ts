@@ -14,6 +14,8 @@ import { endOfNested } from './nested.ts';
 export interface JsonLayout {
   /** The records are the elements of one array, rather than following each other. */
   readonly isArray: boolean;
+  /** Every key becomes a column, so the limit on columns applies to keys. */
+  readonly wantsAll: boolean;
 }
 
 const [COMMA, OPEN_ARRAY, OPEN_OBJECT] = Buffer.from(',[{');
@@ -30,13 +32,13 @@ export function skipSpace(bytes: Uint8Array, start: number): number {
 }
 
 /** Both formats read an array of objects, or objects that follow each other on any number of lines. */
-export function openJson(head: Uint8Array, isWhole: boolean): Opening<JsonLayout> | undefined {
+export function openJson(head: Uint8Array, isWhole: boolean, wantsAll: boolean): Opening<JsonLayout> | undefined {
   const first = skipSpace(head, 0);
   if (first === head.length && !isWhole) return undefined;
   const isArray = head[first] === OPEN_ARRAY;
   const endOfRecords = (bytes: Uint8Array): number =>
     (isArray ? 0 : endOfLines(bytes)) || endOfObjects(bytes) || (startsWithDamage(bytes) ? bytes.length : 0);
-  return { layout: { isArray }, start: isArray ? first + 1 : 0, endOfRecords };
+  return { layout: { isArray, wantsAll }, start: isArray ? first + 1 : 0, endOfRecords };
 }
 
 /** Valid JSON has a closing brace, a line break and an opening brace in a row only between two records. */

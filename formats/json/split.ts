@@ -1,6 +1,7 @@
 import { codeOf } from '../../core/json/cursor.ts';
 import { FAULT, isFault } from '../../core/json/faults.ts';
 import { decodeString } from '../../core/json/strings.ts';
+import { LIMITS } from '../../core/limits.ts';
 import { itemAt } from '../../core/vectors/routine-parts.ts';
 import type { Workbench } from '../../core/vectors/workbench.ts';
 import { load } from '../../wasm/memory.ts';
@@ -33,6 +34,10 @@ export function splitJson(
   const names = keys.map((key) => nameOf(bytes, key));
   const seenByName = new Map<string, number>();
   for (const [index, name] of names.entries()) seenByName.set(name, (seenByName.get(name) ?? 0) | keys[index].seen);
+  if (layout.wantsAll && seenByName.size > LIMITS.columns) {
+    const reason = `a table may have at most ${LIMITS.columns} columns, and each key makes one. Choose some with \`columns\``;
+    throw new TextFault(keys[LIMITS.columns].start, reason, 'LIMIT');
+  }
   const size = 8 * count * seenByName.size;
   if (size > LARGE_BOUNDS_BYTES) checkRoom(size);
   const allBounds = bench.words(bench.take(size), size / 4).fill(ABSENT);

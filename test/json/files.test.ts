@@ -46,6 +46,12 @@ describe('a JSON file', () => {
     expect((await load(`{${numbers.map((n) => `"k${n}":${n}`)}}`)).rows).toEqual([numbers]);
   });
 
+  it('with more keys than a table has columns is refused, unless some are chosen', async () => {
+    const path = loader.file('a.json', `{"a": 1}\n{${Array.from({ length: 5000 }, (_, n) => `"k${n}":${n}`)}}`);
+    await expect(loader.load(path)).rejects.toMatchObject(failure('LIMIT', /line 2: .* 4096 columns/));
+    expect((await loader.load(path, { columns: ['k4999'] })).rows).toEqual([[null], [4999n]]);
+  });
+
   it("has Python's NaN and infinities as floats, or as strings inside JSONB", async () => {
     const { types, rows } = await load(
       '{"v": 2, "doc": {"x": [NaN, -Infinity]}}\n{"v": NaN, "doc": Infinity}\n{"v": -Infinity}\n{"v": Infinity}',

@@ -135,6 +135,7 @@ async function loadSources(
     expectedNames: (tableNames ?? choices.schema.map(({ name }) => name)).filter((name) => !partitions.has(name)),
     files,
     wants: (name) => wantsOnlyKeys || sink.wants(name),
+    wantsAll: choices.columns === undefined,
     declaredType: (name) => sink.declaredType(name),
     inferredType: (name) => sink.inferredType(name),
     run: <T>(work: unknown, transfer: readonly ArrayBuffer[]) =>
