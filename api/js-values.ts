@@ -97,7 +97,7 @@ function integerValues(
     if (scale > 0) return Number(`${value}e-${scale}`);
     if (value >= -(2n ** 53n) && value <= 2n ** 53n) return Number(value);
     throw new QuoinError(
-      'DATA',
+      'numeric_value_out_of_range',
       `Column ${JSON.stringify(name)} holds ${value}, which a JS number cannot hold exactly. Pass { exact: true } to get bigints.`,
     );
   });
@@ -146,7 +146,7 @@ function dateOf(micros: bigint, column: string): Date | string {
   const date = new Date(Number(micros / 1000n) - (micros % 1000n < 0n ? 1 : 0));
   if (!Number.isNaN(date.getTime())) return date;
   throw new QuoinError(
-    'DATA',
+    'datetime_field_overflow',
     `Column ${JSON.stringify(column)} holds ${formatValue(micros, TIMESTAMP)}, which is later than any JS Date. Pass { exact: true } to get text.`,
   );
 }

@@ -48,6 +48,24 @@ export function restate(error: QuoinError, message: string, details: ErrorDetail
   return new QuoinError(code, message, { sqlState, position, constraint, cause, ...details });
 }
 
+/** A DATA error as plain data, which a plan or a kernel holds until a row meets it. */
+export interface Fault {
+  readonly sqlState: string;
+  readonly message: string;
+}
+
+export function fault(condition: Condition, message: string): Fault {
+  return { sqlState: CONDITIONS[condition][1], message };
+}
+
+export function errorOf({ sqlState, message }: Fault): QuoinError {
+  return new QuoinError('DATA', message, { sqlState });
+}
+
+export function faultOf({ sqlState, message }: QuoinError): Fault {
+  return { sqlState, message };
+}
+
 /** A broken invariant: always a bug in Quoin. */
 export function internalError(what: string): QuoinError {
   return new QuoinError('INTERNAL', `Internal error: ${what}. This is a bug in Quoin; please report it.`);

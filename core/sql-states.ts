@@ -72,9 +72,12 @@ export const CONDITIONS = {
   duplicate_window: ['NAME', '42P20'],
   invalid_type_modifier: ['SYNTAX', '22023'],
   misplaced_set_function: ['SYNTAX', '0A000'],
+  invalid_number_template: ['DATA', '42601'],
   no_matching_overload: ['TYPE', '42883'],
   undefined_select_position: ['NAME', '42P10'],
   unequal_row_lengths: ['TYPE', '42601'],
+  unsupported_value: ['DATA', '0A000'],
+  value_past_limit: ['DATA', '54000'],
   wrong_relation_kind: ['NAME', '42809'],
 } as const satisfies Record<string, readonly [keyof typeof GENERAL_STATES, string]>;
 

@@ -65,7 +65,10 @@ export function columnarVector(vector: Vector, { name, type }: NamedType): Vecto
     const unscaled = digitsAt(number, scaleOf(to));
     if (!fitsType(unscaled, to)) {
       const what = `Column ${quoteText(name)} holds ${formatValue(number, type)}`;
-      throw new QuoinError('DATA', `${what}, which does not fit ${typeName(to)}. Round it, or cast it to TEXT.`);
+      throw new QuoinError(
+        'numeric_value_out_of_range',
+        `${what}, which does not fit ${typeName(to)}. Round it, or cast it to TEXT.`,
+      );
     }
     setInteger(view, 16, row, unscaled);
   }

@@ -82,7 +82,7 @@ export class ColumnWriter {
     const rowCount = rowCountOf(slice);
     const nullCount = type.kind === 'null' ? rowCount : countNulls(slice.validity, rowCount);
     if (nullCount > 0 && notNull) {
-      throw new QuoinError('DATA', `Column "${name}" is NOT NULL, but a new row has no value for it.`);
+      throw new QuoinError('not_null_violation', `Column "${name}" is NOT NULL, but a new row has no value for it.`);
     }
     if (nullCount > 0) this.sortedRuns = undefined;
     const vector = nullCount === rowCount ? nullVector(rowCount, type) : withZeroedNulls(slice);
@@ -118,7 +118,10 @@ export class ColumnWriter {
     if (!range || !allowed) return { vector, range };
     if (!rangeContains(allowed, range)) {
       const value = formatDecimal(range.min < allowed.min ? range.min : range.max, scaleOf(type));
-      throw new QuoinError('DATA', `Column "${name}" has the value ${value}, out of range for ${typeName(type)}.`);
+      throw new QuoinError(
+        'numeric_value_out_of_range',
+        `Column "${name}" has the value ${value}, out of range for ${typeName(type)}.`,
+      );
     }
     if (this.sortedRuns !== undefined) {
       const runs = this.range && range.min < this.range.max ? undefined : countSortedRuns(vector);

@@ -39,11 +39,21 @@ export function jsonError(fault: number, text: string, character: number): Quoin
     case FAULT.zeros:
       return new QuoinError('LIMIT', 'JSONB writes numbers out in full, and their exponents may add at most 64 MiB.');
     case FAULT.nul:
-      return invalidText(text, JSONB, `the \\u0000 at character ${character} cannot be stored`);
+      return invalidText(
+        text,
+        JSONB,
+        `the \\u0000 at character ${character} cannot be stored`,
+        'untranslatable_character',
+      );
     case FAULT.surrogate:
       return invalidText(text, JSONB, `it has half of a surrogate pair at character ${character}`);
     case FAULT.number:
-      return invalidText(text, JSONB, `the number at character ${character} is out of range`);
+      return invalidText(
+        text,
+        JSONB,
+        `the number at character ${character} is out of range`,
+        'numeric_value_out_of_range',
+      );
     default:
       return invalidText(text, JSONB, `it goes wrong at character ${character}`);
   }

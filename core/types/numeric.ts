@@ -1,7 +1,7 @@
 // NUMERIC outside a kernel: up to 38 digits, and a scale of each value's own. Kernels compute the common cases
 // themselves, and leave the rest to the arithmetic here, which gives PostgreSQL's digits and scales.
 
-import { QuoinError } from '../errors.ts';
+import { errorOf, fault } from '../errors.ts';
 import { type ExactNumber, magnitudeOf, powerOfTen, rescale } from './decimal.ts';
 import { MAX_DECIMAL_DIGITS, NUMERIC, type SqlType, scaleOf } from './sql-type.ts';
 import type { Value } from './value.ts';
@@ -15,7 +15,10 @@ export const QUOTIENT_DIGITS = 16;
 /** PostgreSQL keeps a number in groups of four digits, which decide the scale of a quotient. */
 export const GROUP_DIGITS = 4;
 
-export const DIVISION_BY_ZERO = 'Division by zero. To get NULL instead, divide by nullif(divisor, 0).';
+export const DIVISION_BY_ZERO = fault(
+  'division_by_zero',
+  'Division by zero. To get NULL instead, divide by nullif(divisor, 0).',
+);
 
 export type Rounding = 'nearest' | 'towardZero' | 'down' | 'up';
 
@@ -79,7 +82,7 @@ export function nearestDouble({ unscaled, scale }: ExactNumber): number {
 }
 
 export function checkDivisor(divisor: bigint): bigint {
-  if (divisor === 0n) throw new QuoinError('division_by_zero', DIVISION_BY_ZERO);
+  if (divisor === 0n) throw errorOf(DIVISION_BY_ZERO);
   return divisor;
 }
 

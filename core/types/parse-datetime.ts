@@ -18,7 +18,10 @@ export function parseDatetime(text: string, type: SqlType, now?: bigint): bigint
   const present = (): bigint => {
     if (now !== undefined) return now;
     const where = 'only as a quoted constant or a parameter in SQL';
-    throw new QuoinError('DATA', `${quoteText(text)} depends on the clock, and so is a date or time ${where}.`);
+    throw new QuoinError(
+      'invalid_datetime_format',
+      `${quoteText(text)} depends on the clock, and so is a date or time ${where}.`,
+    );
   };
   const tokens = text.length > LONGEST_TEXT ? undefined : datetimeTokens(text);
   const word = tokens?.length === 1 ? tokens[0].text : undefined;
@@ -37,7 +40,7 @@ export function parseDatetime(text: string, type: SqlType, now?: bigint): bigint
   const days = type.kind === 'time' && !fields.hasAnyDate ? 0 : fields.days();
   if (time === undefined || days === undefined || (type.kind === 'time' && !fields.hasTime)) {
     const example = type.kind === 'date' ? '2024-02-29' : type.kind === 'time' ? '13:05:00' : '2024-02-29 13:05:00';
-    throw invalidText(text, type, `check its fields, and write it like ${example}`);
+    throw invalidText(text, type, `check its fields, and write it like ${example}`, 'datetime_field_overflow');
   }
   if (type.kind === 'time') return BigInt(time);
   if (type.kind === 'date') return withinType(BigInt(days), type, text);

@@ -94,7 +94,7 @@ function parseBytea(text: string): Uint8Array {
 export function parseHex(text: string): Uint8Array {
   const digits = text.replace(/\s/g, '');
   if (digits.length % 2 !== 0 || /[^\da-f]/i.test(digits))
-    throw invalidText(text, BYTEA, 'expected pairs of hex digits');
+    throw invalidText(text, BYTEA, 'expected pairs of hex digits', 'invalid_parameter_value');
   return new Uint8Array(Buffer.from(digits, 'hex'));
 }
 

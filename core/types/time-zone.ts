@@ -68,7 +68,10 @@ function abbreviatedZone(lower: string): TimeZone | undefined {
 export function timeZoneNamed(name: string): TimeZone {
   const zone = findTimeZone(name);
   if (zone) return zone;
-  throw new QuoinError('DATA', `The time zone ${quoteText(name)} is not known. Use a name like 'Europe/Paris'.`);
+  throw new QuoinError(
+    'invalid_parameter_value',
+    `The time zone ${quoteText(name)} is not known. Use a name like 'Europe/Paris'.`,
+  );
 }
 
 function namedZone(timeZone: string): TimeZone | undefined {

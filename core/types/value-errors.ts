@@ -1,4 +1,5 @@
-import { QuoinError } from '../errors.ts';
+import { errorOf, type Fault, fault, QuoinError } from '../errors.ts';
+import type { Condition } from '../sql-states.ts';
 import { type SqlType, typeName } from './sql-type.ts';
 import { finiteRangeOf } from './value.ts';
 
@@ -9,16 +10,26 @@ export function quoteText(text: string): string {
   return JSON.stringify(text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE)}…` : text);
 }
 
-export function invalidText(text: string, type: SqlType, hint?: string): QuoinError {
-  return new QuoinError('DATA', `${quoteText(text)} is not a valid ${typeName(type)}${hint ? `: ${hint}` : ''}.`);
+function isTemporal({ kind }: SqlType): boolean {
+  return kind === 'date' || kind === 'interval' || kind.startsWith('time');
 }
 
-export function outOfRangeMessage(type: SqlType, what = 'A value'): string {
-  return `${what} is out of range for ${typeName(type)}.`;
+export function invalidText(
+  text: string,
+  type: SqlType,
+  hint?: string,
+  condition: Condition = isTemporal(type) ? 'invalid_datetime_format' : 'invalid_text_representation',
+): QuoinError {
+  return new QuoinError(condition, `${quoteText(text)} is not a valid ${typeName(type)}${hint ? `: ${hint}` : ''}.`);
+}
+
+export function overflowOf(type: SqlType, what = 'A value'): Fault {
+  const condition = isTemporal(type) ? 'datetime_field_overflow' : 'numeric_value_out_of_range';
+  return fault(condition, `${what} is out of range for ${typeName(type)}.`);
 }
 
 export function outOfRange(type: SqlType, text?: string): QuoinError {
-  return new QuoinError('DATA', outOfRangeMessage(type, text === undefined ? undefined : quoteText(text)));
+  return errorOf(overflowOf(type, text === undefined ? undefined : quoteText(text)));
 }
 
 /** Returns the value if it is a finite value of its type. `text` is what the user wrote, if anything. */

@@ -1,5 +1,6 @@
+import type { Fault } from '../../core/errors.ts';
 import { DOUBLE, type SqlType } from '../../core/types/sql-type.ts';
-import { outOfRangeMessage } from '../../core/types/value-errors.ts';
+import { overflowOf } from '../../core/types/value-errors.ts';
 import { type F64, type I32, i32, i64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { asForm, floatDatum } from '../values/datum.ts';
@@ -11,7 +12,7 @@ const OVERFLOWED = 0x7ff8_0f10_0f10_0f10n;
 
 const isFiniteNumber = (value: F64): I32 => value.abs().le(Number.MAX_VALUE);
 const hasOverflowed = (sum: F64): I32 => sum.bits().eq(OVERFLOWED);
-const outOfRange = (type: SqlType): string => outOfRangeMessage(type, 'A sum');
+const outOfRange = (type: SqlType): Fault => overflowOf(type, 'A sum');
 
 /** The sum of one argument. As in PostgreSQL, it is an error for finite values to add up to an infinity. */
 function floatSum(input: AggregateInput, argument = 0): (k: Kernel, group: State) => F64 {

@@ -1,3 +1,4 @@
+import { fault } from '../../core/errors.ts';
 import { DOUBLE, INTERVAL, type SqlType } from '../../core/types/sql-type.ts';
 import type { Column } from '../../planner/logical/expr.ts';
 import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
@@ -63,7 +64,7 @@ function intervalSum(input: AggregateInput): (k: Kernel, group: State) => Datum 
     const fits32 = (value: I64): I32 => value.toI32().toI64().eq(value);
     const fits = wideFits64(micros).and(fits32(days)).and(fits32(months)).and(isInfinite(finite, INTERVAL).isZero());
     const fails = infinities.isZero().select(fits.isZero(), infinities.eq(SAW_POSITIVE | SAW_NEGATIVE));
-    k.failIf(fails, 'A sum is out of range for INTERVAL.');
+    k.failIf(fails, fault('datetime_field_overflow', 'A sum is out of range for INTERVAL.'));
     const [total, assign] = datumVariable(f, 'wide');
     assign(finite);
     f.if(infinities.eq(SAW_POSITIVE), () => assign(infiniteIntervalDatum(1)));

@@ -1,3 +1,4 @@
+import { fault } from '../../core/errors.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { type F64, f64, type I64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernels/kernel.ts';
@@ -74,7 +75,8 @@ export function moments(input: AggregateInput): (k: Kernel, group: State) => Mom
   return (k, group) => {
     const state = kept(group);
     const squares = variables.map((words) => state.float(words.squares));
-    for (const sum of squares) k.failIf(sum.eq(Infinity), 'A sum of squares is out of range for DOUBLE.');
+    for (const sum of squares)
+      k.failIf(sum.eq(Infinity), fault('numeric_value_out_of_range', 'A sum of squares is out of range for DOUBLE.'));
     return {
       count: state.float(COUNT),
       means: variables.map(({ origin, mean }) => state.float(origin).add(state.float(mean))),

@@ -1,4 +1,4 @@
-import { QuoinError } from '../../core/errors.ts';
+import { errorOf, fault } from '../../core/errors.ts';
 import { type SqlType, TEXT } from '../../core/types/sql-type.ts';
 import { type Expr, literal } from '../../planner/logical/expr.ts';
 import { type F64, type I32, i32, i64 } from '../../wasm/scalars.ts';
@@ -116,7 +116,7 @@ function select({ k, rows, items, count }: Listed, value: Expr, rank: I32, from:
   return rows.valueAt(k, item, value).datum;
 }
 
-const BAD_FRACTION = 'The fraction of a percentile must be between 0 and 1.';
+const BAD_FRACTION = fault('numeric_value_out_of_range', 'The fraction of a percentile must be between 0 and 1.');
 
 /** The fraction is the same in every row, and is kept apart so that percentiles of one value share their rows. */
 function fractionOf(input: AggregateInput): (listed: Listed) => F64 {
@@ -175,7 +175,7 @@ const returns: AggregateFunction['returns'] = ([{ type }]) => type;
 /** A literal fraction is checked even if there are no rows. */
 function percentileType([{ type }, fraction]: readonly Expr[]): SqlType {
   const value = fraction.kind === 'literal' ? fraction.value : null;
-  if (typeof value === 'number' && !(value >= 0 && value <= 1)) throw new QuoinError('DATA', BAD_FRACTION);
+  if (typeof value === 'number' && !(value >= 0 && value <= 1)) throw errorOf(BAD_FRACTION);
   return type;
 }
 

@@ -1,7 +1,7 @@
 import { required } from '../../core/errors.ts';
 import { BIGINT, decimal, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
 import { type Range, rangeContains, rangeIntersection, rangeOfType } from '../../core/types/value.ts';
-import { outOfRangeMessage } from '../../core/types/value-errors.ts';
+import { overflowOf } from '../../core/types/value-errors.ts';
 import { type I64, i64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { asForm, type Datum, formOf, INT64, inForm, intDatum, wideDatum } from '../values/datum.ts';
@@ -111,7 +111,7 @@ function planExactSum(input: AggregateInput, type: SqlType): AggregateResult {
     read: (k, group) => {
       const { value, overflows = i64(0) } = sum.read(k, group);
       if (!rangeContains(allowed, sum.range)) {
-        k.failIf(wideOutside(value, allowed).or(overflows.ne(0)), outOfRangeMessage(type, 'A sum'));
+        k.failIf(wideOutside(value, allowed).or(overflows.ne(0)), overflowOf(type, 'A sum'));
       }
       return { datum: formOf(shape) === 'int' ? intDatum(value.low) : inForm('wide', value), isNull: isEmpty(group) };
     },

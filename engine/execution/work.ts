@@ -1,3 +1,4 @@
+import type { Fault } from '../../core/errors.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import type { IntegerWidth, LOOSE_BYTES } from '../../core/vectors/vector.ts';
 import type { FieldFormat } from '../values/row-layout.ts';
@@ -19,8 +20,8 @@ export interface FrameSpec {
   /** Holds the frames, and all else that ends with the job. */
   readonly arenaId: number;
   readonly regions: readonly RegionSpec[];
-  /** The messages of DATA errors. A kernel names one by its index plus one. */
-  readonly errors: readonly string[];
+  /** A kernel names one by its index plus one. */
+  readonly errors: readonly Fault[];
   readonly hostCalls: readonly HostCallSpec[];
 }
 

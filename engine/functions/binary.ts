@@ -12,7 +12,10 @@ const crypto = (): typeof import('node:crypto') => process.getBuiltinModule('nod
 const randomUuid = hosted(() => parseHex(crypto().randomUUID().replaceAll('-', '')));
 
 function unknownEncoding(name: string): QuoinError {
-  return new QuoinError('DATA', `The encoding ${quoteText(name)} is not known. Use 'hex', 'base64' or 'escape'.`);
+  return new QuoinError(
+    'invalid_parameter_value',
+    `The encoding ${quoteText(name)} is not known. Use 'hex', 'base64' or 'escape'.`,
+  );
 }
 
 function encode(bytes: Uint8Array, encoding: string): string {
@@ -41,7 +44,7 @@ function decode(text: string, encoding: string): Uint8Array {
     case 'base64': {
       const digits = text.replace(/[ \t\n\r]/g, '');
       if (digits.length % 4 !== 0 || !/^[a-z\d+/]*={0,2}$/i.test(digits))
-        throw invalidText(text, BYTEA, 'expected base64');
+        throw invalidText(text, BYTEA, 'expected base64', 'invalid_parameter_value');
       return Buffer.from(digits, 'base64');
     }
     case 'escape':
@@ -65,13 +68,16 @@ function convertFrom(bytes: Uint8Array, encoding: string): string {
   requireUtf8(encoding);
   const text = Buffer.from(bytes).toString();
   if (bytes.includes(0) || !Buffer.from(text).equals(bytes))
-    throw new QuoinError('DATA', 'The bytes are not UTF-8 text.');
+    throw new QuoinError('character_not_in_repertoire', 'The bytes are not UTF-8 text.');
   return text;
 }
 
 function getByte(bytes: Uint8Array, index: bigint): bigint {
   if (index >= 0n && index < bytes.length) return BigInt(bytes[Number(index)]);
-  throw new QuoinError('DATA', `There is no byte number ${index} among ${bytes.length}. They count from 0.`);
+  throw new QuoinError(
+    'array_subscript_error',
+    `There is no byte number ${index} among ${bytes.length}. They count from 0.`,
+  );
 }
 
 export const BINARY: readonly ScalarFunction[] = [

@@ -14,7 +14,7 @@ import {
   typeName,
 } from '../../core/types/sql-type.ts';
 import { rangeOfType, type Value } from '../../core/types/value.ts';
-import { outOfRangeMessage, quoteText, withinType } from '../../core/types/value-errors.ts';
+import { overflowOf, quoteText, withinType } from '../../core/types/value-errors.ts';
 import { load } from '../../wasm/memory.ts';
 import type { F64 } from '../../wasm/scalars.ts';
 import { asForm, boolDatum, type Form, floatDatum, formOf, intDatum } from '../values/datum.ts';
@@ -115,7 +115,10 @@ function jsonScalar(json: string, to: SqlType): Value {
   const number = to.kind === 'boolean' ? undefined : readExactNumber(json);
   if (number && isExactNumber(to)) return withinType(rescale(number.unscaled, number.scale, scaleOf(to)), to, json);
   if (number || (to.kind === 'boolean' && (json === 'true' || json === 'false'))) return parseValue(json, to);
-  throw new QuoinError('DATA', `The JSONB value ${quoteText(json)} is not a ${typeName(to)}. Read it with ->> first.`);
+  throw new QuoinError(
+    'invalid_parameter_value',
+    `The JSONB value ${quoteText(json)} is not a ${typeName(to)}. Read it with ->> first.`,
+  );
 }
 
 function fromNumeric(to: SqlType): Implementation {
@@ -168,7 +171,7 @@ function fromFloat(from: SqlType, to: SqlType): Implementation {
       const range = rangeOfType(to);
       if (range) {
         const fits = rounded.ge(Number(range.min)).and(rounded.lt(-Number(range.min)));
-        emitter.failIf(fits.isZero(), outOfRangeMessage(to));
+        emitter.failIf(fits.isZero(), overflowOf(to));
         return intDatum(rounded.toI64());
       }
       checkOverflow(emitter, rounded, [value], to);

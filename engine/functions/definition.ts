@@ -1,3 +1,4 @@
+import type { Fault } from '../../core/errors.ts';
 import type { Alignment } from '../../core/types/alignment.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import type { Range, Value } from '../../core/types/value.ts';
@@ -11,7 +12,7 @@ import type { Datum, Domain } from '../values/datum.ts';
 export interface Emitter {
   readonly f: FunctionBuilder;
   /** Abandons the expression with a DATA error when the condition holds. Not for use inside a routine. */
-  failIf(condition: I32, message: string): void;
+  failIf(condition: I32, fault: Fault): void;
   /** Room for a result's bytes, which lasts until the kernel has used the value. It is safe to write 32 bytes more. */
   allocate(length: I32): I32;
   /**

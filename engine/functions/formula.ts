@@ -1,9 +1,9 @@
-import { required } from '../../core/errors.ts';
+import { type Fault, fault, required } from '../../core/errors.ts';
 import { magnitudeOf, powerOfTen } from '../../core/types/decimal.ts';
 import type { Rounding } from '../../core/types/numeric.ts';
 import { MAX_DECIMAL_DIGITS, type SqlType } from '../../core/types/sql-type.ts';
 import { finiteRangeOf, type Range, rangeContains, rangeUnion, signedRange } from '../../core/types/value.ts';
-import { outOfRangeMessage } from '../../core/types/value-errors.ts';
+import { overflowOf } from '../../core/types/value-errors.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { type I64, i64 } from '../../wasm/scalars.ts';
 import { asForm, type Datum, INT64, inForm, intDatum, wideDatum } from '../values/datum.ts';
@@ -40,7 +40,10 @@ export interface Formula {
   emit(emitter: Emitter, args: readonly Argument[]): Datum;
 }
 
-const TOO_MANY_DIGITS = `A value is out of range for DECIMAL, which holds at most ${MAX_DECIMAL_DIGITS} digits.`;
+const TOO_MANY_DIGITS = fault(
+  'numeric_value_out_of_range',
+  `A value is out of range for DECIMAL, which holds at most ${MAX_DECIMAL_DIGITS} digits.`,
+);
 export const INT32: Range = signedRange(32);
 
 export const fits64 = (range: Range): boolean => rangeContains(INT64, range);
@@ -100,7 +103,7 @@ export function byFormula(build: (...args: Formula[]) => Formula): Implementatio
 }
 
 /** Fails outside the limits. */
-export function limitedTo(limits: Range, message: string, value: Formula): Formula {
+export function limitedTo(limits: Range, fault: Fault, value: Formula): Formula {
   if (rangeContains(limits, value.range)) return value;
   const clamp = (end: bigint): bigint => (end < limits.min ? limits.min : end > limits.max ? limits.max : end);
   const range = { min: clamp(value.range.min), max: clamp(value.range.max) };
@@ -109,7 +112,7 @@ export function limitedTo(limits: Range, message: string, value: Formula): Formu
       datum.form === 'int' && fits64(limits)
         ? datum.value.sub(limits.min).gtU(limits.max - limits.min)
         : wideOutside(wideOf(datum), limits);
-    emitter.failIf(isOutside, message);
+    emitter.failIf(isOutside, fault);
     return datum;
   };
   return step(range, [value], check, true);
@@ -117,7 +120,7 @@ export function limitedTo(limits: Range, message: string, value: Formula): Formu
 
 export function within(type: SqlType, value: Formula): Formula {
   const limits = required(finiteRangeOf(type), "a type's range");
-  return rangeContains(limits, value.range) ? value : limitedTo(limits, outOfRangeMessage(type), value);
+  return rangeContains(limits, value.range) ? value : limitedTo(limits, overflowOf(type), value);
 }
 
 const isOnly = ({ range, canFail }: Formula, value: bigint): boolean =>

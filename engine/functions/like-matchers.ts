@@ -1,4 +1,4 @@
-import { QuoinError } from '../../core/errors.ts';
+import { errorOf, fault, QuoinError } from '../../core/errors.ts';
 import type { Label } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
@@ -18,12 +18,13 @@ const ANY_CHARACTER = Symbol('_');
 export type Piece = string | typeof ANY_RUN | typeof ANY_CHARACTER;
 
 export const BACKSLASH = '\\';
-const ENDS_IN_ESCAPE = 'A LIKE pattern must not end with its escape character.';
+const ENDS_IN_ESCAPE = fault('invalid_escape_sequence', 'A LIKE pattern must not end with its escape character.');
 const [NO_MATCH, MATCH, MALFORMED] = [0, 1, 2];
 
 /** The pattern's pieces, or what is wrong with it. */
 export function parsePattern(pattern: string, escapeMark: string): Piece[] | QuoinError {
-  if ([...escapeMark].length > 1) return new QuoinError('DATA', 'The ESCAPE of LIKE must be one character, or empty.');
+  if ([...escapeMark].length > 1)
+    return new QuoinError('invalid_escape_sequence', 'The ESCAPE of LIKE must be one character, or empty.');
   const pieces: Piece[] = [];
   let isEscaped = false;
   for (const character of pattern) {
@@ -39,7 +40,7 @@ export function parsePattern(pattern: string, escapeMark: string): Piece[] | Quo
     else pieces.push(character);
     isEscaped = false;
   }
-  return isEscaped ? new QuoinError('DATA', ENDS_IN_ESCAPE) : pieces;
+  return isEscaped ? errorOf(ENDS_IN_ESCAPE) : pieces;
 }
 
 export function matchesPieces(text: string, pieces: readonly Piece[]): boolean {

@@ -140,7 +140,7 @@ const splitting: Implementation = {
 function requireKind(json: string, wanted: JsonKind): string {
   if (kindOf(json) === wanted) return json;
   throw new QuoinError(
-    'DATA',
+    'invalid_parameter_value',
     `A JSON ${wanted} is needed here, but one value is a JSON ${kindOf(json)}. Test with jsonb_typeof first.`,
   );
 }

@@ -1,3 +1,4 @@
+import type { Fault } from '../../core/errors.ts';
 import { bytesOf } from '../../core/vectors/read.ts';
 import type { FunctionBuilder, Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
@@ -59,8 +60,8 @@ export class Kernel {
     return this.i32((run) => run.jobArena.copyOf(resolve(bytes, run)));
   }
 
-  failIf(condition: I32, message: string): void {
-    this.f.if(condition, () => this.fail(i32(this.program.errorId(message))));
+  failIf(condition: I32, fault: Fault): void {
+    this.f.if(condition, () => this.fail(i32(this.program.errorId(fault))));
   }
 
   /** Control does not come back. */

@@ -1,3 +1,4 @@
+import type { Fault } from '../../core/errors.ts';
 import { encodeModule } from '../../wasm/module.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
@@ -32,7 +33,7 @@ export class Program {
   private readonly zeroed: [number, number][] = [];
   private readonly regions: (Declared<RegionSpec> & { readonly slot: number })[] = [];
   private readonly sharedRegions = new Map<unknown, Region>();
-  private readonly errors: string[] = [];
+  private readonly errors: Fault[] = [];
   private readonly hostCalls: HostCallSpec[] = [];
   private slotBytes = 0;
   private bufferBytes = 0;
@@ -82,8 +83,8 @@ export class Program {
     return this.sharedRegion('scratch', { kind: 'scratch' });
   }
 
-  errorId(message: string): number {
-    return this.errors.indexOf(message) + 1 || this.errors.push(message);
+  errorId(fault: Fault): number {
+    return this.errors.findIndex(({ message }) => message === fault.message) + 1 || this.errors.push(fault);
   }
 
   hostCallId(call: HostCallSpec): number {

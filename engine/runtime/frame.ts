@@ -1,4 +1,4 @@
-import { QuoinError, required } from '../../core/errors.ts';
+import { errorOf, QuoinError, required } from '../../core/errors.ts';
 import type { Value } from '../../core/types/value.ts';
 import { checkInterrupt } from '../../planner/interrupts.ts';
 import { CURSOR, type FrameSpec, type HostCallSpec, type WrittenSegment } from '../execution/work.ts';
@@ -107,7 +107,7 @@ export class Frame {
   }
 
   raise(errorId: number): never {
-    throw errorId === HOST_ERROR ? this.hostError : new QuoinError('DATA', this.spec.errors[errorId - 1]);
+    throw errorId === HOST_ERROR ? this.hostError : errorOf(this.spec.errors[errorId - 1]);
   }
 
   callHost(id: number): number {

@@ -10,8 +10,8 @@ import type { Query } from '../logical/plan.ts';
 export class Binder {
   readonly context: PlanContext;
   readonly catalog: Catalog;
-  /** The statement's one reading of the clock, for `now()` and its kin. */
-  readonly startMillis: number = Date.now();
+  /** The call's one reading of the clock, for `now()` and its kin. */
+  readonly startMillis: number;
   /** The views read so far. One that is still being bound has no query. */
   readonly views = new Map<ViewFacts, Query | undefined>();
   /** Columns that a view's table had when the view was created, and has no longer. Only using one is an error. */
@@ -28,7 +28,8 @@ export class Binder {
   reads = 0;
   private readonly lastReadAtLevel: number[] = [];
 
-  constructor(context: PlanContext, catalog: Catalog) {
+  constructor(context: PlanContext, catalog: Catalog, startMillis: number) {
+    this.startMillis = startMillis;
     this.context = context;
     this.catalog = catalog;
   }

@@ -17,6 +17,8 @@ export interface Output {
   readonly column: Column;
   /** The quoted literal or parameter that the column holds. A set operation or an INSERT may still give it a type. */
   readonly untyped?: Untyped;
+  /** Where its select item stands in the SQL. */
+  readonly location?: number;
 }
 
 /** A sort key that is not yet a column. */

@@ -131,12 +131,15 @@ function noOverload(name: string, overloads: readonly Signature[], args: readonl
   const types = args.map((arg) => typeName(arg.type));
   if (isOperator(name)) {
     const written = types.length === 1 ? `${name} ${types[0]}` : types.join(` ${name} `);
-    return new QuoinError('TYPE', `There is no operator ${written}. Add a cast.`);
+    return new QuoinError('no_matching_overload', `There is no operator ${written}. Add a cast.`);
   }
   const forms = overloads.map(
     ({ parameters, variadic }) => `(${parameters.join(', ').toUpperCase()}${variadic ? ', …' : ''})`,
   );
-  return new QuoinError('TYPE', `There is no function ${name}(${types.join(', ')}). It takes ${forms.join(' or ')}.`);
+  return new QuoinError(
+    'no_matching_overload',
+    `There is no function ${name}(${types.join(', ')}). It takes ${forms.join(' or ')}.`,
+  );
 }
 
 export function unknownFunction(functions: FunctionCatalog, name: string): QuoinError {
@@ -148,5 +151,5 @@ export function unknownFunction(functions: FunctionCatalog, name: string): Quoin
   }
   const names = [...functions.aggregates.keys(), ...functions.scalars.keys(), ...functions.windows.keys()];
   const suggestion = suggestName(name, [...names, 'coalesce', 'nullif', 'generate_series', 'now']);
-  return new QuoinError('NAME', `There is no function "${name}".${suggestion}`);
+  return new QuoinError('undefined_function', `There is no function "${name}".${suggestion}`);
 }

@@ -24,10 +24,11 @@ export function bindStatement(
   catalog: Catalog,
   parameters: readonly Parameter[],
   context: PlanContext,
+  startMillis: number = Date.now(),
 ): BoundStatement {
   checkLimit(parameters.length, LIMITS.parameters, 'parameters');
   try {
-    return bindTree(parsed, rootScope(new Binder(context, catalog), parsed.text, parameters));
+    return bindTree(parsed, rootScope(new Binder(context, catalog, startMillis), parsed.text, parameters));
   } catch (error) {
     // The depth limits fit a worker's stack, but a caller may have less.
     if (error instanceof RangeError && error.message.includes('call stack')) throw tooDeep();

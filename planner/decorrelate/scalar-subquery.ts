@@ -6,6 +6,7 @@
  *                                                            over outer lookup (select k, count(*) from t group by k)
  */
 
+import { fault } from '../../core/errors.ts';
 import { BIGINT } from '../../core/types/sql-type.ts';
 import { aggregateCall, caseOf, freshColumn, joinOf, lookedUp, ONE, onlyIf } from '../logical/construct.ts';
 import {
@@ -95,7 +96,10 @@ function joinOnUniqueKey(outer: OuterQuery, { plan, expr }: Selection): Expr | u
   return expr;
 }
 
-const TWO_ROWS = 'A subquery used as a value returned more than one row. Aggregate it, or add LIMIT 1.';
+const TWO_ROWS = fault(
+  'cardinality_violation',
+  'A subquery used as a value returned more than one row. Aggregate it, or add LIMIT 1.',
+);
 
 function lookUpOnlyRow(outer: OuterQuery, { plan, expr }: Selection): Expr {
   const read = [...columnsIn([expr]).values()].filter(({ id }) => outputIdsOf(plan).has(id));
@@ -106,6 +110,6 @@ function lookUpOnlyRow(outer: OuterQuery, { plan, expr }: Selection): Expr {
   const value = substitute(expr, new Map(read.map(({ id }, at) => [id, picks[at].column])));
   const ifPresent = propagatesNulls(expr, outputIdsOf(plan)) ? value : onlyIf(compare('=', count, ONE), value);
   if (atMostOneRow(plan)) return ifPresent;
-  const error: Expr = { kind: 'raise', type: expr.type, args: [], message: TWO_ROWS };
+  const error: Expr = { kind: 'raise', type: expr.type, args: [], fault: TWO_ROWS };
   return caseOf(expr.type, [compare('>', count, ONE), error, ifPresent]);
 }

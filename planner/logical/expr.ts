@@ -1,3 +1,4 @@
+import type { Fault } from '../../core/errors.ts';
 import { BOOLEAN, type SqlType, typeName } from '../../core/types/sql-type.ts';
 import { type Value, valueKey } from '../../core/types/value.ts';
 import type { FunctionTraits } from '../catalog.ts';
@@ -52,7 +53,7 @@ export interface InList extends Node<'inList'> {
 
 /** Raises a DATA error if it is evaluated. */
 export interface Raise extends Node<'raise'> {
-  readonly message: string;
+  readonly fault: Fault;
 }
 
 /**
@@ -246,7 +247,7 @@ function operatorKey(expr: Exclude<Expr, Column>): string {
     case 'inList':
       return expr.slots ? `in $${expr.slots}` : `in ${expr.values.map(valueKey).join()}`;
     case 'raise':
-      return `raise ${typeName(expr.type)} ${JSON.stringify(expr.message)}`;
+      return `raise ${typeName(expr.type)} ${JSON.stringify(expr.fault.message)}`;
     case 'subquery':
       return `subquery ${uniqueExprs++}`;
     case 'cast':

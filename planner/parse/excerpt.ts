@@ -7,7 +7,8 @@ const blamed = new WeakMap<QuoinError, number>();
 
 /** Notes where a fault lies, for code that knows the place but not the text. It overrides the place given to `pointAt`. */
 export function blame(error: unknown, location: number | undefined): unknown {
-  if (error instanceof QuoinError && location !== undefined && location >= 0) blamed.set(error, location);
+  if (error instanceof QuoinError && !blamed.has(error) && location !== undefined && location >= 0)
+    blamed.set(error, location);
   return error;
 }
 

@@ -113,7 +113,7 @@ export function tooDeep(): QuoinError {
 }
 
 /** The parser's library passes on PostgreSQL's message, but not its state. */
-function faultOf(message: string): ErrorCode | Condition {
+function kindOfSyntaxError(message: string): ErrorCode | Condition {
   if (/not (yet )?(implemented|supported)/.test(message)) return 'UNSUPPORTED';
   return message.startsWith('frame ') ? 'windowing_error' : 'SYNTAX';
 }
@@ -130,7 +130,10 @@ function parseError(error: unknown, text: string): unknown {
   let index = 0;
   for (let seen = 0; seen < codePoints; seen++) index += (text.codePointAt(index) ?? 0) > 0xffff ? 2 : 1;
   const advice = text[index] === '?' || text[index - 1] === '?' ? ' Write parameters as $1, $2 and so on.' : '';
-  const described = new QuoinError(faultOf(message), `${message[0].toUpperCase()}${message.slice(1)}.${advice}`);
+  const described = new QuoinError(
+    kindOfSyntaxError(message),
+    `${message[0].toUpperCase()}${message.slice(1)}.${advice}`,
+  );
   return pointAt(described, text, Buffer.byteLength(text.slice(0, index)));
 }
 

@@ -2,6 +2,7 @@ import type { Node, TypeName } from 'libpg-query';
 import { QuoinError } from '../../core/errors.ts';
 import { suggestName } from '../../core/names.ts';
 import { decimal, MAX_DECIMAL_DIGITS, NUMERIC, type SimpleKind, type SqlType } from '../../core/types/sql-type.ts';
+import { blame } from './excerpt.ts';
 import { refuseRest, refuseUnless, stringsOf, unsupported, unwrap } from './tree.ts';
 
 /** The grammar has already turned SQL's own spellings, such as INTEGER and DOUBLE PRECISION, into these. */
@@ -37,12 +38,13 @@ export const MICROSECOND_DIGITS = 6;
 export interface WrittenType {
   readonly name: string;
   readonly modifiers: readonly number[];
+  readonly location?: number;
 }
 
 export function readTypeName({ names, typmods = [], typemod, ...rest }: TypeName = {}): WrittenType {
   refuseRest(rest);
   refuseUnless(typemod, -1, 'This type modifier');
-  return { name: builtInName(names), modifiers: typmods.map(readModifier) };
+  return { name: builtInName(names), modifiers: typmods.map(readModifier), location: rest.location };
 }
 
 /** The name of a type, function, operator or collation, all of which live in `pg_catalog`. */
@@ -62,7 +64,15 @@ export function isTypeName(name: string): boolean {
   return KINDS.has(name);
 }
 
-export function resolveType({ name, modifiers }: WrittenType): SqlType {
+export function resolveType(written: WrittenType): SqlType {
+  try {
+    return typeOf(written);
+  } catch (error) {
+    throw blame(error, written.location);
+  }
+}
+
+function typeOf({ name, modifiers }: WrittenType): SqlType {
   if (name === 'numeric') return decimalType(modifiers);
   const kind = KINDS.get(name);
   if (!kind) {
@@ -83,7 +93,7 @@ function decimalType(modifiers: readonly number[]): SqlType {
   if (modifiers.length === 0) return NUMERIC;
   const [precision, scale = 0] = modifiers;
   if (modifiers.length > 2 || precision < 1) {
-    throw new QuoinError('SYNTAX', 'DECIMAL takes a precision of at least 1, and a scale.');
+    throw new QuoinError('invalid_type_modifier', 'DECIMAL takes a precision of at least 1, and a scale.');
   }
   if (precision > MAX_DECIMAL_DIGITS || scale < 0 || scale > precision) {
     const advice = `The precision goes up to ${MAX_DECIMAL_DIGITS}, and the scale from 0 to the precision.`;

@@ -7,7 +7,7 @@
  * the query's own kernels.
  */
 
-import { QuoinError } from '../../core/errors.ts';
+import { faultOf, QuoinError } from '../../core/errors.ts';
 import type { Value } from '../../core/types/value.ts';
 import type { PlanContext } from '../context.ts';
 import { type Expr, literal, mapArgs } from '../logical/expr.ts';
@@ -31,7 +31,7 @@ function toExpr(result: Value | QuoinError, constant: Expr): Expr {
   if (!(result instanceof QuoinError)) return literal(result, type);
   if (result.code === 'LIMIT') return constant;
   if (result.code !== 'DATA') throw result;
-  return { kind: 'raise', type, args: [], message: result.message };
+  return { kind: 'raise', type, args: [], fault: faultOf(result) };
 }
 
 /** The largest constant parts of every expression, other than those that are already as simple as can be. */

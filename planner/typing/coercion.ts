@@ -139,7 +139,10 @@ export function castToDecimal(expr: Expr): Expr {
   if (!isUntyped(expr)) return castTo(expr, decimal(Math.max(wholeDigitsOf(expr.type), 1), 0));
   const number = readWithOwnDigits(expr);
   if (number.type.kind === 'decimal') return number;
-  throw new QuoinError('DATA', `A quoted number has over ${MAX_DECIMAL_DIGITS} decimals. Cast it to NUMERIC.`);
+  throw new QuoinError(
+    'numeric_value_out_of_range',
+    `A quoted number has over ${MAX_DECIMAL_DIGITS} decimals. Cast it to NUMERIC.`,
+  );
 }
 
 /** The literal's value in another type. Undefined if that would round or fail, or takes the engine to tell. */
@@ -180,7 +183,8 @@ export function comparisonType(a: SqlType, b: SqlType): SqlType {
     return digits <= MAX_DECIMAL_DIGITS ? decimal(digits, scale) : NUMERIC;
   }
   const type = widerType(a, b);
-  if (!type) throw new QuoinError('TYPE', `Cannot compare ${typeName(a)} with ${typeName(b)}. Add a cast.`);
+  if (!type)
+    throw new QuoinError('no_matching_overload', `Cannot compare ${typeName(a)} with ${typeName(b)}. Add a cast.`);
   return type.kind === 'real' && (isExactOrNumeric(a) || isExactOrNumeric(b)) ? DOUBLE : type;
 }
 

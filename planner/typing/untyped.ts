@@ -25,6 +25,7 @@ import {
 import { fitsType } from '../../core/types/value.ts';
 import { outOfRange } from '../../core/types/value-errors.ts';
 import { type Expr, type Literal, literal } from '../logical/expr.ts';
+import { blame } from '../parse/excerpt.ts';
 import { isCostlyToRead } from './costly-literals.ts';
 
 /**
@@ -33,6 +34,8 @@ import { isCostlyToRead } from './costly-literals.ts';
  */
 export interface Untyped extends Literal {
   readonly written: Exclude<ScalarParameter, { kind: 'null' }>;
+  /** Where it stands in the SQL, for the error if it cannot be read. */
+  readonly location: number | undefined;
 }
 
 export function isUntyped(expr: Expr): expr is Untyped {
@@ -44,10 +47,10 @@ export function isUnknown(expr: Expr): boolean {
   return expr.type.kind === 'null' || (isUntyped(expr) && expr.written.kind === 'string');
 }
 
-export function untyped(written: ScalarParameter): Literal | Untyped {
+export function untyped(written: ScalarParameter, location?: number): Literal | Untyped {
   if (written.kind === 'null') return literal(null, NULL);
   const { value, type, args } = naturalLiteral(written);
-  return { kind: 'literal', value, type, args, written };
+  return { kind: 'literal', value, type, args, written, location };
 }
 
 /** Ends an expression's wait for a type. */
@@ -77,8 +80,15 @@ function naturalLiteral(written: Untyped['written']): Literal {
 }
 
 /** Reads the value as the given type, as if it had been written in quotes. */
-export function readAs(expr: Untyped, type: SqlType): Expr {
-  const { written } = expr;
+export function readAs({ written, location }: Untyped, type: SqlType): Expr {
+  try {
+    return readWritten(written, type);
+  } catch (error) {
+    throw blame(error, location);
+  }
+}
+
+function readWritten(written: Untyped['written'], type: SqlType): Expr {
   if (written.kind === 'date') return literal(readDate(written.epochMillis, type), type);
   if (written.kind !== 'bytes') {
     if (isCostlyToRead(written.text, type)) return { kind: 'cast', type, args: [literal(written.text, TEXT)] };

@@ -44,6 +44,13 @@ describe('SQL writes', () => {
     expect(await the.db.schema()).toMatchObject([{ name: 't', rowCount: 1 }]);
   });
 
+  test('the statements of one text read one clock', async () => {
+    await the.db.load('t', numbers(300));
+    const text =
+      'create temp table began as select now() as at; select count(*) from t a, t b; select at = now() from began';
+    expect(await scalar(the.db, text)).toBe(true);
+  });
+
   test('a view finds its tables each time it runs', async () => {
     await the.db.load('t', numbers(3));
     await the.db.query('create view v as select count(*) as c from t');

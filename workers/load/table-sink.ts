@@ -171,7 +171,7 @@ export class TableSink {
 
   private notNullError(fault: string): QuoinError {
     const advice = this.host.replaced ? ' Replacing a table keeps its constraints; drop it first to shed them.' : '';
-    return new QuoinError('DATA', `${fault}, which is NOT NULL.${advice}`);
+    return new QuoinError('not_null_violation', `${fault}, which is NOT NULL.${advice}`);
   }
 
   private newTarget(name: string): Target {

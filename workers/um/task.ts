@@ -10,6 +10,8 @@ export class Task {
   readonly slot: number;
   readonly sessionId: number;
   readonly startedAt = performance.now();
+  /** The same moment by the wall clock. */
+  readonly startMillis = Date.now();
   onInput: ((input: CallInput) => void) | undefined;
   private readonly flags: CancelFlags;
   private readonly caller: Channel<FromUm, ToUm> | undefined;

@@ -35,7 +35,8 @@ const readNumberTemplate = rememberLast((template): NumberTemplate => {
     return name === 'TH' ? mark : (SYNONYMS[name] ?? name);
   });
   const [whole, fraction = '', ...more] = pieces.filter(isNumeric).join('').split('.');
-  if (more.length > 0) throw new QuoinError('DATA', 'A number template may have only one decimal point.');
+  if (more.length > 0)
+    throw new QuoinError('invalid_number_template', 'A number template may have only one decimal point.');
   return {
     pieces,
     isPadded: !pieces.includes('FM'),
@@ -141,7 +142,7 @@ function readNumber([written, template]: readonly Value[], _: readonly SqlType[]
     }
   }
   if (digits.split('.')[0].replace(/^0+/, '').length > wholeDigits) {
-    throw new QuoinError('DATA', `${quoteText(text)} has more digits than its template.`);
+    throw new QuoinError('numeric_value_out_of_range', `${quoteText(text)} has more digits than its template.`);
   }
   const placesSign = pieces.some((piece) => ['S', 'MI', 'SG'].includes(piece));
   const isNegative = /^\D*[-<]/.test(text) || (placesSign && text.includes('-'));

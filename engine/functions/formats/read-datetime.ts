@@ -233,7 +233,7 @@ class TemplateReader {
 
   private refuse(reason: string): never {
     throw new QuoinError(
-      'DATA',
+      'invalid_datetime_format',
       `${quoteText(this.text)} does not fit the template ${quoteText(this.template)}: ${reason}.`,
     );
   }

@@ -28,9 +28,11 @@ function format([template, ...args]: readonly Value[], [, ...types]: readonly Sq
     (field, position: string | undefined, flag: string, width: string, style: string) => {
       if (field === '%%') return '%';
       if (style === 'I' || style === '*') throw new QuoinError('UNSUPPORTED', `format does not support %${style}.`);
-      if (style !== 's' && style !== 'L') throw new QuoinError('DATA', 'A % in format must start %s, %L or %%.');
+      if (style !== 's' && style !== 'L')
+        throw new QuoinError('invalid_parameter_value', 'A % in format must start %s, %L or %%.');
       const index = position === undefined ? next : Number(position) - 1;
-      if (args[index] === undefined) throw new QuoinError('DATA', `format has no argument number ${index + 1}.`);
+      if (args[index] === undefined)
+        throw new QuoinError('invalid_parameter_value', `format has no argument number ${index + 1}.`);
       next = index + 1;
       const plain = args[index] === null ? undefined : outputText(args[index], types[index]);
       const text = style === 's' ? (plain ?? '') : plain === undefined ? 'NULL' : quoteLiteral(plain);

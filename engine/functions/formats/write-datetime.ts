@@ -32,7 +32,10 @@ interface Fields extends ReturnType<typeof clockOf> {
 
 function dayNumberOf({ dayNumber }: Fields): number {
   if (dayNumber !== undefined) return dayNumber;
-  throw new QuoinError('DATA', 'An interval or a time has no calendar date, so to_char cannot write this template.');
+  throw new QuoinError(
+    'invalid_datetime_format',
+    'An interval or a time has no calendar date, so to_char cannot write this template.',
+  );
 }
 
 /** There is no year 0: the one before 1 is 1 BC. */

@@ -1,3 +1,4 @@
+import { fault } from '../../../core/errors.ts';
 import { BOOLEAN, INTEGER, TEXT } from '../../../core/types/sql-type.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
@@ -26,7 +27,10 @@ const arrayLength: Implementation = always(
   guarded((emitter, [argument]) => {
     const { f } = emitter;
     const json = bytesOf(argument);
-    emitter.failIf(is(load.u8(json.address), '[').isZero(), 'A JSON value that is not an array has no array length.');
+    emitter.failIf(
+      is(load.u8(json.address), '[').isZero(),
+      fault('invalid_parameter_value', 'A JSON value that is not an array has no array length.'),
+    );
     const [position, count] = [f.variable(json.address.add(1)), f.variable(i32(0))];
     f.while(position.add(1).ltU(endOf(json)), () => {
       f.set(position, f.call(endOfItem, position)[0].add(2));

@@ -47,7 +47,8 @@ function without(json: string, key: string | bigint): string {
   if (kindOf(json) === 'object' && typeof key === 'string') {
     return jsonObjectText(new Map([...membersOf(json)].filter(([name]) => name !== key)));
   }
-  if (kindOf(json) !== 'array') throw new QuoinError('DATA', `Cannot delete ${key} from a JSON ${kindOf(json)}.`);
+  if (kindOf(json) !== 'array')
+    throw new QuoinError('invalid_parameter_value', `Cannot delete ${key} from a JSON ${kindOf(json)}.`);
   const elements = itemsOf(json);
   if (typeof key === 'string') return jsonArrayText(elements.filter((element) => element !== JSON.stringify(key)));
   const place = Number(key) + (key < 0n ? elements.length : 0);
@@ -71,12 +72,13 @@ function toJson(value: Value, type: SqlType): string {
 
 function keyText(value: Value, type: SqlType): string {
   const key = typeof value === 'number' ? formatValue(value, type) : asText(toJson(value, type));
-  if (key === null) throw new QuoinError('DATA', 'The key of a JSON object cannot be NULL.');
+  if (key === null) throw new QuoinError('invalid_parameter_value', 'The key of a JSON object cannot be NULL.');
   return key;
 }
 
 function buildObject(args: readonly Value[], types: readonly SqlType[]): string {
-  if (args.length % 2 !== 0) throw new QuoinError('DATA', 'jsonb_build_object takes keys and values in turn.');
+  if (args.length % 2 !== 0)
+    throw new QuoinError('invalid_parameter_value', 'jsonb_build_object takes keys and values in turn.');
   const members = new Map<string, string>();
   for (let index = 0; index < args.length; index += 2) {
     members.set(keyText(args[index], types[index]), toJson(args[index + 1], types[index + 1]));
@@ -93,7 +95,7 @@ function edited(
   [key, ...deeper]: readonly (string | null)[],
   change: (old?: string) => string | undefined,
 ): string {
-  if (key === null) throw new QuoinError('DATA', 'No step of a path may be NULL.');
+  if (key === null) throw new QuoinError('null_value_not_allowed', 'No step of a path may be NULL.');
   if (key === undefined || !isContainer(json)) return json;
   const next = (old?: string): string | undefined =>
     deeper.length === 0 ? change(old) : old && edited(old, deeper, change);
@@ -106,7 +108,10 @@ function edited(
   }
   if (json === '[]' && change() === undefined) return json;
   if (!INDEX.test(key))
-    throw new QuoinError('DATA', `The step ${quoteText(key)} of a path is not an index of an array.`);
+    throw new QuoinError(
+      'invalid_text_representation',
+      `The step ${quoteText(key)} of a path is not an index of an array.`,
+    );
   const elements = itemsOf(json);
   const place = Number(key) + (Number(key) < 0 ? elements.length : 0);
   const value = next(elements[place]);
@@ -116,7 +121,8 @@ function edited(
 }
 
 function editPath(json: string, path: string, change: (old?: string) => string | undefined): string {
-  if (!isContainer(json)) throw new QuoinError('DATA', `A JSON ${kindOf(json)} has no path to change.`);
+  if (!isContainer(json))
+    throw new QuoinError('invalid_parameter_value', `A JSON ${kindOf(json)} has no path to change.`);
   return edited(json, parseArray(path), change);
 }
 

@@ -13,7 +13,7 @@ import {
   wholeDigitsOf,
 } from '../../../core/types/sql-type.ts';
 import { type Range, rangeContains } from '../../../core/types/value.ts';
-import { outOfRangeMessage } from '../../../core/types/value-errors.ts';
+import { overflowOf } from '../../../core/types/value-errors.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
@@ -122,7 +122,7 @@ const integerDivision: Implementation = {
       const [x, y] = [lowOf(dividend), lowOf(divisor)];
       if (byReciprocal) return intDatum(divideByConstant(emitter, x, known));
       emitter.failIf(y.isZero(), DIVISION_BY_ZERO);
-      if (!fits64(range)) emitter.failIf(x.eq(INT64.min).and(y.eq(-1)), outOfRangeMessage(result));
+      if (!fits64(range)) emitter.failIf(x.eq(INT64.min).and(y.eq(-1)), overflowOf(result));
       return intDatum(x.div(y));
     };
     return inlineFormula(within(result, step(range, [a, b], divide, !byReciprocal)));

@@ -16,7 +16,10 @@ const LARGEST_EXACT = 2n ** 45n;
 
 function widthBucket(value: number, first: number, last: number, buckets: bigint): bigint {
   if (buckets <= 0n || Number.isNaN(value) || !Number.isFinite(first) || !Number.isFinite(last) || first === last) {
-    throw new QuoinError('DATA', 'width_bucket needs a number, two different finite bounds and at least one bucket.');
+    throw new QuoinError(
+      'invalid_argument_for_width_bucket_function',
+      'width_bucket needs a number, two different finite bounds and at least one bucket.',
+    );
   }
   if (first < last ? value < first : value > first) return 0n;
   if (first < last ? value >= last : value <= last) return buckets + 1n;
@@ -27,7 +30,10 @@ function widthBucket(value: number, first: number, last: number, buckets: bigint
 
 function exactWidthBucket(value: bigint, first: bigint, last: bigint, buckets: bigint): bigint {
   if (buckets <= 0n || first === last) {
-    throw new QuoinError('DATA', 'width_bucket needs two different bounds and at least one bucket.');
+    throw new QuoinError(
+      'invalid_argument_for_width_bucket_function',
+      'width_bucket needs two different bounds and at least one bucket.',
+    );
   }
   if (first > last) return exactWidthBucket(-value, -first, -last, buckets);
   return value < first ? 0n : value >= last ? buckets + 1n : ((value - first) * buckets) / (last - first) + 1n;

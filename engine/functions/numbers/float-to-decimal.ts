@@ -26,7 +26,8 @@ export type DecimalRounding = 'nearest' | 'towardZero';
 
 /** A float on its way to an exact type. */
 export function exactFloat(value: number, from: SqlType, to: SqlType): ExactNumber {
-  if (!Number.isFinite(value)) throw new QuoinError('DATA', `${typeName(to)} cannot hold ${value}.`);
+  if (!Number.isFinite(value))
+    throw new QuoinError('numeric_value_out_of_range', `${typeName(to)} cannot hold ${value}.`);
   return exactNumberOf(value, sureDigitsOf(from));
 }
 

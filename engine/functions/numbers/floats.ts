@@ -1,7 +1,7 @@
 import { powerOfTen } from '../../../core/types/decimal.ts';
 import { DOUBLE, type SqlType } from '../../../core/types/sql-type.ts';
 import type { Range } from '../../../core/types/value.ts';
-import { outOfRangeMessage } from '../../../core/types/value-errors.ts';
+import { overflowOf } from '../../../core/types/value-errors.ts';
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import type { F64, I32 } from '../../../wasm/scalars.ts';
 import type { Datum } from '../../values/datum.ts';
@@ -23,13 +23,13 @@ export function roundedTo(type: SqlType, value: F64): F64 {
 export function checkOverflow(emitter: Emitter, result: F64, operands: readonly F64[], type: SqlType = DOUBLE): void {
   emitter.f.if(isInfinite(result), () => {
     const anyInfinite = operands.map(isInfinite).reduce((a, b) => a.or(b));
-    emitter.failIf(anyInfinite.isZero(), outOfRangeMessage(type));
+    emitter.failIf(anyInfinite.isZero(), overflowOf(type));
   });
 }
 
 /** It is also an error for a result to round to zero. */
 export function checkUnderflow(emitter: Emitter, result: F64, cannotBeZero: I32, type: SqlType = DOUBLE): void {
-  emitter.failIf(result.eq(0).and(cannotBeZero), outOfRangeMessage(type, 'A value close to zero'));
+  emitter.failIf(result.eq(0).and(cannotBeZero), overflowOf(type, 'A value close to zero'));
 }
 
 /** The double nearest to an integer or a decimal. */

@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../core/errors.ts';
+import { errorOf, type Fault, fault, QuoinError } from '../../../core/errors.ts';
 import { magnitudeOf } from '../../../core/types/decimal.ts';
 import { BIGINT, DOUBLE, decimal, INTEGER, NUMERIC } from '../../../core/types/sql-type.ts';
 import { outOfRange } from '../../../core/types/value-errors.ts';
@@ -25,7 +25,7 @@ import { WHOLE_QUOTIENT } from './numeric-arithmetic.ts';
 import { onCommonScale } from './numeric-operands.ts';
 
 const RADIANS_PER_DEGREE = Math.PI / 180;
-const NOT_POSITIVE = 'A logarithm takes only numbers above zero.';
+const NOT_POSITIVE = fault('invalid_argument_for_logarithm', 'A logarithm takes only numbers above zero.');
 
 function onDoubles(name: string, arity: number, compute: (emitter: Emitter, ...args: F64[]) => F64): ScalarFunction {
   const code = guarded((emitter, args) => floatDatum(compute(emitter, ...args.map(floatOf))));
@@ -33,9 +33,13 @@ function onDoubles(name: string, arity: number, compute: (emitter: Emitter, ...a
 }
 
 /** A function of `Math`, with the arguments that PostgreSQL refuses. */
-function fromMath(name: UnaryMath, isRefused?: (x: F64) => I32, message?: string): ScalarFunction {
+function fromMath(name: UnaryMath, isRefused?: (x: F64) => I32, refusal?: Fault): ScalarFunction {
   return onDoubles(name, 1, (emitter, x) => {
-    if (isRefused) emitter.failIf(isRefused(x), message ?? `The argument of ${name} is out of range.`);
+    if (isRefused)
+      emitter.failIf(
+        isRefused(x),
+        refusal ?? fault('numeric_value_out_of_range', `The argument of ${name} is out of range.`),
+      );
     return emitter.f.call(unaryMath[name], x)[0];
   });
 }
@@ -50,7 +54,7 @@ function scaled(name: string, compute: (x: F64) => F64): ScalarFunction {
 }
 
 const squareRoot = onDoubles('sqrt', 1, (emitter, x) => {
-  emitter.failIf(x.lt(0), 'A negative number has no square root.');
+  emitter.failIf(x.lt(0), fault('invalid_argument_for_power_function', 'A negative number has no square root.'));
   return x.sqrt();
 });
 
@@ -88,8 +92,14 @@ const wholePower = routine('wholePower', [F64, I32], [F64], (f, base, exponent) 
 
 const power = onDoubles('power', 2, (emitter, base, exponent) => {
   const { f } = emitter;
-  emitter.failIf(base.eq(0).and(exponent.lt(0)), 'Zero has no negative power.');
-  emitter.failIf(base.lt(0).and(exponent.floor().lt(exponent)), 'A negative number has no fractional power.');
+  emitter.failIf(
+    base.eq(0).and(exponent.lt(0)),
+    fault('invalid_argument_for_power_function', 'Zero has no negative power.'),
+  );
+  emitter.failIf(
+    base.lt(0).and(exponent.floor().lt(exponent)),
+    fault('invalid_argument_for_power_function', 'A negative number has no fractional power.'),
+  );
   const result = f.variable(base.mul(base));
   // JS gives NaN where C gives 1, which is also the square of the base.
   const isOne = base.eq(1).or(base.eq(-1).and(isInfinite(exponent)));
@@ -108,8 +118,8 @@ const power = onDoubles('power', 2, (emitter, base, exponent) => {
 });
 
 function logarithm(base: number, x: number): number {
-  if (base <= 0 || x <= 0) throw new QuoinError('DATA', NOT_POSITIVE);
-  if (base === 1) throw new QuoinError('DATA', 'A logarithm cannot have the base 1.');
+  if (base <= 0 || x <= 0) throw errorOf(NOT_POSITIVE);
+  if (base === 1) throw new QuoinError('division_by_zero', 'A logarithm cannot have the base 1.');
   const ratio = Math.log(x) / Math.log(base);
   // The ratio of two rounded logarithms can miss a whole answer.
   return (base ** Math.round(ratio) === x ? Math.round(ratio) : ratio) + 0;
@@ -121,7 +131,7 @@ const lcm = (a: bigint, b: bigint): bigint => (a * b === 0n ? 0n : magnitudeOf(a
 const WHOLE_DECIMAL = decimal(38, 0);
 
 function factorial(count: bigint): bigint {
-  if (count < 0n) throw new QuoinError('DATA', 'A negative number has no factorial.');
+  if (count < 0n) throw new QuoinError('numeric_value_out_of_range', 'A negative number has no factorial.');
   if (count > 38n) throw outOfRange(WHOLE_DECIMAL);
   return count === 0n ? 1n : count * factorial(count - 1n);
 }
@@ -129,7 +139,10 @@ function factorial(count: bigint): bigint {
 const randomBetween: Implementation = always(
   guarded((emitter, args) => {
     const [low, high] = args.map(intOf);
-    emitter.failIf(low.gt(high), 'The lower bound of random must not exceed the upper bound.');
+    emitter.failIf(
+      low.gt(high),
+      fault('invalid_parameter_value', 'The lower bound of random must not exceed the upper bound.'),
+    );
     const choices = high.sub(low).add(1).toF64();
     return intDatum(low.add(emitter.f.call(randomFraction)[0].mul(choices).toI64()));
   }),
@@ -159,7 +172,7 @@ export const MATHS: readonly ScalarFunction[] = [
   fromMath('acosh', (x) => x.lt(1)),
   onDoubles('atan2', 2, ({ f }, y, x) => f.call(binaryMath.atan2, y, x)[0]),
   onDoubles('cot', 1, (emitter, x) => {
-    emitter.failIf(isInfinite(x), 'The argument of cot is out of range.');
+    emitter.failIf(isInfinite(x), fault('numeric_value_out_of_range', 'The argument of cot is out of range.'));
     return f64(1).div(emitter.f.call(unaryMath.tan, x)[0]);
   }),
   scaled('degrees', (x) => x.div(RADIANS_PER_DEGREE)),

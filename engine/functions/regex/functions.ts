@@ -12,7 +12,10 @@ import { similarToRegex } from './similar.ts';
 
 function atLeast(least: bigint, value: bigint, what: string): number {
   if (value < least)
-    throw new QuoinError('DATA', `The ${what} of a regular expression function must be at least ${least}.`);
+    throw new QuoinError(
+      'invalid_parameter_value',
+      `The ${what} of a regular expression function must be at least ${least}.`,
+    );
   return Number(value);
 }
 
@@ -57,7 +60,7 @@ function positionOf(
   group = 0n,
 ): bigint {
   if (wantsEnd !== 0n && wantsEnd !== 1n)
-    throw new QuoinError('DATA', 'The end option of regexp_instr must be 0 or 1.');
+    throw new QuoinError('invalid_parameter_value', 'The end option of regexp_instr must be 0 or 1.');
   const asked = atLeast(0n, group, 'group');
   const match = nthMatch(text, pattern, flags, start, nth);
   const number = match && groupNumber(groupCount(match), asked);

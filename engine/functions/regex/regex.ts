@@ -65,7 +65,7 @@ function compile(source: string, outerFlags: string): Regex {
   const flags = outerFlags + (isPlain ? 'q' : embedded);
   const unknown = /[^cimnpqstwx]/.exec(flags)?.[0];
   if (unknown) {
-    const code = 'be'.includes(unknown) ? 'UNSUPPORTED' : 'DATA';
+    const code = 'be'.includes(unknown) ? 'UNSUPPORTED' : 'invalid_parameter_value';
     throw new QuoinError(code, `This regular expression cannot take the flag ${quoteText(unknown)}.`);
   }
   const lines = lastOf(flags, 'mnpsw') ?? 's';

@@ -6,7 +6,7 @@ const SIMILAR_MARKS: ReadonlyMap<string, string> = new Map(Object.entries({ '%':
 /** The regular expression that a SIMILAR TO pattern stands for. Escaped double quotes mark its one group. */
 export function similarToRegex(pattern: string, escapeMark = '\\'): string {
   if ([...escapeMark].length > 1)
-    throw new QuoinError('DATA', 'The ESCAPE of SIMILAR TO must be one character, or empty.');
+    throw new QuoinError('invalid_escape_sequence', 'The ESCAPE of SIMILAR TO must be one character, or empty.');
   const separators = ['){1,1}?(', '){1,1}(?:'];
   let [body, isEscaped, brackets] = ['', false, 0];
   for (const character of pattern) {

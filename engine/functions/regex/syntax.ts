@@ -43,7 +43,7 @@ const unsupported = (what: string): QuoinError =>
   new QuoinError('UNSUPPORTED', `In a regular expression, ${what} is not supported.`);
 
 export const invalidRegex = (reason: string): QuoinError =>
-  new QuoinError('DATA', `The regular expression is not valid: ${reason}.`);
+  new QuoinError('invalid_regular_expression', `The regular expression is not valid: ${reason}.`);
 
 export const tooComplex = (reason: string): QuoinError =>
   new QuoinError('LIMIT', `The regular expression is too complex: ${reason}.`);

@@ -1,3 +1,4 @@
+import { fault } from '../../../core/errors.ts';
 import { formatValue } from '../../../core/types/format-value.ts';
 import { BYTEA, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
@@ -25,7 +26,7 @@ import { textWriter } from './write.ts';
 // The common functions that make new text.
 
 export const MAX_TEXT_BYTES: number = 2 ** 28;
-export const TEXT_TOO_LONG = `A function may give at most ${MAX_TEXT_BYTES} bytes of text.`;
+export const TEXT_TOO_LONG = fault('value_past_limit', `A function may give at most ${MAX_TEXT_BYTES} bytes of text.`);
 
 export function allocateText(emitter: Emitter, length: I64): Bytes {
   const total = emitter.f.let(length);

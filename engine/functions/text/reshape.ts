@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../core/errors.ts';
+import { errorOf, QuoinError } from '../../../core/errors.ts';
 import { INTEGER, TEXT } from '../../../core/types/sql-type.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32, i64 } from '../../../wasm/scalars.ts';
@@ -15,7 +15,7 @@ import { afterCharacter, append, between, codeOf, countCharacters, endOf, isAsci
 const LAST_CODE_POINT = 0x10ffffn;
 
 export function repeat(text: string, count: bigint): string {
-  if (Buffer.byteLength(text) * Number(count) > MAX_TEXT_BYTES) throw new QuoinError('DATA', TEXT_TOO_LONG);
+  if (Buffer.byteLength(text) * Number(count) > MAX_TEXT_BYTES) throw errorOf(TEXT_TOO_LONG);
   return text.repeat(Math.max(Number(count), 0));
 }
 
@@ -104,7 +104,7 @@ const firstCodePoint: Implementation = always(
 function character(code: bigint): string {
   const isSurrogate = code >= 0xd800n && code <= 0xdfffn;
   if (code <= 0n || code > LAST_CODE_POINT || isSurrogate)
-    throw new QuoinError('DATA', `No character has the code ${code}.`);
+    throw new QuoinError('value_past_limit', `No character has the code ${code}.`);
   return String.fromCodePoint(Number(code));
 }
 
@@ -170,14 +170,15 @@ const translate: Implementation = {
 };
 
 function overlay(text: string, insert: string, start: bigint, count: bigint = BigInt([...insert].length)): string {
-  if (start <= 0n) throw new QuoinError('DATA', NEGATIVE_LENGTH);
+  if (start <= 0n) throw errorOf(NEGATIVE_LENGTH);
   const characters = [...text];
   const after = characters.slice(Math.max(Number(start + count) - 1, 0));
   return characters.slice(0, Number(start) - 1).join('') + insert + after.join('');
 }
 
 function normalize(text: string, form: string = 'NFC'): string {
-  if (!/^NFK?[CD]$/i.test(form)) throw new QuoinError('DATA', 'The normal form must be NFC, NFD, NFKC or NFKD.');
+  if (!/^NFK?[CD]$/i.test(form))
+    throw new QuoinError('invalid_parameter_value', 'The normal form must be NFC, NFD, NFKC or NFKD.');
   return text.normalize(form.toUpperCase());
 }
 

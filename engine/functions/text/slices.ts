@@ -1,3 +1,4 @@
+import { fault } from '../../../core/errors.ts';
 import { BOOLEAN, INTEGER, TEXT } from '../../../core/types/sql-type.ts';
 import type { Range } from '../../../core/types/value.ts';
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
@@ -13,7 +14,7 @@ import { type Bytes, between, codeOf, countCharacters, endOf, isAscii, skipChara
 
 // Functions that measure text or give a part of it, and so copy nothing.
 
-export const NEGATIVE_LENGTH = 'The length of a substring must not be negative.';
+export const NEGATIVE_LENGTH = fault('substring_error', 'The length of a substring must not be negative.');
 const LENGTHS: Range = { min: 0n, max: INT32.max };
 
 /** TEXT is counted in characters, and BYTEA in bytes. */
@@ -139,7 +140,10 @@ const splitPart: Implementation = always(
   guarded((emitter, [textArgument, delimiterArgument, field]) => {
     const { f } = emitter;
     const [text, delimiter] = [bytesOf(textArgument), bytesOf(delimiterArgument)];
-    emitter.failIf(intOf(field).isZero(), 'The field number of split_part must not be zero.');
+    emitter.failIf(
+      intOf(field).isZero(),
+      fault('invalid_parameter_value', 'The field number of split_part must not be zero.'),
+    );
     const [from, end] = [f.variable(text.address), f.let(endOf(text))];
     const skips = f.variable(intOf(field).sub(1));
     f.if(skips.lt(0), () => {

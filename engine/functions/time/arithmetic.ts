@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../core/errors.ts';
+import { errorOf } from '../../../core/errors.ts';
 import { roundHalfEven } from '../../../core/types/calendar.ts';
 import { infiniteInterval, infinitySignOf } from '../../../core/types/infinity.ts';
 import { DIVISION_BY_ZERO } from '../../../core/types/numeric.ts';
@@ -156,7 +156,7 @@ const multiplyInterval: Implementation = always(
 );
 
 const divideInterval: Implementation = hosted((interval: Interval, divisor: number) => {
-  if (divisor === 0) throw new QuoinError('DATA', DIVISION_BY_ZERO);
+  if (divisor === 0) throw errorOf(DIVISION_BY_ZERO);
   return scaleInterval(interval, (field) => field / divisor);
 });
 

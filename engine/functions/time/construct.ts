@@ -16,7 +16,7 @@ import { checkedInterval } from '../../../core/types/parse-interval.ts';
 import { BOOLEAN, DATE, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ, type TypeKind } from '../../../core/types/sql-type.ts';
 import { fromLocalTime, isoOffsetZone, timeZoneNamed } from '../../../core/types/time-zone.ts';
 import { finiteRangeOf, type Interval, MICROS_PER_DAY } from '../../../core/types/value.ts';
-import { outOfRange, outOfRangeMessage, quoteText } from '../../../core/types/value-errors.ts';
+import { outOfRange, overflowOf, quoteText } from '../../../core/types/value-errors.ts';
 import { i32, i64 } from '../../../wasm/scalars.ts';
 import { boolDatum, INT64, intDatum } from '../../values/datum.ts';
 import { always, floatOf, guarded, harmless, hosted, hostOf, intOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
@@ -34,7 +34,8 @@ function toMicros(seconds: number): bigint {
 /** A negative year is BC. */
 function makeDate(year: bigint, month: bigint, day: bigint): bigint {
   const fields = [Number(year < 0n ? year + 1n : year), Number(month), Number(day)] as const;
-  if (year === 0n || !isRealDate(...fields)) throw new QuoinError('DATA', `There is no date ${year}-${month}-${day}.`);
+  if (year === 0n || !isRealDate(...fields))
+    throw new QuoinError('datetime_field_overflow', `There is no date ${year}-${month}-${day}.`);
   return BigInt(daysFromCivil(...fields));
 }
 
@@ -54,7 +55,7 @@ function makeTime(hour: bigint, minute: bigint, second: number): bigint {
   const isValid = hour >= 0n && minute >= 0n && minute < 60n && second >= 0 && second <= 60;
   const time = isValid ? hour * MICROS_PER_HOUR + minute * MICROS_PER_MINUTE + toMicros(second) : undefined;
   if (time !== undefined && time <= MICROS_PER_DAY) return time;
-  throw new QuoinError('DATA', `There is no time ${hour}:${minute}:${second}.`);
+  throw new QuoinError('datetime_field_overflow', `There is no time ${hour}:${minute}:${second}.`);
 }
 
 function makeTimestamp(
@@ -70,7 +71,10 @@ function makeTimestamp(
   // Here a bare offset counts east, as in ISO 8601, and is never read as a POSIX zone.
   const offset = isoOffsetZone(zone);
   if (!offset && /^(?:\d|[+-][\d:]+$)/.test(zone)) {
-    throw new QuoinError('DATA', `${quoteText(zone)} is not an offset from UTC. Write it like '+05:30'.`);
+    throw new QuoinError(
+      'invalid_parameter_value',
+      `${quoteText(zone)} is not an offset from UTC. Write it like '+05:30'.`,
+    );
   }
   return fromLocalTime(local, offset ?? timeZoneNamed(zone));
 }
@@ -88,7 +92,7 @@ const fromEpoch: Implementation = always(
     const { min, max } = finiteRangeOf(TIMESTAMPTZ) ?? INT64;
     const value = floatOf(seconds);
     const fits = emitter.f.let(value.ge(Number(min / 1_000_000n)).and(value.lt(Number(max / 1_000_000n))));
-    emitter.failIf(fits.isZero().and(value.abs().ne(Infinity)), outOfRangeMessage(TIMESTAMPTZ));
+    emitter.failIf(fits.isZero().and(value.abs().ne(Infinity)), overflowOf(TIMESTAMPTZ));
     const since2000 = value.sub(SECONDS_TO_2000).mul(1e6).nearest().toI64();
     const infinity = value.lt(0).select(i64(-INFINITE_TIMESTAMP), i64(INFINITE_TIMESTAMP));
     return intDatum(fits.select(since2000.add(SECONDS_TO_2000 * 1e6), infinity));

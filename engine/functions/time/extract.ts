@@ -140,7 +140,10 @@ function fieldAtInfinity(field: string, source: SqlType): InfinityRule {
     if (!grows) return null;
     if (result.kind === 'double') return sign * Infinity;
     const advice = 'Use date_part, or leave such rows out with isfinite.';
-    return new QuoinError('DATA', `The ${field} of an infinite ${typeName(source)} is not a DECIMAL. ${advice}`);
+    return new QuoinError(
+      'numeric_value_out_of_range',
+      `The ${field} of an infinite ${typeName(source)} is not a DECIMAL. ${advice}`,
+    );
   };
 }
 
@@ -160,7 +163,7 @@ function overloads<Source>(
     }
     const choices = Object.keys(known).join(', ');
     throw new QuoinError(
-      'DATA',
+      'invalid_parameter_value',
       `${typeName(type)} has no field ${quoteText(String(field.value))}. Use one of: ${choices}.`,
     );
   };

@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../core/errors.ts';
+import { faultOf, QuoinError } from '../../../core/errors.ts';
 import type { ExactNumber } from '../../../core/types/decimal.ts';
 import {
   hasInfinity,
@@ -48,7 +48,7 @@ export const oppositeInfinity: InfinityRule = ([sign], result) => infiniteValue(
 export const refusesInfinity =
   (message: string): InfinityRule =>
   () =>
-    new QuoinError('DATA', message);
+    new QuoinError('datetime_field_overflow', message);
 
 /** Extends a function of finite values to the infinite ones. */
 export function withInfinities(rule: InfinityRule, finite: Implementation): Implementation {
@@ -128,7 +128,7 @@ function specializeWithInfinities(
       const followRule = (): void => {
         for (const { signs, outcome } of cases) {
           const applies = signs.map((sign, index) => found[index].eq(sign)).reduce((a, b) => a.and(b));
-          if (outcome instanceof QuoinError) emitter.failIf(applies, outcome.message);
+          if (outcome instanceof QuoinError) emitter.failIf(applies, faultOf(outcome));
           else f.if(applies, () => (outcome === null ? f.set(isNull, i32(1)) : assign(datumOf(outcome))));
         }
       };

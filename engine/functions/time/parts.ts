@@ -1,7 +1,7 @@
 import { magnitudeOf } from '../../../core/types/decimal.ts';
 import { INTERVAL } from '../../../core/types/sql-type.ts';
 import { type Interval, MICROS_PER_DAY, type Range } from '../../../core/types/value.ts';
-import { outOfRangeMessage } from '../../../core/types/value-errors.ts';
+import { overflowOf } from '../../../core/types/value-errors.ts';
 import type { I64 } from '../../../wasm/scalars.ts';
 import { asForm, INT64, intDatum, wideDatum } from '../../values/datum.ts';
 import type { Wide } from '../../values/int128.ts';
@@ -44,7 +44,7 @@ export function momentArgument(domains: readonly ArgumentDomain[], index: number
 
 /** The microseconds from one moment to another. Between the two ends of time there are too many for 64 bits. */
 export function microsSince(start: Formula, end: Formula): Formula {
-  return limitedTo(INT64, outOfRangeMessage(INTERVAL), difference(end, start));
+  return limitedTo(INT64, overflowOf(INTERVAL), difference(end, start));
 }
 
 /** Bounds a literal's field by its number of bytes, so that similar literals share their code. */
@@ -69,8 +69,12 @@ export function intervalArgument(domains: readonly ArgumentDomain[], index: numb
 }
 
 export function inlineInterval({ months, days, micros }: IntervalParts): Inline {
-  const message = outOfRangeMessage(INTERVAL);
-  const parts = [limitedTo(INT32, message, months), limitedTo(INT32, message, days), limitedTo(INT64, message, micros)];
+  const overflow = overflowOf(INTERVAL);
+  const parts = [
+    limitedTo(INT32, overflow, months),
+    limitedTo(INT32, overflow, days),
+    limitedTo(INT64, overflow, micros),
+  ];
   const mayLookInfinite = parts[0].range.min === INT32.min || parts[0].range.max === INT32.max;
   return {
     kind: 'inline',
@@ -78,7 +82,7 @@ export function inlineInterval({ months, days, micros }: IntervalParts): Inline 
     emit: (emitter, args) => {
       const [inMonths, inDays, inMicros] = parts.map((part) => lowOf(part.emit(emitter, args)));
       const interval = wideDatum(inMicros, emitter.f.let(inMonths.shl(32).or(inDays.toI32().toI64U())));
-      if (mayLookInfinite) emitter.failIf(isInfinite(interval, INTERVAL), message);
+      if (mayLookInfinite) emitter.failIf(isInfinite(interval, INTERVAL), overflow);
       return interval;
     },
   };

@@ -1,4 +1,4 @@
-import { QuoinError, required } from '../../../core/errors.ts';
+import { fault, QuoinError, required } from '../../../core/errors.ts';
 import {
   civilFromDays,
   daysFromCivil,
@@ -60,7 +60,7 @@ function periodNamed(name: string): Period {
   const unit = timeUnitNamed(name);
   if (unit) return PERIODS[unit];
   throw new QuoinError(
-    'DATA',
+    'invalid_parameter_value',
     `date_trunc has no unit ${quoteText(name)}. Use one of: ${Object.keys(PERIODS).join(', ')}.`,
   );
 }
@@ -117,7 +117,10 @@ function truncateInZone(unit: string, instant: bigint, zoneName: string): bigint
 function periodOfInterval(unit: string): Exclude<Period, 'week'> {
   const period = periodNamed(unit);
   if (period !== 'week') return period;
-  throw new QuoinError('DATA', 'An interval cannot be truncated to weeks, since months hold no whole number of them.');
+  throw new QuoinError(
+    'unsupported_value',
+    'An interval cannot be truncated to weeks, since months hold no whole number of them.',
+  );
 }
 
 function truncateInterval(unit: string, { months, days, micros }: Interval): Interval {
@@ -126,11 +129,14 @@ function truncateInterval(unit: string, { months, days, micros }: Interval): Int
   return { months, days, micros: period.micros === MICROS_PER_DAY ? 0n : micros - (micros % period.micros) };
 }
 
-const BAD_STRIDE = 'The stride of date_bin must be above zero, and without months or years.';
+const BAD_STRIDE = fault(
+  'datetime_field_overflow',
+  'The stride of date_bin must be above zero, and without months or years.',
+);
 
 const infiniteBin: InfinityRule = ([, timestamp], result) =>
   timestamp === 0
-    ? new QuoinError('DATA', 'The stride and the origin of date_bin must be finite.')
+    ? new QuoinError('datetime_field_overflow', 'The stride and the origin of date_bin must be finite.')
     : staysInfinite([timestamp], result);
 
 const bin: Implementation = {

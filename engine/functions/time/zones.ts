@@ -88,11 +88,11 @@ function inNamedZone(convert: Conversion): Implementation {
 const BAD_OFFSET = 'A time zone cannot be an interval of days or months.';
 
 const infiniteAtOffset: InfinityRule = ([, timestamp], result) =>
-  timestamp === 0 ? new QuoinError('DATA', BAD_OFFSET) : staysInfinite([timestamp], result);
+  timestamp === 0 ? new QuoinError('invalid_parameter_value', BAD_OFFSET) : staysInfinite([timestamp], result);
 
 function atOffset(convert: Conversion): Implementation {
   const finite = hosted(({ months, days, micros }: Interval, timestamp: bigint) => {
-    if (months !== 0 || days !== 0) throw new QuoinError('DATA', BAD_OFFSET);
+    if (months !== 0 || days !== 0) throw new QuoinError('invalid_parameter_value', BAD_OFFSET);
     return convert(timestamp, () => Number(micros / MICROS_PER_SECOND));
   });
   return withInfinities(infiniteAtOffset, finite);

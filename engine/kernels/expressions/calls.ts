@@ -25,7 +25,7 @@ export function emitCall(row: Row, expr: Expr): Cell {
   });
   const emitter: Emitter = {
     f,
-    failIf: (condition, message) => k.failIf(condition, message),
+    failIf: (condition, fault) => k.failIf(condition, fault),
     allocate: (length) => k.allocate(length),
     constantBytes: (bytes) => k.constantBytes(bytes),
     constantNumber: (value) => k.i32(value),

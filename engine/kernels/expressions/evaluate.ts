@@ -114,7 +114,7 @@ function compute(row: Row, expr: Expr): Cell {
       return { datum: zeroDatum(formOf(columns.shapeOf(expr))), isNull: i32(1) };
     }
     case 'raise':
-      k.failIf(i32(1), expr.message);
+      k.failIf(i32(1), expr.fault);
       return { datum: zeroDatum(formOf(columns.shapeOf(expr))) };
     case 'compare':
       return truth(...emitComparison(row, expr));

@@ -1,3 +1,4 @@
+import { fault } from '../../../core/errors.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
 import { type I32, type I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { asForm } from '../../values/datum.ts';
@@ -59,7 +60,10 @@ function planNth(from: 'start' | 'end'): WindowFunction['plan'] {
         const wanted = countAt(place, nth);
         if (nth) {
           const message = 'The second argument of nth_value must be greater than zero.';
-          k.failIf(unlessNull(wanted.isNull, wanted.value.le(0)), message);
+          k.failIf(
+            unlessNull(wanted.isNull, wanted.value.le(0)),
+            fault('invalid_argument_for_nth_value_function', message),
+          );
         }
         const toSkip = f.variable(wanted.value.toI32().sub(1));
         const target = f.variable(i32(-1));

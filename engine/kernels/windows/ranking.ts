@@ -1,3 +1,4 @@
+import { fault } from '../../../core/errors.ts';
 import { BIGINT, DOUBLE, INTEGER } from '../../../core/types/sql-type.ts';
 import type { I32 } from '../../../wasm/scalars.ts';
 import { roundedBound } from '../../aggregates/group-state.ts';
@@ -54,7 +55,10 @@ const NTILE: WindowFunction = {
       const { f } = k;
       const { datum, isNull } = evaluate(sequence.rowAt(k, start), wanted);
       const { value } = asForm('int', datum);
-      k.failIf(unlessNull(isNull, value.le(0)), 'The argument of ntile must be greater than zero.');
+      k.failIf(
+        unlessNull(isNull, value.le(0)),
+        fault('invalid_argument_for_ntile_function', 'The argument of ntile must be greater than zero.'),
+      );
       const buckets = f.let(value.toI32().max(1));
       const [index, rows] = [f.let(position.sub(start)), f.let(end.sub(start))];
       const [size, larger] = [f.let(rows.divU(buckets)), f.let(rows.remU(buckets))];

@@ -4,13 +4,13 @@ import { parseArray } from '../../../core/types/parse-array.ts';
 import { INTEGER, JSONB, type SqlType, TEXT, typeName } from '../../../core/types/sql-type.ts';
 import { coalesce } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
-import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
+import { locationOf, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { builtInName, readTypeName, resolveType } from '../../parse/type-name.ts';
 import { castTo } from '../../typing/coercion.ts';
 import { isUnknown, settle, untyped } from '../../typing/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
 import { bindQuery } from '../queries/query.ts';
-import type { Scope } from '../scope.ts';
+import { at, type Scope } from '../scope.ts';
 import { castExplicitly } from './cast.ts';
 import { bindExpr, bindExprs, parameterOf } from './expression.ts';
 import { bindPlainArguments } from './function-call.ts';
@@ -67,8 +67,10 @@ export function bindArray(array: Node | undefined, scope: Scope): BoundArray {
   if (!isUnknown(expr)) throw new QuoinError('array_expected', `An array is needed here, not ${typeName(expr.type)}.`);
   const text = expr.kind === 'literal' ? expr.value : null;
   if (typeof text !== 'string') return { items: undefined };
+  const location = locationOf(node);
+  const items = at(scope, location, () => parseArray(text));
   return {
-    items: parseArray(text).map((item) => untyped(item === null ? { kind: 'null' } : { kind: 'string', text: item })),
+    items: items.map((item) => untyped(item === null ? { kind: 'null' } : { kind: 'string', text: item }, location)),
   };
 }
 

@@ -33,7 +33,7 @@ export function castExplicitly(expr: Expr, written: WrittenType): Expr {
   }
   const type = resolveType(written);
   if (!isUntyped(expr) && !canCast(expr.type, type)) {
-    throw new QuoinError('TYPE', `Cannot cast ${typeName(expr.type)} to ${typeName(type)}.`);
+    throw new QuoinError('cannot_coerce', `Cannot cast ${typeName(expr.type)} to ${typeName(type)}.`);
   }
   return castTo(expr, type);
 }

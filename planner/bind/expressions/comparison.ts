@@ -62,7 +62,10 @@ export function rowItems(node: Node | undefined): readonly Node[] {
 /** Rows are equal item by item, and ordered by the first items that differ. */
 export function compareRows(op: Comparator, left: readonly Operand[], right: readonly Operand[]): Expr {
   if (left.length !== right.length || left.length === 0) {
-    throw new QuoinError('TYPE', `Cannot compare a row of ${left.length} with a row of ${right.length}.`);
+    throw new QuoinError(
+      'unequal_row_lengths',
+      `Cannot compare a row of ${left.length} with a row of ${right.length}.`,
+    );
   }
   const pair = (comparator: Comparator, index: number): Expr =>
     compareValues(comparator, left[index](), right[index]());

@@ -122,7 +122,7 @@ function bindConstant({ ival, fval, sval, boolval, isnull, ...rest }: A_Const): 
   if (ival) return literal(BigInt(ival.ival ?? 0), INTEGER);
   if (fval) return numberLiteral(fval.fval ?? '0');
   if (boolval) return boolval.boolval ? TRUE : FALSE;
-  return untyped({ kind: 'string', text: sval?.sval ?? '' });
+  return untyped({ kind: 'string', text: sval?.sval ?? '' }, rest.location);
 }
 
 export function parameterOf({ number = 0, ...rest }: ParamRef, scope: Scope): Parameter {
@@ -137,7 +137,7 @@ export function parameterOf({ number = 0, ...rest }: ParamRef, scope: Scope): Pa
 
 function bindParameter(reference: ParamRef, scope: Scope): Expr {
   const parameter = parameterOf(reference, scope);
-  if (parameter.kind !== 'array') return untyped(parameter);
+  if (parameter.kind !== 'array') return untyped(parameter, reference.location);
   const name = `$${reference.number}`;
   throw new QuoinError(
     'TYPE',

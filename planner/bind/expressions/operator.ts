@@ -87,7 +87,7 @@ export function applyOperator(symbol: string, operands: readonly Expr[], scope: 
 function applyPrefix(symbol: string, operand: Expr, scope: Scope): Expr {
   if (symbol !== '+') return callFunction(scope.binder.context, symbol, [operand]);
   if (isNumber(operand.type) || operand.type.kind === 'null') return settle(operand);
-  throw new QuoinError('TYPE', `There is no operator + ${typeName(operand.type)}.`);
+  throw new QuoinError('no_matching_overload', `There is no operator + ${typeName(operand.type)}.`);
 }
 
 function bindPath(symbol: string, document: Node, path: Node | undefined, scope: Scope): Expr {

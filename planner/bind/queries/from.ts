@@ -1,7 +1,8 @@
 import type { Alias, Node, RangeFunction, RangeSubselect, RangeTableSample, RangeVar } from 'libpg-query';
-import { QuoinError, required } from '../../../core/errors.ts';
+import { type ErrorCode, QuoinError, required } from '../../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../../core/limits.ts';
 import { NameIndex, readName } from '../../../core/names.ts';
+import type { Condition } from '../../../core/sql-states.ts';
 import { BOOLEAN, DOUBLE } from '../../../core/types/sql-type.ts';
 import { extend } from '../../logical/construct.ts';
 import { compare, literal, TRUE } from '../../logical/expr.ts';
@@ -155,21 +156,20 @@ export function renameColumns(
   { plan, outputs }: Relation,
   names: readonly Node[] | undefined,
   owner: string,
+  ifTooMany?: ErrorCode,
 ): Relation {
-  return { plan, outputs: renamed(outputs, names, owner) };
+  return { plan, outputs: renamed(outputs, names, owner, ifTooMany) };
 }
 
 function renamed<T extends { readonly name: string }>(
   columns: readonly T[],
   written: readonly Node[] | undefined,
   owner = '',
+  ifTooMany: ErrorCode | Condition = 'invalid_column_reference',
 ): readonly T[] {
   if (!written) return columns;
   if (written.length > columns.length) {
-    throw new QuoinError(
-      'invalid_column_reference',
-      `"${owner}" has ${columns.length} columns, but ${written.length} names are given.`,
-    );
+    throw new QuoinError(ifTooMany, `"${owner}" has ${columns.length} columns, but ${written.length} names are given.`);
   }
   const names = stringsOf(written);
   return columns.map((column, place) =>

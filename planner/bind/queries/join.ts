@@ -5,12 +5,12 @@ import { conjunctsOf, type Expr } from '../../logical/expr.ts';
 import type { JoinType, LogicalPlan } from '../../logical/plan.ts';
 import { outerColumnsOf } from '../../logical/properties.ts';
 import { outputIdsOf } from '../../logical/traverse.ts';
-import { refuseRest, stringsOf } from '../../parse/tree.ts';
+import { refuseRest, startOf, stringsOf } from '../../parse/tree.ts';
 import { unify } from '../../typing/coercion.ts';
 import { compareValues } from '../expressions/comparison.ts';
 import { coalesce } from '../expressions/conditional.ts';
 import { bindCondition } from '../expressions/expression.ts';
-import { type Field, mergeNames, type Names, type Scope } from '../scope.ts';
+import { at, type Field, mergeNames, type Names, type Scope } from '../scope.ts';
 import { aliasNames, bindFromItem, type FromItem, requireDistinctQualifiers } from './from.ts';
 
 const JOIN_TYPES: Readonly<Record<string, JoinType>> = {
@@ -26,7 +26,7 @@ export function bindJoin(join: JoinExpr, preceding: readonly Names[], scope: Sco
   const type = JOIN_TYPES[jointype];
   const left = bindFromItem(required(larg, 'a left side'), preceding, scope);
   const right = bindFromItem(required(rarg, 'a right side'), [...preceding, left.names], scope);
-  if (type === 'right' || type === 'full') refuseLateral(left.plan, right.plan);
+  if (type === 'right' || type === 'full') at(scope, startOf(rarg), () => refuseLateral(left.plan, right.plan));
 
   let names = mergeNames([left.names, right.names]);
   let conditions: Expr[] = [];

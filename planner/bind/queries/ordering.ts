@@ -1,5 +1,5 @@
 import type { Node } from 'libpg-query';
-import { QuoinError, required } from '../../../core/errors.ts';
+import { errorOf, type Fault, fault, required } from '../../../core/errors.ts';
 import { BIGINT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import type { PlanContext } from '../../context.ts';
@@ -66,13 +66,18 @@ export function bindRowCount(node: Node | undefined, scope: Scope, clause: strin
     const expr = castOnAssignment(bindExpr(node, { ...inClause(scope, clause), names: NO_NAMES }), BIGINT, clause);
     if (!isConstant(expr)) return expr;
     const count = constantValue(expr, scope, clause);
-    if (Number(count) < 0) throw new QuoinError('DATA', negativeCount(clause));
+    if (Number(count) < 0) throw errorOf(negativeCount(clause));
     return literal(count, BIGINT);
   });
 }
 
-function negativeCount(clause: string): string {
-  return `${clause} must not be negative.`;
+function negativeCount(clause: string): Fault {
+  const message = `${clause} must not be negative.`;
+  if (clause === 'LIMIT') return fault('invalid_row_count_in_limit_clause', message);
+  return fault(
+    clause === 'OFFSET' ? 'invalid_row_count_in_result_offset_clause' : 'invalid_preceding_or_following_size',
+    message,
+  );
 }
 
 /** What a `limit` node cannot do: keep ties, or take its counts from a subquery or an enclosing query. */
@@ -90,7 +95,7 @@ function limitByRank(
     const column = counts.column(expr);
     return choose(
       compare('<', column, ZERO),
-      { kind: 'raise', type: BIGINT, args: [], message: negativeCount(clause) },
+      { kind: 'raise', type: BIGINT, args: [], fault: negativeCount(clause) },
       column,
     );
   };

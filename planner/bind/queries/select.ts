@@ -45,7 +45,7 @@ function bindWhere(input: LogicalPlan, condition: Node | undefined, scope: Scope
 
 /** What a query computes for each row of its result. An item and a key that names it are the same object. */
 interface Selection {
-  readonly items: readonly { readonly name: string; readonly expr: Expr }[];
+  readonly items: readonly { readonly name: string; readonly expr: Expr; readonly location: number | undefined }[];
   readonly orderings: readonly Ordering[];
   /** Empty for a plain DISTINCT. */
   readonly distinctOn: readonly Expr[] | undefined;
@@ -115,7 +115,7 @@ function bindSelection(
   // The parser marks a plain DISTINCT with one empty node.
   const distinctNodes = written.distinctClause?.filter((node) => Object.keys(node).length > 0);
   const selection = {
-    items: [...selected].map(([{ name }, expr]) => ({ name, expr })),
+    items: [...selected].map(([{ name, location }, expr]) => ({ name, expr, location })),
     orderings: bindOrderings(written.sortClause, scope, (node) => bindKey(node, 'ORDER BY')),
     distinctOn: distinctNodes?.map((node) => bindKey(node, 'DISTINCT ON')),
     written,
@@ -131,9 +131,9 @@ function planSelection(
   scope: Scope,
 ): { relation: Relation; keys: SortKey[] } {
   const projection = new Projection(scope.binder.context, input);
-  const outputs = items.map(({ name, expr }): Output => {
+  const outputs = items.map(({ name, expr, location }): Output => {
     const column = projection.output(regroup(expr), name);
-    return isUntyped(expr) ? { name, column, untyped: expr } : { name, column };
+    return isUntyped(expr) ? { name, column, location, untyped: expr } : { name, column, location };
   });
   const orderings = ungrouped.map((ordering) => ({ ...ordering, expr: regroup(ordering.expr) }));
   if (distinctOn?.length === 0) requireSelected(orderings, projection, written.sortClause);

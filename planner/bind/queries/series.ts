@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../core/errors.ts';
+import { fault, QuoinError } from '../../../core/errors.ts';
 import { exactOf } from '../../../core/types/numeric.ts';
 import {
   BIGINT,
@@ -46,7 +46,7 @@ export function typeSeries(args: readonly Expr[], scope: Scope): SeriesArguments
   const wrongTypes = (): QuoinError => {
     const given = args.map(({ type }) => typeName(type)).join(', ');
     const takes = 'two or three exact numbers, or two timestamps and an interval';
-    return new QuoinError('TYPE', `There is no function generate_series(${given}). It takes ${takes}.`);
+    return new QuoinError('no_matching_overload', `There is no function generate_series(${given}). It takes ${takes}.`);
   };
   if (args.length !== 2 && args.length !== 3) throw wrongTypes();
   const isTemporal = args.some(({ type }) => /^(date|timestamp|interval)/.test(type.kind));
@@ -103,7 +103,7 @@ export function planSeries(series: SeriesArguments, input: LogicalPlan, context:
     const hasMonths = compare('<>', call('|', part('year', step), part('month', step)), literal(0n, INTEGER));
     const count = choose(
       hasMonths,
-      { kind: 'raise', type: BIGINT, args: [], message },
+      { kind: 'raise', type: BIGINT, args: [], fault: fault('invalid_parameter_value', message) },
       countValues(span, part('epoch', step), context),
     );
     return { plan: repeatIfFinite(count), value, index };
@@ -129,7 +129,11 @@ function unlessEndless(count: Expr, { start, stop, step }: SeriesArguments, cont
   const message = 'generate_series would never end, since its start or its stop is infinite.';
   return choose(
     isEndless,
-    choose(hasValues, { kind: 'raise', type: BIGINT, args: [], message }, literal(0n, BIGINT)),
+    choose(
+      hasValues,
+      { kind: 'raise', type: BIGINT, args: [], fault: fault('invalid_parameter_value', message) },
+      literal(0n, BIGINT),
+    ),
     count,
   );
 }
@@ -143,7 +147,7 @@ function countValues(span: Expr, step: Expr, context: PlanContext): Expr {
   const message = 'The step of generate_series must not be zero.';
   return choose(
     compareValues('=', step, literal(0n, INTEGER)),
-    { kind: 'raise', type: BIGINT, args: [], message },
+    { kind: 'raise', type: BIGINT, args: [], fault: fault('invalid_parameter_value', message) },
     count,
   );
 }

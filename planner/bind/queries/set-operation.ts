@@ -4,6 +4,7 @@ import { BIGINT, type SqlType, sameType } from '../../../core/types/sql-type.ts'
 import type { PlanContext } from '../../context.ts';
 import { compare, type Expr, FALSE, not, TRUE } from '../../logical/expr.ts';
 import type { Branch, LogicalPlan } from '../../logical/plan.ts';
+import { blame } from '../../parse/excerpt.ts';
 import { castTo, commonTypeOf } from '../../typing/coercion.ts';
 import { columnsOf, distinct, fenced, type Output, projectAs, type Relation } from '../build-plan.ts';
 import { callFunction, equalityKey } from '../call.ts';
@@ -80,14 +81,17 @@ export function commonColumnTypes(operands: readonly Relation[], construct: stri
   const other = operands.find(({ outputs }) => outputs.length !== length);
   if (other) {
     const counts = `one has ${length} and another ${other.outputs.length}`;
-    throw new QuoinError('SYNTAX', `The queries of ${construct} must have as many columns, but ${counts}.`);
+    const error = new QuoinError('SYNTAX', `The queries of ${construct} must have as many columns, but ${counts}.`);
+    throw blame(error, other.outputs[0]?.location);
   }
-  return operands[0].outputs.map(({ name }, index) =>
-    commonTypeOf(
-      operands.map(({ outputs }) => exprOf(outputs[index])),
-      `The column "${name}" of ${construct}`,
-    ),
-  );
+  return operands[0].outputs.map(({ name }, index) => {
+    const columns = operands.map(({ outputs }) => outputs[index]);
+    try {
+      return commonTypeOf(columns.map(exprOf), `The column "${name}" of ${construct}`);
+    } catch (error) {
+      throw blame(error, columns.findLast(({ column }) => !sameType(column.type, columns[0].column.type))?.location);
+    }
+  });
 }
 
 export function castColumns({ plan, outputs }: Relation, types: readonly SqlType[], context: PlanContext): Relation {

@@ -5,7 +5,8 @@ import { INTEGER } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import type { PlanContext } from '../../context.ts';
 import { type Column, compare, type Expr, isVolatile, literal } from '../../logical/expr.ts';
-import { unwrap } from '../../parse/tree.ts';
+import { blame } from '../../parse/excerpt.ts';
+import { startOf, unwrap } from '../../parse/tree.ts';
 import { castTo, commonTypeOf } from '../../typing/coercion.ts';
 import { oneRow, projectAs, type Relation } from '../build-plan.ts';
 import { choose } from '../expressions/conditional.ts';
@@ -49,7 +50,8 @@ export function readRows(lists: readonly Node[]): (readonly Node[])[] {
   const uneven = rows.findIndex((row) => row.length !== rows[0].length);
   if (uneven >= 0) {
     const lengths = `row 1 has ${rows[0].length} values and row ${uneven + 1} has ${rows[uneven].length}`;
-    throw new QuoinError('SYNTAX', `The rows of VALUES must have one length, but ${lengths}.`);
+    const error = new QuoinError('SYNTAX', `The rows of VALUES must have one length, but ${lengths}.`);
+    throw blame(error, startOf(rows[uneven]));
   }
   return rows;
 }

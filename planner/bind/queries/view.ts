@@ -84,8 +84,8 @@ export function readViewSource(view: ViewFacts, written: RelationName, scope: Sc
 }
 
 /** The columns of a view. It has none if it no longer binds, as when its table was replaced by one that lacks a column. */
-export function describeView(view: ViewFacts, { context, catalog }: Binder): Relation['outputs'] {
-  const binder = new Binder(context, catalog);
+export function describeView(view: ViewFacts, { context, catalog, startMillis }: Binder): Relation['outputs'] {
+  const binder = new Binder(context, catalog, startMillis);
   binder.describesOnly = true;
   try {
     return readView(view, rootScope(binder, '', undefined)).outputs;

@@ -48,11 +48,13 @@ export function bindFrame(
   scope: Scope,
 ): BoundFrame {
   const unit = frameOptions & ROWS ? 'rows' : frameOptions & GROUPS ? 'groups' : 'range';
-  if (unit === 'groups' && orderBy.length === 0) throw new QuoinError('SYNTAX', 'A GROUPS frame needs an ORDER BY.');
+  if (unit === 'groups' && orderBy.length === 0)
+    throw new QuoinError('windowing_error', 'A GROUPS frame needs an ORDER BY.');
   const bindBound = (options: number, offset: Node | undefined): Bound => {
     if (!offset) return { kind: options & START_CURRENT_ROW ? 'current' : 'unbounded' };
     const distance = unit === 'range' ? bindValueDistance(offset, orderBy, scope) : bindRowDistance(offset, scope);
-    if (distance.value === null) throw new QuoinError('DATA', 'The distance of a frame must not be NULL.');
+    if (distance.value === null)
+      throw new QuoinError('null_value_not_allowed', 'The distance of a frame must not be NULL.');
     return { kind: 'rows', direction: options & START_PRECEDING ? 'preceding' : 'following', distance };
   };
   const start = bindBound(frameOptions, startOffset);
@@ -81,7 +83,8 @@ function bindRowDistance(node: Node, scope: Scope): Literal {
 }
 
 function bindValueDistance(node: Node, orderBy: readonly Ordering[], scope: Scope): Literal {
-  if (orderBy.length !== 1) throw new QuoinError('SYNTAX', 'RANGE with a distance needs exactly one ORDER BY key.');
+  if (orderBy.length !== 1)
+    throw new QuoinError('windowing_error', 'RANGE with a distance needs exactly one ORDER BY key.');
   const { type } = orderBy[0].expr;
   const isTemporal = ['date', 'time', 'timestamp', 'timestamptz', 'interval'].includes(type.kind);
   if (!isTemporal && !isNumber(type)) throw unsupported(`RANGE with a distance over ${typeName(type)}`);
@@ -96,7 +99,7 @@ function bindValueDistance(node: Node, orderBy: readonly Ordering[], scope: Scop
   const written = constantValue(distance, scope, 'the distance of a frame');
   const value = written !== null && type.kind === 'time' ? withinDay(written as Interval) : written;
   if (value !== null && !isAtLeastZero(value))
-    throw new QuoinError('DATA', 'The distance of a frame must not be negative.');
+    throw new QuoinError('invalid_preceding_or_following_size', 'The distance of a frame must not be negative.');
   return literal(value, distance.type);
 }
 

@@ -3,6 +3,7 @@ import { QuoinError } from '../../../core/errors.ts';
 import { type Name, NameIndex, readName } from '../../../core/names.ts';
 import { decimal, MAX_DECIMAL_DIGITS, type SqlType, sameType } from '../../../core/types/sql-type.ts';
 import { hasVolatileCall } from '../../logical/properties.ts';
+import { blame } from '../../parse/excerpt.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { fenced, type Relation, share } from '../build-plan.ts';
 import { at, innerScope, type Scope } from '../scope.ts';
@@ -22,7 +23,11 @@ export function bindWith(clause: WithClause | undefined, scope: Scope): Scope {
   const whole: Scope = { ...scope, withQueries: new NameIndex(queries) };
   const names = new Set<string>();
   for (const query of queries) {
-    if (names.has(query.name)) throw new QuoinError('NAME', `The WITH query "${query.name}" is defined twice.`);
+    if (names.has(query.name))
+      throw blame(
+        new QuoinError('duplicate_alias', `The WITH query "${query.name}" is defined twice.`),
+        query.location,
+      );
     names.add(query.name);
   }
   for (const query of queries) query.bindOnce();
@@ -44,7 +49,7 @@ export class WithQuery {
   readonly place: number;
   private readonly query: SelectStmt;
   private readonly columnNames: readonly Node[] | undefined;
-  private readonly location: number | undefined;
+  readonly location: number | undefined;
   private readonly mayRecur: boolean;
   private readonly isMaterialized: boolean;
   private readonly clauseScope: () => Scope;
@@ -91,7 +96,7 @@ export class WithQuery {
     const asUnion = this.mayRecur ? asPlainUnion(body) : undefined;
     this.readSelf = () => {
       throw new QuoinError(
-        'SYNTAX',
+        'invalid_recursion',
         `"${this.name}" can read itself only after the UNION of "anchor UNION [ALL] step".`,
       );
     };
@@ -124,7 +129,7 @@ export class WithQuery {
       const references = new Set<number | undefined>();
       this.readSelf = (location) => {
         if (references.add(location).size > 1)
-          throw new QuoinError('SYNTAX', `The recursive query "${this.name}" can read itself only once.`);
+          throw new QuoinError('invalid_recursion', `The recursive query "${this.name}" can read itself only once.`);
         // Like an outer column, the working table changes from round to round.
         binder.noteRead(scope.level);
         const outputs = newOutputs();

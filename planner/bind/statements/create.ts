@@ -63,7 +63,7 @@ export function bindCreateTable(statement: CreateStmt, scope: Scope): BoundState
   const definitions = tableElts
     .filter((element) => !('Constraint' in element))
     .map((element) => unwrap(element, 'ColumnDef'));
-  const columns = definitions.map((column) => at(scope, column.location, () => bindColumn(column, scope)));
+  const columns = definitions.map((column) => at(scope, column.location, () => bindColumn(column)));
   checkColumns(columns.map(({ name }) => name));
   requireDistinctColumns(
     definitions.map(({ colname = '' }) => (colname.startsWith('"') ? readName(colname).text : foldCase(colname))),
@@ -82,15 +82,18 @@ export function bindCreateTable(statement: CreateStmt, scope: Scope): BoundState
   return key ? { kind: 'createTable', ...key, columns } : NOTHING;
 }
 
-function bindColumn(
-  { colname, typeName, constraints = [], is_local: _notInherited, ...rest }: ColumnDef,
-  scope: Scope,
-): ColumnDefinition {
+function bindColumn({
+  colname,
+  typeName,
+  constraints = [],
+  is_local: _notInherited,
+  ...rest
+}: ColumnDef): ColumnDefinition {
   refuseRest(rest);
   const notNull = constraints.map((constraint) => forbidsNull(unwrap(constraint, 'Constraint'))).includes(true);
   return {
     name: readName(colname).text,
-    type: at(scope, typeName?.location, () => resolveType(readTypeName(typeName))),
+    type: resolveType(readTypeName(typeName)),
     notNull,
   };
 }
@@ -116,7 +119,7 @@ export function bindCreateTableAs(statement: CreateTableAsStmt, scope: Scope): B
   refuseUnless(onCommit, 'ONCOMMIT_NOOP', 'ON COMMIT');
   const key = newTableKey(rel, if_not_exists, scope);
   if (!key) return NOTHING;
-  const relation = renameColumns(bindQuery(queryOf(query, 'CREATE TABLE AS'), scope), colNames, key.name);
+  const relation = renameColumns(bindQuery(queryOf(query, 'CREATE TABLE AS'), scope), colNames, key.name, 'SYNTAX');
   checkColumns(relation.outputs.map((output) => output.name));
   const types = relation.outputs.map(({ column }) => (column.type.kind === 'null' ? TEXT : column.type));
   const columns = relation.outputs.map((output, place) => ({ name: output.name, type: types[place], notNull: false }));
@@ -135,7 +138,7 @@ export function bindCreateView(
   const { binder } = scope;
   const written = at(scope, view?.location, () => readNewKey(view));
   const viewScope = rootScope(binder, text, undefined, scope.level + 1);
-  const { outputs } = renameColumns(bindViewQuery({ query }, viewScope), aliases, written.name);
+  const { outputs } = renameColumns(bindViewQuery({ query }, viewScope), aliases, written.name, 'SYNTAX');
   const columnNames = outputs.map((output) => output.name);
   requireDistinctColumns(columnNames);
   const read = [...viewScope.source.relationsRead].sort((a, b) => Number(!a.temporary) - Number(!b.temporary));

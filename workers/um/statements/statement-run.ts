@@ -75,7 +75,9 @@ export class StatementRun {
   }
 
   bind(parsed: ParsedStatement, catalog: Catalog, parameters: readonly Parameter[]): BoundStatement {
-    return interruptibly(this.task, () => bindStatement(parsed, catalog, parameters, this.context));
+    return interruptibly(this.task, () =>
+      bindStatement(parsed, catalog, parameters, this.context, this.task.startMillis),
+    );
   }
 
   plan(query: Query, explained: boolean): QueryPlan {
