@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { startSpareUmThread } from '../api/head-start.ts';
+import { startSpareUmThread } from '../workers/um-thread.ts';
 import { keepParserUnoptimized } from './parser-code.ts';
 
 // The UM takes longer to load than the command does, so it starts before the rest is imported.

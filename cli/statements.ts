@@ -20,7 +20,10 @@ function endOfComment(sql: string, start: number): number {
   return -1;
 }
 
-/** Just enough of SQL's lexical rules to tell which semicolons end a statement. */
+/**
+ * Just enough of SQL's lexical rules to tell which semicolons end a statement. The parser's own scanner will not do:
+ * it refuses a text with an open quote or comment, which is just what a statement that is still being typed may have.
+ */
 function* tokensOf(sql: string): Generator<Token> {
   for (let at = 0; at < sql.length; ) {
     TOKEN.lastIndex = at;

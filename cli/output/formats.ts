@@ -1,5 +1,5 @@
-import { csvField, escapedCsvField } from '../../api/csv-fields.ts';
 import { type ColumnInfo, QuoinError } from '../../api/index.ts';
+import { csvField, escapedCsvField } from '../../formats/csv/fields.ts';
 import { printable } from '../terminal.ts';
 import { isNumeric, type TextRow } from './values.ts';
 

@@ -1,4 +1,7 @@
-/** A map that forgets the entry that has gone unused for longest when it is over its capacity. */
+/**
+ * A map that forgets the entry that has gone unused for longest when it is over its capacity. Loading the `lru-cache`
+ * package instead would add about a twentieth to the work before a database's first answer.
+ */
 export class RecentlyUsed<Value> {
   /** The least recently used comes first. */
   private readonly entries = new Map<string, Value>();

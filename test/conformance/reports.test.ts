@@ -1,12 +1,18 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { useDatabase } from '../api/support.ts';
-import { HAS_SUITES, SUITES } from './suites.ts';
+import { SQL_CASES, SUITES } from './suites.ts';
+
+/** These need enforced keys, upserts or array values, which Quoin lacks. */
+const UNSUPPORTED_KINDS = ['constraint/unique', 'group-by/primary-key', 'write/on-conflict', 'array/result'];
 
 /** Each case is modelled on a wrong result that another engine shipped. */
-const cases = HAS_SUITES ? JSON.parse(readFileSync(`${SUITES}reports.json`, 'utf8')) : [];
+const cases = [`${SUITES}reports.json`, SQL_CASES]
+  .filter((path) => existsSync(path))
+  .flatMap((path) => JSON.parse(readFileSync(path, 'utf8')))
+  .filter(({ kind }) => !UNSUPPORTED_KINDS.includes(kind));
 
-describe.runIf(HAS_SUITES).each(['centralized', 'distributed'])('reported wrong results, %s', (joinMode) => {
+describe.runIf(cases.length > 0).each(['centralized', 'distributed'])('reported wrong results, %s', (joinMode) => {
   const shared = useDatabase({ joinMode });
 
   test.each(cases)('$kind: $id', async ({ setup, sql, rows, error }) => {

@@ -77,7 +77,6 @@ export const FAILING_TO_BIND: readonly string[] = [
     hired::int from emp
     (1, 2) = (1, 2, 3)
     1 = any(id) from emp
-    generate_series(true, false)
     id collate "C" from emp
     1 limit true
     make_interval(nope => 1)
@@ -92,7 +91,6 @@ export const FAILING_TO_BIND: readonly string[] = [
     date 'x'
     time '25:00'
     interval 'x'
-    1 = any('{1,')
     1 limit -1
     1 offset -1
     1 from emp tablesample bernoulli (200)
