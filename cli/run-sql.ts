@@ -3,6 +3,7 @@ import { writeFile } from 'node:fs/promises';
 import { type Database, type QueryOptions, type QueryProgress, QuoinError, renderProfile } from '../api/index.ts';
 import { rethrowWithAdvice } from './advice.ts';
 import { type FormatName, type FormatOptions, type Formatter, formatterFor } from './output/formats.ts';
+import { checkRoomToPrint } from './output/room.ts';
 import { textOf } from './output/values.ts';
 import { type Progress, withProgress } from './progress.ts';
 import { counted, print, remark } from './terminal.ts';
@@ -37,6 +38,7 @@ export function printResult(
     };
     let formatter: Formatter | undefined;
     let rowCount = 0;
+    let keptBytes = 0;
     for await (const batch of db.stream(sql, [], optionsOf(progress, signal, flags.timeout))) {
       const { columns, affectedRows } = batch;
       if (affectedRows !== undefined) return affectedRows;
@@ -48,7 +50,10 @@ export function printResult(
       rowCount += batch.rowCount;
       if (formatter.rowsWanted === 0) continue;
       const rows = batch.arrays({ exact: true }).slice(0, formatter.rowsWanted);
-      await emit(formatter.rows(rows.map((row) => row.map((value, index) => textOf(value, columns[index])))));
+      const texts = rows.map((row) => row.map((value, index) => textOf(value, columns[index])));
+      // Only a table keeps its rows, to measure its columns.
+      keptBytes = checkRoomToPrint(texts, format === 'table' ? keptBytes : 0);
+      await emit(formatter.rows(texts));
     }
     progress.stop();
     await emit(formatter?.footer(rowCount) ?? '');

@@ -16,6 +16,14 @@ const folder = folderWith({
 const quoin = (...args: string[]) => runQuoin(folder, ['--workers', '0', ...args]);
 
 describe.concurrent('the command in a pipe', () => {
+  it('refuses to print what would not fit its JS heap', async () => {
+    const args = ['--max-old-space-size=128', MAIN, '-c', `select repeat('"', 10000000)`];
+    expect(await outcomeOf(spawn(process.execPath, args))).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/--output/),
+    });
+  });
+
   it.each([
     ['csv', 'region,amount\nnorth,10.50\n東京,200.00\nnorth,\n'],
     ['table', 'region │ amount\n───────┼───────\nnorth  │  10.50\n東京   │ 200.00\nnorth  │   NULL\n'],
