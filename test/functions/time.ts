@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { HOURS_OF_ABBREVIATION, PLACE_OF_ABBREVIATION } from '../../core/types/zone-abbreviations.ts';
 import { sample } from './judge.ts';
 
 const day = (days) => new Date(days * 86_400_000).toISOString().slice(0, 10);
@@ -211,6 +212,12 @@ export function timeTests({ agree, scalarOf }) {
         '+200',
         '5:99',
         'Nowhere/Else',
+        'CET-1CEST,M3.5.0,M10.5.0/3',
+        'AEST-10AEDT,M10.1.0,M4.1.0/3',
+        'abc5def',
+        'a5b4:30,J70,307/1:30',
+        '<+03>-3',
+        'a5b,M13.1.0,M1.1.0',
       ];
       const a = sample('timestamp', values);
       await agree({ a }, [
@@ -222,6 +229,21 @@ export function timeTests({ agree, scalarOf }) {
         '$a::timestamptz at time zone $b',
         "date_trunc('day', $a::timestamptz, $b)",
       ]);
+    });
+
+    it('know every abbreviation of a zone, in the years when it meant another offset too', async () => {
+      const b = sample('text', ['msk', ...HOURS_OF_ABBREVIATION.keys(), ...PLACE_OF_ABBREVIATION.keys()]);
+      const both = ['$a at time zone $b', '$a::timestamptz at time zone $b', "($a || ' ' || $b)::timestamptz"];
+      await agree({ a: sample('timestamp', ['1981-07-15 09:00', '2013-01-15 09:00']), b }, both);
+      const nights = [
+        '2011-03-26 22:30',
+        '2011-03-26 23:00',
+        '2011-03-27 01:59',
+        '2011-03-27 02:30',
+        '2014-10-25 22:00',
+      ];
+      const a = sample('timestamp', [...nights, '2014-10-26 00:30', '2014-10-26 01:30', '1990-07-01', '280000-07-01']);
+      await agree({ a, b: sample('text', ['MSK', 'Europe/Moscow', 'CLT']) }, both);
     });
 
     it('are written and change zone rightly when a few lie far from the rest', () => {
@@ -280,6 +302,12 @@ export function timeTests({ agree, scalarOf }) {
           '20240105T102030',
           '2024-01-05 10:61',
           '2024-01-05 10:20 +16',
+          '2024-01-05 10:20 PST+03:00',
+          '2025-03-01 00:00:00.0000017',
+          '1999.008 102030-08',
+          'J2451187',
+          'Wed Jul 11 10:51:14 GMT-4 2001',
+          '100000312 allballs',
         ],
       ]);
       return agree({ a }, ['$a::date', '$a::timestamp', '$a::timestamptz']);
@@ -437,6 +465,12 @@ export function timeTests({ agree, scalarOf }) {
         ],
         ...[
           '2024 366|YYYY DDD',
+          '2024 03 100|YYYY MM DDD',
+          '2024 01 100|YYYY MM DDD',
+          '2024 05 100|YYYY DD DDD',
+          '2024 02 05 100|YYYY MM DD DDD',
+          '2024 02 031|YYYY MM DDD',
+          '2024 03 10|YYYY MM WW',
           '2020-53-7|IYYY-IW-ID',
           '2460000|J',
           '0044-03-15 BC|YYYY-MM-DD BC',
