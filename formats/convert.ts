@@ -1,8 +1,10 @@
 import { QuoinError } from '../core/errors.ts';
 import { type ExactNumber, powerOfTen, readExactNumber, rescale } from '../core/types/decimal.ts';
 import { formatValue } from '../core/types/format-value.ts';
+import { spelledInfinity } from '../core/types/infinity.ts';
 import { canonicalJson } from '../core/types/jsonb.ts';
 import { compareNumbers, toNumeric } from '../core/types/numeric.ts';
+import { parseDatetime } from '../core/types/parse-datetime.ts';
 import { parseValue } from '../core/types/parse-value.ts';
 import {
   isExactNumber,
@@ -11,7 +13,7 @@ import {
   type SqlType,
   sameType,
   scaleOf,
-  TIMESTAMPTZ,
+  TIMESTAMP,
   typeName,
 } from '../core/types/sql-type.ts';
 import { MICROS_PER_DAY, rangeContains, rangeOfType, type Value } from '../core/types/value.ts';
@@ -56,13 +58,13 @@ export function parseExactly(text: string, type: SqlType): Value {
   }
   if (type.kind === 'date' || type.kind === 'timestamp' || type.kind === 'timestamptz') {
     if (DAY_OR_MONTH_FIRST.test(text)) throw invalidText(text, type, 'write the year first, like 2024-02-29');
-    const instant = parseValue(text, TIMESTAMPTZ) as bigint;
-    if (type.kind !== 'date') return instant;
-    if (instant % MICROS_PER_DAY !== 0n) throw wouldRound(text, type);
-    return instant / MICROS_PER_DAY;
+    if (type.kind === 'date' && !spelledInfinity(text) && parseDatetime(text, TIMESTAMP) % MICROS_PER_DAY !== 0n) {
+      throw wouldRound(text, type);
+    }
+    return parseDatetime(text, type);
   }
   const value = parseValue(text, type);
-  if (type.kind === 'real' && Number.isFinite(value) && value !== Number(text)) {
+  if (type.kind === 'real' && Number.isFinite(value) && value !== Number(text) && text !== formatValue(value, type)) {
     // 0.1 is as much a REAL as a DOUBLE: what counts is that every digit given comes back.
     const digits = text.replace(/e.*|\D/gi, '').replace(/^0+|0+$/g, '').length;
     if (Number((value as number).toPrecision(Math.min(digits, 100))) !== Number(text)) throw wouldRound(text, type);

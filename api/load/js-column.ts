@@ -1,5 +1,6 @@
 import { types } from 'node:util';
 import { formatValue } from '../../core/types/format-value.ts';
+import { parseValue } from '../../core/types/parse-value.ts';
 import { BIGINT, BYTEA, DOUBLE, JSONB, NULL, REAL, TIMESTAMPTZ } from '../../core/types/sql-type.ts';
 import { quoteText } from '../../core/types/value-errors.ts';
 import { byteStringsOf, nullVector, validityOf, vectorOf } from '../../core/vectors/build.ts';
@@ -51,6 +52,9 @@ function placeIn(name: string, firstRow: number): (row: number) => string {
   return (row) => `Row ${firstRow + row + 1}, column "${name}"`;
 }
 
+/** As `rows()` gives an infinite timestamp. */
+const isInfinity = (value: unknown): boolean => value === 'infinity' || value === '-infinity';
+
 function mixedColumn(name: string, values: readonly unknown[], firstRow: number): TypedVector {
   const placeOf = placeIn(name, firstRow);
   const firstRows = firstRowOfEachKind(values);
@@ -65,6 +69,10 @@ function mixedColumn(name: string, values: readonly unknown[], firstRow: number)
   const halved = values.findIndex((value) => typeof value === 'string' && HALF_CHARACTER.test(value));
   if (halved >= 0) throw inputError(`${placeOf(halved)}: ${HALF_CHARACTER_REASON}.`);
   if (firstRows.has('object')) return documents(values, placeOf);
+  if (values.every((value) => value === null || value === undefined || isDate(value) || isInfinity(value))) {
+    const instants = Array.from(values, (value) => (value ? parseValue(textOf(value), TIMESTAMPTZ) : null));
+    return { type: TIMESTAMPTZ, vector: vectorOf(instants, TIMESTAMPTZ) };
+  }
   const [a, b] = [...firstRows].map(([kind, row]) => `a ${kind} in row ${firstRow + row + 1}, ${shown(values[row])}`);
   return untyped(name, values, firstRow, `has ${a}, and ${b}`);
 }

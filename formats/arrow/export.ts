@@ -1,6 +1,7 @@
 import * as arrow from 'apache-arrow';
 import { QuoinError } from '../../core/errors.ts';
-import type { SqlType } from '../../core/types/sql-type.ts';
+import { infinitySignOf } from '../../core/types/infinity.ts';
+import { INTERVAL, type SqlType } from '../../core/types/sql-type.ts';
 import { countNulls, packBits } from '../../core/vectors/bitmap.ts';
 import { nullVector } from '../../core/vectors/build.ts';
 import { resizeIntegers } from '../../core/vectors/integers.ts';
@@ -119,15 +120,18 @@ function monthsDaysNanos({ values, validity }: VectorOf<'interval'>, name: strin
   const [from, to] = [viewOf(values), viewOf(result)];
   for (let at = 0; at < values.length; at += 16) {
     if (!isValid(validity, at / 16)) continue;
-    const nanos = from.getBigInt64(at, true) * 1000n;
+    const [days, months] = [from.getInt32(at + 8, true), from.getInt32(at + 12, true)];
+    const micros = from.getBigInt64(at, true);
+    // An infinite interval has all three fields at their limits, whatever the unit.
+    const nanos = infinitySignOf({ months, days, micros }, INTERVAL) === 0 ? micros * 1000n : micros;
     if (BigInt.asIntN(64, nanos) !== nanos) {
       throw new QuoinError(
         'DATA',
         `Column "${name}" has an interval with more hours than Arrow holds. Cast it to TEXT.`,
       );
     }
-    to.setInt32(at, from.getInt32(at + 12, true), true);
-    to.setInt32(at + 4, from.getInt32(at + 8, true), true);
+    to.setInt32(at, months, true);
+    to.setInt32(at + 4, days, true);
     to.setBigInt64(at + 8, nanos, true);
   }
   return result;

@@ -1,5 +1,6 @@
 import { QuoinError } from '../../core/errors.ts';
 import { floorDivide } from '../../core/types/calendar.ts';
+import { infinitySignOf } from '../../core/types/infinity.ts';
 import {
   BIGINT,
   BOOLEAN,
@@ -134,6 +135,8 @@ function readIntervals(rows: ArrowRows, notes: Set<string>): TypedVector {
     const second = view.getInt32(row * width + 4, true);
     if (unit === 1) return { months: 0, days: first, micros: BigInt(second) * 1000n };
     const nanos = view.getBigInt64(row * width + 8, true);
+    const unscaled = { months: first, days: second, micros: nanos };
+    if (infinitySignOf(unscaled, INTERVAL) !== 0) return unscaled;
     if (nanos % 1000n !== 0n) notes.add(NANOSECONDS_CUT);
     return { months: first, days: second, micros: floorDivide(nanos, 1000n) };
   });

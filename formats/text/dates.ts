@@ -1,5 +1,9 @@
 import { daysFromCivil, isRealDate, MONTH_NAMES } from '../../core/types/calendar.ts';
+import { microsOfFraction, SHORT_YEAR_PIVOT } from '../../core/types/datetime-fields.ts';
 import type { DateOrder } from '../csv/options.ts';
+
+// The spellings by which a file's column is known to hold dates or times, local ones among them. Where SQL reads a
+// spelling too, `parseDatetime` defines its value.
 
 export interface DateStyle {
   /** How to read three numbers whose first is not a four-digit year. Without it, they are not read. */
@@ -11,8 +15,10 @@ export interface DateStyle {
 }
 
 export interface Clock {
-  /** Since midnight UTC, so a zone can take it outside the day. */
+  /** Since midnight, as written. */
   readonly micros: number;
+  /** Microseconds east of UTC. */
+  readonly offset: number;
   readonly hasZone: boolean;
   readonly lostDigits: boolean;
 }
@@ -27,8 +33,8 @@ export interface Moment {
 
 /** Of `YYYY-MM-DD`. */
 export const DATE_LENGTH = 10;
-/** Two-digit years below this are in the 2000s, as in POSIX and PostgreSQL. */
-export const SHORT_YEAR_PIVOT = 70;
+/** As PostgreSQL, DuckDB and Quoin write them. */
+export const INFINITE_MOMENT = /^-?infinity$/;
 
 const YEAR_FIRST = /^(\d{4})([-/.])(\d\d?)\2(\d\d?)(?!\d)/;
 const YEAR_LAST = /^(\d\d?)([-/.])(\d\d?)\2(\d{4}|\d\d)(?!\d)/;
@@ -52,9 +58,10 @@ export function readClock(text: string): Clock | undefined {
     return undefined;
   if (meridiem) hour = (hour % 12) + (meridiem.toLowerCase() === 'pm' ? 12 : 0);
   const offset = (sign === '-' ? -1 : 1) * (Number(zoneHours) * 60 + Number(zoneMinutes));
-  const wholeSeconds = (hour * 60 + Number(minutes) - offset) * 60 + Number(seconds);
+  const wholeSeconds = (hour * 60 + Number(minutes)) * 60 + Number(seconds);
   return {
-    micros: wholeSeconds * 1e6 + Number(fraction.slice(0, 6).padEnd(6, '0')),
+    micros: wholeSeconds * 1e6 + microsOfFraction(`.${fraction}`),
+    offset: offset * 60e6,
     hasZone: utc !== undefined || sign !== undefined,
     lostDigits: /[1-9]/.test(fraction.slice(6)),
   };

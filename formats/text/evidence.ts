@@ -6,7 +6,7 @@ import { readAmount } from './amounts.ts';
 import { ABSENT, type Cells, skipBlanks, trimBlanks } from './cells.ts';
 import { listSignsOf } from './comma-lists.ts';
 import { type Conventions, csvConventions } from './conventions.ts';
-import { readClock, readMoment } from './dates.ts';
+import { INFINITE_MOMENT, readClock, readMoment } from './dates.ts';
 import { EXACT_DIGITS, isKeptByDouble, NOT_FINITE, NumberScanner } from './numbers.ts';
 
 /** The families of types that text can spell, as bits. */
@@ -75,6 +75,7 @@ export interface Evidence {
   /** A date whose day and month are told apart only by an order, and one that two orders read differently. */
   orderedDate?: string;
   disputedDate?: string;
+  hasFiniteDate: boolean;
   hasClock: boolean;
   hasZone: boolean;
   hasShortYear: boolean;
@@ -96,6 +97,7 @@ export function noEvidence({ numberStyles, dateOrders }: Conventions): Evidence 
     listSigns: 0,
     exceedsBigint: false,
     orders: 2 ** dateOrders.length - 1,
+    hasFiniteDate: false,
     hasClock: false,
     hasZone: false,
     hasShortYear: false,
@@ -126,6 +128,7 @@ export function mergeEvidence(a: Evidence, b: Evidence): Evidence {
     orders: a.orders & b.orders,
     orderedDate: a.orderedDate ?? b.orderedDate,
     disputedDate: a.disputedDate ?? b.disputedDate,
+    hasFiniteDate: a.hasFiniteDate || b.hasFiniteDate,
     hasClock: a.hasClock || b.hasClock,
     hasZone: a.hasZone || b.hasZone,
     hasShortYear: a.hasShortYear || b.hasShortYear,
@@ -247,6 +250,7 @@ export class Judge {
   }
 
   private seeDate(text: string): boolean {
+    if (INFINITE_MOMENT.test(text)) return true;
     const { evidence } = this;
     const { dateOrders, dateStyle } = this.conventions;
     let orders = 0;
@@ -258,6 +262,7 @@ export class Judge {
       if (moment.orderedBy !== undefined) evidence.orderedDate ??= text;
       if (days !== undefined && days !== moment.days) evidence.disputedDate ??= text;
       days = moment.days;
+      evidence.hasFiniteDate = true;
       evidence.hasClock ||= moment.clock !== undefined;
       evidence.hasZone ||= moment.clock?.hasZone ?? false;
       evidence.hasShortYear ||= moment.hasShortYear;

@@ -1,3 +1,4 @@
+import { SHORT_YEAR_PIVOT } from '../../core/types/datetime-fields.ts';
 import {
   BIGINT,
   BOOLEAN,
@@ -18,7 +19,6 @@ import { inferredDecimal } from '../widen.ts';
 import { impliesDecimalPoint } from './amounts.ts';
 import { commaMeaningOf } from './comma-lists.ts';
 import type { Conventions } from './conventions.ts';
-import { SHORT_YEAR_PIVOT } from './dates.ts';
 import { type Evidence, FAMILY, familyOf } from './evidence.ts';
 import { EXACT_DIGITS, type NumberStyle } from './numbers.ts';
 
@@ -63,7 +63,7 @@ function familyIn({ declared, evidence }: JudgedColumn): number {
   if (declared) return familyOf(declared);
   const { families, styles, orders, hasValue } = evidence;
   if (!hasValue) return 0;
-  if (families & FAMILY.date && orders !== 0) return FAMILY.date;
+  if (families & FAMILY.date && orders !== 0 && evidence.hasFiniteDate) return FAMILY.date;
   if (families & FAMILY.number && styles !== 0) return FAMILY.number;
   return families & (FAMILY.boolean | FAMILY.time);
 }
@@ -114,6 +114,8 @@ export function verdictOn(column: JudgedColumn, conventions: Conventions, preced
   if (declared) return plainly(declared);
   if (family !== 0) return plainly(family === FAMILY.boolean ? BOOLEAN : TIME);
   if (!evidence.hasValue) return plainly(evidence.hasBlank ? (column.inferred ?? TEXT) : NULL, [], evidence.hasBlank);
+  // The word infinity is text, unless a date turns up beside it.
+  if (evidence.families === FAMILY.date && !evidence.hasFiniteDate) return plainly(TEXT, [], true);
   if (evidence.seenFamilies === 0 && evidence.typedLead <= 0) return plainly(TEXT);
   const example = evidence.misfit === undefined ? '' : ` such as ${quoteText(evidence.misfit)}`;
   return plainly(TEXT, [

@@ -4,7 +4,6 @@ import { quoteText } from '../../core/types/value-errors.ts';
 import { buffersOf } from '../../core/vectors/slice.ts';
 import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
 import type { CsvOptions } from '../csv/options.ts';
-import { NANOSECONDS_CUT } from '../declared-types.ts';
 import type { Shipment } from '../format.ts';
 import type { SourceBatch, SourceColumn } from '../source-batch.ts';
 import { type Cells, TextFault } from './cells.ts';
@@ -99,7 +98,7 @@ function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<Bloc
       if (isRuledOut && !isDeclared) throw new TextFault(0, 'it has values of several types');
       const changed: CellNotes = {};
       columns.push({ name, type, isInferred: true, vector: readCells(cells, reading, task.conventions, changed) });
-      if (changed.cutsNanoseconds) notes.add(NANOSECONDS_CUT);
+      if (changed.roundsNanoseconds) notes.add('Nanoseconds were rounded to microseconds.');
       if (changed.nullMarker) notes.add(`Column "${name}" has ${quoteText(changed.nullMarker)}, read as NULL.`);
     } catch (error) {
       faults.push({ ...faultOf(error), column: name });

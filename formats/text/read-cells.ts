@@ -14,7 +14,7 @@ import { reasonOf } from '../source-batch.ts';
 import { readAmount } from './amounts.ts';
 import { ABSENT, type Cells, isBlank, skipBlanks, TextFault, trimBlanks } from './cells.ts';
 import type { Conventions } from './conventions.ts';
-import { readClock, readMoment } from './dates.ts';
+import { INFINITE_MOMENT, readClock, readMoment } from './dates.ts';
 import { FAMILY, familyOf } from './evidence.ts';
 import type { Reading } from './infer.ts';
 import { readJsonCells } from './json-cells.ts';
@@ -33,7 +33,7 @@ import {
 export interface CellNotes {
   /** A word such as `NA` that was read as NULL. */
   nullMarker?: string;
-  cutsNanoseconds?: boolean;
+  roundsNanoseconds?: boolean;
 }
 
 /** Reads a column of cells. Throws a TextFault at the first that does not fit the reading. */
@@ -184,7 +184,7 @@ class CellReader {
     const text = bytes.toString('utf8', start, end);
     if (family === FAMILY.date) return this.knownDays.get(text) ?? this.readDate(text);
     const clock = readClock(text);
-    if (clock?.lostDigits) this.notes.cutsNanoseconds = true;
+    if (clock?.lostDigits) this.notes.roundsNanoseconds = true;
     return clock?.hasZone === false ? BigInt(clock.micros) : undefined;
   }
 
@@ -216,14 +216,16 @@ class CellReader {
 
   private readDate(text: string): Value | undefined {
     const { kind } = this.type;
+    if (INFINITE_MOMENT.test(text)) return parseExactly(text, this.type);
     const moment = readMoment(text, { ...this.conventions.dateStyle, order: this.reading.order });
     if (!moment) return undefined;
     const { days, clock } = moment;
     const isTooRich = kind === 'date' ? clock !== undefined : kind === 'timestamp' && clock?.hasZone;
     if (isTooRich && !this.reading.isDeclared) return undefined;
-    if (clock?.lostDigits) this.notes.cutsNanoseconds = true;
-    if (kind !== 'date') return BigInt(days) * MICROS_PER_DAY + BigInt(clock?.micros ?? 0);
-    if (clock?.micros) throw invalidText(text, this.type, 'it has a time of day');
+    if (clock?.lostDigits) this.notes.roundsNanoseconds = true;
+    const micros = clock ? clock.micros - (kind === 'timestamptz' ? clock.offset : 0) : 0;
+    if (kind !== 'date') return BigInt(days) * MICROS_PER_DAY + BigInt(micros);
+    if (micros !== 0) throw invalidText(text, this.type, 'it has a time of day');
     this.knownDays.set(text, BigInt(days));
     return BigInt(days);
   }

@@ -74,8 +74,13 @@ const TEXTS: Partial<Record<TypeKind, fc.Arbitrary<string>>> = {
   ),
 };
 
+const LIKE_TEXTS = stringsOf(['a', 'A', 'é', '%', '%', '_', '\\%', '\\a'], 3);
+
 /** What a TEXT argument must be like for these functions to do any work. */
 const MEANINGFUL_TEXTS: Readonly<Record<string, fc.Arbitrary<string>>> = {
+  // A pattern that ends in its escape is an error in JS, but in a kernel only if matching gets that far.
+  like: LIKE_TEXTS,
+  ilike: LIKE_TEXTS,
   date_trunc: fc.constantFrom(...'ms second minute hour day week month quarter year decade century mil'.split(' ')),
   timezone: fc.constantFrom('Europe/Berlin', 'Australia/Lord_Howe', 'MSK', 'UTC+3', 'a5b,M3.2.0,J300'),
   to_char: stringsOf('YYYY YY IYYY MM Mon FMMonth RM DD DDth DDD Dy ID IW Q HH HH24 MI SS MS US am - é'.split(' '), 6),

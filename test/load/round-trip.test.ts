@@ -12,6 +12,8 @@ const loader = useLoader();
 const { load, file } = loader;
 
 const within = (type: SqlType) => fc.bigInt(finiteRangeOf(type) ?? {}).map((value) => formatValue(value, type));
+const orInfinite = (finite: fc.Arbitrary<string>) =>
+  fc.oneof({ arbitrary: finite, weight: 5 }, fc.constantFrom('infinity', '-infinity'));
 const floatText = (value: number) => (Object.is(value, -0) ? '-0' : String(value));
 const text = fc.oneof(
   fc.string({ unit: 'binary', maxLength: 6 }),
@@ -34,13 +36,15 @@ const TYPES: Record<string, fc.Arbitrary<string>> = {
   BYTEA: fc.uint8Array({ maxLength: 4 }).map((bytes) => `\\x${Buffer.from(bytes).toString('hex')}`),
   UUID: fc.uuid(),
   JSONB: fc.json({ maxDepth: 2 }).filter((json) => json !== 'null'),
-  DATE: within(DATE),
+  DATE: orInfinite(within(DATE)),
   TIME: within(TIME),
-  TIMESTAMP: within(TIMESTAMP),
-  TIMESTAMPTZ: within(TIMESTAMPTZ),
-  INTERVAL: fc
-    .record({ months: int32, days: int32, micros: fc.bigInt(-(2n ** 53n), 2n ** 53n) })
-    .map((interval) => formatValue(interval, INTERVAL)),
+  TIMESTAMP: orInfinite(within(TIMESTAMP)),
+  TIMESTAMPTZ: orInfinite(within(TIMESTAMPTZ)),
+  INTERVAL: orInfinite(
+    fc
+      .record({ months: int32, days: int32, micros: fc.bigInt(-(2n ** 53n), 2n ** 53n) })
+      .map((interval) => formatValue(interval, INTERVAL)),
+  ),
 };
 
 const tables = fc.constantFrom(0, 1, 3, 40).chain((rowCount) => {
