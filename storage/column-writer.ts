@@ -1,8 +1,7 @@
 import { QuoinError, required } from '../core/errors.ts';
 import { type Alignment, alignmentOfNumber, alignmentUnion, hasOneScale } from '../core/types/alignment.ts';
-import { formatDecimal } from '../core/types/decimal.ts';
-import { isBytes, isFloat, scaleOf, typeName } from '../core/types/sql-type.ts';
-import { type Range, rangeContains, rangeOfType, rangeUnion } from '../core/types/value.ts';
+import { isBytes, isFloat } from '../core/types/sql-type.ts';
+import { type Range, rangeOfType, rangeUnion } from '../core/types/value.ts';
 import { countNulls, forEachNull } from '../core/vectors/bitmap.ts';
 import { nullVector, widthOf } from '../core/vectors/build.ts';
 import { countSortedRuns, rangeOfIntegers, resizeIntegers, trimIntegers } from '../core/vectors/integers.ts';
@@ -19,6 +18,7 @@ import { rowCountOf, rowWidthOf, takeStrings, withoutDictionary } from '../core/
 import type { IntegerWidth, Vector } from '../core/vectors/vector.ts';
 import { LOOSE_BYTES } from '../core/vectors/vector.ts';
 import type { ColumnDefinition } from '../planner/statement.ts';
+import { checkRange, checkResolution } from './allowed-values.ts';
 import { DictionaryBuilder, dictionaryPays } from './dictionary.ts';
 import { type Distinctness, needsSketch, type SurveyedColumn } from './distinct.ts';
 import { widenedRange } from './float-range.ts';
@@ -99,6 +99,7 @@ export class ColumnWriter {
       case 'float':
         return { vector: this.encodeFloats(vector) };
       case 'interval':
+        checkResolution(vector, this.definition);
         return { vector };
       case 'numeric':
         return { vector: this.encodeNumerics(vector) };
@@ -113,16 +114,9 @@ export class ColumnWriter {
 
   private encodeIntegers(vector: VectorOf<'integer'>): Piece {
     const range = rangeOfIntegers(vector);
-    const { name, type } = this.definition;
-    const allowed = rangeOfType(type);
-    if (!range || !allowed) return { vector, range };
-    if (!rangeContains(allowed, range)) {
-      const value = formatDecimal(range.min < allowed.min ? range.min : range.max, scaleOf(type));
-      throw new QuoinError(
-        'numeric_value_out_of_range',
-        `Column "${name}" has the value ${value}, out of range for ${typeName(type)}.`,
-      );
-    }
+    if (!range || !rangeOfType(this.definition.type)) return { vector, range };
+    checkRange(vector, range, this.definition);
+    checkResolution(vector, this.definition);
     if (this.sortedRuns !== undefined) {
       const runs = this.range && range.min < this.range.max ? undefined : countSortedRuns(vector);
       this.sortedRuns = runs && this.sortedRuns + runs - (range.min === this.range?.max ? 1 : 0);

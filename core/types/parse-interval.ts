@@ -1,6 +1,6 @@
 import { MICROS_PER_HOUR, MICROS_PER_MINUTE, MICROS_PER_SECOND, roundHalfEven } from './calendar.ts';
 import { infiniteInterval, infinitySignOf, spelledInfinity } from './infinity.ts';
-import { INTERVAL } from './sql-type.ts';
+import { INTERVAL, type TimeResolution } from './sql-type.ts';
 import { type TimeUnit, timeUnitNamed } from './time-unit.ts';
 import { type Interval, MICROS_PER_DAY } from './value.ts';
 import { invalidText, outOfRange } from './value-errors.ts';
@@ -64,18 +64,11 @@ function fractionOf(micros: bigint, fraction: number): bigint {
   return BigInt(Math.trunc(exact) + roundHalfEven(exact % 1));
 }
 
-/** What the fields after `interval '…'` say of its text. */
-export interface IntervalHints {
-  /** The unit of a last number that has none. */
-  readonly lastUnit: TimeUnit;
-  /** `5:30` is minutes and seconds, as `minute to second` asks. */
-  readonly startsWithMinutes: boolean;
-}
-
-const NO_HINTS: IntervalHints = { lastUnit: 'second', startsWithMinutes: false };
+/** A type's last field is the unit of a last number that has none. */
+type Fields = Omit<TimeResolution, 'digits'>;
 
 /** Reads `1 year 2 days 03:04:05`, `1-2 3 4:05`, `@ 3 hours ago` or ISO 8601's `P1Y2DT3H`. */
-export function parseInterval(text: string, hints: IntervalHints = NO_HINTS): Interval {
+export function parseInterval(text: string, fields: Fields = { lastField: 'second' }): Interval {
   const sum = new IntervalSum();
   if (text.length > LONGEST_TEXT) throw invalidText(text, INTERVAL);
   const iso = ISO.exec(text);
@@ -84,14 +77,14 @@ export function parseInterval(text: string, hints: IntervalHints = NO_HINTS): In
   if (infinity) return infiniteInterval(infinity);
   if (iso) {
     for (const [index, amount] of iso.slice(1).entries()) if (amount) sum.add(amount, ISO_UNITS[index]);
-  } else if (!addFields(lower.replace(/^@|\sago$/g, '').trim(), sum, hints)) {
+  } else if (!addFields(lower.replace(/^@|\sago$/g, '').trim(), sum, fields)) {
     throw invalidText(text, INTERVAL, "write it like '1 year 2 days 03:04:05'");
   }
   const sign = /\sago$/.test(lower) ? -1 : 1;
   return checkedInterval(sign * sum.months, sign * sum.days, BigInt(sign) * sum.micros, text);
 }
 
-function addFields(text: string, sum: IntervalSum, { lastUnit, startsWithMinutes }: IntervalHints): boolean {
+function addFields(text: string, sum: IntervalSum, { lastField, startsWithMinutes }: Fields): boolean {
   FIELD.lastIndex = 0;
   while (FIELD.lastIndex < text.length) {
     const match = FIELD.exec(text);
@@ -110,8 +103,8 @@ function addFields(text: string, sum: IntervalSum, { lastUnit, startsWithMinutes
     } else {
       const rest = text.slice(FIELD.lastIndex);
       const precedesHours =
-        /^[+-]?\s*[\d.]+(?::|\s*h)/.test(rest) || (lastUnit === 'hour' && /^[+-]?[\d.]+$/.test(rest));
-      const implied = rest === '' ? lastUnit : precedesHours ? 'day' : undefined;
+        /^[+-]?\s*[\d.]+(?::|\s*h)/.test(rest) || (lastField === 'hour' && /^[+-]?[\d.]+$/.test(rest));
+      const implied = rest === '' ? lastField : precedesHours ? 'day' : undefined;
       if (!add(amount ?? '', word ? timeUnitNamed(word) : implied)) return false;
     }
   }

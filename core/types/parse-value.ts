@@ -4,6 +4,7 @@ import { digitsAt, toNumeric } from './numeric.ts';
 import { parseDatetime } from './parse-datetime.ts';
 import { parseInterval } from './parse-interval.ts';
 import { BOOLEAN, BYTEA, type DecimalType, type SqlType, UUID } from './sql-type.ts';
+import { resolutionOf } from './time-resolution.ts';
 import type { Value } from './value.ts';
 import { invalidText, outOfRange, withinType } from './value-errors.ts';
 
@@ -13,8 +14,11 @@ const FLOAT = /^[+-]?(\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const NOT_FINITE = /^([+-]?)(?:(nan)|inf|infinity)$/i;
 const UUID_DIGITS = /^(?:[\da-f]{4}-?){7}[\da-f]{4}$/i;
 
-/** Reads a value from text, as PostgreSQL's cast from TEXT does. Throws a DATA error if it is not one. */
-export function parseValue(text: string, type: SqlType): Value {
+/**
+ * Reads a value from text, as PostgreSQL's cast from TEXT does. Throws a DATA error if it is not one. `now` is the
+ * instant that `'now'` and `'today'` refer to, where they are allowed.
+ */
+export function parseValue(text: string, type: SqlType, now?: bigint): Value {
   switch (type.kind) {
     case 'null':
       return null;
@@ -40,9 +44,9 @@ export function parseValue(text: string, type: SqlType): Value {
     case 'jsonb':
       return canonicalJson(text);
     case 'interval':
-      return parseInterval(text);
+      return parseInterval(text, resolutionOf(type));
     default:
-      return parseDatetime(text, type);
+      return parseDatetime(text, type, now);
   }
 }
 

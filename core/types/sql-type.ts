@@ -36,7 +36,22 @@ export interface ScaleBounds {
   readonly isTooWide?: boolean;
 }
 
-export type SqlType = { readonly kind: SimpleKind } | DecimalType | NumericType;
+/** What a type such as `timestamp(3)` or `interval day to hour` keeps. */
+export interface TimeResolution {
+  /** Decimals of a second. */
+  readonly digits: number;
+  readonly lastField: 'year' | 'month' | 'day' | 'hour' | 'minute' | 'second';
+  /** The fields are `minute to second`, so the text `5:30` has no hours. */
+  readonly startsWithMinutes?: boolean;
+}
+
+export interface SimpleType {
+  readonly kind: SimpleKind;
+  /** Only on a table's column of a time type. In an expression its values have the plain type. */
+  readonly resolution?: TimeResolution;
+}
+
+export type SqlType = SimpleType | DecimalType | NumericType;
 export type TypeKind = SqlType['kind'];
 
 export const MAX_DECIMAL_DIGITS = 38;

@@ -26,6 +26,7 @@ import { SLICES } from './text/slices.ts';
 import { TIME_ARITHMETIC } from './time/arithmetic.ts';
 import { CONSTRUCTION } from './time/construct.ts';
 import { EXTRACT } from './time/extract.ts';
+import { INTERVAL_AT_RESOLUTION, SECONDS_ROUNDING } from './time/resolution.ts';
 import { TRUNCATION } from './time/truncate.ts';
 import { ZONES } from './time/zones.ts';
 
@@ -50,6 +51,7 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
   ...EXTRACT,
   ...TRUNCATION,
   ...CONSTRUCTION,
+  ...SECONDS_ROUNDING,
   ...ZONES,
   ...DATETIME_WRITING,
   ...DATETIME_READING,
@@ -61,6 +63,7 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
 export const INTERNAL_FUNCTIONS: readonly ScalarFunction[] = [
   ...LIST_FUNCTIONS,
   JSON_EQUALITY_KEY,
+  INTERVAL_AT_RESOLUTION,
   ...FUSED_QUOTIENTS,
   NUMERIC_TOTAL,
 ];

@@ -1,6 +1,6 @@
 import { QuoinError, required } from '../../core/errors.ts';
 import { suggestName } from '../../core/names.ts';
-import { type SqlType, type TypeKind, typeName } from '../../core/types/sql-type.ts';
+import { type SqlType, scaleOf, type TypeKind, typeName } from '../../core/types/sql-type.ts';
 import type { FunctionCatalog, ScalarSignature, Signature } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
 import type { Expr } from '../logical/expr.ts';
@@ -116,6 +116,8 @@ function argumentCost(arg: Expr, parameter: ParameterKind, call: CallSite): numb
     if (castsImplicitly(parameter, from)) return NARROWING_COST + guess;
     if (!castsImplicitly(from, parameter)) return REREADING_COST + guess;
   }
+  // So that what `extract` gives serves as a count of days, or as a field of `make_date`.
+  if (from === 'decimal' && scaleOf(arg.type) === 0 && parameter === 'integer') return NARROWING_COST;
   if (!castsImplicitly(from, parameter)) return Infinity;
   // PostgreSQL's operators take a DATE as a TIMESTAMP, and its functions as a TIMESTAMPTZ.
   if (from === 'date') return (parameter === 'timestamp') === call.isOperator ? 1 : 2;

@@ -2,6 +2,7 @@ import type { Node, TypeName } from 'libpg-query';
 import { QuoinError } from '../../core/errors.ts';
 import { suggestName } from '../../core/names.ts';
 import { decimal, MAX_DECIMAL_DIGITS, NUMERIC, type SimpleKind, type SqlType } from '../../core/types/sql-type.ts';
+import { MICROSECOND_DIGITS } from '../../core/types/time-resolution.ts';
 import { blame } from './excerpt.ts';
 import { refuseRest, refuseUnless, stringsOf, unsupported, unwrap } from './tree.ts';
 
@@ -31,8 +32,6 @@ const OTHER_POSTGRES_TYPES =
   /^(json|jsonpath|timetz|(small|big)?serial[248]?|money|bit|varbit|xml|inet|cidr|macaddr8?|point|line|lseg|box|path|polygon|circle|tsvector|tsquery|\w+range|oid|reg\w+|name|char|record)$/;
 
 const SPELLINGS = ['boolean', 'smallint', 'integer', 'bigint', 'real', 'decimal', 'numeric', ...KINDS.keys()];
-
-export const MICROSECOND_DIGITS = 6;
 
 /** A type as written: its name, and the numbers in its parentheses. */
 export interface WrittenType {
@@ -81,12 +80,26 @@ function typeOf({ name, modifiers }: WrittenType): SqlType {
     throw new QuoinError('NAME', `There is no type "${name}".${suggestName(name, SPELLINGS)}`);
   }
   if (modifiers.length === 0 || name === 'varchar' || name === 'bpchar') return { kind };
-  if (kind === 'interval') throw unsupported('INTERVAL with fields or a precision, other than on a literal,');
-  if (!kind.startsWith('time')) throw new QuoinError('SYNTAX', `The type ${kind.toUpperCase()} takes no modifier.`);
-  if (modifiers[0] < MICROSECOND_DIGITS) {
-    throw unsupported(`${kind.toUpperCase()}(${modifiers[0]})`, 'Times keep microseconds: leave the precision out.');
-  }
-  return { kind };
+  if (kind === 'interval') return intervalType(modifiers);
+  if (kind !== 'time' && kind !== 'timestamp' && kind !== 'timestamptz')
+    throw new QuoinError('SYNTAX', `The type ${kind.toUpperCase()} takes no modifier.`);
+  const digits = secondDigits(modifiers[0]);
+  return digits < MICROSECOND_DIGITS ? { kind, resolution: { digits, lastField: 'second' } } : { kind };
+}
+
+function secondDigits(written = MICROSECOND_DIGITS): number {
+  if (written < 0) throw new QuoinError('SYNTAX', 'The precision of a time must not be negative.');
+  return Math.min(written, MICROSECOND_DIGITS);
+}
+
+/** The parser's bit for each field of `INTERVAL DAY TO HOUR`, finest first. */
+const FIELD_BITS = { second: 1 << 12, minute: 1 << 11, hour: 1 << 10, day: 1 << 3, month: 1 << 1, year: 1 << 2 };
+const FIELDS = Object.keys(FIELD_BITS) as (keyof typeof FIELD_BITS)[];
+
+function intervalType([fields, digits]: readonly number[]): SqlType {
+  const lastField = FIELDS.find((field) => fields & FIELD_BITS[field]) ?? 'second';
+  const startsWithMinutes = fields === (FIELD_BITS.minute | FIELD_BITS.second);
+  return { kind: 'interval', resolution: { digits: secondDigits(digits), lastField, startsWithMinutes } };
 }
 
 function decimalType(modifiers: readonly number[]): SqlType {

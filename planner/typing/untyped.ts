@@ -1,9 +1,9 @@
 import { QuoinError } from '../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../core/limits.ts';
-import { splitTimestamp } from '../../core/types/calendar.ts';
 import { type ExactNumber, formatDecimal, powerOfTen, readExactNumber } from '../../core/types/decimal.ts';
 import { digitsIn, fitsNumeric, isNumericValue, toNumeric } from '../../core/types/numeric.ts';
 import type { ScalarParameter } from '../../core/types/parameter.ts';
+import { partOfInstant } from '../../core/types/parse-datetime.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import {
   BIGINT,
@@ -36,6 +36,8 @@ export interface Untyped extends Literal {
   readonly written: Exclude<ScalarParameter, { kind: 'null' }>;
   /** Where it stands in the SQL, for the error if it cannot be read. */
   readonly location: number | undefined;
+  /** When the statement began, which is what `'now'` and `'today'` refer to. */
+  readonly startMillis?: number;
 }
 
 export function isUntyped(expr: Expr): expr is Untyped {
@@ -47,10 +49,10 @@ export function isUnknown(expr: Expr): boolean {
   return expr.type.kind === 'null' || (isUntyped(expr) && expr.written.kind === 'string');
 }
 
-export function untyped(written: ScalarParameter, location?: number): Literal | Untyped {
+export function untyped(written: ScalarParameter, location?: number, startMillis?: number): Literal | Untyped {
   if (written.kind === 'null') return literal(null, NULL);
   const { value, type, args } = naturalLiteral(written);
-  return { kind: 'literal', value, type, args, written, location };
+  return { kind: 'literal', value, type, args, written, location, startMillis };
 }
 
 /** Ends an expression's wait for a type. */
@@ -80,19 +82,19 @@ function naturalLiteral(written: Untyped['written']): Literal {
 }
 
 /** Reads the value as the given type, as if it had been written in quotes. */
-export function readAs({ written, location }: Untyped, type: SqlType): Expr {
+export function readAs({ written, location, startMillis }: Untyped, type: SqlType): Expr {
   try {
-    return readWritten(written, type);
+    return readWritten(written, type, startMillis === undefined ? undefined : BigInt(startMillis) * 1000n);
   } catch (error) {
     throw blame(error, location);
   }
 }
 
-function readWritten(written: Untyped['written'], type: SqlType): Expr {
+function readWritten(written: Untyped['written'], type: SqlType, now: bigint | undefined): Expr {
   if (written.kind === 'date') return literal(readDate(written.epochMillis, type), type);
   if (written.kind !== 'bytes') {
     if (isCostlyToRead(written.text, type)) return { kind: 'cast', type, args: [literal(written.text, TEXT)] };
-    return literal(parseValue(written.text, type), type);
+    return literal(parseValue(written.text, type, now), type);
   }
   if (type.kind === 'bytea' || (type.kind === 'uuid' && written.bytes.length === 16)) {
     return literal(written.bytes, type);
@@ -102,13 +104,10 @@ function readWritten(written: Untyped['written'], type: SqlType): Expr {
 
 function readDate(epochMillis: number, type: SqlType): bigint | string {
   if (type.kind === 'text') return new Date(epochMillis).toISOString();
-  const micros = BigInt(epochMillis) * 1000n;
-  const { days, time } = splitTimestamp(micros);
-  if (type.kind === 'time') return time;
-  if (type.kind !== 'date' && !isTimestamp(type)) {
+  if (type.kind !== 'date' && type.kind !== 'time' && !isTimestamp(type)) {
     throw new QuoinError('TYPE', `A Date parameter cannot be read as ${typeName(type)}.`);
   }
-  const value = type.kind === 'date' ? BigInt(days) : micros;
+  const value = partOfInstant(BigInt(epochMillis) * 1000n, type);
   if (!fitsType(value, type)) throw new QuoinError('DATA', `A Date parameter is out of range for ${typeName(type)}.`);
   return value;
 }

@@ -16,6 +16,7 @@ const FILES: readonly string[] = [
   // One name a line.
   'insert_conflict',
   'jsonb_jsonpath',
+  'timestamptz',
   'numeric',
 ];
 
@@ -31,6 +32,9 @@ const SETUP: readonly string[] = [
   'insert into int8_tbl values (17, 905), (17, 8123456789012345), (8123456789012345, -8123456789012345)',
 ];
 
+/** The two engines run a statement a moment apart, so they cannot agree on these. */
+const READS_CLOCK = /'(?:now|today|tomorrow|yesterday)\b/;
+
 const chosen = process.env.QUOIN_REGRESS;
 
 describe.runIf(existsSync(POSTGRES_SUITE))("PostgreSQL's regression tests", () => {
@@ -41,7 +45,9 @@ describe.runIf(existsSync(POSTGRES_SUITE))("PostgreSQL's regression tests", () =
   afterAll(() => postgres.close());
 
   test.each(chosen ? chosen.split(',') : FILES)('%s', async (name) => {
-    const statements = await statementsOf(readFileSync(`${POSTGRES_SUITE}${name}.sql`, 'utf8'));
+    const statements = (await statementsOf(readFileSync(`${POSTGRES_SUITE}${name}.sql`, 'utf8'))).filter(
+      (sql) => !READS_CLOCK.test(sql),
+    );
     const db = await Database.open({ workers: 0 });
     const tally = await compareStatements(db, postgres, SETUP, statements).finally(() => db.close());
     const { agreed, refused, differences } = tally;

@@ -121,5 +121,7 @@ export function judgeByPostgres() {
   /** The first value of a query's result, which only Quoin runs. */
   const scalarOf = async (sql: string, parameters?: unknown[]) => (await db.query(sql, parameters)).arrays()[0][0];
 
-  return { agree, agreeOn, scalarOf };
+  const run = (script: string) => Promise.all([db.query(script), postgres.run(script)]);
+
+  return { agree, agreeOn, run, scalarOf };
 }

@@ -40,6 +40,7 @@ const SECONDS_IN: Readonly<Record<string, number>> = {
 
 /** The length of an ISO 8601 interval in microseconds, by which PostgreSQL compares it. */
 function spanOf(text: string): string {
+  if (text.endsWith('infinity')) return text;
   const fields = text.replace(/^([^T]*)M/, '$1MONTH').matchAll(/(-?[\d.]+)(MONTH|[YDHMS])/g);
   return String(
     [...fields].reduce(

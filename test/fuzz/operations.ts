@@ -11,6 +11,11 @@ import type { Type } from './tables.ts';
 export type Operation = string | readonly [quoin: string, postgres: string];
 type ByType = Readonly<Record<Type, readonly Operation[]>>;
 
+/** An operand that is kept from the infinities, where one would fail. */
+const FINITE_DATE = "least(greatest({date}, '0001-01-01'), '9999-01-01')";
+const FINITE_INSTANT = "least(greatest({timestamptz}, '0001-01-01'), '9999-01-01')";
+const FINITE_INTERVAL = "least(greatest({interval}, '-999 years'), '999 years')";
+
 /** None of these can fail, so they may go anywhere, whatever order an engine evaluates things in. */
 export const SCALARS: ByType = {
   smallint: [
@@ -39,7 +44,7 @@ export const SCALARS: ByType = {
     'length({text})',
     'octet_length({text})',
     'strpos({text}, {text})',
-    '(({date} - {date}) % 100)',
+    `((${FINITE_DATE} - ${FINITE_DATE}) % 100)`,
     'extract(month from {date})::int',
     'extract(dow from {date})::int',
     'extract(week from {timestamp})::int',
@@ -55,7 +60,7 @@ export const SCALARS: ByType = {
     'extract(minute from {time})::int',
     'extract(day from {timestamptz})::int',
     'extract(quarter from {date})::int',
-    'extract(day from justify_interval({interval}))::int',
+    `extract(day from justify_interval(${FINITE_INTERVAL}))::int`,
     "case when jsonb_typeof({jsonb}) = 'array' then jsonb_array_length($0) end",
     "(({jsonb} -> 'n')::text <> 'null')::int",
   ],
@@ -66,7 +71,7 @@ export const SCALARS: ByType = {
     '({int} * 3000000000)',
     '({bigint} >> 3)',
     '{smallint}::bigint',
-    'floor(extract(epoch from {timestamptz}))::bigint',
+    `floor(extract(epoch from ${FINITE_INSTANT}))::bigint`,
   ],
   decimal: [
     '({decimal} + {decimal})',
@@ -179,6 +184,8 @@ export const SCALARS: ByType = {
     '({int} > 1.5)',
     '({int} in (1, 2.0, 2.5))',
     '({date} < {timestamp})',
+    'isfinite({timestamp})',
+    'isfinite({interval})',
     '({date} = {timestamp})',
     '(({int}, {text}) < ({int}, {text}))',
     '(({int}, {int}) = ({int}, {int}))',
@@ -203,7 +210,12 @@ export const SCALARS: ByType = {
     '{timestamptz}::date',
     'make_date(2024, abs({int} % 12) + 1, 28)',
   ],
-  time: ['{timestamp}::time', '{timestamptz}::time', '({time} + {interval})', "({time} - interval '90 minutes')"],
+  time: [
+    '{timestamp}::time',
+    '{timestamptz}::time',
+    `({time} + ${FINITE_INTERVAL})`,
+    "({time} - interval '90 minutes')",
+  ],
   timestamp: [
     '{date}::timestamp',
     "({date} + interval '1 month')",
@@ -213,7 +225,8 @@ export const SCALARS: ByType = {
     "date_bin('15 minutes', {timestamp}, timestamp '2001-01-01')",
     '{timestamptz}::timestamp',
     '({date} + {time})',
-    '({timestamp} + justify_interval({interval}))',
+    `({timestamp} + justify_interval(${FINITE_INTERVAL}))`,
+    '{timestamp}::timestamp(0)',
     "({timestamptz} at time zone 'America/New_York')",
   ],
   timestamptz: [
@@ -226,10 +239,12 @@ export const SCALARS: ByType = {
     'to_timestamp({int} * 3600.0)',
   ],
   interval: [
-    '({interval} + {interval})',
-    '({interval} - {interval})',
+    `({interval} + ${FINITE_INTERVAL})`,
+    `(${FINITE_INTERVAL} - {interval})`,
     '(- {interval})',
-    '({interval} * ({int} % 4))',
+    `(${FINITE_INTERVAL} * ({int} % 4))`,
+    '({interval} * -2)',
+    'justify_interval({interval})::interval hour',
     '({time} - {time})',
     "(greatest({timestamptz}, '1969-01-01') - timestamptz '2024-01-01')",
     "age(greatest({timestamp}, '1969-01-01'), timestamp '2024-01-31 12:00')",
@@ -278,7 +293,12 @@ export const FINAL_SCALARS: readonly Operation[] = [
   'ln({double})',
   'power({double}, {int})',
   '(justify_interval({interval}) / {int})',
-  'extract(epoch from justify_interval({interval}))',
+  `extract(epoch from justify_interval(${FINITE_INTERVAL}))`,
+  "date_part('year', {date})",
+  '(extract(month from {date}) / 7)',
+  '({date} - {date})',
+  '({timestamptz} + justify_interval({interval}))',
+  '({interval} + {interval})',
   '({decimal} / {decimal})',
   '({bigint} / {decimal})',
   '({numeric} / 7)',
@@ -328,7 +348,7 @@ export const AGGREGATES: ByType = {
   timestamp: ['min({timestamp})#', 'max({timestamp})#'],
   time: ['min({time})#', 'max({time})#'],
   timestamptz: ['min({timestamptz})#', 'max({timestamptz})#'],
-  interval: ['sum(@{interval})#', 'min({interval})#', 'max({interval})#'],
+  interval: [`sum(@${FINITE_INTERVAL})#`, 'min({interval})#', 'max({interval})#'],
   uuid: [['min({uuid})#', 'min($0::text)#::uuid']],
   bytea: ['min({bytea})#', 'max({bytea})#'],
   jsonb: ['to_jsonb(max({int})#)', 'jsonb_build_array(count(*)#, min({text})#)'],
@@ -359,6 +379,6 @@ export const FINAL_AGGREGATES: readonly Operation[] = [
   'regr_count({double}, {int})#',
   'avg({real})#',
   'avg({smallint})#::text',
-  'avg(justify_interval({interval}))#',
+  "avg(justify_interval(greatest({interval}, '-999 years')))#",
   'percentile_cont(0.25) within group (order by {decimal})#',
 ];

@@ -55,6 +55,20 @@ test('a file cannot say "today"', async () => {
   await expect(load(path, { schema: { at: 'DATE' } })).rejects.toMatchObject(failure('INPUT', /depends on the clock/));
 });
 
+test('a load does not round for a column of a lower precision', async () => {
+  const schema = { at: 'timestamp(3)' };
+  const ats = ['1901-01-01 00:00:00.001', '2024-01-01 10:00:00.999', 'infinity', null];
+  expect(
+    (
+      await load(
+        ats.map((at) => ({ at })),
+        { schema },
+      )
+    ).rows.flat(),
+  ).toEqual(ats);
+  await expect(load([{ at: '2024-01-01 10:00:00.0005' }], { schema })).rejects.toThrow(/finer than its type allows/);
+});
+
 describe('infinity', () => {
   const ENDS = [['infinity'], ['-infinity']];
 

@@ -141,7 +141,6 @@ const REFUSED = {
     "select b'01'",
     "select '1'::money",
     'select 1::decimal(50,2)',
-    'create table t (a timestamp(0))',
     'select * from pg_tables',
     'select json_agg(id) from emp',
     "select string_to_array(name, ',') from emp",

@@ -6,11 +6,9 @@ import {
   isRealDate,
   MICROS_PER_HOUR,
   MICROS_PER_MINUTE,
-  MICROS_PER_SECOND,
   roundHalfEven,
   splitTimestamp,
 } from '../../../core/types/calendar.ts';
-import { rescale } from '../../../core/types/decimal.ts';
 import { INFINITE_TIMESTAMP } from '../../../core/types/infinity.ts';
 import { checkedInterval } from '../../../core/types/parse-interval.ts';
 import { BOOLEAN, DATE, INTERVAL, TIME, TIMESTAMP, TIMESTAMPTZ, type TypeKind } from '../../../core/types/sql-type.ts';
@@ -144,16 +142,6 @@ function overlaps(...ends: (bigint | null)[]): boolean | null {
   return laterStart < earlierEnd ? true : laterEnd === null ? null : false;
 }
 
-/** PostgreSQL rounds halves away from the year 2000, from which it counts. */
-function withPrecision(origin: bigint): Implementation {
-  return hosted((micros: bigint, digits: bigint) => {
-    const kept = Math.min(Math.max(Number(digits), 0), 6);
-    return origin + rescale(rescale(micros - origin, 6, kept), kept, 6);
-  });
-}
-
-const YEAR_2000 = BigInt(SECONDS_TO_2000) * MICROS_PER_SECOND;
-
 const DATE_FIELDS: readonly TypeKind[] = ['integer', 'integer', 'integer'];
 const TIME_FIELDS: readonly TypeKind[] = ['integer', 'integer', 'double'];
 const INTERVAL_FIELDS: readonly TypeKind[] = [...DATE_FIELDS, 'integer', ...TIME_FIELDS];
@@ -183,14 +171,6 @@ export const CONSTRUCTION: readonly ScalarFunction[] = [
       makesNulls: true,
       canFail: false,
     }),
-  ),
-  ...[TIMESTAMP, TIMESTAMPTZ, TIME].map((type) =>
-    scalar(
-      type.kind,
-      [type.kind, 'integer'],
-      type,
-      withInfinities(staysInfinite, withPrecision(type === TIME ? 0n : YEAR_2000)),
-    ),
   ),
   ...(['date', 'timestamp', 'timestamptz', 'interval'] as const).map((kind) =>
     scalar(

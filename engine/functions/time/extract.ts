@@ -5,16 +5,7 @@ import {
   MICROS_PER_MINUTE,
   MICROS_PER_SECOND,
 } from '../../../core/types/calendar.ts';
-import {
-  BIGINT,
-  DOUBLE,
-  decimal,
-  INTEGER,
-  isTimestamp,
-  type SqlType,
-  scaleOf,
-  typeName,
-} from '../../../core/types/sql-type.ts';
+import { DOUBLE, decimal, isTimestamp, type SqlType, scaleOf, typeName } from '../../../core/types/sql-type.ts';
 import { timeUnitNamed } from '../../../core/types/time-unit.ts';
 import { MICROS_PER_DAY, type Range } from '../../../core/types/value.ts';
 import { quoteText } from '../../../core/types/value-errors.ts';
@@ -30,13 +21,13 @@ import {
   floorQuotient,
   floorRemainder,
   inlineFormula,
+  lowOf,
   narrowStep,
   product,
   quotient,
   remainder,
   sum,
 } from '../formula.ts';
-import { exactToDouble } from '../numbers/floats.ts';
 import { dayOf, monthOf, startOfYear, yearOf } from './civil.ts';
 import { type InfinityRule, withInfinities } from './infinities.ts';
 import { daysToMicros, type IntervalParts, intervalArgument, type Moment, momentArgument } from './parts.ts';
@@ -127,8 +118,35 @@ function fieldType(field: string, source: SqlType): SqlType {
   if (field === 'second') return decimal(8, 6);
   if (field === 'millisecond') return decimal(8, 3);
   if (field === 'epoch') return source.kind === 'date' ? decimal(13, 0) : decimal(24, 6);
-  // An interval can hold more hours than an INTEGER.
-  return field === 'hour' && source.kind === 'interval' ? BIGINT : INTEGER;
+  return decimal(10, 0);
+}
+
+/**
+ * The DOUBLE of a field, as counts to be divided by their units and added up. They are the terms that PostgreSQL adds,
+ * in its order, so that the last digit is the same.
+ */
+function termsOf(field: string, value: Formula, domains: readonly ArgumentDomain[]): [Formula, number][] {
+  const { type } = domains[1];
+  const unit = 10 ** scaleOf(fieldType(field, type));
+  if (field === 'second' || field === 'millisecond') {
+    const wholeSeconds = product(quotient(value, MICROS_PER_SECOND), constant(1e6 / unit));
+    return [
+      [wholeSeconds, 1],
+      [remainder(value, MICROS_PER_SECOND), unit],
+    ];
+  }
+  if (field !== 'epoch' || type.kind !== 'interval') return [[value, unit]];
+  const { months, days, micros } = intervalArgument(domains, 1);
+  const inSeconds = (count: Formula, daysEach: number): [Formula, number] => [
+    product(count, constant(daysEach * 86_400)),
+    1,
+  ];
+  return [
+    [micros, unit],
+    inSeconds(quotient(months, 12), 365.25),
+    inSeconds(remainder(months, 12), 30),
+    inSeconds(days, 1),
+  ];
 }
 
 /** The fields that grow without end. The others repeat, and so have no value at infinity. */
@@ -171,10 +189,14 @@ function overloads<Source>(
     specialize: (domains, result) => {
       const value = known[field](read(domains));
       if (result.kind !== 'double') return inlineFormula(value);
-      const scale = scaleOf(fieldType(field, domains[1].type));
-      return harmless((emitter, args) =>
-        floatDatum(exactToDouble(emitter.f, value.emit(emitter, args), value.range, scale)),
-      );
+      const terms = termsOf(field, value, domains);
+      return harmless((emitter, args) => {
+        const doubles = terms.map(([count, unit]) => {
+          const double = lowOf(count.emit(emitter, args)).toF64();
+          return unit === 1 ? double : double.div(unit);
+        });
+        return floatDatum(doubles.reduce((a, b) => a.add(b)));
+      });
     },
   });
   const implementation = (known: Fields<Source>): Implementation => ({

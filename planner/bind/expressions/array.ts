@@ -2,6 +2,7 @@ import type { FuncCall, Node, SubLink, TypeCast } from 'libpg-query';
 import { QuoinError, required } from '../../../core/errors.ts';
 import { parseArray } from '../../../core/types/parse-array.ts';
 import { INTEGER, JSONB, type SqlType, TEXT, typeName } from '../../../core/types/sql-type.ts';
+import { resolutionOf } from '../../../core/types/time-resolution.ts';
 import { coalesce } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { locationOf, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
@@ -62,7 +63,8 @@ export function bindArray(array: Node | undefined, scope: Scope): BoundArray {
     return { items: bindExprs(elements, scope) };
   }
   const parameter = 'ParamRef' in node ? parameterOf(node.ParamRef, scope) : undefined;
-  if (parameter?.kind === 'array') return { items: parameter.items.map(untyped) };
+  if (parameter?.kind === 'array')
+    return { items: parameter.items.map((item) => untyped(item, undefined, scope.binder.startMillis)) };
   const expr = bindExpr(node, scope);
   if (!isUnknown(expr)) throw new QuoinError('array_expected', `An array is needed here, not ${typeName(expr.type)}.`);
   const text = expr.kind === 'literal' ? expr.value : null;
@@ -70,7 +72,9 @@ export function bindArray(array: Node | undefined, scope: Scope): BoundArray {
   const location = locationOf(node);
   const items = at(scope, location, () => parseArray(text));
   return {
-    items: items.map((item) => untyped(item === null ? { kind: 'null' } : { kind: 'string', text: item }, location)),
+    items: items.map((item) =>
+      untyped(item === null ? { kind: 'null' } : { kind: 'string', text: item }, location, scope.binder.startMillis),
+    ),
   };
 }
 
@@ -85,8 +89,9 @@ function bindArrayCast({ arg, typeName = {}, ...rest }: TypeCast, scope: Scope):
   const { arrayBounds: _ignoredByPostgres, ...elementType } = typeName;
   const written = readTypeName(elementType);
   const array = bindArray(arg, scope);
-  if (array.list && array.type.kind === 'text') return { list: array.list, type: resolveType(written) };
-  return { items: writtenItems(array, 'a cast')?.map((element) => castExplicitly(element, written)) };
+  const type = resolveType(written);
+  if (array.list && array.type.kind === 'text' && !resolutionOf(type)) return { list: array.list, type };
+  return { items: writtenItems(array, 'a cast')?.map((element) => castExplicitly(element, written, scope)) };
 }
 
 function bindArrayCall({ funcname, funcformat: _syntax, ...call }: FuncCall, scope: Scope): ComputedArray {

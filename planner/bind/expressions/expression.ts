@@ -38,7 +38,7 @@ export function bindExpr(operand: Node | undefined, scope: Scope): Expr {
 
 function bindNode(node: Node, scope: Scope): Expr {
   if ('ColumnRef' in node) return bindColumn(node.ColumnRef, scope);
-  if ('A_Const' in node) return bindConstant(node.A_Const);
+  if ('A_Const' in node) return bindConstant(node.A_Const, scope);
   if ('A_Expr' in node) return bindOperator(node.A_Expr, scope);
   if ('FuncCall' in node) return bindFunctionCall(node.FuncCall, scope);
   if ('BoolExpr' in node) return bindLogic(node.BoolExpr, scope);
@@ -116,13 +116,13 @@ export function constantValue(expr: Expr, scope: Scope, construct: string): Valu
   return value;
 }
 
-function bindConstant({ ival, fval, sval, boolval, isnull, ...rest }: A_Const): Expr {
+function bindConstant({ ival, fval, sval, boolval, isnull, ...rest }: A_Const, scope: Scope): Expr {
   refuseRest(rest);
   if (isnull) return literal(null, NULL);
   if (ival) return literal(BigInt(ival.ival ?? 0), INTEGER);
   if (fval) return numberLiteral(fval.fval ?? '0');
   if (boolval) return boolval.boolval ? TRUE : FALSE;
-  return untyped({ kind: 'string', text: sval?.sval ?? '' }, rest.location);
+  return untyped({ kind: 'string', text: sval?.sval ?? '' }, rest.location, scope.binder.startMillis);
 }
 
 export function parameterOf({ number = 0, ...rest }: ParamRef, scope: Scope): Parameter {
@@ -137,7 +137,7 @@ export function parameterOf({ number = 0, ...rest }: ParamRef, scope: Scope): Pa
 
 function bindParameter(reference: ParamRef, scope: Scope): Expr {
   const parameter = parameterOf(reference, scope);
-  if (parameter.kind !== 'array') return untyped(parameter, reference.location);
+  if (parameter.kind !== 'array') return untyped(parameter, reference.location, scope.binder.startMillis);
   const name = `$${reference.number}`;
   throw new QuoinError(
     'TYPE',

@@ -11,7 +11,7 @@ import {
   TIMESTAMPTZ,
 } from '../../../core/types/sql-type.ts';
 import { type Expr, exprKey, literal } from '../../logical/expr.ts';
-import { nodeAs, refuseRest, refuseUnless, unsupported } from '../../parse/tree.ts';
+import { nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
 import { castTo } from '../../typing/coercion.ts';
 import { untyped } from '../../typing/untyped.ts';
@@ -103,7 +103,7 @@ function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
   const args = bindPlainArguments(name, name === 'make_interval' ? placeIntervalParts(body) : body, scope);
   const clockType = args.length === 0 ? CLOCK_TYPES.get(name) : undefined;
   if (clockType) return statementStart(clockType, scope);
-  if (args.length === 1 && isTypeName(name)) return castExplicitly(args[0], { name, modifiers: [] });
+  if (args.length === 1 && isTypeName(name)) return castExplicitly(args[0], { name, modifiers: [] }, scope);
   if (args.length === 1 && name === 'age') args.unshift(castTo(statementStart(DATE, scope), TIMESTAMP));
   if (args.length === 1 && name === 'pg_typeof') return literal(postgresTypeName(args[0].type), TEXT);
   if (args.length === 4 && name === 'overlaps') return callFunction(context, name, withEnds(args, body, scope));
@@ -140,13 +140,12 @@ function placeIntervalParts(body: CallBody): CallBody {
 }
 
 /** The functions that SQL writes without parentheses, such as CURRENT_DATE. */
-export function bindValueFunction({ op, typmod, ...rest }: SQLValueFunction, scope: Scope): Expr {
+export function bindValueFunction({ op, typmod = 0, ...rest }: SQLValueFunction, scope: Scope): Expr {
   refuseRest(rest);
   const keyword = String(op).replace(/^SVFOP_|_N$/g, '');
-  refuseUnless(typmod, -1, `${keyword} with a precision`);
   const type = CLOCK_TYPES.get(foldCase(keyword));
   if (!type) throw unsupported(keyword, keyword === 'USER' ? 'For a column of that name, write "user".' : undefined);
-  return statementStart(type, scope);
+  return castExplicitly(statementStart(type, scope), { name: type.kind, modifiers: typmod < 0 ? [] : [typmod] }, scope);
 }
 
 function statementStart(type: SqlType, scope: Scope): Expr {

@@ -1,6 +1,7 @@
 import type { RangeVar } from 'libpg-query';
 import { foldCase, readName } from '../../../core/names.ts';
 import type { Condition } from '../../../core/sql-states.ts';
+import { withoutResolution } from '../../../core/types/time-resolution.ts';
 import type { RelationFacts, TableFacts } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
 import { refuseRest } from '../../parse/tree.ts';
@@ -52,7 +53,10 @@ export function readRelation(relation: RelationFacts, scope: Scope): Relation {
 }
 
 export function scan(table: TableFacts, context: PlanContext): Relation {
-  const columns = table.columns.map(({ name, type }, index) => ({ column: context.newColumn(name, type), index }));
+  const columns = table.columns.map(({ name, type }, index) => ({
+    column: context.newColumn(name, withoutResolution(type)),
+    index,
+  }));
   return {
     plan: { kind: 'scan', table, columns },
     outputs: columns.map(({ column }) => ({ name: column.name, column })),

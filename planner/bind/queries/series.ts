@@ -100,7 +100,7 @@ export function planSeries(series: SeriesArguments, input: LogicalPlan, context:
   const repeatIfFinite = (count: Expr): LogicalPlan => repeat(unlessEndless(count, { start, stop, step }, context));
   if (step.kind !== 'literal') {
     const message = 'A step of generate_series that has months must be a constant.';
-    const hasMonths = compare('<>', call('|', part('year', step), part('month', step)), literal(0n, INTEGER));
+    const hasMonths = anyOf(['year', 'month'].map((field) => compare('<>', part(field, step), literal(0n, INTEGER))));
     const count = choose(
       hasMonths,
       { kind: 'raise', type: BIGINT, args: [], fault: fault('invalid_parameter_value', message) },

@@ -34,7 +34,8 @@ export function bindInsert(
     name,
     expr: literal(null, type),
   }));
-  for (const [index, output] of outputs.entries()) items[places[index]].expr = storeIn(targets[index], exprOf(output));
+  for (const [index, output] of outputs.entries())
+    items[places[index]].expr = storeIn(targets[index], exprOf(output), scope);
   return { kind: 'insert', table, query: projectAs(scope.binder.context, plan, items) };
 }
 
@@ -85,7 +86,7 @@ export function bindStoredValue(node: Node, column: ColumnDefinition, scope: Sco
   }
   const value = bindExpr(node, scope);
   try {
-    return storeIn(column, value);
+    return storeIn(column, value, scope);
   } catch (error) {
     throw pointAt(error, scope.source.text, startOf(node));
   }

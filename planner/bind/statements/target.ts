@@ -7,6 +7,7 @@ import { unsupported } from '../../parse/tree.ts';
 import { findRelation, isView } from '../../relations.ts';
 import type { ColumnDefinition } from '../../statement.ts';
 import { castOnAssignment } from '../expressions/cast.ts';
+import { convertAtResolution } from '../expressions/time-resolution.ts';
 import { readRelationName } from '../queries/relation.ts';
 import { at, type Scope } from '../scope.ts';
 
@@ -38,8 +39,10 @@ export function columnFinder(table: string, columns: readonly { readonly name: s
   };
 }
 
-export function storeIn({ name, type }: ColumnDefinition, value: Expr): Expr {
-  return castOnAssignment(value, type, `The column "${name}"`);
+export function storeIn({ name, type }: ColumnDefinition, value: Expr, { binder }: Scope): Expr {
+  return convertAtResolution(value, type, binder.context, (plain) =>
+    castOnAssignment(value, plain, `The column "${name}"`),
+  );
 }
 
 export function nameTaken(name: string): QuoinError {
