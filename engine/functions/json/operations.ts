@@ -2,7 +2,7 @@ import { QuoinError } from '../../../core/errors.ts';
 import { joinIfRoom } from '../../../core/js-heap.ts';
 import { powerOfTen, readExactNumber } from '../../../core/types/decimal.ts';
 import { formatValue } from '../../../core/types/format-value.ts';
-import { canonicalJson, jsonArrayText, jsonObjectText } from '../../../core/types/jsonb.ts';
+import { canonicalNumber, jsonArrayText, jsonObjectText } from '../../../core/types/jsonb.ts';
 import { parseArray } from '../../../core/types/parse-array.ts';
 import { BOOLEAN, isExactOrNumeric, isTimestamp, JSONB, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
@@ -66,7 +66,7 @@ function toJson(value: Value, type: SqlType): string {
   if (value === null) return 'null';
   const text = formatValue(value, type);
   if (type.kind === 'jsonb' || type.kind === 'boolean' || isExactOrNumeric(type)) return text;
-  if (typeof value === 'number' && Number.isFinite(value)) return canonicalJson(text);
+  if (typeof value === 'number' && Number.isFinite(value)) return canonicalNumber(text);
   return JSON.stringify(isTimestamp(type) ? text.replace(' ', 'T').replace('+00', '+00:00') : text);
 }
 
