@@ -21,7 +21,7 @@ export function checkJsonNumbers(vector: Vector, rowCount: number, column: strin
     const rounded = firstRoundedNumber(bufferOf(values).toString('latin1', offsets[entry], offsets[entry + 1]));
     if (rounded === undefined) continue;
     throw new QuoinError(
-      'DATA',
+      'numeric_value_out_of_range',
       `Column ${JSON.stringify(column)} holds JSON with the number ${quoteText(rounded)}, which a JS number cannot hold exactly. Pass { exact: true } to get JSON text.`,
     );
   }

@@ -69,7 +69,10 @@ export class Result {
     const names = this.#columns.map((column) => column.name);
     if (new Set(names).size < names.length) {
       const repeated = JSON.stringify(names.find((name, index) => names.indexOf(name) < index));
-      throw new QuoinError('NAME', `Two columns are named ${repeated}. Give one an alias, or use arrays().`);
+      throw new QuoinError(
+        'duplicate_column',
+        `Two columns are named ${repeated}. Give one an alias, or use arrays().`,
+      );
     }
     return this.#build(objectBuilder(names, this.rowCount), options) as T[];
   }

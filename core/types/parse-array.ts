@@ -6,7 +6,7 @@ import { quoteText } from './value-errors.ts';
 /** Reads PostgreSQL's text for an array of one dimension: `{1,"a b",NULL}`. */
 export function parseArray(text: string): (string | null)[] {
   const malformed = (): QuoinError =>
-    new QuoinError('DATA', `${quoteText(text)} is not an array. Write it like '{1,2,3}'.`);
+    new QuoinError('invalid_text_representation', `${quoteText(text)} is not an array. Write it like '{1,2,3}'.`);
   const trimmed = text.trim();
   if (!trimmed.startsWith('{') || !trimmed.endsWith('}')) throw malformed();
   const list = `${trimmed.slice(1, -1).trim()},`;

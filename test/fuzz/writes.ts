@@ -68,10 +68,18 @@ class Writes {
       sql`create ${create} made as ${this.queries.query(scope, types)}`,
       ...(name === 'made' ? [] : [`alter ${kind} made rename to ${name}`]),
       ...random.several(0, 1, () => this.change()),
+      ...random.several(0, 1, () => this.swapOfNames()).flat(),
       ...this.reading({ name, columns: types.map((type, at) => ({ name: `c${at}`, type })) }),
       ...random.several(0, 1, () => `drop ${kind} if exists ${name}`),
       ...random.several(0, random.between(0, 1), () => CATALOG_QUERY),
     ];
+  }
+
+  private swapOfNames(): string[] {
+    const { random } = this;
+    const a = random.pick(COPY.columns).name;
+    const b = random.pick(COPY.columns.filter(({ name }) => name !== a)).name;
+    return [`${a} to spare`, `${b} to ${a}`, `spare to ${b}`].map((change) => `alter table x rename ${change}`);
   }
 
   private reading(relation: Relation): Sql[] {

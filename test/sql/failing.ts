@@ -77,6 +77,8 @@ export const FAILING_TO_BIND: readonly string[] = [
     hired::int from emp
     (1, 2) = (1, 2, 3)
     1 = any(id) from emp
+    1 = any('{1,')
+    generate_series(1, 2, true)
     id collate "C" from emp
     1 limit true
     make_interval(nope => 1)

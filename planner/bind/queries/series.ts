@@ -17,7 +17,7 @@ import { UP_TO_CURRENT_ROW } from '../../logical/construct.ts';
 import { allOf, anyOf, type Column, compare, type Expr, literal, not } from '../../logical/expr.ts';
 import type { LogicalPlan } from '../../logical/plan.ts';
 import { unsupported } from '../../parse/tree.ts';
-import { adapt, castsImplicitly, castTo, commonType, unify } from '../../typing/coercion.ts';
+import { adapt, castsImplicitly, castTo, commonType, isNumber, unify } from '../../typing/coercion.ts';
 import { isUnknown } from '../../typing/untyped.ts';
 import { filter, Projection } from '../build-plan.ts';
 import { callFunction } from '../call.ts';
@@ -51,6 +51,7 @@ export function typeSeries(args: readonly Expr[], scope: Scope): SeriesArguments
   if (args.length !== 2 && args.length !== 3) throw wrongTypes();
   const isTemporal = args.some(({ type }) => /^(date|timestamp|interval)/.test(type.kind));
   if (!isTemporal) {
+    if (!args.every((arg) => isUnknown(arg) || isNumber(arg.type))) throw wrongTypes();
     const [start, stop, step] = unify([args[0], args[1], args[2] ?? literal(1n, INTEGER)], 'generate_series');
     if (!isExactOrNumeric(start.type)) throw wrongTypes();
     return { start, stop, step };
