@@ -108,7 +108,8 @@ function readDate(epochMillis: number, type: SqlType): bigint | string {
     throw new QuoinError('TYPE', `A Date parameter cannot be read as ${typeName(type)}.`);
   }
   const value = partOfInstant(BigInt(epochMillis) * 1000n, type);
-  if (!fitsType(value, type)) throw new QuoinError('DATA', `A Date parameter is out of range for ${typeName(type)}.`);
+  if (!fitsType(value, type))
+    throw new QuoinError('datetime_field_overflow', `A Date parameter is out of range for ${typeName(type)}.`);
   return value;
 }
 
