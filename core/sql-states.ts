@@ -67,6 +67,9 @@ export const CONDITIONS = {
   undefined_parameter: ['INPUT', '42P02'],
   cannot_coerce: ['TYPE', '42846'],
   invalid_table_definition: ['TYPE', '42P16'],
+  collation_mismatch: ['TYPE', '42P21'],
+  indeterminate_collation: ['TYPE', '42P22'],
+  undefined_object: ['NAME', '42704'],
   // The rest have Quoin's own names, since PostgreSQL's state for them usually goes with another code.
   array_expected: ['TYPE', '42809'],
   duplicate_window: ['NAME', '42P20'],

@@ -1,7 +1,7 @@
 import { type ColumnInfo, QuoinError } from '../../api/index.ts';
 import { csvField, escapedCsvField } from '../../formats/csv/fields.ts';
 import { printable } from '../terminal.ts';
-import { isNumeric, type TextRow } from './values.ts';
+import { isNumeric, isText, type TextRow } from './values.ts';
 
 export const FORMAT_NAMES = ['table', 'csv', 'json', 'jsonl', 'markdown'] as const;
 export type FormatName = (typeof FORMAT_NAMES)[number];
@@ -29,8 +29,7 @@ function csv(columns: readonly ColumnInfo[], { escapeFormulas }: FormatOptions):
     const shown = process.stdout.isTTY ? printable(value) : value;
     return isText && escapeFormulas ? escapedCsvField(shown) : csvField(shown);
   };
-  const line = (row: TextRow): string =>
-    `${row.map((value, index) => field(value, columns[index].type === 'TEXT')).join()}\n`;
+  const line = (row: TextRow): string => `${row.map((value, index) => field(value, isText(columns[index]))).join()}\n`;
   return {
     header: `${columns.map(({ name }) => field(name, true)).join()}\n`,
     rows: (rows) => rows.map(line).join(''),

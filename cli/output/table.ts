@@ -2,11 +2,11 @@ import stringWidth from 'string-width';
 import type { ColumnInfo } from '../../api/index.ts';
 import { counted, printable, remark, styled } from '../terminal.ts';
 import type { FormatOptions, Formatter } from './formats.ts';
-import { isNumeric, type TextRow } from './values.ts';
+import { isNumeric, isText, type TextRow } from './values.ts';
 
 const ROWS_ON_TERMINAL = 40;
 const NARROWEST_TEXT = 12;
-const CUTTABLE = ['TEXT', 'JSONB', 'BYTEA'];
+const isCuttable = (column: ColumnInfo): boolean => isText(column) || ['JSONB', 'BYTEA'].includes(column.type);
 const SEPARATOR = ' │ ';
 
 function widthOf(text: string): number {
@@ -31,9 +31,7 @@ function cellOf(text: string | null): string | null {
 /** Narrows the widest text columns until the table fits, then leaves out columns at the right. Numbers are never cut. */
 function fitted(columns: readonly ColumnInfo[], natural: readonly number[], available: number): number[] {
   const widthsAt = (cap: number, count: number): number[] =>
-    natural
-      .slice(0, count)
-      .map((width, index) => (CUTTABLE.includes(columns[index].type) ? Math.min(width, cap) : width));
+    natural.slice(0, count).map((width, index) => (isCuttable(columns[index]) ? Math.min(width, cap) : width));
   const fits = (widths: readonly number[]): boolean =>
     widths.reduce((sum, width) => sum + width + SEPARATOR.length, -SEPARATOR.length) <= available;
   let count = columns.length;

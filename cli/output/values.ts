@@ -24,3 +24,5 @@ export function textOf(value: unknown, { type }: ColumnInfo): string | null {
   if (type === 'TIMESTAMPTZ') return String(value).replace(/(?<=\d)( BC)?$/, '+00$1');
   return type === 'REAL' ? realText(Number(value)) : String(value);
 }
+
+export const isText = ({ type }: ColumnInfo): boolean => /^(?:TEXT|VARCHAR|CHAR|BPCHAR)\b/.test(type);

@@ -54,6 +54,17 @@ export interface SimpleType {
 export type SqlType = SimpleType | DecimalType | NumericType;
 export type TypeKind = SqlType['kind'];
 
+/** TEXT with the modifiers that only the binder acts on. `sameType` ignores them. */
+export interface TextType {
+  readonly kind: 'text';
+  readonly form?: 'varchar' | 'char';
+  /** The most characters that a value has. */
+  readonly length?: number;
+  readonly collation?: string;
+  /** A COLLATE clause gave it the collation. */
+  readonly isExplicit?: boolean;
+}
+
 export const MAX_DECIMAL_DIGITS = 38;
 
 export const NULL: SqlType = { kind: 'null' };
@@ -136,8 +147,14 @@ export function comparesDirectly(a: SqlType, b: SqlType): boolean {
   return a.kind === b.kind || (isFloat(a) && isFloat(b));
 }
 
+function textTypeName({ form, length }: TextType): string {
+  if (length === undefined) return form === 'char' ? 'BPCHAR' : (form ?? 'text').toUpperCase();
+  return `${form?.toUpperCase()}(${length})`;
+}
+
 /** The name that users see: `INTEGER`, `DECIMAL(15,2)`. */
 export function typeName(type: SqlType): string {
+  if (type.kind === 'text') return textTypeName(type as TextType);
   return type.kind === 'decimal' ? `DECIMAL(${type.precision},${type.scale})` : type.kind.toUpperCase();
 }
 
@@ -151,6 +168,7 @@ const POSTGRES_NAMES: Partial<Record<TypeKind, string>> = {
   timestamptz: 'timestamp with time zone',
 };
 
-export function postgresTypeName({ kind }: SqlType): string {
-  return POSTGRES_NAMES[kind] ?? kind;
+export function postgresTypeName(type: SqlType): string {
+  if ('form' in type && type.form) return type.form === 'char' ? 'character' : 'character varying';
+  return POSTGRES_NAMES[type.kind] ?? type.kind;
 }

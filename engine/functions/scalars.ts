@@ -21,6 +21,7 @@ import { FUSED_QUOTIENTS } from './numbers/quotients.ts';
 import { ROUNDING } from './numbers/rounding.ts';
 import { REGEX } from './regex/functions.ts';
 import { BUILDING } from './text/build.ts';
+import { MODIFIER_FUNCTIONS } from './text/modifiers.ts';
 import { RESHAPING } from './text/reshape.ts';
 import { SLICES } from './text/slices.ts';
 import { TIME_ARITHMETIC } from './time/arithmetic.ts';
@@ -62,6 +63,7 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
 /** Those that SQL cannot name. */
 export const INTERNAL_FUNCTIONS: readonly ScalarFunction[] = [
   ...LIST_FUNCTIONS,
+  ...MODIFIER_FUNCTIONS,
   JSON_EQUALITY_KEY,
   INTERVAL_AT_RESOLUTION,
   ...FUSED_QUOTIENTS,

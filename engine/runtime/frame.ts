@@ -5,6 +5,7 @@ import { CURSOR, type FrameSpec, type HostCallSpec, type WrittenSegment } from '
 import { castImplementation } from '../functions/casts.ts';
 import { MATH_IMPORTS } from '../functions/math-imports.ts';
 import { scalarFunctionById } from '../functions/scalars.ts';
+import { compareInHeap } from '../values/collated.ts';
 import { readValue, writeValue } from '../values/host-value.ts';
 import type { FieldFormat } from '../values/row-layout.ts';
 import { Arena } from './arena.ts';
@@ -26,6 +27,10 @@ const SERVICES: HostServices = {
   refill: (region, cursor, bytes) => running?.refill(region, cursor >>> 0, bytes >>> 0),
   raise: (errorId) => running?.raise(errorId),
   callHost: (id) => running?.callHost(id),
+  compareByLocale: (a, aEnd, b, bEnd) => {
+    checkInterrupt();
+    return running && compareInHeap(running.heap.bytes, a >>> 0, aEnd >>> 0, b >>> 0, bEnd >>> 0);
+  },
 };
 
 interface Instances {

@@ -14,12 +14,14 @@ export const raise = tableRoutine('raise', 1, [I32], []);
 export const callHost = tableRoutine('callHost', 2, [I32], [I32]);
 /** Throws if the query has been cancelled. */
 export const checkInterrupt = tableRoutine('checkInterrupt', 3, [], []);
+/** `(a, aEnd, b, bEnd)`: orders two collated values whose rough keys are equal. */
+export const compareByLocale = tableRoutine('compareByLocale', 4, [I32, I32, I32, I32], [I32]);
 
 /** In the order of their places. */
-const SERVICES: readonly Routine[] = [refill, raise, callHost, checkInterrupt];
+const SERVICES: readonly Routine[] = [refill, raise, callHost, checkInterrupt, compareByLocale];
 
 export type HostServices = Readonly<
-  Record<'refill' | 'raise' | 'callHost' | 'checkInterrupt', (...args: number[]) => unknown>
+  Record<'refill' | 'raise' | 'callHost' | 'checkInterrupt' | 'compareByLocale', (...args: number[]) => unknown>
 >;
 
 let forwarder: WebAssembly.Module | undefined;

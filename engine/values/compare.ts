@@ -1,8 +1,10 @@
+import { isCollated } from '../../core/types/collation.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import { MICROS_PER_DAY } from '../../core/types/value.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { type F64, f64, type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { bigEndian, compareBytes, equalBytes, firstWord, hashBytes, MIXER } from './byte-strings.ts';
+import { compareCollated, roughKeyOf } from './collated.ts';
 import { asForm, type Datum, type DatumOf, INT64, inForm, wideDatum } from './datum.ts';
 import { wideLess } from './int128.ts';
 import { atOneScale, compareNumerics, isNumericDatum, numericHashWord, orderedNumericWord } from './numeric-order.ts';
@@ -61,7 +63,7 @@ export function order(f: FunctionBuilder, type: SqlType, a: Datum, b: Datum): I3
   if (a.form === 'loose') return compareNumerics(f, a, b);
   if (a.form !== 'bytes') return less(f, type, b, a).sub(less(f, type, a, b));
   const other = asForm('bytes', b);
-  return f.call(compareBytes, a.address, a.length, other.address, other.length)[0];
+  return f.call(isCollated(type) ? compareCollated : compareBytes, a.address, a.length, other.address, other.length)[0];
 }
 
 /** IS NOT DISTINCT FROM. */
@@ -85,6 +87,11 @@ export function canonicalBits(value: F64): I64 {
   return value.eq(value).select(value.add(f64(0)).bits(), i64(0x7ff8_0000_0000_0000n));
 }
 
+/** The first bytes of a value, which never decrease as it grows. */
+export function orderedBytes(f: FunctionBuilder, type: SqlType, datum: DatumOf<'bytes'>): DatumOf<'bytes'> {
+  return isCollated(type) ? roughKeyOf(f, datum) : datum;
+}
+
 /** A signed word that never decreases as the value grows, whichever form holds it. */
 export function orderedWord(f: FunctionBuilder, type: SqlType, datum: Datum): I64 {
   switch (datum.form) {
@@ -99,8 +106,10 @@ export function orderedWord(f: FunctionBuilder, type: SqlType, datum: Datum): I6
     case 'aligned':
     case 'loose':
       return orderedNumericWord(f, datum);
-    case 'bytes':
-      return bigEndian(f, firstWord(datum.address, datum.length)).xor(INT64.min);
+    case 'bytes': {
+      const { address, length } = orderedBytes(f, type, datum);
+      return bigEndian(f, firstWord(address, length)).xor(INT64.min);
+    }
     case 'wide': {
       const { low, high } = comparableWide(f, type, datum);
       return type.kind === 'interval' ? high : high.eq(low.shr(63)).select(low, high.shr(63).xor(INT64.max));

@@ -1,11 +1,13 @@
 import { QuoinError, required } from '../../core/errors.ts';
 import { suggestName } from '../../core/names.ts';
-import { type SqlType, scaleOf, type TypeKind, typeName } from '../../core/types/sql-type.ts';
+import { type SqlType, scaleOf, TEXT, type TypeKind, typeName } from '../../core/types/sql-type.ts';
 import type { FunctionCatalog, ScalarSignature, Signature } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
 import type { Expr } from '../logical/expr.ts';
 import { unsupported } from '../parse/tree.ts';
 import { castsImplicitly, castTo, castToDecimal, comparesAsHeld, isNumber } from '../typing/coercion.ts';
+import { underCollation, withCollationOf } from '../typing/collation.ts';
+import { textArgument, unpadded } from '../typing/text.ts';
 import { isUnknown, isUntyped, settle } from '../typing/untyped.ts';
 import { isPostgresFunction } from './postgres-functions.ts';
 
@@ -31,12 +33,13 @@ export function callInternal(context: PlanContext, name: string, args: readonly 
 
 /** What to group by in a value's place. */
 export function equalityKey(context: PlanContext, expr: Expr): Expr {
+  if (expr.type.kind === 'text') return unpadded(expr);
   return comparesAsHeld(expr) ? expr : callInternal(context, 'jsonb_equality_key', [expr]);
 }
 
 function callOverload(name: string, overloads: readonly ScalarSignature[], args: readonly Expr[]): Expr {
   const resolved = resolveOverload(name, overloads, args);
-  return { kind: 'call', fn: resolved.signature.traits, type: resolved.type, args: resolved.args };
+  return underCollation({ kind: 'call', fn: resolved.signature.traits, type: resolved.type, args: resolved.args });
 }
 
 /** Chooses the overload whose casts cost least. Of two that cost the same, the first wins. */
@@ -59,8 +62,15 @@ export function resolveOverload<S extends Signature>(
   }
   if (!signature) throw noOverload(name, overloads, args);
   const chosen = signature;
-  const cast = args.map((arg, index) => castArgument(arg, parameterAt(chosen, index)));
-  return { signature, args: cast, type: signature.returns(cast) };
+  const cast = args.map((arg, index) => {
+    const parameter = parameterAt(chosen, index);
+    const isText = arg.type.kind === 'text' && !isUntyped(arg);
+    return isText ? textArgument(name, args, index, parameter === 'any') : castArgument(arg, parameter);
+  });
+  const type = signature.returns(cast);
+  // Only a function that hands on a value of any type, as `lag` does, keeps a text's length and padding.
+  const isPlainText = type.kind === 'text' && signature.parameters[0] !== 'any';
+  return { signature, args: cast, type: withCollationOf(cast, isPlainText ? TEXT : type) };
 }
 
 interface CallSite {

@@ -10,7 +10,9 @@ import { pointAtStatement } from '../parse/excerpt.ts';
 import { type ParsedStatement, tooDeep } from '../parse/parse.ts';
 import { nodeAs, refuseRest, unsupported, unsupportedNode, unwrap } from '../parse/tree.ts';
 import type { BoundStatement } from '../statement.ts';
+import { padded } from '../typing/text.ts';
 import { Binder } from './binder.ts';
+import { projectAs } from './build-plan.ts';
 import { bindQuery, queryOf } from './queries/query.ts';
 import { rootScope, type Scope } from './scope.ts';
 import { bindDrop, bindRename } from './statements/alter.ts';
@@ -57,8 +59,15 @@ function bindTree(parsed: ParsedStatement, scope: Scope): BoundStatement {
   throw unsupportedNode(tree);
 }
 
+/** A CHAR(n) gets its trailing spaces only here, as it leaves the engine. */
 function bindResult(query: SelectStmt, scope: Scope): Query {
-  const { plan, outputs } = bindQuery(query, scope);
+  const relation = bindQuery(query, scope);
+  const items = relation.outputs.map(({ name, column }) => {
+    const shown = padded(column);
+    return { name, expr: shown === column ? column : { ...shown, type: column.type } };
+  });
+  const isPadded = items.some(({ expr }) => expr.kind !== 'column');
+  const { plan, outputs } = isPadded ? projectAs(scope.binder.context, relation.plan, items) : relation;
   return { plan, outputs: outputs.map(({ name, column }) => ({ name, column })) };
 }
 

@@ -1,4 +1,5 @@
 import { typeName } from '../../core/types/sql-type.ts';
+import { typeKey } from '../../core/types/text-type.ts';
 import { DIGEST_MARK, isLongValue, type Value, valueKey } from '../../core/types/value.ts';
 import { type Column, type Expr, exprKey } from '../logical/expr.ts';
 import type { Branch, FrameBound, LogicalPlan, Query, SortKey } from '../logical/plan.ts';
@@ -20,7 +21,7 @@ export function shapeKey({ plan, outputs }: Query): string {
     const inputs = node.kind === 'shared' ? sourceKey(node.source) : inputsOf(node).map(treeKey).join();
     return `${node.kind}[${ownKey(node)}](${inputs})`;
   };
-  return `${treeKey(plan)} ${outputs.map(({ name, column }) => `${JSON.stringify(name)}#${column.id}`)}`;
+  return `${treeKey(plan)} ${outputs.map(({ name, column }) => `${JSON.stringify(name)}#${column.id}:${typeKey(column.type)}`)}`;
 }
 
 function ownKey(plan: LogicalPlan): string {

@@ -1,5 +1,6 @@
 import type { Fault } from '../../core/errors.ts';
 import { BOOLEAN, type SqlType, typeName } from '../../core/types/sql-type.ts';
+import { typeKey } from '../../core/types/text-type.ts';
 import { type Value, valueKey } from '../../core/types/value.ts';
 import type { FunctionTraits } from '../catalog.ts';
 import { checkInterrupt } from '../interrupts.ts';
@@ -251,7 +252,7 @@ function operatorKey(expr: Exclude<Expr, Column>): string {
     case 'subquery':
       return `subquery ${uniqueExprs++}`;
     case 'cast':
-      return `cast ${typeName(expr.type)}`;
+      return `cast ${typeKey(expr.type)}`;
     default:
       return expr.kind;
   }

@@ -1,7 +1,15 @@
 import type { Node, TypeName } from 'libpg-query';
 import { QuoinError } from '../../core/errors.ts';
 import { suggestName } from '../../core/names.ts';
-import { decimal, MAX_DECIMAL_DIGITS, NUMERIC, type SimpleKind, type SqlType } from '../../core/types/sql-type.ts';
+import {
+  decimal,
+  MAX_DECIMAL_DIGITS,
+  NUMERIC,
+  type SimpleKind,
+  type SqlType,
+  type TextType,
+} from '../../core/types/sql-type.ts';
+import { LONGEST_DECLARED_LENGTH } from '../../core/types/text-type.ts';
 import { MICROSECOND_DIGITS } from '../../core/types/time-resolution.ts';
 import { blame } from './excerpt.ts';
 import { refuseRest, refuseUnless, stringsOf, unsupported, unwrap } from './tree.ts';
@@ -79,7 +87,8 @@ function typeOf({ name, modifiers }: WrittenType): SqlType {
     if (OTHER_POSTGRES_TYPES.test(name)) throw unsupported(`The type ${name.toUpperCase()}`);
     throw new QuoinError('NAME', `There is no type "${name}".${suggestName(name, SPELLINGS)}`);
   }
-  if (modifiers.length === 0 || name === 'varchar' || name === 'bpchar') return { kind };
+  if (name === 'varchar' || name === 'bpchar') return textType(name === 'bpchar' ? 'char' : name, modifiers);
+  if (modifiers.length === 0) return { kind };
   if (kind === 'interval') return intervalType(modifiers);
   if (kind !== 'time' && kind !== 'timestamp' && kind !== 'timestamptz')
     throw new QuoinError('SYNTAX', `The type ${kind.toUpperCase()} takes no modifier.`);
@@ -100,6 +109,14 @@ function intervalType([fields, digits]: readonly number[]): SqlType {
   const lastField = FIELDS.find((field) => fields & FIELD_BITS[field]) ?? 'second';
   const startsWithMinutes = fields === (FIELD_BITS.minute | FIELD_BITS.second);
   return { kind: 'interval', resolution: { digits: secondDigits(digits), lastField, startsWithMinutes } };
+}
+
+function textType(form: 'varchar' | 'char', [length, extra]: readonly number[]): TextType {
+  if (extra !== undefined || length < 1 || length > LONGEST_DECLARED_LENGTH) {
+    const message = `${form.toUpperCase()} takes one length, from 1 to ${LONGEST_DECLARED_LENGTH}.`;
+    throw new QuoinError('invalid_type_modifier', message);
+  }
+  return { kind: 'text', form, length };
 }
 
 function decimalType(modifiers: readonly number[]): SqlType {

@@ -25,8 +25,11 @@ import {
   typeName,
   wholeDigitsOf,
 } from '../../core/types/sql-type.ts';
+import { holdsPadding, modifiersOf } from '../../core/types/text-type.ts';
 import { fitsType, MICROS_PER_DAY, type Value } from '../../core/types/value.ts';
 import { type Expr, type Literal, literal } from '../logical/expr.ts';
+import { commonTextType, inCollationOrder } from './collation.ts';
+import { convertText, type Excess, padded, unpadded, withoutLength } from './text.ts';
 import { exactLiteral, isOversized, isUnknown, isUntyped, readAs, settle, type Untyped } from './untyped.ts';
 
 /** Each kind converts implicitly to those after it in its family. */
@@ -83,6 +86,7 @@ export function commonType(types: readonly SqlType[], construct = 'An expression
 export function commonTypeOf(exprs: readonly Expr[], construct: string): SqlType {
   const typed = exprs.filter((expr) => !isUntyped(expr)).map(({ type }) => type);
   let place = commonType(typed, construct);
+  if (place.kind === 'text') return commonTextType(exprs);
   if (typed.length === exprs.length) return place;
   if (place.kind === 'null') {
     const known = exprs.filter((expr) => !isUnknown(expr)).map(({ type }) => type);
@@ -101,12 +105,18 @@ export function unify(exprs: readonly Expr[], construct: string): Expr[] {
 /** Types a quoted literal or a parameter after a neighbour. Beside an exact number it keeps all its own digits. */
 export function adapt(expr: Expr, neighbour: SqlType): Expr {
   if (!isUntyped(expr)) return expr;
+  if (neighbour.kind === 'text') return castTo(expr, withoutLength(neighbour));
   if (neighbour.kind === 'null' || (isExactOrNumeric(neighbour) && isNumber(expr.type))) return settle(expr);
   return neighbour.kind === 'decimal' ? readWithOwnDigits(expr) : readAs(expr, neighbour);
 }
 
 /** Converts without asking whether the cast is allowed. A literal is converted at once where that is simple. */
-export function castTo(expr: Expr, type: SqlType): Expr {
+export function castTo(expr: Expr, type: SqlType, excess: Excess = 'cut'): Expr {
+  if (type.kind === 'text') return convertText(castToKind(expr, TEXT), modifiersOf(type), excess);
+  return castToKind(type.kind === 'bytea' ? padded(expr) : expr, type);
+}
+
+function castToKind(expr: Expr, type: SqlType): Expr {
   if (isUntyped(expr)) return sameType(expr.type, type) ? settle(expr) : readAs(expr, type);
   if (sameType(expr.type, type)) return expr;
   if (expr.kind === 'literal') {
@@ -116,13 +126,14 @@ export function castTo(expr: Expr, type: SqlType): Expr {
   return expr.type.kind === 'null' ? literal(null, type) : { kind: 'cast', type, args: [expr] };
 }
 
-/** JSONB is held as text, in which 10 would come before 2, and 1.0 would differ from 1. */
+/** JSONB is held as text, in which 10 would come before 2, and 1.0 would differ from 1. A CHAR may hold its padding. */
 export function comparesAsHeld({ type }: Expr): boolean {
-  return type.kind !== 'jsonb';
+  return type.kind !== 'jsonb' && !holdsPadding(type);
 }
 
 /** What to compare or sort in a value's place. */
 export function inSqlOrder(expr: Expr): Expr {
+  if (expr.type.kind === 'text') return inCollationOrder(unpadded(expr));
   return comparesAsHeld(expr) ? expr : { kind: 'cast', type: BYTEA, args: [expr] };
 }
 

@@ -14,10 +14,13 @@ import { POSTGRES_SUITE } from './suites.ts';
 
 const FILES: readonly string[] = [
   // One name a line.
+  'char',
   'insert_conflict',
   'jsonb_jsonpath',
   'timestamptz',
   'numeric',
+  'regex',
+  'varchar',
 ];
 
 /** Stands in for the tables that PostgreSQL's suite makes before it runs these files. */

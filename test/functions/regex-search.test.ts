@@ -77,7 +77,9 @@ it('finds the matches and groups that PostgreSQL does', { timeout: PATTERNS * 10
   const random = new Random(process.env.QUOIN_SEED ?? 'patterns');
   for (let count = 0; count < PATTERNS; count++) {
     const flags = random.pick(['', '', 'i', 'n', 'p', 'w']);
-    await agree(randomPattern(random), (pattern) => callsOf(pattern, flags));
+    await agree(randomPattern(random) + random.pick(['', '', '', '.*', '(.*)$', '.*?']), (pattern) =>
+      callsOf(pattern, flags),
+    );
   }
 });
 

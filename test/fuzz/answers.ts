@@ -19,6 +19,8 @@ const TYPE_NAMES: Readonly<Record<number, string>> = {
   [types.FLOAT4]: 'REAL',
   [types.FLOAT8]: 'DOUBLE',
   [types.TEXT]: 'TEXT',
+  [types.BPCHAR]: 'CHAR',
+  [types.VARCHAR]: 'VARCHAR',
   [types.BYTEA]: 'BYTEA',
   [types.UUID]: 'UUID',
   [types.JSONB]: 'JSONB',
@@ -55,6 +57,7 @@ const NORMAL_FORMS: Readonly<Record<string, (text: string) => unknown>> = {
   DECIMAL: (text) => (text.includes('.') ? text.replace(/\.?0*$/, '') : text),
   REAL: (text) => Math.fround(Number(text)),
   DOUBLE: Number,
+  CHAR: (text) => text.replace(/ +$/, ''),
   JSONB: (text) => JSON.stringify(JSON.parse(text)),
   TIMESTAMPTZ: (text) => text.replace('+00', ''),
   INTERVAL: spanOf,
@@ -74,7 +77,7 @@ function answerOf(
 }
 
 export function quoinAnswer(result: Result): Answer {
-  const columnTypes = result.columns.map(({ type }) => type.replace(/\(.*/, '').replace('NUMERIC', 'DECIMAL'));
+  const columnTypes = result.columns.map(({ type }) => type.replace(/\(.*|^BP/, '').replace('NUMERIC', 'DECIMAL'));
   return answerOf(columnTypes, result.arrays({ exact: true }), result.affectedRows);
 }
 

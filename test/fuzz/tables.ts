@@ -12,6 +12,8 @@ export const SQL_TYPES = {
   real: 'real',
   double: 'float8',
   text: 'text',
+  char: 'char(3)',
+  varchar: 'varchar(4)',
   boolean: 'boolean',
   date: 'date',
   time: 'time',
@@ -66,6 +68,8 @@ const VALUES: Readonly<Record<Type, readonly string[]>> = {
     'a rather long value',
     'a rather long valve',
   ],
+  char: ['', 'a', 'a  ', 'ab', ' a', 'B', 'é', '日本語', 'a\t'],
+  varchar: ['', ' ', 'a', 'a ', 'ab', 'B', 'é', '😀x  '],
   boolean: ['true', 'false'],
   date: [
     '2024-02-29',
@@ -184,6 +188,8 @@ export const COLUMNS: readonly { readonly name: string; readonly type: Type }[] 
   { name: 'u', type: 'uuid' },
   { name: 'y', type: 'bytea' },
   { name: 'j', type: 'jsonb' },
+  { name: 'ch', type: 'char' },
+  { name: 'vc', type: 'varchar' },
 ];
 
 export const TABLE_NAMES = ['t1', 't2', 't3', 't4'];

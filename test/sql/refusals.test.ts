@@ -70,6 +70,7 @@ const REFUSED = {
     'update edge set src = 1, src = 2',
   ],
   NAME: [
+    'create table t (a text collate "de_DE")',
     'select nope from emp',
     'select "ID" from emp',
     'select dept from emp, dept',
@@ -151,7 +152,6 @@ const REFUSED = {
     'select round(v => 1)',
     'select concat(variadic name) from emp',
     'select name @@ name from emp',
-    'select name collate "en_US" from emp',
     'select count(distinct id) over () from emp',
     "select json_object('a': 1)",
     'with gone as (delete from emp returning id) select 1',
@@ -171,7 +171,6 @@ const REFUSED = {
     'create table t (a serial)',
     'create table t (a int generated always as identity)',
     'create table t (a int[])',
-    'create table t (a text collate "de_DE")',
     'create table t (like emp)',
     'create table t (a int) inherits (emp)',
     'create table t (a int) partition by range (a)',

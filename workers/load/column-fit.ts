@@ -5,6 +5,7 @@ import type { Vector } from '../../core/vectors/vector.ts';
 import { convertVector } from '../../formats/convert.ts';
 import { inputError, reasonOf, type SourceColumn } from '../../formats/source-batch.ts';
 import { commonType, staysItselfInJson, widenedType } from '../../formats/widen.ts';
+import { fitTexts } from './text-fit.ts';
 
 /* Decides the type that a table's column has once it takes a batch of a source's column. */
 
@@ -37,7 +38,10 @@ export function fitColumn(destination: Destination, column: SourceColumn, placeO
     placeOf: (row: number): string => `${placeOf(row)}, column "${column.name}"`,
     isInferred: typing !== 'declared',
   };
-  const fitTo = (type: SqlType): Fit => ({ type, vector: convertVector(column, type, conversion) });
+  const fitTo = (type: SqlType): Fit => ({
+    type,
+    vector: fitTexts(convertVector(column, type, conversion), type, conversion.placeOf),
+  });
   if (typing === 'declared') return fitTo(destination.type);
   if (typing === 'inferred') return fitInferred(destination, column, fitTo);
 

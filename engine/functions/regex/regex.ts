@@ -4,7 +4,7 @@ import { Alphabet } from './alphabet.ts';
 import { Automaton } from './automaton.ts';
 import { ANY_CHARACTER, CODE_POINTS, namedClass } from './characters.ts';
 import { type Dissection, partOf } from './dissection.ts';
-import { type Dialect, parseRegex, tooComplex } from './syntax.ts';
+import { type Dialect, invalidRegex, parseRegex, tooComplex } from './syntax.ts';
 import { isAnchored, type Pattern, repeated, reversed, sequenceOf, sizeOf } from './tree.ts';
 
 const MOST_CACHED = 32;
@@ -53,6 +53,8 @@ export class Regex {
   }
 }
 
+/** No SQL text holds this character. It comes before a pattern whose collation knows only the letters of ASCII. */
+export const ASCII_ONLY = '\0';
 /** A pattern may open with `***=`, which makes the rest plain text, or with flags such as `(?i)`. */
 const PREFIX = /^(?:\*{3}(=)|(?:\*{3}:)?(?:\(\?([a-z]+)\))?)/;
 
@@ -60,7 +62,9 @@ const PREFIX = /^(?:\*{3}(=)|(?:\*{3}:)?(?:\(\?([a-z]+)\))?)/;
 const lastOf = (flags: string, choices: string): string | undefined =>
   [...flags].findLast((flag) => choices.includes(flag));
 
-function compile(source: string, outerFlags: string): Regex {
+function compile(marked: string, outerFlags: string): Regex {
+  const isAsciiOnly = marked.startsWith(ASCII_ONLY);
+  const source = marked.slice(Number(isAsciiOnly));
   const [prefix = '', isPlain, embedded = ''] = (outerFlags.includes('q') ? null : PREFIX.exec(source)) ?? [];
   const flags = outerFlags + (isPlain ? 'q' : embedded);
   const unknown = /[^cimnpqstwx]/.exec(flags)?.[0];
@@ -69,13 +73,15 @@ function compile(source: string, outerFlags: string): Regex {
     throw new QuoinError(code, `This regular expression cannot take the flag ${quoteText(unknown)}.`);
   }
   const lines = lastOf(flags, 'mnpsw') ?? 's';
+  if (outerFlags.includes('q') && (lines !== 's' || lastOf(flags, 'tx') === 'x'))
+    throw invalidRegex('the flag q goes with no flag for spaces or newlines');
   return new Regex(source.slice(prefix.length), {
     isPlain: flags.includes('q'),
     isExpanded: lastOf(flags, 'tx') === 'x',
     ignoresCase: lastOf(flags, 'ci') === 'i',
     stopsAtNewline: 'mnp'.includes(lines),
     anchorsAtNewline: 'mnw'.includes(lines),
-    letterLimit: CODE_POINTS,
+    letterLimit: isAsciiOnly ? 0x80 : CODE_POINTS,
   });
 }
 

@@ -7,7 +7,7 @@ import { type Dissection, onlyFor, type Part } from './dissection.ts';
 import type { Regex } from './regex.ts';
 import { chooseEnd, FOUND, findAny, findMatch, GAVE_UP, markEnds, NOT_FOUND } from './scans.ts';
 import { alphabetTable, MOST_SYMBOLS, stateTable } from './tables.ts';
-import type { Pattern } from './tree.ts';
+import { headOf, type Pattern } from './tree.ts';
 
 /** A group's text. It is empty and NULL if the group took no part in the match. */
 export type Group = Bytes & { readonly isNull: I32 };
@@ -16,6 +16,8 @@ export type Group = Bytes & { readonly isNull: I32 };
 const MOST_PARTS = 2000;
 const MOST_AUTOMATA = 48;
 const LEAST_STRIDE = 16;
+/** For a scan from one start, which needs no trail: its checkpoints lie farther apart than any text is long. */
+const NO_TRAIL: readonly [trail: I32, stride: I32] = [i32(0), i32(1 << 31)];
 
 /** How many automata a dissection takes. Groups that repeat are left to the host. */
 function automataFor(dissection: Dissection | undefined): number {
@@ -69,21 +71,16 @@ export class Search {
   /** Visits the matches in order, until a jump to `stop`. */
   forEachMatch(groups: readonly number[], visit: (stop: Label) => void): void {
     const { f, emitter, regex, text } = this;
-    const [trail, stride] = this.emptyTrail();
+    const head = regex.takesShortest ? undefined : headOf(regex.pattern);
+    const pattern = head ?? regex.pattern;
+    const trail = this.emptyTrail(pattern);
     const dissection = onlyFor(groups, regex.dissection);
     const marks = dissection ? f.let(emitter.allocate(text.length.add(1))) : i32(0);
     const [from, lastStart] = [f.variable(text.address), regex.isAnchored ? text.address : this.end];
-    const takesShortest = i32(Number(regex.takesShortest));
+    const takesShortest = i32(Number(regex.takesShortest || head !== undefined));
     f.while(from.leU(lastStart), (stop) => {
-      const [start, end] = f.call(
-        findMatch,
-        ...this.scanOf(regex.pattern),
-        from,
-        lastStart,
-        takesShortest,
-        trail,
-        stride,
-      );
+      const [start, found] = f.call(findMatch, ...this.scanOf(pattern), from, lastStart, takesShortest, ...trail);
+      const end = head ? this.end : found;
       f.jumpIf(this.decided(start).eq(NOT_FOUND), stop);
       for (const group of groups) this.edges.set(group, [f.variable(i32(NOT_FOUND)), f.variable(i32(NOT_FOUND))]);
       this.edges.set(0, [f.variable(start), f.variable(end)]);
@@ -98,11 +95,10 @@ export class Search {
     return { ...between(start, end), isNull: start.eq(NOT_FOUND) };
   }
 
-  /** An anchored pattern is scanned for only once, so its checkpoints lie farther apart than any text is long. */
-  private emptyTrail(): [trail: I32, stride: I32] {
+  private emptyTrail(pattern: Pattern): readonly [trail: I32, stride: I32] {
     const { f, emitter, regex } = this;
-    if (regex.isAnchored) return [i32(0), i32(1 << 31)];
-    const { stateCount } = stateTable(regex.automatonOf(regex.pattern));
+    if (regex.isAnchored) return NO_TRAIL;
+    const { stateCount } = stateTable(regex.automatonOf(pattern));
     const stride = emitter.constantNumber(Math.max(LEAST_STRIDE, 2 ** Math.ceil(Math.log2(stateCount / 8))));
     const bytes = f.let(this.text.length.add(stride));
     const trail = f.let(emitter.allocate(bytes));
@@ -120,6 +116,11 @@ export class Search {
     return outcome;
   }
 
+  private matchesFrom(pattern: Pattern, start: I32): I32 {
+    const [found] = this.f.call(findMatch, ...this.scanOf(pattern), start, start, i32(1), ...NO_TRAIL);
+    return this.decided(found).ne(NOT_FOUND);
+  }
+
   private dissect(dissection: Dissection | undefined, start: I32, end: I32, marks: I32): void {
     const { f } = this;
     const endsOf = ({ pattern }: Part): [first: I32, last: I32] => {
@@ -133,8 +134,11 @@ export class Search {
     } else if (dissection?.kind === 'split') {
       const { left, right } = dissection;
       const [first, last] = endsOf(left);
-      const middle = f.variable(first);
-      f.if(first.ne(last), () => {
+      const middle = f.variable(left.preference === 'shortest' ? first : last);
+      f.block((chosen) => {
+        f.jumpIf(first.eq(last), chosen);
+        const head = headOf(right.pattern);
+        if (head) f.if(end.eq(this.end), () => f.jumpIf(this.matchesFrom(head, middle), chosen));
         const takesShortest = i32(Number(left.preference === 'shortest'));
         const scan = this.scanOf(right.pattern, 'backward');
         f.set(middle, this.decided(f.call(chooseEnd, ...scan, first, last, end, marks, takesShortest)[0]));

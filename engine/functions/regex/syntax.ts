@@ -11,7 +11,7 @@ import {
   namedClass,
   unionOf,
 } from './characters.ts';
-import { AT_START, type Pattern, type Side, sequenceOf } from './tree.ts';
+import { AT_END, AT_START, type Pattern, type Side, sequenceOf } from './tree.ts';
 
 /** What a pattern's flags say. */
 export interface Dialect {
@@ -36,6 +36,8 @@ export interface Parsed {
 
 const MOST_REPETITIONS = 255;
 const MOST_NESTING = 200;
+/** A match may be at any of the optional parts in a row, so each of them slows every step. */
+const MOST_OPTIONAL_PARTS = 2000;
 const MOST_GROUPS = 1000;
 const LARGEST_ESCAPED_CODE = 0x7ffffffe;
 
@@ -49,7 +51,6 @@ export const tooComplex = (reason: string): QuoinError =>
   new QuoinError('LIMIT', `The regular expression is too complex: ${reason}.`);
 
 const assertion = (holds: (before: Side, after: Side) => boolean): Pattern => ({ kind: 'assertion', holds });
-const AT_END = assertion((_, after) => after === 'edge');
 const AT_LINE_START = assertion((before) => before === 'edge' || before === 'newline');
 const AT_LINE_END = assertion((_, after) => after === 'edge' || after === 'newline');
 const AT_WORD_START = assertion((before, after) => before !== 'word' && after === 'word');
@@ -144,6 +145,8 @@ class Parser {
       if (this.bounds()) throw invalidRegex('a quantifier has nothing to repeat');
       parts.push(this.assertion() ?? this.quantified(this.atom(depth)));
     }
+    if (parts.filter((part) => part.kind === 'repetition' && part.least === 0).length > MOST_OPTIONAL_PARTS)
+      throw tooComplex(`it has more than ${MOST_OPTIONAL_PARTS} optional parts in a row`);
     return { kind: 'sequence', parts };
   }
 

@@ -1,4 +1,4 @@
-import type { CharacterSet } from './characters.ts';
+import { ANY_CHARACTER, type CharacterSet } from './characters.ts';
 
 /** All that an assertion can ask about the character on one side of it. The `edge` is the start or end of the text. */
 export type Side = 'edge' | 'newline' | 'word' | 'other';
@@ -38,12 +38,26 @@ export function partsOf(pattern: Pattern): readonly Pattern[] {
 }
 
 export const AT_START: Pattern = { kind: 'assertion', holds: (before) => before === 'edge' };
+export const AT_END: Pattern = { kind: 'assertion', holds: (_, after) => after === 'edge' };
 
 /** Whether a match can start only where the text does. */
 export function isAnchored(pattern: Pattern): boolean {
   if (pattern.kind === 'choice') return pattern.parts.every(isAnchored);
   if (pattern.kind === 'repetition' && pattern.least === 0) return false;
   return pattern === AT_START || partsOf(pattern).slice(0, 1).some(isAnchored);
+}
+
+const inRow = (pattern: Pattern): readonly Pattern[] =>
+  pattern.kind === 'sequence' || pattern.kind === 'group' ? partsOf(pattern).flatMap(inRow) : [pattern];
+
+/** For a pattern that ends in `.*` or `.*$`, what comes before that. Once it has matched, the rest need not be read. */
+export function headOf(pattern: Pattern): Pattern | undefined {
+  const row = inRow(pattern);
+  const parts = row.at(-1) === AT_END ? row.slice(0, -1) : row;
+  const tail = parts.at(-1);
+  const isUnlimited = tail?.kind === 'repetition' && tail.least === 0 && !Number.isFinite(tail.most);
+  const takesAnything = isUnlimited && tail.body.kind === 'character' && tail.body.set === ANY_CHARACTER;
+  return takesAnything ? sequenceOf(parts.slice(0, -1)) : undefined;
 }
 
 /** The pattern that matches the same texts when they are read from right to left. */

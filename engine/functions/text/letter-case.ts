@@ -1,3 +1,4 @@
+import type { Collation } from '../../../core/types/collation.ts';
 import type { Label } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
 import { routine } from '../../../wasm/routine.ts';
@@ -17,10 +18,7 @@ const SINGLE: Readonly<Record<LetterCase, ReadonlyMap<string, string>>> = {
   upper: new Map([...'ẞᾈᾉᾊᾋᾌᾍᾎᾏᾘᾙᾚᾛᾜᾝᾞᾟᾨᾩᾪᾫᾬᾭᾮᾯᾼῌῼ'].map((capital) => [capital.toLowerCase(), capital])),
 };
 
-/**
- * Maps each character alone, as PostgreSQL's `pg_c_utf8` does, so a sigma's place in its word is ignored.
- * Only ß differs: it becomes ẞ, as in PGlite and DuckDB.
- */
+/** For text without a collation. It maps each character alone, so a sigma's place in its word is ignored. */
 export function inCase(text: string, to: LetterCase): string {
   const change = (part: string): string => (to === 'upper' ? part.toUpperCase() : part.toLowerCase());
   if (!NOT_ASCII.test(text)) return change(text);
@@ -30,6 +28,33 @@ export function inCase(text: string, to: LetterCase): string {
     result += changed.length === character.length ? changed : (SINGLE[to].get(character) ?? character);
   }
   return result;
+}
+
+export function inCollationCase(text: string, to: LetterCase, { locale = 'und', letters }: Collation): string {
+  if (letters === 'full') return to === 'upper' ? text.toLocaleUpperCase(locale) : text.toLocaleLowerCase(locale);
+  if (letters === undefined) return inCase(text, to);
+  return text.replace(letters === 'ascii' ? /[a-zA-Z]+/g : /[^ß]+/g, (run) => inCase(run, to));
+}
+
+const ASCII_WORD = /[a-zA-Z\d]+/g;
+const WORD = /[\p{Alphabetic}\p{Nd}]+/gu;
+/** The letters that are two in one, such as ǆ, have a form for the start of a word. */
+const TITLE_FORMS: ReadonlyMap<string, string> = new Map([...'ǅǈǋǲ'].map((title) => [title.toLowerCase(), title]));
+
+export function initialCapitals(text: string, collation: Collation = {}): string {
+  const { locale, letters } = collation;
+  const capitalized = (word: string): string => {
+    const [first] = word;
+    if (letters !== 'full')
+      return inCollationCase(first, 'upper', collation) + inCollationCase(word.slice(first.length), 'lower', collation);
+    const [capital, ...more] = TITLE_FORMS.get(first.toLowerCase()) ?? inCollationCase(first, 'upper', collation);
+    const rest = inCollationCase(word, 'lower', collation).slice(inCollationCase(first, 'lower', collation).length);
+    return capital + more.join('').toLowerCase() + rest;
+  };
+  if (!locale) return text.replace(letters === 'ascii' ? ASCII_WORD : WORD, capitalized);
+  // To ICU an apostrophe or an underscore does not end a word.
+  const words = [...new Intl.Segmenter([locale, 'en'], { granularity: 'word' }).segment(text)];
+  return words.map(({ segment }) => segment.replace(/[\p{L}\p{N}\p{S}].*/su, capitalized)).join('');
 }
 
 /** Characters below this take at most two bytes. They include the Latin, Greek and Cyrillic letters. */

@@ -6,7 +6,7 @@ import { bytesDatum, intDatum } from '../../values/datum.ts';
 import { always, bytesOf, guarded, HOSTED, hosted, hostOf, intOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { allocateText, MAX_TEXT_BYTES, TEXT_TOO_LONG } from './build.ts';
-import { inCase } from './letter-case.ts';
+import { initialCapitals } from './letter-case.ts';
 import { NEGATIVE_LENGTH } from './slices.ts';
 import { afterCharacter, append, between, codeOf, countCharacters, endOf, isAscii } from './utf8.ts';
 
@@ -108,13 +108,6 @@ function character(code: bigint): string {
   return String.fromCodePoint(Number(code));
 }
 
-function initialCapitals(text: string): string {
-  return text.replace(
-    /([\p{Alphabetic}\p{Nd}])([\p{Alphabetic}\p{Nd}]*)/gu,
-    (_, first: string, rest: string) => inCase(first, 'upper') + inCase(rest, 'lower'),
-  );
-}
-
 /** Inline for ASCII, where one bit tells a letter's case. */
 const capitalize: Implementation = always(
   guarded((emitter, args) =>
@@ -132,7 +125,7 @@ const capitalize: Implementation = always(
       return bytesDatum(target, length);
     }),
   ),
-  hostOf(initialCapitals),
+  hostOf((text: string) => initialCapitals(text)),
 );
 
 /** The first mention of a character counts. One with no partner is dropped. */

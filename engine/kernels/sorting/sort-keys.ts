@@ -6,7 +6,7 @@ import { load } from '../../../wasm/memory.ts';
 import { routine } from '../../../wasm/routine.ts';
 import { I32, type I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { bigEndian, firstWord } from '../../values/byte-strings.ts';
-import { order, orderedWord } from '../../values/compare.ts';
+import { order, orderedBytes, orderedWord } from '../../values/compare.ts';
 import { type Datum, INT64 } from '../../values/datum.ts';
 import { type Field, loadField } from '../../values/row-layout.ts';
 import { type Cell, type Shape, storedForm, storedRange } from '../../values/shape.ts';
@@ -168,10 +168,11 @@ function fitsWord(shape: Shape): boolean {
 function orderedDigits(k: Kernel, shape: Shape, datum: Datum, skipped: I32 | undefined): Digits[] {
   if (datum.form !== 'bytes') return [{ word: unsignedWord(k, shape, datum), bits: valueBits(shape) }];
   const { f } = k;
+  const bytes = orderedBytes(f, shape.type, datum);
   return [0, 8].map((first) => {
     const start = f.let(skipped?.add(first) ?? i32(first));
-    const length = f.let(datum.length.gtU(start).select(datum.length.sub(start), i32(0)));
-    return { word: bigEndian(f, firstWord(datum.address.add(start), length)), bits: 64 };
+    const length = f.let(bytes.length.gtU(start).select(bytes.length.sub(start), i32(0)));
+    return { word: bigEndian(f, firstWord(bytes.address.add(start), length)), bits: 64 };
   });
 }
 

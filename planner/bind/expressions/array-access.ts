@@ -3,11 +3,13 @@
 import type { A_Indirection, Node } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { INTEGER, isInteger, TEXT, typeName } from '../../../core/types/sql-type.ts';
+import { modifiersOf } from '../../../core/types/text-type.ts';
 import type { PlanContext } from '../../context.ts';
 import { caseOf, ONE } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
 import { castTo, unify } from '../../typing/coercion.ts';
+import { withCollationOf } from '../../typing/collation.ts';
 import { settle } from '../../typing/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
 import type { Scope } from '../scope.ts';
@@ -97,7 +99,8 @@ export function searchList(
   value: Expr,
   scope: Scope,
 ): Expr {
-  if (type.kind !== 'text') throw unsupported(`Searching a computed array of ${typeName(type)}`, 'Use unnest.');
+  if (type.kind !== 'text' || modifiersOf(type).form === 'char')
+    throw unsupported(`Searching a computed array of ${typeName(type)}`, 'Use unnest.');
   return callInternal(scope.binder.context, name, [list, value]);
 }
 
@@ -105,7 +108,10 @@ function joined([source, ...others]: readonly Node[], scope: Scope): Expr {
   const { context } = scope.binder;
   const array = bindArray(source, scope);
   const texts = bindExprs(others, scope);
-  if (array.list) return callInternal(context, 'array_to_string', [array.list, ...texts]);
+  if (array.list) {
+    const type = withCollationOf([literal(null, array.type), ...texts], TEXT);
+    return castTo(callInternal(context, 'array_to_string', [array.list, ...texts]), type);
+  }
   if (!array.items) return literal(null, TEXT);
   if (texts.length > 1) throw unsupported('A text for NULL in array_to_string of a written array', 'Use coalesce.');
   return callFunction(context, 'concat_ws', [...texts, literal(null, TEXT), ...array.items.map(settle)]);

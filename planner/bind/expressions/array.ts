@@ -8,6 +8,8 @@ import { type Expr, literal } from '../../logical/expr.ts';
 import { locationOf, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { builtInName, readTypeName, resolveType } from '../../parse/type-name.ts';
 import { castTo } from '../../typing/coercion.ts';
+import { withCollationOf } from '../../typing/collation.ts';
+import { padded } from '../../typing/text.ts';
 import { isUnknown, settle, untyped } from '../../typing/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
 import { bindQuery } from '../queries/query.ts';
@@ -97,8 +99,10 @@ function bindArrayCast({ arg, typeName = {}, ...rest }: TypeCast, scope: Scope):
 function bindArrayCall({ funcname, funcformat: _syntax, ...call }: FuncCall, scope: Scope): ComputedArray {
   const name = builtInName(funcname);
   const { context } = scope.binder;
-  if (name !== 'array_agg')
-    return { list: callInternal(context, name, bindPlainArguments(name, call, scope)), type: TEXT };
+  if (name !== 'array_agg') {
+    const args = bindPlainArguments(name, call, scope);
+    return { list: callInternal(context, name, args), type: withCollationOf(args, TEXT) };
+  }
   let type = TEXT;
   const texts = bindCollected(name, 1, call, scope, ([value]) => {
     ({ type } = settle(value));
@@ -118,6 +122,6 @@ function bindArraySubquery({ subLinkType: _array, subselect, ...rest }: SubLink,
 
 /** The text of an item. Within an array, PostgreSQL writes a truth value as one letter. */
 function spell(item: Expr, { binder }: Scope): Expr {
-  const text = castTo(item, TEXT);
+  const text = item.type.kind === 'text' ? padded(item) : castTo(item, TEXT);
   return item.type.kind === 'boolean' ? callFunction(binder.context, 'left', [text, literal(1n, INTEGER)]) : text;
 }

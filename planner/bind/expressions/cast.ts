@@ -1,11 +1,14 @@
 import type { CollateClause, TypeCast } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
-import { type SqlType, TEXT, typeName } from '../../../core/types/sql-type.ts';
+import { collationNamed } from '../../../core/types/collation.ts';
+import { type SqlType, type TextType, typeName } from '../../../core/types/sql-type.ts';
+import { modifiersOf } from '../../../core/types/text-type.ts';
 import type { Expr } from '../../logical/expr.ts';
-import { refuseRest, unsupported } from '../../parse/tree.ts';
+import { refuseRest } from '../../parse/tree.ts';
 import { builtInName, readTypeName, resolveType, type WrittenType } from '../../parse/type-name.ts';
 import { canCast } from '../../typing/casts.ts';
 import { castsOnAssignment, castTo } from '../../typing/coercion.ts';
+import { withCollationOf } from '../../typing/collation.ts';
 import { isUntyped } from '../../typing/untyped.ts';
 import type { Scope } from '../scope.ts';
 import { bindExpr } from './expression.ts';
@@ -22,23 +25,26 @@ export function castExplicitly(expr: Expr, written: WrittenType, scope: Scope): 
   if (!isUntyped(expr) && !canCast(expr.type, type)) {
     throw new QuoinError('cannot_coerce', `Cannot cast ${typeName(expr.type)} to ${typeName(type)}.`);
   }
-  return convertAtResolution(expr, type, scope.binder.context, (plain) => castTo(expr, plain));
+  return convertAtResolution(expr, type, scope.binder.context, (plain) => castTo(expr, withCollationOf([expr], plain)));
 }
 
 /** Converts a value for a place of a fixed type, such as a table's column or LIMIT. */
 export function castOnAssignment(expr: Expr, type: SqlType, place: string): Expr {
-  if (isUntyped(expr) || castsOnAssignment(expr.type, type)) return castTo(expr, type);
+  if (isUntyped(expr) || castsOnAssignment(expr.type, type)) return castTo(expr, type, 'fail');
   throw new QuoinError('TYPE', `${place} needs ${typeName(type)}, not ${typeName(expr.type)}. Add a cast.`);
 }
 
-/** The collations that order text by its bytes, as Quoin always does. */
-const BYTE_COLLATIONS: ReadonlySet<string> = new Set(['C', 'POSIX', 'ucs_basic', 'pg_c_utf8', 'default']);
-
-export function bindCollate({ arg, collname, ...rest }: CollateClause, scope: Scope): Expr {
-  refuseRest(rest);
-  const name = builtInName(collname);
-  if (!BYTE_COLLATIONS.has(name)) throw unsupported(`The collation "${name}"`, 'Text compares by its UTF-8 bytes.');
+export function bindCollate({ arg, ...clause }: CollateClause, scope: Scope): Expr {
   const expr = bindExpr(arg, scope);
-  if (expr.type.kind === 'text' || expr.type.kind === 'null') return castTo(expr, TEXT);
-  throw new QuoinError('TYPE', `COLLATE needs TEXT, not ${typeName(expr.type)}.`);
+  const type: TextType = { ...collatedType(expr.type, clause), isExplicit: true };
+  return castTo(expr, type);
+}
+
+/** The type with the collation that a clause names. */
+export function collatedType(type: SqlType, { collname, ...rest }: CollateClause): TextType {
+  refuseRest(rest);
+  const collation = builtInName(collname);
+  collationNamed(collation);
+  if (type.kind === 'text' || type.kind === 'null') return { ...modifiersOf(type), collation };
+  throw new QuoinError('TYPE', `COLLATE needs TEXT, not ${typeName(type)}.`);
 }

@@ -1,6 +1,7 @@
 import type { Node } from 'libpg-query';
 import { QuoinError, required } from '../../../core/errors.ts';
-import { BOOLEAN, isExactOrNumeric, isFloat, isInteger, scaleOf } from '../../../core/types/sql-type.ts';
+import { BOOLEAN, isExactOrNumeric, isFloat, isInteger, scaleOf, TEXT } from '../../../core/types/sql-type.ts';
+import { modifiersOf } from '../../../core/types/text-type.ts';
 import { type Value, valueKey } from '../../../core/types/value.ts';
 import { UNKNOWN } from '../../logical/construct.ts';
 import {
@@ -25,6 +26,8 @@ import {
   isNumber,
   makeComparable,
 } from '../../typing/coercion.ts';
+import { commonCollation, inCollationOrder } from '../../typing/collation.ts';
+import { comparedTexts } from '../../typing/text.ts';
 import { isUntyped, readAs } from '../../typing/untyped.ts';
 
 /** Gives the expression for one use of an operand. */
@@ -40,7 +43,15 @@ export function compareValues(op: Comparator, left: Expr, right: Expr): Expr {
     refuseFraction(right, left);
   }
   const [a, b] = makeComparable(left, right);
-  return compare(op, inSqlOrder(a), inSqlOrder(b));
+  return a.type.kind === 'text' ? compareTexts(op, a, b) : compare(op, inSqlOrder(a), inSqlOrder(b));
+}
+
+/** No collation has a say in equality. */
+function compareTexts(op: Comparator, left: Expr, right: Expr): Expr {
+  const collation = commonCollation([left, right]);
+  const [a, b] = comparedTexts(left, right);
+  const isOrdering = op === '<' || op === '<=' || op === '>' || op === '>=';
+  return isOrdering ? compare(op, inCollationOrder(a, collation), inCollationOrder(b, collation)) : compare(op, a, b);
 }
 
 /** Only an integer can equal an integer, so a parameter with a fraction there is the caller's mistake. */
@@ -85,8 +96,18 @@ export function isAmong(operand: Operand, items: readonly Expr[]): Expr {
   const literals = items.filter((item) => item.kind === 'literal');
   if (literals.length < 2) return anyOf(items.map(equals));
   const value = operand();
-  if (![value, ...literals].every(comparesAsHeld)) return anyOf(items.map(equals));
-  return anyOf([isAmongLiterals(value, literals), ...items.filter((item) => item.kind !== 'literal').map(equals)]);
+  const isModified = value.type.kind === 'text' && [value, ...literals].some(({ type }) => modifiersOf(type).form);
+  if (!isModified && ![value, ...literals].every(comparesAsHeld)) return anyOf(items.map(equals));
+  const found = isModified ? isAmongTexts(value, literals) : isAmongLiterals(value, literals);
+  return anyOf([found, ...items.filter((item) => item.kind !== 'literal').map(equals)]);
+}
+
+/** The items take the common type, which ignores trailing spaces if it is a CHAR. */
+function isAmongTexts(operand: Expr, items: readonly Literal[]): Expr {
+  const type = commonTypeOf([operand, ...items], 'IN');
+  const plain = (expr: Expr): Expr => castTo(expr, TEXT);
+  const texts = items.map((item) => plain(castTo(item, type)) as Literal);
+  return isAmongLiterals(plain(isUntyped(operand) ? castTo(operand, type) : operand), texts);
 }
 
 function isAmongLiterals(written: Expr, items: readonly Literal[]): Expr {

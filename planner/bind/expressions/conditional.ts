@@ -2,7 +2,8 @@ import type { BoolExpr, BooleanTest, CaseExpr, CoalesceExpr, MinMaxExpr, NullTes
 import { NULL } from '../../../core/types/sql-type.ts';
 import { allOf, anyOf, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import { refuseRest, unwrap } from '../../parse/tree.ts';
-import { unify } from '../../typing/coercion.ts';
+import { castTo, commonTypeOf, unify } from '../../typing/coercion.ts';
+import { commonTextType } from '../../typing/collation.ts';
 import { settle } from '../../typing/untyped.ts';
 import { callFunction } from '../call.ts';
 import { at, type Scope } from '../scope.ts';
@@ -74,7 +75,10 @@ export function bindCase({ arg, args = [], defresult, ...rest }: CaseExpr, scope
     results.push(bindExpr(result, scope));
   }
   results.push(defresult ? bindExpr(defresult, scope) : literal(null, NULL));
-  const unified = unify(results, 'CASE');
+  const common = commonTypeOf(results, 'CASE');
+  // Of texts the first decides the type, and PostgreSQL counts ELSE first.
+  const type = common.kind === 'text' ? commonTextType([...results.slice(-1), ...results]) : common;
+  const unified = results.map((result) => castTo(result, type));
   const operands = unified.flatMap((result, index) =>
     index < conditions.length ? [conditions[index], result] : result,
   );

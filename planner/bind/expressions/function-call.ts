@@ -14,12 +14,13 @@ import { type Expr, exprKey, literal } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
 import { castTo } from '../../typing/coercion.ts';
+import { extremeType, fromRanked, toRanked } from '../../typing/collation.ts';
 import { untyped } from '../../typing/untyped.ts';
 import { callFunction, unknownFunction } from '../call.ts';
 import { isSetFunction } from '../queries/set-function.ts';
 import type { Windows } from '../queries/windows.ts';
 import { inClause, type Scope } from '../scope.ts';
-import { AGGREGATE_ARGUMENTS, bindAggregate } from './aggregate.ts';
+import { AGGREGATE_ARGUMENTS, bindAggregate, type Callee } from './aggregate.ts';
 import { makesArray } from './array.ts';
 import { bindArrayFunction } from './array-access.ts';
 import { castExplicitly } from './cast.ts';
@@ -56,14 +57,26 @@ export function bindFunctionCall({ funcname, funcformat: _syntax, over, ...body 
     if (functions.scalars.has(name))
       throw new QuoinError('wrong_object_type', `${name} is not an aggregate or a window function.`);
     if (!isAggregate && !functions.windows.has(name)) throw unknownFunction(functions, name);
-    return windowsOf(scope).bindCall({ name }, body, over, scope);
+    return bindInOrder(name, (callee) => windowsOf(scope).bindCall(callee, body, over, scope));
   }
-  if (isAggregate) return bindAggregate({ name }, body, scope);
+  if (isAggregate) return bindInOrder(name, (callee) => bindAggregate(callee, body, scope));
   if (functions.windows.has(name)) {
     if (body.agg_within_group) throw unsupported(`${name} with WITHIN GROUP`);
     throw new QuoinError('wrong_object_type', `The window function ${name} needs an OVER clause.`);
   }
   return bindArrayFunction(name, body, scope) ?? bindScalarCall(name, body, scope);
+}
+
+/** Has `min` and `max` of a text follow its collation and ignore its padding. */
+function bindInOrder(name: string, bind: (callee: Callee) => Expr): Expr {
+  if (name !== 'min' && name !== 'max') return bind({ name });
+  let operand: Expr | undefined;
+  const prepare = (args: readonly Expr[]): Expr[] => {
+    [operand] = args;
+    return args.map(toRanked);
+  };
+  const extreme = bind({ name, prepare });
+  return operand?.type.kind === 'text' ? fromRanked(extreme, extremeType(operand)) : extreme;
 }
 
 export function windowsOf({ collectors, clause }: Scope): Windows {

@@ -8,14 +8,18 @@ import {
   isInteger,
   type SqlType,
   TEXT,
+  type TextType,
   typeName,
   wholeDigitsOf,
 } from '../../../core/types/sql-type.ts';
+import { modifiersOf } from '../../../core/types/text-type.ts';
 import { coalesce, UNKNOWN } from '../../logical/construct.ts';
 import { allOf, anyOf, type Comparator, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
-import { adapt, castTo, isNumber } from '../../typing/coercion.ts';
+import { adapt, castTo, isNumber, unify } from '../../typing/coercion.ts';
+import { commonCollation } from '../../typing/collation.ts';
+import { comparesAsChar, derivedFrom } from '../../typing/text.ts';
 import { isUnknown, settle } from '../../typing/untyped.ts';
 import { callFunction } from '../call.ts';
 import type { Scope } from '../scope.ts';
@@ -147,12 +151,23 @@ function bindQuantified(symbol: string, all: boolean, left: Node, right: Node | 
     const found = searchList('any', array, operand(), scope);
     return all ? not(found) : found;
   }
-  const items = writtenItems(array, `${symbol} ${all ? 'ALL' : 'ANY'}`);
-  if (!items) return UNKNOWN;
-  if (symbol === '=' && !all) return isAmong(operand, items);
-  if (symbol === '<>' && all) return not(isAmong(operand, items));
+  const written = writtenItems(array, `${symbol} ${all ? 'ALL' : 'ANY'}`);
+  if (!written) return UNKNOWN;
+  const isModifiedText = modifiersOf(operand().type).form !== undefined;
+  // Unlike those of IN, the items of ARRAY[…] have a type of their own, which decides whether trailing spaces count.
+  const items = isModifiedText && right && 'A_ArrayExpr' in right ? unify(written, 'An array') : written;
+  const searched = isModifiedText ? () => textBeside(operand(), items) : operand;
+  if (symbol === '=' && !all) return isAmong(searched, items);
+  if (symbol === '<>' && all) return not(isAmong(searched, items));
   const tests = items.map((item) => asCondition(applyOperator(symbol, [operand(), item], scope), all ? 'ALL' : 'ANY'));
   return all ? allOf(tests) : anyOf(tests);
+}
+
+/** A CHAR or VARCHAR as it is compared with the items of an array. */
+function textBeside(operand: Expr, items: readonly Expr[]): Expr {
+  const item = items.find((expr) => !isUnknown(expr)) ?? operand;
+  const form = comparesAsChar(operand.type, item.type) ? 'char' : undefined;
+  return form === modifiersOf(operand.type).form ? operand : castTo(operand, derivedFrom(operand, form));
 }
 
 function bindNullIf(left: Node, right: Node | undefined, scope: Scope): Expr {
@@ -160,7 +175,12 @@ function bindNullIf(left: Node, right: Node | undefined, scope: Scope): Expr {
   const other = bindExpr(right, scope);
   const equal = compareValues('=', operand(), other);
   const kept = adapt(operand(), other.type);
-  const result = isUnknown(other) ? kept : castTo(kept, nullIfType(kept.type, adapt(other, kept.type).type));
+  const result =
+    kept.type.kind === 'text'
+      ? castTo(kept, nullIfTextType(kept, adapt(other, kept.type)))
+      : isUnknown(other)
+        ? kept
+        : castTo(kept, nullIfType(kept.type, adapt(other, kept.type).type));
   return choose(equal, literal(null, result.type), result);
 }
 
@@ -169,6 +189,14 @@ function nullIfType(first: SqlType, second: SqlType): SqlType {
   if (first.kind === 'null') return second;
   if (isExactOrNumeric(first) && isFloat(second)) return DOUBLE;
   return isInteger(first) && isExactOrNumeric(second) && !isInteger(second) ? decimal(wholeDigitsOf(first), 0) : first;
+}
+
+function nullIfTextType(first: Expr, second: Expr): TextType {
+  const { form, length } = modifiersOf(first.type);
+  const collation = commonCollation([first, second]);
+  if (!comparesAsChar(first.type, second.type.kind === 'null' ? first.type : second.type))
+    return { kind: 'text', ...collation };
+  return { kind: 'text', form: 'char', length: form === 'char' ? length : undefined, ...collation };
 }
 
 function bindBetween(kind: string, left: Node, bounds: readonly Node[], scope: Scope): Expr {

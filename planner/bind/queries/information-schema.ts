@@ -1,3 +1,4 @@
+import { DEFAULT_COLLATION } from '../../../core/types/collation.ts';
 import {
   INTEGER,
   isExactNumber,
@@ -7,6 +8,7 @@ import {
   TEXT,
   type TypeKind,
 } from '../../../core/types/sql-type.ts';
+import { modifiersOf } from '../../../core/types/text-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import type { RelationKey } from '../../catalog.ts';
 import { unsupported } from '../../parse/tree.ts';
@@ -37,6 +39,7 @@ const VIEWS: ReadonlyMap<string, SchemaView> = new Map([
         character_maximum_length: INTEGER,
         numeric_precision: INTEGER,
         numeric_scale: INTEGER,
+        collation_name: TEXT,
       },
       rows: listColumns,
     },
@@ -89,5 +92,8 @@ function listColumns(binder: Binder): Value[][] {
 function describeColumn({ name, type, notNull }: ColumnDefinition, place: number): Value[] {
   const precision = type.kind === 'decimal' ? BigInt(type.precision) : (BINARY_PRECISIONS[type.kind] ?? null);
   const scale = isExactNumber(type) ? BigInt(scaleOf(type)) : null;
-  return [name, BigInt(place + 1), null, notNull ? 'NO' : 'YES', postgresTypeName(type), null, precision, scale];
+  const { length, collation = DEFAULT_COLLATION } = modifiersOf(type);
+  const sizes = [length === undefined ? null : BigInt(length), precision, scale];
+  const collationName = collation === DEFAULT_COLLATION ? null : collation;
+  return [name, BigInt(place + 1), null, notNull ? 'NO' : 'YES', postgresTypeName(type), ...sizes, collationName];
 }

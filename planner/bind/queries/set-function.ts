@@ -7,6 +7,7 @@ import type { LogicalPlan } from '../../logical/plan.ts';
 import { locationOf, nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
 import { castTo, commonTypeOf } from '../../typing/coercion.ts';
+import { withCollationOf } from '../../typing/collation.ts';
 import { columnsOf, oneRow, projectAs } from '../build-plan.ts';
 import { callFunction, callInternal } from '../call.ts';
 import { bindArray, type WrittenArray, writtenItems } from '../expressions/array.ts';
@@ -66,8 +67,10 @@ function bindSetCall(name: string, body: CallBody, scope: Scope): SetCall {
   const args = bindPlainArguments(name, body, scope);
   const columns = LISTED.get(name);
   if (!columns) return bindSeries(args, scope);
-  const read: ItemReader = (list, index, { kind }) => callInternal(context, `${kind}_item`, [list, index]);
-  return overList(callInternal(context, name, args), columns, read, context);
+  const read: ItemReader = (list, index, type) =>
+    castTo(callInternal(context, `${type.kind}_item`, [list, index]), type);
+  const collated = columns.map((column) => ({ ...column, type: withCollationOf(args, column.type) }));
+  return overList(callInternal(context, name, args), collated, read, context);
 }
 
 function bindSeries(args: readonly Expr[], scope: Scope): SetCall {

@@ -1,6 +1,7 @@
 import type { SelectStmt, SetOperation } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { BIGINT, type SqlType, sameType } from '../../../core/types/sql-type.ts';
+import { typeKey } from '../../../core/types/text-type.ts';
 import type { PlanContext } from '../../context.ts';
 import { compare, type Expr, FALSE, not, TRUE } from '../../logical/expr.ts';
 import type { Branch, LogicalPlan } from '../../logical/plan.ts';
@@ -96,7 +97,7 @@ export function commonColumnTypes(operands: readonly Relation[], construct: stri
 
 export function castColumns({ plan, outputs }: Relation, types: readonly SqlType[], context: PlanContext): Relation {
   const items = outputs.map((output, index) => {
-    const keepsType = sameType(output.column.type, types[index]);
+    const keepsType = typeKey(output.column.type) === typeKey(types[index]);
     return { name: output.name, expr: keepsType ? output.column : castTo(exprOf(output), types[index]) };
   });
   return projectAs(context, plan, items);

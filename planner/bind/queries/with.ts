@@ -1,7 +1,8 @@
 import type { Node, SelectStmt, WithClause } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { type Name, NameIndex, readName } from '../../../core/names.ts';
-import { decimal, MAX_DECIMAL_DIGITS, type SqlType, sameType } from '../../../core/types/sql-type.ts';
+import { decimal, MAX_DECIMAL_DIGITS, type SqlType } from '../../../core/types/sql-type.ts';
+import { typeKey } from '../../../core/types/text-type.ts';
 import { hasVolatileCall } from '../../logical/properties.ts';
 import { blame } from '../../parse/excerpt.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
@@ -142,7 +143,7 @@ export class WithQuery {
       const step = bindQuery(rarg, scope);
       if (!working) return union([anchor, step], all, context);
       const widened = commonColumnTypes([working, step], 'UNION').map(roomy);
-      if (widened.every((type, place) => sameType(type, types[place]))) {
+      if (widened.every((type, place) => typeKey(type) === typeKey(types[place]))) {
         const outputs = newOutputs();
         const [first, next] = [anchor, step].map((part) => toBranch(castColumns(part, types, context)));
         const columns = outputs.map(({ column }) => column);

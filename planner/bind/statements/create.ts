@@ -19,6 +19,7 @@ import { readTypeName, resolveType } from '../../parse/type-name.ts';
 import { holderOfName, isView, lookUpRelation } from '../../relations.ts';
 import type { BoundStatement, ColumnDefinition } from '../../statement.ts';
 import { sourceOf, wouldReadItself } from '../../view-sources.ts';
+import { collatedType } from '../expressions/cast.ts';
 import { renameColumns } from '../queries/from.ts';
 import { bindQuery, queryOf } from '../queries/query.ts';
 import { readRelationName } from '../queries/relation.ts';
@@ -85,17 +86,15 @@ export function bindCreateTable(statement: CreateStmt, scope: Scope): BoundState
 function bindColumn({
   colname,
   typeName,
+  collClause,
   constraints = [],
   is_local: _notInherited,
   ...rest
 }: ColumnDef): ColumnDefinition {
   refuseRest(rest);
   const notNull = constraints.map((constraint) => forbidsNull(unwrap(constraint, 'Constraint'))).includes(true);
-  return {
-    name: readName(colname).text,
-    type: resolveType(readTypeName(typeName)),
-    notNull,
-  };
+  const type = resolveType(readTypeName(typeName));
+  return { name: readName(colname).text, type: collClause ? collatedType(type, collClause) : type, notNull };
 }
 
 /** Uniqueness and references, with all their options, are accepted but neither enforced nor trusted. */
