@@ -7,7 +7,7 @@ import { ABSENT, type Cells, skipBlanks, trimBlanks } from './cells.ts';
 import { listSignsOf } from './comma-lists.ts';
 import { type Conventions, csvConventions } from './conventions.ts';
 import { INFINITE_MOMENT, readClock, readMoment } from './dates.ts';
-import { EXACT_DIGITS, isKeptByDouble, NOT_FINITE, NumberScanner } from './numbers.ts';
+import { NOT_FINITE, NumberScanner } from './numbers.ts';
 
 /** The families of types that text can spell, as bits. */
 export const FAMILY = { boolean: 1, number: 2, date: 4, time: 8 } as const;
@@ -15,6 +15,8 @@ export const ANY_FAMILY = 15;
 
 const LONGEST_TYPED_CELL = 400;
 const LONGEST_EXAMPLE = 80;
+/** BIGINT holds every whole number of so many digits. */
+const BIGINT_DIGITS = 18;
 /** How many cells of a column of text are looked at, to tell whether most of them are something else. */
 const SURVEYED_CELLS = 50;
 const ANY_SPELLING = csvConventions({});
@@ -29,6 +31,7 @@ export function familyOf(type: SqlType): number {
     case 'integer':
     case 'bigint':
     case 'decimal':
+    case 'numeric':
     case 'real':
     case 'double':
       return FAMILY.number;
@@ -53,7 +56,7 @@ export interface Evidence {
   isNested: boolean;
   /** A value that fitted none of the families of those before it. */
   misfit?: string;
-  /** Of a text column's first cells, how many more look like numbers, dates or booleans than do not. */
+  /** Of some cells of a text column, how many more look like numbers, dates or booleans than do not. */
   typedLead: number;
   /** The number styles that fit every value, as bits by their place in the conventions. */
   styles: number;
@@ -163,9 +166,11 @@ export class Judge {
   private survey({ bytes, bounds, count }: Cells): void {
     const { evidence } = this;
     let misfit: string | undefined;
-    for (let row = 0, left = SURVEYED_CELLS; row < count && left > Math.max(0, -evidence.typedLead); row++) {
-      if (bounds[2 * row] === ABSENT) continue;
-      left--;
+    const step = Math.max(1, Math.floor(count / SURVEYED_CELLS));
+    for (let next = 0; next < count; next += step) {
+      let row = next;
+      while (bounds[2 * row] === ABSENT && row < next + step - 1) row++;
+      if (row >= count || bounds[2 * row] === ABSENT) continue;
       const judge = new Judge(ANY_SPELLING);
       const fits = judge.see(bytes, bounds[2 * row], bounds[2 * row + 1]);
       if (judge.evidence.hasBlank) continue;
@@ -211,10 +216,11 @@ export class Judge {
       if (!(evidence.styles & (1 << style)) || !scanner.scan(bytes, start, end)) return;
       if (scanner.isCode && this.conventions.hasCodes && !this.isDeclared) return;
       styles |= 1 << style;
-      const isShort = !scanner.hasExponent && scanner.wholeDigits + scanner.scale <= EXACT_DIGITS;
+      const isShort = !scanner.hasExponent && scanner.wholeDigits <= BIGINT_DIGITS;
       if (isShort) this.seeDigits(style, scanner.wholeDigits, scanner.scale);
       else this.seeLongNumber(style, scanner.plainText(bytes, start, end));
       evidence.hasExponent ||= scanner.hasExponent;
+      if (evidence.longNumber === undefined && !scanner.isKeptByDouble(bytes, start, end)) evidence.longNumber = text;
     });
     if (styles === 0) return false;
     evidence.styles = styles;
@@ -233,7 +239,6 @@ export class Judge {
     const { evidence } = this;
     const { unscaled, scale } = required(readExactNumber(text), 'a number that was scanned');
     this.seeDigits(style, String(magnitudeOf(unscaled)).length - scale, scale);
-    if (evidence.longNumber === undefined && !isKeptByDouble(text)) evidence.longNumber = text;
     if (scale > 0) return;
     const value = rescale(unscaled, scale, 0);
     evidence.exceedsBigint ||= BigInt.asIntN(64, value) !== value;

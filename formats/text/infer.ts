@@ -7,6 +7,7 @@ import {
   JSONB,
   MAX_DECIMAL_DIGITS,
   NULL,
+  NUMERIC,
   type SqlType,
   TEXT,
   TIME,
@@ -17,7 +18,7 @@ import { quoteText } from '../../core/types/value-errors.ts';
 import type { DateOrder } from '../csv/options.ts';
 import { inferredDecimal } from '../widen.ts';
 import { impliesDecimalPoint } from './amounts.ts';
-import { commaMeaningOf } from './comma-lists.ts';
+import { areAddresses, commaMeaningOf, mayBeIds } from './comma-lists.ts';
 import type { Conventions } from './conventions.ts';
 import { type Evidence, FAMILY, familyOf } from './evidence.ts';
 import { EXACT_DIGITS, type NumberStyle } from './numbers.ts';
@@ -90,7 +91,8 @@ export function precedentOf(
     const { evidence } = column;
     const family = familyIn(column);
     const styles = family === FAMILY.number && evidence.markedNumber ? stylesOf(evidence, conventions) : [];
-    const mayBeLists = commaMeaningOf(evidence.listSigns) !== 'decimal';
+    const signs = evidence.listSigns;
+    const mayBeLists = commaMeaningOf(signs) !== 'decimal' || mayBeIds(signs) || areAddresses(signs);
     if (styles.length === 1 && !mayBeLists) marks.add(conventions.numberStyles[styles[0]].decimal);
     const fitting = family === FAMILY.date && evidence.orderedDate ? ordersOf(evidence, conventions) : [];
     if (fitting.length === 1) orders.add(fitting[0]);
@@ -140,6 +142,9 @@ function numberVerdict({ declared, evidence }: JudgedColumn, conventions: Conven
   if (commas === 'list' || (commas === 'either' && custom === '.')) {
     return textVerdict(`values such as ${example} seem to be lists. If they are numbers, set csv.decimal to ","`, true);
   }
+  const isGuessing = !declared && numberStyles.some(({ thousands }) => thousands === '');
+  if (isGuessing && areAddresses(evidence.listSigns))
+    return textVerdict(`values such as ${example} seem to be addresses`, true);
   const type = declared ?? numberType(evidence, chosen, conventions);
   if (!type)
     return textVerdict(
@@ -153,6 +158,8 @@ function numberVerdict({ declared, evidence }: JudgedColumn, conventions: Conven
     doubt = `has values such as ${example}, which may be numbers or lists. Set csv.decimal to "," for numbers, or "." for text`;
   } else if (isDisputed && !custom && (!isPlain || precedent.suspectsComma)) {
     doubt = `has numbers such as ${example}, whose mark may be decimal or between thousands. Set csv.decimal to "." or ","`;
+  } else if (isGuessing && !custom && style.thousands === ',' && mayBeIds(evidence.listSigns)) {
+    doubt = `has values such as ${example}, which may be numbers or lists. Set csv.thousands to "," for numbers, or "" for text`;
   }
   const notes: string[] = [];
   if (!isPlain && numberStyles.length > 1) {
@@ -181,7 +188,8 @@ function numberType(evidence: Evidence, style: number, { prefersDecimals }: Conv
   const whole = evidence.wholeDigits[style];
   const scale = evidence.scales[style];
   const double = evidence.longNumber === undefined ? DOUBLE : undefined;
-  if (evidence.hasNotFinite || whole + scale > MAX_DECIMAL_DIGITS) return double;
+  if (evidence.hasNotFinite || Math.max(whole, scale) > MAX_DECIMAL_DIGITS) return double;
+  if (whole + scale > MAX_DECIMAL_DIGITS) return double ?? NUMERIC;
   if (double && (evidence.hasExponent || (!prefersDecimals && scale > 0 && whole <= EXACT_DIGITS))) return double;
   return scale === 0 && !evidence.exceedsBigint ? BIGINT : inferredDecimal(whole, scale);
 }

@@ -20,8 +20,8 @@ export const NUMBER_STYLES: readonly NumberStyle[] = [
 
 /** A double holds every whole number of this many digits. */
 export const EXACT_DIGITS = 15;
-/** No double takes more digits to print. */
-export const DOUBLE_DIGITS = 17;
+/** No double takes more than 17 digits to print. */
+const PRINTED_DOUBLES = 1e17;
 export const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, exponent) => 10 ** exponent);
 export const NOT_FINITE = /^(?:NaN|nan|NAN|[+-]?(?:[Ii]nfinity|[Ii]nf|INF))$/;
 
@@ -89,6 +89,15 @@ export class NumberScanner {
     return this.wholeDigits + this.scale > 0 && (at >= end || isExponent(bytes, at, end));
   }
 
+  /** Whether a double keeps the number just scanned: it prints it again, or it is a fraction no longer than a double's. */
+  isKeptByDouble(bytes: Buffer, start: number, end: number): boolean {
+    const isShort = this.wholeDigits <= EXACT_DIGITS && Math.abs(this.unscaled) < PRINTED_DOUBLES;
+    if (isShort && !this.hasExponent) return true;
+    const text = this.plainText(bytes, start, end);
+    const magnitude = Math.abs(Number(text));
+    return (isShort && magnitude > 1e-300 && magnitude < 1e300) || fitsDouble(text);
+  }
+
   /** The text of a number that `scan` accepts, with a decimal point and no grouping. */
   plainText(bytes: Buffer, start: number, end: number): string {
     const text = bytes.toString('latin1', start, end);
@@ -124,15 +133,6 @@ export class NumberScanner {
 
 function isOddMantissa(digits: number, mantissa: number, exponentStart: number): boolean {
   return digits > 1 || (mantissa === 0 && exponentStart !== ZERO);
-}
-
-/** Whether the number is one that a double keeps: it prints it again, or it is a fraction as short as a double's are. */
-export function isKeptByDouble(text: string): boolean {
-  if (text.length <= EXACT_DIGITS && !/e/i.test(text)) return true;
-  const digits = text.replace(/e.*|\D/gi, '').replace(/^0+/, '').length;
-  const magnitude = Math.abs(Number(text));
-  const isOrdinary = magnitude > 1e-300 && (magnitude < 10 ** EXACT_DIGITS || /e/i.test(text)) && magnitude < 1e300;
-  return (isOrdinary && digits <= DOUBLE_DIGITS) || fitsDouble(text);
 }
 
 export function isDigit(byte: number): boolean {

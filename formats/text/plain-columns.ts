@@ -1,4 +1,6 @@
+import { type DecimalType, MAX_DECIMAL_DIGITS } from '../../core/types/sql-type.ts';
 import { itemAt } from '../../core/vectors/routine-parts.ts';
+import { LOOSE_BYTES } from '../../core/vectors/vector.ts';
 import type { Workbench } from '../../core/vectors/workbench.ts';
 import type { FunctionBuilder, Label, Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
@@ -13,8 +15,9 @@ import { EXACT_DIGITS } from './numbers.ts';
 
 /** A column being read. Both arrays are on the workbench. */
 export interface PartlyRead {
-  /** Eight bytes a row: a double for a DOUBLE, and otherwise an integer. */
+  /** A double a row for a DOUBLE, a loose row for a NUMERIC, and otherwise an integer. */
   readonly values: Uint8Array;
+  readonly width: number;
   /** The rows that have no value yet. */
   readonly left: Int32Array;
 }
@@ -31,10 +34,19 @@ interface Cell {
   readonly leave: Label;
 }
 
-type Reader = Routine<[I32, I32, I32, I32, I32, I32, I32], [I32]>;
+interface Reader {
+  readonly loop: Routine<[I32, I32, I32, I32, I32, I32, I32], [I32]>;
+  /** The bytes of each row that it writes. */
+  readonly width: number;
+}
 
-function reader(name: string, readCell: (f: FunctionBuilder, cell: Cell) => F64 | I64): Reader {
-  return routine(
+/** A row of more than eight bytes is given as its parts, which start eight bytes apart. */
+function reader(
+  name: string,
+  readCell: (f: FunctionBuilder, cell: Cell) => F64 | I64 | (I64 | I32)[],
+  width = 8,
+): Reader {
+  const loop = routine(
     name,
     [I32, I32, I32, I32, I32, I32, I32],
     [I32],
@@ -47,7 +59,7 @@ function reader(name: string, readCell: (f: FunctionBuilder, cell: Cell) => F64 
             f.jumpIf(first.lt(0), leave);
             const [start, end] = [f.let(text.add(first)), f.let(text.add(load.i32(itemAt(bounds, row, 8), 4)))];
             const value = readCell(f, { start, end, table, option, leave });
-            f.store(itemAt(values, row, 8), value);
+            for (const [index, part] of [value].flat().entries()) f.store(values.add(row.mul(width)), part, 8 * index);
             f.jump(done);
           });
           f.store(itemAt(left, leftCount, 4), row);
@@ -57,6 +69,7 @@ function reader(name: string, readCell: (f: FunctionBuilder, cell: Cell) => F64 
       f.return(leftCount);
     },
   );
+  return { loop, width };
 }
 
 /** Appends the digits from `at` on to a number, and gives how many there were. */
@@ -115,6 +128,54 @@ const EXACT_NUMBERS = reader('readExactNumbers', (f, cell) => {
   const magnitude = f.let(digits.mul(load.i64(entry, 8)));
   return isNegative.select(i64(0).sub(magnitude), magnitude);
 });
+
+/** The low and high halves of a 128-bit integer, from those of its magnitude. */
+function signed(f: FunctionBuilder, isNegative: I32, low: I64, high: I64): [I64, I64] {
+  const negatedHigh = high.xor(-1).add(low.isZero().toI64U());
+  return [f.let(isNegative.select(i64(0).sub(low), low)), f.let(isNegative.select(negatedHigh, high))];
+}
+
+/** The powers of ten that fit 32 bits. */
+const SMALL_POWERS = Array.from({ length: 10 }, (_, exponent) => 10 ** exponent);
+/** The places in the table of `WIDE_NUMBERS`, after those powers. */
+const [SCALE, WHOLE_DIGITS] = [0, 1].map((index) => 4 * (SMALL_POWERS.length + index));
+
+const WIDE_NUMBERS = reader(
+  'readWideNumbers',
+  (f, cell) => {
+    const { table, leave } = cell;
+    const { isNegative, digits, wholeDigits, scale, at } = readMantissa(f, cell);
+    const zeros = f.variable(load.i32(table, SCALE).sub(scale));
+    f.jumpIf(
+      at
+        .ne(cell.end)
+        .or(zeros.lt(0))
+        .or(wholeDigits.gt(load.i32(table, WHOLE_DIGITS))),
+      leave,
+    );
+    const [low, high] = [f.variable(digits), f.variable(i64(0))];
+    f.while(zeros.gt(0), () => {
+      const step = f.let(zeros.minU(SMALL_POWERS.length - 1));
+      const factor = f.let(load.i32(itemAt(table, step, 4)).toI64U());
+      const carry = low.shrU(32).mul(factor).add(low.and(0xffff_ffff).mul(factor).shrU(32)).shrU(32);
+      f.set(high, high.mul(factor).add(carry));
+      f.set(low, low.mul(factor));
+      f.set(zeros, zeros.sub(step));
+    });
+    return signed(f, isNegative, low, high);
+  },
+  16,
+);
+
+const NUMERICS = reader(
+  'readNumerics',
+  (f, cell) => {
+    const { isNegative, digits, scale, at } = readMantissa(f, cell);
+    f.jumpIf(at.ne(cell.end).or(scale.gt(MAX_DECIMAL_DIGITS)), cell.leave);
+    return [...signed(f, isNegative, digits, i64(0)), scale];
+  },
+  LOOSE_BYTES,
+);
 
 /** The powers of ten that a double holds exactly. */
 const EXACT_POWERS = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
@@ -175,9 +236,17 @@ function numberAt(f: FunctionBuilder, start: I32, places: readonly number[], lea
 /** Reads the `YYYY-MM-DD` that a cell starts with. Its table is `MONTH_STARTS`. */
 function readDays(f: FunctionBuilder, { start, table, leave }: Cell): I64 {
   f.jumpIf(load.u8(start, 4).ne(MINUS).or(load.u8(start, 7).ne(MINUS)), leave);
-  const year = f.let(numberAt(f, start, [0, 1, 2, 3], leave).sub(FIRST_TABLED_YEAR));
-  const month = f.let(numberAt(f, start, [5, 6], leave).sub(1));
-  const day = f.let(numberAt(f, start, [8, 9], leave).sub(1));
+  const numbers = [
+    [0, 1, 2, 3],
+    [5, 6],
+    [8, 9],
+  ].map((places) => numberAt(f, start, places, leave));
+  return lookUpDays(f, numbers, table, leave);
+}
+
+/** The day that a year, month and day make. */
+function lookUpDays(f: FunctionBuilder, numbers: readonly I32[], table: I32, leave: Label): I64 {
+  const [year, month, day] = [FIRST_TABLED_YEAR, 1, 1].map((first, index) => f.let(numbers[index].sub(first)));
   f.jumpIf(month.geU(12).or(year.geU((MONTH_STARTS.length - 1) / 12)), leave);
   const entry = f.let(itemAt(table, year.mul(12).add(month), 4));
   f.jumpIf(day.geU(load.i32(entry, 4).sub(load.i32(entry))), leave);
@@ -187,6 +256,25 @@ function readDays(f: FunctionBuilder, { start, table, leave }: Cell): I64 {
 const ISO_DATES = reader('readIsoDates', (f, cell) => {
   f.jumpIf(cell.end.sub(cell.start).ne(DATE_LENGTH), cell.leave);
   return readDays(f, cell);
+});
+
+/** Reads `25.03.2024` or `3/25/2024`. The option says whether the month comes first. */
+const YEAR_LAST_DATES = reader('readYearLastDates', (f, { start, end, table, option: isMonthFirst, leave }) => {
+  const at = f.variable(start);
+  const [first, second] = [0, 1].map(() => {
+    const number = f.variable(i64(0));
+    f.jumpIf(readDigits(f, at, end, number).sub(1).gtU(1), leave);
+    const mark = f.let(load.u8(at));
+    f.increment(at);
+    return { number: f.let(number.toI32()), mark };
+  });
+  // The marks are `-`, `.` and `/`, which follow each other in ASCII.
+  f.jumpIf(end.sub(at).ne('2024'.length).or(first.mark.ne(second.mark)).or(first.mark.sub(MINUS).gtU(2)), leave);
+  const [month, day] = [
+    isMonthFirst.select(first.number, second.number),
+    isMonthFirst.select(second.number, first.number),
+  ];
+  return lookUpDays(f, [numberAt(f, at, [0, 1, 2, 3], leave), month, day], table, leave);
 });
 
 /** Reads a zone that is all the rest of a cell, `Z`, `+05` or `+05:30`, as seconds ahead of UTC. */
@@ -232,12 +320,18 @@ const ISO_TIMESTAMPS = reader('readIsoTimestamps', (f, cell) => {
   return days.mul(86_400).add(seconds.toI64()).mul(1_000_000).add(micros);
 });
 
-function read(bench: Workbench, reader: Reader, cells: Cells, table?: ArrayBufferView, option = 0): PartlyRead {
+function read(
+  bench: Workbench,
+  { loop, width }: Reader,
+  cells: Cells,
+  table?: ArrayBufferView,
+  option = 0,
+): PartlyRead {
   const { count } = cells;
-  const [values, left] = [bench.take(8 * count), bench.take(4 * count)];
+  const [values, left] = [bench.take(width * count), bench.take(4 * count)];
   const [text, bounds] = [bench.place(cells.bytes), bench.place(cells.bounds)];
-  const leftCount = bench.run(reader, text, bounds, count, bench.place(table), option, values, left);
-  return { values: bench.bytes(values, 8 * count), left: bench.words(left, leftCount) };
+  const leftCount = bench.run(loop, text, bounds, count, bench.place(table), option, values, left);
+  return { values: bench.bytes(values, width * count), width, left: bench.words(left, leftCount) };
 }
 
 const LARGEST_INTEGER = 2n ** 63n - 1n;
@@ -259,6 +353,20 @@ export function readExactNumbers(
   return read(bench, EXACT_NUMBERS, cells, table, mark.charCodeAt(0));
 }
 
+/** The same in 128 bits. */
+export function readWideNumbers(
+  bench: Workbench,
+  cells: Cells,
+  mark: string,
+  { precision, scale }: DecimalType,
+): PartlyRead {
+  return read(bench, WIDE_NUMBERS, cells, Int32Array.of(...SMALL_POWERS, scale, precision - scale), mark.charCodeAt(0));
+}
+
+export function readNumerics(bench: Workbench, cells: Cells, mark: string): PartlyRead {
+  return read(bench, NUMERICS, cells, undefined, mark.charCodeAt(0));
+}
+
 export function readDoubles(bench: Workbench, cells: Cells, mark: string): PartlyRead {
   return read(bench, DOUBLES, cells, EXACT_POWERS, mark.charCodeAt(0));
 }
@@ -271,6 +379,10 @@ export function readIsoDates(bench: Workbench, cells: Cells): PartlyRead {
   return read(bench, ISO_DATES, cells, MONTH_STARTS);
 }
 
+export function readYearLastDates(bench: Workbench, cells: Cells, isMonthFirst: boolean): PartlyRead {
+  return read(bench, YEAR_LAST_DATES, cells, MONTH_STARTS, Number(isMonthFirst));
+}
+
 export function readIsoTimestamps(bench: Workbench, cells: Cells, allowsZone: boolean): PartlyRead {
   return read(bench, ISO_TIMESTAMPS, cells, MONTH_STARTS, Number(allowsZone));
 }
@@ -279,5 +391,5 @@ export function readIsoTimestamps(bench: Workbench, cells: Cells, allowsZone: bo
 export function readNone(bench: Workbench, { count }: Cells): PartlyRead {
   const left = bench.words(bench.take(4 * count), count);
   for (let row = 0; row < count; row++) left[row] = row;
-  return { values: bench.bytes(bench.take(8 * count), 8 * count), left };
+  return { values: bench.bytes(bench.take(8 * count), 8 * count), width: 8, left };
 }

@@ -1,12 +1,14 @@
 import { QuoinError } from '../../core/errors.ts';
+import type { ExactNumber } from '../../core/types/decimal.ts';
 import { isExactNumber, isTimestamp, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
 import { MICROS_PER_DAY, rangeOfType, type Value } from '../../core/types/value.ts';
 import { invalidText } from '../../core/types/value-errors.ts';
 import { allValid, nullVector, setInteger, setNull, vectorOf } from '../../core/vectors/build.ts';
 import { encodeStrings, joinStrings, validityOfStrings } from '../../core/vectors/cut-strings.ts';
-import { resizeIntegers, trimIntegers } from '../../core/vectors/integers.ts';
+import { trimIntegers } from '../../core/vectors/integers.ts';
+import { setLoose } from '../../core/vectors/numerics.ts';
 import { viewOf } from '../../core/vectors/read.ts';
-import type { Vector } from '../../core/vectors/vector.ts';
+import { type IntegerWidth, LOOSE_BYTES, type Vector } from '../../core/vectors/vector.ts';
 import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
 import { parseExactly } from '../convert.ts';
 import { NULL_MARKER } from '../csv/fields.ts';
@@ -18,7 +20,7 @@ import { INFINITE_MOMENT, readClock, readMoment } from './dates.ts';
 import { FAMILY, familyOf } from './evidence.ts';
 import type { Reading } from './infer.ts';
 import { readJsonCells } from './json-cells.ts';
-import { DOUBLE_DIGITS, EXACT_DIGITS, isKeptByDouble, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
+import { EXACT_DIGITS, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
 import {
   type PartlyRead,
   readBooleans,
@@ -27,6 +29,9 @@ import {
   readIsoDates,
   readIsoTimestamps,
   readNone,
+  readNumerics,
+  readWideNumbers,
+  readYearLastDates,
 } from './plain-columns.ts';
 
 /** What reading a column has changed. */
@@ -90,44 +95,61 @@ class CellReader {
 
   readNumbers(bench: Workbench): Vector {
     const { bytes, bounds, count } = this.cells;
-    const { values, left } = this.readPlainCells(bench);
+    const { kind } = this.type;
+    const { values, width, left } = this.readPlainCells(bench);
     const view = viewOf(values);
-    const isDouble = this.type.kind === 'double';
-    const large: [row: number, value: bigint][] = [];
     let validity: Uint8Array | undefined;
     for (let index = 0; index < left.length; index++) {
       const row = left[index];
       const start = bounds[2 * row];
       const end = bounds[2 * row + 1];
-      const value = start === ABSENT ? null : (this.quickly(bytes, start, end) ?? this.slowly(start, end));
-      view.setFloat64(8 * row, isDouble ? Number(value) : 0, true);
+      const isNull = start === ABSENT || this.repeatsNullMarker(start, end);
+      const value = isNull ? null : (this.quickly(bytes, start, end) ?? this.slowly(start, end));
       if (value === null) {
         validity ??= allValid(count);
         setNull(validity, row);
-      } else if (!isDouble) {
-        const integer = BigInt(value as bigint | number | boolean);
-        if (BigInt.asIntN(64, integer) === integer) view.setBigInt64(8 * row, integer, true);
-        else large.push([row, integer]);
-      }
+        for (let at = row * width; at < (row + 1) * width; at += 4) view.setInt32(at, 0);
+      } else if (kind === 'double') view.setFloat64(row * width, value as number, true);
+      else if (kind === 'numeric') setLoose(view, row * width, value as ExactNumber);
+      else setInteger(view, width as IntegerWidth, row, BigInt(value as bigint | number | boolean));
     }
-    if (isDouble) return { layout: 'float', width: 8, values: bench.copy(values.byteOffset, values.length), validity };
-    const narrow = trimIntegers({ layout: 'integer', width: 8, values, validity });
-    if (large.length === 0) return narrow;
-    const wide = resizeIntegers(narrow, 16);
-    const wideView = viewOf(wide.values);
-    for (const [row, value] of large) setInteger(wideView, 16, row, value);
-    return wide;
+    const copy = (): Uint8Array => bench.copy(values.byteOffset, values.length);
+    if (kind === 'double') return { layout: 'float', width: 8, values: copy(), validity };
+    if (kind === 'numeric') return { layout: 'numeric', width: LOOSE_BYTES, values: copy(), validity };
+    // Trimming copies values of up to eight bytes off the workbench.
+    return trimIntegers({
+      layout: 'integer',
+      width: width as IntegerWidth,
+      values: width > 8 ? copy() : values,
+      validity,
+    });
   }
 
   private readPlainCells(bench: Workbench): PartlyRead {
     const { cells, type } = this;
-    const mark = this.reading.style?.decimal;
+    const mark = this.reading.style?.decimal ?? '.';
     if (type.kind === 'boolean') return readBooleans(bench, cells);
+    const { order } = this.reading;
+    const hasYearLast = (order === 'dmy' || order === 'mdy') && this.conventions.dateStyle.isLocal;
+    if (type.kind === 'date' && hasYearLast) return readYearLastDates(bench, cells, order === 'mdy');
     if (type.kind === 'date') return readIsoDates(bench, cells);
     if (isTimestamp(type)) return readIsoTimestamps(bench, cells, type.kind === 'timestamptz');
-    if (mark && type.kind === 'double') return readDoubles(bench, cells, mark);
-    if (mark && isExactNumber(type)) return readExactNumbers(bench, cells, mark, this.scale, this.largest);
+    if (type.kind === 'double') return readDoubles(bench, cells, mark);
+    if (type.kind === 'numeric') return readNumerics(bench, cells, mark);
+    if (type.kind === 'decimal' && BigInt.asIntN(64, this.largest) !== this.largest)
+      return readWideNumbers(bench, cells, mark, type);
+    if (isExactNumber(type)) return readExactNumbers(bench, cells, mark, this.scale, this.largest);
     return readNone(bench, cells);
+  }
+
+  /** A column mostly has one word for NULL, which after the first time is known without making a string. */
+  private repeatsNullMarker(start: number, end: number): boolean {
+    const { bytes, textQuote } = this.cells;
+    const marker = this.notes.nullMarker;
+    if (end - start !== marker?.length || bytes[start - 1] === textQuote) return false;
+    for (let index = 0; index < marker.length; index++)
+      if (bytes[start + index] !== marker.charCodeAt(index)) return false;
+    return true;
   }
 
   /** Reads a short number that is not plain, such as `1,200.50`, without making a string of it. */
@@ -190,28 +212,25 @@ class CellReader {
 
   private readNumber(bytes: Buffer, start: number, end: number): Value | undefined {
     const { scanner } = this;
-    if (scanner.scan(bytes, start, end)) return this.scannedNumber(scanner.plainText(bytes, start, end));
+    if (scanner.scan(bytes, start, end)) return this.scannedNumber(bytes, start, end);
     const text = bytes.toString('utf8', start, end);
     if (NOT_FINITE.test(text)) return parseExactly(text, this.type);
     const { digits, currency } = (this.conventions.trims && readAmount(text)) || {};
     if (!digits || (currency && currency !== this.reading.currency) || !scanner.scan(digits, 0, digits.length))
       return undefined;
-    return this.scannedNumber(scanner.plainText(digits, 0, digits.length));
+    return this.scannedNumber(digits, 0, digits.length);
   }
 
   /** Undefined for a number that an inferred type would lose something of, so that the column is judged again. */
-  private scannedNumber(text: string): Value | undefined {
+  private scannedNumber(bytes: Buffer, start: number, end: number): Value | undefined {
     const { scanner, type } = this;
     const { isDeclared } = this.reading;
     const isTooFine = isExactNumber(type) && !scanner.hasExponent && scanner.scale > this.scale;
     if (!isDeclared && ((scanner.isCode && this.conventions.hasCodes) || isTooFine)) return undefined;
+    const text = scanner.plainText(bytes, start, end);
     const double = type.kind === 'double' ? Number(text) : 0;
     if (double === 0 || !Number.isFinite(double)) return parseExactly(text, type);
-    const isUsual =
-      !scanner.hasExponent &&
-      scanner.wholeDigits <= EXACT_DIGITS &&
-      scanner.wholeDigits + scanner.scale <= DOUBLE_DIGITS;
-    return isDeclared || isUsual || isKeptByDouble(text) ? double : undefined;
+    return isDeclared || scanner.isKeptByDouble(bytes, start, end) ? double : undefined;
   }
 
   private readDate(text: string): Value | undefined {

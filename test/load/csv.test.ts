@@ -116,6 +116,13 @@ describe('types', () => {
     [[`0.${'1234567890'.repeat(4)}`], 'TEXT', [`0.${'1234567890'.repeat(4)}`]],
     [['"4,10"', '"4,1"', '7'], 'TEXT', ['4,10', '4,1', '7']],
     [['"4,10"', '"-4,1"', '7'], 'DECIMAL(18,2)', ['4.10', '-4.10', '7.00']],
+    [['192.168.100.200', '10.100.200.100'], 'TEXT', ['192.168.100.200', '10.100.200.100']],
+    [['9'.repeat(30), '-0.0123456789'], 'NUMERIC', ['9'.repeat(30), '-0.0123456789']],
+    [
+      ['-755.5444919285261', '0.00011700319639831397'],
+      'DECIMAL(38,20)',
+      ['-755.54449192852610000000', '0.00011700319639831397'],
+    ],
     [['(1)', '1990-'], 'TEXT', ['(1)', '1990-']],
   ])('of %j are %s', async (cells, type, values) => {
     const { types, rows } = await csv(`id,c\n${cells.map((cell) => `1,${cell}\n`).join('')}`);
@@ -166,6 +173,7 @@ describe('types', () => {
     ['a,b\n1,01/02/2024\n', /"b".*csv\.dateFormat/, { dateFormat: 'DD/MM/YYYY' }, '2024-02-01'],
     ['a,b\n1,"1,234"\n', /"b".*csv\.decimal/, { thousands: ',' }, 1234n],
     ['a\tb\n1\t4,12\n2\t7\n', /"b".*lists.*csv\.decimal/, { decimal: '.' }, '4,12'],
+    ['a\tb\n1\t101,102,103\n', /"b".*lists.*csv\.thousands/, { thousands: ',' }, 101102103n],
     ['a,2023\nb,5\n', /line 1.*csv\.header/, { header: true }, 5n],
     ['a;b\n1;1.234\n', /"b".*csv\.decimal/, { decimal: '.' }, '1.234'],
   ])('of %j need an option', async (text, message, options, value) => {

@@ -9,6 +9,7 @@ import {
   DOUBLE,
   decimal,
   INTEGER,
+  NUMERIC,
   SMALLINT,
   TIMESTAMP,
   TIMESTAMPTZ,
@@ -111,7 +112,7 @@ describe('plain cells', () => {
   }
   // Only the slowest path reads a cell with a blank after it.
   function agree(text, reading) {
-    expect(read(text, reading)).toBe(read(`${text} `, reading));
+    expect(read(text, reading)).toEqual(read(`${text} `, reading));
   }
 
   it('give the numbers that padded ones do', () => {
@@ -119,7 +120,17 @@ describe('plain cells', () => {
       /^[-+]?(0|9{1,21}|32768|2147483648|922337203685477580[78]|\d{0,20})([.,]0{0,9}\d{0,20})?(e-\d{0,3})?$/,
     );
     const readings = fc.record({
-      type: fc.constantFrom(SMALLINT, INTEGER, BIGINT, DOUBLE, decimal(4, 2), decimal(18, 3), decimal(38, 20)),
+      type: fc.constantFrom(
+        SMALLINT,
+        INTEGER,
+        BIGINT,
+        DOUBLE,
+        decimal(4, 2),
+        decimal(18, 3),
+        decimal(20, 2),
+        decimal(38, 20),
+        NUMERIC,
+      ),
       style: fc.constantFrom(...NUMBER_STYLES),
       isDeclared: fc.boolean(),
     });
@@ -157,6 +168,18 @@ describe('plain cells', () => {
     );
     const readings = fc.record({ type: fc.constantFrom(TIMESTAMP, TIMESTAMPTZ), isDeclared: fc.boolean() });
     fc.assert(fc.property(timestamps, readings, agree), RUNS);
+  });
+
+  it('give the dates with the year last that padded ones do', () => {
+    const dates = fc.stringMatching(
+      /^(0?[0-2]|1[23]|29|31|001)[-./,](0?[0-2]|1[23]|29|31)[-./](1899|2000|2023|24|20245)$/,
+    );
+    const readings = fc.record({
+      type: fc.constant(DATE),
+      isDeclared: fc.boolean(),
+      order: fc.constantFrom('dmy', 'mdy'),
+    });
+    fc.assert(fc.property(dates, readings, agree), RUNS);
   });
 
   it('give the dates that padded ones do', () => {
