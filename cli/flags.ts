@@ -121,7 +121,7 @@ function flagFor(option: string): string {
 /** The library's messages advise setting its options. This names the flags that stand for them instead. */
 export function inTermsOfFlags(message: string): string {
   return message
-    .replace(/set csv\.header to (true|false)/, (_, value) => `use ${value === 'true' ? '--header' : '--no-header'}`)
+    .replace(/set csv\.header to (true|false)/g, (_, value) => `use ${value === 'true' ? '--header' : '--no-header'}`)
     .replace(/(?<=^| )csv\.(\w+)/g, (mention, option) => (CSV_OPTIONS.includes(option) ? flagFor(option) : mention))
     .replace(/(?<=^The option |\b(?:[Rr]aise|Lower) )(?:workers|memoryLimit|columns)\b/g, flagFor)
     .replaceAll('`format`', '--input-format')

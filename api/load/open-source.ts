@@ -9,6 +9,7 @@ import { ArrowBatchReader } from '../../formats/arrow/batch-reader.ts';
 import { isArrow } from '../../formats/arrow/shape.ts';
 import { inputError, reasonOf, type SourceBatch } from '../../formats/source-batch.ts';
 import type { LoadPart, LoadSpec } from '../../workers/load/protocol.ts';
+import { HALF_CHARACTER, HALF_CHARACTER_REASON } from './js-json.ts';
 import { RowGatherer, sliceColumns } from './js-rows.ts';
 import { checkLoadOptions, type LoadOptions } from './options.ts';
 
@@ -125,18 +126,20 @@ async function* itemParcels(items: AsyncIterable<unknown> | Iterable<unknown>, w
     }
   }
   if (!gatherer.isEmpty) yield rowsParcel(gatherer.take(), true);
-  yield* packer.flush();
+  yield* packer.end();
 }
 
 /** Copies chunks of any size into parts of one size, which leaves the caller's buffers as they were. */
 class BytePacker {
   private buffer?: Uint8Array<ArrayBuffer>;
   private filled = 0;
+  /** The first half of a character that the last string ended in. */
+  private half = '';
 
   *add(chunk: string | ArrayBufferView | ArrayBufferLike): Generator<Parcel> {
     let rest =
       typeof chunk === 'string'
-        ? Buffer.from(chunk)
+        ? this.encode(chunk)
         : ArrayBuffer.isView(chunk)
           ? bytesOf(chunk)
           : new Uint8Array(chunk);
@@ -150,7 +153,20 @@ class BytePacker {
     }
   }
 
-  *flush(): Generator<Parcel> {
+  *end(): Generator<Parcel> {
+    if (this.half) throw inputError(`The source ends too soon: ${HALF_CHARACTER_REASON}.`);
+    yield* this.flush();
+  }
+
+  private encode(chunk: string): Uint8Array {
+    const text = this.half + chunk;
+    this.half = /[\ud800-\udbff]/.test(text.slice(-1)) ? text.slice(-1) : '';
+    const whole = text.slice(0, text.length - this.half.length);
+    if (HALF_CHARACTER.test(whole)) throw inputError(`In the source, ${HALF_CHARACTER_REASON}.`);
+    return Buffer.from(whole);
+  }
+
+  private *flush(): Generator<Parcel> {
     const bytes = this.buffer?.subarray(0, this.filled);
     this.buffer = undefined;
     this.filled = 0;

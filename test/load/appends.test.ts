@@ -96,11 +96,16 @@ test('replacing a table keeps NOT NULL, and checks it', async () => {
   expect((await db.query('select v from kept')).arrays()).toEqual([[1]]);
 });
 
+test('a stream of strings may cut an emoji in two', async () => {
+  expect((await load(new Set(['a\n\ud83d', '\ude00\n']))).rows).toEqual([['😀']]);
+});
+
 test.each<[string, LoadSource, RegExp]>([
   ['half an emoji', js('whole 😀', '😀'.slice(0, 1)), /Row 2, column "v".*half/],
   ['half an emoji in an object', js({ a: ['\ude00'] }), /Row 1, column "v".*half/],
   ['half an emoji in a key', js({ '\ud83d': 1 }), /Row 1, column "v".*half/],
   ['half an emoji in a name', [{ '\ud83d': 1 }], /column name/],
+  ['half an emoji in a stream', new Set(['a\n', '\ud83d']), /half/],
   ['a NUL in an object', js({ a: 'x\0' }), /Row 1, column "v".*NUL/],
   ['a NUL in a key', js(new Map([['\0', 1]])), /Row 1, column "v".*NUL/],
   ['a NUL in a name', [{ 'a\0': 1 }], /column name/],
