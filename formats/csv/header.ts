@@ -91,7 +91,7 @@ export class HeaderFinder {
    * or they differ and it has nothing else.
    */
   isRowOfUnits(row: SampleRecord, rows: readonly SampleRecord[]): boolean {
-    if (this.options.strict) return false;
+    if (this.options.strict || row.fields.length === 1) return false;
     const words = row.fields
       .map((field, index) => ({ text: field.trim(), index }))
       .filter(({ text }) => text !== '' && text !== '-');
