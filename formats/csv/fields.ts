@@ -32,3 +32,8 @@ export function escapedCsvField(text: string): string {
 export function isEscapedFormula(contents: string): boolean {
   return contents.startsWith("'") && FORMULA.test(contents);
 }
+
+/** Whether a column's name could be taken for a value. Quoting it then shows that its row is the header. */
+export function looksLikeValue(name: string): boolean {
+  return /^(?:[-+.]?\d|(?:true|false|nan|inf|infinity)$)/i.test(name);
+}

@@ -1,5 +1,5 @@
 import { CR } from '../text/cells.ts';
-import { csvField, escapedCsvField, isEscapedFormula, NULL_MARKER } from './fields.ts';
+import { csvField, escapedCsvField, isEscapedFormula, looksLikeValue, NULL_MARKER } from './fields.ts';
 import type { CsvOptions } from './options.ts';
 import type { Sample, SampleRecord } from './sample.ts';
 
@@ -35,14 +35,19 @@ export function habitsOf(
     text.includes(String.fromCharCode(dialect.delimiter)) ||
     [nulls].flat().includes(text);
   const quotesFreely =
-    first?.fields.some((text, index) => first.isQuoted[index] && PLAIN_NAME.test(text) && !needsQuotes(text)) ?? false;
+    first?.fields.some(
+      (text, index) => first.isQuoted[index] && PLAIN_NAME.test(text) && !needsQuotes(text) && !looksLikeValue(text),
+    ) ?? false;
   const isBareText = (text: string): boolean => text.trim() !== '' && !NOT_TEXT.test(text) && !NULL_MARKER.test(text);
   const isLikeSaved =
     !strict &&
     !dialect.isPadded &&
     escapeMark === undefined &&
     records.every(({ end }) => head[end - 1] !== CR && head[end - 2] !== CR) &&
-    cells.every(({ text, isQuoted }) => !isQuoted || needsQuotes(text));
+    cells.every(
+      ({ text, isQuoted }, index) =>
+        !isQuoted || needsQuotes(text) || (index < records[0].fields.length && looksLikeValue(text)),
+    );
   // A negative number or interval starts as a formula does, but is not escaped.
   const isLeftUnescaped = ({ text, isQuoted }: (typeof cells)[number]): boolean =>
     isEscapedFormula(text) ? !isQuoted : !text.startsWith('-') && escapedCsvField(text) !== csvField(text);

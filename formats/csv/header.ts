@@ -4,7 +4,7 @@ import { distinctNames } from '../source-batch.ts';
 import { TextFault } from '../text/cells.ts';
 import { csvConventions } from '../text/conventions.ts';
 import { FAMILY, Judge } from '../text/evidence.ts';
-import { NULL_MARKER } from './fields.ts';
+import { csvField, NULL_MARKER } from './fields.ts';
 import type { CsvOptions } from './options.ts';
 import type { Sample, SampleRecord } from './sample.ts';
 import type { CsvColumn } from './split.ts';
@@ -117,7 +117,7 @@ export class HeaderFinder {
     return rows.slice(0, ROWS_TO_JUDGE).flatMap(({ fields }) => this.familiesOf(fields[index]) ?? []);
   }
 
-  /** Counts the cells that are text above numbers, dates or booleans, and those that are like the values below. */
+  /** Counts the cells that are text above numbers, dates or booleans, or alone in being quoted as if they were, and those that are like the values below. */
   private compare(first: SampleRecord, rows: readonly SampleRecord[]): { labels: number; values: number } {
     const data = rows.length > 1 && this.isRowOfUnits(rows[0], rows.slice(1)) ? rows.slice(1) : rows;
     let labels = 0;
@@ -127,10 +127,16 @@ export class HeaderFinder {
       if (own === undefined) return;
       const below = this.familiesBelow(data, index);
       if (own === 0 && below.length > 0 && below.every((families) => families !== 0)) labels++;
-      if (own !== 0 && (below.length === 0 || below.some((families) => families & own))) values++;
+      const isSetApart = hasNeedlessQuotes(first, index) && !data.some((row) => hasNeedlessQuotes(row, index));
+      if (own !== 0 && isSetApart && (data.length > 0 || first.isQuoted.includes(false))) labels++;
+      else if (own !== 0 && (below.length === 0 || below.some((families) => families & own))) values++;
     });
     return { labels, values };
   }
+}
+
+function hasNeedlessQuotes({ fields, isQuoted }: SampleRecord, index: number): boolean {
+  return isQuoted[index] && csvField(fields[index]) === fields[index];
 }
 
 /**

@@ -8,7 +8,7 @@ import { type Dialect, lineWriter } from '../lines/line-writer.ts';
 import { anyOf, appendByte, copyEscaping, forEachCell, foundWithin, QUOTE } from '../lines/quote.ts';
 import type { NamedType } from '../source-batch.ts';
 import type { CsvSettings } from '../writer.ts';
-import { csvField, escapedCsvField, quoted } from './fields.ts';
+import { csvField, escapedCsvField, looksLikeValue, quoted } from './fields.ts';
 
 const USUAL_DELIMITERS = ',;|\t';
 const APOSTROPHE = 0x27;
@@ -74,7 +74,10 @@ function csvDialect(columns: readonly NamedType[], settings: CsvSettings): Diale
     const usual = isEscaped ? escapedCsvField(text) : csvField(text);
     return usual === text && (text === nulls || text.includes(delimiter)) ? quoted(text) : usual;
   };
-  const names = columns.map(({ name }) => field(name, escapeFormulas));
+  const names = columns.map(({ name }) => {
+    const usual = field(name, escapeFormulas);
+    return usual === name && looksLikeValue(name) ? quoted(name) : usual;
+  });
   const nullRow = `${delimiter.repeat(Math.max(0, columns.length - 1))}\n`;
   const nullBytes = Buffer.from(nulls);
   const onlyTextNeedsQuotes = nulls === '' && USUAL_DELIMITERS.includes(delimiter);

@@ -29,6 +29,8 @@ test.each<[string, string, string[], LoadOptions['csv']?]>([
   ['a header of years', 'area,2020,2015\nn,1,2\n', ['area|2020|2015', 'n|1|2']],
   ['a header of only years', '2023,2024\n1,2\n', ['2023|2024', '1|2']],
   ['a header of sizes', 'model,36,38,40\nboot,5,1,2\n', ['model|36|38|40', 'boot|5|1|2']],
+  ['numbers for names, in quotes', '"1","5"\n3,4\n', ['1|5', '3|4']],
+  ['only quoted numbers', '"1","5"\n"3","4"\n', ['column1|column2', '1|5', '3|4']],
   ['years as data', 'a,1990,1995\nb,2001,2003\n', ['column1|column2|column3', 'a|1990|1995', 'b|2001|2003']],
   ['short rows', 'a,b,c,d\n1,2\n3,4,5,6\n7,8,9\n', ['a|b|c|d', '1|2|∅|∅', '3|4|5|6', '7|8|9|∅']],
   ['a first row that is no row of units', 'a,b\nm,soon\nf,2\n', ['a|b', 'm|soon', 'f|2']],
@@ -101,12 +103,14 @@ test('text that is saved and loaded with the defaults comes back as it was', asy
     fc.string({ unit: fc.constantFrom(...'\'=+-@ \t\n",;#\\x'), maxLength: 4 }),
     fc.constantFrom('+6421555123', '-5', 'NA', 'null', '# x', "'tis"),
   );
-  const names = fc.uniqueArray(fc.constantFrom('a', '@b', "'=c", '#', 'null'), { minLength: 1, maxLength: 3 });
+  const names = fc.uniqueArray(fc.constantFrom('a', '@b', "'=c", '#', 'null', '2.5'), { minLength: 1, maxLength: 3 });
   const tables = names.chain((header) => {
     const row = fc.array(fc.option(text), { minLength: header.length, maxLength: header.length });
     return fc.tuple(fc.constant(header), fc.array(row, { maxLength: 4 }), fc.constantFrom('csv', 'tsv'));
   });
   const property = fc.asyncProperty(tables, async ([header, rows, extension]) => {
+    // A file of only `"2.5"` is as likely one value as one name.
+    fc.pre(rows.length > 0 || !header.includes('2.5'));
     const columns = Object.fromEntries(header.map((name, index) => [name, rows.map((row) => row[index])]));
     await load(columns, { schema: Object.fromEntries(header.map((name) => [name, 'text'])) });
     await loader.db.save(file(`own.${extension}`), 'select * from t');
