@@ -14,6 +14,7 @@ import {
   sameType,
   scaleOf,
   TIMESTAMP,
+  TIMESTAMPTZ,
   typeName,
 } from '../core/types/sql-type.ts';
 import { MICROS_PER_DAY, rangeContains, rangeOfType, type Value } from '../core/types/value.ts';
@@ -89,6 +90,10 @@ export function fitsDouble(text: string): boolean {
 /** Refuses what SQL reads as the type, but nobody has said is one: `007` or `yes` may be meant as they stand. */
 function checkInferable(text: string, to: SqlType): void {
   if (to.kind === 'boolean' && !/^(?:true|false)$/i.test(text)) throw invalidText(text, to);
+  const dropsZone = to.kind === 'date' || to.kind === 'timestamp';
+  if (dropsZone && parseExactly(text, TIMESTAMP) !== parseExactly(text, TIMESTAMPTZ)) {
+    throw invalidText(text, to, 'it would lose its time zone');
+  }
   if (!isExactOrNumeric(to) && !isFloat(to)) return;
   if (CODE.test(text)) throw invalidText(text, to, 'it would lose its first character');
   if (isFloat(to) && !fitsDouble(text)) throw wouldRound(text, to);

@@ -67,6 +67,7 @@ export function staysItselfInJson(type: SqlType): boolean {
  */
 export function widenedType(stored: SqlType, range: Range | undefined, appended: TypedVector): SqlType | undefined {
   const isText = appended.type.kind === 'text';
+  if (stored.kind === 'timestamp' && isText) return TIMESTAMPTZ;
   if (stored.kind === 'date') return isText ? TIMESTAMP : isMoment(appended.type) ? appended.type : undefined;
   if (!isExactNumber(stored) || !(isText || isNumber(appended.type))) return undefined;
   let scale = scaleOf(stored);

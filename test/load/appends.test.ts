@@ -28,6 +28,13 @@ describe('an append to an inferred column', () => {
       'TIMESTAMP',
       ['2024-01-02 00:00:00', '2024-01-03 04:05:00'],
     ],
+    [
+      'a zone',
+      csv('2024-01-02 03:04'),
+      js('2024-01-02T10:00+02:00'),
+      'TIMESTAMPTZ',
+      ['2024-01-02 03:04:00', '2024-01-02 08:00:00'],
+    ],
     ['a date as a JS string', csv('2024-01-02'), js('2024-01-03'), 'DATE', ['2024-01-02', '2024-01-03']],
     ['numbers into text', csv('x'), csv('1.50', '2.5'), 'TEXT', ['x', '1.50', '2.5']],
     ['no values', csv('7'), csv(''), 'BIGINT', [7n, null]],

@@ -110,7 +110,7 @@ test('text that is saved and loaded with the defaults comes back as it was', asy
   });
   const property = fc.asyncProperty(tables, async ([header, rows, extension]) => {
     // A file of only `"2.5"` is as likely one value as one name.
-    fc.pre(rows.length > 0 || !header.includes('2.5'));
+    fc.pre(rows.flat().some((cell) => cell?.trim()) || !header.includes('2.5'));
     const columns = Object.fromEntries(header.map((name, index) => [name, rows.map((row) => row[index])]));
     await load(columns, { schema: Object.fromEntries(header.map((name) => [name, 'text'])) });
     await loader.db.save(file(`own.${extension}`), 'select * from t');
