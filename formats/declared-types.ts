@@ -1,4 +1,4 @@
-import { isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8 } from 'node:buffer';
 import { normalizeJsonVector } from '../core/json/vector.ts';
 import { floorDivide } from '../core/types/calendar.ts';
 import { formatDecimal, magnitudeOf, powerOfTen } from '../core/types/decimal.ts';
@@ -173,6 +173,7 @@ export function fixedStrings(values: Uint8Array, count: number, validity?: Uint8
 /** Kernels trust TEXT to be UTF-8. */
 export function declaredText(vector: VectorOf<'bytes'>): TypedVector {
   const { offsets, values, validity } = vector;
+  if (isAscii(values)) return { type: TEXT, vector };
   let isWhole = isUtf8(values);
   for (let row = 1; isWhole && row < offsets.length && offsets[row] < values.length; row++) {
     isWhole = (values[offsets[row]] & 0xc0) !== 0x80;

@@ -1,5 +1,6 @@
 import { type ErrorCode, QuoinError } from '../core/errors.ts';
 import type { SqlType } from '../core/types/sql-type.ts';
+import { type Survey, surveyForHandover } from '../core/vectors/survey.ts';
 import type { Vector } from '../core/vectors/vector.ts';
 
 /** A vector in the type that its source gives it. Its buffers end at its last row. */
@@ -18,6 +19,8 @@ export interface SourceColumn extends TypedVector {
   readonly name: string;
   /** It was declared NOT NULL in the table that Quoin saved. Other writers mark any column that happens to have no NULL. */
   readonly notNull?: boolean;
+  /** Of `vector` as it is here. */
+  readonly survey?: Survey;
 }
 
 /** Rows on their way into a table. The batches of one load may differ in their columns and types. */
@@ -38,6 +41,15 @@ export const LOAD_LIMITS = {
   fieldBytes: 64 * 2 ** 20,
   nesting: 1000,
 } as const;
+
+/** Has the thread that read some columns do its part of storing them. The results are copies. */
+export function withSurveys(columns: readonly SourceColumn[], keptBytes?: number): SourceColumn[] {
+  const surveyed = surveyForHandover(
+    columns.map(({ vector }) => vector),
+    keptBytes,
+  );
+  return columns.map((column, index) => ({ ...column, ...surveyed[index] }));
+}
 
 export function inputError(message: string, cause?: unknown): QuoinError {
   return new QuoinError('INPUT', message, cause === undefined ? undefined : { cause });

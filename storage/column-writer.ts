@@ -2,9 +2,9 @@ import { QuoinError, required } from '../core/errors.ts';
 import { type Alignment, alignmentOfNumber, alignmentUnion, hasOneScale } from '../core/types/alignment.ts';
 import { isBytes, isFloat } from '../core/types/sql-type.ts';
 import { type Range, rangeOfType, rangeUnion } from '../core/types/value.ts';
-import { countNulls, forEachNull } from '../core/vectors/bitmap.ts';
 import { nullVector, widthOf } from '../core/vectors/build.ts';
-import { countSortedRuns, rangeOfIntegers, resizeIntegers, trimIntegers } from '../core/vectors/integers.ts';
+import { floatRangeUnion } from '../core/vectors/float-range.ts';
+import { rangeOfIntegers, resizeIntegers } from '../core/vectors/integers.ts';
 import { longestStringOf } from '../core/vectors/longest-string.ts';
 import {
   alignmentOfVector,
@@ -14,22 +14,26 @@ import {
   unpackNumerics,
 } from '../core/vectors/numerics.ts';
 import { bytesOf, codesOf, floatsOf, type VectorOf, wordsOf } from '../core/vectors/read.ts';
-import { rowCountOf, rowWidthOf, takeStrings, withoutDictionary } from '../core/vectors/slice.ts';
+import { needsSketch, Sketch } from '../core/vectors/sketch.ts';
+import { rowCountOf, withoutDictionary } from '../core/vectors/slice.ts';
+import { KEPT_ROWS, type SurveyedVector, surveyVector } from '../core/vectors/survey.ts';
 import type { IntegerWidth, Vector } from '../core/vectors/vector.ts';
 import { LOOSE_BYTES } from '../core/vectors/vector.ts';
 import type { ColumnDefinition } from '../planner/statement.ts';
 import { checkRange, checkResolution } from './allowed-values.ts';
 import { DictionaryBuilder, dictionaryPays } from './dictionary.ts';
-import { type Distinctness, needsSketch, type SurveyedColumn } from './distinct.ts';
-import { widenedRange } from './float-range.ts';
-import { Sketch } from './sketch.ts';
+import type { Distinctness, WholeColumn } from './distinct.ts';
 import type { Slabs } from './slabs.ts';
 import type { Chunk, Encoding, StoredColumn } from './table-version.ts';
+
+const NEARLY_ALL = 0.95;
 
 /** Some rows of a column, encoded but not yet in a slab. */
 export interface Piece {
   readonly vector: Vector;
   readonly range?: Range;
+  /** The column's sketch has seen these rows. */
+  readonly isSketched?: boolean;
 }
 
 /**
@@ -76,57 +80,77 @@ export class ColumnWriter {
     this.usesDictionary = this.dictionary !== undefined;
   }
 
-  /** Takes in the next rows, which must be a slice. */
-  add(slice: Vector): Piece {
+  /** Surveys the next rows, and takes them in. */
+  add(rows: Vector): Piece {
+    const surveyed = surveyVector(rows);
+    return this.encode(this.admit(surveyed), surveyed.survey.range);
+  }
+
+  /** Checks the next rows, and merges their facts into the column's. Returns the rows to `encode`, whole or in slices. */
+  admit({ vector, survey }: SurveyedVector): Vector {
     const { name, type, notNull } = this.definition;
-    const rowCount = rowCountOf(slice);
-    const nullCount = type.kind === 'null' ? rowCount : countNulls(slice.validity, rowCount);
+    const rowCount = rowCountOf(vector);
+    const nullCount = type.kind === 'null' ? rowCount : survey.nullCount;
     if (nullCount > 0 && notNull) {
       throw new QuoinError('not_null_violation', `Column "${name}" is NOT NULL, but a new row has no value for it.`);
     }
     if (nullCount > 0) this.sortedRuns = undefined;
-    const vector = nullCount === rowCount ? nullVector(rowCount, type) : withZeroedNulls(slice);
-    const piece = this.encode(vector);
     this.nullCount += nullCount;
     this.valueCount += rowCount - nullCount;
-    return piece;
+    if (nullCount === rowCount) return nullVector(rowCount, type);
+    const { range, sortedRuns, floatRange, longestBytes = 0, sketch } = survey;
+    if (range && rangeOfType(type)) this.admitIntegers(vector as VectorOf<'integer'>, range, sortedRuns);
+    if (floatRange) this.floatRange = floatRangeUnion(this.floatRange ?? floatRange, floatRange);
+    if (sketch) this.admitSketch(sketch, rowCount - nullCount);
+    this.longestBytes = Math.max(this.longestBytes, longestBytes);
+    return vector;
   }
 
-  private encode(vector: Vector): Piece {
-    switch (vector.layout) {
-      case 'integer':
-        return this.encodeIntegers(vector.width === 16 ? trimIntegers(vector) : vector);
-      case 'float':
-        return { vector: this.encodeFloats(vector) };
-      case 'interval':
-        checkResolution(vector, this.definition);
-        return { vector };
-      case 'numeric':
-        return { vector: this.encodeNumerics(vector) };
-      default: {
-        this.longestBytes = Math.max(this.longestBytes, longestStringOf(vector));
-        const codes = this.usesDictionary ? this.dictionary?.encode(vector) : undefined;
-        if (!codes) this.usesDictionary = false;
-        return { vector: codes ?? vector };
-      }
-    }
-  }
-
-  private encodeIntegers(vector: VectorOf<'integer'>): Piece {
-    const range = rangeOfIntegers(vector);
-    if (!range || !rangeOfType(this.definition.type)) return { vector, range };
+  private admitIntegers(vector: VectorOf<'integer'>, range: Range, runs: number | undefined): void {
     checkRange(vector, range, this.definition);
     checkResolution(vector, this.definition);
-    if (this.sortedRuns !== undefined) {
-      const runs = this.range && range.min < this.range.max ? undefined : countSortedRuns(vector);
-      this.sortedRuns = runs && this.sortedRuns + runs - (range.min === this.range?.max ? 1 : 0);
-    }
+    if (runs === undefined || (this.range && range.min < this.range.max)) this.sortedRuns = undefined;
+    else if (this.sortedRuns !== undefined) this.sortedRuns += runs - (range.min === this.range?.max ? 1 : 0);
     this.range = this.range ? rangeUnion(this.range, range) : range;
-    return { vector, range };
+  }
+
+  private admitSketch(registers: Uint8Array, valueCount: number): void {
+    this.sketch.merge(registers);
+    if (this.valueCount !== valueCount || valueCount < KEPT_ROWS) return;
+    // So many first strings with hardly a repeat would only fill a dictionary in vain. The final count has the last word.
+    if (this.sketch.estimate < NEARLY_ALL * valueCount) return;
+    this.dictionary = undefined;
+    this.usesDictionary = false;
+  }
+
+  /** Encodes admitted rows. If they are integers, `range` is theirs. */
+  encode(slice: Vector, range?: Range): Piece {
+    switch (slice.layout) {
+      case 'integer':
+        return { vector: slice, range: this.valueCount === 0 ? undefined : (range ?? rangeOfIntegers(slice)) };
+      case 'float':
+        return { vector: this.encodeFloats(slice) };
+      case 'interval':
+        checkResolution(slice, this.definition);
+        return { vector: slice };
+      case 'numeric':
+        return { vector: this.encodeNumerics(slice) };
+      default:
+        return { vector: this.encodeStrings(slice) };
+    }
+  }
+
+  private encodeStrings(slice: VectorOf<'bytes' | 'dictionary'>): Vector {
+    const codes = this.usesDictionary ? this.dictionary?.encode(slice) : undefined;
+    this.usesDictionary = codes !== undefined;
+    if (slice.layout === 'dictionary') {
+      const longest = codes ? (this.dictionary?.longestBytes ?? 0) : longestStringOf(slice);
+      this.longestBytes = Math.max(this.longestBytes, longest);
+    }
+    return codes ?? slice;
   }
 
   private encodeFloats(vector: VectorOf<'float'>): Vector {
-    this.floatRange = widenedRange(this.floatRange, vector);
     const width = this.floatWidth;
     if (vector.width === width) return vector;
     const floats = floatsOf(vector);
@@ -153,7 +177,7 @@ export class ColumnWriter {
     if (vector.layout === 'numeric' && this.lags(vector)) {
       const { width, packing } = this.numericForm;
       const loose = unpackNumerics(vector);
-      return packing && width !== LOOSE_BYTES ? packNumerics(loose, width, packing) : withZeroedNulls(loose);
+      return packing && width !== LOOSE_BYTES ? packNumerics(loose, width, packing) : surveyVector(loose).vector;
     }
     if (vector.layout !== 'dictionary' || !this.lags(vector)) return vector;
     if (!this.usesDictionary) return withoutDictionary(vector);
@@ -193,18 +217,18 @@ export class ColumnWriter {
     return { layout: 'dictionary', width: width as 1 | 2, dictionary, values, validity };
   }
 
-  /** Sketches a new chunk while the PPs are still busy with later rows, which shortens the survey at the end. */
-  sketchAhead(chunk: Chunk, rowCount: number): void {
-    // A NUMERIC's rows, and so their hashes, change whenever the column's scales do.
-    if (this.base || this.alignment || this.knownDistinctness || !needsSketch(this.range)) return;
-    this.sketch.add(this.read(chunk, rowCount));
+  /** Sketches a new chunk now, unless its surveys did, so that less is left to do when the last row is in. */
+  sketchAhead(chunk: Chunk, rowCount: number, pieces: readonly Piece[]): void {
+    if (!pieces.every(({ isSketched }) => isSketched)) {
+      // A NUMERIC's rows, and so their hashes, change whenever the column's scales do.
+      if (this.base || this.alignment || this.knownDistinctness || !needsSketch(this.range)) return;
+      this.sketch.add(this.read(chunk, rowCount));
+    }
     this.sketched.add(chunk);
   }
 
-  /** The column as a survey needs it. */
-  surveyed(
-    chunks: readonly (readonly [chunk: Chunk, rowCount: number])[],
-  ): Omit<SurveyedColumn, 'spareBytes' | 'checkpoint'> {
+  /** The column as `countDistinct` needs it. */
+  whole(chunks: readonly (readonly [chunk: Chunk, rowCount: number])[]): Omit<WholeColumn, 'budget' | 'checkpoint'> {
     const vectors = chunks.map(([chunk, rowCount]) => this.read(chunk, rowCount));
     const unsketched = vectors.filter((_, index) => !this.sketched.has(chunks[index][0]));
     return { vectors, unsketched, sketch: this.sketch, valueCount: this.valueCount, range: this.range };
@@ -215,8 +239,8 @@ export class ColumnWriter {
     if (this.dictionary && !dictionaryPays(this.dictionary.size, this.valueCount)) this.usesDictionary = false;
   }
 
-  /** Whether the strings are spelled out because they were so before this write, and no dictionary was tried. */
-  get inheritsPlainStrings(): boolean {
+  /** Whether the strings are spelled out without a dictionary having been tried, as when they were so before this write. */
+  get hasUntriedStrings(): boolean {
     return isBytes(this.definition.type) && !this.dictionary;
   }
 
@@ -258,26 +282,4 @@ export class ColumnWriter {
     if (isFloat(type)) return { layout: 'float', width: this.floatWidth };
     return type.kind === 'interval' ? { layout: 'interval' } : { layout: 'integer', width: widthOf(this.range) };
   }
-}
-
-/** Kernels may compute on a NULL row, so it must hold zero or the empty string. Codes are zeroed as they are encoded. */
-function withZeroedNulls(vector: Vector): Vector {
-  const { validity } = vector;
-  if (!validity || vector.layout === 'dictionary') return vector;
-  const rowCount = rowCountOf(vector);
-  if (vector.layout === 'bytes') {
-    let strayBytes = 0;
-    forEachNull(validity, rowCount, (row) => {
-      strayBytes += vector.offsets[row + 1] - vector.offsets[row];
-    });
-    if (strayBytes === 0) return vector;
-    const everyRow = new Int32Array(rowCount).map((_, row) => row);
-    return { layout: 'bytes', ...takeStrings(vector, everyRow, validity), validity };
-  }
-  const width = rowWidthOf(vector);
-  const values = new Uint8Array(vector.values);
-  forEachNull(validity, rowCount, (row) => {
-    for (let at = row * width; at < (row + 1) * width; at++) values[at] = 0;
-  });
-  return { ...vector, values };
 }

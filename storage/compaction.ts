@@ -1,12 +1,20 @@
 import { footprintOf, type Slabs, spansOf } from './slabs.ts';
-import type { Span, StoredBatch } from './table-version.ts';
+import type { Span, StoredBatch, StoredColumn } from './table-version.ts';
 
 const LEAST_LIVE_SHARE = 0.85;
+
+/** The slabs that hold dictionaries and the sample. */
+export function pinnedSlabs(columns: readonly StoredColumn[], sample: StoredBatch | undefined): Set<number> {
+  return new Set([
+    ...columns.flatMap(({ encoding }) => (encoding.layout === 'dictionary' ? [encoding.dictionary.values.slab] : [])),
+    ...(sample?.chunks.map(({ values }) => values.slab) ?? []),
+  ]);
+}
 
 /**
  * Drops the slabs that nothing uses, and moves what is left of sparse ones into slabs that fit. Slabs become sparse
  * when a column is rewritten or small batches are merged, and the last one of a load is rarely full.
- * The `pinned` slabs hold dictionaries and the sample, and stay as they are.
+ * The `pinned` slabs stay as they are.
  */
 export async function compactSlabs(
   slabs: Slabs,

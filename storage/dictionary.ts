@@ -1,14 +1,13 @@
-import { encodeStrings, MAX_CODES } from '../core/vectors/cut-strings.ts';
 import { NARROW } from '../core/vectors/integer-routines.ts';
-import { bytesOf, codesOf, isValid, type VectorOf, viewOf, wordsOf } from '../core/vectors/read.ts';
-import { forEachValid, itemAt } from '../core/vectors/routine-parts.ts';
+import { bytesOf, isValid, type VectorOf, viewOf, wordsOf } from '../core/vectors/read.ts';
+import { byCodeWidth, forEachValid, itemAt } from '../core/vectors/routine-parts.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
 import { StringSet } from '../core/vectors/string-set.ts';
 import type { ByteStrings } from '../core/vectors/vector.ts';
 import { type Workbench, withWorkbench } from '../core/vectors/workbench.ts';
 import { load, loadUnsigned } from '../wasm/memory.ts';
-import { type Routine, routine } from '../wasm/routine.ts';
-import { I32 } from '../wasm/scalars.ts';
+import { routine } from '../wasm/routine.ts';
+import { I32, i32 } from '../wasm/scalars.ts';
 import { footprintOf, type Slabs, spanBytes } from './slabs.ts';
 import type { StoredDictionary } from './table-version.ts';
 
@@ -23,24 +22,43 @@ const MAX_BYTES = 16 * 2 ** 20;
  */
 const indexes = new WeakMap<StoredDictionary, StringSet>();
 
-/** Writes the known codes of entries from a row on, and returns the first row whose entry has none. */
-function translator(width: 1 | 2 | 4): Routine<[I32, I32, I32, I32, I32, I32], [I32]> {
-  return routine(
-    'translate',
-    [I32, I32, I32, I32, I32, I32],
-    [I32],
-    (f, entries, from, count, validity, known, out) => {
-      forEachValid(f, { from, count, validity }, (row) => {
-        const code = f.let(load.i32(itemAt(known, loadUnsigned(width, itemAt(entries, row, width)), 4)));
-        f.if(code.lt(0), () => f.return(row));
-        f.store(itemAt(out, row, 4), code);
-      });
-      f.return(count);
-    },
-  );
-}
+/** What a translation holds for an entry that has no code here yet. */
+const UNKNOWN = -1;
 
-const TRANSLATE = { 1: translator(1), 2: translator(2), 4: translator(4) };
+/** Lists the entries that rows use and that have no code yet, each once, and returns how many there are. */
+const LIST_NEW_ENTRIES = byCodeWidth((width) =>
+  routine('listNewEntries', [I32, I32, I32, I32, I32], [I32], (f, entries, count, validity, translation, list) => {
+    const listed = f.variable(i32(0));
+    forEachValid(f, { count, validity }, (row) => {
+      const entry = f.let(loadUnsigned(width, itemAt(entries, row, width)));
+      f.if(load.i32(itemAt(translation, entry, 4)).eq(UNKNOWN), () => {
+        f.store(itemAt(translation, entry, 4), i32(0));
+        f.store(itemAt(list, listed, 4), entry);
+        f.increment(listed);
+      });
+    });
+    f.return(listed);
+  }),
+);
+
+/** By the width of the foreign codes and then of our own. */
+const TRANSLATE = byCodeWidth((from) =>
+  byCodeWidth((to) =>
+    routine('translate', [I32, I32, I32, I32, I32], [], (f, entries, count, validity, translation, out) =>
+      forEachValid(f, { count, validity }, (row) => {
+        const entry = loadUnsigned(from, itemAt(entries, row, from));
+        f.storeNarrow(to, itemAt(out, row, to), load.i32(itemAt(translation, entry, 4)));
+      }),
+    ),
+  ),
+);
+
+/** The codes here of a foreign dictionary's entries. */
+interface Translation {
+  readonly from: ByteStrings;
+  readonly codes: Int32Array;
+  unknownCount: number;
+}
 
 /** Whether so many distinct strings, among so many values, are worth a dictionary. */
 export function dictionaryPays(distinct: number, valueCount: number): boolean {
@@ -51,21 +69,15 @@ export function readDictionary(slabs: readonly SharedArrayBuffer[], stored: Stor
   return { offsets: wordsOf(spanBytes(slabs, stored.offsets)), values: spanBytes(slabs, stored.values) };
 }
 
-/** Coding a slice on its own first, where it has few distinct values, leaves only those to be looked up. */
-function precoded(bench: Workbench, vector: VectorOf<'bytes'>): VectorOf<'bytes' | 'dictionary'> {
-  const count = rowCountOf(vector);
-  if (count <= MAX_CODES) return vector;
-  const coded = encodeStrings(bench, { bytes: vector.values, bounds: vector.offsets, stride: 1, count });
-  return coded ? { ...coded, validity: vector.validity } : vector;
-}
-
 /** One column's dictionary while it is written. It only grows, so the codes already stored stay right. */
 export class DictionaryBuilder {
+  /** Of the strings that this write has met. */
+  longestBytes = 0;
   private readonly set: StringSet;
   private readonly base?: StoredDictionary;
   private readonly mayExtendBase: boolean;
-  /** The codes here of the last foreign dictionary's entries, or -1. Slices of one batch share a dictionary. */
-  private translation?: { readonly from: ByteStrings; readonly codes: Int32Array };
+  /** Of the last foreign dictionary, which the slices of a batch share, and so do the batches of a query. */
+  private translation?: Translation;
 
   constructor(slabs: Slabs, base?: StoredDictionary) {
     const index = base && indexes.get(base);
@@ -89,52 +101,63 @@ export class DictionaryBuilder {
 
   /** The rows as codes of the current width, or undefined if the dictionary has outgrown its limits. */
   encode(vector: VectorOf<'bytes' | 'dictionary'>): VectorOf<'dictionary'> | undefined {
-    return withWorkbench((bench) => {
-      const count = rowCountOf(vector);
-      const address = bench.take(4 * count);
-      const codes = bench.words(address, count).fill(0);
-      const rows = vector.layout === 'bytes' && this.size <= MAX_CODES ? precoded(bench, vector) : vector;
-      const fits = rows.layout === 'bytes' ? this.lookUp(rows, codes) : this.translate(bench, rows, codes);
-      if (!fits) return undefined;
-      const { width, strings: dictionary } = this;
-      bench.run(NARROW[4][width], address, count);
-      const values = bench.copy(address, width * count);
-      return { layout: 'dictionary', width, values, dictionary, validity: vector.validity };
-    });
+    const values = withWorkbench((bench) =>
+      vector.layout === 'bytes' ? this.lookUp(bench, vector) : this.translate(bench, vector),
+    );
+    const { width, strings: dictionary } = this;
+    return values && { layout: 'dictionary', width, values, dictionary, validity: vector.validity };
   }
 
   private get overflows(): boolean {
     return this.set.size > MAX_ENTRIES || this.set.byteLength > MAX_BYTES;
   }
 
-  private lookUp({ offsets, values, validity }: VectorOf<'bytes'>, codes: Int32Array): boolean {
+  private codeOf(view: DataView, offsets: Int32Array, index: number): number {
+    const start = offsets[index];
+    const end = offsets[index + 1];
+    if (end - start > this.longestBytes) this.longestBytes = end - start;
+    return this.set.add(view, start, end);
+  }
+
+  private lookUp(bench: Workbench, { offsets, values, validity }: VectorOf<'bytes'>): Uint8Array | undefined {
+    const count = offsets.length - 1;
+    const codes = bench.words(bench.take(4 * count), count);
     const view = viewOf(values);
-    for (let row = 0; row < codes.length; row++) {
-      if (!isValid(validity, row)) continue;
-      codes[row] = this.set.add(view, offsets[row], offsets[row + 1]);
-      if (this.overflows) return false;
+    for (let row = 0; row < count; row++) {
+      codes[row] = isValid(validity, row) ? this.codeOf(view, offsets, row) : 0;
+      if (this.overflows) return undefined;
     }
-    return true;
+    bench.run(NARROW[4][this.width], codes.byteOffset, count);
+    return bench.copy(codes.byteOffset, this.width * count);
   }
 
   /** Adds only the entries that rows use, so the size is the exact number of distinct values. */
-  private translate(bench: Workbench, vector: VectorOf<'dictionary'>, codes: Int32Array): boolean {
+  private translate(bench: Workbench, vector: VectorOf<'dictionary'>): Uint8Array | undefined {
     const { dictionary, width } = vector;
+    const size = dictionary.offsets.length - 1;
     if (this.translation?.from !== dictionary) {
-      this.translation = { from: dictionary, codes: new Int32Array(dictionary.offsets.length).fill(-1) };
+      this.translation = { from: dictionary, codes: new Int32Array(size).fill(UNKNOWN), unknownCount: size };
     }
-    const known = this.translation.codes;
-    const [foreign, validity, table] = [vector.values, vector.validity, known].map((array) => bench.place(array));
-    const [entries, placed] = [codesOf(vector), bench.words(table, known.length)];
-    const view = viewOf(dictionary.values);
-    for (let row = 0; ; ) {
-      row = bench.run(TRANSLATE[width], foreign, row, codes.length, validity, table, codes.byteOffset);
-      if (row === codes.length) return true;
-      const entry = entries[row];
-      known[entry] = this.set.add(view, dictionary.offsets[entry], dictionary.offsets[entry + 1]);
-      placed[entry] = known[entry];
-      if (this.overflows) return false;
+    const { translation } = this;
+    const count = rowCountOf(vector);
+    const rows = [bench.place(vector.values), count, bench.place(vector.validity)] as const;
+    if (translation.unknownCount > 0) {
+      const list = bench.take(4 * count);
+      const listed = bench.run(LIST_NEW_ENTRIES[width], ...rows, bench.place(translation.codes), list);
+      translation.unknownCount -= listed;
+      if (!this.addEntries(translation, bench.words(list, listed))) return undefined;
     }
+    const codes = bench.takeZeros(this.width * count);
+    bench.run(TRANSLATE[width][this.width], ...rows, bench.place(translation.codes), codes);
+    return bench.copy(codes, this.width * count);
+  }
+
+  private addEntries({ from, codes }: Translation, entries: Int32Array): boolean {
+    const view = viewOf(from.values);
+    for (let index = 0; index < entries.length && !this.overflows; index++) {
+      codes[entries[index]] = this.codeOf(view, from.offsets, entries[index]);
+    }
+    return !this.overflows;
   }
 
   /** Stores the dictionary in a slab of its own. New entries go after the old, which older versions never read past. */

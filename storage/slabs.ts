@@ -16,12 +16,19 @@ export function footprintOf(length: number): number {
   return Math.max(1, Math.ceil(length / ALIGNMENT)) * ALIGNMENT;
 }
 
+/** A chunk's values need no copying if they already fill a shared buffer, which can serve as a slab. */
+export function readySlabOf(slices: readonly Vector[]): SharedArrayBuffer | undefined {
+  const { buffer, length } = slices[0].values;
+  const fillsIt = slices.length === 1 && length > 0 && length === buffer.byteLength;
+  return fillsIt && buffer instanceof SharedArrayBuffer ? buffer : undefined;
+}
+
 /** The bytes of the chunks that `writeChunk` makes of each list of slices. */
 export function footprintOfChunks(chunks: readonly (readonly Vector[])[]): number {
   let bytes = 0;
   for (const slices of chunks) {
     const rowCount = slices.reduce((sum, slice) => sum + rowCountOf(slice), 0);
-    bytes += footprintOf(slices.reduce((sum, { values }) => sum + values.length, 0));
+    if (!readySlabOf(slices)) bytes += footprintOf(slices.reduce((sum, { values }) => sum + values.length, 0));
     if (slices[0].layout === 'bytes') bytes += footprintOf(4 * (rowCount + 1));
     if (slices.some(({ validity }) => validity)) bytes += footprintOf(Math.ceil(rowCount / 8));
   }
@@ -62,6 +69,20 @@ export class Slabs {
       this.budget.release('tables', size);
       throw new QuoinError('OUT_OF_MEMORY', `The system refused ${megabytes(size)} for a table.`, { cause });
     }
+    return this.add(buffer);
+  }
+
+  /** Makes a slab of a buffer that is full, unless it is one already. */
+  private keep(buffer: SharedArrayBuffer): Span {
+    let slab = this.buffers.indexOf(buffer);
+    if (slab < 0) {
+      this.budget.reserve('tables', buffer.byteLength);
+      slab = this.add(buffer);
+    }
+    return { slab, offset: 0, length: buffer.byteLength };
+  }
+
+  private add(buffer: SharedArrayBuffer): number {
     this.own.add(buffer);
     const vacancy = this.buffers.indexOf(VACANT);
     const slab = vacancy < 0 ? this.buffers.length : vacancy;
@@ -102,8 +123,9 @@ export class Slabs {
   writeChunk(slices: readonly Vector[], range?: Chunk['range']): Chunk {
     const offsets = slices[0].layout === 'bytes' ? concatOffsets(slices as VectorOf<'bytes'>[]) : undefined;
     const validity = concatValidity(slices);
+    const ready = readySlabOf(slices);
     return {
-      values: this.write(slices.map(({ values }) => values)),
+      values: ready ? this.keep(ready) : this.write(slices.map(({ values }) => values)),
       offsets: offsets && this.write([bytesOf(offsets)]),
       validity: validity && this.write([validity]),
       range,

@@ -4,12 +4,13 @@ import { type Range, rangeUnion } from '../core/types/value.ts';
 import { nullVector } from '../core/vectors/build.ts';
 import { samePacking, unpackNumerics } from '../core/vectors/numerics.ts';
 import { rowCountOf, sliceVector } from '../core/vectors/slice.ts';
-import type { RowBatch, Vector } from '../core/vectors/vector.ts';
+import { KEPT_ROWS, type SurveyedBatch } from '../core/vectors/survey.ts';
+import type { Vector } from '../core/vectors/vector.ts';
 import type { ColumnDefinition } from '../planner/statement.ts';
 import { ColumnWriter, type Piece } from './column-writer.ts';
-import { compactSlabs } from './compaction.ts';
+import { compactSlabs, pinnedSlabs } from './compaction.ts';
 import { dictionaryPays } from './dictionary.ts';
-import { type Distinctness, surveyColumn } from './distinct.ts';
+import { countDistinct, type Distinctness } from './distinct.ts';
 import { drawSample, SAMPLE_ROWS } from './sample.ts';
 import { footprintOfChunks, Slabs } from './slabs.ts';
 import { type Chunk, MAX_BATCH_ROWS, type StoredBatch, type StoredColumn, type TableVersion } from './table-version.ts';
@@ -27,7 +28,7 @@ export interface TableWriterOptions {
 const SMALL_BATCH_ROWS = MAX_BATCH_ROWS / 2;
 const FULL_BATCH_BYTES = 64 * 2 ** 20;
 /** Appends count distinct values afresh, and redraw the sample, each time the table has grown by these factors. */
-const SURVEY_GROWTH = 1.25;
+const RECOUNT_GROWTH = 1.25;
 const SAMPLE_GROWTH = 1.1;
 
 /**
@@ -67,20 +68,30 @@ export class TableWriter {
     return this.pendingRows;
   }
 
-  /** Adds rows. The writer may hold on to the batch's buffers, so they must not change. */
-  async append(batch: RowBatch): Promise<void> {
-    this.reopenSmallBatches(batch.rowCount);
+  /** Adds rows, and surveys the columns that come without a survey. The writer may hold on to the batch's buffers. */
+  async append(batch: SurveyedBatch): Promise<void> {
+    // Rows that were made to be a batch stay one, so that their buffers can be kept.
+    const standsAlone = batch.rowCount >= KEPT_ROWS && batch.surveys?.some((survey) => survey !== undefined);
+    if (standsAlone) await this.flush();
+    else this.reopenSmallBatches(batch.rowCount);
+    const slicers = this.columns.map((column, index) => slicerOf(column, batch, index));
     for (let start = 0; start < batch.rowCount; ) {
       if (this.pendingRows === MAX_BATCH_ROWS || this.pendingBytes >= FULL_BATCH_BYTES) await this.flush();
       const count = Math.min(batch.rowCount - start, MAX_BATCH_ROWS - this.pendingRows);
-      for (const [index, column] of this.columns.entries()) {
-        this.hold(index, column.add(sliceVector(batch.columns[index], start, count)));
+      for (const [index, pieceAt] of slicers.entries()) {
+        this.hold(index, pieceAt(start, count));
         if (count > SAMPLE_ROWS) await this.checkpoint();
       }
       this.pendingRows += count;
       this.rowCount += count;
       start += count;
     }
+    if (standsAlone) await this.flush();
+  }
+
+  /** Whether a buffer that came with some rows has become a part of the table. */
+  keeps(buffer: SharedArrayBuffer): boolean {
+    return this.slabs.buffers.includes(buffer);
   }
 
   /** Adds a column that is NULL in all the rows so far. */
@@ -112,12 +123,8 @@ export class TableWriter {
     const columns: StoredColumn[] = [];
     for (const index of this.columns.keys()) columns.push(await this.finishColumn(index));
     const sample = this.rowCount > SAMPLE_ROWS ? this.sampleOf(columns) : undefined;
-    const pinned = new Set([
-      ...columns.flatMap(({ encoding }) => (encoding.layout === 'dictionary' ? [encoding.dictionary.values.slab] : [])),
-      ...(sample?.chunks.map(({ values }) => values.slab) ?? []),
-    ]);
     const { rowCount, batches } = this;
-    await compactSlabs(this.slabs, batches, pinned, this.checkpoint);
+    await compactSlabs(this.slabs, batches, pinnedSlabs(columns, sample), this.checkpoint);
     return { versionId, rowCount, columns, slabs: this.slabs.handOver(), batches, sample: sample ? [sample] : batches };
   }
 
@@ -161,7 +168,7 @@ export class TableWriter {
       this.slabs.makeRoom(bytes, bytesLeft);
       bytesLeft -= bytes;
       chunks.push(this.slabs.writeChunk(slices[index], rangeOfPieces(held)));
-      this.columns[index].sketchAhead(chunks[index], this.pendingRows);
+      this.columns[index].sketchAhead(chunks[index], this.pendingRows, held);
       if (this.pendingRows > SAMPLE_ROWS) await this.checkpoint();
     }
     this.batches.push({ rowCount: this.pendingRows, chunks });
@@ -194,8 +201,8 @@ export class TableWriter {
 
     let distinctness = column.knownDistinctness ?? this.extrapolate(column);
     if (!distinctness) {
-      distinctness = await this.survey(index);
-      if (column.inheritsPlainStrings && dictionaryPays(distinctness.distinct, column.valueCount)) {
+      distinctness = await this.countDistinct(index);
+      if (column.hasUntriedStrings && dictionaryPays(distinctness.distinct, column.valueCount)) {
         await this.changeType(index, column.definition.type, (slice) => slice);
         this.columns[index].settleEncoding();
         return this.finishColumn(index);
@@ -211,14 +218,14 @@ export class TableWriter {
     if (!base || !this.base || this.rowCount <= SAMPLE_ROWS) return undefined;
     const before = this.base.rowCount - base.nullCount;
     if (before === valueCount) return base;
-    if (hasGrown(before, valueCount, SURVEY_GROWTH)) return undefined;
+    if (hasGrown(before, valueCount, RECOUNT_GROWTH)) return undefined;
     const shareOfNew = (base.distinct / before) ** 2;
     return { distinct: base.distinct + Math.round((valueCount - before) * shareOfNew), unique: false };
   }
 
-  private survey(index: number): Promise<Distinctness> {
-    const column = this.columns[index].surveyed(this.batches.map(({ chunks, rowCount }) => [chunks[index], rowCount]));
-    return surveyColumn({ ...column, spareBytes: this.budget.available, checkpoint: this.checkpoint });
+  private countDistinct(index: number): Promise<Distinctness> {
+    const column = this.columns[index].whole(this.batches.map(({ chunks, rowCount }) => [chunks[index], rowCount]));
+    return countDistinct({ ...column, budget: this.budget, checkpoint: this.checkpoint });
   }
 
   private sampleOf(columns: readonly StoredColumn[]): StoredBatch {
@@ -230,6 +237,19 @@ export class TableWriter {
       columns.every((column, index) => this.columns[index].base && sameLayout(column, base.columns[index]));
     return isCurrent ? base.sample[0] : drawSample(this.slabs, this.columns, this.batches, this.rowCount);
   }
+}
+
+/** Gives the encoded pieces of a batch's column, which must be asked for in order. */
+function slicerOf(column: ColumnWriter, batch: SurveyedBatch, index: number): (start: number, count: number) => Piece {
+  const [vector, survey] = [batch.columns[index], batch.surveys?.[index]];
+  if (!survey) return (start, count) => column.add(sliceVector(vector, start, count));
+  const admitted = column.admit({ vector, survey });
+  return (start, count) => ({
+    ...(count === batch.rowCount
+      ? column.encode(admitted, survey.range)
+      : column.encode(sliceVector(admitted, start, count))),
+    isSketched: survey.sketch !== undefined,
+  });
 }
 
 function rangeOfPieces(pieces: readonly Piece[]): Range | undefined {

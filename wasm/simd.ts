@@ -77,3 +77,8 @@ export const words = {
 export function loadByteLane(bytes: V128, lane: number, address: I32): V128 {
   return new V128(0xfd54, address, bytes, Uint8Array.of(0, 0, lane));
 }
+
+/** The greater of each pair of unsigned bytes. */
+export function maxBytes(a: V128, b: V128): V128 {
+  return new V128(0xfd79, a, b);
+}

@@ -1,4 +1,5 @@
 import { rm } from 'node:fs/promises';
+import { setTimeout } from 'node:timers/promises';
 import { Database } from '../../dist/api/index.js';
 import { Duck } from '../../test/support/duckdb.ts';
 import type { Score } from '../scorecard.ts';
@@ -13,11 +14,18 @@ export interface Plan {
   readonly cpu?: boolean;
 }
 
+const IDLE_MS = 40;
+
 async function cpuTimed(work: () => Promise<unknown>): Promise<number> {
   const start = process.cpuUsage();
   await work();
   const { user, system } = process.cpuUsage(start);
   return (user + system) / 1000;
+}
+
+/** Waits until the process is idle. An engine frees a dropped table in the background, which must not slow the other. */
+async function settled(): Promise<void> {
+  for (let tries = 0; tries < 25 && (await cpuTimed(() => setTimeout(IDLE_MS))) > IDLE_MS / 20; tries++);
 }
 
 /** The engines take turns in this process, with two threads each. The first round warms up, and compares answers. */
@@ -45,6 +53,7 @@ export async function scoreOperations(operations: readonly Operation[], { rows, 
         else times[engine].push(ms);
         await (engine === 'quoin' ? db.query('drop table if exists made') : duck.run('drop table if exists made'));
         await rm(savedPath(operation), { force: true });
+        await settled();
       }
     }
     const [quoin, duckdb] = [median(times.quoin), median(times.duckdb)];

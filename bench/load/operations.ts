@@ -25,7 +25,8 @@ export const OPERATIONS: readonly Operation[] = TABLES.flatMap((table): Operatio
   { name: `CREATE TABLE AS, ${table.name}`, kind: 'copy', table, format: 'parquet' },
 ]);
 
-const COPY = 'create table made as select * from source';
+/** Without a filter, Quoin's new table would share the old one's memory, and there would be nothing to time. */
+const COPY = 'create table made as select * from source where user_id > 0';
 
 export function savedPath({ format }: Operation): string {
   return join(CACHE, `saved-${process.pid}.${format}`);

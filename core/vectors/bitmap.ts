@@ -1,12 +1,13 @@
 import { isValid } from './read.ts';
 
+/** For each byte, how many of its bits are clear. */
+const CLEAR_BITS = Uint8Array.from({ length: 256 }, (_, byte) => 8 - byte.toString(2).replaceAll('0', '').length);
+
 export function countNulls(validity: Uint8Array | undefined, rowCount: number): number {
   if (!validity) return 0;
   let nulls = 0;
   const wholeBytes = rowCount >>> 3;
-  for (let index = 0; index < wholeBytes; index++) {
-    for (let clear = ~validity[index] & 0xff; clear !== 0; clear &= clear - 1) nulls++;
-  }
+  for (let index = 0; index < wholeBytes; index++) nulls += CLEAR_BITS[validity[index]];
   for (let row = wholeBytes * 8; row < rowCount; row++) if (!isValid(validity, row)) nulls++;
   return nulls;
 }
@@ -21,6 +22,16 @@ export function sliceBits(bits: Uint8Array, start: number, count: number): Uint8
     slice[index] = (bits[first + index] | (next << 8)) >>> shift;
   }
   return slice;
+}
+
+/** Clears the bits of `target` from `at` on that are clear among the first `count` of `bits`. */
+export function copyNulls(bits: Uint8Array, count: number, target: Uint8Array, at: number): void {
+  const [first, shift] = [at >>> 3, at & 7];
+  for (let index = 0; 8 * index < count; index++) {
+    const nulls = (~bits[index] & (0xff >>> Math.max(0, 8 * index + 8 - count))) << shift;
+    target[first + index] &= ~nulls;
+    if (nulls > 0xff) target[first + index + 1] &= ~(nulls >>> 8);
+  }
 }
 
 export function forEachNull(validity: Uint8Array | undefined, rowCount: number, visit: (row: number) => void): void {

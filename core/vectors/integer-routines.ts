@@ -18,6 +18,21 @@ export const FIND_RANGE = byWidth((width) =>
   }),
 );
 
+/** How many runs of equal values there are, or 0 if the values ever decrease. */
+export const COUNT_SORTED_RUNS = byWidth((width) =>
+  routine('countSortedRuns', [I32, I32], [I32], (f, values, count) => {
+    const runs = f.variable(i32(1));
+    const last = f.variable(loadSigned(width, values));
+    f.forRange(1, count, (row) => {
+      const value = f.let(loadSigned(width, itemAt(values, row, width)));
+      f.if(value.lt(last), () => f.return(i32(0)));
+      f.increment(runs, value.ne(last));
+      f.set(last, value);
+    });
+    f.return(runs);
+  }),
+);
+
 /** The bits that the widest value needs, with its sign. */
 export const COUNT_BITS = byWidth((width) =>
   routine('countBits', [I32, I32], [I32], (f, values, count) => {
@@ -36,6 +51,17 @@ export const NARROW = byWidth((from) =>
     routine('narrow', [I32, I32], [], (f, values, count) =>
       f.forRange(0, count, (row) =>
         f.storeNarrow(to, itemAt(values, row, to), loadSigned(from, itemAt(values, row, from))),
+      ),
+    ),
+  ),
+);
+
+/** By the old width and then the new: copies values that both hold. */
+export const RESIZE = byWidth((from) =>
+  byWidth((to: Width) =>
+    routine('resize', [I32, I32, I32], [], (f, values, count, out) =>
+      f.forRange(0, count, (row) =>
+        f.storeNarrow(to, itemAt(out, row, to), loadSigned(from, itemAt(values, row, from))),
       ),
     ),
   ),

@@ -1,6 +1,6 @@
 import type { Width } from '../../wasm/memory.ts';
 import type { Range } from '../types/value.ts';
-import { COUNT_BITS, FIND_RANGE, NARROW, TRUNCATE } from './integer-routines.ts';
+import { COUNT_BITS, COUNT_SORTED_RUNS, FIND_RANGE, NARROW, RESIZE, TRUNCATE } from './integer-routines.ts';
 import { bytesOf, integerAt, isValid, type VectorOf, viewOf, wordsOf } from './read.ts';
 import type { IntegerWidth } from './vector.ts';
 import { type Workbench, withWorkbench } from './workbench.ts';
@@ -29,10 +29,19 @@ export function wordsPerValue(width: IntegerWidth): number {
 
 /** The same values at another width, which must hold them. */
 export function resizeIntegers(vector: IntegerVector, width: IntegerWidth): IntegerVector {
-  if (vector.width === width) return vector;
+  const { width: from, validity } = vector;
+  if (from === width) return vector;
+  if (from !== 16 && width !== 16) {
+    const count = vector.values.length / from;
+    return withWorkbench((bench) => {
+      const out = bench.take(width * count);
+      bench.run(RESIZE[from][width], bench.place(vector.values), count, out);
+      return { layout: 'integer', width, values: bench.copy(out, width * count), validity };
+    });
+  }
   const words = restride(integerWords(vector), wordsPerValue(vector.width), wordsPerValue(width));
   const values = bytesOf(width === 1 ? new Int8Array(words) : width === 2 ? new Int16Array(words) : words);
-  return { layout: 'integer', width, values, validity: vector.validity };
+  return { layout: 'integer', width, values, validity };
 }
 
 function restride(words: Int32Array, from: number, to: number): Int32Array {
@@ -107,11 +116,18 @@ function rangeOfWidest(vector: IntegerVector): Range | undefined {
 
 /** How many runs of equal values there are, or undefined if the values ever decrease. */
 export function countSortedRuns(vector: IntegerVector): number | undefined {
+  const { width, values } = vector;
+  if (width !== 16) {
+    return (
+      withWorkbench((bench) => bench.run(COUNT_SORTED_RUNS[width], bench.place(values), values.length / width)) ||
+      undefined
+    );
+  }
   const words = integerWords(vector);
-  const stride = wordsPerValue(vector.width);
+  const stride = wordsPerValue(width);
   let runs = 1;
   for (let at = stride; at < words.length; at += stride) {
-    const step = stride === 1 ? words[at] - words[at - 1] : compareWide(words, stride, at, at - stride);
+    const step = compareWide(words, stride, at, at - stride);
     if (step < 0) return undefined;
     if (step > 0) runs++;
   }

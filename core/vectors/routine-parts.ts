@@ -1,4 +1,4 @@
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import type { FunctionBuilder, Label } from '../../wasm/function-builder.ts';
 import { load, type Width } from '../../wasm/memory.ts';
 import { type I32, type I64, i64 } from '../../wasm/scalars.ts';
 
@@ -11,26 +11,54 @@ export function byWidth<T>(make: (width: Width) => T): Readonly<Record<Width, T>
   return { 1: make(1), 2: make(2), 4: make(4), 8: make(8) };
 }
 
+/** One routine for each width of a dictionary's codes. */
+export function byCodeWidth<T>(make: (width: 1 | 2 | 4) => T): Readonly<Record<1 | 2 | 4, T>> {
+  return { 1: make(1), 2: make(2), 4: make(4) };
+}
+
 /** The address of an array's item. */
 export function itemAt(array: I32, index: I32, width: number): I32 {
-  return array.add(index.shl(Math.log2(width)));
+  return array.add(Number.isInteger(Math.log2(width)) ? index.shl(Math.log2(width)) : index.mul(width));
+}
+
+export function bitAt(bitmap: I32, index: I32): I32 {
+  return load
+    .u8(bitmap.add(index.shrU(3)))
+    .shrU(index.and(7))
+    .and(1);
+}
+
+/** Calls `visit` with the place of each of a bitmap's `count` bits that is `wanted`. A word at a time, to branch less. */
+export function forEachBit(
+  f: FunctionBuilder,
+  bitmap: I32,
+  count: I32,
+  wanted: 0 | 1,
+  visit: (index: I32) => void,
+): void {
+  const visitWord = (first: I32, done: Label): void => {
+    const word = load.i64(bitmap.add(first.shrU(3)));
+    const bits = f.variable(wanted ? word : word.xor(-1));
+    f.while(bits.ne(0), () => {
+      const index = f.let(first.add(bits.trailingZeros().toI32()));
+      f.jumpIf(index.geU(count), done);
+      f.set(bits, bits.and(bits.sub(1)));
+      visit(index);
+    });
+  };
+  f.forRange(0, count, visitWord, 64);
 }
 
 /** Calls `visit` for each row that is not NULL. A column without NULLs has its bitmap at address 0. */
 export function forEachValid(
   f: FunctionBuilder,
-  { from = 0, count, validity }: { from?: I32 | number; count: I32; validity: I32 },
+  { count, validity }: { count: I32; validity: I32 },
   visit: (row: I32) => void,
 ): void {
-  const isValid = (row: I32): I32 =>
-    load
-      .u8(validity.add(row.shrU(3)))
-      .shrU(row.and(7))
-      .and(1);
   f.if(
     validity,
-    () => f.forRange(from, count, (row) => f.if(isValid(row), () => visit(row))),
-    () => f.forRange(from, count, visit),
+    () => forEachBit(f, validity, count, 1, visit),
+    () => f.forRange(0, count, visit),
   );
 }
 

@@ -1,5 +1,5 @@
 import { QuoinError } from '../errors.ts';
-import { countNulls, forEachNull, sliceBits } from './bitmap.ts';
+import { copyNulls, countNulls, sliceBits } from './bitmap.ts';
 import { allValid, setNull } from './build.ts';
 import { resizeIntegers } from './integers.ts';
 import { codesOf, isValid, type VectorOf, viewOf, wordsOf } from './read.ts';
@@ -69,7 +69,7 @@ export function concatValidity(slices: readonly Vector[]): Uint8Array | undefine
   const validity = allValid(slices.reduce((sum, slice) => sum + rowCountOf(slice), 0));
   let first = 0;
   for (const slice of slices) {
-    forEachNull(slice.validity, rowCountOf(slice), (row) => setNull(validity, first + row));
+    if (slice.validity) copyNulls(slice.validity, rowCountOf(slice), validity, first);
     first += rowCountOf(slice);
   }
   return validity;
@@ -157,4 +157,12 @@ export function buffersOf(vectors: readonly Vector[]): ArrayBuffer[] {
     ...(vector.layout === 'dictionary' ? [vector.dictionary.offsets, vector.dictionary.values] : []),
   ]);
   return [...new Set(views.map((view) => view?.buffer))].filter((buffer) => buffer instanceof ArrayBuffer);
+}
+
+/** The buffers of vectors' own rows, which leaves out their dictionaries. */
+export function rowBuffersOf(vectors: readonly Vector[]): ArrayBuffer[] {
+  const views = vectors.flatMap((vector) =>
+    vector.layout === 'bytes' ? [vector.values, vector.offsets] : vector.values,
+  );
+  return [...new Set(views.map(({ buffer }) => buffer))].filter((buffer) => buffer instanceof ArrayBuffer);
 }

@@ -11,6 +11,11 @@ const SLACK_BYTES = 32;
 /** A workbench that has grown past this is left to the collector between uses. */
 const KEPT_BYTES = 32 * 2 ** 20;
 
+const ZEROS = new Uint8Array(256);
+
+/** They outlive a workbench, so that the next one starts with the code that V8 has optimized. */
+const modules = new WeakMap<Routine, WebAssembly.Module>();
+
 type Addresses<Parameters extends readonly I32[]> = { [Index in keyof Parameters]: number };
 
 /**
@@ -40,6 +45,11 @@ export class Workbench {
     }
   }
 
+  /** Frees all that was taken. */
+  clear(): void {
+    this.top = SLACK_BYTES;
+  }
+
   /** The address of room that holds anything. */
   take(length: number): number {
     const address = this.top;
@@ -56,6 +66,13 @@ export class Workbench {
     return address;
   }
 
+  /** The address of room that holds zeros. Filling shared memory with a number goes byte by byte, unlike with bytes. */
+  takeZeros(length: number): number {
+    const address = this.take(length);
+    if (length > 0) this.all.fill(ZEROS, address, address + length);
+    return address;
+  }
+
   /** The address of an array's contents, which are copied here unless they are here already. */
   place(array: ArrayBufferView | undefined): number {
     if (!array) return 0;
@@ -63,6 +80,11 @@ export class Workbench {
     const address = this.take(array.byteLength);
     copyInto(this.all, address, new Uint8Array(array.buffer, array.byteOffset, array.byteLength));
     return address;
+  }
+
+  /** An array as it is once placed. */
+  view(array: Uint8Array): Uint8Array {
+    return this.bytes(this.place(array), array.length);
   }
 
   bytes(address: number, length: number): Buffer {
@@ -88,7 +110,8 @@ export class Workbench {
   run<Parameters extends readonly I32[]>(routine: Routine<Parameters>, ...args: Addresses<Parameters>): number {
     let compiled = this.functions.get(routine);
     if (!compiled) {
-      const module = new WebAssembly.Module(encodeModule([routine]));
+      const module = modules.get(routine) ?? new WebAssembly.Module(encodeModule([routine]));
+      modules.set(routine, module);
       const { exports } = new WebAssembly.Instance(module, { env: { memory: this.memory } });
       compiled = exports[routine.name] as (...args: number[]) => number;
       this.functions.set(routine, compiled);
@@ -124,5 +147,18 @@ export function withWorkbench<T>(work: (bench: Workbench) => T): T {
     return bench.scoped(work);
   } finally {
     if (bench.size > KEPT_BYTES) kept = undefined;
+  }
+}
+
+/** Takes this thread's workbench away for work that pauses. Whoever needs one meanwhile gets another. */
+export async function holdWorkbench<T>(work: (bench: Workbench) => Promise<T>): Promise<T> {
+  const bench = withWorkbench((lent) => lent);
+  kept = latest = undefined;
+  try {
+    return await work(bench);
+  } finally {
+    bench.clear();
+    latest = new WeakRef(bench);
+    kept = bench.size > KEPT_BYTES ? undefined : bench;
   }
 }

@@ -2,7 +2,7 @@ import { required } from '../../core/errors.ts';
 import type { TableVersion } from '../../storage/table-version.ts';
 import type { Frame, KernelFunction } from '../runtime/frame.ts';
 import type { JobRun, ResultPiece } from './job.ts';
-import { takeBatch } from './result-reader.ts';
+import { takeBatch, takeBatchToStore } from './result-reader.ts';
 import { PartitionsReader, RowsReader, type SourceReader } from './source-readers.ts';
 import { TableReader } from './table-reader.ts';
 import { COUNTERS, type PipelineWork, type Stage, type ThreadOutput, VECTOR } from './work.ts';
@@ -42,6 +42,7 @@ export class PipelineRun implements JobRun {
   private readonly pending: Pending[] = [];
   private readonly fillings: number[];
   private results: ResultPiece[] = [];
+  private hasGivenRows = false;
   private morsel = -1;
   private morselIsOpen = false;
   private vectors = 0;
@@ -193,7 +194,10 @@ export class PipelineRun implements JobRun {
   private flushResult(more: number): void {
     const { result, vectorRows } = this.work;
     if (!result || this.frame.slot(result.filledSlot) + more <= vectorRows) return;
-    const { batch, bytes } = takeBatch(this.frame, result);
+    const { batch, bytes } = result.isStored
+      ? takeBatchToStore(this.frame, result, !this.hasGivenRows)
+      : takeBatch(this.frame, result);
+    this.hasGivenRows = true;
     this.results.push({ morsel: this.morsel, batch });
     this.pendingBytes += bytes;
   }

@@ -41,7 +41,7 @@ export class QueryExecution {
     private readonly plan: QueryPlan,
     private readonly resources: Resources,
   ) {
-    this.state = new Run(resources.heap, plan.values, resources.table);
+    this.state = new Run(resources.heap, plan.values, resources.table, resources.storesRows ?? false);
     this.issuer = new JobIssuer(resources, this.state, plan.joinMode);
     for (const input of plan.fragments.flatMap(inputsOfFragment)) {
       this.readersLeft.set(input, 1 + (this.readersLeft.get(input) ?? 0));

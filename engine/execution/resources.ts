@@ -13,6 +13,8 @@ export interface Resources {
   readonly disabled: ReadonlySet<string>;
   /** Tests lower it to reach the edges of buffers with few rows. */
   readonly vectorSize?: number;
+  /** The result becomes a table's rows, so the threads that make it also prepare it for storing. */
+  readonly storesRows?: boolean;
   /** Time every kernel. */
   readonly analyze?: boolean;
 }

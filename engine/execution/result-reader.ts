@@ -1,47 +1,88 @@
 import { isFloat } from '../../core/types/sql-type.ts';
 import { wordsOf } from '../../core/vectors/read.ts';
-import type { RowBatch, Vector } from '../../core/vectors/vector.ts';
-import { LOOSE_BYTES } from '../../core/vectors/vector.ts';
+import { type SurveyedBatch, surveyForHandover } from '../../core/vectors/survey.ts';
+import { type ByteStrings, LOOSE_BYTES, type RowBatch, type Vector } from '../../core/vectors/vector.ts';
 import type { Frame } from '../runtime/frame.ts';
+import type { Heap } from '../runtime/heap.ts';
 import { CURSOR, type ResultColumn, type ResultWork } from './work.ts';
 
-/** Copies the rows that a result stage has written out of the heap, and empties its buffers. */
-export function takeBatch(frame: Frame, { columns, filledSlot }: ResultWork): { batch: RowBatch; bytes: number } {
-  const rowCount = frame.slot(filledSlot);
-  const vectors = columns.map((column) => takeVector(frame, column, rowCount));
-  frame.setSlot(filledSlot, 0);
-  const bytes = vectors.reduce(
-    (sum, vector) => sum + vector.values.length + ('offsets' in vector ? 4 * rowCount : 0),
-    0,
-  );
-  return { batch: { rowCount, columns: vectors }, bytes };
+interface Taken {
+  readonly batch: SurveyedBatch;
+  readonly bytes: number;
 }
 
-function takeVector(frame: Frame, column: ResultColumn, rowCount: number): Vector {
+/** How a batch's arrays leave the heap. */
+interface Exit {
+  read(address: number, length: number): Uint8Array;
+  readonly hasDictionaries: boolean;
+}
+
+/** A dictionary without even a first offset stands for the one that the column's previous batch had. */
+export function isSameAsBefore(dictionary: ByteStrings): boolean {
+  return dictionary.offsets.length === 0;
+}
+
+/** Copies the rows that a result stage has written out of the heap, and empties its buffers. */
+export function takeBatch(frame: Frame, work: ResultWork): Taken {
+  return measured(
+    take(frame, work, { read: (address, length) => frame.heap.read(address, length), hasDictionaries: true }),
+  );
+}
+
+/** The same for a table's writer: the columns are surveyed, and only a thread's first batch has their dictionaries. */
+export function takeBatchToStore(frame: Frame, work: ResultWork, isFirst: boolean): Taken {
+  const read = (address: number, length: number): Uint8Array => frame.heap.bytes.subarray(address, address + length);
+  const { rowCount, columns } = take(frame, work, { read, hasDictionaries: isFirst });
+  const surveyed = surveyForHandover(columns);
+  return measured({
+    rowCount,
+    columns: surveyed.map(({ vector }) => vector),
+    surveys: surveyed.map(({ survey }) => survey),
+  });
+}
+
+function take(frame: Frame, { columns, filledSlot }: ResultWork, exit: Exit): RowBatch {
+  const rowCount = frame.slot(filledSlot);
+  frame.setSlot(filledSlot, 0);
+  return { rowCount, columns: columns.map((column) => takeVector(frame, column, rowCount, exit)) };
+}
+
+function measured(batch: SurveyedBatch): Taken {
+  const bytesOf = (vector: Vector): number => vector.values.length + ('offsets' in vector ? 4 * batch.rowCount : 0);
+  return { batch, bytes: batch.columns.reduce((sum, vector) => sum + bytesOf(vector), 0) };
+}
+
+function takeVector(frame: Frame, column: ResultColumn, rowCount: number, exit: Exit): Vector {
   const { heap, address } = frame;
   const { type, width, textSlot, dictionary } = column;
   const validity = column.nulls === undefined ? undefined : packValidity(heap.bytes, address + column.nulls, rowCount);
   if (textSlot !== undefined) {
-    const offsets = wordsOf(heap.read(address + column.values, 4 * (rowCount + 1)));
+    const offsets = wordsOf(exit.read(address + column.values, 4 * (rowCount + 1)));
     offsets[0] = 0;
     const start = frame.slot(textSlot + CURSOR.start);
     frame.setSlot(textSlot + CURSOR.top, start);
-    return { layout: 'bytes', validity, offsets, values: heap.read(start, offsets[rowCount]) };
+    return { layout: 'bytes', validity, offsets, values: exit.read(start, offsets[rowCount]) };
   }
   if (type.kind === 'numeric') {
-    const values = heap.read(address + column.values, LOOSE_BYTES * rowCount);
+    const values = exit.read(address + column.values, LOOSE_BYTES * rowCount);
     return { layout: 'numeric', width: LOOSE_BYTES, validity, values };
   }
-  const values = heap.read(address + column.values, width * rowCount);
+  const values = exit.read(address + column.values, width * rowCount);
   if (dictionary) {
-    const offsets = wordsOf(heap.read(dictionary.address, 4 * (dictionary.size + 1)));
-    const entries = { offsets, values: heap.read(dictionary.address + offsets.byteLength, offsets[dictionary.size]) };
+    const entries = exit.hasDictionaries
+      ? readDictionary(heap, dictionary)
+      : { offsets: new Int32Array(0), values: new Uint8Array(0) };
     return { layout: 'dictionary', width: width === 1 ? 1 : 2, validity, values, dictionary: entries };
   }
   if (type.kind === 'interval') return { layout: 'interval', validity, values };
   return isFloat(type)
     ? { layout: 'float', width: 8, validity, values }
     : { layout: 'integer', width, validity, values };
+}
+
+function readDictionary(heap: Heap, { address, size }: NonNullable<ResultColumn['dictionary']>): ByteStrings {
+  const offsets = wordsOf(heap.read(address, 4 * (size + 1)));
+  return { offsets, values: heap.read(address + offsets.byteLength, offsets[size]) };
 }
 
 function packValidity(heap: Uint8Array, nulls: number, rowCount: number): Uint8Array | undefined {

@@ -168,6 +168,8 @@ export interface PartitionsWork {
 export interface ResultWork {
   /** Holds the number of rows in the buffers. */
   readonly filledSlot: number;
+  /** A table takes the rows. */
+  readonly isStored: boolean;
   readonly columns: readonly ResultColumn[];
 }
 

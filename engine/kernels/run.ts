@@ -34,6 +34,8 @@ export class Run {
     /** Of the plan's placeholders, by slot. */
     readonly values: readonly Value[],
     readonly table: (versionId: number) => TableVersion,
+    /** The result becomes a table's rows. */
+    readonly storesRows: boolean,
   ) {}
 
   get jobArena(): Arena {

@@ -77,6 +77,6 @@ function snappySize(packed: Uint8Array): number {
 }
 
 /** Node cuts small Buffers from a pool that they share. */
-function unpooled(bytes: Buffer): Uint8Array {
+export function unpooled(bytes: Buffer): Uint8Array {
   return bytes.length === bytes.buffer.byteLength ? new Uint8Array(bytes.buffer) : new Uint8Array(bytes);
 }

@@ -1,12 +1,14 @@
 import type { SchemaTree } from 'hyparquet';
 import { jsonArrayText, jsonObjectText } from '../../core/types/jsonb.ts';
 import { BYTEA, JSONB } from '../../core/types/sql-type.ts';
-import { allValid, nullVector, setNull, vectorOf } from '../../core/vectors/build.ts';
+import { countNulls } from '../../core/vectors/bitmap.ts';
+import { nullVector, vectorOf } from '../../core/vectors/build.ts';
+import { spreadRows } from '../../core/vectors/null-rows.ts';
 import { valueAt } from '../../core/vectors/read.ts';
-import { rowCountOf, takeRows, takeStrings } from '../../core/vectors/slice.ts';
+import { rowCountOf } from '../../core/vectors/slice.ts';
 import { jsonbOfMap, jsonbOfRows } from '../json-text.ts';
 import { inputError, type TypedVector } from '../source-batch.ts';
-import { joinLevels } from './levels.ts';
+import { joinLevels, levelCountOf, validityOfLevels } from './levels.ts';
 import type { Leaf } from './pages.ts';
 import { damagedVariant, VariantDecoder } from './variant.ts';
 
@@ -48,19 +50,11 @@ export function assembleColumn(
 function withNulls({ values, definitions }: Leaf, rowCount: number): TypedVector {
   const valueCount = rowCountOf(values.vector);
   if (valueCount === rowCount) return values;
-  const levels = joinLevels(definitions);
-  if (levels.length !== rowCount) throw wrongRowCount();
+  if (levelCountOf(definitions) !== rowCount) throw wrongRowCount();
   if (valueCount === 0 || values.type.kind === 'null') return { ...values, vector: nullVector(rowCount, values.type) };
-  const places = new Int32Array(rowCount);
-  const validity = allValid(rowCount);
-  for (let row = 0, next = 0; row < rowCount; row++) {
-    if (levels[row] === 1) places[row] = next++;
-    else setNull(validity, row);
-  }
-  const { vector } = values;
-  const spread =
-    vector.layout === 'bytes' ? { ...vector, ...takeStrings(vector, places, validity) } : takeRows(vector, places);
-  return { ...values, vector: { ...spread, validity } };
+  const validity = validityOfLevels(definitions);
+  if (rowCount - countNulls(validity, rowCount) !== valueCount) throw wrongRowCount();
+  return { ...values, vector: spreadRows(values.vector, validity, rowCount) };
 }
 
 class Assembler {

@@ -1,6 +1,6 @@
 import { brotliDecompressSync } from 'node:zlib';
 import type { CompressionCodec } from 'hyparquet';
-import { type Codec, loadCodec } from '../codecs/codecs.ts';
+import { type Codec, loadCodec, unpooled } from '../codecs/codecs.ts';
 import { readHadoopBlocks, unpackLz4 } from '../codecs/lz4.ts';
 import { inputError } from '../source-batch.ts';
 
@@ -17,7 +17,7 @@ export async function decompressorOf(codec: CompressionCodec): Promise<Decompres
     case 'ZSTD':
       return (await loadCodec('zstd')).decompress;
     case 'BROTLI':
-      return (packed, limit) => brotliDecompressSync(packed, { maxOutputLength: limit });
+      return (packed, limit) => unpooled(brotliDecompressSync(packed, { maxOutputLength: limit }));
     case 'LZ4_RAW':
       return (bytes, limit) => unpackLz4([{ bytes }], limit);
     case 'LZ4':

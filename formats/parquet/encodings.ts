@@ -98,7 +98,8 @@ function plainStrings(bytes: Uint8Array, count: number): Vector {
   const room = bytes.length - 4 * count;
   if (room < 0) throw cutShort();
   return withWorkbench((bench) => {
-    const [offsets, values] = [bench.take(4 * (count + 1)), bench.take(room)];
+    // The strings move down over the page itself, always staying more than one SIMD vector behind the next to be read.
+    const [offsets, values] = [bench.take(4 * (count + 1)), bench.take(16)];
     const length = bench.run(JOIN_STRINGS, bench.place(bytes), count, room, offsets, values);
     if (length < 0) throw cutShort();
     return {

@@ -1,57 +1,92 @@
 import type { MemoryBudget } from '../../core/memory-budget.ts';
-import { buffersOf } from '../../core/vectors/slice.ts';
+import { freeBuffers } from '../../core/vectors/free-buffers.ts';
+import { buffersOf, rowBuffersOf, sliceVector } from '../../core/vectors/slice.ts';
 import { checkRoom, type Format, type InputFile, inOrder, type ReadContext, type Shipment } from '../format.ts';
 import { restoreType } from '../remembered-types.ts';
-import { locatedError, type SourceBatch, type SourceColumn } from '../source-batch.ts';
+import { locatedError, type SourceBatch, type SourceColumn, withSurveys } from '../source-batch.ts';
 import { assembleColumn } from './assemble.ts';
 import { decompressorOf } from './codecs.ts';
 import { readLeaf } from './pages.ts';
 import type { ColumnWork, ParquetTask, PlannedTask } from './plan.ts';
 
-async function runTask(
-  { columns: work, rowCount, firstRow }: ParquetTask,
-  budget: MemoryBudget,
-): Promise<Shipment<SourceBatch>> {
+const BATCH_ROWS = 2 ** 16;
+/** Kernels take so many rows at a time. */
+const VECTOR_ROWS = 2 ** 13;
+/** A table with thousands of buffers is slow to post to a thread, so the larger it is, the larger those that it keeps. */
+const LEAST_KEPT_BYTES = 2 ** 20;
+const KEPT_BUFFERS = 512;
+
+/** Cuts a row group into batches of nearly one size, which a table can store as they are. There is at least one. */
+function batchesOf(rowCount: number): { start: number; rowCount: number }[] {
+  const count = Math.max(1, Math.ceil(rowCount / BATCH_ROWS));
+  const size = VECTOR_ROWS * Math.ceil(rowCount / count / VECTOR_ROWS);
+  return Array.from({ length: count }, (_, index) => ({
+    start: index * size,
+    rowCount: Math.min(size, rowCount - index * size),
+  }));
+}
+
+/** For each of the task's columns, its part of each batch. */
+interface TaskResult {
+  readonly columns: readonly (readonly SourceColumn[])[];
+  readonly notes: readonly string[];
+}
+
+async function runTask(task: ParquetTask, budget: MemoryBudget): Promise<Shipment<TaskResult>> {
+  const { rowCount, firstRow } = task;
+  const keptBytes = Math.max(LEAST_KEPT_BYTES, budget.used('tables') / KEPT_BUFFERS);
   const notes = new Set<string>();
   let claimed = 0;
   const claim = (bytes: number): void => {
     claimed += bytes;
     checkRoom(budget, claimed);
   };
-  const readColumn = async ({ name, schema, leaves, rememberedType, notNull }: ColumnWork): Promise<SourceColumn> => {
+  const readColumn = async ({ name, schema, leaves, rememberedType, notNull }: ColumnWork): Promise<SourceColumn[]> => {
     try {
       const decompressors = await Promise.all(leaves.map(({ codec }) => decompressorOf(codec)));
-      const column = assembleColumn(
-        schema,
-        leaves.map((leaf, index) => readLeaf({ ...leaf, decompress: decompressors[index] }, notes, claim)),
-        rowCount,
-        notes,
+      const read = leaves.map((leaf, index) => readLeaf({ ...leaf, decompress: decompressors[index] }, notes, claim));
+      const { vector, ...column } = restoreType(
+        assembleColumn(schema, read, rowCount, notes),
+        rememberedType,
+        firstRow,
       );
-      return { name, notNull, ...restoreType(column, rememberedType, firstRow) };
+      const parts = batchesOf(rowCount).flatMap((batch) =>
+        withSurveys(
+          [{ ...column, name, notNull, vector: sliceVector(vector, batch.start, batch.rowCount) }],
+          keptBytes,
+        ),
+      );
+      freeBuffers([...rowBuffersOf([vector]), ...leaves.map(({ bytes }) => bytes.buffer as ArrayBuffer)]);
+      return parts;
     } catch (error) {
       throw locatedError(`column "${name}", rows ${firstRow + 1} to ${firstRow + rowCount}`, error);
     }
   };
-  const columns = await Promise.all(work.map(readColumn));
-  return { result: { rowCount, columns, notes: [...notes] }, transfer: buffersOf(columns.map(({ vector }) => vector)) };
+  const columns = await Promise.all(task.columns.map(readColumn));
+  return { result: { columns, notes: [...notes] }, transfer: buffersOf(columns.flat().map(({ vector }) => vector)) };
 }
 
-async function* rowGroupsOf(file: InputFile, context: ReadContext): AsyncGenerator<SourceBatch> {
+async function* readBatches(file: InputFile, context: ReadContext): AsyncGenerator<SourceBatch> {
   // A PP has no use for the part of the library that reads metadata, which is slow to import.
   const { tasksOf } = await import('./plan.ts');
-  const decode = async ({ read, endsGroup }: PlannedTask): Promise<{ part: SourceBatch; endsGroup: boolean }> => {
+  const decode = async ({
+    read,
+    endsGroup,
+  }: PlannedTask): Promise<TaskResult & { rowCount: number; endsGroup: boolean }> => {
     const task = await read();
     const buffers = task.columns.flatMap(({ leaves }) => leaves.map(({ bytes }) => bytes.buffer as ArrayBuffer));
-    return { part: await context.run<SourceBatch>(task, buffers), endsGroup };
+    return { ...(await context.run<TaskResult>(task, buffers)), rowCount: task.rowCount, endsGroup };
   };
-  let columns: SourceColumn[] = [];
+  const columns: (readonly SourceColumn[])[] = [];
   try {
-    for await (const { part, endsGroup } of inOrder(tasksOf(file, context), () => 4 * context.threads, decode)) {
+    for await (const part of inOrder(tasksOf(file, context), () => 3 * context.threads, decode)) {
       for (const note of part.notes) context.note(note);
       columns.push(...part.columns);
-      if (!endsGroup) continue;
-      yield { rowCount: part.rowCount, columns, notes: [] };
-      columns = [];
+      if (!part.endsGroup) continue;
+      const group = columns.splice(0);
+      for (const [index, { rowCount }] of batchesOf(part.rowCount).entries()) {
+        yield { rowCount, columns: group.map((parts) => parts[index]), notes: [] };
+      }
     }
   } catch (error) {
     throw locatedError(file.name, error);
@@ -61,7 +96,7 @@ async function* rowGroupsOf(file: InputFile, context: ReadContext): AsyncGenerat
 export const PARQUET: Format = {
   async read(context) {
     for await (const file of context.files()) {
-      for await (const batch of rowGroupsOf(file, context)) await context.emit(batch);
+      for await (const batch of readBatches(file, context)) await context.emit(batch);
     }
   },
   runTask,

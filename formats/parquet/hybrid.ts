@@ -83,8 +83,7 @@ const LOOK_UP = byWidth((width) =>
 
 /** The address of `count` words, which are all below `limit`. */
 function unpack(bench: Workbench, bytes: Uint8Array, bitWidth: number, count: number, limit: number): number {
-  const [start, words] = [bench.place(bytes), bench.take(4 * count)];
-  if (bitWidth === 0) bench.words(words, count).fill(0);
+  const [start, words] = [bench.place(bytes), bitWidth === 0 ? bench.takeZeros(4 * count) : bench.take(4 * count)];
   const greatest =
     bitWidth === 0
       ? 0

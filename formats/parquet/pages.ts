@@ -3,8 +3,9 @@ import type { CompressionCodec, Encoding } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import type { PageHeader } from 'hyparquet/src/types.js';
 import { sameType, typeName } from '../../core/types/sql-type.ts';
+import { freeBuffers } from '../../core/vectors/free-buffers.ts';
 import { viewOf } from '../../core/vectors/read.ts';
-import { concatVectors, withoutDictionary } from '../../core/vectors/slice.ts';
+import { concatVectors, rowBuffersOf, withoutDictionary } from '../../core/vectors/slice.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
 import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
 import { inputError, type TypedVector } from '../source-batch.ts';
@@ -51,7 +52,10 @@ function readPages(bench: Workbench, chunk: OpenChunk, notes: Set<string>, claim
   const { bytes, element, maxDefinition } = chunk;
   const none = applyLogicalType(decodeValues(new Uint8Array(0), 0, 'PLAIN', element), chunk, notes);
   const decode = (body: Uint8Array, count: number, encoding: Encoding): Vector => {
-    const { type, vector } = applyLogicalType(decodeValues(body, count, encoding, element), chunk, notes);
+    const physical = decodeValues(body, count, encoding, element);
+    if (body.buffer !== bytes.buffer) freeBuffers([body.buffer as ArrayBuffer]);
+    const { type, vector } = applyLogicalType(physical, chunk, notes);
+    if (vector.values.buffer !== physical.values.buffer) freeBuffers([physical.values.buffer as ArrayBuffer]);
     if (!sameType(type, none.type)) throw inputError(`a value does not fit the declared ${typeName(none.type)}`);
     return vector;
   };
@@ -95,7 +99,9 @@ function readPages(bench: Workbench, chunk: OpenChunk, notes: Set<string>, claim
       levelsLeft -= page.count;
     }
   }
-  return { ...leaf, values: { ...none, vector: vectors.length === 0 ? none.vector : joinPages(vectors) } };
+  const vector = vectors.length === 0 ? none.vector : joinPages(vectors);
+  if (vectors.length > 1) freeBuffers(rowBuffersOf(vectors));
+  return { ...leaf, values: { ...none, vector } };
 }
 
 function unpack(packed: Uint8Array, size: number, { decompress }: OpenChunk): Uint8Array {

@@ -5,7 +5,7 @@ import { buffersOf } from '../../core/vectors/slice.ts';
 import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
 import type { CsvOptions } from '../csv/options.ts';
 import type { Shipment } from '../format.ts';
-import type { SourceBatch, SourceColumn } from '../source-batch.ts';
+import { type SourceBatch, type SourceColumn, withSurveys } from '../source-batch.ts';
 import { type Cells, TextFault } from './cells.ts';
 import type { Conventions } from './conventions.ts';
 import { type Evidence, familyOf, Judge } from './evidence.ts';
@@ -116,7 +116,13 @@ function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<Bloc
       if (reading) readColumn(column, reading, judges);
     }
     if (faults.length > 0) return { faults, evidence, skippedRows };
-    return { batch: { rowCount, columns, notes: [...notes] }, faults, evidence, skippedRows, fileNotes };
+    return {
+      batch: { rowCount, columns: withSurveys(columns), notes: [...notes] },
+      faults,
+      evidence,
+      skippedRows,
+      fileNotes,
+    };
   } catch (error) {
     return { faults: [faultOf(error)], evidence, skippedRows: 0 };
   }

@@ -12,6 +12,7 @@ export const FAST_PATHS = [
   'direct-aggregation',
   'run-aggregation',
   'top-n',
+  'shared-columns',
 ] as const;
 
 export type FastPath = (typeof FAST_PATHS)[number] | typeof SIZE_THRESHOLDS;

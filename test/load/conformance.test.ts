@@ -60,9 +60,7 @@ describe.runIf(existsSync(ROOT))('conformance', () => {
     const { columns } = await loader.db.load('t', parquet(name));
     const quoted = columns.map((column) => `"${column.name}"`);
     const isFloat = (type: string) => type === 'REAL' || type === 'DOUBLE';
-    const ours = columns.map(({ type }, index) =>
-      isFloat(type) || type === 'JSONB' ? quoted[index] : `${quoted[index]}::text`,
-    );
+    const ours = columns.map(({ type }, index) => (isFloat(type) ? quoted[index] : `${quoted[index]}::text`));
     const theirs = columns.map(({ type }, index) => {
       if (type === 'BYTEA') return `'\\x' || lower(hex(#${index + 1}))`;
       if (type === 'TIMESTAMPTZ') return `make_timestamp(epoch_us(#${index + 1}))::text || '+00'`;
@@ -73,8 +71,9 @@ describe.runIf(existsSync(ROOT))('conformance', () => {
       row.map((value, index) => (columns[index].type === 'JSONB' ? asJson(value) : value)),
     );
     const actual = (await loader.db.query(`select ${ours.join()} from t`)).arrays();
+    const parsed = (json: unknown) => (json === null ? null : asJson(JSON.parse(json as string)));
     expect(
-      actual.map((row) => row.map((value, index) => (columns[index].type === 'JSONB' ? asJson(value) : value))),
+      actual.map((row) => row.map((value, index) => (columns[index].type === 'JSONB' ? parsed(value) : value))),
     ).toEqual(expected);
   });
 

@@ -1,3 +1,4 @@
+import { freeBuffers } from '../../core/vectors/free-buffers.ts';
 import { bufferOf } from '../../core/vectors/read.ts';
 import { chunksOf } from '../../formats/chunks.ts';
 import type { InputFile, ReadContext } from '../../formats/format.ts';
@@ -5,7 +6,6 @@ import { FORMATS, type FormatName, formatOfContents, formatOfPath } from '../../
 import { inputError } from '../../formats/source-batch.ts';
 import type { LoadHost } from '../load-host.ts';
 import { findFiles } from './find-files.ts';
-import { freeBuffers } from './free-buffers.ts';
 import { type OpenFile, openFile, Spool } from './input-files.ts';
 import type { LoadedTable } from './load-table.ts';
 import { Partitions } from './partitions.ts';

@@ -5,8 +5,7 @@ import { NULL, type SqlType, sameType, typeName } from '../../core/types/sql-typ
 import type { Range } from '../../core/types/value.ts';
 import { forEachNull } from '../../core/vectors/bitmap.ts';
 import { nullVector } from '../../core/vectors/build.ts';
-import { buffersOf } from '../../core/vectors/slice.ts';
-import type { Vector } from '../../core/vectors/vector.ts';
+import type { RowBatch, Vector } from '../../core/vectors/vector.ts';
 import {
   inputError,
   LOAD_LIMITS,
@@ -16,9 +15,9 @@ import {
 } from '../../formats/source-batch.ts';
 import type { StoredColumn, TableVersion } from '../../storage/table-version.ts';
 import { TableWriter } from '../../storage/table-writer.ts';
+import { HeldBuffers } from '../held-buffers.ts';
 import type { LoadHost } from '../load-host.ts';
 import { type Destination, fitColumn, widenRows } from './column-fit.ts';
-import { freeBuffers } from './free-buffers.ts';
 
 /** What the user's options say about columns. */
 export interface ColumnChoices {
@@ -54,8 +53,7 @@ export class TableSink {
   private readonly fixed?: NameIndex<Target>;
   private readonly bySourceName = new Map<string, Target>();
   private readonly writer: TableWriter;
-  /** The buffers of the batches that the writer has yet to store. */
-  private readonly held: { readonly endRow: number; readonly buffers: ArrayBuffer[] }[] = [];
+  private readonly held = new HeldBuffers();
 
   constructor(choices: ColumnChoices, host: LoadHost) {
     const { base, budget } = host;
@@ -106,12 +104,20 @@ export class TableSink {
     const { rowCount } = batch;
     const columns = this.targets.map((target) => vectors.get(target) ?? nullVector(rowCount, target.type));
     this.checkNotNull(columns, rowCount, placeOf);
-    await this.writer.append({ rowCount, columns });
+    // A column that had to be converted is another vector, and has no survey.
+    const surveys = new Map(batch.columns.map(({ vector, survey }) => [vector, survey]));
+    await this.writer.append({ rowCount, columns, surveys: columns.map((vector) => surveys.get(vector)) });
     this.rowCount += rowCount;
     for (const note of batch.notes) this.notes.add(note);
-    this.held.push({ endRow: this.rowCount, buffers: buffersOf(batch.columns.map(({ vector }) => vector)) });
-    const storedRows = this.rowCount - this.writer.heldRows;
-    while (this.held[0]?.endRow <= storedRows) freeBuffers(this.held.shift()?.buffers ?? []);
+    this.release({ rowCount, columns: [...surveys.keys()] });
+  }
+
+  /** Lets go of a source's batch once it is stored. Shared memory that the table did not keep takes a collection. */
+  private release(batch: RowBatch): void {
+    this.held.add(batch, this.writer.heldRows);
+    for (const { buffer } of batch.columns.map(({ values }) => values)) {
+      if (buffer instanceof SharedArrayBuffer && !this.writer.keeps(buffer)) this.host.noteGarbage(buffer.byteLength);
+    }
   }
 
   /** In a sparse source each record names its own columns, so one that the options name may never turn up. */

@@ -1,7 +1,7 @@
+import { freeBuffers } from '../../core/vectors/free-buffers.ts';
 import { buffersOf } from '../../core/vectors/slice.ts';
 import type { Shipment } from '../../formats/format.ts';
 import { type RowBlock, type SaveSettings, WRITERS } from '../../formats/writer.ts';
-import { freeBuffers } from '../load/free-buffers.ts';
 
 export interface EncodeWork {
   readonly block: RowBlock;

@@ -9,7 +9,7 @@ import type { Row } from '../expressions/row.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { Late } from '../run.ts';
 
-/** A dictionary goes with every batch of the result, so only a small one is worth it. */
+/** A dictionary goes with every batch of the result, so only a small one is worth it, unless a table takes the rows. */
 const MAX_DICTIONARY_BYTES = 8192;
 
 interface ColumnWriter {
@@ -30,7 +30,7 @@ export function addResultWriter(pipeline: PipelineBuilder, outputs: readonly Exp
     k.f.store(k.addressOf(filledSlot), filled.add(count));
     return count;
   });
-  pipeline.result = (run) => ({ filledSlot, columns: writers.map(({ spec }) => spec(run)) });
+  pipeline.result = (run) => ({ filledSlot, isStored: run.storesRows, columns: writers.map(({ spec }) => spec(run)) });
 }
 
 function columnWriter(pipeline: PipelineBuilder, output: Expr): ColumnWriter {
@@ -66,10 +66,10 @@ function columnWriter(pipeline: PipelineBuilder, output: Expr): ColumnWriter {
   };
 }
 
-function outputShape({ columns }: PipelineBuilder, output: Expr): Shape {
-  const shape = columns.shapeOf(output);
+function outputShape(pipeline: PipelineBuilder, output: Expr): Shape {
+  const shape = pipeline.columns.shapeOf(output);
   if (shape.alignment) return { type: shape.type, nullable: shape.nullable };
   const { dictionary } = shape;
   const bytes = dictionary ? 4 * dictionary.size + dictionary.values.length : 0;
-  return bytes > MAX_DICTIONARY_BYTES ? decoded(shape) : shape;
+  return bytes > MAX_DICTIONARY_BYTES && !pipeline.decide((run) => run.storesRows) ? decoded(shape) : shape;
 }

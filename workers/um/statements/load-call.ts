@@ -87,6 +87,7 @@ function hostFor(services: Services, task: Task, beforeStep: () => void): LoadHo
       beforeStep();
       return task.checkpoint();
     },
+    noteGarbage: (bytes) => services.reclaimer.noteGarbage(bytes),
     progress: (progress) => task.emit({ kind: 'loadProgress', progress }),
   };
 }

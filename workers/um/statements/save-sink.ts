@@ -1,5 +1,6 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { typeName } from '../../../core/types/sql-type.ts';
+import { freeBuffers } from '../../../core/vectors/free-buffers.ts';
 import type { RowBatch } from '../../../core/vectors/vector.ts';
 import {
   type Assembler,
@@ -12,7 +13,6 @@ import {
 import { declaredNotNullIdsOf } from '../../../planner/logical/declared-not-null.ts';
 import type { Query } from '../../../planner/logical/plan.ts';
 import { byteSizeOf } from '../../batch-buffers.ts';
-import { freeBuffers } from '../../load/free-buffers.ts';
 import type { ResultColumn } from '../../protocol.ts';
 import { RowGatherer } from '../../row-gatherer.ts';
 import { buffersOfBlock, type EncodeWork } from '../../save/encode-errand.ts';

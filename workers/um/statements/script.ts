@@ -5,10 +5,12 @@ import { valueAt } from '../../../core/vectors/read.ts';
 import type { RelationKey } from '../../../planner/catalog.ts';
 import { explainPlan } from '../../../planner/explain/explain.ts';
 import type { Explanation } from '../../../planner/explain/explanation.ts';
+import { plainColumnsOf } from '../../../planner/logical/plain-columns.ts';
 import type { Query } from '../../../planner/logical/plan.ts';
 import { type ParsedStatement, parseSql } from '../../../planner/parse/parse.ts';
 import type { BoundStatement, ColumnDefinition } from '../../../planner/statement.ts';
 import { requireSources } from '../../../planner/view-sources.ts';
+import { shareColumns } from '../../../storage/shared-columns.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import type { SqlText } from '../../protocol.ts';
 import type { Draft, Session } from '../catalog/session.ts';
@@ -18,7 +20,7 @@ import { ProgressMeter } from './progress-meter.ts';
 import { BufferSink, DISCARD, type RowSink } from './sinks.ts';
 import { StatementRun } from './statement-run.ts';
 import { Stopwatch } from './stopwatch.ts';
-import { TableSink } from './table-sink.ts';
+import { storingCheckpoint, TableSink } from './table-sink.ts';
 
 type Write = Exclude<BoundStatement, { kind: 'query' | 'explain' }>;
 
@@ -115,8 +117,21 @@ export class Script {
     const { versions } = this.services;
     if ('table' in statement) draft.snapshot.checkWritable(statement.table);
     switch (statement.kind) {
-      case 'createTable':
-        return (await this.writeTable(run, draft, statement, statement.query)).rowCount;
+      case 'createTable': {
+        const { query, columns } = statement;
+        const plain = query && !this.services.disabled.has('shared-columns') && plainColumnsOf(query);
+        if (!plain) return (await this.writeTable(run, draft, statement, query)).rowCount;
+        const version = await shareColumns({
+          source: versions.get(plain.table.versionId),
+          definitions: columns,
+          places: plain.places,
+          versionId: versions.newId(),
+          budget: this.services.budget,
+          checkpoint: storingCheckpoint(this.services, this.task),
+        });
+        draft.putTable(statement, version);
+        return version.rowCount;
+      }
       case 'insert': {
         const { table, query } = statement;
         return (await this.writeTable(run, draft, table, query, versions.get(table.versionId))).rowCount;

@@ -17,6 +17,8 @@ const STREAM_WINDOW_BYTES = 4 * 1024 * 1024;
 export interface RowSink {
   /** It cannot take back a row, so the query cannot start over once it has written one. */
   readonly isFinal?: boolean;
+  /** It writes a table, and takes its batches as `takeBatchToStore` makes them. */
+  readonly storesRows?: boolean;
   /** Comes before any rows, and again each time that the query starts over. EXPLAIN's rows have no `query`. */
   open(columns: readonly ResultColumn[], query?: Query): void;
   write(batch: RowBatch): Promise<void> | void;

@@ -75,11 +75,13 @@ function rowsOf({ batches, columns }: BufferSink): Bound[] {
 /** One range may start over until it has given a row, whatever earlier ranges gave. */
 class RangeSink implements RowSink {
   readonly isFinal = true;
+  readonly storesRows?: boolean;
   rowCount = 0;
   private readonly whole: RowSink;
 
   constructor(whole: RowSink) {
     this.whole = whole;
+    this.storesRows = whole.storesRows;
   }
 
   open(): void {}

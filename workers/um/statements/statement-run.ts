@@ -115,7 +115,8 @@ export class StatementRun {
         plan ??= this.plan(query, observers.stopwatch !== undefined);
         attempt.plan = plan;
         observers.stopwatch?.lap('plan');
-        const execution = new QueryExecution(plan, this.lease.resources(observers.stopwatch !== undefined));
+        const resources = this.lease.resources(observers.stopwatch !== undefined);
+        const execution = new QueryExecution(plan, { ...resources, storesRows: sink.storesRows });
         sink.open(
           resultTypesOf(query).map((type, index) => ({ name: query.outputs[index].name, type })),
           query,

@@ -1,3 +1,4 @@
+// biome-ignore lint/style/noRestrictedImports: the port leads to no thread, and is the only way to free a buffer.
 import { MessageChannel, type MessagePort } from 'node:worker_threads';
 
 /** Smaller buffers add little pressure, and may be part of the pool that Node shares among its own. */

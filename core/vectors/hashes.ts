@@ -1,12 +1,11 @@
-import { byWidth, forEachValid, hashOfString, itemAt, mixed } from '../core/vectors/routine-parts.ts';
-import { rowCountOf } from '../core/vectors/slice.ts';
-import type { Vector } from '../core/vectors/vector.ts';
-import { LOOSE_BYTES } from '../core/vectors/vector.ts';
-import type { Workbench } from '../core/vectors/workbench.ts';
-import type { FunctionBuilder } from '../wasm/function-builder.ts';
-import { load, loadSigned } from '../wasm/memory.ts';
-import { type Routine, routine } from '../wasm/routine.ts';
-import { type F64, f64, I32, type I64, i32, i64 } from '../wasm/scalars.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { load, loadSigned } from '../../wasm/memory.ts';
+import { type Routine, routine } from '../../wasm/routine.ts';
+import { type F64, f64, I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
+import { byWidth, forEachValid, hashOfString, itemAt, mixed } from './routine-parts.ts';
+import { rowCountOf } from './slice.ts';
+import { LOOSE_BYTES, type Vector } from './vector.ts';
+import type { Workbench } from './workbench.ts';
 
 /** 64-bit hashes on the workbench, one for each value that is not NULL. Equal values have equal hashes. */
 export interface Hashes {
