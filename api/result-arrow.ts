@@ -1,16 +1,24 @@
 import { RecordBatchStreamWriter, Table } from 'apache-arrow';
+import { nullVector } from '../core/vectors/build.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
+import { arraysOf, arrowHolds } from '../formats/arrow/arrays.ts';
 import { arrowSchemaOf, recordBatchOf } from '../formats/arrow/export.ts';
 import type { NamedType } from '../formats/source-batch.ts';
 
 /* apache-arrow is slow to import, so import this module only when a caller asks for Arrow. */
 
 export function toArrowTable(columns: readonly NamedType[], batches: readonly RowBatch[]): Table {
-  const schema = arrowSchemaOf(columns);
-  const filled = batches.length > 0 ? batches : [undefined];
+  const saved = columns.map((column, index) => ({
+    ...column,
+    asText: batches.some((batch) => !arrowHolds(batch.columns[index], column.type)),
+  }));
+  const schema = arrowSchemaOf(saved);
+  const filled =
+    batches.length > 0 ? batches : [{ rowCount: 0, columns: columns.map(({ type }) => nullVector(0, type)) }];
+  // The table gets buffers of its own, since the caller may change them or hand them over.
   return new Table(
     schema,
-    filled.map((batch) => recordBatchOf(schema, columns, batch)),
+    filled.map((batch) => recordBatchOf(schema, structuredClone(arraysOf(saved, batch)))),
   );
 }
 

@@ -73,6 +73,6 @@ export interface Writer<Piece = unknown> {
   open(columns: readonly SavedColumn[], settings: SaveSettings): Assembler<Piece> | Promise<Assembler<Piece>>;
 }
 
-export function ownBuffersOf(arrays: readonly Uint8Array[]): ArrayBuffer[] {
+export function ownBuffersOf(arrays: readonly ArrayBufferView[]): ArrayBuffer[] {
   return [...new Set(arrays.map(({ buffer }) => buffer as ArrayBuffer))];
 }

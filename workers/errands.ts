@@ -14,7 +14,12 @@ const ERRANDS = {
 
 export type ErrandKind = keyof typeof ERRANDS;
 
+/** Each errand starts in a turn of the event loop of its own, so that queries wait for one and not for all that queue. */
+let lastTurn: Promise<void> = Promise.resolve();
+
 export async function runErrand(kind: ErrandKind, work: unknown, budget: MemoryBudget): Promise<Shipment> {
   const errand: Errand = await ERRANDS[kind]();
+  lastTurn = lastTurn.then(() => new Promise((resolve) => setImmediate(resolve)));
+  await lastTurn;
   return errand(work as never, budget);
 }

@@ -1,6 +1,6 @@
-import { AsyncByteQueue, RecordBatchFileWriter, RecordBatchStreamWriter, Schema } from 'apache-arrow';
-import type { RowBatch } from '../../core/vectors/vector.ts';
+import { AsyncByteQueue, RecordBatchFileWriter, RecordBatchStreamWriter } from 'apache-arrow';
 import type { Assembler, SavedColumn } from '../writer.ts';
+import type { ArrowArrays } from './arrays.ts';
 import { arrowSchemaOf, recordBatchOf } from './export.ts';
 import { QUOIN_SCHEMA_KEY } from './shape.ts';
 
@@ -10,11 +10,8 @@ const BLOCK_SIZE = { rows: 2 ** 16, bytes: 2 ** 22 } as const;
 export function arrowAssembler(
   columns: readonly SavedColumn[],
   kind: 'file' | 'stream',
-): Assembler<readonly RowBatch[]> {
-  const fields = arrowSchemaOf(columns).fields.map((field, index) =>
-    field.clone({ nullable: !columns[index].notNull }),
-  );
-  const schema = new Schema(fields, new Map([[QUOIN_SCHEMA_KEY, '1']]));
+): Assembler<readonly ArrowArrays[]> {
+  const schema = arrowSchemaOf(columns, new Map([[QUOIN_SCHEMA_KEY, '1']]));
   const parts: Uint8Array[] = [];
   const sink = new AsyncByteQueue();
   sink.write = (part): void => {
@@ -25,7 +22,7 @@ export function arrowAssembler(
   return {
     blockSize: BLOCK_SIZE,
     add(batches) {
-      for (const batch of batches) writer.write(recordBatchOf(schema, columns, batch));
+      for (const batch of batches) writer.write(recordBatchOf(schema, batch));
       return parts.splice(0);
     },
     end() {

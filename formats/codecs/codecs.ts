@@ -1,4 +1,5 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
+import { copyInto } from '../../core/vectors/workbench.ts';
 import { inputError } from '../source-batch.ts';
 
 /** Each result has an ArrayBuffer to itself, so it can be handed to another thread. */
@@ -13,13 +14,16 @@ const GZIP_LEVEL = 1;
 const ZSTD_LEVEL = 1;
 /** A Wasm codec holds its input and its output in a memory of 2 GiB, and does not check that they fit. */
 const WASM_BYTES = 2 ** 31 - 2 ** 26;
+const SAMPLE_BYTES = 2 ** 14;
+const WORTHWHILE_RATIO = 0.9;
+const SNAPPY_LONG_LITERAL = 63 << 2;
 
 const LOADERS = {
   async snappy(): Promise<Codec> {
     const { snappyCompressor, snappyUncompressor } = await import('hysnappy');
-    const uncompress = snappyUncompressor();
+    const [compress, uncompress] = [snappyCompressor(), snappyUncompressor()];
     return {
-      compress: snappyCompressor(),
+      compress: (bytes) => (mayShrink(bytes, compress) ? compress(bytes) : snappyLiteral(bytes)),
       decompress(packed, limit) {
         // The library writes as many bytes as the data asks for, whatever room it was given.
         const size = snappySize(packed);
@@ -74,6 +78,23 @@ function snappySize(packed: Uint8Array): number {
     if (byte < 0x80) return size;
   }
   throw damagedData();
+}
+
+/** Unlike the reference library, hysnappy is slowest on bytes that do not shrink. So a sample is tried first. */
+function mayShrink(bytes: Uint8Array, compress: Codec['compress']): boolean {
+  if (bytes.length < 4 * SAMPLE_BYTES) return true;
+  const middle = (bytes.length >>> 4) << 3;
+  return compress(bytes.subarray(middle, middle + SAMPLE_BYTES)).length < SAMPLE_BYTES * WORTHWHILE_RATIO;
+}
+
+/** Snappy's data for bytes as they are: their size, and one literal whose length less one takes four bytes. */
+function snappyLiteral(bytes: Uint8Array): Uint8Array {
+  const size: number[] = [];
+  for (let rest = bytes.length; rest > 0; rest >>>= 7) size.push(rest > 0x7f ? (rest & 0x7f) | 0x80 : rest);
+  const packed = Buffer.allocUnsafeSlow(size.length + 5 + bytes.length);
+  packed.set([...size, SNAPPY_LONG_LITERAL]);
+  copyInto(packed, packed.writeUInt32LE(bytes.length - 1, size.length + 1), bytes);
+  return unpooled(packed);
 }
 
 /** Node cuts small Buffers from a pool that they share. */

@@ -1,4 +1,5 @@
-import { isExactNumber, isFloat, type SqlType } from '../../core/types/sql-type.ts';
+import { isExactOrNumeric, isFloat, type SqlType } from '../../core/types/sql-type.ts';
+import type { Value } from '../../core/types/value.ts';
 import type { Workbench } from '../../core/vectors/workbench.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
@@ -44,9 +45,14 @@ const QUOTE_STRINGS = routine('quoteJsonStrings', [I32, I32, I32, I32], [], (f, 
 });
 
 function quote(bench: Workbench, cells: number, count: number, type: SqlType): void {
-  if (type.kind === 'boolean' || type.kind === 'jsonb' || isExactNumber(type) || isFloat(type)) return;
+  if (type.kind === 'boolean' || type.kind === 'jsonb' || isExactOrNumeric(type) || isFloat(type)) return;
   const out = bench.take(2 * (bench.run(MEASURE_CELLS, cells, count) + count));
   bench.run(QUOTE_STRINGS, cells, count, bench.place(ESCAPE_LETTERS), out);
+}
+
+/** Many readers take `-0` for an integer, and lose its sign. */
+function fieldOf(value: Value, type: SqlType): string {
+  return Object.is(value, -0) ? '-0.0' : jsonOfValue(value, type);
 }
 
 /** One object for each row, between `before` and `after`. */
@@ -54,7 +60,7 @@ function objects(columns: readonly NamedType[], before: string, after: string): 
   checkDistinctNames(columns);
   const marks = [...columns.map(({ name }, index) => `${index > 0 ? ',' : ''}${JSON.stringify(name)}:`), `}${after}`];
   marks[0] = `${before}{${marks[0]}`;
-  const fields = { nullField: 'null', hasIsoTimestamps: true, fieldOf: jsonOfValue, quote };
+  const fields = { nullField: 'null', hasIsoTimestamps: true, fieldOf, quote };
   return { head: '', tail: '', marks, separatorBytes: 0, ...fields };
 }
 

@@ -2,6 +2,7 @@ import { isExactNumber, type SqlType, scaleOf } from '../../core/types/sql-type.
 import type { Range } from '../../core/types/value.ts';
 import { MICROS_PER_DAY } from '../../core/types/value.ts';
 import {
+  LONGEST_NUMBER,
   PLAIN_DAYS,
   PLAIN_TIMESTAMPS,
   packed,
@@ -11,7 +12,7 @@ import {
 } from '../../core/types/value-writers.ts';
 import type { VectorOf } from '../../core/vectors/read.ts';
 import { byWidth, itemAt } from '../../core/vectors/routine-parts.ts';
-import type { IntegerWidth, Vector } from '../../core/vectors/vector.ts';
+import { type IntegerWidth, LOOSE_BYTES, type Vector } from '../../core/vectors/vector.ts';
 import type { Workbench } from '../../core/vectors/workbench.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load, loadSigned } from '../../wasm/memory.ts';
@@ -19,6 +20,7 @@ import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, type I64, i32 } from '../../wasm/scalars.ts';
 import { CELL_BYTES, cellAt, cellsOfStrings, DEFERRED, deferCell, lengthOf, setCell, startOf } from './cells.ts';
 import { FLOAT_SLOT_BYTES, POWERS_OF_FIVE, SPELL_FLOATS } from './spell-floats.ts';
+import { SPELL_NUMERICS, SPELL_WIDE_DECIMALS } from './spell-wide.ts';
 
 /* Turns a vector into cells that hold what `formatValue` gives. Each row writes in a slot of its own. */
 
@@ -34,11 +36,9 @@ interface Slot {
 const [DASH, BACKSLASH, LETTER_X, LETTER_T] = Buffer.from('-\\xT');
 const DATE_BYTES = '2024-02-29'.length;
 const MOMENT_SLOT_BYTES = 40;
-/** A sign, 19 digits and a point. */
-const INT64_BYTES = 21;
 const HEX_DIGITS = Buffer.from('0123456789abcdef');
 
-/** A routine for each width of integer. It defers a value that takes more than 64 bits, or lies outside `range`. */
+/** A routine for each width of integer. It reads a value's low 64 bits, and defers one outside `range`. */
 function spellers(
   name: string,
   range: Range | undefined,
@@ -50,9 +50,8 @@ function spellers(
         const [cell, address] = [f.let(cellAt(cells, row)), f.let(itemAt(values, row, width))];
         const value = f.let(loadSigned(width === 16 ? 8 : width, address));
         const start = f.let(slots.add(row.mul(slotBytes)));
-        const fits = width === 16 ? load.i64(address, 8).eq(value.shr(63)) : i32(1);
         f.if(
-          range ? fits.and(value.ge(range.min)).and(value.le(range.max)) : fits,
+          range ? value.ge(range.min).and(value.le(range.max)) : i32(1),
           () => write(f, value, { cell, start, end: f.let(start.add(slotBytes)) }, detail),
           () => deferCell(f, cell),
         );
@@ -61,9 +60,12 @@ function spellers(
   return { ...byWidth(speller), 16: speller(16) };
 }
 
-const SPELL_NUMBERS = spellers('spellNumbers', undefined, (f, value, { cell, end }, scale) =>
-  setCell(f, cell, f.call(writeNumber, end, value, scale)[0], end),
-);
+const SPELL_NUMBERS = {
+  ...spellers('spellNumbers', undefined, (f, value, { cell, end }, scale) =>
+    setCell(f, cell, f.call(writeNumber, end, value, scale)[0], end),
+  ),
+  16: SPELL_WIDE_DECIMALS,
+} as const;
 
 const SPELL_BOOLEANS = spellers('spellBooleans', undefined, (f, value, { cell, start }) => {
   f.store(start, value.isZero().select(packed('false'), packed('true')));
@@ -140,7 +142,9 @@ export function spell(bench: Workbench, vector: Vector, count: number, type: Sql
     const speller = SPELL_FLOATS[type.kind === 'real' ? 'real' : 'double'][vector.width];
     runInSlots(speller, FLOAT_SLOT_BYTES, bench.place(POWERS_OF_FIVE));
   } else if (vector.layout === 'integer' && isExactNumber(type)) {
-    runInSlots(SPELL_NUMBERS[vector.width], Math.max(INT64_BYTES, scaleOf(type) + '-0.'.length), scaleOf(type));
+    runInSlots(SPELL_NUMBERS[vector.width], LONGEST_NUMBER, scaleOf(type));
+  } else if (vector.layout === 'numeric' && vector.width === LOOSE_BYTES) {
+    runInSlots(SPELL_NUMERICS, LONGEST_NUMBER, 0);
   } else if (vector.layout === 'integer' && ofKind) {
     runInSlots(ofKind[vector.width], MOMENT_SLOT_BYTES, Number(isIso));
   } else {

@@ -25,7 +25,9 @@ async function written(format: 'csv' | 'jsonl', values: readonly Value[], type: 
 test.each(KINDS)('$name is written as its definition says', async ({ type, values: arbitrary }) => {
   const values = fc.sample(fc.option(arbitrary), { seed: 1, numRuns: 100 * RUNS });
   const lines = (lineOf: (value: Value) => string): string => values.map((value) => `${lineOf(value)}\n`).join('');
-  expect(await written('jsonl', values, type)).toBe(lines((value) => `{"v":${jsonOfValue(value, type)}}`));
+  expect(await written('jsonl', values, type)).toBe(
+    lines((value) => `{"v":${Object.is(value, -0) ? '-0.0' : jsonOfValue(value, type)}}`),
+  );
   for (const escapeFormulas of [true, false]) {
     const field = escapeFormulas && type.kind === 'text' ? escapedCsvField : csvField;
     expect(await written('csv', values, type, { ...USUAL, escapeFormulas })).toBe(

@@ -1,6 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { PassThrough } from 'node:stream';
 import { gunzipSync } from 'node:zlib';
+import { tableFromIPC } from 'apache-arrow';
 import { afterAll, beforeAll, expect, test } from 'vitest';
 import type { SaveOptions } from '../../dist/api/index.js';
 import { failure, useLoader } from '../load/support.ts';
@@ -88,4 +89,45 @@ test.each([
   await expect(loader.db.save(where, 'select 1', [], options as SaveOptions)).rejects.toMatchObject(
     failure('INPUT', message),
   );
+});
+
+const LATE_MIDNIGHT = `select case when i = 300000 then time '24:00' else time '12:00' end as t from generate_series(1, 300000) as g(i)`;
+
+test('a TIME column goes out as text if it has 24:00, however late', async () => {
+  await saved('late.parquet', LATE_MIDNIGHT);
+  expect(
+    await duck.arrays(`select typeof(max(t)), max(t), count(*) from ${quoteText(loader.file('late.parquet'))}`),
+  ).toEqual([['VARCHAR', '24:00:00', 300_000]]);
+  expect(
+    tableFromIPC(await saved('late.arrow', LATE_MIDNIGHT))
+      .getChild('t')
+      ?.get(299_999),
+  ).toBe('24:00:00');
+  const streamed = loader.db.save(new PassThrough().resume(), LATE_MIDNIGHT, [], { format: 'arrows' });
+  await expect(streamed).rejects.toMatchObject(failure('DATA', /"t" has a TIME/));
+});
+
+test('a save that starts over makes its writes once', async () => {
+  await loader.db.query('create table log (t time)');
+  await saved('log.parquet', `insert into log values ('24:00'); select * from log`);
+  expect((await loader.db.query('select count(*) from log')).arrays()).toEqual([[1]]);
+});
+
+test.each([
+  ['select id, id as again, id + 1 as next, note from kept where note is not null order by 1', 'id again'],
+  ['select a.id, b.id as other from kept a left join kept b on a.id = b.id + 1', 'id'],
+  ['select a.id, b.id as other from kept a full join kept b on a.id = b.id + 1', ''],
+  ['with k as materialized (select * from kept) select id, count(*) from k group by id', 'id'],
+  ['select id, count(*) from kept group by rollup (id)', ''],
+  ['select id, id as other from kept union all select id, null from kept', 'id'],
+  ['select (select id from kept where id > 5) as id', ''],
+  ['select id from kept union select max(id) from kept where false', ''],
+  ['select k.id from (values (1)) v left join lateral (select id from kept where id > 5) k on true', ''],
+])('NOT NULL is written only where it is declared and holds: %s', async (sql, expected) => {
+  await loader.db.query(`drop table if exists kept; create table kept (id integer not null, note text);
+    insert into kept values (1, 'a'), (2, 'b')`);
+  await saved('kept.parquet', sql);
+  const required = await duck.arrays(`select name from parquet_schema(${quoteText(loader.file('kept.parquet'))})
+    where repetition_type = 'REQUIRED' and type is not null`);
+  expect(required.join(' ')).toBe(expected);
 });

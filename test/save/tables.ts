@@ -23,7 +23,8 @@ export const oddText = fc
 function kind(type: types.SqlType, usual: fc.Arbitrary<Value>, ...edges: Value[]): Kind {
   if (hasInfinity(type)) edges.push(infiniteValue(1, type), infiniteValue(-1, type));
   const values = edges.length > 0 ? fc.oneof({ arbitrary: usual, weight: 6 }, fc.constantFrom(...edges)) : usual;
-  return { name: types.typeName(type), type, values };
+  const name = types.typeName(type);
+  return Object.assign({ name, type, values }, { [fc.toStringMethod]: () => name });
 }
 
 /** Half of the values lie within `usual` of zero. */
@@ -34,6 +35,7 @@ function counted(type: types.SqlType, usual: bigint): Kind {
 
 const FLOAT_EDGES = [0, -0, Number.NaN, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
 const prices = fc.integer().map((cents) => cents / 100);
+const numerics = (max: bigint, scale: number) => fc.record({ unscaled: fc.bigInt(-max, max), scale: fc.nat(scale) });
 const bytes = (minLength: number, maxLength: number) => fc.uint8Array({ minLength, maxLength });
 const documents = fc.json({ maxDepth: 2 }).map((text) => parseValue(text, types.JSONB));
 const micros = fc.oneof(fc.bigInt(-(2n ** 62n), 2n ** 62n), fc.bigInt(-(2n ** 40n), 2n ** 40n));
@@ -47,6 +49,7 @@ export const KINDS: readonly Kind[] = [
   counted(types.decimal(18, 2), 10n ** 6n),
   counted(types.decimal(38, 10), 10n ** 15n),
   counted(types.decimal(38, 38), 10n ** 15n),
+  kind(types.NUMERIC, fc.oneof(numerics(10n ** 6n, 3), numerics(10n ** 38n - 1n, 45))),
   kind(types.REAL, fc.oneof(fc.float(), prices.map(Math.fround)), ...FLOAT_EDGES),
   kind(types.DOUBLE, fc.oneof(fc.double(), prices), ...FLOAT_EDGES),
   kind(types.TEXT, oddText),
@@ -59,3 +62,28 @@ export const KINDS: readonly Kind[] = [
   counted(types.TIMESTAMPTZ, 2n ** 55n),
   kind(types.INTERVAL, fc.record({ months: fc.integer(), days: fc.integer(), micros })),
 ];
+
+export interface Column {
+  readonly name: string;
+  readonly kind: Kind;
+  readonly notNull: boolean;
+  readonly values: readonly Value[];
+}
+
+/** Some tables repeat their rows, so that dictionaries and runs come up. */
+export const tables: fc.Arbitrary<Column[]> = fc
+  .tuple(fc.constantFrom(3, 1, 40, 0), fc.constantFrom(1, 1, 5, 40))
+  .chain(([rowCount, repeats]) => {
+    const column = fc.tuple(fc.noBias(fc.constantFrom(...KINDS)), fc.boolean()).chain(([kind, notNull]) =>
+      fc.record({
+        // apache-arrow drops a byte order mark from the start of a name, and SQL cuts a long one.
+        name: oddText.filter((name) => /^[^\ufeff]/.test(name) && Buffer.byteLength(name) < 64),
+        kind: fc.constant(kind),
+        notNull: fc.constant(notNull),
+        values: fc
+          .array(notNull ? kind.values : fc.option(kind.values), { minLength: rowCount, maxLength: rowCount })
+          .map((values) => values.flatMap((value) => Array(repeats).fill(value))),
+      }),
+    );
+    return fc.uniqueArray(column, { minLength: 1, maxLength: 7, selector: ({ name }) => name.toLowerCase() });
+  });

@@ -6,6 +6,7 @@ import {
   DuckDBInstance,
   type DuckDBResultReader,
   DuckDBTypeId,
+  type DuckDBValue,
   type JS,
 } from '@duckdb/node-api';
 import { DataType } from 'apache-arrow';
@@ -51,6 +52,11 @@ export class Duck {
   async read(sql: string): Promise<{ rows: JS[][]; reader: DuckDBResultReader }> {
     const reader = await this.connection.runAndReadAll(sql);
     return { rows: reader.getRowsJS(), reader };
+  }
+
+  /** The rows in DuckDB's own values, which hold what a JS Date cannot. */
+  async values(sql: string): Promise<DuckDBValue[][]> {
+    return (await this.connection.runAndReadAll(sql)).getRows();
   }
 
   /** The rows in the form of Quoin's `Result.arrays()`. */

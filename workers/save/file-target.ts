@@ -57,8 +57,13 @@ export class FileTarget implements Target {
     this.commit();
     this.isUnseen = false;
     await writing(spec, async () => {
-      await rename(spec.temporary, spec.path);
-      await syncFolder(dirname(spec.path)).catch(unlessRefused);
+      const replaced = await holdOpen(spec.path);
+      try {
+        await rename(spec.temporary, spec.path);
+        await syncFolder(dirname(spec.path)).catch(unlessRefused);
+      } finally {
+        replaced?.close().catch(() => {});
+      }
     });
   }
 
@@ -83,6 +88,14 @@ export class FileTarget implements Target {
     await this.file.chmod(replaced.mode & PERMISSION_BITS).catch(unlessRefused);
     await this.file.chown(replaced.uid, -1).catch(unlessRefused);
   }
+}
+
+/**
+ * Freeing a large file's blocks is slow, and whoever lets go of it last waits for that. Holding it through the rename
+ * moves the wait to a `close` that nobody needs to hear of. Windows cannot replace a file that is open.
+ */
+async function holdOpen(path: string): Promise<FileHandle | undefined> {
+  return process.platform === 'win32' ? undefined : open(path, 'r').catch(() => undefined);
 }
 
 /** A rename survives a power cut only once its folder is on the disk. */
