@@ -2,11 +2,11 @@ import { join } from 'node:path';
 import { program } from 'commander';
 import { CACHE } from '../data.ts';
 import { formatResult } from '../report/tables.ts';
-import { SAVED_RESULTS, type SuiteResult, saveResult } from '../results.ts';
+import { type Figure, SAVED_RESULTS, type SuiteResult, saveResult } from '../results.ts';
 import { type Plan, scoreOperations } from './against-duckdb.ts';
 import { growthFigures } from './growth.ts';
 import { appendFigures, objectFigures } from './objects.ts';
-import { OPERATIONS } from './operations.ts';
+import { OPERATIONS, PLAIN_COPIES } from './operations.ts';
 
 const { only, tenfold, save, ...plan } = program
   .name('npm run bench:load --')
@@ -27,6 +27,20 @@ const wants = (name: string): boolean => only?.test(name) ?? true;
 const operations = OPERATIONS.filter(({ name }) => wants(name));
 const count = (rows: number): string => rows.toLocaleString('en-US');
 
+async function plainCopyFigures(): Promise<Figure[]> {
+  const scores = await scoreOperations(
+    PLAIN_COPIES.filter(({ name }) => wants(name)),
+    plan,
+  );
+  return scores.flatMap(({ query, ms, faults }) => {
+    if (faults.length > 0) throw new Error(`${query} on ${faults}`);
+    return [
+      { name: query, value: ms.quoin, unit: 'ms' },
+      { name: 'The same in DuckDB', value: ms.duckdb, unit: 'ms' },
+    ];
+  });
+}
+
 const result: SuiteResult = tenfold
   ? {
       title: `Loading and saving, from ${count(plan.rows)} to ${count(10 * plan.rows)} rows`,
@@ -37,6 +51,7 @@ const result: SuiteResult = tenfold
       title: `Loading and saving ${count(plan.rows)} rows`,
       scores: await scoreOperations(operations, plan),
       figures: [
+        ...(await plainCopyFigures()),
         ...(wants('objects') ? await objectFigures(plan) : []),
         ...(wants('appends') ? await appendFigures(plan) : []),
       ],

@@ -8,6 +8,8 @@ import { FORMATS, type Format, fileOf, TABLES, type Table } from './tables.ts';
 export interface Operation {
   readonly name: string;
   readonly kind: 'load' | 'save' | 'copy';
+  /** Of a copy. */
+  readonly filter?: string;
   readonly table: Table;
   /** Of the file that is saved, or else the one that is loaded. */
   readonly format: Format;
@@ -22,11 +24,26 @@ export const OPERATIONS: readonly Operation[] = TABLES.flatMap((table): Operatio
       format,
     })),
   ),
-  { name: `CREATE TABLE AS, ${table.name}`, kind: 'copy', table, format: 'parquet' },
+  {
+    name: `CREATE TABLE AS with a filter, ${table.name}`,
+    kind: 'copy',
+    filter: 'user_id > 0',
+    table,
+    format: 'parquet',
+  },
 ]);
 
-/** Without a filter, Quoin's new table would share the old one's memory, and there would be nothing to time. */
-const COPY = 'create table made as select * from source where user_id > 0';
+/** Quoin shares the source's memory and reads no row, so a mean of ratios that had these would say little. */
+export const PLAIN_COPIES: readonly Operation[] = TABLES.map((table) => ({
+  name: `CREATE TABLE AS of a whole table, ${table.name}`,
+  kind: 'copy',
+  table,
+  format: 'parquet',
+}));
+
+function copyOf({ filter }: Operation): string {
+  return `create table made as select * from source${filter ? ` where ${filter}` : ''}`;
+}
 
 export function savedPath({ format }: Operation): string {
   return join(CACHE, `saved-${process.pid}.${format}`);
@@ -48,7 +65,9 @@ export async function prepareQuoin(db: Database, operation: Operation, rows: num
     return () => db.load('made', path, { schema });
   }
   await db.load('source', await fileOf(table, rows, 'parquet'));
-  return kind === 'copy' ? () => db.query(COPY) : () => db.save(savedPath(operation), 'select * from source');
+  return kind === 'copy'
+    ? () => db.query(copyOf(operation))
+    : () => db.save(savedPath(operation), 'select * from source');
 }
 
 export async function prepareDuck(duck: Duck, operation: Operation, rows: number): Promise<() => Promise<unknown>> {
@@ -58,7 +77,7 @@ export async function prepareDuck(duck: Duck, operation: Operation, rows: number
     return () => duck.run(`create table made as from ${reader}`);
   }
   await duck.run(`create or replace table source as from ${quoteText(await fileOf(table, rows, 'parquet'))}`);
-  return () => duck.run(kind === 'copy' ? COPY : `copy source to ${quoteText(savedPath(operation))}`);
+  return () => duck.run(kind === 'copy' ? copyOf(operation) : `copy source to ${quoteText(savedPath(operation))}`);
 }
 
 export async function timed(work: () => Promise<unknown>): Promise<number> {
