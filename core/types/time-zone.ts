@@ -74,6 +74,12 @@ export function timeZoneNamed(name: string): TimeZone {
   );
 }
 
+/** The zone whose days and months `date_trunc` goes by. There `MSK` stands for Moscow, with its former summer times. */
+export function calendarZoneNamed(name: string): TimeZone {
+  const zone = timeZoneNamed(name);
+  return zone === MSK ? timeZoneNamed('Europe/Moscow') : zone;
+}
+
 function namedZone(timeZone: string): TimeZone | undefined {
   // Intl also knows Java's three-letter names, which differ from PostgreSQL's: its AET is Sydney.
   // Newer versions take offsets too, with the opposite sign.

@@ -243,7 +243,10 @@ export function timeTests({ agree, scalarOf }) {
         '2014-10-25 22:00',
       ];
       const a = sample('timestamp', [...nights, '2014-10-26 00:30', '2014-10-26 01:30', '1990-07-01', '280000-07-01']);
-      await agree({ a, b: sample('text', ['MSK', 'Europe/Moscow', 'CLT']) }, both);
+      await agree({ a, b: sample('text', ['MSK', 'Europe/Moscow', 'CLT']) }, [
+        ...both,
+        "date_trunc('day', $a::timestamptz, $b)",
+      ]);
     });
 
     it('are written and change zone rightly when a few lie far from the rest', () => {
@@ -465,6 +468,9 @@ export function timeTests({ agree, scalarOf }) {
         ],
         ...[
           '2024 366|YYYY DDD',
+          '2024 36613|YYYY SSSSQ',
+          '2024 00 3661|YYYY HH24 SSSS',
+          '0 21|YYYY CC',
           '2024 03 100|YYYY MM DDD',
           '2024 01 100|YYYY MM DDD',
           '2024 05 100|YYYY DD DDD',

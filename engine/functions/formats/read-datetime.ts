@@ -58,14 +58,14 @@ const NUMBERS: Readonly<Record<string, readonly [Slot, number]>> = {
   DD: ['day', 2],
   D: ['weekday', 1],
   ID: ['isoDay', 1],
-  J: ['julian', 7],
+  J: ['julian', 1],
   HH24: ['hour', 2],
   HH12: ['hourOfTwelve', 2],
   HH: ['hourOfTwelve', 2],
   MI: ['minute', 2],
   SS: ['second', 2],
-  SSSS: ['secondOfDay', 5],
-  SSSSS: ['secondOfDay', 5],
+  SSSS: ['secondOfDay', 4],
+  SSSSS: ['secondOfDay', 4],
   MS: ['micro', 3],
   US: ['micro', 6],
   TZM: ['zoneMinute', 2],
@@ -118,8 +118,12 @@ class TemplateReader {
   /** Days since 1970. */
   days(): number {
     const { weekOfMonth, weekOfYear, julian, isoWeek, isoDayOfYear } = this.slots;
-    if (julian !== undefined) return julian - JULIAN_DAY_OF_1970;
     const hasAny = (...slots: Slot[]): boolean => slots.some((slot) => this.slots[slot] !== undefined);
+    if (weekOfMonth && hasAny('day')) this.refuse('a week of the month does not mix with a day');
+    if (julian !== undefined) {
+      const isMixed = hasAny('year', 'century', 'month', 'day', 'weekOfMonth', 'isoWeek', 'isoDayOfYear');
+      return isMixed ? this.refuse('a Julian day does not mix with other date fields') : julian - JULIAN_DAY_OF_1970;
+    }
     if (
       hasAny('isoYear', 'isoWeek', 'isoDay', 'isoDayOfYear') &&
       hasAny('year', 'month', 'day', 'dayOfYear', 'weekOfYear')
@@ -149,9 +153,10 @@ class TemplateReader {
   /** Microseconds since midnight. */
   time(): number {
     const { isAfternoon, micro = 0, secondOfDay = 0 } = this.slots;
-    const { minute = Math.floor(secondOfDay / 60) % 60, second = secondOfDay % 60 } = this.slots;
+    const minute = this.slots.minute || Math.floor(secondOfDay / 60) % 60;
+    const second = this.slots.second || secondOfDay % 60;
     const isOfTwelve = this.slots.hourOfTwelve !== undefined || isAfternoon !== undefined;
-    const written = this.slots.hourOfTwelve ?? this.slots.hour ?? Math.floor(secondOfDay / 3600);
+    const written = this.slots.hourOfTwelve || this.slots.hour || Math.floor(secondOfDay / 3600);
     const hour = isOfTwelve ? (written % 12) + 12 * (isAfternoon ?? 0) : written;
     const isBelow = (value: number, limit: number): boolean => value >= 0 && value < limit;
     const isValid = isBelow(minute, 60) && isBelow(second, 60) && isBelow(micro, 1e6) && isBelow(secondOfDay, 86_400);
@@ -163,6 +168,7 @@ class TemplateReader {
   instant(): bigint {
     const { zoneHour = 0, zoneMinute = 0 } = this.slots;
     if (Math.abs(zoneHour) > 15 || zoneMinute < 0 || zoneMinute > 59) this.refuse('there is no such time zone');
+    if (this.zone && (zoneHour || zoneMinute)) this.refuse('it gives two time zones');
     const offset = zoneHour * 3600 + zoneMinute * (zoneHour < 0 || Object.is(zoneHour, -0) ? -60 : 60);
     return fromLocalTime(BigInt(this.days()) * MICROS_PER_DAY + BigInt(this.time()), this.zone ?? (() => offset));
   }
@@ -170,8 +176,9 @@ class TemplateReader {
   /** Year 0 is 1 BC. A century alone means its earliest year. */
   private year(): number {
     const { century, isBeforeChrist, isoYear, year = isoYear } = this.slots;
-    const inCentury = century && !this.template.toUpperCase().includes('YYY');
-    const written = inCentury ? 100 * (century - 1) + ((year ?? (isBeforeChrist ? 0 : 1)) % 100 || 100) : (year ?? 0);
+    if (century && century < 0) this.refuse('a century before Christ needs BC, not a minus');
+    const inCentury = century && (!year || !this.template.toUpperCase().includes('YYY'));
+    const written = inCentury ? 100 * (century - 1) + ((year || (isBeforeChrist ? 0 : 1)) % 100 || 100) : (year ?? 0);
     const signed = isBeforeChrist ? -written : written;
     return signed < 0 ? signed + 1 : signed;
   }

@@ -12,7 +12,7 @@ import {
 import { infinitySignOf } from '../../../core/types/infinity.ts';
 import { INTERVAL, TIMESTAMP, TIMESTAMPTZ } from '../../../core/types/sql-type.ts';
 import { type TimeUnit, timeUnitNamed } from '../../../core/types/time-unit.ts';
-import { fromLocalTime, timeZoneNamed, toLocalTime } from '../../../core/types/time-zone.ts';
+import { calendarZoneNamed, fromLocalTime, toLocalTime } from '../../../core/types/time-zone.ts';
 import { type Interval, MICROS_PER_DAY } from '../../../core/types/value.ts';
 import { quoteText } from '../../../core/types/value-errors.ts';
 import { INT64 } from '../../values/datum.ts';
@@ -106,7 +106,7 @@ const truncate: Implementation = {
 };
 
 function truncateInZone(unit: string, instant: bigint, zoneName: string): bigint {
-  const [period, zone] = [periodNamed(unit), timeZoneNamed(zoneName)];
+  const [period, zone] = [periodNamed(unit), calendarZoneNamed(zoneName)];
   const local = toLocalTime(instant, zone);
   const start = truncateTimestamp(local, period);
   // Within a day the offset stays, so that the two hours of a night when clocks go back stay apart.
@@ -163,7 +163,7 @@ export const TRUNCATION: readonly ScalarFunction[] = [
     'date_trunc',
     ['text', 'timestamptz', 'text'],
     TIMESTAMPTZ,
-    truncation(hosted(truncateInZone), (unit, zone) => [periodNamed(unit), timeZoneNamed(zone)]),
+    truncation(hosted(truncateInZone), (unit, zone) => [periodNamed(unit), calendarZoneNamed(zone)]),
   ),
   scalar('date_trunc', ['text', 'interval'], INTERVAL, truncation(hosted(truncateInterval), periodOfInterval)),
 ];
