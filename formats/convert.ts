@@ -1,4 +1,5 @@
 import { QuoinError } from '../core/errors.ts';
+import { normalizeJsonVector } from '../core/json/vector.ts';
 import { type ExactNumber, powerOfTen, readExactNumber, rescale } from '../core/types/decimal.ts';
 import { formatValue } from '../core/types/format-value.ts';
 import { spelledInfinity } from '../core/types/infinity.ts';
@@ -133,6 +134,10 @@ export function convertVector({ type, vector, stringRows }: TypedVector, to: Sql
   const jsonTextRows = new Set(to.kind === 'jsonb' && !conversion.isInferred ? stringRows : []);
   if (sameType(type, to) && jsonTextRows.size === 0) return vector;
   if (type.kind === 'null') return nullVector(rowCountOf(vector), to);
+  if (type.kind === 'text' && to.kind === 'jsonb' && !conversion.isInferred && jsonTextRows.size === 0) {
+    const texts = vector as VectorOf<'bytes' | 'dictionary'>;
+    return normalizeJsonVector(texts, (error, row) => locatedError(conversion.placeOf(row), error));
+  }
   const inBulk = isExactNumber(to)
     ? toExactNumbers(vector, type, to)
     : to.kind === 'numeric'

@@ -77,6 +77,12 @@ describe('JSONB from text', () => {
     const cast = await loader.db.query('select t::jsonb::text, t::jsonb::text::jsonb::text from t order by n');
     expect(cast.arrays()).toEqual(right.map((text) => [text, text]));
 
+    const declared = await loader.load(
+      texts.map((t) => ({ t })),
+      { schema: { t: 'jsonb' } },
+    );
+    expect(declared.rows.flat()).toEqual(right);
+
     const { rows } = await loader.load(loader.file('a.json', `[${texts.map((text) => `{"doc":[${text}]}`)}]`));
     expect(rows.flat()).toEqual(right.map((text) => `[${text}]`));
   });
