@@ -1,13 +1,14 @@
 import { required } from '../../core/errors.ts';
 import { magnitudeOf, readExactNumber, rescale } from '../../core/types/decimal.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
+import { fitsDouble } from '../convert.ts';
 import { NULL_MARKER } from '../csv/fields.ts';
 import { readAmount } from './amounts.ts';
 import { ABSENT, type Cells, skipBlanks, trimBlanks } from './cells.ts';
 import { listSignsOf } from './comma-lists.ts';
 import { type Conventions, csvConventions } from './conventions.ts';
 import { INFINITE_MOMENT, readClock, readMoment } from './dates.ts';
-import { NOT_FINITE, NumberScanner } from './numbers.ts';
+import { EXACT_DIGITS, NOT_FINITE, NumberScanner } from './numbers.ts';
 
 /** The families of types that text can spell, as bits. */
 export const FAMILY = { boolean: 1, number: 2, date: 4, time: 8 } as const;
@@ -67,6 +68,8 @@ export interface Evidence {
   hasNotFinite: boolean;
   /** A number that a double would round. */
   longNumber?: string;
+  /** A double would change the last digit of some number that is no longer than a printed double. */
+  losesLastDigit: boolean;
   currency?: string;
   /** What `listSignsOf` has found. */
   listSigns: number;
@@ -97,6 +100,7 @@ export function noEvidence({ numberStyles, dateOrders }: Conventions): Evidence 
     typedLead: 0,
     hasExponent: false,
     hasNotFinite: false,
+    losesLastDigit: false,
     listSigns: 0,
     exceedsBigint: false,
     orders: 2 ** dateOrders.length - 1,
@@ -124,6 +128,7 @@ export function mergeEvidence(a: Evidence, b: Evidence): Evidence {
     hasExponent: a.hasExponent || b.hasExponent,
     hasNotFinite: a.hasNotFinite || b.hasNotFinite,
     longNumber: a.longNumber ?? b.longNumber,
+    losesLastDigit: a.losesLastDigit || b.losesLastDigit,
     currency: a.currency ?? b.currency,
     listSigns: a.listSigns | b.listSigns,
     exceedsBigint: a.exceedsBigint || b.exceedsBigint,
@@ -221,6 +226,8 @@ export class Judge {
       else this.seeLongNumber(style, scanner.plainText(bytes, start, end));
       evidence.hasExponent ||= scanner.hasExponent;
       if (evidence.longNumber === undefined && !scanner.isKeptByDouble(bytes, start, end)) evidence.longNumber = text;
+      const isLong = scanner.wholeDigits + scanner.scale > EXACT_DIGITS;
+      if (isLong && !this.conventions.prefersDecimals) evidence.losesLastDigit ||= !fitsDouble(text);
     });
     if (styles === 0) return false;
     evidence.styles = styles;

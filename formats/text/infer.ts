@@ -32,6 +32,8 @@ export interface Reading {
   readonly order?: DateOrder;
   /** The sign that may stand beside its numbers. */
   readonly currency?: string;
+  /** A DOUBLE that would give way to a DECIMAL if it changed a number's last digit. */
+  readonly keepsLastDigit?: boolean;
 }
 
 export interface Verdict {
@@ -170,9 +172,11 @@ function numberVerdict({ declared, evidence }: JudgedColumn, conventions: Conven
   if (!declared && evidence.hasExponent && type.kind !== 'double') {
     notes.push('has long numbers, and some with an exponent, which a spreadsheet may have rounded.');
   }
+  const keepsLastDigit =
+    !declared && type.kind === 'double' && !conventions.prefersDecimals && !evidence.losesLastDigit;
   const awaitsMark = declared !== undefined && precedent.suspectsComma && !markedNumber && styles.length === 2;
   return {
-    reading: { type, isDeclared: declared !== undefined, style, currency },
+    reading: { type, isDeclared: declared !== undefined, style, currency, keepsLastDigit },
     isOpen: doubt !== undefined || awaitsMark,
     doubt,
     notes,
@@ -190,7 +194,8 @@ function numberType(evidence: Evidence, style: number, { prefersDecimals }: Conv
   const double = evidence.longNumber === undefined ? DOUBLE : undefined;
   if (evidence.hasNotFinite || Math.max(whole, scale) > MAX_DECIMAL_DIGITS) return double;
   if (whole + scale > MAX_DECIMAL_DIGITS) return double ?? NUMERIC;
-  if (double && (evidence.hasExponent || (!prefersDecimals && scale > 0 && whole <= EXACT_DIGITS))) return double;
+  const prefersDouble = !prefersDecimals && scale > 0 && whole <= EXACT_DIGITS && !evidence.losesLastDigit;
+  if (double && (evidence.hasExponent || prefersDouble)) return double;
   return scale === 0 && !evidence.exceedsBigint ? BIGINT : inferredDecimal(whole, scale);
 }
 

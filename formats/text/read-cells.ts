@@ -10,7 +10,7 @@ import { setLoose } from '../../core/vectors/numerics.ts';
 import { viewOf } from '../../core/vectors/read.ts';
 import { type IntegerWidth, LOOSE_BYTES, type Vector } from '../../core/vectors/vector.ts';
 import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
-import { parseExactly } from '../convert.ts';
+import { fitsDouble, parseExactly } from '../convert.ts';
 import { NULL_MARKER } from '../csv/fields.ts';
 import { reasonOf } from '../source-batch.ts';
 import { readAmount } from './amounts.ts';
@@ -230,6 +230,7 @@ class CellReader {
     const text = scanner.plainText(bytes, start, end);
     const double = type.kind === 'double' ? Number(text) : 0;
     if (double === 0 || !Number.isFinite(double)) return parseExactly(text, type);
+    if (this.reading.keepsLastDigit && !fitsDouble(text)) return undefined;
     return isDeclared || scanner.isKeptByDouble(bytes, start, end) ? double : undefined;
   }
 

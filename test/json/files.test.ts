@@ -52,6 +52,18 @@ describe('a JSON file', () => {
     expect((await loader.load(path, { columns: ['k4999'] })).rows).toEqual([[null], [4999n]]);
   });
 
+  it.each([
+    ['0.30000000000000004', '1e-7', 'DOUBLE', 0.30000000000000004],
+    ['99999999999999.99', '0.5', 'DECIMAL(18,2)', '99999999999999.99'],
+    ['0.12345678901234567890123', '0.5', 'DECIMAL(38,23)', '0.12345678901234567890123'],
+    ['1234567890123456789', '0.5', 'DECIMAL(38,1)', '1234567890123456789.0'],
+    ['1234567890123456789', '1e3', 'BIGINT', 1234567890123456789n],
+    ['1234567890123456789', 'NaN', 'TEXT', '1234567890123456789'],
+  ])('keeps the digits of a late %s after many of %s', async (late, usual, type, value) => {
+    const { types, rows } = await load(`${`{"a": ${usual}}\n`.repeat(15_000)}{"a": ${late}}`);
+    expect([types[0], rows.at(-1)?.[0]]).toEqual([type, value]);
+  });
+
   it("has Python's NaN and infinities as floats, or as strings inside JSONB", async () => {
     const { types, rows } = await load(
       '{"v": 2, "doc": {"x": [NaN, -Infinity]}}\n{"v": NaN, "doc": Infinity}\n{"v": -Infinity}\n{"v": Infinity}',
