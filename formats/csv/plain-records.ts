@@ -1,6 +1,6 @@
 import { itemAt } from '../../core/vectors/routine-parts.ts';
 import type { Workbench } from '../../core/vectors/workbench.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import type { FunctionBuilder, Label, Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
@@ -10,7 +10,7 @@ import type { Dialect } from './records.ts';
 
 /*
  * Splits the records that need no judgement, sixteen bytes at a time. A record is plain if it has one field for each
- * column, something other than blanks, a line end, and no quotes but those around whole fields and those escaped in them.
+ * column, something other than blanks, a line end, and no quotes but those around whole fields and those doubled in them.
  * It does not start as a comment does.
  */
 
@@ -46,27 +46,51 @@ const COUNT_LINE_ENDS = routine('countLineEnds', [I32, I32, I32], [I32], (f, tex
   f.return(count);
 });
 
-/** 1 if the byte at an address inside quotes only says that the next stands for itself, and otherwise 0. */
-function isEscape(f: FunctionBuilder, at: I32, quote: I32, escapeMark: I32): I32 {
-  const [byte, next] = [f.let(load.u8(at)), f.let(load.u8(at, 1))];
-  return byte
-    .eq(quote)
-    .or(byte.eq(escapeMark))
-    .and(next.eq(quote).or(next.eq(byte)));
+/** Sets each of sixteen bits if an odd number of those up to it are set. */
+function oddPlaces(f: FunctionBuilder, bits: I32): I32 {
+  return [1, 2, 4, 8].reduce((sums, shift) => f.let(sums.xor(sums.shl(shift))), bits);
 }
 
-/** Undoes the escapes of a quoted cell in place, and moves its end. */
-function unescapeCell(f: FunctionBuilder, text: I32, cell: I32, quote: I32, escapeMark: I32): void {
+/**
+ * Moves `at` from inside a quoted field to just after it, which is the first byte that is no quote and has an odd number
+ * of them before it. Returns that number. It gives up at the end of the text, and at an escape other than a quote.
+ */
+function skipQuoted(
+  f: FunctionBuilder,
+  text: I32,
+  length: I32,
+  at: Variable<I32>,
+  [quotes, escapes]: readonly V128[],
+  giveUp: Label,
+): I32 {
+  const count = f.variable(i32(0));
+  f.loop((goOn) => {
+    const bytes = f.let(load.v128(text.add(at)));
+    const found = f.let(placesOf(bytes, [quotes]));
+    const others = f.let(found.xor(0xffff));
+    const outside = f.let(oddPlaces(f, found).xor(count.and(1).mul(0xffff)).and(others));
+    const inField = f.let(outside.sub(1).and(outside.xor(0xffff)).and(0xffff));
+    f.increment(count, found.and(inField).countOnes());
+    f.increment(at, inField.countOnes());
+    f.jumpIf(at.geU(length).or(placesOf(bytes, [escapes]).and(others).and(inField)), giveUp);
+    f.jumpIf(outside.isZero(), goOn);
+  });
+  return count;
+}
+
+/** Undoes the doubled quotes of a cell in place, and moves its end. */
+function undouble(f: FunctionBuilder, text: I32, cell: I32, quote: I32): void {
   const from = f.variable(text.add(load.i32(cell)));
   const to = f.variable(from);
   const end = f.let(text.add(load.i32(cell, 4)));
-  const drops = f.variable(i32(0));
-  // Every byte is copied, and an escape is then overwritten, so that no load waits for a comparison.
+  const keeps = f.variable(i32(1));
+  // Every byte is copied, and the first quote of a pair is then overwritten, which takes no branch.
   f.while(from.ltU(end), () => {
-    f.set(drops, isEscape(f, from, quote, escapeMark).and(drops.xor(1)));
-    f.storeNarrow(1, to, load.u8(from));
+    const byte = f.let(load.u8(from));
+    f.set(keeps, byte.eq(quote).and(keeps).xor(1));
+    f.storeNarrow(1, to, byte);
     f.increment(from);
-    f.increment(to, drops.xor(1));
+    f.increment(to, keeps);
   });
   f.store(cell, to.sub(text), 4);
 }
@@ -89,7 +113,7 @@ const SPLIT = routine(
       const cell = f.variable(itemAt(bounds, row, 8));
       const fieldsLeft = f.variable(width);
       const hasValue = f.variable(i32(0));
-      const hasEscapes = f.variable(i32(0));
+      const hasDoubled = f.variable(i32(0));
       f.jumpIf(byteAt(at).eq(comment), giveUp);
       f.loop((nextField) => {
         f.jumpIf(fieldsLeft.isZero().or(at.geU(length)), giveUp);
@@ -98,14 +122,9 @@ const SPLIT = routine(
           () => {
             f.set(start, at.add(1));
             f.set(at, start);
-            f.loop((goOn) => {
-              f.set(end, find(f, text, at, [quotes, escapes]));
-              f.jumpIf(end.add(1).geU(length), giveUp);
-              const isEscaping = f.let(isEscape(f, f.let(text.add(end)), quote, escapeMark));
-              f.set(hasEscapes, hasEscapes.or(isEscaping));
-              f.set(at, end.add(1).add(isEscaping));
-              f.jumpIf(isEscaping.or(byteAt(end).ne(quote)), goOn);
-            });
+            const quoteCount = skipQuoted(f, text, length, at, [quotes, escapes], giveUp);
+            f.set(hasDoubled, hasDoubled.or(quoteCount.gt(1)));
+            f.set(end, at.sub(1));
             f.if(start.eq(end), () => f.store(state, i32(1), 4 * SAW_EMPTY_QUOTES));
             f.store(cell, start);
           },
@@ -126,13 +145,11 @@ const SPLIT = routine(
       });
       f.jumpIf(mark.ne(LF).and(mark.ne(CR)).or(fieldsLeft).or(hasValue.isZero()), giveUp);
       // Only now that the record is known to be plain may its text change.
-      f.if(hasEscapes, () =>
+      f.if(hasDoubled, () =>
         f.forRange(0, width, (column) => {
           const own = f.let(itemAt(bounds, column.mul(capacity).add(row), 8));
           const first = f.let(load.i32(own));
-          f.if(first.gt(0), () =>
-            f.if(byteAt(first.sub(1)).eq(quote), () => unescapeCell(f, text, own, quote, escapeMark)),
-          );
+          f.if(first.gt(0), () => f.if(byteAt(first.sub(1)).eq(quote), () => undouble(f, text, own, quote)));
         }),
       );
       f.increment(at, mark.eq(CR).and(byteAt(at).eq(LF)));

@@ -51,6 +51,8 @@ describe('plain CSV records', () => {
     '"\\n\\"',
     '""""',
     '# a',
+    `"${'x""'.repeat(11)}"`,
+    `"${'x'.repeat(15)}"`,
     '"a" ',
     '"',
     'x'.repeat(33),
