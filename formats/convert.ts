@@ -40,7 +40,10 @@ const CODE = /^\s*(?:-?0\d|\+\d+\s*$)/;
 const FAITHFUL_UNSCALED = 1e15;
 
 function wouldRound(text: string, type: SqlType): QuoinError {
-  return new QuoinError('DATA', `${quoteText(text)} does not fit ${typeName(type)} without rounding.`);
+  return new QuoinError(
+    'numeric_value_out_of_range',
+    `${quoteText(text)} does not fit ${typeName(type)} without rounding.`,
+  );
 }
 
 export function parseExactly(text: string, type: SqlType): Value {

@@ -97,7 +97,7 @@ function typeOf({ name, modifiers }: WrittenType): SqlType {
 }
 
 function secondDigits(written = MICROSECOND_DIGITS): number {
-  if (written < 0) throw new QuoinError('SYNTAX', 'The precision of a time must not be negative.');
+  if (written < 0) throw new QuoinError('invalid_type_modifier', 'The precision of a time must not be negative.');
   return Math.min(written, MICROSECOND_DIGITS);
 }
 
