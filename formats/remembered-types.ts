@@ -1,5 +1,6 @@
 import { formatValue } from '../core/types/format-value.ts';
-import { INTERVAL, NUMERIC, type SqlType, TEXT, TIME, typeName } from '../core/types/sql-type.ts';
+import { INTERVAL, NUMERIC, type SqlType, TEXT, type TextType, TIME, typeName } from '../core/types/sql-type.ts';
+import { typeKey } from '../core/types/text-type.ts';
 import { MICROS_PER_DAY } from '../core/types/value.ts';
 import { vectorOf } from '../core/vectors/build.ts';
 import { type IntegerVector, rangeOfIntegers } from '../core/vectors/integers.ts';
@@ -9,6 +10,7 @@ import type { Vector } from '../core/vectors/vector.ts';
 import { convertVector } from './convert.ts';
 import { columnarType, columnarVector, restoredNumerics } from './numeric-export.ts';
 import type { TypedVector } from './source-batch.ts';
+import { fitTexts } from './text-fit.ts';
 import type { SavedColumn } from './writer.ts';
 
 /*
@@ -41,6 +43,7 @@ export function isWithinDay(times: Vector): boolean {
 /** What a file must remember of a column, if anything. */
 export function rememberedNameOf({ type, asText }: SavedColumn): string | undefined {
   if (type.kind === 'numeric') return type.scales && `NUMERIC, least scale ${type.scales.minScale}`;
+  if (type.kind === 'text') return typeKey(type) === typeKey(TEXT) ? undefined : typeKey(type);
   return asText ? typeName(type) : undefined;
 }
 
@@ -48,8 +51,16 @@ export function rememberedNameOf({ type, asText }: SavedColumn): string | undefi
 export function restoreType(column: TypedVector, rememberedName: unknown, firstRow: number): TypedVector {
   const leastScale = /^NUMERIC, least scale (\d+)$/.exec(String(rememberedName))?.[1];
   if (leastScale && column.type.kind === 'decimal') return restoredNumerics(column, Number(leastScale));
-  const type = leastScale ? NUMERIC : [INTERVAL, TIME].find((known) => typeName(known) === rememberedName);
+  const type = leastScale ? NUMERIC : typeNamed(String(rememberedName));
   if (!type || column.type.kind !== 'text') return column;
   const placeOf = (row: number): string => `row ${firstRow + row + 1}`;
-  return { type, vector: convertVector(column, type, { placeOf, isInferred: false }) };
+  return { type, vector: fitTexts(convertVector(column, type, { placeOf, isInferred: false }), type, placeOf) };
+}
+
+function typeNamed(name: string): SqlType | undefined {
+  const [, word, digits, collation] = /^(TEXT|VARCHAR|CHAR|BPCHAR)(?:\(([1-9]\d{0,7})\))?(?: (.+))?$/.exec(name) ?? [];
+  if (!word) return [INTERVAL, TIME].find((known) => typeName(known) === name);
+  const form = word === 'TEXT' ? undefined : word === 'VARCHAR' ? 'varchar' : 'char';
+  const text: TextType = { kind: 'text', form, length: form && digits ? Number(digits) : undefined, collation };
+  return text;
 }

@@ -15,10 +15,12 @@ import {
   type SqlType,
   sameType,
   scaleOf,
+  TEXT,
   TIMESTAMP,
   TIMESTAMPTZ,
   wholeDigitsOf,
 } from '../core/types/sql-type.ts';
+import { typeKey } from '../core/types/text-type.ts';
 import type { Range } from '../core/types/value.ts';
 import { valueAt } from '../core/vectors/read.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
@@ -44,6 +46,7 @@ function isMoment(type: SqlType): boolean {
 
 /** A type for a column whose batches have these two, if there is one. */
 export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
+  if (a.kind === 'text' && b.kind === 'text' && typeKey(a) !== typeKey(b)) return TEXT;
   if (sameType(a, b) || b.kind === 'null') return a;
   if (a.kind === 'null') return b;
   if (a.kind === 'jsonb' || b.kind === 'jsonb') return JSONB;

@@ -1,4 +1,5 @@
-import type { ColumnId } from './expr.ts';
+import { modifiersOf } from '../../core/types/text-type.ts';
+import type { ColumnId, Expr } from './expr.ts';
 import type { LogicalPlan } from './plan.ts';
 import { padsLeft, padsRight } from './properties.ts';
 import { derived } from './traverse.ts';
@@ -11,6 +12,12 @@ export const declaredNotNullIdsOf: (plan: LogicalPlan) => ReadonlySet<ColumnId> 
   (plan): ReadonlySet<ColumnId> => new Set(listOf(plan)),
 );
 
+/** Whether an expression is one of the columns, perhaps with the spaces that a CHAR(n) is shown with. */
+function showsOneOf(expr: Expr, ids: ReadonlySet<ColumnId>): boolean {
+  const isPadding = expr.kind === 'call' && expr.fn.name === 'rpad' && modifiersOf(expr.type).form === 'char';
+  return isPadding ? showsOneOf(expr.args[0], ids) : expr.kind === 'column' && ids.has(expr.id);
+}
+
 function listOf(plan: LogicalPlan): ColumnId[] {
   switch (plan.kind) {
     case 'scan':
@@ -21,7 +28,7 @@ function listOf(plan: LogicalPlan): ColumnId[] {
         .map(({ column }) => column.id);
     case 'project':
       return plan.assignments
-        .filter(({ expr }) => expr.kind === 'column' && declaredNotNullIdsOf(plan.input).has(expr.id))
+        .filter(({ expr }) => showsOneOf(expr, declaredNotNullIdsOf(plan.input)))
         .map(({ column }) => column.id);
     case 'join':
       return [

@@ -131,3 +131,22 @@ test.each([
     where repetition_type = 'REQUIRED' and type is not null`);
   expect(required.join(' ')).toBe(expected);
 });
+
+test.each(['parquet', 'arrow'])(
+  '%s remembers lengths and collations, and files that differ in them load together',
+  async (format) => {
+    const sql = `select 'a'::char(3) as code, 'b' collate "de-x-icu" as name`;
+    await saved(`first.${format}`, sql);
+    await saved(`second.${format}`, `select 'longer '::varchar(9) as code, 'B' as name`);
+    const paths = ['first', 'second'].map((name) => loader.file(`${name}.${format}`));
+    expect(await loader.load(paths[0])).toMatchObject({ types: ['CHAR(3)', 'TEXT'], rows: [['a  ', 'b']] });
+    expect((await loader.db.query(`select code = 'a', name < 'C' from t`)).arrays()).toEqual([[true, true]]);
+    expect(await loader.load(paths)).toMatchObject({
+      types: ['TEXT', 'TEXT'],
+      rows: [
+        ['a', 'b'],
+        ['longer ', 'B'],
+      ],
+    });
+  },
+);

@@ -21,11 +21,13 @@ const quoteName = (name: string): string => `"${name.replaceAll('"', '""')}"`;
 const textOf = (value: Value, type: SqlType): string | null => (value === null ? null : formatValue(value, type));
 const textsOf = ({ values, kind }: Column): (string | null)[] => values.map((value) => textOf(value, kind.type));
 
-/** Arrow and Parquet have one scale for a column, so a NUMERIC keeps its value but maybe not its last zeros. */
-function withoutLastZeros({ kind }: Column, texts: readonly unknown[]): readonly unknown[] {
-  return kind.type === NUMERIC
-    ? texts.map((text) => text && String(text).replace(/(\.\d*[1-9])0+$|\.0+$/, '$1'))
-    : texts;
+/**
+ * Arrow and Parquet have one scale for a column, so a NUMERIC keeps its value but maybe not its last zeros. A CHAR's
+ * trailing spaces are written, but do not count.
+ */
+function unpadded({ kind }: Column, texts: readonly unknown[]): readonly unknown[] {
+  const padding = kind.type === NUMERIC ? /(?<=\.\d*[1-9])0+$|\.0+$/ : kind.name.startsWith('CHAR') ? / +$/ : undefined;
+  return padding ? texts.map((text) => text && String(text).replace(padding, '')) : texts;
 }
 
 function forAnyTable(check: (columns: readonly Column[]) => Promise<void>): Promise<void> {
@@ -71,8 +73,8 @@ test('any table is unchanged by Parquet and Arrow', () =>
       expect(copy.columns).toEqual(
         columns.map(({ name, kind, notNull }) => ({ name, type: kind.name, notNull: notNull && isFile })),
       );
-      expect(columns.map((column, index) => withoutLastZeros(column, copy.texts[index]))).toEqual(
-        columns.map((column) => withoutLastZeros(column, textsOf(column))),
+      expect(columns.map((column, index) => unpadded(column, copy.texts[index]))).toEqual(
+        columns.map((column) => unpadded(column, textsOf(column))),
       );
     }
   }));
@@ -95,10 +97,9 @@ test('any table is unchanged by CSV and JSON, given its types', () =>
 function spells(text: unknown, value: Value, column: Column): boolean {
   if (text === null || value === null) return text === value || (column.kind.name === 'JSONB' && value === 'null');
   const { type } = column.kind;
-  const [found, expected] = withoutLastZeros(column, [
-    textOf(parseValue(String(text), type), type),
-    textOf(value, type),
-  ]);
+  // A column of JSON strings alone is TEXT.
+  if (type.kind === 'jsonb' && text === JSON.parse(String(value))) return true;
+  const [found, expected] = unpadded(column, [textOf(parseValue(String(text), type), type), textOf(value, type)]);
   return found === expected;
 }
 
@@ -137,7 +138,7 @@ function textFromDuck(value: duckdb.DuckDBValue, type: SqlType): string | null {
 async function readByDuck(source: string, columns: readonly Column[]): Promise<unknown[]> {
   const rows = await duck.values(`from ${source}`);
   return columns.map((column, index) =>
-    withoutLastZeros(
+    unpadded(
       column,
       rows.map((row) => textFromDuck(row[index], column.kind.type)),
     ),
@@ -154,7 +155,14 @@ function duckTypeOf(column: Column): string {
 
 test('DuckDB reads the same values', () =>
   forAnyTable(async (columns) => {
-    const expected = (some: readonly Column[]) => some.map((column) => withoutLastZeros(column, textsOf(column)));
+    // DuckDB's client for Node drops a byte order mark from the start of a text.
+    const expected = (some: readonly Column[]) =>
+      some.map((column) =>
+        unpadded(
+          column,
+          textsOf(column).map((text) => text?.replace(/^\ufeff/, '') ?? null),
+        ),
+      );
     expect(await readByDuck(quoteText(await saved('parquet')), columns)).toEqual(expected(columns));
 
     const typesOf = (some: readonly Column[]) =>

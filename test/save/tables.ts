@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { hasInfinity, infiniteValue } from '../../core/types/infinity.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import * as types from '../../core/types/sql-type.ts';
+import { withoutPadding } from '../../core/types/text-type.ts';
 import { finiteRangeOf, type Value } from '../../core/types/value.ts';
 
 export interface Kind {
@@ -36,6 +37,7 @@ function counted(type: types.SqlType, usual: bigint): Kind {
 const FLOAT_EDGES = [0, -0, Number.NaN, Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
 const prices = fc.integer().map((cents) => cents / 100);
 const numerics = (max: bigint, scale: number) => fc.record({ unscaled: fc.bigInt(-max, max), scale: fc.nat(scale) });
+const limited = (form: 'varchar' | 'char', length: number): types.TextType => ({ kind: 'text', form, length });
 const bytes = (minLength: number, maxLength: number) => fc.uint8Array({ minLength, maxLength });
 const documents = fc.json({ maxDepth: 2 }).map((text) => parseValue(text, types.JSONB));
 const micros = fc.oneof(fc.bigInt(-(2n ** 62n), 2n ** 62n), fc.bigInt(-(2n ** 40n), 2n ** 40n));
@@ -53,6 +55,8 @@ export const KINDS: readonly Kind[] = [
   kind(types.REAL, fc.oneof(fc.float(), prices.map(Math.fround)), ...FLOAT_EDGES),
   kind(types.DOUBLE, fc.oneof(fc.double(), prices), ...FLOAT_EDGES),
   kind(types.TEXT, oddText),
+  kind(limited('varchar', 80), oddText),
+  kind(limited('char', 80), oddText.map(withoutPadding)),
   kind(types.BYTEA, bytes(0, 40)),
   kind(types.UUID, bytes(16, 16)),
   kind(types.JSONB, documents),

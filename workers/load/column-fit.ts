@@ -4,8 +4,8 @@ import type { Range } from '../../core/types/value.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
 import { convertVector } from '../../formats/convert.ts';
 import { inputError, reasonOf, type SourceColumn } from '../../formats/source-batch.ts';
+import { fitTexts } from '../../formats/text-fit.ts';
 import { commonType, staysItselfInJson, widenedType } from '../../formats/widen.ts';
-import { fitTexts } from './text-fit.ts';
 
 /* Decides the type that a table's column has once it takes a batch of a source's column. */
 

@@ -2,6 +2,7 @@ import { QuoinError } from '../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../core/limits.ts';
 import { foldCase, NameIndex, nearestName, suggestName } from '../../core/names.ts';
 import { NULL, type SqlType, sameType, typeName } from '../../core/types/sql-type.ts';
+import { typeKey } from '../../core/types/text-type.ts';
 import type { Range } from '../../core/types/value.ts';
 import { forEachNull } from '../../core/vectors/bitmap.ts';
 import { nullVector } from '../../core/vectors/build.ts';
@@ -236,7 +237,7 @@ export class TableSink {
     const from = target.type;
     const { type, vector, note } = fitColumn(target, column, placeOf);
     if (note) this.notes.add(note);
-    if (!sameType(from, type)) await this.changeType(target, type);
+    if (typeKey(from) !== typeKey(type)) await this.changeType(target, type);
     if (type.kind !== 'null') target.isInferred ??= column.isInferred ?? false;
     target.range = undefined;
     return vector;

@@ -1,10 +1,10 @@
-import { QuoinError, restate } from '../../core/errors.ts';
-import type { SqlType } from '../../core/types/sql-type.ts';
-import { modifiersOf, withinLength, withoutPadding } from '../../core/types/text-type.ts';
-import { vectorOf } from '../../core/vectors/build.ts';
-import { valueAt } from '../../core/vectors/read.ts';
-import { rowCountOf } from '../../core/vectors/slice.ts';
-import type { Vector } from '../../core/vectors/vector.ts';
+import { QuoinError, restate } from '../core/errors.ts';
+import type { SqlType } from '../core/types/sql-type.ts';
+import { modifiersOf, withinLength, withoutPadding } from '../core/types/text-type.ts';
+import { vectorOf } from '../core/vectors/build.ts';
+import { valueAt } from '../core/vectors/read.ts';
+import { rowCountOf } from '../core/vectors/slice.ts';
+import type { Vector } from '../core/vectors/vector.ts';
 
 const SPACE = 0x20;
 
