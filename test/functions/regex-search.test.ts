@@ -83,8 +83,9 @@ it('finds the matches and groups that PostgreSQL does', { timeout: PATTERNS * 10
   }
 });
 
-it.each([String.raw`\s+`, String.raw`\W`, '[^a]+', '(a|b)*a(a|b){12}'])('replaces all of %s', (source) =>
-  agree(source, (pattern) => [...callsOf(pattern, ''), `regexp_replace(text, ${pattern}, '', 'g')`]),
+it.each([String.raw`\s+`, String.raw`\W`, '[^a]+', '(?i)[Ā-Я]', '(?i)[A-É]+', '(a|b)*a(a|b){12}'])(
+  'replaces all of %s',
+  (source) => agree(source, (pattern) => [...callsOf(pattern, ''), `regexp_replace(text, ${pattern}, '', 'g')`]),
 );
 
 it.each(['a*#"%#"b*', '%#"a+#"%', '_#"(a|ab)%#"(b|é)', '%a#"%'])('takes the substring similar to %s', (source) =>

@@ -39,6 +39,16 @@ describe('within a tight limit', () => {
     expect((await the.db.explain(text, [], { analyze: true })).text).toMatch(/Sorted in \d+ ranges/);
   });
 
+  test('a sort by a collation runs in ranges', async () => {
+    await allow(24 * MB);
+    const text = `select (case when n % 2 = 0 then 'a' else 'B' end || n) collate "unicode" from numbers order by 1`;
+    const labels = [];
+    for await (const batch of the.db.stream(text)) labels.push(...batch.arrays().flat());
+    const isInOrder = labels.every((label, row) => row === 0 || label.toLowerCase() > labels[row - 1].toLowerCase());
+    expect([labels.length, isInOrder]).toEqual([ROWS, true]);
+    expect((await the.db.explain(text, [], { analyze: true })).text).toMatch(/Sorted in \d+ ranges/);
+  });
+
   test.each([
     [0, 400_000],
     [300_000, 150_000],

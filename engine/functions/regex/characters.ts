@@ -92,17 +92,35 @@ export function namedClass(name: string, limit: LetterLimit): CharacterSet {
   return set;
 }
 
-/** No character from here on has another case. */
-const END_OF_CASES = 0x1f000;
+/** A character, and its small and capital forms. */
+type Forms = readonly [code: number, ...others: number[]];
+
+function formsIn(first: number, end: number): Forms[] {
+  return Array.from({ length: end - first }, (_, index) => {
+    const [code, character] = [first + index, String.fromCodePoint(first + index)];
+    return [
+      code,
+      ...[inCase(character, 'lower'), inCase(character, 'upper')].map((form) => form.codePointAt(0) ?? code),
+    ];
+  });
+}
+
+/** A wider range is looked up among the few thousand characters that have another case. */
+const WIDEST_LISTED_RANGE = 256;
+let casedForms: readonly Forms[] | undefined;
+
+function formsOfAllCased(): readonly Forms[] {
+  casedForms ??= charactersIn(String.raw`\p{Changes_When_Casemapped}`).flatMap((start, index, set) =>
+    index % 2 === 0 ? formsIn(start, set[index + 1]) : [],
+  );
+  return casedForms;
+}
 
 /** The characters from `first` to `last`, and the small and capital form of each. */
 export function inBothCases(first: number, last: number, limit: LetterLimit): CharacterSet {
-  const sets: CharacterSet[] = [[first, last + 1]];
-  for (let code = first; code <= last && code < Math.min(limit, END_OF_CASES); code++) {
-    for (const letterCase of ['lower', 'upper'] as const) {
-      const other = inCase(String.fromCodePoint(code), letterCase).codePointAt(0) ?? code;
-      if (other < first || other > last) sets.push([other, other + 1]);
-    }
-  }
-  return unionOf(sets);
+  const isInRange = (code: number): boolean => code >= first && code <= last;
+  const others = (last - first < WIDEST_LISTED_RANGE ? formsIn(first, last + 1) : formsOfAllCased())
+    .filter(([code]) => isInRange(code) && code < limit)
+    .flatMap((forms) => forms.filter((code) => !isInRange(code)));
+  return unionOf([[first, last + 1], ...others.map((code) => [code, code + 1])]);
 }

@@ -25,6 +25,8 @@ export const ACCEPTS = 1;
 export const [DEAD, UNDECIDED] = [0, 2];
 const MOST_STATES = 512;
 const MOST_TABLE_BYTES = 1 << 16;
+/** Tables are made on the coordinator's thread, and each move may visit every place of the pattern. */
+const MOST_VISITS = 1_000_000;
 
 export interface StateTable {
   /** The first row has the state to start in after each symbol. Just before each other row lies its state's number. */
@@ -35,7 +37,8 @@ export interface StateTable {
 function tabulate(automaton: Automaton): StateTable {
   const symbols = [...automaton.alphabet.examples.keys()];
   const rowBytes = MOVE_BYTES * (symbols.length + 1);
-  const mostStates = Math.min(MOST_STATES, Math.floor(MOST_TABLE_BYTES / rowBytes) - 1);
+  const affordable = MOST_VISITS / (automaton.placeCount * symbols.length);
+  const mostStates = Math.min(MOST_STATES, Math.floor(MOST_TABLE_BYTES / rowBytes) - 1, affordable);
   const numbers = new Map<State, number>();
   const rowOf = (state: State): number => {
     if (state.places.length === 0) return DEAD;
