@@ -1,10 +1,8 @@
 #!/usr/bin/env node
 import { startSpareUmThread } from '../workers/um-thread.ts';
-import { keepParserUnoptimized } from './parser-code.ts';
 
 // The UM takes longer to load than the command does, so it starts before the rest is imported.
 startSpareUmThread();
-keepParserUnoptimized();
 const { reportError } = await import('./terminal.ts');
 
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {

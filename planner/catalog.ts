@@ -4,6 +4,7 @@ import type { SqlType, TypeKind } from '../core/types/sql-type.ts';
 import type { Range, Value } from '../core/types/value.ts';
 import type { Expr } from './logical/expr.ts';
 import type { Scan } from './logical/plan.ts';
+import type { RelationName } from './relations.ts';
 
 /** What is known of one column of a table version. Only the exact facts may affect a result. */
 export interface ColumnFacts {
@@ -37,11 +38,20 @@ export interface RelationKey {
   readonly temporary?: boolean;
 }
 
-export interface TableFacts extends RelationKey {
-  /** Identifies the immutable version that these facts describe. */
-  readonly versionId: number;
+export interface TableKey extends RelationKey {
+  /** It is in `information_schema`. */
+  readonly isSystem?: boolean;
+}
+
+/** Where a scan's rows come from, as of one snapshot: a stored table, or one of `information_schema`. */
+export interface TableSource extends TableKey {
   readonly rowCount: number;
   readonly columns: readonly ColumnFacts[];
+}
+
+export interface StoredTable extends TableSource {
+  /** Identifies the immutable version that holds its rows. */
+  readonly versionId: number;
 }
 
 /** A view is plain data: its text, which is bound each time it runs, and what the names in that text mean. */
@@ -68,14 +78,16 @@ export interface SourcePlace extends Required<RelationKey> {
   readonly columns: readonly string[];
 }
 
-export type RelationFacts = TableFacts | ViewFacts;
+export type RelationFacts = StoredTable | ViewFacts;
 
 /** One snapshot of the database's names. */
 export interface Catalog {
-  readonly tables: readonly TableFacts[];
+  readonly tables: readonly StoredTable[];
   readonly views: readonly ViewFacts[];
   /** In a scope, what comes from the shared database. A new table or view may take the name of one, and hides it. */
   readonly inherited?: ReadonlySet<RelationFacts>;
+  /** Hears what each name that is looked up turns out to mean. */
+  readonly onLookUp?: (name: RelationName, found: RelationFacts | undefined) => void;
 }
 
 /** What a plan records of a scalar function. */

@@ -3,7 +3,7 @@
 import { QuoinError } from '../core/errors.ts';
 import { foldCase, matchName, type Name, suggestName } from '../core/names.ts';
 import type { Condition } from '../core/sql-states.ts';
-import type { Catalog, RelationFacts, RelationKey, ViewFacts } from './catalog.ts';
+import type { Catalog, RelationFacts, RelationKey, StoredTable, ViewFacts } from './catalog.ts';
 import { unsupported } from './parse/tree.ts';
 
 export interface RelationName extends Name {
@@ -41,7 +41,13 @@ export function inSchema(
 export function lookUpRelation(catalog: Catalog, name: RelationName): RelationFacts | undefined {
   const matches = relationsOf(catalog).filter((relation) => matchName([relation], name).length > 0);
   const temporary = name.temporary ?? matches.some((relation) => relation.temporary);
-  return matches.find((relation) => !relation.temporary === !temporary);
+  const found = matches.find((relation) => !relation.temporary === !temporary);
+  catalog.onLookUp?.(name, found);
+  return found;
+}
+
+export function tableIn({ tables }: Catalog, { name, temporary }: RelationKey): StoredTable | undefined {
+  return tables.find((table) => table.name === name && !table.temporary === !temporary);
 }
 
 /** `others` are further names that the user may have meant. */

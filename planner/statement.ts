@@ -1,5 +1,5 @@
 import type { SqlType } from '../core/types/sql-type.ts';
-import type { RelationFacts, TableFacts, ViewFacts } from './catalog.ts';
+import type { RelationFacts, StoredTable, ViewFacts } from './catalog.ts';
 import type { Query } from './logical/plan.ts';
 
 export interface ColumnDefinition {
@@ -24,13 +24,13 @@ export type BoundStatement =
       readonly columns: readonly ColumnDefinition[];
       readonly query?: Query;
     }
-  | { readonly kind: 'insert'; readonly table: TableFacts; readonly query: Query }
+  | { readonly kind: 'insert'; readonly table: StoredTable; readonly query: Query }
   /**
    * UPDATE, DELETE and TRUNCATE: `query` gives the table's new rows, and `affected` one BIGINT, the rows touched.
    * If that count might choose other rows, there is no `affected`. The rows touched are
    * those that the table loses, and those for which one more output, after the table's columns, is true.
    */
-  | { readonly kind: 'rewriteTable'; readonly table: TableFacts; readonly query: Query; readonly affected?: Query }
+  | { readonly kind: 'rewriteTable'; readonly table: StoredTable; readonly query: Query; readonly affected?: Query }
   /** Replaces any view of that name. */
   | { readonly kind: 'createView'; readonly view: ViewFacts }
   | { readonly kind: 'drop'; readonly relations: readonly RelationFacts[] }

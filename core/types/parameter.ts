@@ -39,3 +39,10 @@ function toScalarParameter(value: unknown): ScalarParameter {
     `A parameter is ${what}. Pass null, a boolean, number, bigint, string, Date or Uint8Array, or an array of those.`,
   );
 }
+
+/** Text that is equal for equal parameters. */
+export function parameterKey(parameter: Parameter): string {
+  if (parameter.kind === 'array') return JSON.stringify(parameter.items.map(parameterKey));
+  if (parameter.kind === 'bytes') return `bytes ${Buffer.from(parameter.bytes).toString('latin1')}`;
+  return `${parameter.kind} ${'text' in parameter ? parameter.text : 'epochMillis' in parameter ? parameter.epochMillis : ''}`;
+}

@@ -1,4 +1,5 @@
 import type { SqlType } from '../../core/types/sql-type.ts';
+import { Decisions } from '../../core/variants.ts';
 import type { Column } from '../../planner/logical/expr.ts';
 import { i32 } from '../../wasm/scalars.ts';
 import type { ScalarFunction } from '../functions/definition.ts';
@@ -7,7 +8,6 @@ import { evaluate } from '../kernels/expressions/evaluate.ts';
 import { Row } from '../kernels/expressions/row.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import type { Run } from '../kernels/run.ts';
-import { Decisions } from '../kernels/variants.ts';
 import type { Datum } from '../values/datum.ts';
 import { widestShape } from '../values/shape.ts';
 

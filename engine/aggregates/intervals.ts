@@ -1,5 +1,6 @@
 import { fault } from '../../core/errors.ts';
 import { DOUBLE, INTERVAL, type SqlType } from '../../core/types/sql-type.ts';
+import { Decisions } from '../../core/variants.ts';
 import type { Column } from '../../planner/logical/expr.ts';
 import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { datumVariable } from '../functions/define.ts';
@@ -10,7 +11,6 @@ import { evaluate } from '../kernels/expressions/evaluate.ts';
 import { Row } from '../kernels/expressions/row.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import type { Run } from '../kernels/run.ts';
-import { Decisions } from '../kernels/variants.ts';
 import { asForm, type Datum, floatDatum, wideDatum } from '../values/datum.ts';
 import { wideAdd, wideFits64 } from '../values/int128.ts';
 import { rowCount, unlessEmpty } from './count.ts';

@@ -4,6 +4,8 @@ import type { Column, Expr } from '../../planner/logical/expr.ts';
 import type { AggregateCall, WindowCall } from '../../planner/logical/plan.ts';
 import type { Outlet, Pipeline, Sink, Source, Step } from '../../planner/physical/fragments.ts';
 import type { Values } from '../../planner/physical/operators.ts';
+import type { ScannedTable } from '../../planner/scanned-table.ts';
+import type { TableVersion } from '../../storage/table-version.ts';
 import { PAIRS_PER_CALL } from '../kernels/steps/probe.ts';
 import { MAX_VECTOR_ROWS } from '../runtime/heap.ts';
 import { ANY_LENGTH } from './call-costs.ts';
@@ -29,7 +31,10 @@ export class JobCosts {
   private readonly rowsTaken = new Map<number, number>();
   private readonly recursions = new Map<number, readonly Column[]>();
 
-  constructor(values: readonly Value[]) {
+  constructor(
+    values: readonly Value[],
+    private readonly rowsOf: (table: ScannedTable) => TableVersion,
+  ) {
     this.exprs = new ExpressionCosts(values);
   }
 
@@ -71,7 +76,8 @@ export class JobCosts {
     const { exprs } = this;
     switch (source.kind) {
       case 'scan':
-        for (const { column, index } of source.columns) exprs.define(column, source.table.columns[index].longestBytes);
+        for (const { column, index } of source.columns)
+          exprs.define(column, this.rowsOf(source.table).columns[index].longestBytes);
         return 0;
       case 'values':
         for (const [index, column] of source.columns.entries()) exprs.define(column, longestIn(source, index));

@@ -3,7 +3,7 @@
 import { isBytes } from '../../core/types/sql-type.ts';
 import { columnsIn, type Expr } from '../../planner/logical/expr.ts';
 import type { Scan } from '../../planner/logical/plan.ts';
-import type { StoredBatch } from '../../storage/table-version.ts';
+import type { StoredBatch, TableVersion } from '../../storage/table-version.ts';
 import { bytesOfConstant, ExpressionCosts } from './expression-costs.ts';
 import { MAX_SHARED_STEPS } from './job-costs.ts';
 
@@ -42,11 +42,8 @@ function stepsEarnedBy(expr: Expr): number {
  * Whether predicates may be tried on a table's sample. A column's longest value is often a rare one, so this also counts
  * the sample's bytes: at worst, they are all in a few rows that are as long as can be, and the other rows are empty.
  */
-export function isCheapToSample(
-  { table, columns }: Scan,
-  predicates: readonly Expr[],
-  sample: readonly StoredBatch[],
-): boolean {
+export function isCheapToSample({ columns }: Scan, predicates: readonly Expr[], table: TableVersion): boolean {
+  const { sample } = table;
   const rows = sample.reduce((sum, { rowCount }) => sum + rowCount, 0);
   const costs = new ExpressionCosts();
   const stepsOfRow = (): number => {

@@ -2,22 +2,23 @@ import { QuoinError } from '../../core/errors.ts';
 import type { Value } from '../../core/types/value.ts';
 import { valueAt } from '../../core/vectors/read.ts';
 import type { RowBatch } from '../../core/vectors/vector.ts';
-import { Placeholders } from '../../planner/cache/placeholders.ts';
-import { RecentlyUsed } from '../../planner/cache/recently-used.ts';
-import { exprsKey, isWorthKeeping } from '../../planner/cache/shape-key.ts';
 import type { Evaluator } from '../../planner/catalog.ts';
 import type { Column, Expr } from '../../planner/logical/expr.ts';
+import { columnsIn } from '../../planner/logical/expr.ts';
 import { cutIntoFragments } from '../../planner/physical/fragments.ts';
 import type { Operator, Result } from '../../planner/physical/operators.ts';
 import type { GenericPlan } from '../../planner/plan-query.ts';
+import { Placeholders } from '../../planner/prepare/placeholders.ts';
+import type { PreparedQueries } from '../../planner/prepare/prepared-queries.ts';
+import { exprsKey, isWorthKeeping } from '../../planner/prepare/shape-key.ts';
 import { FoldAllowance, isCheapToSample } from '../costs/planning-costs.ts';
+import { CompiledCode } from '../kernels/compiled-code.ts';
 import { QueryExecution } from './query-execution.ts';
 import type { Resources } from './resources.ts';
 import { runHere } from './start-job.ts';
 
 /** More expressions than this in one kernel compile slowly. */
 const FOLDS_PER_KERNEL = 256;
-const KEPT_PLANS = 256;
 
 const TOO_COSTLY = 'A constant that is needed before the query runs is too costly to compute. Pass its value instead.';
 
@@ -28,7 +29,7 @@ const AT_UM = { rows: 1, runsOn: 'UM' } as const;
  * what is sure to be cheap: any other constant gives a LIMIT error, and any other predicate is not tried.
  */
 export class KernelEvaluator {
-  private readonly plans = new RecentlyUsed<GenericPlan>(KEPT_PLANS);
+  constructor(private readonly prepared: PreparedQueries<CompiledCode>) {}
 
   /** The evaluator of one statement. It uses whichever resources are at hand at the time. */
   using(resources: () => Resources): Evaluator {
@@ -42,16 +43,18 @@ export class KernelEvaluator {
         return admitted.map((isAdmitted) => (isAdmitted ? values[next++] : new QuoinError('LIMIT', TOO_COSTLY)));
       },
       trySample: (sampled, predicates) => {
-        const { table, columns } = sampled;
-        const { sample } = resources().table(table.versionId);
-        if (!isCheapToSample(sampled, predicates, sample)) return undefined;
+        const { table } = sampled;
+        const version = resources().table(table);
+        if (!isCheapToSample(sampled, predicates, version)) return undefined;
+        const read = columnsIn(predicates);
+        const columns = sampled.columns.filter(({ column }) => read.has(column.id));
         const scan: Operator = { kind: 'scan', id: 2, ...AT_UM, table, columns, sample: true };
-        const name = `${table.versionId} ${columns.map(({ column, index }) => `${column.id}=${index}`)}`;
+        const name = JSON.stringify([table.id, ...columns.map(({ column, index }) => [column.id, index, column.type])]);
         const batches = this.evaluate(name, predicates, resources(), (generic) =>
           planOf({ kind: 'filter', id: 1, ...AT_UM, input: scan, predicates: generic }, []),
         );
         if (batches instanceof QuoinError) return undefined;
-        return { matched: countRows(batches), sampled: countRows(sample) };
+        return { matched: countRows(batches), sampled: countRows(version.sample) };
       },
     };
   }
@@ -78,8 +81,10 @@ export class KernelEvaluator {
     const { inExpr, values } = new Placeholders();
     const generic = exprs.map(inExpr);
     const key = `${name} ${exprsKey(generic)}`;
-    const plan = isWorthKeeping(key, values) ? this.plans.obtain(key, () => makePlan(generic)) : makePlan(generic);
-    const jobs = new QueryExecution({ ...plan, values }, resources).jobs();
+    const { plan, code } = isWorthKeeping(key, values)
+      ? this.prepared.smallPlan(key, () => makePlan(generic))
+      : { plan: makePlan(generic), code: new CompiledCode() };
+    const jobs = new QueryExecution({ ...plan, values }, code, resources).jobs();
     const batches: RowBatch[] = [];
     try {
       for (let next = jobs.next([]); !next.done; ) {

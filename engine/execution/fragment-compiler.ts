@@ -1,6 +1,8 @@
 import { required } from '../../core/errors.ts';
+import type { Decisions } from '../../core/variants.ts';
 import type { Fragment, Pipeline, Source, Step } from '../../planner/physical/fragments.ts';
 import { givesOnlySmallSide } from '../../planner/physical/operators.ts';
+import type { CompiledCode } from '../kernels/compiled-code.ts';
 import { readConstantRows } from '../kernels/constant-rows.ts';
 import { Columns } from '../kernels/expressions/columns.ts';
 import { PipelineBuilder } from '../kernels/pipeline-builder.ts';
@@ -17,7 +19,6 @@ import type { RecursiveRows } from '../kernels/stores/recursive-rows.ts';
 import { addResultWriter } from '../kernels/stores/result-writer.ts';
 import type { Collector, Store } from '../kernels/stores/store.ts';
 import { TableScan } from '../kernels/table-scan.ts';
-import { type Decisions, Variants } from '../kernels/variants.ts';
 import { MAX_VECTOR_ROWS } from '../runtime/heap.ts';
 import type { Resources } from './resources.ts';
 import { VECTOR } from './work.ts';
@@ -49,25 +50,21 @@ type Tuning = Pick<Resources, 'disabled' | 'vectorSize'>;
 /** With more columns than this, full vectors of them would not fit the cache. */
 const WIDE_COLUMNS = 48;
 
-/** By the pipelines that a pass runs. The code lives as long as its plan. */
-const compiled = new WeakMap<Fragment, Map<string, Variants<Run, CompiledFragment>>>();
-
 /**
  * Gives a fragment's kernels. That happens just before it runs, when the hash maps that it probes are complete, so
  * the code is fitted to their true key ranges and duplicates. It is generated anew only if such a fact has changed.
  */
 export function compileFragment(pass: Pass, run: Run, tuning: Tuning): CompiledFragment {
   const { fragment, pipelines } = pass;
-  const byPipelines = compiled.get(fragment) ?? new Map<string, Variants<Run, CompiledFragment>>();
   const key = pass.count > 1 ? pipelines.map((pipeline) => fragment.pipelines.indexOf(pipeline)).join() : '';
-  const variants = byPipelines.get(key) ?? new Variants<Run, CompiledFragment>();
-  compiled.set(fragment, byPipelines.set(key, variants));
-  return variants.obtain(run, (decisions) => new FragmentCompiler(pass, decisions, tuning).compile());
+  const variants = run.code.variantsFor<Run, CompiledFragment>(fragment, key);
+  return variants.obtain(run, (decisions) => new FragmentCompiler(pass, run.code, decisions, tuning).compile());
 }
 
 class FragmentCompiler {
   constructor(
     private readonly pass: Pass,
+    private readonly code: CompiledCode,
     private readonly decisions: Decisions<Run>,
     private readonly tuning: Tuning,
   ) {}
@@ -90,7 +87,7 @@ class FragmentCompiler {
       const store =
         stores.get(sink.id) ??
         this.decisions.decide((run) => run.storeOf(sink.id)) ??
-        storeFor(sink, {
+        storeFor(sink, this.code, {
           ends: built.flatMap(({ ends }) => ends[outlet] ?? []),
           passes: count,
           areNotAll: pipelines.length < fragment.pipelines.length,
@@ -112,6 +109,7 @@ class FragmentCompiler {
     );
     const pipeline = new PipelineBuilder({
       program,
+      code: this.code,
       decisions: this.decisions,
       columns: new Columns(this.decisions, !disabled.has('dictionary-memos')),
       vectorRows: Math.min(vectorSize, isWide ? MAX_VECTOR_ROWS / 8 : MAX_VECTOR_ROWS),

@@ -25,9 +25,6 @@ const DISPATCH_MS = 1;
 /** A job that is sure to end sooner is run at once, with no turn of the event loop, until so much time has gone by. */
 const AT_ONCE_MS = 1;
 
-/** What a unit of each program's work took when it last ran. */
-const paces = new WeakMap<Program, number>();
-
 type Tally = { -readonly [Key in keyof FragmentProfile]: FragmentProfile[Key] };
 
 /** Turns programs into jobs: cuts them into morsels, says where they run, and keeps count of what they did. */
@@ -42,7 +39,7 @@ export class JobIssuer {
     private readonly run: Run,
     private readonly joinMode: JoinMode,
   ) {
-    this.costs = new JobCosts(run.values);
+    this.costs = new JobCosts(run.values, run.table);
   }
 
   get profile(): QueryProfile {
@@ -145,7 +142,7 @@ export class JobIssuer {
     const atOnce = keepsToUnits && units < DISPATCH_ROWS && endsSoon && job.runsOn === 'UM' && !this.timed;
     const outputs = (atOnce ? [runHere(job, this.resources).output()] : yield job) as ThreadOutput[];
     if (!atOnce) this.yieldedAt = performance.now();
-    paces.set(program, sum(outputs, ({ busyMs }) => busyMs) / Math.max(units, MIN_MORSEL_WORK));
+    program.pace = sum(outputs, ({ busyMs }) => busyMs) / Math.max(units, MIN_MORSEL_WORK);
     if (this.timed) this.count(job, outputs, kernels, performance.now() - start);
     return outputs;
   }
@@ -190,7 +187,7 @@ export class JobIssuer {
 }
 
 function expectedMs(program: Program, units: number): number {
-  return units * (paces.get(program) ?? DISPATCH_MS / DISPATCH_ROWS);
+  return units * (program.pace ?? DISPATCH_MS / DISPATCH_ROWS);
 }
 
 function sum<T>(items: readonly T[], measure: (item: T) => number): number {

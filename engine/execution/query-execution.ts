@@ -12,6 +12,7 @@ import {
 import { type Recursion, rereadsSmallSide } from '../../planner/physical/operators.ts';
 import { finerShares, type HashShare, MAX_SHARES, sharesOf } from '../../planner/physical/shares.ts';
 import type { QueryPlan } from '../../planner/plan-query.ts';
+import type { CompiledCode } from '../kernels/compiled-code.ts';
 import { Run } from '../kernels/run.ts';
 import type { RecursiveRows } from '../kernels/stores/recursive-rows.ts';
 import { compileFragment } from './fragment-compiler.ts';
@@ -39,9 +40,10 @@ export class QueryExecution {
 
   constructor(
     private readonly plan: QueryPlan,
+    code: CompiledCode,
     private readonly resources: Resources,
   ) {
-    this.state = new Run(resources.heap, plan.values, resources.table, resources.storesRows ?? false);
+    this.state = new Run(resources.heap, plan.values, code, resources.table, resources.storesRows ?? false);
     this.issuer = new JobIssuer(resources, this.state, plan.joinMode);
     for (const input of plan.fragments.flatMap(inputsOfFragment)) {
       this.readersLeft.set(input, 1 + (this.readersLeft.get(input) ?? 0));

@@ -1,3 +1,4 @@
+import type { ScannedTable } from '../../planner/scanned-table.ts';
 import type { TableVersion } from '../../storage/table-version.ts';
 import type { Heap } from '../runtime/heap.ts';
 import type { ModuleCache } from '../runtime/module-cache.ts';
@@ -6,7 +7,9 @@ import type { ModuleCache } from '../runtime/module-cache.ts';
 export interface Resources {
   readonly heap: Heap;
   readonly modules: ModuleCache;
-  table(versionId: number): TableVersion;
+  /** The rows that a table has in the query's snapshot. */
+  table(table: ScannedTable): TableVersion;
+  version(versionId: number): TableVersion;
   /** The most threads that will run one job. */
   readonly threads: number;
   /** Fast paths to leave out. */

@@ -22,12 +22,12 @@ export function startJob(job: Job, { heap, module, table }: JobInputs): JobRun {
 }
 
 /** Runs a job that is known to be short from start to end, on the coordinator's thread. */
-export function runHere(job: Job, { heap, modules, table }: Resources): JobRun {
+export function runHere(job: Job, { heap, modules, version }: Resources): JobRun {
   const { moduleId, versionId } = job;
   const run = startJob(job, {
     heap,
     module: modules.moduleOf(moduleId),
-    table: versionId === undefined ? undefined : table(versionId),
+    table: versionId === undefined ? undefined : version(versionId),
   });
   run.advance(() => false);
   return run;

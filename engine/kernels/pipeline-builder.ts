@@ -1,4 +1,5 @@
 import { required } from '../../core/errors.ts';
+import type { Decisions } from '../../core/variants.ts';
 import type { FastPath } from '../../planner/physical/fast-paths.ts';
 import type { Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
@@ -6,6 +7,7 @@ import type { Operand } from '../../wasm/operand.ts';
 import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
 import { type ResultWork, type Segment, type SourceWork, type Stage, VECTOR } from '../execution/work.ts';
 import { IDENTITY } from '../runtime/heap.ts';
+import type { CompiledCode } from './compiled-code.ts';
 import type { Columns } from './expressions/columns.ts';
 import { type Lane, Row } from './expressions/row.ts';
 import type { Kernel } from './kernel.ts';
@@ -14,7 +16,6 @@ import type { Program } from './program.ts';
 import type { Input, Late, Run } from './run.ts';
 import { countRows, cutSegments } from './segments.ts';
 import type { TableScan } from './table-scan.ts';
-import type { Decisions } from './variants.ts';
 
 /** A row's place in the source's vector. */
 export const ROW_LANE: Lane = { width: 2 };
@@ -35,6 +36,7 @@ export interface SourceRows {
 /** What all the stages of one pipeline share, across its outlets. */
 export interface PipelineContext {
   readonly program: Program;
+  readonly code: CompiledCode;
   readonly decisions: Decisions<Run>;
   readonly columns: Columns;
   readonly vectorRows: number;

@@ -27,6 +27,8 @@ const BUFFER_PADDING = 192;
  * frame and not the code, so the module's bytes are a complete cache key, which queries of one shape share.
  */
 export class Program {
+  /** The milliseconds that a unit of its work took when it last ran. */
+  pace: number | undefined;
   private kernels: Routine[] = [];
   private encoded: string | undefined;
   private readonly constants: { readonly slot: number; readonly value: Input<SlotValue> }[] = [];

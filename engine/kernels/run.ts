@@ -1,11 +1,13 @@
 import { required } from '../../core/errors.ts';
 import type { Value } from '../../core/types/value.ts';
 import type { HashShare } from '../../planner/physical/shares.ts';
+import type { ScannedTable } from '../../planner/scanned-table.ts';
 import { spanBytes } from '../../storage/slabs.ts';
-import type { TableVersion } from '../../storage/table-version.ts';
+import type { StoredDictionary, TableVersion } from '../../storage/table-version.ts';
 import { Arena } from '../runtime/arena.ts';
 import type { Heap } from '../runtime/heap.ts';
 import type { Dictionary } from '../values/shape.ts';
+import type { CompiledCode } from './compiled-code.ts';
 import type { Contents, Store } from './stores/store.ts';
 
 /** Something that only a run knows. Compiled code is kept for later runs, so it holds these and never their values. */
@@ -33,10 +35,18 @@ export class Run {
     readonly heap: Heap,
     /** Of the plan's placeholders, by slot. */
     readonly values: readonly Value[],
-    readonly table: (versionId: number) => TableVersion,
+    readonly code: CompiledCode,
+    /** The rows of a table in this run's snapshot. */
+    readonly table: (table: ScannedTable) => TableVersion,
     /** The result becomes a table's rows. */
     readonly storesRows: boolean,
   ) {}
+
+  /** Code that reads a dictionary has assumed that the column has one. */
+  entriesOf({ table, column }: Dictionary): StoredDictionary {
+    const { encoding } = this.table(table).columns[column];
+    return required(encoding.layout === 'dictionary' ? encoding.dictionary : undefined, 'a dictionary');
+  }
 
   get jobArena(): Arena {
     this.job ??= new Arena(this.heap);
@@ -74,12 +84,13 @@ export class Run {
   addressOf(dictionary: Dictionary): number {
     let address = this.dictionaries.get(dictionary);
     if (address === undefined) {
-      const { slabs } = this.table(dictionary.versionId);
-      const offsetBytes = 4 * (dictionary.size + 1);
+      const { slabs } = this.table(dictionary.table);
+      const { size, offsets, values } = this.entriesOf(dictionary);
+      const offsetBytes = 4 * (size + 1);
       this.lasting ??= new Arena(this.heap);
-      address = this.lasting.allocate(offsetBytes + dictionary.values.length);
-      this.heap.write(address, spanBytes(slabs, dictionary.offsets).subarray(0, offsetBytes));
-      this.heap.write(address + offsetBytes, spanBytes(slabs, dictionary.values));
+      address = this.lasting.allocate(offsetBytes + values.length);
+      this.heap.write(address, spanBytes(slabs, offsets).subarray(0, offsetBytes));
+      this.heap.write(address + offsetBytes, spanBytes(slabs, values));
       this.dictionaries.set(dictionary, address);
     }
     return address;

@@ -1,8 +1,10 @@
 import type { Alignment } from '../../core/types/alignment.ts';
-import { type Range, rangeOfType } from '../../core/types/value.ts';
+import type { SqlType } from '../../core/types/sql-type.ts';
+import { type Range, rangeContains, rangeOfType } from '../../core/types/value.ts';
 import { LOOSE_BYTES, type Packing, scaleBitsOf } from '../../core/vectors/vector.ts';
 import type { Column, ColumnId, Expr } from '../../planner/logical/expr.ts';
 import type { Scan } from '../../planner/physical/operators.ts';
+import { type Fact, isChecked } from '../../planner/scanned-table.ts';
 import type { Chunk, StoredColumn } from '../../storage/table-version.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load, loadSigned, loadUnsigned, type Width } from '../../wasm/memory.ts';
@@ -10,8 +12,9 @@ import { type I64, i32 } from '../../wasm/scalars.ts';
 import type { TableWork, WindowSpec } from '../execution/work.ts';
 import { alignedDatum, bytesDatum, type Datum, formOf, intDatum } from '../values/datum.ts';
 import { loadDatum } from '../values/row-layout.ts';
-import { ALIGNED_ZERO, type Cell, type Dictionary, ONLY_ZERO, type Shape } from '../values/shape.ts';
+import { type Cell, ONLY_ZERO, type Shape } from '../values/shape.ts';
 import type { Row } from './expressions/row.ts';
+import { capacityOf, lastingRange, roundedOutward, rowBoundOf } from './lasting-facts.ts';
 import { type PipelineBuilder, ROW_LANE, type SourceRows } from './pipeline-builder.ts';
 import type { Late, Run } from './run.ts';
 
@@ -19,22 +22,15 @@ import type { Late, Run } from './run.ts';
 export interface ScannedColumn extends WindowSpec {
   /** Its place among the scan's windows. */
   readonly window: number;
-  readonly stored: StoredColumn;
   readonly shape: Shape;
+  /** The column as a run finds it. */
+  readonly stored: Late<StoredColumn>;
+  /** The code comes to assume the answer. */
+  isSorted(): boolean;
 }
 
-/** So that two scans of a column share one, and can compare its codes. */
-const dictionaries = new WeakMap<readonly StoredColumn[], Map<string, Dictionary>>();
-
-function dictionaryOf(columns: readonly StoredColumn[], versionId: number, column: number): Dictionary | undefined {
-  const { encoding } = columns[column];
-  if (encoding.layout !== 'dictionary') return undefined;
-  const known = dictionaries.get(columns) ?? new Map<string, Dictionary>();
-  const key = `${versionId} ${column}`;
-  const dictionary = known.get(key) ?? { ...encoding.dictionary, versionId, column };
-  dictionaries.set(columns, known.set(key, dictionary));
-  return dictionary;
-}
+/** How many times wider than its column's an assumed range may be. */
+const LOOSEST_FIT = 8n;
 
 /** A table as a pipeline's source. */
 export class TableScan {
@@ -47,22 +43,67 @@ export class TableScan {
     private readonly pipeline: PipelineBuilder,
     private readonly scan: Scan,
   ) {
-    const { versionId, rowCount } = scan.table;
-    const columns = pipeline.decide((run) => run.table(versionId).columns);
     this.windows = scan.columns.map(({ column, index }, window) => {
-      const stored = columns[index];
-      const shape: Shape = {
-        type: column.type,
-        range: rangeOfType(column.type) && (stored.range ?? ONLY_ZERO),
-        alignment: packingOf(stored) && (stored.alignment ?? ALIGNED_ZERO),
-        nullable: stored.nullCount > 0,
-        dictionary: dictionaryOf(columns, versionId, index),
-      };
-      const spec = this.newWindow(index, stored);
-      this.provide(column, { ...spec, window, stored, shape });
+      const stored: Late<StoredColumn> = (run) => run.table(scan.table).columns[index];
+      const shape = this.shapeOf(column.type, index, stored);
+      const spec = this.newWindow(index, stored, shape.nullable);
+      const isSorted = (): boolean => this.assume('sorted', (run) => stored(run).sorted);
+      this.provide(column, { ...spec, window, shape, stored, isSorted });
       return spec;
     });
-    pipeline.readFrom((run) => this.rowsIn(run), rowCount);
+    pipeline.readFrom(
+      (run) => this.rowsIn(run),
+      this.assume('row-bound', (run) => rowBoundOf(run.table(scan.table).rowCount)),
+    );
+  }
+
+  /** The generators' one door to a table's exact facts. The code is used again only where each answer is the same. */
+  private assume<Answer>(fact: Fact, ask: Late<Answer>): Answer {
+    const { decisions, disabled } = this.pipeline.context;
+    return isChecked(fact, disabled) ? decisions.decide(ask) : decisions.example(ask);
+  }
+
+  private assumeRange(ask: Late<Range | undefined>, round: (range: Range) => Range): Range {
+    const { decisions } = this.pipeline.context;
+    const assumed = round(decisions.example(ask) ?? ONLY_ZERO);
+    this.assume('range', (run) => {
+      const range = ask(run) ?? ONLY_ZERO;
+      // Code for a far wider range would be right too, but slower.
+      return rangeContains(assumed, range) && assumed.max - assumed.min <= LOOSEST_FIT * (range.max - range.min + 1n);
+    });
+    return assumed;
+  }
+
+  private shapeOf(type: SqlType, column: number, stored: Late<StoredColumn>): Shape {
+    const nullable = this.assume('no-nulls', (run) => stored(run).nullCount > 0);
+    if (rangeOfType(type)) {
+      return {
+        type,
+        nullable,
+        range: this.assumeRange(
+          (run) => stored(run).range,
+          (range) => lastingRange(range, type),
+        ),
+      };
+    }
+    if (type.kind === 'numeric') return { type, nullable, alignment: this.alignmentOf(stored) };
+    const capacity = this.assume('dictionary', (run) => {
+      const { encoding } = stored(run);
+      return encoding.layout === 'dictionary' ? capacityOf(encoding.dictionary.size) : 0;
+    });
+    const { code } = this.pipeline.context;
+    return {
+      type,
+      nullable,
+      dictionary: capacity > 0 ? code.dictionaryOf(this.scan.table, column, capacity) : undefined,
+    };
+  }
+
+  private alignmentOf(stored: Late<StoredColumn>): Alignment | undefined {
+    const minScale = this.assume('scales', (run) => packingOf(stored(run))?.minScale);
+    const maxScale = this.assume('scales', (run) => packingOf(stored(run))?.maxScale);
+    if (minScale === undefined || maxScale === undefined) return undefined;
+    return { minScale, maxScale, range: this.assumeRange((run) => stored(run).alignment?.range, roundedOutward) };
   }
 
   /** The table's column that an expression is, if it is one. */
@@ -84,7 +125,7 @@ export class TableScan {
   private rowsIn(run: Run): SourceRows {
     const { windows, ranking } = this;
     const { table, sample = false } = this.scan;
-    const version = run.table(table.versionId);
+    const version = run.table(table);
     const stored = sample ? version.sample : version.batches;
     let batches = stored.map((_, index) => index);
     for (const { column, range: rangeIn } of this.restrictions) {
@@ -101,7 +142,7 @@ export class TableScan {
     const largest = batches.reduce((most, index) => Math.max(most, stored[index].rowCount), 0);
     return {
       count,
-      versionId: table.versionId,
+      versionId: version.versionId,
       cut: (morselRows) => {
         const morselsPerBatch = Math.ceil(largest / morselRows);
         const sparseFetch = this.pipeline.uses('sparse-fetch');
@@ -113,15 +154,19 @@ export class TableScan {
     };
   }
 
-  private newWindow(column: number, { encoding, nullCount }: StoredColumn): WindowSpec {
+  private newWindow(column: number, stored: Late<StoredColumn>, nullable: boolean): WindowSpec {
     const { pipeline } = this;
-    const width = encoding.layout === 'bytes' ? 4 : encoding.layout === 'interval' ? 16 : encoding.width;
+    const layout = this.assume('encoding', (run) => stored(run).encoding.layout);
+    const width = this.assume('encoding', (run) => {
+      const { encoding } = stored(run);
+      return encoding.layout === 'bytes' ? 4 : encoding.layout === 'interval' ? 16 : encoding.width;
+    });
     return {
       column,
       width,
       values: pipeline.vectorBuffer(width),
-      validity: nullCount > 0 ? pipeline.program.buffer(Math.ceil(pipeline.vectorRows / 8)) : undefined,
-      textSlot: encoding.layout === 'bytes' ? pipeline.program.slot(4) : undefined,
+      validity: nullable ? pipeline.program.buffer(Math.ceil(pipeline.vectorRows / 8)) : undefined,
+      textSlot: layout === 'bytes' ? pipeline.program.slot(4) : undefined,
     };
   }
 

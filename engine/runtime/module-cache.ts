@@ -1,5 +1,5 @@
+import { LRUCache } from 'lru-cache';
 import { QuoinError, required } from '../../core/errors.ts';
-import { RecentlyUsed } from '../../planner/cache/recently-used.ts';
 
 /** About 32,500 live modules abort the process, and each holds some tens of kilobytes. */
 const CAPACITY = 1024;
@@ -12,9 +12,12 @@ export interface ModuleListener {
 /** Compiled kernels by their bytes. A module that is used again keeps the code that V8 has optimized for it. */
 export class ModuleCache {
   private readonly modules = new Map<number, WebAssembly.Module>();
-  private readonly ids = new RecentlyUsed<number>(CAPACITY, (id) => {
-    this.modules.delete(id);
-    this.listener.onForget?.();
+  private readonly ids = new LRUCache<string, number>({
+    max: CAPACITY,
+    dispose: (id) => {
+      this.modules.delete(id);
+      this.listener.onForget?.();
+    },
   });
   private nextId = 0;
 
@@ -22,12 +25,13 @@ export class ModuleCache {
 
   /** `binary` has a character for each byte. */
   idOf(binary: string): number {
-    return this.ids.obtain(binary, () => {
-      const bytes = Buffer.from(binary, 'latin1');
-      this.listener.onCompile?.(this.nextId, bytes);
-      this.modules.set(this.nextId, compile(bytes));
-      return this.nextId++;
-    });
+    const known = this.ids.get(binary);
+    if (known !== undefined) return known;
+    const bytes = Buffer.from(binary, 'latin1');
+    this.listener.onCompile?.(this.nextId, bytes);
+    this.modules.set(this.nextId, compile(bytes));
+    this.ids.set(binary, this.nextId);
+    return this.nextId++;
   }
 
   moduleOf(id: number): WebAssembly.Module {

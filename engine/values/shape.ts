@@ -1,15 +1,17 @@
 import { type Alignment, alignmentUnion } from '../../core/types/alignment.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import { type Range, rangeOfType, rangeUnion } from '../../core/types/value.ts';
-import type { StoredDictionary } from '../../storage/table-version.ts';
+import type { ScannedTable } from '../../planner/scanned-table.ts';
 import type { I32 } from '../../wasm/scalars.ts';
 import { type Datum, type Domain, type Form, formOf, ifAlignable } from './datum.ts';
 
-/** A stored column's distinct strings. Codes compare only within one such object. */
-export interface Dictionary extends StoredDictionary {
-  /** A table version that holds it. */
-  readonly versionId: number;
+/** A stored column's distinct strings, whichever they are in a run. Codes compare only within one such object. */
+export interface Dictionary {
+  readonly id: string;
+  readonly table: ScannedTable;
   readonly column: number;
+  /** It has no more entries than this. */
+  readonly capacity: number;
 }
 
 /** All that is certain of a column or an expression, and so decides how kernels hold it. */
@@ -52,7 +54,7 @@ export function storedForm(shape: Shape): Form {
 
 /** Bounds on the integer that holds a value, be it a code, a truth value or the value itself. */
 export function storedRange(shape: Shape): Range | undefined {
-  if (shape.dictionary) return { min: 0n, max: BigInt(shape.dictionary.size - 1) };
+  if (shape.dictionary) return { min: 0n, max: BigInt(shape.dictionary.capacity - 1) };
   const form = formOf(shape);
   return form === 'bool' ? { min: 0n, max: 1n } : form === 'int' ? shape.range : undefined;
 }
@@ -79,7 +81,7 @@ export function unifyShapes(shapes: readonly Shape[]): Shape {
 export function shapeKey({ range, alignment, nullable, onlyNull, dictionary }: Shape): string {
   const bounds = range ?? alignment?.range;
   const scales = alignment && `${alignment.minScale}-${alignment.maxScale}`;
-  return `${bounds?.min} ${bounds?.max} ${scales} ${nullable} ${onlyNull} ${dictionary?.versionId} ${dictionary?.column}`;
+  return `${bounds?.min} ${bounds?.max} ${scales} ${nullable} ${onlyNull} ${dictionary?.id}`;
 }
 
 export function anyNull(cells: readonly Pick<Cell, 'isNull'>[]): I32 | undefined {

@@ -1,23 +1,20 @@
 import { QuoinError } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
-import type { Parameter } from '../../core/types/parameter.ts';
 import type { Catalog, RelationFacts, ViewFacts } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
 import type { ColumnId, Expr } from '../logical/expr.ts';
 import type { Query } from '../logical/plan.ts';
+import type { StatementInputs } from '../prepare/statement-inputs.ts';
 
 /** What all the parts of one statement share while it is bound. */
 export class Binder {
   readonly context: PlanContext;
   readonly catalog: Catalog;
-  /** The call's one reading of the clock, for `now()` and its kin. */
-  readonly startMillis: number;
+  readonly inputs: StatementInputs;
   /** The views read so far. One that is still being bound has no query. */
   readonly views = new Map<ViewFacts, Query | undefined>();
   /** Columns that a view's table had when the view was created, and has no longer. Only using one is an error. */
   readonly lostColumns = new Map<ColumnId, { readonly table: string; readonly column: string }>();
-  /** Only names and types are wanted, so `information_schema` need not list anything. */
-  describesOnly = false;
   expressionDepth = 0;
   queryDepth = 0;
   recursionCount = 0;
@@ -28,10 +25,10 @@ export class Binder {
   reads = 0;
   private readonly lastReadAtLevel: number[] = [];
 
-  constructor(context: PlanContext, catalog: Catalog, startMillis: number) {
-    this.startMillis = startMillis;
+  constructor(context: PlanContext, inputs: StatementInputs) {
+    this.inputs = inputs;
     this.context = context;
-    this.catalog = catalog;
+    this.catalog = inputs.catalog;
   }
 
   /** Raises the size allowed by what a text can spell out itself. */
@@ -69,7 +66,7 @@ export class Binder {
 /** The SQL being bound: a statement with its parameters, or a view, which has none. */
 export interface Source {
   readonly text: string;
-  readonly parameters: readonly Parameter[] | undefined;
+  readonly takesParameters: boolean;
   /** The stored view whose text this is. */
   readonly view: ViewFacts | undefined;
   /** The tables and views that any other text has named so far. */

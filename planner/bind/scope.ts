@@ -70,17 +70,11 @@ export interface Scope {
   readonly collectors: Collectors;
 }
 
-export function rootScope(
-  binder: Binder,
-  text: string,
-  parameters: Source['parameters'],
-  level = 0,
-  view?: ViewFacts,
-): Scope {
+export function rootScope(binder: Binder, text: string, takesParameters: boolean, level = 0, view?: ViewFacts): Scope {
   binder.admit(text);
   const source: Source = {
     text,
-    parameters,
+    takesParameters,
     view,
     relationsRead: new Set(),
     mayReadWholeRows: /\.\s*\*\s*\)|to_jsonb|jsonb_agg/i.test(text),

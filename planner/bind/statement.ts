@@ -1,14 +1,13 @@
 import type { ExplainStmt, Node, SelectStmt } from 'libpg-query';
 import { checkLimit, LIMITS } from '../../core/limits.ts';
-import type { Parameter } from '../../core/types/parameter.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import { BOOLEAN } from '../../core/types/sql-type.ts';
-import type { Catalog } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
 import type { Query } from '../logical/plan.ts';
 import { pointAtStatement } from '../parse/excerpt.ts';
 import { type ParsedStatement, tooDeep } from '../parse/parse.ts';
 import { nodeAs, refuseRest, unsupported, unsupportedNode, unwrap } from '../parse/tree.ts';
+import type { StatementInputs } from '../prepare/statement-inputs.ts';
 import type { BoundStatement } from '../statement.ts';
 import { padded } from '../typing/text.ts';
 import { Binder } from './binder.ts';
@@ -21,16 +20,10 @@ import { bindInsert } from './statements/insert.ts';
 import { bindDelete, bindTruncate, bindUpdate } from './statements/modify.ts';
 
 /** Resolves a statement's names against the catalog, checks its types, and lowers its queries to logical plans. */
-export function bindStatement(
-  parsed: ParsedStatement,
-  catalog: Catalog,
-  parameters: readonly Parameter[],
-  context: PlanContext,
-  startMillis: number = Date.now(),
-): BoundStatement {
-  checkLimit(parameters.length, LIMITS.parameters, 'parameters');
+export function bindStatement(parsed: ParsedStatement, inputs: StatementInputs, context: PlanContext): BoundStatement {
+  checkLimit(inputs.parameterCount, LIMITS.parameters, 'parameters');
   try {
-    return bindTree(parsed, rootScope(new Binder(context, catalog, startMillis), parsed.text, parameters));
+    return bindTree(parsed, rootScope(new Binder(context, inputs), parsed.text, true));
   } catch (error) {
     // The depth limits fit a worker's stack, but a caller may have less.
     if (error instanceof RangeError && error.message.includes('call stack')) throw tooDeep();

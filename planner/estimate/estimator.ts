@@ -127,10 +127,10 @@ export class Estimator {
 }
 
 function estimateScan({ table, columns }: Scan): RowsEstimate {
-  const origin = { rows: table.rowCount };
-  return rowsEstimate(table.rowCount, (id) => {
+  const origin = { rows: table.estimates.rowCount };
+  return rowsEstimate(origin.rows, (id) => {
     const scanned = columns.find(({ column }) => column.id === id);
-    return scanned && storedColumn(id, table.columns[scanned.index], origin);
+    return scanned && storedColumn(id, table.estimates.columns[scanned.index], origin);
   });
 }
 

@@ -22,8 +22,14 @@ export class Sampler {
 
   /** The share of the table that satisfies the predicates, given the share that the formulas expect. */
   selectivity(scan: Scan, predicates: readonly Expr[], expected: number): number {
-    if (predicates.length === 0 || predicates.some(isVolatile) || picksByUniqueKey(scan, predicates)) return expected;
-    const key = `${scan.table.versionId} ${predicates.map(exprKey).sort().join()}`;
+    if (
+      predicates.length === 0 ||
+      scan.table.key.isSystem ||
+      predicates.some(isVolatile) ||
+      picksByUniqueKey(scan, predicates)
+    )
+      return expected;
+    const key = `${scan.table.id} ${predicates.map(exprKey).sort().join()}`;
     if (!this.trials.has(key)) {
       const counts = this.evaluator.trySample(scan, predicates);
       this.trials.set(key, counts && { scan, predicates, ...counts });
@@ -31,7 +37,7 @@ export class Sampler {
     const trial = this.trials.get(key);
     if (!trial || trial.sampled === 0) return expected;
     const { matched, sampled } = trial;
-    if (sampled >= scan.table.rowCount) return matched / sampled;
+    if (sampled >= scan.table.estimates.rowCount) return matched / sampled;
     // The formula stands if the count is within two standard errors of it, since it has no noise of its own.
     const expectedMatches = expected * sampled;
     if ((matched - expectedMatches) ** 2 <= 4 * expectedMatches * (1 - expected)) return expected;
@@ -46,6 +52,6 @@ function picksByUniqueKey(scan: Scan, predicates: readonly Expr[]): boolean {
     if (!isEquality && !(predicate.kind === 'inList' && predicates.length === 1)) return false;
     const [operand] = predicate.args;
     const scanned = operand.kind === 'column' && scan.columns.find(({ column }) => column.id === operand.id);
-    return scanned && scan.table.columns[scanned.index].unique;
+    return scanned && scan.table.estimates.columns[scanned.index].unique;
   });
 }

@@ -53,7 +53,7 @@ export function explainPlan(plan: QueryPlan, profile?: QueryProfile): Explanatio
       broadcast,
       estimatedRows: Math.round(operator.rows),
       ...(profile && { actualRows: profile.rows.get(operator.id) ?? passedOn() }),
-      ...(operator.kind === 'scan' && { table: operator.table.name }),
+      ...(operator.kind === 'scan' && { table: operator.table.key.name }),
       ...(filters && { joinFilters: filters }),
       ...(thinned.has(operator) && { thinned: true }),
       children,

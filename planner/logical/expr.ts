@@ -4,6 +4,7 @@ import { typeKey } from '../../core/types/text-type.ts';
 import { type Value, valueKey } from '../../core/types/value.ts';
 import type { FunctionTraits } from '../catalog.ts';
 import { checkInterrupt } from '../interrupts.ts';
+import type { RunValue } from '../prepare/run-value.ts';
 import type { LogicalPlan } from './plan.ts';
 
 /** Unique within a query. Plans never refer to a column by position. */
@@ -25,6 +26,8 @@ export interface Column extends Node<'column'> {
 /** A literal, a parameter's value or a folded constant. */
 export interface Literal extends Node<'literal'> {
   readonly value: Value;
+  /** Present for a run literal (`planner/prepare/run-literals.ts`): the plain one that it is in each run. */
+  readonly run?: RunValue<Literal>;
 }
 
 /** A constant other than NULL, which a plan must not depend on, since it will be run with others in its place. */
@@ -97,7 +100,16 @@ export function literal(value: Value, type: SqlType): Literal {
 
 /** For estimates: the value of a literal, or a placeholder's example. Undefined for any other expression. */
 export function exampleOf(expr: Expr): Value | undefined {
-  return expr.kind === 'literal' ? expr.value : expr.kind === 'placeholder' ? expr.example : undefined;
+  return expr.kind === 'literal'
+    ? (expr.run?.example ?? expr).value
+    : expr.kind === 'placeholder'
+      ? expr.example
+      : undefined;
+}
+
+/** It pins no run literal, which is none of these. */
+export function isLiteral(expr: Expr, value: boolean | null): boolean {
+  return expr.kind === 'literal' && !expr.run && expr.value === value;
 }
 
 export function isConstant({ kind }: Expr): boolean {
@@ -238,7 +250,7 @@ export function exprKey(expr: Expr): string {
 function operatorKey(expr: Exclude<Expr, Column>): string {
   switch (expr.kind) {
     case 'literal':
-      return `${typeName(expr.type)} ${valueKey(expr.value)}`;
+      return `${typeName(expr.type)} ${expr.run ? `run ${expr.run.key}` : valueKey(expr.value)}`;
     case 'placeholder':
       return `${typeName(expr.type)} $${expr.slot}`;
     case 'call':

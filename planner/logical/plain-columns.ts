@@ -1,10 +1,10 @@
-import type { TableFacts } from '../catalog.ts';
+import type { ScannedTable } from '../scanned-table.ts';
 import type { Column } from './expr.ts';
 import type { LogicalPlan, Query, Scan } from './plan.ts';
 
 /** Some columns of a table, by their places in it. */
 export interface PlainColumns {
-  readonly table: TableFacts;
+  readonly table: ScannedTable;
   readonly places: readonly number[];
 }
 

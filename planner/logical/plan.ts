@@ -1,5 +1,5 @@
 import type { Value } from '../../core/types/value.ts';
-import type { TableFacts } from '../catalog.ts';
+import type { ScannedTable } from '../scanned-table.ts';
 import type { Column, Expr } from './expr.ts';
 
 /**
@@ -26,7 +26,7 @@ export type LogicalPlan =
 
 export interface Scan {
   readonly kind: 'scan';
-  readonly table: TableFacts;
+  readonly table: ScannedTable;
   /** `index` is the column's place in the table. */
   readonly columns: readonly { readonly column: Column; readonly index: number }[];
 }

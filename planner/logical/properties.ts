@@ -3,7 +3,16 @@
 import { isExactNumber, isFloat, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
 import { rangeContains, rangeOfType } from '../../core/types/value.ts';
 import { castMakesNulls } from '../typing/casts.ts';
-import { type Column, type ColumnId, columnsIn, containsExpr, type Expr, isConstant, isVolatile } from './expr.ts';
+import {
+  type Column,
+  type ColumnId,
+  columnsIn,
+  containsExpr,
+  type Expr,
+  isConstant,
+  isLiteral,
+  isVolatile,
+} from './expr.ts';
 import { splitConditions } from './join-keys.ts';
 import type { Aggregate, Join, LogicalPlan } from './plan.ts';
 import { derived, expressionsOf, inputsOf, outputIdsOf } from './traverse.ts';
@@ -27,8 +36,8 @@ export function atMostOneRow(plan: LogicalPlan): boolean {
 export const keysOf: (plan: LogicalPlan) => readonly Key[] = derived((plan): readonly Key[] => {
   switch (plan.kind) {
     case 'scan':
-      if (plan.table.rowCount <= 1) return ONE_ROW;
-      return plan.columns.filter(({ index }) => plan.table.columns[index].unique).map(({ column }) => [column.id]);
+      if (plan.table.hasAtMostOneRow()) return ONE_ROW;
+      return plan.columns.filter(({ index }) => plan.table.isUnique(index)).map(({ column }) => [column.id]);
     case 'values':
       return plan.rows.length <= 1 ? ONE_ROW : [];
     case 'shared':
@@ -111,7 +120,7 @@ export function padsRight({ type }: Join): boolean {
 export const nonNullIdsOf: (plan: LogicalPlan) => ReadonlySet<ColumnId> = derived((plan): ReadonlySet<ColumnId> => {
   switch (plan.kind) {
     case 'scan':
-      return idsOf(plan.columns.filter(({ index }) => plan.table.columns[index].nullCount === 0));
+      return idsOf(plan.columns.filter(({ index }) => plan.table.hasNoNulls(index)));
     case 'values':
       return new Set(plan.columns.filter((_, at) => plan.rows.every((row) => row[at] !== null)).map(({ id }) => id));
     case 'shared':
@@ -182,7 +191,7 @@ export function isNeverNull(expr: Expr, nonNullIds: { has(id: ColumnId): boolean
     case 'column':
       return nonNullIds.has(expr.id);
     case 'literal':
-      return expr.value !== null;
+      return !isLiteral(expr, null);
     case 'isNull':
     case 'raise':
       return true;
@@ -208,7 +217,7 @@ export function propagatesNulls(expr: Expr, ids: ReadonlySet<ColumnId>): boolean
     case 'column':
       return ids.has(expr.id);
     case 'literal':
-      return expr.value === null;
+      return isLiteral(expr, null);
     case 'call':
       return expr.fn.strict && expr.args.some(propagates);
     case 'compare':

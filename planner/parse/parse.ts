@@ -21,13 +21,8 @@ export interface ParsedStatement {
   readonly writes: boolean;
 }
 
-/** A tree takes some twenty times the memory of its text. */
-const CACHED_CHARACTERS = 512 * 1024;
-const LONGEST_CACHED_TEXT = CACHED_CHARACTERS / 16;
-
-/** In order of last use. A tree is kept from its text's second use on, since one that lives long is costly garbage. */
-const cache = new Map<string, readonly ParsedStatement[] | undefined>();
-let cachedCharacters = 0;
+/** A shorter text cannot fill the JS heap. */
+const LONGEST_UNMEASURED_TEXT = 32 * 1024;
 
 /** Must finish before the first parse. */
 export async function loadParser(): Promise<void> {
@@ -36,27 +31,9 @@ export async function loadParser(): Promise<void> {
 
 /** The statements of a text; none if it holds only comments and space. */
 export function parseSql(text: string): readonly ParsedStatement[] {
-  if (text.length > LONGEST_CACHED_TEXT) return parseStatements(text);
-  const statements = cache.get(text) ?? parseStatements(text);
-  const isRepeated = cache.delete(text);
-  if (!isRepeated) cachedCharacters += text.length;
-  cache.set(text, isRepeated ? statements : undefined);
-  if (cachedCharacters > CACHED_CHARACTERS) evictOlderHalf();
-  return statements;
-}
-
-function evictOlderHalf(): void {
-  for (const text of cache.keys()) {
-    if (cachedCharacters <= CACHED_CHARACTERS / 2) return;
-    cache.delete(text);
-    cachedCharacters -= text.length;
-  }
-}
-
-function parseStatements(text: string): ParsedStatement[] {
   checkLimit(Buffer.byteLength(text), LIMITS.sqlBytes, 'bytes of SQL');
   if (text.length > LIMITS.listItems) checkLimit(countCommas(text), LIMITS.listItems, 'list items in one SQL text');
-  if (text.length > LONGEST_CACHED_TEXT) checkJsHeap(countTerms(text) * JS_BYTES_PER_TERM, 'Planning this SQL');
+  if (text.length > LONGEST_UNMEASURED_TEXT) checkJsHeap(countTerms(text) * JS_BYTES_PER_TERM, 'Planning this SQL');
   if (text === '') return [];
   const nul = text.indexOf('\0');
   if (nul >= 0) {

@@ -66,7 +66,7 @@ function rewrite(lookup: Join, aggregate: Aggregate, estimator: Estimator, conte
   const above = extra.filter((one) => !amongOthers.includes(one) && !links.some(({ predicate }) => predicate === one));
   const within = outer.predicates.filter((predicate) => !above.includes(predicate));
   const source = copyPlan(assemble([...twins.map(scanForBoth), ...others], within, context), context);
-  const largestTable = Math.max(...twins.map((pair) => pair.inner.table.rowCount));
+  const largestTable = Math.max(...twins.map((pair) => pair.inner.table.estimates.rowCount));
   if (estimator.rows(source.plan) > Math.max(1, largestTable * MAX_SHARE_OF_ROWS)) return;
 
   const readingOf = (replaced: LogicalPlan): Shared => ({

@@ -49,7 +49,7 @@ function paysToShare(
   estimator: Estimator,
 ): boolean {
   const rows = estimator.rows(innerRoot);
-  const largestTable = Math.max(...twins.map(({ inner }) => inner.table.rowCount));
+  const largestTable = Math.max(...twins.map(({ inner }) => inner.table.estimates.rowCount));
   if (lookup.conditions.length === 0 && rows * 2 <= largestTable) return true;
   const isTwin = (relation: LogicalPlan): boolean =>
     twins.some(({ outer }) => outer === (relation.kind === 'filter' ? relation.input : relation));

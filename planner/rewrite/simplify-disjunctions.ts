@@ -45,7 +45,7 @@ function valuesAllowedBy(test: Expr): readonly Value[] | undefined {
   if (test.kind === 'inList') return test.values;
   if (test.kind !== 'compare' || test.op !== '=') return;
   const [operand, constant] = test.args;
-  if (constant.kind !== 'literal' || constant.value === null) return;
+  if (constant.kind !== 'literal' || constant.run || constant.value === null) return;
   const { value } = constant;
   const range = rangeOfType(operand.type);
   const fits = range && typeof value === 'bigint' && range.min <= value && value <= range.max;

@@ -17,6 +17,7 @@ import {
   type Expr,
   exprKey,
   FALSE,
+  isLiteral,
   isNull,
   literal,
   MIRRORED,
@@ -73,7 +74,7 @@ function simplify(original: Expr, neverNull: NullTest): Expr {
     case 'compare':
       return simplifyComparison(expr, neverNull);
     case 'isNull':
-      if (first.kind === 'literal') return first.value === null ? TRUE : FALSE;
+      if (first.kind === 'literal') return isLiteral(first, null) ? TRUE : FALSE;
       return neverNull(first) ? FALSE : expr;
     case 'inList':
       return unwrapInList(expr) ?? expr;
@@ -89,10 +90,6 @@ function simplify(original: Expr, neverNull: NullTest): Expr {
     default:
       return expr;
   }
-}
-
-function isLiteral(expr: Expr, value: boolean | null): boolean {
-  return expr.kind === 'literal' && expr.value === value;
 }
 
 /** Joins simplified operands with AND or OR. */

@@ -16,14 +16,18 @@ import {
   allOf,
   anyOf,
   type Comparator,
+  type Comparison,
   compare,
   type Expr,
   type InList,
   isNull,
+  type Literal,
   literal,
   not,
 } from '../logical/expr.ts';
 import { isExactWidening } from '../logical/properties.ts';
+import { runLiteral } from '../prepare/run-literals.ts';
+import type { RunValue } from '../prepare/run-value.ts';
 
 /** A cast that multiplies each finite value of its operand, all of which lie in `range`. */
 interface Scaling {
@@ -49,7 +53,8 @@ function asScaling(expr: Expr): Scaling | undefined {
 
 /** The comparison `cast op constant` without its cast, if it can do without. */
 export function unwrapComparison(op: Comparator, cast: Expr, constant: Expr): Expr | undefined {
-  if (constant.kind !== 'literal' || op.startsWith('is')) return;
+  if (cast.kind !== 'cast' || constant.kind !== 'literal' || op.startsWith('is')) return;
+  if (constant.run) return unwrapInEachRun(op, cast, constant.run);
   if (isNumericValue(constant.value)) return unwrapNumeric(op, cast, constant.value);
   const scaling = asScaling(cast);
   if (!scaling || typeof constant.value !== 'bigint') return;
@@ -57,6 +62,20 @@ export function unwrapComparison(op: Comparator, cast: Expr, constant: Expr): Ex
   const infinity = infinitySignOf(constant.value, constant.type);
   if (infinity) return compare(op, operand, literal(infiniteMoment(infinity, operand.type), operand.type));
   return compareUnscaled(op, scaling, constant.value);
+}
+
+/** The outcome's form becomes an assumption, and its bound a run literal. */
+function unwrapInEachRun(op: Comparator, cast: Expr, run: RunValue<Literal>): Expr | undefined {
+  const step = `${op} ${JSON.stringify([cast.type, cast.args[0].type])}`;
+  const unwrapped = run.map(step, (plain) => unwrapComparison(op, cast, plain));
+  unwrapped.decide((expr) => (expr?.kind === 'compare' ? expr.op : expr?.kind));
+  const { example } = unwrapped;
+  if (example?.kind !== 'compare') return example;
+  return compare(
+    example.op,
+    example.args[0],
+    runLiteral(unwrapped.map('bound', (expr) => (expr as Comparison).args[1])),
+  );
 }
 
 /** A cast to NUMERIC counts as one to the scale of the constant. */

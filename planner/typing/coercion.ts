@@ -28,6 +28,7 @@ import {
 import { holdsPadding, modifiersOf } from '../../core/types/text-type.ts';
 import { fitsType, MICROS_PER_DAY, type Value } from '../../core/types/value.ts';
 import { type Expr, type Literal, literal } from '../logical/expr.ts';
+import { mapLiteral } from '../prepare/run-literals.ts';
 import { commonTextType, inCollationOrder } from './collation.ts';
 import { convertText, type Excess, padded, unpadded, withoutLength } from './text.ts';
 import { exactLiteral, isOversized, isUnknown, isUntyped, readAs, settle, type Untyped } from './untyped.ts';
@@ -119,11 +120,25 @@ export function castTo(expr: Expr, type: SqlType, excess: Excess = 'cut'): Expr 
 function castToKind(expr: Expr, type: SqlType): Expr {
   if (isUntyped(expr)) return sameType(expr.type, type) ? settle(expr) : readAs(expr, type);
   if (sameType(expr.type, type)) return expr;
-  if (expr.kind === 'literal') {
-    const value = expr.value === null ? null : (convertExactly(expr, type) ?? convertExactNumber(expr, type));
-    if (value !== undefined) return literal(value, type);
-  }
+  const converted = convertLiteral(expr, 'cast', type, (plain) =>
+    plain.value === null ? null : (convertExactly(plain, type) ?? convertExactNumber(plain, type)),
+  );
+  if (converted) return converted;
   return expr.type.kind === 'null' ? literal(null, type) : { kind: 'cast', type, args: [expr] };
+}
+
+/** Undefined unless the expression is a literal for which `convert` gives a value. */
+function convertLiteral(
+  expr: Expr,
+  step: string,
+  type: SqlType,
+  convert: (plain: Literal, type: SqlType) => Value | undefined,
+): Literal | undefined {
+  if (expr.kind !== 'literal') return undefined;
+  return mapLiteral(expr, step, type, (plain) => {
+    const value = convert(plain, type);
+    return value === undefined ? undefined : literal(value, type);
+  });
 }
 
 /** JSONB is held as text, in which 10 would come before 2, and 1.0 would differ from 1. A CHAR may hold its padding. */
@@ -138,6 +153,7 @@ export function inSqlOrder(expr: Expr): Expr {
 }
 
 function readWithOwnDigits(expr: Untyped): Expr {
+  if (expr.run) return mapLiteral(expr, 'digits', undefined, readWithOwnDigits);
   const number = readAs(expr, NUMERIC);
   return number.kind === 'literal' && isNumericValue(number.value) ? exactLiteral(number.value) : number;
 }
@@ -145,6 +161,7 @@ function readWithOwnDigits(expr: Untyped): Expr {
 /** An integer or a quoted number as a DECIMAL of just its own digits. */
 export function castToDecimal(expr: Expr): Expr {
   if (expr.type.kind === 'decimal') return settle(expr);
+  if (expr.kind === 'literal' && expr.run) return mapLiteral(expr, 'decimal', undefined, castToDecimal);
   if (expr.kind === 'literal' && typeof expr.value === 'bigint')
     return exactLiteral({ unscaled: expr.value, scale: 0 });
   if (!isUntyped(expr)) return castTo(expr, decimal(Math.max(wholeDigitsOf(expr.type), 1), 0));
@@ -213,10 +230,10 @@ export function makeComparable(first: Expr, second: Expr): [Expr, Expr] {
   if (comparesDirectly(left.type, right.type)) return [left, right];
   const type = comparisonType(left.type, right.type);
   if (isExactOrNumeric(left.type) && isExactOrNumeric(right.type)) {
-    const rightValue = right.kind === 'literal' ? convertExactly(right, left.type) : undefined;
-    if (rightValue !== undefined) return [left, literal(rightValue, left.type)];
-    const leftValue = left.kind === 'literal' ? convertExactly(left, right.type) : undefined;
-    if (leftValue !== undefined) return [literal(leftValue, right.type), right];
+    const asLeft = convertLiteral(right, 'exactly', left.type, convertExactly);
+    if (asLeft) return [left, asLeft];
+    const asRight = convertLiteral(left, 'exactly', right.type, convertExactly);
+    if (asRight) return [asRight, right];
   }
   const convert = (expr: Expr): Expr => (comparesDirectly(expr.type, type) ? expr : castTo(expr, type));
   return [convert(left), convert(right)];

@@ -3,11 +3,11 @@
  * bounds on their scales, which follow from those of stored columns and constants. A quotient has none.
  */
 
-import { digitsIn, isNumericValue } from '../../core/types/numeric.ts';
+import type { ExactNumber } from '../../core/types/decimal.ts';
+import { isNumericValue } from '../../core/types/numeric.ts';
 import type { ScaleBounds } from '../../core/types/sql-type.ts';
 import { isExactNumber, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
-import { rangeUnion, type Value } from '../../core/types/value.ts';
-import type { ColumnFacts } from '../catalog.ts';
+import type { Value } from '../../core/types/value.ts';
 import type { Column, ColumnId, Expr } from '../logical/expr.ts';
 import type { LogicalPlan, Query, Recursion } from '../logical/plan.ts';
 import { inputsOf, outputsOf } from '../logical/traverse.ts';
@@ -27,15 +27,18 @@ const ALIGNING: ReadonlySet<string> = new Set(['+', '-', '%', 'mod']);
 
 const SETTLING_ROUNDS = 4;
 
-/** The types of the query's outputs. */
-export function resultTypesOf({ plan, outputs }: Query): SqlType[] {
-  const types = outputs.map(({ column }) => column.type);
-  if (types.every(({ kind }) => kind !== 'numeric')) return types;
+export interface OutputColumn {
+  readonly name: string;
+  readonly type: SqlType;
+}
+
+export function outputColumnsOf({ plan, outputs }: Query): OutputColumn[] {
   const scales = new ScaleFinder();
-  scales.visit(plan);
-  return outputs.map(({ column }) =>
-    column.type.kind === 'numeric' ? { kind: 'numeric', scales: knownOrZero(scales.of(column)) } : column.type,
-  );
+  if (outputs.some(({ column }) => column.type.kind === 'numeric')) scales.visit(plan);
+  return outputs.map(({ name, column }) => ({
+    name,
+    type: column.type.kind === 'numeric' ? { kind: 'numeric', scales: knownOrZero(scales.of(column)) } : column.type,
+  }));
 }
 
 const knownOrZero = (bounds: Bounds): ScaleBounds | undefined => (bounds === null ? onlyScale(0) : bounds);
@@ -52,16 +55,6 @@ function union(all: readonly Bounds[]): Bounds {
 
 function ofValue(value: Value): Bounds {
   return isNumericValue(value) ? onlyScale(value.scale) : null;
-}
-
-function ofStored({ alignment }: ColumnFacts): Bounds {
-  if (!alignment) return null;
-  const { minScale, maxScale, range } = alignment;
-  return {
-    minScale,
-    maxScale,
-    isTooWide: digitsIn(rangeUnion(range, { min: 0n, max: -range.min }).max) > MAX_DECIMAL_DIGITS,
-  };
 }
 
 /** Column ids are unique in a query, so one map serves all its nodes, each of which is visited after its inputs. */
@@ -81,7 +74,7 @@ class ScaleFinder {
     };
     switch (plan.kind) {
       case 'scan':
-        for (const { column, index } of plan.columns) define(column, () => ofStored(plan.table.columns[index]));
+        for (const { column, index } of plan.columns) define(column, () => plan.table.scalesOf(index) ?? null);
         return;
       case 'values':
         for (const [at, column] of plan.columns.entries())
@@ -134,7 +127,7 @@ class ScaleFinder {
       case 'column':
         return this.bounds.get(expr.id);
       case 'literal':
-        return ofValue(expr.value);
+        return expr.run ? onlyScale(expr.run.decide(({ value }) => (value as ExactNumber).scale)) : ofValue(expr.value);
       case 'call':
         return this.ofCall(expr.fn.name, args);
       case 'case':

@@ -14,7 +14,8 @@ import {
   withinLength,
   withoutPadding,
 } from '../../core/types/text-type.ts';
-import { type Expr, literal } from '../logical/expr.ts';
+import { type Expr, exprKey, literal } from '../logical/expr.ts';
+import { mapLiteral } from '../prepare/run-literals.ts';
 
 /** Calls the strict function of the engine that takes just these kinds of argument. */
 export function exactCall(name: string, args: readonly Expr[], type: SqlType, canFail = false): Expr {
@@ -26,7 +27,8 @@ export function exactCall(name: string, args: readonly Expr[], type: SqlType, ca
 export function relabeled(expr: Expr, type: TextType): Expr {
   const isSame = typeKey(expr.type) === typeKey(type) && (!type.isExplicit || isExplicit(expr));
   if (isSame) return expr;
-  return expr.kind === 'literal' ? literal(expr.value, type) : { kind: 'cast', type, args: [expr] };
+  if (expr.kind !== 'literal') return { kind: 'cast', type, args: [expr] };
+  return mapLiteral(expr, 'relabel', type, ({ value }) => literal(value, type));
 }
 
 /** Whether a COLLATE in the expression itself chose its collation. That of a column is only implied. */
@@ -45,7 +47,10 @@ export const withoutLength = (type: SqlType): TextType => ({ kind: 'text', form:
 /** Makes the call, or at once its result for a literal, of which a long INSERT has many. */
 function folded(call: Expr, compute: (text: string) => string): Expr {
   const [text] = call.args;
-  return text.kind === 'literal' ? literal(text.value === null ? null : compute(String(text.value)), call.type) : call;
+  if (text.kind !== 'literal') return call;
+  return mapLiteral(text, exprKey(call), call.type, ({ value }) =>
+    literal(value === null ? null : compute(String(value)), call.type),
+  );
 }
 
 const countOf = (length: number): Expr => literal(BigInt(length), INTEGER);

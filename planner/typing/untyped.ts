@@ -26,6 +26,7 @@ import { fitsType } from '../../core/types/value.ts';
 import { outOfRange } from '../../core/types/value-errors.ts';
 import { type Expr, type Literal, literal } from '../logical/expr.ts';
 import { blame } from '../parse/excerpt.ts';
+import { mapLiteral } from '../prepare/run-literals.ts';
 import { isCostlyToRead } from './costly-literals.ts';
 
 /**
@@ -36,8 +37,8 @@ export interface Untyped extends Literal {
   readonly written: Exclude<ScalarParameter, { kind: 'null' }>;
   /** Where it stands in the SQL, for the error if it cannot be read. */
   readonly location: number | undefined;
-  /** When the statement began, which is what `'now'` and `'today'` refer to. */
-  readonly startMillis?: number;
+  /** Tells when the statement began, which is what `'now'` and `'today'` refer to. */
+  readonly readClock?: () => number;
 }
 
 export function isUntyped(expr: Expr): expr is Untyped {
@@ -46,18 +47,19 @@ export function isUntyped(expr: Expr): expr is Untyped {
 
 /** Whether the expression says nothing of the type that it should have: NULL, or a string not yet read. */
 export function isUnknown(expr: Expr): boolean {
-  return expr.type.kind === 'null' || (isUntyped(expr) && expr.written.kind === 'string');
+  return expr.type.kind === 'null' || (isUntyped(expr) && expr.type.kind === 'text');
 }
 
-export function untyped(written: ScalarParameter, location?: number, startMillis?: number): Literal | Untyped {
+export function untyped(written: ScalarParameter, location?: number, readClock?: () => number): Literal | Untyped {
   if (written.kind === 'null') return literal(null, NULL);
   const { value, type, args } = naturalLiteral(written);
-  return { kind: 'literal', value, type, args, written, location, startMillis };
+  return { kind: 'literal', value, type, args, written, location, readClock };
 }
 
 /** Ends an expression's wait for a type. */
 export function settle(expr: Expr): Expr {
   if (!isUntyped(expr)) return expr;
+  if (expr.run) return mapLiteral(expr, 'settle', undefined, settle);
   if (isOversized(expr as Expr)) throw outOfRange(NUMERIC, 'text' in expr.written ? expr.written.text : undefined);
   return literal(expr.value, expr.type);
 }
@@ -81,10 +83,15 @@ function naturalLiteral(written: Untyped['written']): Literal {
   }
 }
 
+const CLOCK_WORDS = /now|today|tomorrow|yesterday/i;
+
 /** Reads the value as the given type, as if it had been written in quotes. */
-export function readAs({ written, location, startMillis }: Untyped, type: SqlType): Expr {
+export function readAs(expr: Untyped, type: SqlType): Expr {
+  if (expr.run) return mapLiteral(expr, 'read', type, (plain) => readAs(plain, type));
+  const { written, location, readClock } = expr;
+  const needsClock = readClock && type.kind !== 'text' && written.kind === 'string' && CLOCK_WORDS.test(written.text);
   try {
-    return readWritten(written, type, startMillis === undefined ? undefined : BigInt(startMillis) * 1000n);
+    return readWritten(written, type, needsClock ? BigInt(readClock()) * 1000n : undefined);
   } catch (error) {
     throw blame(error, location);
   }
@@ -152,5 +159,5 @@ export function numberLiteral(written: string): Literal | Untyped {
 }
 
 export function isOversized(expr: Expr): expr is Untyped {
-  return isUntyped(expr) && isNumericValue(expr.value) && !fitsNumeric(expr.value);
+  return isUntyped(expr) && expr.type.kind === 'numeric' && isNumericValue(expr.value) && !fitsNumeric(expr.value);
 }

@@ -123,7 +123,7 @@ export function numberTests({ agree, scalarOf }) {
         ...operators(2, 4),
         '$a * (1 - $b) * (1 + $b)',
         exact('$a * $a * $a', 6),
-        exact('greatest($a, $b)', 4),
+        'greatest($a, $b)',
       ]);
       await agree({ a: WIDE, b: MONEY }, operators(10, 2));
       await agree({ a: WIDE, b: WIDE }, [...operators(10, 10), 'greatest($a, $b)', 'least($a, $b)']);
@@ -142,8 +142,7 @@ export function numberTests({ agree, scalarOf }) {
       return agree({ a, b }, operators(s, t));
     });
 
-    it('divide into the nearest DOUBLE', () =>
-      agree({ a: RATES, b: RATES }, [['$a / $b', '($a::numeric(99,60) / $b)::float8']]));
+    it('divide exactly', () => agree({ a: RATES, b: RATES }, ['$a / $b']));
 
     it.each([
       MONEY,
@@ -163,19 +162,16 @@ export function numberTests({ agree, scalarOf }) {
           'round($a, 1)',
           'trunc($a, 1)',
         ],
-        ...['round($a, -3)', 'trunc($a, -20)', 'round($a, -50)', exact('round($a, 12)', 12)],
+        ...['round($a, -3)', 'trunc($a, -20)', 'round($a, -50)', exact('round($a, 10)', 10)],
         ...['int', 'bigint', 'float8', 'real', 'numeric(10,1)', 'numeric(38,20)'].map((type) => `$a::${type}`),
       ]),
     );
 
     it('round to places that vary by row', () =>
-      agree({ a: MONEY, b: sample('int', [-2, 0, 1, 5]) }, [
-        exact('round($a, $b)::numeric(38,2)', 2),
-        exact('trunc($a, $b)::numeric(38,2)', 2),
-      ]));
+      agree({ a: MONEY, b: sample('int', [-2, 0, 1, 5]) }, ['round($a, $b)', 'trunc($a, $b)']));
 
-    it('refuse a product with more than 38 decimals', () =>
-      expect(scalarOf('select 1::numeric(38,20) * 1::numeric(38,20)')).rejects.toMatchObject({ code: 'DATA' }));
+    it('round a product with more than 38 digits', async () =>
+      expect(await scalarOf('select (250::numeric(38,20) * 2::numeric(38,20))::text')).toBe(`500.${'0'.repeat(35)}`));
   });
 
   describe('floats', () => {

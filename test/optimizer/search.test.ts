@@ -11,6 +11,7 @@ import { type Column, columnsIn, compare, type Expr } from '../../planner/logica
 import { splitConditions } from '../../planner/logical/join-keys.ts';
 import type { Join, LogicalPlan, Scan } from '../../planner/logical/plan.ts';
 import { expressionsOf, inputsOf, outputIdsOf } from '../../planner/logical/traverse.ts';
+import { ScannedTable } from '../../planner/scanned-table.ts';
 import { Random } from './random.ts';
 
 const context = new PlanContext(
@@ -33,7 +34,7 @@ function randomScan(random: Random, name: string, columnCount: number): Scan {
   }));
   return {
     kind: 'scan',
-    table: { name, versionId: 0, rowCount, columns },
+    table: new ScannedTable({ name, rowCount, columns }),
     columns: columns.map((facts, index) => ({ column: context.newColumn(facts.name, INTEGER), index })),
   };
 }

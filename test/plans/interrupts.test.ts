@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { PlanCache } from '../../planner/cache/plan-cache.ts';
 import { explainPlan } from '../../planner/explain/explain.ts';
 import { interruptibly } from '../../planner/interrupts.ts';
+import { PreparedQueries } from '../../planner/prepare/prepared-queries.ts';
 import { bindSelect, madeUpTable } from '../support/planning.ts';
 
 const tables = [madeUpTable('t', 1000, { a: 'int', b: 'int' })];
@@ -10,11 +10,11 @@ const text = `select (select max(a) from t u where u.b = t.a) from t ${joins.joi
 
 function plan(cache) {
   const { query, context } = bindSelect(text, tables);
-  return cache.plan(query, context, { joinMode: 'auto', shares: 1 });
+  return cache.plan(query, { tables, views: [] }, context, { joinMode: 'auto', shares: 1 }).plan;
 }
 
 test('planning can be stopped at many points, and leaves nothing half made', () => {
-  const cache = new PlanCache();
+  const cache = new PreparedQueries(() => undefined);
   const stop = new Error('stop');
   let stops = 0;
   const isStoppedAt = (checks) => {
@@ -32,5 +32,5 @@ test('planning can be stopped at many points, and leaves nothing half made', () 
   };
   while (isStoppedAt(stops)) stops++;
   expect(stops).toBeGreaterThan(10);
-  expect(explainPlan(plan(cache)).text).toBe(explainPlan(plan(new PlanCache())).text);
+  expect(explainPlan(plan(cache)).text).toBe(explainPlan(plan(new PreparedQueries(() => undefined))).text);
 });

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { PlanCache } from '../../planner/cache/plan-cache.ts';
+import { PreparedQueries } from '../../planner/prepare/prepared-queries.ts';
 import { Twins } from '../engine/twins.ts';
 import { bindSelect, madeUpTable } from '../support/planning.ts';
 
@@ -12,11 +12,12 @@ describe('a plan is kept', () => {
 
   /** Whether the second query gets the first one's plan, when their filters match so many rows of a sample. */
   function isShared(first: string, second: string, matches = [100, 100], secondTables = tables): boolean {
-    const cache = new PlanCache();
+    const cache = new PreparedQueries(() => undefined);
     const [a, b] = [first, second].map((sql, index) => {
       const evaluator = { fold: () => [], trySample: () => ({ matched: matches[index], sampled: 2000 }) };
-      const { query, context } = bindSelect(sql, index === 0 ? tables : secondTables, { evaluator });
-      return cache.plan(query, context, { joinMode: 'auto', shares: 1 });
+      const catalog = { tables: index === 0 ? tables : secondTables, views: [] };
+      const { query, context } = bindSelect(sql, catalog.tables, { evaluator });
+      return cache.plan(query, catalog, context, { joinMode: 'auto', shares: 1 }).plan;
     });
     return a.root === b.root;
   }
@@ -34,10 +35,18 @@ describe('a plan is kept', () => {
   it('not when constants that were equal differ', () =>
     expect(isShared(`${join} size < 5 and id > 5`, `${join} size < 5 and id > 6`)).toBe(false));
 
-  it('not for another version of a table', () => {
-    const changed = [{ ...tables[0], versionId: 1000 }, tables[1]];
-    expect(isShared(`${join} size < 5`, `${join} size < 5`, [100, 100], changed)).toBe(false);
-  });
+  const afterWrite = (change) =>
+    isShared(
+      `${join} size < 5`,
+      `${join} size < 5`,
+      [100, 100],
+      [{ ...tables[0], versionId: 1000, ...change }, tables[1]],
+    );
+
+  it('after an append', () => expect(afterWrite({ rowCount: 1_200_000 })).toBe(true));
+  it('not once a table has doubled', () => expect(afterWrite({ rowCount: 2_100_000 })).toBe(false));
+  it('not once a column has another type', () =>
+    expect(afterWrite(madeUpTable('large', 1_000_000, { id: 'bigint', ref: 'int' }))).toBe(false));
 });
 
 describe('a kept plan and its code give the right rows for other constants', () => {

@@ -3,7 +3,7 @@ import { FUNCTIONS } from '../../engine/functions/catalog.ts';
 import { bindStatement } from '../../planner/bind/statement.ts';
 import { PlanContext } from '../../planner/context.ts';
 import { parseSql, parseTypeName } from '../../planner/parse/parse.ts';
-import { bindSql, madeUpTable } from '../support/planning.ts';
+import { bindSql, inputsOf, madeUpTable } from '../support/planning.ts';
 import { QUERIES, WRITES } from './queries.ts';
 
 const tables = [
@@ -157,7 +157,6 @@ const REFUSED = {
     'with gone as (delete from emp returning id) select 1',
     'with recursive r (n) as (select 1 union all select n from r) cycle n set seen using path select 1',
     'with recursive r (n) as (select 1 union all select n from r) search depth first by n set o select 1',
-    'with recursive r (n) as (select 1.0 union all select n * 1.5 from r) select 1',
     'insert into edge values (1, 2) on conflict do nothing',
     'insert into edge values (1, 2) returning src',
     'insert into edge overriding user value values (1, 2)',
@@ -258,7 +257,11 @@ test('a field that the binder does not know is refused, in any node of any state
   for (const sql of read) {
     const parsed = structuredClone(parseSql(sql)[0]);
     const bind = () =>
-      bindStatement(structuredClone(parsed), { tables, views }, [], new PlanContext(FUNCTIONS, evaluator));
+      bindStatement(
+        structuredClone(parsed),
+        inputsOf({ tables, views }, evaluator),
+        new PlanContext(FUNCTIONS, evaluator),
+      );
     expect(failureOf(bind), sql).toBeUndefined();
     for (const node of nodesOf(parsed.tree)) {
       node.futureClause = true;

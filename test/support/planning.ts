@@ -2,10 +2,11 @@ import { QuoinError } from '../../core/errors.ts';
 import { toParameter } from '../../core/types/parameter.ts';
 import { FUNCTIONS } from '../../engine/functions/catalog.ts';
 import { bindStatement } from '../../planner/bind/statement.ts';
-import type { Catalog, ColumnFacts, Evaluator, TableFacts } from '../../planner/catalog.ts';
+import type { Catalog, ColumnFacts, Evaluator, StoredTable } from '../../planner/catalog.ts';
 import { PlanContext } from '../../planner/context.ts';
 import type { Query } from '../../planner/logical/plan.ts';
 import { loadParser, parseSql, parseTypeName } from '../../planner/parse/parse.ts';
+import { StatementInputs } from '../../planner/prepare/statement-inputs.ts';
 import type { BoundStatement } from '../../planner/statement.ts';
 
 await loadParser();
@@ -16,7 +17,7 @@ export type MadeUpColumn = string | ({ readonly type: string } & Partial<Omit<Co
 let versions = 0;
 
 /** Facts of a table that has no data. By default a column has no NULLs, and as many distinct values as rows. */
-export function madeUpTable(name: string, rowCount: number, columns: Record<string, MadeUpColumn>): TableFacts {
+export function madeUpTable(name: string, rowCount: number, columns: Record<string, MadeUpColumn>): StoredTable {
   const facts = Object.entries(columns).map(([column, given]): ColumnFacts => {
     const { type, ...rest } = typeof given === 'string' ? { type: given } : given;
     const defaults = {
@@ -46,20 +47,25 @@ export interface PlanningOptions {
   readonly evaluator?: Evaluator;
 }
 
+export function inputsOf(catalog: Catalog, evaluator: Evaluator, parameters: readonly unknown[] = []): StatementInputs {
+  const inputs = { catalog, parameters: parameters.map(toParameter), startMillis: Date.now(), evaluator };
+  return new StatementInputs({ ...inputs, computed: new Map() });
+}
+
 export function bindSql(
   sql: string,
-  tables: readonly TableFacts[],
+  tables: readonly StoredTable[],
   options: PlanningOptions = {},
 ): { statement: BoundStatement; context: PlanContext } {
   const { parameters = [], views = [], disabled, evaluator = WITHOUT_ENGINE } = options;
   const context = new PlanContext(FUNCTIONS, evaluator, new Set(disabled));
   const [parsed] = parseSql(sql);
-  return { statement: bindStatement(parsed, { tables, views }, parameters.map(toParameter), context), context };
+  return { statement: bindStatement(parsed, inputsOf({ tables, views }, evaluator, parameters), context), context };
 }
 
 export function bindSelect(
   sql: string,
-  tables: readonly TableFacts[],
+  tables: readonly StoredTable[],
   options?: PlanningOptions,
 ): { query: Query; context: PlanContext } {
   const { statement, context } = bindSql(sql, tables, options);

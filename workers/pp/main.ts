@@ -11,6 +11,7 @@ import { runErrand } from '../errands.ts';
 import { toFailure } from '../failure.ts';
 import { Processor } from '../processor.ts';
 import type { FromPp, PpStartup, ToPp } from './protocol.ts';
+import { applyChange } from './table-changes.ts';
 
 /** How long an idle PP watches its mailbox before it sleeps. A query's next job usually comes sooner. */
 const SPIN_MS = 1;
@@ -55,9 +56,12 @@ class PrimitiveProcessor {
       case 'module':
         this.published.module.set(message.id, message.module);
         break;
-      case 'table':
-        this.published.table.set(message.version.versionId, message.version);
+      case 'table': {
+        const { change } = message;
+        const base = change.baseId === undefined ? undefined : this.published.table.get(change.baseId);
+        this.published.table.set(change.versionId, applyChange(base, change));
         break;
+      }
       case 'forget':
         this.published[message.what].delete(message.id);
         break;

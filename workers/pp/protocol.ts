@@ -1,10 +1,11 @@
 /** The messages between the UM and one PP. Heaps, modules and tables are published once; jobs name them by id. */
+
 import type { MessagePort } from 'node:worker_threads';
 import type { Job } from '../../engine/execution/job.ts';
-import type { TableVersion } from '../../storage/table-version.ts';
 import type { ErrandKind } from '../errands.ts';
 import type { Failure } from '../failure.ts';
 import type { RunReport } from '../processor.ts';
+import type { TableChange } from './table-changes.ts';
 
 /** The one piscina task of a PP's life. */
 export interface PpStartup {
@@ -22,7 +23,7 @@ export type Published = 'heap' | 'module' | 'table';
 export type ToPp =
   | { readonly kind: 'heap'; readonly id: number; readonly memory: WebAssembly.Memory }
   | { readonly kind: 'module'; readonly id: number; readonly module: WebAssembly.Module }
-  | { readonly kind: 'table'; readonly version: TableVersion }
+  | { readonly kind: 'table'; readonly change: TableChange }
   | { readonly kind: 'forget'; readonly what: Published; readonly id: number }
   | { readonly kind: 'run'; readonly runId: number; readonly slot: number; readonly heapId: number; readonly job: Job }
   | { readonly kind: 'credit'; readonly runId: number; readonly bytes: number }

@@ -16,7 +16,6 @@ import {
 import { Wakeup } from '../wakeup.ts';
 import { Session } from './catalog/session.ts';
 import { Snapshot } from './catalog/snapshot.ts';
-import { Rehearsal } from './rehearsal.ts';
 import { Services } from './services.ts';
 import { load } from './statements/load-call.ts';
 import { save } from './statements/save-call.ts';
@@ -34,7 +33,6 @@ export class Coordinator {
   private readonly sessions = new Map<number, Session>();
   private readonly tasks = new Map<number, Task>();
   private readonly taskEnds = new Wakeup();
-  private readonly rehearsal = new Rehearsal();
   private lastSessionId = SHARED_SESSION;
   /** Starts the PPs. Each call that ends sets it back. */
   private lull: NodeJS.Timeout | undefined;
@@ -82,7 +80,6 @@ export class Coordinator {
   }
 
   private answer(context: CallContext, request: Request): unknown {
-    if ('sql' in request) this.rehearsal.stop();
     switch (request.kind) {
       case 'query':
       case 'stream':
@@ -92,7 +89,7 @@ export class Coordinator {
       case 'save':
         return save(context, request);
       case 'load':
-        return this.rehearsal.during(load(context, request));
+        return load(context, request);
       case 'schema':
         return schema(context, request.withViews);
       case 'stats':

@@ -1,9 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MemoryBudget } from '../../core/memory-budget.ts';
-import { KernelEvaluator } from '../../engine/execution/evaluator.ts';
+import { CompiledCode } from '../../engine/kernels/compiled-code.ts';
 import { ModuleCache } from '../../engine/runtime/module-cache.ts';
-import { PlanCache } from '../../planner/cache/plan-cache.ts';
+import { PreparedQueries } from '../../planner/prepare/prepared-queries.ts';
 import type { CancelFlags } from '../cancel-flags.ts';
 import type { JoinMode, Settings, Tuning } from '../protocol.ts';
 import { VersionStore } from './catalog/version-store.ts';
@@ -27,8 +27,7 @@ export class Services {
     onCompile: writeIfAsked,
     onForget: () => this.reclaimer.noteGarbage(MODULE_BYTES),
   });
-  plans = new PlanCache();
-  readonly evaluator = new KernelEvaluator();
+  prepared = newPreparedQueries();
   readonly umLane: UmLane;
   readonly team: PpTeam;
   readonly reclaimer: Reclaimer;
@@ -51,7 +50,7 @@ export class Services {
   retune(joinMode: JoinMode, tuning: Tuning): void {
     this.settings = { ...this.settings, joinMode, tuning };
     this.disabled = new Set(tuning.disabled);
-    this.plans = new PlanCache();
+    this.prepared = newPreparedQueries();
   }
 
   /** The most threads that work on one job. */
@@ -75,6 +74,10 @@ export class Services {
   private get roomForQueries(): number {
     return this.budget.limit - this.budget.used('tables');
   }
+}
+
+function newPreparedQueries(): PreparedQueries<CompiledCode> {
+  return new PreparedQueries(() => new CompiledCode());
 }
 
 /** For a developer who wants to read the generated code. */

@@ -1,8 +1,9 @@
 import { internalError, required } from '../../../core/errors.ts';
 import { BOOLEAN, isBytes } from '../../../core/types/sql-type.ts';
 import { type Range, rangeIntersection, rangeOfType, type Value, valueKey } from '../../../core/types/value.ts';
-import { MAX_SLOTTED_LIST } from '../../../planner/cache/placeholders.ts';
+import type { Decisions } from '../../../core/variants.ts';
 import type { Column, ColumnId, Expr } from '../../../planner/logical/expr.ts';
+import { MAX_SLOTTED_LIST } from '../../../planner/prepare/placeholders.ts';
 import { castMakesNulls } from '../../../planner/typing/casts.ts';
 import { mayReadAhead } from '../../costs/call-costs.ts';
 import { castImplementation } from '../../functions/casts.ts';
@@ -10,7 +11,6 @@ import type { ArgumentDomain, Hosted, Inline } from '../../functions/definition.
 import { scalarFunctionById } from '../../functions/scalars.ts';
 import { type Cell, decoded, nullShape, type Shape, unifyShapes } from '../../values/shape.ts';
 import type { Late, Run } from '../run.ts';
-import type { Decisions } from '../variants.ts';
 import { alignmentOfConstant, type Constant, constantIn, magnitudeOf, rangeOfMagnitude } from './constants.ts';
 import type { Row } from './row.ts';
 

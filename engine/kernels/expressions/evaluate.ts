@@ -61,7 +61,7 @@ function lookUp(row: Row, dictionary: Dictionary, { datum, isNull }: Cell): Cell
   const offsets = k.i32((run) => run.addressOf(dictionary));
   const entry = f.let(offsets.add(asForm('int', datum).value.toI32().shl(2)));
   const start = f.let(load.i32(entry));
-  const address = f.let(offsets.add(k.i32(4 * (dictionary.size + 1))).add(start));
+  const address = f.let(offsets.add(k.i32((run) => 4 * (run.entriesOf(dictionary).size + 1))).add(start));
   return { datum: bytesDatum(address, f.let(load.i32(entry, 4).sub(start))), isNull };
 }
 
@@ -79,7 +79,7 @@ interface MemoKey {
 
 /** There is a memo for each entry of the column's dictionary, and a last one for NULL. */
 function dictionaryKey(row: Row, column: Column): MemoKey {
-  const size = row.columns.shapeOf(column).dictionary?.size ?? 0;
+  const size = row.columns.shapeOf(column).dictionary?.capacity ?? 0;
   const { datum, isNull } = readColumn(row, column);
   const code = asForm('int', datum).value.toI32();
   return { count: size + 1, index: isNull ? isNull.select(i32(size), code) : code };

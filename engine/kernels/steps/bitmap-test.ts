@@ -53,7 +53,7 @@ export function bitmapTest(k: Kernel, column: ScannedColumn, bitmap: Bitmap): Bl
 
   return (first) => {
     const keys = f.let(k.frame.add(first.mul(width)));
-    if (!column.stored.sorted) return whereValid(k, [column], first, i8x16.bitmask(scattered(keys)));
+    if (!column.isSorted()) return whereValid(k, [column], first, i8x16.bitmask(scattered(keys)));
     const placeAt = (row: number): I32 =>
       f.let(
         loadSigned(width, keys, values + width * row)

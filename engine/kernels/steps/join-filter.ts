@@ -1,12 +1,12 @@
 import { rangeContains } from '../../../core/types/value.ts';
 import type { JoinFilter } from '../../../planner/physical/join-filters.ts';
+import type { StoredColumn } from '../../../storage/table-version.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { HashMap } from '../stores/hash-map.ts';
 import { type JoinContents, lookaheadIn } from '../stores/join-index.ts';
-import type { ScannedColumn } from '../table-scan.ts';
 import { bitmapTest } from './bitmap-test.ts';
 import { BLOCK_ROWS, type BlockTest, returnIfDense } from './blocks.ts';
 
@@ -17,11 +17,11 @@ const SPARSEST_FOR_SIMD = 4;
 export function addJoinFilter(pipeline: PipelineBuilder, { keys }: JoinFilter, { contents }: HashMap): void {
   const column = keys.length === 1 ? pipeline.scan?.columnOf(keys[0]) : undefined;
   if (column) {
-    if (pipeline.decide((run) => holdsEveryValue(contents(run), column))) return;
+    if (pipeline.decide((run) => holdsEveryValue(contents(run), column.stored(run)))) return;
     pipeline.scan?.restrict(column, (run) => contents(run).keyRange);
     pipeline.filterShares.push((run) => {
       const { distinctKeys, count } = contents(run);
-      return Math.min(1, (distinctKeys ?? count) / Math.max(1, column.stored.distinct));
+      return Math.min(1, (distinctKeys ?? count) / Math.max(1, column.stored(run).distinct));
     });
   }
   const index = pipeline.decide((run) => contents(run).index);
@@ -50,7 +50,7 @@ function unrolled(pipeline: PipelineBuilder, k: Kernel, test: (row: Row) => I32)
   };
 }
 
-function holdsEveryValue({ keyRange, distinctKeys = 0 }: JoinContents, { shape }: ScannedColumn): boolean {
-  if (!keyRange || !shape.range) return false;
-  return distinctKeys > keyRange.max - keyRange.min && rangeContains(keyRange, shape.range);
+function holdsEveryValue({ keyRange, distinctKeys = 0 }: JoinContents, { range }: StoredColumn): boolean {
+  if (!keyRange || !range) return false;
+  return distinctKeys > keyRange.max - keyRange.min && rangeContains(keyRange, range);
 }

@@ -1,3 +1,4 @@
+import { required } from '../../../core/errors.ts';
 import { isFloat } from '../../../core/types/sql-type.ts';
 import { type Range, rangeIntersection, signedRange } from '../../../core/types/value.ts';
 import type { Comparator, Expr } from '../../../planner/logical/expr.ts';
@@ -159,6 +160,7 @@ function againstFloat(pipeline: PipelineBuilder, { column, op, value: constant }
 
 /** Tests each entry of a small dictionary once, into a set of 256 bits, and then looks codes up in that set. */
 function byCode(pipeline: PipelineBuilder, columnId: number, column: ScannedColumn, predicate: Expr): Preparation {
+  const dictionary = required(column.shape.dictionary, 'a dictionary');
   return (k) => {
     const { f, program } = k;
     const [READY, NULL_PASSES] = [32, 36];
@@ -170,16 +172,20 @@ function byCode(pipeline: PipelineBuilder, columnId: number, column: ScannedColu
       return holds(row, predicate);
     };
     f.if(load.i32(passing, READY).isZero(), () => {
-      f.forRange(0, k.i32(column.shape.dictionary?.size ?? 0), (code) => {
-        const byte = f.let(passing.add(code.shrU(3)));
-        f.storeNarrow(1, byte, entryPasses(code, false).shl(code.and(7)).or(load.u8(byte)));
-      });
+      f.forRange(
+        0,
+        k.i32((run) => run.entriesOf(dictionary).size),
+        (code) => {
+          const byte = f.let(passing.add(code.shrU(3)));
+          f.storeNarrow(1, byte, entryPasses(code, false).shl(code.and(7)).or(load.u8(byte)));
+        },
+      );
       if (column.shape.nullable) f.store(passing, entryPasses(i32(0), true).mul(ALL_ROWS), NULL_PASSES);
       f.store(passing, i32(1), READY);
     });
     const [lowHalf, highHalf] = [f.let(load.v128(passing)), f.let(load.v128(passing, 16))];
     const [seven, minusSixteen] = [f.let(i8x16.splat(i32(7))), f.let(i8x16.splat(i32(-16)))];
-    const fitsLowHalf = (column.shape.dictionary?.size ?? 0) <= 128;
+    const fitsLowHalf = dictionary.capacity <= 128;
     return (first) => {
       const bits = blockBits(k, [column], first, ([codes]) => {
         const place = f.let(shiftBytesRight(codes, i32(3)));

@@ -1,10 +1,11 @@
 import { required } from '../../../core/errors.ts';
+import type { Decisions } from '../../../core/variants.ts';
 import { type Expr, exprKey } from '../../../planner/logical/expr.ts';
 import type { Sink } from '../../../planner/physical/fragments.ts';
 import { type Shape, shapeKey, unifyShapes, widestShape } from '../../values/shape.ts';
+import type { CompiledCode } from '../compiled-code.ts';
 import { MAX_ROWS, type PipelineBuilder } from '../pipeline-builder.ts';
 import { SortedRows } from '../sorting/sorted-rows.ts';
-import { type Decisions, Variants } from '../variants.ts';
 import { WindowRows } from '../windows/window-rows.ts';
 import { createAggregation } from './aggregation.ts';
 import { HashMap } from './hash-map.ts';
@@ -23,13 +24,9 @@ export interface Feeders {
   readonly areNotAll: boolean;
 }
 
-const layouts = new WeakMap<Sink, Variants<Feeders, Store>>();
-
 /** Gives the same store for as long as it fits the rows, so that the code that reads it can be kept too. */
-export function storeFor(sink: StoredSink, feeders: Feeders): Store {
-  const variants = layouts.get(sink) ?? new Variants<Feeders, Store>();
-  layouts.set(sink, variants);
-  return variants.obtain(feeders, (decisions) => createStore(sink, feedOf(decisions)));
+export function storeFor(sink: StoredSink, code: CompiledCode, feeders: Feeders): Store {
+  return code.variantsFor<Feeders, Store>(sink).obtain(feeders, (decisions) => createStore(sink, feedOf(decisions)));
 }
 
 function createStore(sink: StoredSink, feed: Feed): Store {
@@ -79,7 +76,7 @@ function feedOf(decisions: Decisions<Feeders>): Feed {
       return required(shapes.get(key), 'a shape');
     },
     isSortedBy: (column) =>
-      jobs === 1 && decisions.decide(({ ends }) => ends[0].scan?.columnOf(column)?.stored.sorted === true),
+      jobs === 1 && decisions.decide(({ ends }) => ends[0].scan?.columnOf(column)?.isSorted() === true),
     filterShare: () => decisions.decide(({ ends }) => ends[0].roughFilterShare()),
     uses: (path) => decisions.decide(({ ends }) => ends[0].uses(path)),
   };

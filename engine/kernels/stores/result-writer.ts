@@ -48,7 +48,7 @@ function columnWriter(pipeline: PipelineBuilder, output: Expr): ColumnWriter {
       values,
       nulls,
       textSlot: text?.slot,
-      dictionary: dictionary && { address: run.addressOf(dictionary), size: dictionary.size },
+      dictionary: dictionary && { address: run.addressOf(dictionary), size: run.entriesOf(dictionary).size },
     }),
     write: (row, place) => {
       const { f, k } = row;
@@ -70,6 +70,10 @@ function outputShape(pipeline: PipelineBuilder, output: Expr): Shape {
   const shape = pipeline.columns.shapeOf(output);
   if (shape.alignment) return { type: shape.type, nullable: shape.nullable };
   const { dictionary } = shape;
-  const bytes = dictionary ? 4 * dictionary.size + dictionary.values.length : 0;
-  return bytes > MAX_DICTIONARY_BYTES && !pipeline.decide((run) => run.storesRows) ? decoded(shape) : shape;
+  if (!dictionary) return shape;
+  const isLarge = pipeline.decide(
+    (run) =>
+      !run.storesRows && 4 * dictionary.capacity + run.entriesOf(dictionary).values.length > MAX_DICTIONARY_BYTES,
+  );
+  return isLarge ? decoded(shape) : shape;
 }

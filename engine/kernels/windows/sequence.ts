@@ -1,3 +1,4 @@
+import { Decisions } from '../../../core/variants.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
 import type { SortKey } from '../../../planner/logical/plan.ts';
 import { load } from '../../../wasm/memory.ts';
@@ -12,7 +13,6 @@ import { countRows } from '../segments.ts';
 import { ITEM_BYTES, ITEM_ENTRY, SortKeys } from '../sorting/sort-keys.ts';
 import type { SortedRows } from '../sorting/sorted-rows.ts';
 import type { Rows } from '../stores/row-buffer.ts';
-import { Decisions } from '../variants.ts';
 import { MarkedRuns, oneRun, type Runs } from './runs.ts';
 
 const ENTRY_LANE: Lane = { width: 4 };

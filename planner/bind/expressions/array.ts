@@ -15,7 +15,7 @@ import { callFunction, callInternal } from '../call.ts';
 import { bindQuery } from '../queries/query.ts';
 import { at, type Scope } from '../scope.ts';
 import { castExplicitly } from './cast.ts';
-import { bindExpr, bindExprs, parameterOf } from './expression.ts';
+import { bindExpr, bindExprs, parameterNumberOf } from './expression.ts';
 import { bindPlainArguments } from './function-call.ts';
 import { bindCollected, collectRows } from './json-aggregate.ts';
 import { onlyColumnOf } from './subquery.ts';
@@ -64,9 +64,9 @@ export function bindArray(array: Node | undefined, scope: Scope): BoundArray {
     refuseRest(rest);
     return { items: bindExprs(elements, scope) };
   }
-  const parameter = 'ParamRef' in node ? parameterOf(node.ParamRef, scope) : undefined;
-  if (parameter?.kind === 'array')
-    return { items: parameter.items.map((item) => untyped(item, undefined, scope.binder.startMillis)) };
+  const { inputs } = scope.binder;
+  const given = 'ParamRef' in node ? inputs.arrayParameter(parameterNumberOf(node.ParamRef, scope)) : undefined;
+  if (given) return { items: given.map((item) => untyped(item, undefined, inputs.readClock)) };
   const expr = bindExpr(node, scope);
   if (!isUnknown(expr)) throw new QuoinError('array_expected', `An array is needed here, not ${typeName(expr.type)}.`);
   const text = expr.kind === 'literal' ? expr.value : null;
@@ -75,7 +75,11 @@ export function bindArray(array: Node | undefined, scope: Scope): BoundArray {
   const items = at(scope, location, () => parseArray(text));
   return {
     items: items.map((item) =>
-      untyped(item === null ? { kind: 'null' } : { kind: 'string', text: item }, location, scope.binder.startMillis),
+      untyped(
+        item === null ? { kind: 'null' } : { kind: 'string', text: item },
+        location,
+        scope.binder.inputs.readClock,
+      ),
     ),
   };
 }

@@ -2,7 +2,6 @@ import type { A_Const, ColumnRef, Node, ParamRef } from 'libpg-query';
 import { QuoinError, required } from '../../../core/errors.ts';
 import { LIMITS } from '../../../core/limits.ts';
 import { foldCase, type Name, readName } from '../../../core/names.ts';
-import type { Parameter } from '../../../core/types/parameter.ts';
 import { BOOLEAN, INTEGER, NULL, typeName } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import { checkInterrupt } from '../../interrupts.ts';
@@ -10,6 +9,7 @@ import { containsExpr, type Expr, FALSE, hasSubquery, isVolatile, literal, TRUE 
 import { pointAt } from '../../parse/excerpt.ts';
 import { tooDeep } from '../../parse/parse.ts';
 import { locationOf, refuseRest, startOf, stringsOf, unsupported, unsupportedNode } from '../../parse/tree.ts';
+import { pinned } from '../../prepare/run-literals.ts';
 import { castTo } from '../../typing/coercion.ts';
 import { isUnknown, isUntyped, numberLiteral, untyped } from '../../typing/untyped.ts';
 import { findField, readField, type Scope } from '../scope.ts';
@@ -111,7 +111,7 @@ export function isConstant(expr: Expr): boolean {
 export function constantValue(expr: Expr, scope: Scope, construct: string): Value {
   if (expr.kind === 'literal') return expr.value;
   if (!isConstant(expr)) throw unsupported(`A column or a subquery in ${construct}`, 'Use a constant or a parameter.');
-  const [value] = scope.binder.context.evaluator.fold([expr]);
+  const [value] = scope.binder.context.evaluator.fold([pinned(expr)]);
   if (value instanceof QuoinError) throw value;
   return value;
 }
@@ -122,22 +122,23 @@ function bindConstant({ ival, fval, sval, boolval, isnull, ...rest }: A_Const, s
   if (ival) return literal(BigInt(ival.ival ?? 0), INTEGER);
   if (fval) return numberLiteral(fval.fval ?? '0');
   if (boolval) return boolval.boolval ? TRUE : FALSE;
-  return untyped({ kind: 'string', text: sval?.sval ?? '' }, rest.location, scope.binder.startMillis);
+  return untyped({ kind: 'string', text: sval?.sval ?? '' }, rest.location, scope.binder.inputs.readClock);
 }
 
-export function parameterOf({ number = 0, ...rest }: ParamRef, scope: Scope): Parameter {
+/** The number of a parameter that was given. */
+export function parameterNumberOf({ number = 0, ...rest }: ParamRef, scope: Scope): number {
   refuseRest(rest);
-  const { parameters } = scope.source;
-  if (!parameters) throw unsupported('A parameter in a view');
-  const parameter = parameters[number - 1];
-  if (parameter) return parameter;
-  const given = parameters.length === 1 ? '1 was' : `${parameters.length} were`;
+  if (!scope.source.takesParameters) throw unsupported('A parameter in a view');
+  const count = scope.binder.inputs.parameterCount;
+  if (number >= 1 && number <= count) return number;
+  const given = count === 1 ? '1 was' : `${count} were`;
   throw new QuoinError('undefined_parameter', `There is no parameter $${number}: ${given} given.`);
 }
 
 function bindParameter(reference: ParamRef, scope: Scope): Expr {
-  const parameter = parameterOf(reference, scope);
-  if (parameter.kind !== 'array') return untyped(parameter, reference.location, scope.binder.startMillis);
+  const { inputs } = scope.binder;
+  const number = parameterNumberOf(reference, scope);
+  if (!inputs.arrayParameter(number)) return inputs.scalarParameter(number, reference.location);
   const name = `$${reference.number}`;
   throw new QuoinError(
     'TYPE',

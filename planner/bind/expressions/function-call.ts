@@ -15,7 +15,6 @@ import { nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
 import { castTo } from '../../typing/coercion.ts';
 import { extremeType, fromRanked, toRanked } from '../../typing/collation.ts';
-import { untyped } from '../../typing/untyped.ts';
 import { callFunction, unknownFunction } from '../call.ts';
 import { isSetFunction } from '../queries/set-function.ts';
 import type { Windows } from '../queries/windows.ts';
@@ -162,7 +161,7 @@ export function bindValueFunction({ op, typmod = 0, ...rest }: SQLValueFunction,
 }
 
 function statementStart(type: SqlType, scope: Scope): Expr {
-  return castTo(untyped({ kind: 'date', epochMillis: scope.binder.startMillis }), type);
+  return castTo(scope.binder.inputs.start(), type);
 }
 
 export function bindGroupingCall({ args = [], ...rest }: GroupingFunc, scope: Scope): Expr {

@@ -1,3 +1,4 @@
+import { required } from '../../../core/errors.ts';
 import { DEFAULT_COLLATION } from '../../../core/types/collation.ts';
 import {
   INTEGER,
@@ -10,11 +11,10 @@ import {
 } from '../../../core/types/sql-type.ts';
 import { modifiersOf } from '../../../core/types/text-type.ts';
 import type { Value } from '../../../core/types/value.ts';
-import type { RelationKey } from '../../catalog.ts';
+import type { RelationKey, TableSource } from '../../catalog.ts';
 import { unsupported } from '../../parse/tree.ts';
 import type { ColumnDefinition } from '../../statement.ts';
 import type { Binder } from '../binder.ts';
-import type { Relation } from '../build-plan.ts';
 import { describeView } from './view.ts';
 
 interface SchemaView {
@@ -55,14 +55,27 @@ const BINARY_PRECISIONS: Partial<Record<TypeKind, bigint>> = {
   double: 53n,
 };
 
-export function bindInformationSchema(name: string, binder: Binder): Relation {
+/** Its rows are listed for each run, so no exact fact is known of them, and this is a guess at their number. */
+const USUAL_ROWS = 100;
+
+export function systemTable(name: string): TableSource {
   const view = VIEWS.get(name);
   if (!view) throw unsupported(`information_schema.${name}`, 'It has "tables" and "columns".');
-  const columns = Object.entries(view.columns).map(([column, type]) => binder.context.newColumn(column, type));
-  return {
-    plan: { kind: 'values', columns, rows: binder.describesOnly ? [] : view.rows(binder) },
-    outputs: columns.map((column) => ({ name: column.name, column })),
+  const unknown = {
+    notNull: false,
+    nullCount: 1,
+    unique: false,
+    sorted: false,
+    distinct: 10,
+    averageBytes: 16,
+    longestBytes: 64,
   };
+  const columns = Object.entries(view.columns).map(([column, type]) => ({ name: column, type, ...unknown }));
+  return { name, isSystem: true, rowCount: USUAL_ROWS, columns };
+}
+
+export function systemRows(name: string, binder: Binder): Value[][] {
+  return required(VIEWS.get(name), 'a system table').rows(binder);
 }
 
 function qualified({ name, temporary }: RelationKey): Value[] {

@@ -2,13 +2,13 @@ import type { RangeVar } from 'libpg-query';
 import { foldCase, readName } from '../../../core/names.ts';
 import type { Condition } from '../../../core/sql-states.ts';
 import { withoutResolution } from '../../../core/types/time-resolution.ts';
-import type { RelationFacts, TableFacts } from '../../catalog.ts';
+import type { RelationFacts, TableSource } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
 import { refuseRest } from '../../parse/tree.ts';
 import { findRelation, inSchema, isView, lookUpRelation, type RelationName } from '../../relations.ts';
 import type { Relation } from '../build-plan.ts';
 import type { Scope } from '../scope.ts';
-import { bindInformationSchema } from './information-schema.ts';
+import { systemTable } from './information-schema.ts';
 import { readView, readViewSource } from './view.ts';
 import { findWithQuery } from './with.ts';
 
@@ -31,7 +31,7 @@ export function bindNamedRelation(reference: RangeVar, scope: Scope): NamedRelat
   const { binder, source } = scope;
   if (reference.schemaname === 'information_schema') {
     const name = foldCase(readRelationName({ ...reference, schemaname: undefined }).text);
-    return { name, relation: bindInformationSchema(name, binder) };
+    return { name, relation: scan(systemTable(name), binder.context) };
   }
   const name = readRelationName(reference);
   const withQuery = reference.schemaname === undefined ? findWithQuery(name, scope) : undefined;
@@ -52,13 +52,13 @@ export function readRelation(relation: RelationFacts, scope: Scope): Relation {
   return isView(relation) ? readView(relation, scope) : scan(relation, scope.binder.context);
 }
 
-export function scan(table: TableFacts, context: PlanContext): Relation {
+export function scan(table: TableSource, context: PlanContext): Relation {
   const columns = table.columns.map(({ name, type }, index) => ({
     column: context.newColumn(name, withoutResolution(type)),
     index,
   }));
   return {
-    plan: { kind: 'scan', table, columns },
+    plan: { kind: 'scan', table: context.scanned(table), columns },
     outputs: columns.map(({ column }) => ({ name: column.name, column })),
   };
 }

@@ -33,10 +33,7 @@ export function readView(view: ViewFacts, { binder, level }: Scope): Relation {
   views.set(view, undefined);
   const [{ tree, text }] = parseSql(view.sql);
   try {
-    const { plan, outputs } = bindViewQuery(
-      unwrap(tree, 'ViewStmt'),
-      rootScope(binder, text, undefined, level + 1, view),
-    );
+    const { plan, outputs } = bindViewQuery(unwrap(tree, 'ViewStmt'), rootScope(binder, text, false, level + 1, view));
     const query = { plan, outputs: outputs.map(({ column }, place) => ({ name: view.columnNames[place], column })) };
     views.set(view, query);
     return share(context, query);
@@ -84,11 +81,10 @@ export function readViewSource(view: ViewFacts, written: RelationName, scope: Sc
 }
 
 /** The columns of a view. It has none if it no longer binds, as when its table was replaced by one that lacks a column. */
-export function describeView(view: ViewFacts, { context, catalog, startMillis }: Binder): Relation['outputs'] {
-  const binder = new Binder(context, catalog, startMillis);
-  binder.describesOnly = true;
+export function describeView(view: ViewFacts, { context, inputs }: Binder): Relation['outputs'] {
+  const binder = new Binder(context, inputs);
   try {
-    return readView(view, rootScope(binder, '', undefined)).outputs;
+    return readView(view, rootScope(binder, '', false)).outputs;
   } catch (error) {
     if (!(error instanceof QuoinError) || error.code === 'INTERNAL') throw error;
     return [];

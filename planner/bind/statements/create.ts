@@ -136,7 +136,7 @@ export function bindCreateView(
   refuseUnless(withCheckOption, 'NO_CHECK_OPTION', 'WITH CHECK OPTION');
   const { binder } = scope;
   const written = at(scope, view?.location, () => readNewKey(view));
-  const viewScope = rootScope(binder, text, undefined, scope.level + 1);
+  const viewScope = rootScope(binder, text, false, scope.level + 1);
   const { outputs } = renameColumns(bindViewQuery({ query }, viewScope), aliases, written.name, 'SYNTAX');
   const columnNames = outputs.map((output) => output.name);
   requireDistinctColumns(columnNames);

@@ -1,7 +1,7 @@
 import type { InsertStmt, Node, SelectStmt } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { readName } from '../../../core/names.ts';
-import type { TableFacts } from '../../catalog.ts';
+import type { StoredTable } from '../../catalog.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { blame, pointAt } from '../../parse/excerpt.ts';
 import { refuseRest, refuseUnless, startOf, unwrap } from '../../parse/tree.ts';
@@ -39,7 +39,7 @@ export function bindInsert(
   return { kind: 'insert', table, query: projectAs(scope.binder.context, plan, items) };
 }
 
-function bindTargets(cols: readonly Node[], table: TableFacts, scope: Scope): number[] {
+function bindTargets(cols: readonly Node[], table: StoredTable, scope: Scope): number[] {
   const placeOf = columnFinder(table.name, table.columns);
   const places = cols.map((node) => {
     const { name, ...rest } = unwrap(node, 'ResTarget');

@@ -2,7 +2,7 @@ import type { DeleteStmt, Node, RangeVar, TruncateStmt, UpdateStmt } from 'libpg
 import { QuoinError, required } from '../../../core/errors.ts';
 import { readName } from '../../../core/names.ts';
 import { BIGINT, BOOLEAN } from '../../../core/types/sql-type.ts';
-import type { TableFacts } from '../../catalog.ts';
+import type { StoredTable } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
 import { aggregateCall, extend, rankRows } from '../../logical/construct.ts';
 import { conjunctsOf, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
@@ -24,7 +24,7 @@ import { columnFinder, findTable } from './target.ts';
 
 /** The rows that an UPDATE or a DELETE chooses among. */
 interface Choice {
-  readonly table: TableFacts;
+  readonly table: StoredTable;
   readonly rows: Relation;
   /** The other tables, of FROM or USING. */
   readonly others: FromItem | undefined;
@@ -127,7 +127,7 @@ function markChosen({ rows, others, condition }: Choice, context: PlanContext): 
 }
 
 /** The new values by their columns' places. */
-function bindAssignments(targets: readonly Node[], table: TableFacts, scope: Scope): Map<number, Expr> {
+function bindAssignments(targets: readonly Node[], table: StoredTable, scope: Scope): Map<number, Expr> {
   const placeOf = columnFinder(table.name, table.columns);
   const values = new Map<number, Expr>();
   for (const target of targets) {

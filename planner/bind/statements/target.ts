@@ -1,7 +1,7 @@
 import type { RangeVar } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { type Name, NameIndex, suggestName } from '../../../core/names.ts';
-import type { TableFacts } from '../../catalog.ts';
+import type { StoredTable } from '../../catalog.ts';
 import type { Expr } from '../../logical/expr.ts';
 import { unsupported } from '../../parse/tree.ts';
 import { findRelation, isView } from '../../relations.ts';
@@ -12,7 +12,7 @@ import { readRelationName } from '../queries/relation.ts';
 import { at, type Scope } from '../scope.ts';
 
 /** The table that a statement changes. */
-export function findTable(reference: RangeVar | undefined, scope: Scope): TableFacts {
+export function findTable(reference: RangeVar | undefined, scope: Scope): StoredTable {
   return at(scope, reference?.location, () => {
     const relation = findRelation(scope.binder.catalog, readRelationName(reference));
     if (isView(relation)) throw unsupported(`Changing the view "${relation.name}"`, 'Change its tables instead.');

@@ -1,16 +1,16 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { foldCase } from '../../../core/names.ts';
-import type { Catalog, RelationFacts, RelationKey, TableFacts, ViewFacts } from '../../../planner/catalog.ts';
+import type { Catalog, RelationFacts, RelationKey, StoredTable, ViewFacts } from '../../../planner/catalog.ts';
 import { columnNamesOf, isView, sameKey } from '../../../planner/relations.ts';
 import { followColumn, followRelation, returnHome } from '../../../planner/view-sources.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import type { VersionStore } from './version-store.ts';
 
-export function isTable(relation: RelationFacts): relation is TableFacts {
+export function isTable(relation: RelationFacts): relation is StoredTable {
   return !isView(relation);
 }
 
-export function factsOf({ name, temporary }: RelationKey, { versionId, rowCount, columns }: TableVersion): TableFacts {
+export function factsOf({ name, temporary }: RelationKey, { versionId, rowCount, columns }: TableVersion): StoredTable {
   return { name, temporary, versionId, rowCount, columns };
 }
 
@@ -19,7 +19,7 @@ export function factsOf({ name, temporary }: RelationKey, { versionId, rowCount,
  * is each snapshot that its methods derive.
  */
 export class Snapshot implements Catalog {
-  readonly tables: readonly TableFacts[];
+  readonly tables: readonly StoredTable[];
   readonly views: readonly ViewFacts[];
   readonly inherited: ReadonlySet<RelationFacts>;
   private readonly store: VersionStore;

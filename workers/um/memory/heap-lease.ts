@@ -1,6 +1,4 @@
 import { required } from '../../../core/errors.ts';
-import type { Resources } from '../../../engine/execution/resources.ts';
-import type { Evaluator } from '../../../planner/catalog.ts';
 import { toQuoinError } from '../../failure.ts';
 import type { Weight } from '../scheduling/admission.ts';
 import type { Services } from '../services.ts';
@@ -9,8 +7,6 @@ import type { PooledHeap } from './heap-pool.ts';
 
 /** A statement's place among the running queries, with the heap that comes with it. It may be given up and retaken. */
 export class HeapLease {
-  /** Evaluates in whichever heap is held at the time, so that one plan context outlives a change of heap. */
-  readonly evaluator: Evaluator;
   private readonly services: Services;
   private readonly task: Task;
   private pooled: PooledHeap | undefined;
@@ -18,17 +14,10 @@ export class HeapLease {
   constructor(services: Services, task: Task) {
     this.services = services;
     this.task = task;
-    this.evaluator = services.evaluator.using(() => this.resources());
   }
 
   get heap(): PooledHeap {
     return required(this.pooled, 'the heap of a running query');
-  }
-
-  resources(analyze = false): Resources {
-    const { modules, versions, threads, disabled, settings } = this.services;
-    const { vectorSize } = settings.tuning;
-    return { heap: this.heap.heap, modules, table: (id) => versions.get(id), threads, disabled, vectorSize, analyze };
   }
 
   async acquire(weight: Weight): Promise<void> {

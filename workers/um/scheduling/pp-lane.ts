@@ -7,6 +7,7 @@ import { type Failure, fromFailure } from '../../failure.ts';
 import type { FromPp, PpStartup, Published, ToPp } from '../../pp/protocol.ts';
 import type { RunReport } from '../../processor.ts';
 import type { Assignment, Lane } from './lane.ts';
+import { PublishedTables } from './published-tables.ts';
 
 /** The most compiled modules that a PP holds. Tens of thousands of live ones abort the process. */
 const MAX_MODULES = 512;
@@ -38,7 +39,8 @@ export class PpLane implements Lane {
   private readonly pool: Promise<Piscina>;
   private readonly currentRun = new Int32Array(new SharedArrayBuffer(4));
   /** In order of last use. */
-  private readonly published = { heap: new Set<number>(), module: new Set<number>(), table: new Set<number>() };
+  private readonly published = { heap: new Set<number>(), module: new Set<number>() };
+  private readonly tables = new PublishedTables((message) => this.mailbox.sendWithBuffers(message));
   private readonly runs = new Map<number, (report: RunReport) => void>();
   private readonly unboundedRuns = new Set<number>();
   private readonly errands = new Map<number, PendingErrand>();
@@ -105,14 +107,16 @@ export class PpLane implements Lane {
   }
 
   publishTable(version: TableVersion): void {
-    if (this.isNew('table', version.versionId)) this.mailbox.sendWithBuffers({ kind: 'table', version });
+    this.tables.publish(version);
   }
 
   forget(what: Published, id: number): void {
-    if (this.published[what].delete(id)) this.mailbox.send({ kind: 'forget', what, id });
+    if (what === 'table') this.tables.retire(id);
+    else if (this.published[what].delete(id)) this.mailbox.send({ kind: 'forget', what, id });
   }
 
   collectGarbage(): void {
+    this.tables.forgetRetired();
     this.mailbox.send({ kind: 'collectGarbage' });
   }
 
@@ -121,7 +125,7 @@ export class PpLane implements Lane {
     await (await this.pool).threads[0]?.terminate();
   }
 
-  private isNew(what: Published, id: number): boolean {
+  private isNew(what: 'heap' | 'module', id: number): boolean {
     const ids = this.published[what];
     const known = ids.delete(id);
     ids.add(id);

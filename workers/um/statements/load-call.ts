@@ -1,6 +1,6 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { typeName } from '../../../core/types/sql-type.ts';
-import type { TableFacts } from '../../../planner/catalog.ts';
+import type { StoredTable } from '../../../planner/catalog.ts';
 import type { LoadPart } from '../../load/protocol.ts';
 import type { LoadHost } from '../../load-host.ts';
 import type { CallInput, LoadMode, LoadResult, Request } from '../../protocol.ts';
@@ -49,7 +49,7 @@ export function load(
 }
 
 /** The table that the load appends to or replaces. Checks that it may use the name. */
-function existingTable(snapshot: Snapshot, name: string, mode: LoadMode): TableFacts | undefined {
+function existingTable(snapshot: Snapshot, name: string, mode: LoadMode): StoredTable | undefined {
   const { relations } = snapshot;
   const existing = relations.find((relation) => relation.name === name);
   const quoted = JSON.stringify(name);

@@ -25,7 +25,7 @@ type Remedy = 'newHeap' | 'passes' | 'ranges';
 
 /** One try at running a query, and how far it has come. */
 export interface Attempt {
-  readonly query: Query;
+  readonly query: () => Query;
   readonly sink: RowSink;
   /** Whether its final sort may be divided into ranges. */
   readonly mayDivide: boolean;
@@ -84,6 +84,6 @@ export class Recovery {
 /** How far into its sorted rows the query reads; 0 unless it has begun a sort that may be divided. */
 function rowsOfDivisibleSort({ query, mayDivide, lastFragmentId }: Attempt, { fragments }: QueryPlan): number {
   const hasBegun = fragments.slice(0, lastFragmentId + 1).some(({ outlets }) => outlets[0].sink.kind === 'sort');
-  const slice = mayDivide && hasBegun ? divisibleSortOf(query)?.slice : undefined;
+  const slice = mayDivide && hasBegun ? divisibleSortOf(query())?.slice : undefined;
   return slice ? slice.offset + slice.count : 0;
 }

@@ -64,7 +64,8 @@ export class SaveSink implements RowSink {
     this.target = target;
   }
 
-  open(columns: readonly ResultColumn[], query?: Query): void {
+  open(columns: readonly ResultColumn[], bind?: () => Query): void {
+    const query = bind?.();
     this.columns = columns.map((column, index) => ({
       ...column,
       notNull: query && declaredNotNullIdsOf(query.plan).has(query.outputs[index].column.id),

@@ -7,7 +7,8 @@ import { explainPlan } from '../../../planner/explain/explain.ts';
 import type { Explanation } from '../../../planner/explain/explanation.ts';
 import { plainColumnsOf } from '../../../planner/logical/plain-columns.ts';
 import type { Query } from '../../../planner/logical/plan.ts';
-import { type ParsedStatement, parseSql } from '../../../planner/parse/parse.ts';
+import type { ParsedStatement } from '../../../planner/parse/parse.ts';
+import { tableIn } from '../../../planner/relations.ts';
 import type { BoundStatement, ColumnDefinition } from '../../../planner/statement.ts';
 import { requireSources } from '../../../planner/view-sources.ts';
 import { shareColumns } from '../../../storage/shared-columns.ts';
@@ -30,7 +31,9 @@ export class Script {
   private readonly services: Services;
   private readonly task: Task;
   private readonly sql: SqlText;
-  private readonly statements: readonly ParsedStatement[];
+  /** It is one query, and so can be prepared. */
+  private readonly isQuery: boolean;
+  private parsed: readonly ParsedStatement[] | undefined;
   private readonly parseMs: number;
   private readonly progress: ProgressMeter | undefined;
 
@@ -38,13 +41,22 @@ export class Script {
     this.services = services;
     this.task = task;
     this.sql = sql;
-    this.statements = parseSql(sql.text);
+    this.isQuery = services.prepared.isQuery(sql.text) || isOneQuery(this.statements);
     this.parseMs = performance.now() - task.startedAt;
     this.progress = sql.wantsProgress ? new ProgressMeter(task) : undefined;
-    this.writes = this.statements.some((statement) => statement.writes);
+    this.writes = !this.isQuery && this.statements.some((statement) => statement.writes);
     if (this.writes && sql.readOnly) {
       throw new QuoinError('READ_ONLY', 'This call is read-only, and its SQL would change the database.');
     }
+  }
+
+  private get statements(): readonly ParsedStatement[] {
+    this.parsed ??= this.services.prepared.parse(this.sql.text);
+    return this.parsed;
+  }
+
+  private admit<T>(draft: Draft, work: (run: StatementRun) => Promise<T> | T): Promise<T> {
+    return StatementRun.admit(this.services, this.task, draft.snapshot, this.sql.parameters, work);
   }
 
   /** Runs `work` as a read, or in its turn as a write. */
@@ -54,12 +66,15 @@ export class Script {
 
   /** The rows of the last statement go to `sink`. If that is a write, returns how many rows it touched. */
   async run(draft: Draft, sink: RowSink): Promise<number | undefined> {
+    if (this.isQuery) {
+      const parse = (): ParsedStatement => this.statements[0];
+      await this.admit(draft, (run) => run.executeText(this.sql.text, parse, sink, { progress: this.progress }));
+      return undefined;
+    }
     let affectedRows: number | undefined;
     for (const parsed of this.statements) {
       const target = parsed === this.statements.at(-1) ? sink : DISCARD;
-      affectedRows = await StatementRun.admit(this.services, this.task, (run) =>
-        this.runOne(run, parsed, draft, target),
-      );
+      affectedRows = await this.admit(draft, (run) => this.runOne(run, parsed, draft, target));
       if (target !== sink) await this.task.checkpoint();
     }
     // Checked last, so that one text may drop a view's table and create it again.
@@ -69,9 +84,9 @@ export class Script {
 
   explain(draft: Draft, analyze: boolean): Promise<Explanation> {
     if (this.statements.length !== 1) throw new QuoinError('INPUT', 'explain takes exactly one statement.');
-    return StatementRun.admit(this.services, this.task, (run) => {
+    return this.admit(draft, (run) => {
       const stopwatch = new Stopwatch(this.parseMs);
-      const bound = run.bind(this.statements[0], draft.snapshot, this.sql.parameters);
+      const bound = run.bind(this.statements[0]);
       if (bound.kind !== 'query' && bound.kind !== 'explain') {
         throw new QuoinError('UNSUPPORTED', 'Only a query can be explained. Explain the SELECT that feeds this write.');
       }
@@ -86,7 +101,7 @@ export class Script {
     draft: Draft,
     sink: RowSink,
   ): Promise<number | undefined> {
-    const bound = run.bind(parsed, draft.snapshot, this.sql.parameters);
+    const bound = run.bind(parsed);
     if (bound.kind === 'query') {
       await run.execute(bound.query, sink, { progress: this.progress });
     } else if (bound.kind === 'explain') {
@@ -105,7 +120,7 @@ export class Script {
   }
 
   private async explainQuery(run: StatementRun, query: Query, stopwatch: Stopwatch | undefined): Promise<Explanation> {
-    if (!stopwatch) return explainPlan(run.plan(query, true));
+    if (!stopwatch) return explainPlan(run.plan(query, true).plan);
     const ranges = await run.execute(query, DISCARD, { progress: this.progress, stopwatch });
     const explanation = explainPlan(ranges[0].plan, ranges[0].execution.profile);
     const note = ranges.length > 1 ? `\nSorted in ${ranges.length} ranges of its keys. This is the first.` : '';
@@ -120,9 +135,10 @@ export class Script {
       case 'createTable': {
         const { query, columns } = statement;
         const plain = query && !this.services.disabled.has('shared-columns') && plainColumnsOf(query);
-        if (!plain) return (await this.writeTable(run, draft, statement, query)).rowCount;
+        const source = plain && !plain.table.key.isSystem && tableIn(draft.snapshot, plain.table.key);
+        if (!source) return (await this.writeTable(run, draft, statement, query)).rowCount;
         const version = await shareColumns({
-          source: versions.get(plain.table.versionId),
+          source: versions.get(source.versionId),
           definitions: columns,
           places: plain.places,
           versionId: versions.newId(),
@@ -182,4 +198,8 @@ export class Script {
     await run.execute(query, sink, { progress: this.progress });
     return Number(valueAt(sink.batches[0].columns[0], BIGINT, 0));
   }
+}
+
+function isOneQuery(statements: readonly ParsedStatement[]): boolean {
+  return statements.length === 1 && !statements[0].writes && 'SelectStmt' in statements[0].tree;
 }

@@ -20,7 +20,7 @@ export interface RowSink {
   /** It writes a table, and takes its batches as `takeBatchToStore` makes them. */
   readonly storesRows?: boolean;
   /** Comes before any rows, and again each time that the query starts over. EXPLAIN's rows have no `query`. */
-  open(columns: readonly ResultColumn[], query?: Query): void;
+  open(columns: readonly ResultColumn[], query?: () => Query): void;
   write(batch: RowBatch): Promise<void> | void;
   /** Takes back all rows so that the query can start over, or returns false if someone has seen one. */
   rewind(): boolean;

@@ -73,9 +73,9 @@ function columnsOfView(
   view: string,
 ): Promise<RelationInfo['columns']> {
   const [parsed] = parseSql(`select * from "${view.replaceAll('"', '""')}"`);
-  return StatementRun.admit(services, task, (run) => {
+  return StatementRun.admit(services, task, snapshot, [], (run) => {
     try {
-      const bound = run.bind(parsed, snapshot, []);
+      const bound = run.bind(parsed);
       const outputs = bound.kind === 'query' ? bound.query.outputs : [];
       return outputs.map(({ name, column }) => ({ name, type: typeName(column.type), notNull: false }));
     } catch (error) {

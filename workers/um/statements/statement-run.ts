@@ -1,16 +1,18 @@
 import type { Parameter } from '../../../core/types/parameter.ts';
+import { KernelEvaluator } from '../../../engine/execution/evaluator.ts';
 import { QueryExecution } from '../../../engine/execution/query-execution.ts';
-import { FUNCTIONS } from '../../../engine/functions/catalog.ts';
-import { bindStatement } from '../../../planner/bind/statement.ts';
+import type { Resources } from '../../../engine/execution/resources.ts';
+import type { CompiledCode } from '../../../engine/kernels/compiled-code.ts';
 import type { Catalog } from '../../../planner/catalog.ts';
-import { PlanContext } from '../../../planner/context.ts';
 import { interruptibly } from '../../../planner/interrupts.ts';
 import type { Query } from '../../../planner/logical/plan.ts';
 import type { ParsedStatement } from '../../../planner/parse/parse.ts';
-import { checkPlan } from '../../../planner/physical/check.ts';
-import { planQuery, type QueryPlan } from '../../../planner/plan-query.ts';
+import type { PhysicalOptions } from '../../../planner/physical/lower.ts';
+import type { QueryPlan } from '../../../planner/plan-query.ts';
+import type { Planned, PreparedRun } from '../../../planner/prepare/prepared-queries.ts';
 import type { BoundStatement } from '../../../planner/statement.ts';
-import { resultTypesOf } from '../../../planner/typing/result-types.ts';
+import { outputColumnsOf } from '../../../planner/typing/result-types.ts';
+import type { TableVersion } from '../../../storage/table-version.ts';
 import { toQuoinError } from '../../failure.ts';
 import { HeapLease } from '../memory/heap-lease.ts';
 import { Dispatch, type JobListener } from '../scheduling/dispatch.ts';
@@ -21,13 +23,12 @@ import type { ProgressMeter } from './progress-meter.ts';
 import { type Attempt, Recovery } from './recovery.ts';
 import type { RowSink } from './sinks.ts';
 import { sortInRanges } from './sort-in-ranges.ts';
+import { queryIn, StatementPlanner } from './statement-planner.ts';
+import { StatementTables } from './statement-tables.ts';
 import type { Stopwatch } from './stopwatch.ts';
 
 /** A job at the UM counts as bulk work from this many morsels. */
 const BULK_MORSELS = 16;
-
-/** The tests set it, so that every plan that they run is verified. */
-const CHECKS_PLANS = process.env.QUOIN_CHECK_PLANS === '1';
 
 export interface Observers {
   readonly progress?: ProgressMeter;
@@ -40,25 +41,48 @@ export interface Executed {
   readonly execution: QueryExecution;
 }
 
+/** A query to run. If it is prepared, it is bound only when something asks for its logical plan. */
+interface Runnable {
+  query(): Query;
+  plan(): PreparedRun<CompiledCode>;
+}
+
 /** Takes one statement from its parse tree to its rows, starting over when it must queue, split or lose a PP. */
 export class StatementRun {
   private readonly services: Services;
   private readonly task: Task;
   private readonly lease: HeapLease;
-  private readonly context: PlanContext;
   private readonly recovery: Recovery;
+  private readonly tables: StatementTables;
+  private readonly planner: StatementPlanner;
 
-  private constructor(services: Services, task: Task) {
+  private constructor(services: Services, task: Task, catalog: Catalog, parameters: readonly Parameter[]) {
     this.services = services;
     this.task = task;
     this.lease = new HeapLease(services, task);
-    this.context = new PlanContext(FUNCTIONS, this.lease.evaluator, services.disabled);
     this.recovery = new Recovery(services.budget, services.settings.tuning.shares ?? 1);
+    this.tables = new StatementTables(services, catalog);
+    // It evaluates in whichever heap is held at the time.
+    const evaluator = new KernelEvaluator(services.prepared).using(() => this.resources(false));
+    const { startMillis } = task;
+    this.planner = new StatementPlanner(services, task, {
+      catalog,
+      parameters,
+      startMillis,
+      evaluator,
+      computed: new Map(),
+    });
   }
 
   /** Waits for admission, and gives up the place and its heap when `work` ends. */
-  static async admit<T>(services: Services, task: Task, work: (run: StatementRun) => Promise<T> | T): Promise<T> {
-    const run = new StatementRun(services, task);
+  static async admit<T>(
+    services: Services,
+    task: Task,
+    catalog: Catalog,
+    parameters: readonly Parameter[],
+    work: (run: StatementRun) => Promise<T> | T,
+  ): Promise<T> {
+    const run = new StatementRun(services, task, catalog, parameters);
     try {
       await run.lease.acquire('light');
       task.throwIfCancelled();
@@ -71,63 +95,101 @@ export class StatementRun {
       throw error;
     } finally {
       run.lease.release();
+      run.tables.release();
     }
   }
 
-  bind(parsed: ParsedStatement, catalog: Catalog, parameters: readonly Parameter[]): BoundStatement {
-    return interruptibly(this.task, () =>
-      bindStatement(parsed, catalog, parameters, this.context, this.task.startMillis),
-    );
+  bind(parsed: ParsedStatement): BoundStatement {
+    return this.planner.bind(parsed);
   }
 
-  plan(query: Query, explained: boolean): QueryPlan {
-    const { joinMode, tuning } = this.services.settings;
-    const plansAfresh = explained && !tuning.explainsKeptPlans;
-    const options = { joinMode, shares: this.recovery.shares };
-    const plan = interruptibly(this.task, () =>
-      plansAfresh ? planQuery(query, this.context, options) : this.services.plans.plan(query, this.context, options),
-    );
-    if (CHECKS_PLANS) checkPlan(plan);
-    return plan;
+  plan(query: Query, explained: boolean): Planned<CompiledCode> {
+    return this.planner.plan(query, this.options, explained && !this.services.settings.tuning.explainsKeptPlans);
   }
 
   /** Returns what ran: the query, or each of the ranges that its sort was divided into. */
-  async execute(query: Query, sink: RowSink, observers: Observers): Promise<Executed[]> {
-    const whole = await this.attempt(query, sink, observers, true);
+  execute(query: Query, sink: RowSink, observers: Observers): Promise<Executed[]> {
+    return this.executeWhole(this.bound(query, observers), sink, observers);
+  }
+
+  /** Runs a text that is one query through the prepared queries. */
+  executeText(text: string, parse: () => ParsedStatement, sink: RowSink, observers: Observers): Promise<Executed[]> {
+    let query: Query | undefined;
+    const runnable: Runnable = {
+      query: () => {
+        query ??= queryIn(this.bind(parse()));
+        return query;
+      },
+      plan: () => this.planner.prepare(text, parse, this.options),
+    };
+    return this.executeWhole(runnable, sink, observers);
+  }
+
+  private get options(): PhysicalOptions {
+    return { joinMode: this.services.settings.joinMode, shares: this.recovery.shares };
+  }
+
+  private resources(analyze: boolean): Resources {
+    const { modules, versions, threads, disabled, settings } = this.services;
+    const { heap } = this.lease.heap;
+    const version = (id: number): TableVersion => versions.get(id);
+    return {
+      heap,
+      modules,
+      table: this.tables.rowsOf,
+      version,
+      threads,
+      disabled,
+      vectorSize: settings.tuning.vectorSize,
+      analyze,
+    };
+  }
+
+  private bound(query: Query, { stopwatch }: Observers): Runnable {
+    return {
+      query: () => query,
+      plan: () => ({ ...this.plan(query, stopwatch !== undefined), columns: outputColumnsOf(query) }),
+    };
+  }
+
+  private async executeWhole(runnable: Runnable, sink: RowSink, observers: Observers): Promise<Executed[]> {
+    const whole = await this.attempt(runnable, sink, observers, true);
     if (whole) return [whole];
-    return sortInRanges(query, sink, this.context, async (part, target, mayDivide) => {
+    return sortInRanges(runnable.query(), sink, this.planner.context, async (part, target, mayDivide) => {
       await this.changeHeap();
-      return this.attempt(part, target, observers, mayDivide);
+      return this.attempt(this.bound(part, observers), target, observers, mayDivide);
     });
   }
 
   /** Runs a query to its end, or returns undefined if it `mayDivide` its sort and must. */
   private async attempt(
-    query: Query,
+    runnable: Runnable,
     sink: RowSink,
     observers: Observers,
     mayDivide: boolean,
   ): Promise<Executed | undefined> {
-    let plan: QueryPlan | undefined;
+    const { query } = runnable;
+    let planned: PreparedRun<CompiledCode> | undefined;
     for (;;) {
-      const attempt: Attempt = { query, sink, mayDivide, plan, lastFragmentId: -1, isWriting: false };
+      const attempt: Attempt = { query, sink, mayDivide, plan: undefined, lastFragmentId: -1, isWriting: false };
       try {
-        plan ??= this.plan(query, observers.stopwatch !== undefined);
+        planned ??= runnable.plan();
+        const { plan, code, tables, columns } = planned;
         attempt.plan = plan;
+        for (const table of tables) if (table.key.isSystem) await this.tables.list(table, this.planner.newBinder());
         observers.stopwatch?.lap('plan');
-        const resources = this.lease.resources(observers.stopwatch !== undefined);
-        const execution = new QueryExecution(plan, { ...resources, storesRows: sink.storesRows });
-        sink.open(
-          resultTypesOf(query).map((type, index) => ({ name: query.outputs[index].name, type })),
-          query,
-        );
+        const execution = new QueryExecution(plan, code, {
+          ...this.resources(observers.stopwatch !== undefined),
+          storesRows: sink.storesRows,
+        });
+        sink.open(columns, query);
         const executed = { plan, execution };
         if (await this.runJobs(executed, attempt, observers)) return executed;
       } catch (error) {
         const remedy = this.recovery.remedyFor(toQuoinError(error), attempt, this.lease.heap.heap);
         this.lease.discardHeap();
         if (remedy === 'ranges') return undefined;
-        plan = undefined;
+        planned = undefined;
       }
       await this.changeHeap();
       observers.stopwatch?.startOver();

@@ -1,9 +1,11 @@
 import { type SqlType, typeName } from '../../core/types/sql-type.ts';
 import { type Value, valueKey } from '../../core/types/value.ts';
-import { type Expr, mapArgs } from '../logical/expr.ts';
+import { type Expr, exprKey, type Literal, mapArgs } from '../logical/expr.ts';
 import { mapExpressions } from '../logical/map-expressions.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
 import { mapInputs, rewriteWithSources } from '../logical/traverse.ts';
+import { pinned } from './run-literals.ts';
+import type { RunInputs, RunValue } from './run-value.ts';
 
 /** A longer list is searched rather than tested value by value, and stays part of the plan's shape. */
 export const MAX_SLOTTED_LIST = 8;
@@ -16,10 +18,18 @@ export class Placeholders {
   /** By slot. */
   readonly values: Value[] = [];
   private readonly slots = new Map<string, number>();
+  /** The slots of run literals. */
+  private readonly varying = new Map<number, RunValue<Literal>>();
 
   readonly inExpr = (expr: Expr): Expr => {
     const { type, args } = expr;
     if (expr.kind === 'placeholder') return { ...expr, slot: this.slotOf(expr.example, type) };
+    if (expr.kind === 'literal' && expr.run) {
+      const example = expr.run.example.value;
+      const slot = this.slotFor(exprKey(expr), example);
+      this.varying.set(slot, expr.run);
+      return { kind: 'placeholder', type, args, slot, example };
+    }
     if (expr.kind === 'literal' && expr.value !== null && type.kind !== 'boolean') {
       return { kind: 'placeholder', type, args, slot: this.slotOf(expr.value, type), example: expr.value };
     }
@@ -30,16 +40,24 @@ export class Placeholders {
 
   /** The literal arguments of aggregates and windows stay too, since their definitions may depend on them. */
   inPlan(root: LogicalPlan): LogicalPlan {
-    const belowTop = (expr: Expr): Expr => mapArgs(expr, this.inExpr);
+    const belowTop = (expr: Expr): Expr => (expr.kind === 'literal' ? pinned(expr) : mapArgs(expr, this.inExpr));
     const replace = (plan: LogicalPlan): LogicalPlan => {
       const node = mapInputs(plan, replace);
-      return node.kind === 'window' ? node : mapExpressions(node, node.kind === 'aggregate' ? belowTop : this.inExpr);
+      return mapExpressions(node, node.kind === 'window' ? pinned : node.kind === 'aggregate' ? belowTop : this.inExpr);
     };
     return rewriteWithSources(root, replace);
   }
 
+  valuesIn(inputs: RunInputs): readonly Value[] {
+    if (this.varying.size === 0) return this.values;
+    return this.values.map((value, slot) => this.varying.get(slot)?.in(inputs).value ?? value);
+  }
+
   private slotOf(value: Value, type: SqlType): number {
-    const key = `${typeName(type)} ${valueKey(value)}`;
+    return this.slotFor(`${typeName(type)} ${valueKey(value)}`, value);
+  }
+
+  private slotFor(key: string, value: Value): number {
     const slot = this.slots.get(key) ?? this.values.push(value) - 1;
     this.slots.set(key, slot);
     return slot;

@@ -6,8 +6,7 @@ import type { Branch, FrameBound, LogicalPlan, Query, SortKey } from '../logical
 import { inputsOf } from '../logical/traverse.ts';
 
 /**
- * Text that is equal for two queries only if they differ in nothing but the values of their placeholders. It names
- * each table's version, and so every exact fact that a plan may rely on.
+ * Text that is equal for two queries only if they differ in nothing but the values of their placeholders.
  */
 export function shapeKey({ plan, outputs }: Query): string {
   const sources = new Map<LogicalPlan, number>();
@@ -27,7 +26,7 @@ export function shapeKey({ plan, outputs }: Query): string {
 function ownKey(plan: LogicalPlan): string {
   switch (plan.kind) {
     case 'scan':
-      return `${plan.table.versionId} ${plan.columns.map(({ column, index }) => `${column.id}=${index}`)}`;
+      return `${JSON.stringify(plan.table.id)} ${plan.columns.map(({ column, index }) => `${column.id}=${index}`)}`;
     case 'values':
       return `${defined(plan.columns)} ${plan.rows.map((row) => `(${row.map(valueKey)})`)}`;
     case 'shared':

@@ -1,4 +1,4 @@
-import { required } from '../../core/errors.ts';
+import { required } from './errors.ts';
 
 const MAX_VARIANTS = 12;
 
@@ -14,6 +14,11 @@ export class Decisions<Circumstances> {
     const answer = ask(required(this.circumstances, 'the circumstances of a decision'));
     this.made.push({ ask, answer });
     return answer;
+  }
+
+  /** Asks without recording, for an answer that nothing built may depend on. */
+  example<Answer>(ask: (circumstances: Circumstances) => Answer): Answer {
+    return ask(required(this.circumstances, 'the circumstances of an example'));
   }
 
   /** Gives free access, for something that then serves these circumstances alone. */

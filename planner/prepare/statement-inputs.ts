@@ -1,0 +1,93 @@
+import { type Parameter, parameterKey, type ScalarParameter } from '../../core/types/parameter.ts';
+import { Decisions } from '../../core/variants.ts';
+import type { Catalog, RelationFacts } from '../catalog.ts';
+import type { Expr, Literal } from '../logical/expr.ts';
+import { isView, lookUpRelation, type RelationName } from '../relations.ts';
+import { isChecked, sameDefinition, tableIdOf } from '../scanned-table.ts';
+import { untyped } from '../typing/untyped.ts';
+import { runLiteral } from './run-literals.ts';
+import { type RunInputs, RunValue } from './run-value.ts';
+
+/**
+ * How binding treats parameters and the clock:
+ *
+ * - `varying`: as run literals, so that the result serves other values.
+ * - `pinned`: as plain literals, and the result serves runs with the same values.
+ * - `once`: as plain literals, and nothing is recorded.
+ */
+export type Reuse = 'varying' | 'pinned' | 'once';
+
+/** The binder's one door to a run's inputs. It records what it has told, for `holdIn` to check against a later run. */
+export class StatementInputs {
+  readonly catalog: Catalog;
+  readonly parameterCount: number;
+  private readonly decisions: Decisions<RunInputs>;
+  private readonly checksParameters: boolean;
+
+  constructor(
+    inputs: RunInputs,
+    private readonly reuse: Reuse = 'once',
+    disabled: ReadonlySet<string> = new Set(),
+  ) {
+    this.decisions = new Decisions(inputs);
+    this.parameterCount = inputs.parameters.length;
+    this.checksParameters = reuse !== 'once' && isChecked('parameters', disabled);
+    const { tables, views, inherited } = inputs.catalog;
+    const onLookUp = (name: RelationName, found: RelationFacts | undefined): void => {
+      const wasInherited = found && inherited?.has(found);
+      this.decisions.decide(({ catalog }) => {
+        const later = lookUpRelation(catalog, name);
+        if (!found || !later) return found === later;
+        if (isView(found) || isView(later)) return found === later && catalog.inherited?.has(later) === wasInherited;
+        return tableIdOf(found) === tableIdOf(later) && sameDefinition(found, later);
+      });
+    };
+    this.catalog =
+      reuse !== 'once' && isChecked('names', disabled) ? { tables, views, inherited, onLookUp } : inputs.catalog;
+  }
+
+  /** Pins the clock. */
+  readonly readClock = (): number => this.decisions.decide(({ startMillis }) => startMillis);
+
+  /** When the statement began, as a parameter would give it. */
+  start(): Expr {
+    const at = (epochMillis: number): Literal => untyped({ kind: 'date', epochMillis });
+    if (this.reuse !== 'varying') return at(this.readClock());
+    return runLiteral(new RunValue(this.decisions, 'now', ({ startMillis }) => at(startMillis)));
+  }
+
+  /** The items of `$number`, pinned, if it is an array. */
+  arrayParameter(number: number): readonly ScalarParameter[] | undefined {
+    if (this.decisions.decide(({ parameters }) => parameters[number - 1]?.kind) !== 'array') return undefined;
+    const parameter = this.pinnedParameter(number);
+    return parameter.kind === 'array' ? parameter.items : undefined;
+  }
+
+  /** `$number`, which is no array. */
+  scalarParameter(number: number, location: number | undefined): Expr {
+    if (this.reuse !== 'varying')
+      return untyped(this.pinnedParameter(number) as ScalarParameter, location, this.readClock);
+    const read = (inputs: RunInputs): Literal =>
+      untyped(inputs.parameters[number - 1] as ScalarParameter, location, clockAt(inputs.startMillis));
+    const decisions = this.checksParameters
+      ? this.decisions
+      : new Decisions(this.decisions.example((inputs) => inputs));
+    return runLiteral(new RunValue(decisions, `$${number}`, read));
+  }
+
+  /** Lets go of the run's inputs. */
+  close(): void {
+    this.decisions.close();
+  }
+
+  holdIn(inputs: RunInputs): boolean {
+    return inputs.parameters.length === this.parameterCount && this.decisions.holdIn(inputs);
+  }
+
+  private pinnedParameter(number: number): Parameter {
+    if (this.checksParameters) this.decisions.decide(({ parameters }) => parameterKey(parameters[number - 1]));
+    return this.decisions.example(({ parameters }) => parameters[number - 1]);
+  }
+}
+
+const clockAt = (startMillis: number) => (): number => startMillis;

@@ -1,0 +1,114 @@
+import type { Alignment } from '../core/types/alignment.ts';
+import { digitsIn } from '../core/types/numeric.ts';
+import { MAX_DECIMAL_DIGITS, type ScaleBounds } from '../core/types/sql-type.ts';
+import type { ColumnFacts, TableKey, TableSource } from './catalog.ts';
+import type { ColumnDefinition } from './statement.ts';
+
+/** The kinds of exact fact that a plan or its code may rely on. */
+export type Fact =
+  | 'definition'
+  | 'one-row'
+  | 'row-bound'
+  | 'unique'
+  | 'no-nulls'
+  | 'sorted'
+  | 'range'
+  | 'scales'
+  | 'encoding'
+  | 'dictionary'
+  | 'names'
+  | 'parameters';
+
+/** Whether a kind of fact is checked before each run. A test leaves one out, to prove that the fuzzer would notice. */
+export function isChecked(fact: Fact, disabled: ReadonlySet<string>): boolean {
+  return disabled.size === 0 || !disabled.has(`check-${fact}`);
+}
+
+/** A plan's join order stands until a table has this many times more rows, or fewer. */
+const TOLERATED_GROWTH = 2;
+/** Tables of up to this many rows are all alike to it. */
+const FEW_ROWS = 256;
+
+/** Tells a table from all others of its catalog, and stays the same through its writes. */
+export function tableIdOf({ name, temporary, isSystem }: TableKey): string {
+  return `${isSystem ? 'information_schema' : temporary ? 'pg_temp' : 'public'}.${name}`;
+}
+
+/** Whether two tables' columns have the same names, types and constraints. */
+export function sameDefinition(a: TableSource, b: TableSource): boolean {
+  const isSame = (column: ColumnFacts, index: number): boolean => {
+    const { name, type, notNull } = b.columns[index];
+    return (
+      column.name === name &&
+      column.notNull === notNull &&
+      (column.type === type || JSON.stringify(column.type) === JSON.stringify(type))
+    );
+  };
+  return a.columns === b.columns || (a.columns.length === b.columns.length && a.columns.every(isSame));
+}
+
+/**
+ * A table as a plan sees it. The plan outlives the rows that it was made for, so this is the one door to the exact
+ * facts: each answer is recorded as an *assumption*, which `holdsFor` checks against the table of a later run.
+ */
+export class ScannedTable {
+  readonly id: string;
+  readonly key: TableKey;
+  readonly columns: readonly ColumnDefinition[];
+  private readonly assumptions = new Map<string, (source: TableSource) => boolean>();
+
+  constructor(
+    private readonly source: TableSource,
+    private readonly disabled: ReadonlySet<string> = new Set(),
+  ) {
+    const { name, temporary, isSystem } = source;
+    this.key = { name, temporary, isSystem };
+    this.id = tableIdOf(source);
+    this.columns = source.columns;
+    if (isChecked('definition', disabled)) this.assumptions.set('definition', (later) => sameDefinition(source, later));
+  }
+
+  /** True of the rows that the plan was made for, and so fit to steer its speed, but never its result. */
+  get estimates(): Pick<TableSource, 'rowCount' | 'columns'> {
+    return this.source;
+  }
+
+  hasAtMostOneRow(): boolean {
+    return this.assume('one-row', 0, ({ rowCount }) => rowCount <= 1);
+  }
+
+  isUnique(column: number): boolean {
+    return this.assume('unique', column, ({ columns }) => columns[column].unique);
+  }
+
+  hasNoNulls(column: number): boolean {
+    return this.assume('no-nulls', column, ({ columns }) => columns[column].nullCount === 0);
+  }
+
+  /** Of a NUMERIC column, unless all its rows are NULL. */
+  scalesOf(column: number): ScaleBounds | undefined {
+    this.assume('scales', column, ({ columns }) => JSON.stringify(scaleBoundsOf(columns[column].alignment)));
+    return scaleBoundsOf(this.source.columns[column].alignment);
+  }
+
+  holdsFor(source: TableSource | undefined): boolean {
+    if (source === this.source) return true;
+    if (!source) return false;
+    const growth = Math.max(source.rowCount, FEW_ROWS) / Math.max(this.source.rowCount, FEW_ROWS);
+    if (growth > TOLERATED_GROWTH || growth < 1 / TOLERATED_GROWTH) return false;
+    for (const holds of this.assumptions.values()) if (!holds(source)) return false;
+    return true;
+  }
+
+  private assume<Answer>(fact: Fact, column: number, ask: (source: TableSource) => Answer): Answer {
+    const answer = ask(this.source);
+    if (isChecked(fact, this.disabled)) this.assumptions.set(`${fact} ${column}`, (later) => ask(later) === answer);
+    return answer;
+  }
+}
+
+function scaleBoundsOf(alignment: Alignment | undefined): ScaleBounds | undefined {
+  if (!alignment) return undefined;
+  const { minScale, maxScale, range } = alignment;
+  return { minScale, maxScale, isTooWide: Math.max(digitsIn(range.min), digitsIn(range.max)) > MAX_DECIMAL_DIGITS };
+}

@@ -1,0 +1,106 @@
+import { QuoinError, required } from '../../../core/errors.ts';
+import type { Parameter } from '../../../core/types/parameter.ts';
+import { FUNCTIONS } from '../../../engine/functions/catalog.ts';
+import { CompiledCode } from '../../../engine/kernels/compiled-code.ts';
+import { Binder } from '../../../planner/bind/binder.ts';
+import { bindStatement } from '../../../planner/bind/statement.ts';
+import { PlanContext } from '../../../planner/context.ts';
+import { interruptibly } from '../../../planner/interrupts.ts';
+import type { Query } from '../../../planner/logical/plan.ts';
+import type { ParsedStatement } from '../../../planner/parse/parse.ts';
+import { checkPlan } from '../../../planner/physical/check.ts';
+import type { PhysicalOptions } from '../../../planner/physical/lower.ts';
+import { planQuery } from '../../../planner/plan-query.ts';
+import type { Planned, PreparedRun } from '../../../planner/prepare/prepared-queries.ts';
+import type { RunInputs } from '../../../planner/prepare/run-value.ts';
+import { type Reuse, StatementInputs } from '../../../planner/prepare/statement-inputs.ts';
+import type { BoundStatement } from '../../../planner/statement.ts';
+import { outputColumnsOf } from '../../../planner/typing/result-types.ts';
+import type { Services } from '../services.ts';
+import type { Task } from '../task.ts';
+
+/** The tests set it, so that every plan that they run is verified. */
+const CHECKS_PLANS = process.env.QUOIN_CHECK_PLANS === '1';
+
+/** More or longer parameters than this are data to load, and are not worth remembering. */
+const MAX_KEPT_PARAMETER_BYTES = 32 * 1024;
+const BYTES_PER_PARAMETER = 32;
+
+/** Binds and plans one statement, or finds that it need not. */
+export class StatementPlanner {
+  readonly context: PlanContext;
+
+  constructor(
+    private readonly services: Services,
+    private readonly task: Task,
+    private readonly inputs: RunInputs,
+  ) {
+    this.context = this.newContext();
+  }
+
+  /** With the values of this run as plain literals. */
+  bind(parsed: ParsedStatement): BoundStatement {
+    return interruptibly(this.task, () => bindStatement(parsed, new StatementInputs(this.inputs), this.context));
+  }
+
+  newBinder(): Binder {
+    return new Binder(this.newContext(), new StatementInputs(this.inputs));
+  }
+
+  /** EXPLAIN plans afresh, for these very constants. */
+  plan(query: Query, options: PhysicalOptions, afresh: boolean): Planned<CompiledCode> {
+    const { context } = this;
+    return this.checked(() =>
+      afresh
+        ? { plan: planQuery(query, context, options), code: new CompiledCode(), tables: context.tables }
+        : this.services.prepared.plan(query, this.inputs.catalog, context, options),
+    );
+  }
+
+  /** For a text that is one query. It is parsed only if no prepared query serves this run. */
+  prepare(text: string, parse: () => ParsedStatement, options: PhysicalOptions): PreparedRun<CompiledCode> {
+    const { prepared, disabled } = this.services;
+    const prepareAs = (reuse: Reuse): PreparedRun<CompiledCode> => {
+      const [inputs, context] = [new StatementInputs(this.inputs, reuse, disabled), this.newContext()];
+      const query = queryIn(bindStatement(parse(), inputs, context));
+      if (reuse !== 'once') return prepared.prepare(text, query, inputs, context, options);
+      return { ...prepared.plan(query, inputs.catalog, context, options), columns: outputColumnsOf(query) };
+    };
+    return this.checked(() => {
+      if (sizeOfParameters(this.inputs.parameters) > MAX_KEPT_PARAMETER_BYTES) return prepareAs('once');
+      const found = prepared.find(text, this.inputs, options);
+      if (found) return found;
+      try {
+        return prepareAs('varying');
+      } catch (error) {
+        // `select x + $1 … group by x + $2` binds only where the two are known to be equal.
+        if (!(error instanceof QuoinError) || error.code !== 'SYNTAX' || this.inputs.parameters.length === 0)
+          throw error;
+        return prepareAs('pinned');
+      }
+    });
+  }
+
+  private checked<T extends Planned<CompiledCode>>(plan: () => T): T {
+    const planned = interruptibly(this.task, plan);
+    if (CHECKS_PLANS) checkPlan(planned.plan);
+    return planned;
+  }
+
+  private newContext(): PlanContext {
+    return new PlanContext(FUNCTIONS, this.inputs.evaluator, this.services.disabled);
+  }
+}
+
+export function queryIn(bound: BoundStatement): Query {
+  return required(bound.kind === 'query' ? bound.query : undefined, 'a query');
+}
+
+function sizeOfParameters(parameters: readonly Parameter[]): number {
+  let bytes = BYTES_PER_PARAMETER * parameters.length;
+  for (const parameter of parameters) {
+    if (parameter.kind === 'array') bytes += sizeOfParameters(parameter.items);
+    else bytes += 'text' in parameter ? parameter.text.length : 'bytes' in parameter ? parameter.bytes.length : 0;
+  }
+  return bytes;
+}
