@@ -1,3 +1,4 @@
+import { freeBuffers } from '../../core/vectors/free-buffers.ts';
 import { concatBytes } from '../../core/vectors/slice.ts';
 import { LOAD_LIMITS } from '../source-batch.ts';
 import { TextFault } from './cells.ts';
@@ -25,9 +26,12 @@ export interface Block<Layout> {
 const HEAD_BYTES = 2 ** 16;
 const BLOCK_BYTES = 2 ** 20;
 
+/** Any other chunk may share its buffer with those still to come, as gunzip's do. */
+const fillsItsBuffer = ({ length, buffer }: Uint8Array): boolean => length === buffer.byteLength;
+
 /**
- * Cuts text into blocks of whole records. The last block may be empty. `open` sees the start of the text,
- * and gives undefined if it needs to see more.
+ * Cuts text into blocks of whole records, and frees its chunks. The last block may be empty. `open` sees the start of
+ * the text, and gives undefined if it needs to see more.
  */
 export async function* blocksOf<Layout>(
   chunks: AsyncIterable<Uint8Array>,
@@ -42,6 +46,7 @@ export async function* blocksOf<Layout>(
 
   function* cut(isLast: boolean): Generator<Block<Layout>> {
     let bytes = concatBytes(held);
+    freeBuffers(held.filter(fillsItsBuffer).map(({ buffer }) => buffer as ArrayBuffer));
     if (!opening) {
       opening = open(bytes, isLast);
       position = opening?.start ?? 0;
