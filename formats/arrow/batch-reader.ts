@@ -1,8 +1,10 @@
 import { checkLimit } from '../../core/limits.ts';
+import { infinitySignOf } from '../../core/types/infinity.ts';
 import { jsonArrayText, jsonObjectText } from '../../core/types/jsonb.ts';
 import { JSONB } from '../../core/types/sql-type.ts';
+import { finiteRangeOf, fitsType } from '../../core/types/value.ts';
 import { allValid, nullVector, setNull, vectorOf } from '../../core/vectors/build.ts';
-import { type IntegerVector, integerWords, resizeIntegers } from '../../core/vectors/integers.ts';
+import { type IntegerVector, integerWords, rangeOfIntegers, resizeIntegers } from '../../core/vectors/integers.ts';
 import { bytesOf, isValid } from '../../core/vectors/read.ts';
 import { concatVectors, rowCountOf, takeRows, takeStrings } from '../../core/vectors/slice.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
@@ -66,6 +68,7 @@ export class ArrowBatchReader {
         try {
           const field = fields[index];
           const column = this.vectorOf(new ArrowRows(arrays[index], start, rowCount), field);
+          if (isOwn && !couldBeSaved(column)) throw damaged();
           const restored = restoreType(column, field.metadata?.get(REMEMBERED_TYPES_KEY), start);
           return { name: names[index], notNull: isOwn && !field.nullable, ...restored };
         } catch (error) {
@@ -195,6 +198,13 @@ export class ArrowBatchReader {
     const items = child(0, first, offsets[count]);
     return eachRow((row) => jsonArrayText(items.slice(offsets[row], offsets[row + 1])));
   }
+}
+
+/** Arrow has no checksums, but Quoin never writes a value that its type does not allow. */
+function couldBeSaved({ type, vector, needsType }: TypedVector): boolean {
+  const range = vector.layout === 'integer' && finiteRangeOf(type) ? rangeOfIntegers(vector) : undefined;
+  const isAllowed = (value: bigint): boolean => fitsType(value, type) || infinitySignOf(value, type) !== 0;
+  return !needsType && (!range || (isAllowed(range.min) && isAllowed(range.max)));
 }
 
 /** Strings stay as codes, with a copy of the dictionary, unless it is longer than the rows. */

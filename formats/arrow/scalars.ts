@@ -1,4 +1,3 @@
-import { QuoinError } from '../../core/errors.ts';
 import { floorDivide } from '../../core/types/calendar.ts';
 import { infinitySignOf } from '../../core/types/infinity.ts';
 import {
@@ -35,7 +34,7 @@ import {
   TIME_UNITS,
   toMicroseconds,
 } from '../declared-types.ts';
-import type { TypedVector } from '../source-batch.ts';
+import { inputError, type TypedVector } from '../source-batch.ts';
 import { type ArrowRows, damaged } from './buffers.ts';
 import { TYPE_ID } from './shape.ts';
 
@@ -95,7 +94,7 @@ export function readScalars(rows: ArrowRows, extension: string | undefined, note
     case TYPE_ID.interval:
       return readIntervals(rows, notes);
     default:
-      throw new QuoinError('UNSUPPORTED', `Arrow type number ${type.typeId} is not supported.`);
+      throw inputError(`its type, number ${type.typeId}, is damaged or too new to be known`);
   }
 }
 

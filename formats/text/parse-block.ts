@@ -1,7 +1,8 @@
 import type { ErrorCode } from '../../core/errors.ts';
 import { NULL } from '../../core/types/sql-type.ts';
 import { quoteText } from '../../core/types/value-errors.ts';
-import { buffersOf } from '../../core/vectors/slice.ts';
+import { freeBuffers } from '../../core/vectors/free-buffers.ts';
+import { buffersOf, rowBuffersOf } from '../../core/vectors/slice.ts';
 import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
 import type { CsvOptions } from '../csv/options.ts';
 import type { Shipment } from '../format.ts';
@@ -116,8 +117,10 @@ function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<Bloc
       if (reading) readColumn(column, reading, judges);
     }
     if (faults.length > 0) return { faults, evidence, skippedRows };
+    const surveyed = withSurveys(columns);
+    freeBuffers(rowBuffersOf(columns.map(({ vector }) => vector)));
     return {
-      batch: { rowCount, columns: withSurveys(columns), notes: [...notes] },
+      batch: { rowCount, columns: surveyed, notes: [...notes] },
       faults,
       evidence,
       skippedRows,
