@@ -4,10 +4,10 @@ import { deltaBinaryUnpack, deltaByteArray, deltaLengthByteArray } from 'hyparqu
 import type { QuoinError } from '../../core/errors.ts';
 import { unpackBits } from '../../core/vectors/bitmap.ts';
 import { byteStringsOf } from '../../core/vectors/build.ts';
-import { bytesOf, viewOf, wordsOf } from '../../core/vectors/read.ts';
+import { bytesOf, type VectorOf, viewOf, wordsOf } from '../../core/vectors/read.ts';
 import { copyString, itemAt } from '../../core/vectors/routine-parts.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
-import { withWorkbench } from '../../core/vectors/workbench.ts';
+import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
@@ -94,19 +94,25 @@ const JOIN_STRINGS = routine(
   },
 );
 
-function plainStrings(bytes: Uint8Array, count: number): Vector {
+/** Decodes PLAIN strings, whose bytes stay on the workbench. */
+export function plainStringsOn(bench: Workbench, bytes: Uint8Array, count: number): VectorOf<'bytes'> {
   const room = bytes.length - 4 * count;
   if (room < 0) throw cutShort();
+  // The strings move down over the page itself, always staying more than one SIMD vector behind the next to be read.
+  const [offsets, values] = [bench.take(4 * (count + 1)), bench.take(16)];
+  const length = bench.run(JOIN_STRINGS, bench.place(bytes), count, room, offsets, values);
+  if (length < 0) throw cutShort();
+  return {
+    layout: 'bytes',
+    offsets: wordsOf(bench.copy(offsets, 4 * (count + 1))),
+    values: bench.bytes(values, length),
+  };
+}
+
+function plainStrings(bytes: Uint8Array, count: number): Vector {
   return withWorkbench((bench) => {
-    // The strings move down over the page itself, always staying more than one SIMD vector behind the next to be read.
-    const [offsets, values] = [bench.take(4 * (count + 1)), bench.take(16)];
-    const length = bench.run(JOIN_STRINGS, bench.place(bytes), count, room, offsets, values);
-    if (length < 0) throw cutShort();
-    return {
-      layout: 'bytes',
-      offsets: wordsOf(bench.copy(offsets, 4 * (count + 1))),
-      values: bench.copy(values, length),
-    };
+    const strings = plainStringsOn(bench, bytes, count);
+    return { ...strings, values: bench.copy(strings.values.byteOffset, strings.values.length) };
   });
 }
 

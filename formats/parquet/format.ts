@@ -1,6 +1,7 @@
 import type { MemoryBudget } from '../../core/memory-budget.ts';
 import { freeBuffers } from '../../core/vectors/free-buffers.ts';
 import { buffersOf, rowBuffersOf, sliceVector } from '../../core/vectors/slice.ts';
+import { withWorkbench } from '../../core/vectors/workbench.ts';
 import { checkRoom, type Format, type InputFile, inOrder, type ReadContext, type Shipment } from '../format.ts';
 import { restoreType } from '../remembered-types.ts';
 import { locatedError, type SourceBatch, type SourceColumn, withSurveys } from '../source-batch.ts';
@@ -26,6 +27,15 @@ function batchesOf(rowCount: number): { start: number; rowCount: number }[] {
   }));
 }
 
+/** Takes over a row group's column, and gives its surveyed part of each batch. */
+function inBatches(column: SourceColumn, rowCount: number, keptBytes: number): SourceColumn[] {
+  const parts = batchesOf(rowCount).flatMap((batch) =>
+    withSurveys([{ ...column, vector: sliceVector(column.vector, batch.start, batch.rowCount) }], keptBytes),
+  );
+  freeBuffers(rowBuffersOf([column.vector]));
+  return parts;
+}
+
 /** For each of the task's columns, its part of each batch. */
 interface TaskResult {
   readonly columns: readonly (readonly SourceColumn[])[];
@@ -44,20 +54,14 @@ async function runTask(task: ParquetTask, budget: MemoryBudget): Promise<Shipmen
   const readColumn = async ({ name, schema, leaves, rememberedType, notNull }: ColumnWork): Promise<SourceColumn[]> => {
     try {
       const decompressors = await Promise.all(leaves.map(({ codec }) => decompressorOf(codec)));
-      const read = leaves.map((leaf, index) => readLeaf({ ...leaf, decompress: decompressors[index] }, notes, claim));
-      const { vector, ...column } = restoreType(
-        assembleColumn(schema, read, rowCount, notes),
-        rememberedType,
-        firstRow,
-      );
-      const parts = batchesOf(rowCount).flatMap((batch) =>
-        withSurveys(
-          [{ ...column, name, notNull, vector: sliceVector(vector, batch.start, batch.rowCount) }],
-          keptBytes,
-        ),
-      );
-      freeBuffers([...rowBuffersOf([vector]), ...leaves.map(({ bytes }) => bytes.buffer as ArrayBuffer)]);
-      return parts;
+      return withWorkbench((bench) => {
+        const read = leaves.map((leaf, index) =>
+          readLeaf(bench, { ...leaf, decompress: decompressors[index] }, notes, claim),
+        );
+        freeBuffers(leaves.map(({ bytes }) => bytes.buffer as ArrayBuffer));
+        const column = restoreType(assembleColumn(schema, read, rowCount, notes), rememberedType, firstRow);
+        return inBatches({ ...column, name, notNull }, rowCount, keptBytes);
+      });
     } catch (error) {
       throw locatedError(`column "${name}", rows ${firstRow + 1} to ${firstRow + rowCount}`, error);
     }

@@ -2,15 +2,17 @@ import { crc32 } from 'node:zlib';
 import type { CompressionCodec, Encoding } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import type { PageHeader } from 'hyparquet/src/types.js';
+import { normalizeOnBench } from '../../core/json/normalize.ts';
 import { sameType, typeName } from '../../core/types/sql-type.ts';
 import { freeBuffers } from '../../core/vectors/free-buffers.ts';
-import { viewOf } from '../../core/vectors/read.ts';
+import { type VectorOf, viewOf } from '../../core/vectors/read.ts';
 import { concatVectors, rowBuffersOf, withoutDictionary } from '../../core/vectors/slice.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
-import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
+import type { Workbench } from '../../core/vectors/workbench.ts';
+import { declaredText } from '../declared-types.ts';
 import { inputError, type TypedVector } from '../source-batch.ts';
 import type { Decompress } from './codecs.ts';
-import { decodeValues } from './encodings.ts';
+import { decodeValues, plainStringsOn } from './encodings.ts';
 import { lookUp } from './hybrid.ts';
 import { countOf, type Levels, readLevels } from './levels.ts';
 import { applyLogicalType, type LeafType } from './logical-types.ts';
@@ -35,6 +37,9 @@ export interface Leaf {
   readonly repetitions: readonly Levels[];
 }
 
+/** The most of a page that stays on the workbench while its column is read. */
+const RESIDENT_BYTES = 2 ** 26;
+
 interface DataPage {
   readonly count: number;
   readonly encoding: Encoding;
@@ -43,20 +48,37 @@ interface DataPage {
   readonly body: Uint8Array;
 }
 
-/** `claim` is told of each page's bytes before they are unpacked, and throws if there is no room for them. */
-export function readLeaf(chunk: OpenChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
-  return withWorkbench((bench) => readPages(bench, chunk, notes, claim));
-}
-
-function readPages(bench: Workbench, chunk: OpenChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
+/**
+ * The values may be views of the workbench. `claim` is told of each page's bytes before they are unpacked, and throws
+ * if there is no room for them.
+ */
+export function readLeaf(bench: Workbench, chunk: OpenChunk, notes: Set<string>, claim: (bytes: number) => void): Leaf {
   const { bytes, element, maxDefinition } = chunk;
   const none = applyLogicalType(decodeValues(new Uint8Array(0), 0, 'PLAIN', element), chunk, notes);
+  const typed = (physical: Vector): Vector => {
+    const { type, vector } = applyLogicalType(physical, chunk, notes);
+    if (!sameType(type, none.type)) throw inputError(`a value does not fit the declared ${typeName(none.type)}`);
+    return vector;
+  };
+  const release = ({ buffer }: Uint8Array): void => {
+    if (buffer !== bytes.buffer) freeBuffers([buffer as ArrayBuffer]);
+  };
+  /** Some writers put all of a chunk's strings in one page. Copying so much in and out would take longer than reading it. */
+  const isWholeChunkOfStrings = ({ count, encoding, body }: DataPage): boolean =>
+    count === chunk.levelCount &&
+    encoding === 'PLAIN' &&
+    element.type === 'BYTE_ARRAY' &&
+    body.length <= RESIDENT_BYTES;
+  const decodeInPlace = (body: Uint8Array, count: number): Vector => {
+    const strings = plainStringsOn(bench, body, count);
+    release(body);
+    return none.type.kind === 'jsonb' ? jsonOn(bench, strings) : typed(strings);
+  };
   const decode = (body: Uint8Array, count: number, encoding: Encoding): Vector => {
     const physical = decodeValues(body, count, encoding, element);
-    if (body.buffer !== bytes.buffer) freeBuffers([body.buffer as ArrayBuffer]);
-    const { type, vector } = applyLogicalType(physical, chunk, notes);
-    if (vector.values.buffer !== physical.values.buffer) freeBuffers([physical.values.buffer as ArrayBuffer]);
-    if (!sameType(type, none.type)) throw inputError(`a value does not fit the declared ${typeName(none.type)}`);
+    release(body);
+    const vector = typed(physical);
+    if (vector.values.buffer !== physical.values.buffer) release(physical.values);
     return vector;
   };
   const reader = { view: viewOf(bytes), offset: 0 };
@@ -89,10 +111,9 @@ function readPages(bench: Workbench, chunk: OpenChunk, notes: Set<string>, claim
           : secondVersionPage(packed, header, chunk);
       const valueCount = countOf(page.definitions, maxDefinition);
       if (valueCount > 0) {
-        const isCoded = page.encoding.endsWith('DICTIONARY');
-        vectors.push(
-          isCoded ? lookUp(dictionary, page.body, valueCount) : decode(page.body, valueCount, page.encoding),
-        );
+        if (page.encoding.endsWith('DICTIONARY')) vectors.push(lookUp(dictionary, page.body, valueCount));
+        else if (isWholeChunkOfStrings(page)) vectors.push(decodeInPlace(page.body, valueCount));
+        else vectors.push(decode(page.body, valueCount, page.encoding));
       }
       leaf.definitions.push(page.definitions);
       leaf.repetitions.push(page.repetitions);
@@ -102,6 +123,13 @@ function readPages(bench: Workbench, chunk: OpenChunk, notes: Set<string>, claim
   const vector = vectors.length === 0 ? none.vector : joinPages(vectors);
   if (vectors.length > 1) freeBuffers(rowBuffersOf(vectors));
   return { ...leaf, values: { ...none, vector } };
+}
+
+function jsonOn(bench: Workbench, strings: VectorOf<'bytes'>): Vector {
+  const { offsets: bounds, values: bytes } = declaredText(strings).vector as VectorOf<'bytes'>;
+  const documents = normalizeOnBench(bench, { bytes, bounds, stride: 1, count: bounds.length - 1 });
+  if ('error' in documents) throw documents.error;
+  return { layout: 'bytes', ...documents };
 }
 
 function unpack(packed: Uint8Array, size: number, { decompress }: OpenChunk): Uint8Array {
