@@ -8,12 +8,20 @@ import { openDuckdbWasm } from './duckdb-wasm.ts';
 export type EngineName = 'quoin' | 'duckdb' | 'duckdb-compressed' | 'duckdb-wasm';
 
 /** DuckDB's two storage modes. Each query is scored against the quicker. */
-export const DUCKDB_MODES: readonly EngineName[] = ['duckdb', 'duckdb-compressed'];
+export const DUCKDB_MODES = ['duckdb', 'duckdb-compressed'] as const;
+
+export type Scalar = string | number | null;
+export type Row = Readonly<Record<string, Scalar>>;
 
 export interface Engine {
   /** Runs a query through to an array of JS values for each row. What it returns is called off the clock. */
-  run(sql: string): Promise<() => Answer>;
+  run(sql: string, parameters?: Scalar[]): Promise<() => Answer>;
   close(): Promise<void> | void;
+}
+
+export interface WritableEngine extends Engine {
+  /** Every row has the same keys in the same order. */
+  append(table: string, rows: readonly Row[]): Promise<unknown>;
 }
 
 export async function loadQuoin(files: readonly TableFile[], workers: number): Promise<Database> {
@@ -22,35 +30,48 @@ export async function loadQuoin(files: readonly TableFile[], workers: number): P
   return db;
 }
 
-export function quoinEngine(db: Database): Engine {
+export function quoinEngine(db: Database): WritableEngine {
   return {
-    async run(sql) {
-      const result = await db.query(sql);
+    async run(sql, parameters) {
+      const result = await db.query(sql, parameters);
       const rows = result.arrays();
       return () => ({ columns: result.columns.map((column) => column.name), rows });
     },
+    append: (table, rows) => db.load(table, rows, { mode: 'append' }),
     close: () => db.close(),
   };
 }
 
-async function openDuckdb(files: readonly TableFile[], threads: number, compress: boolean): Promise<Engine> {
+async function openDuckdb(files: readonly TableFile[], threads: number, compress: boolean): Promise<WritableEngine> {
   const duck = await Duck.open({ threads, compress });
   await duck.run(`set temp_directory = ${quoteText(join(CACHE, 'spill'))}`);
   for (const { table, path, columns } of files) {
     await duck.run(`create table ${table} as select ${columns.join()} from ${quoteText(path)}; checkpoint`);
   }
   return {
-    async run(sql) {
-      const { rows, reader } = await duck.read(sql);
+    async run(sql, parameters) {
+      const { rows, reader } = await duck.read(sql, parameters);
       return () => ({ columns: reader.columnNames(), rows: asQuoinValues(rows, reader) });
+    },
+    append(table, rows) {
+      const literal = (value: Scalar): string => (typeof value === 'string' ? quoteText(value) : String(value));
+      const values = rows.map((row) => `(${Object.values(row).map(literal)})`);
+      return duck.run(`insert into ${table} (${Object.keys(rows[0])}) values ${values}`);
     },
     close: () => duck.close(),
   };
 }
 
 /** DuckDB gets as many threads as Quoin gets PPs. */
-export async function openEngine(name: EngineName, files: readonly TableFile[], workers: number): Promise<Engine> {
+export async function openWritableEngine(
+  name: Exclude<EngineName, 'duckdb-wasm'>,
+  files: readonly TableFile[],
+  workers: number,
+): Promise<WritableEngine> {
   if (name === 'quoin') return quoinEngine(await loadQuoin(files, workers));
-  if (name === 'duckdb-wasm') return openDuckdbWasm(files);
   return openDuckdb(files, Math.max(1, workers), name === 'duckdb-compressed');
+}
+
+export function openEngine(name: EngineName, files: readonly TableFile[], workers: number): Promise<Engine> {
+  return name === 'duckdb-wasm' ? openDuckdbWasm(files) : openWritableEngine(name, files, workers);
 }

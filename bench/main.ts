@@ -4,9 +4,12 @@ import { CACHE } from './data.ts';
 import { formatResult } from './report/tables.ts';
 import { SAVED_RESULTS, type SuiteResult, saveResult } from './results.ts';
 import type { Settings } from './settings.ts';
+import { appended } from './suites/appended.ts';
 import { breakdown } from './suites/breakdown.ts';
 import { fixedCosts, generateAndLoad } from './suites/fixed-costs.ts';
 import { interleaved } from './suites/interleaved.ts';
+import { live } from './suites/live.ts';
+import { numbers } from './suites/numbers.ts';
 import { cold, isolated } from './suites/own-process.ts';
 import { scaling } from './suites/scaling.ts';
 
@@ -14,6 +17,9 @@ const SUITES: Record<string, (settings: Settings) => Promise<SuiteResult>> = {
   tpch: (settings) => interleaved('tpch', settings),
   scrambled: (settings) => interleaved('scrambled', settings),
   operators: (settings) => interleaved('operators', settings),
+  numbers,
+  live,
+  appended,
   isolated,
   cold,
   scaling,
@@ -46,6 +52,9 @@ Suites:
   tpch       the 22 queries against DuckDB, interleaved in one process
   scrambled  the same with shuffled rows and scattered 48-bit keys
   operators  one operator at a time, on ten million rows
+  numbers    NUMERIC beside DECIMAL, and exact quotients, on ten million rows
+  live       a dashboard's six queries, with 200 events appended before each round
+  appended   TPC-H with a row appended to each table before each query, against still tables
   isolated   TPC-H with each engine in a process of its own, and their peak memory
   cold       the first run of each TPC-H query in a new process
   scaling    one PP against all, and the share of the time that is serial

@@ -1,7 +1,8 @@
-import { differenceFrom } from '../test/support/answers.ts';
-import { DUCKDB_MODES } from './engines.ts';
+import { type Answer, differenceFrom } from '../test/support/answers.ts';
+import { DUCKDB_MODES, type Engine } from './engines.ts';
 import { median } from './statistics.ts';
-import type { Trial } from './trials.ts';
+import { runTrials, type Schedule, type Trial } from './trials.ts';
+import type { BenchQuery } from './workloads/workload.ts';
 
 export interface Score {
   readonly query: string;
@@ -15,7 +16,7 @@ export interface Score {
 export class Scorecard {
   private readonly entries = new Map<string, { times: Record<string, number[]>; faults: Map<string, string> }>();
 
-  add({ query, sql, warmUp, outcomes }: Trial): void {
+  add({ query, sql, warmUp, tolerance, outcomes }: Trial): void {
     const entry = this.entries.get(query) ?? { times: {}, faults: new Map() };
     this.entries.set(query, entry);
     const times: Record<string, number[]> = entry.times;
@@ -25,7 +26,11 @@ export class Scorecard {
     }
     const { quoin, duckdb } = outcomes;
     if (quoin && duckdb && 'answer' in quoin && 'answer' in duckdb) {
-      const difference = differenceFrom(duckdb.answer.rows, quoin.answer, sql);
+      const difference = differenceFrom(
+        tolerance ? tolerating(duckdb.answer, quoin.answer, tolerance) : duckdb.answer.rows,
+        quoin.answer,
+        sql,
+      );
       if (difference) entry.faults.set('quoin', `WRONG: ${difference}`);
     }
   }
@@ -43,6 +48,18 @@ export class Scorecard {
   }
 }
 
+/** The expected rows, with each number that the actual one is close enough to replaced by it. */
+function tolerating(expected: Answer, actual: Answer, tolerance: number): Answer['rows'] {
+  return expected.rows.map((row, index) =>
+    row.map((value, column) => {
+      const found = actual.rows[index]?.[column];
+      const isClose =
+        typeof value === 'number' && typeof found === 'number' && Math.abs(found / value - 1) <= tolerance;
+      return isClose ? found : value;
+    }),
+  );
+}
+
 /** DuckDB's time in its better storage mode. */
 export function duckdbTime({ ms }: Score): number | undefined {
   const times = DUCKDB_MODES.flatMap((mode) => ms[mode] ?? []);
@@ -53,4 +70,16 @@ export function duckdbTime({ ms }: Score): number | undefined {
 export function ratioOf(score: Score): number | undefined {
   const duckdb = duckdbTime(score);
   return duckdb === undefined || score.ms.quoin === undefined ? undefined : duckdb / score.ms.quoin;
+}
+
+/** Runs the trials, and then closes the engines. */
+export async function scoresOf(
+  engines: Readonly<Record<string, Engine>>,
+  queries: readonly BenchQuery[],
+  schedule: Schedule,
+): Promise<Score[]> {
+  const scorecard = new Scorecard();
+  for await (const trial of runTrials(engines, queries, schedule)) scorecard.add(trial);
+  for (const engine of Object.values(engines)) await engine.close();
+  return scorecard.scores();
 }

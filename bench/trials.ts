@@ -1,6 +1,6 @@
 import { Bench } from 'tinybench';
 import type { Answer } from '../test/support/answers.ts';
-import type { Engine } from './engines.ts';
+import type { Engine, Scalar } from './engines.ts';
 import type { BenchQuery } from './workloads/workload.ts';
 
 export type Outcome = { readonly ms: number; readonly answer: Answer } | { readonly error: string };
@@ -11,6 +11,7 @@ export interface Trial {
   readonly sql: string;
   /** A warm-up's answers are checked, but its times do not count. */
   readonly warmUp: boolean;
+  readonly tolerance?: number;
   readonly outcomes: Record<string, Outcome>;
 }
 
@@ -18,6 +19,8 @@ export interface Schedule {
   readonly warmUps: number;
   readonly rounds: number;
   readonly firstSeed: number;
+  /** Writes to the tables before a trial, off the clock. */
+  write?(query: BenchQuery, seed: number): Promise<void>;
 }
 
 /**
@@ -27,26 +30,28 @@ export interface Schedule {
 export async function* runTrials(
   engines: Readonly<Record<string, Engine>>,
   queries: readonly BenchQuery[],
-  { warmUps, rounds, firstSeed }: Schedule,
+  { warmUps, rounds, firstSeed, write }: Schedule,
 ): AsyncGenerator<Trial> {
   const names = Object.keys(engines);
   for (let round = 0; round < warmUps + rounds; round++) {
     for (const query of queries) {
-      const sql = query.sql(firstSeed + round);
+      const seed = firstSeed + round;
+      const sql = query.sql(seed);
+      await write?.(query, seed);
       const outcomes: Record<string, Outcome> = {};
       for (let turn = 0; turn < names.length; turn++) {
         const name = names[(round + turn) % names.length];
-        outcomes[name] = await timeOnce(engines[name], sql);
+        outcomes[name] = await timeOnce(engines[name], sql, query.parameters?.(seed));
       }
-      yield { query: query.name, sql, warmUp: round < warmUps, outcomes };
+      yield { query: query.name, sql, warmUp: round < warmUps, tolerance: query.tolerance, outcomes };
     }
   }
 }
 
-async function timeOnce(engine: Engine, sql: string): Promise<Outcome> {
+async function timeOnce(engine: Engine, sql: string, parameters: Scalar[] | undefined): Promise<Outcome> {
   let answer: (() => Answer) | undefined;
   const run = async (): Promise<void> => {
-    answer = await engine.run(sql);
+    answer = await engine.run(sql, parameters);
   };
   const [{ result }] = await new Bench({ iterations: 1, time: 0, warmup: false })
     .add('query', run, { async: true })

@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { Argument, program } from 'commander';
+import { appends } from './appends.ts';
 import { kills, soak } from './endurance.ts';
 import { type Figure, formatFigure, isMet } from './figures.ts';
 import { type Benchmark, openWorkload, type Settings, type TpchBenchmark } from './harness.ts';
@@ -17,7 +18,7 @@ const ON_TPCH: Record<string, TpchBenchmark> = {
   soak,
 };
 /** These get a process each, so that one's memory does not show in the next one's figures. */
-const ON_OWN_DATA: Record<string, Benchmark> = { dispatch, passes, replace, shapes, runaways };
+const ON_OWN_DATA: Record<string, Benchmark> = { dispatch, passes, replace, appends, shapes, runaways };
 
 program
   .description('Measures Quoin as part of a busy service. Fails if an answer is wrong or a target is missed.')

@@ -1,15 +1,14 @@
 import { tableFilesOf } from '../data.ts';
 import { type Engine, openEngine } from '../engines.ts';
 import type { SuiteResult } from '../results.ts';
-import { Scorecard } from '../scorecard.ts';
+import { scoresOf } from '../scorecard.ts';
 import { enginesOf, type Settings, warmSchedule } from '../settings.ts';
-import { runTrials } from '../trials.ts';
-import { type WorkloadChoice, workloadOf } from '../workloads/workload.ts';
+import { workloadOf } from '../workloads/workload.ts';
 
 const TITLES = { tpch: 'TPC-H', scrambled: 'Scrambled TPC-H', operators: 'Operator suite' };
 
 /** All engines in this process, taking turns. */
-export async function interleaved(name: WorkloadChoice['name'], settings: Settings): Promise<SuiteResult> {
+export async function interleaved(name: keyof typeof TITLES, settings: Settings): Promise<SuiteResult> {
   const { scale = 1 } = settings;
   const choice = { name, scale, only: settings.query };
   const files = await tableFilesOf(choice);
@@ -19,9 +18,6 @@ export async function interleaved(name: WorkloadChoice['name'], settings: Settin
     engines[engine] = await openEngine(engine, files, settings.workers);
     console.error(`Loaded ${engine} in ${((performance.now() - start) / 1000).toFixed(1)} s.`);
   }
-  const scorecard = new Scorecard();
-  for await (const trial of runTrials(engines, workloadOf(choice).queries, warmSchedule(settings, scale)))
-    scorecard.add(trial);
-  for (const engine of Object.values(engines)) await engine.close();
-  return { title: `${TITLES[name]}, scale ${scale}`, scores: scorecard.scores(), figures: [] };
+  const scores = await scoresOf(engines, workloadOf(choice).queries, warmSchedule(settings, scale));
+  return { title: `${TITLES[name]}, scale ${scale}`, scores, figures: [] };
 }

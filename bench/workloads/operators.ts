@@ -1,14 +1,13 @@
 // One operator at a time, over ten million rows at scale 1. Keys are scattered and rows unordered. Where an operator
 // gives many rows, an outer aggregate reads all that it computed, so that no engine can skip the work.
 
-import { createHash } from 'node:crypto';
 import { COLORS } from '../../dist/tpch/words.js';
+import { madeUpTables, random } from './made-up.ts';
 import { scattered } from './tpch.ts';
-import type { SaveTable, Workload } from './workload.ts';
+import type { Workload } from './workload.ts';
 
-/** The SQL of each table. Its random numbers are hashes of the row number `i`. */
+/** The SQL of each table. */
 function tablesOf(rows: number): Record<string, string> {
-  const random = (stream: number, range: number): string => `(hash(hash(i) + ${stream}::hugeint) % ${range})::integer`;
   const color = (stream: number): string => `colors[1 + ${random(stream, COLORS.length)}]`;
   const label = (number: string): string => `'item-' || hex(${scattered(number)})`;
   const dimension = (size: number): string => `
@@ -114,15 +113,11 @@ function queriesOf(rows: number): Record<string, (p: number) => string> {
 
 export function operatorsWorkload(scale: number): Workload {
   const rows = 2 * Math.round(5_000_000 * scale);
-  const tables = Object.entries(tablesOf(rows));
   return {
-    dataKey: `operators-${scale}-${createHash('md5').update(tables.join()).digest('hex').slice(0, 8)}`,
+    ...madeUpTables(`operators-${scale}`, tablesOf(rows)),
     queries: Object.entries(queriesOf(rows)).map(([name, sql]) => ({
       name,
       sql: (seed) => sql(1 + ((seed * 37) % 89)),
     })),
-    async generate(save: SaveTable): Promise<void> {
-      for (const [table, query] of tables) await save(table, query);
-    },
   };
 }

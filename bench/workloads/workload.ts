@@ -1,3 +1,6 @@
+import type { Scalar } from '../engines.ts';
+import { eventsWorkload } from './events.ts';
+import { numbersWorkload } from './numbers.ts';
 import { operatorsWorkload } from './operators.ts';
 import { scrambledWorkload, tpchWorkload } from './tpch.ts';
 
@@ -5,6 +8,9 @@ export interface BenchQuery {
   readonly name: string;
   /** Each seed gives other parameters, so that no engine can profit from having seen the text before. */
   sql(seed: number): string;
+  parameters?(seed: number): Scalar[];
+  /** How far apart the engines' numbers may be, as a share of them, where they compute in different types. */
+  readonly tolerance?: number;
 }
 
 /** Writes a table to the cache, given a DuckDB query for its rows. */
@@ -17,7 +23,13 @@ export interface Workload {
   generate(save: SaveTable): Promise<void>;
 }
 
-const WORKLOADS = { tpch: tpchWorkload, scrambled: scrambledWorkload, operators: operatorsWorkload };
+const WORKLOADS = {
+  tpch: tpchWorkload,
+  scrambled: scrambledWorkload,
+  operators: operatorsWorkload,
+  events: eventsWorkload,
+  numbers: numbersWorkload,
+};
 
 /** Plain data, so that another process can make the same workload. */
 export interface WorkloadChoice {

@@ -49,8 +49,8 @@ export class Duck {
   }
 
   /** The rows as DuckDB's client converts them to JS, and the result's column names and types. */
-  async read(sql: string): Promise<{ rows: JS[][]; reader: DuckDBResultReader }> {
-    const reader = await this.connection.runAndReadAll(sql);
+  async read(sql: string, parameters?: DuckDBValue[]): Promise<{ rows: JS[][]; reader: DuckDBResultReader }> {
+    const reader = await this.connection.runAndReadAll(sql, parameters);
     return { rows: reader.getRowsJS(), reader };
   }
 
