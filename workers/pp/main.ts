@@ -30,7 +30,7 @@ class PrimitiveProcessor {
     table: new Map<number, TableVersion>(),
   };
   private readonly hasMail = (): boolean => this.mailbox.hasMail;
-  /** Errands are asynchronous, so while any is under way the event loop must turn between slices. */
+  /** Errands run between turns, so the thread does not spin for mail while any waits. */
   private errandsUnderWay = 0;
   private awake = false;
 
@@ -104,7 +104,7 @@ class PrimitiveProcessor {
         this.awake = false;
         return;
       }
-    } while (this.errandsUnderWay === 0 && performance.now() < turnEnd);
+    } while (performance.now() < turnEnd);
     setImmediate(() => this.work());
   }
 
