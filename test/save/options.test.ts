@@ -65,6 +65,15 @@ test.each(['snappy', 'zstd', 'gzip', 'none'] as const)(
   },
 );
 
+test('Parquet of several pages, some of which will not shrink, is read and filtered right', async () => {
+  const rows = `select md5(i::text)::uuid as id, case when i % 9 > 0 then repeat('é', 9) || md5(i::text) end as note
+    from generate_series(1, 50000) as g(i)`;
+  await saved('pages.parquet', rows, { parquet: { rowGroupRows: 30_000 } });
+  const summary = (source: string) =>
+    duck.arrays(`select count(*), sum(hash(id, note))::text from ${source} where note > repeat('é', 9) || '8'`);
+  expect(await summary(quoteText(loader.file('pages.parquet')))).toEqual(await summary(`(${rows})`));
+});
+
 test('Parquet gives away no dictionary entry that the query left out', async () => {
   await loader.db.load('people', {
     role: Array.from({ length: 900 }, (_, row) => ['a secret', 'open', 'z secret'][row % 3]),

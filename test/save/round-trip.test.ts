@@ -97,6 +97,8 @@ test('any table is unchanged by CSV and JSON, given its types', () =>
 function spells(text: unknown, value: Value, column: Column): boolean {
   if (text === null || value === null) return text === value || (column.kind.name === 'JSONB' && value === 'null');
   const { type } = column.kind;
+  // A column of whole numbers is BIGINT, which has one zero.
+  if (Object.is(value, -0) && Number(text) === 0) return true;
   // A column of JSON strings alone is TEXT.
   if (type.kind === 'jsonb' && text === JSON.parse(String(value))) return true;
   const [found, expected] = unpadded(column, [textOf(parseValue(String(text), type), type), textOf(value, type)]);
