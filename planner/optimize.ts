@@ -8,7 +8,7 @@ import { censusOf, type Feature } from './logical/census.ts';
 import type { LogicalPlan, Query } from './logical/plan.ts';
 import { rewriteWithSources } from './logical/traverse.ts';
 import { aggregateBeforeJoin } from './rewrite/aggregate-before-join.ts';
-import { aggregateOuterRows } from './rewrite/aggregate-outer-rows.ts';
+import { shareCommonSubplans } from './rewrite/common-subplans/share-common-subplans.ts';
 import { dropDeterminedKeys } from './rewrite/drop-determined-keys.ts';
 import { filterSharedSources } from './rewrite/filter-shared-sources.ts';
 import { foldConstants } from './rewrite/fold-constants.ts';
@@ -20,7 +20,6 @@ import { propagateEmpty } from './rewrite/propagate-empty.ts';
 import { pruneUnused } from './rewrite/prune-unused.ts';
 import { pushDownPredicates } from './rewrite/push-down-predicates.ts';
 import { reduceOuterJoins } from './rewrite/reduce-outer-joins.ts';
-import { shareSubqueryJoins } from './rewrite/share-subquery-joins.ts';
 import { simplifyExpressions } from './rewrite/simplify-expressions.ts';
 import { splitDistinctAggregates } from './rewrite/split-distinct-aggregates.ts';
 
@@ -34,8 +33,7 @@ const REWRITES = [
   'filter-shared-sources',
   'propagate-empty',
   'fuse-quotients',
-  'share-subquery-joins',
-  'aggregate-outer-rows',
+  'share-common-subplans',
   'prune-unused',
   'group-whole-partitions',
   'join-order',
@@ -107,13 +105,11 @@ export function normalize(query: Query, context: PlanContext): Query {
 }
 
 /** The passes that follow, whose result serves every query that differs only in its placeholders. */
-export function optimize({ plan, outputs }: Query, context: PlanContext, estimator: Estimator): Query {
+export function optimize({ plan, outputs }: Query, context: PlanContext, estimator: Estimator, shares = 1): Query {
   const passes = new Passes(plan, context);
-  if (passes.wants('share-subquery-joins', 'lookup')) {
-    passes.onEachTreeWithCensus((tree) => shareSubqueryJoins(tree, estimator, context));
-  }
-  if (passes.wants('aggregate-outer-rows', 'lookup')) {
-    passes.onEachTreeWithCensus((tree) => aggregateOuterRows(tree, estimator, context));
+  // Shared rows must fit in memory whole, which a query that runs in passes has no room for.
+  if (shares === 1 && passes.wants('share-common-subplans', 'inner', 'aggregate')) {
+    passes.onEachTreeWithCensus((tree) => shareCommonSubplans(tree, estimator, context));
   }
   if (passes.has('aggregate')) passes.onEachTreeWithCensus((tree) => splitDistinctAggregates(tree, context));
   if (passes.wants('prune-unused')) passes.plan = pruneUnused(passes.plan, outputs);

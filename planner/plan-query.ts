@@ -36,7 +36,7 @@ export function planNormalized(
   estimator: Estimator,
   options: PhysicalOptions,
 ): GenericPlan {
-  const optimized = optimize(query, context, estimator);
+  const optimized = optimize(query, context, estimator, options.shares);
   const root = lower(optimized, context, estimator, options);
   // A hash map that holds one share of its keys would filter out the other shares' rows.
   const filtersJoins = options.shares === 1 && !context.disabled.has('join-filters');

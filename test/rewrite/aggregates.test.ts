@@ -41,7 +41,9 @@ describe('determined keys', () => {
 describe('aggregating before a join', () => {
   test('groups that join one to one need no second aggregate', () => {
     const sql = 'select pid, count(item) from person left join sale on buyer = pid group by pid';
-    expect(shapeOf(sql)).toMatchInlineSnapshot(`"(person left group{buyer, count(item)}(sale) on pid = buyer)"`);
+    expect(shapeOf(sql)).toMatchInlineSnapshot(
+      `"(person left group{buyer, count(item)}(sale) on pid = buyer)"`,
+    );
   });
 
   test('few partial groups are merged above the join', () => {
@@ -53,12 +55,16 @@ describe('aggregating before a join', () => {
 
   test('a selective join goes first', () => {
     const sql = 'select pid, sum(units) from sale, person where buyer = pid and age = 1 group by pid';
-    expect(shapeOf(sql)).toMatchInlineSnapshot(`"group{pid, sum(units)}((sale inner person[age = 1] on buyer = pid))"`);
+    expect(shapeOf(sql)).toMatchInlineSnapshot(
+      `"group{pid, sum(units)}((sale inner person[age = 1] on buyer = pid))"`,
+    );
   });
 
   test('a call that can fail sees only joined rows', () => {
     const sql = 'select pid, sum(10 / units) from sale, person where buyer = pid group by pid';
-    expect(shapeOf(sql)).toMatchInlineSnapshot(`"group{pid, sum(/(10, units))}((sale inner person on buyer = pid))"`);
+    expect(shapeOf(sql)).toMatchInlineSnapshot(
+      `"group{pid, sum(/(10, units))}((sale inner person on buyer = pid))"`,
+    );
   });
 });
 
@@ -71,19 +77,19 @@ describe('sharing a join with a subquery', () => {
     );
   });
 
-  test('not if only the subquery has a filter', () => {
+  test("the subquery's own filter goes above it too", () => {
     const sql = `select units from sale, person, town where buyer = pid and home = tid
       and age = (select max(age) from person, town where buyer = pid and home = tid and size > 1)`;
     expect(shapeOf(sql)).toMatchInlineSnapshot(
-      `"(((sale inner person on buyer = pid) inner town on home = tid) lookup perRow{pid, max(age)}((person inner town[size > 1] on home = tid)) on buyer = pid)[age = max]"`,
+      `"((sale inner shared((person inner town on home = tid)) on buyer = pid) lookup perRow{pid, max(age)}(shared((person inner town on home = tid))[size > 1]) on buyer = pid)[age = max]"`,
     );
   });
 
-  test('not if a small table would cut it down', () => {
+  test('a small table that cuts down both goes inside', () => {
     const sql = `select units from sale, person, town where buyer = pid and home = tid and size = 1
       and units = (select max(units) from sale, person where buyer = pid and home = tid)`;
-    expect(shapeOf(sql, { disabled: ['aggregate-outer-rows'] })).toMatchInlineSnapshot(
-      `"(((sale inner person on buyer = pid) inner town[size = 1] on home = tid) lookup perRow{home, max(units)}((sale inner person on buyer = pid)) on tid = home)[units = max]"`,
+    expect(shapeOf(sql)).toMatchInlineSnapshot(
+      `"(shared(((sale inner person on buyer = pid) inner town[size = 1] on home = tid)) lookup perRow{home, max(units)}(shared(((sale inner person on buyer = pid) inner town[size = 1] on home = tid))) on tid = home)[units = max]"`,
     );
   });
 
@@ -94,4 +100,32 @@ describe('sharing a join with a subquery', () => {
       `"(group{item, sum(units)}(shared((sale inner person[age = 1] on buyer = pid))) lookup perRow{sum(units)}(shared((sale inner person[age = 1] on buyer = pid))))[sum > /(sum, 100)]"`,
     );
   });
+});
+
+describe('sharing a subplan anywhere', () => {
+  const join = 'from sale, person where buyer = pid';
+  const sharedReadings = (sql: string): number => shapeOf(sql).split('shared(').length - 1;
+
+  test.each([
+    ['the branches of a UNION', `select units ${join} and age = 1 union all select item ${join} and age = 1`, 2],
+    [
+      'branches with their own filters',
+      [1, 2, 3].map((age) => `select sum(units) ${join} and age = ${age}`).join(' union all '),
+      3,
+    ],
+    ['derived tables', `select * from (select item, sum(units) ${join} group by 1) a, (select max(age) ${join}) b`, 2],
+    ['a repeated aggregate', 'select (select max(units) from sale), (select max(units) from sale) + 1', 2],
+    ['not aggregates that differ', 'select (select max(units) from sale), (select max(item) from sale)', 0],
+    [
+      'not joins that are cut in other ways',
+      `select units ${join} and age = 1 union all select item ${join} and item = 1`,
+      0,
+    ],
+    ['not a join as large as its table', `select units ${join} union all select item ${join}`, 0],
+    [
+      'not what is drawn at random',
+      `select sum(units) ${join} and random() < 0.1 union all select sum(units) ${join} and random() < 0.1`,
+      0,
+    ],
+  ])('%s', (_, sql, readings) => expect(sharedReadings(sql)).toBe(readings));
 });

@@ -42,7 +42,7 @@ export function shapeOf(sql: string, options: PlanningOptions = {}): string {
 export function write(plan: LogicalPlan): string {
   switch (plan.kind) {
     case 'scan':
-      return plan.table.name;
+      return plan.table.key.name;
     case 'values':
       return plan.rows.length === 0 ? 'empty' : 'values';
     case 'shared':
