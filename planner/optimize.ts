@@ -2,7 +2,7 @@
 
 import type { PlanContext } from './context.ts';
 import { decorrelate } from './decorrelate/decorrelate.ts';
-import type { Estimator } from './estimate/estimator.ts';
+import { Estimator } from './estimate/estimator.ts';
 import { orderJoins } from './join-order/order-joins.ts';
 import { censusOf, type Feature } from './logical/census.ts';
 import type { LogicalPlan, Query } from './logical/plan.ts';
@@ -23,104 +23,108 @@ import { reduceOuterJoins } from './rewrite/reduce-outer-joins.ts';
 import { simplifyExpressions } from './rewrite/simplify-expressions.ts';
 import { splitDistinctAggregates } from './rewrite/split-distinct-aggregates.ts';
 
-const REWRITES = [
-  'lift-projections',
-  'simplify-expressions',
-  'fold-constants',
-  'reduce-outer-joins',
-  'push-down-predicates',
-  'derive-predicates',
-  'filter-shared-sources',
-  'propagate-empty',
-  'fuse-quotients',
-  'share-common-subplans',
-  'prune-unused',
-  'group-whole-partitions',
-  'join-order',
-  'aggregate-before-join',
-  'drop-determined-keys',
-] as const;
-
-type Rewrite = (typeof REWRITES)[number];
-
-/** The rewrites that only make a query faster. `PlanContext.disabled` may name any of them. */
-export const OPTIONAL_REWRITES: readonly string[] = REWRITES;
-
-/** A plan on its way through passes, which are skipped when it has nothing that they look for. */
-class Passes {
-  private features: ReadonlySet<Feature>;
-
-  constructor(
-    public plan: LogicalPlan,
-    private readonly context: PlanContext,
-  ) {
-    this.features = censusOf(plan);
-  }
-
-  has(...wanted: Feature[]): boolean {
-    return wanted.some((feature) => this.features.has(feature));
-  }
-
-  /** Whether to run an optional rewrite, which looks for any of these features. */
-  wants(name: Rewrite, ...features: Feature[]): boolean {
-    return !this.context.disabled.has(name) && (features.length === 0 || this.has(...features));
-  }
-
-  onEachTree(rewrite: (tree: LogicalPlan) => LogicalPlan): void {
-    this.plan = this.has('shared') ? rewriteWithSources(this.plan, rewrite) : rewrite(this.plan);
-  }
-
-  /** For a rewrite that may begin to share a source. */
-  onEachTreeWithCensus(rewrite: (tree: LogicalPlan) => LogicalPlan): void {
-    const before = this.plan;
-    this.onEachTree(rewrite);
-    if (this.plan !== before) this.features = censusOf(this.plan);
-  }
+/** What a pass may consult. */
+interface Setting {
+  readonly context: PlanContext;
+  readonly estimator: Estimator;
+  /** In how many passes over the hash range the query will run. */
+  readonly shares: number;
+  readonly features: ReadonlySet<Feature>;
 }
 
-/** The passes that look at the values of constants. They run for every query. */
-export function normalize(query: Query, context: PlanContext): Query {
-  const passes = new Passes(decorrelate(query.plan, context), context);
-  const fold = (): void => {
-    const before = passes.plan;
-    if (passes.wants('fold-constants')) passes.plan = foldConstants(before, context);
-    if (passes.wants('simplify-expressions') && passes.plan !== before) passes.onEachTree(simplifyExpressions);
+type Rewrite = (query: Query, setting: Setting) => Query;
+
+interface Pass {
+  /** A pass with a name only makes a query faster, and `PlanContext.disabled` may leave it out. */
+  readonly name?: string;
+  /** It is skipped unless the plan has one of these. */
+  readonly when?: readonly Feature[];
+  readonly run: Rewrite;
+}
+
+function onPlan(rewrite: (plan: LogicalPlan, context: PlanContext) => LogicalPlan): Rewrite {
+  return ({ plan, outputs }, { context }) => ({ plan: rewrite(plan, context), outputs });
+}
+
+/** On the plan and, once each, on the sources that it shares. */
+function onTrees(rewrite: (tree: LogicalPlan, context: PlanContext) => LogicalPlan): Rewrite {
+  return ({ plan, outputs }, { context, features }) => {
+    const onTree = (tree: LogicalPlan): LogicalPlan => rewrite(tree, context);
+    return { plan: features.has('shared') ? rewriteWithSources(plan, onTree) : onTree(plan), outputs };
   };
-  if (passes.has('shared')) passes.plan = inlineShared(passes.plan, context);
-  if (passes.wants('lift-projections')) passes.onEachTree(liftProjections);
-  if (passes.wants('simplify-expressions')) passes.onEachTree(simplifyExpressions);
-  fold();
-  if (passes.wants('reduce-outer-joins', 'left', 'right', 'full')) {
-    passes.onEachTree((tree) => reduceOuterJoins(tree, context));
-  }
-  if (passes.wants('push-down-predicates', 'filter', 'join')) {
-    passes.onEachTree((tree) => pushDownPredicates(tree, context));
-  }
-  if (passes.wants('filter-shared-sources', 'shared')) passes.plan = filterSharedSources(passes.plan, context);
-  // A predicate that has moved into a branch may have met a constant there.
-  if (passes.has('unionAll')) fold();
-  if (passes.wants('propagate-empty')) passes.onEachTree(propagateEmpty);
-  if (passes.wants('fuse-quotients')) passes.onEachTree((tree) => fuseQuotients(tree, context));
-  return { plan: passes.plan, outputs: query.outputs };
 }
 
-/** The passes that follow, whose result serves every query that differs only in its placeholders. */
-export function optimize({ plan, outputs }: Query, context: PlanContext, estimator: Estimator, shares = 1): Query {
-  const passes = new Passes(plan, context);
-  // Shared rows must fit in memory whole, which a query that runs in passes has no room for.
-  if (shares === 1 && passes.wants('share-common-subplans', 'inner', 'aggregate')) {
-    passes.onEachTreeWithCensus((tree) => shareCommonSubplans(tree, estimator, context));
+function byCost(rewrite: (tree: LogicalPlan, estimator: Estimator, context: PlanContext) => LogicalPlan): Rewrite {
+  return (query, setting) => onTrees((tree, context) => rewrite(tree, setting.estimator, context))(query, setting);
+}
+
+/** What has been folded may leave more to simplify. */
+const foldAndSimplify: Rewrite = (query, setting) => {
+  const folded = onPlan(foldConstants)(query, setting);
+  const simplifies = folded.plan !== query.plan && !setting.context.disabled.has('simplify-expressions');
+  return simplifies ? onTrees(simplifyExpressions)(folded, setting) : folded;
+};
+
+/** Shared rows must fit in memory whole, which a query that runs in passes has no room for. */
+const shareIfInOnePass: Rewrite = (query, setting) =>
+  setting.shares === 1 ? byCost(shareCommonSubplans)(query, setting) : query;
+
+/** These look at the values of constants, and so run for each binding of a query. */
+const NORMALIZING: readonly Pass[] = [
+  { when: ['shared'], run: onPlan(inlineShared) },
+  { name: 'lift-projections', run: onTrees(liftProjections) },
+  { name: 'simplify-expressions', run: onTrees(simplifyExpressions) },
+  { name: 'fold-constants', run: foldAndSimplify },
+  { name: 'reduce-outer-joins', when: ['left', 'right', 'full'], run: onTrees(reduceOuterJoins) },
+  { name: 'push-down-predicates', when: ['filter', 'join'], run: onTrees(pushDownPredicates) },
+  { name: 'filter-shared-sources', when: ['shared'], run: onPlan(filterSharedSources) },
+  // A predicate that has moved into a branch may have met a constant there.
+  { name: 'fold-constants', when: ['unionAll'], run: foldAndSimplify },
+  { name: 'propagate-empty', run: onTrees(propagateEmpty) },
+  { name: 'fuse-quotients', run: onTrees(fuseQuotients) },
+];
+
+/** These follow, and their result serves every query that differs only in its placeholders. */
+const OPTIMIZING: readonly Pass[] = [
+  { name: 'share-common-subplans', when: ['inner', 'aggregate'], run: shareIfInOnePass },
+  { when: ['aggregate'], run: onTrees(splitDistinctAggregates) },
+  { name: 'prune-unused', run: ({ plan, outputs }) => ({ plan: pruneUnused(plan, outputs), outputs }) },
+  { when: ['shared'], run: onPlan(inlineShared) },
+  { name: 'group-whole-partitions', when: ['window'], run: byCost(groupWholePartitions) },
+  { when: ['join'], run: byCost(orderJoins) },
+  { name: 'aggregate-before-join', when: ['join'], run: byCost(aggregateBeforeJoin) },
+  {
+    name: 'drop-determined-keys',
+    when: ['aggregate'],
+    run: (query, { context }) => dropDeterminedKeys(query, context),
+  },
+];
+
+/** The rewrites that only make a query faster. Pushing predicates down and ordering joins each consult one of their own. */
+export const OPTIONAL_REWRITES: readonly string[] = [
+  ...new Set([...NORMALIZING, ...OPTIMIZING].flatMap(({ name }) => name ?? [])),
+  'derive-predicates',
+  'join-order',
+];
+
+function runPasses(passes: readonly Pass[], first: Query, given: Omit<Setting, 'features'>): Query {
+  let query = first;
+  const setting = { ...given, features: censusOf(query.plan) };
+  for (const { name, when, run } of passes) {
+    if ((name && given.context.disabled.has(name)) || when?.every((feature) => !setting.features.has(feature)))
+      continue;
+    const before = query.plan;
+    query = run(query, setting);
+    if (query.plan !== before) setting.features = censusOf(query.plan);
   }
-  if (passes.has('aggregate')) passes.onEachTreeWithCensus((tree) => splitDistinctAggregates(tree, context));
-  if (passes.wants('prune-unused')) passes.plan = pruneUnused(passes.plan, outputs);
-  if (passes.has('shared')) passes.plan = inlineShared(passes.plan, context);
-  if (passes.wants('group-whole-partitions', 'window')) {
-    passes.onEachTreeWithCensus((tree) => groupWholePartitions(tree, estimator, context));
-  }
-  if (passes.has('join')) passes.onEachTree((tree) => orderJoins(tree, estimator, context));
-  if (passes.wants('aggregate-before-join', 'join')) {
-    passes.onEachTree((tree) => aggregateBeforeJoin(tree, estimator, context));
-  }
-  const ordered = { plan: passes.plan, outputs };
-  return passes.wants('drop-determined-keys', 'aggregate') ? dropDeterminedKeys(ordered, context) : ordered;
+  return query;
+}
+
+export function normalize({ plan, outputs }: Query, context: PlanContext): Query {
+  const estimator = new Estimator(context);
+  return runPasses(NORMALIZING, { plan: decorrelate(plan, context), outputs }, { context, estimator, shares: 1 });
+}
+
+export function optimize(query: Query, context: PlanContext, estimator: Estimator, shares = 1): Query {
+  return runPasses(OPTIMIZING, query, { context, estimator, shares });
 }

@@ -41,9 +41,7 @@ describe('determined keys', () => {
 describe('aggregating before a join', () => {
   test('groups that join one to one need no second aggregate', () => {
     const sql = 'select pid, count(item) from person left join sale on buyer = pid group by pid';
-    expect(shapeOf(sql)).toMatchInlineSnapshot(
-      `"(person left group{buyer, count(item)}(sale) on pid = buyer)"`,
-    );
+    expect(shapeOf(sql)).toMatchInlineSnapshot(`"(person left group{buyer, count(item)}(sale) on pid = buyer)"`);
   });
 
   test('few partial groups are merged above the join', () => {
@@ -55,16 +53,12 @@ describe('aggregating before a join', () => {
 
   test('a selective join goes first', () => {
     const sql = 'select pid, sum(units) from sale, person where buyer = pid and age = 1 group by pid';
-    expect(shapeOf(sql)).toMatchInlineSnapshot(
-      `"group{pid, sum(units)}((sale inner person[age = 1] on buyer = pid))"`,
-    );
+    expect(shapeOf(sql)).toMatchInlineSnapshot(`"group{pid, sum(units)}((sale inner person[age = 1] on buyer = pid))"`);
   });
 
   test('a call that can fail sees only joined rows', () => {
     const sql = 'select pid, sum(10 / units) from sale, person where buyer = pid group by pid';
-    expect(shapeOf(sql)).toMatchInlineSnapshot(
-      `"group{pid, sum(/(10, units))}((sale inner person on buyer = pid))"`,
-    );
+    expect(shapeOf(sql)).toMatchInlineSnapshot(`"group{pid, sum(/(10, units))}((sale inner person on buyer = pid))"`);
   });
 });
 
