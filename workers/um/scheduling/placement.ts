@@ -10,9 +10,14 @@ const SHORT_JOB_MORSELS = 256;
  *
  * There are only as many cores as PPs, so a job that is left to them costs two wake-ups of a sleeping thread: one
  * to start and one to hear of the end. For a short job that is a large share of its time, so a UM that has no other
- * query to serve stands in for one PP, and nobody sleeps. It also stands in for PPs that are still starting.
+ * query to serve, and no rows to store, stands in for one PP, and nobody sleeps. It also stands in for PPs that are
+ * still starting.
  */
-export function lanesFor(job: Job, { team, umLane, admission, settings }: Services): readonly Lane[] {
+export function lanesFor(
+  job: Job,
+  { team, umLane, admission, settings }: Services,
+  storesRows = false,
+): readonly Lane[] {
   if (job.isUnbounded) return team.takeApart(job.morselCount);
   if (job.runsOn === 'UM' || team.size === 0) return [umLane];
   const lanes = team.leastBusy(Math.max(1, job.morselCount));
@@ -20,5 +25,6 @@ export function lanesFor(job: Job, { team, umLane, admission, settings }: Servic
   const ready = lanes.filter((lane) => lane.ready);
   if (ready.length < lanes.length) return [...ready, umLane];
   const isShort = job.morselCount <= SHORT_JOB_MORSELS * lanes.length;
-  return isShort && lanes.length > 1 && admission.running === 1 ? [...lanes.slice(0, -1), umLane] : lanes;
+  const isIdle = admission.running === 1 && !storesRows;
+  return isShort && isIdle && lanes.length > 1 ? [...lanes.slice(0, -1), umLane] : lanes;
 }

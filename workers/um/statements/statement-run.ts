@@ -232,7 +232,8 @@ export class StatementRun {
         const assignment = { job, slot: this.task.slot, heap: this.lease.heap, module, table };
         progress?.startStep(job.morselCount);
         await this.task.checkpoint();
-        const resume = await new Dispatch(this.task, listener).run(assignment, lanesFor(job, this.services)).then(
+        const lanes = lanesFor(job, this.services, sink.storesRows);
+        const resume = await new Dispatch(this.task, listener).run(assignment, lanes).then(
           (runs) => {
             stopwatch?.endJob(job, runs);
             return () => jobs.next(runs.map((run) => run.output));
