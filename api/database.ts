@@ -1,6 +1,6 @@
 import { QuoinError } from '../core/errors.ts';
+import type { Explanation } from '../core/explanation.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
-import type { Explanation } from '../planner/explain/explanation.ts';
 import { type LoadResult, type RelationInfo, SHARED_SESSION, type Stats } from '../workers/protocol.ts';
 import { UmClient } from '../workers/um-client.ts';
 import { type QueryStartEvent, traceQuery } from './diagnostics.ts';

@@ -1,5 +1,5 @@
 export { type ErrorCode, QuoinError } from '../core/errors.ts';
-export type { Explanation, FragmentSummary, PlanNode, TimelineSpan } from '../planner/explain/explanation.ts';
+export type { Explanation, FragmentSummary, PlanNode, TimelineSpan } from '../core/explanation.ts';
 export type { LoadProgress } from '../workers/load-host.ts';
 export type { JoinMode, LoadResult, QueryProgress, RelationInfo, Stats } from '../workers/protocol.ts';
 export { Database, type TableInfo } from './database.ts';

@@ -1,4 +1,5 @@
 import type { Format } from './format.ts';
+import type { Writer } from './writer.ts';
 
 interface Registration {
   readonly extensions: readonly string[];
@@ -59,3 +60,15 @@ export function mayBeGzipped(name: FormatName): boolean {
 export function formatOfContents(head: string): FormatName {
   return FORMAT_NAMES.find((name) => (FORMATS[name] as Registration).signature?.test(head)) ?? 'csv';
 }
+
+/** Every format that can be saved. Each is imported on first use. */
+export const WRITERS = {
+  parquet: async () => (await import('./parquet/write/writer.ts')).PARQUET_WRITER,
+  arrow: async () => (await import('./arrow/writer.ts')).arrowWriter('file'),
+  arrows: async () => (await import('./arrow/writer.ts')).arrowWriter('stream'),
+  json: async () => (await import('./json/writer.ts')).JSON_ARRAY_WRITER,
+  jsonl: async () => (await import('./json/writer.ts')).JSON_LINES_WRITER,
+  csv: async () => (await import('./csv/writer.ts')).CSV_WRITER,
+} as const satisfies Record<string, () => Promise<Writer>>;
+
+export type SaveFormat = keyof typeof WRITERS;

@@ -1,24 +1,13 @@
 import type { SqlType } from '../core/types/sql-type.ts';
 import type { RowBatch, Vector } from '../core/vectors/vector.ts';
 import type { Shipment } from './format.ts';
+import type { SaveFormat } from './registry.ts';
 import type { NamedType } from './source-batch.ts';
 
 /*
  * Saving has two halves. Any thread may encode a block of consecutive rows into a piece of the file. One thread then
  * takes the pieces in order, and adds what depends on all of them, such as a footer.
  */
-
-/** Every format that can be saved. Each is imported on first use. */
-export const WRITERS = {
-  parquet: async () => (await import('./parquet/write/writer.ts')).PARQUET_WRITER,
-  arrow: async () => (await import('./arrow/writer.ts')).arrowWriter('file'),
-  arrows: async () => (await import('./arrow/writer.ts')).arrowWriter('stream'),
-  json: async () => (await import('./json/writer.ts')).JSON_ARRAY_WRITER,
-  jsonl: async () => (await import('./json/writer.ts')).JSON_LINES_WRITER,
-  csv: async () => (await import('./csv/writer.ts')).CSV_WRITER,
-} as const satisfies Record<string, () => Promise<Writer>>;
-
-export type SaveFormat = keyof typeof WRITERS;
 
 export const PARQUET_COMPRESSIONS = ['snappy', 'zstd', 'gzip', 'none'] as const;
 

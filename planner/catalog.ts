@@ -1,36 +1,10 @@
+import type { ColumnFacts } from '../core/columns.ts';
 import type { QuoinError } from '../core/errors.ts';
-import type { Alignment } from '../core/types/alignment.ts';
 import type { SqlType, TypeKind } from '../core/types/sql-type.ts';
-import type { Range, Value } from '../core/types/value.ts';
+import type { Value } from '../core/types/value.ts';
 import type { Expr } from './logical/expr.ts';
 import type { Scan } from './logical/plan.ts';
 import type { RelationName } from './relations.ts';
-
-/** What is known of one column of a table version. Only the exact facts may affect a result. */
-export interface ColumnFacts {
-  readonly name: string;
-  readonly type: SqlType;
-  /** Declared NOT NULL. */
-  readonly notNull: boolean;
-  /** Exact. */
-  readonly nullCount: number;
-  /** Exact: no value lies outside. Present for types whose values are bigints, unless all rows are NULL. */
-  readonly range?: Range;
-  /** Exact: no string is longer. It is 0 for a type of fixed width. */
-  readonly longestBytes: number;
-  /** Exact: likewise for a NUMERIC column. */
-  readonly alignment?: Alignment;
-  /** Exact when true: no two non-NULL values are equal. */
-  readonly unique: boolean;
-  /** Exact when true: there are no NULLs, and values never decrease from row to row. */
-  readonly sorted: boolean;
-  /** An estimate of the number of distinct non-NULL values. */
-  readonly distinct: number;
-  /** An estimate: the least and greatest finite values of a REAL or DOUBLE column. */
-  readonly floatRange?: { readonly min: number; readonly max: number };
-  /** An estimate of the bytes that a value takes as stored. */
-  readonly averageBytes: number;
-}
 
 /** What tells a table or a view from all others. A temporary one may have the name of a lasting one. */
 export interface RelationKey {

@@ -1,8 +1,8 @@
+import type { ColumnDefinition, ColumnFacts } from '../core/columns.ts';
 import type { Alignment } from '../core/types/alignment.ts';
 import { digitsIn } from '../core/types/numeric.ts';
 import { MAX_DECIMAL_DIGITS, type ScaleBounds } from '../core/types/sql-type.ts';
-import type { ColumnFacts, TableKey, TableSource } from './catalog.ts';
-import type { ColumnDefinition } from './statement.ts';
+import type { TableKey, TableSource } from './catalog.ts';
 
 /** The kinds of exact fact that a plan or its code may rely on. */
 export type Fact =

@@ -1,14 +1,6 @@
-import type { SqlType } from '../core/types/sql-type.ts';
+import type { ColumnDefinition } from '../core/columns.ts';
 import type { RelationFacts, StoredTable, ViewFacts } from './catalog.ts';
 import type { Query } from './logical/plan.ts';
-
-export interface ColumnDefinition {
-  readonly name: string;
-  readonly type: SqlType;
-  readonly notNull: boolean;
-  /** A load chose the type by the values, so an append may widen it. */
-  readonly isInferred?: boolean;
-}
 
 /**
  * A statement whose names are resolved and whose types are checked. A query that feeds a table outputs

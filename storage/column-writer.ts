@@ -1,3 +1,4 @@
+import type { ColumnDefinition } from '../core/columns.ts';
 import { QuoinError, required } from '../core/errors.ts';
 import { type Alignment, alignmentOfNumber, alignmentUnion, hasOneScale } from '../core/types/alignment.ts';
 import { isBytes, isFloat } from '../core/types/sql-type.ts';
@@ -19,7 +20,6 @@ import { rowCountOf, withoutDictionary } from '../core/vectors/slice.ts';
 import { KEPT_ROWS, type SurveyedVector, surveyVector } from '../core/vectors/survey.ts';
 import type { IntegerWidth, Vector } from '../core/vectors/vector.ts';
 import { LOOSE_BYTES } from '../core/vectors/vector.ts';
-import type { ColumnDefinition } from '../planner/statement.ts';
 import { checkRange, checkResolution } from './allowed-values.ts';
 import { DictionaryBuilder, dictionaryPays } from './dictionary.ts';
 import type { Distinctness, WholeColumn } from './distinct.ts';

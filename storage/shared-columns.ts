@@ -1,5 +1,5 @@
+import type { ColumnDefinition } from '../core/columns.ts';
 import type { MemoryBudget } from '../core/memory-budget.ts';
-import type { ColumnDefinition } from '../planner/statement.ts';
 import { compactSlabs, pinnedSlabs } from './compaction.ts';
 import { Slabs } from './slabs.ts';
 import type { StoredBatch, TableVersion } from './table-version.ts';

@@ -1,7 +1,7 @@
+import type { ColumnFacts } from '../core/columns.ts';
 import type { Range } from '../core/types/value.ts';
 import type { VectorOf } from '../core/vectors/read.ts';
 import type { IntegerWidth, Packing } from '../core/vectors/vector.ts';
-import type { ColumnFacts } from '../planner/catalog.ts';
 
 export const MAX_BATCH_ROWS = 65_536;
 

@@ -1,3 +1,4 @@
+import type { ColumnDefinition } from '../core/columns.ts';
 import type { MemoryBudget } from '../core/memory-budget.ts';
 import type { SqlType } from '../core/types/sql-type.ts';
 import { type Range, rangeUnion } from '../core/types/value.ts';
@@ -6,7 +7,6 @@ import { samePacking, unpackNumerics } from '../core/vectors/numerics.ts';
 import { rowCountOf, sliceVector } from '../core/vectors/slice.ts';
 import { KEPT_ROWS, type SurveyedBatch } from '../core/vectors/survey.ts';
 import type { Vector } from '../core/vectors/vector.ts';
-import type { ColumnDefinition } from '../planner/statement.ts';
 import { ColumnWriter, type Piece } from './column-writer.ts';
 import { compactSlabs, pinnedSlabs } from './compaction.ts';
 import { dictionaryPays } from './dictionary.ts';

@@ -1,10 +1,10 @@
 /** The messages between the calling thread and the UM. A call is named by its slot in the `CancelFlags`. */
 
+import type { Explanation } from '../core/explanation.ts';
 import type { Parameter } from '../core/types/parameter.ts';
 import type { SqlType } from '../core/types/sql-type.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
 import type { SaveSettings } from '../formats/writer.ts';
-import type { Explanation } from '../planner/explain/explanation.ts';
 import type { Failure } from './failure.ts';
 import type { LoadPart, LoadSpec } from './load/protocol.ts';
 import type { LoadProgress } from './load-host.ts';

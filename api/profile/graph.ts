@@ -1,6 +1,6 @@
 import stringWidth from 'string-width';
 import { required } from '../../core/errors.ts';
-import type { Explanation, FragmentSummary, PlanNode } from '../../planner/explain/explanation.ts';
+import type { Explanation, FragmentSummary, PlanNode } from '../../core/explanation.ts';
 import { hueOf, milliseconds, rowCount } from './figures.ts';
 import { type Box, GUTTER, layOut, PADDING, readersFirst } from './layout.ts';
 import { html, type Markup } from './markup.ts';

@@ -1,7 +1,7 @@
 // A fragment is a box with its operators stacked, and rows flowing up. What it streams lies below it, and what is
 // broadcast to it lies to its right, so a query's main pipeline is the left column.
 
-import type { PlanNode } from '../../planner/explain/explanation.ts';
+import type { PlanNode } from '../../core/explanation.ts';
 
 export interface Box {
   x: number;

@@ -1,4 +1,4 @@
-import type { Explanation, FragmentSummary } from '../../planner/explain/explanation.ts';
+import type { Explanation, FragmentSummary } from '../../core/explanation.ts';
 import { hueOf, milliseconds } from './figures.ts';
 import { BAD_ESTIMATE, drawGraph } from './graph.ts';
 import { html, Markup } from './markup.ts';

@@ -1,5 +1,5 @@
 import { QuoinError } from '../../core/errors.ts';
-import type { Explanation } from '../../planner/explain/explanation.ts';
+import type { Explanation } from '../../core/explanation.ts';
 import { checkOptions, describe, type Rules } from '../options.ts';
 
 /**

@@ -1,4 +1,4 @@
-import type { TimelineSpan } from '../../planner/explain/explanation.ts';
+import type { TimelineSpan } from '../../core/explanation.ts';
 import { hueOf, milliseconds } from './figures.ts';
 import { html, type Markup } from './markup.ts';
 

@@ -1,12 +1,14 @@
-import { extensionOf, FORMAT_NAMES, FORMATS, formatOfPath, mayBeGzipped } from '../../formats/registry.ts';
-import { inputError } from '../../formats/source-batch.ts';
 import {
-  type CsvSettings,
-  PARQUET_COMPRESSIONS,
+  extensionOf,
+  FORMAT_NAMES,
+  FORMATS,
+  formatOfPath,
+  mayBeGzipped,
   type SaveFormat,
-  type SaveSettings,
   WRITERS,
-} from '../../formats/writer.ts';
+} from '../../formats/registry.ts';
+import { inputError } from '../../formats/source-batch.ts';
+import { type CsvSettings, PARQUET_COMPRESSIONS, type SaveSettings } from '../../formats/writer.ts';
 import {
   BOOLEAN_RULE,
   checkOptions,

@@ -4,8 +4,8 @@ import type { Column } from '../../planner/logical/expr.ts';
 import { i32 } from '../../wasm/scalars.ts';
 import type { ScalarFunction } from '../functions/definition.ts';
 import { Columns } from '../kernels/expressions/columns.ts';
+import { newRow } from '../kernels/expressions/compute.ts';
 import { evaluate } from '../kernels/expressions/evaluate.ts';
-import { Row } from '../kernels/expressions/row.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import type { Run } from '../kernels/run.ts';
 import type { Datum } from '../values/datum.ts';
@@ -27,5 +27,8 @@ export function applyFunction(
     });
     return column;
   });
-  return evaluate(new Row(k, columns, () => i32(0)), { kind: 'call', fn: traits, type, args }).datum;
+  return evaluate(
+    newRow(k, columns, () => i32(0)),
+    { kind: 'call', fn: traits, type, args },
+  ).datum;
 }

@@ -1,32 +1,24 @@
 import { fault } from '../../core/errors.ts';
-import { DOUBLE, INTERVAL, type SqlType } from '../../core/types/sql-type.ts';
-import { Decisions } from '../../core/variants.ts';
-import type { Column } from '../../planner/logical/expr.ts';
-import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
+import { DOUBLE, INTERVAL } from '../../core/types/sql-type.ts';
+import { type I32, type I64, i64 } from '../../wasm/scalars.ts';
 import { datumVariable } from '../functions/define.ts';
 import { scalarFunctionById } from '../functions/scalars.ts';
 import { infiniteIntervalDatum, isInfinite, isInfinity } from '../functions/time/infinities.ts';
-import { Columns } from '../kernels/expressions/columns.ts';
-import { evaluate } from '../kernels/expressions/evaluate.ts';
-import { Row } from '../kernels/expressions/row.ts';
 import type { Kernel } from '../kernels/kernel.ts';
-import type { Run } from '../kernels/run.ts';
 import { asForm, type Datum, floatDatum, wideDatum } from '../values/datum.ts';
 import { wideAdd, wideFits64 } from '../values/int128.ts';
+import { applyFunction } from './apply.ts';
 import { rowCount, unlessEmpty } from './count.ts';
 import type { AggregateFunction, AggregateInput, State } from './definition.ts';
 
 /** Applies one of INTERVAL's operators by its own definition. The right operand is an interval or a float. */
 export function intervalArithmetic(k: Kernel, left: Datum, operator: '+' | '-' | '*' | '/', right: Datum): Datum {
-  const columns = new Columns(new Decisions<Run>(undefined), false);
-  const args = [left, right].map((datum, id): Column => {
-    const type: SqlType = datum.form === 'float' ? DOUBLE : INTERVAL;
-    const column: Column = { kind: 'column', id, name: 'operand', type, args: [] };
-    columns.provide(column, { shape: { type, nullable: false }, read: () => ({ datum }) });
-    return column;
-  });
-  const { traits } = scalarFunctionById(`${operator}(interval,${args[1].type.kind})`);
-  return evaluate(new Row(k, columns, () => i32(0)), { kind: 'call', fn: traits, type: INTERVAL, args }).datum;
+  const type = right.form === 'float' ? DOUBLE : INTERVAL;
+  const operands = [
+    { type: INTERVAL, datum: left },
+    { type, datum: right },
+  ];
+  return applyFunction(k, scalarFunctionById(`${operator}(interval,${type.kind})`), operands, INTERVAL);
 }
 
 /** Each field is summed in more bits than it has, so only the total must be in range. */

@@ -1,13 +1,13 @@
 import { load } from '../../wasm/memory.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i64 } from '../../wasm/scalars.ts';
-import { allowInterruptAt } from '../kernels/interrupts.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { mergeRoutine, sortByMerging } from '../kernels/sorting/merge.ts';
 import { MAX_LOCAL_ITEMS, sortByPrefix, WORKSPACE_BYTES } from '../kernels/sorting/radix.ts';
 import { ITEM_BYTES, type SortKeys } from '../kernels/sorting/sort-keys.ts';
 import { TieBreaker } from '../kernels/sorting/ties.ts';
 import { checkInterrupt } from '../runtime/host-services.ts';
+import { allowInterruptAt } from '../runtime/interrupts.ts';
 import { MIXER } from '../values/byte-strings.ts';
 import { allocateLarge, type Collection, itemAt } from './collection.ts';
 

@@ -20,8 +20,8 @@ import { addResultWriter } from '../kernels/stores/result-writer.ts';
 import type { Collector, Store } from '../kernels/stores/store.ts';
 import { TableScan } from '../kernels/table-scan.ts';
 import { MAX_VECTOR_ROWS } from '../runtime/heap.ts';
+import { VECTOR } from '../runtime/work.ts';
 import type { Resources } from './resources.ts';
-import { VECTOR } from './work.ts';
 
 /** A pipeline whose every stage is generated. */
 export interface CompiledPipeline {

@@ -1,5 +1,5 @@
 import { required } from '../../core/errors.ts';
-import type { FragmentProfile, Placement, QueryProfile } from '../../planner/explain/explanation.ts';
+import type { FragmentProfile, Placement, QueryProfile } from '../../core/explanation.ts';
 import type { Outlet, Pipeline, Sink } from '../../planner/physical/fragments.ts';
 import { DISPATCH_ROWS, type JoinMode } from '../../planner/physical/lower.ts';
 import { MAX_BATCH_ROWS } from '../../storage/table-version.ts';
@@ -7,11 +7,11 @@ import { JobCosts } from '../costs/job-costs.ts';
 import type { Program } from '../kernels/program.ts';
 import { type Run, resolve } from '../kernels/run.ts';
 import type { Tasks } from '../kernels/stores/store.ts';
+import { COUNTERS, type PipelineWork, type TaskWork, type ThreadOutput } from '../runtime/work.ts';
 import type { CompiledPipeline } from './fragment-compiler.ts';
 import type { EngineData, Job } from './job.ts';
 import type { Resources } from './resources.ts';
 import { runHere } from './start-job.ts';
-import { COUNTERS, type PipelineWork, type TaskWork, type ThreadOutput } from './work.ts';
 
 export type Jobs<Result = void> = Generator<Job, Result, EngineData[]>;
 

@@ -1,11 +1,11 @@
 import { required } from '../../core/errors.ts';
 import type { TableVersion } from '../../storage/table-version.ts';
-import type { Frame, KernelFunction } from '../runtime/frame.ts';
+import { COUNTERS, type PipelineWork, type Stage, type ThreadOutput, VECTOR } from '../runtime/work.ts';
+import type { Frame, KernelFunction } from './frame.ts';
 import type { JobRun, ResultPiece } from './job.ts';
 import { takeBatch, takeBatchToStore } from './result-reader.ts';
 import { PartitionsReader, RowsReader, type SourceReader } from './source-readers.ts';
 import { TableReader } from './table-reader.ts';
-import { COUNTERS, type PipelineWork, type Stage, type ThreadOutput, VECTOR } from './work.ts';
 
 /** A join filter that lets more than this share through costs more than it saves. */
 const USEFUL_PASS_RATE = 0.8;

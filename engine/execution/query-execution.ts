@@ -1,5 +1,5 @@
 import { QuoinError, required } from '../../core/errors.ts';
-import type { QueryProfile } from '../../planner/explain/explanation.ts';
+import type { QueryProfile } from '../../core/explanation.ts';
 import {
   type Fragment,
   fragmentsBehind,

@@ -2,9 +2,9 @@ import { isFloat } from '../../core/types/sql-type.ts';
 import { wordsOf } from '../../core/vectors/read.ts';
 import { type SurveyedBatch, surveyForHandover } from '../../core/vectors/survey.ts';
 import { type ByteStrings, LOOSE_BYTES, type RowBatch, type Vector } from '../../core/vectors/vector.ts';
-import type { Frame } from '../runtime/frame.ts';
 import type { Heap } from '../runtime/heap.ts';
-import { CURSOR, type ResultColumn, type ResultWork } from './work.ts';
+import { CURSOR, type ResultColumn, type ResultWork } from '../runtime/work.ts';
+import type { Frame } from './frame.ts';
 
 interface Taken {
   readonly batch: SurveyedBatch;

@@ -1,5 +1,5 @@
-import type { Frame, KernelFunction } from '../runtime/frame.ts';
-import { DIRECTORY, type PartitionsWork, type RowsWork, type Stage } from './work.ts';
+import { DIRECTORY, type PartitionsWork, type RowsWork, type Stage } from '../runtime/work.ts';
+import type { Frame, KernelFunction } from './frame.ts';
 
 /** One thread's way through a pipeline's source. */
 export interface SourceReader {

@@ -1,11 +1,11 @@
 import type { TableVersion } from '../../storage/table-version.ts';
-import { Frame } from '../runtime/frame.ts';
 import type { Heap } from '../runtime/heap.ts';
+import type { Work } from '../runtime/work.ts';
+import { Frame } from './frame.ts';
 import type { Job, JobRun } from './job.ts';
 import { PipelineRun } from './pipeline-run.ts';
 import type { Resources } from './resources.ts';
 import { TaskRun } from './task-run.ts';
-import type { Work } from './work.ts';
 
 /** What a thread needs at hand to run a job. */
 export interface JobInputs {

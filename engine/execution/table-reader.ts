@@ -1,7 +1,7 @@
 import type { Chunk, Span, StoredBatch, TableVersion } from '../../storage/table-version.ts';
-import type { Frame } from '../runtime/frame.ts';
+import type { Stage, TableWork, WindowSpec } from '../runtime/work.ts';
+import type { Frame } from './frame.ts';
 import type { SourceReader } from './source-readers.ts';
-import type { Stage, TableWork, WindowSpec } from './work.ts';
 
 /** Copying one value by itself costs about as much as copying this many bytes in bulk. */
 const BYTES_PER_SPARSE_VALUE = 512;

@@ -1,6 +1,6 @@
-import type { Frame } from '../runtime/frame.ts';
+import { COUNTERS, type TaskWork, type ThreadOutput } from '../runtime/work.ts';
+import type { Frame } from './frame.ts';
 import type { JobRun, ResultPiece } from './job.ts';
-import { COUNTERS, type TaskWork, type ThreadOutput } from './work.ts';
 
 /** A task takes about this many polls. After them, the thread that is awaited may have lost its core. */
 const POLLS_BEFORE_SLEEP = 20_000;

@@ -2,7 +2,7 @@ import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, i32, i64 } from '../../wasm/scalars.ts';
-import { allowInterruptIfLong } from '../kernels/interrupts.ts';
+import { allowInterruptIfLong } from '../runtime/interrupts.ts';
 import { copyBytes } from '../values/byte-strings.ts';
 import { bytesDatum } from '../values/datum.ts';
 import { always, bytesOf, guarded } from './define.ts';

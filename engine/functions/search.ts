@@ -3,7 +3,7 @@ import { load } from '../../wasm/memory.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
 import { i8x16, type V128 } from '../../wasm/simd.ts';
-import { allowInterruptIfLong } from '../kernels/interrupts.ts';
+import { allowInterruptIfLong } from '../runtime/interrupts.ts';
 import { firstDifference } from '../values/byte-strings.ts';
 
 // Everything here reads up to 31 bytes past the end of what it is given, and ignores them.

@@ -1,7 +1,7 @@
 import { type Range, rangeUnion, type Value } from '../../core/types/value.ts';
 import type { Column } from '../../planner/logical/expr.ts';
 import type { Values } from '../../planner/physical/operators.ts';
-import type { Segment } from '../execution/work.ts';
+import type { Segment } from '../runtime/work.ts';
 import { writeValue } from '../values/host-value.ts';
 import { RowLayout } from '../values/row-layout.ts';
 import { nullShape, type Shape } from '../values/shape.ts';

@@ -5,11 +5,12 @@ import type { Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import type { Operand } from '../../wasm/operand.ts';
 import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
-import { type ResultWork, type Segment, type SourceWork, type Stage, VECTOR } from '../execution/work.ts';
 import { IDENTITY } from '../runtime/heap.ts';
+import { type ResultWork, type Segment, type SourceWork, type Stage, VECTOR } from '../runtime/work.ts';
 import type { CompiledCode } from './compiled-code.ts';
 import type { Columns } from './expressions/columns.ts';
-import { type Lane, Row } from './expressions/row.ts';
+import { newRow } from './expressions/compute.ts';
+import type { Lane, Row } from './expressions/row.ts';
 import type { Kernel } from './kernel.ts';
 import { forEachStep, prefetch } from './prefetch.ts';
 import type { Program } from './program.ts';
@@ -259,7 +260,7 @@ export class PipelineBuilder {
           )
         : undefined;
     return (index) =>
-      new Row(k, this.columns, (lane) => {
+      newRow(k, this.columns, (lane) => {
         if (lane === ROW_LANE && isWhole) return index;
         if (lane === ROW_LANE && selection) return load.u16(selection.add(index.shl(1)));
         return readLane(k, lane, required(lanes.get(lane), 'a lane'), index);
@@ -268,7 +269,7 @@ export class PipelineBuilder {
 
   /** The row at a fixed distance from a place in a whole vector. */
   rowAfter(k: Kernel, place: I32, distance: number): Row {
-    return new Row(k, this.columns, () => place.add(distance), { place, distance });
+    return newRow(k, this.columns, () => place.add(distance), { place, distance });
   }
 
   /** Buffers for a stage that writes its rows elsewhere, with more lanes. */

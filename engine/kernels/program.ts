@@ -2,8 +2,8 @@ import type { Fault } from '../../core/errors.ts';
 import { encodeModule } from '../../wasm/module.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
-import { CURSOR, DIRECTORY, type FrameSpec, type HostCallSpec, type RegionSpec } from '../execution/work.ts';
 import type { Arena } from '../runtime/arena.ts';
+import { CURSOR, DIRECTORY, type FrameSpec, type HostCallSpec, type RegionSpec } from '../runtime/work.ts';
 import { Kernel } from './kernel.ts';
 import { type Input, JOB_ARENA, type Run, resolve } from './run.ts';
 

@@ -1,5 +1,5 @@
 import type { Slice } from '../../planner/physical/operators.ts';
-import type { Segment } from '../execution/work.ts';
+import type { Segment } from '../runtime/work.ts';
 
 export function countRows(segments: readonly Segment[]): number {
   let rows = 0;

@@ -9,7 +9,7 @@ import type { Chunk, StoredColumn } from '../../storage/table-version.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load, loadSigned, loadUnsigned, type Width } from '../../wasm/memory.ts';
 import { type I64, i32 } from '../../wasm/scalars.ts';
-import type { TableWork, WindowSpec } from '../execution/work.ts';
+import type { TableWork, WindowSpec } from '../runtime/work.ts';
 import { alignedDatum, bytesDatum, type Datum, formOf, intDatum } from '../values/datum.ts';
 import { loadDatum } from '../values/row-layout.ts';
 import { type Cell, ONLY_ZERO, type Shape } from '../values/shape.ts';

@@ -1,5 +1,7 @@
-import { type Heap, PAGE_BYTES } from './heap.ts';
+import type { Heap } from './heap.ts';
 
+/** The unit in which an arena takes memory from the heap. */
+export const PAGE_BYTES = 65_536;
 /** Kernels read and write whole SIMD words, so every block is followed by this much slack. */
 const OVERRUN_BYTES = 64;
 const CACHE_LINE = 64;

@@ -1,5 +1,5 @@
-import { DIRECTORY } from '../execution/work.ts';
 import type { Arena } from './arena.ts';
+import { DIRECTORY } from './work.ts';
 
 const FIRST_SLOTS = 4096;
 /** Four megabytes: beyond this a probe misses the caches, and merging twins by partition later is cheaper. */

@@ -1,8 +1,7 @@
 import { QuoinError } from '../../core/errors.ts';
 import { type MemoryBudget, megabytes } from '../../core/memory-budget.ts';
-import { Arena } from './arena.ts';
+import { Arena, PAGE_BYTES } from './arena.ts';
 
-export const PAGE_BYTES = 65_536;
 /** One short of 4 GiB, so that every address and length fits 32 bits. */
 const PAGE_COUNT = 65_535;
 

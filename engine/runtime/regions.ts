@@ -1,7 +1,7 @@
-import { CURSOR, type RegionSpec, type WrittenSegment } from '../execution/work.ts';
 import type { Arena } from './arena.ts';
 import { GroupDirectory } from './group-directory.ts';
 import type { Heap } from './heap.ts';
+import { CURSOR, type RegionSpec, type WrittenSegment } from './work.ts';
 
 /** One thread's side of a region: it gives the kernel more room when asked. */
 export interface Region {

@@ -1,3 +1,4 @@
+import type { Node, SelectStmt } from 'libpg-query';
 import { QuoinError } from '../../core/errors.ts';
 import { LIMITS } from '../../core/limits.ts';
 import type { Catalog, RelationFacts, ViewFacts } from '../catalog.ts';
@@ -5,12 +6,21 @@ import type { PlanContext } from '../context.ts';
 import type { ColumnId, Expr } from '../logical/expr.ts';
 import type { Query } from '../logical/plan.ts';
 import type { StatementInputs } from '../prepare/statement-inputs.ts';
+import type { Relation } from './build-plan.ts';
+import type { Scope } from './scope.ts';
+
+/** Expressions and queries nest in each other, so the code for each construct binds its parts through these. */
+export interface KindBinders {
+  expression(node: Node, scope: Scope): Expr;
+  query(query: SelectStmt, scope: Scope): Relation;
+}
 
 /** What all the parts of one statement share while it is bound. */
 export class Binder {
   readonly context: PlanContext;
   readonly catalog: Catalog;
   readonly inputs: StatementInputs;
+  readonly byKind: KindBinders;
   /** The views read so far. One that is still being bound has no query. */
   readonly views = new Map<ViewFacts, Query | undefined>();
   /** Columns that a view's table had when the view was created, and has no longer. Only using one is an error. */
@@ -25,7 +35,8 @@ export class Binder {
   reads = 0;
   private readonly lastReadAtLevel: number[] = [];
 
-  constructor(context: PlanContext, inputs: StatementInputs) {
+  constructor(context: PlanContext, inputs: StatementInputs, byKind: KindBinders) {
+    this.byKind = byKind;
     this.inputs = inputs;
     this.context = context;
     this.catalog = inputs.catalog;

@@ -12,6 +12,8 @@ import type { BoundStatement } from '../statement.ts';
 import { padded } from '../typing/text.ts';
 import { Binder } from './binder.ts';
 import { projectAs } from './build-plan.ts';
+import { bindExpressionByKind } from './expressions/kinds.ts';
+import { bindQueryByKind } from './queries/kinds.ts';
 import { bindQuery, queryOf } from './queries/query.ts';
 import { rootScope, type Scope } from './scope.ts';
 import { bindDrop, bindRename } from './statements/alter.ts';
@@ -19,11 +21,15 @@ import { bindCreateIndex, bindCreateTable, bindCreateTableAs, bindCreateView } f
 import { bindInsert } from './statements/insert.ts';
 import { bindDelete, bindTruncate, bindUpdate } from './statements/modify.ts';
 
+export function newBinder(context: PlanContext, inputs: StatementInputs): Binder {
+  return new Binder(context, inputs, { expression: bindExpressionByKind, query: bindQueryByKind });
+}
+
 /** Resolves a statement's names against the catalog, checks its types, and lowers its queries to logical plans. */
 export function bindStatement(parsed: ParsedStatement, inputs: StatementInputs, context: PlanContext): BoundStatement {
   checkLimit(inputs.parameterCount, LIMITS.parameters, 'parameters');
   try {
-    return bindTree(parsed, rootScope(new Binder(context, inputs), parsed.text, true));
+    return bindTree(parsed, rootScope(newBinder(context, inputs), parsed.text, true));
   } catch (error) {
     // The depth limits fit a worker's stack, but a caller may have less.
     if (error instanceof RangeError && error.message.includes('call stack')) throw tooDeep();

@@ -1,6 +1,6 @@
+import type { ColumnFacts } from '../../core/columns.ts';
 import { infinitySignOf } from '../../core/types/infinity.ts';
 import { scaleOf } from '../../core/types/sql-type.ts';
-import type { ColumnFacts } from '../catalog.ts';
 import type { ColumnId, Expr } from '../logical/expr.ts';
 import { type Spread, uniform } from './spread.ts';
 

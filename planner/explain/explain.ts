@@ -1,9 +1,9 @@
+import type { Explanation, FragmentSummary, Placement, PlanNode, QueryProfile } from '../../core/explanation.ts';
 import { type Fragment, inputsOfFragment, type Sink } from '../physical/fragments.ts';
 import type { JoinFilter } from '../physical/join-filters.ts';
 import { childrenOf, type Operator, type Result } from '../physical/operators.ts';
 import type { QueryPlan } from '../plan-query.ts';
 import { describe, detailOf, nameOf } from './describe.ts';
-import type { Explanation, FragmentSummary, Placement, PlanNode, QueryProfile } from './explanation.ts';
 import { planText } from './text.ts';
 
 /** Shows a plan to people, with what it measured if it has been run. */

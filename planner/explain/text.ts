@@ -1,4 +1,4 @@
-import type { FragmentSummary, PlanNode } from './explanation.ts';
+import type { FragmentSummary, PlanNode } from '../../core/explanation.ts';
 
 /** An indented tree of operators, and then a line for each fragment. */
 export function planText(root: PlanNode, fragments: readonly FragmentSummary[]): string {

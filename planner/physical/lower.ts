@@ -1,9 +1,9 @@
 import { required } from '../../core/errors.ts';
+import type { Placement } from '../../core/explanation.ts';
 import { distinct } from '../bind/build-plan.ts';
 import { equalityKey } from '../bind/call.ts';
 import type { PlanContext } from '../context.ts';
 import type { Estimator } from '../estimate/estimator.ts';
-import type { Placement } from '../explain/explanation.ts';
 import { smallSideOf } from '../join-order/sides.ts';
 import { isPassThrough } from '../logical/construct.ts';
 import { type Column, type ColumnId, columnsIn, compare, type Expr, isVolatile } from '../logical/expr.ts';

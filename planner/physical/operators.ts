@@ -1,4 +1,4 @@
-import type { Placement } from '../explain/explanation.ts';
+import type { Placement } from '../../core/explanation.ts';
 import type { Column, Expr } from '../logical/expr.ts';
 import type * as logical from '../logical/plan.ts';
 

@@ -1,4 +1,4 @@
-import type { PlanNode } from '../../planner/explain/explanation.ts';
+import type { PlanNode } from '../../core/explanation.ts';
 
 /** The joins of an explained plan, each once, with every join after those below it. */
 export function joinsOf(root: PlanNode): PlanNode[] {

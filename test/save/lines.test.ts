@@ -6,7 +6,8 @@ import type { Value } from '../../core/types/value.ts';
 import { vectorOf } from '../../core/vectors/build.ts';
 import { csvField, escapedCsvField } from '../../formats/csv/fields.ts';
 import { jsonOfValue } from '../../formats/json-text.ts';
-import { type CsvSettings, WRITERS } from '../../formats/writer.ts';
+import { WRITERS } from '../../formats/registry.ts';
+import type { CsvSettings } from '../../formats/writer.ts';
 import { KINDS } from './tables.ts';
 
 /* The Wasm routines that write text must agree with the definitions in JavaScript, which PostgreSQL judges elsewhere. */

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { LIMITS } from '../../core/limits.ts';
-import { FUNCTIONS } from '../../engine/functions/catalog.ts';
+import { FUNCTIONS } from '../../engine/execution/function-catalog.ts';
 import type { Signature } from '../../planner/catalog.ts';
 
 const PATH = fileURLToPath(new URL('../../docs/sql.md', import.meta.url));

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { FUNCTIONS } from '../../engine/functions/catalog.ts';
+import { FUNCTIONS } from '../../engine/execution/function-catalog.ts';
 import { bindStatement } from '../../planner/bind/statement.ts';
 import { PlanContext } from '../../planner/context.ts';
 import { parseSql, parseTypeName } from '../../planner/parse/parse.ts';

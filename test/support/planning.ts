@@ -1,8 +1,9 @@
+import type { ColumnFacts } from '../../core/columns.ts';
 import { QuoinError } from '../../core/errors.ts';
 import { toParameter } from '../../core/types/parameter.ts';
-import { FUNCTIONS } from '../../engine/functions/catalog.ts';
+import { FUNCTIONS } from '../../engine/execution/function-catalog.ts';
 import { bindStatement } from '../../planner/bind/statement.ts';
-import type { Catalog, ColumnFacts, Evaluator, StoredTable } from '../../planner/catalog.ts';
+import type { Catalog, Evaluator, StoredTable } from '../../planner/catalog.ts';
 import { PlanContext } from '../../planner/context.ts';
 import type { Query } from '../../planner/logical/plan.ts';
 import { loadParser, parseSql, parseTypeName } from '../../planner/parse/parse.ts';

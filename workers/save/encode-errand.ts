@@ -1,7 +1,8 @@
 import { freeBuffers } from '../../core/vectors/free-buffers.ts';
 import { buffersOf } from '../../core/vectors/slice.ts';
 import type { Shipment } from '../../formats/format.ts';
-import { type RowBlock, type SaveSettings, WRITERS } from '../../formats/writer.ts';
+import { WRITERS } from '../../formats/registry.ts';
+import type { RowBlock, SaveSettings } from '../../formats/writer.ts';
 
 export interface EncodeWork {
   readonly block: RowBlock;

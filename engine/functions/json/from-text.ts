@@ -6,7 +6,7 @@ import { textRoom, writeJson } from '../../../core/json/write.ts';
 import { BIGINT } from '../../../core/types/sql-type.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i64 } from '../../../wasm/scalars.ts';
-import { allowInterruptIfLong } from '../../kernels/interrupts.ts';
+import { allowInterruptIfLong } from '../../runtime/interrupts.ts';
 import { bytesDatum, intDatum } from '../../values/datum.ts';
 import { always, bytesOf, datumVariable, guarded, hostOf } from '../define.ts';
 import type { Argument, Emitter, Implementation } from '../definition.ts';

@@ -1,7 +1,7 @@
 import type { FunctionBuilder, Label } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32, i64 } from '../../../wasm/scalars.ts';
-import { allowInterruptIfLong } from '../../kernels/interrupts.ts';
+import { allowInterruptIfLong } from '../../runtime/interrupts.ts';
 import { boolDatum, bytesDatum, type Datum, type Form, intDatum } from '../../values/datum.ts';
 import { bytesOf, datumVariable, guarded, orHost } from '../define.ts';
 import type { Emitter, Inline } from '../definition.ts';

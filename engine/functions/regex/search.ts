@@ -1,6 +1,6 @@
 import type { FunctionBuilder, Label, Variable } from '../../../wasm/function-builder.ts';
 import { type I32, i32, i64 } from '../../../wasm/scalars.ts';
-import { allowInterruptIfLong } from '../../kernels/interrupts.ts';
+import { allowInterruptIfLong } from '../../runtime/interrupts.ts';
 import type { Emitter } from '../definition.ts';
 import { afterCharacter, type Bytes, between, endOf } from '../text/utf8.ts';
 import { type Dissection, onlyFor, type Part } from './dissection.ts';

@@ -3,13 +3,11 @@ import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { asForm, boolDatum } from '../../values/datum.ts';
 import { type Cell, unlessNull } from '../../values/shape.ts';
 import { CellVariable } from './cell-variable.ts';
-import { evaluate, evaluateAs, holds } from './evaluate.ts';
+import { type Connective, evaluate, evaluateAs, forEachOperand, holds, holdsConnective } from './evaluate.ts';
 import type { Row } from './row.ts';
 
-// Cheap operands are all computed and combined with no branch, since a mispredicted one costs more than they do.
-// The others are computed only when they can change the answer.
-
-type Connective = 'and' | 'or';
+// AND, OR, CASE and COALESCE. Cheap operands are all computed and combined with no branch, since a mispredicted one
+// costs more than they do. The others are computed only when they can change the answer.
 
 /**
  * Whether every predicate holds. An error counts only if no other predicate rejects the row, so that
@@ -29,16 +27,6 @@ export function passesAll(row: Row, predicates: readonly Expr[]): I32 {
   return passes;
 }
 
-/** AND or OR where NULL counts as false. */
-export function holdsConnective(row: Row, kind: Connective, operands: readonly Expr[]): I32 {
-  const { f } = row;
-  const result = f.variable(i32(kind === 'and' ? 1 : 0));
-  forEachOperand(row, operands, kind === 'and' ? result : result.isZero(), (operand) =>
-    f.set(result, result[kind](holds(row, operand))),
-  );
-  return result;
-}
-
 /** AND or OR in three-valued logic. */
 export function emitConnective(row: Row, kind: Connective, operands: readonly Expr[]): Cell {
   const { f, columns } = row;
@@ -55,16 +43,6 @@ export function emitConnective(row: Row, kind: Connective, operands: readonly Ex
   });
   const bit = kind === 'or' ? decided : decided.isZero();
   return { datum: boolDatum(f.let(bit)), isNull: f.let(sawNull.and(decided.isZero())) };
-}
-
-/** Takes the cheap operands, then the costly ones while the answer is open, and last those that may fail. */
-function forEachOperand(row: Row, operands: readonly Expr[], isOpen: I32, combine: (operand: Expr) => void): void {
-  const { columns } = row;
-  const rank = (operand: Expr): number => (columns.isCheap(operand) ? 0 : columns.factsOf(operand).mayFail ? 2 : 1);
-  for (const [index, operand] of operands.toSorted((a, b) => rank(a) - rank(b)).entries()) {
-    if (index === 0 || rank(operand) === 0) combine(operand);
-    else row.if(isOpen, () => combine(operand));
-  }
 }
 
 const MAX_BRANCHLESS_CASE = 9;

@@ -23,7 +23,8 @@ import {
 } from '../../values/datum.ts';
 import { bytesOfValue, writeValue } from '../../values/host-value.ts';
 import { isNumericDatum } from '../../values/numeric-order.ts';
-import { type FieldFormat, loadDatum, scaleBytesOf } from '../../values/row-layout.ts';
+import type { FieldFormat } from '../../values/row-layout.ts';
+import { loadDatum, scaleBytesOf } from '../../values/row-layout.ts';
 import type { Late, Run } from '../run.ts';
 import type { Columns } from './columns.ts';
 import type { Row } from './row.ts';

@@ -1,16 +1,11 @@
-import { internalError } from '../../../core/errors.ts';
 import { checkInterrupt } from '../../../planner/interrupts.ts';
-import { type Column, type Comparison, type Expr, exprKey } from '../../../planner/logical/expr.ts';
+import { type Column, type Expr, exprKey } from '../../../planner/logical/expr.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import { equal, indistinct, less } from '../../values/compare.ts';
-import { asForm, boolDatum, bytesDatum, type Datum, formOf, inForm, zeroDatum } from '../../values/datum.ts';
+import { asForm, bytesDatum, formOf, inForm, zeroDatum } from '../../values/datum.ts';
 import { loadField, RowLayout, storeField } from '../../values/row-layout.ts';
-import { anyNull, type Cell, type Dictionary, type Shape, unlessNull } from '../../values/shape.ts';
+import { type Cell, type Dictionary, type Shape, unlessNull } from '../../values/shape.ts';
 import { JOB_ARENA } from '../run.ts';
-import { emitCall } from './calls.ts';
-import { emitCase, emitCoalesce, emitConnective, holdsConnective } from './conditionals.ts';
-import { constantIn, constantOf, equalsConstant, isAmong } from './constants.ts';
 import type { Row } from './row.ts';
 
 /** Computes an expression into locals. A dictionary code is looked up. */
@@ -23,10 +18,10 @@ export function evaluate(row: Row, unresolved: Expr): Cell {
     return row.once(`text ${expr.id}`, () => lookUp(row, dictionary, readColumn(row, expr)));
   }
   return row.once(expr.kind === 'call' ? exprKey(expr) : expr, () => {
-    if (row.insideMemo) return compute(row, expr);
+    if (row.insideMemo) return row.compute(row, expr);
     const memoColumn = row.columns.memoColumnOf(expr);
     if (memoColumn) return memoized(row, expr, dictionaryKey(row, memoColumn));
-    return isCostlyConstant(row, expr) ? memoized(row, expr, { count: 1, index: i32(0) }) : compute(row, expr);
+    return isCostlyConstant(row, expr) ? memoized(row, expr, { count: 1, index: i32(0) }) : row.compute(row, expr);
   });
 }
 
@@ -95,7 +90,7 @@ function memoized(row: Row, expr: Expr, { count, index }: MemoKey): Cell {
   const memo = f.let(k.frame.add(index.mul(layout.size)).add(memos));
   row.if(load.u8(memo, filled).isZero(), () => {
     row.insideMemo = true;
-    const cell = compute(row, expr);
+    const cell = row.compute(row, expr);
     row.insideMemo = false;
     storeField(f, field, memo, { ...cell, datum: k.keep(JOB_ARENA, cell.datum) });
     f.storeNarrow(1, memo, i32(1), filled);
@@ -103,79 +98,29 @@ function memoized(row: Row, expr: Expr, { count, index }: MemoKey): Cell {
   return loadField(f, field, memo);
 }
 
-function compute(row: Row, expr: Expr): Cell {
-  const { f, k, columns } = row;
-  const truth = (bit: I32, isNull?: I32): Cell => ({ datum: boolDatum(f.let(bit)), isNull: isNull && f.let(isNull) });
-  switch (expr.kind) {
-    case 'literal':
-    case 'placeholder': {
-      const constant = constantIn(expr);
-      if (constant) return { datum: constantOf(row, expr.type, constant) };
-      return { datum: zeroDatum(formOf(columns.shapeOf(expr))), isNull: i32(1) };
-    }
-    case 'raise':
-      k.failIf(i32(1), expr.fault);
-      return { datum: zeroDatum(formOf(columns.shapeOf(expr))) };
-    case 'compare':
-      return truth(...emitComparison(row, expr));
-    case 'inList': {
-      const { datum, isNull } = evaluate(row, expr.args[0]);
-      return truth(isAmong(row, datum, expr), isNull);
-    }
-    case 'not': {
-      const { datum, isNull } = evaluate(row, expr.args[0]);
-      return truth(asForm('bool', datum).bit.isZero(), isNull);
-    }
-    case 'isNull':
-      return truth(evaluateAs(row, expr.args[0], columns.shapeOf(expr.args[0])).isNull ?? i32(0));
-    case 'and':
-    case 'or':
-      return emitConnective(row, expr.kind, expr.args);
-    case 'case':
-      return emitCase(row, expr);
-    case 'coalesce':
-      return emitCoalesce(row, expr);
-    case 'call':
-    case 'cast':
-      return emitCall(row, expr);
-    default:
-      throw internalError(`a ${expr.kind} cannot be computed`);
-  }
+export type Connective = 'and' | 'or';
+
+/** AND or OR where NULL counts as false. */
+export function holdsConnective(row: Row, kind: Connective, operands: readonly Expr[]): I32 {
+  const { f } = row;
+  const result = f.variable(i32(kind === 'and' ? 1 : 0));
+  forEachOperand(row, operands, kind === 'and' ? result : result.isZero(), (operand) =>
+    f.set(result, result[kind](holds(row, operand))),
+  );
+  return result;
 }
 
-/** The comparison's truth, and whether it is NULL. */
-function emitComparison(row: Row, { op, args }: Comparison): [I32, I32?] {
-  const { f, columns } = row;
-  const { type } = args[0];
-  const [leftShape, rightShape] = args.map((arg) => columns.shapeOf(arg));
-  const asksEquality = op === '=' || op === '<>' || op.startsWith('is');
-  const byCode = asksEquality && leftShape.dictionary !== undefined && leftShape.dictionary === rightShape.dictionary;
-  const operand = (arg: Expr): Cell => (byCode ? evaluateAs(row, arg, leftShape) : evaluate(row, arg));
-  const left = operand(args[0]);
-  const constant = constantIn(columns.resolve(args[1]));
-  if (constant && (op === '=' || op === '<>')) {
-    const same = equalsConstant(row, args[1].type, left.datum, constant);
-    return [op === '=' ? same : same.isZero(), left.isNull];
-  }
-  const right = operand(args[1]);
-  const isNull = anyNull([left, right]);
-  const before = (a: Datum, b: Datum): I32 => less(f, type, a, b);
-  switch (op) {
-    case '=':
-      return [equal(f, type, left.datum, right.datum), isNull];
-    case '<>':
-      return [equal(f, type, left.datum, right.datum).isZero(), isNull];
-    case '<':
-      return [before(left.datum, right.datum), isNull];
-    case '>':
-      return [before(right.datum, left.datum), isNull];
-    case '<=':
-      return [before(right.datum, left.datum).isZero(), isNull];
-    case '>=':
-      return [before(left.datum, right.datum).isZero(), isNull];
-    case 'is not distinct from':
-      return [indistinct(f, type, left, right)];
-    case 'is distinct from':
-      return [indistinct(f, type, left, right).isZero()];
+/** Takes the cheap operands, then the costly ones while the answer is open, and last those that may fail. */
+export function forEachOperand(
+  row: Row,
+  operands: readonly Expr[],
+  isOpen: I32,
+  combine: (operand: Expr) => void,
+): void {
+  const { columns } = row;
+  const rank = (operand: Expr): number => (columns.isCheap(operand) ? 0 : columns.factsOf(operand).mayFail ? 2 : 1);
+  for (const [index, operand] of operands.toSorted((a, b) => rank(a) - rank(b)).entries()) {
+    if (index === 0 || rank(operand) === 0) combine(operand);
+    else row.if(isOpen, () => combine(operand));
   }
 }

@@ -1,6 +1,8 @@
+import type { Expr } from '../../../planner/logical/expr.ts';
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import type { Operand } from '../../../wasm/operand.ts';
 import type { I32 } from '../../../wasm/scalars.ts';
+import type { Cell } from '../../values/shape.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Columns } from './columns.ts';
 
@@ -10,6 +12,12 @@ import type { Columns } from './columns.ts';
  */
 export interface Lane {
   readonly width: 2 | 4 | 8;
+}
+
+/** A row's place as a base plus a constant, in an unrolled loop. Loads take a constant offset for free. */
+export interface Unrolled {
+  readonly place: I32;
+  readonly distance: number;
 }
 
 /** The row that the code being generated works on. It remembers what is already in locals. */
@@ -23,9 +31,10 @@ export class Row {
   constructor(
     readonly k: Kernel,
     readonly columns: Columns,
+    /** Generates an expression's own operation. Call `evaluate`, which reuses what is already computed. */
+    readonly compute: (row: Row, expr: Expr) => Cell,
     private readonly readLane: (lane: Lane) => Operand,
-    /** Its row lane as a sum, if that is known: loads take a constant offset for free. */
-    readonly unrolled?: { readonly place: I32; readonly distance: number },
+    readonly unrolled?: Unrolled,
   ) {
     this.f = k.f;
   }

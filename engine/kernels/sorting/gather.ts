@@ -1,7 +1,7 @@
 import { load } from '../../../wasm/memory.ts';
 import type { I32 } from '../../../wasm/scalars.ts';
-import type { Segment } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
+import type { Segment } from '../../runtime/work.ts';
 import { Program } from '../program.ts';
 import { countRows, cutSegments } from '../segments.ts';
 import type { Tasks } from '../stores/store.ts';

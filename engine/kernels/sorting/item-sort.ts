@@ -1,5 +1,5 @@
-import type { Segment } from '../../execution/work.ts';
 import { Arena } from '../../runtime/arena.ts';
+import type { Segment } from '../../runtime/work.ts';
 import { Program } from '../program.ts';
 import type { Run } from '../run.ts';
 import { countRows, cutSegments } from '../segments.ts';

@@ -3,7 +3,7 @@ import type { SortKey } from '../../../planner/logical/plan.ts';
 import type { Slice } from '../../../planner/physical/operators.ts';
 import { load } from '../../../wasm/memory.ts';
 import type { I32 } from '../../../wasm/scalars.ts';
-import type { Segment } from '../../execution/work.ts';
+import type { Segment } from '../../runtime/work.ts';
 import { decoded } from '../../values/shape.ts';
 import type { Row } from '../expressions/row.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';

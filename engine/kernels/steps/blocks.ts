@@ -1,8 +1,8 @@
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { i8x16, i16x8, type V128 } from '../../../wasm/simd.ts';
-import { VECTOR } from '../../execution/work.ts';
 import { SET_BITS } from '../../runtime/heap.ts';
+import { VECTOR } from '../../runtime/work.ts';
 import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { ScannedColumn } from '../table-scan.ts';

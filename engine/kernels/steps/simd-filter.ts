@@ -16,9 +16,9 @@ import {
   type V128,
 } from '../../../wasm/simd.ts';
 import { intDatum } from '../../values/datum.ts';
+import { newRow } from '../expressions/compute.ts';
 import { constantsIn } from '../expressions/constants.ts';
 import { holds } from '../expressions/evaluate.ts';
-import { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { Late, Run } from '../run.ts';
@@ -166,7 +166,7 @@ function byCode(pipeline: PipelineBuilder, columnId: number, column: ScannedColu
     const [READY, NULL_PASSES] = [32, 36];
     const passing = f.let(k.addressOf(program.slot(40)));
     const entryPasses = (code: I32, isNull: boolean): I32 => {
-      const row = new Row(k, pipeline.columns, () => code);
+      const row = newRow(k, pipeline.columns, () => code);
       row.insideMemo = true;
       row.once(columnId, () => ({ datum: intDatum(code.toI64U()), isNull: isNull ? i32(1) : undefined }));
       return holds(row, predicate);

@@ -4,7 +4,7 @@ import type { HashJoin } from '../../../planner/physical/operators.ts';
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import { atomic, load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import type { Segment } from '../../execution/work.ts';
+import type { Segment } from '../../runtime/work.ts';
 import type { Key } from '../../values/compare.ts';
 import type { Columns } from '../expressions/columns.ts';
 import { evaluate } from '../expressions/evaluate.ts';

@@ -1,7 +1,7 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import { CURSOR, type ResultColumn } from '../../execution/work.ts';
+import { CURSOR, type ResultColumn } from '../../runtime/work.ts';
 import { scaleBytesOf, storeDatum, storedWidth } from '../../values/row-layout.ts';
 import { decoded, type Shape, storedForm } from '../../values/shape.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';

@@ -1,8 +1,8 @@
 import type { Column } from '../../../planner/logical/expr.ts';
 import type { Slice } from '../../../planner/physical/operators.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import type { Segment } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
+import type { Segment } from '../../runtime/work.ts';
 import { type Field, RowLayout } from '../../values/row-layout.ts';
 import type { Shape } from '../../values/shape.ts';
 import type { Row } from '../expressions/row.ts';

@@ -1,8 +1,8 @@
 import type { Column, Expr } from '../../../planner/logical/expr.ts';
 import type { FastPath } from '../../../planner/physical/fast-paths.ts';
 import type { I32 } from '../../../wasm/scalars.ts';
-import type { Phase, ThreadOutput, WrittenSegment } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
+import type { Phase, ThreadOutput, WrittenSegment } from '../../runtime/work.ts';
 import { type Field, loadField, storeField } from '../../values/row-layout.ts';
 import type { Shape } from '../../values/shape.ts';
 import type { Columns } from '../expressions/columns.ts';

@@ -1,7 +1,7 @@
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import type { Phase } from '../../execution/work.ts';
 import type { Arena } from '../../runtime/arena.ts';
+import type { Phase } from '../../runtime/work.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Program } from '../program.ts';
 

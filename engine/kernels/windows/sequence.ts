@@ -6,7 +6,8 @@ import type { I32 } from '../../../wasm/scalars.ts';
 import { loadField } from '../../values/row-layout.ts';
 import type { Shape } from '../../values/shape.ts';
 import { Columns } from '../expressions/columns.ts';
-import { type Lane, Row } from '../expressions/row.ts';
+import { newRow } from '../expressions/compute.ts';
+import type { Lane, Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Run } from '../run.ts';
 import { countRows } from '../segments.ts';
@@ -57,7 +58,7 @@ export class Sequence {
 
   /** A row over which expressions can be evaluated. */
   rowAt(k: Kernel, position: I32): Row {
-    return new Row(k, this.columns, () => load.i32(this.itemAt(k, position), ITEM_ENTRY));
+    return newRow(k, this.columns, () => load.i32(this.itemAt(k, position), ITEM_ENTRY));
   }
 
   positionOf(k: Kernel, item: I32): I32 {

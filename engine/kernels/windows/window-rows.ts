@@ -1,7 +1,7 @@
 import { required } from '../../../core/errors.ts';
 import type { WindowCall } from '../../../planner/logical/plan.ts';
 import type { Window } from '../../../planner/physical/operators.ts';
-import type { Phase } from '../../execution/work.ts';
+import type { Phase } from '../../runtime/work.ts';
 import { mapParts } from '../../values/datum.ts';
 import type { Row } from '../expressions/row.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';

@@ -10,9 +10,9 @@ import { resolveOverload } from '../call.ts';
 import type { AggregateUse } from '../queries/grouping.ts';
 import { bindOrderings } from '../queries/ordering.ts';
 import { inClause, type Scope } from '../scope.ts';
+import type { CallBody } from './call-parts.ts';
 import { rowItems } from './comparison.ts';
 import { bindCondition, bindExpr, isConstant } from './expression.ts';
-import type { CallBody } from './function-call.ts';
 import { bindPresence, bindRowDocument } from './whole-row.ts';
 
 /** The aggregates that are written with WITHIN GROUP. */

@@ -14,10 +14,10 @@ import { settle } from '../../typing/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { type BoundArray, bindArray, type ComputedArray, isArray } from './array.ts';
+import type { CallBody } from './call-parts.ts';
 import { castOnAssignment } from './cast.ts';
 import { compareValues } from './comparison.ts';
 import { bindExpr, bindExprs, bindRepeated } from './expression.ts';
-import type { CallBody } from './function-call.ts';
 
 const NO_NUMBER = literal(null, INTEGER);
 const numberOf = (count: number): Expr => literal(BigInt(count), INTEGER);

@@ -14,9 +14,9 @@ import { isUnknown, settle, untyped } from '../../typing/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
 import { bindQuery } from '../queries/query.ts';
 import { at, type Scope } from '../scope.ts';
+import { bindPlainArguments } from './call-parts.ts';
 import { castExplicitly } from './cast.ts';
 import { bindExpr, bindExprs, parameterNumberOf } from './expression.ts';
-import { bindPlainArguments } from './function-call.ts';
 import { bindCollected, collectRows } from './json-aggregate.ts';
 import { onlyColumnOf } from './subquery.ts';
 

@@ -1,24 +1,18 @@
-import type { A_Const, ColumnRef, Node, ParamRef } from 'libpg-query';
+import type { ColumnRef, Node, ParamRef } from 'libpg-query';
 import { QuoinError, required } from '../../../core/errors.ts';
 import { LIMITS } from '../../../core/limits.ts';
 import { foldCase, type Name, readName } from '../../../core/names.ts';
-import { BOOLEAN, INTEGER, NULL, typeName } from '../../../core/types/sql-type.ts';
+import { BOOLEAN, typeName } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import { checkInterrupt } from '../../interrupts.ts';
-import { containsExpr, type Expr, FALSE, hasSubquery, isVolatile, literal, TRUE } from '../../logical/expr.ts';
+import { containsExpr, type Expr, hasSubquery, isVolatile } from '../../logical/expr.ts';
 import { pointAt } from '../../parse/excerpt.ts';
 import { tooDeep } from '../../parse/parse.ts';
-import { locationOf, refuseRest, startOf, stringsOf, unsupported, unsupportedNode } from '../../parse/tree.ts';
+import { locationOf, refuseRest, startOf, stringsOf, unsupported } from '../../parse/tree.ts';
 import { pinned } from '../../prepare/run-literals.ts';
 import { castTo } from '../../typing/coercion.ts';
-import { isUnknown, isUntyped, numberLiteral, untyped } from '../../typing/untyped.ts';
-import { findField, readField, type Scope } from '../scope.ts';
-import { bindSubscripts } from './array-access.ts';
-import { bindCast, bindCollate } from './cast.ts';
-import { bindBooleanTest, bindCase, bindCoalesce, bindLogic, bindMinMax, bindNullTest } from './conditional.ts';
-import { bindFunctionCall, bindGroupingCall, bindValueFunction } from './function-call.ts';
-import { bindOperator } from './operator.ts';
-import { bindSubquery } from './subquery.ts';
+import { isUnknown, isUntyped } from '../../typing/untyped.ts';
+import type { Scope } from '../scope.ts';
 
 /** A quoted literal or a parameter comes back `Untyped`, for the caller to cast or settle. */
 export function bindExpr(operand: Node | undefined, scope: Scope): Expr {
@@ -28,33 +22,12 @@ export function bindExpr(operand: Node | undefined, scope: Scope): Expr {
   try {
     if (++binder.expressionDepth > LIMITS.expressionDepth) throw tooDeep();
     binder.grow(1);
-    return scope.collectors.grouping?.opaqueKeyWrittenAs(node) ?? bindNode(node, scope);
+    return scope.collectors.grouping?.opaqueKeyWrittenAs(node) ?? binder.byKind.expression(node, scope);
   } catch (error) {
     throw pointAt(error, scope.source.text, locationOf(node));
   } finally {
     binder.expressionDepth--;
   }
-}
-
-function bindNode(node: Node, scope: Scope): Expr {
-  if ('ColumnRef' in node) return bindColumn(node.ColumnRef, scope);
-  if ('A_Const' in node) return bindConstant(node.A_Const, scope);
-  if ('A_Expr' in node) return bindOperator(node.A_Expr, scope);
-  if ('FuncCall' in node) return bindFunctionCall(node.FuncCall, scope);
-  if ('BoolExpr' in node) return bindLogic(node.BoolExpr, scope);
-  if ('TypeCast' in node) return bindCast(node.TypeCast, scope);
-  if ('ParamRef' in node) return bindParameter(node.ParamRef, scope);
-  if ('SubLink' in node) return bindSubquery(node.SubLink, scope);
-  if ('CaseExpr' in node) return bindCase(node.CaseExpr, scope);
-  if ('NullTest' in node) return bindNullTest(node.NullTest, scope);
-  if ('BooleanTest' in node) return bindBooleanTest(node.BooleanTest, scope);
-  if ('CoalesceExpr' in node) return bindCoalesce(node.CoalesceExpr, scope);
-  if ('MinMaxExpr' in node) return bindMinMax(node.MinMaxExpr, scope);
-  if ('GroupingFunc' in node) return bindGroupingCall(node.GroupingFunc, scope);
-  if ('SQLValueFunction' in node) return bindValueFunction(node.SQLValueFunction, scope);
-  if ('CollateClause' in node) return bindCollate(node.CollateClause, scope);
-  if ('A_Indirection' in node) return bindSubscripts(node.A_Indirection, scope);
-  throw unsupportedNode(node);
 }
 
 export function bindExprs(nodes: readonly Node[] | undefined, scope: Scope): Expr[] {
@@ -116,15 +89,6 @@ export function constantValue(expr: Expr, scope: Scope, construct: string): Valu
   return value;
 }
 
-function bindConstant({ ival, fval, sval, boolval, isnull, ...rest }: A_Const, scope: Scope): Expr {
-  refuseRest(rest);
-  if (isnull) return literal(null, NULL);
-  if (ival) return literal(BigInt(ival.ival ?? 0), INTEGER);
-  if (fval) return numberLiteral(fval.fval ?? '0');
-  if (boolval) return boolval.boolval ? TRUE : FALSE;
-  return untyped({ kind: 'string', text: sval?.sval ?? '' }, rest.location, scope.binder.inputs.readClock);
-}
-
 /** The number of a parameter that was given. */
 export function parameterNumberOf({ number = 0, ...rest }: ParamRef, scope: Scope): number {
   refuseRest(rest);
@@ -133,17 +97,6 @@ export function parameterNumberOf({ number = 0, ...rest }: ParamRef, scope: Scop
   if (number >= 1 && number <= count) return number;
   const given = count === 1 ? '1 was' : `${count} were`;
   throw new QuoinError('undefined_parameter', `There is no parameter $${number}: ${given} given.`);
-}
-
-function bindParameter(reference: ParamRef, scope: Scope): Expr {
-  const { inputs } = scope.binder;
-  const number = parameterNumberOf(reference, scope);
-  if (!inputs.arrayParameter(number)) return inputs.scalarParameter(number, reference.location);
-  const name = `$${reference.number}`;
-  throw new QuoinError(
-    'TYPE',
-    `The parameter ${name} is an array. To test for any of its values, write = any(${name}).`,
-  );
 }
 
 /** The parts of `[[public.]table.]column`. A star has no `name`. */
@@ -159,11 +112,4 @@ export function readColumnRef({ fields = [], ...rest }: ColumnRef): { qualifier?
     throw new QuoinError('undefined_table', `There is no schema "${schema}".`);
   }
   return { qualifier, name };
-}
-
-function bindColumn(reference: ColumnRef, scope: Scope): Expr {
-  const { qualifier, name } = readColumnRef(reference);
-  if (!name) throw unsupported('* inside an expression');
-  const { field, owner } = findField(scope, qualifier, name);
-  return readField(scope, field, owner, reference.location);
 }

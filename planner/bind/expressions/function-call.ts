@@ -17,11 +17,11 @@ import { castTo } from '../../typing/coercion.ts';
 import { extremeType, fromRanked, toRanked } from '../../typing/collation.ts';
 import { callFunction, unknownFunction } from '../call.ts';
 import { isSetFunction } from '../queries/set-function.ts';
-import type { Windows } from '../queries/windows.ts';
 import { inClause, type Scope } from '../scope.ts';
-import { AGGREGATE_ARGUMENTS, bindAggregate, type Callee } from './aggregate.ts';
+import { bindAggregate, type Callee } from './aggregate.ts';
 import { makesArray } from './array.ts';
 import { bindArrayFunction } from './array-access.ts';
+import { bindPlainArguments, type CallBody, windowsOf } from './call-parts.ts';
 import { castExplicitly } from './cast.ts';
 import { bindExpr, bindExprs } from './expression.ts';
 import { bindJsonAggregate } from './json-aggregate.ts';
@@ -37,9 +37,6 @@ const CLOCK_TYPES: ReadonlyMap<string, SqlType> = new Map([
   ['localtimestamp', TIMESTAMP],
   ['localtime', TIME],
 ]);
-
-/** A call without its name and its OVER. */
-export type CallBody = Omit<FuncCall, 'funcname' | 'funcformat' | 'over'>;
 
 export function bindFunctionCall({ funcname, funcformat: _syntax, over, ...body }: FuncCall, scope: Scope): Expr {
   const name = builtInName(funcname);
@@ -76,29 +73,6 @@ function bindInOrder(name: string, bind: (callee: Callee) => Expr): Expr {
   };
   const extreme = bind({ name, prepare });
   return operand?.type.kind === 'text' ? fromRanked(extreme, extremeType(operand)) : extreme;
-}
-
-export function windowsOf({ collectors, clause }: Scope): Windows {
-  if (!collectors.windows) {
-    const condition = clause === AGGREGATE_ARGUMENTS ? 'grouping_error' : 'windowing_error';
-    throw new QuoinError(condition, `A window function is not allowed in ${clause}.`);
-  }
-  return collectors.windows;
-}
-
-/** The arguments of a call that may have none of an aggregate's options. */
-export function bindPlainArguments(name: string, body: CallBody, scope: Scope): Expr[] {
-  const { args, agg_star, agg_distinct, agg_order, agg_filter, agg_within_group, ...rest } = body;
-  refuseRest(rest);
-  if (agg_star || agg_distinct || agg_order || agg_filter || agg_within_group) {
-    const { functions } = scope.binder.context;
-    if (!functions.scalars.has(name) && !functions.internals.has(name)) throw unknownFunction(functions, name);
-    throw new QuoinError(
-      'wrong_object_type',
-      `${name} is not an aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER.`,
-    );
-  }
-  return bindExprs(args, scope);
 }
 
 function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {

@@ -9,7 +9,7 @@ import type { LogicalPlan } from '../../logical/plan.ts';
 import { callFunction, callInternal } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { bindAggregate } from './aggregate.ts';
-import { type CallBody, windowsOf } from './function-call.ts';
+import { type CallBody, windowsOf } from './call-parts.ts';
 
 type Call = CallBody & { readonly over?: WindowDef };
 

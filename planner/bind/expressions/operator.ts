@@ -25,18 +25,11 @@ import { callFunction } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { bindArray, isArray, writtenItems } from './array.ts';
 import { searchList } from './array-access.ts';
-import { compareRows, compareValues, isAmong, isComparator, rowItems } from './comparison.ts';
+import { compareRows, compareValues, isAmong, isComparator } from './comparison.ts';
 import { choose } from './conditional.ts';
 import { asCondition, bindExpr, bindExprs, bindRepeated } from './expression.ts';
+import { applyOperator, bindRow } from './operands.ts';
 import { bindSubquery, compareWithSubquery } from './subquery.ts';
-
-/** The function behind each matching operator. With `!` in front, the operator is its negation. */
-const MATCHERS: ReadonlyMap<string, string> = new Map([
-  ['~~', 'like'],
-  ['~~*', 'ilike'],
-  ['~', '~'],
-  ['~*', '~*'],
-]);
 
 const PATH_FUNCTIONS: ReadonlyMap<string, string> = new Map([
   ['#>', 'jsonb_extract_path'],
@@ -79,15 +72,6 @@ export function bindOperator({ kind = 'AEXPR_OP', name, lexpr, rexpr, ...rest }:
   }
 }
 
-/** Applies any operator between two operands. LIKE may have a third, its escape. */
-export function applyOperator(symbol: string, operands: readonly Expr[], scope: Scope): Expr {
-  if (isComparator(symbol)) return compareValues(symbol, operands[0], operands[1]);
-  const { context } = scope.binder;
-  const negatedMatcher = symbol[0] === '!' ? MATCHERS.get(symbol.slice(1)) : undefined;
-  if (negatedMatcher) return not(callFunction(context, negatedMatcher, operands));
-  return callFunction(context, MATCHERS.get(symbol) ?? symbol, operands);
-}
-
 function applyPrefix(symbol: string, operand: Expr, scope: Scope): Expr {
   if (symbol !== '+') return callFunction(scope.binder.context, symbol, [operand]);
   if (isNumber(operand.type) || operand.type.kind === 'null') return settle(operand);
@@ -116,10 +100,6 @@ function bindComparison(op: Comparator, left: Node, right: Node | undefined, sco
   const subquery = nodeAs(right, 'SubLink');
   if (subquery?.subLinkType === 'EXPR_SUBLINK') return compareWithSubquery(op, row, subquery, scope);
   return compareRows(op, row, bindRow(right, scope));
-}
-
-export function bindRow(node: Node | undefined, scope: Scope): (() => Expr)[] {
-  return rowItems(node).map((item) => bindRepeated(item, scope));
 }
 
 /** The parser wraps `pattern ESCAPE character` in a call. */

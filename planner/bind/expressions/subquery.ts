@@ -9,7 +9,7 @@ import { bindQuery } from '../queries/query.ts';
 import type { Scope } from '../scope.ts';
 import { compareRows, isComparator, type Operand } from './comparison.ts';
 import { asCondition } from './expression.ts';
-import { applyOperator, bindRow } from './operator.ts';
+import { applyOperator, bindRow } from './operands.ts';
 
 export function bindSubquery({ subLinkType, testexpr, operName, subselect, ...rest }: SubLink, scope: Scope): Expr {
   refuseRest(rest);

@@ -1,19 +1,19 @@
 import type { Alias, Node, RangeFunction, RangeSubselect, RangeTableSample, RangeVar } from 'libpg-query';
-import { type ErrorCode, QuoinError, required } from '../../../core/errors.ts';
+import { QuoinError, required } from '../../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../../core/limits.ts';
-import { NameIndex, readName } from '../../../core/names.ts';
-import type { Condition } from '../../../core/sql-states.ts';
+import { readName } from '../../../core/names.ts';
 import { BOOLEAN, DOUBLE } from '../../../core/types/sql-type.ts';
 import { extend } from '../../logical/construct.ts';
 import { compare, literal, TRUE } from '../../logical/expr.ts';
 import type { LogicalPlan } from '../../logical/plan.ts';
-import { refuseRest, stringsOf, unsupported, unsupportedNode, unwrap } from '../../parse/tree.ts';
+import { refuseRest, unsupported, unsupportedNode, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
 import { filter, oneRow, type Relation } from '../build-plan.ts';
 import { callFunction } from '../call.ts';
 import { castOnAssignment } from '../expressions/cast.ts';
 import { bindExpr, constantValue } from '../expressions/expression.ts';
-import { at, type Field, mergeNames, type Names, NO_NAMES, type Scope } from '../scope.ts';
+import { at, mergeNames, type Names, NO_NAMES, type Scope } from '../scope.ts';
+import { aliasNames, requireDistinctQualifiers } from './aliases.ts';
 import { bindJoin } from './join.ts';
 import { bindQuery } from './query.ts';
 import { bindNamedRelation } from './relation.ts';
@@ -49,21 +49,13 @@ function countTables(nodes: readonly Node[]): number {
   return count;
 }
 
-export function requireDistinctQualifiers(names: Names): Names {
-  const seen = new Set<string>();
-  for (const { name } of names.qualifiers) {
-    if (seen.has(name))
-      throw new QuoinError('duplicate_alias', `The table name "${name}" is used twice. Give one an alias.`);
-    seen.add(name);
-  }
-  return names;
-}
-
 /** `preceding` holds the names to the left, which only LATERAL and a function can see. */
-export function bindFromItem(node: Node, preceding: readonly Names[], scope: Scope): FromItem {
+function bindFromItem(node: Node, preceding: readonly Names[], scope: Scope): FromItem {
   if ('RangeVar' in node) return withPresence(bindTable(node.RangeVar, scope), scope);
   if ('JoinExpr' in node) {
-    const joined = bindJoin(node.JoinExpr, preceding, scope);
+    const left = bindFromItem(required(node.JoinExpr.larg, 'a left side'), preceding, scope);
+    const right = bindFromItem(required(node.JoinExpr.rarg, 'a right side'), [...preceding, left.names], scope);
+    const joined = bindJoin(node.JoinExpr, left, right, scope);
     return node.JoinExpr.alias ? withPresence(joined, scope) : joined;
   }
   if ('RangeSubselect' in node) return withPresence(bindDerivedTable(node.RangeSubselect, preceding, scope), scope);
@@ -141,38 +133,4 @@ export function expose({ plan, outputs }: Relation, name: string | undefined, al
       alias,
     ),
   };
-}
-
-export function aliasNames(original: readonly Field[], ownName: string | undefined, alias: Alias = {}): Names {
-  const { aliasname, colnames, ...rest } = alias;
-  refuseRest(rest);
-  const name = aliasname === undefined ? ownName : readName(aliasname).text;
-  const fields = new NameIndex(renamed(original, colnames, name));
-  return { qualifiers: name === undefined ? [] : [{ name, fields }], fields };
-}
-
-/** Applies a list of column names, which may be shorter than the relation. */
-export function renameColumns(
-  { plan, outputs }: Relation,
-  names: readonly Node[] | undefined,
-  owner: string,
-  ifTooMany?: ErrorCode,
-): Relation {
-  return { plan, outputs: renamed(outputs, names, owner, ifTooMany) };
-}
-
-function renamed<T extends { readonly name: string }>(
-  columns: readonly T[],
-  written: readonly Node[] | undefined,
-  owner = '',
-  ifTooMany: ErrorCode | Condition = 'invalid_column_reference',
-): readonly T[] {
-  if (!written) return columns;
-  if (written.length > columns.length) {
-    throw new QuoinError(ifTooMany, `"${owner}" has ${columns.length} columns, but ${written.length} names are given.`);
-  }
-  const names = stringsOf(written);
-  return columns.map((column, place) =>
-    place < names.length ? { ...column, name: readName(names[place]).text } : column,
-  );
 }

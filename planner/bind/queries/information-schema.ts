@@ -1,3 +1,4 @@
+import type { ColumnDefinition } from '../../../core/columns.ts';
 import { required } from '../../../core/errors.ts';
 import { DEFAULT_COLLATION } from '../../../core/types/collation.ts';
 import {
@@ -13,7 +14,6 @@ import { modifiersOf } from '../../../core/types/text-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import type { RelationKey, TableSource } from '../../catalog.ts';
 import { unsupported } from '../../parse/tree.ts';
-import type { ColumnDefinition } from '../../statement.ts';
 import type { Binder } from '../binder.ts';
 import { describeView } from './view.ts';
 

@@ -1,5 +1,5 @@
 import type { JoinExpr } from 'libpg-query';
-import { QuoinError, required } from '../../../core/errors.ts';
+import { QuoinError } from '../../../core/errors.ts';
 import { type Name, NameIndex, readName, suggestName } from '../../../core/names.ts';
 import { conjunctsOf, type Expr } from '../../logical/expr.ts';
 import type { JoinType, LogicalPlan } from '../../logical/plan.ts';
@@ -11,7 +11,8 @@ import { compareValues } from '../expressions/comparison.ts';
 import { coalesce } from '../expressions/conditional.ts';
 import { bindCondition } from '../expressions/expression.ts';
 import { at, type Field, mergeNames, type Names, type Scope } from '../scope.ts';
-import { aliasNames, bindFromItem, type FromItem, requireDistinctQualifiers } from './from.ts';
+import { aliasNames, requireDistinctQualifiers } from './aliases.ts';
+import type { FromItem } from './from.ts';
 
 const JOIN_TYPES: Readonly<Record<string, JoinType>> = {
   JOIN_INNER: 'inner',
@@ -20,12 +21,21 @@ const JOIN_TYPES: Readonly<Record<string, JoinType>> = {
   JOIN_FULL: 'full',
 };
 
-export function bindJoin(join: JoinExpr, preceding: readonly Names[], scope: Scope): FromItem {
-  const { jointype = 'JOIN_INNER', larg, rarg, quals, isNatural, usingClause, join_using_alias, alias, ...rest } = join;
+/** Joins two sides that are already bound. */
+export function bindJoin(join: JoinExpr, left: FromItem, right: FromItem, scope: Scope): FromItem {
+  const {
+    jointype = 'JOIN_INNER',
+    larg: _bound,
+    rarg,
+    quals,
+    isNatural,
+    usingClause,
+    join_using_alias,
+    alias,
+    ...rest
+  } = join;
   refuseRest(rest);
   const type = JOIN_TYPES[jointype];
-  const left = bindFromItem(required(larg, 'a left side'), preceding, scope);
-  const right = bindFromItem(required(rarg, 'a right side'), [...preceding, left.names], scope);
   if (type === 'right' || type === 'full') at(scope, startOf(rarg), () => refuseLateral(left.plan, right.plan));
 
   let names = mergeNames([left.names, right.names]);

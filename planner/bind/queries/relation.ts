@@ -1,15 +1,20 @@
 import type { RangeVar } from 'libpg-query';
-import { foldCase, readName } from '../../../core/names.ts';
+import { QuoinError, required } from '../../../core/errors.ts';
+import { foldCase, matchName, readName } from '../../../core/names.ts';
 import type { Condition } from '../../../core/sql-states.ts';
+import { NULL } from '../../../core/types/sql-type.ts';
 import { withoutResolution } from '../../../core/types/time-resolution.ts';
-import type { RelationFacts, TableSource } from '../../catalog.ts';
+import type { RelationFacts, TableSource, ViewFacts } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
+import { literal } from '../../logical/expr.ts';
 import { refuseRest } from '../../parse/tree.ts';
 import { findRelation, inSchema, isView, lookUpRelation, type RelationName } from '../../relations.ts';
+import { columnIndexesOf, findSource } from '../../view-sources.ts';
 import type { Relation } from '../build-plan.ts';
+import { projectAs } from '../build-plan.ts';
 import type { Scope } from '../scope.ts';
 import { systemTable } from './information-schema.ts';
-import { readView, readViewSource } from './view.ts';
+import { readView } from './view.ts';
 import { findWithQuery } from './with.ts';
 
 export interface NamedRelation {
@@ -61,4 +66,33 @@ export function scan(table: TableSource, context: PlanContext): Relation {
     plan: { kind: 'scan', table: context.scanned(table), columns },
     outputs: columns.map(({ column }) => ({ name: column.name, column })),
   };
+}
+
+/**
+ * What a table's name means in a view's text: exactly the columns that the table had when the view was created, under
+ * the names and in the order of that time. So every `*`, join and name in the text resolves as it did then.
+ */
+export function readViewSource(view: ViewFacts, written: RelationName, scope: Scope): NamedRelation {
+  const { catalog, context, lostColumns } = scope.binder;
+  const source = required(
+    view.sources.find(
+      ({ writtenName: name, home }) =>
+        matchName([{ name }], written).length > 0 && home.temporary === (written.temporary ?? home.temporary),
+    ),
+    "a view's source",
+  );
+  const found = findSource(catalog, view, source);
+  if (!found) throw new QuoinError('undefined_table', `There is no table "${(source.moved ?? source.home).name}".`);
+  const { plan, outputs } = readRelation(found.relation, scope);
+  const indexes = columnIndexesOf(found);
+  const items = indexes.map((index, place) => ({
+    name: source.writtenColumns[place],
+    expr: index === undefined ? literal(null, NULL) : outputs[index].column,
+  }));
+  const relation = projectAs(context, plan, items);
+  for (const [place, { column }] of relation.outputs.entries()) {
+    if (indexes[place] === undefined)
+      lostColumns.set(column.id, { table: found.relation.name, column: found.place.columns[place] });
+  }
+  return { name: source.writtenName, relation };
 }

@@ -1,21 +1,15 @@
 import type { ViewStmt } from 'libpg-query';
-import { QuoinError, required, restate } from '../../../core/errors.ts';
-import { matchName } from '../../../core/names.ts';
-import { NULL } from '../../../core/types/sql-type.ts';
+import { QuoinError, restate } from '../../../core/errors.ts';
 import type { ViewFacts } from '../../catalog.ts';
 import { evaluatesSubquery } from '../../decorrelate/filter-outer-rows.ts';
-import { literal } from '../../logical/expr.ts';
 import { hasVolatileCall } from '../../logical/properties.ts';
 import { withoutExcerpt } from '../../parse/excerpt.ts';
 import { parseSql } from '../../parse/parse.ts';
 import { unwrap } from '../../parse/tree.ts';
-import type { RelationName } from '../../relations.ts';
-import { columnIndexesOf, findSource } from '../../view-sources.ts';
 import { Binder } from '../binder.ts';
-import { projectAs, type Relation, share } from '../build-plan.ts';
+import { type Relation, share } from '../build-plan.ts';
 import { rootScope, type Scope } from '../scope.ts';
 import { bindQuery, queryOf } from './query.ts';
-import { type NamedRelation, readRelation } from './relation.ts';
 
 const IN_VIEW = 'In the view';
 
@@ -51,38 +45,9 @@ export function bindViewQuery({ query }: ViewStmt, scope: Scope): Relation {
   return bindQuery(queryOf(query, 'a view'), scope);
 }
 
-/**
- * What a table's name means in a view's text: exactly the columns that the table had when the view was created, under
- * the names and in the order of that time. So every `*`, join and name in the text resolves as it did then.
- */
-export function readViewSource(view: ViewFacts, written: RelationName, scope: Scope): NamedRelation {
-  const { catalog, context, lostColumns } = scope.binder;
-  const source = required(
-    view.sources.find(
-      ({ writtenName: name, home }) =>
-        matchName([{ name }], written).length > 0 && home.temporary === (written.temporary ?? home.temporary),
-    ),
-    "a view's source",
-  );
-  const found = findSource(catalog, view, source);
-  if (!found) throw new QuoinError('undefined_table', `There is no table "${(source.moved ?? source.home).name}".`);
-  const { plan, outputs } = readRelation(found.relation, scope);
-  const indexes = columnIndexesOf(found);
-  const items = indexes.map((index, place) => ({
-    name: source.writtenColumns[place],
-    expr: index === undefined ? literal(null, NULL) : outputs[index].column,
-  }));
-  const relation = projectAs(context, plan, items);
-  for (const [place, { column }] of relation.outputs.entries()) {
-    if (indexes[place] === undefined)
-      lostColumns.set(column.id, { table: found.relation.name, column: found.place.columns[place] });
-  }
-  return { name: source.writtenName, relation };
-}
-
 /** The columns of a view. It has none if it no longer binds, as when its table was replaced by one that lacks a column. */
-export function describeView(view: ViewFacts, { context, inputs }: Binder): Relation['outputs'] {
-  const binder = new Binder(context, inputs);
+export function describeView(view: ViewFacts, { context, inputs, byKind }: Binder): Relation['outputs'] {
+  const binder = new Binder(context, inputs, byKind);
   try {
     return readView(view, rootScope(binder, '', false)).outputs;
   } catch (error) {

@@ -8,7 +8,7 @@ import { blame } from '../../parse/excerpt.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { fenced, type Relation, share } from '../build-plan.ts';
 import { at, innerScope, type Scope } from '../scope.ts';
-import { renameColumns } from './from.ts';
+import { renameColumns } from './aliases.ts';
 import { bindQuery, queryOf } from './query.ts';
 import { asPlainUnion, castColumns, commonColumnTypes, type SetQuery, toBranch, union } from './set-operation.ts';
 

@@ -8,6 +8,7 @@ import type {
   RangeVar,
   ViewStmt,
 } from 'libpg-query';
+import type { ColumnDefinition } from '../../../core/columns.ts';
 import { QuoinError } from '../../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../../core/limits.ts';
 import { foldCase, readName } from '../../../core/names.ts';
@@ -17,10 +18,10 @@ import type { ParsedStatement } from '../../parse/parse.ts';
 import { nodeAs, refuseRest, refuseUnless, stringsOf, unsupported, unwrap } from '../../parse/tree.ts';
 import { readTypeName, resolveType } from '../../parse/type-name.ts';
 import { holderOfName, isView, lookUpRelation } from '../../relations.ts';
-import type { BoundStatement, ColumnDefinition } from '../../statement.ts';
+import type { BoundStatement } from '../../statement.ts';
 import { sourceOf, wouldReadItself } from '../../view-sources.ts';
 import { collatedType } from '../expressions/cast.ts';
-import { renameColumns } from '../queries/from.ts';
+import { renameColumns } from '../queries/aliases.ts';
 import { bindQuery, queryOf } from '../queries/query.ts';
 import { readRelationName } from '../queries/relation.ts';
 import { castColumns } from '../queries/set-operation.ts';

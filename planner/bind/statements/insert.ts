@@ -1,11 +1,12 @@
 import type { InsertStmt, Node, SelectStmt } from 'libpg-query';
+import type { ColumnDefinition } from '../../../core/columns.ts';
 import { QuoinError } from '../../../core/errors.ts';
 import { readName } from '../../../core/names.ts';
 import type { StoredTable } from '../../catalog.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { blame, pointAt } from '../../parse/excerpt.ts';
 import { refuseRest, refuseUnless, startOf, unwrap } from '../../parse/tree.ts';
-import type { BoundStatement, ColumnDefinition } from '../../statement.ts';
+import type { BoundStatement } from '../../statement.ts';
 import { oneRow, projectAs, type Relation } from '../build-plan.ts';
 import { bindExpr } from '../expressions/expression.ts';
 import { bindQuery, queryOf } from '../queries/query.ts';

@@ -15,7 +15,8 @@ import { columnsOf, extendInTurn, filter, firstOfEach, projectAs, type Relation 
 import { rowItems } from '../expressions/comparison.ts';
 import { choose, isTrue } from '../expressions/conditional.ts';
 import { bindCondition } from '../expressions/expression.ts';
-import { bindFrom, expose, type FromItem, requireDistinctQualifiers } from '../queries/from.ts';
+import { requireDistinctQualifiers } from '../queries/aliases.ts';
+import { bindFrom, expose, type FromItem } from '../queries/from.ts';
 import { scan } from '../queries/relation.ts';
 import { bindWith } from '../queries/with.ts';
 import { at, inClause, mergeNames, type Scope } from '../scope.ts';

@@ -1,11 +1,11 @@
 import type { RangeVar } from 'libpg-query';
+import type { ColumnDefinition } from '../../../core/columns.ts';
 import { QuoinError } from '../../../core/errors.ts';
 import { type Name, NameIndex, suggestName } from '../../../core/names.ts';
 import type { StoredTable } from '../../catalog.ts';
 import type { Expr } from '../../logical/expr.ts';
 import { unsupported } from '../../parse/tree.ts';
 import { findRelation, isView } from '../../relations.ts';
-import type { ColumnDefinition } from '../../statement.ts';
 import { castOnAssignment } from '../expressions/cast.ts';
 import { convertAtResolution } from '../expressions/time-resolution.ts';
 import { readRelationName } from '../queries/relation.ts';

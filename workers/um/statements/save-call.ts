@@ -1,4 +1,4 @@
-import { WRITERS } from '../../../formats/writer.ts';
+import { WRITERS } from '../../../formats/registry.ts';
 import { toQuoinError } from '../../failure.ts';
 import type { Answers, Request } from '../../protocol.ts';
 import { type SaveJob, SaveSink } from './save-sink.ts';

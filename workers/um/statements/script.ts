@@ -1,15 +1,16 @@
+import type { ColumnDefinition } from '../../../core/columns.ts';
 import { QuoinError } from '../../../core/errors.ts';
+import type { Explanation } from '../../../core/explanation.ts';
 import { BIGINT, TEXT } from '../../../core/types/sql-type.ts';
 import { vectorOf } from '../../../core/vectors/build.ts';
 import { valueAt } from '../../../core/vectors/read.ts';
 import type { RelationKey } from '../../../planner/catalog.ts';
 import { explainPlan } from '../../../planner/explain/explain.ts';
-import type { Explanation } from '../../../planner/explain/explanation.ts';
 import { plainColumnsOf } from '../../../planner/logical/plain-columns.ts';
 import type { Query } from '../../../planner/logical/plan.ts';
 import type { ParsedStatement } from '../../../planner/parse/parse.ts';
 import { tableIn } from '../../../planner/relations.ts';
-import type { BoundStatement, ColumnDefinition } from '../../../planner/statement.ts';
+import type { BoundStatement } from '../../../planner/statement.ts';
 import { requireSources } from '../../../planner/view-sources.ts';
 import { shareColumns } from '../../../storage/shared-columns.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';

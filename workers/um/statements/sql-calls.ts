@@ -1,6 +1,6 @@
 import { QuoinError } from '../../../core/errors.ts';
+import type { Explanation } from '../../../core/explanation.ts';
 import { typeName } from '../../../core/types/sql-type.ts';
-import type { Explanation } from '../../../planner/explain/explanation.ts';
 import { parseSql } from '../../../planner/parse/parse.ts';
 import { isView } from '../../../planner/relations.ts';
 import type { LastRows, RelationInfo, SqlText } from '../../protocol.ts';

@@ -1,9 +1,9 @@
 import { QuoinError, required } from '../../../core/errors.ts';
 import type { Parameter } from '../../../core/types/parameter.ts';
-import { FUNCTIONS } from '../../../engine/functions/catalog.ts';
+import { FUNCTIONS } from '../../../engine/execution/function-catalog.ts';
 import { CompiledCode } from '../../../engine/kernels/compiled-code.ts';
-import { Binder } from '../../../planner/bind/binder.ts';
-import { bindStatement } from '../../../planner/bind/statement.ts';
+import type { Binder } from '../../../planner/bind/binder.ts';
+import { bindStatement, newBinder } from '../../../planner/bind/statement.ts';
 import { PlanContext } from '../../../planner/context.ts';
 import { interruptibly } from '../../../planner/interrupts.ts';
 import type { Query } from '../../../planner/logical/plan.ts';
@@ -44,7 +44,7 @@ export class StatementPlanner {
   }
 
   newBinder(): Binder {
-    return new Binder(this.newContext(), new StatementInputs(this.inputs));
+    return newBinder(this.newContext(), new StatementInputs(this.inputs));
   }
 
   /** EXPLAIN plans afresh, for these very constants. */

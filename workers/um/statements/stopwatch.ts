@@ -1,5 +1,5 @@
+import type { TimelineSpan } from '../../../core/explanation.ts';
 import type { Job } from '../../../engine/execution/job.ts';
-import type { TimelineSpan } from '../../../planner/explain/explanation.ts';
 import { sharedClock } from '../../processor.ts';
 import type { FinishedRun } from '../scheduling/dispatch.ts';
 

@@ -1,9 +1,9 @@
+import type { ColumnDefinition } from '../../../core/columns.ts';
 import { BOOLEAN } from '../../../core/types/sql-type.ts';
 import { valueAt } from '../../../core/vectors/read.ts';
 import type { SurveyedBatch } from '../../../core/vectors/survey.ts';
 import type { ByteStrings, Vector } from '../../../core/vectors/vector.ts';
 import { isSameAsBefore } from '../../../engine/execution/result-reader.ts';
-import type { ColumnDefinition } from '../../../planner/statement.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import { TableWriter } from '../../../storage/table-writer.ts';
 import { HeldBuffers } from '../../held-buffers.ts';

@@ -2,9 +2,9 @@ import { QuoinError } from '../../core/errors.ts';
 import { checkJsHeap, NEGLIGIBLE_JS_BYTES } from '../../core/js-heap.ts';
 import { megabytes } from '../../core/memory-budget.ts';
 import type { Value } from '../../core/types/value.ts';
-import type { HostCallSpec } from '../execution/work.ts';
+import type { Heap } from '../runtime/heap.ts';
+import type { HostCallSpec } from '../runtime/work.ts';
 import type { FieldFormat } from '../values/row-layout.ts';
-import type { Heap } from './heap.ts';
 
 const namesIn = (...lists: string[]): ReadonlySet<string> => new Set(lists.flatMap((list) => list.split(' ')));
 

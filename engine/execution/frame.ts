@@ -1,18 +1,18 @@
 import { errorOf, QuoinError, required } from '../../core/errors.ts';
 import type { Value } from '../../core/types/value.ts';
 import { checkInterrupt } from '../../planner/interrupts.ts';
-import { CURSOR, type FrameSpec, type HostCallSpec, type WrittenSegment } from '../execution/work.ts';
 import { castImplementation } from '../functions/casts.ts';
 import { MATH_IMPORTS } from '../functions/math-imports.ts';
 import { scalarFunctionById } from '../functions/scalars.ts';
+import { Arena } from '../runtime/arena.ts';
+import type { Heap } from '../runtime/heap.ts';
+import { type HostServices, serviceTables } from '../runtime/host-services.ts';
+import { createRegion, type Region } from '../runtime/regions.ts';
+import { CURSOR, type FrameSpec, type HostCallSpec, type WrittenSegment } from '../runtime/work.ts';
 import { compareInHeap } from '../values/collated.ts';
 import { readValue, writeValue } from '../values/host-value.ts';
 import type { FieldFormat } from '../values/row-layout.ts';
-import { Arena } from './arena.ts';
-import type { Heap } from './heap.ts';
 import { HostCallGuard } from './host-call-guard.ts';
-import { type HostServices, serviceTables } from './host-services.ts';
-import { createRegion, type Region } from './regions.ts';
 
 export type KernelFunction = (frame: number, ...args: number[]) => number;
 

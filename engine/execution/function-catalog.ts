@@ -1,7 +1,7 @@
 import type { FunctionCatalog } from '../../planner/catalog.ts';
 import { AGGREGATE_FUNCTIONS } from '../aggregates/aggregates.ts';
+import { INTERNAL_FUNCTIONS, SCALAR_FUNCTIONS } from '../functions/scalars.ts';
 import { WINDOW_FUNCTIONS } from '../kernels/windows/functions.ts';
-import { INTERNAL_FUNCTIONS, SCALAR_FUNCTIONS } from './scalars.ts';
 
 function byName<T>(overloads: readonly T[], nameOf: (overload: T) => string): Map<string, T[]> {
   const named = new Map<string, T[]>();

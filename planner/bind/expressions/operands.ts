@@ -1,0 +1,29 @@
+import type { Node } from 'libpg-query';
+import { type Expr, not } from '../../logical/expr.ts';
+import { callFunction } from '../call.ts';
+import type { Scope } from '../scope.ts';
+import { compareValues, isComparator, rowItems } from './comparison.ts';
+import { bindRepeated } from './expression.ts';
+
+// What an operator needs whether its right side is an expression or a subquery.
+
+/** The function behind each matching operator. With `!` in front, the operator is its negation. */
+const MATCHERS: ReadonlyMap<string, string> = new Map([
+  ['~~', 'like'],
+  ['~~*', 'ilike'],
+  ['~', '~'],
+  ['~*', '~*'],
+]);
+
+/** Applies any operator between two operands. LIKE may have a third, its escape. */
+export function applyOperator(symbol: string, operands: readonly Expr[], scope: Scope): Expr {
+  if (isComparator(symbol)) return compareValues(symbol, operands[0], operands[1]);
+  const { context } = scope.binder;
+  const negatedMatcher = symbol[0] === '!' ? MATCHERS.get(symbol.slice(1)) : undefined;
+  if (negatedMatcher) return not(callFunction(context, negatedMatcher, operands));
+  return callFunction(context, MATCHERS.get(symbol) ?? symbol, operands);
+}
+
+export function bindRow(node: Node | undefined, scope: Scope): (() => Expr)[] {
+  return rowItems(node).map((item) => bindRepeated(item, scope));
+}
