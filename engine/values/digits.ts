@@ -69,10 +69,6 @@ export function countDigits(f: FunctionBuilder, { low, high }: Wide): I32 {
 const DIVIDE = routine('divideWide', [I64, I64, I64, I64], [I64, I64, I64, I64], (f, aLow, aHigh, bLow, bHigh) => {
   const divisor = wideDatum(bLow, bHigh);
   f.if(isWideZero(divisor).or(aHigh.or(bHigh).lt(0)), () => f.return(i64(0), i64(0), i64(0), i64(0)));
-  f.if(aHigh.or(bHigh).isZero(), () => {
-    const quotient = f.let(aLow.divU(bLow));
-    f.return(quotient, i64(0), aLow.sub(quotient.mul(bLow)), i64(0));
-  });
   const [quotientLow, quotientHigh, restLow, restHigh] = [i64(0), i64(0), aLow, aHigh].map((word) => f.variable(word));
   const rest = wideDatum(restLow, restHigh);
   const inverse = f.let(f64(1 - 2 ** -49).div(wideToF64(f, divisor)));
@@ -94,7 +90,18 @@ const DIVIDE = routine('divideWide', [I64, I64, I64, I64], [I64, I64, I64, I64],
 
 /** Divides one magnitude by another. */
 export function divideWide(f: FunctionBuilder, dividend: Wide, divisor: Wide): [quotient: Wide, rest: Wide] {
-  const [low, high, restLow, restHigh] = f.call(DIVIDE, dividend.low, dividend.high, divisor.low, divisor.high);
+  const [low, high, restLow, restHigh] = [0, 0, 0, 0].map((word) => f.variable(i64(word)));
+  f.if(
+    dividend.high.or(divisor.high).isZero().and(divisor.low.ne(0)),
+    () => {
+      f.set(low, dividend.low.divU(divisor.low));
+      f.set(restLow, dividend.low.sub(low.mul(divisor.low)));
+    },
+    () => {
+      const words = f.call(DIVIDE, dividend.low, dividend.high, divisor.low, divisor.high);
+      for (const [index, word] of [low, high, restLow, restHigh].entries()) f.set(word, words[index]);
+    },
+  );
   return [wideDatum(low, high), wideDatum(restLow, restHigh)];
 }
 

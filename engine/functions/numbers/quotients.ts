@@ -52,8 +52,11 @@ function leadingGroup(f: FunctionBuilder, magnitude: Wide, count: I32, scale: I3
   const dropped = f.let(count.sub(exponent.and(GROUP_DIGITS - 1)).sub(1));
   const digits = f.variable(i64(0));
   f.if(
-    dropped.leU(LAST_NARROW_POWER).and(magnitude.high.isZero()),
-    () => f.set(digits, magnitude.low.divU(tenToThe(dropped))),
+    dropped.le(LAST_NARROW_POWER).and(magnitude.high.isZero()),
+    () => {
+      const appended = tenToThe(f.let(i32(0).sub(dropped).max(0)), GROUP_DIGITS - 1);
+      f.set(digits, magnitude.low.divU(tenToThe(f.let(dropped.max(0)))).mul(appended));
+    },
     () => f.set(digits, rescaled(f, withScale(magnitude, dropped), i32(0), 'towardZero')[0].low),
   );
   return { place: count.select(exponent.shr(2), i32(0)), digits };
