@@ -1,7 +1,7 @@
 import { QuoinError } from '../core/errors.ts';
 import { toQuoinError } from '../workers/failure.ts';
 import type { LoadResult } from '../workers/protocol.ts';
-import type { Call } from '../workers/um-client.ts';
+import type { PendingCall } from '../workers/um-client.ts';
 import { Wakeup } from '../workers/wakeup.ts';
 import { type LoadFeed, type LoadOptions, type LoadSource, openSource } from './load/open-source.ts';
 import { describe } from './options.ts';
@@ -51,7 +51,7 @@ class PartPump {
     this.demand.notify();
   }
 
-  async feed(call: Call<LoadResult>): Promise<void> {
+  async feed(call: PendingCall<LoadResult>): Promise<void> {
     try {
       if (!(await this.isWanted())) return;
       for await (const { part, transfer } of this.parts) {

@@ -2,7 +2,7 @@ import { QuoinError } from '../core/errors.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
 import { byteSizeOf } from '../workers/batch-buffers.ts';
 import type { LastRows, ResultColumn, Rows } from '../workers/protocol.ts';
-import type { Call } from '../workers/um-client.ts';
+import type { PendingCall } from '../workers/um-client.ts';
 import { Wakeup } from '../workers/wakeup.ts';
 import { watchDeadline } from './deadline.ts';
 import { type EndTrace, traceQuery } from './diagnostics.ts';
@@ -69,7 +69,7 @@ class BatchReader {
   private readonly changes = new Wakeup();
   private readonly unread: RowBatch[] = [];
   private columns: readonly ResultColumn[] = [];
-  private call: Call<LastRows> | undefined;
+  private call: PendingCall<LastRows> | undefined;
   private last: LastRows | undefined;
   private failure: QuoinError | undefined;
   private rowCount = 0;

@@ -2,7 +2,7 @@ import { QuoinError } from '../core/errors.ts';
 import type { LoadProgress } from '../workers/load-host.ts';
 import type { Answers, CallEvent, QueryProgress, Request } from '../workers/protocol.ts';
 import { SHARED_SESSION } from '../workers/protocol.ts';
-import type { Call, UmClient } from '../workers/um-client.ts';
+import type { PendingCall, UmClient } from '../workers/um-client.ts';
 import { type Deadline, throwIfAborted, watchDeadline } from './deadline.ts';
 import { describe } from './options.ts';
 
@@ -26,7 +26,7 @@ export class SessionLink {
     request: R,
     options: CallOptions,
     onEvent?: (event: CallEvent) => void,
-  ): Call<Answers[R['kind']]> {
+  ): PendingCall<Answers[R['kind']]> {
     if (this.closing) {
       throw new QuoinError('CLOSED', `The ${this.session === SHARED_SESSION ? 'database' : 'scope'} is closed.`);
     }
@@ -45,7 +45,7 @@ export class SessionLink {
   }
 
   /** Waits for a call's answer, and cancels it at its deadline. */
-  async finish<Answer>(call: Call<Answer>, deadline: Deadline): Promise<Answer> {
+  async finish<Answer>(call: PendingCall<Answer>, deadline: Deadline): Promise<Answer> {
     const stopWatching = watchDeadline(deadline, call.cancel);
     try {
       return await this.client.keepAlive(call.outcome);

@@ -8,7 +8,7 @@ import { counted, remark } from './terminal.ts';
 
 export const STANDARD_INPUT = '-';
 
-export interface TableSource {
+export interface TableFiles {
   readonly table: string;
   readonly paths: string[];
   /** Whether the user chose the table's name. */
@@ -24,8 +24,8 @@ function nameAfter(path: string): string {
 }
 
 /** Reads `FILE` and `NAME=FILE` arguments. Files that are given one name make one table. */
-export function sourcesOf(args: readonly string[]): TableSource[] {
-  const sources = new Map<string, TableSource>();
+export function sourcesOf(args: readonly string[]): TableFiles[] {
+  const sources = new Map<string, TableFiles>();
   for (const arg of args) {
     const match = existsSync(arg) ? null : /^([^=/\\]+)=(.+)$/s.exec(arg);
     const [table, path] = match ? [match[1], match[2]] : [nameAfter(arg), arg];
@@ -52,7 +52,7 @@ function openSource(paths: string[]): LoadSource {
 /** Loads each source, and says what was guessed. Returns the row counts. */
 export async function loadSources(
   db: Database,
-  sources: readonly TableSource[],
+  sources: readonly TableFiles[],
   flags: LoadFlags,
   signal?: AbortSignal,
 ): Promise<number[]> {

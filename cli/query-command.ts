@@ -6,7 +6,7 @@ import { hooksOf } from '../api/hooks.ts';
 import { type Database, QuoinError } from '../api/index.ts';
 import { addEngineFlags, addLoadFlags, type EngineFlags, type LoadFlags, openDatabase, wholeNumber } from './flags.ts';
 import { interruptSignal } from './interrupt.ts';
-import { loadSources, STANDARD_INPUT, sourcesOf, type TableSource } from './load-files.ts';
+import { loadSources, STANDARD_INPUT, sourcesOf, type TableFiles } from './load-files.ts';
 import { FORMAT_NAMES } from './output/formats.ts';
 import { type OutputFlags, printResult, saveProfile, saveResult } from './run-sql.ts';
 import { splitStatements } from './statements.ts';
@@ -51,7 +51,7 @@ function commandLine(): Command {
   return addEngineFlags(addLoadFlags(command));
 }
 
-async function runOnce(db: Database, sources: readonly TableSource[], sql: string, flags: Flags): Promise<void> {
+async function runOnce(db: Database, sources: readonly TableFiles[], sql: string, flags: Flags): Promise<void> {
   const signal = interruptSignal();
   await loadSources(db, sources, flags, signal);
   let isWrite = false;

@@ -2,14 +2,14 @@ import { fstatSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { type Database, type QueryOptions, type QueryProgress, QuoinError, renderProfile } from '../api/index.ts';
 import { rethrowWithAdvice } from './advice.ts';
-import { type FormatName, type FormatOptions, type Formatter, formatterFor } from './output/formats.ts';
+import { type FormatOptions, type Formatter, formatterFor, type OutputFormatName } from './output/formats.ts';
 import { checkRoomToPrint } from './output/room.ts';
 import { textOf } from './output/values.ts';
 import { type Progress, withProgress } from './progress.ts';
 import { counted, print, remark } from './terminal.ts';
 
 export interface OutputFlags extends FormatOptions {
-  readonly format?: FormatName;
+  readonly format?: OutputFormatName;
   /** In milliseconds. */
   readonly timeout?: number;
 }

@@ -35,7 +35,7 @@ import { inputError, type TypedVector } from './source-batch.ts';
 
 /** In the order of Arrow's numbers for them. */
 export const TIME_UNITS = ['second', 'millisecond', 'microsecond', 'nanosecond'] as const;
-export type TimeUnit = (typeof TIME_UNITS)[number];
+export type TickUnit = (typeof TIME_UNITS)[number];
 
 const EXACT_NUMBERS = { min: BigInt(Number.MIN_SAFE_INTEGER), max: BigInt(Number.MAX_SAFE_INTEGER) };
 const MILLIS_PER_DAY = 86_400_000n;
@@ -108,13 +108,13 @@ function divideIntegers(vector: IntegerVector, divisor: bigint, onRemainder: () 
   return { layout: 'integer', width: 8, values: bytesOf(quotients), validity };
 }
 
-export function toMicroseconds(vector: IntegerVector, unit: TimeUnit, notes: Set<string>): IntegerVector {
+export function toMicroseconds(vector: IntegerVector, unit: TickUnit, notes: Set<string>): IntegerVector {
   if (unit === 'nanosecond') return divideIntegers(vector, 1000n, () => notes.add(NANOSECONDS_CUT));
   return multiplyIntegers(vector, unit === 'second' ? 1_000_000n : unit === 'millisecond' ? 1000n : 1n);
 }
 
 /** DuckDB writes infinity as the greatest integer whatever the unit, and no finite timestamp is so many milliseconds. */
-export function timestampsInMicroseconds(vector: IntegerVector, unit: TimeUnit, notes: Set<string>): IntegerVector {
+export function timestampsInMicroseconds(vector: IntegerVector, unit: TickUnit, notes: Set<string>): IntegerVector {
   const { min = 0n, max = 0n } = (unit !== 'microsecond' && rangeOfIntegers(vector)) || {};
   if (min !== -INFINITE_TIMESTAMP && max !== INFINITE_TIMESTAMP) return toMicroseconds(vector, unit, notes);
   const isInfinite = (value: bigint): boolean => magnitudeOf(value) === INFINITE_TIMESTAMP;
@@ -133,7 +133,7 @@ export function datesOfMilliseconds(vector: IntegerVector, notes: Set<string>): 
 }
 
 /** Durations in seconds or milliseconds may be longer than any INTERVAL. */
-export function declaredDurations(vector: IntegerVector, unit: TimeUnit, notes: Set<string>): TypedVector {
+export function declaredDurations(vector: IntegerVector, unit: TickUnit, notes: Set<string>): TypedVector {
   const micros = toMicroseconds(vector, unit, notes);
   if (widthOf(rangeOfIntegers(micros)) > 8) {
     const texts = Array.from({ length: rowCountOf(micros) }, (_, row) => {

@@ -20,7 +20,7 @@ import { takeUmThread } from './um-thread.ts';
 const CLOSE_GRACE_MS = 2000;
 
 /** A request in flight. */
-export interface Call<Answer> {
+export interface PendingCall<Answer> {
   readonly outcome: Promise<Answer>;
   /** Stops the call, which then rejects with `reason`. Does nothing once it has ended or begun to commit. */
   cancel(reason: QuoinError): void;
@@ -59,7 +59,7 @@ export class UmClient {
     session: number,
     request: R,
     onEvent?: (event: CallEvent) => void,
-  ): Call<Answers[R['kind']]> {
+  ): PendingCall<Answers[R['kind']]> {
     if (this.ended) throw new QuoinError(this.ended.code, this.ended.message, { cause: this.ended.cause });
     if (this.pending.size >= MAX_CALLS && request.kind !== 'close') {
       throw new QuoinError('BUSY', `${MAX_CALLS} calls are in flight. Await some of them first.`);

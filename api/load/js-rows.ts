@@ -17,7 +17,7 @@ interface Gathered {
 }
 
 /** Turns objects into columns, a slice at a time. Only own enumerable keys count. */
-export class RowGatherer {
+export class ObjectGatherer {
   private readonly wants: (name: string) => boolean;
   private readonly columns = new Map<string, Gathered>();
   /** The columns of the last row in the order of its keys, which the next row most likely shares. */

@@ -10,7 +10,7 @@ import { isArrow } from '../../formats/arrow/shape.ts';
 import { inputError, reasonOf, type SourceBatch } from '../../formats/source-batch.ts';
 import type { LoadPart, LoadSpec } from '../../workers/load/protocol.ts';
 import { HALF_CHARACTER, HALF_CHARACTER_REASON } from './js-json.ts';
-import { RowGatherer, sliceColumns } from './js-rows.ts';
+import { ObjectGatherer, sliceColumns } from './js-rows.ts';
 import { checkLoadOptions, type LoadOptions } from './options.ts';
 
 export type { CsvOptions, LoadOptions } from './options.ts';
@@ -100,7 +100,7 @@ function* mapped<T>(items: Iterable<T>, parcelOf: (item: T) => Parcel): Generato
 }
 
 function* rowParcels(rows: readonly unknown[], wants: Wants): Generator<Parcel> {
-  const gatherer = new RowGatherer(wants);
+  const gatherer = new ObjectGatherer(wants);
   const { length } = rows;
   for (let row = 0; row < length; ) {
     row = gatherer.addAll(rows, row, length);
@@ -110,7 +110,7 @@ function* rowParcels(rows: readonly unknown[], wants: Wants): Generator<Parcel> 
 
 /** Each item is a row, an array of rows, an Arrow batch or table, or the next bytes of a file. */
 async function* itemParcels(items: AsyncIterable<unknown> | Iterable<unknown>, wants: Wants): AsyncGenerator<Parcel> {
-  const gatherer = new RowGatherer(wants);
+  const gatherer = new ObjectGatherer(wants);
   const packer = new BytePacker();
   for await (const item of items) {
     if (typeof item === 'string' || isBytes(item)) yield* packer.add(item);

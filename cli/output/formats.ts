@@ -4,7 +4,7 @@ import { printable } from '../terminal.ts';
 import { isNumeric, isText, type TextRow } from './values.ts';
 
 export const FORMAT_NAMES = ['table', 'csv', 'json', 'jsonl', 'markdown'] as const;
-export type FormatName = (typeof FORMAT_NAMES)[number];
+export type OutputFormatName = (typeof FORMAT_NAMES)[number];
 
 export interface FormatOptions {
   readonly escapeFormulas: boolean;
@@ -81,7 +81,7 @@ function markdown(columns: readonly ColumnInfo[]): Formatter {
 }
 
 export async function formatterFor(
-  name: FormatName,
+  name: OutputFormatName,
   columns: readonly ColumnInfo[],
   options: FormatOptions,
 ): Promise<Formatter> {

@@ -3,15 +3,15 @@ import { Command, Option } from 'commander';
 import stringWidth from 'string-width';
 import { type Database, QuoinError } from '../../api/index.ts';
 import { addLoadFlags, type LoadFlags } from '../flags.ts';
-import { loadSources, STANDARD_INPUT, sourcesOf, type TableSource } from '../load-files.ts';
-import { FORMAT_NAMES, type FormatName } from '../output/formats.ts';
+import { loadSources, STANDARD_INPUT, sourcesOf, type TableFiles } from '../load-files.ts';
+import { FORMAT_NAMES, type OutputFormatName } from '../output/formats.ts';
 import { type OutputFlags, saveResult } from '../run-sql.ts';
 import { counted, print, printable, remark } from '../terminal.ts';
 
 /** What the dot commands read and change. */
 export interface ShellState {
   readonly db: Database;
-  format?: FormatName;
+  format?: OutputFormatName;
   maxRows?: number;
   readonly flags: OutputFlags;
   /** The last statement, if it was a query that succeeded. */
@@ -40,7 +40,7 @@ function oneOf<Choice extends string>(choices: readonly Choice[], args: readonly
 
 export async function loadAndReport(
   db: Database,
-  sources: readonly TableSource[],
+  sources: readonly TableFiles[],
   flags: LoadFlags,
   signal: AbortSignal,
 ): Promise<void> {

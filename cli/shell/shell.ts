@@ -1,7 +1,7 @@
 import { createInterface, type Interface } from 'node:readline';
 import type { Database, RelationInfo } from '../../api/index.ts';
 import type { LoadFlags } from '../flags.ts';
-import type { TableSource } from '../load-files.ts';
+import type { TableFiles } from '../load-files.ts';
 import { type OutputFlags, printResult } from '../run-sql.ts';
 import { onOneLine, splitStatements } from '../statements.ts';
 import { counted, duration, remark, reportError } from '../terminal.ts';
@@ -46,7 +46,7 @@ class Shell {
     });
   }
 
-  async run(sources: readonly TableSource[]): Promise<void> {
+  async run(sources: readonly TableFiles[]): Promise<void> {
     // Taken first, so that lines typed during the load are kept.
     const lines = this.editor[Symbol.asyncIterator]();
     await this.attempt((signal) => loadAndReport(this.state.db, sources, this.flags, signal));
@@ -134,6 +134,6 @@ class Shell {
 }
 
 /** Reads statements and dot commands from the terminal until the user leaves. */
-export function runShell(db: Database, sources: readonly TableSource[], flags: OutputFlags & LoadFlags): Promise<void> {
+export function runShell(db: Database, sources: readonly TableFiles[], flags: OutputFlags & LoadFlags): Promise<void> {
   return new Shell(db, flags).run(sources);
 }

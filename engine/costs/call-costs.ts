@@ -11,7 +11,7 @@ import { bytesAsJsonb } from '../../planner/typing/costly-literals.ts';
 /** No value is longer, since a heap is not. */
 export const ANY_LENGTH: number = 2 ** 32;
 
-export interface Operand {
+export interface SizedOperand {
   readonly type: SqlType;
   /** The most bytes that it has. For a type of fixed width, those of its text. */
   readonly bytes: number;
@@ -26,7 +26,7 @@ export interface Cost {
 }
 
 /** `total` is the bytes of all the arguments together. */
-type Rule = (args: readonly Operand[], total: number) => Cost;
+type Rule = (args: readonly SizedOperand[], total: number) => Cost;
 
 /** Escaping is what grows a text most: JSON writes a control character as six bytes. */
 const ESCAPED = 6;
@@ -53,13 +53,13 @@ const search =
 
 /** Adds the bytes that `added` says to what a rule gives. */
 const growing =
-  (rule: Rule, added: (args: readonly Operand[]) => number): Rule =>
+  (rule: Rule, added: (args: readonly SizedOperand[]) => number): Rule =>
   (args, total) => {
     const { steps, bytes } = rule(args, total);
     return { steps, bytes: bytes + added(args) };
   };
 
-const countIn = ({ constant }: Operand): number =>
+const countIn = ({ constant }: SizedOperand): number =>
   typeof constant === 'bigint' ? Math.max(Number(constant), 0) : ANY_LENGTH;
 
 const sum = (numbers: readonly number[]): number => numbers.reduce((all, number) => all + number, 0);
@@ -92,10 +92,11 @@ const regex: Rule = ([text, { bytes, constant }]) => {
 /** A list has an entry of eight bytes for each item. */
 const listing = (rule: Rule): Rule => growing(rule, ([text]) => 8 * (text.bytes + 2));
 
-const everyByteReplaced = ([text, , replacement]: readonly Operand[]): number => (text.bytes + 1) * replacement.bytes;
+const everyByteReplaced = ([text, , replacement]: readonly SizedOperand[]): number =>
+  (text.bytes + 1) * replacement.bytes;
 
 /** Each field may have a width, and may repeat any argument. */
-function formatted([template, ...args]: readonly Operand[]): number {
+function formatted([template, ...args]: readonly SizedOperand[]): number {
   const { constant } = template;
   if (typeof constant !== 'string' || !mayReadAhead(constant)) return ANY_LENGTH;
   const widths = sum(numbersIn(constant, /(?<=[%$]-?)\d+/g));
@@ -143,12 +144,12 @@ const RULES_BY_NAME: ReadonlyMap<string, Rule> = new Map(
   RULES.flatMap(([rule, names]) => names.split(' ').map((name) => [name, rule] as const)),
 );
 
-export function costOfCall(name: string, args: readonly Operand[]): Cost {
+export function costOfCall(name: string, args: readonly SizedOperand[]): Cost {
   const total = sum(args.map(({ bytes }) => bytes));
   return (RULES_BY_NAME.get(name) ?? general)(args, total);
 }
 
-export function costOfCast(operand: Operand, to: SqlType): Cost {
+export function costOfCast(operand: SizedOperand, to: SqlType): Cost {
   const { type, bytes, constant } = operand;
   if (to.kind === 'text') return linear(1, type.kind === 'bytea' || type.kind === 'uuid' ? 3 : 1)([operand], bytes);
   if (to.kind !== 'jsonb') return general([operand], bytes);

@@ -1,7 +1,7 @@
 import { isBytes } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { type Column, type ColumnId, type Expr, exampleOf } from '../../planner/logical/expr.ts';
-import { ANY_LENGTH, costOfCall, costOfCast, type Operand } from './call-costs.ts';
+import { ANY_LENGTH, costOfCall, costOfCast, type SizedOperand } from './call-costs.ts';
 
 /** The text of a value of fixed width. */
 const FIXED_WIDTH_TEXT = 40;
@@ -45,7 +45,7 @@ export class ExpressionCosts {
     return expr.kind === 'placeholder' && expr.slot < this.values.length ? this.values[expr.slot] : exampleOf(expr);
   }
 
-  private operandOf(expr: Expr): Operand {
+  private operandOf(expr: Expr): SizedOperand {
     const constant = this.constantIn(expr);
     const bytes = constant === undefined ? Math.min(this.compute(expr), ANY_LENGTH) : bytesOfConstant(constant);
     if (!isBytes(expr.type)) return { type: expr.type, bytes: FIXED_WIDTH_TEXT, constant };

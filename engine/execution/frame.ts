@@ -7,7 +7,7 @@ import { scalarFunctionById } from '../functions/scalars.ts';
 import { Arena } from '../runtime/arena.ts';
 import type { Heap } from '../runtime/heap.ts';
 import { type HostServices, serviceTables } from '../runtime/host-services.ts';
-import { createRegion, type Region } from '../runtime/regions.ts';
+import { createRegion, type RegionSupply } from '../runtime/regions.ts';
 import { CURSOR, type FrameSpec, type HostCallSpec, type WrittenSegment } from '../runtime/work.ts';
 import { compareInHeap } from '../values/collated.ts';
 import { readValue, writeValue } from '../values/host-value.ts';
@@ -57,7 +57,7 @@ export class Frame {
   readonly arena: Arena;
   busyMs = 0;
   private readonly exports: WebAssembly.Exports;
-  private readonly regions: readonly Region[];
+  private readonly regions: readonly RegionSupply[];
   private readonly hostCalls: (() => void)[] = [];
   private hostError: QuoinError | undefined;
 

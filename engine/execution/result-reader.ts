@@ -3,7 +3,7 @@ import { wordsOf } from '../../core/vectors/read.ts';
 import { type SurveyedBatch, surveyForHandover } from '../../core/vectors/survey.ts';
 import { type ByteStrings, LOOSE_BYTES, type RowBatch, type Vector } from '../../core/vectors/vector.ts';
 import type { Heap } from '../runtime/heap.ts';
-import { CURSOR, type ResultColumn, type ResultWork } from '../runtime/work.ts';
+import { CURSOR, type ResultColumnSpec, type ResultWork } from '../runtime/work.ts';
 import type { Frame } from './frame.ts';
 
 interface Taken {
@@ -52,7 +52,7 @@ function measured(batch: SurveyedBatch): Taken {
   return { batch, bytes: batch.columns.reduce((sum, vector) => sum + bytesOf(vector), 0) };
 }
 
-function takeVector(frame: Frame, column: ResultColumn, rowCount: number, exit: Exit): Vector {
+function takeVector(frame: Frame, column: ResultColumnSpec, rowCount: number, exit: Exit): Vector {
   const { heap, address } = frame;
   const { type, width, textSlot, dictionary } = column;
   const validity = column.nulls === undefined ? undefined : packValidity(heap.bytes, address + column.nulls, rowCount);
@@ -80,7 +80,7 @@ function takeVector(frame: Frame, column: ResultColumn, rowCount: number, exit: 
     : { layout: 'integer', width, validity, values };
 }
 
-function readDictionary(heap: Heap, { address, size }: NonNullable<ResultColumn['dictionary']>): ByteStrings {
+function readDictionary(heap: Heap, { address, size }: NonNullable<ResultColumnSpec['dictionary']>): ByteStrings {
   const offsets = wordsOf(heap.read(address, 4 * (size + 1)));
   return { offsets, values: heap.read(address + offsets.byteLength, offsets[size]) };
 }

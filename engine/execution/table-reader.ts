@@ -1,5 +1,5 @@
 import type { Chunk, Span, StoredBatch, TableVersion } from '../../storage/table-version.ts';
-import type { Stage, TableWork, WindowSpec } from '../runtime/work.ts';
+import type { ScanBufferSpec, Stage, TableWork } from '../runtime/work.ts';
 import type { Frame } from './frame.ts';
 import type { SourceReader } from './source-readers.ts';
 
@@ -29,9 +29,9 @@ function viewsOf(slab: SharedArrayBuffer): SlabViews {
   return views;
 }
 
-/** A window, and what it holds of the vector at hand. */
-interface Window {
-  readonly spec: WindowSpec;
+/** A scan buffer, and what it holds of the vector at hand. */
+interface ScanBuffer {
+  readonly spec: ScanBufferSpec;
   vector: number;
   /** WHOLE, or the depth of the lanes whose rows were copied one by one, and which filling of those lanes it was. */
   depth: number;
@@ -42,7 +42,7 @@ interface Window {
 
 /** Streams a table into a frame. A column is copied when a stage first needs it, and sparsely if few rows are left. */
 export class TableReader implements SourceReader {
-  private readonly windows: readonly Window[];
+  private readonly scanBuffers: readonly ScanBuffer[];
   private readonly batches: readonly StoredBatch[];
   private chunks: readonly Chunk[] = [];
   private first = 0;
@@ -57,7 +57,7 @@ export class TableReader implements SourceReader {
     private readonly vectorRows: number,
   ) {
     this.batches = work.sample ? table.sample : table.batches;
-    this.windows = work.windows.map((spec) => ({
+    this.scanBuffers = work.scanBuffers.map((spec) => ({
       spec,
       vector: -1,
       depth: 0,
@@ -86,23 +86,23 @@ export class TableReader implements SourceReader {
   }
 
   fetch(stage: Stage, count: number, fillings: readonly number[]): void {
-    for (const index of stage.windows) {
-      const window = this.windows[index];
-      const fetched = window.vector === this.vector;
-      if (fetched && (window.depth === WHOLE || fillings[window.depth] === window.filling)) continue;
-      const { column, width, validity, textSlot } = window.spec;
+    for (const index of stage.scanBuffers) {
+      const scanBuffer = this.scanBuffers[index];
+      const fetched = scanBuffer.vector === this.vector;
+      if (fetched && (scanBuffer.depth === WHOLE || fillings[scanBuffer.depth] === scanBuffer.filling)) continue;
+      const { column, width, validity, textSlot } = scanBuffer.spec;
       const chunk = this.chunks[column];
       const sparseCost = count * (textSlot === undefined ? BYTES_PER_SPARSE_VALUE / width : ROWS_PER_SPARSE_STRING);
       const lane =
         this.work.sparseFetch && sparseCost < this.rows ? (this.frame.address + stage.rowLane) / 2 : undefined;
       if (validity !== undefined && !fetched) this.copyValidity(chunk.validity, this.frame.address + validity);
       if (chunk.offsets && textSlot !== undefined)
-        this.copyText(window, textSlot, chunk.offsets, chunk.values, lane, count);
-      else if (lane === undefined) this.copyValues(window.spec, chunk.values, this.rows);
-      else this.gatherValues(window.spec, chunk.values, lane, count);
-      window.vector = this.vector;
-      window.depth = lane === undefined ? WHOLE : stage.depth;
-      window.filling = fillings[stage.depth];
+        this.copyText(scanBuffer, textSlot, chunk.offsets, chunk.values, lane, count);
+      else if (lane === undefined) this.copyValues(scanBuffer.spec, chunk.values, this.rows);
+      else this.gatherValues(scanBuffer.spec, chunk.values, lane, count);
+      scanBuffer.vector = this.vector;
+      scanBuffer.depth = lane === undefined ? WHOLE : stage.depth;
+      scanBuffer.filling = fillings[stage.depth];
     }
   }
 
@@ -110,11 +110,11 @@ export class TableReader implements SourceReader {
     return new Uint8Array(this.table.slabs[slab], offset + start, length);
   }
 
-  private copyValues({ width, values }: WindowSpec, span: Span, count: number): void {
+  private copyValues({ width, values }: ScanBufferSpec, span: Span, count: number): void {
     this.frame.heap.write(this.frame.address + values, this.bytesOf(span, this.first * width, count * width));
   }
 
-  private gatherValues({ width, values }: WindowSpec, span: Span, lane: number, count: number): void {
+  private gatherValues({ width, values }: ScanBufferSpec, span: Span, lane: number, count: number): void {
     const { heap, address } = this.frame;
     const slab = viewsOf(this.table.slabs[span.slab]);
     const [from, to] = [span.offset + this.first * width, address + values];
@@ -124,7 +124,7 @@ export class TableReader implements SourceReader {
   }
 
   private copyText(
-    window: Window,
+    scanBuffer: ScanBuffer,
     slot: number,
     offsets: Span,
     text: Span,
@@ -137,22 +137,22 @@ export class TableReader implements SourceReader {
     const firstOffset = offsets.offset / 4 + this.first;
     const start = words[firstOffset];
     const length = words[firstOffset + this.rows] - start;
-    if (length > window.textCapacity) {
-      window.textCapacity = Math.ceil(1.25 * length);
-      window.textAddress = frame.arena.allocate(window.textCapacity);
+    if (length > scanBuffer.textCapacity) {
+      scanBuffer.textCapacity = Math.ceil(1.25 * length);
+      scanBuffer.textAddress = frame.arena.allocate(scanBuffer.textCapacity);
     }
-    const base = window.textAddress - start;
+    const base = scanBuffer.textAddress - start;
     frame.setSlot(slot, base);
     if (lane === undefined) {
-      this.copyValues(window.spec, offsets, this.rows + 1);
-      heap.write(window.textAddress, this.bytesOf(text, start, length));
+      this.copyValues(scanBuffer.spec, offsets, this.rows + 1);
+      heap.write(scanBuffer.textAddress, this.bytesOf(text, start, length));
       return;
     }
     gatherWords(
       words,
       firstOffset,
       heap.words,
-      (frame.address + window.spec.values) / 4,
+      (frame.address + scanBuffer.spec.values) / 4,
       heap.halves,
       lane,
       count,

@@ -14,8 +14,8 @@ import { type Input, resolve } from './run.ts';
 
 /** One function of a program, as it is being generated: its constants, its memory and its errors. */
 export class Kernel {
-  /** The windows that the code so far reads. */
-  readonly windows = new Set<number>();
+  /** The scan buffers that the code so far reads. */
+  readonly scanBuffers = new Set<number>();
   private readonly constants = new Map<unknown, I32 | I64>();
   private usesScratch = false;
   private onFailure: ((errorId: I32) => void) | undefined;
@@ -132,7 +132,7 @@ export class Kernel {
     this.f.store(cursor, load.i32(cursor, CURSOR.start), CURSOR.top);
   }
 
-  /** Copies a string into an arena, since the next vector overwrites the windows. Other values pass as they are. */
+  /** Copies a string into an arena, since the next vector overwrites the scan buffers. Other values pass as they are. */
   keep(arena: Input<Arena>, datum: Datum): Datum {
     return datum.form === 'bytes' ? this.copyInto(this.program.keptBytes(arena), datum) : datum;
   }

@@ -22,7 +22,7 @@ import type { TableScan } from './table-scan.ts';
 export const ROW_LANE: Lane = { width: 2 };
 
 /** The buffer of each lane. */
-export type Lanes = ReadonlyMap<Lane, number>;
+export type LaneBuffers = ReadonlyMap<Lane, number>;
 
 /** No query gets through this many rows. */
 export const MAX_ROWS = 2 ** 52;
@@ -54,7 +54,7 @@ export interface Lookahead {
   readonly links?: readonly number[];
 }
 
-type StageOptions = Partial<Pick<Stage, 'moreSlot' | 'optional'>> & { readonly into?: Lanes };
+type StageOptions = Partial<Pick<Stage, 'moreSlot' | 'optional'>> & { readonly into?: LaneBuffers };
 
 /** Generates a pipeline stage by stage, and keeps track of what is known of the rows that have come so far. */
 export class PipelineBuilder {
@@ -168,17 +168,17 @@ export class PipelineBuilder {
   /** Adds a stage whose kernel returns the number of rows that it passes on: in place, or in the lanes `into`. */
   addStage(label: string, generate: (k: Kernel, count: I32, resuming: I32) => I32, options: StageOptions = {}): void {
     const { into, moreSlot = 0, optional = false } = options;
-    let windows: number[] = [];
+    let scanBuffers: number[] = [];
     const kernel = this.program.kernel(label, 2, (k, count, resuming) => {
       const passed = generate(k, count, resuming);
-      windows = [...k.windows];
+      scanBuffers = [...k.scanBuffers];
       return passed;
     });
     const { depth, rowLane } = this;
     const stage = {
       index: this.context.allStages.length,
       kernel,
-      windows,
+      scanBuffers,
       depth,
       rowLane,
       moreSlot,
@@ -220,7 +220,7 @@ export class PipelineBuilder {
     k: Kernel,
     count: I32,
     test: (row: Row, index: I32) => I32,
-    added: Lanes = new Map(),
+    added: LaneBuffers = new Map(),
     ahead?: Lookahead,
   ): I32 {
     const kept = k.f.variable(i32(0));
@@ -273,7 +273,7 @@ export class PipelineBuilder {
   }
 
   /** Buffers for a stage that writes its rows elsewhere, with more lanes. */
-  newLanes(...added: Lane[]): Lanes {
+  newLanes(...added: Lane[]): LaneBuffers {
     return new Map([...this.lanes.keys(), ...added].map((lane) => [lane, this.vectorBuffer(lane.width)]));
   }
 
@@ -288,7 +288,7 @@ function readLane(k: Kernel, { width }: Lane, buffer: number, index: I32): Opera
   return width === 2 ? load.u16(address, buffer) : width === 4 ? load.i32(address, buffer) : load.i64(address, buffer);
 }
 
-export function writeLanes(row: Row, lanes: Lanes, index: I32): void {
+export function writeLanes(row: Row, lanes: LaneBuffers, index: I32): void {
   for (const [lane, buffer] of lanes) {
     row.f.storeNarrow(lane.width, row.k.frame.add(index.mul(lane.width)), row.lane<I32 | I64>(lane), buffer);
   }

@@ -9,7 +9,7 @@ import type { Chunk, StoredColumn } from '../../storage/table-version.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load, loadSigned, loadUnsigned, type Width } from '../../wasm/memory.ts';
 import { type I64, i32 } from '../../wasm/scalars.ts';
-import type { TableWork, WindowSpec } from '../runtime/work.ts';
+import type { ScanBufferSpec, TableWork } from '../runtime/work.ts';
 import { alignedDatum, bytesDatum, type Datum, formOf, intDatum } from '../values/datum.ts';
 import { loadDatum } from '../values/row-layout.ts';
 import { type Cell, ONLY_ZERO, type Shape } from '../values/shape.ts';
@@ -19,9 +19,9 @@ import { type PipelineBuilder, ROW_LANE, type SourceRows } from './pipeline-buil
 import type { Late, Run } from './run.ts';
 
 /** A table's column, and the buffers that kernels read it from. */
-export interface ScannedColumn extends WindowSpec {
-  /** Its place among the scan's windows. */
-  readonly window: number;
+export interface ScannedColumn extends ScanBufferSpec {
+  /** Its place among the scan's buffers. */
+  readonly scanBuffer: number;
   readonly shape: Shape;
   /** The column as a run finds it. */
   readonly stored: Late<StoredColumn>;
@@ -35,7 +35,7 @@ const LOOSEST_FIT = 8n;
 /** A table as a pipeline's source. */
 export class TableScan {
   private readonly scanned = new Map<ColumnId, ScannedColumn>();
-  private readonly windows: readonly WindowSpec[];
+  private readonly scanBuffers: readonly ScanBufferSpec[];
   private readonly restrictions: { readonly column: number; readonly range: Late<Range | undefined> }[] = [];
   private ranking: { readonly column: number; readonly slot: number; rankOf(chunk: Chunk): number } | undefined;
 
@@ -43,12 +43,12 @@ export class TableScan {
     private readonly pipeline: PipelineBuilder,
     private readonly scan: Scan,
   ) {
-    this.windows = scan.columns.map(({ column, index }, window) => {
+    this.scanBuffers = scan.columns.map(({ column, index }, scanBuffer) => {
       const stored: Late<StoredColumn> = (run) => run.table(scan.table).columns[index];
       const shape = this.shapeOf(column.type, index, stored);
-      const spec = this.newWindow(index, stored, shape.nullable);
+      const spec = this.newScanBuffer(index, stored, shape.nullable);
       const isSorted = (): boolean => this.assume('sorted', (run) => stored(run).sorted);
-      this.provide(column, { ...spec, window, shape, stored, isSorted });
+      this.provide(column, { ...spec, scanBuffer, shape, stored, isSorted });
       return spec;
     });
     pipeline.readFrom(
@@ -123,7 +123,7 @@ export class TableScan {
   }
 
   private rowsIn(run: Run): SourceRows {
-    const { windows, ranking } = this;
+    const { scanBuffers, ranking } = this;
     const { table, sample = false } = this.scan;
     const version = run.table(table);
     const stored = sample ? version.sample : version.batches;
@@ -147,14 +147,14 @@ export class TableScan {
         const morselsPerBatch = Math.ceil(largest / morselRows);
         const sparseFetch = this.pipeline.uses('sparse-fetch');
         return {
-          work: { kind: 'table', sample, batches, cutoff, morselRows, morselsPerBatch, windows, sparseFetch },
+          work: { kind: 'table', sample, batches, cutoff, morselRows, morselsPerBatch, scanBuffers, sparseFetch },
           morselCount: batches.length * morselsPerBatch,
         };
       },
     };
   }
 
-  private newWindow(column: number, stored: Late<StoredColumn>, nullable: boolean): WindowSpec {
+  private newScanBuffer(column: number, stored: Late<StoredColumn>, nullable: boolean): ScanBufferSpec {
     const { pipeline } = this;
     const layout = this.assume('encoding', (run) => stored(run).encoding.layout);
     const width = this.assume('encoding', (run) => {
@@ -196,7 +196,7 @@ function overlap(a: Range, b: Range): boolean {
 
 function readScanned(row: Row, scanned: ScannedColumn): Cell {
   const { f, k } = row;
-  k.windows.add(scanned.window);
+  k.scanBuffers.add(scanned.scanBuffer);
   const datum = readDatum(row, scanned);
   if (scanned.validity === undefined) return { datum };
   const place = row.lane(ROW_LANE);

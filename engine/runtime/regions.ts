@@ -4,7 +4,7 @@ import type { Heap } from './heap.ts';
 import { CURSOR, type RegionSpec, type WrittenSegment } from './work.ts';
 
 /** One thread's side of a region: it gives the kernel more room when asked. */
-export interface Region {
+export interface RegionSupply {
   refill(cursor: number, bytes: number): void;
   /** Ends the segments that are being written, at the end of a morsel if `morsel` is given, and lists them all. */
   close?(morsel?: number): readonly WrittenSegment[];
@@ -14,7 +14,7 @@ const FIRST_CHUNK_BYTES = 1024;
 const MAX_CHUNK_BYTES = 1 << 20;
 const MAX_PARTITION_CHUNK_BYTES = 1 << 15;
 
-export function createRegion(spec: RegionSpec, frame: number, jobArena: Arena): Region {
+export function createRegion(spec: RegionSpec, frame: number, jobArena: Arena): RegionSupply {
   const { heap } = jobArena;
   const arena = 'arenaId' in spec ? heap.arena(spec.arenaId) : jobArena;
   switch (spec.kind) {
@@ -55,7 +55,7 @@ function point({ words }: Heap, cursor: number, address: number, bytes: number):
 }
 
 /** Chunks double in size, so that a few rows take little memory and many rows take few calls. */
-class Entries implements Region {
+class Entries implements RegionSupply {
   private readonly segments: WrittenSegment[] = [];
   private readonly chunkBytes: number[];
   /** Segments from here on belong to the morsel at hand. */

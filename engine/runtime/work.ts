@@ -98,8 +98,8 @@ export interface Stage {
   /** Its place among all the stages of the job. */
   readonly index: number;
   readonly kernel: string;
-  /** The windows that it reads, as indexes into its table source's. */
-  readonly windows: readonly number[];
+  /** The scan buffers that it reads, as indexes into its table source's. */
+  readonly scanBuffers: readonly number[];
   /** How many stages before it have copied the rows to lanes of their own. */
   readonly depth: number;
   /** The buffer that says which of the source's rows it takes in. */
@@ -126,12 +126,12 @@ export interface TableWork {
   readonly cutoff?: { readonly slot: number; readonly ranks: readonly number[] };
   readonly morselRows: number;
   readonly morselsPerBatch: number;
-  readonly windows: readonly WindowSpec[];
+  readonly scanBuffers: readonly ScanBufferSpec[];
   readonly sparseFetch: boolean;
 }
 
 /** The buffers into which one stored column is copied, a vector at a time. */
-export interface WindowSpec {
+export interface ScanBufferSpec {
   readonly column: number;
   /** Of a value, or of an offset when there is a `textSlot`. */
   readonly width: IntegerWidth | typeof LOOSE_BYTES;
@@ -170,10 +170,10 @@ export interface ResultWork {
   readonly filledSlot: number;
   /** A table takes the rows. */
   readonly isStored: boolean;
-  readonly columns: readonly ResultColumn[];
+  readonly columns: readonly ResultColumnSpec[];
 }
 
-export interface ResultColumn {
+export interface ResultColumnSpec {
   readonly type: SqlType;
   readonly width: IntegerWidth;
   readonly values: number;

@@ -6,7 +6,7 @@ import { routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
 import { i8x16, type V128 } from '../../wasm/simd.ts';
 import { ABSENT, CR, LF, SPACE } from '../text/cells.ts';
-import type { Dialect } from './records.ts';
+import type { CsvDialect } from './records.ts';
 
 /*
  * Splits the records that need no judgement, sixteen bytes at a time. A record is plain if it has one field for each
@@ -174,7 +174,7 @@ export class PlainSplitter {
   constructor(
     bench: Workbench,
     text: Uint8Array,
-    dialect: Dialect,
+    dialect: CsvDialect,
     bounds: Int32Array,
     capacity: number,
     comment = NEVER_IN_UTF8,

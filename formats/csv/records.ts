@@ -9,7 +9,7 @@ const NEARBY_BYTES = 16;
 const TAIL_BYTES = 2 ** 13;
 const MAX_FIELDS = 16_384;
 
-export interface Dialect {
+export interface CsvDialect {
   readonly delimiter: number;
   readonly quote: number;
   /** Inside quotes, this before a quote or before itself stands for that character. Doubling a quote always does. */
@@ -30,9 +30,9 @@ export class RecordScanner {
   bounds = new Int32Array(256);
   sawEmptyQuotes = false;
   private readonly bytes: Uint8Array;
-  private readonly dialect: Dialect;
+  private readonly dialect: CsvDialect;
 
-  constructor(bytes: Uint8Array, dialect: Dialect, position = 0) {
+  constructor(bytes: Uint8Array, dialect: CsvDialect, position = 0) {
     this.bytes = bytes;
     this.dialect = dialect;
     this.position = position;
@@ -104,7 +104,7 @@ export class RecordScanner {
 }
 
 /** Where the last whole record ends, or 0. It must agree with `RecordScanner` on which line ends are inside quotes. */
-export function endOfRecords(block: Uint8Array, dialect: Dialect): number {
+export function endOfRecords(block: Uint8Array, dialect: CsvDialect): number {
   const bytes = bufferOf(block);
   const late = placeOutsideQuotes(bytes, bytes.length - TAIL_BYTES, dialect);
   return (late > 0 && endOfRecordsFrom(bytes, late, dialect)) || endOfRecordsFrom(bytes, 0, dialect);
@@ -114,7 +114,7 @@ export function endOfRecords(block: Uint8Array, dialect: Dialect): number {
  * A place at or shortly before `limit` that is outside quotes whatever came before, or 0. The place after a lone quote
  * in the middle or at the end of a field is one: that quote either closes its field, or is text in an unquoted one.
  */
-function placeOutsideQuotes(bytes: Buffer, limit: number, dialect: Dialect): number {
+function placeOutsideQuotes(bytes: Buffer, limit: number, dialect: CsvDialect): number {
   const { quote } = dialect;
   for (let at = limit; at > Math.max(0, limit - TAIL_BYTES); at--) {
     if (bytes[at] !== quote || bytes[at + 1] === quote || opensField(bytes, at, dialect)) continue;
@@ -123,7 +123,7 @@ function placeOutsideQuotes(bytes: Buffer, limit: number, dialect: Dialect): num
   return 0;
 }
 
-function endOfRecordsFrom(bytes: Buffer, start: number, dialect: Dialect): number {
+function endOfRecordsFrom(bytes: Buffer, start: number, dialect: CsvDialect): number {
   const { quote } = dialect;
   /** Where each stretch outside quotes starts and ends. */
   const stretches = [start];
@@ -151,14 +151,14 @@ function findQuote(bytes: Buffer, start: number, quote: number): number {
 }
 
 /** Whether a byte inside quotes only says that the next stands for itself. */
-function isEscape(bytes: Uint8Array, at: number, { quote, escape: mark }: Dialect): boolean {
+function isEscape(bytes: Uint8Array, at: number, { quote, escape: mark }: CsvDialect): boolean {
   const byte = bytes[at];
   return (
     (byte === quote || byte === mark) && at + 1 < bytes.length && (bytes[at + 1] === quote || bytes[at + 1] === byte)
   );
 }
 
-function closingQuote(bytes: Buffer, opening: number, dialect: Dialect): number {
+function closingQuote(bytes: Buffer, opening: number, dialect: CsvDialect): number {
   for (let at = opening + 1; at < bytes.length; at++) {
     if (isEscape(bytes, at, dialect)) at++;
     else if (bytes[at] === dialect.quote) return at;
@@ -166,7 +166,7 @@ function closingQuote(bytes: Buffer, opening: number, dialect: Dialect): number 
   return bytes.length;
 }
 
-function opensField(bytes: Uint8Array, position: number, { delimiter, isPadded }: Dialect): boolean {
+function opensField(bytes: Uint8Array, position: number, { delimiter, isPadded }: CsvDialect): boolean {
   let before = position - 1;
   if (isPadded) while (before >= 0 && bytes[before] === SPACE) before--;
   return before < 0 || bytes[before] === delimiter || bytes[before] === LF || bytes[before] === CR;

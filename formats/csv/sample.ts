@@ -1,7 +1,7 @@
 import { ABSENT, SPACE, TextFault } from '../text/cells.ts';
 import { type Comments, isComment } from './comments.ts';
 import type { CsvOptions } from './options.ts';
-import { type Dialect, endOfRecords, NO_QUOTE, RecordScanner } from './records.ts';
+import { type CsvDialect, endOfRecords, NO_QUOTE, RecordScanner } from './records.ts';
 
 /* A file's first records, as one delimiter would split them. */
 
@@ -18,7 +18,7 @@ export interface SampleRecord {
 }
 
 export interface Sample {
-  readonly dialect: Dialect;
+  readonly dialect: CsvDialect;
   readonly records: readonly SampleRecord[];
   /** The records without a value, which `records` leaves out unless the dialect is strict. */
   readonly emptyRecords: readonly SampleRecord[];
@@ -56,7 +56,13 @@ export function sampleOf(
   return isPadded && spaced.some(Boolean) ? scanSample(head, start, isWhole, { ...plain, isPadded }, comments) : sample;
 }
 
-function scanSample(head: Uint8Array, start: number, isWhole: boolean, dialect: Dialect, comments?: Comments): Sample {
+function scanSample(
+  head: Uint8Array,
+  start: number,
+  isWhole: boolean,
+  dialect: CsvDialect,
+  comments?: Comments,
+): Sample {
   // The scanner undoes quotes in place, so it works on a copy.
   const bytes = Buffer.from(
     head.subarray(0, isWhole ? head.length : start + endOfRecords(head.subarray(start), dialect)),

@@ -6,7 +6,7 @@ import type { SplitBlock } from '../text/parse-block.ts';
 import { type Comments, HASH, isComment } from './comments.ts';
 import { isEscapedFormula } from './fields.ts';
 import { mostRecordsIn, PlainSplitter } from './plain-records.ts';
-import { type Dialect, RecordScanner } from './records.ts';
+import { type CsvDialect, RecordScanner } from './records.ts';
 
 export interface CsvColumn {
   readonly name: string;
@@ -14,7 +14,7 @@ export interface CsvColumn {
   readonly isOptional: boolean;
 }
 
-export interface CsvLayout extends Dialect {
+export interface CsvLayout extends CsvDialect {
   readonly columns: readonly CsvColumn[];
   readonly nulls: readonly string[];
   readonly padsRows: boolean;
@@ -105,7 +105,7 @@ export function splitCsv(
 }
 
 /** Where the delimiters and line ends that end some text begin. */
-export function endOfValues(bytes: Uint8Array, { delimiter }: Dialect): number {
+export function endOfValues(bytes: Uint8Array, { delimiter }: CsvDialect): number {
   return bytes.findLastIndex((byte) => byte !== delimiter && byte !== LF && byte !== CR) + 1;
 }
 

@@ -32,7 +32,7 @@ import {
   NANOSECONDS_CUT,
   oversizedDecimals,
   TIME_UNITS,
-  type TimeUnit,
+  type TickUnit,
   timestampsInMicroseconds,
   toMicroseconds,
 } from '../declared-types.ts';
@@ -41,7 +41,7 @@ import type { ArrowLeaf } from './arrow-types.ts';
 
 type Strings = VectorOf<'bytes'>;
 
-const UNITS: Readonly<Record<string, TimeUnit>> = { MILLIS: 'millisecond', MICROS: 'microsecond', NANOS: 'nanosecond' };
+const UNITS: Readonly<Record<string, TickUnit>> = { MILLIS: 'millisecond', MICROS: 'microsecond', NANOS: 'nanosecond' };
 
 /** All that a file says of a column that has no children. */
 export interface LeafType {

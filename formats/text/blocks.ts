@@ -13,7 +13,7 @@ export interface Opening<Layout> {
   endOfRecords(bytes: Uint8Array): number;
 }
 
-export interface Block<Layout> {
+export interface TextBlock<Layout> {
   /** No other block shares its buffer. */
   readonly bytes: Uint8Array;
   readonly layout: Layout;
@@ -36,7 +36,7 @@ const fillsItsBuffer = ({ length, buffer }: Uint8Array): boolean => length === b
 export async function* blocksOf<Layout>(
   chunks: AsyncIterable<Uint8Array>,
   open: (head: Uint8Array, isWhole: boolean) => Opening<Layout> | undefined,
-): AsyncGenerator<Block<Layout>> {
+): AsyncGenerator<TextBlock<Layout>> {
   let opening: Opening<Layout> | undefined;
   let held: Uint8Array[] = [];
   let heldBytes = 0;
@@ -44,7 +44,7 @@ export async function* blocksOf<Layout>(
   let position = 0;
   let isFirst = true;
 
-  function* cut(isLast: boolean): Generator<Block<Layout>> {
+  function* cut(isLast: boolean): Generator<TextBlock<Layout>> {
     let bytes = concatBytes(held);
     freeBuffers(held.filter(fillsItsBuffer).map(({ buffer }) => buffer as ArrayBuffer));
     if (!opening) {

@@ -30,7 +30,7 @@ export interface BlockTask<Layout> {
   readonly plans: ReadonlyMap<string, ColumnPlan>;
 }
 
-export interface Fault {
+export interface BlockFault {
   readonly position: number;
   readonly reason: string;
   readonly code: ErrorCode;
@@ -44,7 +44,7 @@ export interface BlockResult {
   readonly bytes: Uint8Array;
   /** Present if there are no faults. */
   readonly batch?: SourceBatch;
-  readonly faults: readonly Fault[];
+  readonly faults: readonly BlockFault[];
   readonly evidence: ReadonlyMap<string, Evidence>;
   readonly skippedRows: number;
   readonly fileNotes?: readonly string[];
@@ -85,7 +85,7 @@ export function parseBlock(task: BlockTask<unknown>, split: Splitter): Shipment<
 
 function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<BlockResult, 'bytes'> {
   const evidence = new Map<string, Evidence>();
-  const faults: Fault[] = [];
+  const faults: BlockFault[] = [];
   const notes = new Set<string>();
   const columns: SourceColumn[] = [];
 
@@ -131,7 +131,7 @@ function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<Bloc
   }
 }
 
-function faultOf(error: unknown): Fault {
+function faultOf(error: unknown): BlockFault {
   if (!(error instanceof TextFault)) throw error;
   return { position: error.position, reason: error.message, code: error.code, remedies: error.remedies };
 }

@@ -4,13 +4,13 @@ import { NULL, type SqlType } from '../../core/types/sql-type.ts';
 import { nullVector } from '../../core/vectors/build.ts';
 import { type InputFile, inOrder, type ReadContext } from '../format.ts';
 import { inputError, type SourceBatch } from '../source-batch.ts';
-import { type Block, blocksOf, type Opening } from './blocks.ts';
+import { blocksOf, type Opening, type TextBlock } from './blocks.ts';
 import { TextFault } from './cells.ts';
 import type { Conventions } from './conventions.ts';
 import { lineOf, utf8ChunksOf } from './decode.ts';
 import { mergeEvidence, noEvidence } from './evidence.ts';
 import { type JudgedColumn, precedentOf, type Verdict, verdictOn } from './infer.ts';
-import type { BlockResult, BlockTask, ColumnPlan, Fault } from './parse-block.ts';
+import type { BlockFault, BlockResult, BlockTask, ColumnPlan } from './parse-block.ts';
 
 /** What tells CSV from JSON, on the UM. */
 export interface TextSyntax<Layout> {
@@ -24,7 +24,7 @@ export interface TextSyntax<Layout> {
 }
 
 interface Parsed<Layout> {
-  readonly block: Block<Layout>;
+  readonly block: TextBlock<Layout>;
   readonly plans: ReadonlyMap<string, ColumnPlan>;
   readonly result: BlockResult;
 }
@@ -97,7 +97,7 @@ export class TextLoad<Layout> {
     if (skippedRows > 0) note(`has ${skippedRows} empty ${skippedRows === 1 ? 'row' : 'rows'}, which were skipped.`);
   }
 
-  private async parse(block: Block<Layout>): Promise<Parsed<Layout>> {
+  private async parse(block: TextBlock<Layout>): Promise<Parsed<Layout>> {
     const { plans } = this;
     const { bytes, layout, isFirst, isLast } = block;
     const task: BlockTask<Layout> = { bytes, layout, isFirst, isLast, conventions: this.syntax.conventions, plans };
@@ -144,7 +144,7 @@ export class TextLoad<Layout> {
   }
 
   /** A fault that no better reading avoids: a guessed type gives way to TEXT, and anything else ends the load. */
-  private concede({ position, reason, code, remedies, column: name }: Fault, block: Block<Layout>): void {
+  private concede({ position, reason, code, remedies, column: name }: BlockFault, block: TextBlock<Layout>): void {
     const column = name === undefined ? undefined : this.columns.get(name);
     if (!column || column.declared || column.evidence.isNested || column.evidence.families === 0) {
       throw new TextFault(block.position + position, column ? `column "${name}": ${reason}` : reason, code, remedies);

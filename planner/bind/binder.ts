@@ -75,7 +75,7 @@ export class Binder {
 }
 
 /** The SQL being bound: a statement with its parameters, or a view, which has none. */
-export interface Source {
+export interface SqlSource {
   readonly text: string;
   readonly takesParameters: boolean;
   /** The stored view whose text this is. */

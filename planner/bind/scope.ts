@@ -5,7 +5,7 @@ import type { Expr } from '../logical/expr.ts';
 import type { Assignment } from '../logical/plan.ts';
 import { pointAt } from '../parse/excerpt.ts';
 import { unsupported } from '../parse/tree.ts';
-import type { Binder, Source } from './binder.ts';
+import type { Binder, SqlSource } from './binder.ts';
 import type { Grouping } from './queries/grouping.ts';
 import type { SelectListSet } from './queries/set-function.ts';
 import type { Windows } from './queries/windows.ts';
@@ -56,7 +56,7 @@ export interface Collectors {
 /** One clause of one query: what names mean there, and what is allowed. */
 export interface Scope {
   readonly binder: Binder;
-  readonly source: Source;
+  readonly source: SqlSource;
   /** The clause of the enclosing query in which this query stands. */
   readonly outer: Scope | undefined;
   /** How many queries enclose this one. */
@@ -72,7 +72,7 @@ export interface Scope {
 
 export function rootScope(binder: Binder, text: string, takesParameters: boolean, level = 0, view?: ViewFacts): Scope {
   binder.admit(text);
-  const source: Source = {
+  const source: SqlSource = {
     text,
     takesParameters,
     view,

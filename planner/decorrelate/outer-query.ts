@@ -7,7 +7,7 @@ import type { AggregateCall, Assignment, Join, JoinType, LogicalPlan } from '../
 import { hasVolatileCall, outerColumnsOf } from '../logical/properties.ts';
 import { expressionsOf, inputsOf, outputIdsOf } from '../logical/traverse.ts';
 import { type Detached, pullUpCorrelation } from './pull-up-correlation.ts';
-import { Domain } from './push-down-domain.ts';
+import { OuterDomain } from './push-down-domain.ts';
 import { computesRiskyValues } from './wanted-rows.ts';
 
 /** The rows that a subquery is evaluated for. Its plan grows by a join for each subquery that is answered. */
@@ -60,7 +60,7 @@ export class OuterQuery {
     const columns = [...read, ...spellings, ...(isVolatile ? [this.numberRows()] : [])];
     const outer = rereadSupplier(this.plan, columns, this.context);
     this.plan = outer.original;
-    const domain = new Domain(outer.readAgain(), columns, this.context);
+    const domain = new OuterDomain(outer.readAgain(), columns, this.context);
     const { plan, tags } = domain.pushInto(inner);
     return { plan, predicates: domain.matching(columns, tags) };
   }

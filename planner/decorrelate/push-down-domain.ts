@@ -32,7 +32,7 @@ export interface Tagged {
   readonly tags: readonly Column[];
 }
 
-export class Domain {
+export class OuterDomain {
   private readonly columns: readonly Column[];
   private readonly source: Reading;
   private readonly context: PlanContext;

@@ -19,7 +19,7 @@ const UNKNOWN_PATTERN = 0.1;
 const UNKNOWN_TEST = 0.5;
 
 /** The part of a uniform operand's range that its comparisons with constants leave. */
-export interface Slice {
+export interface RangePart {
   readonly operand: ColumnEstimate;
   readonly bounds: Bounds;
   /** The share of the operand's values within the bounds. */
@@ -39,8 +39,8 @@ export function selectivityOf(predicates: readonly Expr[], input: RowsEstimate):
 }
 
 /** Gathers the bounds that predicates put on each uniform operand. */
-export function sliceRanges(predicates: readonly Expr[], input: RowsEstimate): { slices: Slice[]; others: Expr[] } {
-  const slices: Slice[] = [];
+export function sliceRanges(predicates: readonly Expr[], input: RowsEstimate): { slices: RangePart[]; others: Expr[] } {
+  const slices: RangePart[] = [];
   const others: Expr[] = [];
   for (const predicate of predicates) {
     const bound = asBound(predicate);

@@ -6,7 +6,7 @@ import { outputsOf } from '../logical/traverse.ts';
 import { indexesOf, isSingle, overlaps, type RelationSet, setOf } from './relation-set.ts';
 
 /** An input that joins may be reordered around: a filtered scan, or any plan that is a barrier to reordering. */
-export interface Relation {
+export interface JoinRelation {
   readonly plan: LogicalPlan;
   /**
    * Present for the right side of a semi, anti, mark or lookup join. Such a join treats each left row by itself, so
@@ -31,7 +31,7 @@ export interface Predicate {
 
 /** A tree of joins with its order taken out. */
 export interface JoinBlock {
-  readonly relations: readonly Relation[];
+  readonly relations: readonly JoinRelation[];
   readonly classes: readonly EqualityClass[];
   readonly predicates: readonly Predicate[];
   /** Conditions that read no relation. */

@@ -11,8 +11,8 @@ import { grantedCores, grantedMemory } from './container.ts';
 import { HeapPool } from './memory/heap-pool.ts';
 import { Reclaimer } from './memory/reclaimer.ts';
 import { Admission } from './scheduling/admission.ts';
-import { UmLane } from './scheduling/lane.ts';
 import { PpTeam } from './scheduling/pp-team.ts';
+import { UmRunner } from './scheduling/runner.ts';
 
 const DEFAULT_SHARE_OF_MEMORY = 0.8;
 /** About what a small module holds outside the JS heap. Left to itself, V8 keeps some 20,000 dead ones. */
@@ -28,7 +28,7 @@ export class Services {
     onForget: () => this.reclaimer.noteGarbage(MODULE_BYTES),
   });
   prepared = newPreparedQueries();
-  readonly umLane: UmLane;
+  readonly umRunner: UmRunner;
   readonly team: PpTeam;
   readonly reclaimer: Reclaimer;
   readonly heaps: HeapPool;
@@ -39,7 +39,7 @@ export class Services {
     this.settings = settings;
     this.disabled = new Set(settings.tuning.disabled);
     this.budget = MemoryBudget.withLimit(settings.memoryLimit ?? Math.floor(grantedMemory() * DEFAULT_SHARE_OF_MEMORY));
-    this.umLane = new UmLane(flags);
+    this.umRunner = new UmRunner(flags);
     this.team = new PpTeam(settings.workers ?? grantedCores(), flags, this.budget);
     this.reclaimer = new Reclaimer(this.team);
     this.heaps = new HeapPool(this.budget, this.reclaimer);

@@ -9,7 +9,7 @@ interface Place {
 }
 
 /** All the places that the text so far can have led to. With none, no match can follow. */
-export interface State {
+export interface AutomatonState {
   readonly places: readonly number[];
   readonly before: Side;
   /** For each symbol, once it has been met. */
@@ -19,7 +19,7 @@ export interface State {
 export interface Move {
   /** Whether a match ends just before the symbol. It takes the symbol to tell, because of `$` and `\y`. */
   readonly accepts: boolean;
-  readonly to: State;
+  readonly to: AutomatonState;
 }
 
 const FINAL_PLACE = 0;
@@ -31,8 +31,8 @@ export class Automaton {
   private readonly places: Place[] = [{ next: [] }];
   private readonly firstPlace: number;
   private hasAssertions = false;
-  private readonly states = new Map<string, State>();
-  private startStates: (State | undefined)[] = [];
+  private readonly states = new Map<string, AutomatonState>();
+  private startStates: (AutomatonState | undefined)[] = [];
   private remembered = 0;
 
   constructor(
@@ -46,17 +46,17 @@ export class Automaton {
     return this.places.length;
   }
 
-  startAfter(symbol: number): State {
+  startAfter(symbol: number): AutomatonState {
     const state = this.startStates[symbol] ?? this.stateOf([this.firstPlace], symbol);
     this.startStates[symbol] = state;
     return state;
   }
 
-  move(state: State, symbol: number): Move {
+  move(state: AutomatonState, symbol: number): Move {
     return state.moves[symbol] ?? this.findMove(state, symbol);
   }
 
-  private findMove(state: State, symbol: number): Move {
+  private findMove(state: AutomatonState, symbol: number): Move {
     const [code, after] = [this.alphabet.examples[symbol], this.alphabet.sides[symbol]];
     const [reached, onward] = [new Set(state.places), new Set<number>()];
     // A Set's iterator also visits what is added on the way.
@@ -72,7 +72,7 @@ export class Automaton {
     return move;
   }
 
-  private stateOf(places: readonly number[], symbol: number): State {
+  private stateOf(places: readonly number[], symbol: number): AutomatonState {
     const before = this.hasAssertions && places.length > 0 ? this.alphabet.sides[symbol] : 'other';
     const key = `${before} ${places}`;
     const known = this.states.get(key);
@@ -82,7 +82,7 @@ export class Automaton {
       this.states.clear();
       [this.startStates, this.remembered] = [[], 0];
     }
-    const state: State = { places, before, moves: new Array(this.alphabet.size) };
+    const state: AutomatonState = { places, before, moves: new Array(this.alphabet.size) };
     this.states.set(key, state);
     return state;
   }

@@ -1,5 +1,5 @@
 import { nextIndex } from '../text/utf8.ts';
-import type { Automaton, State } from './automaton.ts';
+import type { Automaton, AutomatonState } from './automaton.ts';
 import type { Dissection, Part } from './dissection.ts';
 import type { Regex } from './regex.ts';
 import { type Pattern, repeated } from './tree.ts';
@@ -30,7 +30,7 @@ class Trail {
   }
 
   /** Notes a step from one index to the next. */
-  wasTaken(from: number, to: number, { places }: State): boolean {
+  wasTaken(from: number, to: number, { places }: AutomatonState): boolean {
     const checkpoint = (to - this.start) & -this.stride;
     if (checkpoint <= from - this.start) return false;
     this.bits ??= new Uint8Array(this.end - this.start + this.stride);

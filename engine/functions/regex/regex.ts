@@ -4,7 +4,7 @@ import { Alphabet } from './alphabet.ts';
 import { Automaton } from './automaton.ts';
 import { ANY_CHARACTER, CODE_POINTS, namedClass } from './characters.ts';
 import { type Dissection, partOf } from './dissection.ts';
-import { type Dialect, invalidRegex, parseRegex, tooComplex } from './syntax.ts';
+import { invalidRegex, type PatternFlags, parseRegex, tooComplex } from './syntax.ts';
 import { isAnchored, type Pattern, repeated, reversed, sequenceOf, sizeOf } from './tree.ts';
 
 const MOST_CACHED = 32;
@@ -28,7 +28,7 @@ export class Regex {
     backward: new WeakMap<Pattern, Automaton>(),
   };
 
-  constructor(source: string, dialect: Dialect) {
+  constructor(source: string, dialect: PatternFlags) {
     if (source.length > MOST_PARTS) throw tooComplex(`it has more than ${MOST_PARTS} characters`);
     const { pattern, groupCount, seesWords } = parseRegex(source, dialect);
     this.size = sizeOf(pattern);

@@ -14,7 +14,7 @@ import {
 import { AT_END, AT_START, type Pattern, type Side, sequenceOf } from './tree.ts';
 
 /** What a pattern's flags say. */
-export interface Dialect {
+export interface PatternFlags {
   /** Every character stands for itself. */
   readonly isPlain: boolean;
   /** Spaces and comments in the pattern are ignored. */
@@ -93,7 +93,7 @@ class Parser {
 
   constructor(
     private readonly source: string,
-    private readonly dialect: Dialect,
+    private readonly dialect: PatternFlags,
   ) {}
 
   parse(): Parsed {
@@ -281,4 +281,4 @@ class Parser {
   }
 }
 
-export const parseRegex = (source: string, dialect: Dialect): Parsed => new Parser(source, dialect).parse();
+export const parseRegex = (source: string, dialect: PatternFlags): Parsed => new Parser(source, dialect).parse();

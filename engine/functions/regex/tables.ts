@@ -1,5 +1,5 @@
 import { type Alphabet, LISTED_CODES } from './alphabet.ts';
-import type { Automaton, State } from './automaton.ts';
+import type { Automaton, AutomatonState } from './automaton.ts';
 
 // An alphabet and its automata, written out for the routines of scans.ts. There a symbol is known by its *column*: the
 // offset of its 16-bit move in a state's row.
@@ -39,8 +39,8 @@ function tabulate(automaton: Automaton): StateTable {
   const rowBytes = MOVE_BYTES * (symbols.length + 1);
   const affordable = MOST_VISITS / (automaton.placeCount * symbols.length);
   const mostStates = Math.min(MOST_STATES, Math.floor(MOST_TABLE_BYTES / rowBytes) - 1, affordable);
-  const numbers = new Map<State, number>();
-  const rowOf = (state: State): number => {
+  const numbers = new Map<AutomatonState, number>();
+  const rowOf = (state: AutomatonState): number => {
     if (state.places.length === 0) return DEAD;
     if (!numbers.has(state) && numbers.size < mostStates) numbers.set(state, numbers.size);
     const number = numbers.get(state);

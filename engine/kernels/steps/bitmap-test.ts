@@ -22,7 +22,7 @@ export function bitmapTest(k: Kernel, column: ScannedColumn, bitmap: Bitmap): Bl
   const { f } = k;
   const { values } = column;
   const width = column.width === 2 ? 2 : 4;
-  k.windows.add(column.window);
+  k.scanBuffers.add(column.scanBuffer);
   const [min, span, start] = [bitmap.min, bitmap.span, bitmap.address].map((value) => k.i32(value));
   const addresses = k.program.buffer(4 * BLOCK_ROWS);
   const quartersOf = (keys: I32): V128[] =>

@@ -212,7 +212,7 @@ function splat(k: Kernel, { width }: ScannedColumn, value: Late<bigint>): V128 {
 /** Compares a block of columns of one width, a SIMD word at a time, and packs the answers into sixteen bits. */
 function blockBits(k: Kernel, columns: readonly ScannedColumn[], first: I32, compare: (words: V128[]) => V128): I32 {
   const { width } = columns[0];
-  for (const { window } of columns) k.windows.add(window);
+  for (const { scanBuffer } of columns) k.scanBuffers.add(scanBuffer);
   const address = k.f.let(k.frame.add(first.mul(width)));
   const masks = Array.from({ length: width }, (_, word) =>
     compare(columns.map(({ values }) => k.f.let(load.v128(address, values + 16 * word)))),

@@ -16,7 +16,7 @@ import { HashedGroups } from './hashed-groups.ts';
 import type { Feed, Store } from './store.ts';
 
 /** What the two kinds of group table share. */
-export interface Grouping {
+export interface GroupTablePlan {
   readonly aggregate: Aggregate;
   readonly keyShapes: readonly Shape[];
   readonly state: GroupState;
@@ -38,7 +38,7 @@ export function createAggregation(aggregate: Aggregate, feed: Feed): Store {
     k.program.keptBytes(arena),
   );
   const results = calls.map((call) => state.plan(call.name, call, call.column.type));
-  const grouping: Grouping = {
+  const grouping: GroupTablePlan = {
     aggregate,
     keyShapes: keys.map(feed.shapeOf),
     state,

@@ -19,10 +19,10 @@ import {
   clearTasks,
   entryKernel,
   entryTasks,
+  type IndexWriter,
   type JoinContents,
   type JoinEntries,
   type JoinIndex,
-  type Writer,
   writerFor,
 } from './join-index.ts';
 import type { Tasks } from './store.ts';
@@ -43,7 +43,7 @@ export class DenseIndex implements JoinIndex {
   readonly chainsHaveOneKey = true;
   /** False when a probe needs to know no more than that its key is there. */
   private readonly hasChains: boolean;
-  private readonly code = new Map<Writer, Code>();
+  private readonly code = new Map<IndexWriter, Code>();
   private readonly min: Late<bigint> = (run) => this.entries.contents(run).indexed.min;
   private readonly minLow: Late<number> = (run) => Number(BigInt.asIntN(32, this.min(run)));
   private readonly span: Late<bigint> = (run) => BigInt(spanOf(this.entries.contents(run).indexed));
@@ -113,7 +113,7 @@ export class DenseIndex implements JoinIndex {
     return { address: this.addresses.filter, min: this.minLow, span: (run) => Number(this.span(run)) };
   }
 
-  private generate(writer: Writer): Code {
+  private generate(writer: IndexWriter): Code {
     const { entries } = this;
     const program = new Program();
     const wordOf = (k: Kernel, [key]: readonly Key[]): I32 =>

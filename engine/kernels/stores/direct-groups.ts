@@ -14,7 +14,7 @@ import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { type PipelineBuilder, ROW_LANE } from '../pipeline-builder.ts';
 import { CACHED_BYTES } from '../prefetch.ts';
-import type { Grouping } from './aggregation.ts';
+import type { GroupTablePlan } from './aggregation.ts';
 import { type Collector, type Contents, Store } from './store.ts';
 
 interface Arrays extends Contents {
@@ -37,7 +37,7 @@ export class DirectGroups extends Store<Arrays> {
   /** Tells a slot in use from an empty one. */
   private readonly counter: ((group: State) => State) | undefined;
 
-  constructor(private readonly grouping: Grouping) {
+  constructor(private readonly grouping: GroupTablePlan) {
     super();
     const { keyShapes, state } = grouping;
     this.slots = keyShapes.reduce((product, shape) => product * domainSize(shape), 1);

@@ -9,16 +9,16 @@ import { CACHED_BYTES } from '../prefetch.ts';
 import { Program } from '../program.ts';
 import type { Late } from '../run.ts';
 import {
-  type Block,
   clearKernel,
   clearTasks,
   entryKernel,
   entryTasks,
   evaluateKeys,
+  type HeapRange,
+  type IndexWriter,
   type JoinContents,
   type JoinEntries,
   type JoinIndex,
-  type Writer,
   writerFor,
 } from './join-index.ts';
 import type { Tasks } from './store.ts';
@@ -33,7 +33,7 @@ const SPARSE_HEADS = 8;
 export class HashIndex implements JoinIndex {
   readonly chainsHaveOneKey: boolean;
   private readonly tables = { heads: this.locate('heads'), filter: this.locate('filter') };
-  private readonly code = new Map<Writer, Code>();
+  private readonly code = new Map<IndexWriter, Code>();
 
   constructor(private readonly entries: JoinEntries) {
     this.chainsHaveOneKey = entries.join.keys.length === 0;
@@ -42,7 +42,7 @@ export class HashIndex implements JoinIndex {
   *build(contents: JoinContents): Iterable<Tasks> {
     const { arena, count } = contents;
     if (count === 0) return;
-    const allocate = (words: number): Block => {
+    const allocate = (words: number): HeapRange => {
       const bytes = 4 * 2 ** Math.ceil(Math.log2(Math.max(this.chainsHaveOneKey ? 1 : words, 1024)));
       return { address: arena.allocate(bytes), bytes };
     };
@@ -78,7 +78,7 @@ export class HashIndex implements JoinIndex {
     return this.wordFor(row.k, table, hashOf(row.f, evaluateKeys(row, keys)));
   }
 
-  private generate(writer: Writer): Code {
+  private generate(writer: IndexWriter): Code {
     const program = new Program();
     const wordIn = (table: Table) => (k: Kernel, keys: readonly Key[]) => this.wordFor(k, table, hashOf(k.f, keys));
     const changed = [wordIn('heads'), wordIn('filter')];

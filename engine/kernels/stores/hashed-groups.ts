@@ -16,7 +16,7 @@ import { CACHED_BYTES, forEachStep, linksTo, prefetch, STEP_ROWS } from '../pref
 import type { Region } from '../program.ts';
 import type { Run } from '../run.ts';
 import { countRows, cutSegments } from '../segments.ts';
-import type { Grouping } from './aggregation.ts';
+import type { GroupTablePlan } from './aggregation.ts';
 import { type Collector, type Contents, provideField, Store, segmentsIn } from './store.ts';
 
 const HASH_OFFSET = 0;
@@ -52,7 +52,7 @@ export class HashedGroups extends Store<Groups> {
   private readonly partitionBits: number;
 
   constructor(
-    private readonly grouping: Grouping,
+    private readonly grouping: GroupTablePlan,
     /** The rows come in the order of their one key. */
     private readonly inRuns: boolean,
   ) {

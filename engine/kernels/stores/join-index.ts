@@ -21,12 +21,12 @@ import type { Contents, Tasks } from './store.ts';
 export const NEXT_OFFSET = 0;
 
 /** Bytes in the heap. */
-export interface Block {
+export interface HeapRange {
   readonly address: number;
   readonly bytes: number;
 }
 
-export const NO_BLOCK: Block = { address: 0, bytes: 4 };
+export const NO_BLOCK: HeapRange = { address: 0, bytes: 4 };
 
 export interface JoinContents extends Contents {
   readonly segments: Segment[];
@@ -39,11 +39,11 @@ export interface JoinContents extends Contents {
   /** The keys that a dense index has a bit for. */
   indexed: Range;
   /** The first entry of each chain, or a range index's sorted items. */
-  heads: Block;
+  heads: HeapRange;
   /** A Bloom filter, or a bit for each possible key. */
-  filter: Block;
+  filter: HeapRange;
   /** For each word of such a bitmap, the bits that are set before it. */
-  ranks: Block;
+  ranks: HeapRange;
 }
 
 /** What an index sees of a hash map. */
@@ -104,7 +104,7 @@ export function clearKernel(program: Program): string {
   return program.kernel('clear', 2, ({ f }, address, bytes) => void f.fillMemory(address, i32(0), bytes));
 }
 
-export function clearTasks(blocks: readonly Block[]): number[][] {
+export function clearTasks(blocks: readonly HeapRange[]): number[][] {
   const segments = blocks.map(({ address, bytes }) => ({ address, count: bytes }));
   return cutSegments(segments, 1, BYTES_PER_TASK).map(({ address, count }) => [address, count]);
 }
@@ -113,20 +113,20 @@ export function clearTasks(blocks: readonly Block[]): number[][] {
 const MAX_ENTRIES_ALONE = 1 << 18;
 
 /** How the threads that build an index change its words. */
-export interface Writer {
+export interface IndexWriter {
   readonly isShared: boolean;
   setBits(f: FunctionBuilder, word: I32, bits: I32): void;
   /** Makes an entry the first of the chain whose head is at `word`. */
   push(f: FunctionBuilder, word: I32, entry: I32): void;
 }
 
-const SHARED: Writer = {
+const SHARED: IndexWriter = {
   isShared: true,
   setBits: (f, word, bits) => f.discard(atomic.or(word, bits)),
   push: (f, word, entry) => f.store(entry, atomic.exchange(word, entry), NEXT_OFFSET),
 };
 
-const ALONE: Writer = {
+const ALONE: IndexWriter = {
   isShared: false,
   setBits: (f, word, bits) => f.store(word, load.i32(word).or(bits)),
   push: (f, word, entry) => {
@@ -135,7 +135,7 @@ const ALONE: Writer = {
   },
 };
 
-export function writerFor({ mayBuildAlone }: JoinEntries, { count }: JoinContents): Writer {
+export function writerFor({ mayBuildAlone }: JoinEntries, { count }: JoinContents): IndexWriter {
   return mayBuildAlone && count <= MAX_ENTRIES_ALONE ? ALONE : SHARED;
 }
 
@@ -149,7 +149,7 @@ export function entryKernel(
   program: Program,
   label: string,
   entries: JoinEntries,
-  { isShared }: Writer,
+  { isShared }: IndexWriter,
   changed: readonly Visit<I32>[],
   visit: Visit<void>,
 ): string {

@@ -1,7 +1,7 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import { CURSOR, type ResultColumn } from '../../runtime/work.ts';
+import { CURSOR, type ResultColumnSpec } from '../../runtime/work.ts';
 import { scaleBytesOf, storeDatum, storedWidth } from '../../values/row-layout.ts';
 import { decoded, type Shape, storedForm } from '../../values/shape.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
@@ -13,7 +13,7 @@ import type { Late } from '../run.ts';
 const MAX_DICTIONARY_BYTES = 8192;
 
 interface ColumnWriter {
-  readonly spec: Late<ResultColumn>;
+  readonly spec: Late<ResultColumnSpec>;
   write(row: Row, place: I32): void;
 }
 

@@ -13,7 +13,7 @@ import type { Program, Region } from '../program.ts';
 import { JOB_ARENA } from '../run.ts';
 import { provideField } from '../stores/store.ts';
 import { holdsCurrentRow, spansOf, widestFrame } from './frames.ts';
-import type { Place, Sequence, Span } from './sequence.ts';
+import type { Place, PositionRange, Sequence } from './sequence.ts';
 import { FAN_OUT_BITS, StateTree } from './state-tree.ts';
 
 const MAX_LEAF_BYTES = 32;
@@ -74,9 +74,14 @@ export class FrameAggregates {
   }
 
   /** Gives a function that brings the group from one row's frame to the next one's, and then calls `changed`. */
-  private updater(k: Kernel, state: GroupState, group: State, changed: () => void): (spans: readonly Span[]) => void {
+  private updater(
+    k: Kernel,
+    state: GroupState,
+    group: State,
+    changed: () => void,
+  ): (spans: readonly PositionRange[]) => void {
     const { f } = k;
-    const takeIn = (span: Span): void =>
+    const takeIn = (span: PositionRange): void =>
       this.tree.cover(k, span, {
         row: (position) => state.add(this.sequence.rowAt(k, position), group),
         node: (node) => state.merge(k, group, node),

@@ -9,9 +9,9 @@ import { less } from '../../values/compare.ts';
 import { type Datum, floatDatum } from '../../values/datum.ts';
 import { CellVariable } from '../expressions/cell-variable.ts';
 import { evaluate } from '../expressions/evaluate.ts';
-import type { Place, Span } from './sequence.ts';
+import type { Place, PositionRange } from './sequence.ts';
 
-type Side = keyof Span;
+type Side = keyof PositionRange;
 
 /** Equal for equal frames. */
 export function frameKey({ unit, start, end, exclude }: WindowFrame): string {
@@ -41,12 +41,12 @@ export function widestFrame({ unit, start, end }: WindowFrame, count: number): n
 }
 
 /** The current row's frame, in order: one span, or what an exclusion leaves of it. No span ends before it starts. */
-export function spansOf(place: Place, frame: WindowFrame): Span[] {
+export function spansOf(place: Place, frame: WindowFrame): PositionRange[] {
   const { f } = place.k;
   const start = boundOf(place, frame, 'start');
   const end = f.let(start.max(boundOf(place, frame, 'end')));
   if (frame.exclude === 'nothing') return [{ start, end }];
-  const inFrame = (span: Span): Span => ({
+  const inFrame = (span: PositionRange): PositionRange => ({
     start: within(f, span.start, { start, end }),
     end: within(f, span.end, { start, end }),
   });
@@ -55,7 +55,7 @@ export function spansOf(place: Place, frame: WindowFrame): Span[] {
   return [{ start, end: gap.start }, ...(frame.exclude === 'ties' ? [inFrame(current)] : []), { start: gap.end, end }];
 }
 
-function within(f: FunctionBuilder, position: I32, { start, end }: Span): I32 {
+function within(f: FunctionBuilder, position: I32, { start, end }: PositionRange): I32 {
   return f.let(f.let(position.max(start)).minU(end));
 }
 
@@ -122,7 +122,7 @@ function withoutNewNaN(f: FunctionBuilder, edge: Datum, own: Datum, isUpper: boo
  * The first position of a span that does not lie before the edge. It takes growing steps from the hint, if that is not
  * past the edge, and then halves them: a few comparisons when the edge has moved little, and O(log n) at worst.
  */
-function gallop(f: FunctionBuilder, span: Span, hint: I32, liesBefore: (position: I32) => I32): I32 {
+function gallop(f: FunctionBuilder, span: PositionRange, hint: I32, liesBefore: (position: I32) => I32): I32 {
   const [low, high] = [f.variable(span.start), f.variable(span.end)];
   const probe = f.variable(within(f, hint.sub(1), span));
   const step = f.variable(i32(1));

@@ -79,7 +79,7 @@ export class Sequence {
 }
 
 /** The positions from `start` up to `end`, which is not among them. */
-export interface Span {
+export interface PositionRange {
   readonly start: I32;
   readonly end: I32;
 }
@@ -101,15 +101,15 @@ export class Place {
     return this.sequence.rowAt(this.k, this.position);
   }
 
-  get partition(): Span {
+  get partition(): PositionRange {
     return this.spanIn(this.sequence.partitions);
   }
 
-  get peers(): Span {
+  get peers(): PositionRange {
     return this.spanIn(this.sequence.peers);
   }
 
-  private spanIn(runs: Runs): Span {
+  private spanIn(runs: Runs): PositionRange {
     const { k } = this;
     return this.memory.once(runs, () => {
       const number = runs.numberAt(k, this.position);

@@ -8,7 +8,7 @@ import type { Phase } from '../../runtime/work.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Program } from '../program.ts';
 import { rangesOf } from './runs.ts';
-import type { Sequence, Span } from './sequence.ts';
+import type { PositionRange, Sequence } from './sequence.ts';
 
 export const FAN_OUT_BITS = 4;
 const FAN_OUT = 1 << FAN_OUT_BITS;
@@ -75,7 +75,7 @@ export class StateTree {
    * Visits a span from left to right, always by the largest nodes that fit. So its rows come in order, and the same
    * span is always summed the same way, to the last bit.
    */
-  cover(k: Kernel, { start, end }: Span, visit: { row(position: I32): void; node(node: State): void }): void {
+  cover(k: Kernel, { start, end }: PositionRange, visit: { row(position: I32): void; node(node: State): void }): void {
     const { f } = k;
     const byLevel = [...(this.hasLeaves ? [] : [0]), ...this.levels.map(({ address }) => address)];
     const addresses = k.constantBytes(bytesOf(Uint32Array.from(byLevel)));

@@ -4,7 +4,7 @@ import { QuoinError } from '../../../core/errors.ts';
 import { REMEMBERED_TYPES_KEY, rememberedNameOf } from '../../remembered-types.ts';
 import { checkDistinctNames } from '../../source-batch.ts';
 import type { Assembler, ParquetSettings, SavedColumn } from '../../writer.ts';
-import type { Chunk } from './chunk.ts';
+import type { EncodedChunk } from './chunk.ts';
 import type { ColumnChunk, CompressionCodec, ParquetType, RowGroup, SchemaElement } from './metadata-types.ts';
 import { elementOf, parquetColumn } from './schema.ts';
 
@@ -21,7 +21,7 @@ const USUAL_GROUP = { rows: 2 ** 17, bytes: 2 ** 25 } as const;
 const CHOSEN_GROUP_BYTES = 2 ** 29;
 
 /** Notes where each column chunk lies, and ends the file with the footer that lists them. */
-export class ParquetAssembler implements Assembler<readonly Chunk[]> {
+export class ParquetAssembler implements Assembler<readonly EncodedChunk[]> {
   readonly splitsColumns = true;
   readonly blockSize: Assembler['blockSize'];
   private readonly columns: readonly SavedColumn[];
@@ -41,7 +41,7 @@ export class ParquetAssembler implements Assembler<readonly Chunk[]> {
     this.blockSize = rowGroupRows ? { rows: rowGroupRows, bytes: CHOSEN_GROUP_BYTES } : USUAL_GROUP;
   }
 
-  add(chunks: readonly Chunk[]): Uint8Array[] {
+  add(chunks: readonly EncodedChunk[]): Uint8Array[] {
     for (const chunk of chunks) this.note(chunk);
     return [...this.unwritten.splice(0), ...chunks.flatMap(({ parts }) => parts)];
   }
@@ -66,7 +66,7 @@ export class ParquetAssembler implements Assembler<readonly Chunk[]> {
     return [...this.unwritten, new Uint8Array(footer.getBuffer())];
   }
 
-  private note({ parts, rowCount, unpackedBytes, dictionaryBytes, statistics }: Chunk): void {
+  private note({ parts, rowCount, unpackedBytes, dictionaryBytes, statistics }: EncodedChunk): void {
     const { name, type } = this.elements[this.chunks.length];
     const size = BigInt(parts.reduce((sum, { length }) => sum + length, 0));
     this.chunks.push({

@@ -7,13 +7,13 @@ import { concatValidity, rowCountOf, withoutDictionary } from '../../../core/vec
 import { type Workbench, withWorkbench } from '../../../core/vectors/workbench.ts';
 import type { Codec } from '../../codecs/codecs.ts';
 import { boundsOf } from './bounds.ts';
-import { type ChunkVector, type Dictionary, dictionaryOf } from './dictionary.ts';
+import { type ChunkDictionary, type ChunkVector, dictionaryOf } from './dictionary.ts';
 import { PACK_BITS, WRITE_CODES, WRITE_LEVELS } from './hybrid.ts';
 import type { Encoding, PageHeader, ParquetType, SchemaElement, Statistics } from './metadata-types.ts';
 import { type PlainVector, plainSizeOf, writePlain } from './plain.ts';
 
 /** One column of one row group: its finished pages, and what the footer says of them. */
-export interface Chunk {
+export interface EncodedChunk {
   readonly parts: readonly Uint8Array[];
   readonly rowCount: number;
   readonly unpackedBytes: number;
@@ -30,7 +30,11 @@ const HEADROOM_BYTES = 64;
 const rowsOf = (vectors: readonly ChunkVector[]): number => vectors.reduce((sum, each) => sum + rowCountOf(each), 0);
 const sizeOf = (parts: readonly Uint8Array[]): number => parts.reduce((sum, { length }) => sum + length, 0);
 
-export function encodeChunk(vectors: readonly ChunkVector[], element: SchemaElement, codec: Codec | undefined): Chunk {
+export function encodeChunk(
+  vectors: readonly ChunkVector[],
+  element: SchemaElement,
+  codec: Codec | undefined,
+): EncodedChunk {
   const rowCount = rowsOf(vectors);
   const nullCount = vectors.reduce((sum, vector) => sum + countNulls(vector.validity, rowCountOf(vector)), 0);
   if (nullCount > 0 && element.repetition_type === 'REQUIRED') {
@@ -64,7 +68,7 @@ class PageWriter {
   }
 
   /** Codes are small, so one page takes them all. */
-  writeCoded(vectors: readonly ChunkVector[], { size, entries, entriesEnd, codes, codeCount }: Dictionary): void {
+  writeCoded(vectors: readonly ChunkVector[], { size, entries, entriesEnd, codes, codeCount }: ChunkDictionary): void {
     const header = { num_values: size, encoding: 'PLAIN' } as const;
     this.writePage(entries, entriesEnd, { type: 'DICTIONARY_PAGE', dictionary_page_header: header });
     this.dictionaryBytes = sizeOf(this.parts);

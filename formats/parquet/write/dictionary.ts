@@ -18,7 +18,7 @@ import { type PlainVector, plainSizeOf, plainWidthOf, writePlain } from './plain
 export type ChunkVector = PlainVector | VectorOf<'dictionary'>;
 
 /** The addresses of a dictionary's entries, in the PLAIN encoding, and of a 32-bit code for each value. */
-export interface Dictionary {
+export interface ChunkDictionary {
   readonly size: number;
   readonly entries: number;
   readonly entriesEnd: number;
@@ -187,7 +187,7 @@ export function dictionaryOf(
   vectors: readonly ChunkVector[],
   valueCount: number,
   physical: ParquetType,
-): Dictionary | undefined {
+): ChunkDictionary | undefined {
   const maxSize = Math.min(MAX_ENTRIES, Math.floor(valueCount / LEAST_REPEATS));
   if (maxSize === 0 || physical === 'BOOLEAN' || physical === 'FIXED_LEN_BYTE_ARRAY') return undefined;
   const slotCount = 2 ** Math.ceil(Math.log2(4 * maxSize));

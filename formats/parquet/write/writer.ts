@@ -2,12 +2,12 @@ import { nullVector } from '../../../core/vectors/build.ts';
 import { loadCodec } from '../../codecs/codecs.ts';
 import { isWithinDay, writtenVector } from '../../remembered-types.ts';
 import { ownBuffersOf, type Writer } from '../../writer.ts';
-import { type Chunk, encodeChunk } from './chunk.ts';
+import { type EncodedChunk, encodeChunk } from './chunk.ts';
 import type { ChunkVector } from './dictionary.ts';
 import { elementOf, parquetColumn } from './schema.ts';
 
 /** A block is a row group, and a piece is the chunks of some of its columns. */
-export const PARQUET_WRITER: Writer<readonly Chunk[]> = {
+export const PARQUET_WRITER: Writer<readonly EncodedChunk[]> = {
   holds: (vector, type) => type.kind !== 'time' || isWithinDay(vector),
 
   async encode({ columns, batches }, { parquet: { compression } }) {

@@ -31,7 +31,7 @@ import { comparedTexts } from '../../typing/text.ts';
 import { isUntyped, readAs } from '../../typing/untyped.ts';
 
 /** Gives the expression for one use of an operand. */
-export type Operand = () => Expr;
+export type RepeatedOperand = () => Expr;
 
 export function isComparator(name: string): name is Comparator {
   return Object.hasOwn(NEGATED, name);
@@ -71,7 +71,7 @@ export function rowItems(node: Node | undefined): readonly Node[] {
 }
 
 /** Rows are equal item by item, and ordered by the first items that differ. */
-export function compareRows(op: Comparator, left: readonly Operand[], right: readonly Operand[]): Expr {
+export function compareRows(op: Comparator, left: readonly RepeatedOperand[], right: readonly RepeatedOperand[]): Expr {
   if (left.length !== right.length || left.length === 0) {
     throw new QuoinError(
       'unequal_row_lengths',
@@ -91,7 +91,7 @@ export function compareRows(op: Comparator, left: readonly Operand[], right: rea
 }
 
 /** `operand IN (items)`: one lookup for all the literals, or else an equality for each item. */
-export function isAmong(operand: Operand, items: readonly Expr[]): Expr {
+export function isAmong(operand: RepeatedOperand, items: readonly Expr[]): Expr {
   const equals = (item: Expr): Expr => compareValues('=', operand(), item);
   const literals = items.filter((item) => item.kind === 'literal');
   if (literals.length < 2) return anyOf(items.map(equals));

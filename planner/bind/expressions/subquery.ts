@@ -7,7 +7,7 @@ import { builtInName } from '../../parse/type-name.ts';
 import { projectAs, type Relation } from '../build-plan.ts';
 import { bindQuery } from '../queries/query.ts';
 import type { Scope } from '../scope.ts';
-import { compareRows, isComparator, type Operand } from './comparison.ts';
+import { compareRows, isComparator, type RepeatedOperand } from './comparison.ts';
 import { asCondition } from './expression.ts';
 import { applyOperator, bindRow } from './operands.ts';
 
@@ -36,7 +36,12 @@ export function bindSubquery({ subLinkType, testexpr, operName, subselect, ...re
 }
 
 /** `(a, b) < (select x, y …)` becomes `(select (a, b) < (x, y) …)`. */
-export function compareWithSubquery(op: Comparator, row: readonly Operand[], link: SubLink, scope: Scope): Expr {
+export function compareWithSubquery(
+  op: Comparator,
+  row: readonly RepeatedOperand[],
+  link: SubLink,
+  scope: Scope,
+): Expr {
   const { subLinkType: _scalar, subselect, ...rest } = link;
   refuseRest(rest);
   if (op.startsWith('is')) throw unsupported('IS DISTINCT FROM between a row and a subquery');
@@ -55,7 +60,7 @@ export function onlyColumnOf(relation: Relation): Expr {
   return column();
 }
 
-function columnsFor(count: number, { outputs }: Relation): Operand[] {
+function columnsFor(count: number, { outputs }: Relation): RepeatedOperand[] {
   if (outputs.length !== count) {
     const wanted = count === 1 ? 'one column' : `${count} columns`;
     throw new QuoinError('SYNTAX', `This subquery must return ${wanted}, but it returns ${outputs.length}.`);

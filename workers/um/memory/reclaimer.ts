@@ -17,7 +17,7 @@ export class Reclaimer {
 
   /** Has the PPs forget a heap or a table version, whose going frees `bytes`. */
   retire(what: Published, id: number, bytes: number): void {
-    for (const lane of this.team.started) lane.forget(what, id);
+    for (const runner of this.team.started) runner.forget(what, id);
     this.noteGarbage(bytes);
   }
 
@@ -35,7 +35,7 @@ export class Reclaimer {
     // Whoever dropped the memory still has it on the stack.
     await new Promise(setImmediate);
     this.garbageBytes = 0;
-    for (const lane of this.team.started) lane.collectGarbage();
+    for (const runner of this.team.started) runner.collectGarbage();
     await collectGarbage();
     this.collecting = false;
     this.noteGarbage(0);

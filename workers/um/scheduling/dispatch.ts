@@ -4,7 +4,7 @@ import { fromFailure } from '../../failure.ts';
 import type { RunEnd, RunReport } from '../../processor.ts';
 import { Wakeup } from '../../wakeup.ts';
 import type { Task } from '../task.ts';
-import { type Assignment, type Lane, UmLane } from './lane.ts';
+import { type JobAssignment, type Runner, UmRunner } from './runner.ts';
 
 const SPIN_MS = 0.5;
 const MAX_RUN_ID = 2 ** 31 - 1;
@@ -12,7 +12,7 @@ let lastRunId = 0;
 
 /** One thread's finished part in a job. Its times are on the `sharedClock`. */
 export interface FinishedRun {
-  readonly lane: string;
+  readonly runner: string;
   readonly output: EngineData;
   readonly startedAt: number;
   readonly endedAt: number;
@@ -33,7 +33,7 @@ interface WaitingPiece {
 }
 
 interface Participant {
-  readonly lane: Lane;
+  readonly runner: Runner;
   readonly runId: number;
   readonly pieces: WaitingPiece[];
   lowestOpenMorsel: number;
@@ -53,12 +53,12 @@ export class Dispatch {
     this.listener = listener;
   }
 
-  async run(assignment: Assignment, lanes: readonly Lane[]): Promise<FinishedRun[]> {
+  async run(assignment: JobAssignment, runners: readonly Runner[]): Promise<FinishedRun[]> {
     try {
-      for (const lane of lanes) this.start(lane, assignment);
+      for (const runner of runners) this.start(runner, assignment);
       return await this.follow();
     } catch (error) {
-      for (const { lane, runId } of this.participants) lane.stop(runId);
+      for (const { runner, runId } of this.participants) runner.stop(runId);
       while (!this.hasEnded) await this.reports.next();
       throw error;
     }
@@ -68,10 +68,10 @@ export class Dispatch {
     return this.participants.every((participant) => participant.end);
   }
 
-  private start(lane: Lane, assignment: Assignment): void {
+  private start(runner: Runner, assignment: JobAssignment): void {
     lastRunId = (lastRunId % MAX_RUN_ID) + 1;
-    const participant: Participant = { lane, runId: lastRunId, pieces: [], lowestOpenMorsel: 0, end: undefined };
-    lane.start(participant.runId, assignment, (report) => this.record(participant, report));
+    const participant: Participant = { runner, runId: lastRunId, pieces: [], lowestOpenMorsel: 0, end: undefined };
+    runner.start(participant.runId, assignment, (report) => this.record(participant, report));
     this.participants.push(participant);
   }
 
@@ -92,9 +92,11 @@ export class Dispatch {
       if (next) {
         const [{ batch, credit }] = next.pieces.splice(0, 1);
         await this.listener.deliver(batch);
-        if (credit > 0) next.lane.credit(next.runId, credit);
+        if (credit > 0) next.runner.credit(next.runId, credit);
       } else if (this.hasEnded) {
-        return this.participants.flatMap(({ lane, end }) => (end?.kind === 'done' ? { lane: lane.name, ...end } : []));
+        return this.participants.flatMap(({ runner, end }) =>
+          end?.kind === 'done' ? { runner: runner.name, ...end } : [],
+        );
       } else if (!this.spinOnce()) {
         this.listener.advanced(frontier);
         await this.task.waitFor(this.reports.next());
@@ -108,10 +110,10 @@ export class Dispatch {
    * that instead of sleeping. Returns whether it did.
    */
   private spinOnce(): boolean {
-    if (this.hasSpun || !this.participants.some(({ lane, end }) => end && lane instanceof UmLane)) return false;
+    if (this.hasSpun || !this.participants.some(({ runner, end }) => end && runner instanceof UmRunner)) return false;
     this.hasSpun = true;
     for (const end = performance.now() + SPIN_MS; !this.hasEnded && performance.now() < end; ) {
-      for (const { lane } of this.participants) lane.poll();
+      for (const { runner } of this.participants) runner.poll();
     }
     return true;
   }

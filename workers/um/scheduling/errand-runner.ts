@@ -21,13 +21,13 @@ export class ErrandRunner {
     const { team, budget } = this.services;
     await this.task.checkpoint();
     for (const buffer of transfer) this.bytes += buffer.byteLength;
-    const isTooSoon = this.bytes <= SMALL_CALL_BYTES && !team.started.some((lane) => lane.ready);
+    const isTooSoon = this.bytes <= SMALL_CALL_BYTES && !team.started.some((runner) => runner.ready);
     if (team.size > 0 && !isTooSoon) return (await team.leastBusy(1)[0].runErrand(kind, work, transfer)) as Result;
     return (await runErrand(kind, work, budget)).result as Result;
   }
 
   /** Starts the PPs, and has each run an errand whose outcome does not matter. */
   prepare(kind: ErrandKind, work: unknown): void {
-    for (const lane of this.services.team.startAll()) lane.runErrand(kind, work).catch(() => {});
+    for (const runner of this.services.team.startAll()) runner.runErrand(kind, work).catch(() => {});
   }
 }

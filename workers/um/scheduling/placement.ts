@@ -1,6 +1,6 @@
 import type { Job } from '../../../engine/execution/job.ts';
 import type { Services } from '../services.ts';
-import type { Lane } from './lane.ts';
+import type { Runner } from './runner.ts';
 
 /** A job of up to this many morsels a thread lasts some tens of milliseconds. */
 const SHORT_JOB_MORSELS = 256;
@@ -13,18 +13,18 @@ const SHORT_JOB_MORSELS = 256;
  * query to serve, and no rows to store, stands in for one PP, and nobody sleeps. It also stands in for PPs that are
  * still starting.
  */
-export function lanesFor(
+export function runnersFor(
   job: Job,
-  { team, umLane, admission, settings }: Services,
+  { team, umRunner, admission, settings }: Services,
   storesRows = false,
-): readonly Lane[] {
+): readonly Runner[] {
   if (job.isUnbounded) return team.takeApart(job.morselCount);
-  if (job.runsOn === 'UM' || team.size === 0) return [umLane];
-  const lanes = team.leastBusy(Math.max(1, job.morselCount));
-  if (settings.joinMode === 'distributed') return lanes;
-  const ready = lanes.filter((lane) => lane.ready);
-  if (ready.length < lanes.length) return [...ready, umLane];
-  const isShort = job.morselCount <= SHORT_JOB_MORSELS * lanes.length;
+  if (job.runsOn === 'UM' || team.size === 0) return [umRunner];
+  const runners = team.leastBusy(Math.max(1, job.morselCount));
+  if (settings.joinMode === 'distributed') return runners;
+  const ready = runners.filter((runner) => runner.ready);
+  if (ready.length < runners.length) return [...ready, umRunner];
+  const isShort = job.morselCount <= SHORT_JOB_MORSELS * runners.length;
   const isIdle = admission.running === 1 && !storesRows;
-  return isShort && isIdle && lanes.length > 1 ? [...lanes.slice(0, -1), umLane] : lanes;
+  return isShort && isIdle && runners.length > 1 ? [...runners.slice(0, -1), umRunner] : runners;
 }

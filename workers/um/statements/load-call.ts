@@ -40,7 +40,7 @@ export function load(
       // An append of nothing to a table that does not exist has no columns to make it of.
       if (version.columns.length > 0) draft.putTable(existing ?? { name: table }, version);
       const rowCount = version.rowCount - (base?.rowCount ?? 0);
-      if (rowCount >= PUBLISH_EARLY_ROWS) for (const lane of services.team.startAll()) lane.publishTable(version);
+      if (rowCount >= PUBLISH_EARLY_ROWS) for (const runner of services.team.startAll()) runner.publishTable(version);
       return { rowCount, columns: version.columns.map(({ name, type }) => ({ name, type: typeName(type) })), notes };
     } finally {
       services.reclaimer.noteGarbage(Math.max(0, peakBytes - services.budget.used('tables')));

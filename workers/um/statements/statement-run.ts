@@ -16,7 +16,7 @@ import type { TableVersion } from '../../../storage/table-version.ts';
 import { toQuoinError } from '../../failure.ts';
 import { HeapLease } from '../memory/heap-lease.ts';
 import { Dispatch, type JobListener } from '../scheduling/dispatch.ts';
-import { lanesFor } from '../scheduling/placement.ts';
+import { runnersFor } from '../scheduling/placement.ts';
 import type { Services } from '../services.ts';
 import type { Task } from '../task.ts';
 import type { ProgressMeter } from './progress-meter.ts';
@@ -232,8 +232,8 @@ export class StatementRun {
         const assignment = { job, slot: this.task.slot, heap: this.lease.heap, module, table };
         progress?.startStep(job.morselCount);
         await this.task.checkpoint();
-        const lanes = lanesFor(job, this.services, sink.storesRows);
-        const resume = await new Dispatch(this.task, listener).run(assignment, lanes).then(
+        const runners = runnersFor(job, this.services, sink.storesRows);
+        const resume = await new Dispatch(this.task, listener).run(assignment, runners).then(
           (runs) => {
             stopwatch?.endJob(job, runs);
             return () => jobs.next(runs.map((run) => run.output));

@@ -39,11 +39,11 @@ export class Stopwatch {
     const working = Math.max(...runs.map((run) => run.endedAt)) - Math.min(...runs.map((run) => run.startedAt));
     this.timings.execute += working;
     this.timings.dispatch += now - this.lapStart - working;
-    for (const { lane, startedAt, endedAt } of runs) this.addSpan(lane, label, startedAt, endedAt, fragmentId);
+    for (const { runner, startedAt, endedAt } of runs) this.addSpan(runner, label, startedAt, endedAt, fragmentId);
     this.lapStart = now;
   }
 
-  private addSpan(lane: string, label: string, from: number, to: number, fragment?: number): void {
-    this.timeline.push({ lane, label, fragment, startMs: from - this.origin, endMs: to - this.origin });
+  private addSpan(runner: string, label: string, from: number, to: number, fragment?: number): void {
+    this.timeline.push({ lane: runner, label, fragment, startMs: from - this.origin, endMs: to - this.origin });
   }
 }

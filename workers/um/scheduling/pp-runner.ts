@@ -6,8 +6,8 @@ import type { ErrandKind } from '../../errands.ts';
 import { type Failure, fromFailure } from '../../failure.ts';
 import type { FromPp, PpStartup, Published, ToPp } from '../../pp/protocol.ts';
 import type { RunReport } from '../../processor.ts';
-import type { Assignment, Lane } from './lane.ts';
 import { PublishedTables } from './published-tables.ts';
+import type { JobAssignment, Runner } from './runner.ts';
 
 /** The most compiled modules that a PP holds. Tens of thousands of live ones abort the process. */
 const MAX_MODULES = 512;
@@ -28,7 +28,7 @@ interface PendingErrand {
 }
 
 /** The UM's end of one PP, for that thread's life. Messages sent while it starts wait in its port. */
-export class PpLane implements Lane {
+export class PpRunner implements Runner {
   readonly name: string;
   /** Whether the thread has come up. */
   ready = false;
@@ -71,7 +71,7 @@ export class PpLane implements Lane {
     return this.unboundedRuns.size > 0 || this.isKilled;
   }
 
-  start(runId: number, { job, slot, heap, module, table }: Assignment, onReport: (report: RunReport) => void): void {
+  start(runId: number, { job, slot, heap, module, table }: JobAssignment, onReport: (report: RunReport) => void): void {
     if (this.isNew('heap', heap.id))
       this.mailbox.sendWithBuffers({ kind: 'heap', id: heap.id, memory: heap.heap.memory });
     if (this.isNew('module', job.moduleId)) this.publishModule(job.moduleId, module);

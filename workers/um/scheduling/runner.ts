@@ -6,7 +6,7 @@ import { Processor, type RunReport } from '../../processor.ts';
 import type { PooledHeap } from '../memory/heap-pool.ts';
 
 /** A job, with all that a thread needs to take part in it. */
-export interface Assignment {
+export interface JobAssignment {
   readonly job: Job;
   /** The cancel flag of the job's query. */
   readonly slot: number;
@@ -16,10 +16,10 @@ export interface Assignment {
 }
 
 /** A thread that the UM can give runs to. Every run gets a report with an `end`, even if the thread dies. */
-export interface Lane {
+export interface Runner {
   /** `UM`, `PP 1`, `PP 2`… */
   readonly name: string;
-  start(runId: number, assignment: Assignment, onReport: (report: RunReport) => void): void;
+  start(runId: number, assignment: JobAssignment, onReport: (report: RunReport) => void): void;
   credit(runId: number, bytes: number): void;
   stop(runId: number): void;
   /** Handles the reports that have arrived, ahead of the event loop. */
@@ -29,7 +29,7 @@ export interface Lane {
 const never = (): boolean => false;
 
 /** The UM's own share of the work: one slice for each turn of its event loop, so that it stays responsive. */
-export class UmLane implements Lane {
+export class UmRunner implements Runner {
   readonly name = 'UM';
   private readonly processor: Processor;
   private readonly listeners = new Map<number, (report: RunReport) => void>();
@@ -44,7 +44,7 @@ export class UmLane implements Lane {
   }
 
   /** The first slice runs at once if the thread is free, and most jobs that come here end within it. */
-  start(runId: number, { job, slot, heap, module, table }: Assignment, onReport: (report: RunReport) => void): void {
+  start(runId: number, { job, slot, heap, module, table }: JobAssignment, onReport: (report: RunReport) => void): void {
     this.listeners.set(runId, onReport);
     this.processor.add(runId, slot, () => startJob(job, { heap: heap.heap, module, table }));
     if (!this.scheduled) this.runSlice();
