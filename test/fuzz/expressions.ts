@@ -24,6 +24,7 @@ export class Expressions {
   constructor(
     private readonly random: Random,
     private readonly subqueries: Subqueries,
+    private readonly prefersParameters: boolean,
   ) {}
 
   /** Integers most often, since they match each other most. */
@@ -69,17 +70,22 @@ export class Expressions {
     return random.weighted<Sql>(
       [local.length > 0 ? 16 : 0, () => random.pick(local).sql],
       [outer.length > 0 ? 2 : 0, () => random.pick(outer).sql],
-      [3, () => randomLiteral(random, type)],
+      [3, () => this.constant(scope, type)],
       [scope.takesParameters ? 0.5 : 0, () => randomParameter(random, type)],
       [0.3, () => `null::${SQL_TYPES[type]}`],
     );
+  }
+
+  private constant({ takesParameters }: Scope, type: Type): Sql {
+    const isParameter = this.prefersParameters && takesParameters && this.random.chance(0.7);
+    return (isParameter ? randomParameter : randomLiteral)(this.random, type);
   }
 
   private condition(scope: Scope, size: number): Sql {
     const { random } = this;
     const type = scope.local.length > 0 && random.chance(0.6) ? random.pick(scope.local).type : this.type();
     const operand = (): Sql => this.value(scope, type, size - 1);
-    const constant = (): Sql => (random.chance(0.05) ? 'null' : randomLiteral(random, type));
+    const constant = (): Sql => (random.chance(0.05) ? 'null' : this.constant(scope, type));
     const part = (): Sql => this.value(scope, 'boolean', Math.max(size - 1, random.between(0, 1)));
     const not = random.pick(['', 'not ']);
     return random.weighted<Sql>(

@@ -2,13 +2,17 @@
 
 import { parseArgs } from 'node:util';
 import { Postgres } from '../support/postgres.ts';
+import { playRound } from './live/play.ts';
+import { randomLiveRound } from './live/rounds.ts';
 import { Random } from './random.ts';
 import { randomCases, randomSettings } from './rounds.ts';
 import { randomTables } from './tables.ts';
-import { Trial } from './trial.ts';
+import { type Outcome, Trial } from './trial.ts';
 
 const QUERIES_PER_ROUND = 100;
 const ROUNDS_PER_REPORT = 20;
+/** Without `--live`, one round in so many repeats its queries between writes. */
+const ROUNDS_PER_LIVE_ONE = 5;
 
 const { values: options } = parseArgs({
   options: {
@@ -17,6 +21,7 @@ const { values: options } = parseArgs({
     queries: { type: 'string', default: '100000' },
     seconds: { type: 'string', default: 'Infinity' },
     faults: { type: 'string', default: '5' },
+    live: { type: 'boolean', default: false },
   },
 });
 
@@ -36,21 +41,34 @@ const isDone = (): boolean =>
   Date.now() > deadline ||
   faults() >= Number(options.faults);
 
-// Each round has its own settings and tables, and depends only on the seed and its number.
-for (let round = Number(options.round); !isDone(); round++) {
-  const random = new Random(`${options.seed} ${round}`);
-  const queries = randomCases(`${options.seed} ${round}`);
+/** A fault's detail is a script that shows it. */
+async function* shrunkOutcomes(seed: string): AsyncGenerator<Outcome> {
+  const random = new Random(seed);
+  const queries = randomCases(seed);
   await trial.prepare(randomSettings(random), randomTables(random));
-  for (let at = 0; at < QUERIES_PER_ROUND && !isDone(); at++) {
+  for (let at = 0; at < QUERIES_PER_ROUND; at++) {
     const query = queries.next().value;
     const outcome = await trial.run(query);
-    counts[outcome.kind]++;
-    if (outcome.kind === 'skipped') {
-      const reason = outcome.detail.replace(/"[^"]*"/g, '…');
+    const isFault = outcome.kind === 'differed' || outcome.kind === 'failed';
+    yield isFault ? { ...outcome, detail: await trial.shrink(query, outcome) } : outcome;
+  }
+}
+
+// Each round has its own settings and tables, and depends only on the seed and its number.
+for (let round = Number(options.round); !isDone(); round++) {
+  const seed = `${options.seed} ${round}`;
+  const isLive = options.live || (round + 1) % ROUNDS_PER_LIVE_ONE === 0;
+  for await (const { kind, detail } of isLive
+    ? playRound(trial, randomLiveRound(new Random(seed)))
+    : shrunkOutcomes(seed)) {
+    counts[kind]++;
+    if (kind === 'skipped') {
+      const reason = detail.replace(/"[^"]*"/g, '…');
       skips.set(reason, (skips.get(reason) ?? 0) + 1);
-    } else if (outcome.kind !== 'agreed') {
-      console.log(`-- --seed ${options.seed} --round ${round}\n${await trial.shrink(query, outcome)}\n`);
+    } else if (kind !== 'agreed') {
+      console.log(`-- ${options.live ? '--live ' : ''}--seed ${options.seed} --round ${round}\n${detail}\n`);
     }
+    if (isDone()) break;
   }
   if ((round + 1) % ROUNDS_PER_REPORT === 0) {
     console.log(

@@ -31,8 +31,11 @@ export class Queries {
   readonly expressions: Expressions;
   private aliasCount = 0;
 
-  constructor(private readonly random: Random) {
-    this.expressions = new Expressions(random, this);
+  constructor(
+    private readonly random: Random,
+    { prefersParameters = false } = {},
+  ) {
+    this.expressions = new Expressions(random, this, prefersParameters);
   }
 
   outermost(relations: readonly Relation[]): GeneratedQuery {

@@ -1,5 +1,7 @@
 /** SQL as a tree of text, which knows how each engine spells it and how each part could be made simpler. */
 
+import type { Random } from './random.ts';
+
 export type Dialect = 'quoin' | 'postgres';
 
 export type Sql = string | Branch;
@@ -16,6 +18,8 @@ interface Branch {
   readonly separator?: string;
   /** The value that Quoin is given in place of the parts. */
   readonly parameter?: unknown;
+  /** Draws another parameter for the same place. */
+  readonly redraw?: (random: Random) => Sql;
 }
 
 export function sql(strings: TemplateStringsArray, ...values: (Sql | number)[]): Branch {
@@ -41,8 +45,20 @@ export function list(items: readonly Sql[], separator = ', '): Sql {
   return { parts: items, separator };
 }
 
-export function parameter(value: unknown, literal: string): Sql {
-  return { parts: [literal], parameter: value };
+export function parameter(value: unknown, literal: string, redraw?: Branch['redraw']): Sql {
+  return { parts: [literal], parameter: value, redraw };
+}
+
+/** For Quoin, the same text with other parameters. */
+export function withNewParameters(root: Sql, random: Random): Sql {
+  const drawn = new Map<Branch, Sql>();
+  const renew = (node: Sql): Sql => {
+    if (typeof node === 'string') return node;
+    const renewed = drawn.get(node) ?? node.redraw?.(random) ?? { ...node, parts: node.parts.map(renew) };
+    drawn.set(node, renewed);
+    return renewed;
+  };
+  return renew(root);
 }
 
 const STATEMENT_END = ';\n';

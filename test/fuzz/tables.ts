@@ -147,12 +147,16 @@ export function randomLiteral(random: Random, type: Type): string {
 /** A value that Quoin is given as a parameter. */
 export function randomParameter(random: Random, type: Type): Sql {
   const value = random.constant(VALUES[type]);
-  return sql`${parameter(value, `'${value}'`)}::${SQL_TYPES[type]}`;
+  const redraw = (later: Random): Sql => {
+    const other = later.chance(0.05) ? null : later.pick(VALUES[type]);
+    return parameter(other, quoted(other));
+  };
+  return sql`${parameter(value, quoted(value), redraw)}::${SQL_TYPES[type]}`;
 }
 
 export function randomArray(random: Random, type: Type): Sql {
   const values = random.several(0, 4, () => (random.chance(0.1) ? null : random.constant(VALUES[type])));
-  return parameter(values, `array[${values.map(quoted)}]::${SQL_TYPES[type]}[]`);
+  return parameter(values, `array[${values.map(quoted)}]::${SQL_TYPES[type]}[]`, (later) => randomArray(later, type));
 }
 
 function quoted(value: string | null): string {

@@ -25,13 +25,13 @@ export class Trial {
   /** By their number of workers. They are kept, since a new thread is slow for its first few thousand queries. */
   private readonly databases = new Map<number, Promise<Database>>();
 
-  constructor(private readonly postgres: Postgres) {}
+  constructor(readonly postgres: Postgres) {}
 
   async close(): Promise<void> {
     for (const database of this.databases.values()) await (await database).close();
   }
 
-  private database(): Promise<Database> {
+  database(): Promise<Database> {
     const { workers } = this.settings;
     const database = this.databases.get(workers) ?? Database.open({ workers, memoryLimit: MEMORY_LIMIT });
     this.databases.set(workers, database);

@@ -1,0 +1,55 @@
+import { afterAll, beforeAll, expect, test } from 'vitest';
+import type { Fact } from '../../../dist/planner/scanned-table.js';
+import { Postgres } from '../../support/postgres.ts';
+import { Random } from '../random.ts';
+import { type Outcome, Trial } from '../trial.ts';
+import { playRound } from './play.ts';
+import { FACTS, type LiveRound, randomLiveRound, roundAbout } from './rounds.ts';
+
+const MOST_ROUNDS = 12;
+const STALE_TIMEOUT_MS = 5000;
+
+let postgres: Postgres;
+let sound: Trial;
+beforeAll(async () => {
+  postgres = await Postgres.open();
+  sound = new Trial(postgres);
+});
+afterAll(() => Promise.all([sound.close(), postgres.close()]));
+
+async function play(trial: Trial, round: LiveRound, timeoutMs?: number): Promise<{ agreed: number; fault?: Outcome }> {
+  let agreed = 0;
+  for await (const outcome of playRound(trial, round, timeoutMs)) {
+    if (outcome.kind === 'agreed') agreed++;
+    else if (outcome.kind !== 'skipped') return { agreed, fault: outcome };
+  }
+  return { agreed };
+}
+
+function roundOf(fact: Fact, number: number, disabled: readonly string[]): LiveRound {
+  return roundAbout(fact, new Random(`${fact} ${number}`), { workers: 0, joinMode: 'auto', tuning: { disabled } });
+}
+
+/** Stale code may write anywhere in its heap, so it gets a database of its own. */
+async function firstFaultyRound(fact: Fact): Promise<number | undefined> {
+  const careless = new Trial(postgres);
+  try {
+    for (let number = 0; number < MOST_ROUNDS; number++) {
+      if ((await play(careless, roundOf(fact, number, [`check-${fact}`]), STALE_TIMEOUT_MS)).fault) return number;
+    }
+  } finally {
+    await careless.close();
+  }
+}
+
+test.each(FACTS)('the fuzzer finds a fault without the check of %s, and none with it', async (fact) => {
+  const number = await firstFaultyRound(fact);
+  if (number === undefined) expect.fail('No round found a fault.');
+  expect((await play(sound, roundOf(fact, number, []))).fault?.detail).toBeUndefined();
+});
+
+test('repeated queries agree with PostgreSQL between writes of every kind', async () => {
+  const { agreed, fault } = await play(sound, randomLiveRound(new Random('mixed')));
+  expect(fault?.detail).toBeUndefined();
+  expect(agreed).toBeGreaterThan(100);
+});
