@@ -1,3 +1,5 @@
+// Everything that the package exports.
+
 export { type ErrorCode, QuoinError } from '../core/errors.ts';
 export type { Explanation, FragmentSummary, PlanNode, TimelineSpan } from '../core/explanation.ts';
 export type { LoadProgress } from '../workers/load-host.ts';

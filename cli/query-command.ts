@@ -11,6 +11,8 @@ import { FORMAT_NAMES } from './output/formats.ts';
 import { type OutputFlags, printResult, saveProfile, saveResult } from './run-sql.ts';
 import { splitStatements } from './statements.ts';
 
+// The `quoin` command: it loads files, and runs SQL or opens the shell.
+
 interface Flags extends EngineFlags, LoadFlags, OutputFlags {
   readonly command?: string;
   readonly output?: string;

@@ -1,3 +1,6 @@
+// Finds where statements end in what is being typed. libpg-query's scanner cannot serve: it rejects the open quote of an
+// unfinished statement, and takes nine times as long.
+
 /** A line comment, a quoted string or name (perhaps unclosed), a word, or one character. */
 const TOKEN =
   /--.*|[eE]'(?:[^'\\]+|\\.?|'')*'?|'[^']*'?|"[^"]*"?|(\$(?:[\p{L}_][\p{L}\d_]*)?\$)[\s\S]*?(?:\1|$)|[\p{L}_][\p{L}\d_$]*|\s+|[\s\S]/uy;

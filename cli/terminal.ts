@@ -1,6 +1,8 @@
 import { styleText } from 'node:util';
 import { QuoinError } from '../api/index.ts';
 
+// Prints users' text and errors, so that none of it can act on the terminal.
+
 /** Characters that a terminal obeys instead of showing: controls, line separators, and those that reorder text. */
 const UNSAFE = /[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
 const SHORT_ESCAPES: Readonly<Record<string, string>> = { '\n': '\\n', '\r': '\\r', '\t': '\\t' };

@@ -8,6 +8,8 @@ import { withProgress } from './progress.ts';
 import { printResult, saveProfile } from './run-sql.ts';
 import { counted, duration, print, remark } from './terminal.ts';
 
+// The `quoin tpch` command.
+
 interface Flags extends EngineFlags {
   readonly scale: number;
   readonly query?: readonly number[];

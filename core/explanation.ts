@@ -1,3 +1,5 @@
+// A plan as `db.explain` gives it. It is plain data, which the planner writes and the API hands on.
+
 /** Where work runs: at the coordinator, or spread over the worker threads. */
 export type Placement = 'UM' | 'PP';
 

@@ -1,3 +1,5 @@
+// How the names of tables and columns are read and matched.
+
 /** A name as the user wrote it. Unless it was quoted, it matches whatever its case. */
 export interface Name {
   readonly text: string;

@@ -3,6 +3,8 @@ import type { SqlType } from '../core/types/sql-type.ts';
 import type { CsvOptions } from './csv/options.ts';
 import type { SourceBatch } from './source-batch.ts';
 
+// What a file format must give in order to be loaded, and what a load lends it.
+
 /** A file or a stream, which may be read more than once. */
 export interface InputFile {
   /** How messages name it. */

@@ -3,6 +3,8 @@ import type { SqlType } from '../core/types/sql-type.ts';
 import { type Survey, surveyForHandover } from '../core/vectors/survey.ts';
 import type { Vector } from '../core/vectors/vector.ts';
 
+// Rows as a format hands them to a load, before they are fitted to a table.
+
 /** A vector in the type that its source gives it. Its buffers end at its last row. */
 export interface TypedVector {
   readonly type: SqlType;

@@ -6,6 +6,8 @@ import type { Expr } from './logical/expr.ts';
 import type { Scan } from './logical/plan.ts';
 import type { RelationName } from './relations.ts';
 
+// All that the planner knows of the world: tables, views and functions, as plain facts.
+
 /** What tells a table or a view from all others. A temporary one may have the name of a lasting one. */
 export interface RelationKey {
   readonly name: string;

@@ -48,8 +48,8 @@ export function sameDefinition(a: TableSource, b: TableSource): boolean {
 }
 
 /**
- * A table as a plan sees it. The plan outlives the rows that it was made for, so this is the one door to the exact
- * facts: each answer is recorded as an *assumption*, which `holdsFor` checks against the table of a later run.
+ * A table as a plan sees it. The plan outlives the rows that it was made for, so exact facts are read only
+ * through this: each answer is recorded as an *assumption*, which `holdsFor` checks against the table of a later run.
  */
 export class ScannedTable {
   readonly id: string;

@@ -9,7 +9,7 @@ import { type IntegerVector, integerWords, wordsPerValue } from '../core/vectors
 import { integerAt, type VectorOf, valueAt, viewOf } from '../core/vectors/read.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
 
-// A file's bits need not be a value of the column's type. In these vectors a NULL row holds zeros.
+// Checks that a file's values are ones that the column's type allows. In these vectors a NULL row holds zeros.
 
 interface Column {
   readonly name: string;

@@ -1,6 +1,8 @@
 import { footprintOf, type Slabs, spansOf } from './slabs.ts';
 import type { Span, StoredBatch, StoredColumn } from './table-version.ts';
 
+// Moves a table's chunks out of slabs that are mostly unused, so that those can be freed.
+
 const LEAST_LIVE_SHARE = 0.85;
 
 /** The slabs that hold dictionaries and the sample. */

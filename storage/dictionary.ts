@@ -11,6 +11,8 @@ import { I32, i32 } from '../wasm/scalars.ts';
 import { footprintOf, type Slabs, spanBytes } from './slabs.ts';
 import type { StoredDictionary } from './table-version.ts';
 
+// Stores a text column as codes into a list of its distinct strings.
+
 const MAX_ENTRIES = 65_536;
 const ONE_BYTE_ENTRIES = 256;
 /** A query copies the whole dictionary into its heap. */

@@ -6,6 +6,8 @@ import type { Vector } from '../core/vectors/vector.ts';
 import { copyInto } from '../core/vectors/workbench.ts';
 import type { Chunk, Span } from './table-version.ts';
 
+// A slab is one large shared buffer, which holds many chunks of a table.
+
 const ALIGNMENT = 16;
 const LARGEST_SHARED_SLAB = 32 * 2 ** 20;
 /** Stands where a dropped slab was, so that the spans into later slabs keep their indexes. */

@@ -3,6 +3,8 @@ import type { Range } from '../core/types/value.ts';
 import type { VectorOf } from '../core/vectors/read.ts';
 import type { IntegerWidth, Packing } from '../core/vectors/vector.ts';
 
+// A table version is a table's rows at one moment. It never changes, and later versions share its chunks.
+
 export const MAX_BATCH_ROWS = 65_536;
 
 /** Bytes in one of a version's slabs. The offset is a multiple of 16. */

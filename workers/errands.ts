@@ -1,6 +1,8 @@
 import type { MemoryBudget } from '../core/memory-budget.ts';
 import type { Shipment } from '../formats/format.ts';
 
+// An errand is work for a PP that is no part of a query, such as parsing or encoding a piece of a file.
+
 type Errand = (work: never, budget: MemoryBudget) => Shipment | Promise<Shipment>;
 
 /**

@@ -3,6 +3,8 @@ import { type Interrupter, interruptibly } from '../planner/interrupts.ts';
 import { type CancelFlags, cancellation } from './cancel-flags.ts';
 import { type Failure, toFailure } from './failure.ts';
 
+// Runs one thread's part of each job, in slices, so that queries take turns.
+
 /** How long one query keeps a thread while others wait for it. */
 export const SLICE_MS = 2;
 /** A run reports once it has this many bytes of rows, or after this long, since each report wakes the UM. */

@@ -5,6 +5,8 @@ import { html, Markup } from './markup.ts';
 import type { ProfileOptions } from './render.ts';
 import { drawTimeline } from './timeline.ts';
 
+// The HTML page of a profile.
+
 const STYLE = new Markup(`
   body { margin: 24px; font: 14px/1.45 system-ui, sans-serif; color: #1f2733; background: #fff; }
   h1 { margin: 0; font-size: 20px; }

@@ -1,5 +1,7 @@
 import { MICROS_PER_DAY } from './value.ts';
 
+// The Gregorian calendar, counted in days since 1970.
+
 /** A day of the proleptic Gregorian calendar. Year 0 is 1 BC, and months and days count from 1. */
 export interface CivilDate {
   readonly year: number;

@@ -1,3 +1,5 @@
+// Exact decimal numbers, as a bigint and a scale.
+
 /** The number `unscaled / 10^scale`. The scale may be negative. */
 export interface ExactNumber {
   readonly unscaled: bigint;

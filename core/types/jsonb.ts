@@ -3,6 +3,8 @@ import { normalizeOnBench } from '../json/normalize.ts';
 import { bufferOf } from '../vectors/read.ts';
 import { withWorkbench } from '../vectors/workbench.ts';
 
+// JSONB values outside a kernel.
+
 /** ASCII that JSON writes as it is. */
 const PLAIN_TEXT = /^[ !#-[\]-~]*$/;
 

@@ -1,3 +1,5 @@
+// The SQL types.
+
 export type SimpleKind =
   | 'null'
   | 'boolean'

@@ -2,6 +2,8 @@ import type { ExactNumber } from './decimal.ts';
 import { INFINITE_DATE, INFINITE_TIMESTAMP } from './infinity.ts';
 import type { SqlType } from './sql-type.ts';
 
+// One SQL value in JavaScript, and ranges of values.
+
 export interface Interval {
   readonly months: number;
   readonly days: number;

@@ -6,6 +6,8 @@ import { bytesOf, viewOf } from './read.ts';
 import type { ByteStrings, IntegerWidth, Vector } from './vector.ts';
 import { LOOSE_BYTES } from './vector.ts';
 
+// Makes vectors from values.
+
 const NARROW_WIDTHS = ([1, 2, 4, 8] as const).map((width) => ({ width, holds: signedRange(width * 8) }));
 
 /** The narrowest width that holds the range. */

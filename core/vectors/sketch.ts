@@ -8,6 +8,8 @@ import { itemAt } from './routine-parts.ts';
 import type { Vector } from './vector.ts';
 import { copyInto, type Workbench, withWorkbench } from './workbench.ts';
 
+// Estimates the number of distinct values in a column.
+
 const REGISTERS = 2 ** 14;
 /** A bitmap this small stays in the processor's cache, and is quicker than a sketch. */
 const CACHED_BITMAP_BITS = 2 ** 22;

@@ -1,3 +1,5 @@
+// A vector is one column of a batch of rows, in a layout close to Arrow's.
+
 /** Byte strings laid end to end: entry `i` is `values[offsets[i] .. offsets[i + 1]]`. */
 export interface ByteStrings {
   readonly offsets: Int32Array;

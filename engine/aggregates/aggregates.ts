@@ -11,6 +11,8 @@ import { ORDERED } from './ordered.ts';
 import { STATISTICS } from './statistics.ts';
 import { SUMS } from './sums.ts';
 
+// The list of all aggregate functions.
+
 export const AGGREGATE_FUNCTIONS: readonly AggregateFunction[] = [
   ...COUNT,
   ...SUMS,

@@ -2,6 +2,8 @@ import { asForm, intDatum } from '../values/datum.ts';
 import { unlessEmpty } from './count.ts';
 import { type AggregateFunction, overloads } from './definition.ts';
 
+// The aggregates that combine their arguments bit by bit.
+
 function bitwise(operator: 'and' | 'or' | 'xor', identity: bigint): AggregateFunction[] {
   const name = `bit_${operator}`;
   const plan: AggregateFunction['plan'] = (input, type) => {

@@ -11,6 +11,8 @@ import { type Field, loadField, RowLayout, storeField } from '../values/row-layo
 import { type Cell, decoded } from '../values/shape.ts';
 import type { Accumulator, AggregateInput, State } from './definition.ts';
 
+// For aggregates that keep all of a group's values until the group is read.
+
 /**
  * A chunk's rows come after those of the chunk before it, and then those of its branch. A merge adds a chunk that has
  * only a branch, so it takes constant time and leaves the other group as it was: a window merges each many times.

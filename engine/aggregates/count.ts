@@ -5,6 +5,8 @@ import type { Kernel } from '../kernels/kernel.ts';
 import { type Datum, intDatum } from '../values/datum.ts';
 import type { Accumulator, AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
 
+// `count`, and the row counts by which other aggregates tell an empty group.
+
 export const COUNTER: Accumulator = {
   name: 'count',
   words: [0n],

@@ -8,6 +8,8 @@ import type { Region } from '../kernels/program.ts';
 import type { Datum } from '../values/datum.ts';
 import type { Cell, Shape } from '../values/shape.ts';
 
+// What an aggregate function is: the state that it keeps for a group, and how rows and other states enter it.
+
 /** The 64-bit words that an accumulator keeps for one group, in memory or in locals. A read sees earlier writes. */
 export interface State {
   int(word: number): I64;

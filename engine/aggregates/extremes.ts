@@ -20,7 +20,7 @@ import { emptiness } from './count.ts';
 import type { Accumulator, AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
 import { planFirst } from './ordered.ts';
 
-// Aggregates that give one of their arguments.
+// Aggregates that pick the value of one row, such as `min` and `max`.
 
 type Extreme = 'min' | 'max';
 

@@ -7,6 +7,8 @@ import { asForm, floatDatum } from '../values/datum.ts';
 import { rowCount, unlessEmpty } from './count.ts';
 import { type AggregateFunction, type AggregateInput, overloads, type State } from './definition.ts';
 
+// Sums and averages of floating-point numbers.
+
 /** A NaN that no arithmetic makes. A sum that has overflowed holds it, and raises the error only if it is read. */
 const OVERFLOWED = 0x7ff8_0f10_0f10_0f10n;
 

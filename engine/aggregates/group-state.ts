@@ -15,6 +15,8 @@ import { aggregateFunctionOf } from './aggregates.ts';
 import { COUNTER } from './count.ts';
 import type { Accumulator, AggregateResult, State } from './definition.ts';
 
+// Lays out the states of all of a group's aggregates, and generates the code that updates them.
+
 const WORD_BYTES = 8;
 
 /** What an aggregate reads: its arguments, from the rows that pass its filter. */

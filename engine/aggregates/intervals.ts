@@ -11,6 +11,8 @@ import { applyFunction } from './apply.ts';
 import { rowCount, unlessEmpty } from './count.ts';
 import type { AggregateFunction, AggregateInput, State } from './definition.ts';
 
+// `sum` and `avg` of intervals.
+
 /** Applies one of INTERVAL's operators by its own definition. The right operand is an interval or a float. */
 export function intervalArithmetic(k: Kernel, left: Datum, operator: '+' | '-' | '*' | '/', right: Datum): Datum {
   const type = right.form === 'float' ? DOUBLE : INTERVAL;

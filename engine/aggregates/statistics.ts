@@ -6,6 +6,8 @@ import { type AggregateFunction, overloads } from './definition.ts';
 import { planFloatAverage } from './float-sums.ts';
 import { type Moments, moments } from './moments.ts';
 
+// The statistical aggregates, such as variance and standard deviation.
+
 /** A statistic's value, and when it has none. */
 type Formula = (moments: Moments) => { readonly value: F64; readonly isNull: I32 };
 

@@ -17,6 +17,8 @@ import {
   type State,
 } from './definition.ts';
 
+// Exact sums of integers and decimals.
+
 /** An exact sum, which is `value` plus `overflows` times 2^128. */
 export interface ExactSum {
   readonly range: Range;

@@ -1,6 +1,8 @@
 import type { QuoinError } from '../../core/errors.ts';
 import type { RowBatch } from '../../core/vectors/vector.ts';
 
+// A job is one piece of a query that threads run together. This is all that the workers know of one.
+
 /** Plain data that msgpackr carries unchanged, and that only the engine looks into. */
 export type EngineData = unknown;
 

@@ -6,6 +6,8 @@ import type { Heap } from '../runtime/heap.ts';
 import { CURSOR, type ResultColumnSpec, type ResultWork } from '../runtime/work.ts';
 import type { Frame } from './frame.ts';
 
+// Copies the columns that a pipeline has written out of the heap, as batches of vectors.
+
 interface Taken {
   readonly batch: SurveyedBatch;
   readonly bytes: number;

@@ -1,6 +1,8 @@
 import { DIRECTORY, type PartitionsWork, type RowsWork, type Stage } from '../runtime/work.ts';
 import type { Frame, KernelFunction } from './frame.ts';
 
+// Each reader feeds a pipeline from one kind of source, a vector of rows at a time.
+
 /** One thread's way through a pipeline's source. */
 export interface SourceReader {
   open(morsel: number): void;

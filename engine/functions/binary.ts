@@ -6,6 +6,8 @@ import { hosted, NEVER_FAILS, scalar } from './define.ts';
 import type { ScalarFunction } from './definition.ts';
 import { MD5 } from './md5.ts';
 
+// Functions of byte strings.
+
 /** Loaded on first use, since it takes some milliseconds. */
 const crypto = (): typeof import('node:crypto') => process.getBuiltinModule('node:crypto');
 

@@ -45,6 +45,8 @@ import { plainMomentsOf, textWriter } from './text/write.ts';
 import { betweenTimes } from './time/casts.ts';
 import { forUsualRange } from './usual-range.ts';
 
+// The code of every cast, chosen by its two types.
+
 /** How to compute a cast that `canCast` allows, or the one that `inSqlOrder` makes. */
 export function castImplementation(from: SqlType, to: SqlType): Implementation {
   if (from.kind === 'null') return hosted(() => null);

@@ -9,6 +9,8 @@ import type { F64, I64 } from '../../wasm/scalars.ts';
 import { asForm, type Datum, type DatumOf, type Form, inForm, mapParts, partsOf, zeroDatum } from '../values/datum.ts';
 import type { Argument, Emitter, Hosted, HostFunction, Implementation, Inline, ScalarFunction } from './definition.ts';
 
+// Shorthands for writing function definitions.
+
 /** How a function differs from the usual one, which is strict, repeatable, may fail and never makes a NULL. */
 export interface Options {
   readonly strict?: false;

@@ -8,6 +8,8 @@ import type { I32 } from '../../wasm/scalars.ts';
 import type { Input, Late } from '../kernels/run.ts';
 import type { Datum, Domain } from '../values/datum.ts';
 
+// What a scalar function is: its signature, and either a generator of Wasm or a body in JavaScript.
+
 /** What a function's generator may do besides computing. A plain object, so that it can be spread. */
 export interface Emitter {
   readonly f: FunctionBuilder;

@@ -6,7 +6,7 @@ import { i8x16, type V128 } from '../../wasm/simd.ts';
 import { allowInterruptIfLong } from '../runtime/interrupts.ts';
 import { firstDifference } from '../values/byte-strings.ts';
 
-// Everything here reads up to 31 bytes past the end of what it is given, and ignores them.
+// Searches for bytes in a text. Everything here reads up to 31 bytes past the end of what it is given, and ignores them.
 
 /** Whether two addresses hold the same bytes. The arguments are read more than once. */
 export function sameBytes(f: FunctionBuilder, a: I32, b: I32, length: I32): I32 {

@@ -1,6 +1,8 @@
 import type { Slice } from '../../planner/physical/operators.ts';
 import type { Segment } from '../runtime/work.ts';
 
+// A segment is a stretch of rows that one thread wrote into the heap.
+
 export function countRows(segments: readonly Segment[]): number {
   let rows = 0;
   for (const { count } of segments) rows += count;

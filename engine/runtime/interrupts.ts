@@ -2,6 +2,8 @@ import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import type { I32 } from '../../wasm/scalars.ts';
 import { checkInterrupt } from './host-services.ts';
 
+// Lets a cancel end a kernel in the middle of a long loop.
+
 /** One in 1,024 of the addresses of 16-byte items has none of these bits. */
 const CHECKED_BITS = 0x3ff0;
 

@@ -3,6 +3,8 @@ import { GroupDirectory } from './group-directory.ts';
 import type { Heap } from './heap.ts';
 import { CURSOR, type RegionSpec, type WrittenSegment } from './work.ts';
 
+// A region is room in the heap that a kernel appends to, and that the host extends when it runs out.
+
 /** One thread's side of a region: it gives the kernel more room when asked. */
 export interface RegionSupply {
   refill(cursor: number, bytes: number): void;

@@ -4,7 +4,7 @@ import { routine } from '../../wasm/routine.ts';
 import { I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import { i8x16 } from '../../wasm/simd.ts';
 
-// These read whole words past the end of a string, which every block of the heap leaves room for.
+// Routines on strings. They read whole words past the end of a string, which every block of the heap leaves room for.
 
 export const MIXER = 0x9e37_79b9_7f4a_7c15n;
 

@@ -6,6 +6,8 @@ import { type Range, rangeContains, signedRange } from '../../core/types/value.t
 import type { Operand } from '../../wasm/operand.ts';
 import { type F64, f64, type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 
+// A datum is one SQL value in a kernel's registers. Its *form* says which registers those are.
+
 /** A non-NULL SQL value in a kernel's registers. `formOf` says which form a value takes. */
 export type Datum =
   /** BOOLEAN as 0 or 1, and the NULL type. */

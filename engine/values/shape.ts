@@ -5,6 +5,8 @@ import type { ScannedTable } from '../../planner/scanned-table.ts';
 import type { I32 } from '../../wasm/scalars.ts';
 import { type Datum, type Domain, type Form, formOf, ifAlignable } from './datum.ts';
 
+// A shape is what is certain of a value before any row is read: its type, its range, and whether it can be NULL.
+
 /** A stored column's distinct strings, whichever they are in a run. Codes compare only within one such object. */
 export interface Dictionary {
   readonly id: string;

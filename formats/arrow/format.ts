@@ -4,6 +4,8 @@ import { ArrowBatchReader } from './batch-reader.ts';
 import { runUnpackTask } from './compression.ts';
 import { IpcReader } from './ipc-reader.ts';
 
+// Loads Arrow's IPC files and streams.
+
 async function* batchesOf(file: InputFile, context: ReadContext): AsyncGenerator<SourceBatch> {
   const reader = new ArrowBatchReader((name) => context.wants(name));
   try {

@@ -9,6 +9,8 @@ import { endOfRecords } from './records.ts';
 import { sniffCsv } from './sniff.ts';
 import { type CsvLayout, endOfValues, splitCsv } from './split.ts';
 
+// Loads CSV files.
+
 const SEMICOLON = 0x3b;
 
 function read(context: ReadContext, options: CsvOptions): Promise<void> {

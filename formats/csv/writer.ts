@@ -10,6 +10,8 @@ import type { NamedType } from '../source-batch.ts';
 import type { CsvSettings } from '../writer.ts';
 import { csvField, escapedCsvField, looksLikeValue, quoted } from './fields.ts';
 
+// Saves rows as CSV.
+
 const USUAL_DELIMITERS = ',;|\t';
 const APOSTROPHE = 0x27;
 const ANY_LENGTH = 255;

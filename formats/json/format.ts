@@ -6,6 +6,8 @@ import { TextLoad } from '../text/text-load.ts';
 import { type JsonLayout, openJson } from './records.ts';
 import { splitJson } from './split.ts';
 
+// Loads files of JSON records.
+
 export const JSON_LINES: Format = {
   isSparse: true,
   read: (context) =>

@@ -11,6 +11,8 @@ import { type Dialect, lineWriter } from '../lines/line-writer.ts';
 import { anyOf, appendByte, copyEscaping, forEachCell, QUOTE } from '../lines/quote.ts';
 import { checkDistinctNames, type NamedType } from '../source-batch.ts';
 
+// Saves rows as a JSON array or as JSON Lines.
+
 const BACKSLASH = 0x5c;
 const SPACE = 0x20;
 

@@ -4,6 +4,8 @@ import { type Codec, loadCodec, unpooled } from '../codecs/codecs.ts';
 import { readHadoopBlocks, unpackLz4 } from '../codecs/lz4.ts';
 import { inputError } from '../source-batch.ts';
 
+// The compression codecs of Parquet's pages.
+
 export type Decompress = Codec['decompress'];
 
 export async function decompressorOf(codec: CompressionCodec): Promise<Decompress> {

@@ -10,6 +10,8 @@ import { decompressorOf } from './codecs.ts';
 import { readLeaf } from './pages.ts';
 import type { ColumnWork, ParquetTask, PlannedTask } from './plan.ts';
 
+// Loads Parquet files.
+
 const BATCH_ROWS = 2 ** 16;
 /** Kernels take so many rows at a time. */
 const VECTOR_ROWS = 2 ** 13;

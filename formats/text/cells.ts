@@ -1,6 +1,8 @@
 import type { ErrorCode } from '../../core/errors.ts';
 import type { CsvOptions } from '../csv/options.ts';
 
+// A cell is where one field lies in a block of text, before it is read as a type.
+
 export const LF = 0x0a;
 export const CR = 0x0d;
 export const TAB = 0x09;

@@ -1,5 +1,7 @@
 import { fitsDouble } from '../convert.ts';
 
+// Reads numbers from text cells, in the styles that files write them.
+
 export interface NumberStyle {
   readonly decimal: string;
   /** Empty when digits are not grouped. */

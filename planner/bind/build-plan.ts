@@ -7,6 +7,8 @@ import { comparesAsHeld, inSqlOrder } from '../typing/coercion.ts';
 import { settle, type Untyped } from '../typing/untyped.ts';
 import { equalityKey } from './call.ts';
 
+// Shorthands with which the binder builds logical plans.
+
 /** A bound query. Its plan outputs exactly these columns, which all differ. */
 export interface Relation extends Query {
   readonly outputs: readonly Output[];

@@ -11,6 +11,8 @@ import type { SelectListSet } from './queries/set-function.ts';
 import type { Windows } from './queries/windows.ts';
 import type { WithQuery } from './queries/with.ts';
 
+// What names mean at one place in a query, and how a column is found there.
+
 /** A column as a query can name it. Only one that USING merges is more than a plain column. */
 export interface Field {
   readonly name: string;

@@ -4,6 +4,8 @@ import { scaleOf } from '../../core/types/sql-type.ts';
 import type { ColumnId, Expr } from '../logical/expr.ts';
 import { type Spread, uniform } from './spread.ts';
 
+// What is estimated of one column: its distinct values, its NULLs and its spread.
+
 /** One reading of a table. Objects are compared by identity, so a self-join has two. */
 export interface Origin {
   /** Before any filter. */

@@ -1,3 +1,5 @@
+// Sets of the relations in a block of joins, as bits.
+
 /** A set of relations, with a bit for the index of each. A bigint, since a join may have more than 64. */
 export type RelationSet = bigint;
 

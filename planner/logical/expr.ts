@@ -7,6 +7,8 @@ import { checkInterrupt } from '../interrupts.ts';
 import type { RunValue } from '../prepare/run-value.ts';
 import type { LogicalPlan } from './plan.ts';
 
+// Expressions over a plan's columns. They are immutable trees.
+
 /** Unique within a query. Plans never refer to a column by position. */
 export type ColumnId = number;
 

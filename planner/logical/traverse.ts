@@ -2,6 +2,8 @@ import { checkInterrupt } from '../interrupts.ts';
 import { type Column, type ColumnId, type Expr, mapChanged } from './expr.ts';
 import type { Branch, FrameBound, LogicalPlan } from './plan.ts';
 
+// Walking and rebuilding logical plans.
+
 /** A node's direct inputs. The source of a `shared` node is not one. */
 export function inputsOf(plan: LogicalPlan): readonly LogicalPlan[] {
   checkInterrupt();

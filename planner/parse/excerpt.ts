@@ -1,5 +1,7 @@
 import { QuoinError, restate } from '../../core/errors.ts';
 
+// Points an error at its place in the SQL.
+
 /** How many characters of a long line to show on each side of the caret. */
 const REACH = 60;
 

@@ -9,6 +9,8 @@ import { restoreSpelling } from './spelling.ts';
 import { nodeAs, unwrap } from './tree.ts';
 import { readTypeName, resolveType } from './type-name.ts';
 
+// Parses SQL with PostgreSQL's own parser.
+
 /** One statement's parse tree. It is cached, so nobody may change it. */
 export interface ParsedStatement {
   readonly tree: Node;

@@ -1,6 +1,8 @@
 import type { Node } from 'libpg-query';
 import { QuoinError, required } from '../../core/errors.ts';
 
+// Reading PostgreSQL's parse tree, and refusing the parts of it that Quoin lacks.
+
 type KeysOfEach<T> = T extends unknown ? keyof T : never;
 
 /** The parser wraps each node in an object whose only key names its kind. */

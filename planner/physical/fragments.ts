@@ -14,6 +14,8 @@ import {
   type Window,
 } from './operators.ts';
 
+// Cuts a physical plan into fragments: the pipelines that fill one sink.
+
 /** Where a pipeline's rows end. A hash join stands for the building of its hash map. */
 export type Sink = Breaker | HashJoin | Result;
 /** Where they come from. A hash join stands for the entries of its hash map, once they are marked. */

@@ -2,6 +2,8 @@ import type { Placement } from '../../core/explanation.ts';
 import type { Column, Expr } from '../logical/expr.ts';
 import type * as logical from '../logical/plan.ts';
 
+// The operators of a physical plan, which say how rows are computed.
+
 /**
  * How a query is computed. No rewrite sees these nodes: they are made once, from the final logical plan.
  * They form a tree, except that a `materialize` may have several readers.

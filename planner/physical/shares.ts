@@ -4,6 +4,8 @@ import { smallSideOf } from '../join-order/sides.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
 import { inputsOf, outputsOf } from '../logical/traverse.ts';
 
+// A query that does not fit in memory runs in passes, each over one *share* of its keys' hashes.
+
 /** Each time that a share does not fit, it is cut this much finer, until there are `MAX_SHARES`. */
 export const SHARE_FACTOR = 4;
 export const MAX_SHARES = 256;

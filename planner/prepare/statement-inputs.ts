@@ -17,7 +17,7 @@ import { type RunInputs, RunValue } from './run-value.ts';
  */
 export type Reuse = 'varying' | 'pinned' | 'once';
 
-/** The binder's one door to a run's inputs. It records what it has told, for `holdIn` to check against a later run. */
+/** The binder reads a run's inputs only through this. It records each answer, for `holdIn` to check against a later run. */
 export class StatementInputs {
   readonly catalog: Catalog;
   readonly parameterCount: number;

@@ -33,6 +33,8 @@ import { commonTextType, inCollationOrder } from './collation.ts';
 import { convertText, type Excess, padded, unpadded, withoutLength } from './text.ts';
 import { exactLiteral, isOversized, isUnknown, isUntyped, readAs, settle, type Untyped } from './untyped.ts';
 
+// The conversions that SQL makes unasked, and the common type of several values.
+
 /** Each kind converts implicitly to those after it in its family. */
 const FAMILIES: readonly (readonly TypeKind[])[] = [
   ['smallint', 'integer', 'bigint', 'decimal', 'numeric', 'real', 'double'],

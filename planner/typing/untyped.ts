@@ -29,6 +29,8 @@ import { blame } from '../parse/excerpt.ts';
 import { mapLiteral } from '../prepare/run-literals.ts';
 import { isCostlyToRead } from './costly-literals.ts';
 
+// A quoted literal or a parameter has no type until its use gives it one.
+
 /**
  * A quoted literal or a parameter, which takes the type that its place calls for. Its own `type` and `value` are
  * those that it has where nothing calls for any. It exists only while binding.

@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { availableParallelism, totalmem } from 'node:os';
 
+// The limits that a container puts on the process.
+
 /** The cores that the process may really use. `availableParallelism` alone ignores a CPU quota on some versions. */
 export function grantedCores(read: (path: string) => string = readIfPresent): number {
   const version2 = read('/sys/fs/cgroup/cpu.max');

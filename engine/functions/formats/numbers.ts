@@ -10,6 +10,8 @@ import type { ScalarFunction } from '../definition.ts';
 import { sureDigitsOf } from '../numbers/float-to-decimal.ts';
 import { ordinalEnding, rememberLast } from './template.ts';
 
+// `to_char` and `to_number`: writing and reading numbers by a template such as `9,999.99`.
+
 /** A template for `to_char` of a number, such as `FM9,990.00`. */
 interface NumberTemplate {
   /** A mark in capitals, or plain text after a double quote. */

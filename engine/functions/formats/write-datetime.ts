@@ -21,6 +21,8 @@ import { forUsualRange } from '../usual-range.ts';
 import { templateKernel } from './datetime-kernel.ts';
 import { ordinalEnding, ROMAN_MONTHS, readTemplate, type TemplateField } from './template.ts';
 
+// `to_char` of dates and times in JavaScript, for any template.
+
 /** A timestamp or an interval, taken apart. Only a timestamp has a `dayNumber`, counted from 1970. */
 interface Fields extends ReturnType<typeof clockOf> {
   readonly year: number;

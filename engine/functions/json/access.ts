@@ -9,6 +9,8 @@ import { type Bytes, endOf } from '../text/utf8.ts';
 import { asText, elementsOf, kindOf, membersOf } from './document.ts';
 import { findElement, findQuoteOrEscape, is, memberOf } from './scan.ts';
 
+// The operators and functions that take a part out of a JSONB value.
+
 function part(
   wantsText: boolean,
   find: (emitter: Emitter, json: Bytes, args: readonly Argument[]) => [I32, I32],

@@ -9,6 +9,8 @@ import { endOf } from '../text/utf8.ts';
 import { elementsOf, KINDS, membersOf } from './document.ts';
 import { endOfItem, is, memberOf } from './scan.ts';
 
+// The functions that ask about a JSONB value without changing it.
+
 const typeOf: Implementation = always(
   guarded((emitter, [json]) => {
     const { f } = emitter;

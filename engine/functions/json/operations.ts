@@ -13,6 +13,8 @@ import { textWriter } from '../text/write.ts';
 import { INDEX } from './access.ts';
 import { asText, isContainer, itemsOf, kindOf, membersOf } from './document.ts';
 
+// The JSONB functions that run in JavaScript.
+
 /** 1.50 equals 1.5. */
 function sameScalar(a: string, b: string): boolean {
   const [x, y] = [readExactNumber(a), readExactNumber(b)];

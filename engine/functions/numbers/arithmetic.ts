@@ -46,6 +46,8 @@ import { checkOverflow, checkUnderflow, isInfinite, roundedTo } from './floats.t
 import { NUMERIC_DIFFERENCE, NUMERIC_PRODUCT, NUMERIC_REMAINDER, NUMERIC_SUM, onDigits } from './numeric-arithmetic.ts';
 import { NUMERIC_QUOTIENT } from './quotients.ts';
 
+// The arithmetic operators of integers, decimals and floats.
+
 export const INTEGER_TYPES: readonly SqlType[] = [SMALLINT, INTEGER, BIGINT];
 
 export const typeOfFirst = ([first]: readonly Expr[]): SqlType => first.type;

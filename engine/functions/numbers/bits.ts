@@ -6,6 +6,8 @@ import type { Implementation, ScalarFunction } from '../definition.ts';
 import { byFormula, constant, difference, type Formula, largestMagnitude, narrowStep } from '../formula.ts';
 import { INTEGER_TYPES } from './arithmetic.ts';
 
+// The bitwise operators of integers.
+
 /** Every value that needs no more bits than the operands do. */
 function sameBits(a: Range, b: Range): Range {
   const bitsOf = ({ min, max }: Range): number =>

@@ -24,6 +24,8 @@ import { checkOverflow, checkUnderflow, isInfinite } from './floats.ts';
 import { WHOLE_QUOTIENT } from './numeric-arithmetic.ts';
 import { onCommonScale } from './numeric-operands.ts';
 
+// Mathematical functions, such as roots, powers and logarithms.
+
 const RADIANS_PER_DEGREE = Math.PI / 180;
 const NOT_POSITIVE = fault('invalid_argument_for_logarithm', 'A logarithm takes only numbers above zero.');
 

@@ -37,6 +37,8 @@ import { looseDigits, onDigits } from './numeric-arithmetic.ts';
 import { toFixed } from './numeric-casts.ts';
 import { fixedArgument, fixedAt, inlineLoose, onNumbers, scaleOfArgument, withScale } from './numeric-operands.ts';
 
+// Rounding numbers, and the functions of a number's sign and scale.
+
 function onFloat(compute: (value: F64) => F64): Implementation {
   return always(harmless((_, [value]) => floatDatum(compute(floatOf(value)))));
 }

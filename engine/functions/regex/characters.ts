@@ -1,5 +1,7 @@
 import { inCase } from '../text/letter-case.ts';
 
+// Sets of characters, as a pattern's classes and brackets name them.
+
 /** A set of characters, as the ascending code points at which it starts and stops: `[a-c]` is `[97, 100]`. */
 export type CharacterSet = readonly number[];
 

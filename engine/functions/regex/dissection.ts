@@ -1,6 +1,8 @@
 import { tooComplex } from './syntax.ts';
 import { type Pattern, type Preference, type Repetition, repeated, sequenceOf } from './tree.ts';
 
+// Finds what each group of a pattern matched, once the whole match is known.
+
 /**
  * How a match is shared out among groups. PostgreSQL first finds the whole match, and then cuts it up from the left:
  * each part of the pattern takes the longest or shortest piece that leaves a match for the rest. So in `(a|ab)(c|bc)`

@@ -10,6 +10,8 @@ import { type Regex, regexOf } from './regex.ts';
 import type { Group } from './search.ts';
 import { similarToRegex } from './similar.ts';
 
+// The SQL functions and operators of regular expressions.
+
 function atLeast(least: bigint, value: bigint, what: string): number {
   if (value < least)
     throw new QuoinError(

@@ -9,6 +9,8 @@ import { chooseEnd, FOUND, findAny, findMatch, GAVE_UP, markEnds, NOT_FOUND } fr
 import { alphabetTable, MOST_SYMBOLS, stateTable } from './tables.ts';
 import { headOf, type Pattern } from './tree.ts';
 
+// Generated code that finds the matches of a constant pattern, and their groups.
+
 /** A group's text. It is empty and NULL if the group took no part in the match. */
 export type Group = Bytes & { readonly isNull: I32 };
 

@@ -13,6 +13,8 @@ import {
 } from './characters.ts';
 import { AT_END, AT_START, type Pattern, type Side, sequenceOf } from './tree.ts';
 
+// Parses a regular expression into the tree of tree.ts.
+
 /** What a pattern's flags say. */
 export interface PatternFlags {
   /** Every character stands for itself. */

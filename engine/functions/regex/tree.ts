@@ -1,5 +1,7 @@
 import { ANY_CHARACTER, type CharacterSet } from './characters.ts';
 
+// A parsed regular expression, and what can be told from its form alone.
+
 /** All that an assertion can ask about the character on one side of it. The `edge` is the start or end of the text. */
 export type Side = 'edge' | 'newline' | 'word' | 'other';
 

@@ -16,6 +16,8 @@ import type { Emitter } from '../definition.ts';
 import { lowOf } from '../formula.ts';
 import { type Bytes, between } from './utf8.ts';
 
+// Casts to TEXT in generated code.
+
 function numberText(emitter: Emitter, unscaled: I64, scale: I32): Bytes {
   const end = emitter.f.let(emitter.allocate(i32(LONGEST_NUMBER)).add(LONGEST_NUMBER));
   return between(emitter.f.call(writeNumber, end, unscaled, scale)[0], end);

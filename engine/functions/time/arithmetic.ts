@@ -44,6 +44,8 @@ import {
   momentArgument,
 } from './parts.ts';
 
+// Adding and subtracting dates, times and intervals.
+
 type Direction = (value: Formula) => Formula;
 const forward: Direction = (value) => value;
 

@@ -5,6 +5,8 @@ import type { FunctionBuilder, Label } from '../../../wasm/function-builder.ts';
 import type { I64 } from '../../../wasm/scalars.ts';
 import { constant, type Formula, narrowStep, product, sum } from '../formula.ts';
 
+// Generated code that converts between days since 1970 and years, months and days.
+
 function civilField(days: Formula, field: keyof Civil, range: Range): Formula {
   return narrowStep(range, [days], (f, value) => civilOf(f, value, days.range)[field].toI64());
 }

@@ -32,6 +32,8 @@ import { dayOf, monthOf, startOfYear, yearOf } from './civil.ts';
 import { type InfinityRule, withInfinities } from './infinities.ts';
 import { daysToMicros, type IntervalParts, intervalArgument, type Moment, momentArgument } from './parts.ts';
 
+// `extract` and `date_part`.
+
 type Fields<Source> = Readonly<Record<string, (source: Source) => Formula>>;
 
 const plus = (value: Formula, amount: number): Formula => sum(value, constant(amount));

@@ -21,6 +21,8 @@ import {
 } from '../formula.ts';
 import { isInfinite } from './infinities.ts';
 
+// Takes dates, timestamps and intervals apart in generated code, for the time functions to share.
+
 /** A DATE, TIMESTAMP or TIMESTAMPTZ, seen as days since 1970 and a time of day, or as microseconds since 1970. */
 export interface Moment {
   readonly days: Formula;

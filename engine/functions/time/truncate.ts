@@ -37,6 +37,8 @@ import { daysSinceMonday } from './extract.ts';
 import { type InfinityRule, staysInfinite, withInfinities } from './infinities.ts';
 import { daysToMicros, intervalArgument, type Moment, microsSince, momentArgument } from './parts.ts';
 
+// `date_trunc` and `date_bin`: rounding a time down to a unit or a stride.
+
 /** A unit is so many microseconds, or so many months counted from the month numbered `origin`. */
 type Period = { readonly micros: bigint } | { readonly months: bigint; readonly origin: bigint } | 'week';
 

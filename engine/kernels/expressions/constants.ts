@@ -29,6 +29,8 @@ import type { Late, Run } from '../run.ts';
 import type { Columns } from './columns.ts';
 import type { Row } from './row.ts';
 
+// How a kernel reads the constants of a query, and compares values with them.
+
 export type Constant = Exclude<Value, null>;
 
 /** The value of a placeholder, or of a literal other than NULL. */

@@ -8,6 +8,8 @@ import { type Cell, type Dictionary, type Shape, unlessNull } from '../../values
 import { JOB_ARENA } from '../run.ts';
 import type { Row } from './row.ts';
 
+// Generates the code of an expression for one row, reusing whatever that row has already computed.
+
 /** Computes an expression into locals. A dictionary code is looked up. */
 export function evaluate(row: Row, unresolved: Expr): Cell {
   checkInterrupt();

@@ -26,7 +26,7 @@ export interface SortSpec {
   readonly slice: Slice;
 }
 
-/** Rows that are read in order. Small items are sorted in their stead. */
+/** Rows that are read in order. The rows stay put, and small items that point to them are sorted. */
 export class SortedRows extends RowBuffer {
   readonly keys: SortKeys;
   private readonly slice: Slice;

@@ -17,6 +17,8 @@ import { CACHED_BYTES } from '../prefetch.ts';
 import type { GroupTablePlan } from './aggregation.ts';
 import { type Collector, type Contents, Store } from './store.ts';
 
+// Groups whose keys have so few possible values that the keys index an array, with no hashing.
+
 interface Arrays extends Contents {
   /** One from each thread that took part. */
   readonly addresses: number[];

@@ -17,6 +17,8 @@ import type { Late, Run } from '../run.ts';
 import { cutSegments } from '../segments.ts';
 import type { Contents, Tasks } from './store.ts';
 
+// What all the ways of finding a join's entries by their keys have in common.
+
 /** Each entry starts with the address of the next in its chain, or 0. */
 export const NEXT_OFFSET = 0;
 

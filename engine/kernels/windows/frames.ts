@@ -11,6 +11,8 @@ import { CellVariable } from '../expressions/cell-variable.ts';
 import { evaluate } from '../expressions/evaluate.ts';
 import type { Place, PositionRange } from './sequence.ts';
 
+// Finds where each row's window frame starts and ends.
+
 type Side = keyof PositionRange;
 
 /** Equal for equal frames. */

@@ -3,6 +3,8 @@ import type { WindowFunction } from './definition.ts';
 import { NAVIGATION } from './navigation.ts';
 import { RANKING } from './ranking.ts';
 
+// The list of the functions that exist only with OVER.
+
 export const WINDOW_FUNCTIONS: readonly WindowFunction[] = [...RANKING, ...NAVIGATION];
 
 /** Undefined for an aggregate. */

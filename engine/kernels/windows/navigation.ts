@@ -9,7 +9,7 @@ import type { WindowFunction } from './definition.ts';
 import { holdsCurrentRow, spansOf } from './frames.ts';
 import type { Place } from './sequence.ts';
 
-// The functions that give a value from another row.
+// The window functions that give a value from another row, such as `lag`.
 
 const returns: WindowFunction['returns'] = ([{ type }]) => type;
 

@@ -8,7 +8,7 @@ import { evaluate } from '../expressions/evaluate.ts';
 import type { WindowFunction } from './definition.ts';
 import type { Place } from './sequence.ts';
 
-// The functions of a row's place alone.
+// The window functions that depend only on a row's position, such as `rank`.
 
 /** Counts from 1, given how many come before. */
 function ordinal(name: string, reads: WindowFunction['reads'], before: (place: Place) => I32): WindowFunction {

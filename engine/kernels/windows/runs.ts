@@ -5,6 +5,8 @@ import type { Phase } from '../../runtime/work.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Program } from '../program.ts';
 
+// A run is a stretch of sorted rows with equal keys: a partition, or a group of peers.
+
 /** A division of the sorted rows into runs with equal keys, numbered from 0: the partitions, or the peer groups. */
 export interface Runs {
   readonly count: number;

@@ -15,6 +15,8 @@ import { rowItems } from './comparison.ts';
 import { bindCondition, bindExpr, isConstant } from './expression.ts';
 import { bindPresence, bindRowDocument } from './whole-row.ts';
 
+// Binds calls of aggregate functions.
+
 /** The aggregates that are written with WITHIN GROUP. */
 const ORDERED_SET: ReadonlySet<string> = new Set(['percentile_cont', 'percentile_disc', 'mode']);
 

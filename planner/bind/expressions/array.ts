@@ -20,6 +20,8 @@ import { bindExpr, bindExprs, parameterNumberOf } from './expression.ts';
 import { bindCollected, collectRows } from './json-aggregate.ts';
 import { onlyColumnOf } from './subquery.ts';
 
+// Binds arrays. They are no type of column, and stand only where something takes them apart at once.
+
 /** Quoin has no array values, so an array lives only within the expression that takes it apart. */
 export type BoundArray = WrittenArray | ComputedArray;
 

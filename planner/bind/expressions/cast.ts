@@ -14,6 +14,8 @@ import type { Scope } from '../scope.ts';
 import { bindExpr } from './expression.ts';
 import { convertAtResolution } from './time-resolution.ts';
 
+// Binds casts and COLLATE.
+
 export function bindCast({ arg, typeName: written, ...rest }: TypeCast, scope: Scope): Expr {
   refuseRest(rest);
   const type = readTypeName(written);

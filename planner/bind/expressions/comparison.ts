@@ -30,6 +30,8 @@ import { commonCollation, inCollationOrder } from '../../typing/collation.ts';
 import { comparedTexts } from '../../typing/text.ts';
 import { isUntyped, readAs } from '../../typing/untyped.ts';
 
+// Builds comparisons of values and of rows.
+
 /** Gives the expression for one use of an operand. */
 export type RepeatedOperand = () => Expr;
 

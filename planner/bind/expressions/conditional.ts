@@ -11,6 +11,8 @@ import { compareValues, rowItems } from './comparison.ts';
 import { bindCondition, bindExpr, bindExprs, bindRepeated } from './expression.ts';
 import { bindRowColumns } from './whole-row.ts';
 
+// Binds AND, OR, NOT, CASE, COALESCE and the IS tests.
+
 /** `case when condition then result else otherwise end`, for operands of one type. */
 export function choose(condition: Expr, result: Expr, otherwise: Expr): Expr {
   return { kind: 'case', type: result.type, args: [condition, result, otherwise] };

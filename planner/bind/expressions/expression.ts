@@ -14,6 +14,8 @@ import { castTo } from '../../typing/coercion.ts';
 import { isUnknown, isUntyped } from '../../typing/untyped.ts';
 import type { Scope } from '../scope.ts';
 
+// Binding an expression, as every other part of the binder asks for it. kinds.ts chooses the code for each kind.
+
 /** A quoted literal or a parameter comes back `Untyped`, for the caller to cast or settle. */
 export function bindExpr(operand: Node | undefined, scope: Scope): Expr {
   const node = required(operand, 'an operand');

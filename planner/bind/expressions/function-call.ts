@@ -27,6 +27,8 @@ import { bindExpr, bindExprs } from './expression.ts';
 import { bindJsonAggregate } from './json-aggregate.ts';
 import { bindRowDocument } from './whole-row.ts';
 
+// Binds a function call, whether of a scalar, an aggregate or a window function.
+
 /** The functions that give the time at which the statement began. */
 const CLOCK_TYPES: ReadonlyMap<string, SqlType> = new Map([
   ['now', TIMESTAMPTZ],

@@ -31,6 +31,8 @@ import { asCondition, bindExpr, bindExprs, bindRepeated } from './expression.ts'
 import { applyOperator, bindRow } from './operands.ts';
 import { bindSubquery, compareWithSubquery } from './subquery.ts';
 
+// Binds operators, with IN, BETWEEN, LIKE, NULLIF, ANY and ALL, which the parser counts among them.
+
 const PATH_FUNCTIONS: ReadonlyMap<string, string> = new Map([
   ['#>', 'jsonb_extract_path'],
   ['#>>', 'jsonb_extract_path_text'],

@@ -11,6 +11,8 @@ import { compareRows, isComparator, type RepeatedOperand } from './comparison.ts
 import { asCondition } from './expression.ts';
 import { applyOperator, bindRow } from './operands.ts';
 
+// Binds a subquery in an expression. It stays an expression until decorrelation turns it into joins.
+
 export function bindSubquery({ subLinkType, testexpr, operName, subselect, ...rest }: SubLink, scope: Scope): Expr {
   refuseRest(rest);
   if (subLinkType === 'ARRAY_SUBLINK') throw unsupported('ARRAY of a subquery as a value', 'Use jsonb_agg.');

@@ -17,6 +17,8 @@ import { unsupported } from '../../parse/tree.ts';
 import type { Binder } from '../binder.ts';
 import { describeView } from './view.ts';
 
+// The tables of `information_schema`, whose rows are listed from the catalog for each run.
+
 interface SchemaView {
   readonly columns: Readonly<Record<string, SqlType>>;
   readonly rows: (binder: Binder) => Value[][];

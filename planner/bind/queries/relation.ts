@@ -17,6 +17,8 @@ import { systemTable } from './information-schema.ts';
 import { readView } from './view.ts';
 import { findWithQuery } from './with.ts';
 
+// Binds a name in FROM, which may mean a WITH query, a table or a view.
+
 export interface NamedRelation {
   readonly name: string;
   readonly relation: Relation;

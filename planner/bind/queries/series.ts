@@ -26,6 +26,8 @@ import { choose } from '../expressions/conditional.ts';
 import { constantValue, isConstant } from '../expressions/expression.ts';
 import type { Scope } from '../scope.ts';
 
+// Plans `generate_series`.
+
 /** The arguments of `generate_series`. Its values have the type of `start` and `stop`. */
 export interface SeriesArguments {
   readonly start: Expr;

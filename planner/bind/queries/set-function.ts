@@ -20,6 +20,8 @@ import type { NamedRelation } from './relation.ts';
 import { planSeries, typeSeries } from './series.ts';
 import { planRows } from './values.ts';
 
+// Binds functions that give many rows, such as `unnest`, in FROM or in a select list.
+
 /** Rows with a function's values, and their number from 1. */
 interface Rows {
   readonly plan: LogicalPlan;

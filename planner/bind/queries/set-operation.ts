@@ -14,6 +14,8 @@ import type { Scope } from '../scope.ts';
 import { Grouping } from './grouping.ts';
 import { bindQuery } from './query.ts';
 
+// Binds UNION, INTERSECT and EXCEPT.
+
 export interface SetQuery {
   readonly op: SetOperation;
   readonly all: boolean;

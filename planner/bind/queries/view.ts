@@ -11,6 +11,8 @@ import { type Relation, share } from '../build-plan.ts';
 import { rootScope, type Scope } from '../scope.ts';
 import { bindQuery, queryOf } from './query.ts';
 
+// Binds the text of a view, in the statement that reads it.
+
 const IN_VIEW = 'In the view';
 
 /**

@@ -14,6 +14,8 @@ import { bindExpr, constantValue } from '../expressions/expression.ts';
 import { inClause, type Scope } from '../scope.ts';
 import { bindRowCount } from './ordering.ts';
 
+// Binds a window's frame, such as `rows between 2 preceding and current row`.
+
 /** The bits of the parser's `frameOptions`. The bit for a frame's end is the next above that for its start. */
 const WRITTEN = 0x1;
 const ROWS = 0x4;

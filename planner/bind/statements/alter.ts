@@ -18,6 +18,8 @@ import { readRelationName } from '../queries/relation.ts';
 import type { Scope } from '../scope.ts';
 import { columnFinder, nameTaken } from './target.ts';
 
+// Binds DROP and the renaming of tables, views and columns.
+
 function objectWord(type: ObjectType | undefined): string {
   return String(type).replace('OBJECT_', '').replaceAll('_', ' ');
 }

@@ -29,6 +29,8 @@ import { bindViewQuery } from '../queries/view.ts';
 import { at, rootScope, type Scope } from '../scope.ts';
 import { columnFinder, findTable, nameTaken, requireDistinctColumns } from './target.ts';
 
+// Binds the CREATE statements.
+
 const NOTHING: BoundStatement = { kind: 'nothing' };
 
 function readNewKey(reference: RangeVar | undefined): Required<RelationKey> {

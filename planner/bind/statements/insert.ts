@@ -16,6 +16,8 @@ import { bindWith } from '../queries/with.ts';
 import { at, inClause, type Scope } from '../scope.ts';
 import { columnFinder, findTable, requireDistinctColumns, storeIn } from './target.ts';
 
+// Binds INSERT.
+
 export function bindInsert(
   { relation = {}, cols, selectStmt, withClause, override, ...rest }: InsertStmt,
   outer: Scope,

@@ -23,6 +23,8 @@ import { at, inClause, mergeNames, type Scope } from '../scope.ts';
 import { bindStoredValue } from './insert.ts';
 import { columnFinder, findTable } from './target.ts';
 
+// Binds UPDATE, DELETE and TRUNCATE.
+
 /** The rows that an UPDATE or a DELETE chooses among. */
 interface Choice {
   readonly table: StoredTable;

@@ -5,6 +5,8 @@ import type { CancelFlags } from '../../cancel-flags.ts';
 import { Processor, type RunReport } from '../../processor.ts';
 import type { PooledHeap } from '../memory/heap-pool.ts';
 
+// A runner is a thread as the UM's scheduler sees it: a PP, or the UM itself.
+
 /** A job, with all that a thread needs to take part in it. */
 export interface JobAssignment {
   readonly job: Job;

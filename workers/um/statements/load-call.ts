@@ -11,6 +11,8 @@ import type { Services } from '../services.ts';
 import type { Task } from '../task.ts';
 import type { CallContext } from './sql-calls.ts';
 
+// A call of `load`, at the UM.
+
 /** How many parts, of about a megabyte, the calling thread prepares ahead. A stream is not hurried. */
 const PARTS_AHEAD = { ofStream: 4, ofArray: 32 } as const;
 /** A table this large is published to the PPs at once, so that its first query need not wait for that. */

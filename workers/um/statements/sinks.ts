@@ -8,6 +8,8 @@ import { Wakeup } from '../../wakeup.ts';
 import type { Services } from '../services.ts';
 import type { Task } from '../task.ts';
 
+// Where a statement's result rows go.
+
 /** Rows go to the calling thread in messages of about this size, so that none stalls its event loop. */
 const MESSAGE_BYTES = 1024 * 1024;
 /** How far a stream runs ahead of its reader. */

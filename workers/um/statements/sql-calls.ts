@@ -12,6 +12,8 @@ import { Script } from './script.ts';
 import { ResultSink, StreamSink } from './sinks.ts';
 import { StatementRun } from './statement-run.ts';
 
+// The calls that run SQL, at the UM.
+
 /** What a call runs in. */
 export interface CallContext {
   readonly services: Services;
