@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem } from 'node:os';
 import { dirname } from 'node:path';
@@ -12,6 +13,8 @@ export interface Figure {
   readonly name: string;
   readonly value: number;
   readonly unit: string;
+  /** Such as `under 10`. */
+  readonly target?: string;
 }
 
 /** What one suite measured at one scale. */
@@ -24,10 +27,19 @@ export interface SuiteResult {
 export interface SavedResult extends SuiteResult {
   readonly command: string;
   readonly machine: string;
+  /** Where the code stood. It ends in `+` if there were uncommitted changes besides the results and the docs. */
+  readonly commit: string;
 }
 
 export function readResults(path: string): SavedResult[] {
   return existsSync(path) ? JSON.parse(readFileSync(path, 'utf8')) : [];
+}
+
+function currentCommit(): string {
+  const git = (...args: string[]): string =>
+    execFileSync('git', args, { cwd: dirname(SAVED_RESULTS), encoding: 'utf8' }).trim();
+  const changes = git('status', '--porcelain', '--', ':/', ':!results.json', ':!../docs');
+  return `${git('rev-parse', '--short=7', 'HEAD')}${changes ? '+' : ''}`;
 }
 
 /** Replaces the result of the same title, or adds this one. */
@@ -35,7 +47,12 @@ export function saveResult(path: string, result: SuiteResult, command: string): 
   const memory = Math.round(totalmem() / 2 ** 30);
   const machine = `${cpus()[0].model.trim()}, ${availableParallelism()} cores, ${memory} GiB, Node ${process.version}, DuckDB ${version()}`;
   const results = new Map(readResults(path).map((saved) => [saved.title, saved]));
-  results.set(result.title, { ...result, command, machine });
+  results.set(result.title, {
+    ...result,
+    command,
+    machine,
+    commit: path === SAVED_RESULTS ? currentCommit() : 'unpublished',
+  });
   const rounded = (_: string, value: unknown): unknown =>
     typeof value === 'number' ? Number(value.toPrecision(4)) : value;
   mkdirSync(dirname(path), { recursive: true });

@@ -1,10 +1,12 @@
 import { Argument, program } from 'commander';
+import { formatResult } from '../report/tables.ts';
+import { type Figure, SAVED_RESULTS, saveResult } from '../results.ts';
 import { estimateErrors } from './estimate-errors.ts';
 import { compareOrders } from './orders.ts';
 import { planningTimes } from './planning.ts';
 import { fitWeights } from './weights.ts';
 
-const PARTS: Record<string, () => Promise<string>> = {
+const PARTS: Record<string, () => Promise<Figure[]>> = {
   weights: fitWeights,
   orders: compareOrders,
   estimates: estimateErrors,
@@ -14,6 +16,7 @@ const PARTS: Record<string, () => Promise<string>> = {
 program
   .name('npm run bench:optimizer --')
   .addArgument(new Argument('[parts...]', 'by default, all').choices(Object.keys(PARTS)))
+  .option('--save', 'keep the results in bench/results.json, for `npm run bench:report`')
   .addHelpText(
     'after',
     `
@@ -26,5 +29,7 @@ Parts:
   .parse();
 
 for (const part of program.args.length > 0 ? program.args : Object.keys(PARTS)) {
-  console.log(`### ${part}\n\n${await PARTS[part]()}\n`);
+  const result = { title: `Optimizer: ${part}`, scores: [], figures: await PARTS[part]() };
+  console.log(`${formatResult(result)}\n`);
+  if (program.opts().save) saveResult(SAVED_RESULTS, result, `npm run bench:optimizer -- ${part} --save`);
 }

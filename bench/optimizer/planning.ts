@@ -1,6 +1,6 @@
 import { Database } from '../../dist/api/index.js';
 import { loadTpch, tpchQuery } from '../../dist/tpch/index.js';
-import { formatNumber, markdownTable } from '../report/tables.ts';
+import type { Figure } from '../results.ts';
 import { median } from '../statistics.ts';
 
 const MOST_TABLES = 64;
@@ -39,7 +39,7 @@ async function planningTime(db: Database, query: string, rounds: number): Promis
   return median(times);
 }
 
-export async function planningTimes(): Promise<string> {
+export async function planningTimes(): Promise<Figure[]> {
   const db = await Database.open({ workers: 0 });
   await loadTpch(db, { scale: 0.1 });
   let tpch: number[] = [];
@@ -47,9 +47,9 @@ export async function planningTimes(): Promise<string> {
     tpch = [];
     for (let query = 1; query <= 22; query++) tpch.push(await planningTime(db, tpchQuery(query), 7));
   }
-  const rows = [
-    ['TPC-H, the median query', formatNumber(median(tpch))],
-    ['TPC-H, the slowest query', formatNumber(Math.max(...tpch))],
+  const figures: Figure[] = [
+    { name: 'TPC-H, the median query', value: median(tpch), unit: 'ms' },
+    { name: 'TPC-H, the slowest query', value: Math.max(...tpch), unit: 'ms' },
   ];
   for (let table = 0; table < STORED_TABLES; table++) {
     const columns = Array.from(
@@ -61,9 +61,13 @@ export async function planningTimes(): Promise<string> {
   }
   for (const size of [17, MOST_TABLES]) {
     for (const [name, shape] of Object.entries(SHAPES)) {
-      rows.push([`a ${name} of ${size} tables`, formatNumber(await planningTime(db, joinOf(size, shape), 5))]);
+      figures.push({
+        name: `a ${name} of ${size} tables`,
+        value: await planningTime(db, joinOf(size, shape), 5),
+        unit: 'ms',
+      });
     }
   }
   await db.close();
-  return markdownTable(['query', 'ms'], rows);
+  return figures;
 }

@@ -1,6 +1,6 @@
 import { Database } from '../../dist/api/index.js';
 import { joinCost, WEIGHTS, type Weights } from '../../planner/join-order/cost.ts';
-import { formatNumber, markdownTable } from '../report/tables.ts';
+import type { Figure } from '../results.ts';
 import { median } from '../statistics.ts';
 import { medianTimes } from './timing.ts';
 
@@ -101,22 +101,15 @@ function fit(measurements: readonly Measurement[]): Weights {
   return best;
 }
 
-export async function fitWeights(): Promise<string> {
+export async function fitWeights(): Promise<Figure[]> {
   const measurements = await measure();
   const fitted = fit(measurements);
   const errorsOf = (weights: Weights): number[] =>
     measurements.map(({ cost, nanoseconds }) => Math.max(cost(weights) / nanoseconds, nanoseconds / cost(weights)));
-  const row = (name: string, value: (weights: Weights) => number): string[] => [
-    name,
-    formatNumber(value(WEIGHTS)),
-    formatNumber(value(fitted)),
+  return [
+    { name: 'median error of the weights in use', value: median(errorsOf(WEIGHTS)), unit: 'times' },
+    { name: 'worst error', value: Math.max(...errorsOf(WEIGHTS)), unit: 'times' },
+    ...NAMES.map((name) => ({ name: `fitted ${name}`, value: fitted[name], unit: 'ns' })),
+    { name: 'median error of the fitted weights', value: median(errorsOf(fitted)), unit: 'times' },
   ];
-  return markdownTable(
-    [`${measurements.length} joins`, 'in use', 'fitted'],
-    [
-      ...NAMES.map((name) => row(`${name}, ns`, (weights) => weights[name])),
-      row('median error, times', (weights) => median(errorsOf(weights))),
-      row('worst error, times', (weights) => Math.max(...errorsOf(weights))),
-    ],
-  );
 }

@@ -1,4 +1,4 @@
-import type { SuiteResult } from '../results.ts';
+import type { Figure, SavedResult, SuiteResult } from '../results.ts';
 import { duckdbTime, ratioOf, type Score } from '../scorecard.ts';
 import { geometricMean } from '../statistics.ts';
 
@@ -8,7 +8,7 @@ export function formatNumber(value: number | undefined): string {
   return value.toFixed(value >= 100 ? 0 : value >= 10 ? 1 : 2);
 }
 
-/** A Markdown table that is also aligned as plain text. All columns but the first hold numbers. */
+/** A Markdown table that is also aligned as plain text. All columns but the first are aligned right. */
 export function markdownTable(header: readonly string[], rows: readonly (readonly string[])[]): string {
   const widths = header.map((title, column) => Math.max(3, title.length, ...rows.map((row) => row[column].length)));
   const line = (cells: readonly string[]): string =>
@@ -47,11 +47,36 @@ const COLUMNS: readonly Column[] = [
   ['speed-up', ({ ms }) => (ms.one && ms.all ? ms.one / ms.all : undefined)],
 ];
 
-function scoreTable(scores: readonly Score[]): string {
-  const columns = COLUMNS.filter(([, value]) => scores.some((score) => value(score) !== undefined));
-  // Means are over the queries that every engine answered, so that they compare like with like.
+/** Quoin's time, DuckDB's, and their ratio. */
+export const MAIN_COLUMNS: readonly Column[] = COLUMNS.slice(0, 3);
+
+function columnsOf(scores: readonly Score[]): Column[] {
+  return COLUMNS.filter(([, value]) => scores.some((score) => value(score) !== undefined));
+}
+
+/** Means are over the queries that every engine answered, so that they compare like with like. */
+function meansOf(scores: readonly Score[], columns: readonly Column[]): number[] {
   const complete = scores.filter((score) => columns.every(([, value]) => value(score) !== undefined));
-  const means = columns.map(([, value]) => geometricMean(complete.flatMap((score) => value(score) ?? [])));
+  return columns.map(([, value]) => geometricMean(complete.flatMap((score) => value(score) ?? [])));
+}
+
+/** The means of a suite that compares Quoin with itself. */
+export function meanFigures(scores: readonly Score[]): Figure[] {
+  const columns = columnsOf(scores);
+  return meansOf(scores, columns).map((value, place) => ({ name: columns[place][0], value, unit: '' }));
+}
+
+export function formatFigure({ name, value, unit, target }: Figure): string {
+  const amount = unit === '' && Number.isInteger(value) ? String(value) : formatNumber(value);
+  return [`${name}: ${amount}`, unit, target && `(target ${target})`].filter(Boolean).join(' ');
+}
+
+export function faultsOf(scores: readonly Score[]): string[] {
+  return scores.flatMap(({ query, faults }) => faults.map((fault) => `${query} on ${fault}`));
+}
+
+export function scoreTable(scores: readonly Score[], columns: readonly Column[] = columnsOf(scores)): string {
+  const means = meansOf(scores, columns);
   return markdownTable(
     ['query', ...columns.map(([title]) => title)],
     [
@@ -63,10 +88,7 @@ function scoreTable(scores: readonly Score[]): string {
 
 export function formatResult({ title, scores, figures }: SuiteResult): string {
   const summary = summaryOf(scores);
-  const notes = [
-    ...figures.map(({ name, value, unit }) => `- ${name}: ${formatNumber(value)} ${unit}`),
-    ...scores.flatMap(({ query, faults }) => faults.map((fault) => `- ${query} on ${fault}`)),
-  ];
+  const notes = [...figures.map(formatFigure), ...faultsOf(scores)].map((note) => `- ${note}`);
   return [
     `### ${title}`,
     scores.length > 0 && scoreTable(scores),
@@ -80,14 +102,22 @@ export function formatResult({ title, scores, figures }: SuiteResult): string {
 }
 
 /** One line for each suite that was run against DuckDB. */
-export function headlineTable(results: readonly SuiteResult[]): string {
-  const rows = results.flatMap(({ title, scores }) => {
+export function headlineTable(results: readonly SavedResult[]): string {
+  const rows = results.flatMap(({ title, scores, commit }) => {
     const summary = summaryOf(scores);
     if (!summary) return [];
     const worst = `${formatNumber(ratioOf(summary.worst))} (${summary.worst.query})`;
-    return [[title, `${summary.count} of ${scores.length}`, formatNumber(summary.mean), worst]];
+    return [
+      [
+        title,
+        `${summary.count} of ${scores.length}`,
+        ...meansOf(scores, MAIN_COLUMNS).map(formatNumber),
+        worst,
+        commit,
+      ],
+    ];
   });
-  return markdownTable(['workload', 'queries', 'geometric mean of ratios', 'worst'], rows);
+  return markdownTable(['workload', 'queries', ...MAIN_COLUMNS.map(([title]) => title), 'worst ratio', 'commit'], rows);
 }
 
 /** The query whose time grows most from one result to the other. */

@@ -17,12 +17,15 @@ export function isMet({
   return value < below && value >= atLeast;
 }
 
+export function targetOf({ below, atLeast }: Figure): string | undefined {
+  if (below !== undefined) return `under ${below}`;
+  return atLeast === undefined ? undefined : `at least ${atLeast}`;
+}
+
 export function formatFigure(figure: Figure): string {
-  const { name, value, below, atLeast } = figure;
-  const measured = `${name}: ${value.toLocaleString('en-US', { maximumFractionDigits: 1 })}`;
-  if (below === undefined && atLeast === undefined) return measured;
-  const target = below === undefined ? `at least ${atLeast}` : `under ${below}`;
-  return `${measured} (target ${target}: ${isMet(figure) ? 'met' : 'MISSED'})`;
+  const measured = `${figure.name}: ${figure.value.toLocaleString('en-US', { maximumFractionDigits: 1 })}`;
+  const target = targetOf(figure);
+  return target ? `${measured} (target ${target}: ${isMet(figure) ? 'met' : 'MISSED'})` : measured;
 }
 
 export function percentile(values: readonly number[], share: number): number {

@@ -1,8 +1,9 @@
 import { spawnSync } from 'node:child_process';
 import { Argument, program } from 'commander';
+import { SAVED_RESULTS, saveResult } from '../results.ts';
 import { appends } from './appends.ts';
 import { kills, soak } from './endurance.ts';
-import { type Figure, formatFigure, isMet } from './figures.ts';
+import { type Figure, formatFigure, isMet, targetOf } from './figures.ts';
 import { type Benchmark, openWorkload, type Settings, type TpchBenchmark } from './harness.ts';
 import { cancel, concurrency, dispatch, fairness } from './latency.ts';
 import { passes, replace, shapes, slowReader } from './memory.ts';
@@ -25,14 +26,30 @@ program
   .addArgument(new Argument('<names...>', 'the benchmarks to run').choices(Object.keys({ ...ON_TPCH, ...ON_OWN_DATA })))
   .option('--scale <n>', 'the TPC-H scale', Number, 1)
   .option('--effort <n>', 'multiplies the rounds or the duration', Number, 1)
+  .option('--save', 'keep the results in bench/results.json, for `npm run bench:report`')
   .parse();
+
+const { save, ...settings } = program.opts<Settings & { save?: boolean }>();
+if (save && (settings.scale !== 1 || settings.effort !== 1))
+  program.error('--save keeps full-size runs only; leave out --scale and --effort.');
 
 function report(name: string, figures: readonly Figure[]): void {
   for (const figure of figures) console.log(`${name}: ${formatFigure(figure)}`);
   if (!figures.every(isMet)) process.exitCode = 1;
+  if (!save) return;
+  const saved = figures.map((figure) => ({
+    name: figure.name,
+    value: figure.value,
+    unit: '',
+    target: targetOf(figure),
+  }));
+  saveResult(
+    SAVED_RESULTS,
+    { title: `Service: ${name}`, scores: [], figures: saved },
+    `npm run bench:service -- ${name} --save`,
+  );
 }
 
-const settings = program.opts<Settings>();
 const chosen = (benchmarks: object): string[] => Object.keys(benchmarks).filter((name) => program.args.includes(name));
 
 if (chosen(ON_TPCH).length > 0) {
@@ -52,6 +69,7 @@ for (const name of chosen(ON_OWN_DATA)) {
       name,
       `--scale=${settings.scale}`,
       `--effort=${settings.effort}`,
+      ...(save ? ['--save'] : []),
     ];
     if (spawnSync(process.execPath, args, { stdio: 'inherit' }).status !== 0) process.exitCode = 1;
   }

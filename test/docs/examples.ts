@@ -11,7 +11,9 @@ export interface Example {
 }
 
 export function pages(): string[] {
-  const paths = [...readdirSync(ROOT), ...readdirSync(join(ROOT, 'docs')).map((name) => `docs/${name}`)];
+  const paths = ['.', 'docs', 'docs/internals'].flatMap((folder) =>
+    readdirSync(join(ROOT, folder)).map((name) => join(folder, name)),
+  );
   return paths.filter((path) => path.endsWith('.md'));
 }
 
