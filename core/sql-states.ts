@@ -53,7 +53,6 @@ export const CONDITIONS = {
   invalid_column_reference: ['SYNTAX', '42P10'],
   invalid_recursion: ['SYNTAX', '42P19'],
   windowing_error: ['SYNTAX', '42P20'],
-  dependent_objects_still_exist: ['NAME', '2BP01'],
   invalid_schema_name: ['NAME', '3F000'],
   duplicate_column: ['NAME', '42701'],
   ambiguous_column: ['NAME', '42702'],

@@ -3,7 +3,6 @@
  * that text are called today, so after `alter table t rename a to b` the text still says `a`, and the source maps it to `b`.
  */
 
-import { QuoinError } from '../core/errors.ts';
 import { matchName } from '../core/names.ts';
 import type { Catalog, RelationFacts, RelationKey, SourcePlace, ViewFacts, ViewSource } from './catalog.ts';
 import { columnNamesOf, isView, lookUpRelation, sameKey } from './relations.ts';
@@ -20,12 +19,17 @@ export function sourceOf(relation: RelationFacts): ViewSource {
   return { writtenName: name, writtenColumns: columns, home: { name, temporary, columns } };
 }
 
-export function findSource(catalog: Catalog, view: ViewFacts, { home, moved }: ViewSource): FoundSource | undefined {
+export function findSource(catalog: Catalog, view: ViewFacts, source: ViewSource): FoundSource | undefined {
+  const { home, moved } = source;
+  const isShared = (relation: RelationFacts): boolean => catalog.inherited?.has(relation) ?? false;
   for (const place of moved ? [home, moved] : [home]) {
     // Whatever a scope creates hides a shared table even from shared views.
-    const temporary = catalog.inherited?.has(view) ? undefined : place.temporary;
+    const temporary = isShared(view) ? undefined : place.temporary;
     const relation = lookUpRelation(catalog, { text: place.name, quoted: false, temporary });
-    if (relation && relation !== view) return { relation, place };
+    if (!relation || relation === view) continue;
+    // A scope cannot rename a shared table's columns, so any rename that its view followed was of a table that hid it.
+    const keepsNames = isShared(relation) && !isShared(view);
+    return { relation, place: keepsNames ? { ...place, columns: source.writtenColumns } : place };
   }
 }
 
@@ -109,17 +113,4 @@ export function wouldReadItself(catalog: Catalog, view: ViewFacts): boolean {
     for (const relation of relationsReadBy(catalog, reader)) if (isView(relation)) reached.add(relation);
   }
   return false;
-}
-
-/** Refuses a catalog in which a DROP has left a view without its table. */
-export function requireSources(catalog: Catalog): void {
-  for (const view of ownViews(catalog)) {
-    const lost = view.sources.find((source) => !findSource(catalog, view, source));
-    if (!lost) continue;
-    throw new QuoinError(
-      'dependent_objects_still_exist',
-      `Cannot drop "${(lost.moved ?? lost.home).name}", because the view "${view.name}" reads it. ` +
-        'Add CASCADE to drop the view too, or create its replacement in the same call.',
-    );
-  }
 }

@@ -85,6 +85,7 @@ export function parseInterval(text: string, fields: Fields = { lastField: 'secon
 }
 
 function addFields(text: string, sum: IntervalSum, { lastField, startsWithMinutes }: Fields): boolean {
+  let microsAfterClock: bigint | undefined;
   FIELD.lastIndex = 0;
   while (FIELD.lastIndex < text.length) {
     const match = FIELD.exec(text);
@@ -98,6 +99,7 @@ function addFields(text: string, sum: IntervalSum, { lastField, startsWithMinute
       const [hours, minutes, seconds] = isShort ? ['0', first, second] : [first, second, third ?? '0'];
       if (Number(minutes) > 59 || Number(seconds) > 60) return false;
       if (!(add(hours, 'hour') && add(minutes, 'minute') && add(seconds + fraction, 'second'))) return false;
+      microsAfterClock = sum.micros;
     } else if (years && months) {
       if (!(Number(months) < 12 && add(years, 'year') && add(months, 'month'))) return false;
     } else {
@@ -108,5 +110,6 @@ function addFields(text: string, sum: IntervalSum, { lastField, startsWithMinute
       if (!add(amount ?? '', word ? timeUnitNamed(word) : implied)) return false;
     }
   }
-  return text !== '';
+  // PostgreSQL drops the half day of `4:05 1.5 days`. To keep it would differ in silence, so it is refused.
+  return text !== '' && (microsAfterClock ?? sum.micros) === sum.micros;
 }

@@ -16,6 +16,8 @@ const ANY_RUN = Symbol('%');
 const ANY_CHARACTER = Symbol('_');
 /** A pattern is its wildcards and the runs of plain text between them. */
 export type Piece = string | typeof ANY_RUN | typeof ANY_CHARACTER;
+/** Matches one character or more. */
+export const ANY_TEXT: readonly Piece[] = [ANY_CHARACTER, ANY_RUN];
 
 export const BACKSLASH = '\\';
 const ENDS_IN_ESCAPE = fault('invalid_escape_sequence', 'A LIKE pattern must not end with its escape character.');

@@ -6,7 +6,7 @@ import type { Late } from '../kernels/run.ts';
 import { boolDatum, bytesDatum } from '../values/datum.ts';
 import { bytesOf, guarded, HOSTED, hostOf, NEVER_FAILS, orHost, scalar } from './define.ts';
 import type { Emitter, Implementation, ScalarFunction, Varying } from './definition.ts';
-import { BACKSLASH, matchesPieces, matchGeneral, type Piece, parsePattern } from './like-matchers.ts';
+import { ANY_TEXT, BACKSLASH, matchesPieces, matchGeneral, type Piece, parsePattern } from './like-matchers.ts';
 import { findBytes, sameBytes, sameWhere } from './search.ts';
 import { copyInCase, inCase } from './text/letter-case.ts';
 import { type Bytes, endOf } from './text/utf8.ts';
@@ -133,8 +133,11 @@ function like(ignoresCase: boolean): Implementation {
     },
     host: hostOf((text: string, pattern: string, escapeMark: string = BACKSLASH) => {
       const pieces = parse(pattern, escapeMark);
-      if (pieces instanceof QuoinError) throw pieces;
-      return matchesPieces(fold(text), pieces);
+      if (!(pieces instanceof QuoinError)) return matchesPieces(fold(text), pieces);
+      // An escape that ends the pattern is an error only if matching reaches it with text to spare.
+      const start = parse(pattern.slice(0, -escapeMark.length), escapeMark);
+      if (start instanceof QuoinError || matchesPieces(fold(text), [...start, ...ANY_TEXT])) throw pieces;
+      return false;
     }),
   };
 }

@@ -196,6 +196,13 @@ export function textTests({ agree, scalarOf }) {
     it('refuses a pattern that ends in its escape', () =>
       expect(scalarOf("select 'ab' like 'a\\'")).rejects.toMatchObject({ code: 'DATA' }));
 
+    it('fails on a last escape only where matching reaches it', () =>
+      agree({ a: sample('text', ['', 'a', 'ab', 'b', 'éa', 'éab']) }, [
+        "$a like 'a#' escape '#'",
+        "$a ilike '%A#' escape '#'",
+        "$a like 'a\\'",
+      ]));
+
     it('does not backtrack exponentially', async () => {
       expect(await scalarOf(`select repeat('a', 5000) like repeat('%a_', 200) || 'b'`)).toBe(false);
       expect(await scalarOf(`select repeat('a', 5000) ~ '^(a+)+b'`)).toBe(false);

@@ -21,6 +21,11 @@ export function resolutionTests({ agree, agreeOn, run, scalarOf }) {
     await agree({ a: sample('text', ['5', '5:30']) }, ['$a::interval minute', '$a::interval minute to second']);
   });
 
+  it('a fraction of a day may stand before a time, but not after it', async () => {
+    await agree({ a: sample('text', ['-1.5 days 4:05', '4:05 -1 days', '4:05 1.5 months']) }, ['$a::interval']);
+    await expect(scalarOf("select interval '4:05 -1.5 days'")).rejects.toMatchObject({ code: 'DATA' });
+  });
+
   it('a column rounds what it is given, but not what it is compared with', async () => {
     const halves = "'1999-12-31 23:59:59.5', '2024-01-01 10:00:00.0005', '10:00:00.55', '5:30', '90'";
     await run(`drop table if exists coarse;

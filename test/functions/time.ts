@@ -481,6 +481,11 @@ export function timeTests({ agree, scalarOf }) {
           '2460000|J',
           '0044-03-15 BC|YYYY-MM-DD BC',
           '2024-01-05 10:00 -05:30|YYYY-MM-DD HH24:MI TZH:TZM',
+          ...['2024-03', '2024 -03', '2024--03', '2024 - 03', '2024+03'].flatMap((text) =>
+            ['YYYY-TZH', 'YYYY  TZH', 'YYYY OF', 'YYYY-TZ', 'YYYY MM'].map((template) => `${text}|${template}`),
+          ),
+          '2024 y 03|YYYY"y"MM',
+          '2024 03|YYYY"y"MM',
           '2024-01-05 10:00+02|YYYY-MM-DD HH24:MIOF',
         ],
         ...[

@@ -74,11 +74,10 @@ const TEXTS: Partial<Record<TypeKind, fc.Arbitrary<string>>> = {
   ),
 };
 
-const LIKE_TEXTS = stringsOf(['a', 'A', 'é', '%', '%', '_', '\\%', '\\a'], 3);
+const LIKE_TEXTS = stringsOf(['a', 'A', 'é', '%', '%', '_', '\\%', '\\a', '\\'], 3);
 
 /** What a TEXT argument must be like for these functions to do any work. */
 const MEANINGFUL_TEXTS: Readonly<Record<string, fc.Arbitrary<string>>> = {
-  // A pattern that ends in its escape is an error in JS, but in a kernel only if matching gets that far.
   like: LIKE_TEXTS,
   ilike: LIKE_TEXTS,
   date_trunc: fc.constantFrom(...'ms second minute hour day week month quarter year decade century mil'.split(' ')),

@@ -109,8 +109,8 @@ describe('a view', () => {
     expect(await scalar(db, 'select sum(b) from inner_view')).toBe(600);
     await db.load('t', [{ k: 1, b: 2 }]);
     expect(await rowsOf('table inner_view')).toEqual([{ k: 1, b: 2 }]);
-    expect(await codeOf(db.query('drop table t'))).toBe('NAME');
-    await db.query('drop table old');
+    await db.query('drop table t');
+    expect(await codeOf(db.query('table inner_view'))).toBe('NAME');
   });
 
   test("may take its table's old name", async () => {
@@ -118,11 +118,32 @@ describe('a view', () => {
     await expectSameAnswer('table t');
   });
 
-  test('keeps its table from being dropped, unless with CASCADE', async () => {
+  test('fails while its table is dropped, and works once that is back', async () => {
+    await db.query('create view top as table inner_view; drop table t');
+    const message = expect.stringContaining('In the view "inner_view": There is no table "t".');
+    await expect(db.query('table top')).rejects.toMatchObject({ code: 'NAME', message });
+    await db.load('t', [{ b: 2, k: 1, secret: 3 }]);
+    expect(await rowsOf('table top')).toEqual([{ k: 1, b: 2 }]);
+  });
+
+  test.each(['drop table s', 'alter table s rename to other'])(
+    'of a scope reads a shared table rightly after a private one has hidden it: %s',
+    async (uncover) => {
+      await the.db.query('create table s as select 1 as a, 2 as b');
+      const scope = await the.db.scope();
+      await the.db.query('drop table s');
+      await scope.query('create view v as table s');
+      await scope.load('s', [{ a: 3, b: 4 }]);
+      await scope.query('alter table s rename a to x; alter table s rename b to a; alter table s rename x to b');
+      expect((await scope.query('table v')).rows()).toEqual([{ a: 3, b: 4 }]);
+      await scope.query(uncover);
+      expect((await scope.query('table v')).rows()).toEqual([{ a: 1, b: 2 }]);
+      await scope.close();
+    },
+  );
+
+  test('is dropped with its table by CASCADE', async () => {
     await db.query('create view top as table inner_view');
-    for (const drop of ['drop table t', 'drop view inner_view', 'drop table t; drop view inner_view']) {
-      await expect(db.query(drop)).rejects.toMatchObject({ code: 'NAME', sqlState: '2BP01' });
-    }
     await db.query('alter table t rename to s; drop table s cascade');
     expect((await db.schema()).map(({ name }) => name)).toEqual(['u']);
   });

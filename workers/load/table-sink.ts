@@ -122,7 +122,7 @@ export class TableSink {
   }
 
   /** In a sparse source each record names its own columns, so one that the options name may never turn up. */
-  async finish(isSparse: boolean): Promise<TableVersion> {
+  async finish(isSparse: boolean, sourceName = 'The source'): Promise<TableVersion> {
     const { schema, columns = [] } = this.choices;
     const supplied = [...this.bySourceName.keys()];
     const folded = new Set(supplied.map(foldCase));
@@ -136,7 +136,7 @@ export class TableSink {
       await this.admit(name);
     }
     if (this.bySourceName.size === 0 && !(this.host.isAppend && this.rowCount === 0)) {
-      throw inputError('The source has no columns. To make an empty table, name its columns in `schema`.');
+      throw inputError(`${sourceName} has no columns. To make an empty table, name its columns in \`schema\`.`);
     }
     for (const { name, suppliedRows = 0 } of this.targets) {
       if (suppliedRows === this.rowCount || (isSparse && suppliedRows > 0)) continue;

@@ -100,6 +100,8 @@ class TemplateReader {
   private readonly template: string;
   private readonly slots: Partial<Record<Slot, number>> = {};
   private position = 0;
+  /** How many more spaces and separators the text has had than the template, since the last field. */
+  private surplus = 0;
   private zone: TimeZone | undefined;
 
   constructor(text: string, template: string) {
@@ -107,11 +109,21 @@ class TemplateReader {
     this.template = template;
     const pieces = readTemplate(template);
     for (const [index, piece] of pieces.entries()) {
-      if (piece.kind === 'field') this.take(/\s*/y);
+      if (piece.kind === 'field' || index === 0) this.skip(/\s*/y);
       if (this.position >= text.length) break;
-      if (piece.kind === 'field') this.readField(piece, pieces.at(index + 1));
-      else if (!SEPARATOR.test(piece.text)) this.position += piece.text.length;
-      else if (!this.startsZone(pieces.at(index + 1))) this.take(/[^\p{L}\p{N}]?/uy);
+      if (piece.kind === 'field') {
+        this.readField(piece, pieces.at(index + 1));
+        this.surplus = 0;
+        this.skip(/\s*/y);
+      } else if (SEPARATOR.test(piece.text)) {
+        this.surplus--;
+        this.skip(/[^\p{L}\p{N}]?/uy);
+      } else {
+        // Spaces that were skipped may stand for the template's own characters.
+        const skipped = Math.min(Math.max(this.surplus, 0), piece.text.length);
+        this.surplus -= skipped;
+        this.position += piece.text.length - skipped;
+      }
     }
   }
 
@@ -183,18 +195,27 @@ class TemplateReader {
     return signed < 0 ? signed + 1 : signed;
   }
 
-  private startsZone(next: TemplatePiece | undefined): boolean {
-    return next?.kind === 'field' && /^(?:TZH?|OF)$/.test(next.name) && /[+-]/.test(this.text[this.position]);
+  private skip(pattern: RegExp): void {
+    const start = this.position;
+    this.take(pattern);
+    this.surplus += this.position - start;
+  }
+
+  /** An offset with its sign. A minus before it is that sign unless the template needs it as a separator. */
+  private readOffset(pattern: RegExp, name: string): string {
+    const sign = this.surplus > 0 && this.text[this.position - 1] === '-' ? '-' : '+';
+    const [offset] = this.require(pattern, name);
+    return /^\d/.test(offset) ? sign + offset : offset;
   }
 
   private readField(field: TemplateField, next: TemplatePiece | undefined): void {
     const { name } = field;
     if (NUMBERS[name]) this.readNumber(field, next);
     else if (WORDS[name]) this.readWord(name);
-    else if (name === 'TZH') this.slots.zoneHour = Number(this.require(/[+-]?\d\d?/y, name)[0]);
+    else if (name === 'TZH') this.slots.zoneHour = Number(this.readOffset(/[+-]?\d\d?/y, name));
     else if (name === 'Y,YYY') this.slots.year = Number(this.require(/\d{1,6},\d{3}/y, name)[0].replace(',', ''));
     else if (name === 'TZ' || name === 'OF') {
-      const [zone] = this.require(/[+-]\d\d?(?::\d\d)?|[a-z]+/iy, name);
+      const zone = this.readOffset(/[+-]?\d\d?(?::\d\d)?|[a-z]+/iy, name);
       this.zone =
         (/^[+-]/.test(zone) ? isoOffsetZone(zone) : findTimeZone(zone)) ?? this.refuse('its time zone is not known');
     } else throw new QuoinError('UNSUPPORTED', `The template field ${name} is not supported for reading.`);

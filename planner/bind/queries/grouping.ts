@@ -2,7 +2,20 @@ import type { Node } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { BIGINT, INTEGER, type SqlType } from '../../../core/types/sql-type.ts';
 import { aggregateCall, asColumn, extend, onlyIf, UP_TO_CURRENT_ROW } from '../../logical/construct.ts';
-import { type Column, type Expr, exprKey, isNull, literal, mapArgs, not } from '../../logical/expr.ts';
+import {
+  allOf,
+  type Column,
+  columnsIn,
+  conjunctsOf,
+  type Expr,
+  exprKey,
+  isNull,
+  isVolatile,
+  literal,
+  mapArgs,
+  not,
+  readsOnly,
+} from '../../logical/expr.ts';
 import type { Aggregate, AggregateCall, Assignment, LogicalPlan, Window } from '../../logical/plan.ts';
 import { outputIdsOf } from '../../logical/traverse.ts';
 import { blame, pointAt } from '../../parse/excerpt.ts';
@@ -194,6 +207,26 @@ export class Grouping {
       throw blame(notGrouped(expr.name), mention?.location);
     }
     return mapArgs(expr, (arg) => this.rewrite(arg, start));
+  }
+
+  /**
+   * The same for HAVING. PostgreSQL tests a condition on the rows, before grouping, if it reads only keys that are in
+   * every set. There an expression that several keys share stands for the one that comes first in GROUP BY.
+   */
+  rewriteHaving(condition: Expr, start?: number): Expr {
+    const { keys, sets } = this.groupBy;
+    if (keys.every(({ repeatAt }) => repeatAt === undefined)) return this.rewrite(condition, start);
+    const identities = keys.map(identityOf);
+    const inEverySet = this.keyValues.filter((_, place) => sets.every((set) => set.includes(place)));
+    const steadyIds = new Set(columnsIn(inEverySet).keys());
+    const byFirstKeys = (expr: Expr): Expr =>
+      this.keyValues[identities.indexOf(exprKey(expr))] ?? mapArgs(expr, byFirstKeys);
+    return allOf(
+      conjunctsOf(condition).map((conjunct) => {
+        const early = byFirstKeys(conjunct);
+        return readsOnly(early, steadyIds) && !isVolatile(early) ? early : this.rewrite(conjunct, start);
+      }),
+    );
   }
 
   /** The groups, or the input itself if the query has none. Call it once every aggregate has been added. */

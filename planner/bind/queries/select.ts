@@ -71,7 +71,6 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
   const listScope = inClause(scope, 'the select list', { grouping, windows, setFunction, computedOnce });
   const { selection, locations } = bindSelection(list, { sortClause, distinctClause }, listScope);
   const having = havingClause && bindCondition(havingClause, inClause(scope, 'HAVING', { grouping }));
-  if (having) locations.set(having, startOf(havingClause));
 
   const regrouped = new Map<Expr, Expr>();
   const regroup = (expr: Expr): Expr => {
@@ -81,7 +80,11 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
     return result;
   };
   let plan = grouping.plan();
-  if (having) plan = filter(plan, regroup(having));
+  if (having) {
+    const start = startOf(havingClause);
+    const condition = at(scope, start, () => grouping.rewriteHaving(having, start));
+    plan = filter(plan, condition);
+  }
   plan = windows.plan(plan, regroup);
   plan = setFunction.plan(plan, regroup);
   for (const { column, expr } of computedOnce) plan = extend(plan, [{ column, expr: regroup(expr) }]);

@@ -11,7 +11,6 @@ import type { Query } from '../../../planner/logical/plan.ts';
 import type { ParsedStatement } from '../../../planner/parse/parse.ts';
 import { tableIn } from '../../../planner/relations.ts';
 import type { BoundStatement } from '../../../planner/statement.ts';
-import { requireSources } from '../../../planner/view-sources.ts';
 import { shareColumns } from '../../../storage/shared-columns.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import type { SqlText } from '../../protocol.ts';
@@ -78,8 +77,6 @@ export class Script {
       affectedRows = await this.admit(draft, (run) => this.runOne(run, parsed, draft, target));
       if (target !== sink) await this.task.checkpoint();
     }
-    // Checked last, so that one text may drop a view's table and create it again.
-    if (this.statements.some(({ tree }) => 'DropStmt' in tree)) requireSources(draft.snapshot);
     return affectedRows;
   }
 
