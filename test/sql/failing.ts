@@ -120,7 +120,6 @@ export const FAILING_TO_BIND: readonly string[] = [
   'create view paid as select 1',
   'create view v (a, b) as select 1',
   'drop table paid',
-  'drop table emp',
   'drop view nope',
   'alter view emp rename to e',
   'alter table emp rename to dept',
