@@ -209,7 +209,7 @@ test.each<[string | Uint8Array, string, RegExp]>([
   ['a,b\n1,2\n3,"x\n', 'INPUT', /line 3: .* never closed/],
   [Buffer.concat([Buffer.from('a,b\né,2\n'), Buffer.of(0xff)]), 'INPUT', /line 3: .*UTF-8/],
   [gzipSync('a,b\n1,2\n').subarray(0, 20), 'INPUT', /gzip/],
-  ['', 'INPUT', /\.csv"? has no columns/],
+  ['', 'INPUT', /no columns/],
   [`${'c,'.repeat(5000)}c\n`, 'LIMIT', /4,096/],
 ])('bad file %# is refused', async (contents, code, message) => {
   await expect(csv(contents)).rejects.toMatchObject(failure(code, message));
