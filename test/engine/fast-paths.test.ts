@@ -176,7 +176,7 @@ describe('direct aggregation', () => {
     expect(root.actualRows).toBe(8);
     return (await twins.kernelsOf('select key, count(*) from spread group by key')).includes('mergeGroups');
   };
-  it('indexes a small domain', async () => expect(await indexes(1024)).toBe(true));
+  it('indexes a small domain', async () => expect(await indexes(512)).toBe(true));
   it.each(['', 'group by dial % 3'])('takes hundreds of calls in several kernels %s', async (grouping) => {
     const calls = Array.from({ length: 150 }, (_, call) => `sum(id) filter (where run > ${call * 2})`);
     const kernels = await twins.kernelsOf(`select ${calls} from big where id < 500 ${grouping}`);

@@ -22,8 +22,10 @@ import { F64, I32, I64, i32, i64 } from '../../wasm/scalars.ts';
 
 const memory = new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true });
 
+const env = { memory, table: new WebAssembly.Table({ element: 'anyfunc', initial: 64 }) };
+
 function compile(exported) {
-  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(encodeModule([exported])), { env: { memory } });
+  const { exports } = new WebAssembly.Instance(new WebAssembly.Module(encodeModule([exported])), { env });
   return exports[exported.name];
 }
 

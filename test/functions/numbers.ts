@@ -46,6 +46,12 @@ const decimals = (precision, scale) =>
 /** PostgreSQL's NUMERIC has no limit, so a cast gives it ours. */
 const exact = (expression, scale) => [expression, `(${expression})::numeric(38,${scale})`];
 
+/** Past 38 digits a fraction is rounded, and a whole part fails. */
+const within38Digits = (expression, scale) => {
+  const wholeDigits = `length(trunc(abs(${expression}))::numeric(38,0)::text)`;
+  return [expression, `round(${expression}, least(${scale}, 38 - ${wholeDigits}))`];
+};
+
 export function numberTests({ agree, scalarOf }) {
   describe('integers', () => {
     it.each([...INTEGERS, SMALL])('$type has checked arithmetic', (a) =>
@@ -114,7 +120,7 @@ export function numberTests({ agree, scalarOf }) {
   describe('decimals', () => {
     const operators = (scaleA, scaleB) => [
       ...['+', '-', '%'].map((operator) => exact(`$a ${operator} $b`, Math.max(scaleA, scaleB))),
-      exact('$a * $b', scaleA + scaleB),
+      within38Digits('$a * $b', scaleA + scaleB),
       exact('div($a, $b)', 0),
     ];
 

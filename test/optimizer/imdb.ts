@@ -52,6 +52,7 @@ const REFERENCES: Record<string, string> = {
 interface ColumnDefinition {
   readonly name: string;
   readonly isText: boolean;
+  readonly maxLength?: number;
   readonly nullable: boolean;
 }
 
@@ -79,7 +80,7 @@ export function generateImdb(schema: string, queries: readonly string[], scale: 
   }
 
   const sizeOf = (table: string): number => KIND_ROWS[table] ?? Math.ceil(IMDB_ROWS[table] * scale);
-  const cellOf = (table: string, { name, isText, nullable }: ColumnDefinition, id: number): Cell => {
+  const cellOf = (table: string, { name, isText, maxLength, nullable }: ColumnDefinition, id: number): Cell => {
     const values = sought.get(`${table}.${name}`);
     if (name === 'id') return id;
     if (table in KIND_ROWS) return values?.[id - 1] ?? `kind ${id}`;
@@ -87,7 +88,7 @@ export function generateImdb(schema: string, queries: readonly string[], scale: 
     if (name in REFERENCES) return 1 + Math.floor(random.fraction() ** 1.5 * sizeOf(REFERENCES[name]));
     if (values && random.fraction() < 0.4) return random.pick(values);
     if (!isText) return name === 'production_year' ? 1940 + random.below(80) : random.below(200);
-    return `${random.pick([...'ABCDMXZ'])}${random.below(5000)}`;
+    return `${random.pick([...'ABCDMXZ'])}${random.below(5000)}`.slice(0, maxLength);
   };
   const tables = new Map([...definitions.keys()].map((table): [string, Row[]] => [table, []]));
   const addRow = (table: string, values: Row): Row => {
@@ -131,7 +132,8 @@ function readSchema(schema: string): Map<string, ColumnDefinition[]> {
       table,
       body.split(',').map((line) => {
         const [name, type] = line.trim().split(' ');
-        return { name, isText: type !== 'integer', nullable: !line.includes('NOT NULL') };
+        const maxLength = Number(line.match(/\((\d+)\)/)?.[1] ?? Infinity);
+        return { name, isText: type !== 'integer', maxLength, nullable: !line.includes('NOT NULL') };
       }),
     ]),
   );

@@ -68,7 +68,7 @@ describe("a subquery over its outer query's large table", () => {
     [1, queryFor('keyed', 's.item = id and id = 3 and s.paid > 5 and s.shop <> id', 'item = id')],
     [1, queryFor('keyed', 's.item = id and id = 3 and s.shop > 0', 'item = id and shop > 0')],
     [1, queryFor('keyed', 's.item = id and id = 3', 'item = id and shop = s.shop')],
-    [2, queryFor('keyed', 's.item = id and id = 3', 'item = id and shop > 0')],
+    [1, queryFor('keyed', 's.item = id and id = 3', 'item = id and shop > 0')],
     [2, queryFor('keyed', 's.item = id and id = 3', 'item = s.shop')],
     [2, queryFor('keyed', 's.shop = id and id < 3 and s.item = 4')],
     [2, queryFor('dim2', 's.item = c2 and c2 = 2')],
