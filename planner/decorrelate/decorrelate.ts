@@ -7,7 +7,8 @@
 
 import { internalError } from '../../core/errors.ts';
 import type { PlanContext } from '../context.ts';
-import { type Expr, hasSubquery, mapArgs } from '../logical/expr.ts';
+import { copyPlan } from '../logical/copy.ts';
+import { type Expr, hasSubquery, mapArgs, substitute } from '../logical/expr.ts';
 import { mapExpressions } from '../logical/map-expressions.ts';
 import type { LogicalPlan, SortKey } from '../logical/plan.ts';
 import { expressionsOf, mapInputs, outputsOf } from '../logical/traverse.ts';
@@ -32,7 +33,9 @@ export function decorrelate(root: LogicalPlan, context: PlanContext): LogicalPla
     if (visited.kind !== 'subquery') return visited;
     // Joins may add columns to the plan, so a scalar subquery names its own first.
     const args = visited.form === 'scalar' ? [outputsOf(visited.plan)[0]] : visited.args;
-    return { ...visited, args, plan: visit(visited.plan) };
+    // The binder may put one expression in several places, and each must define columns of its own.
+    const { plan, columns } = copyPlan(visit(visited.plan), context);
+    return { ...visited, args: args.map((arg) => substitute(arg, columns)), plan };
   };
 
   const visit = (written: LogicalPlan): LogicalPlan => {

@@ -152,6 +152,28 @@ describe('aggregating before a join', () => {
   });
 });
 
+describe('a subquery that the binder puts in two places', () => {
+  const padded = `case when exists (select from t2 where k1 = c1 and n3 > c2 group by n3) then 'a'::char(3) end`;
+  const drawn = '(select floor(random() * 2) + id * 0)';
+
+  test.each([
+    `select ${padded} from dim1 order by 1`,
+    `select distinct ${padded} from dim1 order by 1 desc`,
+    `select distinct on (1) ${padded}, c3 from dim1 order by 1, 2`,
+    'select (select to_jsonb(max(n3) * 4) from t2 where k1 = c1) from dim1 order by 1',
+    `select mode() within group (order by ${padded}) from dim1`,
+    `select c3, count(*) over (w order by c2), count(*) over (w order by c3) from dim1
+      window w as (partition by (select count(*) from t2 where k1 < c1)) order by 1, 2, 3`,
+    'select (select max(n3) from t2 where k1 <= c1) between c2 and c3 from dim1 order by 1',
+  ])('has columns of its own in each: %s', (sql) => expectAgreement(sql, true));
+
+  test.each([
+    `select count(v) from (select case ${drawn} when 0 then 'a' when 1 then 'b' end as v from many) s`,
+    `select min(v) from (select nullif(${drawn}, 0) as v from many) s`,
+    `select sum(v::int) from (select (select to_jsonb(floor(random() * 2)::int + id * 0)) as v from many order by 1 limit 40) s`,
+  ])('is drawn once if it is volatile: %s', (sql) => expectAgreement(`with many as (select id from keyed, f) ${sql}`));
+});
+
 describe('rare shapes', () => {
   test.each([
     'select k1, n1, (k1, n1) not in (select k1, n3 from t2 where k1 is not null) from t1',

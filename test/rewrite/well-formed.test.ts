@@ -17,6 +17,18 @@ const TABLES = TABLE_NAMES.map((name, at) => {
   return madeUpTable(name, 100 * 10 ** at, Object.fromEntries(columns));
 });
 
+test.each([
+  `select case when exists (select from t2 where t2.k = t1.k group by n) then ch end from t1 order by 1`,
+  'select distinct on (1) (select j from t2 where t2.k < t1.k limit 1) from t1',
+  'select mode() within group (order by (select j from t2 where t2.k < t1.k limit 1)) from t1',
+  `select sum(n) over (w order by k), sum(n) over (w order by n) from t1
+    window w as (partition by (select count(*) from t2 where t2.k < t1.k))`,
+  'select (select max(n) from t2 where t2.k < t1.k) between k and n from t1',
+])('a subquery that is used twice defines no column twice: %s', (sql) => {
+  const { query, context } = bindSelect(sql, TABLES);
+  expect(flawsOf(normalize(query, context))).toEqual([]);
+});
+
 test('random queries give well-formed plans, whichever rewrites are off', () => {
   const random = new Random('well-formed');
   for (let round = 0; round < 400; round++) {

@@ -5,7 +5,8 @@ import { foldCase, type Name, readName } from '../../../core/names.ts';
 import { BOOLEAN, typeName } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import { checkInterrupt } from '../../interrupts.ts';
-import { containsExpr, type Expr, hasSubquery, isVolatile } from '../../logical/expr.ts';
+import { containsExpr, type Expr } from '../../logical/expr.ts';
+import { callsVolatile } from '../../logical/properties.ts';
 import { pointAt } from '../../parse/excerpt.ts';
 import { tooDeep } from '../../parse/parse.ts';
 import { locationOf, refuseRest, startOf, stringsOf, unsupported } from '../../parse/tree.ts';
@@ -62,18 +63,14 @@ export function bindRepeated(node: Node | undefined, scope: Scope): () => Expr {
   const sizeBefore = binder.size;
   const expr = bindExpr(node, scope);
   const size = binder.size - sizeBefore;
-  if (collectors.computedOnce && isVolatile(expr)) {
+  if (collectors.computedOnce && callsVolatile(expr)) {
     const column = binder.context.newColumn('operand', expr.type);
     collectors.computedOnce.push({ column, expr });
     return () => column;
   }
-  // A plan defines its columns, so it cannot stand in two places.
-  const needsCopies = hasSubquery(expr);
   let uses = 0;
   return () => {
-    if (uses++ === 0) return expr;
-    if (needsCopies) return bindExpr(node, scope);
-    binder.grow(size);
+    if (uses++ > 0) binder.grow(size);
     return expr;
   };
 }
