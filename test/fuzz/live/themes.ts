@@ -182,7 +182,8 @@ export const THEMES: Readonly<Record<Fact, Theme>> = {
       'select count(*), sum(dim.m) from big join dim on big.k = dim.k',
       'select k, d from big order by k desc, d limit 3',
       'select d, count(*) from big where d >= {day} group by d',
-      'select extract(year from d), count(*) from big group by 1',
+      // An infinite date has no year that `extract` could give as a DECIMAL.
+      "select date_part('year', d), extract(month from d), count(*) from big group by 1, 2",
     ],
     writes: [
       (writer) => writer.append(writer.table(), 1, { k: ['-1', '8', '9', '100', '-100'] }),
@@ -280,7 +281,8 @@ export const THEMES: Readonly<Record<Fact, Theme>> = {
       'select k / {small}::int, m % {factor}, k::float8 * {factor} from dim where 10 / {small}::int > 0',
       'select count(*), sum(i) from generate_series({small}::int, {small}::int) as series (i)',
       'select string_agg(s, {text} order by s), count(*) filter (where k < {number}) from dim',
-      'select * from (values ({small}::int, {text}), (1, {text})) as pairs (k, s) where k <> {integer}',
+      // The last row keeps `s` a TEXT when both its parameters are NULL.
+      "select * from (values ({small}::int, {text}), (1, {text}), (2, 'v1')) as pairs (k, s) where k <> {integer}",
     ],
     writes: [(writer) => writer.append(writer.table(), 1)],
   },
