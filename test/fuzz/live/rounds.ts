@@ -50,10 +50,12 @@ export function randomLiveRound(random: Random): LiveRound {
     return { settings, setup, steps: stepsOf(writer, 8, themed, write) };
   }
   const generated = random.several(4, 4, () => shortQuery(random));
+  // The themed texts run twice, so that they also meet what their first run after the write has left.
+  const texts = [...themed, ...generated, ...themed];
   return {
     settings: randomSettings(random),
     setup: `${setup};\n${setupOf(smallTables(random))}`,
-    steps: stepsOf(writer, 14, [...themed, ...generated], () => `${write()};\n${writeUnderGenerated(random)}`),
+    steps: stepsOf(writer, 14, texts, () => `${write()};\n${writeUnderGenerated(random)}`),
   };
 }
 
