@@ -16,6 +16,10 @@ export function readName(token = ''): Name {
   return { text: token.slice(1, -1).replaceAll('""', '"'), quoted: true };
 }
 
+export function quoteName(name: string): string {
+  return `"${name.replaceAll('"', '""')}"`;
+}
+
 export function foldCase(name: string): string {
   return name.toLowerCase();
 }

@@ -1,5 +1,6 @@
 import type { ColumnFacts } from '../core/columns.ts';
 import type { QuoinError } from '../core/errors.ts';
+import type { TableRules } from '../core/table-rules.ts';
 import type { SqlType, TypeKind } from '../core/types/sql-type.ts';
 import type { Value } from '../core/types/value.ts';
 import type { Expr } from './logical/expr.ts';
@@ -17,17 +18,22 @@ export interface RelationKey {
 export interface TableKey extends RelationKey {
   /** It is in `information_schema`. */
   readonly isSystem?: boolean;
+  /** It is in `pg_given`: rows that a write hands from one of its queries to another. */
+  readonly isGiven?: boolean;
 }
 
-/** Where a scan's rows come from, as of one snapshot: a stored table, or one of `information_schema`. */
+/** Where a scan's rows come from, as of one snapshot: a stored table, one of `information_schema`, or given rows. */
 export interface TableSource extends TableKey {
   readonly rowCount: number;
   readonly columns: readonly ColumnFacts[];
+  readonly rules?: TableRules;
 }
 
 export interface StoredTable extends TableSource {
   /** Identifies the immutable version that holds its rows. */
   readonly versionId: number;
+  /** The same object for as long as no rule changes. */
+  readonly rules: TableRules;
 }
 
 /** A view is plain data: its text, which is bound each time it runs, and what the names in that text mean. */
@@ -62,6 +68,8 @@ export interface Catalog {
   readonly views: readonly ViewFacts[];
   /** In a scope, what comes from the shared database. A new table or view may take the name of one, and hides it. */
   readonly inherited?: ReadonlySet<RelationFacts>;
+  /** `pg_given.rows`, which only SQL that Quoin writes for itself has. */
+  readonly given?: TableSource;
   /** Hears what each name that is looked up turns out to mean. */
   readonly onLookUp?: (name: RelationName, found: RelationFacts | undefined) => void;
 }
@@ -114,3 +122,6 @@ export interface Evaluator {
   /** How many rows of the table's sample satisfy all the predicates. Undefined if one raises an error. */
   trySample(scan: Scan, predicates: readonly Expr[]): { matched: number; sampled: number } | undefined;
 }
+
+/** In a scan, the place of the hidden column that tells where a row is stored. */
+export const ROW_ID = -1;

@@ -1,14 +1,19 @@
 import type { ColumnDefinition, ColumnFacts } from '../core/columns.ts';
+import { placesOf } from '../core/columns.ts';
+import { plainColumnsOfKey } from '../core/table-rules.ts';
 import type { Alignment } from '../core/types/alignment.ts';
 import { digitsIn } from '../core/types/numeric.ts';
 import { MAX_DECIMAL_DIGITS, type ScaleBounds } from '../core/types/sql-type.ts';
+import { typeKey } from '../core/types/text-type.ts';
 import type { TableKey, TableSource } from './catalog.ts';
+import { ROW_ID } from './catalog.ts';
 
 /** The kinds of exact fact that a plan or its code may rely on. */
 export type Fact =
   | 'definition'
   | 'one-row'
   | 'row-bound'
+  | 'deleted'
   | 'unique'
   | 'no-nulls'
   | 'sorted'
@@ -30,8 +35,13 @@ const TOLERATED_GROWTH = 2;
 const FEW_ROWS = 256;
 
 /** Tells a table from all others of its catalog, and stays the same through its writes. */
-export function tableIdOf({ name, temporary, isSystem }: TableKey): string {
-  return `${isSystem ? 'information_schema' : temporary ? 'pg_temp' : 'public'}.${name}`;
+export function tableIdOf({ name, temporary, isSystem, isGiven }: TableKey): string {
+  return `${isGiven ? 'pg_given' : isSystem ? 'information_schema' : temporary ? 'pg_temp' : 'public'}.${name}`;
+}
+
+/** Given rows have their types in their name, so that plans over other types are kept apart. */
+export function givenTable(label: string, columns: readonly ColumnFacts[], rowCount: number): TableSource {
+  return { name: `${label}(${columns.map(({ type }) => typeKey(type))})`, isGiven: true, rowCount, columns };
 }
 
 /** Whether two tables' columns have the same names, types and constraints. */
@@ -44,6 +54,7 @@ export function sameDefinition(a: TableSource, b: TableSource): boolean {
       (column.type === type || JSON.stringify(column.type) === JSON.stringify(type))
     );
   };
+  if (a.rules !== b.rules) return false;
   return a.columns === b.columns || (a.columns.length === b.columns.length && a.columns.every(isSame));
 }
 
@@ -61,8 +72,8 @@ export class ScannedTable {
     private readonly source: TableSource,
     private readonly disabled: ReadonlySet<string> = new Set(),
   ) {
-    const { name, temporary, isSystem } = source;
-    this.key = { name, temporary, isSystem };
+    const { name, temporary, isSystem, isGiven } = source;
+    this.key = { name, temporary, isSystem, isGiven };
     this.id = tableIdOf(source);
     this.columns = source.columns;
     if (isChecked('definition', disabled)) this.assumptions.set('definition', (later) => sameDefinition(source, later));
@@ -77,12 +88,25 @@ export class ScannedTable {
     return this.assume('one-row', 0, ({ rowCount }) => rowCount <= 1);
   }
 
+  /** Whether it is an ordinary table, whose facts are known and which has a sample. */
+  get isStored(): boolean {
+    return !this.key.isSystem && !this.key.isGiven;
+  }
+
   isUnique(column: number): boolean {
-    return this.assume('unique', column, ({ columns }) => columns[column].unique);
+    return column === ROW_ID || this.assume('unique', column, ({ columns }) => columns[column].unique);
   }
 
   hasNoNulls(column: number): boolean {
-    return this.assume('no-nulls', column, ({ columns }) => columns[column].nullCount === 0);
+    return column === ROW_ID || this.assume('no-nulls', column, ({ columns }) => columns[column].nullCount === 0);
+  }
+
+  /** The places of the columns of each declared key that holds for all rows. They are part of the definition. */
+  get declaredKeys(): { readonly isPrimary: boolean; readonly places: readonly number[] }[] {
+    return (this.source.rules?.keys ?? []).flatMap((key) => {
+      const names = plainColumnsOfKey(key);
+      return names ? { isPrimary: key.kind === 'primary', places: placesOf(this.columns, names) } : [];
+    });
   }
 
   /** Of a NUMERIC column, unless all its rows are NULL. */

@@ -1,6 +1,8 @@
 import type { ColumnDefinition } from '../core/columns.ts';
-import type { RelationFacts, StoredTable, ViewFacts } from './catalog.ts';
+import type { TableRules } from '../core/table-rules.ts';
+import type { RelationFacts, ViewFacts } from './catalog.ts';
 import type { Query } from './logical/plan.ts';
+import type { WritePlan } from './write-plan.ts';
 
 /**
  * A statement whose names are resolved and whose types are checked. A query that feeds a table outputs
@@ -9,20 +11,19 @@ import type { Query } from './logical/plan.ts';
 export type BoundStatement =
   | { readonly kind: 'query'; readonly query: Query }
   | { readonly kind: 'explain'; readonly query: Query; readonly analyze: boolean }
+  | { readonly kind: 'write'; readonly plan: WritePlan; readonly queries: readonly Query[] }
+  | Definition;
+
+/** A statement that changes the catalog. */
+export type Definition =
   | {
       readonly kind: 'createTable';
       readonly name: string;
       readonly temporary?: boolean;
       readonly columns: readonly ColumnDefinition[];
+      readonly rules?: TableRules;
       readonly query?: Query;
     }
-  | { readonly kind: 'insert'; readonly table: StoredTable; readonly query: Query }
-  /**
-   * UPDATE, DELETE and TRUNCATE: `query` gives the table's new rows, and `affected` one BIGINT, the rows touched.
-   * If that count might choose other rows, there is no `affected`. The rows touched are
-   * those that the table loses, and those for which one more output, after the table's columns, is true.
-   */
-  | { readonly kind: 'rewriteTable'; readonly table: StoredTable; readonly query: Query; readonly affected?: Query }
   /** Replaces any view of that name. */
   | { readonly kind: 'createView'; readonly view: ViewFacts }
   | { readonly kind: 'drop'; readonly relations: readonly RelationFacts[] }

@@ -51,3 +51,7 @@ function multipleTest(vector: IntegerVector, unit: number): (row: number) => boo
   if (stride === 1) return (row) => words[row] % unit === 0;
   return (row) => ((words[stride * row + 1] % unit) * 2 ** 32 + (words[stride * row] >>> 0)) % unit === 0;
 }
+
+export function notNullViolation(column: string): QuoinError {
+  return new QuoinError('not_null_violation', `Column "${column}" is NOT NULL, but a new row has no value for it.`);
+}

@@ -1,8 +1,9 @@
 import type { ColumnDefinition } from '../core/columns.ts';
-import { QuoinError, required } from '../core/errors.ts';
+import { required } from '../core/errors.ts';
 import { type Alignment, alignmentOfNumber, alignmentUnion, hasOneScale } from '../core/types/alignment.ts';
 import { isBytes, isFloat } from '../core/types/sql-type.ts';
 import { type Range, rangeOfType, rangeUnion } from '../core/types/value.ts';
+import { countNulls } from '../core/vectors/bitmap.ts';
 import { nullVector, widthOf } from '../core/vectors/build.ts';
 import { floatRangeUnion } from '../core/vectors/float-range.ts';
 import { rangeOfIntegers, resizeIntegers } from '../core/vectors/integers.ts';
@@ -14,15 +15,16 @@ import {
   samePacking,
   unpackNumerics,
 } from '../core/vectors/numerics.ts';
-import { bytesOf, codesOf, floatsOf, type VectorOf, wordsOf } from '../core/vectors/read.ts';
+import { bytesOf, codesOf, floatsOf, type VectorOf } from '../core/vectors/read.ts';
 import { needsSketch, Sketch } from '../core/vectors/sketch.ts';
 import { rowCountOf, withoutDictionary } from '../core/vectors/slice.ts';
 import { KEPT_ROWS, type SurveyedVector, surveyVector } from '../core/vectors/survey.ts';
-import type { IntegerWidth, Vector } from '../core/vectors/vector.ts';
+import type { ByteStrings, Vector } from '../core/vectors/vector.ts';
 import { LOOSE_BYTES } from '../core/vectors/vector.ts';
-import { checkRange, checkResolution } from './allowed-values.ts';
+import { checkRange, checkResolution, notNullViolation } from './allowed-values.ts';
 import { DictionaryBuilder, dictionaryPays } from './dictionary.ts';
 import type { Distinctness, WholeColumn } from './distinct.ts';
+import { chunkVector } from './read-rows.ts';
 import type { Slabs } from './slabs.ts';
 import type { Chunk, Encoding, StoredColumn } from './table-version.ts';
 
@@ -44,7 +46,9 @@ export class ColumnWriter {
   readonly definition: ColumnDefinition;
   /** The column as it was before this write. */
   readonly base?: StoredColumn;
+  /** The stored rows that are not NULL, and how many of them this write has brought. */
   valueCount = 0;
+  addedValues = 0;
   range?: Range;
   private readonly slabs: Slabs;
   private nullCount = 0;
@@ -91,12 +95,11 @@ export class ColumnWriter {
     const { name, type, notNull } = this.definition;
     const rowCount = rowCountOf(vector);
     const nullCount = type.kind === 'null' ? rowCount : survey.nullCount;
-    if (nullCount > 0 && notNull) {
-      throw new QuoinError('not_null_violation', `Column "${name}" is NOT NULL, but a new row has no value for it.`);
-    }
+    if (nullCount > 0 && notNull) throw notNullViolation(name);
     if (nullCount > 0) this.sortedRuns = undefined;
     this.nullCount += nullCount;
     this.valueCount += rowCount - nullCount;
+    this.addedValues += rowCount - nullCount;
     if (nullCount === rowCount) return nullVector(rowCount, type);
     const { range, sortedRuns, floatRange, longestBytes = 0, sketch } = survey;
     if (range && rangeOfType(type)) this.admitIntegers(vector as VectorOf<'integer'>, range, sortedRuns);
@@ -196,25 +199,16 @@ export class ColumnWriter {
 
   /** A view of a chunk of this column, in whichever encoding it was stored. */
   read(chunk: Chunk, rowCount: number): Vector {
-    const { type } = this.definition;
-    const values = this.slabs.read(chunk.values);
-    const validity = chunk.validity && this.slabs.read(chunk.validity);
-    if (chunk.offsets) return { layout: 'bytes', offsets: wordsOf(this.slabs.read(chunk.offsets)), values, validity };
-    if (type.kind === 'interval') return { layout: 'interval', values, validity };
-    if (isFloat(type)) return { layout: 'float', width: this.floatWidth, values, validity };
-    const width = values.length / rowCount;
-    if (type.kind === 'numeric') {
-      return {
-        layout: 'numeric',
-        width: width as VectorOf<'numeric'>['width'],
-        packing: chunk.packing,
-        values,
-        validity,
-      };
-    }
-    if (!isBytes(type)) return { layout: 'integer', width: width as IntegerWidth, values, validity };
-    const dictionary = required(this.dictionary, 'the dictionary of a chunk').strings;
-    return { layout: 'dictionary', width: width as 1 | 2, dictionary, values, validity };
+    const dictionary = (): ByteStrings => required(this.dictionary, 'the dictionary of a chunk').strings;
+    return chunkVector(this.slabs.buffers, chunk, rowCount, this.definition.type, dictionary);
+  }
+
+  /** Takes note that a chunk's deleted rows are stored no more. `kept` has the others. */
+  forgetDeleted(stored: Vector, kept: Vector | undefined): void {
+    const nullsIn = (vector: Vector): number => countNulls(vector.validity, rowCountOf(vector));
+    const nulls = nullsIn(stored) - (kept ? nullsIn(kept) : 0);
+    this.nullCount -= nulls;
+    this.valueCount -= rowCountOf(stored) - (kept ? rowCountOf(kept) : 0) - nulls;
   }
 
   /** Sketches a new chunk now, unless its surveys did, so that less is left to do when the last row is in. */
@@ -246,8 +240,14 @@ export class ColumnWriter {
 
   /** What is known without reading the column again. */
   get knownDistinctness(): Distinctness | undefined {
-    const distinct = this.valueCount === 0 ? 0 : this.usesDictionary ? this.dictionary?.size : this.sortedRuns;
-    return distinct === undefined ? undefined : { distinct, unique: distinct === this.valueCount };
+    const distinct = this.usesDictionary
+      ? this.dictionary?.size
+      : (this.sortedRuns ?? (this.valueCount === 0 ? 0 : undefined));
+    if (distinct === undefined) return undefined;
+    // The count still has the values of rows that are gone, so it only tells whether all the added ones were new.
+    const { base } = this;
+    const unique = (base?.unique ?? true) && distinct - (base?.distinct ?? 0) === this.addedValues;
+    return { distinct, unique };
   }
 
   /** Stores the dictionary, if there is one, and describes the finished column. */

@@ -26,7 +26,11 @@ export async function compactSlabs(
 ): Promise<void> {
   const live = new Array<number>(slabs.buffers.length).fill(0);
   for (const { chunks } of batches) {
-    for (const chunk of chunks) for (const span of spansOf(chunk)) live[span.slab] += footprintOf(span.length);
+    for (const { values, offsets, validity } of chunks) {
+      live[values.slab] += footprintOf(values.length);
+      if (offsets) live[offsets.slab] += footprintOf(offsets.length);
+      if (validity) live[validity.slab] += footprintOf(validity.length);
+    }
   }
   const sparse: number[] = [];
   live.forEach((bytes, slab) => {
@@ -35,9 +39,11 @@ export async function compactSlabs(
     else if (bytes < LEAST_LIVE_SHARE * slabs.buffers[slab].byteLength) sparse.push(slab);
   });
   for (const slab of sparse) {
+    // A delete must work when memory is full, and that is when it is needed.
+    if (!slabs.hasRoomFor(live[slab])) continue;
     slabs.openExactly(live[slab]);
     const move = (span: Span): Span => (span.slab === slab ? slabs.write([slabs.read(span)]) : span);
-    for (const [index, { rowCount, chunks }] of batches.entries()) {
+    for (const [index, { chunks }] of batches.entries()) {
       if (!chunks.some((chunk) => spansOf(chunk).some((span) => span.slab === slab))) continue;
       const moved = chunks.map(({ values, offsets, validity, ...facts }) => ({
         values: move(values),
@@ -45,7 +51,7 @@ export async function compactSlabs(
         validity: validity && move(validity),
         ...facts,
       }));
-      batches[index] = { rowCount, chunks: moved };
+      batches[index] = { ...batches[index], chunks: moved };
       await checkpoint();
     }
     slabs.drop(slab);

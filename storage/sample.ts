@@ -1,7 +1,9 @@
 import { takeRows } from '../core/vectors/slice.ts';
 import type { ColumnWriter } from './column-writer.ts';
+import { liveCountOf, livePositionsOf } from './row-ids.ts';
 import { footprintOfChunks, type Slabs } from './slabs.ts';
 import type { StoredBatch } from './table-version.ts';
+import { newBatchId } from './table-version.ts';
 
 export const SAMPLE_ROWS = 2048;
 
@@ -21,6 +23,7 @@ export function drawSample(
   );
   slabs.openExactly(footprintOfChunks(slices));
   return {
+    id: newBatchId(),
     rowCount: SAMPLE_ROWS,
     chunks: columns.map(({ range }, index) => slabs.writeChunk(slices[index], range)),
   };
@@ -40,8 +43,10 @@ function placesByBatch(
   let next = 0;
   return batches.flatMap((batch) => {
     const places: number[] = [];
-    while (next < rows.length && rows[next] < first + batch.rowCount) places.push(rows[next++] - first);
-    first += batch.rowCount;
-    return places.length > 0 ? [{ batch, places: Int32Array.from(places) }] : [];
+    while (next < rows.length && rows[next] < first + liveCountOf(batch)) places.push(rows[next++] - first);
+    first += liveCountOf(batch);
+    if (places.length === 0) return [];
+    const positions = batch.live && livePositionsOf(batch);
+    return [{ batch, places: Int32Array.from(places, (place) => positions?.[place] ?? place) }];
   });
 }

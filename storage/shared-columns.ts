@@ -20,9 +20,9 @@ export interface Sharing {
  */
 export async function shareColumns(sharing: Sharing): Promise<TableVersion> {
   const { source, definitions, places, versionId, budget, checkpoint } = sharing;
-  const pick = ({ rowCount, chunks }: StoredBatch): StoredBatch => ({
-    rowCount,
-    chunks: places.map((place) => chunks[place]),
+  const pick = (batch: StoredBatch): StoredBatch => ({
+    ...batch,
+    chunks: places.map((place) => batch.chunks[place]),
   });
   const columns = places.map((place, index) => ({
     ...source.columns[place],
@@ -34,8 +34,7 @@ export async function shareColumns(sharing: Sharing): Promise<TableVersion> {
   const slabs = new Slabs(budget, source.slabs);
   try {
     await compactSlabs(slabs, batches, pinnedSlabs(columns, sample), checkpoint);
-    const { rowCount } = source;
-    return { versionId, rowCount, columns, slabs: slabs.handOver(), batches, sample: sample ? [sample] : batches };
+    return { ...source, versionId, columns, slabs: slabs.handOver(), batches, sample: sample ? [sample] : batches };
   } finally {
     slabs.abandon();
   }

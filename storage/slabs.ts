@@ -92,6 +92,10 @@ export class Slabs {
     return slab;
   }
 
+  hasRoomFor(size: number): boolean {
+    return size <= this.budget.available;
+  }
+
   /** Sends the next writes to a new slab of exactly this size. */
   openExactly(size: number): void {
     this.open = { slab: this.create(size), used: 0, size };

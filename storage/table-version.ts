@@ -54,17 +54,40 @@ export interface Chunk {
 
 /** An Arrow record batch of 1 to `MAX_BATCH_ROWS` rows. */
 export interface StoredBatch {
+  /** Stays for as long as each of its rows keeps its position. */
+  readonly id: number;
+  /** Deleted rows count too. */
   readonly rowCount: number;
   readonly chunks: readonly Chunk[];
+  /** Absent unless some of its rows are deleted. */
+  readonly live?: LiveRows;
+}
+
+/** The rows of a batch that are not deleted. */
+export interface LiveRows {
+  /** Like a validity bitmap. */
+  readonly bits: Uint8Array;
+  readonly count: number;
 }
 
 /** The immutable contents of a table. It is plain data and shared buffers, so it can be posted to a thread. */
 export interface TableVersion {
   readonly versionId: number;
+  /** Without the deleted rows. */
   readonly rowCount: number;
+  /** Rows that are deleted, and still take room in the batches. */
+  readonly deadRows: number;
+  /** How many rows have come or gone since the sample was drawn, and since distinct values were counted. */
+  readonly churn: { readonly sinceSample: number; readonly sinceCount: number };
   readonly columns: readonly StoredColumn[];
   readonly slabs: readonly SharedArrayBuffer[];
   readonly batches: readonly StoredBatch[];
   /** About 2,000 rows drawn uniformly, in the same encodings. A smaller table's sample is its own batches. */
   readonly sample: readonly StoredBatch[];
+}
+
+let batchCount = 0;
+
+export function newBatchId(): number {
+  return ++batchCount;
 }

@@ -1,35 +1,47 @@
 import type { ColumnDefinition } from '../core/columns.ts';
+import { required } from '../core/errors.ts';
 import type { MemoryBudget } from '../core/memory-budget.ts';
 import type { SqlType } from '../core/types/sql-type.ts';
 import { type Range, rangeUnion } from '../core/types/value.ts';
 import { nullVector } from '../core/vectors/build.ts';
 import { samePacking, unpackNumerics } from '../core/vectors/numerics.ts';
-import { rowCountOf, sliceVector } from '../core/vectors/slice.ts';
+import { rowCountOf, sliceVector, takeRows } from '../core/vectors/slice.ts';
 import { KEPT_ROWS, type SurveyedBatch } from '../core/vectors/survey.ts';
 import type { Vector } from '../core/vectors/vector.ts';
+import { FULL_BATCH_BYTES, isSmall } from './batch-merges.ts';
 import { ColumnWriter, type Piece } from './column-writer.ts';
 import { compactSlabs, pinnedSlabs } from './compaction.ts';
 import { dictionaryPays } from './dictionary.ts';
 import { countDistinct, type Distinctness } from './distinct.ts';
+import type { Removal } from './removal.ts';
+import { liveCountOf, livePositionsOf } from './row-ids.ts';
 import { drawSample, SAMPLE_ROWS } from './sample.ts';
 import { footprintOfChunks, Slabs } from './slabs.ts';
-import { type Chunk, MAX_BATCH_ROWS, type StoredBatch, type StoredColumn, type TableVersion } from './table-version.ts';
+import {
+  type Chunk,
+  MAX_BATCH_ROWS,
+  newBatchId,
+  type StoredBatch,
+  type StoredColumn,
+  type TableVersion,
+} from './table-version.ts';
 
 export interface TableWriterOptions {
   readonly columns: readonly ColumnDefinition[];
   readonly budget: MemoryBudget;
   /** The version to append to, which has the same columns. It is never changed. */
   readonly base?: TableVersion;
+  /** Rows of the base to delete. It may grow until `finish`. */
+  readonly removal?: Removal;
+  /** The base's row ids stay right for the new version, since no row is moved or dropped. */
+  readonly keepsRowIds?: boolean;
   /** Awaited between steps of a few milliseconds. It may let other work run, or throw to stop the write. */
   readonly checkpoint?: () => Promise<void> | void;
 }
 
-/** A batch with fewer rows and bytes than these is merged into the rows that follow it. */
-const SMALL_BATCH_ROWS = MAX_BATCH_ROWS / 2;
-const FULL_BATCH_BYTES = 64 * 2 ** 20;
-/** Appends count distinct values afresh, and redraw the sample, each time the table has grown by these factors. */
-const RECOUNT_GROWTH = 1.25;
-const SAMPLE_GROWTH = 1.1;
+/** Distinct values are counted afresh, and the sample is redrawn, once such a share of the rows has come or gone. */
+const RECOUNT_CHURN = 0.2;
+const SAMPLE_CHURN = 0.1;
 
 /**
  * Turns batches of rows, in any layouts and sizes, into an immutable table version. Nothing is visible until
@@ -47,9 +59,13 @@ export class TableWriter {
   private pendingRows = 0;
   private pendingBytes = 0;
   private rowCount: number;
+  private readonly removal?: Removal;
+  private readonly keepsRowIds: boolean;
 
-  constructor({ columns, budget, base, checkpoint }: TableWriterOptions) {
-    const kept = base?.rowCount ? base : undefined;
+  constructor({ columns, budget, base, removal, keepsRowIds = false, checkpoint }: TableWriterOptions) {
+    const kept = base?.batches.length ? base : undefined;
+    this.removal = removal;
+    this.keepsRowIds = keepsRowIds;
     this.budget = budget;
     this.base = kept;
     this.checkpoint = checkpoint ?? ((): void => {});
@@ -58,7 +74,11 @@ export class TableWriter {
     this.rowCount = kept?.rowCount ?? 0;
     this.columns = columns.map(
       (column, index) =>
-        new ColumnWriter(this.slabs, column, kept && { column: kept.columns[index], rowCount: kept.rowCount }),
+        new ColumnWriter(
+          this.slabs,
+          column,
+          kept && { column: kept.columns[index], rowCount: kept.rowCount + kept.deadRows },
+        ),
     );
     this.pending = columns.map(() => []);
   }
@@ -73,7 +93,7 @@ export class TableWriter {
     // Rows that were made to be a batch stay one, so that their buffers can be kept.
     const standsAlone = batch.rowCount >= KEPT_ROWS && batch.surveys?.some((survey) => survey !== undefined);
     if (standsAlone) await this.flush();
-    else this.reopenSmallBatches(batch.rowCount);
+    else if (!this.removal) this.reopenSmallBatches(batch.rowCount);
     const slicers = this.columns.map((column, index) => slicerOf(column, batch, index));
     for (let start = 0; start < batch.rowCount; ) {
       if (this.pendingRows === MAX_BATCH_ROWS || this.pendingBytes >= FULL_BATCH_BYTES) await this.flush();
@@ -116,16 +136,44 @@ export class TableWriter {
     this.pending[index] = this.pending[index].map(({ vector }) => converted(vector));
   }
 
+  /** Writes some neighbouring batches again as one, without their deleted rows. It must come before any `append`. */
+  async merge(first: number, count: number): Promise<void> {
+    const later = this.batches.splice(first + count);
+    while (this.batches.length > first) this.reopenLastBatch();
+    await this.flush();
+    for (const batch of later) this.batches.push(batch);
+  }
+
   /** Completes the version. From then on its slabs are the caller's to release from the budget. */
   async finish(versionId: number): Promise<TableVersion> {
+    const changedRows = this.rowCount - (this.base?.rowCount ?? 0) + (this.removal?.count ?? 0);
+    this.applyRemoval();
+    this.reopenSmallBatches(0);
     for (const column of this.columns) column.settleEncoding();
     await this.flush();
-    const columns: StoredColumn[] = [];
-    for (const index of this.columns.keys()) columns.push(await this.finishColumn(index));
-    const sample = this.rowCount > SAMPLE_ROWS ? this.sampleOf(columns) : undefined;
     const { rowCount, batches } = this;
+    const aged = (before: number | undefined, share: number): number | undefined => {
+      const churn = (before ?? Number.POSITIVE_INFINITY) + changedRows;
+      return rowCount > SAMPLE_ROWS && churn < share * rowCount ? churn : undefined;
+    };
+    const sinceCount = aged(this.base?.churn.sinceCount, RECOUNT_CHURN);
+    const columns: StoredColumn[] = [];
+    for (const index of this.columns.keys()) columns.push(await this.finishColumn(index, sinceCount !== undefined));
+    const sinceSample = this.canKeepSample(columns) ? aged(this.base?.churn.sinceSample, SAMPLE_CHURN) : undefined;
+    let sample: StoredBatch | undefined;
+    if (sinceSample !== undefined) sample = this.base?.sample[0];
+    else if (rowCount > SAMPLE_ROWS) sample = drawSample(this.slabs, this.columns, batches, rowCount);
     await compactSlabs(this.slabs, batches, pinnedSlabs(columns, sample), this.checkpoint);
-    return { versionId, rowCount, columns, slabs: this.slabs.handOver(), batches, sample: sample ? [sample] : batches };
+    return {
+      versionId,
+      rowCount,
+      deadRows: batches.reduce((sum, batch) => sum + batch.rowCount, -rowCount),
+      churn: { sinceSample: sinceSample ?? 0, sinceCount: sinceCount ?? 0 },
+      columns,
+      slabs: this.slabs.handOver(),
+      batches,
+      sample: sample ? [sample] : batches,
+    };
   }
 
   /** Gives back what an unfinished write took. It does nothing after `finish`. */
@@ -143,17 +191,37 @@ export class TableWriter {
    * at least half as many rows as its own, so a row is copied a bounded number of times before its batch is large.
    */
   private reopenSmallBatches(arriving: number): void {
-    for (let last = this.batches.at(-1); last; last = this.batches.at(-1)) {
-      const { rowCount, chunks } = last;
-      if (rowCount >= SMALL_BATCH_ROWS || rowCount > 2 * (this.pendingRows + arriving)) return;
-      const bytes = chunks.reduce((sum, chunk) => sum + chunk.values.length, 0);
-      if (rowCount + this.pendingRows > MAX_BATCH_ROWS || bytes >= FULL_BATCH_BYTES / 2) return;
-      this.batches.pop();
-      this.columns.forEach((column, index) => {
-        this.pending[index].unshift({ vector: column.read(chunks[index], rowCount), range: chunks[index].range });
-      });
-      this.pendingRows += rowCount;
-      this.pendingBytes += bytes;
+    for (let last = this.batches.at(-1); last && !this.keepsRowIds; last = this.batches.at(-1)) {
+      const rowCount = liveCountOf(last);
+      if (!isSmall(last) || rowCount > 2 * (this.pendingRows + arriving)) return;
+      if (rowCount + this.pendingRows > MAX_BATCH_ROWS || this.pendingBytes >= FULL_BATCH_BYTES) return;
+      this.reopenLastBatch();
+    }
+  }
+
+  private reopenLastBatch(): void {
+    const batch = required(this.batches.pop(), 'a batch to reopen');
+    const positions = batch.live && livePositionsOf(batch);
+    this.columns.forEach((column, index) => {
+      const stored = column.read(batch.chunks[index], batch.rowCount);
+      const vector = positions ? takeRows(stored, positions) : stored;
+      if (positions) column.forgetDeleted(stored, vector);
+      this.pending[index].unshift({ vector, range: batch.chunks[index].range });
+      this.pendingBytes += vector.values.length;
+    });
+    this.pendingRows += liveCountOf(batch);
+  }
+
+  private applyRemoval(): void {
+    const { removal, batches } = this;
+    if (!removal) return;
+    for (const [place, live] of removal.remaining) batches[place] = { ...batches[place], live };
+    this.rowCount -= removal.count;
+    for (let place = batches.length - 1; place >= 0 && !this.keepsRowIds; place--) {
+      if (liveCountOf(batches[place]) > 0) continue;
+      const [{ chunks, rowCount }] = batches.splice(place, 1);
+      for (const [index, column] of this.columns.entries())
+        column.forgetDeleted(column.read(chunks[index], rowCount), undefined);
     }
   }
 
@@ -171,7 +239,7 @@ export class TableWriter {
       this.columns[index].sketchAhead(chunks[index], this.pendingRows, held);
       if (this.pendingRows > SAMPLE_ROWS) await this.checkpoint();
     }
-    this.batches.push({ rowCount: this.pendingRows, chunks });
+    this.batches.push({ id: newBatchId(), rowCount: this.pendingRows, chunks });
     this.pendingRows = 0;
     this.pendingBytes = 0;
   }
@@ -185,12 +253,12 @@ export class TableWriter {
       this.slabs.makeRoom(footprintOfChunks([[vector]]));
       const chunks: Chunk[] = [...batch.chunks];
       chunks[index] = this.slabs.writeChunk([vector], piece.range);
-      this.batches[place] = { rowCount: batch.rowCount, chunks };
+      this.batches[place] = { ...batch, chunks };
       await this.checkpoint();
     }
   }
 
-  private async finishColumn(index: number): Promise<StoredColumn> {
+  private async finishColumn(index: number, mayExtrapolate: boolean): Promise<StoredColumn> {
     const column = this.columns[index];
     const laggard = ({ chunks, rowCount }: StoredBatch): Piece | undefined => {
       const vector = column.read(chunks[index], rowCount);
@@ -199,13 +267,13 @@ export class TableWriter {
     // Encodings only widen, so if any chunk lags, the first does.
     if (this.batches.length > 0 && laggard(this.batches[0])) await this.rewriteChunks(index, laggard);
 
-    let distinctness = column.knownDistinctness ?? this.extrapolate(column);
+    let distinctness = column.knownDistinctness ?? (mayExtrapolate ? this.extrapolate(column) : undefined);
     if (!distinctness) {
       distinctness = await this.countDistinct(index);
       if (column.hasUntriedStrings && dictionaryPays(distinctness.distinct, column.valueCount)) {
         await this.changeType(index, column.definition.type, (slice) => slice);
         this.columns[index].settleEncoding();
-        return this.finishColumn(index);
+        return this.finishColumn(index, false);
       }
     }
     let bytes = 0;
@@ -214,13 +282,13 @@ export class TableWriter {
   }
 
   /** After a small append to a large table, scales the last count instead of reading every row again. */
-  private extrapolate({ base, valueCount }: ColumnWriter): Distinctness | undefined {
-    if (!base || !this.base || this.rowCount <= SAMPLE_ROWS) return undefined;
-    const before = this.base.rowCount - base.nullCount;
-    if (before === valueCount) return base;
-    if (hasGrown(before, valueCount, RECOUNT_GROWTH)) return undefined;
-    const shareOfNew = (base.distinct / before) ** 2;
-    return { distinct: base.distinct + Math.round((valueCount - before) * shareOfNew), unique: false };
+  private extrapolate({ base, addedValues }: ColumnWriter): Distinctness | undefined {
+    if (!base || !this.base) return undefined;
+    if (addedValues === 0) return base;
+    const before = this.base.rowCount + this.base.deadRows - base.nullCount;
+    if (addedValues > RECOUNT_CHURN * before) return undefined;
+    const shareOfNew = Math.min(1, base.distinct / before) ** 2;
+    return { distinct: base.distinct + Math.round(addedValues * shareOfNew), unique: false };
   }
 
   private countDistinct(index: number): Promise<Distinctness> {
@@ -228,14 +296,13 @@ export class TableWriter {
     return countDistinct({ ...column, budget: this.budget, checkpoint: this.checkpoint });
   }
 
-  private sampleOf(columns: readonly StoredColumn[]): StoredBatch {
+  private canKeepSample(columns: readonly StoredColumn[]): boolean {
     const { base } = this;
-    const isCurrent =
+    return (
       base !== undefined &&
       base.rowCount > SAMPLE_ROWS &&
-      !hasGrown(base.rowCount, this.rowCount, SAMPLE_GROWTH) &&
-      columns.every((column, index) => this.columns[index].base && sameLayout(column, base.columns[index]));
-    return isCurrent ? base.sample[0] : drawSample(this.slabs, this.columns, this.batches, this.rowCount);
+      columns.every((column, index) => this.columns[index].base && sameLayout(column, base.columns[index]))
+    );
   }
 }
 
@@ -256,11 +323,6 @@ function rangeOfPieces(pieces: readonly Piece[]): Range | undefined {
   let range: Range | undefined;
   for (const piece of pieces) range = range && piece.range ? rangeUnion(range, piece.range) : (range ?? piece.range);
   return range;
-}
-
-/** Whether a count has passed a power of the factor. */
-function hasGrown(before: number, after: number, factor: number): boolean {
-  return Math.floor(Math.log(before) / Math.log(factor)) !== Math.floor(Math.log(after) / Math.log(factor));
 }
 
 function sameLayout({ encoding: a }: StoredColumn, { encoding: b }: StoredColumn): boolean {

@@ -8,6 +8,8 @@ const COMMITTING = 2;
 export const MAX_CALLS = 65_536;
 /** Closing is never refused, so it has slots beyond those. */
 const SLOTS = 2 * MAX_CALLS;
+/** For work that the UM starts itself. */
+export const BACKGROUND_SLOT: number = SLOTS - 1;
 
 /**
  * One shared byte for each call in flight. The calling thread cancels through it, however busy the UM is.

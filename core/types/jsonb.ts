@@ -60,3 +60,14 @@ export function canonicalJson(text: string): string {
 export function canonicalNumber(text: string): string {
   return text === '-0' || text.includes('e') ? canonicalJson(text) : text;
 }
+
+const STRING_OR_FRACTION = /"[^"\\]*(?:\\.[^"\\]*)*"|\.\d+/g;
+
+/** Canonical texts of equal documents differ only in the zeros that end their numbers. */
+export function withoutTrailingZeros(json: string): string {
+  return json.replace(STRING_OR_FRACTION, (token) => {
+    let end = token.length;
+    while (token[end - 1] === '0') end--;
+    return end === 1 ? '' : token.slice(0, end);
+  });
+}

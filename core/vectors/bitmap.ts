@@ -3,7 +3,10 @@ import { isValid } from './read.ts';
 // Bitmaps with one bit for each row, as a vector's validity is.
 
 /** For each byte, how many of its bits are clear. */
-const CLEAR_BITS = Uint8Array.from({ length: 256 }, (_, byte) => 8 - byte.toString(2).replaceAll('0', '').length);
+export const CLEAR_BITS: Uint8Array = Uint8Array.from(
+  { length: 256 },
+  (_, byte) => 8 - byte.toString(2).replaceAll('0', '').length,
+);
 
 export function countNulls(validity: Uint8Array | undefined, rowCount: number): number {
   if (!validity) return 0;

@@ -1,5 +1,6 @@
 import { isBytes } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
+import { ROW_ID } from '../../planner/catalog.ts';
 import type { Column, Expr } from '../../planner/logical/expr.ts';
 import type { AggregateCall, WindowCall } from '../../planner/logical/plan.ts';
 import type { Outlet, Pipeline, Sink, Source, Step } from '../../planner/physical/fragments.ts';
@@ -77,7 +78,7 @@ export class JobCosts {
     switch (source.kind) {
       case 'scan':
         for (const { column, index } of source.columns)
-          exprs.define(column, this.rowsOf(source.table).columns[index].longestBytes);
+          exprs.define(column, index === ROW_ID ? 0 : this.rowsOf(source.table).columns[index].longestBytes);
         return 0;
       case 'values':
         for (const [index, column] of source.columns.entries()) exprs.define(column, longestIn(source, index));

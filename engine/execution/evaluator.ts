@@ -11,6 +11,7 @@ import type { GenericPlan } from '../../planner/plan-query.ts';
 import { Placeholders } from '../../planner/prepare/placeholders.ts';
 import type { PreparedQueries } from '../../planner/prepare/prepared-queries.ts';
 import { exprsKey, isWorthKeeping } from '../../planner/prepare/shape-key.ts';
+import { liveCountOf } from '../../storage/row-ids.ts';
 import { FoldAllowance, isCheapToSample } from '../costs/planning-costs.ts';
 import { CompiledCode } from '../kernels/compiled-code.ts';
 import { QueryExecution } from './query-execution.ts';
@@ -54,7 +55,10 @@ export class KernelEvaluator {
           planOf({ kind: 'filter', id: 1, ...AT_UM, input: scan, predicates: generic }, []),
         );
         if (batches instanceof QuoinError) return undefined;
-        return { matched: countRows(batches), sampled: countRows(version.sample) };
+        return {
+          matched: countRows(batches),
+          sampled: version.sample.reduce((sum, batch) => sum + liveCountOf(batch), 0),
+        };
       },
     };
   }

@@ -121,6 +121,8 @@ class FragmentCompiler {
     this.open(pipeline, source);
     // Shared rows have several readers, and are counted as they are made.
     if (source.kind !== 'materialize') pipeline.countAs(source);
+    // A scan's first filter also drops its deleted rows, so it has one.
+    if (pipeline.scan && steps[0]?.kind !== 'filter') addPredicates(pipeline, []);
     for (const step of steps) this.addStep(pipeline, step);
     return pipeline;
   }

@@ -43,7 +43,14 @@ export class QueryExecution {
     code: CompiledCode,
     private readonly resources: Resources,
   ) {
-    this.state = new Run(resources.heap, plan.values, code, resources.table, resources.storesRows ?? false);
+    this.state = new Run(
+      resources.heap,
+      plan.values,
+      code,
+      resources.table,
+      resources.keyIndexesOf,
+      resources.storesRows ?? false,
+    );
     this.issuer = new JobIssuer(resources, this.state, plan.joinMode);
     for (const input of plan.fragments.flatMap(inputsOfFragment)) {
       this.readersLeft.set(input, 1 + (this.readersLeft.get(input) ?? 0));

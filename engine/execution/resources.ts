@@ -1,4 +1,5 @@
 import type { ScannedTable } from '../../planner/scanned-table.ts';
+import type { KeyIndex } from '../../storage/keys/key-index.ts';
 import type { TableVersion } from '../../storage/table-version.ts';
 import type { Heap } from '../runtime/heap.ts';
 import type { ModuleCache } from '../runtime/module-cache.ts';
@@ -10,6 +11,8 @@ export interface Resources {
   /** The rows that a table has in the query's snapshot. */
   table(table: ScannedTable): TableVersion;
   version(versionId: number): TableVersion;
+  /** Those that have been built so far. */
+  keyIndexesOf(version: TableVersion): Iterable<KeyIndex>;
   /** The most threads that will run one job. */
   readonly threads: number;
   /** Fast paths to leave out. */

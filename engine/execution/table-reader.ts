@@ -1,3 +1,5 @@
+import { batchPlaceOf, positionOf } from '../../storage/row-ids.ts';
+import { spanBytes } from '../../storage/slabs.ts';
 import type { Chunk, Span, StoredBatch, TableVersion } from '../../storage/table-version.ts';
 import type { ScanBufferSpec, Stage, TableWork } from '../runtime/work.ts';
 import type { Frame } from './frame.ts';
@@ -45,6 +47,7 @@ export class TableReader implements SourceReader {
   private readonly scanBuffers: readonly ScanBuffer[];
   private readonly batches: readonly StoredBatch[];
   private chunks: readonly Chunk[] = [];
+  private live: Uint8Array | undefined;
   private first = 0;
   private rows = 0;
   private morselEnd = 0;
@@ -68,20 +71,33 @@ export class TableReader implements SourceReader {
   }
 
   open(morsel: number): void {
-    const { batches, cutoff, morselRows, morselsPerBatch } = this.work;
-    const place = Math.floor(morsel / morselsPerBatch);
-    const { chunks, rowCount } = this.batches[batches[place]];
-    const isCutOff = cutoff && cutoff.ranks[place] > this.frame.slot(cutoff.slot);
+    const { batches, cutoff, morselRows, morselsPerBatch, picked } = this.work;
+    if (picked) {
+      this.openRows(batchPlaceOf(picked[morsel]), positionOf(picked[morsel]), 1);
+      return;
+    }
+    const listed = Math.floor(morsel / morselsPerBatch);
+    const isCutOff = cutoff && cutoff.ranks[listed] > this.frame.slot(cutoff.slot);
+    this.openRows(batches[listed], (morsel % morselsPerBatch) * morselRows, isCutOff ? 0 : morselRows);
+  }
+
+  private openRows(place: number, first: number, most: number): void {
+    const { chunks, rowCount, live } = this.batches[place];
     this.chunks = chunks;
-    this.first = (morsel % morselsPerBatch) * morselRows;
+    this.live = live?.bits;
+    this.first = first;
     this.rows = 0;
-    this.morselEnd = isCutOff ? 0 : Math.min(rowCount, this.first + morselRows);
+    this.morselEnd = Math.min(rowCount, first + most);
+    if (this.work.rowIdSlot !== undefined) this.frame.setSlot(this.work.rowIdSlot, place);
   }
 
   nextVector(): number {
+    const { liveBits, rowIdSlot } = this.work;
     this.first += this.rows;
     this.rows = Math.max(0, Math.min(this.vectorRows, this.morselEnd - this.first));
     this.vector++;
+    if (rowIdSlot !== undefined) this.frame.setSlot(rowIdSlot + 4, this.first);
+    if (liveBits !== undefined && this.rows > 0) this.copyBits(this.live, this.frame.address + liveBits);
     return this.rows;
   }
 
@@ -95,7 +111,8 @@ export class TableReader implements SourceReader {
       const sparseCost = count * (textSlot === undefined ? BYTES_PER_SPARSE_VALUE / width : ROWS_PER_SPARSE_STRING);
       const lane =
         this.work.sparseFetch && sparseCost < this.rows ? (this.frame.address + stage.rowLane) / 2 : undefined;
-      if (validity !== undefined && !fetched) this.copyValidity(chunk.validity, this.frame.address + validity);
+      if (validity !== undefined && !fetched)
+        this.copyBits(chunk.validity && spanBytes(this.table.slabs, chunk.validity), this.frame.address + validity);
       if (chunk.offsets && textSlot !== undefined)
         this.copyText(scanBuffer, textSlot, chunk.offsets, chunk.values, lane, count);
       else if (lane === undefined) this.copyValues(scanBuffer.spec, chunk.values, this.rows);
@@ -165,15 +182,16 @@ export class TableReader implements SourceReader {
     }
   }
 
-  private copyValidity(span: Span | undefined, target: number): void {
+  /** Copies the vector's part of a batch's bitmap. Without one, all bits are set. */
+  private copyBits(bitmap: Uint8Array | undefined, target: number): void {
     const { heap } = this.frame;
     const length = Math.ceil(this.rows / 8);
     const shift = this.first % 8;
-    if (!span || shift === 0) {
-      heap.write(target, span ? this.bytesOf(span, this.first / 8, length) : ALL_VALID.subarray(0, length));
+    const bits = bitmap?.subarray(this.first >> 3, Math.ceil((this.first + this.rows) / 8));
+    if (!bits || shift === 0) {
+      heap.write(target, bits ?? ALL_VALID.subarray(0, length));
       return;
     }
-    const bits = this.bytesOf(span, this.first >> 3, Math.ceil((shift + this.rows) / 8));
     for (let byte = 0; byte < length; byte++) heap.bytes[target + byte] = (bits[byte] | (bits[byte + 1] << 8)) >> shift;
   }
 }

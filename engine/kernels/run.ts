@@ -2,6 +2,7 @@ import { required } from '../../core/errors.ts';
 import type { Value } from '../../core/types/value.ts';
 import type { HashShare } from '../../planner/physical/shares.ts';
 import type { ScannedTable } from '../../planner/scanned-table.ts';
+import type { KeyIndex } from '../../storage/keys/key-index.ts';
 import { spanBytes } from '../../storage/slabs.ts';
 import type { StoredDictionary, TableVersion } from '../../storage/table-version.ts';
 import { Arena } from '../runtime/arena.ts';
@@ -38,6 +39,7 @@ export class Run {
     readonly code: CompiledCode,
     /** The rows of a table in this run's snapshot. */
     readonly table: (table: ScannedTable) => TableVersion,
+    readonly keyIndexesOf: (version: TableVersion) => Iterable<KeyIndex>,
     /** The result becomes a table's rows. */
     readonly storesRows: boolean,
   ) {}

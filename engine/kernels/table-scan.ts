@@ -2,10 +2,13 @@ import type { Alignment } from '../../core/types/alignment.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import { type Range, rangeContains, rangeOfType } from '../../core/types/value.ts';
 import { LOOSE_BYTES, type Packing, scaleBitsOf } from '../../core/vectors/vector.ts';
+import { ROW_ID } from '../../planner/catalog.ts';
 import type { Column, ColumnId, Expr } from '../../planner/logical/expr.ts';
+import { SIZE_THRESHOLDS } from '../../planner/physical/fast-paths.ts';
 import type { Scan } from '../../planner/physical/operators.ts';
 import { type Fact, isChecked } from '../../planner/scanned-table.ts';
 import type { Chunk, StoredColumn } from '../../storage/table-version.ts';
+import { MAX_BATCH_ROWS } from '../../storage/table-version.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load, loadSigned, loadUnsigned, type Width } from '../../wasm/memory.ts';
 import { type I64, i32 } from '../../wasm/scalars.ts';
@@ -17,6 +20,7 @@ import type { Row } from './expressions/row.ts';
 import { capacityOf, lastingRange, roundedOutward, rowBoundOf } from './lasting-facts.ts';
 import { type PipelineBuilder, ROW_LANE, type SourceRows } from './pipeline-builder.ts';
 import type { Late, Run } from './run.ts';
+import { WantedKeys } from './wanted-keys.ts';
 
 /** A table's column, and the buffers that kernels read it from. */
 export interface ScannedColumn extends ScanBufferSpec {
@@ -32,10 +36,19 @@ export interface ScannedColumn extends ScanBufferSpec {
 /** How many times wider than its column's an assumed range may be. */
 const LOOSEST_FIT = 8n;
 
+/** Finding a row by its key, and taking it through the stages alone, costs about as much as scanning this many. */
+const ROWS_PER_LOOKUP = 4096;
+const ROW_IDS: Range = { min: 0n, max: 2n ** 48n };
+
 /** A table as a pipeline's source. */
 export class TableScan {
   private readonly scanned = new Map<ColumnId, ScannedColumn>();
+  /** A buffer with a bit for each row of the vector that is not deleted. Absent if the table has no deleted row. */
+  readonly liveBits: number | undefined;
+  /** What the rows that pass must have in some columns, which may lead to them through a key's index. */
+  readonly wanted = new WantedKeys();
   private readonly scanBuffers: readonly ScanBufferSpec[];
+  private readonly rowIdSlot: number | undefined;
   private readonly restrictions: { readonly column: number; readonly range: Late<Range | undefined> }[] = [];
   private ranking: { readonly column: number; readonly slot: number; rankOf(chunk: Chunk): number } | undefined;
 
@@ -43,14 +56,20 @@ export class TableScan {
     private readonly pipeline: PipelineBuilder,
     private readonly scan: Scan,
   ) {
-    this.scanBuffers = scan.columns.map(({ column, index }, scanBuffer) => {
-      const stored: Late<StoredColumn> = (run) => run.table(scan.table).columns[index];
-      const shape = this.shapeOf(column.type, index, stored);
-      const spec = this.newScanBuffer(index, stored, shape.nullable);
-      const isSorted = (): boolean => this.assume('sorted', (run) => stored(run).sorted);
-      this.provide(column, { ...spec, scanBuffer, shape, stored, isSorted });
-      return spec;
-    });
+    const rowId = scan.columns.find(({ index }) => index === ROW_ID);
+    this.rowIdSlot = rowId && this.provideRowId(rowId.column);
+    const hasDeleted = this.assume('deleted', (run) => run.table(scan.table).deadRows > 0);
+    this.liveBits = hasDeleted ? pipeline.program.buffer(Math.ceil(pipeline.vectorRows / 8)) : undefined;
+    this.scanBuffers = scan.columns
+      .filter((column) => column !== rowId)
+      .map(({ column, index }, scanBuffer) => {
+        const stored: Late<StoredColumn> = (run) => run.table(scan.table).columns[index];
+        const shape = this.shapeOf(column.type, index, stored);
+        const spec = this.newScanBuffer(index, stored, shape.nullable);
+        const isSorted = (): boolean => this.assume('sorted', (run) => stored(run).sorted);
+        this.provide(column, { ...spec, scanBuffer, shape, stored, isSorted });
+        return spec;
+      });
     pipeline.readFrom(
       (run) => this.rowsIn(run),
       this.assume('row-bound', (run) => rowBoundOf(run.table(scan.table).rowCount)),
@@ -123,7 +142,7 @@ export class TableScan {
   }
 
   private rowsIn(run: Run): SourceRows {
-    const { scanBuffers, ranking } = this;
+    const { scanBuffers, ranking, liveBits, rowIdSlot } = this;
     const { table, sample = false } = this.scan;
     const version = run.table(table);
     const stored = sample ? version.sample : version.batches;
@@ -140,18 +159,35 @@ export class TableScan {
     }
     const count = batches.reduce((sum, index) => sum + stored[index].rowCount, 0);
     const largest = batches.reduce((most, index) => Math.max(most, stored[index].rowCount), 0);
+    const usesIndex = !sample && this.pipeline.uses('key-lookups');
+    const most = this.pipeline.uses(SIZE_THRESHOLDS) ? count / ROWS_PER_LOOKUP : count;
+    const picked = usesIndex ? this.wanted.rowIdsIn(run, version, most) : undefined;
     return {
-      count,
+      count: picked ? picked.length : count,
       versionId: version.versionId,
       cut: (morselRows) => {
         const morselsPerBatch = Math.ceil(largest / morselRows);
         const sparseFetch = this.pipeline.uses('sparse-fetch');
+        const reading = { scanBuffers, sparseFetch, liveBits, rowIdSlot };
         return {
-          work: { kind: 'table', sample, batches, cutoff, morselRows, morselsPerBatch, scanBuffers, sparseFetch },
-          morselCount: batches.length * morselsPerBatch,
+          work: { kind: 'table', sample, batches, cutoff, morselRows, morselsPerBatch, picked, ...reading },
+          morselCount: picked ? picked.length : batches.length * morselsPerBatch,
         };
       },
     };
+  }
+
+  /** Returns the slot that it is computed from. */
+  private provideRowId(column: Column): number {
+    const slot = this.pipeline.program.slot(8);
+    this.pipeline.columns.provide(column, {
+      shape: { type: column.type, nullable: false, range: ROW_IDS },
+      read: (row) => {
+        const position = row.k.initial(slot + 4).add(row.lane(ROW_LANE));
+        return { datum: intDatum(row.f.let(row.k.initial(slot).toI64U().mul(MAX_BATCH_ROWS).add(position.toI64U()))) };
+      },
+    });
+    return slot;
   }
 
   private newScanBuffer(column: number, stored: Late<StoredColumn>, nullable: boolean): ScanBufferSpec {

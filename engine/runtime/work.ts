@@ -126,6 +126,12 @@ export interface TableWork {
   readonly cutoff?: { readonly slot: number; readonly ranks: readonly number[] };
   readonly morselRows: number;
   readonly morselsPerBatch: number;
+  /** The ids of the only rows that may pass, as a key's index found them. Each is then a morsel. */
+  readonly picked?: readonly number[];
+  /** The buffer for a bit for each row that is not deleted. */
+  readonly liveBits?: number;
+  /** Holds the batch's place and then the position of the vector's first row, in 32 bits each. */
+  readonly rowIdSlot?: number;
   readonly scanBuffers: readonly ScanBufferSpec[];
   readonly sparseFetch: boolean;
 }

@@ -8,11 +8,14 @@ import type { Query } from '../logical/plan.ts';
 import type { StatementInputs } from '../prepare/statement-inputs.ts';
 import type { Relation } from './build-plan.ts';
 import type { Scope } from './scope.ts';
+import { WriteSteps } from './write-steps.ts';
 
 /** Expressions and queries nest in each other, so the code for each construct binds its parts through these. */
 export interface KindBinders {
   expression(node: Node, scope: Scope): Expr;
   query(query: SelectStmt, scope: Scope): Relation;
+  /** Adds the steps of an INSERT, UPDATE, DELETE or MERGE, and gives the rows of its RETURNING. */
+  write(statement: Node, scope: Scope): Relation | undefined;
 }
 
 /** What all the parts of one statement share while it is bound. */
@@ -21,6 +24,7 @@ export class Binder {
   readonly catalog: Catalog;
   readonly inputs: StatementInputs;
   readonly byKind: KindBinders;
+  readonly writes: WriteSteps;
   /** The views read so far. One that is still being bound has no query. */
   readonly views = new Map<ViewFacts, Query | undefined>();
   /** Columns that a view's table had when the view was created, and has no longer. Only using one is an error. */
@@ -40,6 +44,7 @@ export class Binder {
     this.inputs = inputs;
     this.context = context;
     this.catalog = inputs.catalog;
+    this.writes = new WriteSteps(context);
   }
 
   /** Raises the size allowed by what a text can spell out itself. */

@@ -70,6 +70,8 @@ export interface Scope {
   /** For messages. */
   readonly clause: string;
   readonly collectors: Collectors;
+  /** In the RETURNING of a MERGE, what `merge_action()` gives. */
+  readonly mergeAction?: Expr;
 }
 
 export function rootScope(binder: Binder, text: string, takesParameters: boolean, level = 0, view?: ViewFacts): Scope {

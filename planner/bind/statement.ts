@@ -1,16 +1,17 @@
-import type { ExplainStmt, Node, SelectStmt } from 'libpg-query';
+import type { ExplainStmt, Node, TruncateStmt } from 'libpg-query';
 import { checkLimit, LIMITS } from '../../core/limits.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import { BOOLEAN } from '../../core/types/sql-type.ts';
 import type { PlanContext } from '../context.ts';
 import type { Query } from '../logical/plan.ts';
 import { pointAtStatement } from '../parse/excerpt.ts';
-import { type ParsedStatement, tooDeep } from '../parse/parse.ts';
-import { nodeAs, refuseRest, unsupported, unsupportedNode, unwrap } from '../parse/tree.ts';
+import { isRowWrite, type ParsedStatement, tooDeep } from '../parse/parse.ts';
+import { nodeAs, refuseRest, rowWriteOf, unsupported, unsupportedNode, unwrap } from '../parse/tree.ts';
 import type { StatementInputs } from '../prepare/statement-inputs.ts';
 import type { BoundStatement } from '../statement.ts';
 import { padded } from '../typing/text.ts';
 import { Binder } from './binder.ts';
+import type { Relation } from './build-plan.ts';
 import { projectAs } from './build-plan.ts';
 import { bindExpressionByKind } from './expressions/kinds.ts';
 import { bindQueryByKind } from './queries/kinds.ts';
@@ -19,10 +20,15 @@ import { rootScope, type Scope } from './scope.ts';
 import { bindDrop, bindRename } from './statements/alter.ts';
 import { bindCreateIndex, bindCreateTable, bindCreateTableAs, bindCreateView } from './statements/create.ts';
 import { bindInsert } from './statements/insert.ts';
-import { bindDelete, bindTruncate, bindUpdate } from './statements/modify.ts';
+import { bindMerge } from './statements/merge.ts';
+import { bindDelete, bindUpdate } from './statements/modify.ts';
 
 export function newBinder(context: PlanContext, inputs: StatementInputs): Binder {
-  return new Binder(context, inputs, { expression: bindExpressionByKind, query: bindQueryByKind });
+  return new Binder(context, inputs, {
+    expression: bindExpressionByKind,
+    query: bindQueryByKind,
+    write: bindWriteByKind,
+  });
 }
 
 /** Resolves a statement's names against the catalog, checks its types, and lowers its queries to logical plans. */
@@ -39,15 +45,13 @@ export function bindStatement(parsed: ParsedStatement, inputs: StatementInputs, 
 
 function bindTree(parsed: ParsedStatement, scope: Scope): BoundStatement {
   const { tree } = parsed;
+  if (isRowWrite(parsed)) return bindWrite(tree, scope);
   if ('SelectStmt' in tree) {
     const { intoClause: into, ...query } = tree.SelectStmt;
     if (into) return bindCreateTableAs({ into, query: { SelectStmt: query } }, scope);
-    return { kind: 'query', query: bindResult(query, scope) };
+    return { kind: 'query', query: asResult(bindQuery(query, scope), scope) };
   }
   if ('ExplainStmt' in tree) return bindExplain(tree.ExplainStmt, scope);
-  if ('InsertStmt' in tree) return bindInsert(tree.InsertStmt, scope);
-  if ('UpdateStmt' in tree) return bindUpdate(tree.UpdateStmt, scope);
-  if ('DeleteStmt' in tree) return bindDelete(tree.DeleteStmt, scope);
   if ('TruncateStmt' in tree) return bindTruncate(tree.TruncateStmt, scope);
   if ('CreateStmt' in tree) return bindCreateTable(tree.CreateStmt, scope);
   if ('CreateTableAsStmt' in tree) return bindCreateTableAs(tree.CreateTableAsStmt, scope);
@@ -58,9 +62,34 @@ function bindTree(parsed: ParsedStatement, scope: Scope): BoundStatement {
   throw unsupportedNode(tree);
 }
 
+function bindWrite(tree: Node, scope: Scope): BoundStatement {
+  const { writes } = scope.binder;
+  const query = nodeAs(tree, 'SelectStmt');
+  writes.clause = (query ?? rowWriteOf(tree))?.withClause;
+  const returned = query ? bindQuery(query, scope) : bindWriteByKind(tree, scope);
+  const { steps, queries } = writes;
+  const result = returned && queries.push(asResult(returned, scope)) - 1;
+  return { kind: 'write', plan: { steps, counted: query ? undefined : steps.at(-1), result }, queries };
+}
+
+function bindWriteByKind(tree: Node, scope: Scope): Relation | undefined {
+  if ('InsertStmt' in tree) return bindInsert(tree.InsertStmt, scope);
+  if ('UpdateStmt' in tree) return bindUpdate(tree.UpdateStmt, scope);
+  if ('DeleteStmt' in tree) return bindDelete(tree.DeleteStmt, scope);
+  return bindMerge(unwrap(tree, 'MergeStmt'), scope);
+}
+
+function bindTruncate(
+  { relations = [], behavior, restart_seqs: _noSequences, ...rest }: TruncateStmt,
+  scope: Scope,
+): BoundStatement {
+  refuseRest(rest);
+  if (behavior === 'DROP_CASCADE') throw unsupported('TRUNCATE … CASCADE');
+  return bindWrite({ DeleteStmt: { relation: unwrap(relations[0], 'RangeVar') } }, scope);
+}
+
 /** A CHAR(n) gets its trailing spaces only here, as it leaves the engine. */
-function bindResult(query: SelectStmt, scope: Scope): Query {
-  const relation = bindQuery(query, scope);
+function asResult(relation: Relation, scope: Scope): Query {
   const items = relation.outputs.map(({ name, column }) => {
     const shown = padded(column);
     return { name, expr: shown === column ? column : { ...shown, type: column.type } };
@@ -81,7 +110,7 @@ function bindExplain({ query, options = [], ...rest }: ExplainStmt, scope: Scope
       throw unsupported(`The option ${defname.toUpperCase()} of EXPLAIN`, 'db.explain gives the plan as objects.');
     }
   }
-  return { kind: 'explain', query: bindResult(queryOf(query, 'EXPLAIN'), scope), analyze };
+  return { kind: 'explain', query: asResult(bindQuery(queryOf(query, 'EXPLAIN'), scope), scope), analyze };
 }
 
 function optionText(value: Node | undefined): string {

@@ -1,3 +1,6 @@
+import { unknownColumn } from '../../core/columns.ts';
+import { BIGINT } from '../../core/types/sql-type.ts';
+import { ROW_ID } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
 import type { Column, Expr } from '../logical/expr.ts';
 import type { LogicalPlan, Scan, UnionAll } from '../logical/plan.ts';
@@ -130,7 +133,10 @@ function estimateScan({ table, columns }: Scan): RowsEstimate {
   const origin = { rows: table.estimates.rowCount };
   return rowsEstimate(origin.rows, (id) => {
     const scanned = columns.find(({ column }) => column.id === id);
-    return scanned && storedColumn(id, table.estimates.columns[scanned.index], origin);
+    if (!scanned) return undefined;
+    const facts =
+      scanned.index === ROW_ID ? unknownColumn('row id', BIGINT, origin.rows) : table.estimates.columns[scanned.index];
+    return storedColumn(id, facts, origin);
   });
 }
 

@@ -1,4 +1,5 @@
 import type { Evaluator } from '../catalog.ts';
+import { ROW_ID } from '../catalog.ts';
 import { type Expr, exprKey, isConstant, isVolatile } from '../logical/expr.ts';
 import type { Scan } from '../logical/plan.ts';
 
@@ -24,7 +25,7 @@ export class Sampler {
   selectivity(scan: Scan, predicates: readonly Expr[], expected: number): number {
     if (
       predicates.length === 0 ||
-      scan.table.key.isSystem ||
+      !scan.table.isStored ||
       predicates.some(isVolatile) ||
       picksByUniqueKey(scan, predicates)
     )
@@ -52,6 +53,6 @@ function picksByUniqueKey(scan: Scan, predicates: readonly Expr[]): boolean {
     if (!isEquality && !(predicate.kind === 'inList' && predicates.length === 1)) return false;
     const [operand] = predicate.args;
     const scanned = operand.kind === 'column' && scan.columns.find(({ column }) => column.id === operand.id);
-    return scanned && scan.table.estimates.columns[scanned.index].unique;
+    return scanned && (scanned.index === ROW_ID || scan.table.estimates.columns[scanned.index].unique);
   });
 }

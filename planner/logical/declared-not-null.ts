@@ -1,4 +1,5 @@
 import { modifiersOf } from '../../core/types/text-type.ts';
+import { ROW_ID } from '../catalog.ts';
 import type { ColumnId, Expr } from './expr.ts';
 import type { LogicalPlan } from './plan.ts';
 import { padsLeft, padsRight } from './properties.ts';
@@ -21,7 +22,9 @@ function showsOneOf(expr: Expr, ids: ReadonlySet<ColumnId>): boolean {
 function listOf(plan: LogicalPlan): ColumnId[] {
   switch (plan.kind) {
     case 'scan':
-      return plan.columns.filter(({ index }) => plan.table.columns[index].notNull).map(({ column }) => column.id);
+      return plan.columns
+        .filter(({ index }) => index !== ROW_ID && plan.table.columns[index].notNull)
+        .map(({ column }) => column.id);
     case 'shared':
       return plan.columns
         .filter(({ from }) => declaredNotNullIdsOf(plan.source).has(from.id))

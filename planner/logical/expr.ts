@@ -233,6 +233,8 @@ export function substitute(expr: Expr, replacements: ReadonlyMap<ColumnId, Expr>
 
 /** A longer key gives way to its digest, or the keys of a deep expression would take the square of its depth. */
 const LONGEST_KEY = 1024;
+/** Comes before the number that makes a volatile call's key unlike all others. No other key has this character. */
+export const VOLATILE_MARK = '\x01';
 const exprKeys = new WeakMap<Expr, string>();
 let uniqueExprs = 0;
 
@@ -256,7 +258,9 @@ function operatorKey(expr: Exclude<Expr, Column>): string {
     case 'placeholder':
       return `${typeName(expr.type)} $${expr.slot}`;
     case 'call':
-      return expr.fn.volatile ? `volatile ${uniqueExprs++}` : `${expr.fn.id} ${typeName(expr.type)}`;
+      return expr.fn.volatile
+        ? `${expr.fn.id} ${typeName(expr.type)} ${VOLATILE_MARK}${uniqueExprs++}`
+        : `${expr.fn.id} ${typeName(expr.type)}`;
     case 'compare':
       return expr.op;
     case 'inList':

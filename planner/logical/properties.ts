@@ -14,7 +14,7 @@ import {
   isVolatile,
 } from './expr.ts';
 import { splitConditions } from './join-keys.ts';
-import type { Aggregate, Join, LogicalPlan } from './plan.ts';
+import type { Aggregate, Join, LogicalPlan, Scan } from './plan.ts';
 import { derived, expressionsOf, inputsOf, outputIdsOf } from './traverse.ts';
 
 /** Columns on which no two rows are equal, leaving aside rows with a NULL there. Empty means at most one row. */
@@ -36,8 +36,7 @@ export function atMostOneRow(plan: LogicalPlan): boolean {
 export const keysOf: (plan: LogicalPlan) => readonly Key[] = derived((plan): readonly Key[] => {
   switch (plan.kind) {
     case 'scan':
-      if (plan.table.hasAtMostOneRow()) return ONE_ROW;
-      return plan.columns.filter(({ index }) => plan.table.isUnique(index)).map(({ column }) => [column.id]);
+      return keysOfScan(plan);
     case 'values':
       return plan.rows.length <= 1 ? ONE_ROW : [];
     case 'shared':
@@ -67,6 +66,15 @@ export const keysOf: (plan: LogicalPlan) => readonly Key[] = derived((plan): rea
       return [];
   }
 });
+
+function keysOfScan({ table, columns }: Scan): readonly Key[] {
+  if (table.hasAtMostOneRow()) return ONE_ROW;
+  const composite = table.declaredKeys.flatMap(({ places }) => {
+    const ids = columns.filter(({ index }) => places.includes(index)).map(({ column }) => column.id);
+    return places.length > 1 && ids.length === places.length ? [ids] : [];
+  });
+  return [...columns.filter(({ index }) => table.isUnique(index)).map(({ column }) => [column.id]), ...composite];
+}
 
 /** The column that `column = constant` holds to one value. */
 function pinnedIds(predicate: Expr): ColumnId[] {

@@ -3,10 +3,16 @@ import { type ColumnId, containsExpr, type Expr, isVolatile } from './expr.ts';
 import type { AggregateCall, LogicalPlan } from './plan.ts';
 import { expressionsOf, inputsOf, outputsOf } from './traverse.ts';
 
-/**
- * Whether every run of the plan gives the same rows, but for the columns that it adds to `unsteady`. Those, such as
- * a parallel sum of doubles, may reach the result, but must not decide which rows there are or where they go.
- */
+/** Whether every run of the plan gives the same rows. */
+export function givesSameRows(
+  plan: LogicalPlan,
+  unsteady: Set<ColumnId> = new Set(),
+  checked: Set<LogicalPlan> = new Set(),
+): boolean {
+  return isRepeatable(plan, unsteady, checked) && !outputsOf(plan).some(({ id }) => unsteady.has(id));
+}
+
+/** The same, but for the columns that it adds to `unsteady`, such as a parallel sum of doubles, if they decide nothing. */
 export function isRepeatable(
   plan: LogicalPlan,
   unsteady: Set<ColumnId> = new Set(),
@@ -14,8 +20,7 @@ export function isRepeatable(
 ): boolean {
   if (checked.has(plan)) return true;
   checked.add(plan);
-  const isSteady = (inner: LogicalPlan): boolean =>
-    isRepeatable(inner, unsteady, checked) && !outputsOf(inner).some(({ id }) => unsteady.has(id));
+  const isSteady = (inner: LogicalPlan): boolean => givesSameRows(inner, unsteady, checked);
   const varies = (expr: Expr): boolean =>
     isVolatile(expr) ||
     containsExpr(expr, (part) =>

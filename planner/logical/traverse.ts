@@ -1,4 +1,5 @@
 import { checkInterrupt } from '../interrupts.ts';
+import type { ScannedTable } from '../scanned-table.ts';
 import { type Column, type ColumnId, type Expr, mapChanged } from './expr.ts';
 import type { Branch, FrameBound, LogicalPlan } from './plan.ts';
 
@@ -155,3 +156,14 @@ export const outputsOf: (plan: LogicalPlan) => readonly Column[] = derived((plan
 export const outputIdsOf: (plan: LogicalPlan) => ReadonlySet<ColumnId> = derived(
   (plan) => new Set(outputsOf(plan).map(({ id }) => id)),
 );
+
+/** Of a plan that has no subquery left. */
+export function tablesScannedBy(root: LogicalPlan): ScannedTable[] {
+  const tables = new Set<ScannedTable>();
+  const nodes = new Set([root]);
+  for (const node of nodes) {
+    if (node.kind === 'scan') tables.add(node.table);
+    for (const input of node.kind === 'shared' ? [node.source] : inputsOf(node)) nodes.add(input);
+  }
+  return [...tables];
+}

@@ -6,7 +6,7 @@ import type { Condition } from '../../core/sql-states.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import { pointAt } from './excerpt.ts';
 import { restoreSpelling } from './spelling.ts';
-import { nodeAs, unwrap } from './tree.ts';
+import { holdsWrite, nodeAs, rowWriteOf, unwrap } from './tree.ts';
 import { readTypeName, resolveType } from './type-name.ts';
 
 // Parses SQL with PostgreSQL's own parser.
@@ -83,8 +83,14 @@ function splitTruncate(statement: RawStmt): RawStmt[] {
 function describe({ stmt, stmt_location: start = 0, stmt_len: length }: RawStmt, text: string): ParsedStatement {
   const tree = required(stmt, 'a statement');
   const select = nodeAs(tree, 'SelectStmt');
-  const writes = select ? select.intoClause !== undefined : !('ExplainStmt' in tree);
+  const writes = select ? select.intoClause !== undefined || holdsWrite(select.withClause) : !('ExplainStmt' in tree);
   return { tree, text, start, end: length ? start + length : undefined, writes };
+}
+
+/** Whether it is an INSERT, UPDATE, DELETE or MERGE, or a query with one in its WITH. */
+export function isRowWrite({ tree }: ParsedStatement): boolean {
+  const select = nodeAs(tree, 'SelectStmt');
+  return select ? !select.intoClause && holdsWrite(select.withClause) : rowWriteOf(tree) !== undefined;
 }
 
 export function tooDeep(): QuoinError {

@@ -19,7 +19,7 @@ const TOKEN =
 
 /** The fields that hold a user's name, or a list of them. */
 const NAME_FIELDS: ReadonlySet<string> = new Set([
-  ...['relname', 'aliasname', 'ctename', 'colname', 'subname', 'newname'],
+  ...['relname', 'aliasname', 'ctename', 'colname', 'subname', 'newname', 'conname'],
   ...['fields', 'colnames', 'aliascolnames', 'usingClause', 'colNames', 'aliases', 'objects', 'keys', 'fk_attrs'],
 ]);
 
@@ -92,7 +92,9 @@ class Speller {
 
   /** Returns a location past everything that the node is known to cover. */
   visit(node: Tree, from: number, inNameField: boolean): number {
-    if (node.UpdateStmt) this.noteAssignments(node.UpdateStmt as Tree);
+    const assigning = node.UpdateStmt ?? node.onConflictClause ?? node.MergeWhenClause;
+    if (assigning) this.noteAssignments(assigning as Tree);
+    if ((node.IndexElem as Tree | undefined)?.name) return this.spell(node.IndexElem as Tree, 'name', from);
     const located = typeof node.location === 'number' && node.location >= 0;
     const start = located ? (node.location as number) : from;
     let at = start;
@@ -114,8 +116,8 @@ class Speller {
     return located ? Math.max(at, start + 1) : at;
   }
 
-  private noteAssignments(update: Tree): void {
-    for (const { ResTarget } of update.targetList as { ResTarget: Tree }[]) this.assignments.add(ResTarget);
+  private noteAssignments({ targetList = [] }: Tree): void {
+    for (const { ResTarget } of targetList as { ResTarget: Tree }[]) this.assignments.add(ResTarget);
   }
 
   private spell(node: Tree, field: string, from: number): number {

@@ -1,4 +1,4 @@
-import type { Node } from 'libpg-query';
+import type { Node, WithClause } from 'libpg-query';
 import { QuoinError, required } from '../../core/errors.ts';
 
 // Reading PostgreSQL's parse tree, and refusing the parts of it that Quoin lacks.
@@ -129,4 +129,15 @@ export function syntaxKey(node: Node): string {
     syntaxKeys.set(node, key);
   }
   return key;
+}
+
+/** The body of an INSERT, UPDATE, DELETE or MERGE. */
+export function rowWriteOf(node: Node | undefined): { readonly withClause?: WithClause } | undefined {
+  return (
+    nodeAs(node, 'InsertStmt') ?? nodeAs(node, 'UpdateStmt') ?? nodeAs(node, 'DeleteStmt') ?? nodeAs(node, 'MergeStmt')
+  );
+}
+
+export function holdsWrite(clause: WithClause | undefined): boolean {
+  return clause?.ctes?.some((query) => rowWriteOf(unwrap(query, 'CommonTableExpr').ctequery)) ?? false;
 }

@@ -2,6 +2,7 @@
 export const FAST_PATHS = [
   'join-filters',
   'zone-maps',
+  'key-lookups',
   'simd-filters',
   'buffer-search',
   'sparse-fetch',

@@ -6,6 +6,7 @@ import { Estimator } from '../estimate/estimator.ts';
 import type { Trial } from '../estimate/sampler.ts';
 import { mapChanged } from '../logical/expr.ts';
 import type { Query } from '../logical/plan.ts';
+import { tablesScannedBy } from '../logical/traverse.ts';
 import { normalize } from '../optimize.ts';
 import { type ParsedStatement, parseSql } from '../parse/parse.ts';
 import type { PhysicalOptions } from '../physical/lower.ts';
@@ -13,6 +14,7 @@ import { type GenericPlan, planNormalized, type QueryPlan } from '../plan-query.
 import { tableIn } from '../relations.ts';
 import type { ScannedTable } from '../scanned-table.ts';
 import { type OutputColumn, outputColumnsOf } from '../typing/result-types.ts';
+import type { WritePlan } from '../write-plan.ts';
 import { Placeholders, withExamples } from './placeholders.ts';
 import type { RunInputs } from './run-value.ts';
 import { isWorthKeeping, shapeKey } from './shape-key.ts';
@@ -39,13 +41,32 @@ interface PreparedPlan<Code> {
   readonly trials: readonly Trial[];
 }
 
-/** What a text was bound and normalized to: a shape, and how to get the values of its placeholders. */
+/** One run of a query or a write: its queries, and for a write the steps that use them. */
+export interface PreparedStatement<Code> {
+  readonly queries: readonly PreparedRun<Code>[];
+  readonly write?: WritePlan;
+}
+
+/** A statement that can be prepared, as it was bound. */
+export interface Preparable {
+  readonly queries: readonly Query[];
+  readonly write?: WritePlan;
+}
+
+/** What a text was bound and normalized to. */
 interface Binding {
   readonly inputs: StatementInputs;
   readonly tables: readonly ScannedTable[];
+  readonly queries: readonly BoundQuery[];
+  readonly write?: WritePlan;
+}
+
+/** A shape, and how to get the values of its placeholders. */
+interface BoundQuery {
   readonly shape: string;
   readonly placeholders: Placeholders;
   readonly columns: readonly OutputColumn[];
+  readonly tables: readonly ScannedTable[];
 }
 
 interface PreparedText {
@@ -81,9 +102,10 @@ export class PreparedQueries<Code> {
 
   constructor(private readonly newCode: () => Code) {}
 
-  /** Whether the text is known to be one query. */
-  isQuery(text: string): boolean {
-    return Boolean(this.known(text)?.bindings.length);
+  /** Whether the text is known to be one query, or one write of rows. */
+  kindOf(text: string): 'query' | 'write' | undefined {
+    const binding = this.known(text)?.bindings[0];
+    return binding && (binding.write ? 'write' : 'query');
   }
 
   parse(text: string): readonly ParsedStatement[] {
@@ -96,32 +118,39 @@ export class PreparedQueries<Code> {
     return statements;
   }
 
-  /** The run of a query that needs no parsing, binding or planning. */
-  find(text: string, inputs: RunInputs, options: PhysicalOptions): PreparedRun<Code> | undefined {
-    for (const { tables, shape, placeholders, columns, inputs: assumed } of this.known(text)?.bindings ?? []) {
-      if (!holdIn(tables, inputs.catalog) || !assumed.holdIn(inputs)) continue;
+  /** The run of a statement that needs no parsing, binding or planning. */
+  find(text: string, inputs: RunInputs, options: PhysicalOptions): PreparedStatement<Code> | undefined {
+    const runOf = ({ shape, placeholders, columns, tables }: BoundQuery): PreparedRun<Code> | undefined => {
       const values = placeholders.valuesIn(inputs);
       const plans = this.entries.get(keyOf(shape, options)) as PreparedPlan<Code>[] | undefined;
-      const found = isWorthKeeping(shape, values) && plans?.find((plan) => suits(plan, values, inputs));
-      if (found) return { plan: { ...found.plan, values }, code: found.code, tables, columns };
+      const found = isWorthKeeping(shape, values) ? plans?.find((plan) => suits(plan, values, inputs)) : undefined;
+      return found && { plan: { ...found.plan, values }, code: found.code, tables, columns };
+    };
+    for (const binding of this.known(text)?.bindings ?? []) {
+      if (!holdIn(binding.tables, inputs.catalog) || !binding.inputs.holdIn(inputs)) continue;
+      const queries = binding.queries.map(runOf);
+      if (queries.every((query) => query !== undefined)) return { queries, write: binding.write };
     }
   }
 
-  /** Plans a text that is one query, and keeps its binding. `bound` was bound through `inputs`, which this closes. */
+  /** Plans a text that is one statement, and keeps its binding. That was made through `inputs`, which this closes. */
   prepare(
     text: string,
-    bound: Query,
+    { queries, write }: Preparable,
     inputs: StatementInputs,
     context: PlanContext,
     options: PhysicalOptions,
-  ): PreparedRun<Code> {
-    const columns = outputColumnsOf(bound);
-    const { shape, placeholders, planned } = this.planShape(bound, inputs.catalog, context, options);
+  ): PreparedStatement<Code> {
+    const made = queries.map((query) => ({
+      columns: outputColumnsOf(query),
+      ...this.planShape(query, inputs.catalog, context, options),
+    }));
     inputs.close();
-    const bindings = isWorthKeeping(shape, placeholders.values) && this.known(text)?.bindings;
-    if (bindings)
-      keepNewest(bindings, { inputs, tables: planned.tables, shape, placeholders, columns }, BINDINGS_PER_TEXT);
-    return { ...planned, columns };
+    const bindings =
+      made.every(({ shape, placeholders }) => isWorthKeeping(shape, placeholders.values)) && this.known(text)?.bindings;
+    const bound = made.map(({ planned, ...query }) => ({ ...query, tables: planned.tables }));
+    if (bindings) keepNewest(bindings, { inputs, tables: context.tables, queries: bound, write }, BINDINGS_PER_TEXT);
+    return { queries: made.map(({ planned, columns }) => ({ ...planned, columns })), write };
   }
 
   /** Plans a query by its shape alone. */
@@ -144,7 +173,8 @@ export class PreparedQueries<Code> {
     const generic = { ...query, plan: placeholders.inPlan(normalize(query, context).plan) };
     const { values } = placeholders;
     const shape = shapeKey(generic);
-    const { tables, evaluator } = context;
+    const { evaluator } = context;
+    const tables = tablesScannedBy(generic.plan);
     const plans = isWorthKeeping(shape, values)
       ? this.obtain<PreparedPlan<Code>[]>(keyOf(shape, options), SHAPE_BYTES, () => [])
       : [];
@@ -181,7 +211,10 @@ function keepNewest<T>(items: T[], added: T, most: number): void {
 }
 
 function holdIn(tables: readonly ScannedTable[], catalog: Catalog): boolean {
-  return tables.every((table) => table.key.isSystem || table.holdsFor(tableIn(catalog, table.key)));
+  return tables.every((table) => {
+    if (table.isStored) return table.holdsFor(tableIn(catalog, table.key));
+    return table.key.name !== catalog.given?.name || table.holdsFor(catalog.given);
+  });
 }
 
 function suits<Code>(

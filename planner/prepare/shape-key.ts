@@ -1,7 +1,7 @@
 import { typeName } from '../../core/types/sql-type.ts';
 import { typeKey } from '../../core/types/text-type.ts';
 import { DIGEST_MARK, isLongValue, type Value, valueKey } from '../../core/types/value.ts';
-import { type Column, type Expr, exprKey } from '../logical/expr.ts';
+import { type Column, type Expr, exprKey, VOLATILE_MARK } from '../logical/expr.ts';
 import type { Branch, FrameBound, LogicalPlan, Query, SortKey } from '../logical/plan.ts';
 import { inputsOf } from '../logical/traverse.ts';
 
@@ -20,7 +20,17 @@ export function shapeKey({ plan, outputs }: Query): string {
     const inputs = node.kind === 'shared' ? sourceKey(node.source) : inputsOf(node).map(treeKey).join();
     return `${node.kind}[${ownKey(node)}](${inputs})`;
   };
-  return `${treeKey(plan)} ${outputs.map(({ name, column }) => `${JSON.stringify(name)}#${column.id}:${typeKey(column.type)}`)}`;
+  const key = `${treeKey(plan)} ${outputs.map(({ name, column }) => `${JSON.stringify(name)}#${column.id}:${typeKey(column.type)}`)}`;
+  return key.includes(VOLATILE_MARK) ? renumberVolatileCalls(key) : key;
+}
+
+/** All that matters of their numbers is which are the same. */
+function renumberVolatileCalls(key: string): string {
+  const numbers = new Map<string, number>();
+  return key.replace(new RegExp(`${VOLATILE_MARK}\\d+`, 'g'), (call) => {
+    if (!numbers.has(call)) numbers.set(call, numbers.size);
+    return `${VOLATILE_MARK}${numbers.get(call)}`;
+  });
 }
 
 function ownKey(plan: LogicalPlan): string {
@@ -65,12 +75,12 @@ function ownKey(plan: LogicalPlan): string {
 }
 
 /**
- * `exprKey` makes every volatile call unlike all others, so a query that has one is planned each time. So is one with a
- * long constant, which its plan would keep on the coordinator's JS heap. `values` are those of its placeholders.
+ * A query with a long constant is planned each time, since its plan would keep that on the coordinator's JS heap.
+ * `values` are those of its placeholders.
  */
 export function isWorthKeeping(key: string, values: readonly Value[]): boolean {
   if (key.includes(DIGEST_MARK) || values.some(isLongValue)) return false;
-  return key.length <= MAX_KEY_LENGTH && !key.includes('volatile ');
+  return key.length <= MAX_KEY_LENGTH;
 }
 
 const MAX_KEY_LENGTH = 16_000;

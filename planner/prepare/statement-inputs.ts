@@ -32,7 +32,7 @@ export class StatementInputs {
     this.decisions = new Decisions(inputs);
     this.parameterCount = inputs.parameters.length;
     this.checksParameters = reuse !== 'once' && isChecked('parameters', disabled);
-    const { tables, views, inherited } = inputs.catalog;
+    const { tables, views, inherited, given } = inputs.catalog;
     const onLookUp = (name: RelationName, found: RelationFacts | undefined): void => {
       const wasInherited = found && inherited?.has(found);
       this.decisions.decide(({ catalog }) => {
@@ -42,8 +42,9 @@ export class StatementInputs {
         return tableIdOf(found) === tableIdOf(later) && sameDefinition(found, later);
       });
     };
+    if (given) this.decisions.decide(({ catalog }) => catalog.given?.name);
     this.catalog =
-      reuse !== 'once' && isChecked('names', disabled) ? { tables, views, inherited, onLookUp } : inputs.catalog;
+      reuse !== 'once' && isChecked('names', disabled) ? { tables, views, inherited, given, onLookUp } : inputs.catalog;
   }
 
   /** Pins the clock. */

@@ -74,7 +74,8 @@ class ScaleFinder {
     };
     switch (plan.kind) {
       case 'scan':
-        for (const { column, index } of plan.columns) define(column, () => plan.table.scalesOf(index) ?? null);
+        for (const { column, index } of plan.columns)
+          define(column, () => (plan.table.key.isGiven ? undefined : (plan.table.scalesOf(index) ?? null)));
         return;
       case 'values':
         for (const [at, column] of plan.columns.entries())

@@ -18,7 +18,7 @@ await loadParser();
 function openHere(): (text: string, parameters?: readonly unknown[]) => Promise<unknown> {
   const flags = new CancelFlags();
   const services = new Services({ workers: 0, maxQueued: 1, joinMode: 'auto', tuning: {} }, flags);
-  const session = new Session(services.versions, new Snapshot(services.versions));
+  const session = Session.open(services.versions, new Snapshot(services.versions));
   return (text, parameters = []) => {
     flags.reset(0);
     const sql = { text, parameters: parameters.map(toParameter), readOnly: false, wantsProgress: false };

@@ -1,7 +1,7 @@
 import type { MessagePort } from 'node:worker_threads';
-import { QuoinError } from '../../core/errors.ts';
+import { QuoinError, required } from '../../core/errors.ts';
 import { sendRows } from '../batch-buffers.ts';
-import { CancelFlags } from '../cancel-flags.ts';
+import { BACKGROUND_SLOT, CancelFlags } from '../cancel-flags.ts';
 import { Channel } from '../channel.ts';
 import { toFailure } from '../failure.ts';
 import {
@@ -14,13 +14,16 @@ import {
   type UmStartup,
 } from '../protocol.ts';
 import { Wakeup } from '../wakeup.ts';
+import type { CallContext } from './call-context.ts';
 import { Session } from './catalog/session.ts';
 import { Snapshot } from './catalog/snapshot.ts';
 import { Services } from './services.ts';
-import { load } from './statements/load-call.ts';
 import { save } from './statements/save-call.ts';
-import { type CallContext, explain, query, schema } from './statements/sql-calls.ts';
+import { explain, query, schema } from './statements/sql-calls.ts';
 import { Task } from './task.ts';
+import { load } from './writes/load-call.ts';
+import { tidyUp } from './writes/upkeep.ts';
+import { UpkeepTimer } from './writes/upkeep-timer.ts';
 
 /** Starting threads takes the cores for a while, so until a job needs the PPs they wait for a lull this long. */
 const PP_START_DELAY_MS = 50;
@@ -30,6 +33,7 @@ export class Coordinator {
   private readonly flags: CancelFlags;
   private readonly services: Services;
   private readonly caller: Channel<FromUm, ToUm>;
+  private readonly upkeep: UpkeepTimer;
   private readonly sessions = new Map<number, Session>();
   private readonly tasks = new Map<number, Task>();
   private readonly taskEnds = new Wakeup();
@@ -41,7 +45,8 @@ export class Coordinator {
     this.flags = new CancelFlags(cancelFlags);
     this.services = new Services(settings, this.flags);
     const { versions, team } = this.services;
-    this.sessions.set(SHARED_SESSION, new Session(versions, new Snapshot(versions)));
+    this.sessions.set(SHARED_SESSION, Session.open(versions, new Snapshot(versions)));
+    this.upkeep = new UpkeepTimer(this.services, this.sessions, (sessionId) => this.inBackground(sessionId, tidyUp));
     this.caller = new Channel(port, (message) => this.handle(message));
     this.lull = setTimeout(() => {
       if (this.tasks.size > 0) return;
@@ -73,10 +78,28 @@ export class Coordinator {
     } catch (error) {
       this.caller.send({ kind: 'failed', slot, failure: toFailure(error) });
     }
+    this.end(task);
+    this.lull?.refresh();
+    this.upkeep.noteCall(task.sessionId);
+  }
+
+  private end({ slot }: Task): void {
     this.tasks.delete(slot);
     this.taskEnds.notify();
-    this.lull?.refresh();
     if (this.tasks.size === 0) this.services.settleAccounts();
+  }
+
+  /** Runs work of the UM's own as if it were a call, of which there is one at a time. */
+  private async inBackground(sessionId: number, work: (context: CallContext) => Promise<void>): Promise<void> {
+    const session = required(this.sessions.get(sessionId), 'a session');
+    const task = new Task(BACKGROUND_SLOT, sessionId, this.flags);
+    this.flags.reset(task.slot);
+    this.tasks.set(task.slot, task);
+    try {
+      await work({ services: this.services, session, task });
+    } finally {
+      this.end(task);
+    }
   }
 
   private answer(context: CallContext, request: Request): unknown {
@@ -134,8 +157,11 @@ export class Coordinator {
   private async close({ session, task: closer }: CallContext): Promise<void> {
     const { sessionId } = closer;
     this.sessions.delete(sessionId);
-    const others = [...this.tasks.values()].filter((task) => task !== closer);
-    await this.untilEnded(others.filter((task) => sessionId === SHARED_SESSION || task.sessionId === sessionId));
+    const own = [...this.tasks.values()].filter(
+      (task) => task !== closer && (sessionId === SHARED_SESSION || task.sessionId === sessionId),
+    );
+    for (const task of own) if (task.isBackground && this.flags.cancel(task.slot)) task.noticeCancel();
+    await this.untilEnded(own);
     if (sessionId !== SHARED_SESSION) session.close();
   }
 

@@ -25,6 +25,11 @@ export class Task {
     this.caller = caller;
   }
 
+  /** No caller waits for it. */
+  get isBackground(): boolean {
+    return !this.caller;
+  }
+
   get cancelled(): boolean {
     return this.flags.isCancelled(this.slot);
   }

@@ -1,4 +1,5 @@
 import { magnitudeOf, readExactNumber } from '../../../core/types/decimal.ts';
+import { withoutTrailingZeros } from '../../../core/types/jsonb.ts';
 import { TEXT } from '../../../core/types/sql-type.ts';
 import { i32 } from '../../../wasm/scalars.ts';
 import { always, bytesOf, guarded, hostOf, NEVER_FAILS, orHost, scalar } from '../define.ts';
@@ -54,16 +55,6 @@ export function jsonOrderKey(json: string): Uint8Array {
   const key: Uint8Array[] = [];
   if (json !== '[]') appendKey(key, json);
   return Buffer.concat(key);
-}
-
-const STRING_OR_FRACTION = /"[^"\\]*(?:\\.[^"\\]*)*"|\.\d+/g;
-
-function withoutTrailingZeros(json: string): string {
-  return json.replace(STRING_OR_FRACTION, (token) => {
-    let end = token.length;
-    while (token[end - 1] === '0') end--;
-    return end === 1 ? '' : token.slice(0, end);
-  });
 }
 
 /** Text that is the same for equal documents. It is far cheaper than the order's key, since most are their own. */

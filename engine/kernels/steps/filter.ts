@@ -1,7 +1,11 @@
+import type { Value } from '../../../core/types/value.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
 import { passesAll } from '../expressions/conditionals.ts';
+import { constantsIn } from '../expressions/constants.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
-import { boundsOf } from './bounds.ts';
+import type { Run } from '../run.ts';
+import type { TableScan } from '../table-scan.ts';
+import { boundsOf, columnTestOf } from './bounds.ts';
 import { addBufferSearch } from './buffer-search.ts';
 import { addSimdFilter } from './simd-filter.ts';
 
@@ -16,6 +20,7 @@ export function addPredicates(pipeline: PipelineBuilder, predicates: readonly Ex
     for (const predicate of predicates) {
       const bounds = boundsOf(scan, predicate);
       if (bounds) scan.restrict(bounds.column, bounds.range);
+      noteWantedValues(scan, predicate);
     }
     left = addSimdFilter(pipeline, scan, predicates);
   }
@@ -27,4 +32,17 @@ export function addPredicates(pipeline: PipelineBuilder, predicates: readonly Ex
   addStage(left.filter((predicate) => columns.isCheap(predicate)));
   addStage(costly.filter((predicate) => !(scan && addBufferSearch(pipeline, scan, predicate))));
   addStage(risky);
+}
+
+function noteWantedValues(scan: TableScan, predicate: Expr): void {
+  const test = columnTestOf(scan, predicate);
+  if (test?.op === '=') {
+    scan.wanted.add({ columns: [test.column.column], values: (run) => [[test.value(run)]] });
+  } else if (predicate.kind === 'inList') {
+    const column = scan.columnOf(predicate.args[0]);
+    const listed = constantsIn(predicate);
+    const values = (run: Run, most: number): (readonly Value[])[] | undefined =>
+      predicate.values.length <= most ? [listed(run)] : undefined;
+    if (column) scan.wanted.add({ columns: [column.column], values });
+  }
 }

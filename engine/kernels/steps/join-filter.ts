@@ -14,7 +14,15 @@ import { BLOCK_ROWS, type BlockTest, returnIfDense } from './blocks.ts';
 const SPARSEST_FOR_SIMD = 4;
 
 /** Drops rows whose keys a finished hash map lacks, and skips the batches that lie outside its keys' range. */
-export function addJoinFilter(pipeline: PipelineBuilder, { keys }: JoinFilter, { contents }: HashMap): void {
+export function addJoinFilter(pipeline: PipelineBuilder, { keys }: JoinFilter, map: HashMap): void {
+  const { contents } = map;
+  const columns = keys.flatMap((key) => pipeline.scan?.columnOf(key)?.column ?? []);
+  if (columns.length === keys.length) {
+    pipeline.scan?.wanted.add({
+      columns,
+      values: (run, most) => (contents(run).count <= most ? map.keyValues(run) : undefined),
+    });
+  }
   const column = keys.length === 1 ? pipeline.scan?.columnOf(keys[0]) : undefined;
   if (column) {
     if (pipeline.decide((run) => holdsEveryValue(contents(run), column.stored(run)))) return;

@@ -31,16 +31,19 @@ const MAX_OPERANDS = 16;
 /** Does whatever a test needs done before the loop. */
 type Preparation = (k: Kernel) => BlockTest;
 
-/** Tests sixteen rows at a time with the predicates that allow it, and returns the others. */
+/** Drops deleted rows, and tests sixteen rows at a time with the predicates that allow it. Returns the others. */
 export function addSimdFilter(
   pipeline: PipelineBuilder,
   scan: TableScan,
   predicates: readonly Expr[],
 ): readonly Expr[] {
-  if (!pipeline.isWhole || !pipeline.uses('simd-filters')) return predicates;
+  if (!pipeline.isWhole) return predicates;
   const ranges = new Map<ScannedColumn, Late<Range>>();
   const preparations: Preparation[] = [];
+  const { liveBits } = scan;
+  if (liveBits !== undefined) preparations.push((k) => (first) => load.u16(k.frame.add(first.shrU(3)), liveBits));
   const left = predicates.filter((predicate) => {
+    if (!pipeline.uses('simd-filters')) return true;
     const bounds = boundsOf(scan, predicate);
     if (bounds?.exact && bounds.column.width <= 8) {
       const earlier = ranges.get(bounds.column);

@@ -1,4 +1,5 @@
 import { BOOLEAN } from '../../../core/types/sql-type.ts';
+import type { Value } from '../../../core/types/value.ts';
 import { type Range, rangeUnion } from '../../../core/types/value.ts';
 import { literal } from '../../../planner/logical/expr.ts';
 import type { HashJoin } from '../../../planner/physical/operators.ts';
@@ -9,6 +10,7 @@ import { type I32, type I64, i32 } from '../../../wasm/scalars.ts';
 import type { Arena } from '../../runtime/arena.ts';
 import { allTrue, equal, indistinct, type Key } from '../../values/compare.ts';
 import { asForm, boolDatum, INT64 } from '../../values/datum.ts';
+import { readValue } from '../../values/host-value.ts';
 import { type Field, loadField, RowLayout } from '../../values/row-layout.ts';
 import { anyNull, decoded, storedForm, unlessNull } from '../../values/shape.ts';
 import type { Columns } from '../expressions/columns.ts';
@@ -84,6 +86,14 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
 
   get hasColumns(): boolean {
     return this.fields.length > 0;
+  }
+
+  /** The values of each key, entry by entry. */
+  keyValues(run: Run): Value[][] {
+    const entries = this.contents(run).segments.flatMap(({ address, count }) =>
+      Array.from({ length: count }, (_, entry) => address + entry * this.entryBytes),
+    );
+    return this.keyFields.map(({ format }) => entries.map((entry) => readValue(run.heap, format, entry)));
   }
 
   /** Whether no large row can have two matches. */

@@ -32,7 +32,13 @@ export function bindExpressionByKind(node: Node, scope: Scope): Expr {
   if ('SQLValueFunction' in node) return bindValueFunction(node.SQLValueFunction, scope);
   if ('CollateClause' in node) return bindCollate(node.CollateClause, scope);
   if ('A_Indirection' in node) return bindSubscripts(node.A_Indirection, scope);
+  if ('MergeSupportFunc' in node) return mergeActionIn(scope);
   throw unsupportedNode(node);
+}
+
+function mergeActionIn({ mergeAction }: Scope): Expr {
+  if (mergeAction) return mergeAction;
+  throw new QuoinError('SYNTAX', 'merge_action() can stand only in the RETURNING of a MERGE.');
 }
 
 function bindConstant({ ival, fval, sval, boolval, isnull, ...rest }: A_Const, scope: Scope): Expr {

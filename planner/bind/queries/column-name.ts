@@ -24,6 +24,7 @@ function ownName(node: Node | undefined, scope: Scope | undefined): string | und
   if ('CaseExpr' in node) return ownName(node.CaseExpr.defresult, scope);
   if ('SubLink' in node) return subqueryName(node.SubLink);
   if ('A_Expr' in node) return node.A_Expr.kind === 'AEXPR_NULLIF' ? 'nullif' : undefined;
+  if ('MergeSupportFunc' in node) return 'merge_action';
   if ('CoalesceExpr' in node) return 'coalesce';
   if ('GroupingFunc' in node) return 'grouping';
   if ('MinMaxExpr' in node) return node.MinMaxExpr.op === 'IS_GREATEST' ? 'greatest' : 'least';

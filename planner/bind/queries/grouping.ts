@@ -2,6 +2,7 @@ import type { Node } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { BIGINT, INTEGER, type SqlType } from '../../../core/types/sql-type.ts';
 import { aggregateCall, asColumn, extend, onlyIf, UP_TO_CURRENT_ROW } from '../../logical/construct.ts';
+import type { ColumnId } from '../../logical/expr.ts';
 import {
   allOf,
   type Column,
@@ -17,7 +18,7 @@ import {
   readsOnly,
 } from '../../logical/expr.ts';
 import type { Aggregate, AggregateCall, Assignment, LogicalPlan, Window } from '../../logical/plan.ts';
-import { outputIdsOf } from '../../logical/traverse.ts';
+import { inputsOf, outputIdsOf, outputsOf } from '../../logical/traverse.ts';
 import { blame, pointAt } from '../../parse/excerpt.ts';
 import { kindOf, type NodeKind, startOf, syntaxKey } from '../../parse/tree.ts';
 import { comparesAsHeld } from '../../typing/coercion.ts';
@@ -59,6 +60,7 @@ export class Grouping {
   private readonly keyValues: readonly Expr[];
   /** The kinds of node that begin a key with a subquery or a volatile call. */
   private readonly opaqueKinds: ReadonlySet<NodeKind>;
+  private readonly freed = new Set<ColumnId>();
   private readonly keyPlaces = new Map<string, number>();
   private readonly calls = new Map<string, AggregateCall>();
   private readonly masks = new Map<string, GroupingMask>();
@@ -202,7 +204,7 @@ export class Grouping {
     if (!this.isGrouped || expr.kind === 'literal') return expr;
     const key = this.keyFor(exprKey(expr));
     if (key) return key;
-    if (expr.kind === 'column' && outputIdsOf(this.input).has(expr.id)) {
+    if (expr.kind === 'column' && outputIdsOf(this.input).has(expr.id) && !this.freed.has(expr.id)) {
       const mention = this.mentions.find((read) => read.expr === expr && read.location >= start);
       throw blame(notGrouped(expr.name), mention?.location);
     }
@@ -232,18 +234,39 @@ export class Grouping {
   /** The groups, or the input itself if the query has none. Call it once every aggregate has been added. */
   plan(): LogicalPlan {
     if (!this.isGrouped) return this.input;
+    this.freeDeterminedColumns();
     for (const { field, location } of this.subqueryReads) {
+      if (readsOnly(field.expr, this.freed)) continue;
       throw pointAt(notGrouped(field.name), this.scope.source.text, location);
     }
     let input = extend(this.operands.besideInput(), this.standIns);
     for (const numbering of this.rowNumberings) input = { kind: 'window', input, partitionBy: [], ...numbering };
-    const finest: Aggregate = { kind: 'aggregate', input, keys: this.keysBelow, calls: [...this.calls.values()] };
+    const keys = [...this.keysBelow, ...outputsOf(this.input).filter(({ id }) => this.freed.has(id))];
+    const finest: Aggregate = { kind: 'aggregate', input, keys, calls: [...this.calls.values()] };
     const { sets } = this.groupBy;
     if (sets.length === 1) return finest;
     return planGroupingSets(
       { finest, sets, keys: this.keysAbove, masks: [...this.masks.values()] },
       this.scope.binder.context,
     );
+  }
+
+  /** Grouping by a table's primary key frees its other columns. Those that are read become keys, which splits no group. */
+  private freeDeterminedColumns(): void {
+    if (this.groupBy.sets.length > 1) return;
+    const read = columnsIn([
+      ...this.mentions.map(({ expr }) => expr),
+      ...this.subqueryReads.map(({ field }) => field.expr),
+    ]);
+    const isKey = (column: Column): boolean => this.keyFor(exprKey(column)) !== undefined;
+    const visit = (plan: LogicalPlan): void => {
+      inputsOf(plan).forEach(visit);
+      if (plan.kind !== 'scan') return;
+      const primary = plan.table.declaredKeys.find(({ isPrimary }) => isPrimary);
+      if (!primary?.places.every((place) => isKey(plan.columns[place].column))) return;
+      for (const { column } of plan.columns) if (read.has(column.id) && !isKey(column)) this.freed.add(column.id);
+    };
+    visit(this.input);
   }
 
   private keyFor(identity: string): Expr | undefined {

@@ -1,4 +1,5 @@
 import type { ColumnDefinition } from '../../../core/columns.ts';
+import { unknownColumn } from '../../../core/columns.ts';
 import { required } from '../../../core/errors.ts';
 import { DEFAULT_COLLATION } from '../../../core/types/collation.ts';
 import {
@@ -63,16 +64,7 @@ const USUAL_ROWS = 100;
 export function systemTable(name: string): TableSource {
   const view = VIEWS.get(name);
   if (!view) throw unsupported(`information_schema.${name}`, 'It has "tables" and "columns".');
-  const unknown = {
-    notNull: false,
-    nullCount: 1,
-    unique: false,
-    sorted: false,
-    distinct: 10,
-    averageBytes: 16,
-    longestBytes: 64,
-  };
-  const columns = Object.entries(view.columns).map(([column, type]) => ({ name: column, type, ...unknown }));
+  const columns = Object.entries(view.columns).map(([column, type]) => unknownColumn(column, type, 10));
   return { name, isSystem: true, rowCount: USUAL_ROWS, columns };
 }
 

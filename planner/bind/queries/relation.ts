@@ -40,6 +40,8 @@ export function bindNamedRelation(reference: RangeVar, scope: Scope): NamedRelat
     const name = foldCase(readRelationName({ ...reference, schemaname: undefined }).text);
     return { name, relation: scan(systemTable(name), binder.context) };
   }
+  const { given } = binder.catalog;
+  if (given && reference.schemaname === 'pg_given') return { name: 'rows', relation: scan(given, binder.context) };
   const name = readRelationName(reference);
   const withQuery = reference.schemaname === undefined ? findWithQuery(name, scope) : undefined;
   if (withQuery) return { name: withQuery.name, relation: withQuery.read(scope.level, reference.location) };

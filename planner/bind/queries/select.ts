@@ -35,7 +35,7 @@ export function bindSelect({ fromClause, whereClause, ...clauses }: SelectStmt, 
   return selectFrom(bindWhere(from.plan, whereClause, scope), clauses, scope);
 }
 
-function bindWhere(input: LogicalPlan, condition: Node | undefined, scope: Scope): LogicalPlan {
+export function bindWhere(input: LogicalPlan, condition: Node | undefined, scope: Scope): LogicalPlan {
   if (!condition) return input;
   const computedOnce: Assignment[] = [];
   const predicate = bindCondition(condition, inClause(scope, 'WHERE', { computedOnce }));

@@ -1,12 +1,15 @@
-import type { Node, SelectStmt, WithClause } from 'libpg-query';
-import { QuoinError } from '../../../core/errors.ts';
+import type { Node, WithClause } from 'libpg-query';
+import { QuoinError, required } from '../../../core/errors.ts';
 import { type Name, NameIndex, readName } from '../../../core/names.ts';
 import { decimal, MAX_DECIMAL_DIGITS, type SqlType } from '../../../core/types/sql-type.ts';
 import { typeKey } from '../../../core/types/text-type.ts';
+import { freshColumn } from '../../logical/construct.ts';
 import { hasVolatileCall } from '../../logical/properties.ts';
+import { givesSameRows } from '../../logical/repeatable.ts';
 import { blame } from '../../parse/excerpt.ts';
-import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
-import { fenced, type Relation, share } from '../build-plan.ts';
+import { holdsWrite, refuseRest, rowWriteOf, unsupported, unwrap } from '../../parse/tree.ts';
+import type { Binder } from '../binder.ts';
+import { columnsOf, fenced, oneRow, type Relation, share } from '../build-plan.ts';
 import { at, innerScope, type Scope } from '../scope.ts';
 import { renameColumns } from './aliases.ts';
 import { bindQuery, queryOf } from './query.ts';
@@ -15,12 +18,18 @@ import { asPlainUnion, castColumns, commonColumnTypes, type SetQuery, toBranch, 
 /** A step that is still widening its columns after this many tries widens them in every round. */
 const TYPING_TRIES = 3;
 
+const RETURNS_NOTHING: Relation = { plan: oneRow(), outputs: [] };
+
 /** The scope with the queries of a WITH clause in view. All are bound, so that an unused one still has its errors. */
 export function bindWith(clause: WithClause | undefined, scope: Scope): Scope {
   if (!clause) return scope;
   const { ctes = [], recursive = false, ...rest } = clause;
   refuseRest(rest);
-  const queries = ctes.map((node, place) => new WithQuery(node, place, recursive, () => whole));
+  const writes = holdsWrite(clause);
+  if (writes && clause !== scope.binder.writes.clause) {
+    throw unsupported("A write in any WITH but a statement's own", 'Move it to the start of the statement.');
+  }
+  const queries = ctes.map((node, place) => new WithQuery(node, place, recursive, writes, () => whole));
   const whole: Scope = { ...scope, withQueries: new NameIndex(queries) };
   const names = new Set<string>();
   for (const query of queries) {
@@ -48,7 +57,7 @@ export function findWithQuery(name: Name, from: Scope): WithQuery | undefined {
 export class WithQuery {
   readonly name: string;
   readonly place: number;
-  private readonly query: SelectStmt;
+  private readonly body: Node;
   private readonly columnNames: readonly Node[] | undefined;
   readonly location: number | undefined;
   private readonly mayRecur: boolean;
@@ -60,12 +69,18 @@ export class WithQuery {
   /** What the query's own name means while it is being bound. */
   private readSelf: ((location: number | undefined) => Relation) | undefined;
 
-  constructor(node: Node, place: number, mayRecur: boolean, clauseScope: () => Scope) {
+  constructor(
+    node: Node,
+    place: number,
+    mayRecur: boolean,
+    private readonly isBesideWrites: boolean,
+    clauseScope: () => Scope,
+  ) {
     const { ctename, ctequery, aliascolnames, ctematerialized, ...rest } = unwrap(node, 'CommonTableExpr');
     refuseRest(rest);
     this.name = readName(ctename).text;
     this.place = place;
-    this.query = queryOf(ctequery, 'WITH');
+    this.body = required(ctequery, 'a WITH query');
     this.columnNames = aliascolnames;
     this.location = rest.location;
     this.mayRecur = mayRecur;
@@ -78,6 +93,7 @@ export class WithQuery {
   read(level: number, location: number | undefined): Relation {
     if (this.readSelf) return this.readSelf(location);
     const bound = this.bindOnce();
+    if (bound === RETURNS_NOTHING) throw unsupported(`Reading "${this.name}", which has no RETURNING,`);
     return this.isInlined ? this.bind(level) : share(this.clauseScope().binder.context, bound);
   }
 
@@ -85,15 +101,34 @@ export class WithQuery {
     if (this.bound) return this.bound;
     const { binder, level } = this.clauseScope();
     const readsBefore = binder.reads;
-    this.bound = this.bind(level);
+    this.bound = rowWriteOf(this.body) ? this.bindWrite() : this.bind(level);
+    if (this.isBesideWrites && this.bound !== RETURNS_NOTHING) {
+      this.isInlined = false;
+      this.bound = sameForAllSteps(this.bound, binder);
+    }
     const isCorrelated = binder.levelReadSince(readsBefore, level - 1) !== undefined;
     this.isInlined = isCorrelated || (this.isInlined && !hasVolatileCall(this.bound.plan));
     return this.bound;
   }
 
+  private scopeAt(level: number): Scope {
+    return { ...this.clauseScope(), level, visibleWithQueries: this.mayRecur ? Infinity : this.place };
+  }
+
+  private bindWrite(): Relation {
+    const scope = this.scopeAt(this.clauseScope().level);
+    this.readSelf = () => {
+      throw new QuoinError('invalid_recursion', `"${this.name}" is a write, and so cannot read itself.`);
+    };
+    const returned = at(scope, this.location, () => scope.binder.byKind.write(this.body, innerScope(scope)));
+    this.readSelf = undefined;
+    return returned ? this.named(returned) : RETURNS_NOTHING;
+  }
+
   private bind(level: number): Relation {
-    const scope = { ...this.clauseScope(), level, visibleWithQueries: this.mayRecur ? Infinity : this.place };
-    const { withClause, ...body } = this.query;
+    const scope = this.scopeAt(level);
+    const query = queryOf(this.body, 'WITH');
+    const { withClause, ...body } = query;
     const asUnion = this.mayRecur ? asPlainUnion(body) : undefined;
     this.readSelf = () => {
       throw new QuoinError(
@@ -102,9 +137,7 @@ export class WithQuery {
       );
     };
     const relation = at(scope, this.location, () =>
-      asUnion
-        ? this.bindUnion(asUnion, bindWith(withClause, innerScope(scope)))
-        : this.named(bindQuery(this.query, scope)),
+      asUnion ? this.bindUnion(asUnion, bindWith(withClause, innerScope(scope))) : this.named(bindQuery(query, scope)),
     );
     this.readSelf = undefined;
     return this.isMaterialized ? fenced(relation) : relation;
@@ -158,4 +191,19 @@ export class WithQuery {
 /** A DECIMAL may gain digits in every round, so it gets all there are. */
 function roomy(type: SqlType): SqlType {
   return type.kind === 'decimal' ? decimal(MAX_DECIMAL_DIGITS, type.scale) : type;
+}
+
+/** Each step of a write is a query of its own, so one that might give other rows a second time is kept for them all. */
+function sameForAllSteps(relation: Relation, { writes, context }: Binder): Relation {
+  if (givesSameRows(relation.plan)) return relation;
+  const columns = columnsOf(relation);
+  const given = writes.stage({ rows: writes.addQuery(relation.plan, columns), draws: [] }, columns);
+  const outputs = relation.outputs.map(({ name, column }) => ({ name, column: freshColumn(column, context) }));
+  return {
+    plan: writes.scanInto(
+      given,
+      outputs.map(({ column }) => column),
+    ),
+    outputs,
+  };
 }

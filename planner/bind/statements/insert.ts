@@ -1,96 +1,136 @@
-import type { InsertStmt, Node, SelectStmt } from 'libpg-query';
-import type { ColumnDefinition } from '../../../core/columns.ts';
-import { QuoinError } from '../../../core/errors.ts';
-import { readName } from '../../../core/names.ts';
+// Binds INSERT.
+
+import type { InsertStmt } from 'libpg-query';
 import type { StoredTable } from '../../catalog.ts';
-import { type Expr, literal } from '../../logical/expr.ts';
-import { blame, pointAt } from '../../parse/excerpt.ts';
-import { refuseRest, refuseUnless, startOf, unwrap } from '../../parse/tree.ts';
-import type { BoundStatement } from '../../statement.ts';
-import { oneRow, projectAs, type Relation } from '../build-plan.ts';
-import { bindExpr } from '../expressions/expression.ts';
+import type { PlanContext } from '../../context.ts';
+import type { Column, Expr, Literal } from '../../logical/expr.ts';
+import { FALSE, literal, TRUE } from '../../logical/expr.ts';
+import { refuseRest } from '../../parse/tree.ts';
+import type { Relation } from '../build-plan.ts';
+import { columnsOf } from '../build-plan.ts';
 import { bindQuery, queryOf } from '../queries/query.ts';
 import { exprOf } from '../queries/set-operation.ts';
 import { planRows, readRows } from '../queries/values.ts';
 import { bindWith } from '../queries/with.ts';
-import { at, inClause, type Scope } from '../scope.ts';
-import { columnFinder, findTable, requireDistinctColumns, storeIn } from './target.ts';
+import type { Scope } from '../scope.ts';
+import { inClause } from '../scope.ts';
+import type { Change, NewRows } from './change.ts';
+import { addChange, drawOf } from './change.ts';
+import { bindOnConflict } from './on-conflict.ts';
+import type { StoredValue } from './stored-values.ts';
+import {
+  bindStoredValue,
+  bindTargetColumns,
+  checkInsertedWidth,
+  defaultValueOf,
+  drawnIn,
+  takesGivenValue,
+} from './stored-values.ts';
+import { findTable, storeIn } from './target.ts';
 
-// Binds INSERT.
-
-export function bindInsert(
-  { relation = {}, cols, selectStmt, withClause, override, ...rest }: InsertStmt,
-  outer: Scope,
-): BoundStatement {
+export function bindInsert(statement: InsertStmt, outer: Scope): Relation | undefined {
+  const {
+    relation = {},
+    cols,
+    selectStmt,
+    withClause,
+    override,
+    onConflictClause,
+    returningClause,
+    ...rest
+  } = statement;
   refuseRest(rest);
-  refuseUnless(override, 'OVERRIDING_NOT_SET', 'OVERRIDING');
   const scope = bindWith(withClause, outer);
-  const { alias: _onlyForOnConflict, ...reference } = relation;
+  const { alias, ...reference } = relation;
   const table = findTable(reference, scope);
-  const places = cols ? bindTargets(cols, table, scope) : table.columns.map((_, place) => place);
-  const targets = places.map((place) => table.columns[place]);
-  const { plan, outputs } = selectStmt
-    ? bindSource(queryOf(selectStmt, 'INSERT'), targets, cols, scope)
-    : { plan: oneRow(), outputs: [] };
-
-  const items = table.columns.map(({ name, type }): { name: string; expr: Expr } => ({
-    name,
-    expr: literal(null, type),
-  }));
-  for (const [index, output] of outputs.entries())
-    items[places[index]].expr = storeIn(targets[index], exprOf(output), scope);
-  return { kind: 'insert', table, query: projectAs(scope.binder.context, plan, items) };
+  const rows = bindProposedRows({ cols, selectStmt, override }, table, scope);
+  const change: Change = { table, alias, rows, inserts: true };
+  return addChange(onConflictClause ? bindOnConflict(onConflictClause, change, scope) : change, returningClause, scope);
 }
 
-function bindTargets(cols: readonly Node[], table: StoredTable, scope: Scope): number[] {
-  const placeOf = columnFinder(table.name, table.columns);
-  const places = cols.map((node) => {
-    const { name, ...rest } = unwrap(node, 'ResTarget');
-    refuseRest(rest);
-    return at(scope, rest.location, () => placeOf(readName(name)));
-  });
-  const repeated = places.findIndex((place, index) => places.indexOf(place) < index);
-  at(scope, startOf(cols[repeated]), () => requireDistinctColumns(places.map((place) => table.columns[place].name)));
-  return places;
-}
-
-/** In a plain VALUES each value goes straight to its column's type, with no common type in between. */
-function bindSource(
-  query: SelectStmt,
-  targets: readonly ColumnDefinition[],
-  cols: readonly Node[] | undefined,
-  scope: Scope,
-): Relation {
-  const checkWidth = (width: number, values: readonly Node[] = []): void => {
-    if (width === targets.length || (width < targets.length && !cols)) return;
-    const error = new QuoinError('SYNTAX', `INSERT has ${width} values for ${targets.length} columns.`);
-    throw blame(error, startOf(values[targets.length] ?? cols?.[width]));
-  };
+function bindProposedRows({ cols, selectStmt, override }: InsertStmt, table: StoredTable, scope: Scope): NewRows {
+  const places = bindTargetColumns(cols, table, scope);
+  if (!selectStmt) return rowsOfValues([[]], [], table, scope);
+  const query = queryOf(selectStmt, 'INSERT');
   const { valuesLists, op: _none, limitOption: _unusedWithoutLimit, ...others } = query;
-  if (!valuesLists || Object.keys(others).length > 0) {
-    const relation = bindQuery(query, scope);
-    checkWidth(relation.outputs.length, query.targetList);
-    return relation;
+  if (valuesLists && Object.keys(others).length === 0) {
+    // In a plain VALUES each value goes straight to its column's type, with no common type in between.
+    const written = readRows(valuesLists);
+    checkInsertedWidth(written[0].length, places, cols, written[0]);
+    const valueScope = inClause(scope, 'VALUES');
+    const rows = written.map((row) =>
+      row.map((node, index) => bindStoredValue(node, table, places[index], override, valueScope)),
+    );
+    return rowsOfValues(rows, places.slice(0, written[0].length), table, scope);
   }
-  const written = readRows(valuesLists);
-  checkWidth(written[0].length, written[0]);
-  const valueScope = inClause(scope, 'VALUES');
-  const rows = written.map((row) => row.map((node, index) => bindStoredValue(node, targets[index], valueScope)));
-  const { context } = scope.binder;
-  const columns = written[0].map((_, index) => context.newColumn(targets[index].name, targets[index].type));
-  return planRows(rows, columns, context);
+  const { plan, outputs } = bindQuery(query, scope);
+  checkInsertedWidth(outputs.length, places, cols, query.targetList);
+  const row = table.columns.map((column, place): StoredValue => {
+    const output = outputs[places.indexOf(place)];
+    const expr = output && storeIn(column, exprOf(output), scope);
+    return expr && takesGivenValue(table, place, override)
+      ? { expr, isDrawn: false }
+      : defaultValueOf(table, place, scope);
+  });
+  return { plan, values: row.map(({ expr }) => expr), drawn: drawnIn(row.entries(), TRUE) };
 }
 
-/** A value of VALUES or SET. No column has a default other than NULL. */
-export function bindStoredValue(node: Node, column: ColumnDefinition, scope: Scope): Expr {
-  if ('SetToDefault' in node) {
-    refuseRest(node.SetToDefault);
-    return literal(null, column.type);
+/** `rows` have values for the columns at `places`. Constants need no query, however many there are. */
+function rowsOfValues(
+  rows: readonly (readonly StoredValue[])[],
+  places: readonly number[],
+  table: StoredTable,
+  scope: Scope,
+): NewRows {
+  const { context } = scope.binder;
+  const defaults = table.columns.map((_, place) =>
+    places.includes(place) ? undefined : defaultValueOf(table, place, scope),
+  );
+  const alwaysDrawn = [...table.columns.keys()].filter((place) => defaults[place]?.isDrawn);
+  const flagged = places.filter((_, index) => rows.some((row) => row[index].isDrawn));
+  const cells = rows.map((row) => [
+    ...row.map(({ expr }) => expr),
+    ...flagged.map((place) => (row[places.indexOf(place)].isDrawn ? TRUE : FALSE)),
+  ]);
+  const indexes = table.columns.map((_, place) => places.indexOf(place));
+  const valuesIn = (row: readonly Expr[]): Expr[] => indexes.map((index, place) => defaults[place]?.expr ?? row[index]);
+
+  const columns = cells[0].map(({ type }, index) =>
+    context.newColumn(table.columns[places[index]]?.name ?? 'drawn', type),
+  );
+  const listed = listRows(cells, columns, context);
+  if (!('plan' in listed)) {
+    const constants = listed.map((row) => [...valuesIn(row), ...row.slice(places.length)]);
+    if (constants.every(areLiterals)) {
+      const draws = flagged.map((place, index) => drawOf(table, place, table.columns.length + index));
+      return { constants, draws: [...alwaysDrawn.map((place) => drawOf(table, place, undefined)), ...draws] };
+    }
   }
-  const value = bindExpr(node, scope);
-  try {
-    return storeIn(column, value, scope);
-  } catch (error) {
-    throw pointAt(error, scope.source.text, startOf(node));
-  }
+  const relation = 'plan' in listed ? listed : scanConstants(listed, columns, scope);
+  const row = columnsOf(relation);
+  const drawn = new Map<number, Expr>(alwaysDrawn.map((place) => [place, TRUE]));
+  for (const [index, place] of flagged.entries()) drawn.set(place, row[places.length + index]);
+  return { plan: relation.plan, values: valuesIn(row), drawn };
+}
+
+function areLiterals(row: readonly Expr[]): row is Literal[] {
+  return row.every(({ kind }) => kind === 'literal');
+}
+
+/** The rows as literals if they fold to that, and otherwise as a plan. */
+function listRows(
+  rows: readonly Expr[][],
+  columns: readonly Column[],
+  context: PlanContext,
+): readonly Literal[][] | Relation {
+  if (rows.every(areLiterals)) return rows;
+  const relation = planRows(rows, columns, context);
+  if (relation.plan.kind !== 'values') return relation;
+  return relation.plan.rows.map((row) => row.map((value, index) => literal(value, columns[index].type)));
+}
+
+/** As a given table, they are no part of the query's code. */
+function scanConstants(rows: readonly Literal[][], columns: readonly Column[], { binder }: Scope): Relation {
+  const plan = binder.writes.scanInto(binder.writes.stage({ rows, draws: [] }, columns), columns);
+  return { plan, outputs: columns.map((column) => ({ name: column.name, column })) };
 }

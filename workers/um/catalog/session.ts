@@ -1,120 +1,144 @@
-import type { RelationFacts, RelationKey } from '../../../planner/catalog.ts';
-import { isView } from '../../../planner/relations.ts';
-import type { TableVersion } from '../../../storage/table-version.ts';
 import type { Task } from '../task.ts';
-import { factsOf, type Snapshot } from './snapshot.ts';
+import type { RowChange } from './draft.ts';
+import { Draft } from './draft.ts';
+import type { Snapshot } from './snapshot.ts';
 import type { VersionStore } from './version-store.ts';
 
-/** One call's view of the catalog. Its own changes show at once, and others see them all together or never. */
-export class Draft {
-  snapshot: Snapshot;
-  private readonly store: VersionStore;
-
-  constructor(store: VersionStore, base: Snapshot) {
-    this.store = store;
-    this.snapshot = base.retain();
-  }
-
-  put(relation: RelationFacts): void {
-    this.advance(this.snapshot.with(relation));
-  }
-
-  /** Takes over a newly written version. */
-  putTable(key: RelationKey, version: TableVersion): void {
-    this.store.adopt(version);
-    this.put(factsOf(key, version));
-    this.store.release(version.versionId);
-  }
-
-  drop(relations: readonly RelationFacts[]): void {
-    this.advance(this.snapshot.without(relations));
-  }
-
-  rename(relation: RelationFacts, to: string): void {
-    this.advance(this.snapshot.withRenamed(relation, to));
-  }
-
-  renameColumn(relation: RelationFacts, index: number, to: string): void {
-    this.snapshot.checkWritable(relation);
-    if (isView(relation)) {
-      const renamed = { ...relation, columnNames: relation.columnNames.with(index, to) };
-      this.advance(this.snapshot.withRenamedColumn(relation, index, renamed));
-      return;
-    }
-    const old = this.store.get(relation.versionId);
-    const columns = old.columns.with(index, { ...old.columns[index], name: to });
-    const version = { ...old, versionId: this.store.newId(), columns };
-    this.store.adopt(version);
-    this.advance(this.snapshot.withRenamedColumn(relation, index, factsOf(relation, version)));
-    this.store.release(version.versionId);
-  }
-
-  private advance(next: Snapshot): void {
-    this.snapshot.release();
-    this.snapshot = next;
-  }
+/** Where a stored database's commits go. */
+export interface Journal {
+  /**
+   * Resolves once the snapshot would survive a power cut. `changes` lead to it from that of the last call; without them,
+   * it must be stored as it is. Commits settle in the order of their calls, and if one fails, so do all that wait.
+   * The snapshot is held only until then.
+   */
+  commit(snapshot: Snapshot, changes: readonly RowChange[] | undefined): Promise<void>;
 }
 
-/** The database, or one scope of it: a current snapshot, and the line of writes that will follow it. */
+/** The database, a scope or a transaction: what its readers see, and the line of writes that will follow that. */
 export class Session {
-  private readonly store: VersionStore;
-  private current: Snapshot;
-  private lastWrite: Promise<unknown> = Promise.resolve();
   /** Writes that wait for earlier ones. */
   waitingWrites = 0;
   /** Whether the session has one user, so that temporary tables and views may outlast the call that made them. */
   isPrivate = false;
+  private visible: Draft;
+  /** What the next write builds on. It is ahead of `visible` while commits wait for the disk, and so share a sync. */
+  private latest: Draft;
+  private lastWrite: Promise<unknown> = Promise.resolve();
+  /** Why commits were last taken back. A write that began before that has built on them. */
+  private lastFailure: { readonly error: unknown } | undefined;
 
-  constructor(store: VersionStore, first: Snapshot) {
-    this.store = store;
-    this.current = first;
+  private constructor(
+    private readonly store: VersionStore,
+    first: Draft,
+    /** Its writes stay in its own draft, until whoever began it takes that over. */
+    readonly isTransaction: boolean,
+    private readonly journal?: Journal,
+  ) {
+    this.visible = first;
+    this.latest = first.fork();
+  }
+
+  /** Takes over the snapshot. */
+  static open(store: VersionStore, first: Snapshot, journal?: Journal): Session {
+    const session = new Session(store, Draft.of(store, first, journal !== undefined), false, journal);
+    first.release();
+    return session;
+  }
+
+  /** What readers see now. To use it past an `await`, go through `read`. */
+  get snapshot(): Snapshot {
+    return this.visible.snapshot;
   }
 
   openScope(): Session {
-    const scope = new Session(this.store, this.current.forScope());
+    const scope = Session.open(this.store, this.snapshot.forScope());
     scope.isPrivate = true;
     return scope;
   }
 
+  /** A session inside one of this one's writes, which goes on from its draft. To commit, that `takeOver`s a read's. */
+  openTransaction(draft: Draft): Session {
+    const transaction = new Session(this.store, draft.fork(), true);
+    transaction.isPrivate = true;
+    return transaction;
+  }
+
   /** Its calls must have ended. */
   close(): void {
-    this.current.release();
+    this.visible.release();
+    this.latest.release();
   }
 
   /** Runs `work` on the catalog as it is now, whatever is written meanwhile. */
   async read<T>(work: (draft: Draft) => Promise<T>): Promise<T> {
-    const draft = new Draft(this.store, this.current);
+    const draft = this.visible.fork();
     try {
       return await work(draft);
     } finally {
-      draft.snapshot.release();
+      draft.release();
     }
   }
 
-  /** Runs `work` after all earlier writes, and commits its draft unless it fails or is cancelled. */
-  write<T>(task: Task, work: (draft: Draft) => Promise<T>): Promise<T> {
+  /** Runs `work` after all earlier writes, and commits its draft unless it fails. It must end by passing `task.commit`. */
+  async write<T>(task: Task, work: (draft: Draft) => Promise<T>): Promise<T> {
     const earlier = this.lastWrite;
     const outcome = this.writeAfter(earlier, task, work);
     // A write that is cancelled in the line ends early, and those behind it must still wait for those ahead.
     const ended = (): Promise<unknown> => earlier;
     this.lastWrite = outcome.then(ended, ended);
-    return outcome;
+    const { answer, isStored } = await outcome;
+    if (isStored) await isStored;
+    return answer;
   }
 
-  private async writeAfter<T>(earlier: Promise<unknown>, task: Task, work: (draft: Draft) => Promise<T>): Promise<T> {
-    this.waitingWrites++;
+  private async writeAfter<T>(
+    earlier: Promise<unknown>,
+    task: Task,
+    work: (draft: Draft) => Promise<T>,
+  ): Promise<{ answer: T; isStored: Promise<void> | undefined }> {
+    const waiters = task.isBackground ? 0 : 1;
+    this.waitingWrites += waiters;
     try {
       await task.waitFor(earlier);
     } finally {
-      this.waitingWrites--;
+      this.waitingWrites -= waiters;
     }
-    return this.read(async (draft) => {
+    const { lastFailure } = this;
+    const draft = this.latest.fork();
+    try {
       const answer = await work(draft);
-      task.commit();
-      const previous = this.current;
-      this.current = this.isPrivate ? draft.snapshot.retain() : draft.snapshot.withoutTemporaries();
-      previous.release();
-      return answer;
+      if (this.lastFailure !== lastFailure) throw this.lastFailure?.error;
+      return { answer, isStored: this.commit(draft) };
+    } finally {
+      draft.release();
+    }
+  }
+
+  private commit(draft: Draft): Promise<void> | undefined {
+    const next = this.isTransaction ? draft.fork() : this.settled(draft);
+    this.setLatest(next);
+    const show = (): void => {
+      this.visible.release();
+      this.visible = next;
+    };
+    if (!this.journal) return void show();
+    return this.journal.commit(next.snapshot, draft.changes).then(show, (error: unknown) => {
+      next.release();
+      this.lastFailure = { error };
+      this.setLatest(this.visible);
+      throw error;
     });
+  }
+
+  private settled({ snapshot }: Draft): Draft {
+    const lasting = this.isPrivate ? snapshot.retain() : snapshot.withoutTemporaries();
+    const draft = Draft.of(this.store, lasting, this.journal !== undefined);
+    lasting.release();
+    return draft;
+  }
+
+  private setLatest(draft: Draft): void {
+    this.latest.release();
+    this.latest = draft.fork();
   }
 }

@@ -1,5 +1,8 @@
+import type { ColumnFacts } from '../../../core/columns.ts';
 import { QuoinError } from '../../../core/errors.ts';
 import { foldCase } from '../../../core/names.ts';
+import type { TableRules } from '../../../core/table-rules.ts';
+import { plainColumnsOfKey } from '../../../core/table-rules.ts';
 import type { Catalog, RelationFacts, RelationKey, StoredTable, ViewFacts } from '../../../planner/catalog.ts';
 import { columnNamesOf, isView, sameKey } from '../../../planner/relations.ts';
 import { followColumn, followRelation, returnHome } from '../../../planner/view-sources.ts';
@@ -10,8 +13,17 @@ export function isTable(relation: RelationFacts): relation is StoredTable {
   return !isView(relation);
 }
 
-export function factsOf({ name, temporary }: RelationKey, { versionId, rowCount, columns }: TableVersion): StoredTable {
-  return { name, temporary, versionId, rowCount, columns };
+/** The planner sees counts of the live rows alone, and trusts the keys. */
+export function factsOf({ name, temporary }: RelationKey, version: TableVersion, rules: TableRules): StoredTable {
+  const { versionId, rowCount, deadRows } = version;
+  const keyColumns = rules.keys.map(plainColumnsOfKey).flatMap((names) => (names?.length === 1 ? names : []));
+  const describe = (column: ColumnFacts): ColumnFacts => {
+    const isKey = keyColumns.includes(column.name);
+    if (deadRows === 0 && (!isKey || column.unique)) return column;
+    const nullCount = Math.ceil((column.nullCount * rowCount) / Math.max(1, rowCount + deadRows));
+    return { ...column, nullCount, unique: isKey || column.unique };
+  };
+  return { name, temporary, versionId, rowCount, columns: version.columns.map(describe), rules };
 }
 
 /**

@@ -1,16 +1,26 @@
 import { required } from '../../../core/errors.ts';
 import type { MemoryBudget } from '../../../core/memory-budget.ts';
+import type { KeyRule } from '../../../core/table-rules.ts';
+import type { KeyIndex } from '../../../storage/keys/key-index.ts';
+import { buffersOfIndex } from '../../../storage/keys/key-index.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import type { Reclaimer } from '../memory/reclaimer.ts';
 
-/** Counts the readers of each table version and the versions in each slab, and frees what has none left. */
+interface Entry {
+  readonly version: TableVersion;
+  /** Of the keys that have one so far. It is built when it is first needed, or between other work. */
+  readonly indexes: Map<KeyRule, KeyIndex>;
+  holders: number;
+}
+
+/** Counts the readers of each table version and the users of each buffer, and frees what has none left. */
 export class VersionStore {
   private readonly budget: MemoryBudget;
   private readonly reclaimer: Reclaimer;
-  private readonly versions = new Map<number, { readonly version: TableVersion; holders: number }>();
-  private readonly slabUsers = new Map<SharedArrayBuffer, number>();
+  private readonly versions = new Map<number, Entry>();
+  private readonly bufferUsers = new Map<ArrayBufferLike, number>();
   private versionCount = 0;
-  /** The bytes of all live slabs. */
+  /** The bytes of all live slabs and key indexes. */
   bytes = 0;
 
   constructor(budget: MemoryBudget, reclaimer: Reclaimer) {
@@ -24,12 +34,25 @@ export class VersionStore {
 
   /** Takes over a finished version and the bytes reserved for it. The caller is its first holder. */
   adopt(version: TableVersion): void {
-    this.versions.set(version.versionId, { version, holders: 1 });
-    for (const slab of version.slabs) {
-      const users = this.slabUsers.get(slab) ?? 0;
-      if (users === 0) this.bytes += slab.byteLength;
-      this.slabUsers.set(slab, users + 1);
-    }
+    this.versions.set(version.versionId, { version, indexes: new Map(), holders: 1 });
+    this.use(version.slabs);
+  }
+
+  indexesOf(versionId: number): ReadonlyMap<KeyRule, KeyIndex> {
+    return this.entry(versionId).indexes;
+  }
+
+  /** Counts against the budget whatever the index does not share with another. */
+  attachIndex(versionId: number, key: KeyRule, index: KeyIndex): void {
+    const { indexes } = this.entry(versionId);
+    if (indexes.has(key)) return;
+    const buffers = buffersOfIndex(index);
+    this.budget.reserve(
+      'tables',
+      buffers.reduce((sum, buffer) => sum + (this.bufferUsers.has(buffer) ? 0 : buffer.byteLength), 0),
+    );
+    this.use(buffers);
+    indexes.set(key, index);
   }
 
   get(versionId: number): TableVersion {
@@ -44,22 +67,37 @@ export class VersionStore {
     const entry = this.entry(versionId);
     if (--entry.holders > 0) return;
     this.versions.delete(versionId);
-    let freed = 0;
-    for (const slab of entry.version.slabs) {
-      const users = required(this.slabUsers.get(slab), 'a live slab') - 1;
-      if (users > 0) {
-        this.slabUsers.set(slab, users);
-      } else {
-        this.slabUsers.delete(slab);
-        freed += slab.byteLength;
-      }
-    }
+    let freed = this.stopUsing(entry.version.slabs);
+    for (const index of entry.indexes.values()) freed += this.stopUsing(buffersOfIndex(index));
     this.bytes -= freed;
     this.budget.release('tables', freed);
     this.reclaimer.retire('table', versionId, freed);
   }
 
-  private entry(versionId: number): { readonly version: TableVersion; holders: number } {
+  private use(buffers: readonly ArrayBufferLike[]): void {
+    for (const buffer of buffers) {
+      const users = this.bufferUsers.get(buffer) ?? 0;
+      if (users === 0) this.bytes += buffer.byteLength;
+      this.bufferUsers.set(buffer, users + 1);
+    }
+  }
+
+  /** Returns the bytes that nobody uses any longer. */
+  private stopUsing(buffers: readonly ArrayBufferLike[]): number {
+    let freed = 0;
+    for (const buffer of buffers) {
+      const users = required(this.bufferUsers.get(buffer), 'a live buffer') - 1;
+      if (users > 0) {
+        this.bufferUsers.set(buffer, users);
+      } else {
+        this.bufferUsers.delete(buffer);
+        freed += buffer.byteLength;
+      }
+    }
+    return freed;
+  }
+
+  private entry(versionId: number): Entry {
     return required(this.versions.get(versionId), 'a live table version');
   }
 }

@@ -10,6 +10,7 @@ export class HeapLease {
   private readonly services: Services;
   private readonly task: Task;
   private pooled: PooledHeap | undefined;
+  private hasRunQuery = false;
 
   constructor(services: Services, task: Task) {
     this.services = services;
@@ -32,6 +33,17 @@ export class HeapLease {
         await admission.stall(this.task, admission.departures.next());
       }
     }
+  }
+
+  /** A statement may run several queries in its one place. Each starts with an empty heap. */
+  startQuery(): void {
+    const isFirst = !this.hasRunQuery;
+    this.hasRunQuery = true;
+    if (isFirst) return;
+    const used = this.heap;
+    this.pooled = undefined;
+    this.services.heaps.giveBack(used);
+    this.pooled = this.services.heaps.borrow();
   }
 
   /** Gives up the place, and the heap if it is still held. */

@@ -16,7 +16,9 @@ export class PublishedTables {
 
   publish(version: TableVersion): void {
     if (this.versions.has(version.versionId)) return;
-    const base = [...this.versions.values()].findLast(({ batches }) => batches[0] === version.batches[0]);
+    const base = [...this.versions.values()].findLast(
+      ({ batches }) => batches[0]?.chunks === version.batches[0]?.chunks,
+    );
     this.send({ kind: 'table', change: changeFrom(base, version) });
     this.versions.set(version.versionId, version);
     if (base && this.retired.has(base.versionId)) this.forget(base.versionId);

@@ -1,9 +1,9 @@
 import { WRITERS } from '../../../formats/registry.ts';
 import { toQuoinError } from '../../failure.ts';
 import type { Answers, Request } from '../../protocol.ts';
+import type { CallContext } from '../call-context.ts';
 import { type SaveJob, SaveSink } from './save-sink.ts';
 import { Script } from './script.ts';
-import type { CallContext } from './sql-calls.ts';
 import { StreamTarget } from './stream-target.ts';
 
 /** How often a save that has had rows starts over after losing a PP. */

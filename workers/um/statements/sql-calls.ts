@@ -1,25 +1,17 @@
 import { QuoinError } from '../../../core/errors.ts';
 import type { Explanation } from '../../../core/explanation.ts';
+import { quoteName } from '../../../core/names.ts';
 import { typeName } from '../../../core/types/sql-type.ts';
 import { parseSql } from '../../../planner/parse/parse.ts';
 import { isView } from '../../../planner/relations.ts';
 import type { LastRows, RelationInfo, SqlText } from '../../protocol.ts';
-import type { Session } from '../catalog/session.ts';
+import type { CallContext } from '../call-context.ts';
 import { isTable, type Snapshot } from '../catalog/snapshot.ts';
-import type { Services } from '../services.ts';
-import type { Task } from '../task.ts';
 import { Script } from './script.ts';
 import { ResultSink, StreamSink } from './sinks.ts';
 import { StatementRun } from './statement-run.ts';
 
 // The calls that run SQL, at the UM.
-
-/** What a call runs in. */
-export interface CallContext {
-  readonly services: Services;
-  readonly session: Session;
-  readonly task: Task;
-}
 
 export async function query(
   { services, session, task }: CallContext,
@@ -74,7 +66,7 @@ function columnsOfView(
   snapshot: Snapshot,
   view: string,
 ): Promise<RelationInfo['columns']> {
-  const [parsed] = parseSql(`select * from "${view.replaceAll('"', '""')}"`);
+  const [parsed] = parseSql(`select * from ${quoteName(view)}`);
   return StatementRun.admit(services, task, snapshot, [], (run) => {
     try {
       const bound = run.bind(parsed);

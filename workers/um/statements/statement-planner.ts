@@ -1,17 +1,19 @@
 import { QuoinError, required } from '../../../core/errors.ts';
 import type { Parameter } from '../../../core/types/parameter.ts';
+import type { Value } from '../../../core/types/value.ts';
 import { FUNCTIONS } from '../../../engine/execution/function-catalog.ts';
 import { CompiledCode } from '../../../engine/kernels/compiled-code.ts';
 import type { Binder } from '../../../planner/bind/binder.ts';
 import { bindStatement, newBinder } from '../../../planner/bind/statement.ts';
 import { PlanContext } from '../../../planner/context.ts';
 import { interruptibly } from '../../../planner/interrupts.ts';
+import type { Literal } from '../../../planner/logical/expr.ts';
 import type { Query } from '../../../planner/logical/plan.ts';
 import type { ParsedStatement } from '../../../planner/parse/parse.ts';
 import { checkPlan } from '../../../planner/physical/check.ts';
 import type { PhysicalOptions } from '../../../planner/physical/lower.ts';
 import { planQuery } from '../../../planner/plan-query.ts';
-import type { Planned, PreparedRun } from '../../../planner/prepare/prepared-queries.ts';
+import type { Planned, Preparable, PreparedStatement } from '../../../planner/prepare/prepared-queries.ts';
 import type { RunInputs } from '../../../planner/prepare/run-value.ts';
 import { type Reuse, StatementInputs } from '../../../planner/prepare/statement-inputs.ts';
 import type { BoundStatement } from '../../../planner/statement.ts';
@@ -50,23 +52,29 @@ export class StatementPlanner {
   /** EXPLAIN plans afresh, for these very constants. */
   plan(query: Query, options: PhysicalOptions, afresh: boolean): Planned<CompiledCode> {
     const { context } = this;
-    return this.checked(() =>
-      afresh
-        ? { plan: planQuery(query, context, options), code: new CompiledCode(), tables: context.tables }
-        : this.services.prepared.plan(query, this.inputs.catalog, context, options),
+    return checked(
+      interruptibly(this.task, () =>
+        afresh
+          ? { plan: planQuery(query, context, options), code: new CompiledCode(), tables: context.tables }
+          : this.services.prepared.plan(query, this.inputs.catalog, context, options),
+      ),
     );
   }
 
-  /** For a text that is one query. It is parsed only if no prepared query serves this run. */
-  prepare(text: string, parse: () => ParsedStatement, options: PhysicalOptions): PreparedRun<CompiledCode> {
+  /** For a text that is one query or one write of rows. It is parsed only if nothing prepared serves this run. */
+  prepare(text: string, parse: () => ParsedStatement, options: PhysicalOptions): PreparedStatement<CompiledCode> {
     const { prepared, disabled } = this.services;
-    const prepareAs = (reuse: Reuse): PreparedRun<CompiledCode> => {
+    const prepareAs = (reuse: Reuse): PreparedStatement<CompiledCode> => {
       const [inputs, context] = [new StatementInputs(this.inputs, reuse, disabled), this.newContext()];
-      const query = queryIn(bindStatement(parse(), inputs, context));
-      if (reuse !== 'once') return prepared.prepare(text, query, inputs, context, options);
-      return { ...prepared.plan(query, inputs.catalog, context, options), columns: outputColumnsOf(query) };
+      const bound = preparableIn(bindStatement(parse(), inputs, context));
+      if (reuse !== 'once') return prepared.prepare(text, bound, inputs, context, options);
+      const queries = bound.queries.map((query) => ({
+        ...prepared.plan(query, inputs.catalog, context, options),
+        columns: outputColumnsOf(query),
+      }));
+      return { queries, write: bound.write };
     };
-    return this.checked(() => {
+    const statement = interruptibly(this.task, () => {
       if (sizeOfParameters(this.inputs.parameters) > MAX_KEPT_PARAMETER_BYTES) return prepareAs('once');
       const found = prepared.find(text, this.inputs, options);
       if (found) return found;
@@ -79,12 +87,13 @@ export class StatementPlanner {
         return prepareAs('pinned');
       }
     });
+    statement.queries.forEach(checked);
+    return statement;
   }
 
-  private checked<T extends Planned<CompiledCode>>(plan: () => T): T {
-    const planned = interruptibly(this.task, plan);
-    if (CHECKS_PLANS) checkPlan(planned.plan);
-    return planned;
+  /** What a literal of a prepared statement is in this run. */
+  valueOf(constant: Literal): Value {
+    return (constant.run?.in(this.inputs) ?? constant).value;
   }
 
   private newContext(): PlanContext {
@@ -92,8 +101,14 @@ export class StatementPlanner {
   }
 }
 
-export function queryIn(bound: BoundStatement): Query {
-  return required(bound.kind === 'query' ? bound.query : undefined, 'a query');
+function checked(planned: Planned<CompiledCode>): Planned<CompiledCode> {
+  if (CHECKS_PLANS) checkPlan(planned.plan);
+  return planned;
+}
+
+export function preparableIn(bound: BoundStatement): Preparable {
+  if (bound.kind === 'write') return { queries: bound.queries, write: bound.plan };
+  return { queries: [required(bound.kind === 'query' ? bound.query : undefined, 'a query')] };
 }
 
 function sizeOfParameters(parameters: readonly Parameter[]): number {

@@ -1,19 +1,23 @@
+import { required } from '../../../core/errors.ts';
 import type { Parameter } from '../../../core/types/parameter.ts';
 import { KernelEvaluator } from '../../../engine/execution/evaluator.ts';
 import { QueryExecution } from '../../../engine/execution/query-execution.ts';
 import type { Resources } from '../../../engine/execution/resources.ts';
 import type { CompiledCode } from '../../../engine/kernels/compiled-code.ts';
-import type { Catalog } from '../../../planner/catalog.ts';
+import type { TableSource } from '../../../planner/catalog.ts';
 import { interruptibly } from '../../../planner/interrupts.ts';
 import type { Query } from '../../../planner/logical/plan.ts';
 import type { ParsedStatement } from '../../../planner/parse/parse.ts';
 import type { PhysicalOptions } from '../../../planner/physical/lower.ts';
 import type { QueryPlan } from '../../../planner/plan-query.ts';
 import type { Planned, PreparedRun } from '../../../planner/prepare/prepared-queries.ts';
+import { givenTable } from '../../../planner/scanned-table.ts';
 import type { BoundStatement } from '../../../planner/statement.ts';
 import { outputColumnsOf } from '../../../planner/typing/result-types.ts';
+import type { WritePlan } from '../../../planner/write-plan.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import { toQuoinError } from '../../failure.ts';
+import type { Snapshot } from '../catalog/snapshot.ts';
 import { HeapLease } from '../memory/heap-lease.ts';
 import { Dispatch, type JobListener } from '../scheduling/dispatch.ts';
 import { runnersFor } from '../scheduling/placement.ts';
@@ -23,7 +27,7 @@ import type { ProgressMeter } from './progress-meter.ts';
 import { type Attempt, Recovery } from './recovery.ts';
 import type { RowSink } from './sinks.ts';
 import { sortInRanges } from './sort-in-ranges.ts';
-import { queryIn, StatementPlanner } from './statement-planner.ts';
+import { preparableIn, StatementPlanner } from './statement-planner.ts';
 import { StatementTables } from './statement-tables.ts';
 import type { Stopwatch } from './stopwatch.ts';
 
@@ -47,21 +51,36 @@ interface Runnable {
   plan(): PreparedRun<CompiledCode>;
 }
 
+/** A write whose queries are ready to run. */
+export interface RunnableWrite {
+  readonly plan: WritePlan;
+  execute(query: number, sink: RowSink): Promise<unknown>;
+}
+
 /** Takes one statement from its parse tree to its rows, starting over when it must queue, split or lose a PP. */
 export class StatementRun {
-  private readonly services: Services;
-  private readonly task: Task;
+  readonly services: Services;
+  readonly task: Task;
+  readonly tables: StatementTables;
+  readonly planner: StatementPlanner;
   private readonly lease: HeapLease;
   private readonly recovery: Recovery;
-  private readonly tables: StatementTables;
-  private readonly planner: StatementPlanner;
 
-  private constructor(services: Services, task: Task, catalog: Catalog, parameters: readonly Parameter[]) {
+  private constructor(
+    services: Services,
+    task: Task,
+    lease: HeapLease,
+    snapshot: Snapshot,
+    parameters: readonly Parameter[],
+    given?: TableSource,
+  ) {
+    const { tables, views, inherited } = snapshot;
+    const catalog = given ? { tables, views, inherited, given } : snapshot;
     this.services = services;
     this.task = task;
-    this.lease = new HeapLease(services, task);
+    this.lease = lease;
     this.recovery = new Recovery(services.budget, services.settings.tuning.shares ?? 1);
-    this.tables = new StatementTables(services, catalog);
+    this.tables = new StatementTables(services, snapshot);
     // It evaluates in whichever heap is held at the time.
     const evaluator = new KernelEvaluator(services.prepared).using(() => this.resources(false));
     const { startMillis } = task;
@@ -78,11 +97,11 @@ export class StatementRun {
   static async admit<T>(
     services: Services,
     task: Task,
-    catalog: Catalog,
+    snapshot: Snapshot,
     parameters: readonly Parameter[],
     work: (run: StatementRun) => Promise<T> | T,
   ): Promise<T> {
-    const run = new StatementRun(services, task, catalog, parameters);
+    const run = new StatementRun(services, task, new HeapLease(services, task), snapshot, parameters);
     try {
       await run.lease.acquire('light');
       task.throwIfCancelled();
@@ -95,6 +114,24 @@ export class StatementRun {
       throw error;
     } finally {
       run.lease.release();
+      run.tables.release();
+    }
+  }
+
+  /**
+   * Runs another statement in this one's place and heap. It takes over `rows`, which it sees as `pg_given.rows`.
+   */
+  async nested<T>(
+    snapshot: Snapshot,
+    rows: TableVersion | undefined,
+    work: (run: StatementRun) => Promise<T>,
+  ): Promise<T> {
+    const given = rows && givenTable('rows', rows.columns, Math.max(2, rows.rowCount));
+    const run = new StatementRun(this.services, this.task, this.lease, snapshot, [], given);
+    if (given) run.tables.give(given, rows);
+    try {
+      return await work(run);
+    } finally {
       run.tables.release();
     }
   }
@@ -114,15 +151,33 @@ export class StatementRun {
 
   /** Runs a text that is one query through the prepared queries. */
   executeText(text: string, parse: () => ParsedStatement, sink: RowSink, observers: Observers): Promise<Executed[]> {
+    return this.executeWhole(this.ofText(text, parse, 0), sink, observers);
+  }
+
+  /** The same for a text that is one write of rows. */
+  prepareWrite(text: string, parse: () => ParsedStatement, observers: Observers): RunnableWrite {
+    const { shares } = this.recovery;
+    const { queries, write } = this.planner.prepare(text, parse, this.options);
+    const execute = (index: number, sink: RowSink): Promise<unknown> => {
+      const { query, plan } = this.ofText(text, parse, index);
+      return this.executeWhole(
+        { query, plan: () => (this.recovery.shares === shares ? queries[index] : plan()) },
+        sink,
+        observers,
+      );
+    };
+    return { plan: required(write, 'a write'), execute };
+  }
+
+  private ofText(text: string, parse: () => ParsedStatement, index: number): Runnable {
     let query: Query | undefined;
-    const runnable: Runnable = {
+    return {
       query: () => {
-        query ??= queryIn(this.bind(parse()));
+        query ??= preparableIn(this.bind(parse())).queries[index];
         return query;
       },
-      plan: () => this.planner.prepare(text, parse, this.options),
+      plan: () => this.planner.prepare(text, parse, this.options).queries[index],
     };
-    return this.executeWhole(runnable, sink, observers);
   }
 
   private get options(): PhysicalOptions {
@@ -138,6 +193,7 @@ export class StatementRun {
       modules,
       table: this.tables.rowsOf,
       version,
+      keyIndexesOf: ({ versionId }) => versions.indexesOf(versionId).values(),
       threads,
       disabled,
       vectorSize: settings.tuning.vectorSize,
@@ -153,6 +209,7 @@ export class StatementRun {
   }
 
   private async executeWhole(runnable: Runnable, sink: RowSink, observers: Observers): Promise<Executed[]> {
+    this.lease.startQuery();
     const whole = await this.attempt(runnable, sink, observers, true);
     if (whole) return [whole];
     return sortInRanges(runnable.query(), sink, this.planner.context, async (part, target, mayDivide) => {
@@ -176,7 +233,7 @@ export class StatementRun {
         planned ??= runnable.plan();
         const { plan, code, tables, columns } = planned;
         attempt.plan = plan;
-        for (const table of tables) if (table.key.isSystem) await this.tables.list(table, this.planner.newBinder());
+        for (const table of tables) if (table.key.isSystem) this.tables.list(table, this.planner.newBinder());
         observers.stopwatch?.lap('plan');
         const execution = new QueryExecution(plan, code, {
           ...this.resources(observers.stopwatch !== undefined),

@@ -1,15 +1,19 @@
 import { QuoinError } from '../../../core/errors.ts';
+import { NO_RULES } from '../../../core/table-rules.ts';
 import { typeName } from '../../../core/types/sql-type.ts';
 import type { StoredTable } from '../../../planner/catalog.ts';
 import type { LoadPart } from '../../load/protocol.ts';
 import type { LoadHost } from '../../load-host.ts';
 import type { CallInput, LoadMode, LoadResult, Request } from '../../protocol.ts';
 import { Wakeup } from '../../wakeup.ts';
+import type { CallContext } from '../call-context.ts';
 import { isTable, type Snapshot } from '../catalog/snapshot.ts';
 import { ErrandRunner } from '../scheduling/errand-runner.ts';
 import type { Services } from '../services.ts';
+import { StatementRun } from '../statements/statement-run.ts';
 import type { Task } from '../task.ts';
-import type { CallContext } from './sql-calls.ts';
+import { writeIn } from './commit.ts';
+import { RowWrites } from './row-writes.ts';
 
 // A call of `load`, at the UM.
 
@@ -19,10 +23,11 @@ const PARTS_AHEAD = { ofStream: 4, ofArray: 32 } as const;
 const PUBLISH_EARLY_ROWS = 100_000;
 
 export function load(
-  { services, session, task }: CallContext,
+  context: CallContext,
   { table, mode, spec }: Extract<Request, { kind: 'load' }>,
 ): Promise<LoadResult> {
-  return session.write(task, async (draft) => {
+  const { services, task } = context;
+  return writeIn(context, async (draft) => {
     const existing = existingTable(draft.snapshot, table, mode);
     const present = existing && services.versions.get(existing.versionId);
     const isAppend = mode === 'append';
@@ -39,9 +44,16 @@ export function load(
       beforeStep();
       const host = { ...hostFor(services, task, beforeStep), base, replaced, isAppend };
       const { version, notes } = await loadTable(spec, parts, host);
-      // An append of nothing to a table that does not exist has no columns to make it of.
-      if (version.columns.length > 0) draft.putTable(existing ?? { name: table }, version);
       const rowCount = version.rowCount - (base?.rowCount ?? 0);
+      if (existing && isAppend) {
+        const edit = { version, addedRows: rowCount, inserts: true, assigned: [], replaced: [] };
+        await StatementRun.admit(services, task, draft.snapshot, [], (run) =>
+          RowWrites.during({ run, draft }, (writes) => writes.apply(existing, edit)),
+        );
+      } else if (version.columns.length > 0) {
+        // An append of nothing to a table that does not exist has no columns to make it of.
+        draft.putTable(existing ?? { name: table }, version, NO_RULES);
+      }
       if (rowCount >= PUBLISH_EARLY_ROWS) for (const runner of services.team.startAll()) runner.publishTable(version);
       return { rowCount, columns: version.columns.map(({ name, type }) => ({ name, type: typeName(type) })), notes };
     } finally {

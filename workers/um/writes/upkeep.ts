@@ -1,0 +1,67 @@
+// The tidying that writes leave for later: merging batches, and building the indexes that are missing.
+
+import type { StoredTable } from '../../../planner/catalog.ts';
+import { mergesFor } from '../../../storage/batch-merges.ts';
+import { TableWriter } from '../../../storage/table-writer.ts';
+import type { CallContext } from '../call-context.ts';
+import type { Snapshot } from '../catalog/snapshot.ts';
+import type { Services } from '../services.ts';
+import { StatementRun } from '../statements/statement-run.ts';
+import { writeIn } from './commit.ts';
+import { indexOf } from './keys.ts';
+import { RowWrites } from './row-writes.ts';
+import { storingCheckpoint } from './table-sink.ts';
+import type { Writing } from './writing.ts';
+
+/** Writers wait for one slice, which copies about this many batches. */
+const MERGES_PER_SLICE = 2;
+
+/** The first table of a session that needs upkeep. */
+export function tableInNeed({ versions }: Services, { tables, inherited }: Snapshot): StoredTable | undefined {
+  return tables.find(
+    (table) =>
+      !inherited.has(table) &&
+      (table.rules.keys.some((key) => !versions.indexesOf(table.versionId).has(key)) ||
+        mergesFor(versions.get(table.versionId), 1).length > 0),
+  );
+}
+
+/** Does one slice of upkeep, as a write that changes no row. */
+export function tidyUp(context: CallContext): Promise<void> {
+  const { services, task } = context;
+  return writeIn(context, async (draft) => {
+    const table = tableInNeed(services, draft.snapshot);
+    if (table) await StatementRun.admit(services, task, draft.snapshot, [], (run) => tidyTable({ run, draft }, table));
+  });
+}
+
+async function tidyTable(writing: Writing, table: StoredTable): Promise<void> {
+  const { services, task } = writing.run;
+  const { versions, budget } = services;
+  const base = versions.get(table.versionId);
+  const merges = mergesFor(base, MERGES_PER_SLICE);
+  if (merges.length === 0) {
+    for (const key of table.rules.keys) await indexOf(writing, table, key);
+    return;
+  }
+
+  const writer = new TableWriter({
+    columns: base.columns,
+    budget,
+    base,
+    checkpoint: storingCheckpoint(services, task),
+  });
+  try {
+    for (const { first, count } of merges.reverse()) await writer.merge(first, count);
+    const edit = {
+      version: await writer.finish(versions.newId()),
+      addedRows: 0,
+      inserts: false,
+      assigned: [],
+      replaced: [],
+    };
+    await RowWrites.during(writing, (writes) => writes.apply(table, edit));
+  } finally {
+    writer.abort();
+  }
+}
