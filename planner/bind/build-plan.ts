@@ -102,8 +102,6 @@ export class Projection {
   private readonly context: PlanContext;
   private readonly input: LogicalPlan;
   private readonly assignments: Assignment[] = [];
-  /** Sort keys that are computed from the columns of `assignments`. */
-  private readonly keysAbove = new Map<Column, Assignment>();
   private readonly columnsByKey = new Map<string, Column>();
 
   constructor(context: PlanContext, input: LogicalPlan) {
@@ -137,24 +135,11 @@ export class Projection {
     return hasSubquery(expr) ? this.column(expr) : expr;
   }
 
-  /** A column that sorts as the expression does. A subquery is answered once, for both its value and its key. */
-  sortColumn(expr: Expr): Column {
-    const key = inSqlOrder(expr);
-    if (key === expr || !hasSubquery(expr)) return this.column(key, 'sort key');
-    const value = this.column(expr);
-    const above = this.keysAbove.get(value) ?? {
-      column: this.context.newColumn('sort key', key.type),
-      expr: inSqlOrder(value),
-    };
-    this.keysAbove.set(value, above);
-    return above.column;
-  }
-
   /** A key that repeats an earlier one decides nothing, and is left out. */
   sortKeys(orderings: readonly Ordering[]): SortKey[] {
     const keys = new Map<Column, SortKey>();
     for (const { expr, descending, nullsFirst } of orderings) {
-      const column = this.sortColumn(expr);
+      const column = this.column(inSqlOrder(expr), 'sort key');
       if (!keys.has(column)) keys.set(column, { column, descending, nullsFirst });
     }
     return [...keys.values()];
@@ -164,12 +149,12 @@ export class Projection {
   alone(): LogicalPlan {
     const { input, assignments } = this;
     const changesNothing = assignments.length === outputsOf(input).length && this.computed().length === 0;
-    return extend(changesNothing ? input : { kind: 'project', input, assignments }, [...this.keysAbove.values()]);
+    return changesNothing ? input : { kind: 'project', input, assignments };
   }
 
   /** The plan with the columns given out and all those of the input. */
   besideInput(): LogicalPlan {
-    return extend(extend(this.input, this.computed()), [...this.keysAbove.values()]);
+    return extend(this.input, this.computed());
   }
 
   private computed(): Assignment[] {

@@ -7,8 +7,7 @@
 
 import { internalError } from '../../core/errors.ts';
 import type { PlanContext } from '../context.ts';
-import { copyPlan } from '../logical/copy.ts';
-import { type Expr, hasSubquery, mapArgs, substitute } from '../logical/expr.ts';
+import { type Expr, hasSubquery, mapArgs } from '../logical/expr.ts';
 import { mapExpressions } from '../logical/map-expressions.ts';
 import type { LogicalPlan, SortKey } from '../logical/plan.ts';
 import { expressionsOf, mapInputs, outputsOf } from '../logical/traverse.ts';
@@ -28,14 +27,18 @@ export function decorrelate(root: LogicalPlan, context: PlanContext): LogicalPla
     return readers.get(source) === 1;
   };
 
+  // A subquery that stands in several places stays one object, by which its answer is found again.
+  const subqueries = new Map<Expr, Expr>();
   const visitSubqueries = (expr: Expr): Expr => {
+    const known = subqueries.get(expr);
+    if (known) return known;
     const visited = mapArgs(expr, visitSubqueries);
     if (visited.kind !== 'subquery') return visited;
     // Joins may add columns to the plan, so a scalar subquery names its own first.
     const args = visited.form === 'scalar' ? [outputsOf(visited.plan)[0]] : visited.args;
-    // The binder may put one expression in several places, and each must define columns of its own.
-    const { plan, columns } = copyPlan(visit(visited.plan), context);
-    return { ...visited, args: args.map((arg) => substitute(arg, columns)), plan };
+    const subquery = { ...visited, args, plan: visit(visited.plan) };
+    subqueries.set(expr, subquery);
+    return subquery;
   };
 
   const visit = (written: LogicalPlan): LogicalPlan => {

@@ -14,6 +14,8 @@ import { computesRiskyValues } from './wanted-rows.ts';
 export class OuterQuery {
   plan: LogicalPlan;
   readonly context: PlanContext;
+  /** The value of each subquery so far, which holds for the rows that leave by none of the `exits`. */
+  readonly values = new Map<Expr, { readonly value: Expr; readonly exits: readonly Expr[] }>();
 
   constructor(plan: LogicalPlan, context: PlanContext) {
     this.plan = plan;

@@ -2,10 +2,12 @@
 
 import { BOOLEAN } from '../../core/types/sql-type.ts';
 import { caseOf } from '../logical/construct.ts';
+import { copyPlan } from '../logical/copy.ts';
 import {
   allOf,
   anyOf,
   type Expr,
+  exprKey,
   FALSE,
   hasSubquery,
   isNull,
@@ -14,6 +16,7 @@ import {
   not,
   readsAny,
   type Subquery,
+  substitute,
   TRUE,
 } from '../logical/expr.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
@@ -39,7 +42,7 @@ export function replaceInValue(outer: OuterQuery, expr: Expr): Expr {
 function replace(outer: OuterQuery, expr: Expr, use: Use, exits: readonly Expr[]): Expr {
   switch (expr.kind) {
     case 'subquery':
-      return answer(outer, expr, use, exits);
+      return answerOnce(outer, expr, use, exits);
     case 'and':
     case 'or':
       return replaceInConnective(outer, expr, use, exits);
@@ -84,10 +87,23 @@ function replaceInCase(outer: OuterQuery, { type, args }: Expr, exits: readonly 
   return caseOf(type, [...replaced, replace(outer, args[args.length - 1], 'value', passed)]);
 }
 
+/** The binder repeats the subject of a CASE, or an item in its sort key. If volatile, it must have one value in all. */
+function answerOnce(outer: OuterQuery, subquery: Subquery, use: Use, exits: readonly Expr[]): Expr {
+  const known = outer.values.get(subquery);
+  if (known?.exits.every((exit, at) => at < exits.length && exprKey(exit) === exprKey(exits[at]))) return known.value;
+  const value = answer(outer, subquery, use, exits);
+  // Where NULL acts as false, the answer of ANY is not its value.
+  if (use === 'value' || subquery.form === 'exists' || subquery.form === 'scalar')
+    outer.values.set(subquery, { value, exits: [...exits] });
+  return value;
+}
+
 /** Expects the subquery's own plan to be free of subqueries, and a scalar one to have its value in `args[0]`. */
 function answer(outer: OuterQuery, { form, plan, args }: Subquery, use: Use, exits: readonly Expr[]): Expr {
   const expr = form === 'exists' ? TRUE : settleOperands(outer, args[0], plan, exits);
-  const subquery = hideUnreachedRows(outer, { plan, expr }, exits);
+  // It may be answered again for other rows, and a column is defined once.
+  const copy = copyPlan(plan, outer.context);
+  const subquery = hideUnreachedRows(outer, { plan: copy.plan, expr: substitute(expr, copy.columns) }, exits);
   return form === 'scalar' ? answerScalar(outer, subquery) : answerAny(outer, subquery, use);
 }
 

@@ -283,8 +283,7 @@ export const hasVolatileCall: (plan: LogicalPlan) => boolean = derived(
   (plan) => expressionsOf(plan).some(callsVolatile) || inputsOf(plan).some(hasVolatileCall),
 );
 
-/** Unlike `isVolatile`, it enters the plans of subqueries. */
-export function callsVolatile(expr: Expr): boolean {
+function callsVolatile(expr: Expr): boolean {
   return isVolatile(expr) || containsExpr(expr, (part) => part.kind === 'subquery' && hasVolatileCall(part.plan));
 }
 

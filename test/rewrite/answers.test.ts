@@ -164,11 +164,16 @@ describe('a subquery that the binder puts in two places', () => {
     `select mode() within group (order by ${padded}) from dim1`,
     `select c3, count(*) over (w order by c2), count(*) over (w order by c3) from dim1
       window w as (partition by (select count(*) from t2 where k1 < c1)) order by 1, 2, 3`,
+    'select (c2, (select sum(12 / n3) from t2 where k1 = c1 and n3 > 0)) in ((1, 10), (2, 10)) from dim1 order by 1',
     'select (select max(n3) from t2 where k1 <= c1) between c2 and c3 from dim1 order by 1',
   ])('has columns of its own in each: %s', (sql) => expectAgreement(sql, true));
 
   test.each([
     `select count(v) from (select case ${drawn} when 0 then 'a' when 1 then 'b' end as v from many) s`,
+    `select count(case ${drawn} when 0 then 'a' when 1 then 'b' end) from many`,
+    `select count(case when id > 1 then case (select floor(random()) + 1 / (id - 1)) when 0 then 1 when 1 then 2 end end) from many`,
+    `select sum(v::int) from (select case when id > 1 then (select to_jsonb(floor(random() * 2) + id * 0)) end as v
+      from many order by 1 limit 40) s`,
     `select min(v) from (select nullif(${drawn}, 0) as v from many) s`,
     `select sum(v::int) from (select (select to_jsonb(floor(random() * 2)::int + id * 0)) as v from many order by 1 limit 40) s`,
   ])('is drawn once if it is volatile: %s', (sql) => expectAgreement(`with many as (select id from keyed, f) ${sql}`));

@@ -5,8 +5,7 @@ import { foldCase, type Name, readName } from '../../../core/names.ts';
 import { BOOLEAN, typeName } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import { checkInterrupt } from '../../interrupts.ts';
-import { containsExpr, type Expr } from '../../logical/expr.ts';
-import { callsVolatile } from '../../logical/properties.ts';
+import { containsExpr, type Expr, isVolatile } from '../../logical/expr.ts';
 import { pointAt } from '../../parse/excerpt.ts';
 import { tooDeep } from '../../parse/parse.ts';
 import { locationOf, refuseRest, startOf, stringsOf, unsupported } from '../../parse/tree.ts';
@@ -63,7 +62,7 @@ export function bindRepeated(node: Node | undefined, scope: Scope): () => Expr {
   const sizeBefore = binder.size;
   const expr = bindExpr(node, scope);
   const size = binder.size - sizeBefore;
-  if (collectors.computedOnce && callsVolatile(expr)) {
+  if (collectors.computedOnce && isVolatile(expr)) {
     const column = binder.context.newColumn('operand', expr.type);
     collectors.computedOnce.push({ column, expr });
     return () => column;

@@ -6,6 +6,7 @@ import type { Assignment, LogicalPlan, SortKey } from '../../logical/plan.ts';
 import { outputsOf } from '../../logical/traverse.ts';
 import { blame } from '../../parse/excerpt.ts';
 import { locationOf, refuseRest, startOf } from '../../parse/tree.ts';
+import { inSqlOrder } from '../../typing/coercion.ts';
 import { isUntyped } from '../../typing/untyped.ts';
 import {
   columnsOf,
@@ -140,7 +141,7 @@ function planSelection(
   const orderings = ungrouped.map((ordering) => ({ ...ordering, expr: regroup(ordering.expr) }));
   if (distinctOn?.length === 0) requireSelected(orderings, projection, written.sortClause);
   const keys = projection.sortKeys(orderings);
-  const on = distinctOn?.map((expr) => projection.sortColumn(regroup(expr)));
+  const on = distinctOn?.map((expr) => projection.column(inSqlOrder(regroup(expr))));
   let plan = projection.alone();
   if (on)
     plan =
