@@ -4,6 +4,7 @@ import { PlanContext } from '../../context.ts';
 import type { Estimator } from '../../estimate/estimator.ts';
 import { copyPlan } from '../../logical/copy.ts';
 import type { Aggregate, LogicalPlan } from '../../logical/plan.ts';
+import { hasVolatileCall } from '../../logical/properties.ts';
 import { inputsOf, mapInputs, outputsOf } from '../../logical/traverse.ts';
 import { shapeKey } from '../../prepare/shape-key.ts';
 
@@ -32,7 +33,8 @@ function aggregatesIn(plan: LogicalPlan): Aggregate[] {
   return plan.kind === 'aggregate' &&
     !(plan.perOuterRow && plan.keys.length > 0) &&
     below.length === 0 &&
-    readsOnlyTables(plan)
+    readsOnlyTables(plan) &&
+    !hasVolatileCall(plan)
     ? [plan]
     : below;
 }
