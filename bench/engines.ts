@@ -34,6 +34,8 @@ export function quoinEngine(db: Database): WritableEngine {
   return {
     async run(sql, parameters) {
       const result = await db.query(sql, parameters);
+      // As DuckDB answers a write.
+      if (result.columns.length === 0) return () => ({ columns: ['Count'], rows: [[result.affectedRows]] });
       const rows = result.arrays();
       return () => ({ columns: result.columns.map((column) => column.name), rows });
     },

@@ -6,6 +6,7 @@ import { SAVED_RESULTS, type SuiteResult, saveResult } from './results.ts';
 import type { Settings } from './settings.ts';
 import { appended } from './suites/appended.ts';
 import { breakdown } from './suites/breakdown.ts';
+import { churn } from './suites/churn.ts';
 import { fixedCosts, generateAndLoad } from './suites/fixed-costs.ts';
 import { interleaved } from './suites/interleaved.ts';
 import { live } from './suites/live.ts';
@@ -13,12 +14,13 @@ import { numbers } from './suites/numbers.ts';
 import { cold, isolated } from './suites/own-process.ts';
 import { scaling } from './suites/scaling.ts';
 
-const SUITES: Record<string, (settings: Settings) => Promise<SuiteResult>> = {
+const SUITES: Record<string, (settings: Settings) => Promise<SuiteResult | SuiteResult[]>> = {
   tpch: (settings) => interleaved('tpch', settings),
   scrambled: (settings) => interleaved('scrambled', settings),
   operators: (settings) => interleaved('operators', settings),
   numbers,
   live,
+  churn,
   appended,
   isolated,
   cold,
@@ -53,7 +55,8 @@ Suites:
   scrambled  the same with shuffled rows and scattered 48-bit keys
   operators  one operator at a time, on ten million rows
   numbers    NUMERIC beside DECIMAL, and exact quotients, on ten million rows
-  live       a dashboard's six queries, with 200 events appended before each round
+  live       a dashboard's six queries between appends, and then between writes to a table with a key
+  churn      writes by key as a table grows tenfold, and a scan after a million updates
   appended   TPC-H with a row appended to each table before each query, against still tables
   isolated   TPC-H with each engine in a process of its own, and their peak memory
   cold       the first run of each TPC-H query in a new process
@@ -71,10 +74,11 @@ if (settings.breakdown) {
   if (!['tpch', 'scrambled', 'operators'].includes(suite)) program.error(`There is no breakdown of ${suite}.`);
   console.log(await breakdown(suite, settings));
 } else {
-  const result = await SUITES[suite](settings);
-  console.log(formatResult(result));
   const command = ['npm run bench --', ...process.argv.slice(2)].join(' ');
-  saveResult(settings.save ? SAVED_RESULTS : join(CACHE, 'results.json'), result, command);
-  const faults = result.scores.flatMap((score) => score.faults);
-  if (faults.some((fault) => !fault.includes('UNSUPPORTED'))) process.exitCode = 1;
+  for (const result of [await SUITES[suite](settings)].flat()) {
+    console.log(formatResult(result));
+    saveResult(settings.save ? SAVED_RESULTS : join(CACHE, 'results.json'), result, command);
+    const faults = result.scores.flatMap((score) => score.faults);
+    if (faults.some((fault) => !fault.includes('UNSUPPORTED'))) process.exitCode = 1;
+  }
 }

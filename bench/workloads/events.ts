@@ -2,7 +2,7 @@
 
 import type { Row, Scalar } from '../engines.ts';
 import { madeUpTables, random } from './made-up.ts';
-import type { Workload } from './workload.ts';
+import type { BenchQuery, Workload } from './workload.ts';
 
 const HOUR_MS = 3_600_000;
 const START_MS = Date.UTC(2025, 0, 1);
@@ -97,6 +97,31 @@ const QUERIES: Record<string, readonly [text: string, parameters: (seed: number)
     (seed) => [tenant(seed)],
   ],
 };
+
+const COLUMNS = ['id', 'tenant', 'visitor', 'happened', 'kind', 'page', 'amount'];
+
+function insertOf(rowCount: number): string {
+  const rows = Array.from({ length: rowCount }, (_, row) => `(${COLUMNS.map((_, column) => `$${row * COLUMNS.length + column + 1}`)})`);
+  return `insert into events (${COLUMNS}) values ${rows}`;
+}
+
+/** What a service does to the events once they have a primary key. Each round brings two lots of arrivals. */
+export function eventWrites(scale: number): BenchQuery[] {
+  const rows = rowsAt(scale);
+  const scattered = (count: number): number => (count * 1_000_003) % rows;
+  const upserted = (seed: number): Row[] =>
+    arrivalsBefore(2 * seed, scale)
+      .slice(0, 100)
+      .map((row, index) => (index % 2 === 0 ? row : { ...row, id: scattered(100 * seed + index) }));
+  const upsert = `${insertOf(100)} on conflict (id) do update set kind = excluded.kind, amount = excluded.amount`;
+  const insert = insertOf(ARRIVALS);
+  return [
+    { name: 'insert 200', sql: () => insert, parameters: (seed) => arrivalsBefore(2 * seed - 1, scale).flatMap(Object.values) },
+    { name: 'update by key', sql: () => 'update events set amount = $2 where id = $1', parameters: (seed) => [scattered(100 * seed), seed + 0.25] },
+    { name: 'delete a visitor', sql: () => 'delete from events where visitor = $1', parameters: (seed) => [(seed * 104_729) % visitorsAmong(rows)] },
+    { name: 'upsert 100', sql: () => upsert, parameters: (seed) => upserted(seed).flatMap(Object.values) },
+  ];
+}
 
 export function eventsWorkload(scale: number): Workload {
   return {
