@@ -10,7 +10,11 @@ import type { BenchQuery } from '../workloads/workload.ts';
 
 const KEYS = {
   integer: { type: 'bigint', sql: 'i', of: (row: number) => row },
-  UUID: { type: 'uuid', sql: 'md5(i::text)::uuid', of: (row: number) => createHash('md5').update(String(row)).digest('hex') },
+  UUID: {
+    type: 'uuid',
+    sql: 'md5(i::text)::uuid',
+    of: (row: number) => createHash('md5').update(String(row)).digest('hex'),
+  },
 };
 type Key = (typeof KEYS)[keyof typeof KEYS];
 
@@ -36,20 +40,36 @@ async function growthOf(name: keyof typeof KEYS, rows: number, settings: Setting
   };
   const scattered = (count: number): string | number => key.of((count * 1_000_003) % rows);
   const writes: BenchQuery[] = [
-    { name: 'insert', sql: () => "insert into orders values ($1, 1, 'new', 1)", parameters: (seed) => [key.of(10 * rows + seed)] },
-    { name: 'update', sql: () => 'update orders set total = total + 1 where id = $1', parameters: (seed) => [scattered(2 * seed)] },
+    {
+      name: 'insert',
+      sql: () => "insert into orders values ($1, 1, 'new', 1)",
+      parameters: (seed) => [key.of(10 * rows + seed)],
+    },
+    {
+      name: 'update',
+      sql: () => 'update orders set total = total + 1 where id = $1',
+      parameters: (seed) => [scattered(2 * seed)],
+    },
     { name: 'delete', sql: () => 'delete from orders where id = $1', parameters: (seed) => [scattered(2 * seed + 1)] },
   ];
   const scores = await scoresOf(engines, writes, { warmUps: 300, rounds: settings.rounds ?? 1000, firstSeed: 1 });
   const mean = (size: keyof typeof engines): number => geometricMean(scores.map(({ ms }) => ms[size]));
   return [
     { name: `A write by ${name} key`, value: mean('small'), unit: 'ms' },
-    { name: 'With ten times the rows', value: mean('large') / mean('small'), unit: 'times as long', target: 'at most 2' },
+    {
+      name: 'With ten times the rows',
+      value: mean('large') / mean('small'),
+      unit: 'times as long',
+      target: 'at most 2',
+    },
   ];
 }
 
 async function afterUpdates(rows: number, settings: Settings): Promise<Figure[]> {
-  const [fresh, updated] = [await openOrders(rows, KEYS.integer, settings.workers), await openOrders(rows, KEYS.integer, settings.workers)];
+  const [fresh, updated] = [
+    await openOrders(rows, KEYS.integer, settings.workers),
+    await openOrders(rows, KEYS.integer, settings.workers),
+  ];
   const update = `update orders set total = total + 1 from generate_series($1::bigint, $1 + ${UPDATES_AT_ONCE - 1}) as numbers (i)
     where id = i * 1000003 % ${rows}`;
   for (let first = 0; first < rows / 3; first += UPDATES_AT_ONCE) await updated.query(update, [first]);
@@ -58,13 +78,22 @@ async function afterUpdates(rows: number, settings: Settings): Promise<Figure[]>
 
   const scans: BenchQuery[] = [
     { name: 'whole', sql: () => 'select status, count(*), sum(total) from orders group by status' },
-    { name: 'filtered', sql: () => 'select count(*), sum(total) from orders where customer < $1', parameters: (seed) => [20_000 + seed] },
+    {
+      name: 'filtered',
+      sql: () => 'select count(*), sum(total) from orders where customer < $1',
+      parameters: (seed) => [20_000 + seed],
+    },
   ];
   const engines = { fresh: quoinEngine(fresh), updated: quoinEngine(updated) };
   const scores = await scoresOf(engines, scans, { warmUps: 20, rounds: 100, firstSeed: 1 });
   const value = geometricMean(scores.map(({ ms }) => ms.updated / ms.fresh));
   return [
-    { name: 'A scan after scattered updates of a third of the rows', value, unit: 'times as long', target: 'at most 1.3' },
+    {
+      name: 'A scan after scattered updates of a third of the rows',
+      value,
+      unit: 'times as long',
+      target: 'at most 1.3',
+    },
     { name: 'The table and its index then take', value: growth, unit: 'times the memory' },
   ];
 }

@@ -24,12 +24,20 @@ export async function live(settings: Settings): Promise<SuiteResult[]> {
   const writes = eventWrites(scale);
   const after = (turn: number): BenchQuery[] =>
     queries.map((query) => ({ ...query, parameters: (seed) => query.parameters?.(writes.length * seed + turn) ?? [] }));
-  const mixed = await scoresOf(keyed, writes.flatMap((each, turn) => [each, ...after(turn)]), schedule);
+  const mixed = await scoresOf(
+    keyed,
+    writes.flatMap((each, turn) => [each, ...after(turn)]),
+    schedule,
+  );
   const isWrite = ({ query }: Score): boolean => writes.some(({ name }) => name === query);
 
   return [
     { title: `Live events, scale ${scale}`, scores: afterAppends, figures: [] },
-    { title: `Live events between writes, scale ${scale}`, scores: mixed.filter((score) => !isWrite(score)), figures: [] },
+    {
+      title: `Live events between writes, scale ${scale}`,
+      scores: mixed.filter((score) => !isWrite(score)),
+      figures: [],
+    },
     { title: `Writes to live events, scale ${scale}`, scores: mixed.filter(isWrite), figures: [] },
   ];
 }

@@ -101,7 +101,10 @@ const QUERIES: Record<string, readonly [text: string, parameters: (seed: number)
 const COLUMNS = ['id', 'tenant', 'visitor', 'happened', 'kind', 'page', 'amount'];
 
 function insertOf(rowCount: number): string {
-  const rows = Array.from({ length: rowCount }, (_, row) => `(${COLUMNS.map((_, column) => `$${row * COLUMNS.length + column + 1}`)})`);
+  const rows = Array.from(
+    { length: rowCount },
+    (_, row) => `(${COLUMNS.map((_, column) => `$${row * COLUMNS.length + column + 1}`)})`,
+  );
   return `insert into events (${COLUMNS}) values ${rows}`;
 }
 
@@ -116,9 +119,21 @@ export function eventWrites(scale: number): BenchQuery[] {
   const upsert = `${insertOf(100)} on conflict (id) do update set kind = excluded.kind, amount = excluded.amount`;
   const insert = insertOf(ARRIVALS);
   return [
-    { name: 'insert 200', sql: () => insert, parameters: (seed) => arrivalsBefore(2 * seed - 1, scale).flatMap(Object.values) },
-    { name: 'update by key', sql: () => 'update events set amount = $2 where id = $1', parameters: (seed) => [scattered(100 * seed), seed + 0.25] },
-    { name: 'delete a visitor', sql: () => 'delete from events where visitor = $1', parameters: (seed) => [(seed * 104_729) % visitorsAmong(rows)] },
+    {
+      name: 'insert 200',
+      sql: () => insert,
+      parameters: (seed) => arrivalsBefore(2 * seed - 1, scale).flatMap(Object.values),
+    },
+    {
+      name: 'update by key',
+      sql: () => 'update events set amount = $2 where id = $1',
+      parameters: (seed) => [scattered(100 * seed), seed + 0.25],
+    },
+    {
+      name: 'delete a visitor',
+      sql: () => 'delete from events where visitor = $1',
+      parameters: (seed) => [(seed * 104_729) % visitorsAmong(rows)],
+    },
     { name: 'upsert 100', sql: () => upsert, parameters: (seed) => upserted(seed).flatMap(Object.values) },
   ];
 }
