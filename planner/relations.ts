@@ -3,6 +3,7 @@
 import { QuoinError } from '../core/errors.ts';
 import { foldCase, matchName, type Name, suggestName } from '../core/names.ts';
 import type { Condition } from '../core/sql-states.ts';
+import type { ReferenceRule, TableRules } from '../core/table-rules.ts';
 import type { Catalog, RelationFacts, RelationKey, StoredTable, ViewFacts } from './catalog.ts';
 import { unsupported } from './parse/tree.ts';
 
@@ -63,4 +64,17 @@ export function findRelation(catalog: Catalog, name: RelationName, others: reado
 /** The table or view that keeps a new one from having this key. A scope may hide those that it inherits. */
 export function holderOfName(catalog: Catalog, key: RelationKey): RelationFacts | undefined {
   return relationsOf(catalog).find((relation) => sameKey(relation, key) && !catalog.inherited?.has(relation));
+}
+
+/** The foreign keys that refer to a table. Those of a scope's shared tables are not its concern. */
+export function referencesTo(
+  { tables, inherited }: Catalog,
+  parent: RelationKey,
+  rulesOf: (table: StoredTable) => TableRules = ({ rules }) => rules,
+): { child: StoredTable; rule: ReferenceRule }[] {
+  return tables
+    .filter((child) => !inherited?.has(child))
+    .flatMap((child) =>
+      rulesOf(child).references.flatMap((rule) => (sameKey(rule.parent, parent) ? { child, rule } : [])),
+    );
 }

@@ -1,6 +1,6 @@
 import type { ColumnDefinition } from '../core/columns.ts';
 import type { TableRules } from '../core/table-rules.ts';
-import type { RelationFacts, ViewFacts } from './catalog.ts';
+import type { RelationFacts, StoredTable, ViewFacts } from './catalog.ts';
 import type { Query } from './logical/plan.ts';
 import type { WritePlan } from './write-plan.ts';
 
@@ -26,8 +26,19 @@ export type Definition =
     }
   /** Replaces any view of that name. */
   | { readonly kind: 'createView'; readonly view: ViewFacts }
-  | { readonly kind: 'drop'; readonly relations: readonly RelationFacts[] }
+  | { readonly kind: 'alterTables'; readonly changes: readonly TableChange[] }
+  /** The `changes` take away the foreign keys that refer to the dropped tables. */
+  | { readonly kind: 'drop'; readonly relations: readonly RelationFacts[]; readonly changes: readonly TableChange[] }
   | { readonly kind: 'rename'; readonly relation: RelationFacts; readonly to: string }
   | { readonly kind: 'renameColumn'; readonly relation: RelationFacts; readonly index: number; readonly to: string }
-  /** A write with no effect: CREATE INDEX, or IF [NOT] EXISTS that found nothing to do. */
+  /** A write with no effect: IF [NOT] EXISTS that found nothing to do. */
   | { readonly kind: 'nothing' };
+
+/** A table's new definition. */
+export interface TableChange {
+  readonly table: StoredTable;
+  readonly columns: readonly ColumnDefinition[];
+  readonly rules: TableRules;
+  /** Those of `rules` that its rows must be checked against. */
+  readonly unproven: TableRules;
+}

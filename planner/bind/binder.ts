@@ -32,6 +32,8 @@ export class Binder {
   expressionDepth = 0;
   queryDepth = 0;
   recursionCount = 0;
+  /** Counts the calls so far of functions such as `now`. */
+  clockReads = 0;
   /** Expressions made so far, with a repeated operand counted for each use. */
   size = 0;
   private maxSize: number = LIMITS.expansion;

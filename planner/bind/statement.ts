@@ -18,7 +18,8 @@ import { bindQueryByKind } from './queries/kinds.ts';
 import { bindQuery, queryOf } from './queries/query.ts';
 import { rootScope, type Scope } from './scope.ts';
 import { bindDrop, bindRename } from './statements/alter.ts';
-import { bindCreateIndex, bindCreateTable, bindCreateTableAs, bindCreateView } from './statements/create.ts';
+import { bindCreateTable, bindCreateTableAs, bindCreateView } from './statements/create.ts';
+import { bindCreateIndex } from './statements/indexes.ts';
 import { bindInsert } from './statements/insert.ts';
 import { bindMerge } from './statements/merge.ts';
 import { bindDelete, bindUpdate } from './statements/modify.ts';
@@ -53,11 +54,11 @@ function bindTree(parsed: ParsedStatement, scope: Scope): BoundStatement {
   }
   if ('ExplainStmt' in tree) return bindExplain(tree.ExplainStmt, scope);
   if ('TruncateStmt' in tree) return bindTruncate(tree.TruncateStmt, scope);
-  if ('CreateStmt' in tree) return bindCreateTable(tree.CreateStmt, scope);
+  if ('CreateStmt' in tree) return bindCreateTable(tree.CreateStmt, parsed, scope);
   if ('CreateTableAsStmt' in tree) return bindCreateTableAs(tree.CreateTableAsStmt, scope);
   if ('ViewStmt' in tree) return bindCreateView(tree.ViewStmt, parsed, scope);
-  if ('IndexStmt' in tree) return bindCreateIndex(tree.IndexStmt, scope);
-  if ('DropStmt' in tree) return bindDrop(tree.DropStmt, scope);
+  if ('IndexStmt' in tree) return bindCreateIndex(tree.IndexStmt, parsed, scope);
+  if ('DropStmt' in tree) return bindDrop(tree.DropStmt, parsed, scope);
   if ('RenameStmt' in tree) return bindRename(tree.RenameStmt, scope);
   throw unsupportedNode(tree);
 }

@@ -19,7 +19,8 @@ const TOKEN =
 
 /** The fields that hold a user's name, or a list of them. */
 const NAME_FIELDS: ReadonlySet<string> = new Set([
-  ...['relname', 'aliasname', 'ctename', 'colname', 'subname', 'newname', 'conname'],
+  ...['relname', 'aliasname', 'ctename', 'colname', 'subname', 'newname', 'conname', 'idxname'],
+  ...['pk_attrs', 'fk_del_set_cols', 'including'],
   ...['fields', 'colnames', 'aliascolnames', 'usingClause', 'colNames', 'aliases', 'objects', 'keys', 'fk_attrs'],
 ]);
 
@@ -98,7 +99,10 @@ class Speller {
     const located = typeof node.location === 'number' && node.location >= 0;
     const start = located ? (node.location as number) : from;
     let at = start;
-    for (const field in node) {
+    const command = node.AlterTableCmd as Tree | undefined;
+    if (command?.name) at = this.spell(command, 'name', at);
+    // A foreign key lists its own columns after the table that it refers to.
+    for (const field in node.fk_attrs ? { conname: undefined, fk_attrs: undefined, ...node } : node) {
       const value = node[field];
       if (typeof value === 'string') {
         if (NAME_FIELDS.has(field) || (inNameField && field === 'sval')) at = this.spell(node, field, at);

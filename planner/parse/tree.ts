@@ -29,15 +29,26 @@ export function stringsOf(nodes: readonly Node[] = []): string[] {
   return nodes.map((node) => unwrap(node, 'String').sval ?? '');
 }
 
+/** The node and every object inside it, in no particular order. */
+export function partsOf(node: object): Readonly<Record<string, unknown>>[] {
+  const parts = [node as Record<string, unknown>];
+  for (const part of parts) {
+    for (const value of Object.values(part)) {
+      if (typeof value === 'object' && value !== null) parts.push(value as Record<string, unknown>);
+    }
+  }
+  return parts;
+}
+
+export function nodesIn<Kind extends NodeKind>(node: object, kind: Kind): NodeBody<Kind>[] {
+  return partsOf(node).flatMap((part) => (kind in part ? [part[kind] as NodeBody<Kind>] : []));
+}
+
 /** Where the node's text begins, which for an operator is its left operand. It walks the whole node. */
 export function startOf(node: object | undefined): number | undefined {
   let start: number | undefined;
-  const pending = [node ?? {}];
-  for (let part = pending.pop(); part; part = pending.pop()) {
-    for (const [field, value] of Object.entries(part)) {
-      if (typeof value === 'object' && value !== null) pending.push(value);
-      else if (field === 'location' && value >= 0) start = Math.min(start ?? value, value);
-    }
+  for (const { location } of partsOf(node ?? {})) {
+    if (typeof location === 'number' && location >= 0) start = Math.min(start ?? location, location);
   }
   return start;
 }

@@ -85,7 +85,7 @@ function naturalLiteral(written: Untyped['written']): Literal {
   }
 }
 
-const CLOCK_WORDS = /now|today|tomorrow|yesterday/i;
+export const CLOCK_WORDS: RegExp = /now|today|tomorrow|yesterday/i;
 
 /** Reads the value as the given type, as if it had been written in quotes. */
 export function readAs(expr: Untyped, type: SqlType): Expr {

@@ -137,6 +137,7 @@ export function bindValueFunction({ op, typmod = 0, ...rest }: SQLValueFunction,
 }
 
 function statementStart(type: SqlType, scope: Scope): Expr {
+  scope.binder.clockReads++;
   return castTo(scope.binder.inputs.start(), type);
 }
 

@@ -2,6 +2,7 @@ import type { DropStmt, Node, ObjectType, RenameStmt } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { foldCase, readName } from '../../../core/names.ts';
 import type { RelationFacts } from '../../catalog.ts';
+import type { ParsedStatement } from '../../parse/parse.ts';
 import { refuseRest, stringsOf, unsupported, unwrap } from '../../parse/tree.ts';
 import {
   columnNamesOf,
@@ -16,6 +17,8 @@ import type { BoundStatement } from '../../statement.ts';
 import { withDependents } from '../../view-sources.ts';
 import { readRelationName } from '../queries/relation.ts';
 import type { Scope } from '../scope.ts';
+import { Alteration } from './design/alteration.ts';
+import { bindDropIndexes } from './indexes.ts';
 import { columnFinder, nameTaken } from './target.ts';
 
 // Binds DROP and the renaming of tables, views and columns.
@@ -30,10 +33,11 @@ function findUnlessMissing(name: RelationName, mayBeMissing: boolean, { binder }
 
 export function bindDrop(
   { objects = [], removeType, behavior, missing_ok = false, ...rest }: DropStmt,
+  parsed: ParsedStatement,
   scope: Scope,
 ): BoundStatement {
-  // CREATE INDEX made nothing.
-  if (removeType === 'OBJECT_INDEX') return { kind: 'nothing' };
+  const cascades = behavior === 'DROP_CASCADE';
+  if (removeType === 'OBJECT_INDEX') return bindDropIndexes(objects.map(droppedName), cascades, parsed, scope);
   if (removeType !== 'OBJECT_TABLE' && removeType !== 'OBJECT_VIEW')
     throw unsupported(`DROP ${objectWord(removeType)}`);
   refuseRest(rest);
@@ -48,8 +52,14 @@ export function bindDrop(
     named.add(relation);
   }
   if (named.size === 0) return { kind: 'nothing' };
-  const relations = behavior === 'DROP_CASCADE' ? withDependents(scope.binder.catalog, named) : [...named];
-  return { kind: 'drop', relations };
+  const alteration = new Alteration(parsed, scope);
+  for (const parent of named) {
+    for (const { child, rule } of alteration.referencesTo(parent)) {
+      if (!named.has(child)) alteration.dropDependent(child, rule, parent.name, cascades);
+    }
+  }
+  const relations = cascades ? withDependents(scope.binder.catalog, named) : [...named];
+  return { kind: 'drop', relations, changes: alteration.changes() };
 }
 
 function droppedName(object: Node): RelationName {

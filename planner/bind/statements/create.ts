@@ -1,33 +1,24 @@
-import type {
-  ColumnDef,
-  Constraint,
-  CreateStmt,
-  CreateTableAsStmt,
-  IndexStmt,
-  Node,
-  RangeVar,
-  ViewStmt,
-} from 'libpg-query';
-import type { ColumnDefinition } from '../../../core/columns.ts';
+import type { CreateStmt, CreateTableAsStmt, RangeVar, ViewStmt } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../../core/limits.ts';
 import { foldCase, readName } from '../../../core/names.ts';
 import { TEXT } from '../../../core/types/sql-type.ts';
 import type { RelationKey } from '../../catalog.ts';
 import type { ParsedStatement } from '../../parse/parse.ts';
-import { nodeAs, refuseRest, refuseUnless, stringsOf, unsupported, unwrap } from '../../parse/tree.ts';
-import { readTypeName, resolveType } from '../../parse/type-name.ts';
+import { refuseRest, refuseUnless, unsupported, unwrap } from '../../parse/tree.ts';
 import { holderOfName, isView, lookUpRelation } from '../../relations.ts';
 import type { BoundStatement } from '../../statement.ts';
 import { sourceOf, wouldReadItself } from '../../view-sources.ts';
-import { collatedType } from '../expressions/cast.ts';
 import { renameColumns } from '../queries/aliases.ts';
 import { bindQuery, queryOf } from '../queries/query.ts';
 import { readRelationName } from '../queries/relation.ts';
 import { castColumns } from '../queries/set-operation.ts';
 import { bindViewQuery } from '../queries/view.ts';
 import { at, rootScope, type Scope } from '../scope.ts';
-import { columnFinder, findTable, nameTaken, requireDistinctColumns } from './target.ts';
+import { addColumn } from './design/columns.ts';
+import { addConstraints } from './design/constraints.ts';
+import { TableDesign } from './design/table-design.ts';
+import { nameTaken, requireDistinctColumns } from './target.ts';
 
 // Binds the CREATE statements.
 
@@ -60,57 +51,28 @@ function checkColumns(names: readonly string[]): void {
   requireDistinctColumns(names);
 }
 
-export function bindCreateTable(statement: CreateStmt, scope: Scope): BoundStatement {
+export function bindCreateTable(statement: CreateStmt, parsed: ParsedStatement, scope: Scope): BoundStatement {
   const { relation, tableElts = [], if_not_exists = false, oncommit, ...rest } = statement;
   refuseRest(rest);
   refuseUnless(oncommit, 'ONCOMMIT_NOOP', 'ON COMMIT');
-  const definitions = tableElts
-    .filter((element) => !('Constraint' in element))
-    .map((element) => unwrap(element, 'ColumnDef'));
-  const columns = definitions.map((column) => at(scope, column.location, () => bindColumn(column)));
-  checkColumns(columns.map(({ name }) => name));
+  const key = newTableKey(relation, if_not_exists, scope);
+  if (!key) return NOTHING;
+  const spellings = tableElts.flatMap((node) =>
+    'Constraint' in node ? [] : (unwrap(node, 'ColumnDef').colname ?? ''),
+  );
+  checkColumns(spellings.map((spelling) => readName(spelling).text));
   requireDistinctColumns(
-    definitions.map(({ colname = '' }) => (colname.startsWith('"') ? readName(colname).text : foldCase(colname))),
+    spellings.map((spelling) => (spelling.startsWith('"') ? readName(spelling).text : foldCase(spelling))),
   );
 
-  const placeOf = columnFinder(readName(relation?.relname).text, columns);
-  for (const element of tableElts) {
-    const constraint = nodeAs(element, 'Constraint');
-    if (!constraint) continue;
-    at(scope, constraint.location, () => {
-      const places = stringsOf(constraint.keys ?? constraint.fk_attrs).map((key) => placeOf(readName(key)));
-      if (forbidsNull(constraint)) for (const place of places) columns[place] = { ...columns[place], notNull: true };
-    });
-  }
-  const key = newTableKey(relation, if_not_exists, scope);
-  return key ? { kind: 'createTable', ...key, columns } : NOTHING;
-}
-
-function bindColumn({
-  colname,
-  typeName,
-  collClause,
-  constraints = [],
-  is_local: _notInherited,
-  ...rest
-}: ColumnDef): ColumnDefinition {
-  refuseRest(rest);
-  const notNull = constraints.map((constraint) => forbidsNull(unwrap(constraint, 'Constraint'))).includes(true);
-  const type = resolveType(readTypeName(typeName));
-  return { name: readName(colname).text, type: collClause ? collatedType(type, collClause) : type, notNull };
-}
-
-/** Uniqueness and references, with all their options, are accepted but neither enforced nor trusted. */
-const UNENFORCED = /^CONSTR_(UNIQUE|FOREIGN|NULL|ATTR_\w+)$/;
-
-function forbidsNull({ contype = 'CONSTR_NULL', raw_expr }: Constraint): boolean {
-  if (contype === 'CONSTR_NOTNULL' || contype === 'CONSTR_PRIMARY') return true;
-  if (UNENFORCED.test(contype) || (contype === 'CONSTR_DEFAULT' && isNullConstant(raw_expr))) return false;
-  throw unsupported(`${contype.replace('CONSTR_', '')} in a table's definition`);
-}
-
-function isNullConstant(node: Node | undefined): boolean {
-  return nodeAs(node, 'A_Const')?.isnull === true;
+  const design = new TableDesign(key, parsed, scope);
+  const constraints = tableElts.flatMap((element) => {
+    if ('Constraint' in element) return element.Constraint;
+    const column = unwrap(element, 'ColumnDef');
+    return at(scope, column.location, () => addColumn(column, design));
+  });
+  addConstraints(constraints, design);
+  return { kind: 'createTable', ...key, columns: design.columns, rules: design.rules };
 }
 
 export function bindCreateTableAs(statement: CreateTableAsStmt, scope: Scope): BoundStatement {
@@ -155,10 +117,4 @@ export function bindCreateView(
     throw new QuoinError('invalid_object_definition', `The view "${name}" would refer to itself.`);
   }
   return { kind: 'createView', view: facts };
-}
-
-/** Quoin has no indexes, so whatever the statement asks for, only its table must exist. */
-export function bindCreateIndex({ relation }: IndexStmt, scope: Scope): BoundStatement {
-  findTable(relation, scope);
-  return NOTHING;
 }

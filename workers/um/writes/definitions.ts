@@ -9,6 +9,7 @@ import type { Definition } from '../../../planner/statement.ts';
 import { shareColumns } from '../../../storage/shared-columns.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import type { Observers } from '../statements/statement-run.ts';
+import { alterTable } from './alter-table.ts';
 import { CompletingSink } from './completing-sink.ts';
 import { storingCheckpoint, TableSink } from './table-sink.ts';
 import type { Writing } from './writing.ts';
@@ -25,8 +26,12 @@ export async function define(writing: Writing, statement: Definition, observers:
     case 'createView':
       draft.put(statement.view);
       return 0;
+    case 'alterTables':
+      for (const change of statement.changes) await alterTable(writing, change);
+      return 0;
     case 'drop':
       draft.drop(statement.relations);
+      for (const change of statement.changes) await alterTable(writing, change);
       return 0;
     case 'rename':
       draft.rename(statement.relation, statement.to);

@@ -1,12 +1,11 @@
 import { placesOf } from '../../../core/columns.ts';
 import { QuoinError } from '../../../core/errors.ts';
 import type { ReferenceAction, ReferenceRule } from '../../../core/table-rules.ts';
-import type { RelationKey, StoredTable } from '../../../planner/catalog.ts';
-import { sameKey } from '../../../planner/relations.ts';
+import type { StoredTable } from '../../../planner/catalog.ts';
+import { referencesTo } from '../../../planner/relations.ts';
 import { lastRowsOf, takeColumns } from '../../../storage/read-rows.ts';
 import { idsOfLastRows } from '../../../storage/row-ids.ts';
 import type { StoredBatch, TableVersion } from '../../../storage/table-version.ts';
-import type { Snapshot } from '../catalog/snapshot.ts';
 import type { Reference } from './reference-sql.ts';
 import { actionOn, childrenOfGiven, givenKeyNames, keysWithoutParent, orphans } from './reference-sql.ts';
 import type { TableEdit } from './table-edit.ts';
@@ -19,15 +18,6 @@ interface TouchedKeys extends Reference {
   readonly keys: TableVersion;
   /** `added` to the child, or `deleted` or `changed` in the parent. */
   readonly how: 'added' | 'deleted' | 'changed';
-}
-
-/** The foreign keys that refer to a table. Those of a scope's shared tables are not its concern. */
-export function referencesTo({ tables, inherited }: Snapshot, parent: RelationKey): Reference[] {
-  return tables.flatMap((child) =>
-    inherited.has(child)
-      ? []
-      : child.rules.references.filter((rule) => sameKey(rule.parent, parent)).map((rule) => ({ child, rule })),
-  );
 }
 
 /** Throws if any row of the child lacks its parent. */

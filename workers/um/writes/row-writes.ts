@@ -1,7 +1,7 @@
 import { required } from '../../../core/errors.ts';
 import { vectorOf } from '../../../core/vectors/build.ts';
 import type { StoredTable, TableSource } from '../../../planner/catalog.ts';
-import { sameKey, tableIn } from '../../../planner/relations.ts';
+import { referencesTo, sameKey, tableIn } from '../../../planner/relations.ts';
 import { tableIdOf } from '../../../planner/scanned-table.ts';
 import type { ChangeStep, RowSource } from '../../../planner/write-plan.ts';
 import { lastRowsOf } from '../../../storage/read-rows.ts';
@@ -12,7 +12,7 @@ import { checkRows } from './checks.ts';
 import { CompletingSink } from './completing-sink.ts';
 import { matchProposedRows } from './conflicts.ts';
 import { carryIndexes, columnsOfKey } from './keys.ts';
-import { ReferenceKeeper, referencesTo } from './references.ts';
+import { ReferenceKeeper } from './references.ts';
 import type { TableEdit } from './table-edit.ts';
 import { mayChange } from './table-edit.ts';
 import type { Writing } from './writing.ts';

@@ -1,0 +1,69 @@
+import { QuoinError } from '../../../../core/errors.ts';
+import type { KeyRule, ReferenceRule, TableRules } from '../../../../core/table-rules.ts';
+import { NO_RULES } from '../../../../core/table-rules.ts';
+import type { RelationKey, StoredTable } from '../../../catalog.ts';
+import type { ParsedStatement } from '../../../parse/parse.ts';
+import { referencesTo } from '../../../relations.ts';
+import type { TableChange } from '../../../statement.ts';
+import type { Scope } from '../../scope.ts';
+import { isKeyOn } from './foreign-keys.ts';
+import { type ConstraintRule, TableDesign, withoutRule } from './table-design.ts';
+
+/** The tables that one statement redefines. Dropping a key or a table may take a foreign key from another. */
+export class Alteration {
+  private readonly designs = new Map<StoredTable, TableDesign>();
+
+  constructor(
+    private readonly statement: ParsedStatement,
+    private readonly scope: Scope,
+  ) {}
+
+  designOf(table: StoredTable): TableDesign {
+    const design = this.designs.get(table) ?? new TableDesign(table, this.statement, this.scope);
+    this.designs.set(table, design);
+    return design;
+  }
+
+  /** The foreign keys that refer to a table, with the statement's changes so far. */
+  referencesTo(parent: RelationKey): { child: StoredTable; rule: ReferenceRule }[] {
+    const { catalog } = this.scope.binder;
+    return referencesTo(catalog, parent, (table) => (this.designs.get(table) ?? table).rules);
+  }
+
+  dropKey(design: TableDesign, key: KeyRule, cascades: boolean): void {
+    design.rules = withoutRule(design.rules, key);
+    for (const { child, rule } of this.referencesTo(design.key)) {
+      if (design.rules.keys.some((other) => isKeyOn(other, rule.parentColumns))) continue;
+      this.dropDependent(child, rule, key.name, cascades);
+    }
+  }
+
+  dropDependent(child: StoredTable, rule: ReferenceRule, needed: string, cascades: boolean): void {
+    if (!cascades) {
+      const message = `The foreign key "${rule.name}" of "${child.name}" depends on "${needed}". Drop it first, or add CASCADE.`;
+      throw new QuoinError('dependent_objects_still_exist', message);
+    }
+    const design = this.designOf(child);
+    design.rules = withoutRule(design.rules, rule);
+  }
+
+  /** In the order in which the tables were first touched. */
+  changes(): TableChange[] {
+    return [...this.designs].map(([table, { columns, rules, unproven }]) => ({
+      table,
+      columns,
+      rules,
+      unproven: onlyOf(rules, unproven),
+    }));
+  }
+}
+
+function onlyOf({ keys, checks, references }: TableRules, chosen: ReadonlySet<ConstraintRule>): TableRules {
+  const isChosen = (rule: ConstraintRule): boolean => chosen.has(rule);
+  return {
+    ...NO_RULES,
+    keys: keys.filter(isChosen),
+    checks: checks.filter(isChosen),
+    references: references.filter(isChosen),
+  };
+}

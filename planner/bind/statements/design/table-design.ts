@@ -1,0 +1,125 @@
+import type { ColumnDefinition } from '../../../../core/columns.ts';
+import { QuoinError } from '../../../../core/errors.ts';
+import { foldCase, matchName, type Name, readName } from '../../../../core/names.ts';
+import type { CheckRule, DefaultRule, KeyRule, ReferenceRule, TableRules } from '../../../../core/table-rules.ts';
+import { NO_RULES } from '../../../../core/table-rules.ts';
+import { withoutResolution } from '../../../../core/types/time-resolution.ts';
+import type { RelationKey, StoredTable } from '../../../catalog.ts';
+import type { ParsedStatement } from '../../../parse/parse.ts';
+import { relationsOf, sameKey } from '../../../relations.ts';
+import { aliasNames } from '../../queries/aliases.ts';
+import type { Names, Scope } from '../../scope.ts';
+import { columnFinder } from '../target.ts';
+
+export type ConstraintRule = KeyRule | CheckRule | ReferenceRule;
+
+export function constraintsOf({ keys, checks, references }: TableRules): ConstraintRule[] {
+  return [...keys.filter(({ kind }) => kind !== 'index'), ...checks, ...references];
+}
+
+/** As in PostgreSQL, every key counts as an index. */
+export function indexesOf({ keys, indexes }: TableRules): { readonly name: string }[] {
+  return [...keys, ...indexes];
+}
+
+export function withoutRule(rules: TableRules, dropped: object): TableRules {
+  const others = <Rule>(list: readonly Rule[]): Rule[] => list.filter((rule) => rule !== dropped);
+  const { keys, checks, references, defaults, indexes } = rules;
+  return {
+    keys: others(keys),
+    checks: others(checks),
+    references: others(references),
+    defaults: others(defaults),
+    indexes: others(indexes),
+  };
+}
+
+/** A table's columns and rules, while a statement that creates or alters it is bound. */
+export class TableDesign {
+  readonly key: Required<RelationKey>;
+  readonly columns: ColumnDefinition[];
+  rules: TableRules;
+  /** The rules that the table's rows are not known to keep. */
+  readonly unproven = new Set<ConstraintRule>();
+
+  constructor(
+    table: RelationKey & Partial<Pick<StoredTable, 'rules'>> & { readonly columns?: readonly ColumnDefinition[] },
+    readonly statement: ParsedStatement,
+    readonly scope: Scope,
+  ) {
+    this.key = { name: table.name, temporary: table.temporary ?? false };
+    this.columns = (table.columns ?? []).map(({ name, type, notNull, isInferred }) => ({
+      name,
+      type,
+      notNull,
+      isInferred,
+    }));
+    this.rules = table.rules ?? NO_RULES;
+  }
+
+  placeOf(name: Name): number {
+    return columnFinder(this.key.name, this.columns)(name);
+  }
+
+  /** Gives the column's own spelling. Now that a rule involves it, no load may change its type. */
+  declare(name: Name, changes: Partial<ColumnDefinition> = {}): string {
+    const place = this.placeOf(name);
+    this.columns[place] = { ...this.columns[place], ...changes, isInferred: false };
+    return this.columns[place].name;
+  }
+
+  columnNamed(name: string): ColumnDefinition {
+    return this.columns[this.placeOf({ text: name, quoted: true })];
+  }
+
+  /** What an expression of the table's rules can see. */
+  names(): Names {
+    const { context } = this.scope.binder;
+    const fields = this.columns.map(({ name, type }) => ({
+      name,
+      expr: context.newColumn(name, withoutResolution(type)),
+    }));
+    return aliasNames(fields, this.key.name);
+  }
+
+  add<List extends keyof TableRules>(list: List, rule: TableRules[List][number]): void {
+    this.rules = { ...this.rules, [list]: [...this.rules[list], rule] };
+  }
+
+  setDefault(column: string, rule: DefaultRule | undefined): void {
+    const others = this.rules.defaults.filter((other) => other.column !== column);
+    this.rules = { ...this.rules, defaults: rule ? [...others, rule] : others };
+  }
+
+  /** The rules of this table and of the others in its schema. */
+  rulesInSchema(): TableRules[] {
+    const { tables, inherited } = this.scope.binder.catalog;
+    const others = tables.filter(
+      (table) => !table.temporary === !this.key.temporary && !sameKey(table, this.key) && !inherited?.has(table),
+    );
+    return [this.rules, ...others.map(({ rules }) => rules)];
+  }
+
+  /** The name that was written, or else one such as `orders_customer_fkey`. */
+  constraintName(written: string | undefined, columns: readonly string[], label: string): string {
+    if (written === undefined) return this.newName(columns, label);
+    const name = readName(written);
+    const isKey = label === 'key' || label === 'pkey';
+    const message = `"${this.key.name}" already has a constraint or an index "${name.text}".`;
+    if (isKey && matchName(indexesOf(this.rules), name).length > 0) throw new QuoinError('duplicate_table', message);
+    if (matchName(constraintsOf(this.rules), name).length > 0) throw new QuoinError('duplicate_object', message);
+    return name.text;
+  }
+
+  newName(columns: readonly string[], label: string): string {
+    const relations = relationsOf(this.scope.binder.catalog).filter(
+      (other) => !other.temporary === !this.key.temporary,
+    );
+    const holders = this.rulesInSchema().flatMap((rules) => [...constraintsOf(rules), ...indexesOf(rules)]);
+    const taken = new Set([...relations, ...holders].map(({ name }) => foldCase(name)));
+    const stem = [this.key.name, ...columns, label].join('_');
+    let name = stem;
+    for (let number = 1; taken.has(foldCase(name)); number++) name = `${stem}${number}`;
+    return name;
+  }
+}
