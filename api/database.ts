@@ -8,12 +8,16 @@ import { registerHooks } from './hooks.ts';
 import type { LoadOptions, LoadSource } from './load/open-source.ts';
 import { runLoad } from './load-call.ts';
 import {
+  checkOptions,
   type DatabaseOptions,
+  describe,
   EXPLAIN_RULES,
   type ExplainOptions,
   QUERY_RULES,
   type QueryOptions,
   settingsOf,
+  TRANSACTION_RULES,
+  type TransactionOptions,
 } from './options.ts';
 import { type ColumnInfo, Result } from './result.ts';
 import { ResultStream } from './result-stream.ts';
@@ -21,6 +25,7 @@ import { SAVE_RULES, type SaveOptions } from './save/options.ts';
 import { checkSaveTarget, runSave, type SaveTarget } from './save/save-call.ts';
 import { SessionLink } from './session-link.ts';
 import { readSqlArguments, type SqlArguments } from './sql-arguments.ts';
+import { TransactionLink } from './transaction-link.ts';
 
 /**
  * A table, as `db.tables()` lists it.
@@ -32,6 +37,21 @@ export interface TableInfo {
   readonly name: string;
   readonly columns: ColumnInfo[];
   readonly rowCount: number;
+}
+
+/**
+ * A transaction that `db.begin()` has opened. It has the database's calls, and closing it rolls it back.
+ *
+ * @example
+ * await using tx = await db.begin();
+ * await tx.query('delete from orders where id = $1', [id]);
+ * await tx.commit();
+ */
+export interface Transaction extends Database {
+  /** Waits for the calls under way, and commits. If it rejects, the transaction has been rolled back. */
+  commit(): Promise<void>;
+  /** Cancels the calls under way, and undoes everything. It does nothing once `commit` has been called. */
+  rollback(): Promise<void>;
 }
 
 /**
@@ -128,6 +148,37 @@ export class Database {
     checkSaveTarget(target);
     const { sql, options } = readSqlArguments(args, SAVE_RULES);
     return traced('save', sql.text, () => runSave(this.#link, target, sql, options));
+  }
+
+  /**
+   * Commits the callback's writes if it resolves, and undoes them all if it throws. `tx` has the database's calls and sees
+   * its own writes. Meanwhile others read the tables as they were, and their writes wait.
+   *
+   * @example
+   * await db.transaction(async (tx) => {
+   *   await tx.load('orders', fresh, { mode: 'append' });
+   *   await tx.query('delete from orders where placed < $1', [cutoff]);
+   * });
+   */
+  async transaction<T>(callback: (tx: Database) => T | Promise<T>, options?: TransactionOptions): Promise<T> {
+    if (typeof callback !== 'function') {
+      throw new QuoinError('INPUT', `transaction takes a function first, not ${describe(callback)}.`);
+    }
+    const link = await TransactionLink.begin(this.#link, checkOptions(options, TRANSACTION_RULES), false);
+    return link.around(() => callback(new Database(link)));
+  }
+
+  /**
+   * Opens a transaction that you end yourself, for where a callback does not fit.
+   *
+   * @example
+   * await using tx = await db.begin();
+   * await tx.query('delete from orders where id = $1', [id]);
+   * await tx.commit();
+   */
+  async begin(options?: TransactionOptions): Promise<Transaction> {
+    const link = await TransactionLink.begin(this.#link, checkOptions(options, TRANSACTION_RULES), true);
+    return Object.assign(new Database(link), { commit: () => link.commit(), rollback: () => link.close() });
   }
 
   /**

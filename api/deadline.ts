@@ -17,8 +17,12 @@ export function throwIfAborted({ signal }: Deadline): void {
 }
 
 /** Calls `stop` on an abort or a timeout, until the function that it returns is called. */
-export function watchDeadline({ signal, timeoutMs }: Deadline, stop: (reason: QuoinError) => void): () => void {
-  const timeOut = (): void => stop(new QuoinError('TIMEOUT', `The query ran past its timeout of ${timeoutMs} ms.`));
+export function watchDeadline(
+  { signal, timeoutMs }: Deadline,
+  stop: (reason: QuoinError) => void,
+  what = 'query',
+): () => void {
+  const timeOut = (): void => stop(new QuoinError('TIMEOUT', `The ${what} ran past its timeout of ${timeoutMs} ms.`));
   const hasTimeout = timeoutMs !== undefined && timeoutMs <= LONGEST_TIMER_MS;
   const timer = hasTimeout ? setTimeout(timeOut, timeoutMs).unref() : undefined;
   if (!signal) return () => clearTimeout(timer);

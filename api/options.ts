@@ -16,6 +16,8 @@ export interface DatabaseOptions {
   readonly joinMode?: JoinMode;
   /** How many queries may wait for memory or cores before the next fails with `BUSY`. 5,000 by default. */
   readonly maxQueued?: number;
+  /** How long a transaction may be idle before a write that waits has it rolled back. 10,000 by default. */
+  readonly idleTransactionMs?: number;
   /** For Quoin's own tests. It may change in any release. */
   readonly tuning?: Tuning;
 }
@@ -47,12 +49,28 @@ export interface ExplainOptions extends QueryOptions {
   readonly analyze?: boolean;
 }
 
+/**
+ * Options of `transaction` and `begin`.
+ *
+ * @example
+ * await db.transaction(async (tx) => tx.query('delete from orders'), { timeoutMs: 2000 });
+ */
+export interface TransactionOptions {
+  /** Aborting it rolls the transaction back, with `CANCELLED`. */
+  readonly signal?: AbortSignal;
+  /** For the whole transaction, the wait for its turn included. It is then rolled back, with `TIMEOUT`. */
+  readonly timeoutMs?: number;
+  /** Its calls all see one snapshot and cannot write. It waits for no writer, and none waits for it. */
+  readonly readOnly?: boolean;
+}
+
 /** What an option must be, in words and as a test. */
 export type Rule = readonly [expected: string, accepts: (value: unknown) => boolean];
 export type Rules<Options> = Readonly<Record<keyof Options, Rule>>;
 
 const MAX_WORKERS = 256;
 const DEFAULT_MAX_QUEUED = 5000;
+const DEFAULT_IDLE_TRANSACTION_MS = 10_000;
 const BYTE_UNITS = 'kmgt';
 
 export const BOOLEAN_RULE: Rule = ['true or false', (value) => typeof value === 'boolean'];
@@ -77,6 +95,7 @@ const DATABASE_RULES: Rules<DatabaseOptions> = {
   memoryLimit: ["a positive number of bytes, or text like '512MB' or '2GB'", (value) => bytesOf(value) >= 1],
   joinMode: oneOf(['auto', 'distributed', 'centralized']),
   maxQueued: wholeNumberUpTo(50_000),
+  idleTransactionMs: ['a positive number of milliseconds', (value) => typeof value === 'number' && value > 0],
   tuning: ['an object', (value) => typeof value === 'object' && value !== null],
 };
 
@@ -87,6 +106,11 @@ export const QUERY_RULES: Rules<QueryOptions> = {
   onProgress: ['a function', (value) => typeof value === 'function'],
 };
 export const EXPLAIN_RULES: Rules<ExplainOptions> = { ...QUERY_RULES, analyze: BOOLEAN_RULE };
+export const TRANSACTION_RULES: Rules<TransactionOptions> = {
+  signal: QUERY_RULES.signal,
+  timeoutMs: QUERY_RULES.timeoutMs,
+  readOnly: BOOLEAN_RULE,
+};
 
 /**
  * Throws INPUT for an unknown option or a bad value. An option that is undefined counts as not given.
@@ -116,12 +140,16 @@ export function checkOptions<Options>(given: unknown, rules: Rules<Options>, pre
 }
 
 export function settingsOf(options: unknown): Settings {
-  const { workers, memoryLimit, joinMode, maxQueued, tuning } = checkOptions(options, DATABASE_RULES);
+  const { workers, memoryLimit, joinMode, maxQueued, idleTransactionMs, tuning } = checkOptions(
+    options,
+    DATABASE_RULES,
+  );
   return {
     workers,
     memoryLimit: memoryLimit === undefined ? undefined : bytesOf(memoryLimit),
     joinMode: joinMode ?? 'auto',
     maxQueued: maxQueued ?? DEFAULT_MAX_QUEUED,
+    idleTransactionMs: idleTransactionMs ?? DEFAULT_IDLE_TRANSACTION_MS,
     tuning: tuning ?? {},
   };
 }

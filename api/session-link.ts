@@ -5,6 +5,7 @@ import { SHARED_SESSION } from '../workers/protocol.ts';
 import type { PendingCall, UmClient } from '../workers/um-client.ts';
 import { type Deadline, throwIfAborted, watchDeadline } from './deadline.ts';
 import { describe } from './options.ts';
+import { isInsideWriteOn } from './transaction-callbacks.ts';
 
 export interface CallOptions extends Deadline {
   readonly onProgress?: ((progress: QueryProgress) => void) | ((progress: LoadProgress) => void);
@@ -13,7 +14,7 @@ export interface CallOptions extends Deadline {
 /** The way from a database, or from one of its scopes, to its session at the UM. */
 export class SessionLink {
   readonly client: UmClient;
-  private readonly session: number;
+  protected session: number;
   private closing: Promise<void> | undefined;
 
   constructor(client: UmClient, session: number) {
@@ -31,8 +32,8 @@ export class SessionLink {
       throw new QuoinError('CLOSED', `The ${this.session === SHARED_SESSION ? 'database' : 'scope'} is closed.`);
     }
     throwIfAborted(options);
-    const call = this.client.start(this.session, request, (event) => {
-      if (event.kind !== 'queryProgress' && event.kind !== 'loadProgress') return onEvent?.(event);
+    const onAnyEvent = (event: CallEvent): void => {
+      if (event.kind !== 'queryProgress' && event.kind !== 'loadProgress') return void onEvent?.(event);
       const fail = (cause: unknown): void => call.cancel(callbackError(cause));
       try {
         const outcome: unknown = options.onProgress?.(event.progress as QueryProgress & LoadProgress);
@@ -40,7 +41,8 @@ export class SessionLink {
       } catch (cause) {
         fail(cause);
       }
-    });
+    };
+    const call = this.client.start(this.session, request, onAnyEvent, isInsideWriteOn(this));
     return call;
   }
 

@@ -31,6 +31,7 @@ export interface Settings {
   readonly workers?: number;
   readonly memoryLimit?: number;
   readonly maxQueued: number;
+  readonly idleTransactionMs: number;
   readonly joinMode: JoinMode;
   readonly tuning: Tuning;
 }
@@ -41,7 +42,7 @@ export interface UmStartup {
   readonly cancelFlags: SharedArrayBuffer;
 }
 
-/** The session of the database itself. Each scope has another. */
+/** The session of the database itself. Each scope and transaction has another. */
 export const SHARED_SESSION = 0;
 
 export interface SqlText {
@@ -62,6 +63,8 @@ export type Request =
   | { readonly kind: 'schema'; readonly withViews: boolean }
   | { readonly kind: 'stats' }
   | { readonly kind: 'openScope' }
+  /** It lasts until its commit, which is an input. Cancelling it rolls it back. */
+  | { readonly kind: 'transaction'; readonly readOnly: boolean }
   | { readonly kind: 'claimSession' }
   | { readonly kind: 'close' }
   | { readonly kind: 'setMemoryLimit'; readonly bytes: number }
@@ -158,6 +161,7 @@ export interface Answers {
   readonly schema: readonly RelationInfo[];
   readonly stats: Stats;
   readonly openScope: number;
+  readonly transaction: undefined;
   readonly claimSession: undefined;
   readonly close: undefined;
   readonly setMemoryLimit: undefined;
@@ -170,10 +174,18 @@ export type CallInput =
   /** The reader of a stream has taken this many bytes. */
   | { readonly kind: 'taken'; readonly bytes: number }
   | { readonly kind: 'part'; readonly part: LoadPart }
-  | { readonly kind: 'endOfParts' };
+  | { readonly kind: 'endOfParts' }
+  | { readonly kind: 'commit' };
 
 export type ToUm =
-  | { readonly kind: 'call'; readonly slot: number; readonly session: number; readonly request: Request }
+  | {
+      readonly kind: 'call';
+      readonly slot: number;
+      readonly session: number;
+      readonly request: Request;
+      /** Made in the callback of a transaction on the session, which a write would wait for. */
+      readonly isInsideWrite?: true;
+    }
   | { readonly kind: 'cancel'; readonly slot: number }
   | { readonly kind: 'input'; readonly slot: number; readonly input: CallInput };
 
@@ -187,7 +199,11 @@ export type CallEvent =
   | { readonly kind: 'queryProgress'; readonly progress: QueryProgress }
   | { readonly kind: 'loadProgress'; readonly progress: LoadProgress }
   /** Send one more part of the load's source. */
-  | { readonly kind: 'pull' };
+  | { readonly kind: 'pull' }
+  /** The transaction has its turn, and takes calls under this session. */
+  | { readonly kind: 'begun'; readonly session: number }
+  /** The transaction has been idle this long and a write waits for it, so roll it back. */
+  | { readonly kind: 'abandoned'; readonly limitMs: number };
 
 /** A call ends with one `done` or `failed`, and only then may its slot be used again. */
 export type FromUm =

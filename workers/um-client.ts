@@ -59,6 +59,7 @@ export class UmClient {
     session: number,
     request: R,
     onEvent?: (event: CallEvent) => void,
+    isInsideWrite = false,
   ): PendingCall<Answers[R['kind']]> {
     if (this.ended) throw new QuoinError(this.ended.code, this.ended.message, { cause: this.ended.cause });
     if (this.pending.size >= MAX_CALLS && request.kind !== 'close') {
@@ -67,7 +68,9 @@ export class UmClient {
     // With none free, the slots in use are exactly those below this count.
     const slot = this.freeSlots.at(-1) ?? this.pending.size;
     this.flags.reset(slot);
-    const message: ToUm = { kind: 'call', slot, session, request };
+    const message: ToUm = isInsideWrite
+      ? { kind: 'call', slot, session, request, isInsideWrite }
+      : { kind: 'call', slot, session, request };
     if (request.kind === 'load') this.channel.sendWithBuffers(message);
     else this.channel.send(message);
     this.freeSlots.pop();

@@ -70,7 +70,6 @@ const SQL_NAMES: Readonly<Record<string, string>> = {
   VacuumStmt: 'VACUUM or ANALYZE (tables need neither)',
   RowExpr: 'A row value outside a comparison',
   SetToDefault: 'DEFAULT in this place',
-  TransactionStmt: 'Transaction control (each call is already atomic)',
   VariableSetStmt: 'SET',
   VariableShowStmt: 'SHOW',
   arrayBounds: 'An array type',

@@ -21,6 +21,7 @@ import { Services } from './services.ts';
 import { save } from './statements/save-call.ts';
 import { explain, query, schema } from './statements/sql-calls.ts';
 import { Task } from './task.ts';
+import { Transactions } from './transactions.ts';
 import { load } from './writes/load-call.ts';
 import { tidyUp } from './writes/upkeep.ts';
 import { UpkeepTimer } from './writes/upkeep-timer.ts';
@@ -37,6 +38,11 @@ export class Coordinator {
   private readonly sessions = new Map<number, Session>();
   private readonly tasks = new Map<number, Task>();
   private readonly taskEnds = new Wakeup();
+  private readonly transactions = new Transactions({
+    add: (session) => this.addSession(session),
+    tasksOf: (sessionId) => this.tasksOf(sessionId),
+    close: (sessionId) => this.closeSession(sessionId, this.tasksOf(sessionId)),
+  });
   private lastSessionId = SHARED_SESSION;
   /** Starts the PPs. Each call that ends sets it back. */
   private lull: NodeJS.Timeout | undefined;
@@ -57,9 +63,11 @@ export class Coordinator {
 
   private handle(message: ToUm): void {
     const { slot } = message;
-    if (message.kind === 'call')
-      void this.serve(new Task(slot, message.session, this.flags, this.caller), message.request);
-    else if (message.kind === 'cancel') this.tasks.get(slot)?.noticeCancel();
+    if (message.kind === 'call') {
+      const task = new Task(slot, message.session, this.flags, this.caller);
+      task.isInsideWrite = message.isInsideWrite === true;
+      void this.serve(task, message.request);
+    } else if (message.kind === 'cancel') this.tasks.get(slot)?.noticeCancel();
     else this.tasks.get(slot)?.onInput?.(message.input);
   }
 
@@ -81,6 +89,7 @@ export class Coordinator {
     this.end(task);
     this.lull?.refresh();
     this.upkeep.noteCall(task.sessionId);
+    this.transactions.noteCall(task.sessionId);
   }
 
   private end({ slot }: Task): void {
@@ -120,8 +129,9 @@ export class Coordinator {
       case 'openScope':
         // A scope whose opening was reported as cancelled could never be closed.
         context.task.commit();
-        this.sessions.set(++this.lastSessionId, context.session.openScope());
-        return this.lastSessionId;
+        return this.addSession(context.session.openScope());
+      case 'transaction':
+        return this.transactions.run(context, request.readOnly);
       case 'claimSession':
         context.session.isPrivate = true;
         return undefined;
@@ -139,7 +149,7 @@ export class Coordinator {
 
   private async stats(asker: Task): Promise<Stats> {
     // The caller has been told that its cancelled queries are over, so they must not show here.
-    await this.untilEnded([...this.tasks.values()].filter((task) => task !== asker && task.cancelled));
+    await asker.waitFor(this.untilEnded([...this.tasks.values()].filter((task) => task !== asker && task.cancelled)));
     const { budget, heaps, admission, team, queryBytes } = this.services;
     const waitingWrites = [...this.sessions.values()].reduce((count, session) => count + session.waitingWrites, 0);
     return {
@@ -154,12 +164,27 @@ export class Coordinator {
   }
 
   /** The caller has cancelled the session's calls. Closing the database itself ends with the death of this thread. */
-  private async close({ session, task: closer }: CallContext): Promise<void> {
+  private async close({ task: closer }: CallContext): Promise<void> {
     const { sessionId } = closer;
-    this.sessions.delete(sessionId);
-    const own = [...this.tasks.values()].filter(
-      (task) => task !== closer && (sessionId === SHARED_SESSION || task.sessionId === sessionId),
+    const tasks = sessionId === SHARED_SESSION ? [...this.tasks.values()] : this.tasksOf(sessionId);
+    await this.closeSession(
+      sessionId,
+      tasks.filter((task) => task !== closer),
     );
+  }
+
+  private addSession(session: Session): number {
+    this.sessions.set(++this.lastSessionId, session);
+    return this.lastSessionId;
+  }
+
+  private tasksOf(sessionId: number): Task[] {
+    return [...this.tasks.values()].filter((task) => task.sessionId === sessionId);
+  }
+
+  private async closeSession(sessionId: number, own: readonly Task[]): Promise<void> {
+    const session = required(this.sessions.get(sessionId), 'a session');
+    this.sessions.delete(sessionId);
     for (const task of own) if (task.isBackground && this.flags.cancel(task.slot)) task.noticeCancel();
     await this.untilEnded(own);
     if (sessionId !== SHARED_SESSION) session.close();

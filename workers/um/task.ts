@@ -13,6 +13,9 @@ export class Task {
   /** The same moment by the wall clock. */
   readonly startMillis = Date.now();
   onInput: ((input: CallInput) => void) | undefined;
+  /** It was made in the callback of a transaction that has its session's turn to write. */
+  isInsideWrite = false;
+  awaitsCallerSince: number | undefined;
   private readonly flags: CancelFlags;
   private readonly caller: Channel<FromUm, ToUm> | undefined;
   private readonly waiters = new Set<(error: QuoinError) => void>();
@@ -55,6 +58,16 @@ export class Task {
       promise.then(resolve, reject).then(() => this.waiters.delete(reject));
       this.noticeCancel();
     });
+  }
+
+  /** `waitFor` something that the caller may never do, such as read a stream. */
+  async waitForCaller<T>(promise: Promise<T>): Promise<T> {
+    this.awaitsCallerSince = performance.now();
+    try {
+      return await this.waitFor(promise);
+    } finally {
+      this.awaitsCallerSince = undefined;
+    }
   }
 
   /** Call after a wait that let the event loop turn. */

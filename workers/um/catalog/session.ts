@@ -1,3 +1,4 @@
+import { QuoinError } from '../../../core/errors.ts';
 import type { Task } from '../task.ts';
 import type { RowChange } from './draft.ts';
 import { Draft } from './draft.ts';
@@ -20,6 +21,8 @@ export class Session {
   waitingWrites = 0;
   /** Whether the session has one user, so that temporary tables and views may outlast the call that made them. */
   isPrivate = false;
+  /** Only a transaction can be. */
+  isReadOnly = false;
   private visible: Draft;
   /** What the next write builds on. It is ahead of `visible` while commits wait for the disk, and so share a sync. */
   private latest: Draft;
@@ -56,9 +59,12 @@ export class Session {
     return scope;
   }
 
-  /** A session inside one of this one's writes, which goes on from its draft. To commit, that `takeOver`s a read's. */
+  /** A session inside one of this one's writes, which goes on from its draft. To commit, that `takeOver`s its last. */
   openTransaction(draft: Draft): Session {
-    const transaction = new Session(this.store, draft.fork(), true);
+    // Unlike a fork, this leaves out the savepoints of an outer transaction.
+    const first = Draft.of(this.store, draft.snapshot, false);
+    first.takeOver(draft);
+    const transaction = new Session(this.store, first, true);
     transaction.isPrivate = true;
     return transaction;
   }
@@ -81,6 +87,12 @@ export class Session {
 
   /** Runs `work` after all earlier writes, and commits its draft unless it fails. It must end by passing `task.commit`. */
   async write<T>(task: Task, work: (draft: Draft) => Promise<T>): Promise<T> {
+    if (task.isInsideWrite) {
+      throw new QuoinError(
+        'active_sql_transaction',
+        "This write would wait for the transaction whose callback made it. Write through the callback's `tx` instead.",
+      );
+    }
     const earlier = this.lastWrite;
     const outcome = this.writeAfter(earlier, task, work);
     // A write that is cancelled in the line ends early, and those behind it must still wait for those ahead.

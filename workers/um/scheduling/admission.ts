@@ -48,8 +48,9 @@ export class Admission {
     this.memoryIsShort = memoryIsShort;
   }
 
+  /** Upkeep is nobody's query. */
   get running(): number {
-    return this.places.size;
+    return [...this.places.keys()].filter((task) => !task.isBackground).length;
   }
 
   get queued(): number {
@@ -104,7 +105,7 @@ export class Admission {
     if (place) place.stalled = true;
     this.admitWaiters();
     try {
-      await task.waitFor(until);
+      await task.waitForCaller(until);
     } finally {
       if (place) place.stalled = false;
     }

@@ -1,4 +1,4 @@
-import { QuoinError } from '../../../core/errors.ts';
+import { QuoinError, required } from '../../../core/errors.ts';
 import type { Explanation } from '../../../core/explanation.ts';
 import { TEXT } from '../../../core/types/sql-type.ts';
 import { vectorOf } from '../../../core/vectors/build.ts';
@@ -7,38 +7,53 @@ import type { Query } from '../../../planner/logical/plan.ts';
 import type { ParsedStatement } from '../../../planner/parse/parse.ts';
 import { isRowWrite } from '../../../planner/parse/parse.ts';
 import type { SqlText } from '../../protocol.ts';
+import type { CallContext } from '../call-context.ts';
 import type { Draft } from '../catalog/draft.ts';
-import type { Session } from '../catalog/session.ts';
 import type { Services } from '../services.ts';
 import type { Task } from '../task.ts';
 import { writeIn } from '../writes/commit.ts';
 import { define } from '../writes/definitions.ts';
 import { runWrite } from '../writes/row-writes.ts';
 import { ProgressMeter } from './progress-meter.ts';
+import { changesSession, SegmentTurns } from './segment-turns.ts';
+import { isStatement, type Segment, segmentsOf } from './segments.ts';
 import { DISCARD, type RowSink } from './sinks.ts';
 import { StatementRun } from './statement-run.ts';
 import { Stopwatch } from './stopwatch.ts';
 
-/** The statements of one SQL text. They run in order on one draft of the catalog, which commits whole or not at all. */
+type StartsOver = (error: unknown) => boolean;
+
+/**
+ * The statements of one SQL text. They run in order on one draft of the catalog, which commits whole or not at all,
+ * unless a COMMIT or ROLLBACK cuts them into segments, each of which then does.
+ */
 export class Script {
   readonly writes: boolean;
+  private readonly context: CallContext;
   private readonly services: Services;
   private readonly task: Task;
   private readonly sql: SqlText;
   /** Present if it is one query or one write of rows, and so can be prepared. */
   private readonly kind: 'query' | 'write' | undefined;
+  /** There are none if it has a `kind`. */
+  private readonly segments: readonly Segment[];
   private parsed: readonly ParsedStatement[] | undefined;
   private readonly parseMs: number;
   private readonly progress: ProgressMeter | undefined;
 
-  constructor(services: Services, task: Task, sql: SqlText) {
+  constructor(context: CallContext, sql: SqlText) {
+    const { services, session, task } = context;
+    this.context = context;
     this.services = services;
     this.task = task;
     this.sql = sql;
     this.kind = services.prepared.kindOf(sql.text) ?? preparableKindOf(this.statements);
     this.parseMs = performance.now() - task.startedAt;
     this.progress = sql.wantsProgress ? new ProgressMeter(task) : undefined;
-    this.writes = this.kind ? this.kind === 'write' : this.statements.some((statement) => statement.writes);
+    this.segments = this.kind ? [] : segmentsOf(this.statements, session.isTransaction);
+    this.writes = this.kind
+      ? this.kind === 'write'
+      : this.segments.some((segment) => changesSession(segment, session.isTransaction));
     if (this.writes && sql.readOnly) {
       throw new QuoinError('READ_ONLY', 'This call is read-only, and its SQL would change the database.');
     }
@@ -53,12 +68,35 @@ export class Script {
     return StatementRun.admit(this.services, this.task, draft.snapshot, this.sql.parameters, work);
   }
 
-  /** Runs `work` as a read, or in its turn as a write. */
-  within<T>(session: Session, work: (draft: Draft) => Promise<T>): Promise<T> {
-    return this.writes ? writeIn({ services: this.services, session, task: this.task }, work) : session.read(work);
+  /**
+   * Runs all segments but the last, and then `work`, as a read or in its turn as a write. `work` is to call `run`, and gets
+   * a new draft for as long as it fails and `startsOver`.
+   */
+  within<T>(work: (draft: Draft) => Promise<T>, startsOver?: StartsOver): Promise<T> {
+    if (!this.kind) return this.withinLastSegment(work, startsOver);
+    return attempt(() => (this.writes ? writeIn(this.context, work) : this.context.session.read(work)), startsOver);
   }
 
-  /** The rows of the last statement go to `sink`. If that is a write, returns how many rows it touched. */
+  private async withinLastSegment<T>(work: (draft: Draft) => Promise<T>, startsOver?: StartsOver): Promise<T> {
+    const turns = new SegmentTurns(this.context);
+    try {
+      for (const segment of this.segments.slice(0, -1)) {
+        await turns.take(segment, false, (draft) => this.runSegment(segment, draft, DISCARD));
+      }
+      return await attempt(() => turns.take(this.lastSegment, true, work), startsOver);
+    } finally {
+      turns.release();
+    }
+  }
+
+  private get lastSegment(): Segment {
+    return required(this.segments.at(-1), 'a segment');
+  }
+
+  /**
+   * The rows of the last statement, not counting those that control a transaction, go to `sink`. If that is a write, returns
+   * how many rows it touched.
+   */
   async run(draft: Draft, sink: RowSink): Promise<number | undefined> {
     const { text } = this.sql;
     const [parse, observers] = [(): ParsedStatement => this.statements[0], { progress: this.progress }];
@@ -69,11 +107,20 @@ export class Script {
       await this.admit(draft, (run) => run.executeText(text, parse, sink, observers));
       return undefined;
     }
-    let affectedRows: number | undefined;
-    for (const parsed of this.statements) {
-      const target = parsed === this.statements.at(-1) ? sink : DISCARD;
-      affectedRows = await this.admit(draft, (run) => this.runOne(run, parsed, draft, target));
-      if (target !== sink) await this.task.checkpoint();
+    return this.runSegment(this.lastSegment, draft, sink);
+  }
+
+  private async runSegment({ steps }: Segment, draft: Draft, sink: RowSink): Promise<number | undefined> {
+    const last = steps.findLast(isStatement);
+    let affectedRows = last || this.statements.length === 0 ? undefined : 0;
+    for (const step of steps) {
+      if (!isStatement(step)) {
+        draft[step.action](step.name);
+        continue;
+      }
+      const target = step === last ? sink : DISCARD;
+      affectedRows = await this.admit(draft, (run) => this.runOne(run, step, draft, target));
+      if (target === DISCARD) await this.task.checkpoint();
     }
     return affectedRows;
   }
@@ -126,6 +173,11 @@ export class Script {
     const note = ranges.length > 1 ? `\nSorted in ${ranges.length} ranges of its keys. This is the first.` : '';
     return { ...explanation, text: explanation.text + note, timings: stopwatch.timings, timeline: stopwatch.timeline };
   }
+}
+
+function attempt<T>(work: () => Promise<T>, startsOver?: StartsOver): Promise<T> {
+  if (!startsOver) return work();
+  return work().catch((error: unknown) => (startsOver(error) ? attempt(work, startsOver) : Promise.reject(error)));
 }
 
 function preparableKindOf(statements: readonly ParsedStatement[]): 'query' | 'write' | undefined {

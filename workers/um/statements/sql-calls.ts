@@ -13,34 +13,27 @@ import { StatementRun } from './statement-run.ts';
 
 // The calls that run SQL, at the UM.
 
-export async function query(
-  { services, session, task }: CallContext,
-  sql: SqlText,
-  streams: boolean,
-): Promise<LastRows> {
-  const script = new Script(services, task, sql);
+export async function query(context: CallContext, sql: SqlText, streams: boolean): Promise<LastRows> {
+  const { services, task } = context;
+  const script = new Script(context, sql);
   // A stream that writes is built whole instead, or its reader would hold up every other write.
   if (streams && !script.writes) {
     const sink = new StreamSink(services, task);
-    await script.within(session, (draft) => script.run(draft, sink));
-    return { columns: sink.columns, batches: [], hasWritten: false };
+    const affectedRows = await script.within((draft) => script.run(draft, sink));
+    return { columns: sink.columns, batches: [], affectedRows, hasWritten: false };
   }
   const sink = new ResultSink(services, task, !streams);
   try {
-    const affectedRows = await script.within(session, (draft) => script.run(draft, sink));
+    const affectedRows = await script.within((draft) => script.run(draft, sink));
     return { ...sink.take(), affectedRows, hasWritten: script.writes };
   } finally {
     sink.releaseMemory();
   }
 }
 
-export function explain(
-  { services, session, task }: CallContext,
-  sql: SqlText,
-  analyze: boolean,
-): Promise<Explanation> {
-  const script = new Script(services, task, sql);
-  return session.read((draft) => script.explain(draft, analyze));
+export function explain(context: CallContext, sql: SqlText, analyze: boolean): Promise<Explanation> {
+  const script = new Script(context, sql);
+  return context.session.read((draft) => script.explain(draft, analyze));
 }
 
 export function schema(context: CallContext, withViews: boolean): Promise<RelationInfo[]> {

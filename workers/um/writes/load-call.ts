@@ -121,7 +121,7 @@ function partsOf(task: Task, ahead: number): AsyncIterable<LoadPart> {
   return {
     async *[Symbol.asyncIterator]() {
       for (;;) {
-        while (inputs.length === 0) await task.waitFor(arrivals.next());
+        while (inputs.length === 0) await task.waitForCaller(arrivals.next());
         const input = inputs.shift();
         if (input?.kind !== 'part') return;
         task.emit({ kind: 'pull' });
