@@ -13,6 +13,7 @@ import {
   describe,
   EXPLAIN_RULES,
   type ExplainOptions,
+  folderOf,
   QUERY_RULES,
   type QueryOptions,
   settingsOf,
@@ -74,14 +75,20 @@ export class Database {
   }
 
   /**
-   * Starts an empty database.
+   * Starts an empty database, or with `path`, opens a stored one.
    *
    * @example
    * const db = await Database.open({ workers: 2, memoryLimit: '2GB' });
    */
   static async open(options?: DatabaseOptions): Promise<Database> {
-    const link = new SessionLink(new UmClient(settingsOf(options)), SHARED_SESSION);
-    await link.ask({ kind: 'stats' });
+    const settings = settingsOf(options);
+    const link = new SessionLink(new UmClient(settings), SHARED_SESSION);
+    try {
+      await link.ask(settings.path === undefined ? { kind: 'stats' } : { kind: 'openFolder', path: settings.path });
+    } catch (error) {
+      await link.close();
+      throw error;
+    }
     return new Database(link);
   }
 
@@ -227,6 +234,27 @@ export class Database {
    */
   async stats(): Promise<Stats> {
     return this.#link.ask({ kind: 'stats' });
+  }
+
+  /**
+   * Folds a stored database's log into its data files. That also happens by itself, and writes are safe without it.
+   * It does nothing for a database without a `path`.
+   *
+   * @example
+   * await db.checkpoint();
+   */
+  async checkpoint(): Promise<void> {
+    await this.#link.ask({ kind: 'checkpoint' });
+  }
+
+  /**
+   * Copies the database, as it is now, to a new or empty folder that `open` takes. The folder appears whole or not at all.
+   *
+   * @example
+   * await db.backup('./backups/monday');
+   */
+  async backup(path: string | URL): Promise<void> {
+    await this.#link.ask({ kind: 'backup', path: folderOf(path) });
   }
 
   /**

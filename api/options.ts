@@ -1,3 +1,5 @@
+import { resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { QuoinError } from '../core/errors.ts';
 import type { JoinMode, QueryProgress, Settings, Tuning } from '../workers/protocol.ts';
 
@@ -8,6 +10,8 @@ import type { JoinMode, QueryProgress, Settings, Tuning } from '../workers/proto
  * const db = await Database.open({ workers: 2, memoryLimit: '2GB' });
  */
 export interface DatabaseOptions {
+  /** A folder that stores the database, and is created if it is missing. Without it, nothing touches the disk. */
+  readonly path?: string | URL;
   /** PP threads. By default, the cores that the container grants; 0 runs everything at the UM. */
   readonly workers?: number;
   /** For tables and queries together: bytes, or text like `'2GB'`. By default, 80% of what the container grants. */
@@ -90,7 +94,24 @@ function isSignal(value: unknown): boolean {
   return typeof signal?.addEventListener === 'function' && typeof signal.removeEventListener === 'function';
 }
 
+const A_FOLDER = "a folder's path, or its file: URL";
+
+function isPath(value: unknown): value is string | URL {
+  if (value instanceof URL)
+    return (
+      value.protocol === 'file:' && (value.host === '' || process.platform === 'win32') && !/%2f/i.test(value.pathname)
+    );
+  return typeof value === 'string' && value !== '' && !value.includes('\0');
+}
+
+/** An absolute path, which still means that folder if the process changes its own. */
+export function folderOf(path: unknown): string {
+  if (!isPath(path)) throw new QuoinError('INPUT', `The path must be ${A_FOLDER}, not ${describe(path)}.`);
+  return resolve(path instanceof URL ? fileURLToPath(path) : path);
+}
+
 const DATABASE_RULES: Rules<DatabaseOptions> = {
+  path: [A_FOLDER, isPath],
   workers: wholeNumberUpTo(MAX_WORKERS),
   memoryLimit: ["a positive number of bytes, or text like '512MB' or '2GB'", (value) => bytesOf(value) >= 1],
   joinMode: oneOf(['auto', 'distributed', 'centralized']),
@@ -140,11 +161,12 @@ export function checkOptions<Options>(given: unknown, rules: Rules<Options>, pre
 }
 
 export function settingsOf(options: unknown): Settings {
-  const { workers, memoryLimit, joinMode, maxQueued, idleTransactionMs, tuning } = checkOptions(
+  const { path, workers, memoryLimit, joinMode, maxQueued, idleTransactionMs, tuning } = checkOptions(
     options,
     DATABASE_RULES,
   );
   return {
+    path: path === undefined ? undefined : folderOf(path),
     workers,
     memoryLimit: memoryLimit === undefined ? undefined : bytesOf(memoryLimit),
     joinMode: joinMode ?? 'auto',

@@ -28,8 +28,8 @@ export function addEngineFlags(command: Command): Command {
     .option('--memory-limit <size>', 'for tables and queries together, such as 2GB');
 }
 
-export function openDatabase({ workers, memoryLimit }: EngineFlags): Promise<Database> {
-  return Database.open({ workers, memoryLimit }).catch(rethrowInTermsOfFlags);
+export function openDatabase({ workers, memoryLimit }: EngineFlags, path?: string): Promise<Database> {
+  return Database.open({ path, workers, memoryLimit }).catch(rethrowInTermsOfFlags);
 }
 
 type CsvOptions = NonNullable<LoadOptions['csv']>;
@@ -124,6 +124,7 @@ export function inTermsOfFlags(message: string): string {
     .replace(/set csv\.header to (true|false)/g, (_, value) => `use ${value === 'true' ? '--header' : '--no-header'}`)
     .replace(/(?<=^| )csv\.(\w+)/g, (mention, option) => (CSV_OPTIONS.includes(option) ? flagFor(option) : mention))
     .replace(/(?<=^The option |\b(?:[Rr]aise|Lower) )(?:workers|memoryLimit|columns)\b/g, flagFor)
+    .replace(/^The option path\b/, 'The option --db')
     .replaceAll('`format`', '--input-format')
     .replace(/`(schema|columns)`/g, '--$1');
 }

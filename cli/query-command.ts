@@ -15,6 +15,7 @@ import { splitStatements } from './statements.ts';
 
 interface Flags extends EngineFlags, LoadFlags, OutputFlags {
   readonly command?: string;
+  readonly db?: string;
   readonly output?: string;
   readonly profile?: string;
 }
@@ -25,6 +26,7 @@ Examples:
   quoin s='logs/*.parquet' -c 'select * from s where status >= 500' -o errors.csv
   cat sales.csv | quoin sales=- -c 'select count(*) from sales'
   quoin sales.csv            opens a shell
+  quoin --db shop            opens a shell on a stored database
   quoin tpch --help          runs the TPC-H queries`;
 
 function commandLine(): Command {
@@ -39,6 +41,7 @@ function commandLine(): Command {
       'the SQL to run; without it, standard input is read or a shell opens',
       (sql: string, earlier?: string) => (earlier ? `${earlier}\n;\n${sql}` : sql),
     )
+    .option('--db <folder>', 'open or create a stored database, which keeps what is loaded and written')
     .addOption(
       new Option('-f, --format <format>', 'by default, table on a terminal and csv in a pipe').choices(FORMAT_NAMES),
     )
@@ -83,7 +86,7 @@ export async function runQueryCommand(args: readonly string[]): Promise<void> {
   if (sql?.trim() === '')
     throw new QuoinError('INPUT', 'There is no SQL to run. Give it with -c or on standard input; see --help.');
 
-  const db = await openDatabase(flags);
+  const db = await openDatabase(flags, flags.db);
   try {
     await hooksOf(db).claimSession();
     if (sql === undefined) await (await import('./shell/shell.ts')).runShell(db, sources, flags);

@@ -11,7 +11,7 @@ import type { Chunk, Span } from './table-version.ts';
 const ALIGNMENT = 16;
 const LARGEST_SHARED_SLAB = 32 * 2 ** 20;
 /** Stands where a dropped slab was, so that the spans into later slabs keep their indexes. */
-const VACANT = new SharedArrayBuffer(0);
+export const VACANT = new SharedArrayBuffer(0);
 
 /** The bytes of a slab that a span takes. Even an empty span takes some, which keeps its slab alive. */
 export function footprintOf(length: number): number {

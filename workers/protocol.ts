@@ -28,6 +28,8 @@ export interface Tuning {
 }
 
 export interface Settings {
+  /** The folder of a stored database. */
+  readonly path?: string;
   readonly workers?: number;
   readonly memoryLimit?: number;
   readonly maxQueued: number;
@@ -41,6 +43,9 @@ export interface UmStartup {
   readonly settings: Settings;
   readonly cancelFlags: SharedArrayBuffer;
 }
+
+/** How long closing waits for cancelled calls to clean up, such as a save that closes its file. */
+export const CLOSE_GRACE_MS = 2000;
 
 /** The session of the database itself. Each scope and transaction has another. */
 export const SHARED_SESSION = 0;
@@ -62,6 +67,9 @@ export type Request =
   | { readonly kind: 'load'; readonly table: string; readonly mode: LoadMode; readonly spec: LoadSpec }
   | { readonly kind: 'schema'; readonly withViews: boolean }
   | { readonly kind: 'stats' }
+  /** Their paths are absolute. */
+  | { readonly kind: 'openFolder' | 'backup'; readonly path: string }
+  | { readonly kind: 'checkpoint' }
   | { readonly kind: 'openScope' }
   /** It lasts until its commit, which is an input. Cancelling it rolls it back. */
   | { readonly kind: 'transaction'; readonly readOnly: boolean }
@@ -160,6 +168,9 @@ export interface Answers {
   readonly load: LoadResult;
   readonly schema: readonly RelationInfo[];
   readonly stats: Stats;
+  readonly openFolder: undefined;
+  readonly backup: undefined;
+  readonly checkpoint: undefined;
   readonly openScope: number;
   readonly transaction: undefined;
   readonly claimSession: undefined;

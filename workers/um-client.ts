@@ -7,6 +7,7 @@ import {
   type Answers,
   type CallEvent,
   type CallInput,
+  CLOSE_GRACE_MS,
   type FromUm,
   type Request,
   type Settings,
@@ -15,9 +16,6 @@ import {
   type UmStartup,
 } from './protocol.ts';
 import { takeUmThread } from './um-thread.ts';
-
-/** How long closing waits for cancelled calls to clean up, such as a save that closes its file. */
-const CLOSE_GRACE_MS = 2000;
 
 /** A request in flight. */
 export interface PendingCall<Answer> {
@@ -43,11 +41,13 @@ export class UmClient {
   private readonly channel: Channel<ToUm, FromUm>;
   private readonly pending = new Map<number, Pending>();
   private readonly freeSlots: number[] = [];
+  private readonly isStored: boolean;
   private waiters = 0;
   /** Why no more calls are taken. */
   private ended: QuoinError | undefined;
 
   constructor(settings: Settings) {
+    this.isStored = settings.path !== undefined;
     this.worker = startUm({ settings, cancelFlags: this.flags.buffer });
     this.channel = new Channel(this.worker, (message) => this.handle(message));
     this.worker.on('error', (error: Error) => this.lose(error));
@@ -111,13 +111,14 @@ export class UmClient {
   /** Cancels all calls, and ends the threads. */
   async close(): Promise<void> {
     const closed = new QuoinError('CLOSED', 'The database is closed.');
-    const hasWork = !this.ended && this.pending.size > 0;
+    const hasWork = !this.ended && (this.isStored || this.pending.size > 0);
     for (const call of this.pending.values()) this.cancel(call, closed);
     const cleanedUp = hasWork && this.start(SHARED_SESSION, { kind: 'close' }).outcome;
     this.ended = closed;
     if (cleanedUp) {
-      const timer = setTimeout(() => void this.worker.terminate(), CLOSE_GRACE_MS);
-      await Promise.allSettled([cleanedUp]);
+      // A stored database's last checkpoint takes as long as it takes.
+      const timer = this.isStored ? undefined : setTimeout(() => void this.worker.terminate(), CLOSE_GRACE_MS);
+      await this.keepAlive(Promise.allSettled([cleanedUp]));
       clearTimeout(timer);
     }
     await this.keepAlive(this.worker.terminate());

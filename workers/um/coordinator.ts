@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { MessagePort } from 'node:worker_threads';
 import { QuoinError, required } from '../../core/errors.ts';
 import { sendRows } from '../batch-buffers.ts';
@@ -5,6 +6,7 @@ import { BACKGROUND_SLOT, CancelFlags } from '../cancel-flags.ts';
 import { Channel } from '../channel.ts';
 import { toFailure } from '../failure.ts';
 import {
+  CLOSE_GRACE_MS,
   type FromUm,
   type LastRows,
   type Request,
@@ -20,6 +22,7 @@ import { Snapshot } from './catalog/snapshot.ts';
 import { Services } from './services.ts';
 import { save } from './statements/save-call.ts';
 import { explain, query, schema } from './statements/sql-calls.ts';
+import type { FolderJournal } from './stored/folder-journal.ts';
 import { Task } from './task.ts';
 import { Transactions } from './transactions.ts';
 import { load } from './writes/load-call.ts';
@@ -44,6 +47,7 @@ export class Coordinator {
     close: (sessionId) => this.closeSession(sessionId, this.tasksOf(sessionId)),
   });
   private lastSessionId = SHARED_SESSION;
+  private journal: FolderJournal | undefined;
   /** Starts the PPs. Each call that ends sets it back. */
   private lull: NodeJS.Timeout | undefined;
 
@@ -126,6 +130,12 @@ export class Coordinator {
         return schema(context, request.withViews);
       case 'stats':
         return this.stats(context.task);
+      case 'openFolder':
+        return this.openFolder(request.path);
+      case 'checkpoint':
+        return this.journal?.checkpoint();
+      case 'backup':
+        return import('./stored/backup-call.ts').then(({ backup }) => backup(context, request.path));
       case 'openScope':
         // A scope whose opening was reported as cancelled could never be closed.
         context.task.commit();
@@ -145,6 +155,14 @@ export class Coordinator {
       case 'killWorker':
         return this.services.team.kill(request.index);
     }
+  }
+
+  /** The first call to a stored database. Others never run that code. */
+  private async openFolder(path: string): Promise<void> {
+    const { FolderJournal } = await import('./stored/folder-journal.ts');
+    const { journal, session } = await FolderJournal.open(this.services, path);
+    this.journal = journal;
+    this.sessions.set(SHARED_SESSION, session);
   }
 
   private async stats(asker: Task): Promise<Stats> {
@@ -186,7 +204,9 @@ export class Coordinator {
     const session = required(this.sessions.get(sessionId), 'a session');
     this.sessions.delete(sessionId);
     for (const task of own) if (task.isBackground && this.flags.cancel(task.slot)) task.noticeCancel();
-    await this.untilEnded(own);
+    const journal = sessionId === SHARED_SESSION ? this.journal : undefined;
+    await Promise.race([this.untilEnded(own), ...(journal ? [sleep(CLOSE_GRACE_MS)] : [])]);
+    await journal?.close();
     if (sessionId !== SHARED_SESSION) session.close();
   }
 
