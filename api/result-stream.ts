@@ -144,7 +144,7 @@ class BatchReader {
   private take(batch: RowBatch): Result {
     this.call?.send({ kind: 'taken', bytes: byteSizeOf(batch) });
     this.rowCount += batch.rowCount;
-    return new Result(this.columns, [batch]);
+    return new Result(this.columns, [batch], this.last?.affectedRows);
   }
 
   /** A result without rows still gives one batch, which carries its columns and `affectedRows`. */

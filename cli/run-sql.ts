@@ -20,7 +20,7 @@ function optionsOf(progress: Progress, signal: AbortSignal, timeoutMs?: number):
   return { signal, timeoutMs, onProgress };
 }
 
-/** Streams a result to standard output. For a write, it prints nothing and returns the rows affected. */
+/** Streams a result to standard output. For a write, it returns the rows affected. */
 export function printResult(
   db: Database,
   sql: string,
@@ -39,10 +39,11 @@ export function printResult(
     let formatter: Formatter | undefined;
     let rowCount = 0;
     let keptBytes = 0;
+    let affectedRows: number | undefined;
     for await (const batch of db.stream(sql, [], optionsOf(progress, signal, flags.timeout))) {
-      const { columns, affectedRows } = batch;
-      if (affectedRows !== undefined) return affectedRows;
-      if (columns.length === 0) return undefined;
+      const { columns } = batch;
+      ({ affectedRows } = batch);
+      if (columns.length === 0) return affectedRows;
       if (!formatter) {
         formatter = await formatterFor(format, columns, flags);
         await emit(formatter.header);
@@ -57,7 +58,7 @@ export function printResult(
     }
     progress.stop();
     await emit(formatter?.footer(rowCount) ?? '');
-    return undefined;
+    return affectedRows;
   }).catch((error: unknown) => rethrowWithAdvice(db, sql, error));
 }
 
@@ -65,11 +66,12 @@ export async function saveResult(
   db: Database,
   path: string,
   sql: string,
-  flags: OutputFlags,
+  flags: OutputFlags & Pick<QueryOptions, 'readOnly'>,
   signal: AbortSignal,
 ): Promise<void> {
+  const { timeout, escapeFormulas, readOnly } = flags;
   const { rowCount } = await withProgress('Running', (progress) =>
-    db.save(path, sql, [], { ...optionsOf(progress, signal, flags.timeout), escapeFormulas: flags.escapeFormulas }),
+    db.save(path, sql, [], { ...optionsOf(progress, signal, timeout), escapeFormulas, readOnly }),
   ).catch((error: unknown) => rethrowWithAdvice(db, sql, error));
   remark(`Wrote ${counted(rowCount, 'row')} to ${path}.`);
 }

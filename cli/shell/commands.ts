@@ -10,6 +10,7 @@ import { counted, print, printable, remark } from '../terminal.ts';
 
 /** What the dot commands read and change. */
 export interface ShellState {
+  /** The open transaction, if there is one. */
   readonly db: Database;
   format?: OutputFormatName;
   maxRows?: number;
@@ -98,7 +99,8 @@ async function load({ db }: ShellState, args: readonly string[], signal: AbortSi
 async function save({ db, flags, lastQuery }: ShellState, args: readonly string[], signal: AbortSignal): Promise<void> {
   if (args.length !== 1) throw new QuoinError('INPUT', 'Name one file, as in .save result.parquet.');
   if (lastQuery === undefined) throw new QuoinError('INPUT', 'Run a query first. .save then writes all of its rows.');
-  await saveResult(db, withHome(args[0]), lastQuery, flags, signal);
+  // A query may have a write in its WITH, which must not happen twice.
+  await saveResult(db, withHome(args[0]), lastQuery, { ...flags, readOnly: true }, signal);
 }
 
 async function help(): Promise<void> {

@@ -8,13 +8,16 @@ import { counted, duration, remark, reportError } from '../terminal.ts';
 import { asDotCommand, DOT_COMMANDS, loadAndReport, runDotCommand, type ShellState } from './commands.ts';
 import { complete } from './completion.ts';
 import { HISTORY_SIZE, History } from './history.ts';
+import { ShellTransaction } from './transaction.ts';
 
 const PROMPT = 'quoin> ';
+const IN_TRANSACTION = 'quoin*> ';
 const CONTINUATION = '  ...> ';
 
 class Shell {
   private readonly state: ShellState;
   private readonly flags: OutputFlags & LoadFlags;
+  private readonly transaction: ShellTransaction;
   private readonly history = new History();
   /** The history as readline holds it. It would add each line, where whole statements are wanted. */
   private readonly recallable = [...this.history.entries];
@@ -28,7 +31,18 @@ class Shell {
   private droppedLines = 0;
 
   constructor(db: Database, flags: OutputFlags & LoadFlags) {
-    this.state = { db, flags, format: flags.format, maxRows: flags.maxRows, timer: false, done: false };
+    const transaction = new ShellTransaction(db);
+    this.transaction = transaction;
+    this.state = {
+      get db() {
+        return transaction.target;
+      },
+      flags,
+      format: flags.format,
+      maxRows: flags.maxRows,
+      timer: false,
+      done: false,
+    };
     this.flags = flags;
     this.editor = createInterface({
       input: process.stdin,
@@ -63,13 +77,15 @@ class Shell {
       this.prompt();
     }
     if (!this.state.done) remark('');
+    await this.transaction.leave();
     this.editor.close();
   }
 
   private prompt(): void {
     if (this.inputEnded) return;
     this.recallable.splice(0, this.recallable.length, ...this.history.entries);
-    this.editor.setPrompt(this.unfinished === '' ? PROMPT : CONTINUATION);
+    const prompt = this.transaction.isOpen ? IN_TRANSACTION : PROMPT;
+    this.editor.setPrompt(this.unfinished === '' ? prompt : CONTINUATION);
     this.editor.prompt(true);
   }
 
@@ -98,6 +114,7 @@ class Shell {
     const start = performance.now();
     // After a failure, .save must not write the rows of some earlier query.
     this.state.lastQuery = undefined;
+    if (await this.transaction.control(sql)) return;
     const affectedRows = await printResult(
       db,
       sql,

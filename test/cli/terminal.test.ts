@@ -44,6 +44,24 @@ describe.runIf(HAS_PSEUDO_TERMINAL)('on a terminal', () => {
     await next.type(UP, "select ';' as mark, sum(amount) from sales;");
   });
 
+  it('the shell keeps a transaction open across lines, and rolls it back on leaving', async () => {
+    const shell = open('sales.csv');
+    const count = "select 'rows=' || count(*) from sales;\r";
+    await shell.type('', PROMPT);
+    await shell.type('begin;\r', 'quoin*> ');
+    await shell.type('delete from sales returning upper(region);\r', 'NORTH', 'Done: 2 rows', 'quoin*> ');
+    await shell.type('.save out.csv\r', 'Run a query first');
+    await shell.type('select nope;\r.tables\r', 'Error (NAME)', '0 rows', 'quoin*> ');
+    await shell.type(`rollback;\r${count}`, 'Rolled back.', PROMPT, 'rows=2');
+    await shell.type('START TRANSACTION ISOLATION LEVEL SERIALIZABLE; .5;\r', 'Error (SYNTAX)', 'quoin*> ');
+    await shell.type('.load sales.csv --mode append\rsavepoint a; delete from sales; rollback to a;\r', 'Done: 4 rows');
+    await shell.type(`commit;\r${count}commit;\r`, 'Committed.', 'rows=4', 'No transaction is open.');
+    await shell.type('with gone as (delete from sales returning 1) select 1;\r.save out.csv\r', 'Error (READ_ONLY)');
+    await shell.type('begin read only; drop table sales;\r', 'Error (READ_ONLY)', 'quoin*> ');
+    await shell.type(CTRL_D, 'The open transaction was rolled back.');
+    expect(await shell.exited).toBe(0);
+  });
+
   it('the shell saves the last query, and never runs a write twice', async () => {
     const shell = open('sales.csv');
     await shell.type('', PROMPT);

@@ -127,6 +127,8 @@ export class Script {
 
   explain(draft: Draft, analyze: boolean): Promise<Explanation> {
     if (this.statements.length !== 1) throw new QuoinError('INPUT', 'explain takes exactly one statement.');
+    if ('TransactionStmt' in this.statements[0].tree)
+      throw new QuoinError('UNSUPPORTED', 'Only a query can be explained.');
     return this.admit(draft, (run) => {
       const stopwatch = new Stopwatch(this.parseMs);
       const bound = run.bind(this.statements[0]);
