@@ -155,7 +155,7 @@ function abandonment(limitMs: number): QuoinError {
   return new QuoinError(
     'TIMEOUT',
     `The transaction was rolled back, because it had been idle for ${limitMs} ms and another write was waiting. ` +
-      'Do slow work before the transaction, or raise idleTransactionMs.',
+      'If that write was its own, make it through the transaction. Otherwise do slow work first, or raise idleTransactionMs.',
     { sqlState: '25P03' },
   );
 }

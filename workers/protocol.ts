@@ -105,7 +105,13 @@ export interface LastRows extends Rows {
 export interface RelationInfo {
   readonly name: string;
   readonly kind: 'table' | 'view';
-  readonly columns: readonly { readonly name: string; readonly type: string; readonly notNull: boolean }[];
+  readonly columns: readonly {
+    readonly name: string;
+    readonly type: string;
+    readonly notNull: boolean;
+    /** What gives it a value when an insert does not. */
+    readonly filledBy?: 'default' | 'serial' | 'identity';
+  }[];
   /** Absent for a view. */
   readonly rowCount?: number;
 }

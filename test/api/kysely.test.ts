@@ -1,5 +1,5 @@
 import { Kysely, PostgresIntrospector, sql } from 'kysely';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { QuoinDialect } from '../../dist/api/kysely.js';
 import { codeOf, numbers, RUNAWAY, scalar, untilStats, useDatabase } from './support.ts';
 
@@ -46,25 +46,9 @@ test('introspection lists tables and views', async () => {
   ]);
 });
 
-test('a transaction is refused, and destroy leaves the database open', async () => {
-  const kysely = kyselyWith();
-  expect(await codeOf(kysely.transaction().execute(async () => {}))).toBe('UNSUPPORTED');
-  await kysely.destroy();
+test('destroy leaves the database open', async () => {
+  await kyselyWith().destroy();
   expect(await scalar(the.db, 'select 1')).toBe(1);
-});
-
-test("introspection hides the migrator's tables", async () => {
-  const scope = await the.db.scope();
-  onTestFinished(() => scope.close());
-  const kysely = new Kysely({ dialect: new QuoinDialect(scope) });
-  const { Migrator } = await import(IS_0_28 ? 'kysely' : 'kysely/migration');
-  const up = (db) => db.schema.createTable('toys').addColumn('id', 'integer').execute();
-  const provider = { getMigrations: async () => ({ first: { up } }) };
-  // The migrator would make them with a DEFAULT, which Quoin lacks.
-  await scope.query(`create table kysely_migration (name text, "timestamp" text);
-    create table kysely_migration_lock (id text, is_locked int)`);
-  expect((await new Migrator({ db: kysely, provider }).migrateToLatest()).error).toBeUndefined();
-  expect((await kysely.introspection.getTables()).map(({ name }) => name)).toEqual(['pets', 'toys', 'owners']);
 });
 
 test.skipIf(IS_0_28)('a signal cancels the query', async () => {

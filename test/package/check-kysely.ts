@@ -19,6 +19,8 @@ import { Database } from './dist/api/index.js';
 import { QuoinDialect } from './dist/api/kysely.js';
 new Kysely({ dialect: new QuoinDialect(await Database.open()) });`;
 
+const TEST_FILES = ['kysely.test.ts', 'kysely-writes.test.ts', 'support.ts'].map((name) => `test/api/${name}`);
+
 for (const wanted of [admitted[0], admitted.at(-1)]) {
   // Node finds Kysely in the project, and every other package one folder up.
   const scratch = mkdtempSync(join(tmpdir(), 'quoin-kysely-'));
@@ -34,7 +36,7 @@ for (const wanted of [admitted[0], admitted.at(-1)]) {
     run('npm', 'install', '--no-audit', '--no-fund', `kysely@${wanted}`);
     run('npm', 'ls');
     symlinkSync(join(checkout, 'node_modules'), join(scratch, 'node_modules'));
-    for (const path of ['dist', 'vitest.config.ts', 'test/api/kysely.test.ts', 'test/api/support.ts']) {
+    for (const path of ['dist', 'vitest.config.ts', ...TEST_FILES]) {
       cpSync(join(checkout, path), join(project, path), { recursive: true });
     }
     runTool('tsc', '--noEmit', '--strict', '--module', 'nodenext', '--target', 'esnext', '--types', 'node', 'use.ts');

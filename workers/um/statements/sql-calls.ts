@@ -1,6 +1,7 @@
 import { QuoinError } from '../../../core/errors.ts';
 import type { Explanation } from '../../../core/explanation.ts';
 import { quoteName } from '../../../core/names.ts';
+import { defaultRuleOf, type TableRules } from '../../../core/table-rules.ts';
 import { typeName } from '../../../core/types/sql-type.ts';
 import { parseSql } from '../../../planner/parse/parse.ts';
 import { isView } from '../../../planner/relations.ts';
@@ -39,10 +40,15 @@ export function explain(context: CallContext, sql: SqlText, analyze: boolean): P
 export function schema(context: CallContext, withViews: boolean): Promise<RelationInfo[]> {
   return context.session.read(async ({ snapshot }) => {
     const relations = snapshot.relations.filter(isTable).map(
-      ({ name, columns, rowCount }): RelationInfo => ({
+      ({ name, columns, rowCount, rules }): RelationInfo => ({
         name,
         kind: 'table',
-        columns: columns.map(({ name, type, notNull }) => ({ name, type: typeName(type), notNull })),
+        columns: columns.map(({ name, type, notNull }) => ({
+          name,
+          type: typeName(type),
+          notNull,
+          ...fillerOf(rules, name),
+        })),
         rowCount,
       }),
     );
@@ -51,6 +57,12 @@ export function schema(context: CallContext, withViews: boolean): Promise<Relati
     }
     return relations;
   });
+}
+
+function fillerOf(rules: TableRules, column: string): Pick<RelationInfo['columns'][number], 'filledBy'> {
+  const rule = defaultRuleOf(rules, column);
+  if (!rule) return {};
+  return { filledBy: 'expression' in rule ? 'default' : rule.identity ? 'identity' : 'serial' };
 }
 
 /** A view that no longer binds, because a table has changed, has no columns. */
