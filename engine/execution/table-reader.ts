@@ -48,6 +48,8 @@ export class TableReader implements SourceReader {
   private readonly batches: readonly StoredBatch[];
   private chunks: readonly Chunk[] = [];
   private live: Uint8Array | undefined;
+  /** The scan buffers of the tests that the batch at hand cannot skip. */
+  private tested: readonly number[] = [];
   private first = 0;
   private rows = 0;
   private morselEnd = 0;
@@ -71,12 +73,17 @@ export class TableReader implements SourceReader {
   }
 
   open(morsel: number): void {
-    const { batches, cutoff, morselRows, morselsPerBatch, picked } = this.work;
+    const { batches, cutoff, morselRows, morselsPerBatch, picked, skippedTests } = this.work;
+    const listed = Math.floor(morsel / morselsPerBatch);
+    this.tested = skippedTests.flatMap(({ scanBuffer, slot, isNeeded }) => {
+      const needsTest = picked !== undefined || isNeeded[listed];
+      this.frame.setSlot(slot, Number(needsTest));
+      return needsTest ? scanBuffer : [];
+    });
     if (picked) {
       this.openRows(batchPlaceOf(picked[morsel]), positionOf(picked[morsel]), 1);
       return;
     }
-    const listed = Math.floor(morsel / morselsPerBatch);
     const isCutOff = cutoff && cutoff.ranks[listed] > this.frame.slot(cutoff.slot);
     this.openRows(batches[listed], (morsel % morselsPerBatch) * morselRows, isCutOff ? 0 : morselRows);
   }
@@ -102,7 +109,12 @@ export class TableReader implements SourceReader {
   }
 
   fetch(stage: Stage, count: number, fillings: readonly number[]): void {
-    for (const index of stage.scanBuffers) {
+    if (stage.index === 0) this.fetchBuffers(this.tested, stage, count, fillings);
+    this.fetchBuffers(stage.scanBuffers, stage, count, fillings);
+  }
+
+  private fetchBuffers(indexes: readonly number[], stage: Stage, count: number, fillings: readonly number[]): void {
+    for (const index of indexes) {
       const scanBuffer = this.scanBuffers[index];
       const fetched = scanBuffer.vector === this.vector;
       if (fetched && (scanBuffer.depth === WHOLE || fillings[scanBuffer.depth] === scanBuffer.filling)) continue;

@@ -50,6 +50,8 @@ export class TableScan {
   private readonly scanBuffers: readonly ScanBufferSpec[];
   private readonly rowIdSlot: number | undefined;
   private readonly restrictions: { readonly column: number; readonly range: Late<Range | undefined> }[] = [];
+  private readonly skippable: { readonly column: ScannedColumn; readonly slot: number; readonly range: Late<Range> }[] =
+    [];
   private ranking: { readonly column: number; readonly slot: number; rankOf(chunk: Chunk): number } | undefined;
 
   constructor(
@@ -136,6 +138,25 @@ export class TableScan {
     if (this.pipeline.uses('zone-maps')) this.restrictions.push({ column, range });
   }
 
+  /**
+   * For a test of the first stage that a column lies in a range. If some batches lie in it whole, as those after a
+   * time do, gives a slot that is 0 while one of them is read. The scan then copies the column only where that is 1.
+   */
+  skipWhereWithin(column: ScannedColumn, range: Late<Range>): number | undefined {
+    const { pipeline } = this;
+    const fewest = pipeline.uses(SIZE_THRESHOLDS) ? MAX_BATCH_ROWS / 4 : 1;
+    const pays = (run: Run): boolean => {
+      const wanted = range(run);
+      return run
+        .table(this.scan.table)
+        .batches.some(({ rowCount, chunks }) => rowCount >= fewest && liesWithin(chunks[column.column], wanted));
+    };
+    if (this.scan.sample || !pipeline.uses('zone-maps') || !pipeline.decide(pays)) return undefined;
+    const slot = pipeline.program.slot(4);
+    this.skippable.push({ column, slot, range });
+    return slot;
+  }
+
   /** Reads the batches from the lowest rank up, and skips those whose rank exceeds the 32 bits in the slot. */
   rankBatches({ column }: ScannedColumn, slot: number, rankOf: (chunk: Chunk) => number): void {
     if (this.pipeline.uses('zone-maps')) this.ranking = { column, slot, rankOf };
@@ -168,7 +189,15 @@ export class TableScan {
       cut: (morselRows) => {
         const morselsPerBatch = Math.ceil(largest / morselRows);
         const sparseFetch = this.pipeline.uses('sparse-fetch');
-        const reading = { scanBuffers, sparseFetch, liveBits, rowIdSlot };
+        const skippedTests = this.skippable.map(({ column: { column, scanBuffer }, slot, range }) => {
+          const wanted = range(run);
+          return {
+            scanBuffer,
+            slot,
+            isNeeded: batches.map((index) => !liesWithin(stored[index].chunks[column], wanted)),
+          };
+        });
+        const reading = { skippedTests, scanBuffers, sparseFetch, liveBits, rowIdSlot };
         return {
           work: { kind: 'table', sample, batches, cutoff, morselRows, morselsPerBatch, picked, ...reading },
           morselCount: picked ? picked.length : batches.length * morselsPerBatch,
@@ -224,6 +253,10 @@ function unpacked(f: FunctionBuilder, packed: I64, alignment: Alignment): Datum 
     .and(2 ** bits - 1)
     .add(alignment.minScale);
   return alignedDatum(f.let(packed.shr(bits)), f.let(scale), alignment);
+}
+
+function liesWithin({ range, validity }: Chunk, wanted: Range): boolean {
+  return range !== undefined && !validity && rangeContains(wanted, range);
 }
 
 function overlap(a: Range, b: Range): boolean {

@@ -128,12 +128,22 @@ export interface TableWork {
   readonly morselsPerBatch: number;
   /** The ids of the only rows that may pass, as a key's index found them. Each is then a morsel. */
   readonly picked?: readonly number[];
+  readonly skippedTests: readonly SkippedTest[];
   /** The buffer for a bit for each row that is not deleted. */
   readonly liveBits?: number;
   /** Holds the batch's place and then the position of the vector's first row, in 32 bits each. */
   readonly rowIdSlot?: number;
   readonly scanBuffers: readonly ScanBufferSpec[];
   readonly sparseFetch: boolean;
+}
+
+/** A test of the first stage that some batches pass whole. In those, its column is not copied for it. */
+export interface SkippedTest {
+  readonly scanBuffer: number;
+  /** Holds 1 while the test is needed. */
+  readonly slot: number;
+  /** For each of the scan's batches. */
+  readonly isNeeded: readonly boolean[];
 }
 
 /** The buffers into which one stored column is copied, a vector at a time. */

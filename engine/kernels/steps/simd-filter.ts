@@ -54,7 +54,7 @@ export function addSimdFilter(
     if (preparation) preparations.push(preparation);
     return !preparation;
   });
-  for (const [column, range] of ranges) preparations.push(withinRange(column, range));
+  for (const [column, range] of ranges) preparations.push(withinRangeWhereNeeded(scan, column, range));
   if (preparations.length > 0) {
     pipeline.addSelection('simdFilter', (k) => selectByBlocks(pipeline, k, combined('and', preparations)(k)));
   }
@@ -99,7 +99,33 @@ function combined(kind: 'and' | 'or', preparations: readonly Preparation[]): Pre
   };
 }
 
+function withinRangeWhereNeeded(scan: TableScan, column: ScannedColumn, wanted: Late<Range>): Preparation {
+  const slot = scan.skipWhereWithin(column, wanted);
+  if (slot === undefined) return withinRange(column, wanted);
+  return (k) => {
+    const test = rangeTest(column, wanted)(k);
+    const isNeeded = k.initial(slot);
+    return (first) => {
+      const bits = k.f.variable(i32(ALL_ROWS));
+      k.f.if(isNeeded, () => k.f.set(bits, test(first)));
+      return bits;
+    };
+  };
+}
+
 function withinRange(column: ScannedColumn, wanted: Late<Range>): Preparation {
+  return reading([column], rangeTest(column, wanted));
+}
+
+/** Has the columns copied in for a test. */
+function reading(columns: readonly ScannedColumn[], preparation: Preparation): Preparation {
+  return (k) => {
+    for (const { scanBuffer } of columns) k.scanBuffers.add(scanBuffer);
+    return preparation(k);
+  };
+}
+
+function rangeTest(column: ScannedColumn, wanted: Late<Range>): Preparation {
   const whole = signedRange(8 * column.width);
   const storable = (run: Run): Range => {
     const cut = rangeIntersection(wanted(run), whole);
@@ -137,17 +163,17 @@ function betweenColumns(left: ScannedColumn, op: Comparator, right: ScannedColum
   const primitive = AS_PRIMITIVE[op];
   if (!primitive || !left.shape.range || !right.shape.range || left.width !== right.width || left.width > 8) return;
   const operands = primitive.swapped ? [right, left] : [left, right];
-  return (k) => (first) => {
+  return reading(operands, (k) => (first) => {
     const bits = blockBits(k, operands, first, ([a, b]) => integerLanes(left)[primitive.test](a, b));
     return whereValid(k, operands, first, primitive.negated ? bits.xor(ALL_ROWS) : bits);
-  };
+  });
 }
 
 /** NaN is greater than every number, and fails every machine comparison: so `>` is tested as "not `<=`". */
 function againstFloat(pipeline: PipelineBuilder, { column, op, value: constant }: ColumnTest): Preparation | undefined {
   const value = constant as Late<number>;
   if (column.width !== 8 || op.startsWith('is') || pipeline.decide((run) => Number.isNaN(value(run)))) return;
-  return (k) => {
+  return reading([column], (k) => {
     const bound = k.f.hoist(f64x2.splat(k.f64(value)));
     const compare = (values: V128): V128 => {
       if (op === '=' || op === '<>') return f64x2.eq(values, bound);
@@ -158,13 +184,13 @@ function againstFloat(pipeline: PipelineBuilder, { column, op, value: constant }
       const bits = blockBits(k, [column], first, ([values]) => compare(values));
       return whereValid(k, [column], first, op === '<>' || op === '>' || op === '>=' ? bits.xor(ALL_ROWS) : bits);
     };
-  };
+  });
 }
 
 /** Tests each entry of a small dictionary once, into a set of 256 bits, and then looks codes up in that set. */
 function byCode(pipeline: PipelineBuilder, columnId: number, column: ScannedColumn, predicate: Expr): Preparation {
   const dictionary = required(column.shape.dictionary, 'a dictionary');
-  return (k) => {
+  return reading([column], (k) => {
     const { f, program } = k;
     const [READY, NULL_PASSES] = [32, 36];
     const passing = f.let(k.addressOf(program.slot(40)));
@@ -200,7 +226,7 @@ function byCode(pipeline: PipelineBuilder, columnId: number, column: ScannedColu
       const nulls = whereValid(k, [column], first, i32(ALL_ROWS)).xor(ALL_ROWS);
       return whereValid(k, [column], first, bits).or(nulls.and(load.i32(passing, NULL_PASSES)));
     };
-  };
+  });
 }
 
 function integerLanes({ width }: ScannedColumn): Pick<typeof i8x16, 'gt' | 'eq'> {
@@ -215,7 +241,6 @@ function splat(k: Kernel, { width }: ScannedColumn, value: Late<bigint>): V128 {
 /** Compares a block of columns of one width, a SIMD word at a time, and packs the answers into sixteen bits. */
 function blockBits(k: Kernel, columns: readonly ScannedColumn[], first: I32, compare: (words: V128[]) => V128): I32 {
   const { width } = columns[0];
-  for (const { scanBuffer } of columns) k.scanBuffers.add(scanBuffer);
   const address = k.f.let(k.frame.add(first.mul(width)));
   const masks = Array.from({ length: width }, (_, word) =>
     compare(columns.map(({ values }) => k.f.let(load.v128(address, values + 16 * word)))),
