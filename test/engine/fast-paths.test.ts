@@ -112,6 +112,10 @@ describe('zone maps', () => {
     expect(await scannedRows('select count(*) from big where id < 65536')).toBe(65_536));
   it('keep a batch that it touches by one value', async () =>
     expect(await scannedRows('select count(*) from big where id <= 65536')).toBe(131_072));
+  it.each(['id >= 65536', 'id between 1 and 131071', 'id > 70000 and id <> run', 'id >= 65535 and dial < 100'])(
+    'leave %s untested in the batches that lie within it',
+    (predicate) => twins.expectSame(`select count(*), sum(id), sum(dial) from big where ${predicate}`),
+  );
 });
 
 describe('SIMD filters', () => {

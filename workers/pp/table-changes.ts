@@ -1,26 +1,40 @@
 import { placesOfBatches } from '../../storage/row-ids.ts';
-import type { StoredBatch, TableVersion } from '../../storage/table-version.ts';
+import type { LiveRows, StoredBatch, TableVersion } from '../../storage/table-version.ts';
+
+/** A stretch of the base's batches, from one place up to another. With `live`, it is one that has lost some rows. */
+interface KeptBatches {
+  readonly start: number;
+  end: number;
+  readonly live?: LiveRows;
+}
 
 /** A table version, told as what it changes in one that a PP already has. A write changes little. */
-export interface TableChange extends Omit<TableVersion, 'slabs' | 'batches'> {
+export interface TableChange extends Omit<TableVersion, 'slabs' | 'batches' | 'sample'> {
   readonly baseId: number | undefined;
-  /** Each is new, or is a stretch of the base's, from one place up to another. */
-  readonly batches: readonly (StoredBatch | readonly [start: number, end: number])[];
+  readonly batches: readonly (StoredBatch | KeptBatches)[];
   readonly slabCount: number;
   /** By their places. */
   readonly changedSlabs: readonly (readonly [number, SharedArrayBuffer])[];
 }
 
+/** The sample is left out, since only the UM reads it. */
 export function changeFrom(base: TableVersion | undefined, version: TableVersion): TableChange {
-  const { slabs, batches: whole, ...rest } = version;
+  const { slabs, batches: whole, sample: _, ...rest } = version;
   const placesInBase = base && placesOfBatches(base);
-  const batches: (StoredBatch | [number, number])[] = [];
+  const batches: (StoredBatch | KeptBatches)[] = [];
+  let stretch: KeptBatches | undefined;
   for (const batch of whole) {
-    const place = placesInBase?.get(batch.id);
-    const last = batches.at(-1);
-    if (place === undefined || base?.batches[place] !== batch) batches.push(batch);
-    else if (Array.isArray(last) && last[1] === place) last[1]++;
-    else batches.push([place, place + 1]);
+    const start = placesInBase?.get(batch.id) ?? -1;
+    const known = base?.batches[start];
+    if (known !== batch) {
+      stretch = undefined;
+      batches.push(known?.chunks === batch.chunks && batch.live ? { start, end: start + 1, live: batch.live } : batch);
+    } else if (stretch?.end === start) {
+      stretch.end++;
+    } else {
+      stretch = { start, end: start + 1 };
+      batches.push(stretch);
+    }
   }
   const changedSlabs = [...slabs.entries()].filter(([place, slab]) => slab !== base?.slabs[place]);
   return { ...rest, baseId: base?.versionId, batches, slabCount: slabs.length, changedSlabs };
@@ -30,9 +44,9 @@ export function applyChange(base: TableVersion | undefined, change: TableChange)
   const { baseId: _, batches, slabCount, changedSlabs, ...rest } = change;
   const slabs = base?.slabs.slice(0, slabCount) ?? [];
   for (const [place, slab] of changedSlabs) slabs[place] = slab;
-  return {
-    ...rest,
-    slabs,
-    batches: batches.flatMap((item) => ('id' in item ? item : (base?.batches.slice(...item) ?? []))),
+  const kept = ({ start, end, live }: KeptBatches): StoredBatch[] => {
+    const stretch = base?.batches.slice(start, end) ?? [];
+    return live ? [{ ...stretch[0], live }] : stretch;
   };
+  return { ...rest, slabs, sample: [], batches: batches.flatMap((item) => ('id' in item ? item : kept(item))) };
 }

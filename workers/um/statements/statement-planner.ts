@@ -24,9 +24,9 @@ import type { Task } from '../task.ts';
 /** The tests set it, so that every plan that they run is verified. */
 const CHECKS_PLANS = process.env.QUOIN_CHECK_PLANS === '1';
 
-/** More or longer parameters than this are data to load, and are not worth remembering. */
+/** More or longer parameters than this are data to load, and cost more to check than to bind again. */
 const MAX_KEPT_PARAMETER_BYTES = 32 * 1024;
-const BYTES_PER_PARAMETER = 32;
+const BYTES_PER_PARAMETER = 128;
 
 /** Binds and plans one statement, or finds that it need not. */
 export class StatementPlanner {

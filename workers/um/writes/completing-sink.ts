@@ -10,12 +10,12 @@ import type { RowSink } from '../statements/sinks.ts';
 
 /** Fills in what the threads that make rows for a table leave out: dictionaries that they have sent, and drawn numbers. */
 export class CompletingSink implements RowSink {
-  readonly storesRows = true;
   private readonly dictionaries: ByteStrings[] = [];
 
   constructor(
     private readonly target: Pick<RowSink, 'rewind'> & { write(batch: SurveyedBatch): Promise<void> | void },
     private readonly draws: readonly Draw[] = [],
+    readonly storesRows: boolean = true,
   ) {}
 
   open(): void {}

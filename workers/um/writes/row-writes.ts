@@ -73,7 +73,7 @@ export class RowWrites {
       run.tables.give(into, await GivenSink.collect(run.services, into.columns, fill));
     for (const [place, step] of steps.entries()) {
       if (step.kind === 'stage') {
-        await give(step.into, (sink) => feed(run, write, step.source, sink));
+        await give(step.into, (sink) => feed(run, write, step.source, sink, false));
       } else if (step.kind === 'match') {
         const proposed = run.tables.rowsOf({ id: tableIdOf(step.proposed), key: step.proposed });
         await give(step.into, (sink) => matchProposedRows(this.writing, step, proposed, sink));
@@ -106,7 +106,7 @@ export class RowWrites {
     const isReferred = referencesTo(this.writing.draft.snapshot, table).length > 0;
     const sink = new ChangeSink(run, step, run.services.versions.get(table.versionId), { ...options, isReferred });
     try {
-      await feed(run, write, step.source, sink);
+      await feed(run, write, step.source, sink, step.hasValues);
       const edit = await sink.finish();
       if (edit) await this.apply(table, edit);
       return sink.affectedRows;
@@ -128,8 +128,9 @@ async function feed(
   write: RunnableWrite,
   { rows, draws }: RowSource,
   target: Pick<RowSink, 'write' | 'rewind'>,
+  storesRows: boolean,
 ): Promise<void> {
-  const sink = new CompletingSink(target, draws);
+  const sink = new CompletingSink(target, draws, storesRows);
   if (typeof rows === 'number') {
     await write.execute(rows, sink);
     return;
