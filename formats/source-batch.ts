@@ -1,5 +1,8 @@
 import { type ErrorCode, QuoinError } from '../core/errors.ts';
 import type { SqlType } from '../core/types/sql-type.ts';
+import { forEachNull } from '../core/vectors/bitmap.ts';
+import { allValid, setNull } from '../core/vectors/build.ts';
+import { rowCountOf } from '../core/vectors/slice.ts';
 import { type Survey, surveyForHandover } from '../core/vectors/survey.ts';
 import type { Vector } from '../core/vectors/vector.ts';
 
@@ -21,6 +24,8 @@ export interface SourceColumn extends TypedVector {
   readonly name: string;
   /** It was declared NOT NULL in the table that Quoin saved. Other writers mark any column that happens to have no NULL. */
   readonly notNull?: boolean;
+  /** Like a validity bitmap: clear for the NULLs that stand for records which leave the column out. */
+  readonly given?: Uint8Array;
   /** Of `vector` as it is here. */
   readonly survey?: Survey;
 }
@@ -51,6 +56,18 @@ export function withSurveys(columns: readonly SourceColumn[], keptBytes?: number
     keptBytes,
   );
   return columns.map((column, index) => ({ ...column, ...surveyed[index] }));
+}
+
+/** The `given` of a source's column. `isLeftOut` is asked only about NULLs. */
+export function givenRowsOf(vector: Vector, isLeftOut: (row: number) => boolean): Uint8Array | undefined {
+  const rowCount = rowCountOf(vector);
+  let given: Uint8Array | undefined;
+  forEachNull(vector.validity, rowCount, (row) => {
+    if (!isLeftOut(row)) return;
+    given ??= allValid(rowCount);
+    setNull(given, row);
+  });
+  return given;
 }
 
 export function inputError(message: string, cause?: unknown): QuoinError {

@@ -1,5 +1,9 @@
 import type { MemoryBudget } from '../core/memory-budget.ts';
+import type { TableRules } from '../core/table-rules.ts';
+import type { Vector } from '../core/vectors/vector.ts';
+import type { NamedType } from '../formats/source-batch.ts';
 import type { TableVersion } from '../storage/table-version.ts';
+import type { ConflictAction } from './load/protocol.ts';
 
 /**
  * How far a load has come.
@@ -22,10 +26,16 @@ export interface LoadHost {
   readonly base?: TableVersion;
   /** The table that the load replaces, whose constraints stay. */
   readonly replaced?: TableVersion;
+  /** Those of `base` or `replaced`. */
+  readonly rules: TableRules;
+  /** If set, the new version has only the source's rows, in the columns of `base`. */
+  readonly onConflict?: ConflictAction;
   /** A source without rows or columns is then no error. */
   readonly isAppend?: boolean;
   /** How many tasks can run at once. */
   readonly threads: number;
+  /** The value of a column's DEFAULT expression, for each of so many rows. */
+  computeDefault(column: NamedType, rowCount: number): Promise<Vector>;
   /** Runs `runLoadTask` on the least busy PP, or here if there is none. Queries wait for it, so keep it short. */
   runOnPP(task: unknown, transfer?: readonly ArrayBuffer[]): Promise<unknown>;
   /** Starts the PPs, and has each run a task whose outcome does not matter. */

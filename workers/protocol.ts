@@ -123,7 +123,7 @@ export interface RelationInfo {
  * const { rowCount, notes } = await db.load('orders', './orders.csv');
  */
 export interface LoadResult {
-  /** The rows that this load brought. */
+  /** The rows that this load stored. */
   readonly rowCount: number;
   readonly columns: { readonly name: string; readonly type: string }[];
   /** What was guessed or skipped. */

@@ -7,7 +7,13 @@ import { byteStringsOf, nullVector, validityOf, vectorOf } from '../../core/vect
 import { bytesOf } from '../../core/vectors/read.ts';
 import type { IntegerWidth } from '../../core/vectors/vector.ts';
 import { declaredIntegers } from '../../formats/declared-types.ts';
-import { inputError, locatedError, type TypedVector } from '../../formats/source-batch.ts';
+import {
+  givenRowsOf,
+  inputError,
+  locatedError,
+  type SourceColumn,
+  type TypedVector,
+} from '../../formats/source-batch.ts';
 import { HALF_CHARACTER, HALF_CHARACTER_REASON, jsonbOfJs } from './js-json.ts';
 import { booleansOf, doublesOf, isDate, textsOf, timestampsOf } from './js-scalars.ts';
 
@@ -24,11 +30,16 @@ function kindOf(value: unknown): Kind {
 }
 
 /** A slice of a column of JS values, typed by what they are. `firstRow` counts from 0 in the whole source. */
-export function columnOfValues(name: string, values: readonly unknown[], firstRow: number): TypedVector {
+export function columnOfValues(name: string, values: readonly unknown[], firstRow: number): SourceColumn {
   const first = values.find((value) => value !== null && value !== undefined);
-  if (first === undefined) return { type: NULL, vector: nullVector(values.length, NULL) };
-  const column = uniformColumn(name, kindOf(first), values, firstRow) ?? mixedColumn(name, values, firstRow);
-  return { ...column, isInferred: true };
+  const column =
+    first === undefined
+      ? { type: NULL, vector: nullVector(values.length, NULL) }
+      : {
+          ...(uniformColumn(name, kindOf(first), values, firstRow) ?? mixedColumn(name, values, firstRow)),
+          isInferred: true,
+        };
+  return { name, ...column, given: givenRowsOf(column.vector, (row) => values[row] === undefined) };
 }
 
 /** Undefined unless every value that is not NULL is a valid scalar of the kind. */

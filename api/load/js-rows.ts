@@ -83,7 +83,7 @@ export class ObjectGatherer {
       const column = recent[place++];
       const { values } = column;
       if (!values) continue;
-      while (column.filled < rowCount) values[column.filled++] = null;
+      while (column.filled < rowCount) values[column.filled++] = undefined;
       values[column.filled++] = (row as Record<string, unknown>)[key];
     }
     if (place < recent.length) {
@@ -99,10 +99,10 @@ export class ObjectGatherer {
     const columns = [...this.columns.values()].flatMap((column) => {
       const { name, values } = column;
       if (!values || column.filled === 0) return [];
-      while (column.filled < rowCount) values[column.filled++] = null;
+      while (column.filled < rowCount) values[column.filled++] = undefined;
       values.length = rowCount;
       column.filled = 0;
-      return [{ name, ...columnOfValues(name, values, firstRow) }];
+      return [columnOfValues(name, values, firstRow)];
     });
     this.firstRow += rowCount;
     this.rowCount = 0;
@@ -164,13 +164,9 @@ export function sliceColumns(source: object, wants: (name: string) => boolean): 
       const end = Math.min(start + sliceRows, total);
       const columns = entries.map(([name, values]) => {
         if (values.length !== total) throw inputError(`Column "${name}" changed its length during the load.`);
-        const isPlain = Array.isArray(values);
-        return {
-          name,
-          ...(isPlain
-            ? columnOfValues(name, values.slice(start, end), start)
-            : columnOfTypedArray(values.subarray(start, end))),
-        };
+        return Array.isArray(values)
+          ? columnOfValues(name, values.slice(start, end), start)
+          : { name, ...columnOfTypedArray(values.subarray(start, end)) };
       });
       yield { rowCount: end - start, columns, notes: [] };
     }

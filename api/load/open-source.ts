@@ -40,9 +40,9 @@ const SLICE_MILLIS = 4;
 /** Checks a load's arguments, and prepares its source for the UM. */
 export function openSource(source: LoadSource, options: LoadOptions = {}): LoadFeed {
   checkLoadOptions(options);
-  const { format, schema = {}, csv = {} } = options;
+  const { format, onConflict, schema = {}, csv = {} } = options;
   const columns = options.columns && [...options.columns];
-  const spec = { format, schema: Object.entries(schema), columns, csv: structuredClone(csv) };
+  const spec = { format, onConflict, schema: Object.entries(schema), columns, csv: structuredClone(csv) };
   const paths = pathsOf(source);
   if (paths) return { spec: { ...spec, paths } };
   if (typeof source !== 'object' || source === null || source instanceof Promise) {

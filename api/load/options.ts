@@ -15,6 +15,8 @@ export { type CsvOptions, FORMAT_NAMES };
 export interface LoadOptions {
   /** What to do if the table exists: replace it (the default), add to its rows, or fail. */
   readonly mode?: 'replace' | 'append' | 'create';
+  /** With `mode: 'append'`, a row whose primary key is taken updates the row that has it, or is skipped. */
+  readonly onConflict?: 'update' | 'ignore';
   /** By default, what the file's extension or first bytes say. */
   readonly format?: FormatName;
   /** SQL types for some columns, such as `{ price: 'decimal(12,2)' }`. A value is never rounded to fit. */
@@ -42,6 +44,7 @@ function isEncoding(label: unknown): boolean {
 
 const LOAD_RULES: Rules<LoadOptions> = {
   mode: oneOf(['replace', 'append', 'create']),
+  onConflict: oneOf(['update', 'ignore']),
   format: oneOf(FORMAT_NAMES),
   schema: ['an object of column names and SQL types', (value) => isRecord(value) && isTexts(Object.values(value))],
   columns: [
@@ -71,7 +74,9 @@ const CSV_RULES: Rules<CsvOptions> = {
 };
 
 export function checkLoadOptions(options: unknown): void {
-  const csv = checkOptions(checkOptions(options, LOAD_RULES).csv, CSV_RULES, 'csv.');
+  const { mode, onConflict, csv: csvOptions } = checkOptions(options, LOAD_RULES);
+  if (onConflict && mode !== 'append') throw inputError("onConflict needs mode: 'append'.");
+  const csv = checkOptions(csvOptions, CSV_RULES, 'csv.');
   if (csv.delimiter === (csv.quote ?? '"')) throw inputError('csv.delimiter and csv.quote must differ.');
   if (csv.delimiter && [csv.escape, csv.comment].includes(csv.delimiter)) {
     throw inputError('csv.delimiter must differ from csv.escape and csv.comment.');

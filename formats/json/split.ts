@@ -50,6 +50,8 @@ export function splitJson(
       families: familiesOf(seen),
       isNested: (seen & SEEN.nested) !== 0,
       cells: (asJson) => (asJson || !(seen & SEEN.string) ? cells : unquote(bench, cells, seen)),
+      // A null has an end, though no start.
+      isLeftOut: (row) => cells.bounds[2 * row + 1] === ABSENT,
     };
   });
   fields.deal(names.map((name) => boundsByName.get(name) as Int32Array));

@@ -6,7 +6,7 @@ import { buffersOf, rowBuffersOf } from '../../core/vectors/slice.ts';
 import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
 import type { CsvOptions } from '../csv/options.ts';
 import type { Shipment } from '../format.ts';
-import { type SourceBatch, type SourceColumn, withSurveys } from '../source-batch.ts';
+import { givenRowsOf, type SourceBatch, type SourceColumn, withSurveys } from '../source-batch.ts';
 import { type Cells, TextFault } from './cells.ts';
 import type { Conventions } from './conventions.ts';
 import { type Evidence, familyOf, Judge } from './evidence.ts';
@@ -57,6 +57,8 @@ export interface SplitColumn {
   readonly isNested: boolean;
   /** The cells, as JSON or as the text that they stand for. Call it once. */
   cells(asJson: boolean): Cells;
+  /** Whether a record lacks the column, where that differs from having NULL in it. */
+  isLeftOut?(row: number): boolean;
 }
 
 export interface SplitBlock {
@@ -90,7 +92,7 @@ function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<Bloc
   const columns: SourceColumn[] = [];
 
   const readColumn = (column: SplitColumn, reading: Reading, judges: boolean): void => {
-    const { name, families, isNested } = column;
+    const { name, families, isNested, isLeftOut } = column;
     const { type, isDeclared } = reading;
     const cells = column.cells(type.kind === 'jsonb');
     const faultsBefore = faults.length;
@@ -98,7 +100,8 @@ function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<Bloc
       const isRuledOut = isNested ? type.kind !== 'jsonb' : familyOf(type) !== (familyOf(type) & families);
       if (isRuledOut && !isDeclared) throw new TextFault(0, 'it has values of several types');
       const changed: CellNotes = {};
-      columns.push({ name, type, isInferred: true, vector: readCells(cells, reading, task.conventions, changed) });
+      const vector = readCells(cells, reading, task.conventions, changed);
+      columns.push({ name, type, isInferred: true, vector, given: isLeftOut && givenRowsOf(vector, isLeftOut) });
       if (changed.roundsNanoseconds) notes.add('Nanoseconds were rounded to microseconds.');
       if (changed.nullMarker) notes.add(`Column "${name}" has ${quoteText(changed.nullMarker)}, read as NULL.`);
     } catch (error) {

@@ -156,7 +156,7 @@ async function loadSources(
   try {
     await format.read(context);
     report(totalBytes ?? bytesRead);
-    return { version: await sink.finish(format.isSparse ?? false, current.name), notes: [...sink.notes] };
+    return await sink.finish(format.isSparse ?? false, current.name);
   } finally {
     sink.abort();
   }

@@ -8,6 +8,10 @@ import { type ColumnChoices, TableSink } from './table-sink.ts';
 export interface LoadedTable {
   readonly version: TableVersion;
   readonly notes: string[];
+  /** The columns that some row of the source has. */
+  readonly givenColumns: ReadonlySet<string>;
+  /** For when the load has passed every check. */
+  moveSequences(): void;
 }
 
 /** Makes a table version from a source, on the UM. If it fails, it has given back all the memory that it took. */
@@ -44,7 +48,7 @@ async function loadRows(
       await sink.add(part.batch, (row) => `Row ${sink.rowCount + row + 1}`);
       host.progress({ rows: sink.rowCount });
     }
-    return { version: await sink.finish(isSparse), notes: [...sink.notes] };
+    return await sink.finish(isSparse);
   } finally {
     sink.abort();
   }

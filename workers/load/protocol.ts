@@ -2,6 +2,9 @@ import type { CsvOptions } from '../../formats/csv/options.ts';
 import type { FormatName } from '../../formats/registry.ts';
 import type { SourceBatch } from '../../formats/source-batch.ts';
 
+/** What a load does with a row whose primary key is taken. */
+export type ConflictAction = 'update' | 'ignore';
+
 /** What the calling thread tells the UM about a load. */
 export interface LoadSpec {
   /** Absolute paths or globs. Without them, the source follows in parts. */
@@ -13,6 +16,7 @@ export interface LoadSpec {
   readonly schema: readonly (readonly [string, string])[];
   readonly columns?: readonly string[];
   readonly csv: CsvOptions;
+  readonly onConflict?: ConflictAction;
 }
 
 /** A piece of a source that lives on the calling thread. The parts of one load are all bytes or all rows. */

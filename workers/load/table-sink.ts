@@ -1,24 +1,22 @@
 import { QuoinError } from '../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../core/limits.ts';
-import { foldCase, NameIndex, nearestName, suggestName } from '../../core/names.ts';
+import { foldCase, NameIndex, suggestName } from '../../core/names.ts';
 import { NULL, type SqlType, sameType, typeName } from '../../core/types/sql-type.ts';
 import { typeKey } from '../../core/types/text-type.ts';
 import type { Range } from '../../core/types/value.ts';
-import { forEachNull } from '../../core/vectors/bitmap.ts';
+import { countNulls, forEachNull } from '../../core/vectors/bitmap.ts';
 import { nullVector } from '../../core/vectors/build.ts';
 import type { RowBatch, Vector } from '../../core/vectors/vector.ts';
-import {
-  inputError,
-  LOAD_LIMITS,
-  type NamedType,
-  type SourceBatch,
-  type SourceColumn,
-} from '../../formats/source-batch.ts';
-import type { StoredColumn, TableVersion } from '../../storage/table-version.ts';
+import { inputError, type NamedType, type SourceBatch, type SourceColumn } from '../../formats/source-batch.ts';
+import type { StoredColumn } from '../../storage/table-version.ts';
 import { TableWriter } from '../../storage/table-writer.ts';
 import { HeldBuffers } from '../held-buffers.ts';
 import type { LoadHost } from '../load-host.ts';
 import { type Destination, fitColumn, widenRows } from './column-fit.ts';
+import { Defaults } from './defaults.ts';
+import { inSourceOrder, keptColumnsOf, SHEDDING_ADVICE } from './kept-columns.ts';
+import type { LoadedTable } from './load-table.ts';
+import { checkColumnName, checkFieldSize, isSlipFor } from './source-checks.ts';
 
 /** What the user's options say about columns. */
 export interface ColumnChoices {
@@ -35,6 +33,8 @@ interface Target extends Destination {
   readonly notNull: boolean;
   /** How many rows of the source had it. Undefined until a batch does. */
   suppliedRows?: number;
+  /** Some row of the source has it, if only as NULL. */
+  isGiven?: boolean;
   /** In how many of those the source declared it NOT NULL. Undefined until a batch does. */
   notNullRows?: number;
 }
@@ -52,6 +52,9 @@ export class TableSink {
   private readonly targets: Target[];
   /** The columns that exist before any row does. If there are some, the source may bring no others. */
   private readonly fixed?: NameIndex<Target>;
+  /** The same, or else the columns that a replaced table keeps. */
+  private readonly known: NameIndex<Target>;
+  private readonly defaults: Defaults;
   private readonly bySourceName = new Map<string, Target>();
   private readonly writer: TableWriter;
   private readonly held = new HeldBuffers();
@@ -64,12 +67,17 @@ export class TableSink {
     this.wanted = choices.columns && new Set(choices.columns.map(foldCase));
     this.schema = new NameIndex(choices.schema);
     this.replaced = new NameIndex(host.replaced?.columns ?? []);
-    this.targets = base
-      ? base.columns.map((column) => this.targetInBase(column))
-      : (choices.columns ?? []).map((name) => this.newTarget(name));
-    this.fixed = base || choices.columns ? new NameIndex(this.targets) : undefined;
-    const columns = base?.columns ?? this.targets.map(({ name, type }) => ({ name, type, notNull: false }));
-    this.writer = new TableWriter({ columns, budget, base, checkpoint: () => host.checkpoint() });
+    this.defaults = new Defaults(host);
+    const kept = keptColumnsOf(host.rules);
+    const staying = base?.columns ?? this.replaced.items.filter(({ name }) => kept.has(name));
+    const old = new NameIndex(staying.map((column) => this.targetFor(column)));
+    const chosen = base ? [] : (choices.columns ?? []).map((name) => find(old, name) ?? this.newTarget(name));
+    this.targets = [...new Set([...chosen, ...old.items])];
+    this.known = new NameIndex([...this.targets]);
+    this.fixed = base || choices.columns ? this.known : undefined;
+    const extended = host.onConflict ? undefined : base;
+    const columns = extended?.columns ?? this.targets.map(({ name, type }) => ({ name, type, notNull: false }));
+    this.writer = new TableWriter({ columns, budget, base: extended, checkpoint: () => host.checkpoint() });
   }
 
   wants(name: string): boolean {
@@ -77,7 +85,7 @@ export class TableSink {
   }
 
   declaredType(name: string): SqlType | undefined {
-    const target = find(this.fixed, name);
+    const target = find(this.known, name);
     if (!target || target.typing === 'open') return find(this.schema, name)?.type;
     // These two need no widening, and a value read as another type first could lose its spelling.
     const takesAnything = target.type.kind === 'text' || target.type.kind === 'jsonb';
@@ -85,7 +93,7 @@ export class TableSink {
   }
 
   inferredType(name: string): SqlType | undefined {
-    const target = find(this.fixed, name);
+    const target = find(this.known, name);
     return target?.typing === 'inferred' ? target.type : undefined;
   }
 
@@ -97,12 +105,18 @@ export class TableSink {
       const target = this.bySourceName.get(column.name) ?? (await this.admit(column.name));
       if (vectors.has(target)) throw inputError(`Two columns of the source match the column "${target.name}".`);
       checkFieldSize(column, placeOf);
-      vectors.set(target, await this.fit(target, column, placeOf));
+      const fitted = await this.fit(target, column, placeOf);
+      vectors.set(target, await this.defaults.complete(target, fitted, column.given));
+      target.isGiven ||= countNulls(column.given, batch.rowCount) < batch.rowCount;
       target.suppliedRows = (target.suppliedRows ?? 0) + batch.rowCount;
       if (column.notNull) target.notNullRows = (target.notNullRows ?? 0) + batch.rowCount;
       await this.host.checkpoint();
     }
     const { rowCount } = batch;
+    for (const target of this.targets) {
+      if (!vectors.has(target) && this.defaults.has(target.name))
+        vectors.set(target, await this.defaults.make(target, rowCount));
+    }
     const columns = this.targets.map((target) => vectors.get(target) ?? nullVector(rowCount, target.type));
     this.checkNotNull(columns, rowCount, placeOf);
     // A column that had to be converted is another vector, and has no survey.
@@ -122,8 +136,9 @@ export class TableSink {
   }
 
   /** In a sparse source each record names its own columns, so one that the options name may never turn up. */
-  async finish(isSparse: boolean, sourceName = 'The source'): Promise<TableVersion> {
+  async finish(isSparse: boolean, sourceName = 'The source'): Promise<LoadedTable> {
     const { schema, columns = [] } = this.choices;
+    const { base, replaced, rules, isAppend, onConflict } = this.host;
     const supplied = [...this.bySourceName.keys()];
     const folded = new Set(supplied.map(foldCase));
     // With `columns`, a source that supplies nothing may yet have other columns.
@@ -135,23 +150,32 @@ export class TableSink {
       }
       await this.admit(name);
     }
-    if (this.bySourceName.size === 0 && !(this.host.isAppend && this.rowCount === 0)) {
+    if (this.bySourceName.size === 0 && !(isAppend && (this.rowCount === 0 || rules.defaults.length > 0))) {
       throw inputError(`${sourceName} has no columns. To make an empty table, name its columns in \`schema\`.`);
     }
     for (const { name, suppliedRows = 0 } of this.targets) {
-      if (suppliedRows === this.rowCount || (isSparse && suppliedRows > 0)) continue;
+      if (suppliedRows === this.rowCount || (isSparse && suppliedRows > 0) || this.defaults.has(name)) continue;
+      const where = onConflict === 'update' && suppliedRows === 0 ? 'in any new row' : 'there';
       this.notes.add(
-        `Column "${name}" is missing from ${suppliedRows ? 'part of ' : ''}the source, and is NULL there.`,
+        `Column "${name}" is missing from ${suppliedRows ? 'part of ' : ''}the source, and is NULL ${where}.`,
       );
     }
-    this.checkKeptColumns();
+    this.checkOldNotNull();
     const version = await this.writer.finish(this.host.versionId);
     const described = this.targets.map(({ notNull, notNullRows, isInferred }, index) => {
       const column = version.columns[index];
-      const wasSavedNotNull = !this.host.base && notNullRows === this.rowCount && column.nullCount === 0;
+      const wasSavedNotNull = !base && notNullRows === this.rowCount && column.nullCount === 0;
       return { ...column, notNull: notNull || wasSavedNotNull, isInferred };
     });
-    return { ...version, columns: described };
+    const made = { ...version, columns: described };
+    const isOrdered = !replaced || columns.length > 0 || this.known.items.length === 0;
+    const order = [...this.bySourceName.values()].map(({ name }) => name);
+    return {
+      version: isOrdered ? made : inSourceOrder(made, order, replaced),
+      notes: [...this.notes],
+      givenColumns: new Set(this.targets.flatMap(({ name, isGiven }) => (isGiven ? name : []))),
+      moveSequences: () => this.defaults.moveSequences(),
+    };
   }
 
   abort(): void {
@@ -160,24 +184,25 @@ export class TableSink {
 
   /** The writer checks this too, but cannot name the row. */
   private checkNotNull(vectors: readonly Vector[], rowCount: number, placeOf: (row: number) => string): void {
-    this.targets.forEach(({ name, notNull }, index) => {
-      forEachNull(notNull ? vectors[index].validity : undefined, rowCount, (row) => {
+    this.targets.forEach(({ name, notNull, isGiven }, index) => {
+      const mayKeepOldValue = this.host.onConflict === 'update' && !isGiven;
+      forEachNull(notNull && !mayKeepOldValue ? vectors[index].validity : undefined, rowCount, (row) => {
         throw this.notNullError(`${placeOf(row)} has no value for column "${name}"`);
       });
     });
   }
 
   /** A NOT NULL column of the table being replaced must be in the source, from its first row on. */
-  private checkKeptColumns(): void {
+  private checkOldNotNull(): void {
     const loaded = new NameIndex(this.targets);
     for (const { name, notNull } of this.host.replaced?.columns ?? []) {
-      if (!notNull || (find(loaded, name)?.suppliedRows ?? 0) === this.rowCount) continue;
+      if (!notNull || this.defaults.has(name) || (find(loaded, name)?.suppliedRows ?? 0) === this.rowCount) continue;
       throw this.notNullError(`Some rows have no value for column "${name}"`);
     }
   }
 
   private notNullError(fault: string): QuoinError {
-    const advice = this.host.replaced ? ' Replacing a table keeps its constraints; drop it first to shed them.' : '';
+    const advice = this.host.replaced ? ` ${SHEDDING_ADVICE}` : '';
     return new QuoinError('not_null_violation', `${fault}, which is NOT NULL.${advice}`);
   }
 
@@ -189,11 +214,13 @@ export class TableSink {
       : { name, type: NULL, typing: 'open', notNull };
   }
 
-  private targetInBase({ name, type, notNull, range, isInferred = false }: StoredColumn): Target {
+  private targetFor({ name, type, notNull, range, isInferred = false }: StoredColumn): Target {
     if (type.kind === 'null') return { name, type, typing: 'open', notNull };
     const declared = find(this.schema, name)?.type;
     if (declared && !sameType(declared, type)) {
-      throw inputError(`The schema makes "${name}" ${typeName(declared)}, but the table has it as ${typeName(type)}.`);
+      throw inputError(
+        `The schema makes column "${name}" ${typeName(declared)}, but the table has it as ${typeName(type)}.`,
+      );
     }
     const mayWiden = isInferred && !declared;
     return { name, type, typing: mayWiden ? 'inferred' : 'declared', isInferred: mayWiden, notNull, range };
@@ -207,7 +234,7 @@ export class TableSink {
   }
 
   private async admit(name: string): Promise<Target> {
-    let target = find(this.fixed, name);
+    let target = find(this.known, name);
     if (!target && this.fixed) {
       const near = suggestName(
         name,
@@ -254,30 +281,4 @@ export class TableSink {
 function find<T extends { readonly name: string }>(index: NameIndex<T> | undefined, text: string): T | undefined {
   const matches = index?.match({ text, quoted: false });
   return matches?.length === 1 ? matches[0] : undefined;
-}
-
-/** Whether a name looks like a misspelling of a supplied column that the schema does not already cover. */
-function isSlipFor(name: string, supplied: readonly string[], schema: readonly NamedType[]): boolean {
-  const near = nearestName(
-    name,
-    supplied.filter((other) => !schema.some((column) => column.name === other)),
-  );
-  return near !== undefined && name.length > 3 && Math.abs(near.length - name.length) <= 1;
-}
-
-function checkColumnName(name: string): void {
-  if (name === '') throw inputError('A column has an empty name.');
-  if (/[\0\p{Surrogate}]/u.test(name)) {
-    throw inputError(`The column name ${JSON.stringify(name)} holds a NUL or half of a character, which no name can.`);
-  }
-}
-
-function checkFieldSize({ name, vector }: SourceColumn, placeOf: (row: number) => string): void {
-  const limit = LOAD_LIMITS.fieldBytes;
-  const strings = vector.layout === 'dictionary' ? vector.dictionary : vector.layout === 'bytes' ? vector : undefined;
-  if (!strings || strings.values.length <= limit) return;
-  const entry = strings.offsets.findIndex((start, index, offsets) => offsets[index + 1] - start > limit);
-  if (entry < 0) return;
-  const place = placeOf(vector.layout === 'bytes' ? entry : 0);
-  throw new QuoinError('LIMIT', `${place}, column "${name}": a value may take at most ${limit / 2 ** 20} MiB.`);
 }

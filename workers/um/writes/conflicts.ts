@@ -77,7 +77,7 @@ export async function matchProposedRows(
   }
 }
 
-async function conflictsOn(
+export async function conflictsOn(
   writing: Writing,
   table: StoredTable,
   key: KeyRule,

@@ -2,6 +2,9 @@ import { QuoinError } from '../../../core/errors.ts';
 import { NO_RULES } from '../../../core/table-rules.ts';
 import { typeName } from '../../../core/types/sql-type.ts';
 import type { StoredTable } from '../../../planner/catalog.ts';
+import { loadParser } from '../../../planner/parse/parse.ts';
+import { tableIn } from '../../../planner/relations.ts';
+import { withSheddingAdvice } from '../../load/kept-columns.ts';
 import type { LoadPart } from '../../load/protocol.ts';
 import type { LoadHost } from '../../load-host.ts';
 import type { CallInput, LoadMode, LoadResult, Request } from '../../protocol.ts';
@@ -13,7 +16,9 @@ import type { Services } from '../services.ts';
 import { StatementRun } from '../statements/statement-run.ts';
 import type { Task } from '../task.ts';
 import { writeIn } from './commit.ts';
-import { RowWrites } from './row-writes.ts';
+import { type Admit, defaultComputer } from './load-defaults.ts';
+import { hasConstraints, storeLoaded } from './load-store.ts';
+import { keyForUpsert } from './load-upsert.ts';
 
 // A call of `load`, at the UM.
 
@@ -27,13 +32,19 @@ export function load(
   { table, mode, spec }: Extract<Request, { kind: 'load' }>,
 ): Promise<LoadResult> {
   const { services, task } = context;
+  const { versions } = services;
   return writeIn(context, async (draft) => {
     const existing = existingTable(draft.snapshot, table, mode);
-    const present = existing && services.versions.get(existing.versionId);
+    const { onConflict } = spec;
+    if (onConflict) keyForUpsert(table, existing);
+    const present = existing && versions.get(existing.versionId);
+    const rules = existing?.rules ?? NO_RULES;
     const isAppend = mode === 'append';
     const [base, replaced] = isAppend ? [present, undefined] : [undefined, present];
     const parts = spec.paths ? undefined : partsOf(task, spec.isArray ? PARTS_AHEAD.ofArray : PARTS_AHEAD.ofStream);
     const { loadTable } = await import('../../load/load-table.ts');
+    if (hasConstraints(rules) || rules.defaults.length > 0) await loadParser();
+    const admit: Admit = (work) => StatementRun.admit(services, task, draft.snapshot, [], work);
     const bytesBefore = services.budget.used('tables');
     let peakBytes = bytesBefore;
     const beforeStep = (): void => {
@@ -42,20 +53,30 @@ export function load(
     };
     try {
       beforeStep();
-      const host = { ...hostFor(services, task, beforeStep), base, replaced, isAppend };
-      const { version, notes } = await loadTable(spec, parts, host);
-      const rowCount = version.rowCount - (base?.rowCount ?? 0);
-      if (existing && isAppend) {
-        const edit = { version, addedRows: rowCount, inserts: true, assigned: [], replaced: [] };
-        await StatementRun.admit(services, task, draft.snapshot, [], (run) =>
-          RowWrites.during({ run, draft }, (writes) => writes.apply(existing, edit)),
-        );
-      } else if (version.columns.length > 0) {
-        // An append of nothing to a table that does not exist has no columns to make it of.
-        draft.putTable(existing ?? { name: table }, version, NO_RULES);
+      const computeDefault = defaultComputer(rules, admit);
+      const host = {
+        ...hostFor(services, task, beforeStep),
+        base,
+        replaced,
+        rules,
+        isAppend,
+        onConflict,
+        computeDefault,
+      };
+      const loaded = await loadTable(spec, parts, host);
+      const { version, notes } = loaded;
+      const rowCount = await storeLoaded(
+        { versions, draft, admit, name: table, existing, isAppend, onConflict },
+        loaded,
+      );
+      loaded.moveSequences();
+      const stored = tableIn(draft.snapshot, existing ?? { name: table });
+      if (stored && rowCount >= PUBLISH_EARLY_ROWS) {
+        for (const runner of services.team.startAll()) runner.publishTable(versions.get(stored.versionId));
       }
-      if (rowCount >= PUBLISH_EARLY_ROWS) for (const runner of services.team.startAll()) runner.publishTable(version);
       return { rowCount, columns: version.columns.map(({ name, type }) => ({ name, type: typeName(type) })), notes };
+    } catch (error) {
+      throw replaced ? withSheddingAdvice(error, rules) : error;
     } finally {
       services.reclaimer.noteGarbage(Math.max(0, peakBytes - services.budget.used('tables')));
     }
@@ -85,7 +106,7 @@ function existingTable(snapshot: Snapshot, name: string, mode: LoadMode): Stored
   return existing;
 }
 
-function hostFor(services: Services, task: Task, beforeStep: () => void): LoadHost {
+function hostFor(services: Services, task: Task, beforeStep: () => void): Omit<LoadHost, 'rules' | 'computeDefault'> {
   const { budget, versions, threads } = services;
   const errands = new ErrandRunner(services, task);
   return {

@@ -1,0 +1,40 @@
+// A column that one of a table's constraints or defaults involves outlasts a replace, with its type.
+
+import { QuoinError, restate } from '../../core/errors.ts';
+import { foldCase } from '../../core/names.ts';
+import { columnsReadBy, type TableRules } from '../../core/table-rules.ts';
+import type { StoredBatch, TableVersion } from '../../storage/table-version.ts';
+import { columnsOfKey } from '../um/writes/keys.ts';
+
+export const SHEDDING_ADVICE = 'Replacing a table keeps its constraints and defaults; drop it first to shed them.';
+
+export function keptColumnsOf({ keys, checks, references, defaults }: TableRules): Set<string> {
+  return new Set([
+    ...keys.flatMap(columnsOfKey),
+    ...checks.flatMap(({ condition }) => columnsReadBy(condition)),
+    ...references.flatMap(({ columns }) => columns),
+    ...defaults.map(({ column }) => column),
+  ]);
+}
+
+/** The error of a replace, with a way out if it names a constraint or a kept column. */
+export function withSheddingAdvice(error: unknown, rules: TableRules): unknown {
+  if (!(error instanceof QuoinError) || error.message.endsWith(SHEDDING_ADVICE)) return error;
+  const message = foldCase(error.message);
+  const namesColumn = [...keptColumnsOf(rules)].some((name) => message.includes(`column "${foldCase(name)}"`));
+  return error.constraint || namesColumn ? restate(error, `${error.message} ${SHEDDING_ADVICE}`) : error;
+}
+
+/** A new version's columns in the order that the source gave, with the others at their places in the replaced table. */
+export function inSourceOrder(version: TableVersion, names: readonly string[], replaced: TableVersion): TableVersion {
+  const placeOf = new Map(version.columns.map(({ name }, place) => [name, place]));
+  const order = [...new Set(names)];
+  for (const [place, { name }] of replaced.columns.entries()) {
+    if (placeOf.has(name) && !order.includes(name)) order.splice(place, 0, name);
+  }
+  const ordered = <T>(items: readonly T[]): T[] => order.map((name) => items[placeOf.get(name) as number]);
+  const reorder = (batch: StoredBatch): StoredBatch => ({ ...batch, chunks: ordered(batch.chunks) });
+  const batches = version.batches.map(reorder);
+  const sample = version.sample === version.batches ? batches : version.sample.map(reorder);
+  return { ...version, columns: ordered(version.columns), batches, sample };
+}
