@@ -58,6 +58,7 @@ export const CONDITIONS = {
   no_active_sql_transaction: ['INPUT', '25P01'],
   invalid_savepoint_specification: ['NAME', '3B001'],
   dependent_objects_still_exist: ['NAME', '2BP01'],
+  object_not_in_prerequisite_state: ['TYPE', '55000'],
   duplicate_object: ['NAME', '42710'],
   invalid_foreign_key: ['NAME', '42830'],
   generated_always: ['SYNTAX', '428C9'],

@@ -79,9 +79,24 @@ export function columnsReadBy(expression: StoredExpression): string[] {
   return [...new Set(expression.flatMap((piece) => (typeof piece === 'string' ? [] : piece.column)))];
 }
 
+export function columnsOfKey({ parts, where = [] }: KeyRule): string[] {
+  return [...parts, where].flatMap((part) => (typeof part === 'string' ? part : columnsReadBy(part)));
+}
+
 /** The key's columns, unless it has an expression or holds for only some rows. */
 export function plainColumnsOfKey({ parts, where }: KeyRule): readonly string[] | undefined {
   return !where && parts.every((part) => typeof part === 'string') ? parts : undefined;
+}
+
+export type ConstraintRule = KeyRule | CheckRule | ReferenceRule;
+
+export function constraintsOf({ keys, checks, references }: TableRules): ConstraintRule[] {
+  return [...keys.filter(({ kind }) => kind !== 'index'), ...checks, ...references];
+}
+
+export function isKeyOn(key: KeyRule, columns: readonly string[]): boolean {
+  const own = plainColumnsOfKey(key);
+  return own?.length === columns.length && columns.every((column) => own.includes(column));
 }
 
 export function defaultRuleOf({ defaults }: TableRules, column: string): DefaultRule | undefined {

@@ -2,7 +2,7 @@ import type { ColumnDefinition } from '../core/columns.ts';
 import type { TableRules } from '../core/table-rules.ts';
 import type { RelationFacts, StoredTable, ViewFacts } from './catalog.ts';
 import type { Query } from './logical/plan.ts';
-import type { WritePlan } from './write-plan.ts';
+import type { Draw, WritePlan } from './write-plan.ts';
 
 /**
  * A statement whose names are resolved and whose types are checked. A query that feeds a table outputs
@@ -26,9 +26,8 @@ export type Definition =
     }
   /** Replaces any view of that name. */
   | { readonly kind: 'createView'; readonly view: ViewFacts }
-  | { readonly kind: 'alterTables'; readonly changes: readonly TableChange[] }
-  /** The `changes` take away the foreign keys that refer to the dropped tables. */
-  | { readonly kind: 'drop'; readonly relations: readonly RelationFacts[]; readonly changes: readonly TableChange[] }
+  /** ALTER TABLE, TRUNCATE, CREATE INDEX and every DROP. One that takes a key away may change other tables too. */
+  | { readonly kind: 'alter'; readonly changes: readonly TableChange[]; readonly dropped?: readonly RelationFacts[] }
   | { readonly kind: 'rename'; readonly relation: RelationFacts; readonly to: string }
   | { readonly kind: 'renameColumn'; readonly relation: RelationFacts; readonly index: number; readonly to: string }
   /** A write with no effect: IF [NOT] EXISTS that found nothing to do. */
@@ -41,4 +40,11 @@ export interface TableChange {
   readonly rules: TableRules;
   /** Those of `rules` that its rows must be checked against. */
   readonly unproven: TableRules;
+  readonly rows: AlteredRows;
 }
+
+export type AlteredRows =
+  | { readonly kind: 'none' }
+  /** Each column's place in the old table. One without is NULL in every row. */
+  | { readonly kind: 'kept'; readonly places: readonly (number | undefined)[] }
+  | { readonly kind: 'computed'; readonly query: Query; readonly draws: readonly Draw[] };

@@ -41,11 +41,11 @@ export class Binder {
   reads = 0;
   private readonly lastReadAtLevel: number[] = [];
 
-  constructor(context: PlanContext, inputs: StatementInputs, byKind: KindBinders) {
+  constructor(context: PlanContext, inputs: StatementInputs, byKind: KindBinders, catalog: Catalog = inputs.catalog) {
     this.byKind = byKind;
     this.inputs = inputs;
     this.context = context;
-    this.catalog = inputs.catalog;
+    this.catalog = catalog;
     this.writes = new WriteSteps(context);
   }
 

@@ -156,6 +156,9 @@ function noOverload(name: string, overloads: readonly Signature[], args: readonl
 
 export function unknownFunction(functions: FunctionCatalog, name: string): QuoinError {
   if (isOperator(name)) return new QuoinError('UNSUPPORTED', `The operator ${name} is not supported.`);
+  if (/^(next|curr|last|set)val$/.test(name)) {
+    return unsupported(`The function ${name}`, 'Use a serial or identity column, with RETURNING or RESTART.');
+  }
   if (isPostgresFunction(name)) {
     const twin = name.replace(/json(?!b)/, 'jsonb');
     const isKnown = [functions.scalars, functions.aggregates, functions.internals].some((known) => known.has(twin));

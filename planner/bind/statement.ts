@@ -1,4 +1,4 @@
-import type { ExplainStmt, Node, TruncateStmt } from 'libpg-query';
+import type { ExplainStmt, Node } from 'libpg-query';
 import { checkLimit, LIMITS } from '../../core/limits.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import { BOOLEAN } from '../../core/types/sql-type.ts';
@@ -18,11 +18,13 @@ import { bindQueryByKind } from './queries/kinds.ts';
 import { bindQuery, queryOf } from './queries/query.ts';
 import { rootScope, type Scope } from './scope.ts';
 import { bindDrop, bindRename } from './statements/alter.ts';
+import { bindAlterTable } from './statements/alter-table.ts';
 import { bindCreateTable, bindCreateTableAs, bindCreateView } from './statements/create.ts';
 import { bindCreateIndex } from './statements/indexes.ts';
 import { bindInsert } from './statements/insert.ts';
 import { bindMerge } from './statements/merge.ts';
 import { bindDelete, bindUpdate } from './statements/modify.ts';
+import { bindTruncate } from './statements/truncate.ts';
 
 export function newBinder(context: PlanContext, inputs: StatementInputs): Binder {
   return new Binder(context, inputs, {
@@ -58,8 +60,9 @@ function bindTree(parsed: ParsedStatement, scope: Scope): BoundStatement {
   if ('CreateTableAsStmt' in tree) return bindCreateTableAs(tree.CreateTableAsStmt, scope);
   if ('ViewStmt' in tree) return bindCreateView(tree.ViewStmt, parsed, scope);
   if ('IndexStmt' in tree) return bindCreateIndex(tree.IndexStmt, parsed, scope);
+  if ('AlterTableStmt' in tree) return bindAlterTable(tree.AlterTableStmt, parsed, scope);
   if ('DropStmt' in tree) return bindDrop(tree.DropStmt, parsed, scope);
-  if ('RenameStmt' in tree) return bindRename(tree.RenameStmt, scope);
+  if ('RenameStmt' in tree) return bindRename(tree.RenameStmt, parsed, scope);
   throw unsupportedNode(tree);
 }
 
@@ -78,15 +81,6 @@ function bindWriteByKind(tree: Node, scope: Scope): Relation | undefined {
   if ('UpdateStmt' in tree) return bindUpdate(tree.UpdateStmt, scope);
   if ('DeleteStmt' in tree) return bindDelete(tree.DeleteStmt, scope);
   return bindMerge(unwrap(tree, 'MergeStmt'), scope);
-}
-
-function bindTruncate(
-  { relations = [], behavior, restart_seqs: _noSequences, ...rest }: TruncateStmt,
-  scope: Scope,
-): BoundStatement {
-  refuseRest(rest);
-  if (behavior === 'DROP_CASCADE') throw unsupported('TRUNCATE … CASCADE');
-  return bindWrite({ DeleteStmt: { relation: unwrap(relations[0], 'RangeVar') } }, scope);
 }
 
 /** A CHAR(n) gets its trailing spaces only here, as it leaves the engine. */

@@ -45,7 +45,7 @@ export function parseSql(text: string): readonly ParsedStatement[] {
   try {
     const statements = parseSync(text).stmts ?? [];
     restoreSpelling(statements, text);
-    return statements.flatMap(splitTruncate).map((statement) => describe(statement, text));
+    return statements.map((statement) => describe(statement, text));
   } catch (error) {
     throw parseError(error, text);
   }
@@ -68,16 +68,6 @@ function countTerms(text: string): number {
   let count = 0;
   for (const terms = new RegExp(QUOTED_OR_TERM); terms.test(text); ) count++;
   return count;
-}
-
-/** A bound statement writes one table. The statements of a text commit together, so the parts are as good as one. */
-function splitTruncate(statement: RawStmt): RawStmt[] {
-  const truncate = nodeAs(statement.stmt, 'TruncateStmt');
-  if (!truncate?.relations) return [statement];
-  return truncate.relations.map((table) => ({
-    ...statement,
-    stmt: { TruncateStmt: { ...truncate, relations: [table] } },
-  }));
 }
 
 function describe({ stmt, stmt_location: start = 0, stmt_len: length }: RawStmt, text: string): ParsedStatement {

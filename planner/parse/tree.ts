@@ -65,7 +65,8 @@ export function unsupported(what: string, advice?: string): QuoinError {
 /** What users call the parser's fields and nodes. The rest are named by splitting the parser's own word. */
 const SQL_NAMES: Readonly<Record<string, string>> = {
   A_ArrayExpr: 'An array as a value',
-  AlterTableStmt: 'ALTER TABLE, other than RENAME,',
+  AlterSeqStmt: 'ALTER SEQUENCE (use ALTER TABLE … ALTER COLUMN … RESTART)',
+  CreateSeqStmt: 'CREATE SEQUENCE (use a serial or identity column)',
   NamedArgExpr: 'A named argument, other than for make_interval,',
   VacuumStmt: 'VACUUM or ANALYZE (tables need neither)',
   RowExpr: 'A row value outside a comparison',

@@ -3,8 +3,8 @@ import { describe, expect, test } from 'vitest';
 import { useDatabase } from '../api/support.ts';
 import { SQL_CASES, SUITES } from './suites.ts';
 
-/** These need enforced keys, upserts or array values, which Quoin lacks. */
-const UNSUPPORTED_KINDS = ['constraint/unique', 'group-by/primary-key', 'write/on-conflict', 'array/result'];
+/** These need array values, which Quoin lacks. */
+const UNSUPPORTED_KINDS = ['array/result'];
 
 /** Each case is modelled on a wrong result that another engine shipped. */
 const cases = [`${SUITES}reports.json`, SQL_CASES]

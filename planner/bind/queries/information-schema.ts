@@ -1,6 +1,8 @@
 import type { ColumnDefinition } from '../../../core/columns.ts';
 import { unknownColumn } from '../../../core/columns.ts';
 import { required } from '../../../core/errors.ts';
+import type { KeyRule, ReferenceRule } from '../../../core/table-rules.ts';
+import { columnsOfKey, constraintsOf, defaultRuleOf, isKeyOn, NO_RULES, sqlOf } from '../../../core/table-rules.ts';
 import { DEFAULT_COLLATION } from '../../../core/types/collation.ts';
 import {
   INTEGER,
@@ -13,8 +15,9 @@ import {
 } from '../../../core/types/sql-type.ts';
 import { modifiersOf } from '../../../core/types/text-type.ts';
 import type { Value } from '../../../core/types/value.ts';
-import type { RelationKey, TableSource } from '../../catalog.ts';
+import type { Catalog, RelationKey, StoredTable, TableSource } from '../../catalog.ts';
 import { unsupported } from '../../parse/tree.ts';
+import { tableIn } from '../../relations.ts';
 import type { Binder } from '../binder.ts';
 import { describeView } from './view.ts';
 
@@ -26,6 +29,7 @@ interface SchemaView {
 }
 
 const TABLE_NAME = { table_catalog: TEXT, table_schema: TEXT, table_name: TEXT };
+const CONSTRAINT_NAME = { constraint_catalog: TEXT, constraint_schema: TEXT, constraint_name: TEXT };
 
 const VIEWS: ReadonlyMap<string, SchemaView> = new Map([
   ['tables', { columns: { ...TABLE_NAME, table_type: TEXT }, rows: listTables }],
@@ -43,8 +47,45 @@ const VIEWS: ReadonlyMap<string, SchemaView> = new Map([
         numeric_precision: INTEGER,
         numeric_scale: INTEGER,
         collation_name: TEXT,
+        is_identity: TEXT,
+        identity_generation: TEXT,
       },
       rows: listColumns,
+    },
+  ],
+  [
+    'table_constraints',
+    {
+      columns: { ...CONSTRAINT_NAME, ...TABLE_NAME, constraint_type: TEXT, initially_deferred: TEXT },
+      rows: listConstraints,
+    },
+  ],
+  [
+    'key_column_usage',
+    {
+      columns: {
+        ...CONSTRAINT_NAME,
+        ...TABLE_NAME,
+        column_name: TEXT,
+        ordinal_position: INTEGER,
+        position_in_unique_constraint: INTEGER,
+      },
+      rows: listKeyColumns,
+    },
+  ],
+  [
+    'referential_constraints',
+    {
+      columns: {
+        ...CONSTRAINT_NAME,
+        unique_constraint_catalog: TEXT,
+        unique_constraint_schema: TEXT,
+        unique_constraint_name: TEXT,
+        match_option: TEXT,
+        update_rule: TEXT,
+        delete_rule: TEXT,
+      },
+      rows: listReferences,
     },
   ],
 ]);
@@ -63,7 +104,7 @@ const USUAL_ROWS = 100;
 
 export function systemTable(name: string): TableSource {
   const view = VIEWS.get(name);
-  if (!view) throw unsupported(`information_schema.${name}`, 'It has "tables" and "columns".');
+  if (!view) throw unsupported(`information_schema.${name}`, `It has ${[...VIEWS.keys()].join(', ')}.`);
   const columns = Object.entries(view.columns).map(([column, type]) => unknownColumn(column, type, 10));
   return { name, isSystem: true, rowCount: USUAL_ROWS, columns };
 }
@@ -88,19 +129,77 @@ function listColumns(binder: Binder): Value[][] {
     const outputs = describeView(view, binder);
     return {
       ...view,
+      rules: NO_RULES,
       columns: outputs.map(({ name, column }) => ({ name, type: column.type, notNull: false })),
     };
   });
   return [...binder.catalog.tables, ...views].flatMap((relation) =>
-    relation.columns.map((column, place) => [...qualified(relation), ...describeColumn(column, place)]),
+    relation.columns.map((column, place) => [...qualified(relation), ...describeColumn(column, place, relation)]),
   );
 }
 
-function describeColumn({ name, type, notNull }: ColumnDefinition, place: number): Value[] {
+function describeColumn(
+  { name, type, notNull }: ColumnDefinition,
+  place: number,
+  { name: table, rules }: Pick<StoredTable, 'name' | 'rules'>,
+): Value[] {
   const precision = type.kind === 'decimal' ? BigInt(type.precision) : (BINARY_PRECISIONS[type.kind] ?? null);
   const scale = isExactNumber(type) ? BigInt(scaleOf(type)) : null;
   const { length, collation = DEFAULT_COLLATION } = modifiersOf(type);
   const sizes = [length === undefined ? null : BigInt(length), precision, scale];
   const collationName = collation === DEFAULT_COLLATION ? null : collation;
-  return [name, BigInt(place + 1), null, notNull ? 'NO' : 'YES', postgresTypeName(type), ...sizes, collationName];
+  const rule = defaultRuleOf(rules, name);
+  const identity = rule && 'sequence' in rule ? rule.identity : undefined;
+  const serial = rule && !identity ? `nextval('${table}_${name}_seq'::regclass)` : null;
+  return [
+    ...[name, BigInt(place + 1), rule && 'expression' in rule ? sqlOf(rule.expression) : serial],
+    ...[notNull ? 'NO' : 'YES', postgresTypeName(type), ...sizes, collationName],
+    ...[identity ? 'YES' : 'NO', identity?.toUpperCase() ?? null],
+  ];
+}
+
+function constraintName({ temporary }: RelationKey, { name }: { readonly name: string }): Value[] {
+  return qualified({ name, temporary });
+}
+
+function listConstraints({ catalog }: Binder): Value[][] {
+  return catalog.tables.flatMap((table) =>
+    constraintsOf(table.rules).map((rule) => {
+      const keyType = 'kind' in rule && (rule.kind === 'primary' ? 'PRIMARY KEY' : 'UNIQUE');
+      const type = keyType || ('parent' in rule ? 'FOREIGN KEY' : 'CHECK');
+      const isDeferred = 'parent' in rule && rule.isDeferred;
+      return [...constraintName(table, rule), ...qualified(table), type, isDeferred ? 'YES' : 'NO'];
+    }),
+  );
+}
+
+function listKeyColumns({ catalog }: Binder): Value[][] {
+  return catalog.tables.flatMap((table) =>
+    constraintsOf(table.rules).flatMap((rule) => {
+      const columns = 'parts' in rule ? columnsOfKey(rule) : 'parent' in rule ? rule.columns : [];
+      const placeInKey = (part: number): Value => {
+        const key = 'parent' in rule && keyReferredTo(catalog, rule);
+        return key ? BigInt(key.parts.indexOf(rule.parentColumns[part]) + 1) : null;
+      };
+      const names = [...constraintName(table, rule), ...qualified(table)];
+      return columns.map((column, part) => [...names, column, BigInt(part + 1), placeInKey(part)]);
+    }),
+  );
+}
+
+function listReferences({ catalog }: Binder): Value[][] {
+  return catalog.tables.flatMap((table) =>
+    table.rules.references.map((rule) => {
+      const key = keyReferredTo(catalog, rule);
+      return [
+        ...constraintName(table, rule),
+        ...(key && key.kind !== 'index' ? constraintName(rule.parent, key) : [null, null, null]),
+        ...[rule.matchesFully ? 'FULL' : 'NONE', rule.onUpdate.toUpperCase(), rule.onDelete.toUpperCase()],
+      ];
+    }),
+  );
+}
+
+function keyReferredTo(catalog: Catalog, { parent, parentColumns }: ReferenceRule): KeyRule | undefined {
+  return tableIn(catalog, parent)?.rules.keys.find((key) => isKeyOn(key, parentColumns));
 }

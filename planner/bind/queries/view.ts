@@ -1,6 +1,6 @@
 import type { ViewStmt } from 'libpg-query';
 import { QuoinError, restate } from '../../../core/errors.ts';
-import type { ViewFacts } from '../../catalog.ts';
+import type { Catalog, ViewFacts } from '../../catalog.ts';
 import { evaluatesSubquery } from '../../decorrelate/filter-outer-rows.ts';
 import { hasVolatileCall } from '../../logical/properties.ts';
 import { withoutExcerpt } from '../../parse/excerpt.ts';
@@ -48,8 +48,12 @@ export function bindViewQuery({ query }: ViewStmt, scope: Scope): Relation {
 }
 
 /** The columns of a view. It has none if it no longer binds, as when its table was replaced by one that lacks a column. */
-export function describeView(view: ViewFacts, { context, inputs, byKind }: Binder): Relation['outputs'] {
-  const binder = new Binder(context, inputs, byKind);
+export function describeView(
+  view: ViewFacts,
+  { context, inputs, byKind }: Binder,
+  catalog: Catalog = inputs.catalog,
+): Relation['outputs'] {
+  const binder = new Binder(context, inputs, byKind, catalog);
   try {
     return readView(view, rootScope(binder, '', false)).outputs;
   } catch (error) {

@@ -17,11 +17,12 @@ import type { BoundStatement } from '../../statement.ts';
 import { withDependents } from '../../view-sources.ts';
 import { readRelationName } from '../queries/relation.ts';
 import type { Scope } from '../scope.ts';
+import { findConstraint } from './alter-table.ts';
 import { Alteration } from './design/alteration.ts';
 import { bindDropIndexes } from './indexes.ts';
-import { columnFinder, nameTaken } from './target.ts';
+import { columnFinder, findTable, nameTaken } from './target.ts';
 
-// Binds DROP and the renaming of tables, views and columns.
+// Binds DROP and the renaming of tables, views, columns and constraints.
 
 function objectWord(type: ObjectType | undefined): string {
   return String(type).replace('OBJECT_', '').replaceAll('_', ' ');
@@ -59,7 +60,7 @@ export function bindDrop(
     }
   }
   const relations = cascades ? withDependents(scope.binder.catalog, named) : [...named];
-  return { kind: 'drop', relations, changes: alteration.changes() };
+  return { kind: 'alter', dropped: relations, changes: alteration.changes() };
 }
 
 function droppedName(object: Node): RelationName {
@@ -68,7 +69,7 @@ function droppedName(object: Node): RelationName {
   return inSchema(parts[parts.length - 1], schema.length > 0 ? foldCase(schema.join('.')) : undefined);
 }
 
-export function bindRename(statement: RenameStmt, scope: Scope): BoundStatement {
+export function bindRename(statement: RenameStmt, parsed: ParsedStatement, scope: Scope): BoundStatement {
   const {
     renameType,
     relation,
@@ -79,13 +80,20 @@ export function bindRename(statement: RenameStmt, scope: Scope): BoundStatement 
     behavior: _neverCascades,
     ...rest
   } = statement;
-  if (renameType !== 'OBJECT_TABLE' && renameType !== 'OBJECT_VIEW' && renameType !== 'OBJECT_COLUMN') {
+  if (!['OBJECT_TABLE', 'OBJECT_VIEW', 'OBJECT_COLUMN', 'OBJECT_TABCONSTRAINT'].includes(renameType ?? '')) {
     throw unsupported(`Renaming a ${objectWord(renameType)}`);
   }
   refuseRest(rest);
   const found = findUnlessMissing(readRelationName(relation), missing_ok, scope);
   if (!found) return { kind: 'nothing' };
   const to = readName(newname).text;
+  if (renameType === 'OBJECT_TABCONSTRAINT') {
+    const alteration = new Alteration(parsed, scope);
+    const design = alteration.designOf(findTable(relation, scope));
+    const rule = findConstraint(subname, design);
+    design.replace(rule, { ...rule, name: design.constraintName(newname, [], 'parts' in rule ? 'key' : 'check') });
+    return { kind: 'alter', changes: alteration.changes() };
+  }
   if (renameType === 'OBJECT_COLUMN') return bindRenameColumn(found, subname, to);
   if (renameType === 'OBJECT_VIEW' && !isView(found))
     throw new QuoinError('wrong_relation_kind', `"${found.name}" is a table. Use ALTER TABLE.`);

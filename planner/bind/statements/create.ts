@@ -71,7 +71,7 @@ export function bindCreateTable(statement: CreateStmt, parsed: ParsedStatement, 
     const column = unwrap(element, 'ColumnDef');
     return at(scope, column.location, () => addColumn(column, design));
   });
-  addConstraints(constraints, design);
+  addConstraints([constraints], design);
   return { kind: 'createTable', ...key, columns: design.columns, rules: design.rules };
 }
 

@@ -47,7 +47,7 @@ export function bindCreateIndex(statement: IndexStmt, parsed: ParsedStatement, s
   } else {
     design.add('indexes', rule);
   }
-  return { kind: 'alterTables', changes: alteration.changes() };
+  return { kind: 'alter', changes: alteration.changes() };
 }
 
 /** Without the fields that are undefined or false. */
@@ -119,5 +119,5 @@ export function bindDropIndexes(
     if (key) alteration.dropKey(design, key, cascades);
     else design.rules = withoutRule(design.rules, index);
   }
-  return { kind: 'alterTables', changes: alteration.changes() };
+  return { kind: 'alter', changes: alteration.changes() };
 }

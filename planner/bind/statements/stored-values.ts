@@ -1,9 +1,10 @@
 // Binds the values that a write stores: those of VALUES and SET, and columns' defaults.
 
 import type { Node, OverridingKind } from 'libpg-query';
+import type { ColumnDefinition } from '../../../core/columns.ts';
 import { QuoinError, required } from '../../../core/errors.ts';
 import { readName } from '../../../core/names.ts';
-import type { StoredExpression } from '../../../core/table-rules.ts';
+import type { StoredExpression, TableRules } from '../../../core/table-rules.ts';
 import { defaultRuleOf, sqlOf } from '../../../core/table-rules.ts';
 import { withoutResolution } from '../../../core/types/time-resolution.ts';
 import type { StoredTable } from '../../catalog.ts';
@@ -36,7 +37,7 @@ export function bindStoredExpression(
 }
 
 export function defaultValueOf(
-  { columns, rules }: Pick<StoredTable, 'columns' | 'rules'>,
+  { columns, rules }: { readonly columns: readonly ColumnDefinition[]; readonly rules: TableRules },
   place: number,
   scope: Scope,
 ): StoredValue {

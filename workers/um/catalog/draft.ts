@@ -8,6 +8,7 @@ import { bytesOfRows, takeColumns } from '../../../storage/read-rows.ts';
 import type { Removal } from '../../../storage/removal.ts';
 import { idsOfLastRows } from '../../../storage/row-ids.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
+import { withRenamedColumn } from './renamed-rules.ts';
 import type { Snapshot } from './snapshot.ts';
 import { factsOf } from './snapshot.ts';
 import type { VersionStore } from './version-store.ts';
@@ -119,9 +120,8 @@ export class Draft {
     const columns = old.columns.with(index, { ...old.columns[index], name: to });
     const version = { ...old, versionId: this.store.newId(), columns };
     this.store.adopt(version);
-    this.redefine(this.snapshot.withRenamedColumn(relation, index, factsOf(relation, version, relation.rules)), [
-      relation,
-    ]);
+    const rules = withRenamedColumn(relation.rules, old.columns[index].name, to);
+    this.redefine(this.snapshot.withRenamedColumn(relation, index, factsOf(relation, version, rules)), [relation]);
     this.store.release(version.versionId);
   }
 

@@ -7,6 +7,7 @@ import type { Catalog, RelationFacts, RelationKey, StoredTable, ViewFacts } from
 import { columnNamesOf, isView, sameKey } from '../../../planner/relations.ts';
 import { followColumn, followRelation, returnHome } from '../../../planner/view-sources.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
+import { withRenamedParent, withRenamedParentColumn } from './renamed-rules.ts';
 import type { VersionStore } from './version-store.ts';
 
 export function isTable(relation: RelationFacts): relation is StoredTable {
@@ -98,13 +99,16 @@ export class Snapshot implements Catalog {
     this.checkWritable(relation);
     const renamed = { ...relation, name: to };
     const own = this.mapOwnViews((view) => returnHome(followRelation(this, view, relation, to), renamed));
-    return this.withOwn(own.with(this.own.indexOf(relation), renamed));
+    const followed = own.with(this.own.indexOf(relation), renamed);
+    return this.withOwn(mapRules(followed, (rules) => withRenamedParent(rules, relation, to)));
   }
 
   /** `renamed` is the relation with its column's new name. */
   withRenamedColumn(relation: RelationFacts, index: number, renamed: RelationFacts): Snapshot {
-    const own = this.mapOwnViews((view) => followColumn(this, view, relation, index, columnNamesOf(renamed)[index]));
-    return this.withOwn(own.with(this.own.indexOf(relation), renamed));
+    const [from, to] = [relation, renamed].map((facts) => columnNamesOf(facts)[index]);
+    const own = this.mapOwnViews((view) => followColumn(this, view, relation, index, to));
+    const followed = own.with(this.own.indexOf(relation), renamed);
+    return this.withOwn(mapRules(followed, (rules) => withRenamedParentColumn(rules, relation, from, to)));
   }
 
   checkWritable(relation: RelationFacts): void {
@@ -126,6 +130,14 @@ export class Snapshot implements Catalog {
   private versionIds(): number[] {
     return [...this.shared, ...this.own].filter(isTable).map((table) => table.versionId);
   }
+}
+
+function mapRules(relations: readonly RelationFacts[], map: (rules: TableRules) => TableRules): RelationFacts[] {
+  return relations.map((relation) => {
+    if (isView(relation)) return relation;
+    const rules = map(relation.rules);
+    return rules === relation.rules ? relation : { ...relation, rules };
+  });
 }
 
 function foldedNames(relations: readonly RelationFacts[]): Set<string> {

@@ -14,7 +14,7 @@ import { CompletingSink } from './completing-sink.ts';
 import { storingCheckpoint, TableSink } from './table-sink.ts';
 import type { Writing } from './writing.ts';
 
-/** Returns how many rows it has written. */
+/** Returns how many rows it has written or removed. */
 export async function define(writing: Writing, statement: Definition, observers: Observers): Promise<number> {
   const { draft } = writing;
   switch (statement.kind) {
@@ -26,13 +26,12 @@ export async function define(writing: Writing, statement: Definition, observers:
     case 'createView':
       draft.put(statement.view);
       return 0;
-    case 'alterTables':
-      for (const change of statement.changes) await alterTable(writing, change);
-      return 0;
-    case 'drop':
-      draft.drop(statement.relations);
-      for (const change of statement.changes) await alterTable(writing, change);
-      return 0;
+    case 'alter': {
+      if (statement.dropped?.length) draft.drop(statement.dropped);
+      let removedRows = 0;
+      for (const change of statement.changes) removedRows += await alterTable(writing, change, observers);
+      return removedRows;
+    }
     case 'rename':
       draft.rename(statement.relation, statement.to);
       return 0;

@@ -3,7 +3,7 @@
 import { placesOf } from '../../../core/columns.ts';
 import { QuoinError } from '../../../core/errors.ts';
 import type { KeyRule } from '../../../core/table-rules.ts';
-import { columnsReadBy, plainColumnsOfKey, sqlOf } from '../../../core/table-rules.ts';
+import { plainColumnsOfKey, sqlOf } from '../../../core/table-rules.ts';
 import type { SqlType } from '../../../core/types/sql-type.ts';
 import { sameType } from '../../../core/types/sql-type.ts';
 import { nullVector } from '../../../core/vectors/build.ts';
@@ -84,10 +84,6 @@ export async function carryIndexes(
     if (!base && newRowCount === 0) continue;
     versions.attachIndex(version.versionId, key, await buildIndex(writing, table, key, { version, newRowCount, base }));
   }
-}
-
-export function columnsOfKey({ parts, where = [] }: KeyRule): string[] {
-  return [...parts, where].flatMap((part) => (typeof part === 'string' ? part : columnsReadBy(part)));
 }
 
 async function keySourceOf(writing: Writing, key: KeyRule, version: TableVersion): Promise<KeySource> {

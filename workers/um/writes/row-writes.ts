@@ -1,4 +1,5 @@
 import { required } from '../../../core/errors.ts';
+import { columnsOfKey } from '../../../core/table-rules.ts';
 import { vectorOf } from '../../../core/vectors/build.ts';
 import type { StoredTable, TableSource } from '../../../planner/catalog.ts';
 import { referencesTo, sameKey, tableIn } from '../../../planner/relations.ts';
@@ -11,7 +12,7 @@ import { ChangeSink } from './change-sink.ts';
 import { checkRows } from './checks.ts';
 import { CompletingSink } from './completing-sink.ts';
 import { matchProposedRows } from './conflicts.ts';
-import { carryIndexes, columnsOfKey } from './keys.ts';
+import { carryIndexes } from './keys.ts';
 import { ReferenceKeeper } from './references.ts';
 import type { TableEdit } from './table-edit.ts';
 import { mayChange } from './table-edit.ts';

@@ -1,13 +1,13 @@
-import { QuoinError } from '../../../../core/errors.ts';
-import type { KeyRule, ReferenceRule, TableRules } from '../../../../core/table-rules.ts';
-import { NO_RULES } from '../../../../core/table-rules.ts';
+import type { ColumnDefinition } from '../../../../core/columns.ts';
+import { QuoinError, required } from '../../../../core/errors.ts';
+import type { ConstraintRule, KeyRule, ReferenceRule, TableRules } from '../../../../core/table-rules.ts';
+import { isKeyOn, NO_RULES } from '../../../../core/table-rules.ts';
 import type { RelationKey, StoredTable } from '../../../catalog.ts';
 import type { ParsedStatement } from '../../../parse/parse.ts';
-import { referencesTo } from '../../../relations.ts';
+import { referencesTo, sameKey } from '../../../relations.ts';
 import type { TableChange } from '../../../statement.ts';
 import type { Scope } from '../../scope.ts';
-import { isKeyOn } from './foreign-keys.ts';
-import { type ConstraintRule, TableDesign, withoutRule } from './table-design.ts';
+import { TableDesign, withoutRule } from './table-design.ts';
 
 /** The tables that one statement redefines. Dropping a key or a table may take a foreign key from another. */
 export class Alteration {
@@ -28,6 +28,14 @@ export class Alteration {
   referencesTo(parent: RelationKey): { child: StoredTable; rule: ReferenceRule }[] {
     const { catalog } = this.scope.binder;
     return referencesTo(catalog, parent, (table) => (this.designs.get(table) ?? table).rules);
+  }
+
+  columnsOf(key: RelationKey): readonly ColumnDefinition[] {
+    const table = required(
+      this.scope.binder.catalog.tables.find((other) => sameKey(other, key)),
+      'the table of a foreign key',
+    );
+    return (this.designs.get(table) ?? table).columns;
   }
 
   dropKey(design: TableDesign, key: KeyRule, cascades: boolean): void {
@@ -54,6 +62,7 @@ export class Alteration {
       columns,
       rules,
       unproven: onlyOf(rules, unproven),
+      rows: { kind: 'kept', places: [...columns.keys()] },
     }));
   }
 }

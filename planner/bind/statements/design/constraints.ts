@@ -15,10 +15,12 @@ import type { TableDesign } from './table-design.ts';
 /** PostgreSQL's order, which decides the names that it makes up, and lets a table refer to a key of its own. */
 const ORDER = ['CONSTR_NOTNULL', 'CONSTR_CHECK', 'CONSTR_PRIMARY', 'CONSTR_UNIQUE', 'CONSTR_FOREIGN'];
 
-export function addConstraints(constraints: readonly Constraint[], design: TableDesign): void {
+/** Each group is from one CREATE TABLE, or one action of ALTER TABLE. */
+export function addConstraints(groups: readonly (readonly Constraint[])[], design: TableDesign): void {
   const rank = ({ contype }: Constraint): number => ORDER.indexOf(contype ?? '');
-  const ordered = constraints.toSorted((a, b) => rank(a) - rank(b));
-  for (const constraint of withoutRepeatedKeys(ordered, design)) {
+  const inOrder = (constraints: readonly Constraint[]): Constraint[] =>
+    constraints.toSorted((a, b) => rank(a) - rank(b));
+  for (const constraint of inOrder(groups.flatMap((group) => withoutRepeatedKeys(inOrder(group), design)))) {
     at(design.scope, constraint.location, () => addConstraint(constraint, design));
   }
 }

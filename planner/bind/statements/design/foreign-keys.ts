@@ -2,8 +2,8 @@ import type { Constraint, Node, RangeVar } from 'libpg-query';
 import { type ColumnDefinition, placesOf } from '../../../../core/columns.ts';
 import { QuoinError } from '../../../../core/errors.ts';
 import { matchName, readName } from '../../../../core/names.ts';
-import type { KeyRule, ReferenceAction, ReferenceRule, TableRules } from '../../../../core/table-rules.ts';
-import { plainColumnsOfKey } from '../../../../core/table-rules.ts';
+import type { ReferenceAction, ReferenceRule, TableRules } from '../../../../core/table-rules.ts';
+import { isKeyOn, plainColumnsOfKey } from '../../../../core/table-rules.ts';
 import { type TypeKind, typeName } from '../../../../core/types/sql-type.ts';
 import type { RelationKey } from '../../../catalog.ts';
 import { stringsOf, unsupported } from '../../../parse/tree.ts';
@@ -95,11 +95,6 @@ function referencedColumns(written: readonly Node[] | undefined, parent: Parent)
   if (new Set(names).size === names.length && rules.keys.some((key) => isKeyOn(key, names))) return names;
   const message = `"${name}" has no primary key or unique constraint on (${names.join(', ')}). Add one with ALTER TABLE.`;
   throw new QuoinError('invalid_foreign_key', message);
-}
-
-export function isKeyOn(key: KeyRule, columns: readonly string[]): boolean {
-  const own = plainColumnsOfKey(key);
-  return own?.length === columns.length && columns.every((column) => own.includes(column));
 }
 
 /** Within each of these, PostgreSQL lets a wider type refer to a narrower one. */

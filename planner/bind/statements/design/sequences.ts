@@ -30,7 +30,9 @@ export function readSequenceOptions(nodes: readonly Node[] = []): SequenceOption
 function boundsOf({ name, type }: ColumnDefinition): { least: bigint; greatest: bigint } {
   const bits = BITS[type.kind];
   if (bits) return { least: -(1n << (bits - 1n)), greatest: (1n << (bits - 1n)) - 1n };
-  throw invalid(`The identity column "${name}" must be SMALLINT, INTEGER or BIGINT, not ${typeName(type)}.`);
+  throw invalid(
+    `The column "${name}" is numbered by a sequence, so it must be SMALLINT, INTEGER or BIGINT, not ${typeName(type)}.`,
+  );
 }
 
 /** A new sequence, which is like `old` in all that the options leave open. */

@@ -1,8 +1,8 @@
 import type { ColumnDefinition } from '../../../../core/columns.ts';
 import { QuoinError } from '../../../../core/errors.ts';
 import { foldCase, matchName, type Name, readName } from '../../../../core/names.ts';
-import type { CheckRule, DefaultRule, KeyRule, ReferenceRule, TableRules } from '../../../../core/table-rules.ts';
-import { NO_RULES } from '../../../../core/table-rules.ts';
+import type { ConstraintRule, DefaultRule, TableRules } from '../../../../core/table-rules.ts';
+import { constraintsOf, NO_RULES } from '../../../../core/table-rules.ts';
 import { withoutResolution } from '../../../../core/types/time-resolution.ts';
 import type { RelationKey, StoredTable } from '../../../catalog.ts';
 import type { ParsedStatement } from '../../../parse/parse.ts';
@@ -11,26 +11,23 @@ import { aliasNames } from '../../queries/aliases.ts';
 import type { Names, Scope } from '../../scope.ts';
 import { columnFinder } from '../target.ts';
 
-export type ConstraintRule = KeyRule | CheckRule | ReferenceRule;
-
-export function constraintsOf({ keys, checks, references }: TableRules): ConstraintRule[] {
-  return [...keys.filter(({ kind }) => kind !== 'index'), ...checks, ...references];
-}
-
 /** As in PostgreSQL, every key counts as an index. */
 export function indexesOf({ keys, indexes }: TableRules): { readonly name: string }[] {
   return [...keys, ...indexes];
 }
 
 export function withoutRule(rules: TableRules, dropped: object): TableRules {
-  const others = <Rule>(list: readonly Rule[]): Rule[] => list.filter((rule) => rule !== dropped);
+  return mapRules(rules, (rule) => (rule === dropped ? [] : [rule]));
+}
+
+function mapRules(rules: TableRules, map: <Rule extends object>(rule: Rule) => Rule[]): TableRules {
   const { keys, checks, references, defaults, indexes } = rules;
   return {
-    keys: others(keys),
-    checks: others(checks),
-    references: others(references),
-    defaults: others(defaults),
-    indexes: others(indexes),
+    keys: keys.flatMap(map),
+    checks: checks.flatMap(map),
+    references: references.flatMap(map),
+    defaults: defaults.flatMap(map),
+    indexes: indexes.flatMap(map),
   };
 }
 
@@ -64,12 +61,12 @@ export class TableDesign {
   /** Gives the column's own spelling. Now that a rule involves it, no load may change its type. */
   declare(name: Name, changes: Partial<ColumnDefinition> = {}): string {
     const place = this.placeOf(name);
+    if (this.columns[place].type.kind === 'null') {
+      const message = `The column "${name.text}" has held only NULL, so it has no type yet. Give it one with ALTER COLUMN … TYPE.`;
+      throw new QuoinError('TYPE', message);
+    }
     this.columns[place] = { ...this.columns[place], ...changes, isInferred: false };
     return this.columns[place].name;
-  }
-
-  columnNamed(name: string): ColumnDefinition {
-    return this.columns[this.placeOf({ text: name, quoted: true })];
   }
 
   /** What an expression of the table's rules can see. */
@@ -84,6 +81,11 @@ export class TableDesign {
 
   add<List extends keyof TableRules>(list: List, rule: TableRules[List][number]): void {
     this.rules = { ...this.rules, [list]: [...this.rules[list], rule] };
+  }
+
+  replace(old: ConstraintRule, changed: ConstraintRule): void {
+    this.rules = mapRules(this.rules, (rule) => [rule === old ? (changed as typeof rule) : rule]);
+    if (this.unproven.has(old)) this.unproven.add(changed);
   }
 
   setDefault(column: string, rule: DefaultRule | undefined): void {
