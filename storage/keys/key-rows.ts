@@ -2,6 +2,7 @@ import { withoutTrailingZeros } from '../../core/types/jsonb.ts';
 import { isNumericValue, trimScale } from '../../core/types/numeric.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import { BOOLEAN } from '../../core/types/sql-type.ts';
+import { holdsPadding, withoutPadding } from '../../core/types/text-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { isLongValue, MICROS_PER_DAY, valueKey } from '../../core/types/value.ts';
 import { forEachNull } from '../../core/vectors/bitmap.ts';
@@ -65,10 +66,11 @@ export class KeyRows {
     for (const [part, type] of this.shape.types.entries()) {
       const vector = this.vectors[part];
       const before = vector.validity && hashes.slice();
+      const isHeldCanonically = type.kind !== 'jsonb' && !holdsPadding(type);
       if (vector.layout === 'integer') mixIntegers(hashes, vector);
       else if (vector.layout === 'float') mixFloats(hashes, vector);
-      else if (type.kind !== 'jsonb' && vector.layout === 'bytes') mixStrings(hashes, vector);
-      else if (type.kind !== 'jsonb' && vector.layout === 'dictionary')
+      else if (isHeldCanonically && vector.layout === 'bytes') mixStrings(hashes, vector);
+      else if (isHeldCanonically && vector.layout === 'dictionary')
         mixStrings(hashes, vector.dictionary, codesOf(vector));
       else {
         const texts = Array.from(hashes, (_, row) => canonicalText(valueAt(vector, type, row), type));
@@ -100,6 +102,7 @@ function canonicalText(value: Value, type: SqlType): string {
   if (value === null || typeof value !== 'object') {
     // In SQL -0 is 0, which is how `String` writes it.
     if (typeof value !== 'string') return String(value);
+    if (holdsPadding(type)) return valueKey(withoutPadding(value));
     return valueKey(type.kind === 'jsonb' ? withoutTrailingZeros(value) : value);
   }
   if (value instanceof Uint8Array) return isLongValue(value) ? valueKey(value) : `x${bufferOf(value).toString('hex')}`;

@@ -227,7 +227,7 @@ test('a view fails while a column that it uses is gone, and CASCADE drops it', a
 
 test('a loaded column keeps its type once a rule involves it', async () => {
   const scope = await twins.db.scope();
-  await scope.load('loaded', [{ id: 1, n: 1, nothing: null }]);
+  await scope.load('loaded', [{ id: 1n, n: 1n, nothing: null }]);
   await scope.query('alter table loaded add primary key (id)');
   await scope.load('loaded', [{ id: 2, n: 1.5 }], { mode: 'append' });
   await expect(scope.load('loaded', [{ id: 2.5 }], { mode: 'append' })).rejects.toMatchObject({ code: 'INPUT' });

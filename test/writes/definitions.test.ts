@@ -74,7 +74,7 @@ describe('CREATE TABLE', () => {
         e text default $$it's$$,
         f interval default interval '1' day,
         "odd "" name" int default - -4 check ("odd "" name" between 1 and 5 or t . id in (7, 8)),
-        g varchar(2) default 'long');
+        g varchar(2) default 'ok');
       insert into t (id, g) values (1, 'a');
       insert into t (id) values (2);
       insert into t (id, d, g) values (3, null, 'a');

@@ -19,7 +19,12 @@ describe('a key', () => {
     ['char(3)', "'a'", "'a  '", "' a'"],
     ['bpchar', "'a'", "'a  '", "' a'"],
     ['bytea', "'\\x00ff'", "'\\x00FF'", "'\\x00'"],
-    ['uuid', "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'", "'A0EEBC999C0B4EF8BB6D6BB9BD380A11'", "'00000000-9c0b-4ef8-bb6d-6bb9bd380a11'"],
+    [
+      'uuid',
+      "'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'",
+      "'A0EEBC999C0B4EF8BB6D6BB9BD380A11'",
+      "'00000000-9c0b-4ef8-bb6d-6bb9bd380a11'",
+    ],
     ['jsonb', `'{"a": 1.0, "b": []}'`, `'{"b": [], "a": 1.00}'`, `'{"a": "1"}'`],
     ['interval', "'1 month'", "'720 hours'", "'31 days'"],
     ['date', "'infinity'", "'infinity'", "'2020-01-01'"],

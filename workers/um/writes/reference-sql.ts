@@ -3,6 +3,7 @@
 
 import { quoteName } from '../../../core/names.ts';
 import type { ReferenceRule } from '../../../core/table-rules.ts';
+import type { SqlType } from '../../../core/types/sql-type.ts';
 import type { RelationKey } from '../../../planner/catalog.ts';
 import { tableSql } from './writing.ts';
 
@@ -37,10 +38,11 @@ function refersToGiven(rule: ReferenceRule, ifChanged: boolean): string {
   return `${allEqual(qualified('c', rule.columns), before)}${ifChanged ? ` and (${isChanged})` : ''}`;
 }
 
-/** The given keys that the parent lacks. */
-export function keysWithoutParent({ rule }: Reference): string {
+/** The given keys that the parent lacks. A CHAR(n) comes as it is held, without the padding of a result. */
+export function keysWithoutParent({ rule }: Reference, given: readonly { readonly type: SqlType }[]): string {
   const keys = qualified('g', givenKeyNames(rule));
-  return `select ${keys.join(', ')} from ${GIVEN} where ${lacksParent(rule, keys)}`;
+  const held = keys.map((key, part) => (given[part].type.kind === 'text' ? `${key}::text` : key));
+  return `select ${held.join(', ')} from ${GIVEN} where ${lacksParent(rule, keys)}`;
 }
 
 /** The keys of the whole child table that the parent lacks. */

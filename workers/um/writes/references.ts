@@ -99,7 +99,7 @@ export class ReferenceKeeper {
     if (rule.isDeferred && writing.draft.owesChecks) return;
     const { services } = writing.run;
     const suspects = await GivenSink.collect(services, keys.columns.slice(0, rule.columns.length), (sink) =>
-      queryOwn(writing, keysWithoutParent(touched), this.lend(keys), sink),
+      queryOwn(writing, keysWithoutParent(touched, keys.columns), this.lend(keys), sink),
     );
     const key = suspects.rowCount > 0 && (await firstRowOf(writing, childrenOfGiven(touched, false), suspects));
     if (key && rule.isDeferred) writing.draft.deferChecks();

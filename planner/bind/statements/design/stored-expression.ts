@@ -93,6 +93,6 @@ function isReadAsTime(node: Node, location: number | undefined, use: ExpressionU
     return false;
   } catch (error) {
     if (!(error instanceof QuoinError)) throw error;
-    return error.sqlState === '22007';
+    return error.sqlState === '22007' || error.sqlState === '22008';
   }
 }
