@@ -2,9 +2,8 @@
 
 import { QuoinError, restate } from '../../core/errors.ts';
 import { foldCase } from '../../core/names.ts';
-import { columnsReadBy, type TableRules } from '../../core/table-rules.ts';
+import { columnsOfKey, columnsReadBy, type TableRules } from '../../core/table-rules.ts';
 import type { StoredBatch, TableVersion } from '../../storage/table-version.ts';
-import { columnsOfKey } from '../um/writes/keys.ts';
 
 export const SHEDDING_ADVICE = 'Replacing a table keeps its constraints and defaults; drop it first to shed them.';
 

@@ -2,6 +2,7 @@
 
 import { QuoinError } from '../../../core/errors.ts';
 import type { KeyRule } from '../../../core/table-rules.ts';
+import { columnsOfKey } from '../../../core/table-rules.ts';
 import { typeKey } from '../../../core/types/text-type.ts';
 import { unpackNumerics } from '../../../core/vectors/numerics.ts';
 import { overlay } from '../../../core/vectors/overlay.ts';
@@ -15,7 +16,6 @@ import { widenRows } from '../../load/column-fit.ts';
 import type { LoadedTable } from '../../load/load-table.ts';
 import type { ConflictAction } from '../../load/protocol.ts';
 import { conflictsOn } from './conflicts.ts';
-import { columnsOfKey } from './keys.ts';
 import type { TableEdit } from './table-edit.ts';
 import { storingCheckpoint } from './table-sink.ts';
 import type { Writing } from './writing.ts';
