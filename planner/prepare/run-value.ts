@@ -7,8 +7,10 @@ import type { Catalog, Evaluator } from '../catalog.ts';
 export interface RunInputs {
   readonly catalog: Catalog;
   readonly parameters: readonly Parameter[];
-  /** The statement's one reading of the clock, for `now()` and its kin. */
+  /** When the transaction began, or else the call, for `now()` and its kin. */
   readonly startMillis: number;
+  /** When the call began. */
+  readonly callMillis: number;
   readonly evaluator: Evaluator;
   /** The run values that have been computed from these inputs. */
   readonly computed: Map<object, unknown>;

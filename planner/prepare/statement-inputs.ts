@@ -50,11 +50,11 @@ export class StatementInputs {
   /** Pins the clock. */
   readonly readClock = (): number => this.decisions.decide(({ startMillis }) => startMillis);
 
-  /** When the statement began, as a parameter would give it. */
-  start(): Expr {
+  /** When the transaction or the call began, as a parameter would give it. */
+  start(clock: 'startMillis' | 'callMillis'): Expr {
     const at = (epochMillis: number): Literal => untyped({ kind: 'date', epochMillis });
-    if (this.reuse !== 'varying') return at(this.readClock());
-    return runLiteral(new RunValue(this.decisions, 'now', ({ startMillis }) => at(startMillis)));
+    if (this.reuse !== 'varying') return at(this.decisions.decide((inputs) => inputs[clock]));
+    return runLiteral(new RunValue(this.decisions, clock, (inputs) => at(inputs[clock])));
   }
 
   /** The items of `$number`, pinned, if it is an array. */

@@ -249,6 +249,31 @@ describe('transaction', () => {
     expect(await ids(it.db)).toEqual([2]);
   });
 
+  test('has one now(), and a statement_timestamp() for each call', async () => {
+    const clocks = async (db) => {
+      await sleep(3);
+      return (await db.query('select now(), statement_timestamp()')).arrays()[0].map(Number);
+    };
+    const readings = await it.db.transaction(async (tx) => [
+      await clocks(tx),
+      await clocks(tx),
+      await tx.transaction(clocks),
+    ]);
+    readings.push(await clocks(it.db));
+    expect([0, 1].map((clock) => new Set(readings.map((reading) => reading[clock])).size)).toEqual([2, 4]);
+  });
+
+  test('checks a deferred foreign key at its commit, and only there', async () => {
+    const scope = await it.db.scope();
+    await scope.query(`create table parent (id integer primary key);
+      create table child (id integer references parent deferrable initially deferred)`);
+    const orphan = (tx) => tx.transaction((inner) => inner.query('insert into child values (1)'));
+    await expect(scope.transaction(orphan)).rejects.toMatchObject({ sqlState: '23503' });
+    await scope.transaction((tx) => orphan(tx).then(() => tx.query('insert into parent values (1)')));
+    expect(await ids(scope, 'child')).toEqual([1]);
+    await scope.close();
+  });
+
   test('checks its arguments', async () => {
     for (const call of [it.db.transaction('begin'), it.db.begin({ timeout: 1 })].map(codeOf))
       expect(await call).toBe('INPUT');

@@ -49,7 +49,13 @@ export interface PlanningOptions {
 }
 
 export function inputsOf(catalog: Catalog, evaluator: Evaluator, parameters: readonly unknown[] = []): StatementInputs {
-  const inputs = { catalog, parameters: parameters.map(toParameter), startMillis: Date.now(), evaluator };
+  const inputs = {
+    catalog,
+    parameters: parameters.map(toParameter),
+    startMillis: Date.now(),
+    callMillis: Date.now(),
+    evaluator,
+  };
   return new StatementInputs({ ...inputs, computed: new Map() });
 }
 

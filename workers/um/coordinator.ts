@@ -70,6 +70,7 @@ export class Coordinator {
     if (message.kind === 'call') {
       const task = new Task(slot, message.session, this.flags, this.caller);
       task.isInsideWrite = message.isInsideWrite === true;
+      task.transactionMillis = this.transactions.startMillisOf(message.session);
       void this.serve(task, message.request);
     } else if (message.kind === 'cancel') this.tasks.get(slot)?.noticeCancel();
     else this.tasks.get(slot)?.onInput?.(message.input);

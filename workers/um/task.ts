@@ -12,6 +12,8 @@ export class Task {
   readonly startedAt = performance.now();
   /** The same moment by the wall clock. */
   readonly startMillis = Date.now();
+  /** When the transaction that it is made on began. */
+  transactionMillis: number | undefined;
   onInput: ((input: CallInput) => void) | undefined;
   /** It was made in the callback of a transaction that has its session's turn to write. */
   isInsideWrite = false;

@@ -20,6 +20,7 @@ export interface SessionHost {
 interface OpenTransaction {
   readonly session: Session;
   readonly parentId: number;
+  readonly startMillis: number;
   lastCallEnd: number;
 }
 
@@ -38,6 +39,10 @@ export class Transactions {
     return writeIn(context, (draft) => this.hold(context, draft, false));
   }
 
+  startMillisOf(sessionId: number): number | undefined {
+    return this.open.get(sessionId)?.startMillis;
+  }
+
   noteCall(sessionId: number): void {
     const transaction = this.open.get(sessionId);
     if (transaction) transaction.lastCallEnd = performance.now();
@@ -48,7 +53,8 @@ export class Transactions {
     const session = context.session.openTransaction(draft);
     session.isReadOnly = readOnly;
     const id = this.host.add(session);
-    this.open.set(id, { session, parentId: task.sessionId, lastCallEnd: performance.now() });
+    const startMillis = task.transactionMillis ?? Date.now();
+    this.open.set(id, { session, parentId: task.sessionId, startMillis, lastCallEnd: performance.now() });
     const watch = readOnly ? undefined : this.watch(context, id);
     try {
       const commitIsAsked = new Promise((resolve) => {

@@ -29,7 +29,7 @@ import { bindRowDocument } from './whole-row.ts';
 
 // Binds a function call, whether of a scalar, an aggregate or a window function.
 
-/** The functions that give the time at which the statement began. */
+/** The functions that give the time at which the transaction, or the call, began. */
 const CLOCK_TYPES: ReadonlyMap<string, SqlType> = new Map([
   ['now', TIMESTAMPTZ],
   ['statement_timestamp', TIMESTAMPTZ],
@@ -90,7 +90,7 @@ function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
   if (row) return row;
   const args = bindPlainArguments(name, name === 'make_interval' ? placeIntervalParts(body) : body, scope);
   const clockType = args.length === 0 ? CLOCK_TYPES.get(name) : undefined;
-  if (clockType) return statementStart(clockType, scope);
+  if (clockType) return statementStart(clockType, scope, name === 'statement_timestamp');
   if (args.length === 1 && isTypeName(name)) return castExplicitly(args[0], { name, modifiers: [] }, scope);
   if (args.length === 1 && name === 'age') args.unshift(castTo(statementStart(DATE, scope), TIMESTAMP));
   if (args.length === 1 && name === 'pg_typeof') return literal(postgresTypeName(args[0].type), TEXT);
@@ -136,9 +136,9 @@ export function bindValueFunction({ op, typmod = 0, ...rest }: SQLValueFunction,
   return castExplicitly(statementStart(type, scope), { name: type.kind, modifiers: typmod < 0 ? [] : [typmod] }, scope);
 }
 
-function statementStart(type: SqlType, scope: Scope): Expr {
+function statementStart(type: SqlType, scope: Scope, ofCall = false): Expr {
   scope.binder.clockReads++;
-  return castTo(scope.binder.inputs.start(), type);
+  return castTo(scope.binder.inputs.start(ofCall ? 'callMillis' : 'startMillis'), type);
 }
 
 export function bindGroupingCall({ args = [], ...rest }: GroupingFunc, scope: Scope): Expr {

@@ -83,11 +83,11 @@ export class StatementRun {
     this.tables = new StatementTables(services, snapshot);
     // It evaluates in whichever heap is held at the time.
     const evaluator = new KernelEvaluator(services.prepared).using(() => this.resources(false));
-    const { startMillis } = task;
     this.planner = new StatementPlanner(services, task, {
       catalog,
       parameters,
-      startMillis,
+      startMillis: task.transactionMillis ?? task.startMillis,
+      callMillis: task.startMillis,
       evaluator,
       computed: new Map(),
     });
