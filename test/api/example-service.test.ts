@@ -1,4 +1,8 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { Database } from '../../dist/api/index.js';
 import { createService } from '../../examples/sales-service/service.ts';
 import { untilStats, useDatabase } from './support.ts';
 
@@ -13,7 +17,12 @@ let hasty: typeof patient;
 /** Each fetch gives every sale a higher amount, so a sum shows which load it read. */
 async function fetchSales() {
   amount++;
-  return Array.from({ length: SALES }, (_, n) => ({ region: 'north', product: n % 2 ? 'tea' : 'cocoa', amount }));
+  return Array.from({ length: SALES }, (_, n) => ({
+    id: n,
+    region: 'north',
+    product: n % 2 ? 'tea' : 'cocoa',
+    amount,
+  }));
 }
 
 async function serve(timeoutMs) {
@@ -75,4 +84,39 @@ test('every answer during refreshes is that of one whole load', async () => {
   await refreshes;
   expect(seen.filter((each) => !Number.isInteger(each) || each < first)).toEqual([]);
   expect(await patient.get('/revenue')).toEqual([{ region: 'north', revenue: (first + 5) * SALES }]);
+});
+
+test('takes upserts, whole or not at all, and has them after a restart', async () => {
+  const path = mkdtempSync(join(tmpdir(), 'quoin-test-'));
+  onTestFinished(() => rmSync(path, { recursive: true }));
+  const sale = (id: number, region: string, amount: number) => ({ id, region, product: 'tea', amount });
+  const start = async () => {
+    const db = await Database.open({ path, workers: 0 });
+    const app = await createService(db, {
+      fetchSales: async () => [sale(1, 'north', 1), sale(2, 'north', 2)],
+      timeoutMs: 600_000,
+    });
+    return {
+      put: async (body) => (await app.inject({ method: 'PUT', url: '/sales', body })).statusCode,
+      revenue: async () => (await app.inject('/revenue')).json(),
+      stop: () => app.close().then(() => db.close()),
+    };
+  };
+  const expected = [
+    { region: 'north', revenue: 1 },
+    { region: 'south', revenue: 50.5 },
+  ];
+
+  const first = await start();
+  const batch = [sale(2, 'south', 20), sale(3, 'south', 30.5)];
+  expect([await first.put(batch), await first.put(batch), await first.put([])]).toEqual([200, 200, 200]);
+  expect(await first.put([sale(1, 'east', 5), sale(4, 'east', -1)])).toBe(400);
+  expect(await first.put([{ id: 5 }])).toBe(400);
+  expect(await first.revenue()).toEqual(expected);
+  await first.stop();
+
+  const second = await start();
+  expect(await second.put(batch)).toBe(200);
+  expect(await second.revenue()).toEqual(expected);
+  await second.stop();
 });
