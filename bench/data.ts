@@ -25,6 +25,7 @@ export async function tableFilesOf(choice: WorkloadChoice): Promise<TableFile[]>
       console.error(`Generating ${directory}, once.`);
       const partial = await mkdtemp(`${directory}-partial-`);
       await duck.run(`set temp_directory = ${quoteText(join(CACHE, 'spill'))}`);
+      if (workload.preamble) await duck.run(workload.preamble);
       await workload.generate((table, query) =>
         duck.run(`copy (${query}) to ${quoteText(join(partial, `${table}.parquet`))} (compression uncompressed)`),
       );

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Database } from '../dist/api/index.js';
+import { Database, type Result } from '../dist/api/index.js';
 import type { Answer } from '../test/support/answers.ts';
 import { asQuoinValues, Duck, quoteText } from '../test/support/duckdb.ts';
 import { CACHE, type TableFile } from './data.ts';
@@ -30,14 +30,31 @@ export async function loadQuoin(files: readonly TableFile[], workers: number): P
   return db;
 }
 
+/** An integer that no JS number holds must be read exactly. It is rounded off the clock, as DuckDB's are. */
+function rowsOf(result: Result): () => unknown[][] {
+  try {
+    const rows = result.arrays();
+    return () => rows;
+  } catch {
+    const rows = result.arrays({ exact: true });
+    const rounded = (value: unknown, column: number): unknown => {
+      const { type } = result.columns[column];
+      if (value !== null && /^(BIGINT|DECIMAL|NUMERIC)/.test(type)) return Number(value);
+      return typeof value === 'string' && type === 'TIMESTAMP' ? new Date(`${value.replace(/Z?$/, 'Z')}`) : value;
+    };
+    return () => rows.map((row) => row.map(rounded));
+  }
+}
+
 export function quoinEngine(db: Database): WritableEngine {
   return {
     async run(sql, parameters) {
       const result = await db.query(sql, parameters);
       // As DuckDB answers a write.
       if (result.columns.length === 0) return () => ({ columns: ['Count'], rows: [[result.affectedRows]] });
-      const rows = result.arrays();
-      return () => ({ columns: result.columns.map((column) => column.name), rows });
+      const columns = result.columns.map((column) => column.name);
+      const rows = rowsOf(result);
+      return () => ({ columns, rows: rows() });
     },
     append: (table, rows) => db.load(table, rows, { mode: 'append' }),
     close: () => db.close(),

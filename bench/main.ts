@@ -18,6 +18,9 @@ const SUITES: Record<string, (settings: Settings) => Promise<SuiteResult | Suite
   tpch: (settings) => interleaved('tpch', settings),
   scrambled: (settings) => interleaved('scrambled', settings),
   operators: (settings) => interleaved('operators', settings),
+  weblog: (settings) => interleaved('weblog', settings),
+  groupings: (settings) => interleaved('groupings', settings),
+  everyday: (settings) => interleaved('everyday', settings),
   numbers,
   live,
   churn,
@@ -54,6 +57,9 @@ Suites:
   tpch       the 22 queries against DuckDB, interleaved in one process
   scrambled  the same with shuffled rows and scattered 48-bit keys
   operators  one operator at a time, on ten million rows
+  weblog     ClickBench's queries, from the folder that QUOIN_CLICKBENCH names, on a made-up log
+  groupings  groupings and joins in the style of the H2O db-benchmark, on ten million rows
+  everyday   an analyst's questions: windows, percentiles, time zones, text cleaning, maths and self-joins
   numbers    NUMERIC beside DECIMAL, and exact quotients, on ten million rows
   live       a dashboard's six queries between appends, and then between writes to a table with a key
   churn      writes by key as a table grows tenfold, and a scan after a million updates

@@ -43,6 +43,13 @@ export async function* runTrials(
         const name = names[(round + turn) % names.length];
         outcomes[name] = await timeOnce(engines[name], sql, query.parameters?.(seed));
       }
+      for (const name of query.cutsTies ? names : []) {
+        outcomes[name] = await withTiesBroken(
+          outcomes[name],
+          round === warmUps + rounds - 1 ? engines[name] : undefined,
+          sql,
+        );
+      }
       yield { query: query.name, sql, warmUp: round < warmUps, tolerance: query.tolerance, outcomes };
     }
   }
@@ -60,4 +67,13 @@ async function timeOnce(engine: Engine, sql: string, parameters: Scalar[] | unde
   if (result.state !== 'errored') return { error: result.state };
   const { code = 'Error', message } = result.error as Error & { code?: string };
   return { error: `${code}: ${message.split('\n')[0]}` };
+}
+
+/** The same time, with the answer of a run that also orders by every column. Without an engine, there is nothing to check. */
+async function withTiesBroken(outcome: Outcome, engine: Engine | undefined, sql: string): Promise<Outcome> {
+  if ('error' in outcome) return outcome;
+  const { columns } = outcome.answer;
+  const keys = `${/ order by /i.test(sql) ? ',' : ' order by'} ${columns.map((_, index) => index + 1)}`;
+  const checked = engine && (await timeOnce(engine, sql.replace(/ limit /i, `${keys}$&`), undefined));
+  return checked && 'error' in checked ? checked : { ms: outcome.ms, answer: checked?.answer ?? { columns, rows: [] } };
 }

@@ -5,7 +5,14 @@ import { scoresOf } from '../scorecard.ts';
 import { enginesOf, type Settings, warmSchedule } from '../settings.ts';
 import { workloadOf } from '../workloads/workload.ts';
 
-const TITLES = { tpch: 'TPC-H', scrambled: 'Scrambled TPC-H', operators: 'Operator suite' };
+const TITLES = {
+  tpch: 'TPC-H',
+  scrambled: 'Scrambled TPC-H',
+  operators: 'Operator suite',
+  weblog: "ClickBench's queries on a made-up log",
+  groupings: 'Groupings and joins',
+  everyday: 'Everyday questions',
+};
 
 /** All engines in this process, taking turns. */
 export async function interleaved(name: keyof typeof TITLES, settings: Settings): Promise<SuiteResult> {

@@ -1,8 +1,11 @@
 import type { Scalar } from '../engines.ts';
 import { eventsWorkload } from './events.ts';
+import { everydayWorkload } from './everyday.ts';
+import { groupingsWorkload } from './groupings.ts';
 import { numbersWorkload } from './numbers.ts';
 import { operatorsWorkload } from './operators.ts';
 import { scrambledWorkload, tpchWorkload } from './tpch.ts';
+import { webLogWorkload } from './web-log.ts';
 
 export interface BenchQuery {
   readonly name: string;
@@ -11,6 +14,8 @@ export interface BenchQuery {
   parameters?(seed: number): Scalar[];
   /** How far apart the engines' numbers may be, as a share of them, where they compute in different types. */
   readonly tolerance?: number;
+  /** Its LIMIT may keep any of some rows, so its answer is checked by another run that orders them all. */
+  readonly cutsTies?: boolean;
 }
 
 /** Writes a table to the cache, given a DuckDB query for its rows. */
@@ -20,6 +25,8 @@ export interface Workload {
   /** Names the data in the cache, so it must change whenever the data does. */
   readonly dataKey: string;
   readonly queries: readonly BenchQuery[];
+  /** What DuckDB must run before it generates the tables. */
+  readonly preamble?: string;
   generate(save: SaveTable): Promise<void>;
 }
 
@@ -29,6 +36,9 @@ const WORKLOADS = {
   operators: operatorsWorkload,
   events: eventsWorkload,
   numbers: numbersWorkload,
+  weblog: webLogWorkload,
+  groupings: groupingsWorkload,
+  everyday: everydayWorkload,
 };
 
 /** Plain data, so that another process can make the same workload. */
