@@ -67,8 +67,19 @@ const MIGRATIONS = {
     down: (db) => db.schema.dropTable('toys').execute(),
   },
   b: {
-    up: (db) => add(db, 'migrated').execute(),
-    down: (db) => db.deleteFrom('stock').where('name', '=', 'migrated').execute(),
+    up: async (db) => {
+      await add(db, 'migrated').execute();
+      await db.schema
+        .alterTable('stock')
+        .addColumn('shelf', 'text', (column) => column.notNull().defaultTo('top'))
+        .execute();
+      await db.schema.createIndex('by_shelf').on('stock').columns(['shelf', 'name']).unique().execute();
+    },
+    down: async (db) => {
+      await db.schema.dropIndex('by_shelf').execute();
+      await db.schema.alterTable('stock').dropColumn('shelf').execute();
+      await db.deleteFrom('stock').where('name', '=', 'migrated').execute();
+    },
   },
 };
 const migrator = (db, migrations = MIGRATIONS, options = {}) =>
