@@ -66,6 +66,7 @@ export function unsupported(what: string, advice?: string): QuoinError {
 const SQL_NAMES: Readonly<Record<string, string>> = {
   A_ArrayExpr: 'An array as a value',
   AlterSeqStmt: 'ALTER SEQUENCE (use ALTER TABLE … ALTER COLUMN … RESTART)',
+  ConstraintsSetStmt: 'SET CONSTRAINTS (declare the foreign key INITIALLY DEFERRED)',
   CreateSeqStmt: 'CREATE SEQUENCE (use a serial or identity column)',
   NamedArgExpr: 'A named argument, other than for make_interval,',
   VacuumStmt: 'VACUUM or ANALYZE (tables need neither)',

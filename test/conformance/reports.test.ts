@@ -17,8 +17,11 @@ describe.runIf(cases.length > 0).each(['centralized', 'distributed'])('reported 
 
   test.each(cases)('$kind: $id', async ({ setup, sql, rows, error }) => {
     const scope = await shared.db.scope();
-    await scope.query(setup.join(';'));
-    const answer = scope.query(sql).finally(() => scope.close());
+    // The error of a case about a key comes from its setup.
+    const answer = scope
+      .query(setup.join(';'))
+      .then(() => scope.query(sql))
+      .finally(() => scope.close());
     if (error) return expect(answer).rejects.toMatchObject({ code: error });
     const asText = (await answer)
       .arrays({ exact: true })

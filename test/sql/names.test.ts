@@ -58,8 +58,8 @@ test('statements keep the spelling of what they name', () => {
     ],
   });
   expect(bound('create view myView (aB) as select 1')).toMatchObject({ view: { name: 'myView', columnNames: ['aB'] } });
-  expect(bound('drop table ORDERS, users')).toMatchObject({ relations: [{ name: 'orders' }, { name: 'Users' }] });
+  expect(bound('drop table ORDERS, users')).toMatchObject({ dropped: [{ name: 'orders' }, { name: 'Users' }] });
   expect(bound('alter table orders rename to Orders')).toMatchObject({ relation: { name: 'orders' }, to: 'Orders' });
   expect(bound('alter table orders rename year to YEAR')).toMatchObject({ index: 1, to: 'YEAR' });
-  expect(bound('update users set Name = length(name), name = Name').kind).toBe('rewriteTable');
+  expect(bound('update users set Name = length(name), name = Name').kind).toBe('write');
 });

@@ -154,21 +154,12 @@ const REFUSED = {
     'select name @@ name from emp',
     'select count(distinct id) over () from emp',
     "select json_object('a': 1)",
-    'with gone as (delete from emp returning id) select 1',
     'with recursive r (n) as (select 1 union all select n from r) cycle n set seen using path select 1',
     'with recursive r (n) as (select 1 union all select n from r) search depth first by n set o select 1',
-    'insert into edge values (1, 2) on conflict do nothing',
-    'insert into edge values (1, 2) returning src',
-    'insert into edge overriding user value values (1, 2)',
     'insert into paid values (null)',
-    'update edge set src = 1 returning *',
     'update edge set src[1] = 1',
     'delete from edge where current of c',
-    'truncate emp cascade',
-    'create table t (a int default 1)',
-    'create table t (a int check (a > 0))',
-    'create table t (a serial)',
-    'create table t (a int generated always as identity)',
+    'create table t (a int generated always as (1) stored)',
     'create table t (a int[])',
     'create table t (like emp)',
     'create table t (a int) inherits (emp)',
@@ -178,7 +169,9 @@ const REFUSED = {
     'create materialized view m as select 1',
     'create view v as select $1',
     'create view v as select 1 with check option',
-    'alter table emp add column b int',
+    'alter table emp owner to ann',
+    'alter table paid add column b int',
+    'alter table nothing drop a, drop b',
     'drop schema public',
     'explain (verbose) select 1',
     'explain analyze delete from emp',
@@ -250,8 +243,9 @@ function* nodesOf(tree: object, field = ''): Generator<Record<string, unknown>> 
 test('a field that the binder does not know is refused, in any node of any statement', () => {
   const evaluator = { fold: (exprs) => exprs.map(() => null), trySample: () => undefined };
   const statements = [...Object.values(QUERIES).flat(), ...WRITES.map(([write]) => write), 'explain analyze select 1'];
-  // CREATE INDEX does nothing by design, and the parser repeats the row of a SET for each of its columns.
-  const read = statements.filter((sql) => !/^create unique index|set \(/.test(sql));
+  // CREATE INDEX passes over its options by design, as does IF NOT EXISTS over a table that is there. The parser repeats
+  // the row of a SET for each of its columns.
+  const read = statements.filter((sql) => !/^create unique index|if not exists emp \(|set \(/.test(sql));
   const ignored: string[] = [];
   let tried = 0;
   for (const sql of read) {

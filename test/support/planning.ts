@@ -1,5 +1,6 @@
 import type { ColumnFacts } from '../../core/columns.ts';
 import { QuoinError } from '../../core/errors.ts';
+import { NO_RULES } from '../../core/table-rules.ts';
 import { toParameter } from '../../core/types/parameter.ts';
 import { FUNCTIONS } from '../../engine/execution/function-catalog.ts';
 import { bindStatement } from '../../planner/bind/statement.ts';
@@ -32,7 +33,7 @@ export function madeUpTable(name: string, rowCount: number, columns: Record<stri
     };
     return { name: column, type: parseTypeName(type), ...defaults, ...rest };
   });
-  return { name, versionId: ++versions, rowCount, columns: facts };
+  return { name, versionId: ++versions, rowCount, columns: facts, rules: NO_RULES };
 }
 
 /** Folds nothing and has no samples, so a plan keeps its constant expressions as written. */

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { Database } from '../../dist/api/index.js';
 import { useTwins } from './twins.ts';
 
 const twins = useTwins();
@@ -246,4 +247,18 @@ test("a scope cannot alter the database's tables", async () => {
     await expect(scope.query(sql)).rejects.toMatchObject({ code: 'READ_ONLY' });
   }
   await scope.close();
+});
+
+test('gives back all its memory, whether it succeeds or fails', async () => {
+  const db = await Database.open({ workers: 0 });
+  await db.query("create table m as select i as id, i % 7 as n, 'x' || i as tag from generate_series(1, 5000) i");
+  for (const action of ['add primary key (id)', 'add a int, drop tag', 'alter n type bigint', 'add b serial']) {
+    await db.query(`alter table m ${action}`);
+  }
+  for (const action of ['add c int, add unique (n)', 'alter a set not null', 'alter id type int using 1 / n']) {
+    await expect(db.query(`alter table m ${action}`)).rejects.toMatchObject({ code: 'DATA' });
+  }
+  await db.query('truncate m; drop table m');
+  expect((await db.stats()).memory.tables).toBe(0);
+  await db.close();
 });

@@ -57,7 +57,8 @@ export function bindAlterTable(statement: AlterTableStmt, parsed: ParsedStatemen
 
   /** Returns the constraints that the action adds. */
   const act = (command: AlterTableCmd): Constraint[] => {
-    const { subtype, name, def, behavior, missing_ok: isOptional = false } = command;
+    const { subtype, name, def, behavior, missing_ok: isOptional = false, ...others } = command;
+    refuseRest(others);
     const cascades = behavior === 'DROP_CASCADE';
     if (subtype === 'AT_AddColumn') return columns.add(unwrap(def, 'ColumnDef'), isOptional);
     if (subtype === 'AT_AddConstraint') return [unwrap(def, 'Constraint')];

@@ -81,7 +81,7 @@ export function bindRename(statement: RenameStmt, parsed: ParsedStatement, scope
     ...rest
   } = statement;
   if (!['OBJECT_TABLE', 'OBJECT_VIEW', 'OBJECT_COLUMN', 'OBJECT_TABCONSTRAINT'].includes(renameType ?? '')) {
-    throw unsupported(`Renaming a ${objectWord(renameType)}`);
+    throw unsupported(`ALTER ${objectWord(renameType)} … RENAME`);
   }
   refuseRest(rest);
   const found = findUnlessMissing(readRelationName(relation), missing_ok, scope);
