@@ -259,6 +259,6 @@ test('gives back all its memory, whether it succeeds or fails', async () => {
     await expect(db.query(`alter table m ${action}`)).rejects.toMatchObject({ code: 'DATA' });
   }
   await db.query('truncate m; drop table m');
-  expect((await db.stats()).memory.tables).toBe(0);
+  expect((await db.stats()).tableBytes).toBe(0);
   await db.close();
 });
