@@ -29,6 +29,7 @@ import { compareRows, compareValues, isAmong, isComparator } from './comparison.
 import { choose } from './conditional.ts';
 import { asCondition, bindExpr, bindExprs, bindRepeated } from './expression.ts';
 import { applyOperator, bindRow } from './operands.ts';
+import { asJoinWithList } from './row-list.ts';
 import { bindSubquery, compareWithSubquery } from './subquery.ts';
 
 // Binds operators, with IN, BETWEEN, LIKE, NULLIF, ANY and ALL, which the parser counts among them.
@@ -116,7 +117,8 @@ function bindPattern(node: Node | undefined, scope: Scope): Expr[] {
 function bindIn(left: Node, items: readonly Node[], scope: Scope): Expr {
   if (!('RowExpr' in left)) return isAmong(bindRepeated(left, scope), bindExprs(items, scope));
   const row = bindRow(left, scope);
-  return anyOf(items.map((item) => compareRows('=', row, bindRow(item, scope))));
+  const tests = items.map((item) => compareRows('=', row, bindRow(item, scope)));
+  return (scope.clause === 'WHERE' && asJoinWithList(tests, scope.binder.context)) || anyOf(tests);
 }
 
 /** `operand op ANY (array)` and `operand op ALL (array)`. */
