@@ -13,6 +13,7 @@ import { live } from './suites/live.ts';
 import { numbers } from './suites/numbers.ts';
 import { cold, isolated } from './suites/own-process.ts';
 import { scaling } from './suites/scaling.ts';
+import { stored } from './suites/stored.ts';
 
 const SUITES: Record<string, (settings: Settings) => Promise<SuiteResult | SuiteResult[]>> = {
   tpch: (settings) => interleaved('tpch', settings),
@@ -24,6 +25,7 @@ const SUITES: Record<string, (settings: Settings) => Promise<SuiteResult | Suite
   numbers,
   live,
   churn,
+  stored,
   appended,
   isolated,
   cold,
@@ -63,6 +65,7 @@ Suites:
   numbers    NUMERIC beside DECIMAL, and exact quotients, on ten million rows
   live       a dashboard's six queries between appends, and then between writes to a table with a key
   churn      writes by key as a table grows tenfold, and a scan after a million updates
+  stored     commits a second beside DuckDB on a file, and opening stored TPC-H
   appended   TPC-H with a row appended to each table before each query, against still tables
   isolated   TPC-H with each engine in a process of its own, and their peak memory
   cold       the first run of each TPC-H query in a new process

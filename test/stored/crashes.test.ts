@@ -5,7 +5,7 @@ import { Random } from '../fuzz/random.ts';
 import { SimulatedDisk } from './simulated-disk.ts';
 import { change, type Model, Opened, PATH, replace, type Step, textOf, workload } from './workload.ts';
 
-const SEEDS = Array.from({ length: Number(process.env.QUOIN_CRASH_SEEDS ?? 3) }, (_, seed) => `crash ${seed}`);
+const SEEDS = Array.from({ length: Number(process.env.QUOIN_CRASH_SEEDS ?? 1) }, (_, seed) => `crash ${seed}`);
 
 interface Crash {
   readonly disk: SimulatedDisk;

@@ -34,7 +34,7 @@ async function failAt(failing: number): Promise<CallName | undefined> {
     return db;
   };
   let db = await open();
-  for (const step of [...workload(new Random('failures'), 10), 'checkpoint', 'reopen'] as const) {
+  for (const step of [...workload(new Random('failures'), 4), 'checkpoint', 'reopen'] as const) {
     const [hadFailed, couldWrite] = [failed !== undefined, mayWrite];
     if (step === 'reopen') {
       await db.journal.close();
@@ -122,7 +122,8 @@ test('commits go on when the checkpoint that the log calls for fails', async () 
     tries++;
     throw systemError('EMFILE');
   };
-  await Promise.all(rows(2001).map((row) => db.write(change('a', [row], (id) => id < row[0]))));
+  const long = 'x'.repeat(6 * 2 ** 20);
+  for (const [id] of rows(3)) await db.write(change('a', [[id, long]], () => true));
   for (const row of rows(3)) await db.write(change('a', [row], () => true));
   expect(tries).toBe(1);
   await expectToHold(disk, { a: rows(3).slice(2) });

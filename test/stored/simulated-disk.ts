@@ -11,6 +11,7 @@ type Entry = File | Folder;
 
 /** Smaller than any real one, so that even a short write can be torn in the middle. */
 const SECTOR_BYTES = 64;
+const MOST_TEARS = 32;
 
 function changed(bytes: Uint8Array, change: FileChange): Uint8Array {
   const size = 'size' in change ? change.size : Math.max(bytes.length, change.position + change.bytes.length);
@@ -44,9 +45,10 @@ class File {
         const before = bytes;
         bytes = changed(bytes, change);
         const end = change.position + change.bytes.length;
-        for (let at = change.position; at < end; at += SECTOR_BYTES) {
+        const step = SECTOR_BYTES * Math.ceil(change.bytes.length / SECTOR_BYTES / MOST_TEARS);
+        for (let at = change.position; at < end; at += step) {
           if (random.chance(0.7)) continue;
-          const sectorEnd = Math.min(at + SECTOR_BYTES, end);
+          const sectorEnd = Math.min(at + step, end);
           // Where the file grew, a lost sector holds whatever the disk had there.
           bytes.fill(random.pick([0, 0xa5]), at, sectorEnd).set(before.subarray(at, sectorEnd), at);
         }

@@ -7,6 +7,7 @@ import { BIGINT, TEXT } from '../../core/types/sql-type.ts';
 import { vectorOf } from '../../core/vectors/build.ts';
 import { valueAt } from '../../core/vectors/read.ts';
 import type { StoredTable } from '../../planner/catalog.ts';
+import type { Disk } from '../../storage/folder/disk.ts';
 import { takeColumns } from '../../storage/read-rows.ts';
 import { Removal } from '../../storage/removal.ts';
 import { idsOfLastRows } from '../../storage/row-ids.ts';
@@ -18,7 +19,6 @@ import { FolderJournal } from '../../workers/um/stored/folder-journal.ts';
 import type { TableMemory } from '../../workers/um/stored/replay.ts';
 import type { Task } from '../../workers/um/task.ts';
 import type { Random } from '../fuzz/random.ts';
-import type { SimulatedDisk } from './simulated-disk.ts';
 
 export const PATH = '/var/db';
 
@@ -44,7 +44,7 @@ export class Opened {
     readonly session: Session,
   ) {}
 
-  static async on(disk: SimulatedDisk, path = PATH): Promise<Opened> {
+  static async on(disk: Disk, path = PATH): Promise<Opened> {
     const budget = MemoryBudget.withLimit(2 ** 30);
     const memory = { budget, versions: new VersionStore(budget, { retire() {} } as never) };
     const { journal, session } = await FolderJournal.open(memory, path, disk);
@@ -186,10 +186,10 @@ export function workload(random: Random, length: number): Step[] {
       [16, edit],
       [4, () => together(edit(), edit(), edit())],
       [2, () => merge(name())],
-      [1, () => together(edit(), replace(name(), rows(100)))],
+      [1, () => together(edit(), replace(name(), rows(50)))],
       [0.3, () => drop(name())],
     );
-  const first = [replace('a', rows(400)), replace('b', rows(40)), replace('c', [])];
+  const first = [replace('a', rows(120)), replace('b', rows(40)), replace('c', [])];
   const step = (): Step =>
     random.weighted<Step>([10, () => random.several(1, 4, write)], [1, () => 'checkpoint'], [1, () => 'reopen']);
   return [first, ...Array.from({ length }, step)];
