@@ -2,9 +2,8 @@
 // a socket in it. The system stops the listening when the process dies, and a socket that refuses a call holds nothing.
 
 import { createHash, randomBytes } from 'node:crypto';
-import { readdir, realpath, rm, symlink } from 'node:fs/promises';
+import { open, readdir, realpath, rm, symlink } from 'node:fs/promises';
 import { connect, createServer, type Server } from 'node:net';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Unlock } from './disk.ts';
@@ -21,6 +20,10 @@ export function isLockName(name: string): boolean {
 }
 
 export async function tryLock(folder: string): Promise<Unlock | undefined> {
+  // Node's permission model does not see that a socket is a file.
+  if (process.permission?.has('fs.write', join(folder, randomName())) === false) {
+    throw Object.assign(new Error('Writing is not allowed'), { code: 'ERR_ACCESS_DENIED' });
+  }
   if (process.platform === 'win32') return lockByPipe(folder);
   return withShortPath(folder, async (shortPath) => {
     for (let retries = 0; ; retries++) {
@@ -69,16 +72,13 @@ async function lockByPipe(folder: string): Promise<Unlock | undefined> {
 
 async function withShortPath<T>(folder: string, work: (shortPath: string) => Promise<T>): Promise<T> {
   if (Buffer.byteLength(folder) <= LONGEST_FOLDER_BYTES) return work(folder);
-  const link = join(
-    Buffer.byteLength(join(tmpdir(), randomName())) <= LONGEST_FOLDER_BYTES ? tmpdir() : '/tmp',
-    randomName(),
-  );
-  await symlink(folder, link);
-  try {
-    return await work(link);
-  } finally {
-    await rm(link, { force: true });
+  if (process.platform === 'linux') {
+    const handle = await open(folder, 'r');
+    return work(`/proc/self/fd/${handle.fd}`).finally(() => handle.close());
   }
+  const link = join('/tmp', randomName());
+  await symlink(folder, link);
+  return work(link).finally(() => rm(link, { force: true }));
 }
 
 function randomName(): string {

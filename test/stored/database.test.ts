@@ -83,6 +83,25 @@ describe.each([
   });
 });
 
+test('a transaction is stored at its commit, without what it rolled back', async () => {
+  const path = newPath();
+  let db = await open(path);
+  await db.query('create table t (n int primary key)');
+  await db.transaction(async (tx) => {
+    await tx.query('insert into t values (1), (2), (3); savepoint s; delete from t where n = 1');
+    await tx.query('rollback to savepoint s; delete from t where n = 2');
+  });
+  const unfinished = db.transaction(async (tx) => {
+    await tx.query('insert into t values (4)');
+    await db.checkpoint();
+    await crash(db);
+  });
+  await expect(unfinished).rejects.toMatchObject({ code: 'WORKER_LOST' });
+  db = await open(path);
+  expect(await rowsOf(db, 'select n from t order by n')).toEqual([[1], [3]]);
+  await db.close();
+});
+
 test('a write that close overtakes is there if it resolved, and not if it did not', async () => {
   const path = newPath();
   let db = await open(path);

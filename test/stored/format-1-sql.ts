@@ -71,7 +71,14 @@ export const CHECKPOINTED = [
   `create view tags as select tag, count(*) as rows from many where n % 300 < 2 group by tag`,
 ];
 
+/** Only a load gives a column the type NULL, or a type that an append may widen. */
+export const LOADED = {
+  rows: [{ nothing: null, n: 1 }],
+  inPostgres: 'create table loaded as select null as nothing, 1 as n',
+};
+
 export const LOGGED = [
+  'insert into loaded values (null, 2)',
   insertTypes(4),
   'delete from types where n = 3',
   `update many set tag = 'new tag', note = null where n in (1, 1501); delete from many where n between 2 and 9`,
@@ -95,6 +102,7 @@ export const QUESTIONS = [
   digestOf('shared'),
   'select * from many where n between 1499 and 1502 order by n',
   'select * from empty',
+  'select * from loaded order by n',
   'select * from renamed',
   'select * from tags order by tag',
   'select * from parents order by id',

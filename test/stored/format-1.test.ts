@@ -1,7 +1,7 @@
 import { cpSync, readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import type { Database } from '../../dist/api/index.js';
-import { ANSWERS, type Answer, CHECKPOINTED, FOLDER, LOGGED } from './format-1-sql.ts';
+import { ANSWERS, type Answer, CHECKPOINTED, FOLDER, LOADED, LOGGED } from './format-1-sql.ts';
 import { crash, open, rowsOf, usePaths } from './support.ts';
 
 const newPath = usePaths();
@@ -12,6 +12,8 @@ async function expectAnswers(db: Database): Promise<void> {
     const actual = await rowsOf(db, sql).catch(({ sqlState, constraint }) => ({ sqlState, constraint }));
     expect.soft(actual, sql).toEqual(answer);
   }
+  const { columns } = await db.load('loaded', [{ nothing: 'something', n: 3 }], { mode: 'append' });
+  expect(columns[0].type).toBe('TEXT');
   await db.close();
 }
 
@@ -27,6 +29,7 @@ test('a folder in format version 1 opens, as it must in every later release', as
 test('this release stores the same tables as well', async () => {
   const path = newPath();
   const db = await open(path);
+  await db.load('loaded', LOADED.rows);
   for (const sql of [...CHECKPOINTED, ...LOGGED]) await db.query(sql);
   await crash(db);
   await expectAnswers(await open(path));

@@ -5,12 +5,13 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { hooksOf } from '../../dist/api/hooks.js';
 import { Database } from '../../dist/api/index.js';
 import { Postgres } from '../support/postgres.ts';
-import { ANSWERS, type Answer, CHECKPOINTED, FOLDER, LOGGED, QUESTIONS } from './format-1-sql.ts';
+import { ANSWERS, type Answer, CHECKPOINTED, FOLDER, LOADED, LOGGED, QUESTIONS } from './format-1-sql.ts';
 
 if (existsSync(FOLDER)) throw new Error(`${FOLDER} exists.`);
 
 const db = await Database.open({ path: FOLDER });
 for (const sql of CHECKPOINTED) await db.query(sql);
+await db.load('loaded', LOADED.rows);
 await db.checkpoint();
 for (const sql of LOGGED) await db.query(sql);
 // A close would empty the log. Opening the folder again cuts the zeros off its end.
@@ -19,7 +20,7 @@ await hooksOf(await Database.open({ path: FOLDER })).killCoordinator();
 
 const postgres = await Postgres.open();
 await postgres.run("set intervalstyle = 'postgres'");
-for (const sql of [...CHECKPOINTED, ...LOGGED]) await postgres.run(sql);
+for (const sql of [...CHECKPOINTED, LOADED.inPostgres, ...LOGGED]) await postgres.run(sql);
 const answers: { sql: string; answer: Answer }[] = [];
 for (const sql of QUESTIONS) {
   const answer = await postgres.arrays(sql).catch(({ code, constraint }) => ({ sqlState: code, constraint }));
