@@ -59,6 +59,8 @@ export class ColumnWriter {
   private sortedRuns?: number;
   private dictionary?: DictionaryBuilder;
   private usesDictionary = false;
+  private gaveUpEarly = false;
+  private sketchedValues = 0;
   private readonly sketch = new Sketch();
   private readonly sketched = new WeakSet<Chunk>();
 
@@ -119,10 +121,12 @@ export class ColumnWriter {
 
   private admitSketch(registers: Uint8Array, valueCount: number): void {
     this.sketch.merge(registers);
-    if (this.valueCount !== valueCount || valueCount < KEPT_ROWS) return;
+    const before = this.sketchedValues;
+    this.sketchedValues += valueCount;
+    if (this.base || !this.usesDictionary || before >= KEPT_ROWS || this.sketchedValues < KEPT_ROWS) return;
     // So many first strings with hardly a repeat would only fill a dictionary in vain. The final count has the last word.
-    if (this.sketch.estimate < NEARLY_ALL * valueCount) return;
-    this.dictionary = undefined;
+    if (this.sketch.estimate < NEARLY_ALL * this.sketchedValues || 2 * this.sketchedValues < this.valueCount) return;
+    this.gaveUpEarly = true;
     this.usesDictionary = false;
   }
 
@@ -146,10 +150,8 @@ export class ColumnWriter {
   private encodeStrings(slice: VectorOf<'bytes' | 'dictionary'>): Vector {
     const codes = this.usesDictionary ? this.dictionary?.encode(slice) : undefined;
     this.usesDictionary = codes !== undefined;
-    if (slice.layout === 'dictionary') {
-      const longest = codes ? (this.dictionary?.longestBytes ?? 0) : longestStringOf(slice);
-      this.longestBytes = Math.max(this.longestBytes, longest);
-    }
+    if (slice.layout === 'dictionary' && !codes)
+      this.longestBytes = Math.max(this.longestBytes, longestStringOf(slice));
     return codes ?? slice;
   }
 
@@ -233,9 +235,9 @@ export class ColumnWriter {
     if (this.dictionary && !dictionaryPays(this.dictionary.size, this.valueCount)) this.usesDictionary = false;
   }
 
-  /** Whether the strings are spelled out without a dictionary having been tried, as when they were so before this write. */
+  /** Whether the strings are spelled out without a dictionary having been tried to the end, as when they were so before this write. */
   get hasUntriedStrings(): boolean {
-    return isBytes(this.definition.type) && !this.dictionary;
+    return isBytes(this.definition.type) && (!this.dictionary || this.gaveUpEarly);
   }
 
   /** What is known without reading the column again. */
@@ -256,7 +258,7 @@ export class ColumnWriter {
       ...this.definition,
       encoding: this.storeEncoding(),
       nullCount: this.nullCount,
-      longestBytes: this.longestBytes,
+      longestBytes: Math.max(this.longestBytes, this.dictionary?.longestBytes ?? 0),
       range: this.range,
       alignment: this.alignment,
       floatRange: this.floatRange,

@@ -1,10 +1,11 @@
 import { NARROW } from '../core/vectors/integer-routines.ts';
-import { bytesOf, isValid, type VectorOf, viewOf, wordsOf } from '../core/vectors/read.ts';
+import { longestEntry } from '../core/vectors/longest-string.ts';
+import { bufferOf, bytesOf, type VectorOf, wordsOf } from '../core/vectors/read.ts';
 import { byCodeWidth, forEachValid, itemAt } from '../core/vectors/routine-parts.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
-import { StringSet } from '../core/vectors/string-set.ts';
+import { listValidRows, StringSet } from '../core/vectors/string-set.ts';
 import type { ByteStrings } from '../core/vectors/vector.ts';
-import { type Workbench, withWorkbench } from '../core/vectors/workbench.ts';
+import { copyInto, type Workbench, withWorkbench } from '../core/vectors/workbench.ts';
 import { load, loadUnsigned } from '../wasm/memory.ts';
 import { routine } from '../wasm/routine.ts';
 import { I32, i32 } from '../wasm/scalars.ts';
@@ -17,6 +18,7 @@ const MAX_ENTRIES = 65_536;
 const ONE_BYTE_ENTRIES = 256;
 /** A query copies the whole dictionary into its heap. */
 const MAX_BYTES = 16 * 2 ** 20;
+const LIMITS = { size: MAX_ENTRIES, bytes: MAX_BYTES };
 
 /**
  * The index of each dictionary that an append made, kept so that the next append need not hash every entry again.
@@ -73,8 +75,6 @@ export function readDictionary(slabs: readonly SharedArrayBuffer[], stored: Stor
 
 /** One column's dictionary while it is written. It only grows, so the codes already stored stay right. */
 export class DictionaryBuilder {
-  /** Of the strings that this write has met. */
-  longestBytes = 0;
   private readonly set: StringSet;
   private readonly base?: StoredDictionary;
   private readonly mayExtendBase: boolean;
@@ -86,7 +86,7 @@ export class DictionaryBuilder {
     if (base) indexes.delete(base);
     this.base = base;
     this.mayExtendBase = index !== undefined;
-    this.set = index ?? (base ? StringSet.of(readDictionary(slabs.buffers, base)) : new StringSet());
+    this.set = index ?? new StringSet(LIMITS, base && readDictionary(slabs.buffers, base));
   }
 
   get size(): number {
@@ -101,6 +101,11 @@ export class DictionaryBuilder {
     return this.set.strings;
   }
 
+  /** Of the entries that this write has added. */
+  get longestBytes(): number {
+    return longestEntry(this.strings.offsets.subarray(this.base?.size ?? 0));
+  }
+
   /** The rows as codes of the current width, or undefined if the dictionary has outgrown its limits. */
   encode(vector: VectorOf<'bytes' | 'dictionary'>): VectorOf<'dictionary'> | undefined {
     const values = withWorkbench((bench) =>
@@ -110,25 +115,10 @@ export class DictionaryBuilder {
     return values && { layout: 'dictionary', width, values, dictionary, validity: vector.validity };
   }
 
-  private get overflows(): boolean {
-    return this.set.size > MAX_ENTRIES || this.set.byteLength > MAX_BYTES;
-  }
-
-  private codeOf(view: DataView, offsets: Int32Array, index: number): number {
-    const start = offsets[index];
-    const end = offsets[index + 1];
-    if (end - start > this.longestBytes) this.longestBytes = end - start;
-    return this.set.add(view, start, end);
-  }
-
-  private lookUp(bench: Workbench, { offsets, values, validity }: VectorOf<'bytes'>): Uint8Array | undefined {
-    const count = offsets.length - 1;
-    const codes = bench.words(bench.take(4 * count), count);
-    const view = viewOf(values);
-    for (let row = 0; row < count; row++) {
-      codes[row] = isValid(validity, row) ? this.codeOf(view, offsets, row) : 0;
-      if (this.overflows) return undefined;
-    }
+  private lookUp(bench: Workbench, vector: VectorOf<'bytes'>): Uint8Array | undefined {
+    const count = rowCountOf(vector);
+    const codes = bench.words(bench.takeZeros(4 * count), count);
+    if (!this.set.addAll(bench, vector, listValidRows(bench, count, vector.validity), codes)) return undefined;
     bench.run(NARROW[4][this.width], codes.byteOffset, count);
     return bench.copy(codes.byteOffset, this.width * count);
   }
@@ -143,23 +133,17 @@ export class DictionaryBuilder {
     const { translation } = this;
     const count = rowCountOf(vector);
     const rows = [bench.place(vector.values), count, bench.place(vector.validity)] as const;
+    const known = bench.place(translation.codes);
     if (translation.unknownCount > 0) {
       const list = bench.take(4 * count);
-      const listed = bench.run(LIST_NEW_ENTRIES[width], ...rows, bench.place(translation.codes), list);
+      const listed = bench.run(LIST_NEW_ENTRIES[width], ...rows, known, list);
       translation.unknownCount -= listed;
-      if (!this.addEntries(translation, bench.words(list, listed))) return undefined;
+      if (!this.set.addAll(bench, dictionary, bench.words(list, listed), bench.words(known, size))) return undefined;
+      copyInto(bufferOf(bytesOf(translation.codes)), 0, bench.bytes(known, 4 * size));
     }
     const codes = bench.takeZeros(this.width * count);
-    bench.run(TRANSLATE[width][this.width], ...rows, bench.place(translation.codes), codes);
+    bench.run(TRANSLATE[width][this.width], ...rows, known, codes);
     return bench.copy(codes, this.width * count);
-  }
-
-  private addEntries({ from, codes }: Translation, entries: Int32Array): boolean {
-    const view = viewOf(from.values);
-    for (let index = 0; index < entries.length && !this.overflows; index++) {
-      codes[entries[index]] = this.codeOf(view, from.offsets, entries[index]);
-    }
-    return !this.overflows;
   }
 
   /** Stores the dictionary in a slab of its own. New entries go after the old, which older versions never read past. */

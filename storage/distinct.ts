@@ -32,6 +32,8 @@ const MAX_BITMAP_BITS = 2 ** 30;
 const BITMAP_BITS_PER_VALUE = 128;
 /** Up to about this many distinct values are counted, and not just estimated, even when some repeat. */
 const EXACT_COUNT = 4096;
+/** Values that are longer on average are hardly keys, so it does not pay to read them all again to prove them unique. */
+const LONGEST_KEY_BYTES = 80;
 const MAX_HASH_SET_BYTES = 2 ** 28;
 /** A set this small fits the workbench that the thread keeps anyway, so it is not counted against the budget. */
 const SCRATCH_BYTES = 2 ** 24;
@@ -51,10 +53,15 @@ export async function countDistinct(column: WholeColumn): Promise<Distinctness> 
   const estimated = { distinct: Math.min(valueCount, bits, column.sketch.estimate), unique: false };
   const isFew = estimated.distinct <= EXACT_COUNT;
   if (!isFew && estimated.distinct < valueCount * (1 - SKETCH_TOLERANCE)) return estimated;
+  if (!isFew && hasLongValues(column)) return estimated;
   const count = await (isDense
     ? countInBitmap(column)
     : countByHash(column, isFew ? 2 * estimated.distinct : undefined));
   return count === undefined ? estimated : counted(count);
+}
+
+function hasLongValues({ vectors, valueCount }: WholeColumn): boolean {
+  return vectors.reduce((bytes, { values }) => bytes + values.length, 0) > LONGEST_KEY_BYTES * valueCount;
 }
 
 /** Offers a set the vectors in a scattered order, until they stop bringing news. Returns how much was new. */

@@ -13,7 +13,7 @@ import { surveyVector } from '../core/vectors/survey.ts';
 import type { RowBatch, Vector } from '../core/vectors/vector.ts';
 import { LOOSE_BYTES } from '../core/vectors/vector.ts';
 import { standingAlone } from './read-rows.ts';
-import { footprintOfChunks, Slabs } from './slabs.ts';
+import { footprintOfChunks, readySlabOf, Slabs } from './slabs.ts';
 import type { Encoding, StoredBatch, TableVersion } from './table-version.ts';
 import { MAX_BATCH_ROWS, newBatchId } from './table-version.ts';
 
@@ -81,6 +81,8 @@ function widestEncoding(type: SqlType): Encoding {
 function widened(slice: Vector, type: SqlType): Vector {
   // A survey clears what NULL rows hold.
   const vector = standingAlone(slice.validity ? surveyVector(slice).vector : slice);
+  // A table may keep the same buffer, and the budget must not count it twice.
+  if (vector.layout === 'bytes' && readySlabOf([vector])) return { ...vector, values: new Uint8Array(vector.values) };
   if (vector.layout === 'integer') return resizeIntegers(vector, widthOf(rangeOfType(type)));
   if (vector.layout !== 'float' || vector.width === 8) return vector;
   return { ...vector, width: 8, values: bytesOf(new Float64Array(floatsOf(vector))) };

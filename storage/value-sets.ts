@@ -32,10 +32,8 @@ function marker(width: IntegerWidth): Routine<[I32, I32, I32, I32, I32], [I32]> 
       );
       const address = f.let(itemAt(bitmap, bit.shrU(5), 4));
       const word = f.let(load.i32(address));
-      f.if(word.shrU(bit).and(1).isZero(), () => {
-        f.store(address, word.or(i32(1).shl(bit)));
-        f.increment(added);
-      });
+      f.store(address, word.or(i32(1).shl(bit)));
+      f.increment(added, word.shrU(bit).and(1).xor(1));
     });
     f.return(added);
   });

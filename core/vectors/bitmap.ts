@@ -22,6 +22,10 @@ export function sliceBits(bits: Uint8Array, start: number, count: number): Uint8
   const slice = new Uint8Array((count + 7) >>> 3);
   const first = start >>> 3;
   const shift = start & 7;
+  if (shift === 0) {
+    slice.set(bits.subarray(first, first + slice.length));
+    return slice;
+  }
   for (let index = 0; index < slice.length; index++) {
     const next = first + index + 1 < bits.length ? bits[first + index + 1] : 0;
     slice[index] = (bits[first + index] | (next << 8)) >>> shift;

@@ -23,10 +23,10 @@ const ADD_HASHES = routine('addToSketch', [I32, I32, I32], [I32], (f, registers,
     const hash = f.let(load.i64(itemAt(hashes, index, 8)));
     const register = f.let(registers.add(hash.toI32().and(REGISTERS - 1)));
     const rank = f.let(hash.leadingZeros().toI32().add(1));
-    f.if(rank.gt(load.u8(register)), () => {
-      f.storeNarrow(1, register, rank);
-      f.increment(raised);
-    });
+    // A young sketch's registers rise too often for a branch to be foreseen.
+    const old = f.let(load.u8(register));
+    f.storeNarrow(1, register, rank.max(old));
+    f.increment(raised, rank.gt(old));
   });
   f.return(raised);
 });

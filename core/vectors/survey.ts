@@ -1,3 +1,4 @@
+import type { MemoryBudget } from '../memory-budget.ts';
 import type { Range } from '../types/value.ts';
 import { countNulls } from './bitmap.ts';
 import { widthOf } from './build.ts';
@@ -50,6 +51,13 @@ export const KEPT_ROWS = 2 ** 15;
 /** A dictionary of the rows at hand saves work if its entries occur this often on average. */
 const LEAST_REPEATS = 8;
 const MAX_ENTRIES = 2 ** 15;
+const LEAST_KEPT_BYTES = 2 ** 20;
+const KEPT_BUFFERS = 512;
+
+/** Thousands of buffers are slow to post to a thread, so the larger the tables are, the larger those that they keep. */
+export function keptBytesUnder(budget: MemoryBudget): number {
+  return Math.max(LEAST_KEPT_BYTES, budget.used('tables') / KEPT_BUFFERS);
+}
 
 /** Surveys a vector for this thread's own use. The result may share its buffers. */
 export function surveyVector(vector: Vector): SurveyedVector {

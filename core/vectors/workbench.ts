@@ -12,6 +12,7 @@ const SLACK_BYTES = 32;
 const KEPT_BYTES = 32 * 2 ** 20;
 
 const ZEROS = new Uint8Array(256);
+const ONES = new Uint8Array(256).fill(0xff);
 
 /** They outlive a workbench, so that the next one starts with the code that V8 has optimized. */
 const modules = new WeakMap<Routine, WebAssembly.Module>();
@@ -68,8 +69,17 @@ export class Workbench {
 
   /** The address of room that holds zeros. Filling shared memory with a number goes byte by byte, unlike with bytes. */
   takeZeros(length: number): number {
+    return this.takeFilled(length, ZEROS);
+  }
+
+  /** The address of room whose every bit is set, so that each word is -1. */
+  takeOnes(length: number): number {
+    return this.takeFilled(length, ONES);
+  }
+
+  private takeFilled(length: number, pattern: Uint8Array): number {
     const address = this.take(length);
-    if (length > 0) this.all.fill(ZEROS, address, address + length);
+    if (length > 0) this.all.fill(pattern, address, address + length);
     return address;
   }
 

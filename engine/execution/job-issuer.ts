@@ -17,6 +17,8 @@ export type Jobs<Result = void> = Generator<Job, Result, EngineData[]>;
 
 /** With this many morsels each, threads end within a few percent of each other. */
 const MORSELS_PER_THREAD = 16;
+/** Fewer are enough where a morsel then makes a whole batch of a table. */
+const BATCHES_PER_THREAD = 4;
 const MIN_MORSEL_WORK = 2048;
 const MAX_MORSEL_VECTORS = 4;
 
@@ -70,7 +72,12 @@ export class JobIssuer {
     const runsOn = isUnbounded ? 'PP' : this.placementFor(program, units);
     // One row of an unbounded job may be work enough for a morsel.
     const leastRows = isUnbounded ? 1 : MIN_MORSEL_WORK / workPerRow;
-    const { work: cut, morselCount } = source.cut(this.morselRows(vectorRows, source.count, leastRows, runsOn));
+    const result = trunk.result?.(run);
+    const batchRows = result && result.capacity > vectorRows && !isUnbounded && workPerRow === 1 ? result.capacity : 0;
+    const fillsBatches = batchRows > 0 && source.count >= BATCHES_PER_THREAD * batchRows * this.resources.threads;
+    const { work: cut, morselCount } = source.cut(
+      fillsBatches ? batchRows : this.morselRows(vectorRows, source.count, leastRows, runsOn),
+    );
     let outputs: ThreadOutput[] = [];
     if (morselCount > 0) {
       const work: PipelineWork = {
@@ -84,7 +91,7 @@ export class JobIssuer {
         stages: trunk.stages,
         outlets: outlets.map(({ stages }) => stages),
         enough: trunk.enough,
-        result: trunk.result?.(run),
+        result,
       };
       const moduleId = this.moduleIdOf(fragmentId, program);
       const { versionId } = source;

@@ -3,7 +3,7 @@ import type { TableVersion } from '../../storage/table-version.ts';
 import { COUNTERS, type PipelineWork, type Stage, type ThreadOutput, VECTOR } from '../runtime/work.ts';
 import type { Frame, KernelFunction } from './frame.ts';
 import type { JobRun, ResultPiece } from './job.ts';
-import { takeBatch, takeBatchToStore } from './result-reader.ts';
+import { mustTake, takeBatch, takeBatchToStore } from './result-reader.ts';
 import { PartitionsReader, RowsReader, type SourceReader } from './source-readers.ts';
 import { TableReader } from './table-reader.ts';
 
@@ -150,7 +150,7 @@ export class PipelineRun implements JobRun {
   }
 
   private closeMorsel(): void {
-    this.flushResult(this.work.vectorRows);
+    this.flushResult(Number.POSITIVE_INFINITY);
     this.frame.endMorsel(this.morsel);
     this.morselIsOpen = false;
   }
@@ -192,8 +192,8 @@ export class PipelineRun implements JobRun {
 
   /** Hands over the rows written so far, unless there is room for `more`. */
   private flushResult(more: number): void {
-    const { result, vectorRows } = this.work;
-    if (!result || this.frame.slot(result.filledSlot) + more <= vectorRows) return;
+    const { result } = this.work;
+    if (!result || !mustTake(this.frame, result, more)) return;
     const { batch, bytes } = result.isStored
       ? takeBatchToStore(this.frame, result, !this.hasGivenRows)
       : takeBatch(this.frame, result);

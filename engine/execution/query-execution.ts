@@ -50,6 +50,7 @@ export class QueryExecution {
       resources.table,
       resources.keyIndexesOf,
       resources.storesRows ?? false,
+      resources.threads,
     );
     this.issuer = new JobIssuer(resources, this.state, plan.joinMode);
     for (const input of plan.fragments.flatMap(inputsOfFragment)) {

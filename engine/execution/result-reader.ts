@@ -1,12 +1,14 @@
 import { isFloat } from '../../core/types/sql-type.ts';
 import { wordsOf } from '../../core/vectors/read.ts';
-import { type SurveyedBatch, surveyForHandover } from '../../core/vectors/survey.ts';
+import { keptBytesUnder, type SurveyedBatch, surveyForHandover } from '../../core/vectors/survey.ts';
 import { type ByteStrings, LOOSE_BYTES, type RowBatch, type Vector } from '../../core/vectors/vector.ts';
 import type { Heap } from '../runtime/heap.ts';
 import { CURSOR, type ResultColumnSpec, type ResultWork } from '../runtime/work.ts';
 import type { Frame } from './frame.ts';
 
 // Copies the columns that a pipeline has written out of the heap, as batches of vectors.
+
+const FULL_TEXT_BYTES = 8 * 2 ** 20;
 
 interface Taken {
   readonly batch: SurveyedBatch;
@@ -24,6 +26,17 @@ export function isSameAsBefore(dictionary: ByteStrings): boolean {
   return dictionary.offsets.length === 0;
 }
 
+/** Whether the rows written so far must leave before `more` are. */
+export function mustTake(frame: Frame, { filledSlot, capacity, columns }: ResultWork, more: number): boolean {
+  const filled = frame.slot(filledSlot);
+  if (filled === 0 || filled + more > capacity) return filled > 0;
+  let textBytes = 0;
+  for (const { textSlot } of columns) {
+    if (textSlot !== undefined) textBytes += frame.slot(textSlot + CURSOR.top) - frame.slot(textSlot + CURSOR.start);
+  }
+  return textBytes >= FULL_TEXT_BYTES;
+}
+
 /** Copies the rows that a result stage has written out of the heap, and empties its buffers. */
 export function takeBatch(frame: Frame, work: ResultWork): Taken {
   return measured(
@@ -35,7 +48,7 @@ export function takeBatch(frame: Frame, work: ResultWork): Taken {
 export function takeBatchToStore(frame: Frame, work: ResultWork, isFirst: boolean): Taken {
   const read = (address: number, length: number): Uint8Array => frame.heap.bytes.subarray(address, address + length);
   const { rowCount, columns } = take(frame, work, { read, hasDictionaries: isFirst });
-  const surveyed = surveyForHandover(columns);
+  const surveyed = surveyForHandover(columns, keptBytesUnder(frame.heap.budget));
   return measured({
     rowCount,
     columns: surveyed.map(({ vector }) => vector),
@@ -57,7 +70,7 @@ function measured(batch: SurveyedBatch): Taken {
 function takeVector(frame: Frame, column: ResultColumnSpec, rowCount: number, exit: Exit): Vector {
   const { heap, address } = frame;
   const { type, width, textSlot, dictionary } = column;
-  const validity = column.nulls === undefined ? undefined : packValidity(heap.bytes, address + column.nulls, rowCount);
+  const validity = column.nulls === undefined ? undefined : packValidity(heap.words, address + column.nulls, rowCount);
   if (textSlot !== undefined) {
     const offsets = wordsOf(exit.read(address + column.values, 4 * (rowCount + 1)));
     offsets[0] = 0;
@@ -87,12 +100,17 @@ function readDictionary(heap: Heap, { address, size }: NonNullable<ResultColumnS
   return { offsets, values: heap.read(address + offsets.byteLength, offsets[size]) };
 }
 
-function packValidity(heap: Uint8Array, nulls: number, rowCount: number): Uint8Array | undefined {
+/** `nulls` is the address of a byte for each row, which is 1 for a NULL. A product gathers four of them into four bits. */
+function packValidity(words: Uint32Array, nulls: number, rowCount: number): Uint8Array | undefined {
   const validity = new Uint8Array(Math.ceil(rowCount / 8));
-  let nullCount = 0;
-  for (let row = 0; row < rowCount; row++) {
-    nullCount += heap[nulls + row];
-    validity[row >> 3] |= (heap[nulls + row] ^ 1) << (row & 7);
+  let seen = 0;
+  for (let byte = 0, word = nulls / 4; byte < validity.length; byte++, word += 2) {
+    const low = Math.imul(words[word] & 0x01010101, 0x01020408) >>> 24;
+    const high = Math.imul(words[word + 1] & 0x01010101, 0x01020408) >>> 24;
+    const rows = 0xff >>> Math.max(0, 8 * byte + 8 - rowCount);
+    const bits = (low | (high << 4)) & rows;
+    seen |= bits;
+    validity[byte] = bits ^ rows;
   }
-  return nullCount > 0 ? validity : undefined;
+  return seen === 0 ? undefined : validity;
 }

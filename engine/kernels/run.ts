@@ -42,6 +42,7 @@ export class Run {
     readonly keyIndexesOf: (version: TableVersion) => Iterable<KeyIndex>,
     /** The result becomes a table's rows. */
     readonly storesRows: boolean,
+    readonly threads: number,
   ) {}
 
   /** Code that reads a dictionary has assumed that the column has one. */

@@ -184,6 +184,8 @@ export interface PartitionsWork {
 export interface ResultWork {
   /** Holds the number of rows in the buffers. */
   readonly filledSlot: number;
+  /** The rows that the buffers hold: a vector's, or more. */
+  readonly capacity: number;
   /** A table takes the rows. */
   readonly isStored: boolean;
   readonly columns: readonly ResultColumnSpec[];

@@ -15,6 +15,7 @@ const ZSTD_LEVEL = 1;
 /** A Wasm codec holds its input and its output in a memory of 2 GiB, and does not check that they fit. */
 const WASM_BYTES = 2 ** 31 - 2 ** 26;
 const SAMPLE_BYTES = 2 ** 14;
+const STAGING_BYTES = 2 ** 21;
 const WORTHWHILE_RATIO = 0.9;
 const SNAPPY_LONG_LITERAL = 63 << 2;
 
@@ -23,7 +24,7 @@ const LOADERS = {
     const { snappyCompressor, snappyUncompressor } = await import('hysnappy');
     const [compress, uncompress] = [snappyCompressor(), snappyUncompressor()];
     return {
-      compress: (bytes) => (mayShrink(bytes, compress) ? compress(bytes) : snappyLiteral(bytes)),
+      compress: (bytes) => (mayShrink(bytes, compress) ? compress(unshared(bytes)) : snappyLiteral(bytes)),
       decompress(packed, limit) {
         // The library writes as many bytes as the data asks for, whatever room it was given.
         const size = snappySize(packed);
@@ -78,6 +79,16 @@ function snappySize(packed: Uint8Array): number {
     if (byte < 0x80) return size;
   }
   throw damagedData();
+}
+
+let staging: Buffer | undefined;
+
+/** The library copies its input with `set`, which on shared memory is slower than two plain copies. */
+function unshared(bytes: Uint8Array): Uint8Array {
+  if (bytes.length > STAGING_BYTES || bytes.buffer instanceof ArrayBuffer) return bytes;
+  staging ??= Buffer.allocUnsafeSlow(STAGING_BYTES);
+  copyInto(staging, 0, bytes);
+  return staging.subarray(0, bytes.length);
 }
 
 /** Unlike the reference library, hysnappy is slowest on bytes that do not shrink. So a sample is tried first. */

@@ -40,7 +40,7 @@ export function splitJson(
   }
   const size = 8 * count * seenByName.size;
   if (size > LARGE_BOUNDS_BYTES) checkRoom(size);
-  const allBounds = bench.words(bench.take(size), size / 4).fill(ABSENT);
+  const allBounds = bench.words(bench.takeOnes(size), size / 4);
   const boundsByName = new Map<string, Int32Array>();
   const columns = [...seenByName].map(([name, seen], index): SplitColumn => {
     const cells = { bytes, bounds: allBounds.subarray(2 * count * index, 2 * count * (index + 1)), count };

@@ -1,6 +1,7 @@
 import type { MemoryBudget } from '../../core/memory-budget.ts';
 import { freeBuffers } from '../../core/vectors/free-buffers.ts';
 import { buffersOf, rowBuffersOf, sliceVector } from '../../core/vectors/slice.ts';
+import { keptBytesUnder } from '../../core/vectors/survey.ts';
 import { withWorkbench } from '../../core/vectors/workbench.ts';
 import { checkRoom, type Format, type InputFile, inOrder, type ReadContext, type Shipment } from '../format.ts';
 import { restoreType } from '../remembered-types.ts';
@@ -15,9 +16,6 @@ import type { ColumnWork, ParquetTask, PlannedTask } from './plan.ts';
 const BATCH_ROWS = 2 ** 16;
 /** Kernels take so many rows at a time. */
 const VECTOR_ROWS = 2 ** 13;
-/** A table with thousands of buffers is slow to post to a thread, so the larger it is, the larger those that it keeps. */
-const LEAST_KEPT_BYTES = 2 ** 20;
-const KEPT_BUFFERS = 512;
 
 /** Cuts a row group into batches of nearly one size, which a table can store as they are. There is at least one. */
 function batchesOf(rowCount: number): { start: number; rowCount: number }[] {
@@ -46,7 +44,7 @@ interface TaskResult {
 
 async function runTask(task: ParquetTask, budget: MemoryBudget): Promise<Shipment<TaskResult>> {
   const { rowCount, firstRow } = task;
-  const keptBytes = Math.max(LEAST_KEPT_BYTES, budget.used('tables') / KEPT_BUFFERS);
+  const keptBytes = keptBytesUnder(budget);
   const notes = new Set<string>();
   let claimed = 0;
   const claim = (bytes: number): void => {

@@ -12,10 +12,11 @@ import type { Workbench } from '../../core/vectors/workbench.ts';
 import { declaredText } from '../declared-types.ts';
 import { inputError, type TypedVector } from '../source-batch.ts';
 import type { Decompress } from './codecs.ts';
-import { decodeValues, plainStringsOn } from './encodings.ts';
+import { decodeValues } from './encodings.ts';
 import { lookUp } from './hybrid.ts';
 import { countOf, type Levels, readLevels } from './levels.ts';
 import { applyLogicalType, type LeafType } from './logical-types.ts';
+import { plainStringsOn } from './plain-strings.ts';
 
 /** One row group's pages of a column that has no children. */
 export interface LeafChunk extends LeafType {

@@ -41,6 +41,24 @@ test.each([
   await expectSame(CHECK);
 });
 
+test('a large result is stored in whole batches, long text and all', async () => {
+  await onBoth(`create table large as select i::integer as id, case when i % 9 > 0 then i * 79 % 1009 end::integer as n,
+    case when i % 5 > 0 then 'product ' || i % 40000 end as product, 'c' || i % 7 as country,
+    repeat('note ', case when i between 70000 and 140000 then 40 else 3 end) || i as note
+    from generate_series(1, 530000) as g(i)`);
+  await onBoth('drop table if exists made');
+  const { tableBytes } = await db.stats();
+  await onBoth('create table made as select * from large where id % 11 > 0');
+  await expectSame(CHECK);
+  await expectSame('select * from made limit 3 offset 200000');
+  await onBoth('insert into made select * from large where n > 9 returning note');
+  await expectSame(`select count(n), count(distinct note), sum(id * length(note)::bigint) from made`);
+  await expectSame(CHECK);
+  await onBoth('drop table made');
+  expect((await db.stats()).tableBytes).toBe(tableBytes);
+  await onBoth('drop table large');
+});
+
 test('a query gives text as before once a table has taken its codes', async () => {
   const query = 'select product from a where id between 9000 and 18000';
   await onBoth(`drop table if exists made; create table made as ${query}`);

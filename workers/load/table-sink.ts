@@ -6,11 +6,11 @@ import { typeKey } from '../../core/types/text-type.ts';
 import type { Range } from '../../core/types/value.ts';
 import { countNulls, forEachNull } from '../../core/vectors/bitmap.ts';
 import { nullVector } from '../../core/vectors/build.ts';
-import type { RowBatch, Vector } from '../../core/vectors/vector.ts';
+import type { Vector } from '../../core/vectors/vector.ts';
 import { inputError, type NamedType, type SourceBatch, type SourceColumn } from '../../formats/source-batch.ts';
 import type { StoredColumn } from '../../storage/table-version.ts';
 import { TableWriter } from '../../storage/table-writer.ts';
-import { HeldBuffers } from '../held-buffers.ts';
+import { HeldBuffers, unkeptBytesOf } from '../held-buffers.ts';
 import type { LoadHost } from '../load-host.ts';
 import { type Destination, fitColumn, widenRows } from './column-fit.ts';
 import { Defaults } from './defaults.ts';
@@ -124,15 +124,9 @@ export class TableSink {
     await this.writer.append({ rowCount, columns, surveys: columns.map((vector) => surveys.get(vector)) });
     this.rowCount += rowCount;
     for (const note of batch.notes) this.notes.add(note);
-    this.release({ rowCount, columns: [...surveys.keys()] });
-  }
-
-  /** Lets go of a source's batch once it is stored. Shared memory that the table did not keep takes a collection. */
-  private release(batch: RowBatch): void {
-    this.held.add(batch, this.writer.heldRows);
-    for (const { buffer } of batch.columns.map(({ values }) => values)) {
-      if (buffer instanceof SharedArrayBuffer && !this.writer.keeps(buffer)) this.host.noteGarbage(buffer.byteLength);
-    }
+    const stored = { rowCount, columns: [...surveys.keys()] };
+    this.held.add(stored, this.writer.heldRows);
+    this.host.noteGarbage(unkeptBytesOf(stored, this.writer));
   }
 
   /** In a sparse source each record names its own columns, so one that the options name may never turn up. */

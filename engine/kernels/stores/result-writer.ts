@@ -1,4 +1,5 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
+import { MAX_BATCH_ROWS } from '../../../storage/table-version.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { CURSOR, type ResultColumnSpec } from '../../runtime/work.ts';
@@ -11,6 +12,9 @@ import type { Late } from '../run.ts';
 
 /** A dictionary goes with every batch of the result, so only a small one is worth it, unless a table takes the rows. */
 const MAX_DICTIONARY_BYTES = 8192;
+const LEAST_BATCHES = 4;
+const MAX_BATCHED_COLUMNS = 32;
+const SPARE_BYTES_PER_THREAD = 256 * 2 ** 20;
 
 interface ColumnWriter {
   readonly spec: Late<ResultColumnSpec>;
@@ -19,7 +23,8 @@ interface ColumnWriter {
 
 /** Ends a pipeline by writing its rows as columns, in the layouts of `Vector`. */
 export function addResultWriter(pipeline: PipelineBuilder, outputs: readonly Expr[]): void {
-  const writers = outputs.map((output) => columnWriter(pipeline, output));
+  const capacity = capacityOf(pipeline, outputs);
+  const writers = outputs.map((output) => columnWriter(pipeline, output, capacity));
   const filledSlot = pipeline.program.slot(4);
   pipeline.addStage('result', (k, count) => {
     const filled = k.initial(filledSlot);
@@ -30,17 +35,32 @@ export function addResultWriter(pipeline: PipelineBuilder, outputs: readonly Exp
     k.f.store(k.addressOf(filledSlot), filled.add(count));
     return count;
   });
-  pipeline.result = (run) => ({ filledSlot, isStored: run.storesRows, columns: writers.map(({ spec }) => spec(run)) });
+  pipeline.result = (run) => ({
+    filledSlot,
+    capacity,
+    isStored: run.storesRows,
+    columns: writers.map(({ spec }) => spec(run)),
+  });
 }
 
-function columnWriter(pipeline: PipelineBuilder, output: Expr): ColumnWriter {
+/** A table is written faster in batches that it can store as they come, if there is memory to spare for them. */
+function capacityOf(pipeline: PipelineBuilder, outputs: readonly Expr[]): number {
+  const { vectorRows, rowsBound } = pipeline;
+  if (rowsBound < LEAST_BATCHES * MAX_BATCH_ROWS || outputs.length > MAX_BATCHED_COLUMNS) return vectorRows;
+  const isBatched = pipeline.decide(
+    ({ storesRows, threads, heap }) => storesRows && heap.budget.available >= threads * SPARE_BYTES_PER_THREAD,
+  );
+  return isBatched ? MAX_BATCH_ROWS : vectorRows;
+}
+
+function columnWriter(pipeline: PipelineBuilder, output: Expr, capacity: number): ColumnWriter {
   const shape = outputShape(pipeline, output);
   const { dictionary } = shape;
   const text = storedForm(shape) === 'bytes' ? pipeline.program.region({ kind: 'contiguous' }) : undefined;
   const width = text ? 4 : storedWidth(shape);
   const stride = width + scaleBytesOf(storedForm(shape));
-  const values = pipeline.vectorBuffer(stride);
-  const nulls = shape.nullable ? pipeline.vectorBuffer(1) : undefined;
+  const values = pipeline.program.buffer(stride * capacity);
+  const nulls = shape.nullable ? pipeline.program.buffer(capacity) : undefined;
   return {
     spec: (run) => ({
       type: output.type,

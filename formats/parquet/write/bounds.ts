@@ -1,7 +1,8 @@
 import { rangeUnion } from '../../../core/types/value.ts';
 import { rangeOfIntegers } from '../../../core/vectors/integers.ts';
-import { codesOf, entryOf, floatsOf, isValid, type VectorOf } from '../../../core/vectors/read.ts';
+import { entryOf, floatsOf, isValid, type VectorOf } from '../../../core/vectors/read.ts';
 import { forEachValid, forEachWord, itemAt } from '../../../core/vectors/routine-parts.ts';
+import { withoutDictionary } from '../../../core/vectors/slice.ts';
 import { withWorkbench } from '../../../core/vectors/workbench.ts';
 import { load } from '../../../wasm/memory.ts';
 import { routine } from '../../../wasm/routine.ts';
@@ -59,19 +60,9 @@ const FIND_EXTREMES = routine(
   },
 );
 
-/** A dictionary's entries, of which those that no row has are NULL. */
-function usedEntries(vector: VectorOf<'dictionary'>): VectorOf<'bytes'> {
-  const validity = new Uint8Array(Math.ceil(vector.dictionary.offsets.length / 8));
-  const codes = codesOf(vector);
-  for (let row = 0; row < codes.length; row++) {
-    if (isValid(vector.validity, row)) validity[codes[row] >>> 3] |= 1 << (codes[row] & 7);
-  }
-  return { layout: 'bytes', ...vector.dictionary, validity };
-}
-
 function stringBounds(vectors: readonly VectorOf<'bytes' | 'dictionary'>[]): Bounds {
   const extremes = vectors.flatMap((vector) => {
-    const strings = vector.layout === 'bytes' ? vector : usedEntries(vector);
+    const strings = vector.layout === 'bytes' ? vector : withoutDictionary(vector);
     const { offsets, values, validity } = strings;
     return withWorkbench((bench) => {
       const out = bench.take(8);

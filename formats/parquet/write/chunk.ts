@@ -6,6 +6,7 @@ import { countNulls } from '../../../core/vectors/bitmap.ts';
 import { concatValidity, rowCountOf, withoutDictionary } from '../../../core/vectors/slice.ts';
 import { type Workbench, withWorkbench } from '../../../core/vectors/workbench.ts';
 import type { Codec } from '../../codecs/codecs.ts';
+import { plainStrings } from '../plain-strings.ts';
 import { boundsOf } from './bounds.ts';
 import { type ChunkDictionary, type ChunkVector, dictionaryOf } from './dictionary.ts';
 import { PACK_BITS, WRITE_CODES, WRITE_LEVELS } from './hybrid.ts';
@@ -40,15 +41,20 @@ export function encodeChunk(
   if (nullCount > 0 && element.repetition_type === 'REQUIRED') {
     throw new QuoinError('INTERNAL', `The column "${element.name}" was taken to be NOT NULL, but has a NULL.`);
   }
-  const statistics = { null_count: BigInt(nullCount), ...(nullCount < rowCount && boundsOf(vectors, element)) };
   return withWorkbench((bench) => {
     const pages = new PageWriter(bench, element, codec);
     const dictionary = dictionaryOf(bench, vectors, rowCount - nullCount, element.type as ParquetType);
     if (dictionary) pages.writeCoded(vectors, dictionary);
     else pages.writePlain(vectors);
+    const distinct = dictionary && element.type === 'BYTE_ARRAY' ? [entriesOf(bench, dictionary)] : vectors;
+    const statistics = { null_count: BigInt(nullCount), ...(nullCount < rowCount && boundsOf(distinct, element)) };
     const { parts, unpackedBytes, dictionaryBytes } = pages;
     return { parts, rowCount, unpackedBytes, dictionaryBytes, statistics };
   });
+}
+
+function entriesOf(bench: Workbench, { entries, entriesEnd, size }: ChunkDictionary): ChunkVector {
+  return plainStrings(bench.copy(entries, entriesEnd - entries), size);
 }
 
 class PageWriter {

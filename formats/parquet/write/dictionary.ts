@@ -176,8 +176,7 @@ function encode(bench: Workbench, state: number, out: number, vector: ChunkVecto
   const rows = [state, out, rowCountOf(vector), bench.place(vector.validity)] as const;
   const strings = [bench.place(offsets), bench.place(values)] as const;
   if (vector.layout === 'bytes') return bench.run(ENCODE_STRINGS, ...rows, ...strings);
-  const known = bench.take(offsets.byteLength);
-  bench.words(known, offsets.length).fill(-1);
+  const known = bench.takeOnes(offsets.byteLength);
   return bench.run(RECODE_STRINGS[vector.width], ...rows, ...strings, bench.place(vector.values), known);
 }
 
@@ -191,8 +190,8 @@ export function dictionaryOf(
   const maxSize = Math.min(MAX_ENTRIES, Math.floor(valueCount / LEAST_REPEATS));
   if (maxSize === 0 || physical === 'BOOLEAN' || physical === 'FIXED_LEN_BYTE_ARRAY') return undefined;
   const slotCount = 2 ** Math.ceil(Math.log2(4 * maxSize));
-  const [slots, entries, codes] = [slotCount * SLOT_BYTES, MAX_ENTRY_BYTES, 4 * valueCount].map((n) => bench.take(n));
-  bench.bytes(slots, slotCount * SLOT_BYTES).fill(0);
+  const slots = bench.takeZeros(slotCount * SLOT_BYTES);
+  const [entries, codes] = [bench.take(MAX_ENTRY_BYTES), bench.take(4 * valueCount)];
   const state = bench.place(Int32Array.of(slots, slotCount - 1, SEED, 0, maxSize, entries, entries + MAX_ENTRY_BYTES));
   const words = bench.words(state, STATE.bytes / 4);
   let end = codes;
