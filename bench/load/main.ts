@@ -6,7 +6,7 @@ import { type Figure, SAVED_RESULTS, type SuiteResult, saveResult } from '../res
 import { type Plan, scoreOperations } from './against-duckdb.ts';
 import { growthFigures } from './growth.ts';
 import { appendFigures, objectFigures } from './objects.ts';
-import { OPERATIONS, PLAIN_COPIES } from './operations.ts';
+import { KEYED_LOADS, OPERATIONS, type Operation, PLAIN_COPIES } from './operations.ts';
 
 const { only, tenfold, save, ...plan } = program
   .name('npm run bench:load --')
@@ -27,9 +27,10 @@ const wants = (name: string): boolean => only?.test(name) ?? true;
 const operations = OPERATIONS.filter(({ name }) => wants(name));
 const count = (rows: number): string => rows.toLocaleString('en-US');
 
-async function plainCopyFigures(): Promise<Figure[]> {
+/** For operations that stay out of the mean. */
+async function figuresApart(all: readonly Operation[], target?: string): Promise<Figure[]> {
   const scores = await scoreOperations(
-    PLAIN_COPIES.filter(({ name }) => wants(name)),
+    all.filter(({ name }) => wants(name)),
     plan,
   );
   return scores.flatMap(({ query, ms, faults }) => {
@@ -37,6 +38,7 @@ async function plainCopyFigures(): Promise<Figure[]> {
     return [
       { name: query, value: ms.quoin, unit: 'ms' },
       { name: 'The same in DuckDB', value: ms.duckdb, unit: 'ms' },
+      ...(target ? [{ name: "DuckDB's time over Quoin's", value: ms.duckdb / ms.quoin, unit: '', target }] : []),
     ];
   });
 }
@@ -51,7 +53,8 @@ const result: SuiteResult = tenfold
       title: `Loading and saving ${count(plan.rows)} rows`,
       scores: await scoreOperations(operations, plan),
       figures: [
-        ...(await plainCopyFigures()),
+        ...(await figuresApart(PLAIN_COPIES)),
+        ...(await figuresApart(KEYED_LOADS, '1.0 or more')),
         ...(wants('objects') ? await objectFigures(plan) : []),
         ...(wants('appends') ? await appendFigures(plan) : []),
       ],

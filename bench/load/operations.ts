@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Database } from '../../dist/api/index.js';
 import { type Duck, quoteText } from '../../test/support/duckdb.ts';
 import { CACHE } from '../data.ts';
-import { FORMATS, type Format, fileOf, TABLES, type Table } from './tables.ts';
+import { FORMATS, type Format, fileOf, KEYED_TABLES, TABLES, type Table } from './tables.ts';
 
 /** A load or a copy makes the table `made`. A save or a copy reads the table `source`. */
 export interface Operation {
@@ -41,6 +41,13 @@ export const PLAIN_COPIES: readonly Operation[] = TABLES.map((table) => ({
   format: 'parquet',
 }));
 
+export const KEYED_LOADS: readonly Operation[] = KEYED_TABLES.map((table) => ({
+  name: `load Parquet with a primary key of ${table.name}`,
+  kind: 'load',
+  table,
+  format: 'parquet',
+}));
+
 function copyOf({ filter }: Operation): string {
   return `create table made as select * from source${filter ? ` where ${filter}` : ''}`;
 }
@@ -62,7 +69,11 @@ export async function prepareQuoin(db: Database, operation: Operation, rows: num
   if (kind === 'load') {
     const path = await fileOf(table, rows, format);
     const schema = format === 'csv' && table.jsonColumn ? { [table.jsonColumn]: 'jsonb' } : {};
-    return () => db.load('made', path, { schema });
+    if (!table.definition) return () => db.load('made', path, { schema });
+    return async () => {
+      await db.query(`create table made (${table.definition})`);
+      await db.load('made', path, { mode: 'append' });
+    };
   }
   await db.load('source', await fileOf(table, rows, 'parquet'));
   return kind === 'copy'
@@ -74,7 +85,9 @@ export async function prepareDuck(duck: Duck, operation: Operation, rows: number
   const { kind, table, format } = operation;
   if (kind === 'load') {
     const reader = duckReader(operation, await fileOf(table, rows, format));
-    return () => duck.run(`create table made as from ${reader}`);
+    const { definition } = table;
+    const start = definition ? `create table made (${definition}); insert into made` : 'create table made as';
+    return () => duck.run(`${start} from ${reader}`);
   }
   await duck.run(`create or replace table source as from ${quoteText(await fileOf(table, rows, 'parquet'))}`);
   return () => duck.run(kind === 'copy' ? copyOf(operation) : `copy source to ${quoteText(savedPath(operation))}`);

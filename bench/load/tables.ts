@@ -15,6 +15,8 @@ export interface Table {
   /** Each is a whole number, a text or a date in both engines, whichever types they inferred. */
   readonly checks: readonly string[];
   readonly jsonColumn?: string;
+  /** If set, its rows are appended to an empty table of these columns. */
+  readonly definition?: string;
 }
 
 const random = (stream: number, below: number): string => `(hash(i * 32 + ${stream}) % ${below})::integer`;
@@ -73,6 +75,18 @@ export const TABLES: readonly Table[] = [
     jsonColumn: 'props',
   },
 ];
+
+/** Each has a primary key of another kind. */
+export const KEYED_TABLES: readonly Table[] = [
+  ['ordered integers', 'bigint', 'i'],
+  ['shuffled integers', 'bigint', 'i * 2654435761 % 4294967291'],
+  ['random UUIDs', 'uuid', 'md5(i::text)::uuid'],
+].map(([name, type, id]) => ({
+  name,
+  columns: { ...COMMON, id },
+  checks: [...COMMON_CHECKS.with(1, 'sum(user_id)'), 'count(distinct id)', 'max(id::text)'],
+  definition: `id ${type} primary key, user_id integer, placed timestamp, country text, total decimal(12, 2)`,
+}));
 
 export function checksumQuery({ checks }: Table, source: string): string {
   return `select concat_ws(' ', ${checks.join(', ')}) from ${source}`;
