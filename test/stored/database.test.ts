@@ -161,6 +161,18 @@ test('a script that never closes ends by itself, and has stored its writes', asy
   await db.close();
 });
 
+test('the indexes of keys are built after open, without a write to ask for them', async () => {
+  const path = newPath();
+  let db = await open(path);
+  await db.query(`create table t (n int, s text primary key); insert into t ${SERIES}`);
+  const { tableBytes } = await db.stats();
+  await db.close();
+  expect(bytesIn(path)).toBeLessThan(0.9 * tableBytes);
+  db = await open(path);
+  await expect.poll(async () => (await db.stats()).tableBytes, { timeout: 30_000 }).toBeGreaterThan(0.95 * tableBytes);
+  await db.close();
+});
+
 test('the files are private', async () => {
   const path = newPath();
   const db = await open(path);

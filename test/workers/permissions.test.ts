@@ -1,4 +1,13 @@
-import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -11,6 +20,8 @@ for (const folder of [granted, denied]) {
   mkdirSync(folder);
   writeFileSync(join(folder, 'in.csv'), 'n\n1\n2\n');
 }
+const readOnly = join(root, 'read-only');
+mkdirSync(readOnly);
 afterAll(() => rmSync(root, { recursive: true }));
 
 const MODEL = process.allowedNodeEnvironmentFlags.has('--permission') ? '--permission' : '--experimental-permission';
@@ -44,4 +55,16 @@ test('under the permission model, load and save reach only the files that the ho
   expect(printed.split('\n')).toEqual([...Array(4).fill('done'), ...Array(4).fill('INPUT true')]);
   expect(readFileSync(join(granted, 'out.csv'), 'utf8')).toMatch(/^total\r?\n3\r?\n$/);
   expect(existsSync(join(denied, 'out.csv'))).toBe(false);
+});
+
+test('under the permission model, a database is stored only where the host may write', async () => {
+  const printed = await runScript(
+    `for (const path of ${JSON.stringify([join(granted, 'db'), join(readOnly, 'db'), readOnly])}) {
+      const store = async () => (await Database.open({ path, workers: 0 })).query('create table t as select 1');
+      console.log(await store().then(() => 'done', (error) => error.code + ' ' + /permission model/.test(error.message)));
+    }`,
+    [...FLAGS, `--allow-fs-read=${readOnly}/*`],
+  );
+  expect(printed.split('\n')).toEqual(['done', 'STORAGE true', 'STORAGE true']);
+  expect(readdirSync(readOnly)).toEqual([]);
 });
