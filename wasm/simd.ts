@@ -13,6 +13,11 @@ export class V128 extends Operand {
     return new V128(0xfd50, this, other);
   }
 
+  /** The bits of `ifSet` where this vector has ones, and of `ifClear` elsewhere. */
+  select(ifSet: V128, ifClear: V128): V128 {
+    return new V128(0xfd52, ifSet, ifClear, undefined, this);
+  }
+
   /** For each byte of `indexes`, the byte of this vector at that place, or 0 past the sixteenth. */
   swizzle(indexes: V128): V128 {
     return new V128(0xfd0e, this, indexes);

@@ -1,18 +1,55 @@
 import { load, loadSigned, type Width } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, i32, i64 } from '../../wasm/scalars.ts';
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { i8x16, i16x8, i32x4, i64x2, type V128 } from '../../wasm/simd.ts';
 import { byWidth, forEachValid, itemAt } from './routine-parts.ts';
+
+const LANES = { 1: i8x16, 2: i16x8, 4: i32x4, 8: i64x2 } as const;
+/** Several vectors a step, so that a comparison need not wait for the one before. */
+const STEP_BYTES = 32;
+
+/** Vectors whose lanes hold the least and the greatest value, and no others than some row has. */
+function extremesOfLanes(f: FunctionBuilder, width: Width, start: I32, end: I32): V128[] {
+  const { gt } = LANES[width];
+  const last = f.let(end.sub(STEP_BYTES));
+  const pairs = [0, 16].map((offset) => ({
+    offset,
+    min: f.variable(load.v128(last, offset)),
+    max: f.variable(load.v128(last, offset)),
+  }));
+  const step = (at: I32): void => {
+    for (const { offset, min, max } of pairs) {
+      const values = f.let(load.v128(at, offset));
+      f.set(min, gt(min, values).select(values, min));
+      f.set(max, gt(values, max).select(values, max));
+    }
+  };
+  f.forRange(start, last, step, STEP_BYTES);
+  return pairs.flatMap(({ min, max }) => [min, max]);
+}
 
 /** Writes the least and the greatest value as 64-bit integers. If there is no value, the least is the greater. */
 export const FIND_RANGE = byWidth((width) =>
   routine('findRange', [I32, I32, I32, I32], [], (f, values, count, validity, out) => {
     const min = f.variable(i64(2n ** 63n - 1n));
     const max = f.variable(i64(-(2n ** 63n)));
-    forEachValid(f, { count, validity }, (row) => {
-      const value = f.let(loadSigned(width, itemAt(values, row, width)));
+    const see = (address: I32): void => {
+      const value = f.let(loadSigned(width, address));
       f.if(value.lt(min), () => f.set(min, value));
       f.if(value.gt(max), () => f.set(max, value));
-    });
+    };
+    const end = f.let(itemAt(values, count, width));
+    f.if(
+      validity.or(end.sub(values).ltU(STEP_BYTES)),
+      () => forEachValid(f, { count, validity }, (row) => see(itemAt(values, row, width))),
+      () => {
+        for (const extreme of extremesOfLanes(f, width, values, end)) {
+          f.store(out, extreme);
+          f.forRange(out, out.add(16), see, width);
+        }
+      },
+    );
     f.store(out, min);
     f.store(out, max, 8);
   }),

@@ -28,10 +28,7 @@ export function sliceVector(vector: Vector, start: number, count: number): Vecto
   const first = vector.offsets[start];
   const values = vector.values.subarray(first, vector.offsets[start + count]);
   let offsets = vector.offsets.subarray(start, start + count + 1);
-  if (first !== 0) {
-    offsets = offsets.slice();
-    for (let row = 0; row <= count; row++) offsets[row] -= first;
-  }
+  if (first !== 0) offsets = moveOffsets(offsets, -first, new Int32Array(count + 1), 0);
   return { layout: 'bytes', offsets, values, validity };
 }
 
@@ -82,10 +79,17 @@ export function concatOffsets(slices: readonly ByteStrings[]): Int32Array {
   let entry = 1;
   let size = 0;
   for (const { offsets: ends, values } of slices) {
-    for (let index = 1; index < ends.length; index++) offsets[entry++] = size + ends[index];
+    moveOffsets(ends.subarray(1), size, offsets, entry);
+    entry += ends.length - 1;
     size += values.length;
   }
   return offsets;
+}
+
+/** It sees only typed arrays, so V8 need not compile it again each time that it meets or forgets a kind of vector. */
+function moveOffsets(offsets: Int32Array, by: number, target: Int32Array, at: number): Int32Array {
+  for (let index = 0; index < offsets.length; index++) target[at + index] = offsets[index] + by;
+  return target;
 }
 
 function checkStringBytes(size: number): void {
