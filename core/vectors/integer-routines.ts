@@ -1,7 +1,7 @@
+import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load, loadSigned, type Width } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, i32, i64 } from '../../wasm/scalars.ts';
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { i8x16, i16x8, i32x4, i64x2, type V128 } from '../../wasm/simd.ts';
 import { byWidth, forEachValid, itemAt } from './routine-parts.ts';
 

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
-import type { LoadOptions, LoadSource } from '../../dist/api/index.js';
+import { Database, type LoadOptions, type LoadSource } from '../../dist/api/index.js';
 import { Postgres } from '../support/postgres.ts';
 import { failure, useLoader } from './support.ts';
 
@@ -161,6 +161,44 @@ describe('replace', () => {
   });
 });
 
+test('a deferred foreign key is checked when the transaction of a replace commits', async () => {
+  await define(`create table t (id int primary key); create table child (id int references t initially deferred);
+    insert into t values (1); insert into child values (1)`);
+  await expectRefused([{ id: 2 }], {}, 'delete from t');
+  await loader.db.transaction(async (tx) => {
+    await tx.load('t', [{ id: 2 }]);
+    await tx.load('child', [{ id: 2 }]);
+  });
+  await postgres.run('begin; update t set id = 2; update child set id = 2; commit');
+  await expectSame('select * from t full join child using (id)');
+});
+
+test('a stored database has its upserts and sequences after a restart', async () => {
+  const options = { path: loader.file('stored'), workers: 0 };
+  const table =
+    "create table t (id serial primary key, n int, state text default 'new'); insert into t values (5, 0, 'old')";
+  await define(table);
+  const first = await Database.open(options);
+  await first.query(table);
+  await first.load(
+    't',
+    [
+      { id: 7, n: 1 },
+      { id: 5, n: 2 },
+      { id: 7, n: 3 },
+    ],
+    UPDATE,
+  );
+  await first.close();
+  await using second = await Database.open(options);
+  await second.load('t', [{ n: 4 }], APPEND);
+  await postgres.run(`insert into t (id, n) values (5, 2), (7, 3) on conflict (id) do update set n = excluded.n;
+    select setval('t_id_seq', 7); insert into t (n) values (4)`);
+  expect((await second.query('select * from t order by id')).arrays()).toEqual(
+    await postgres.arrays('select * from t order by id'),
+  );
+});
+
 describe('onConflict', () => {
   const TABLE = `create table t (id int primary key, code text unique, n int not null check (n > 0), state text default 'new');
     insert into t values (1, 'a', 1, 'old'), (2, 'b', 2, 'old')`;
@@ -240,9 +278,10 @@ describe('onConflict', () => {
     await define('create table t (id int primary key, n numeric); insert into t values (1, 7), (2, 8)');
     await loader.db.query('drop table t');
     await loader.db.load('t', lines('id,n', '1,7', '2,8'));
-    await loader.db.query('create unique index on t (id)');
-    await load(lines('id,n', '3,0.25'), APPEND, 'insert into t values (3, 0.25)');
-    await expect(loader.db.load('t', [{ id: 1.5 }], APPEND)).rejects.toMatchObject(
+    await loader.db.query('alter table t add primary key (id)');
+    await load(lines('id,n', '2,0.25'), UPDATE, 'update t set n = 0.25 where id = 2');
+    await load(lines('id,n', '3,0.125'), UPDATE, 'insert into t values (3, 0.125)');
+    await expect(loader.db.load('t', [{ id: 1.5 }], UPDATE)).rejects.toMatchObject(
       failure('INPUT', /does not fit BIGINT/),
     );
   });
