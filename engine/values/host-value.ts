@@ -1,3 +1,5 @@
+import { hasOneScale } from '../../core/types/alignment.ts';
+import { rescale } from '../../core/types/decimal.ts';
 import { isNumericValue } from '../../core/types/numeric.ts';
 import type { Value } from '../../core/types/value.ts';
 import { setInteger } from '../../core/vectors/build.ts';
@@ -18,13 +20,18 @@ export function readValue(heap: Heap, format: FieldFormat, row: number): Value {
     const [days, months] = [view.getInt32(address + 8, true), view.getInt32(address + 12, true)];
     return { months, days, micros: view.getBigInt64(address, true) };
   }
+  if (typeof format.form === 'object') {
+    const { maxScale } = format.form;
+    const scale = hasOneScale(format.form) ? maxScale : heap.bytes[address + format.width];
+    return { unscaled: rescale(integerAt(view, format.width, 0, address), maxScale, scale), scale };
+  }
   switch (format.form) {
     case 'bool':
       return heap.bytes[address] !== 0;
     case 'loose':
       return looseAt(view, address);
     case 'float':
-      return view.getFloat64(address, true);
+      return format.width === 4 ? view.getFloat32(address, true) : view.getFloat64(address, true);
     case 'bytes': {
       const start = view.getUint32(address, true);
       const length = view.getUint32(address + 4, true);
