@@ -3,8 +3,9 @@
 
 import { quoteName } from '../../../core/names.ts';
 import type { ReferenceRule } from '../../../core/table-rules.ts';
-import type { SqlType } from '../../../core/types/sql-type.ts';
 import type { RelationKey } from '../../../planner/catalog.ts';
+import type { SqlType } from '../../../core/types/sql-type.ts';
+import type { TableVersion } from '../../../storage/table-version.ts';
 import { tableSql } from './writing.ts';
 
 /** A foreign key with its child table. */
@@ -12,6 +13,12 @@ export interface Reference {
   readonly child: RelationKey;
   readonly rule: ReferenceRule;
 }
+
+export interface GivenKeys extends Reference {
+  readonly keys: TableVersion;
+}
+
+const SPELLED_MANY_WAYS: ReadonlySet<SqlType['kind']> = new Set(['numeric', 'real', 'double', 'interval', 'jsonb']);
 
 const GIVEN = 'pg_given.rows as g';
 
@@ -32,17 +39,23 @@ function lacksParent({ parent, parentColumns }: ReferenceRule, keys: readonly st
   return `${keys.map((key) => `${key} is not null`).join(' and ')} and not exists (select 1 from ${tableSql(parent)} as p where ${matches})`;
 }
 
-function refersToGiven(rule: ReferenceRule, ifChanged: boolean): string {
+/** As in PostgreSQL, a key has also changed if it is only spelled another way, as 1.50 for 1.5. */
+function refersToGiven({ rule, keys }: GivenKeys, ifChanged: boolean): string {
   const [before, after] = [givenKeyNames(rule), givenKeyNames(rule, 'n')].map((names) => qualified('g', names));
-  const isChanged = before.map((key, part) => `${key} is distinct from ${after[part]}`).join(' or ');
+  const isChanged = before
+    .map((key, part) => {
+      const cast = SPELLED_MANY_WAYS.has(keys.columns[part].type.kind) ? '::text' : '';
+      return `${key}${cast} is distinct from ${after[part]}${cast}`;
+    })
+    .join(' or ');
   return `${allEqual(qualified('c', rule.columns), before)}${ifChanged ? ` and (${isChanged})` : ''}`;
 }
 
-/** The given keys that the parent lacks. A CHAR(n) comes as it is held, without the padding of a result. */
-export function keysWithoutParent({ rule }: Reference, given: readonly { readonly type: SqlType }[]): string {
+/** The given keys that the parent lacks. They are to be given again, so a CHAR must not be padded as in a result. */
+export function keysWithoutParent({ rule, keys: { columns } }: GivenKeys): string {
   const keys = qualified('g', givenKeyNames(rule));
-  const held = keys.map((key, part) => (given[part].type.kind === 'text' ? `${key}::text` : key));
-  return `select ${held.join(', ')} from ${GIVEN} where ${lacksParent(rule, keys)}`;
+  const items = keys.map((key, part) => (columns[part].type.kind === 'text' ? `${key}::text` : key));
+  return `select ${items.join(', ')} from ${GIVEN} where ${lacksParent(rule, keys)}`;
 }
 
 /** The keys of the whole child table that the parent lacks. */
@@ -52,15 +65,17 @@ export function orphans({ child, rule }: Reference): string {
 }
 
 /** The child's keys that are among the given ones. */
-export function childrenOfGiven({ child, rule }: Reference, ifChanged: boolean): string {
+export function childrenOfGiven(given: GivenKeys, ifChanged: boolean): string {
+  const { child, rule } = given;
   const keys = qualified('c', rule.columns).join(', ');
-  return `select ${keys} from ${tableSql(child)} as c where exists (select 1 from ${GIVEN} where ${refersToGiven(rule, ifChanged)})`;
+  return `select ${keys} from ${tableSql(child)} as c where exists (select 1 from ${GIVEN} where ${refersToGiven(given, ifChanged)})`;
 }
 
 /** The write that CASCADE, SET NULL or SET DEFAULT makes of the given keys' having changed or gone. */
-export function actionOn({ child, rule }: Reference, areChanged: boolean): string {
+export function actionOn(given: GivenKeys, areChanged: boolean): string {
+  const { child, rule } = given;
   const action = areChanged ? rule.onUpdate : rule.onDelete;
-  const [target, condition] = [`${tableSql(child)} as c`, refersToGiven(rule, areChanged)];
+  const [target, condition] = [`${tableSql(child)} as c`, refersToGiven(given, areChanged)];
   if (action === 'cascade' && !areChanged) return `delete from ${target} using ${GIVEN} where ${condition}`;
   const columns = areChanged ? rule.columns : (rule.setOnDelete ?? rule.columns);
   const valueAt = (part: number): string =>

@@ -6,7 +6,7 @@ import { referencesTo } from '../../../planner/relations.ts';
 import { lastRowsOf, takeColumns } from '../../../storage/read-rows.ts';
 import { idsOfLastRows } from '../../../storage/row-ids.ts';
 import type { StoredBatch, TableVersion } from '../../../storage/table-version.ts';
-import type { Reference } from './reference-sql.ts';
+import type { GivenKeys, Reference } from './reference-sql.ts';
 import { actionOn, childrenOfGiven, givenKeyNames, keysWithoutParent, orphans } from './reference-sql.ts';
 import type { TableEdit } from './table-edit.ts';
 import { mayChange } from './table-edit.ts';
@@ -14,8 +14,7 @@ import type { Writing } from './writing.ts';
 import { excerpt, firstRowOf, GivenSink, queryOwn } from './writing.ts';
 
 /** Keys that a write has touched, which the store holds until the statement ends. */
-interface TouchedKeys extends Reference {
-  readonly keys: TableVersion;
+interface TouchedKeys extends GivenKeys {
   /** `added` to the child, or `deleted` or `changed` in the parent. */
   readonly how: 'added' | 'deleted' | 'changed';
 }
@@ -99,7 +98,7 @@ export class ReferenceKeeper {
     if (rule.isDeferred && writing.draft.owesChecks) return;
     const { services } = writing.run;
     const suspects = await GivenSink.collect(services, keys.columns.slice(0, rule.columns.length), (sink) =>
-      queryOwn(writing, keysWithoutParent(touched, keys.columns), this.lend(keys), sink),
+      queryOwn(writing, keysWithoutParent(touched), this.lend(keys), sink),
     );
     const key = suspects.rowCount > 0 && (await firstRowOf(writing, childrenOfGiven(touched, false), suspects));
     if (key && rule.isDeferred) writing.draft.deferChecks();
