@@ -31,6 +31,7 @@ import { asCondition, bindExpr, bindExprs, bindRepeated } from './expression.ts'
 import { applyOperator, bindRow } from './operands.ts';
 import { asJoinWithList } from './row-list.ts';
 import { bindSubquery, compareWithSubquery } from './subquery.ts';
+import { compareWholeRows } from './whole-row.ts';
 
 // Binds operators, with IN, BETWEEN, LIKE, NULLIF, ANY and ALL, which the parser counts among them.
 
@@ -98,6 +99,8 @@ function bindKeyTest(symbol: '?|' | '?&', left: Node, right: Node | undefined, s
 }
 
 function bindComparison(op: Comparator, left: Node, right: Node | undefined, scope: Scope): Expr {
+  const ofWholeRows = compareWholeRows(op, left, right, scope);
+  if (ofWholeRows) return ofWholeRows;
   if (!('RowExpr' in left)) return compareValues(op, bindExpr(left, scope), bindExpr(right, scope));
   const row = bindRow(left, scope);
   const subquery = nodeAs(right, 'SubLink');

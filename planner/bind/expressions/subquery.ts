@@ -2,6 +2,8 @@ import type { SubLink } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { BOOLEAN } from '../../../core/types/sql-type.ts';
 import { type Comparator, type Expr, NEGATED, not, type Subquery } from '../../logical/expr.ts';
+import { hasVolatileCall } from '../../logical/properties.ts';
+import { isRepeatable } from '../../logical/repeatable.ts';
 import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
 import { projectAs, type Relation } from '../build-plan.ts';
@@ -51,6 +53,20 @@ export function compareWithSubquery(
   const relation = bindQuery(unwrap(subselect, 'SelectStmt'), scope);
   const expr = compareRows(op, row, columnsFor(row.length, relation));
   return scalar(projectAs(scope.binder.context, relation.plan, [{ name: 'comparison', expr }]));
+}
+
+/** One of the `count` columns of the subquery in `SET (a, b) = (select …)`, each of which runs it anew. */
+export function bindColumnOfSubquery(link: SubLink, index: number, count: number, scope: Scope): Expr {
+  const { subLinkType: _scalar, subselect, ...rest } = link;
+  refuseRest(rest);
+  const relation = bindQuery(unwrap(subselect, 'SelectStmt'), scope);
+  const expr = columnsFor(count, relation)[index]();
+  const value = scalar(projectAs(scope.binder.context, relation.plan, [{ name: 'value', expr }]));
+  if (count > 1 && (!isRepeatable(relation.plan) || hasVolatileCall(relation.plan))) {
+    const advice = 'Use UPDATE … FROM, with DISTINCT ON to choose a row.';
+    throw unsupported('Setting several columns from a subquery with LIMIT or random values', advice);
+  }
+  return value;
 }
 
 function scalar(relation: Relation): Subquery {

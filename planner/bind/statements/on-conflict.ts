@@ -109,7 +109,9 @@ function keysMeantBy(
   );
 }
 
-function bindKeyPart({ name, expr, ordering, nulls_ordering, ...rest }: IndexElem, scope: Scope): Expr {
+/** No collation or operator class has a say in equality. */
+function bindKeyPart(part: IndexElem, scope: Scope): Expr {
+  const { name, expr, ordering, nulls_ordering, collation: _collation, opclass: _opclass, ...rest } = part;
   refuseRest(rest);
   if (ordering !== 'SORTBY_DEFAULT' || nulls_ordering !== 'SORTBY_NULLS_DEFAULT') {
     throw new QuoinError('invalid_column_reference', 'A key in ON CONFLICT cannot have an order.');

@@ -15,6 +15,7 @@ import { parseSql } from '../../parse/parse.ts';
 import { nodeAs, refuseRest, startOf, unsupported, unwrap } from '../../parse/tree.ts';
 import { rowItems } from '../expressions/comparison.ts';
 import { bindExpr } from '../expressions/expression.ts';
+import { bindColumnOfSubquery } from '../expressions/subquery.ts';
 import type { Names, Scope } from '../scope.ts';
 import { at, NO_NAMES, rootScope } from '../scope.ts';
 import { columnFinder, requireDistinctColumns, storeIn } from './target.ts';
@@ -76,7 +77,9 @@ export function bindStoredValue(
     refuseRest(node.SetToDefault);
     return defaultValueOf(table, place, scope);
   }
-  const value = bindExpr(node, scope);
+  const { source, colno = 1, ncolumns = 1 } = nodeAs(node, 'MultiAssignRef') ?? {};
+  const link = nodeAs(source, 'SubLink');
+  const value = link ? bindColumnOfSubquery(link, colno - 1, ncolumns, scope) : bindExpr(node, scope);
   try {
     const expr = storeIn(table.columns[place], value, scope);
     return takesGivenValue(table, place, override) ? { expr, isDrawn: false } : defaultValueOf(table, place, scope);
@@ -133,7 +136,8 @@ function assignedNode(node: Node): Node {
   if (!multiple) return node;
   const { source, colno = 1, ncolumns, ...rest } = multiple;
   refuseRest(rest);
-  if (!nodeAs(source, 'RowExpr')) throw unsupported('Setting several columns from a subquery', 'Use UPDATE … FROM.');
+  if (nodeAs(source, 'SubLink')?.subLinkType === 'EXPR_SUBLINK') return node;
+  if (!nodeAs(source, 'RowExpr')) throw unsupported('Setting several columns from anything but a row or a subquery');
   const items = rowItems(source);
   if (items.length !== ncolumns)
     throw blame(new QuoinError('SYNTAX', `SET has ${items.length} values for ${ncolumns} columns.`), startOf(source));
