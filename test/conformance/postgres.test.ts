@@ -18,6 +18,7 @@ const FILES: readonly string[] = [
   'insert_conflict',
   'jsonb_jsonpath',
   'timestamptz',
+  'merge',
   'numeric',
   'regex',
   'varchar',
@@ -53,9 +54,9 @@ describe.runIf(existsSync(POSTGRES_SUITE))("PostgreSQL's regression tests", () =
     );
     const db = await Database.open({ workers: 0 });
     const tally = await compareStatements(db, postgres, SETUP, statements).finally(() => db.close());
-    const { agreed, refused, differences } = tally;
+    const { agreed, failedInBoth, refused, differences } = tally;
     if (chosen) console.log(refused.map((refusal) => `refused: ${refusal}`).join('\n'));
-    console.log(`${name}: ${agreed} agreed, ${refused.length} refused, ${differences.length} differ`);
+    console.log(`${name}: ${agreed} agreed, ${failedInBoth} failed in both, ${refused.length} refused, ${differences.length} differ`);
     expect(differences.join('\n')).toBe('');
     expect(agreed).toBeGreaterThan(SETUP.length);
   });

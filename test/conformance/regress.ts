@@ -4,14 +4,15 @@ import { loadModule, scanSync } from 'libpg-query';
 import { formatValue } from '../../core/types/format-value.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import { DOUBLE, INTERVAL, REAL } from '../../core/types/sql-type.ts';
-import { type Database, QuoinError, type Result } from '../../dist/api/index.js';
+import { type Database, QuoinError, type Result, type Transaction } from '../../dist/api/index.js';
 import type { Postgres } from '../support/postgres.ts';
 
 type TextRow = readonly (string | null)[];
 
 export interface Tally {
-  /** How many statements gave the same rows in both, or failed in both. */
+  /** How many statements gave the same rows in both. */
   agreed: number;
+  failedInBoth: number;
   /** The statements that only PostgreSQL ran, each with Quoin's error. */
   readonly refused: string[];
   readonly differences: string[];
@@ -23,10 +24,10 @@ const MATHS_TOLERANCE = 1e-12;
 /** A power in DOUBLE magnifies the rounding of its base by its exponent, and is not the exact inverse of another. */
 const LEANS_ON_EXACT_POWERS = /\^ \(-?\d{10}\)|\^[^,]*\) = 1\b/;
 
-/** The statements of a psql script. The rows of a `COPY … FROM stdin` become INSERTs, and psql's commands are left out. */
+/** The statements of a psql script. The rows of a `COPY … FROM stdin` become INSERTs, and psql's commands and storage options are left out. */
 export async function statementsOf(script: string): Promise<string[]> {
   await loadModule();
-  const sql = script.replace(/^COPY (.*) FROM stdin;\n([\s\S]*?)^\\\.$/gim, copyAsInserts).replace(/^\\.*$/gm, '');
+  const sql = script.replace(/^COPY (.*) FROM stdin;\n([\s\S]*?)^\\\.$/gim, copyAsInserts).replace(/^\\.*$|WITH \(autovacuum_enabled=\w+\)/gm, '');
   const bytes = Buffer.from(sql);
   const statements: string[] = [];
   let start: number | undefined;
@@ -54,15 +55,25 @@ export async function compareStatements(
   statements: readonly string[],
 ): Promise<Tally> {
   await postgres.run("discard temp; drop schema public cascade; create schema public; set intervalstyle = 'postgres'");
-  const tally: Tally = { agreed: 0, refused: [], differences: [] };
+  const tally: Tally = { agreed: 0, failedInBoth: 0, refused: [], differences: [] };
   for (const statement of setup) await compare(db, postgres, statement, tally);
   const scope = await db.scope();
-  for (const statement of statements) await compare(scope, postgres, statement, tally);
+  let transaction: Transaction | undefined;
+  for (const statement of statements) {
+    if (/^begin\b/i.test(statement)) {
+      transaction ??= await scope.begin();
+      await postgres.run(statement);
+    } else if (/^(commit|rollback)$/i.test(statement)) {
+      await (/^commit/i.test(statement) ? transaction?.commit() : transaction?.rollback());
+      await postgres.run(statement);
+      transaction = undefined;
+    } else await compare(transaction ?? scope, postgres, statement, tally, transaction !== undefined);
+  }
   await scope.close();
   return tally;
 }
 
-async function compare(db: Database, postgres: Postgres, statement: string, tally: Tally): Promise<void> {
+async function compare(db: Database, postgres: Postgres, statement: string, tally: Tally, inTransaction = false): Promise<void> {
   const differs = (how: string): void => void tally.differences.push(`${statement}\n  -- ${how}`);
   let result: Result;
   let actual: TextRow[];
@@ -71,8 +82,10 @@ async function compare(db: Database, postgres: Postgres, statement: string, tall
     actual = textRowsOf(result);
   } catch (error) {
     if (!(error instanceof QuoinError) || error.code === 'INTERNAL') return differs(String(error));
-    if (await postgresAccepts(postgres, statement)) tally.refused.push(`${statement}\n  -- ${error.message}`);
-    else tally.agreed++;
+    if (await postgresAccepts(postgres, statement, inTransaction)) {
+      tally.refused.push(`${statement}\n  -- ${error.code}: ${error.message}`);
+      if (error.constraint) differs(`Only Quoin finds a violation: ${error.message}`);
+    } else tally.failedInBoth++;
     return;
   }
   const expected = await postgres.texts(statement).catch((error: Error) => error);
@@ -86,13 +99,13 @@ async function compare(db: Database, postgres: Postgres, statement: string, tall
 }
 
 /** Undoes the statement, so that a write or a SET which Quoin refused leaves the two in the same state. */
-async function postgresAccepts(postgres: Postgres, statement: string): Promise<boolean> {
-  await postgres.run('begin');
+async function postgresAccepts(postgres: Postgres, statement: string, inTransaction: boolean): Promise<boolean> {
+  await postgres.run(inTransaction ? 'savepoint attempt' : 'begin');
   const accepted = await postgres.run(statement).then(
     () => true,
     () => false,
   );
-  await postgres.run('rollback');
+  await postgres.run(inTransaction ? 'rollback to attempt; release attempt' : 'rollback');
   return accepted;
 }
 
