@@ -56,7 +56,9 @@ describe.runIf(existsSync(POSTGRES_SUITE))("PostgreSQL's regression tests", () =
     const tally = await compareStatements(db, postgres, SETUP, statements).finally(() => db.close());
     const { agreed, failedInBoth, refused, differences } = tally;
     if (chosen) console.log(refused.map((refusal) => `refused: ${refusal}`).join('\n'));
-    console.log(`${name}: ${agreed} agreed, ${failedInBoth} failed in both, ${refused.length} refused, ${differences.length} differ`);
+    console.log(
+      `${name}: ${agreed} agreed, ${failedInBoth} failed in both, ${refused.length} refused, ${differences.length} differ`,
+    );
     expect(differences.join('\n')).toBe('');
     expect(agreed).toBeGreaterThan(SETUP.length);
   });

@@ -27,7 +27,9 @@ const LEANS_ON_EXACT_POWERS = /\^ \(-?\d{10}\)|\^[^,]*\) = 1\b/;
 /** The statements of a psql script. The rows of a `COPY … FROM stdin` become INSERTs, and psql's commands and storage options are left out. */
 export async function statementsOf(script: string): Promise<string[]> {
   await loadModule();
-  const sql = script.replace(/^COPY (.*) FROM stdin;\n([\s\S]*?)^\\\.$/gim, copyAsInserts).replace(/^\\.*$|WITH \(autovacuum_enabled=\w+\)/gm, '');
+  const sql = script
+    .replace(/^COPY (.*) FROM stdin;\n([\s\S]*?)^\\\.$/gim, copyAsInserts)
+    .replace(/^\\.*$|WITH \(autovacuum_enabled=\w+\)/gm, '');
   const bytes = Buffer.from(sql);
   const statements: string[] = [];
   let start: number | undefined;
@@ -73,7 +75,13 @@ export async function compareStatements(
   return tally;
 }
 
-async function compare(db: Database, postgres: Postgres, statement: string, tally: Tally, inTransaction = false): Promise<void> {
+async function compare(
+  db: Database,
+  postgres: Postgres,
+  statement: string,
+  tally: Tally,
+  inTransaction = false,
+): Promise<void> {
   const differs = (how: string): void => void tally.differences.push(`${statement}\n  -- ${how}`);
   let result: Result;
   let actual: TextRow[];

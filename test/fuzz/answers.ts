@@ -81,14 +81,19 @@ export function quoinAnswer(result: Result): Answer {
   return answerOf(columnTypes, result.arrays({ exact: true }), result.affectedRows);
 }
 
-export async function postgresAnswer(postgres: Postgres, statement: string): Promise<Answer> {
-  const { typeIds, rows, affectedRows } = await postgres.texts(statement);
-  const isChange = /^(insert|update|delete)/.test(statement);
+export function answerOfTexts(
+  { typeIds, rows, affectedRows }: Awaited<ReturnType<Postgres['texts']>>,
+  isChange = false,
+): Answer {
   return answerOf(
     typeIds.map((id) => TYPE_NAMES[id]),
     rows,
     isChange ? affectedRows : undefined,
   );
+}
+
+export async function postgresAnswer(postgres: Postgres, statement: string): Promise<Answer> {
+  return answerOfTexts(await postgres.texts(statement), /^(insert|update|delete|merge)/.test(statement));
 }
 
 export function differenceOf(expected: Answer, actual: Answer, isOrdered: boolean): string | undefined {

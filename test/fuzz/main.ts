@@ -2,6 +2,7 @@
 
 import { parseArgs } from 'node:util';
 import { Postgres } from '../support/postgres.ts';
+import { playWrites } from './changes/round.ts';
 import { playRound } from './live/play.ts';
 import { randomLiveRound } from './live/rounds.ts';
 import { Random } from './random.ts';
@@ -13,6 +14,8 @@ const QUERIES_PER_ROUND = 100;
 const ROUNDS_PER_REPORT = 20;
 /** Without `--live`, one round in so many repeats its queries between writes. */
 const ROUNDS_PER_LIVE_ONE = 5;
+/** With `--writes`, one round in so many has a folder. Each opening starts a thread, which is slow at first. */
+const ROUNDS_PER_STORED_ONE = 15;
 
 const { values: options } = parseArgs({
   options: {
@@ -22,6 +25,7 @@ const { values: options } = parseArgs({
     seconds: { type: 'string', default: 'Infinity' },
     faults: { type: 'string', default: '5' },
     live: { type: 'boolean', default: false },
+    writes: { type: 'boolean', default: false },
   },
 });
 
@@ -54,19 +58,23 @@ async function* shrunkOutcomes(seed: string): AsyncGenerator<Outcome> {
   }
 }
 
+function outcomesOf(round: number): AsyncGenerator<Outcome> {
+  const seed = `${options.seed} ${round}`;
+  if (options.writes) return playWrites(trial, seed, (round + 1) % ROUNDS_PER_STORED_ONE === 0);
+  const isLive = options.live || (round + 1) % ROUNDS_PER_LIVE_ONE === 0;
+  return isLive ? playRound(trial, randomLiveRound(new Random(seed))) : shrunkOutcomes(seed);
+}
+
+const mode = options.writes ? '--writes ' : options.live ? '--live ' : '';
 // Each round has its own settings and tables, and depends only on the seed and its number.
 for (let round = Number(options.round); !isDone(); round++) {
-  const seed = `${options.seed} ${round}`;
-  const isLive = options.live || (round + 1) % ROUNDS_PER_LIVE_ONE === 0;
-  for await (const { kind, detail } of isLive
-    ? playRound(trial, randomLiveRound(new Random(seed)))
-    : shrunkOutcomes(seed)) {
+  for await (const { kind, detail } of outcomesOf(round)) {
     counts[kind]++;
     if (kind === 'skipped') {
       const reason = detail.replace(/"[^"]*"/g, '…');
       skips.set(reason, (skips.get(reason) ?? 0) + 1);
     } else if (kind !== 'agreed') {
-      console.log(`-- ${options.live ? '--live ' : ''}--seed ${options.seed} --round ${round}\n${detail}\n`);
+      console.log(`-- ${mode}--seed ${options.seed} --round ${round}\n${detail}\n`);
     }
     if (isDone()) break;
   }

@@ -32,7 +32,7 @@ export const TYPES = Object.keys(SQL_TYPES) as readonly Type[];
  * `int`, `decimal` and the floats stay small, and the floats are multiples of a quarter, so arithmetic on them is exact
  * and cannot fail. `smallint` and `bigint` have the extremes. Some numerics, intervals and documents are equal but spelled apart.
  */
-const VALUES: Readonly<Record<Type, readonly string[]>> = {
+export const VALUES: Readonly<Record<Type, readonly string[]>> = {
   smallint: ['0', '1', '2', '3', '-1', '130', '32767', '-32768'],
   int: ['0', '1', '1', '2', '2', '3', '4', '5', '-1', '-3', '7', '130'],
   bigint: ['0', '1', '2', '3', '-1', '2147483648', '-4294967297', '9223372036854775807', '-9223372036854775808'],
@@ -159,7 +159,7 @@ export function randomArray(random: Random, type: Type): Sql {
   return parameter(values, `array[${values.map(quoted)}]::${SQL_TYPES[type]}[]`, (later) => randomArray(later, type));
 }
 
-function quoted(value: string | null): string {
+export function quoted(value: string | null): string {
   return value === null ? 'null' : `'${value}'`;
 }
 

@@ -58,7 +58,10 @@ export function compareWholeRows(op: Comparator, left: Node, right: Node | undef
   if ('RowExpr' in left && right && 'RowExpr' in right) return compareRows(op, a, b);
   const presences = rows.flatMap(({ table, read }) => (table.presence ? read(table.presence) : []));
   if (presences.length < 2 || 'RowExpr' in left || (right && 'RowExpr' in right)) return;
-  const same = allOf([compareRows('is not distinct from', a, b), compare('is not distinct from', presences[0], presences[1])]);
+  const same = allOf([
+    compareRows('is not distinct from', a, b),
+    compare('is not distinct from', presences[0], presences[1]),
+  ]);
   const answer = op === '=' || op === 'is not distinct from' ? same : not(same);
   return op.startsWith('is') ? answer : onlyIf(allOf(presences), answer);
 }

@@ -1,6 +1,5 @@
 /** Generates rounds in which the same texts run again and again, between writes that break what their plans assume. */
 
-import type { Fact } from '../../../dist/planner/scanned-table.js';
 import { MAX_BATCH_ROWS } from '../../../dist/storage/table-version.js';
 import { type GeneratedQuery, Queries, TABLES } from '../queries.ts';
 import type { Random } from '../random.ts';
@@ -8,7 +7,7 @@ import { randomSettings, type Settings } from '../rounds.ts';
 import { render, withNewParameters } from '../sql-tree.ts';
 import { COLUMNS, randomLiteral, randomTables, SQL_TYPES, setupOf, TABLE_NAMES, type Table } from '../tables.ts';
 import { fromTemplate } from './templates.ts';
-import { THEMES, Writer } from './themes.ts';
+import { THEMES, type Topic, Writer } from './themes.ts';
 
 export interface Step {
   /** A scope that opens before the write, and whose queries run after it, at the same time as the database's. */
@@ -27,7 +26,7 @@ export interface LiveRound {
   readonly steps: readonly Step[];
 }
 
-export const FACTS = Object.keys(THEMES) as Fact[];
+export const TOPICS = Object.keys(THEMES) as Topic[];
 
 const ORDINARY_ROWS = 200;
 const LARGE_SHARE = 0.025;
@@ -37,14 +36,14 @@ const MOST_GENERATED_ROWS = 9;
 
 export function randomLiveRound(random: Random): LiveRound {
   const isLarge = random.chance(LARGE_SHARE);
-  const facts = random.shuffled(FACTS).slice(0, 2);
+  const facts = random.shuffled(TOPICS).slice(0, 2);
   const writer = new Writer(random, isLarge ? random.pick([MAX_BATCH_ROWS - 1, MAX_BATCH_ROWS + 4000]) : ORDINARY_ROWS);
   const setup = writer.setup();
   const templates = [...facts, 'parameters' as const].flatMap((fact) =>
     random.shuffled(THEMES[fact].templates).slice(0, isLarge ? 2 : 4),
   );
   const themed = queriesOf(random, templates);
-  const write = (): string => themedWrite(writer, random.chance(0.8) ? random.pick(facts) : random.pick(FACTS));
+  const write = (): string => themedWrite(writer, random.chance(0.8) ? random.pick(facts) : random.pick(TOPICS));
   if (isLarge) {
     const settings: Settings = { workers: 2, joinMode: 'distributed', tuning: {} };
     return { settings, setup, steps: stepsOf(writer, 8, themed, write) };
@@ -60,7 +59,7 @@ export function randomLiveRound(random: Random): LiveRound {
 }
 
 /** A short round about one kind of fact alone. */
-export function roundAbout(fact: Fact, random: Random, settings: Settings): LiveRound {
+export function roundAbout(fact: Topic, random: Random, settings: Settings): LiveRound {
   const writer = new Writer(random, ORDINARY_ROWS);
   const setup = writer.setup();
   const queries = queriesOf(random, random.shuffled(THEMES[fact].templates).slice(0, 4));
@@ -90,7 +89,7 @@ function stepsOf(writer: Writer, count: number, texts: readonly GeneratedQuery[]
 }
 
 /** Some writes break nothing, and some make the facts true again, so that older plans come back into use. */
-function themedWrite(writer: Writer, fact: Fact): string {
+function themedWrite(writer: Writer, fact: Topic): string {
   const { random } = writer;
   return random.weighted(
     [7, () => random.pick(THEMES[fact].writes)(writer)],

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
-import type { Fact } from '../../../dist/planner/scanned-table.js';
 import { Postgres } from '../../support/postgres.ts';
 import { Random } from '../random.ts';
 import { type Outcome, Trial } from '../trial.ts';
 import { playRound } from './play.ts';
-import { FACTS, type LiveRound, randomLiveRound, roundAbout } from './rounds.ts';
+import { type LiveRound, randomLiveRound, roundAbout, TOPICS } from './rounds.ts';
+import type { Topic } from './themes.ts';
 
 const MOST_ROUNDS = 12;
 const STALE_TIMEOUT_MS = 5000;
@@ -26,23 +26,24 @@ async function play(trial: Trial, round: LiveRound, timeoutMs?: number): Promise
   return { agreed };
 }
 
-function roundOf(fact: Fact, number: number, disabled: readonly string[]): LiveRound {
+function roundOf(fact: Topic, number: number, disabled: readonly string[]): LiveRound {
   return roundAbout(fact, new Random(`${fact} ${number}`), { workers: 0, joinMode: 'auto', tuning: { disabled } });
 }
 
 /** Stale code may write anywhere in its heap, so it gets a database of its own. */
-async function firstFaultyRound(fact: Fact): Promise<number | undefined> {
+async function firstFaultyRound(fact: Topic): Promise<number | undefined> {
+  const check = `check-${fact === 'declared-key' ? 'definition' : fact}`;
   const careless = new Trial(postgres);
   try {
     for (let number = 0; number < MOST_ROUNDS; number++) {
-      if ((await play(careless, roundOf(fact, number, [`check-${fact}`]), STALE_TIMEOUT_MS)).fault) return number;
+      if ((await play(careless, roundOf(fact, number, [check]), STALE_TIMEOUT_MS)).fault) return number;
     }
   } finally {
     await careless.close();
   }
 }
 
-test.each(FACTS)('the fuzzer finds a fault without the check of %s, and none with it', async (fact) => {
+test.each(TOPICS)('the fuzzer finds a fault without the check of %s, and none with it', async (fact) => {
   const number = await firstFaultyRound(fact);
   if (number === undefined) expect.fail('No round found a fault.');
   expect((await play(sound, roundOf(fact, number, []))).fault?.detail).toBeUndefined();

@@ -36,7 +36,9 @@ export class Writer {
     const tables = [this.replace('big', this.bigRows), this.replace('dim', 4), this.replace('one', 1)];
     // The view has a table of its own, since PostgreSQL lets none be replaced under it.
     const view = 'create table viewed as select id, k, s from dim; create view seen as select id, k, s from viewed';
-    return ['drop view if exists seen; drop table if exists viewed', ...tables, view].join(';\n');
+    const keyed = `create table keyed (a int, b int, constraint pair primary key (a, b));
+      insert into keyed select i % 4, i / 4 from generate_series(0, 15) as rows (i)`;
+    return ['drop view if exists seen; drop table if exists viewed, keyed', ...tables, view, keyed].join(';\n');
   }
 
   table(): Table {
@@ -90,7 +92,10 @@ export interface Theme {
   readonly writes: readonly ((writer: Writer) => string)[];
 }
 
-export const THEMES: Readonly<Record<Fact, Theme>> = {
+/** A declared key is part of a table's definition. */
+export type Topic = Fact | 'declared-key';
+
+export const THEMES: Readonly<Record<Topic, Theme>> = {
   definition: {
     templates: [
       'select k::text, m::text, d::text from dim',
@@ -105,6 +110,30 @@ export const THEMES: Readonly<Record<Fact, Theme>> = {
         const table = writer.table();
         return swap((from, to) => `alter table ${table} rename ${from} to ${to}`, 'g', 'w');
       },
+    ],
+  },
+  'declared-key': {
+    templates: [
+      'select count(*) from (select distinct a, b from keyed) as pairs',
+      'select a, b, count(*) from keyed group by a, b',
+      'select count(*), sum(dim.k) from dim left join keyed on keyed.a = dim.k and keyed.b = dim.id',
+      'select count(*) from dim where (k, id) in (select a, b from keyed)',
+    ],
+    writes: [
+      () => 'alter table keyed drop constraint if exists pair; insert into keyed values (1, 1)',
+      () => 'alter table keyed drop constraint if exists pair; update keyed set b = 2 where b = 3',
+    ],
+  },
+  deleted: {
+    templates: [
+      'select count(*), sum(m), max(s) from big where k <> {integer}',
+      'select k, count(*) from big group by k',
+      'select count(*), sum(dim.m) from big join dim on big.k = dim.k',
+      'select id from big where id < 250 order by id limit {count} offset 50',
+    ],
+    writes: [
+      ({ random }) => `delete from big where id % 17 = ${random.between(1, 9)}`,
+      () => 'delete from dim where id = 2',
     ],
   },
   'one-row': {

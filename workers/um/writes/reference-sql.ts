@@ -3,8 +3,8 @@
 
 import { quoteName } from '../../../core/names.ts';
 import type { ReferenceRule } from '../../../core/table-rules.ts';
-import type { RelationKey } from '../../../planner/catalog.ts';
 import type { SqlType } from '../../../core/types/sql-type.ts';
+import type { RelationKey } from '../../../planner/catalog.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import { tableSql } from './writing.ts';
 
