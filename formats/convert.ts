@@ -30,12 +30,15 @@ import { LOOSE_BYTES } from '../core/vectors/vector.ts';
 import { multiplyIntegers } from './declared-types.ts';
 import { jsonbOfValue } from './json-text.ts';
 import { locatedError, type TypedVector } from './source-batch.ts';
+import { readClock } from './text/dates.ts';
 
 /* A load converts values as a cast does, except that it refuses to round. */
 
 const DAY_OR_MONTH_FIRST = /^\s*\d\d?[/.-]\d\d?[/.-]/;
 /** A zero or a plus at its start would be lost on a number. */
 const CODE = /^\s*(?:-?0\d|\+\d+\s*$)/;
+/** Such as `48210e3`. Programs write an exponent after one digit that is not zero, or with a sign. */
+const HASH = /^\s*(?:\d{2,}e\d|0e[1-9])\d*\s*$/i;
 /** A decimal with at most 15 digits is the shortest text of the double nearest to it. */
 const FAITHFUL_UNSCALED = 1e15;
 
@@ -98,7 +101,11 @@ function checkInferable(text: string, to: SqlType): void {
   if (dropsZone && parseExactly(text, TIMESTAMP) !== parseExactly(text, TIMESTAMPTZ)) {
     throw invalidText(text, to, 'it would lose its time zone');
   }
+  if (to.kind === 'time' && readClock(text.trim())?.hasZone !== false) {
+    throw invalidText(text, to, 'it is not a time of day alone');
+  }
   if (!isExactOrNumeric(to) && !isFloat(to)) return;
+  if (HASH.test(text)) throw invalidText(text, to, 'it seems to be a code');
   if (CODE.test(text)) throw invalidText(text, to, 'it would lose its first character');
   if (isFloat(to) && !fitsDouble(text)) throw wouldRound(text, to);
 }

@@ -1,5 +1,5 @@
 import { formatValue } from '../core/types/format-value.ts';
-import { canonicalNumber, jsonObjectText } from '../core/types/jsonb.ts';
+import { canonicalNumber, jsonObjectText, jsonString } from '../core/types/jsonb.ts';
 import { isExactOrNumeric, type SqlType } from '../core/types/sql-type.ts';
 import type { Value } from '../core/types/value.ts';
 import { valueAt } from '../core/vectors/read.ts';
@@ -16,8 +16,9 @@ export function jsonOfValue(value: Value, type: SqlType): string {
   return JSON.stringify(isTimestamp ? text.replace(' ', 'T').replace('+00', 'Z') : text);
 }
 
-/** The same as JSONB spells it: with no exponent, and no negative zero. */
+/** The same as JSONB spells it: with no exponent, no negative zero and no NUL. */
 export function jsonbOfValue(value: Value, type: SqlType): string {
+  if (type.kind === 'text' && value !== null) return jsonString(formatValue(value, type));
   const json = jsonOfValue(value, type);
   return Number.isFinite(value) ? canonicalNumber(json) : json;
 }

@@ -15,13 +15,20 @@ export function endOfJsonString(text: string, start: number): number {
   return position + 1;
 }
 
+/** A text as a JSONB string. TEXT may hold a NUL, but a document with one could not be read again. */
+export function jsonString(text: string): string {
+  const nul = text.indexOf('\0');
+  if (nul >= 0) throw jsonError(FAULT.nul, JSON.stringify(text), [...JSON.stringify(text.slice(0, nul))].length);
+  return JSON.stringify(text);
+}
+
 /** Writes an object from its members' canonical texts. PostgreSQL orders keys by length in bytes, then by bytes. */
 export function jsonObjectText(members: ReadonlyMap<string, string>): string {
   const keys = [...members.keys()];
   const arePlain = keys.every((key) => PLAIN_TEXT.test(key));
   let text = '';
   for (const key of keys.sort(arePlain ? compareAsciiKeys : compareKeys)) {
-    text += `${text && ', '}${arePlain ? `"${key}"` : JSON.stringify(key)}: ${members.get(key)}`;
+    text += `${text && ', '}${arePlain ? `"${key}"` : jsonString(key)}: ${members.get(key)}`;
   }
   return `{${text}}`;
 }

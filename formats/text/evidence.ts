@@ -8,7 +8,8 @@ import { ABSENT, type Cells, skipBlanks, trimBlanks } from './cells.ts';
 import { listSignsOf } from './comma-lists.ts';
 import { type Conventions, csvConventions } from './conventions.ts';
 import { INFINITE_MOMENT, readClock, readMoment } from './dates.ts';
-import { EXACT_DIGITS, NOT_FINITE, NumberScanner } from './numbers.ts';
+import { EXACT_DIGITS, NOT_A_NUMBER, NOT_FINITE, NumberScanner } from './numbers.ts';
+import { versionSignsOf } from './versions.ts';
 
 /** The families of types that text can spell, as bits. */
 export const FAMILY = { boolean: 1, number: 2, date: 4, time: 8 } as const;
@@ -21,8 +22,9 @@ const BIGINT_DIGITS = 18;
 /** How many cells of a column of text are looked at, to tell whether most of them are something else. */
 const SURVEYED_CELLS = 50;
 const ANY_SPELLING = csvConventions({});
-/** A number with a sign, brackets or a short unit beside it. */
-const NEARLY_A_NUMBER = /^(?:[<>~≈≤≥(]\s?-?[\d.,]+\)?|-?\d[\d.,]*(?:\s?[%‰°-]| \p{L}{1,3})|\d+e\d+)$/iu;
+/** A number with a sign, brackets or a short unit beside it, or in the digits of another script. */
+const NEARLY_A_NUMBER =
+  /^(?:[<>~≈≤≥(]\s?-?[\d.,]+\)?|-?\d[\d.,]*(?:\s?[%‰°-]| \p{L}{1,3})|\d+e\d+|[-－]?(?!\d)\p{Nd}[\p{Nd}.,．，٫٬]*)$/iu;
 
 export function familyOf(type: SqlType): number {
   switch (type.kind) {
@@ -73,6 +75,8 @@ export interface Evidence {
   currency?: string;
   /** What `listSignsOf` has found. */
   listSigns: number;
+  /** What `versionSignsOf` has found. */
+  versionSigns: number;
   exceedsBigint: boolean;
   /** A number with a point or a comma in it. */
   markedNumber?: string;
@@ -102,6 +106,7 @@ export function noEvidence({ numberStyles, dateOrders }: Conventions): Evidence 
     hasNotFinite: false,
     losesLastDigit: false,
     listSigns: 0,
+    versionSigns: 0,
     exceedsBigint: false,
     orders: 2 ** dateOrders.length - 1,
     hasFiniteDate: false,
@@ -131,6 +136,7 @@ export function mergeEvidence(a: Evidence, b: Evidence): Evidence {
     losesLastDigit: a.losesLastDigit || b.losesLastDigit,
     currency: a.currency ?? b.currency,
     listSigns: a.listSigns | b.listSigns,
+    versionSigns: a.versionSigns | b.versionSigns,
     exceedsBigint: a.exceedsBigint || b.exceedsBigint,
     markedNumber: a.markedNumber ?? b.markedNumber,
     orders: a.orders & b.orders,
@@ -197,7 +203,7 @@ export class Judge {
       return 0;
     }
     const open = end - start > LONGEST_TYPED_CELL || start === end ? 0 : evidence.families;
-    let fits = 0;
+    let fits = trims && !isQuotedAsText && NOT_A_NUMBER.test(text) ? open & ~FAMILY.number : 0;
     if (open & FAMILY.boolean && /^(?:true|false)$/i.test(text)) fits |= FAMILY.boolean;
     if (open & FAMILY.number && (this.seeNumber(bytes, start, end, text) || this.seeAmount(text)))
       fits |= FAMILY.number;
@@ -232,6 +238,7 @@ export class Judge {
     if (styles === 0) return false;
     evidence.styles = styles;
     evidence.listSigns |= listSignsOf(text);
+    evidence.versionSigns |= versionSignsOf(text);
     if (/[.,]/.test(text)) evidence.markedNumber ??= text;
     return true;
   }

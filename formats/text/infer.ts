@@ -22,6 +22,7 @@ import { areAddresses, commaMeaningOf, mayBeIds } from './comma-lists.ts';
 import type { Conventions } from './conventions.ts';
 import { type Evidence, FAMILY, familyOf } from './evidence.ts';
 import { EXACT_DIGITS, type NumberStyle } from './numbers.ts';
+import { hasUnevenMinors, holdsVersions, mayMergeVersions } from './versions.ts';
 
 /** How to turn a column's cells into values. */
 export interface Reading {
@@ -46,6 +47,7 @@ export interface Verdict {
 }
 
 export interface JudgedColumn {
+  readonly name: string;
   readonly declared?: SqlType;
   /** The type that an earlier load inferred, if the column is being appended to. */
   readonly inferred?: SqlType;
@@ -127,7 +129,8 @@ export function verdictOn(column: JudgedColumn, conventions: Conventions, preced
   ]);
 }
 
-function numberVerdict({ declared, evidence }: JudgedColumn, conventions: Conventions, precedent: Precedent): Verdict {
+function numberVerdict(column: JudgedColumn, conventions: Conventions, precedent: Precedent): Verdict {
+  const { name, declared, inferred, evidence } = column;
   const { numberStyles } = conventions;
   const styles = stylesOf(evidence, conventions);
   const { markedNumber, currency } = evidence;
@@ -147,6 +150,13 @@ function numberVerdict({ declared, evidence }: JudgedColumn, conventions: Conven
   const isGuessing = !declared && numberStyles.some(({ thousands }) => thousands === '');
   if (isGuessing && areAddresses(evidence.listSigns))
     return textVerdict(`values such as ${example} seem to be addresses`, true);
+  const hasCodes = !declared && conventions.hasCodes;
+  const suspectsVersions = hasCodes && !inferred && holdsVersions(name, evidence.versionSigns);
+  if (suspectsVersions && hasUnevenMinors(evidence.versionSigns))
+    return textVerdict(
+      `values such as ${example} seem to be versions. If they are numbers, give it a type in \`schema\``,
+      false,
+    );
   const type = declared ?? numberType(evidence, chosen, conventions);
   if (!type)
     return textVerdict(
@@ -168,6 +178,8 @@ function numberVerdict({ declared, evidence }: JudgedColumn, conventions: Conven
     const marks = `"${style.decimal}" as the decimal mark${style.thousands && ` and "${style.thousands}" between thousands`}`;
     notes.push(`has ${marks}${isDisputed && precedent.decimal ? ', going by the other columns' : ''}.`);
   }
+  if (hasCodes && mayMergeVersions(evidence.versionSigns))
+    notes.push('is read as numbers, so 1.1 and 1.10 would be the same. If it has versions, make it TEXT in `schema`.');
   if (currency) notes.push(`has amounts in ${currency}, read as numbers.`);
   if (!declared && evidence.hasExponent && type.kind !== 'double') {
     notes.push('has long numbers, and some with an exponent, which a spreadsheet may have rounded.');
@@ -177,7 +189,7 @@ function numberVerdict({ declared, evidence }: JudgedColumn, conventions: Conven
   const awaitsMark = declared !== undefined && precedent.suspectsComma && !markedNumber && styles.length === 2;
   return {
     reading: { type, isDeclared: declared !== undefined, style, currency, keepsLastDigit },
-    isOpen: doubt !== undefined || awaitsMark,
+    isOpen: doubt !== undefined || awaitsMark || suspectsVersions,
     doubt,
     notes,
   };

@@ -25,6 +25,8 @@ export const EXACT_DIGITS = 15;
 /** No double takes more than 17 digits to print. */
 const PRINTED_DOUBLES = 1e17;
 export const POWERS_OF_TEN = Float64Array.from({ length: EXACT_DIGITS + 1 }, (_, exponent) => 10 ** exponent);
+/** pandas' missing value, whatever the column's type. */
+export const NOT_A_NUMBER = /^(?:NaN|nan|NAN)$/;
 export const NOT_FINITE = /^(?:NaN|nan|NAN|[+-]?(?:[Ii]nfinity|[Ii]nf|INF))$/;
 
 const ZERO = 0x30;

@@ -20,7 +20,7 @@ import { INFINITE_MOMENT, readClock, readMoment } from './dates.ts';
 import { FAMILY, familyOf } from './evidence.ts';
 import type { Reading } from './infer.ts';
 import { readJsonCells } from './json-cells.ts';
-import { EXACT_DIGITS, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
+import { EXACT_DIGITS, NOT_A_NUMBER, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
 import {
   type PartlyRead,
   readBooleans,
@@ -179,7 +179,7 @@ class CellReader {
       if (value !== undefined) return value;
       const text = bytes.toString('utf8', start, end);
       const isQuotedAsText = cellStart > 0 && bytes[cellStart - 1] === this.cells.textQuote;
-      if (trims && !keepsBlanks && !isQuotedAsText && NULL_MARKER.test(text)) {
+      if (trims && !keepsBlanks && !isQuotedAsText && (NULL_MARKER.test(text) || NOT_A_NUMBER.test(text))) {
         this.notes.nullMarker ??= text;
         return null;
       }

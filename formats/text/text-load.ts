@@ -131,6 +131,7 @@ export class TextLoad<Layout> {
         continue;
       }
       const column = this.columns.get(name) ?? {
+        name,
         declared: context.declaredType(name),
         inferred: context.inferredType(name),
         evidence: noEvidence(this.syntax.conventions),

@@ -36,6 +36,8 @@ describe('an append to an inferred column', () => {
       ['2024-01-02 03:04:00', '2024-01-02 08:00:00'],
     ],
     ['a date as a JS string', csv('2024-01-02'), js('2024-01-03'), 'DATE', ['2024-01-02', '2024-01-03']],
+    ['a time as a JS string', csv('10:00'), js('11:30'), 'TIME', ['10:00:00', '11:30:00']],
+    ['an exponent', csv('7'), js('1e3'), 'BIGINT', [7n, 1000n]],
     ['numbers into text', csv('x'), csv('1.50', '2.5'), 'TEXT', ['x', '1.50', '2.5']],
     ['no values', csv('7'), csv(''), 'BIGINT', [7n, null]],
     ['an object', js('x'), js({ a: 1 }), 'JSONB', ['"x"', '{"a": 1}']],
@@ -51,6 +53,10 @@ describe('an append to an inferred column', () => {
     ['an id that a double rounds', js(0.5), csv('1480000000000000101'), /rounding/],
     ['a double that would round a stored id', csv('1480000000000000101'), js(Number.NaN), /1480000000000000101/],
     ['a number among booleans', js(true), js(1), /BOOLEAN/],
+    ['a hash', csv('7'), csv('48210e3'), /48210e3.*code/],
+    ['a hash from JS', js(0.5), js('0e5'), /0e5.*code/],
+    ['a date among times', csv('10:00'), csv('2024-01-02 10:00'), /time of day alone/],
+    ['a zone among times', csv('10:00'), js('10:00+02'), /time of day alone/],
     ['a word', csv('7'), csv('seven'), /seven.*inferred/],
   ])('refuses %s', async (_, first, second, message) => {
     const { types, rows } = await load(first);

@@ -49,6 +49,33 @@ test('quoting may first show far into a file', async () => {
   expect([rows.length, rows.at(-1)]).toEqual([40_001, [2n, '"c"']]);
 });
 
+describe('a column such as 1.1 and 1.10', () => {
+  test.each(['version', 'App Version', 'osVersion', 'release_no'])('is text under the name %s', async (name) => {
+    expect((await csv(`${name}\n1.1\n1.10\n2\n`)).rows).toEqual([['1.1'], ['1.10'], ['2']]);
+  });
+
+  test('is text even if that first shows far into the file', async () => {
+    const { rows } = await csv(`version\n${'3.10\n'.repeat(300_000)}3.1\n`);
+    expect([rows[0], rows.at(-1)]).toEqual([['3.10'], ['3.1']]);
+  });
+
+  test.each(['price', 'conversion'])('is numbers, with a note, under the name %s', async (name) => {
+    const { types, notes } = await csv(`${name}\n1.1\n1.10\n`);
+    expect([types, notes]).toEqual([['DECIMAL(18,2)'], expect.stringMatching(/versions/)]);
+    expect((await csv(`${name}\n1.1\n1.25\n`)).notes).toBe('');
+  });
+});
+
+test('NaN is NULL among dates, times and booleans', async () => {
+  const { types, rows } = await csv('a,b,c,d,e\nNaN,nan,NaN,NaN,NaN\n2024-01-02,true,10:00,1,x\n');
+  expect(types).toEqual(['DATE', 'BOOLEAN', 'TIME', 'DOUBLE', 'TEXT']);
+  expect(rows[0]).toEqual([null, null, null, Number.NaN, 'NaN']);
+});
+
+test('numbers in the digits of another script are pointed out', async () => {
+  expect((await csv('a,b\nx,１２．５\ny,３\n')).notes).toMatch(/"b" is TEXT/);
+});
+
 test('a last row of totals is pointed out', async () => {
   expect((await csv('item,n\na,1\nb,2\nTotal,3\n')).notes).toMatch(/labelled "Total"/);
 });

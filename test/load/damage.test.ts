@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { Field, List, Table, tableToIPC, Utf8, vectorFromArray } from 'apache-arrow';
 import { expect, test } from 'vitest';
 import { failure, useLoader } from './support.ts';
 
@@ -34,4 +35,28 @@ test('a flipped bit that makes an impossible date in an Arrow file is refused', 
   const whole = await saved('arrow');
   const firstDay = whole.indexOf(new Uint8Array(Int32Array.of(19_724, 19_725).buffer));
   await expectRefused('arrow', whole.with(firstDay + 3, 0x40));
+});
+
+test('a name that no column can have is refused, naming the file', async () => {
+  await expectRefused('jsonl', Buffer.from('{"": 1}'));
+  await expectRefused('jsonl', Buffer.from('{"a\\u0000": 1}'));
+});
+
+test('a NUL never gets into JSONB, whose saved file could not be loaded', async () => {
+  const message = /u0000 at character 3 cannot be stored/;
+  const nested = [vectorFromArray([['x\0']], new List(new Field('item', new Utf8()))), vectorFromArray([{ 'x\0': 1 }])];
+  for (const a of nested) {
+    const path = loader.file('nul.arrow', tableToIPC(new Table({ a }), 'file'));
+    await expect(loader.db.load('t', path)).rejects.toMatchObject(failure('INPUT', message));
+  }
+  await loader.db.load('t', [{ a: 'x\0' }]);
+  for (const call of [
+    'to_jsonb(a)',
+    'jsonb_agg(a)',
+    'jsonb_build_array(a)',
+    'jsonb_build_object(a, 1)',
+    `jsonb_set('{}', '{' || a || '}', '1')`,
+  ]) {
+    await expect(loader.db.query(`select ${call} from t`), call).rejects.toMatchObject(failure('DATA', message));
+  }
 });

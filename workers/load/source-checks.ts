@@ -11,10 +11,13 @@ export function isSlipFor(name: string, supplied: readonly string[], schema: rea
   return near !== undefined && name.length > 3 && Math.abs(near.length - name.length) <= 1;
 }
 
-export function checkColumnName(name: string): void {
-  if (name === '') throw inputError('A column has an empty name.');
+/** `place` says where the name was met. */
+export function checkColumnName(name: string, place: string): void {
+  if (name === '') throw inputError(`${place}: a column has an empty name.`);
   if (/[\0\p{Surrogate}]/u.test(name)) {
-    throw inputError(`The column name ${JSON.stringify(name)} holds a NUL or half of a character, which no name can.`);
+    throw inputError(
+      `${place}: the column name ${JSON.stringify(name)} holds a NUL or half of a character, which no name can.`,
+    );
   }
 }
 

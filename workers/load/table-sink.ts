@@ -61,7 +61,7 @@ export class TableSink {
 
   constructor(choices: ColumnChoices, host: LoadHost) {
     const { base, budget } = host;
-    for (const name of choices.columns ?? []) checkColumnName(name);
+    for (const name of choices.columns ?? []) checkColumnName(name, 'The option `columns`');
     this.host = host;
     this.choices = choices;
     this.wanted = choices.columns && new Set(choices.columns.map(foldCase));
@@ -102,7 +102,7 @@ export class TableSink {
     const vectors = new Map<Target, Vector>();
     for (const column of batch.columns) {
       if (!this.wants(column.name) || this.isShadowed(column, batch)) continue;
-      const target = this.bySourceName.get(column.name) ?? (await this.admit(column.name));
+      const target = this.bySourceName.get(column.name) ?? (await this.admit(column.name, `${placeOf(0)} and on`));
       if (vectors.has(target)) throw inputError(`Two columns of the source match the column "${target.name}".`);
       checkFieldSize(column, placeOf);
       const fitted = await this.fit(target, column, placeOf);
@@ -142,7 +142,7 @@ export class TableSink {
       if (isSparse ? supplied.length > 0 && isSlipFor(name, supplied, schema) : !isEmptyFile) {
         throw inputError(`The options name a column "${name}", but the source has none.${suggestName(name, supplied)}`);
       }
-      await this.admit(name);
+      await this.admit(name, 'The option `schema`');
     }
     if (this.bySourceName.size === 0 && !(isAppend && (this.rowCount === 0 || rules.defaults.length > 0))) {
       throw inputError(`${sourceName} has no columns. To make an empty table, name its columns in \`schema\`.`);
@@ -227,7 +227,7 @@ export class TableSink {
     return batch.columns.some((other) => foldCase(other.name) === foldCase(name) && columns.includes(other.name));
   }
 
-  private async admit(name: string): Promise<Target> {
+  private async admit(name: string, place: string): Promise<Target> {
     let target = find(this.known, name);
     if (!target && this.fixed) {
       const near = suggestName(
@@ -238,7 +238,7 @@ export class TableSink {
     }
     if (!target) {
       checkLimit(this.targets.length + 1, LIMITS.columns, 'columns in a table');
-      checkColumnName(name);
+      checkColumnName(name, place);
       target = this.newTarget(name);
       this.targets.push(target);
       await this.writer.addColumn({ name, type: target.type, notNull: false });

@@ -2,7 +2,7 @@ import { QuoinError } from '../../../core/errors.ts';
 import { joinIfRoom } from '../../../core/js-heap.ts';
 import { powerOfTen, readExactNumber } from '../../../core/types/decimal.ts';
 import { formatValue } from '../../../core/types/format-value.ts';
-import { canonicalNumber, jsonArrayText, jsonObjectText } from '../../../core/types/jsonb.ts';
+import { canonicalNumber, jsonArrayText, jsonObjectText, jsonString } from '../../../core/types/jsonb.ts';
 import { parseArray } from '../../../core/types/parse-array.ts';
 import { BOOLEAN, isExactOrNumeric, isTimestamp, JSONB, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
@@ -69,7 +69,7 @@ function toJson(value: Value, type: SqlType): string {
   const text = formatValue(value, type);
   if (type.kind === 'jsonb' || type.kind === 'boolean' || isExactOrNumeric(type)) return text;
   if (typeof value === 'number' && Number.isFinite(value)) return canonicalNumber(text);
-  return JSON.stringify(isTimestamp(type) ? text.replace(' ', 'T').replace('+00', '+00:00') : text);
+  return jsonString(isTimestamp(type) ? text.replace(' ', 'T').replace('+00', '+00:00') : text);
 }
 
 function keyText(value: Value, type: SqlType): string {
@@ -170,7 +170,7 @@ export const JSON_OPERATIONS: readonly ScalarFunction[] = [
   scalar('-', ['jsonb', 'text'], JSONB, hosted(without)),
   scalar('-', ['jsonb', 'integer'], JSONB, hosted(without)),
   scalar('jsonb_strip_nulls', ['jsonb'], JSONB, hosted(stripNulls), NEVER_FAILS),
-  scalar('to_jsonb', ['any'], JSONB, toDocument, NEVER_FAILS),
+  scalar('to_jsonb', ['any'], JSONB, toDocument),
   ...Object.entries({ jsonb_build_object: buildObject, jsonb_build_array: buildArray }).flatMap(([name, build]) => [
     scalar(name, [], JSONB, hostedWithTypes(build), NEVER_FAILS),
     scalar(name, ['any'], JSONB, hostedWithTypes(build), { strict: false, variadic: true }),
