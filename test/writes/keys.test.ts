@@ -77,6 +77,19 @@ describe('a key', () => {
       merge into t using (values (3), (4)) s(id) on t.id = s.id when not matched then insert values (s.id, 'c');
     `));
 
+  test.each(['i / 8.0', 'round(i / 8.0, 3)', 'round(i / 8.0, 3 + i % 3)'])(
+    'of the NUMERIC %s is looked up for the few rows of a join',
+    async (value) => {
+      await play('');
+      await agree('create table t (k numeric primary key, i int)');
+      await agree(`insert into t select ${value}, i from generate_series(1, 20000) i`);
+      await agree('create table c (k numeric references t)');
+      await agree('insert into c values (1), (1.3750), (2000.125)');
+      await agree('select i, k from t join c using (k)');
+      await agree('drop table c, t');
+    },
+  );
+
   test('frees the other columns in GROUP BY, if it is primary', () =>
     play(`
       create table t (id int primary key, code int not null unique, name text);
