@@ -51,7 +51,7 @@ export interface Collectors {
   readonly grouping?: Grouping;
   readonly windows?: Windows;
   readonly setFunction?: SelectListSet;
-  /** Volatile operands that are used twice but must be computed once. */
+  /** The volatile calls in operands that are used twice, which must be computed once. */
   readonly computedOnce?: Assignment[];
 }
 

@@ -107,6 +107,14 @@ test('a repeated text takes its new parameters', async () => {
   }
 });
 
+test('a volatile operand that is used twice stays behind its CASE', () =>
+  play(`
+    create table t as select i, 'x' as s from generate_series(0, 2) as i;
+    select case when i > 0 then case random() * 0 + 10 / i when 10 then 'a' when 5 then 'b' end end from t;
+    select i from t where coalesce(nullif(i = 0, false), random() + 10 / i between 10 and 11);
+    update t set s = case when i = 0 then 'z' else case random() * 0 + 10 / i when 10 then 'a' end end;
+  `));
+
 test('deleted rows stay out of scans', () =>
   play(`
     create table big as select i as id, i % 7 as k, 'v' || i % 500 as s from generate_series(1, 3000) as i;

@@ -5,7 +5,7 @@ import { foldCase, type Name, readName } from '../../../core/names.ts';
 import { BOOLEAN, typeName } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import { checkInterrupt } from '../../interrupts.ts';
-import { containsExpr, type Expr, isVolatile } from '../../logical/expr.ts';
+import { containsExpr, type Expr, isVolatile, mapArgs } from '../../logical/expr.ts';
 import { pointAt } from '../../parse/excerpt.ts';
 import { tooDeep } from '../../parse/parse.ts';
 import { locationOf, refuseRest, startOf, stringsOf, unsupported } from '../../parse/tree.ts';
@@ -58,20 +58,28 @@ export function asCondition(expr: Expr, construct: string): Expr {
  * Each call of the result gives the expression for one use.
  */
 export function bindRepeated(node: Node | undefined, scope: Scope): () => Expr {
-  const { binder, collectors } = scope;
+  const { binder } = scope;
   const sizeBefore = binder.size;
-  const expr = bindExpr(node, scope);
+  const expr = withVolatileCallsAhead(bindExpr(node, scope), scope);
   const size = binder.size - sizeBefore;
-  if (collectors.computedOnce && isVolatile(expr)) {
-    const column = binder.context.newColumn('operand', expr.type);
-    collectors.computedOnce.push({ column, expr });
-    return () => column;
-  }
   let uses = 0;
   return () => {
     if (uses++ > 0) binder.grow(size);
     return expr;
   };
+}
+
+/** Only the calls themselves are computed ahead. What is around them may fail, and so must stay behind its CASE. */
+function withVolatileCallsAhead(operand: Expr, { binder, collectors: { computedOnce } }: Scope): Expr {
+  if (!computedOnce) return operand;
+  const replace = (expr: Expr): Expr => {
+    if (!isVolatile(expr)) return expr;
+    if (expr.kind !== 'call' || !expr.fn.volatile) return mapArgs(expr, replace);
+    const column = binder.context.newColumn('operand', expr.type);
+    computedOnce.push({ column, expr });
+    return column;
+  };
+  return replace(operand);
 }
 
 export function isConstant(expr: Expr): boolean {
