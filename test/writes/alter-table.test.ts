@@ -240,6 +240,25 @@ test('a loaded column keeps its type once a rule involves it', async () => {
   await scope.close();
 });
 
+test('a scope cannot hide the shared parent of its own foreign key', async () => {
+  await play('create table parent (id int primary key)');
+  const scope = await twins.db.scope();
+  await scope.query('create table child (id int references parent); create table other (id int)');
+  const refusal = { sqlState: '2BP01' };
+  for (const sql of [
+    'create table parent ("no id" int)',
+    'create view "Parent" as select 1',
+    'alter table other rename to parent',
+  ]) {
+    await expect(scope.query(sql)).rejects.toMatchObject(refusal);
+  }
+  await expect(scope.load('parent', [{ id: 1 }])).rejects.toMatchObject(refusal);
+  await scope.query('create temp table parent as select 1 as id');
+  await expect(scope.query('insert into child values (1)')).rejects.toMatchObject({ sqlState: '23503' });
+  await scope.query('drop table child; create table public.parent (id int)');
+  await scope.close();
+});
+
 test("a scope cannot alter the database's tables", async () => {
   await play(ROWS);
   const scope = await twins.db.scope();

@@ -4,7 +4,7 @@ import { foldCase } from '../../../core/names.ts';
 import type { TableRules } from '../../../core/table-rules.ts';
 import { plainColumnsOfKey } from '../../../core/table-rules.ts';
 import type { Catalog, RelationFacts, RelationKey, StoredTable, ViewFacts } from '../../../planner/catalog.ts';
-import { columnNamesOf, isView, sameKey } from '../../../planner/relations.ts';
+import { columnNamesOf, isView, referencesTo, sameKey } from '../../../planner/relations.ts';
 import { followColumn, followRelation, returnHome } from '../../../planner/view-sources.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import { withRenamedParent, withRenamedParentColumn } from './renamed-rules.ts';
@@ -79,6 +79,7 @@ export class Snapshot implements Catalog {
 
   /** With the relation in place of any that has its key. */
   with(added: RelationFacts): Snapshot {
+    this.checkHidesNoParent(added);
     const own = this.mapOwnViews((view) => returnHome(view, added));
     const place = own.findIndex((relation) => sameKey(relation, added));
     own[place < 0 ? own.length : place] = added;
@@ -98,6 +99,7 @@ export class Snapshot implements Catalog {
   withRenamed(relation: RelationFacts, to: string): Snapshot {
     this.checkWritable(relation);
     const renamed = { ...relation, name: to };
+    this.checkHidesNoParent(renamed);
     const own = this.mapOwnViews((view) => returnHome(followRelation(this, view, relation, to), renamed));
     const followed = own.with(this.own.indexOf(relation), renamed);
     return this.withOwn(mapRules(followed, (rules) => withRenamedParent(rules, relation, to)));
@@ -117,6 +119,19 @@ export class Snapshot implements Catalog {
       'READ_ONLY',
       `A scope cannot change the shared ${JSON.stringify(relation.name)}. Change it through the database, or make a private copy.`,
     );
+  }
+
+  /** A foreign key finds its parent by name, and would take the scope's new relation for it. */
+  private checkHidesNoParent({ name, temporary }: RelationKey): void {
+    for (const parent of this.inherited) {
+      if (foldCase(parent.name) !== foldCase(name) || (temporary && !parent.temporary)) continue;
+      const [reference] = referencesTo(this, parent);
+      if (!reference) continue;
+      throw new QuoinError(
+        'dependent_objects_still_exist',
+        `A scope cannot hide the shared ${JSON.stringify(parent.name)} while its foreign key "${reference.rule.name}" refers to it. Use another name.`,
+      );
+    }
   }
 
   private mapOwnViews(map: (view: ViewFacts) => ViewFacts): RelationFacts[] {
