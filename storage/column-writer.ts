@@ -232,7 +232,14 @@ export class ColumnWriter {
 
   /** Gives up the dictionary if, with every row in, it does not pay. */
   settleEncoding(): void {
-    if (this.dictionary && !dictionaryPays(this.dictionary.size, this.valueCount)) this.usesDictionary = false;
+    if (!this.dictionary || dictionaryPays(this.dictionary.size, this.valueCount)) return;
+    if (this.mayRecode) this.usesDictionary = false;
+  }
+
+  /** A delete must work when memory is full, so it changes how strings are stored only if they surely fit. */
+  get mayRecode(): boolean {
+    if (!this.base || this.addedValues > 0) return true;
+    return this.slabs.hasRoomFor(2 * (this.valueCount + this.nullCount) * (this.longestBytes + 4));
   }
 
   /** Whether the strings are spelled out without a dictionary having been tried to the end, as when they were so before this write. */

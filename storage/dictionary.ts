@@ -22,9 +22,9 @@ const LIMITS = { size: MAX_ENTRIES, bytes: MAX_BYTES };
 
 /**
  * The index of each dictionary that an append made, kept so that the next append need not hash every entry again.
- * A writer takes it away, and with it the sole right to fill the spare room in the dictionary's slab.
+ * A writer takes it away, and with it any right to fill the spare room in the dictionary's slab.
  */
-const indexes = new WeakMap<StoredDictionary, StringSet>();
+const indexes = new WeakMap<StoredDictionary, { readonly set: StringSet; readonly ownsRoom: boolean }>();
 
 /** What a translation holds for an entry that has no code here yet. */
 const UNKNOWN = -1;
@@ -85,8 +85,8 @@ export class DictionaryBuilder {
     const index = base && indexes.get(base);
     if (base) indexes.delete(base);
     this.base = base;
-    this.mayExtendBase = index !== undefined;
-    this.set = index ?? new StringSet(LIMITS, base && readDictionary(slabs.buffers, base));
+    this.mayExtendBase = index?.ownsRoom ?? false;
+    this.set = index?.set ?? new StringSet(LIMITS, base && readDictionary(slabs.buffers, base));
   }
 
   get size(): number {
@@ -149,9 +149,8 @@ export class DictionaryBuilder {
   /** Stores the dictionary in a slab of its own. New entries go after the old, which older versions never read past. */
   store(slabs: Slabs): StoredDictionary {
     const { base, size } = this;
-    const unchanged = this.mayExtendBase && base?.size === size;
-    const stored = unchanged ? base : (this.extendBase(slabs) ?? this.storeAnew(slabs));
-    if (base) indexes.set(stored, this.set);
+    const stored = base?.size === size ? base : (this.extendBase(slabs) ?? this.storeAnew(slabs));
+    if (base) indexes.set(stored, { set: this.set, ownsRoom: stored !== base || this.mayExtendBase });
     return stored;
   }
 

@@ -159,7 +159,8 @@ export class TableWriter {
     const sinceCount = aged(this.base?.churn.sinceCount, RECOUNT_CHURN);
     const columns: StoredColumn[] = [];
     for (const index of this.columns.keys()) columns.push(await this.finishColumn(index, sinceCount !== undefined));
-    const sinceSample = this.canKeepSample(columns) ? aged(this.base?.churn.sinceSample, SAMPLE_CHURN) : undefined;
+    const sampleChurn = this.hasRoomForSample(columns) ? SAMPLE_CHURN : Number.POSITIVE_INFINITY;
+    const sinceSample = this.canKeepSample(columns) ? aged(this.base?.churn.sinceSample, sampleChurn) : undefined;
     let sample: StoredBatch | undefined;
     if (sinceSample !== undefined) sample = this.base?.sample[0];
     else if (rowCount > SAMPLE_ROWS) sample = drawSample(this.slabs, this.columns, batches, rowCount);
@@ -270,7 +271,7 @@ export class TableWriter {
     let distinctness = column.knownDistinctness ?? (mayExtrapolate ? this.extrapolate(column) : undefined);
     if (!distinctness) {
       distinctness = await this.countDistinct(index);
-      if (column.hasUntriedStrings && dictionaryPays(distinctness.distinct, column.valueCount)) {
+      if (column.hasUntriedStrings && column.mayRecode && dictionaryPays(distinctness.distinct, column.valueCount)) {
         await this.changeType(index, column.definition.type, (slice) => slice);
         this.columns[index].settleEncoding();
         return this.finishColumn(index, false);
@@ -294,6 +295,11 @@ export class TableWriter {
   private countDistinct(index: number): Promise<Distinctness> {
     const column = this.columns[index].whole(this.batches.map(({ chunks, rowCount }) => [chunks[index], rowCount]));
     return countDistinct({ ...column, budget: this.budget, checkpoint: this.checkpoint });
+  }
+
+  /** A stale sample only costs speed, and a delete must work when memory is full. */
+  private hasRoomForSample(columns: readonly StoredColumn[]): boolean {
+    return this.slabs.hasRoomFor(2 * SAMPLE_ROWS * columns.reduce((sum, { averageBytes }) => sum + averageBytes, 1));
   }
 
   private canKeepSample(columns: readonly StoredColumn[]): boolean {

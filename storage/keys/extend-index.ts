@@ -184,14 +184,18 @@ class IndexExtender {
   }
 
   private async shrinkStaleRuns(): Promise<void> {
+    // The budget counts a new run only once the index is attached to its version.
+    let uncounted = 0;
     for (const [age, run] of this.runs.entries()) {
       let liveRows = 0;
       for (const id of run.batchIds) {
         const batch = this.batchWithId(id);
         liveRows += batch ? liveCountOf(batch) : 0;
       }
-      const hasRoom = BYTES_PER_ENTRY * run.hashes.length <= this.extension.budget.available;
-      if (4 * liveRows < 3 * run.hashes.length && hasRoom) this.runs[age] = await this.merge(run, EMPTY_RUN);
+      const hasRoom = BYTES_PER_ENTRY * (uncounted + run.hashes.length) <= this.extension.budget.available;
+      if (4 * liveRows >= 3 * run.hashes.length || !hasRoom) continue;
+      this.runs[age] = await this.merge(run, EMPTY_RUN);
+      uncounted += this.runs[age].hashes.length;
     }
   }
 

@@ -114,6 +114,42 @@ describe('within a tight limit', () => {
   });
 });
 
+describe('when memory is full', () => {
+  const full = useDatabase();
+
+  test.each([
+    ['a dictionary stays as it is', "repeat('x', 100) || i % 20000", 'i = 5', 99_999],
+    ['a dictionary no longer pays', "repeat('x', 100) || i % 20000", 'i > 30000', 30_000],
+    [
+      'a dictionary comes to pay',
+      "repeat('x', 100) || case when i > 65536 then i % 15000 else i end",
+      'i <= 65536',
+      34_464,
+    ],
+    ['the sample grows stale', "repeat('x', 700) || i", 'i % 2 = 0', 50_000],
+  ])('a DELETE works, by which %s', async (_, label, condition, left) => {
+    const { db } = full;
+    await hooksOf(db).setMemoryLimit(1000 * MB);
+    await db.query(`create table t as select i, ${label} as label from generate_series(1, 100000) i`);
+    await hooksOf(db).setMemoryLimit((await db.stats()).tableBytes + 1.5 * MB);
+    await db.query(`delete from t where ${condition}`);
+    expect(await scalar(db, 'select count(*) from t')).toBe(left);
+    await db.query('drop table t');
+    expect(await db.stats()).toMatchObject({ tableBytes: 0 });
+  });
+
+  test('deleted rows are freed with room for only one batch', async () => {
+    const { db } = full;
+    await hooksOf(db).setMemoryLimit(1000 * MB);
+    await db.query("create table t as select i, repeat('x', 100) || i as label from generate_series(1, 131072) i");
+    const { tableBytes } = await db.stats();
+    await hooksOf(db).setMemoryLimit(Math.round(1.45 * tableBytes));
+    await db.query('delete from t where i % 2 = 0');
+    await expect.poll(async () => (await db.stats()).tableBytes, { timeout: 20_000 }).toBeLessThan(0.6 * tableBytes);
+    await db.query('drop table t');
+  });
+});
+
 describe('a stream that has given the rows of its first pass', () => {
   const split = useDatabase({ tuning: { shares: 2 } }, (db) => db.load('keys', numbers(2000)));
 

@@ -1,7 +1,7 @@
 // The tidying that writes leave for later: merging batches, and building the indexes that are missing.
 
 import type { StoredTable } from '../../../planner/catalog.ts';
-import { mergesFor } from '../../../storage/batch-merges.ts';
+import { FULL_BATCH_BYTES, mergesFor } from '../../../storage/batch-merges.ts';
 import { TableWriter } from '../../../storage/table-writer.ts';
 import type { CallContext } from '../call-context.ts';
 import type { Snapshot } from '../catalog/snapshot.ts';
@@ -39,7 +39,8 @@ async function tidyTable(writing: Writing, table: StoredTable): Promise<void> {
   const { services, task } = writing.run;
   const { versions, budget } = services;
   const base = versions.get(table.versionId);
-  const merges = mergesFor(base, MERGES_PER_SLICE);
+  // A merge frees nothing until it commits, so where room is short each commits by itself.
+  const merges = mergesFor(base, budget.available < 2 * MERGES_PER_SLICE * FULL_BATCH_BYTES ? 1 : MERGES_PER_SLICE);
   if (merges.length === 0) {
     for (const key of table.rules.keys) await indexOf(writing, table, key);
     return;
