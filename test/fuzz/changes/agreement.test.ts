@@ -3,6 +3,9 @@ import { Postgres } from '../../support/postgres.ts';
 import { Trial } from '../trial.ts';
 import { playWrites } from './round.ts';
 
+/** Enough to reach the changes of definitions. */
+const CASES = 220;
+
 let postgres: Postgres;
 let trial: Trial;
 beforeAll(async () => {
@@ -19,6 +22,7 @@ test.each([
   for await (const { kind, detail } of playWrites(trial, name, isStored)) {
     if (kind === 'agreed') agreed++;
     else if (kind !== 'skipped') expect.fail(detail);
+    if (agreed === CASES) break;
   }
-  expect(agreed).toBeGreaterThan(200);
+  expect(agreed).toBe(CASES);
 });

@@ -16,8 +16,8 @@ import { randomLookup } from './lookups.ts';
 import { Schema, type Statement, type Table } from './schema.ts';
 import { randomInsert, randomLoad, randomWrite } from './statements.ts';
 
-const STEPS = 200;
-const STEPS_PER_OPENING = 60;
+const STEPS = 300;
+const STEPS_PER_OPENING = 90;
 /** Most statements take one of so few shapes, so that their prepared plans meet other values and other rows. */
 const RECURRING_SHAPES = 14;
 
@@ -73,6 +73,7 @@ async function emptied(trial: Trial, settings: Settings): Promise<Database> {
 class Round {
   private readonly schema = new Schema();
   private readonly definitions: Definitions;
+  private isAltering = false;
 
   constructor(
     private readonly seed: string,
@@ -92,6 +93,7 @@ class Round {
         yield await this.run(randomInsert(this.clauses(`${table.name} ${at % 2}`), table));
     }
     for (let step = 0; step < STEPS; step++) {
+      this.isAltering = Math.abs(step - STEPS / 2) < 15;
       if (reopen && step % STEPS_PER_OPENING === STEPS_PER_OPENING - 1) {
         await reopen();
         yield await this.judge.compareContents(schema.tables);
@@ -110,14 +112,16 @@ class Round {
     // PostgreSQL changes no table's definition while checks are pending on it.
     const mayDefine = place === 'alone' || (place === 'transaction' && !schema.hasDeferred);
     const table = random.pick(schema.tables);
-    if (mayDefine && random.chance(0.05)) return this.definitions.alter(table);
+    // Each change of a definition has every text compiled anew, so they come in a bunch.
+    if (mayDefine && random.chance(this.isAltering ? 0.3 : 0.002)) return this.definitions.alter(table);
     if (mayDefine && random.chance(0.004)) {
       const options = `${random.pick(['', ' restart identity'])}${random.pick(['', ' cascade'])}`;
       return { sql: `truncate ${table.name}${options}`, targets: [table] };
     }
-    if (place !== 'text' && random.chance(0.05) && !table.columns.some(({ isAlways }) => isAlways))
+    // Unlike an INSERT, a load moves a sequence past the numbers that it brings.
+    if (place !== 'text' && random.chance(0.05) && !table.columns.some(({ sequence }) => sequence))
       return randomLoad(this.clauses(schema.newName('once')), table);
-    const clauses = this.clauses(random.chance(0.7) ? random.between(1, RECURRING_SHAPES) : schema.newName('once'));
+    const clauses = this.clauses(random.chance(0.88) ? random.between(1, RECURRING_SHAPES) : schema.newName('once'));
     const own = clauses.shape.pick(schema.tables);
     if (own.rows.length < 3 && random.chance(0.5)) return randomInsert(this.clauses(`${own.name} 0`), own);
     return clauses.shape.chance(0.2) ? { sql: randomLookup(clauses, own) } : randomWrite(clauses, own);
