@@ -120,7 +120,8 @@ export function numberTests({ agree, scalarOf }) {
   describe('decimals', () => {
     const operators = (scaleA, scaleB) => [
       ...['+', '-', '%'].map((operator) => exact(`$a ${operator} $b`, Math.max(scaleA, scaleB))),
-      within38Digits('$a * $b', scaleA + scaleB),
+      // With over ten decimals, a product is a NUMERIC.
+      (scaleA + scaleB > 10 ? within38Digits : exact)('$a * $b', scaleA + scaleB),
       exact('div($a, $b)', 0),
     ];
 
