@@ -148,6 +148,17 @@ describe('when memory is full', () => {
     await expect.poll(async () => (await db.stats()).tableBytes, { timeout: 20_000 }).toBeLessThan(0.6 * tableBytes);
     await db.query('drop table t');
   });
+
+  test('a table that has no room to be tidied does not hold up another', async () => {
+    const { db } = full;
+    await hooksOf(db).setMemoryLimit(1000 * MB);
+    const rows = "select i, repeat('x', 100) || i as label from generate_series(1, 65536) i";
+    await db.query(`create table a as ${rows}; create table b as ${rows}`);
+    const { tableBytes } = await db.stats();
+    await hooksOf(db).setMemoryLimit(tableBytes + 2 * MB);
+    await db.query('delete from a where i % 10 = 0; delete from b where i % 100 > 0');
+    await expect.poll(async () => (await db.stats()).tableBytes, { timeout: 20_000 }).toBeLessThan(0.6 * tableBytes);
+  });
 });
 
 describe('a stream that has given the rows of its first pass', () => {

@@ -56,7 +56,9 @@ export class Coordinator {
     this.services = new Services(settings, this.flags);
     const { versions, team } = this.services;
     this.sessions.set(SHARED_SESSION, Session.open(versions, new Snapshot(versions)));
-    this.upkeep = new UpkeepTimer(this.services, this.sessions, (sessionId) => this.inBackground(sessionId, tidyUp));
+    this.upkeep = new UpkeepTimer(this.services, this.sessions, (sessionId, failures) =>
+      this.inBackground(sessionId, (context) => tidyUp(context, failures)),
+    );
     this.caller = new Channel(port, (message) => this.handle(message));
     this.lull = setTimeout(() => {
       if (this.tasks.size > 0) return;

@@ -1,7 +1,7 @@
 import type { Session } from '../catalog/session.ts';
 import type { Snapshot } from '../catalog/snapshot.ts';
 import type { Services } from '../services.ts';
-import { tableInNeed } from './upkeep.ts';
+import { tablesInNeed } from './upkeep.ts';
 
 /** Writes tend to come in bursts, and one merge can then serve many. */
 const DELAY_MS = 20;
@@ -14,11 +14,12 @@ export class UpkeepTimer {
   /** The snapshots that have been looked at. */
   private readonly seen = new WeakSet<Snapshot>();
   private isBusy = false;
+  private failures = 0;
 
   constructor(
     private readonly services: Services,
     private readonly sessions: ReadonlyMap<number, Session>,
-    private readonly runSlice: (sessionId: number) => Promise<void>,
+    private readonly runSlice: (sessionId: number, failures: number) => Promise<void>,
   ) {}
 
   noteCall(sessionId: number): void {
@@ -38,12 +39,13 @@ export class UpkeepTimer {
     for (const sessionId of this.changed) {
       this.changed.delete(sessionId);
       const session = this.sessions.get(sessionId);
-      if (!session || !tableInNeed(this.services, session.snapshot)) continue;
+      if (!session || tablesInNeed(this.services, session.snapshot).length === 0) continue;
       this.changed.add(sessionId);
       try {
-        await this.runSlice(sessionId);
+        await this.runSlice(sessionId, this.failures);
       } catch {
         // Nothing depends on upkeep but speed and room, and nobody waits for it.
+        this.failures++;
         return this.startIn(RETRY_MS);
       }
       await new Promise(setImmediate);

@@ -16,9 +16,8 @@ import type { Writing } from './writing.ts';
 /** Writers wait for one slice, which copies about this many batches. */
 const MERGES_PER_SLICE = 2;
 
-/** The first table of a session that needs upkeep. */
-export function tableInNeed({ versions }: Services, { tables, inherited }: Snapshot): StoredTable | undefined {
-  return tables.find(
+export function tablesInNeed({ versions }: Services, { tables, inherited }: Snapshot): StoredTable[] {
+  return tables.filter(
     (table) =>
       !inherited.has(table) &&
       (table.rules.keys.some((key) => !versions.indexesOf(table.versionId).has(key)) ||
@@ -26,11 +25,12 @@ export function tableInNeed({ versions }: Services, { tables, inherited }: Snaps
   );
 }
 
-/** Does one slice of upkeep, as a write that changes no row. */
-export function tidyUp(context: CallContext): Promise<void> {
+/** Does one slice of upkeep, as a write that changes no row. Each failure so far moves it on to another table. */
+export function tidyUp(context: CallContext, failures: number): Promise<void> {
   const { services, task } = context;
   return writeIn(context, async (draft) => {
-    const table = tableInNeed(services, draft.snapshot);
+    const tables = tablesInNeed(services, draft.snapshot);
+    const table = tables.at(failures % tables.length);
     if (table) await StatementRun.admit(services, task, draft.snapshot, [], (run) => tidyTable({ run, draft }, table));
   });
 }
