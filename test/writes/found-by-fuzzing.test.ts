@@ -40,6 +40,18 @@ test.each([
   `);
 });
 
+test('an upsert by load acts on a key that it only spells anew', async () => {
+  await play(`
+    create table parent (k numeric primary key);
+    create table child (k numeric references parent on update cascade);
+    insert into parent values (1.5);
+    insert into child values (1.5);
+  `);
+  await twins.db.load('parent', [{ k: '2' }, { k: '1.50' }], { mode: 'append', onConflict: 'update' });
+  await twins.postgres.run('insert into parent values (2), (1.50) on conflict (k) do update set k = excluded.k');
+  await twins.agree('select k::text from child');
+});
+
 test('SET takes several columns from one subquery', async () => {
   await play(`
     create table totals (id int primary key, n bigint, amount float8);

@@ -16,6 +16,7 @@ import { widenRows } from '../../load/column-fit.ts';
 import type { LoadedTable } from '../../load/load-table.ts';
 import type { ConflictAction } from '../../load/protocol.ts';
 import { conflictsOn } from './conflicts.ts';
+import { SPELLED_MANY_WAYS } from './reference-sql.ts';
 import type { TableEdit } from './table-edit.ts';
 import { storingCheckpoint } from './table-sink.ts';
 import type { Writing } from './writing.ts';
@@ -81,12 +82,15 @@ export async function upsert(
       ...column,
       isInferred: proposed.columns[place].isInferred,
     }));
+    const unchanged = columns.flatMap(({ name, type }) =>
+      columnsOfKey(key).includes(name) && !SPELLED_MANY_WAYS.has(type.kind) ? name : [],
+    );
     return {
       version: { ...version, columns },
       removal,
       addedRows,
       inserts: addedRows > removal.count,
-      assigned: [...givenColumns].filter((name) => !columnsOfKey(key).includes(name)),
+      assigned: [...givenColumns].filter((name) => !unchanged.includes(name)),
       deletion: new Removal(base),
       replaced,
     };

@@ -18,7 +18,14 @@ export interface GivenKeys extends Reference {
   readonly keys: TableVersion;
 }
 
-const SPELLED_MANY_WAYS: ReadonlySet<SqlType['kind']> = new Set(['numeric', 'real', 'double', 'interval', 'jsonb']);
+/** The types in which equal values can differ. */
+export const SPELLED_MANY_WAYS: ReadonlySet<SqlType['kind']> = new Set([
+  'numeric',
+  'real',
+  'double',
+  'interval',
+  'jsonb',
+]);
 
 const GIVEN = 'pg_given.rows as g';
 
