@@ -51,7 +51,7 @@ export class Judge {
     const hasFault = await this.hasFault(statement, expected, actual);
     const undetermined: Outcome = {
       kind: 'skipped',
-      detail: '(not judged) a fault that cannot be lifted hides others',
+      detail: `(not judged) ${(expected as PostgresError).code} hides whether PostgreSQL would find ${actual.sqlState}`,
     };
     return { ...(hasFault === undefined ? undetermined : hasFault ? AGREED : outcome), succeeded, wasRetried: true };
   }
