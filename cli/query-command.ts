@@ -56,6 +56,16 @@ function commandLine(): Command {
   return addEngineFlags(addLoadFlags(command));
 }
 
+/** Naming a file must not cost a stored table all that was written to it. */
+async function refuseToReplace(db: Database, sources: readonly TableFiles[]): Promise<void> {
+  const taken = (await db.tables()).find(({ name }) => sources.some(({ table }) => table === name));
+  if (!taken) return;
+  await db.close();
+  const advice =
+    "Leave the file out, give it another name with NAME=FILE, or replace the table with the shell's .load.";
+  throw new QuoinError('duplicate_table', `The database already has a table "${taken.name}". ${advice}`);
+}
+
 async function runOnce(db: Database, sources: readonly TableFiles[], sql: string, flags: Flags): Promise<void> {
   const signal = interruptSignal();
   await loadSources(db, sources, flags, signal);
@@ -87,6 +97,7 @@ export async function runQueryCommand(args: readonly string[]): Promise<void> {
     throw new QuoinError('INPUT', 'There is no SQL to run. Give it with -c or on standard input; see --help.');
 
   const db = await openDatabase(flags, flags.db);
+  if (flags.db !== undefined) await refuseToReplace(db, sources);
   try {
     await hooksOf(db).claimSession();
     if (sql === undefined) await (await import('./shell/shell.ts')).runShell(db, sources, flags);

@@ -177,5 +177,7 @@ function deathOf(cause: NodeJS.ErrnoException): QuoinError {
   if (cause.code === 'ERR_INVALID_URL' || String(cause.code).endsWith('MODULE_NOT_FOUND')) {
     return lost('Quoin cannot find the files of its threads. If you bundle your code, mark "quoin" as external.');
   }
-  return lost(`The database's coordinator thread has died (${cause.message}), and its tables with it. Open a new one.`);
+  return lost(
+    `The database's coordinator thread has died (${cause.message}), and with it any table that was not stored. Open a new one.`,
+  );
 }

@@ -252,6 +252,8 @@ test('quoin --db keeps what it loads and writes', async () => {
   mkdirSync(folder);
   writeFileSync(join(folder, 'sales.csv'), 'n\n1\n2\n');
   await runQuoin(folder, ['--db', 'shop', 'sales.csv', '-c', 'insert into sales values (4)']);
+  const again = await runQuoin(folder, ['--db', 'shop', 'sales.csv', '-c', 'select 1']);
+  expect(again).toMatchObject({ status: 1, stderr: expect.stringContaining('already has a table "sales"') });
   expect((await runQuoin(folder, ['--db', 'shop', '-c', 'select sum(n) from sales'])).stdout).toBe('sum\n7\n');
   const refused = await runQuoin(folder, ['--db', '.', '-c', 'select 1']);
   expect(refused).toMatchObject({ status: 1, stderr: expect.stringContaining('is not a Quoin database') });
