@@ -94,3 +94,13 @@ test('a conflict target may name a collation and an operator class', async () =>
     insert into names values ('a', 2) on conflict (name collate "C" text_pattern_ops) do update set n = excluded.n;
   `);
 });
+
+test("a conflict target need not repeat a partial index's condition that NOT NULL implies", async () => {
+  await play(`
+    create table names (name text not null, code text);
+    create unique index on names (name) where name is not null;
+    create unique index on names (code) where code is not null;
+    insert into names values ('a', 'x'), ('a', 'y') on conflict (name) do nothing;
+    insert into names values ('b', 'x') on conflict (code) do nothing;
+  `);
+});

@@ -93,6 +93,9 @@ function keysMeantBy(
   const known = new Set(whereClause ? conjunctsOf(bindCondition(whereClause, keyScope)).map(exprKey) : []);
   const bind = (expression: StoredExpression | string): Expr =>
     settle(bindStoredExpression(expression, scope.names, scope));
+  for (const [place, { expr }] of scope.names.fields.items.entries()) {
+    if (table.columns[place].notNull) known.add(exprKey(not(isNull(expr))));
+  }
   const meant = keys.filter(({ parts, where }) => {
     const own = new Set(parts.map((part) => exprKey(bind(part))));
     const hasParts = own.size === listed.size && [...own].every((part) => listed.has(part));
