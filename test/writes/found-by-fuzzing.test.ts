@@ -104,3 +104,19 @@ test("a conflict target need not repeat a partial index's condition that NOT NUL
     insert into names values ('b', 'x') on conflict (code) do nothing;
   `);
 });
+
+test('a deferred MATCH FULL need hold only at the commit', async () => {
+  const reference = 'foreign key (a, b) references parent match full initially deferred';
+  await play(`
+    create table parent (a int, b int, primary key (a, b));
+    create table child (a int, b int, ${reference});
+    create table later (a int, b int);
+    insert into parent values (1, 2);
+    insert into child values (1, null);
+    insert into later values (1, null);
+    alter table later add ${reference};
+  `);
+  const completed = 'begin; insert into child values (1, null); update child set b = 2; commit';
+  await Promise.all([twins.db.query(completed), twins.postgres.run(completed)]);
+  await twins.agree('select * from child');
+});

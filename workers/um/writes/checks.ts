@@ -2,10 +2,12 @@
 
 import { QuoinError } from '../../../core/errors.ts';
 import { quoteName } from '../../../core/names.ts';
+import type { ReferenceRule } from '../../../core/table-rules.ts';
 import { columnsReadBy, sqlOf } from '../../../core/table-rules.ts';
 import type { StoredTable } from '../../../planner/catalog.ts';
 import { notNullViolation } from '../../../storage/allowed-values.ts';
 import type { StoredBatch, TableVersion } from '../../../storage/table-version.ts';
+import { mixesNulls } from './reference-sql.ts';
 import type { Writing } from './writing.ts';
 import { excerpt, firstRowOf } from './writing.ts';
 
@@ -32,14 +34,17 @@ export async function checkRows(
         constraint: check.name,
       });
   }
-  for (const { name: constraint, columns, matchesFully } of rules.references) {
-    const [first, ...others] = columns.map((column) => `(${quoteName(column)} is null)`);
-    const isMixed = others.map((other) => `${other} <> ${first}`).join(' or ');
-    const row = matchesFully && isMixed && (await firstWhere(isMixed, columns));
-    if (!row) continue;
-    const message = `${row} violates the foreign key "${constraint}", whose columns must be all NULL or none.`;
-    throw new QuoinError('foreign_key_violation', message, { constraint });
+  for (const rule of rules.references) {
+    const isMixed = mixesNulls(rule);
+    const row = isMixed && (await firstWhere(isMixed, rule.columns));
+    if (row && rule.isDeferred) writing.draft.deferChecks();
+    else if (row) throw mixedNulls(row, rule);
   }
+}
+
+export function mixedNulls(row: string, { name }: ReferenceRule): QuoinError {
+  const message = `${row} violates the foreign key "${name}", whose columns must be all NULL or none.`;
+  return new QuoinError('foreign_key_violation', message, { constraint: name });
 }
 
 /** For rows that are proposed, and may never reach the table's writer. They have no deleted row. */

@@ -65,6 +65,12 @@ export function keysWithoutParent({ rule, keys: { columns } }: GivenKeys): strin
   return `select ${items.join(', ')} from ${GIVEN} where ${lacksParent(rule, keys)}`;
 }
 
+/** The condition under which a row breaks MATCH FULL. Empty if none can. */
+export function mixesNulls({ columns, matchesFully }: ReferenceRule): string {
+  const [first, ...others] = columns.map((column) => `(${quoteName(column)} is null)`);
+  return matchesFully ? others.map((other) => `${other} <> ${first}`).join(' or ') : '';
+}
+
 /** The keys of the whole child table that the parent lacks. */
 export function orphans({ child, rule }: Reference): string {
   const keys = qualified('c', rule.columns);

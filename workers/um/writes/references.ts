@@ -1,17 +1,19 @@
 import { placesOf } from '../../../core/columns.ts';
 import { QuoinError } from '../../../core/errors.ts';
+import { quoteName } from '../../../core/names.ts';
 import type { ReferenceAction, ReferenceRule } from '../../../core/table-rules.ts';
 import type { StoredTable } from '../../../planner/catalog.ts';
 import { referencesTo } from '../../../planner/relations.ts';
 import { lastRowsOf, takeColumns } from '../../../storage/read-rows.ts';
 import { idsOfLastRows } from '../../../storage/row-ids.ts';
 import type { StoredBatch, TableVersion } from '../../../storage/table-version.ts';
+import { mixedNulls } from './checks.ts';
 import type { GivenKeys, Reference } from './reference-sql.ts';
-import { actionOn, childrenOfGiven, givenKeyNames, keysWithoutParent, orphans } from './reference-sql.ts';
+import { actionOn, childrenOfGiven, givenKeyNames, keysWithoutParent, mixesNulls, orphans } from './reference-sql.ts';
 import type { TableEdit } from './table-edit.ts';
 import { mayChange } from './table-edit.ts';
 import type { Writing } from './writing.ts';
-import { excerpt, firstRowOf, GivenSink, queryOwn } from './writing.ts';
+import { excerpt, firstRowOf, GivenSink, queryOwn, tableSql } from './writing.ts';
 
 /** Keys that a write has touched, which the store holds until the statement ends. */
 interface TouchedKeys extends GivenKeys {
@@ -21,6 +23,13 @@ interface TouchedKeys extends GivenKeys {
 
 /** Throws if any row of the child lacks its parent. */
 export async function checkWholeReference(writing: Writing, reference: Reference): Promise<void> {
+  const { child, rule } = reference;
+  // `checkRows` has seen to the others.
+  const isMixed = rule.isDeferred && mixesNulls(rule);
+  const mixed =
+    isMixed &&
+    (await firstRowOf(writing, `select ${rule.columns.map(quoteName)} from ${tableSql(child)} where ${isMixed}`));
+  if (mixed) throw mixedNulls(`A row of "${child.name}" with (${rule.columns.join(', ')}) = ${mixed}`, rule);
   const key = await firstRowOf(writing, orphans(reference));
   if (key) throw violation(reference, key, 'added');
 }
