@@ -261,8 +261,13 @@ export class ColumnWriter {
 
   /** Stores the dictionary, if there is one, and describes the finished column. */
   finish({ distinct, unique }: Distinctness, averageBytes: number): StoredColumn {
+    // Every write comes here for each column, and V8 is slow to spread an object and then add to it.
+    const { name, type, notNull, isInferred } = this.definition;
     return {
-      ...this.definition,
+      name,
+      type,
+      notNull,
+      isInferred,
       encoding: this.storeEncoding(),
       nullCount: this.nullCount,
       longestBytes: Math.max(this.longestBytes, this.dictionary?.longestBytes ?? 0),

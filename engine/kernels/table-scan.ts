@@ -47,6 +47,8 @@ export class TableScan {
   readonly liveBits: number | undefined;
   /** What the rows that pass must have in some columns, which may lead to them through a key's index. */
   readonly wanted = new WantedKeys();
+  private readonly assumptions: Late<boolean>[] = [];
+  private suitedVersionId: number | undefined;
   private readonly scanBuffers: readonly ScanBufferSpec[];
   private readonly rowIdSlot: number | undefined;
   private readonly restrictions: { readonly column: number; readonly range: Late<Range | undefined> }[] = [];
@@ -58,6 +60,7 @@ export class TableScan {
     private readonly pipeline: PipelineBuilder,
     private readonly scan: Scan,
   ) {
+    pipeline.decide((run) => this.assumptionsHoldIn(run));
     const rowId = scan.columns.find(({ index }) => index === ROW_ID);
     this.rowIdSlot = rowId && this.provideRowId(rowId.column);
     const hasDeleted = this.assume('deleted', (run) => run.table(scan.table).deadRows > 0);
@@ -81,7 +84,17 @@ export class TableScan {
   /** The generators' one door to a table's exact facts. The code is used again only where each answer is the same. */
   private assume<Answer>(fact: Fact, ask: Late<Answer>): Answer {
     const { decisions, disabled } = this.pipeline.context;
-    return isChecked(fact, disabled) ? decisions.decide(ask) : decisions.example(ask);
+    const answer = decisions.example(ask);
+    if (isChecked(fact, disabled)) this.assumptions.push((run) => ask(run) === answer);
+    return answer;
+  }
+
+  /** They depend on nothing but the version, so a table that has not changed is not asked again. */
+  private assumptionsHoldIn(run: Run): boolean {
+    const { versionId } = run.table(this.scan.table);
+    if (versionId !== this.suitedVersionId && !this.assumptions.every((holds) => holds(run))) return false;
+    this.suitedVersionId = versionId;
+    return true;
   }
 
   private assumeRange(ask: Late<Range | undefined>, round: (range: Range) => Range): Range {

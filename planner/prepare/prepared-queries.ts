@@ -1,9 +1,11 @@
 import { LRUCache } from 'lru-cache';
 import type { Value } from '../../core/types/value.ts';
+import { valueKey } from '../../core/types/value.ts';
 import type { Catalog, Evaluator } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
 import { Estimator } from '../estimate/estimator.ts';
 import type { Trial } from '../estimate/sampler.ts';
+import type { Expr } from '../logical/expr.ts';
 import { mapChanged } from '../logical/expr.ts';
 import type { Query } from '../logical/plan.ts';
 import { tablesScannedBy } from '../logical/traverse.ts';
@@ -39,6 +41,8 @@ interface PreparedPlan<Code> {
   readonly tables: readonly ScannedTable[];
   /** The samples that its estimates rest on. */
   readonly trials: readonly Trial[];
+  /** Whether the samples gave about the same counts, by the values of the placeholders that were tried. */
+  readonly verdicts: Map<string, boolean>;
 }
 
 /** One run of a query or a write: its queries, and for a write the steps that use them. */
@@ -85,6 +89,8 @@ const LONGEST_TEXT = 32 * 1024;
 
 const BINDINGS_PER_TEXT = 8;
 const PLANS_PER_SHAPE = 4;
+const VERDICTS_PER_PLAN = 128;
+const LONGEST_VERDICT_KEY = 200;
 /** A plan is kept until one of its filters lets this many times more rows through, or fewer. */
 const TOLERATED_FACTOR = 4;
 /** So few matches in a sample are mostly noise. */
@@ -183,7 +189,7 @@ export class PreparedQueries<Code> {
       const estimator = new Estimator(context);
       const plan = planNormalized(generic, context, estimator, options);
       const isGuarded = tables.some(({ estimates }) => estimates.rowCount >= GUARDED_ROWS);
-      found = { plan, code: this.newCode(), tables, trials: isGuarded ? estimator.trials : [] };
+      found = { plan, code: this.newCode(), tables, trials: isGuarded ? estimator.trials : [], verdicts: new Map() };
       keepNewest(plans, found, PLANS_PER_SHAPE);
     }
     return { shape, placeholders, planned: { plan: { ...found.plan, values }, code: found.code, tables } };
@@ -218,16 +224,28 @@ function holdIn(tables: readonly ScannedTable[], catalog: Catalog): boolean {
 }
 
 function suits<Code>(
-  { tables, trials }: PreparedPlan<Code>,
+  { tables, trials, verdicts }: PreparedPlan<Code>,
   values: readonly Value[],
   { catalog, evaluator }: Pick<RunInputs, 'catalog' | 'evaluator'>,
 ): boolean {
-  return holdIn(tables, catalog) && trials.every((trial) => isAsSelective(trial, values, evaluator));
+  if (!holdIn(tables, catalog)) return false;
+  return trials.every((trial, place) => {
+    const current = mapChanged(trial.predicates, (predicate) => withExamples(predicate, values));
+    if (current === trial.predicates) return true;
+    const key = `${place} ${current.flatMap(examplesIn).map(valueKey)}`;
+    const verdict = verdicts.get(key) ?? isAsSelective(trial, current, evaluator);
+    if (verdicts.size >= VERDICTS_PER_PLAN) verdicts.clear();
+    if (key.length <= LONGEST_VERDICT_KEY) verdicts.set(key, verdict);
+    return verdict;
+  });
 }
 
-function isAsSelective({ scan, predicates, matched }: Trial, values: readonly Value[], evaluator: Evaluator): boolean {
-  const current = mapChanged(predicates, (predicate) => withExamples(predicate, values));
-  if (current === predicates) return true;
+function examplesIn(expr: Expr): Value[] {
+  if (expr.kind === 'placeholder') return [expr.example];
+  return [...(expr.kind === 'inList' && expr.slots ? expr.values : []), ...expr.args.flatMap(examplesIn)];
+}
+
+function isAsSelective({ scan, matched }: Trial, current: readonly Expr[], evaluator: Evaluator): boolean {
   const now = evaluator.trySample(scan, current);
   const ratio = ((now?.matched ?? matched) + NOISE_MATCHES) / (matched + NOISE_MATCHES);
   return ratio <= TOLERATED_FACTOR && ratio >= 1 / TOLERATED_FACTOR;

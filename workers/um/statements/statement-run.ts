@@ -33,6 +33,8 @@ import type { Stopwatch } from './stopwatch.ts';
 
 /** A job at the UM counts as bulk work from this many morsels. */
 const BULK_MORSELS = 16;
+/** Preparing rows for a table where they are made pays only from about this many. */
+const MANY_ROWS = 100;
 
 export interface Observers {
   readonly progress?: ProgressMeter;
@@ -237,7 +239,7 @@ export class StatementRun {
         observers.stopwatch?.lap('plan');
         const execution = new QueryExecution(plan, code, {
           ...this.resources(observers.stopwatch !== undefined),
-          storesRows: sink.storesRows,
+          storesRows: storesManyRows(plan, sink),
         });
         sink.open(columns, query);
         const executed = { plan, execution };
@@ -289,7 +291,7 @@ export class StatementRun {
         const assignment = { job, slot: this.task.slot, heap: this.lease.heap, module, table };
         progress?.startStep(job.morselCount);
         await this.task.checkpoint();
-        const runners = runnersFor(job, this.services, sink.storesRows);
+        const runners = runnersFor(job, this.services, storesManyRows(plan, sink));
         const resume = await new Dispatch(this.task, listener).run(assignment, runners).then(
           (runs) => {
             stopwatch?.endJob(job, runs);
@@ -313,4 +315,8 @@ export class StatementRun {
     await this.lease.acquire(this.recovery.runsAlone ? 'alone' : 'bulk');
     if (this.recovery.runsAlone) this.services.heaps.freeIdle();
   }
+}
+
+function storesManyRows({ root }: QueryPlan, { storesRows = false }: RowSink): boolean {
+  return storesRows && root.input.rows >= MANY_ROWS;
 }
