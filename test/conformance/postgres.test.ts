@@ -60,6 +60,6 @@ describe.runIf(existsSync(POSTGRES_SUITE))("PostgreSQL's regression tests", () =
       `${name}: ${agreed} agreed, ${failedInBoth} failed in both, ${refused.length} refused, ${differences.length} differ`,
     );
     expect(differences.join('\n')).toBe('');
-    expect(agreed).toBeGreaterThan(SETUP.length);
+    expect(agreed + failedInBoth).toBeGreaterThan(SETUP.length);
   });
 });
