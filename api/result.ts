@@ -1,10 +1,10 @@
 import type { Table } from 'apache-arrow';
 import { QuoinError } from '../core/errors.ts';
+import { checkJsonNumbers } from '../core/js/json-numbers.ts';
+import { jsValuesOf } from '../core/js/values.ts';
 import { typeName } from '../core/types/sql-type.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
 import type { ResultColumn } from '../workers/protocol.ts';
-import { jsValuesOf } from './js-values.ts';
-import { checkJsonNumbers } from './json-numbers.ts';
 import { BOOLEAN_RULE, checkOptions, type Rules } from './options.ts';
 import { RoomForRows } from './room-for-rows.ts';
 import { arrayBuilder, objectBuilder, type RowBuilder } from './row-builder.ts';

@@ -7,6 +7,7 @@ import { byteStringsOf, nullVector, validityOf, vectorOf } from '../../core/vect
 import { bytesOf } from '../../core/vectors/read.ts';
 import type { IntegerWidth } from '../../core/vectors/vector.ts';
 import { declaredIntegers } from '../../formats/declared-types.ts';
+import { HALF_CHARACTER, HALF_CHARACTER_REASON, jsonbOfJs } from '../../formats/js-json.ts';
 import {
   givenRowsOf,
   inputError,
@@ -14,7 +15,6 @@ import {
   type SourceColumn,
   type TypedVector,
 } from '../../formats/source-batch.ts';
-import { HALF_CHARACTER, HALF_CHARACTER_REASON, jsonbOfJs } from './js-json.ts';
 import { booleansOf, doublesOf, isDate, textsOf, timestampsOf } from './js-scalars.ts';
 
 export type TypedArray = NodeJS.TypedArray;

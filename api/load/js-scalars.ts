@@ -2,8 +2,8 @@ import { types } from 'node:util';
 import { BOOLEAN, DOUBLE, TEXT, TIMESTAMPTZ } from '../../core/types/sql-type.ts';
 import { byteStringsOf, validityOf } from '../../core/vectors/build.ts';
 import { bytesOf } from '../../core/vectors/read.ts';
+import { HALF_CHARACTER } from '../../formats/js-json.ts';
 import type { TypedVector } from '../../formats/source-batch.ts';
-import { HALF_CHARACTER } from './js-json.ts';
 
 /*
  * Columns of the commonest kinds of JS value, each checked and copied in one pass. A function gives undefined if it

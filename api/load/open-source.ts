@@ -7,9 +7,9 @@ import { bytesOf } from '../../core/vectors/read.ts';
 import { buffersOf } from '../../core/vectors/slice.ts';
 import { ArrowBatchReader } from '../../formats/arrow/batch-reader.ts';
 import { isArrow } from '../../formats/arrow/shape.ts';
+import { HALF_CHARACTER, HALF_CHARACTER_REASON } from '../../formats/js-json.ts';
 import { inputError, reasonOf, type SourceBatch } from '../../formats/source-batch.ts';
 import type { LoadPart, LoadSpec } from '../../workers/load/protocol.ts';
-import { HALF_CHARACTER, HALF_CHARACTER_REASON } from './js-json.ts';
 import { ObjectGatherer, sliceColumns } from './js-rows.ts';
 import { checkLoadOptions, type LoadOptions } from './options.ts';
 

@@ -1,6 +1,6 @@
-import { infinitySignOf, infinityText } from '../core/types/infinity.ts';
-import { INTERVAL } from '../core/types/sql-type.ts';
-import type { Interval } from '../core/types/value.ts';
+import { infinitySignOf, infinityText } from '../types/infinity.ts';
+import { INTERVAL } from '../types/sql-type.ts';
+import type { Interval } from '../types/value.ts';
 
 const MICROS_PER_MINUTE = 60_000_000n;
 const MICROS_PER_HOUR = 60n * MICROS_PER_MINUTE;

@@ -1,8 +1,8 @@
-import { QuoinError } from '../core/errors.ts';
-import { endOfJsonString } from '../core/types/jsonb.ts';
-import { quoteText } from '../core/types/value-errors.ts';
-import { bufferOf, codesOf, isValid } from '../core/vectors/read.ts';
-import type { Vector } from '../core/vectors/vector.ts';
+import { QuoinError } from '../errors.ts';
+import { endOfJsonString } from '../types/jsonb.ts';
+import { quoteText } from '../types/value-errors.ts';
+import { bufferOf, codesOf, isValid } from '../vectors/read.ts';
+import type { Vector } from '../vectors/vector.ts';
 
 /** A JS number holds every whole number that has fewer digits. */
 const UNSAFE_DIGITS = 16;

@@ -1,10 +1,10 @@
 import { isAscii } from 'node:buffer';
-import { QuoinError } from '../core/errors.ts';
-import { formatValue } from '../core/types/format-value.ts';
-import { infinitySignOf } from '../core/types/infinity.ts';
-import { type SqlType, scaleOf, TIMESTAMP } from '../core/types/sql-type.ts';
-import type { Interval } from '../core/types/value.ts';
-import { nearestDoubles } from '../core/vectors/numeric-doubles.ts';
+import { QuoinError } from '../errors.ts';
+import { formatValue } from '../types/format-value.ts';
+import { infinitySignOf } from '../types/infinity.ts';
+import { type SqlType, scaleOf, TIMESTAMP } from '../types/sql-type.ts';
+import type { Interval } from '../types/value.ts';
+import { nearestDoubles } from '../vectors/numeric-doubles.ts';
 import {
   bufferOf,
   codesOf,
@@ -15,9 +15,8 @@ import {
   type VectorOf,
   valueAt,
   viewOf,
-} from '../core/vectors/read.ts';
-import type { ByteStrings, Vector } from '../core/vectors/vector.ts';
-import type { ResultColumn } from '../workers/protocol.ts';
+} from '../vectors/read.ts';
+import type { ByteStrings, Vector } from '../vectors/vector.ts';
 import { isoInterval } from './iso-interval.ts';
 
 /** The largest power of ten that a double holds exactly. Dividing one exact double by another rounds correctly. */
@@ -26,8 +25,13 @@ const LONGEST_SHARED_TEXT = 2 ** 28;
 
 type ValueOfRow = (row: number) => unknown;
 
+interface NamedColumn {
+  readonly name: string;
+  readonly type: SqlType;
+}
+
 /** One column of one batch as JS values. Plain numbers stay in a typed array. */
-export function jsValuesOf(vector: Vector, rowCount: number, column: ResultColumn, exact: boolean): ArrayLike<unknown> {
+export function jsValuesOf(vector: Vector, rowCount: number, column: NamedColumn, exact: boolean): ArrayLike<unknown> {
   const { validity } = vector;
   const { type } = column;
   switch (vector.layout) {
@@ -62,7 +66,7 @@ function withNulls(values: ArrayLike<unknown>, rowCount: number, validity: Uint8
 function integerValues(
   vector: VectorOf<'integer'>,
   rowCount: number,
-  { name, type }: ResultColumn,
+  { name, type }: NamedColumn,
   exact: boolean,
 ): ArrayLike<unknown> {
   const { validity } = vector;

@@ -1,8 +1,8 @@
-import { QuoinError } from '../../core/errors.ts';
-import { jsonArrayText, jsonObjectText } from '../../core/types/jsonb.ts';
-import { BYTEA, DOUBLE } from '../../core/types/sql-type.ts';
-import { jsonbOfValue } from '../../formats/json-text.ts';
-import { inputError, LOAD_LIMITS } from '../../formats/source-batch.ts';
+import { QuoinError } from '../core/errors.ts';
+import { jsonArrayText, jsonObjectText } from '../core/types/jsonb.ts';
+import { BYTEA, DOUBLE } from '../core/types/sql-type.ts';
+import { jsonbOfValue } from './json-text.ts';
+import { inputError, LOAD_LIMITS } from './source-batch.ts';
 
 /** With the `u` flag, this matches a surrogate only where its other half is missing. UTF-8 has no form for that. */
 export const HALF_CHARACTER = /\p{Surrogate}/u;
