@@ -2,7 +2,7 @@ import type { Table } from 'apache-arrow';
 import { QuoinError } from '../core/errors.ts';
 import { checkJsonNumbers } from '../core/js/json-numbers.ts';
 import { jsValuesOf } from '../core/js/values.ts';
-import { typeName } from '../core/types/sql-type.ts';
+import { isDocument, typeName } from '../core/types/sql-type.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
 import type { ResultColumn } from '../workers/protocol.ts';
 import { BOOLEAN_RULE, checkOptions, type Rules } from './options.ts';
@@ -27,7 +27,7 @@ export interface ColumnInfo {
  * result.rows({ exact: true }); // [{ id: 9007199254740993n, total: '12.30' }]
  */
 export interface RowOptions {
-  /** Gives BIGINT as bigint, and DECIMAL, timestamps and JSONB as text, so that nothing is rounded. */
+  /** Gives BIGINT as bigint, and DECIMAL, timestamps, JSON and JSONB as text, so that nothing is rounded. */
   readonly exact?: boolean;
 }
 
@@ -118,7 +118,7 @@ export class Result {
       const { columns, rowCount } = batch;
       room.check(batch);
       const values = this.#columns.map((column, index) => {
-        if (column.type.kind === 'jsonb' && !exact) checkJsonNumbers(columns[index], rowCount, column.name);
+        if (isDocument(column.type) && !exact) checkJsonNumbers(columns[index], rowCount, column.name);
         return jsValuesOf(columns[index], rowCount, column, exact);
       });
       builder(values, rowCount, rows, start);

@@ -1,7 +1,7 @@
 import { constants } from 'node:buffer';
 import { QuoinError } from '../core/errors.ts';
 import { fitsJsHeap, jsHeapRoom, NEGLIGIBLE_JS_BYTES } from '../core/js-heap.ts';
-import type { SqlType } from '../core/types/sql-type.ts';
+import { isDocument } from '../core/types/sql-type.ts';
 import { longestStringOf } from '../core/vectors/longest-string.ts';
 import { codesOf, isValid } from '../core/vectors/read.ts';
 import type { ByteStrings, RowBatch, Vector } from '../core/vectors/vector.ts';
@@ -66,7 +66,7 @@ export class RoomForRows {
     let bytes = rowCount * (MOST_ROW_BYTES + MOST_CELL_BYTES * columns.length);
     for (const [index, vector] of columns.entries()) {
       const { type } = this.columns[index];
-      if (isParsed(type) && !this.exact) bytes += sumOfRows(vector, rowCount, measureJson);
+      if (isDocument(type) && !this.exact) bytes += sumOfRows(vector, rowCount, measureJson);
       else if (type.kind === 'text' && vector.layout === 'dictionary') bytes += sharedTextBytes(vector, rowCount);
       else if (type.kind !== 'bytea') bytes += sumOfRows(vector, rowCount, textBytes);
     }
@@ -82,8 +82,6 @@ export class RoomForRows {
     );
   }
 }
-
-const isParsed = ({ kind }: SqlType): boolean => kind === 'jsonb';
 
 /** The most bytes that the strings from `first` up to `end` take as JS values. */
 type Measure = (strings: ByteStrings, first: number, end: number) => number;

@@ -46,6 +46,7 @@ export const CONDITIONS = {
   invalid_escape_sequence: ['DATA', '22025'],
   array_subscript_error: ['DATA', '2202E'],
   invalid_tablesample_argument: ['DATA', '2202H'],
+  duplicate_json_object_key_value: ['DATA', '22030'],
   invalid_text_representation: ['DATA', '22P02'],
   untranslatable_character: ['DATA', '22P05'],
   sequence_generator_limit_exceeded: ['DATA', '2200H'],

@@ -8,6 +8,7 @@ import { compareNumbers, toNumeric } from '../core/types/numeric.ts';
 import { parseDatetime } from '../core/types/parse-datetime.ts';
 import { parseValue } from '../core/types/parse-value.ts';
 import {
+  isDocument,
   isExactNumber,
   isExactOrNumeric,
   isFloat,
@@ -28,7 +29,7 @@ import { rowCountOf } from '../core/vectors/slice.ts';
 import type { Vector } from '../core/vectors/vector.ts';
 import { LOOSE_BYTES } from '../core/vectors/vector.ts';
 import { multiplyIntegers } from './declared-types.ts';
-import { jsonbOfValue } from './json-text.ts';
+import { jsonbOfValue, jsonOfValue } from './json-text.ts';
 import { locatedError, type TypedVector } from './source-batch.ts';
 import { readClock } from './text/dates.ts';
 
@@ -111,6 +112,8 @@ function checkInferable(text: string, to: SqlType): void {
 }
 
 function convertValue(value: NonNullable<Value>, from: SqlType, to: SqlType, isInferred: boolean): Value {
+  if (from.kind === 'json' && to.kind === 'jsonb') return parseValue(value as string, to);
+  if (to.kind === 'json' && (from.kind !== 'text' || isInferred)) return jsonOfValue(value, from);
   if (to.kind === 'jsonb' && from.kind === 'text' && isInferred) return canonicalJson(JSON.stringify(value));
   if (to.kind === 'jsonb' && from.kind !== 'text') return jsonbOfValue(value, from);
   if (from.kind === 'real' && to.kind === 'double') return value;
@@ -121,7 +124,7 @@ function convertValue(value: NonNullable<Value>, from: SqlType, to: SqlType, isI
     return new TextDecoder('utf-8', { fatal: true, ignoreBOM: true }).decode(value as Uint8Array);
   }
   if (from.kind === 'double' && to.kind === 'text') return String(value);
-  const json = from.kind === 'jsonb' ? String(value) : undefined;
+  const json = isDocument(from) ? String(value) : undefined;
   const text = json?.startsWith('"') ? JSON.parse(json) : formatValue(value, from);
   if ((isExactOrNumeric(from) || isFloat(from)) && (to.kind === 'date' || to.kind.startsWith('time'))) {
     throw invalidText(text, to, 'it is a number');
@@ -141,7 +144,7 @@ export interface Conversion {
 }
 
 export function convertVector({ type, vector, stringRows }: TypedVector, to: SqlType, conversion: Conversion): Vector {
-  const jsonTextRows = new Set(to.kind === 'jsonb' && !conversion.isInferred ? stringRows : []);
+  const jsonTextRows = new Set(isDocument(to) && !conversion.isInferred ? stringRows : []);
   if (sameType(type, to) && jsonTextRows.size === 0) return vector;
   if (type.kind === 'null') return nullVector(rowCountOf(vector), to);
   if (type.kind === 'text' && to.kind === 'jsonb' && !conversion.isInferred && jsonTextRows.size === 0) {

@@ -1,6 +1,6 @@
 import { formatValue } from '../core/types/format-value.ts';
 import { canonicalNumber, jsonObjectText, jsonString } from '../core/types/jsonb.ts';
-import { isExactOrNumeric, type SqlType } from '../core/types/sql-type.ts';
+import { isDocument, isExactOrNumeric, type SqlType } from '../core/types/sql-type.ts';
 import type { Value } from '../core/types/value.ts';
 import { valueAt } from '../core/vectors/read.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
@@ -10,8 +10,7 @@ import type { TypedVector } from './source-batch.ts';
 export function jsonOfValue(value: Value, type: SqlType): string {
   if (value === null) return 'null';
   const text = formatValue(value, type);
-  if (typeof value === 'boolean' || type.kind === 'jsonb' || isExactOrNumeric(type) || Number.isFinite(value))
-    return text;
+  if (typeof value === 'boolean' || isDocument(type) || isExactOrNumeric(type) || Number.isFinite(value)) return text;
   const isTimestamp = type.kind === 'timestamp' || type.kind === 'timestamptz';
   return JSON.stringify(isTimestamp ? text.replace(' ', 'T').replace('+00', 'Z') : text);
 }

@@ -1,5 +1,14 @@
 import { formatValue } from '../core/types/format-value.ts';
-import { INTERVAL, NUMERIC, type SqlType, TEXT, type TextType, TIME, typeName } from '../core/types/sql-type.ts';
+import {
+  INTERVAL,
+  JSON_TYPE,
+  NUMERIC,
+  type SqlType,
+  TEXT,
+  type TextType,
+  TIME,
+  typeName,
+} from '../core/types/sql-type.ts';
 import { typeKey } from '../core/types/text-type.ts';
 import { MICROS_PER_DAY } from '../core/types/value.ts';
 import { vectorOf } from '../core/vectors/build.ts';
@@ -44,7 +53,7 @@ export function isWithinDay(times: Vector): boolean {
 export function rememberedNameOf({ type, asText }: SavedColumn): string | undefined {
   if (type.kind === 'numeric') return type.scales && `NUMERIC, least scale ${type.scales.minScale}`;
   if (type.kind === 'text') return typeKey(type) === typeKey(TEXT) ? undefined : typeKey(type);
-  return asText ? typeName(type) : undefined;
+  return asText || type.kind === 'json' ? typeName(type) : undefined;
 }
 
 /** A column as it was saved. A name that this version does not know, or that does not suit it, changes nothing. */
@@ -59,7 +68,7 @@ export function restoreType(column: TypedVector, rememberedName: unknown, firstR
 
 function typeNamed(name: string): SqlType | undefined {
   const [, word, digits, collation] = /^(TEXT|VARCHAR|CHAR|BPCHAR)(?:\(([1-9]\d{0,7})\))?(?: (.+))?$/.exec(name) ?? [];
-  if (!word) return [INTERVAL, TIME].find((known) => typeName(known) === name);
+  if (!word) return [INTERVAL, TIME, JSON_TYPE].find((known) => typeName(known) === name);
   const form = word === 'TEXT' ? undefined : word === 'VARCHAR' ? 'varchar' : 'char';
   const text: TextType = { kind: 'text', form, length: form && digits ? Number(digits) : undefined, collation };
   return text;

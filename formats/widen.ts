@@ -4,6 +4,7 @@ import {
   BIGINT,
   DOUBLE,
   decimal,
+  isDocument,
   isExactNumber,
   isExactOrNumeric,
   isFloat,
@@ -49,7 +50,7 @@ export function commonType(a: SqlType, b: SqlType): SqlType | undefined {
   if (a.kind === 'text' && b.kind === 'text' && typeKey(a) !== typeKey(b)) return TEXT;
   if (sameType(a, b) || b.kind === 'null') return a;
   if (a.kind === 'null') return b;
-  if (a.kind === 'jsonb' || b.kind === 'jsonb') return JSONB;
+  if (isDocument(a) || isDocument(b)) return JSONB;
   if (isMoment(a) && isMoment(b)) return a.kind === 'timestamptz' || b.kind === 'timestamptz' ? TIMESTAMPTZ : TIMESTAMP;
   if (!isNumber(a) || !isNumber(b)) return undefined;
   if (isFloat(a) || isFloat(b)) return DOUBLE;

@@ -46,6 +46,7 @@ function jsonObjects(columns: readonly ColumnInfo[]): (row: TextRow) => string {
   const encoders = columns.map((column): ((text: string) => string) => {
     if (isNumeric(column)) return (text) => (/\d$/.test(text) ? text : `"${text}"`);
     if (column.type.startsWith('TIMESTAMP')) return (text) => `"${text.replace(' ', 'T').replace(/\+00$/, 'Z')}"`;
+    if (column.type === 'JSON') return (text) => String(text).replace(/[\r\n]/g, ' ');
     return column.type === 'BOOLEAN' || column.type === 'JSONB' ? String : JSON.stringify;
   });
   return (row) =>

@@ -6,7 +6,7 @@ import { isNumeric, isText, type TextRow } from './values.ts';
 
 const ROWS_ON_TERMINAL = 40;
 const NARROWEST_TEXT = 12;
-const isCuttable = (column: ColumnInfo): boolean => isText(column) || ['JSONB', 'BYTEA'].includes(column.type);
+const isCuttable = (column: ColumnInfo): boolean => isText(column) || ['JSON', 'JSONB', 'BYTEA'].includes(column.type);
 const SEPARATOR = ' │ ';
 
 function widthOf(text: string): number {

@@ -2,7 +2,7 @@ import { isAscii } from 'node:buffer';
 import { QuoinError } from '../errors.ts';
 import { formatValue } from '../types/format-value.ts';
 import { infinitySignOf } from '../types/infinity.ts';
-import { type SqlType, scaleOf, TIMESTAMP } from '../types/sql-type.ts';
+import { isDocument, type SqlType, scaleOf, TIMESTAMP } from '../types/sql-type.ts';
 import type { Interval } from '../types/value.ts';
 import { nearestDoubles } from '../vectors/numeric-doubles.ts';
 import {
@@ -225,5 +225,5 @@ function entryReader({ offsets, values }: ByteStrings, type: SqlType, exact: boo
   const textAt = (index: number): string => buffer.toString('utf8', offsets[index], offsets[index + 1]);
   if (type.kind === 'bytea') return bytesAt;
   if (type.kind === 'uuid') return (index) => formatValue(bytesAt(index), type);
-  return type.kind === 'jsonb' && !exact ? (index) => JSON.parse(textAt(index)) : textAt;
+  return isDocument(type) && !exact ? (index) => JSON.parse(textAt(index)) : textAt;
 }

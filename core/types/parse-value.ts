@@ -1,4 +1,5 @@
 import { type ExactNumber, nearestReal, readExactNumber, withoutSeparators } from './decimal.ts';
+import { checkedJson } from './json-text.ts';
 import { canonicalJson } from './jsonb.ts';
 import { digitsAt, toNumeric } from './numeric.ts';
 import { parseDatetime } from './parse-datetime.ts';
@@ -41,6 +42,8 @@ export function parseValue(text: string, type: SqlType, now?: bigint): Value {
       return parseBytea(text);
     case 'uuid':
       return parseUuid(text);
+    case 'json':
+      return checkedJson(text);
     case 'jsonb':
       return canonicalJson(text);
     case 'interval':

@@ -11,6 +11,7 @@ export type SimpleKind =
   | 'text'
   | 'bytea'
   | 'uuid'
+  | 'json'
   | 'jsonb'
   | 'date'
   | 'time'
@@ -80,6 +81,7 @@ export const DOUBLE: SqlType = { kind: 'double' };
 export const TEXT: SqlType = { kind: 'text' };
 export const BYTEA: SqlType = { kind: 'bytea' };
 export const UUID: SqlType = { kind: 'uuid' };
+export const JSON_TYPE: SqlType = { kind: 'json' };
 export const JSONB: SqlType = { kind: 'jsonb' };
 export const DATE: SqlType = { kind: 'date' };
 export const TIME: SqlType = { kind: 'time' };
@@ -122,8 +124,13 @@ export function isTimestamp(type: SqlType): boolean {
   return type.kind === 'timestamp' || type.kind === 'timestamptz';
 }
 
+export function isDocument(type: SqlType): boolean {
+  return type.kind === 'json' || type.kind === 'jsonb';
+}
+
 /** Whether values are strings of bytes, compared byte by byte. */
 export function isBytes(type: SqlType): boolean {
+  if (type.kind === 'json') return true;
   return type.kind === 'text' || type.kind === 'bytea' || type.kind === 'uuid' || type.kind === 'jsonb';
 }
 

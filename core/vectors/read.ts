@@ -72,7 +72,9 @@ function intervalAt(view: DataView, row: number): Interval {
 }
 
 function stringValue(bytes: Uint8Array, type: SqlType): Value {
-  return type.kind === 'text' || type.kind === 'jsonb' ? bufferOf(bytes).toString() : new Uint8Array(bytes);
+  return type.kind === 'text' || type.kind === 'json' || type.kind === 'jsonb'
+    ? bufferOf(bytes).toString()
+    : new Uint8Array(bytes);
 }
 
 export function entryOf({ offsets, values }: ByteStrings, index: number): Uint8Array {

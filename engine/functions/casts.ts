@@ -55,6 +55,8 @@ export function castImplementation(from: SqlType, to: SqlType): Implementation {
   }
   if (from.kind === to.kind) return IDENTITY;
   if (to.kind === 'text') return toText(from);
+  if (from.kind === 'jsonb' && to.kind === 'json') return toText(from);
+  if (from.kind === 'json') return JSON_FROM_TEXT;
   if (from.kind === 'text' && to.kind === 'jsonb') return JSON_FROM_TEXT;
   if (from.kind === 'text') return fromText(to, (text) => parseValue(text, to));
   if (from.kind === 'jsonb') return to.kind === 'bytea' ? hosted(jsonOrderKey) : fromJson(to);

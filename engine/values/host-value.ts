@@ -1,6 +1,7 @@
 import { hasOneScale } from '../../core/types/alignment.ts';
 import { rescale } from '../../core/types/decimal.ts';
 import { isNumericValue } from '../../core/types/numeric.ts';
+import { isDocument } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { setInteger } from '../../core/vectors/build.ts';
 import { setLoose } from '../../core/vectors/numerics.ts';
@@ -35,7 +36,7 @@ export function readValue(heap: Heap, format: FieldFormat, row: number): Value {
     case 'bytes': {
       const start = view.getUint32(address, true);
       const length = view.getUint32(address + 4, true);
-      const isText = format.type.kind === 'text' || format.type.kind === 'jsonb';
+      const isText = format.type.kind === 'text' || isDocument(format.type);
       return isText ? heap.bytes.toString('utf8', start, start + length) : heap.read(start, length);
     }
     default:

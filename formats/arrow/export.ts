@@ -29,6 +29,7 @@ function arrowTypeOf(type: SqlType): arrow.DataType {
     case 'double':
       return new arrow.Float64();
     case 'text':
+    case 'json':
     case 'jsonb':
       return new arrow.Utf8();
     case 'bytea':

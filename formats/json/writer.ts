@@ -46,14 +46,20 @@ const QUOTE_STRINGS = routine('quoteJsonStrings', [I32, I32, I32, I32], [], (f, 
   });
 });
 
+const DEFER_ALL = routine('deferJsonTexts', [I32, I32], [], (f, cells, count) =>
+  forEachCell(f, cells, count, (text) => deferCell(f, text.cell)),
+);
+
 function quote(bench: Workbench, cells: number, count: number, type: SqlType): void {
+  if (type.kind === 'json') return void bench.run(DEFER_ALL, cells, count);
   if (type.kind === 'boolean' || type.kind === 'jsonb' || isExactOrNumeric(type) || isFloat(type)) return;
   const out = bench.take(2 * (bench.run(MEASURE_CELLS, cells, count) + count));
   bench.run(QUOTE_STRINGS, cells, count, bench.place(ESCAPE_LETTERS), out);
 }
 
-/** Many readers take `-0` for an integer, and lose its sign. */
+/** Many readers take `-0` for an integer, and lose its sign. A JSON value must not break its row's line. */
 function fieldOf(value: Value, type: SqlType): string {
+  if (type.kind === 'json') return String(value).replace(/[\r\n]/g, ' ');
   return Object.is(value, -0) ? '-0.0' : jsonOfValue(value, type);
 }
 

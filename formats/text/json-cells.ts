@@ -1,4 +1,8 @@
+import { QuoinError } from '../../core/errors.ts';
 import { type JsonFault, normalizeTexts } from '../../core/json/normalize.ts';
+import { checkedJson } from '../../core/types/json-text.ts';
+import { JSON_TYPE } from '../../core/types/sql-type.ts';
+import { vectorOf } from '../../core/vectors/build.ts';
 import { validityOfStrings } from '../../core/vectors/cut-strings.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
 import { withWorkbench } from '../../core/vectors/workbench.ts';
@@ -13,7 +17,22 @@ export function readJsonCells(cells: Cells, { trims }: Conventions): Vector {
   return { layout: 'bytes', ...documents, validity: withWorkbench((bench) => validityOfStrings(bench, texts)) };
 }
 
-export function textFaultOf({ error, position }: JsonFault): TextFault {
+/** Reads cells as JSON, which keeps their spelling. */
+export function readJsonTextCells(cells: Cells, { trims }: Conventions): Vector {
+  const { bytes, bounds, count } = trims ? withoutBlankCells(cells) : cells;
+  const texts = Array.from({ length: count }, (_, row) => {
+    const start = bounds[2 * row];
+    try {
+      return start === ABSENT ? null : checkedJson(bytes.toString('utf8', start, bounds[2 * row + 1]));
+    } catch (error) {
+      if (!(error instanceof QuoinError)) throw error;
+      throw textFaultOf({ error, position: start });
+    }
+  });
+  return vectorOf(texts, JSON_TYPE);
+}
+
+export function textFaultOf({ error, position }: Pick<JsonFault, 'error' | 'position'>): TextFault {
   return new TextFault(position, reasonOf(error), error.code === 'LIMIT' ? 'LIMIT' : 'INPUT');
 }
 

@@ -1,5 +1,5 @@
 import type { ErrorCode } from '../../core/errors.ts';
-import { NULL } from '../../core/types/sql-type.ts';
+import { isDocument, NULL } from '../../core/types/sql-type.ts';
 import { quoteText } from '../../core/types/value-errors.ts';
 import { freeBuffers } from '../../core/vectors/free-buffers.ts';
 import { buffersOf, rowBuffersOf } from '../../core/vectors/slice.ts';
@@ -94,7 +94,7 @@ function readBlock(task: BlockTask<unknown>, split: () => SplitBlock): Omit<Bloc
   const readColumn = (column: SplitColumn, reading: Reading, judges: boolean): void => {
     const { name, families, isNested, isLeftOut } = column;
     const { type, isDeclared } = reading;
-    const cells = column.cells(type.kind === 'jsonb');
+    const cells = column.cells(isDocument(type));
     const faultsBefore = faults.length;
     try {
       const isRuledOut = isNested ? type.kind !== 'jsonb' : familyOf(type) !== (familyOf(type) & families);

@@ -19,7 +19,7 @@ import type { Conventions } from './conventions.ts';
 import { INFINITE_MOMENT, readClock, readMoment } from './dates.ts';
 import { FAMILY, familyOf } from './evidence.ts';
 import type { Reading } from './infer.ts';
-import { readJsonCells } from './json-cells.ts';
+import { readJsonCells, readJsonTextCells } from './json-cells.ts';
 import { EXACT_DIGITS, NOT_A_NUMBER, NOT_FINITE, NumberScanner, POWERS_OF_TEN } from './numbers.ts';
 import {
   type PartlyRead,
@@ -45,6 +45,7 @@ export interface CellNotes {
 export function readCells(cells: Cells, reading: Reading, conventions: Conventions, notes: CellNotes): Vector {
   const { type } = reading;
   if (type.kind === 'text') return withWorkbench((bench) => readText(bench, cells));
+  if (type.kind === 'json') return readJsonTextCells(cells, conventions);
   if (type.kind === 'jsonb') return readJsonCells(cells, conventions);
   const reader = new CellReader(cells, reading, conventions, notes);
   if (familyOf(type) === 0 || type.kind === 'real') return reader.readValues();

@@ -28,6 +28,7 @@ const KINDS: ReadonlyMap<string, SimpleKind> = new Map([
   ['bpchar', 'text'],
   ['bytea', 'bytea'],
   ['uuid', 'uuid'],
+  ['json', 'json'],
   ['jsonb', 'jsonb'],
   ['date', 'date'],
   ['time', 'time'],
@@ -37,7 +38,7 @@ const KINDS: ReadonlyMap<string, SimpleKind> = new Map([
 ]);
 
 const OTHER_POSTGRES_TYPES =
-  /^(json|jsonpath|timetz|(small|big)?serial[248]?|money|bit|varbit|xml|inet|cidr|macaddr8?|point|line|lseg|box|path|polygon|circle|tsvector|tsquery|\w+range|oid|reg\w+|name|char|record)$/;
+  /^(jsonpath|timetz|(small|big)?serial[248]?|money|bit|varbit|xml|inet|cidr|macaddr8?|point|line|lseg|box|path|polygon|circle|tsvector|tsquery|\w+range|oid|reg\w+|name|char|record)$/;
 
 const SPELLINGS = ['boolean', 'smallint', 'integer', 'bigint', 'real', 'decimal', 'numeric', ...KINDS.keys()];
 
@@ -83,7 +84,6 @@ function typeOf({ name, modifiers }: WrittenType): SqlType {
   if (name === 'numeric') return decimalType(modifiers);
   const kind = KINDS.get(name);
   if (!kind) {
-    if (name === 'json') throw unsupported('The type JSON', 'Use JSONB.');
     if (OTHER_POSTGRES_TYPES.test(name)) throw unsupported(`The type ${name.toUpperCase()}`);
     throw new QuoinError('NAME', `There is no type "${name}".${suggestName(name, SPELLINGS)}`);
   }

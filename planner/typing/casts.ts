@@ -17,7 +17,8 @@ const TARGETS: Partial<Record<TypeKind, readonly TypeKind[]>> = {
   timestamp: ['date', 'time', 'timestamptz'],
   timestamptz: ['date', 'time', 'timestamp'],
   interval: ['time'],
-  jsonb: [...NUMBERS, 'boolean'],
+  json: ['jsonb'],
+  jsonb: [...NUMBERS, 'boolean', 'json'],
 };
 
 /** Whether an explicit cast exists. It may still fail for some values. */

@@ -9,6 +9,7 @@ import {
   comparesDirectly,
   DOUBLE,
   decimal,
+  isDocument,
   isExactNumber,
   isExactOrNumeric,
   isFloat,
@@ -57,7 +58,7 @@ export function castsImplicitly(from: TypeKind, to: TypeKind): boolean {
 /** Whether INSERT and UPDATE convert without being asked, which they also do within a family and to TEXT. */
 export function castsOnAssignment(from: SqlType, to: SqlType): boolean {
   if (to.kind === 'text' || castsImplicitly(from.kind, to.kind) || castsImplicitly(to.kind, from.kind)) return true;
-  return to.kind === 'time' && isTimestamp(from);
+  return (to.kind === 'time' && isTimestamp(from)) || (isDocument(from) && isDocument(to));
 }
 
 function widerType(a: SqlType, b: SqlType): SqlType | undefined {
@@ -143,8 +144,17 @@ function convertLiteral(
   });
 }
 
+export function requireComparable(type: SqlType): void {
+  if (type.kind !== 'json') return;
+  throw new QuoinError(
+    'no_matching_overload',
+    'JSON values cannot be compared, grouped or sorted. Cast them to JSONB.',
+  );
+}
+
 /** JSONB is held as text, in which 10 would come before 2, and 1.0 would differ from 1. A CHAR may hold its padding. */
 export function comparesAsHeld({ type }: Expr): boolean {
+  requireComparable(type);
   return type.kind !== 'jsonb' && !holdsPadding(type);
 }
 

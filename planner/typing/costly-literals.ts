@@ -15,7 +15,7 @@ export function bytesAsJsonb(text: string): number {
 /** Whether reading the text as a type could hold up the planner. Such a literal is cast when the query runs. */
 export function isCostlyToRead(text: string, { kind }: SqlType): boolean {
   if (kind === 'text') return false;
-  if (kind === 'bytea') return text.length > LONGEST_DOCUMENT;
+  if (kind === 'bytea' || kind === 'json') return text.length > LONGEST_DOCUMENT;
   if (kind !== 'jsonb') return text.length > LONGEST_SCALAR;
   return text.length > LONGEST_DOCUMENT || bytesAsJsonb(text) > 8 * text.length + LONGEST_SCALAR;
 }

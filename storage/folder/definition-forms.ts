@@ -43,6 +43,7 @@ const TYPE_NAME = tag<TypeKind>('type', {
   text: 'text',
   bytea: 'bytea',
   uuid: 'uuid',
+  json: 'json',
   jsonb: 'jsonb',
   date: 'date',
   time: 'time',

@@ -1,7 +1,7 @@
 import { QuoinError } from '../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../core/limits.ts';
 import { foldCase, NameIndex, suggestName } from '../../core/names.ts';
-import { NULL, type SqlType, sameType, typeName } from '../../core/types/sql-type.ts';
+import { isDocument, NULL, type SqlType, sameType, typeName } from '../../core/types/sql-type.ts';
 import { typeKey } from '../../core/types/text-type.ts';
 import type { Range } from '../../core/types/value.ts';
 import { countNulls, forEachNull } from '../../core/vectors/bitmap.ts';
@@ -88,7 +88,7 @@ export class TableSink {
     const target = find(this.known, name);
     if (!target || target.typing === 'open') return find(this.schema, name)?.type;
     // These two need no widening, and a value read as another type first could lose its spelling.
-    const takesAnything = target.type.kind === 'text' || target.type.kind === 'jsonb';
+    const takesAnything = target.type.kind === 'text' || isDocument(target.type);
     return target.typing === 'declared' || takesAnything ? target.type : undefined;
   }
 

@@ -44,7 +44,7 @@ export function plainMomentsOf(type: SqlType): Range | undefined {
 /** Generates a value's text, if every value of the domain can be written without the host. */
 export function textWriter(domain: Domain): ((emitter: Emitter, datum: Datum) => Bytes) | undefined {
   const { type, range } = domain;
-  if (type.kind === 'text' || type.kind === 'jsonb') return (_, datum) => datum as Bytes;
+  if (type.kind === 'text' || type.kind === 'json' || type.kind === 'jsonb') return (_, datum) => datum as Bytes;
   if (isExactNumber(type) && formOf(domain) === 'int') {
     return (emitter, datum) => numberText(emitter, lowOf(datum), i32(scaleOf(type)));
   }

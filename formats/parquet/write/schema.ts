@@ -46,6 +46,7 @@ function annotatedType(type: SqlType): Annotated {
       return { type: 'DOUBLE' };
     case 'text':
     case 'interval':
+    case 'json':
       return { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } };
     case 'jsonb':
       return { type: 'BYTE_ARRAY', converted_type: 'JSON', logical_type: { type: 'JSON' } };

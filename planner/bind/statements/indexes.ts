@@ -42,8 +42,7 @@ export function bindCreateIndex(statement: IndexStmt, parsed: ParsedStatement, s
     throw new QuoinError('duplicate_table', `There is already an index or a table "${name}". Choose another name.`);
   }
   if ('parts' in rule) {
-    design.add('keys', rule);
-    design.unproven.add(rule);
+    design.addKey(rule);
   } else {
     design.add('indexes', rule);
   }

@@ -88,8 +88,7 @@ function addKey(constraint: Constraint, design: TableDesign): void {
     parts,
     nullsAreEqual: nulls_not_distinct,
   };
-  design.add('keys', key);
-  design.unproven.add(key);
+  design.addKey(key);
 }
 
 function addCheck({ conname, raw_expr, skip_validation }: Constraint, design: TableDesign): void {

@@ -1,7 +1,7 @@
 import type { ColumnDefinition } from '../../../../core/columns.ts';
 import { QuoinError } from '../../../../core/errors.ts';
 import { foldCase, matchName, type Name, readName } from '../../../../core/names.ts';
-import type { ConstraintRule, DefaultRule, TableRules } from '../../../../core/table-rules.ts';
+import type { ConstraintRule, DefaultRule, KeyRule, TableRules } from '../../../../core/table-rules.ts';
 import { constraintsOf, NO_RULES } from '../../../../core/table-rules.ts';
 import { withoutResolution } from '../../../../core/types/time-resolution.ts';
 import type { RelationKey, StoredTable } from '../../../catalog.ts';
@@ -81,6 +81,14 @@ export class TableDesign {
 
   add<List extends keyof TableRules>(list: List, rule: TableRules[List][number]): void {
     this.rules = { ...this.rules, [list]: [...this.rules[list], rule] };
+  }
+
+  addKey(key: KeyRule): void {
+    const document = this.columns.find(({ name, type }) => type.kind === 'json' && key.parts.includes(name));
+    if (document)
+      throw new QuoinError('undefined_object', `The JSON column "${document.name}" cannot be in a key. Make it JSONB.`);
+    this.add('keys', key);
+    this.unproven.add(key);
   }
 
   replace(old: ConstraintRule, changed: ConstraintRule): void {
