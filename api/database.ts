@@ -4,6 +4,7 @@ import type { RowBatch } from '../core/vectors/vector.ts';
 import { type LoadResult, type RelationInfo, SHARED_SESSION, type Stats } from '../workers/protocol.ts';
 import { UmClient } from '../workers/um-client.ts';
 import { type QueryStartEvent, traceQuery } from './diagnostics.ts';
+import { type FunctionDefinition, readDefinition } from './function-definition.ts';
 import { registerHooks } from './hooks.ts';
 import type { LoadOptions, LoadSource } from './load/open-source.ts';
 import { runLoad } from './load-call.ts';
@@ -199,6 +200,18 @@ export class Database {
    */
   async scope(): Promise<Database> {
     return new Database(new SessionLink(this.#link.client, await this.#link.ask({ kind: 'openScope' })));
+  }
+
+  /**
+   * Lets SQL call a module's export, on every thread. Defining a name again replaces it for all later statements.
+   * The module is trusted code. It lasts until the database is closed, and is never stored.
+   *
+   * @example
+   * await db.defineFunction('host_of', { module: './host.mjs', export: 'host', args: ['text'], returns: 'text' });
+   */
+  async defineFunction(name: string, definition: FunctionDefinition): Promise<void> {
+    const request = { kind: 'defineFunction', definition: readDefinition(name, definition) } as const;
+    await this.#link.ask(request, { signal: definition.signal, timeoutMs: definition.timeoutMs });
   }
 
   /**

@@ -6,6 +6,7 @@ export type { LoadProgress } from '../workers/load-host.ts';
 export type { JoinMode, LoadResult, QueryProgress, RelationInfo, Stats } from '../workers/protocol.ts';
 export { Database, type TableInfo, type Transaction } from './database.ts';
 export type { QueryEndEvent, QueryStartEvent } from './diagnostics.ts';
+export type { FunctionDefinition } from './function-definition.ts';
 export type { LoadOptions, LoadSource } from './load/open-source.ts';
 export type { DatabaseOptions, ExplainOptions, QueryOptions, TransactionOptions } from './options.ts';
 export { type ProfileOptions, renderProfile } from './profile/render.ts';

@@ -96,7 +96,7 @@ function isSignal(value: unknown): boolean {
 
 const A_FOLDER = "a folder's path, or its file: URL";
 
-function isPath(value: unknown): value is string | URL {
+export function isPath(value: unknown): value is string | URL {
   if (value instanceof URL)
     return (
       value.protocol === 'file:' && (value.host === '' || process.platform === 'win32') && !/%2f/i.test(value.pathname)

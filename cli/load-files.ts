@@ -1,4 +1,5 @@
 import { createReadStream, existsSync, statSync } from 'node:fs';
+import { homedir } from 'node:os';
 import { basename, dirname, resolve } from 'node:path';
 import { type Database, type LoadProgress, type LoadSource, QuoinError } from '../api/index.ts';
 import { inTermsOfFlags, type LoadFlags, loadOptionsOf, rethrowInTermsOfFlags } from './flags.ts';
@@ -21,6 +22,10 @@ function nameAfter(path: string): string {
   const stem = basename(path).replace(/(?<=.)\.[a-z\d]+(\.gz)?$/i, '');
   if (existsSync(path)) return stem;
   return stem.replace(/[-_. ]*[*?[{].*/, '') || nameAfter(dirname(resolve(path))) || 'data';
+}
+
+export function withHome(path: string): string {
+  return path.replace(/(?<=^|=)~(?=\/)/, homedir);
 }
 
 /** Reads `FILE` and `NAME=FILE` arguments. Files that are given one name make one table. */

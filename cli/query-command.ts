@@ -5,9 +5,10 @@ import { Command, Option } from 'commander';
 import { hooksOf } from '../api/hooks.ts';
 import { type Database, QuoinError } from '../api/index.ts';
 import { addEngineFlags, addLoadFlags, type EngineFlags, type LoadFlags, openDatabase, wholeNumber } from './flags.ts';
+import { asInspection, inspect } from './inspect/inspection.ts';
 import { interruptSignal } from './interrupt.ts';
 import { loadSources, STANDARD_INPUT, sourcesOf, type TableFiles } from './load-files.ts';
-import { FORMAT_NAMES } from './output/formats.ts';
+import { EXPANDED_CHOICES, FORMAT_NAMES } from './output/formats.ts';
 import { type OutputFlags, printResult, saveProfile, saveResult } from './run-sql.ts';
 import { splitStatements } from './statements.ts';
 
@@ -50,6 +51,11 @@ function commandLine(): Command {
     )
     .option('--profile <file.html>', 'also draw the plan, and where its time went')
     .option('--max-rows <n>', 'the most rows in a table; 40 on a terminal', wholeNumber)
+    .addOption(
+      new Option('--expanded <when>', 'show a table vertically; auto does if the terminal is too narrow').choices(
+        EXPANDED_CHOICES,
+      ),
+    )
     .option('--no-escape-formulas', 'in CSV, leave text that a spreadsheet would run as it is')
     .option('--timeout <ms>', 'cancel a query that takes longer', wholeNumber)
     .addHelpText('after', EXAMPLES);
@@ -66,9 +72,24 @@ async function refuseToReplace(db: Database, sources: readonly TableFiles[]): Pr
   throw new QuoinError('duplicate_table', `The database already has a table "${taken.name}". ${advice}`);
 }
 
-async function runOnce(db: Database, sources: readonly TableFiles[], sql: string, flags: Flags): Promise<void> {
+/** If the script ends in DESCRIBE or SUMMARIZE, this runs it, and gives a query of the rows to show. Otherwise, the script. */
+async function afterInspecting(db: Database, script: string, flags: Flags, signal: AbortSignal): Promise<string> {
+  if (!/desc|summarize/i.test(script)) return script;
+  const { complete, rest } = splitStatements(script);
+  const statements = rest === '' ? complete : [...complete, rest];
+  const inspection = asInspection(statements.pop() ?? '');
+  if (statements.some(asInspection)) {
+    throw new QuoinError('INPUT', 'Only the last result is printed, so DESCRIBE or SUMMARIZE must come last.');
+  }
+  if (!inspection) return script;
+  if (statements.length > 0) await db.query(statements.join(';'), [], { signal, timeoutMs: flags.timeout });
+  return inspect(db, inspection, flags, signal);
+}
+
+async function runOnce(db: Database, sources: readonly TableFiles[], script: string, flags: Flags): Promise<void> {
   const signal = interruptSignal();
   await loadSources(db, sources, flags, signal);
+  const sql = await afterInspecting(db, script, flags, signal);
   let isWrite = false;
   if (flags.output === undefined) isWrite = (await printResult(db, sql, flags, signal)) !== undefined;
   else await saveResult(db, flags.output, sql, flags, signal);
@@ -81,7 +102,9 @@ async function runOnce(db: Database, sources: readonly TableFiles[], sql: string
 export async function runQueryCommand(args: readonly string[]): Promise<void> {
   const command = commandLine().parse(args, { from: 'user' });
   const flags = command.opts<Flags>();
-  const straySql = command.args.find((arg) => /^\s*(select|with|explain)\s/i.test(arg) && !existsSync(arg));
+  const straySql = command.args.find(
+    (arg) => /^\s*(select|with|explain|describe|summarize)\s/i.test(arg) && !existsSync(arg),
+  );
   if (straySql) throw new QuoinError('INPUT', `"${straySql}" is not a file. To run it, put -c before it.`);
   const sources = sourcesOf(command.args);
   const loadsInput = sources.some(({ paths }) => paths.includes(STANDARD_INPUT));

@@ -57,6 +57,7 @@ export const CONDITIONS = {
   check_violation: ['DATA', '23514'],
   active_sql_transaction: ['INPUT', '25001'],
   no_active_sql_transaction: ['INPUT', '25P01'],
+  external_routine_exception: ['DATA', '38000'],
   invalid_savepoint_specification: ['NAME', '3B001'],
   dependent_objects_still_exist: ['NAME', '2BP01'],
   object_not_in_prerequisite_state: ['TYPE', '55000'],

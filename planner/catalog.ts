@@ -3,6 +3,7 @@ import type { QuoinError } from '../core/errors.ts';
 import type { TableRules } from '../core/table-rules.ts';
 import type { SqlType, TypeKind } from '../core/types/sql-type.ts';
 import type { Value } from '../core/types/value.ts';
+import type { UserFunction } from '../core/user-function.ts';
 import type { Expr } from './logical/expr.ts';
 import type { Scan } from './logical/plan.ts';
 import type { RelationName } from './relations.ts';
@@ -88,6 +89,8 @@ export interface FunctionTraits {
   readonly volatile: boolean;
   /** May raise an error for some arguments. */
   readonly canFail: boolean;
+  /** Present for a function of the user's own, of whose cost nothing is known. */
+  readonly user?: UserFunction;
 }
 
 /** How to call one overload. An argument is cast to its parameter's kind; `any` takes it as it is. */

@@ -9,7 +9,14 @@ export interface Failure {
   readonly constraint?: string;
   /** Where a bug was hit, for the report. */
   readonly stack?: string;
+  /** What a function of the user's own threw. */
+  readonly thrown?: Thrown;
 }
+
+type Thrown = { readonly error: Pick<Error, 'name' | 'message' | 'stack'> } | { readonly value: unknown };
+
+/** An error that carries to the caller what the user's own code threw. */
+export class UserCodeError extends QuoinError {}
 
 /** Gives a code to whatever was thrown. */
 export function toQuoinError(error: unknown): QuoinError {
@@ -34,10 +41,29 @@ export function toQuoinError(error: unknown): QuoinError {
 
 export function toFailure(error: unknown): Failure {
   const { code, message, sqlState, position, constraint, stack } = toQuoinError(error);
-  return { code, message, sqlState, position, constraint, stack: code === 'INTERNAL' ? stack : undefined };
+  const thrown = error instanceof UserCodeError ? thrownAsData(error.cause) : undefined;
+  return { code, message, sqlState, position, constraint, stack: code === 'INTERNAL' ? stack : undefined, thrown };
 }
 
-export function fromFailure({ code, message, stack, ...details }: Failure): QuoinError {
+const LONGEST_THROWN_TEXT = 10_000;
+
+/** An error keeps those of its own fields that are plain values, such as its `code`. */
+function thrownAsData(thrown: unknown): Thrown {
+  const plain = (value: unknown): unknown => {
+    if (typeof value === 'string') return value.slice(0, LONGEST_THROWN_TEXT);
+    return typeof value === 'number' || typeof value === 'boolean' ? value : undefined;
+  };
+  if (!(thrown instanceof Error)) return { value: plain(thrown) };
+  const { name, message, stack } = thrown;
+  const fields = Object.entries({ ...thrown, name, message, stack }).map(([key, value]) => [key, plain(value)]);
+  return { error: Object.fromEntries(fields.filter(([, value]) => value !== undefined)) };
+}
+
+export function fromFailure({ code, message, stack, thrown, ...details }: Failure): QuoinError {
+  if (thrown) {
+    const cause = 'error' in thrown ? Object.assign(new Error(), thrown.error) : thrown.value;
+    return new UserCodeError(code, message, { ...details, cause });
+  }
   const cause = stack === undefined ? undefined : Object.assign(new Error(message), { stack });
   return new QuoinError(code, message, { ...details, cause });
 }

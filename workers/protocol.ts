@@ -3,6 +3,7 @@
 import type { Explanation } from '../core/explanation.ts';
 import type { Parameter } from '../core/types/parameter.ts';
 import type { SqlType } from '../core/types/sql-type.ts';
+import type { FunctionRequest } from '../core/user-function.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
 import type { SaveSettings } from '../formats/writer.ts';
 import type { Failure } from './failure.ts';
@@ -66,7 +67,9 @@ export type Request =
   | { readonly kind: 'save'; readonly sql: SqlText; readonly settings: SaveSettings; readonly file?: FileSpec }
   | { readonly kind: 'load'; readonly table: string; readonly mode: LoadMode; readonly spec: LoadSpec }
   | { readonly kind: 'schema'; readonly withViews: boolean }
+  | { readonly kind: 'rules'; readonly relation: string }
   | { readonly kind: 'stats' }
+  | { readonly kind: 'defineFunction'; readonly definition: FunctionRequest }
   /** Their paths are absolute. */
   | { readonly kind: 'openFolder' | 'backup'; readonly path: string }
   | { readonly kind: 'checkpoint' }
@@ -114,6 +117,20 @@ export interface RelationInfo {
   }[];
   /** Absent for a view. */
   readonly rowCount?: number;
+}
+
+export type NamedRule = readonly [name: string, text: string];
+
+/** What a table's definition says besides its columns, in SQL's words. A view has only its `query`. */
+export interface RulesInfo {
+  /** By column, as are `keyColumns`, each of which is `primary` or `unique`. */
+  readonly defaults: readonly NamedRule[];
+  readonly keyColumns: readonly NamedRule[];
+  readonly constraints: readonly NamedRule[];
+  readonly indexes: readonly NamedRule[];
+  /** By the table that has the foreign key. */
+  readonly referencedBy: readonly NamedRule[];
+  readonly query?: string;
 }
 
 /**
@@ -173,7 +190,9 @@ export interface Answers {
   readonly save: { readonly rowCount: number };
   readonly load: LoadResult;
   readonly schema: readonly RelationInfo[];
+  readonly rules: RulesInfo;
   readonly stats: Stats;
+  readonly defineFunction: undefined;
   readonly openFolder: undefined;
   readonly backup: undefined;
   readonly checkpoint: undefined;

@@ -6,7 +6,12 @@ import { isNumeric, isText, type TextRow } from './values.ts';
 export const FORMAT_NAMES = ['table', 'csv', 'json', 'jsonl', 'markdown'] as const;
 export type OutputFormatName = (typeof FORMAT_NAMES)[number];
 
+export const EXPANDED_CHOICES = ['on', 'off', 'auto'] as const;
+export type Expanded = (typeof EXPANDED_CHOICES)[number];
+
 export interface FormatOptions {
+  /** Whether a table shows each row vertically. By default it does if a terminal has no room for all the columns. */
+  readonly expanded?: Expanded;
   readonly escapeFormulas: boolean;
   /** The most rows that a table shows. */
   readonly maxRows?: number;

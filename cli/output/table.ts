@@ -1,8 +1,9 @@
 import stringWidth from 'string-width';
 import type { ColumnInfo } from '../../api/index.ts';
 import { counted, printable, remark, styled } from '../terminal.ts';
-import type { FormatOptions, Formatter } from './formats.ts';
+import type { Expanded, FormatOptions, Formatter } from './formats.ts';
 import { isNumeric, isText, type TextRow } from './values.ts';
+import { verticalRows } from './vertical.ts';
 
 const ROWS_ON_TERMINAL = 40;
 const NARROWEST_TEXT = 12;
@@ -47,9 +48,14 @@ export class TableFormatter implements Formatter {
   private readonly columns: readonly ColumnInfo[];
   private readonly maxRows: number;
   private readonly maxRowsSetting: string;
+  private readonly expanded: Expanded;
   private readonly kept: TextRow[] = [];
 
-  constructor(columns: readonly ColumnInfo[], { maxRows, maxRowsSetting = '--max-rows' }: FormatOptions) {
+  constructor(
+    columns: readonly ColumnInfo[],
+    { maxRows, maxRowsSetting = '--max-rows', expanded = 'auto' }: FormatOptions,
+  ) {
+    this.expanded = expanded;
     this.maxRowsSetting = maxRowsSetting;
     this.columns = columns;
     this.maxRows = maxRows ?? (process.stdout.isTTY ? ROWS_ON_TERMINAL : Number.POSITIVE_INFINITY);
@@ -74,7 +80,23 @@ export class TableFormatter implements Formatter {
     // A lone column, such as a plan's text, wraps without harm.
     const widths =
       stdout.isTTY && stdout.columns > 0 && columns.length > 1 ? fitted(columns, natural, stdout.columns) : natural;
-    const numeric = columns.map(isNumeric);
+    const fits = widths.length === columns.length;
+    const isVertical = kept.length > 0 && (this.expanded === 'auto' ? !fits : this.expanded === 'on');
+    const body = isVertical ? verticalRows(names, kept, widthOf) : this.grid(names, widths);
+
+    const omissions = [
+      kept.length < rowCount && `the first ${kept.length} shown; ${this.maxRowsSetting} shows more`,
+      !fits && !isVertical && `${counted(columns.length - widths.length, 'more column')} did not fit`,
+    ].filter(Boolean);
+    const count = [counted(rowCount, 'row'), ...omissions].join(', ');
+    if (stdout.isTTY) return `${body}${styled(stdout, 'dim', count)}\n`;
+    if (omissions.length > 0) remark(count);
+    return body;
+  }
+
+  private grid(names: readonly string[], widths: readonly number[]): string {
+    const { stdout } = process;
+    const numeric = this.columns.map(isNumeric);
     const line = (row: TextRow, style?: 'bold'): string => {
       const cells = widths.map((width, index) => {
         const text = cut(row[index] ?? 'NULL', width);
@@ -86,15 +108,6 @@ export class TableFormatter implements Formatter {
       return `${cells.join(SEPARATOR)}\n`;
     };
     const rule = `${widths.map((width) => '─'.repeat(Math.min(width, stdout.columns || width))).join('─┼─')}\n`;
-    const body = line(names, 'bold') + rule + kept.map((row) => line(row)).join('');
-
-    const omissions = [
-      kept.length < rowCount && `the first ${kept.length} shown; ${this.maxRowsSetting} shows more`,
-      widths.length < columns.length && `${counted(columns.length - widths.length, 'more column')} did not fit`,
-    ].filter(Boolean);
-    const count = [counted(rowCount, 'row'), ...omissions].join(', ');
-    if (stdout.isTTY) return `${body}${styled(stdout, 'dim', count)}\n`;
-    if (omissions.length > 0) remark(count);
-    return body;
+    return line(names, 'bold') + rule + this.kept.map((row) => line(row)).join('');
   }
 }

@@ -4,7 +4,7 @@ import type { ColumnInfo } from '../../api/index.ts';
 export type TextRow = readonly (string | null)[];
 
 export function isNumeric({ type }: ColumnInfo): boolean {
-  return /^(SMALLINT|INTEGER|BIGINT|DECIMAL|REAL|DOUBLE)/.test(type);
+  return /^(SMALLINT|INTEGER|BIGINT|DECIMAL|REAL|DOUBLE)(?!.*\[)/.test(type);
 }
 
 /** A REAL arrives widened to a double, whose shortest text has digits that the REAL never had. */

@@ -1,11 +1,13 @@
-import { homedir } from 'node:os';
 import { Command, Option } from 'commander';
 import stringWidth from 'string-width';
+import { hooksOf } from '../../api/hooks.ts';
 import { type Database, QuoinError } from '../../api/index.ts';
 import { addLoadFlags, type LoadFlags } from '../flags.ts';
-import { loadSources, STANDARD_INPUT, sourcesOf, type TableFiles } from '../load-files.ts';
-import { FORMAT_NAMES, type OutputFormatName } from '../output/formats.ts';
+import { relationNamed } from '../inspect/describe.ts';
+import { loadSources, STANDARD_INPUT, sourcesOf, type TableFiles, withHome } from '../load-files.ts';
+import { EXPANDED_CHOICES, type Expanded, FORMAT_NAMES, type OutputFormatName } from '../output/formats.ts';
 import { type OutputFlags, saveResult } from '../run-sql.ts';
+import { onOneLine } from '../statements.ts';
 import { counted, print, printable, remark } from '../terminal.ts';
 
 /** What the dot commands read and change. */
@@ -14,6 +16,7 @@ export interface ShellState {
   readonly db: Database;
   format?: OutputFormatName;
   maxRows?: number;
+  expanded?: Expanded;
   readonly flags: OutputFlags;
   /** The last statement, if it was a query that succeeded. */
   lastQuery?: string;
@@ -30,7 +33,7 @@ interface DotCommand {
 function printPairs(pairs: readonly (readonly [string, string])[], indent = ''): Promise<void> {
   const width = pairs.reduce((widest, [left]) => Math.max(widest, stringWidth(printable(left))), 0);
   const padded = (text: string): string => text + ' '.repeat(width - stringWidth(text));
-  return print(pairs.map(([left, right]) => `${indent}${padded(printable(left))}  ${right}\n`).join(''));
+  return print(pairs.map(([left, right]) => `${indent}${padded(printable(left))}  ${printable(right)}\n`).join(''));
 }
 
 function oneOf<Choice extends string>(choices: readonly Choice[], args: readonly string[]): Choice {
@@ -62,24 +65,28 @@ async function listTables({ db }: ShellState): Promise<void> {
 
 async function describeTables({ db }: ShellState, names: readonly string[]): Promise<void> {
   const relations = await db.schema();
-  const chosen = names.map((wanted) => {
-    const found =
-      relations.find(({ name }) => name === wanted) ??
-      relations.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
-    if (!found) throw new QuoinError('NAME', `There is no table ${wanted}. .tables lists them.`);
-    return found;
-  });
-  for (const { name, columns } of names.length > 0 ? chosen : relations) {
+  for (const { name, columns } of names.length > 0 ? names.map((name) => relationNamed(relations, name)) : relations) {
+    const { defaults, constraints, indexes, referencedBy, query } = await hooksOf(db).rulesOf(name);
+    const fillers = new Map(defaults);
     await print(`${printable(name)}\n`);
     await printPairs(
-      columns.map((column) => [column.name, column.notNull ? `${column.type} NOT NULL` : column.type]),
+      columns.map(({ name, type, notNull }) => [
+        name,
+        [type, notNull && 'NOT NULL', fillers.get(name)].filter(Boolean).join(' '),
+      ]),
       '  ',
     );
+    for (const [heading, rules] of Object.entries({
+      Constraints: constraints,
+      Indexes: indexes,
+      'Referenced by': referencedBy,
+    })) {
+      if (rules.length === 0) continue;
+      await print(`${heading}:\n`);
+      await printPairs(rules, '  ');
+    }
+    if (query !== undefined) await print(`View of:\n  ${printable(onOneLine(query))}\n`);
   }
-}
-
-function withHome(path: string): string {
-  return path.replace(/(?<=^|=)~(?=\/)/, homedir);
 }
 
 async function load({ db }: ShellState, args: readonly string[], signal: AbortSignal): Promise<void> {
@@ -105,7 +112,9 @@ async function save({ db, flags, lastQuery }: ShellState, args: readonly string[
 
 async function help(): Promise<void> {
   await printPairs([...DOT_COMMANDS].map(([name, command]) => [`${name} ${command.usage}`, command.help]));
-  await print('\nEnd SQL with a semicolon. Tab completes names, and Ctrl-C cancels a query.\n');
+  await print(
+    '\nDESCRIBE and SUMMARIZE take a table, a quoted file or a query.\nEnd SQL with a semicolon. Tab completes names, and Ctrl-C cancels a query.\n',
+  );
 }
 
 function setFormat(state: ShellState, args: readonly string[]): void {
@@ -115,6 +124,11 @@ function setFormat(state: ShellState, args: readonly string[]): void {
 function setMaxRows(state: ShellState, args: readonly string[]): void {
   if (!/^\d+$/.test(args.join(' '))) throw new QuoinError('INPUT', 'Give a whole number, as in .max-rows 100.');
   state.maxRows = Number(args[0]);
+}
+
+function setExpanded(state: ShellState, args: readonly string[]): void {
+  state.expanded = args.length > 0 ? oneOf(EXPANDED_CHOICES, args) : state.expanded === 'on' ? 'off' : 'on';
+  remark(`The vertical view is ${state.expanded}.`);
 }
 
 function setTimer(state: ShellState, args: readonly string[]): void {
@@ -128,11 +142,12 @@ function quit(state: ShellState): void {
 
 export const DOT_COMMANDS: ReadonlyMap<string, DotCommand> = new Map([
   ['.tables', { usage: '', help: 'list the tables and views', run: listTables }],
-  ['.schema', { usage: '[TABLE]', help: 'show columns and their types', run: describeTables }],
+  ['.schema', { usage: '[TABLE]', help: 'show columns, defaults, constraints and indexes', run: describeTables }],
   ['.load', { usage: '[NAME=]FILE [flags]', help: "load files, with the command's flags or --mode append", run: load }],
   ['.save', { usage: 'FILE', help: 'run the last query again, and write all its rows to a file', run: save }],
   ['.format', { usage: 'FORMAT', help: `print results as ${FORMAT_NAMES.join(', ')}`, run: setFormat }],
   ['.max-rows', { usage: 'N', help: 'show up to N rows in a table', run: setMaxRows }],
+  ['.expanded', { usage: '[on|off|auto]', help: 'show a row as a line for each column', run: setExpanded }],
   ['.timer', { usage: '[on|off]', help: 'show how long each statement takes', run: setTimer }],
   ['.help', { usage: '', help: 'show this list', run: help }],
   ['.quit', { usage: '', help: 'leave, as Ctrl-D does', run: quit }],
@@ -151,16 +166,30 @@ const SYNONYMS: ReadonlyMap<string, string> = new Map([
   ['\\dt', '.tables'],
 ]);
 
+/** The same, for those that take arguments. */
+const BACKSLASHED: ReadonlyMap<string, string> = new Map([
+  ['\\save', '.save'],
+  ['\\d', '.schema'],
+  ['\\d+', '.schema'],
+  ['\\x', '.expanded'],
+]);
+
 /** The dot command that a line is or stands for, if any. */
 export function asDotCommand(line: string): string | undefined {
   const text = line.trim().replace(/;$/, '');
-  return SYNONYMS.get(text.toLowerCase()) ?? (/^[.\\]/.test(text) ? text.replace(/^\\save\b/, '.save') : undefined);
+  const command = /^[.\\]/.test(text) ? text.replace(/^\S+/, (name) => BACKSLASHED.get(name) ?? name) : undefined;
+  return SYNONYMS.get(text.toLowerCase()) ?? command;
 }
 
 /** Runs a line such as `.load "my sales.csv" --skip 2`. */
 export async function runDotCommand(state: ShellState, line: string, signal: AbortSignal): Promise<void> {
   const words = line.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? [];
-  const [name, ...args] = words.map((word) => word.replace(/"([^"]*)"|'([^']*)'/g, '$1$2'));
+  const [name, ...args] = words.map((word) =>
+    word.replace(
+      /"((?:[^"]|"")*)"|'([^']*)'/g,
+      (_, double?: string, single = '') => double?.replaceAll('""', '"') ?? single,
+    ),
+  );
   const command = DOT_COMMANDS.get(name);
   if (!command) throw new QuoinError('INPUT', `There is no command ${name}. .help lists them.`);
   await command.run(state, args, signal);

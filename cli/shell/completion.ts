@@ -5,10 +5,10 @@ import { isPlainName, quoteName } from '../statements.ts';
 import { printable } from '../terminal.ts';
 
 const KEYWORDS =
-  `all analyze and as asc avg between by case cast coalesce count create cross cube date delete desc distinct
+  `all analyze and as asc avg between by case cast coalesce count create cross cube date delete desc describe distinct
   drop else end except exists explain extract false filter first following from full group grouping having ilike in
   inner insert intersect interval into is join last lateral left like limit max min natural not null nulls offset on or
-  order over partition preceding range recursive replace right rollup rows select set sum table then timestamp true
+  order over partition preceding range recursive replace right rollup rows select set sum summarize table then timestamp true
   truncate union update using values view when where window with`.split(/\s+/);
 
 function completePath(typed: string): CompleterResult {

@@ -1,6 +1,7 @@
 import { createInterface, type Interface } from 'node:readline';
 import type { Database, RelationInfo } from '../../api/index.ts';
 import type { LoadFlags } from '../flags.ts';
+import { asInspection, inspect } from '../inspect/inspection.ts';
 import type { TableFiles } from '../load-files.ts';
 import { type OutputFlags, printResult } from '../run-sql.ts';
 import { onOneLine, splitStatements } from '../statements.ts';
@@ -40,6 +41,7 @@ class Shell {
       flags,
       format: flags.format,
       maxRows: flags.maxRows,
+      expanded: flags.expanded,
       timer: false,
       done: false,
     };
@@ -109,16 +111,18 @@ class Shell {
     });
   }
 
-  private async execute(sql: string, signal: AbortSignal): Promise<void> {
-    const { db, format, maxRows, timer } = this.state;
+  private async execute(statement: string, signal: AbortSignal): Promise<void> {
+    const { db, format, maxRows, expanded, timer } = this.state;
     const start = performance.now();
     // After a failure, .save must not write the rows of some earlier query.
     this.state.lastQuery = undefined;
-    if (await this.transaction.control(sql)) return;
+    if (await this.transaction.control(statement)) return;
+    const inspection = asInspection(statement);
+    const sql = inspection ? await inspect(db, inspection, this.flags, signal) : statement;
     const affectedRows = await printResult(
       db,
       sql,
-      { ...this.flags, format, maxRows, maxRowsSetting: '.max-rows' },
+      { ...this.flags, format, maxRows, expanded, maxRowsSetting: '.max-rows' },
       signal,
     );
     if (affectedRows === undefined) this.state.lastQuery = sql;

@@ -9,6 +9,8 @@ const STEPS_PER_NODE = 4;
 export const STEPS_PER_COPIED_BYTE: number = 1 / 4;
 /** Making a value takes fresh memory, and often a trip through a JS string. */
 const STEPS_PER_MADE_BYTE = 2;
+/** A function of the user's own may never end. */
+const USER_CALL_STEPS = Number.MAX_SAFE_INTEGER;
 
 export function bytesOfConstant(value: Value): number {
   return typeof value === 'string' ? Buffer.byteLength(value) : value instanceof Uint8Array ? value.length : 0;
@@ -57,6 +59,10 @@ export class ExpressionCosts {
     if (expr.kind === 'column') return this.longest.get(expr.id) ?? ANY_LENGTH;
     const args = expr.args.map((arg) => this.operandOf(arg));
     this.steps += STEPS_PER_NODE;
+    if (expr.kind === 'call' && expr.fn.user) {
+      this.steps += USER_CALL_STEPS;
+      return ANY_LENGTH;
+    }
     if (!isBytes(expr.type) && !args.some(({ type }) => isBytes(type))) return 0;
     if (expr.kind !== 'call' && expr.kind !== 'cast') {
       return args.reduce((most, { type, bytes }) => (isBytes(type) ? Math.max(most, bytes) : most), 0);

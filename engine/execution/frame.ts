@@ -2,6 +2,7 @@ import { errorOf, QuoinError, required } from '../../core/errors.ts';
 import type { Value } from '../../core/types/value.ts';
 import { checkInterrupt } from '../../planner/interrupts.ts';
 import { castImplementation } from '../functions/casts.ts';
+import { IMPORTED_FUNCTIONS } from '../functions/imported.ts';
 import { MATH_IMPORTS } from '../functions/math-imports.ts';
 import { scalarFunctionById } from '../functions/scalars.ts';
 import { Arena } from '../runtime/arena.ts';
@@ -131,9 +132,9 @@ export class Frame {
     const { heap } = this;
     const row = this.address + call.slot;
     const types = call.args.map(({ type }) => type);
-    const { host } = call.functionId
-      ? scalarFunctionById(call.functionId)
-      : castImplementation(types[0], call.result.type);
+    const host = call.functionId
+      ? (IMPORTED_FUNCTIONS.get(call.functionId) ?? scalarFunctionById(call.functionId).host)
+      : castImplementation(types[0], call.result.type).host;
     const compute = required(host, 'a host function');
     const read = (format: FieldFormat): Value => readValue(heap, format, row);
     const allocate = (bytes: number): number => this.takeScratch(call, bytes);

@@ -68,7 +68,7 @@ export class JobIssuer {
     const source = required(trunk.source, "a pipeline's source")(run);
     const workPerRow = trunk.fanOuts.reduce<number>((work, fanOut) => work * Math.max(1, resolve(fanOut, run)), 1);
     const units = source.count * workPerRow;
-    const isUnbounded = this.costs.isUnboundedPipeline(planned, ends, source.count);
+    const isUnbounded = this.costs.isUnboundedPipeline(planned, ends, source.count) || program.imports.size > 0;
     const runsOn = isUnbounded ? 'PP' : this.placementFor(program, units);
     // One row of an unbounded job may be work enough for a morsel.
     const leastRows = isUnbounded ? 1 : MIN_MORSEL_WORK / workPerRow;
@@ -119,7 +119,7 @@ export class JobIssuer {
       const counters = run.jobArena.allocateZeroed(COUNTERS.bytes);
       const work: TaskWork = { kind: 'tasks', frame: program.frameFor(run), counters, timed, phases };
       const moduleId = this.moduleIdOf(fragmentId, program);
-      const isUnbounded = this.costs.isUnboundedFinish(sink);
+      const isUnbounded = this.costs.isUnboundedFinish(sink) || program.imports.size > 0;
       const usualPlace = alone && this.joinMode === 'auto' ? 'UM' : this.placementFor(program, rows);
       const runsOn = isUnbounded ? 'PP' : usualPlace;
       const job = { fragmentId, label, runsOn, isUnbounded, morselCount: alone ? 1 : morselCount, moduleId, work };
@@ -147,7 +147,8 @@ export class JobIssuer {
     const start = performance.now();
     const endsSoon = start + expectedMs(program, units) < this.yieldedAt + AT_ONCE_MS;
     const atOnce = keepsToUnits && units < DISPATCH_ROWS && endsSoon && job.runsOn === 'UM' && !this.timed;
-    const outputs = (atOnce ? [runHere(job, this.resources).output()] : yield job) as ThreadOutput[];
+    const sent = program.imports.size > 0 ? { ...job, imports: [...program.imports] } : job;
+    const outputs = (atOnce ? [runHere(job, this.resources).output()] : yield sent) as ThreadOutput[];
     if (!atOnce) this.yieldedAt = performance.now();
     program.pace = sum(outputs, ({ busyMs }) => busyMs) / Math.max(units, MIN_MORSEL_WORK);
     if (this.timed) this.count(job, outputs, kernels, performance.now() - start);

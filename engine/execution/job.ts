@@ -1,4 +1,5 @@
 import type { QuoinError } from '../../core/errors.ts';
+import type { UserFunction } from '../../core/user-function.ts';
 import type { RowBatch } from '../../core/vectors/vector.ts';
 
 // A job is one piece of a query that threads run together. This is all that the workers know of one.
@@ -21,6 +22,8 @@ export interface Job {
    * query and can be killed, whatever the join mode says.
    */
   readonly isUnbounded: boolean;
+  /** The functions of the user's own that a thread must import first. A job that has any is unbounded. */
+  readonly imports?: readonly UserFunction[];
   /** No more threads than this may run it. */
   readonly morselCount: number;
   /** The compiled kernels, in the coordinator's `ModuleCache`. Ids are never reused. */

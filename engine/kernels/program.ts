@@ -1,4 +1,5 @@
 import type { Fault } from '../../core/errors.ts';
+import type { UserFunction } from '../../core/user-function.ts';
 import { encodeModule } from '../../wasm/module.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
@@ -29,6 +30,8 @@ const BUFFER_PADDING = 192;
 export class Program {
   /** The milliseconds that a unit of its work took when it last ran. */
   pace: number | undefined;
+  /** The functions of the user's own that its kernels call. */
+  readonly imports: Set<UserFunction> = new Set();
   private kernels: Routine[] = [];
   private encoded: string | undefined;
   private readonly constants: { readonly slot: number; readonly value: Input<SlotValue> }[] = [];

@@ -44,6 +44,38 @@ describe.runIf(HAS_PSEUDO_TERMINAL)('on a terminal', () => {
     await next.type(UP, "select ';' as mark, sum(amount) from sales;");
   });
 
+  it('the shell shows the rules of a table, and wide rows vertically', async () => {
+    const shell = open();
+    await shell.type('', PROMPT);
+    await shell.type(
+      'create table a (id int generated always as identity primary key, "N" int check ("N" > 0));\r',
+      'Done',
+    );
+    await shell.type(
+      `create table "b""" (a int references a on delete cascade, s text default E'\\x1b[9m');\r`,
+      'Done',
+    );
+    await shell.type(
+      'create unique index low on "b""" (lower(s)) where a > 1; create index by_a on "b""" (a);\r',
+      'Done',
+      'Done',
+    );
+    await shell.type(
+      '\\d A\r',
+      'id  INTEGER NOT NULL GENERATED ALWAYS AS IDENTITY',
+      'PRIMARY KEY (id)',
+      'CHECK ("N" > 0)',
+      'Referenced by:\n  b"  FOREIGN KEY (a) REFERENCES a (id) ON DELETE CASCADE',
+    );
+    await shell.type('\\d "b"""\r', 'TEXT DEFAULT', 'Indexes:\n  low   UNIQUE (lower(s)) WHERE a > 1\n  by_a  (a)');
+    await shell.type('begin; insert into a values (default, 7); summarize a;\r', '─ row 2', 'min             │ 7');
+    await shell.type("summarize 'hostile.jsonl';\r", '│ \\u001b[31;9mred', '1 row');
+    await shell.type('\\x off\rsummarize a;\r', 'more columns did not fit');
+    await shell.type('\\x\rselect 1 as one, null as 東京;\r', 'one  │ 1\n東京 │ NULL');
+    await shell.type('.tables\r', 'a   1 row, 2 columns\nb"  0 rows, 2 columns\nquoin*> ');
+    expect(shell.raw).not.toContain('\x1b[31;9m');
+  });
+
   it('the shell keeps a transaction open across lines, and rolls it back on leaving', async () => {
     const shell = open('sales.csv');
     const count = "select 'rows=' || count(*) from sales;\r";

@@ -1,6 +1,8 @@
 import { required } from '../../core/errors.ts';
 import { MemoryBudget } from '../../core/memory-budget.ts';
+import type { UserFunction } from '../../core/user-function.ts';
 import { startJob } from '../../engine/execution/start-job.ts';
+import { IMPORTED_FUNCTIONS } from '../../engine/functions/imported.ts';
 import { Heap } from '../../engine/runtime/heap.ts';
 import type { TableVersion } from '../../storage/table-version.ts';
 import { sendRows } from '../batch-buffers.ts';
@@ -9,7 +11,7 @@ import { Mailbox } from '../channel.ts';
 import { collectGarbage } from '../collect-garbage.ts';
 import { runErrand } from '../errands.ts';
 import { toFailure } from '../failure.ts';
-import { Processor } from '../processor.ts';
+import { Processor, type RunEnd } from '../processor.ts';
 import type { FromPp, PpStartup, ToPp } from './protocol.ts';
 import { applyChange } from './table-changes.ts';
 
@@ -32,6 +34,8 @@ class PrimitiveProcessor {
   private readonly hasMail = (): boolean => this.mailbox.hasMail;
   /** Errands run between turns, so the thread does not spin for mail while any waits. */
   private errandsUnderWay = 0;
+  /** Runs that wait for modules of the user's own. Those load between turns too, and count as being inside the run. */
+  private readonly importing = new Map<number, 'wanted' | 'stopped'>();
   private awake = false;
 
   constructor(startup: PpStartup) {
@@ -68,10 +72,15 @@ class PrimitiveProcessor {
       case 'run':
         this.accept(message);
         break;
+      case 'import':
+        void this.afterImports(message.runId, [message.definition], () => this.end(message.runId, { kind: 'stopped' }));
+        break;
       case 'credit':
         this.processor.credit(message.runId, message.bytes);
         break;
       case 'stop':
+        // A module that is half loaded may yet hang, so such a run ends only with its import or with the thread.
+        if (this.importing.has(message.runId)) this.importing.set(message.runId, 'stopped');
         this.processor.stop(message.runId);
         break;
       case 'errand':
@@ -87,7 +96,34 @@ class PrimitiveProcessor {
     const heap = required(this.published.heap.get(heapId), 'a published heap');
     const module = required(this.published.module.get(job.moduleId), 'a published module');
     const table = job.versionId === undefined ? undefined : this.published.table.get(job.versionId);
-    this.processor.add(runId, slot, () => startJob(job, { heap, module, table }));
+    const add = (): void => this.processor.add(runId, slot, () => startJob(job, { heap, module, table }));
+    if (job.imports?.some(({ id }) => !IMPORTED_FUNCTIONS.has(id))) void this.afterImports(runId, job.imports, add);
+    else add();
+  }
+
+  private async afterImports(runId: number, functions: readonly UserFunction[], proceed: () => void): Promise<void> {
+    this.importing.set(runId, 'wanted');
+    this.showImport();
+    try {
+      const { importFunction } = await import('../functions/import-function.ts');
+      for (const definition of functions) await importFunction(definition);
+      if (this.importing.get(runId) === 'stopped') this.end(runId, { kind: 'stopped' });
+      else proceed();
+    } catch (error) {
+      this.end(runId, { kind: 'failed', failure: toFailure(error) });
+    }
+    this.importing.delete(runId);
+    this.showImport();
+    if (!this.awake) this.work();
+  }
+
+  private showImport(): void {
+    Atomics.store(this.currentRun, 0, this.importing.keys().next().value ?? 0);
+  }
+
+  /** For a run that never reached the processor. */
+  private end(runId: number, end: RunEnd): void {
+    this.mailbox.send({ kind: 'report', runId, pieces: [], bytes: 0, lowestOpenMorsel: Infinity, end });
   }
 
   private work(): void {
@@ -99,8 +135,8 @@ class PrimitiveProcessor {
       if (runId !== undefined) {
         Atomics.store(this.currentRun, 0, runId);
         this.processor.runSlice(this.hasMail);
-        Atomics.store(this.currentRun, 0, 0);
-      } else if (this.errandsUnderWay > 0 || !this.spinForMail()) {
+        this.showImport();
+      } else if (this.errandsUnderWay + this.importing.size > 0 || !this.spinForMail()) {
         this.awake = false;
         return;
       }

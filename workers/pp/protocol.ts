@@ -1,6 +1,7 @@
 /** The messages between the UM and one PP. Heaps, modules and tables are published once; jobs name them by id. */
 
 import type { MessagePort } from 'node:worker_threads';
+import type { UserFunction } from '../../core/user-function.ts';
 import type { Job } from '../../engine/execution/job.ts';
 import type { ErrandKind } from '../errands.ts';
 import type { Failure } from '../failure.ts';
@@ -26,6 +27,8 @@ export type ToPp =
   | { readonly kind: 'table'; readonly change: TableChange }
   | { readonly kind: 'forget'; readonly what: Published; readonly id: number }
   | { readonly kind: 'run'; readonly runId: number; readonly slot: number; readonly heapId: number; readonly job: Job }
+  /** A run that only imports. */
+  | { readonly kind: 'import'; readonly runId: number; readonly definition: UserFunction }
   | { readonly kind: 'credit'; readonly runId: number; readonly bytes: number }
   | { readonly kind: 'stop'; readonly runId: number }
   | { readonly kind: 'errand'; readonly errandId: number; readonly errand: ErrandKind; readonly work: unknown }

@@ -20,6 +20,8 @@ import type { CallContext } from './call-context.ts';
 import { Session } from './catalog/session.ts';
 import { Snapshot } from './catalog/snapshot.ts';
 import { Services } from './services.ts';
+import { defineFunction } from './statements/define-call.ts';
+import { rulesOf } from './statements/rules-call.ts';
 import { save } from './statements/save-call.ts';
 import { explain, query, schema } from './statements/sql-calls.ts';
 import type { FolderJournal } from './stored/folder-journal.ts';
@@ -131,8 +133,12 @@ export class Coordinator {
         return load(context, request);
       case 'schema':
         return schema(context, request.withViews);
+      case 'rules':
+        return rulesOf(context, request.relation);
       case 'stats':
         return this.stats(context.task);
+      case 'defineFunction':
+        return defineFunction(context, request.definition);
       case 'openFolder':
         return this.openFolder(request.path);
       case 'checkpoint':

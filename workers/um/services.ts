@@ -1,8 +1,10 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { MemoryBudget } from '../../core/memory-budget.ts';
+import { FUNCTIONS } from '../../engine/execution/function-catalog.ts';
 import { CompiledCode } from '../../engine/kernels/compiled-code.ts';
 import { ModuleCache } from '../../engine/runtime/module-cache.ts';
+import type { FunctionCatalog } from '../../planner/catalog.ts';
 import { PreparedQueries } from '../../planner/prepare/prepared-queries.ts';
 import type { CancelFlags } from '../cancel-flags.ts';
 import type { JoinMode, Settings, Tuning } from '../protocol.ts';
@@ -28,6 +30,8 @@ export class Services {
     onForget: () => this.reclaimer.noteGarbage(MODULE_BYTES),
   });
   prepared = newPreparedQueries();
+  /** The built-in ones and the user's own. */
+  functions: FunctionCatalog = FUNCTIONS;
   readonly umRunner: UmRunner;
   readonly team: PpTeam;
   readonly reclaimer: Reclaimer;
@@ -50,6 +54,12 @@ export class Services {
   retune(joinMode: JoinMode, tuning: Tuning): void {
     this.settings = { ...this.settings, joinMode, tuning };
     this.disabled = new Set(tuning.disabled);
+    this.prepared = newPreparedQueries();
+  }
+
+  /** What was prepared has been bound to the earlier functions. */
+  useFunctions(functions: FunctionCatalog): void {
+    this.functions = functions;
     this.prepared = newPreparedQueries();
   }
 

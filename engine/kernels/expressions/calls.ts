@@ -17,6 +17,7 @@ export function emitCall(row: Row, expr: Expr): Cell {
   const { shape, code } = columns.factsOf(expr);
   if (!code) return new CellVariable(f, shape);
   const fn = expr.kind === 'call' ? expr.fn : undefined;
+  if (fn?.user) k.program.imports.add(fn.user);
   const strict = fn?.strict ?? true;
   const cells = expr.args.map((arg) => evaluate(row, arg));
   const args = cells.map(({ datum, isNull }, index): Argument => {

@@ -8,6 +8,7 @@ import { castMakesNulls } from '../../../planner/typing/casts.ts';
 import { mayReadAhead } from '../../costs/call-costs.ts';
 import { castImplementation } from '../../functions/casts.ts';
 import type { ArgumentDomain, Hosted, Inline } from '../../functions/definition.ts';
+import { USER_CALL } from '../../functions/imported.ts';
 import { scalarFunctionById } from '../../functions/scalars.ts';
 import { type Cell, decoded, nullShape, type Shape, unifyShapes } from '../../values/shape.ts';
 import type { Late, Run } from '../run.ts';
@@ -203,7 +204,11 @@ export class Columns {
         if ((fn?.strict ?? true) && expr.args.some((arg) => this.isAlwaysNull(arg))) {
           return { ...inherited, shape: nullShape(expr.type) };
         }
-        const implementation = fn ? scalarFunctionById(fn.id) : castImplementation(expr.args[0].type, expr.type);
+        const implementation = fn?.user
+          ? USER_CALL
+          : fn
+            ? scalarFunctionById(fn.id)
+            : castImplementation(expr.args[0].type, expr.type);
         const code = implementation.specialize(
           expr.args.map((arg) => this.domainOf(arg)),
           expr.type,

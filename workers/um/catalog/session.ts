@@ -21,6 +21,8 @@ export class Session {
   waitingWrites = 0;
   /** Whether the session has one user, so that temporary tables and views may outlast the call that made them. */
   isPrivate = false;
+  /** It is a scope, or a transaction inside one. */
+  isScoped = false;
   /** Only a transaction can be. */
   isReadOnly = false;
   private visible: Draft;
@@ -56,6 +58,7 @@ export class Session {
   openScope(): Session {
     const scope = Session.open(this.store, this.snapshot.forScope());
     scope.isPrivate = true;
+    scope.isScoped = true;
     return scope;
   }
 
@@ -66,6 +69,7 @@ export class Session {
     first.takeOver(draft);
     const transaction = new Session(this.store, first, true);
     transaction.isPrivate = true;
+    transaction.isScoped = this.isScoped;
     return transaction;
   }
 

@@ -10,6 +10,11 @@ const SPIN_MS = 0.5;
 const MAX_RUN_ID = 2 ** 31 - 1;
 let lastRunId = 0;
 
+export function nextRunId(): number {
+  lastRunId = (lastRunId % MAX_RUN_ID) + 1;
+  return lastRunId;
+}
+
 /** One thread's finished part in a job. Its times are on the `sharedClock`. */
 export interface FinishedRun {
   readonly runner: string;
@@ -69,8 +74,7 @@ export class Dispatch {
   }
 
   private start(runner: Runner, assignment: JobAssignment): void {
-    lastRunId = (lastRunId % MAX_RUN_ID) + 1;
-    const participant: Participant = { runner, runId: lastRunId, pieces: [], lowestOpenMorsel: 0, end: undefined };
+    const participant: Participant = { runner, runId: nextRunId(), pieces: [], lowestOpenMorsel: 0, end: undefined };
     runner.start(participant.runId, assignment, (report) => this.record(participant, report));
     this.participants.push(participant);
   }

@@ -1,9 +1,11 @@
 import { MessageChannel } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
+import { QuoinError } from '../../../core/errors.ts';
+import type { UserFunction } from '../../../core/user-function.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import { Mailbox } from '../../channel.ts';
 import type { ErrandKind } from '../../errands.ts';
-import { type Failure, fromFailure } from '../../failure.ts';
+import { type Failure, fromFailure, toFailure } from '../../failure.ts';
 import type { FromPp, PpStartup, Published, ToPp } from '../../pp/protocol.ts';
 import type { RunReport } from '../../processor.ts';
 import { PublishedTables } from './published-tables.ts';
@@ -42,7 +44,8 @@ export class PpRunner implements Runner {
   private readonly published = { heap: new Set<number>(), module: new Set<number>() };
   private readonly tables = new PublishedTables((message) => this.mailbox.sendWithBuffers(message));
   private readonly runs = new Map<number, (report: RunReport) => void>();
-  private readonly unboundedRuns = new Set<number>();
+  /** Each with the functions of the user's own that it calls. */
+  private readonly unboundedRuns = new Map<number, readonly UserFunction[]>();
   private readonly errands = new Map<number, PendingErrand>();
   private errandCount = 0;
 
@@ -78,7 +81,13 @@ export class PpRunner implements Runner {
     if (table) this.publishTable(table);
     this.mailbox.send({ kind: 'run', runId, slot, heapId: heap.id, job });
     this.runs.set(runId, onReport);
-    if (job.isUnbounded) this.unboundedRuns.add(runId);
+    if (job.isUnbounded) this.unboundedRuns.set(runId, job.imports ?? []);
+  }
+
+  startImport(runId: number, definition: UserFunction, onReport: (report: RunReport) => void): void {
+    this.mailbox.send({ kind: 'import', runId, definition });
+    this.runs.set(runId, onReport);
+    this.unboundedRuns.set(runId, [definition]);
   }
 
   credit(runId: number, bytes: number): void {
@@ -89,8 +98,10 @@ export class PpRunner implements Runner {
     if (!this.runs.has(runId)) return;
     this.mailbox.send({ kind: 'stop', runId });
     const graceMs = this.unboundedRuns.has(runId) ? UNBOUNDED_STOP_GRACE_MS : STOP_GRACE_MS;
-    setTimeout(() => {
+    // A thread that is still starting may yet enter the run before it reads the stop.
+    const watch = setInterval(() => {
       if (Atomics.load(this.currentRun, 0) === runId) void this.kill();
+      if (this.isKilled || !this.runs.has(runId)) clearInterval(watch);
     }, graceMs);
   }
 
@@ -162,13 +173,26 @@ export class PpRunner implements Runner {
     const failure: Failure = { code: 'WORKER_LOST', message: `A worker thread died (${reason}). Try the call again.` };
     const wasOverfilled = (cause as NodeJS.ErrnoException | undefined)?.code === 'ERR_WORKER_OUT_OF_MEMORY';
     for (const runId of [...this.runs.keys()]) {
-      // The run that overfilled the JS heap would do so again, so it must not look like one that is worth another try.
-      const isToBlame = wasOverfilled && runId === Atomics.load(this.currentRun, 0);
-      const end = { kind: 'failed', failure: isToBlame ? OVERFILLED : failure } as const;
+      // The run that ended the thread would do so again, so it must not look like one that is worth another try.
+      const isToBlame = !this.isKilled && runId === Atomics.load(this.currentRun, 0);
+      const ownFailure = isToBlame ? failureOfCulprit(this.unboundedRuns.get(runId), wasOverfilled, reason) : undefined;
+      const end = { kind: 'failed', failure: ownFailure ?? failure } as const;
       this.handle({ kind: 'report', runId, pieces: [], bytes: 0, lowestOpenMorsel: 0, end });
     }
     for (const errandId of [...this.errands.keys()]) this.handle({ kind: 'errandFailed', errandId, failure });
   }
+}
+
+/** Of the run that a thread was inside when it died, unless that run gives no reason for the death. */
+function failureOfCulprit(
+  called: readonly UserFunction[] = [],
+  wasOverfilled: boolean,
+  reason: string,
+): Failure | undefined {
+  if (called.length === 0) return wasOverfilled ? OVERFILLED : undefined;
+  const subject = `The function ${called.map(({ name }) => name).join(' or ')}`;
+  if (wasOverfilled) return { code: 'LIMIT', message: `${subject} outgrew the JS heap of its thread.` };
+  return toFailure(new QuoinError('external_routine_exception', `${subject} ended its thread (${reason}).`));
 }
 
 /** A pool of one thread, since piscina can neither broadcast nor pin a task to a thread that may die. */

@@ -1,7 +1,6 @@
 import { QuoinError, required } from '../../../core/errors.ts';
 import type { Parameter } from '../../../core/types/parameter.ts';
 import type { Value } from '../../../core/types/value.ts';
-import { FUNCTIONS } from '../../../engine/execution/function-catalog.ts';
 import { CompiledCode } from '../../../engine/kernels/compiled-code.ts';
 import type { Binder } from '../../../planner/bind/binder.ts';
 import { bindStatement, newBinder } from '../../../planner/bind/statement.ts';
@@ -97,7 +96,7 @@ export class StatementPlanner {
   }
 
   private newContext(): PlanContext {
-    return new PlanContext(FUNCTIONS, this.inputs.evaluator, this.services.disabled);
+    return new PlanContext(this.services.functions, this.inputs.evaluator, this.services.disabled);
   }
 }
 

@@ -7,7 +7,7 @@ import type { StoredExpression } from '../../../../core/table-rules.ts';
 import { formatValue } from '../../../../core/types/format-value.ts';
 import { parseValue } from '../../../../core/types/parse-value.ts';
 import { TIMESTAMPTZ } from '../../../../core/types/sql-type.ts';
-import { type Expr, isVolatile } from '../../../logical/expr.ts';
+import { containsExpr, type Expr, isVolatile } from '../../../logical/expr.ts';
 import { blame } from '../../../parse/excerpt.ts';
 import { tokensOfExpression } from '../../../parse/expression-text.ts';
 import { nodesIn, startOf, unsupported } from '../../../parse/tree.ts';
@@ -37,6 +37,10 @@ export function storeExpression(node: Node, design: TableDesign, use: Expression
   const expr = use.bind(node, scope);
   if (use.isSteady && (isVolatile(expr) || scope.binder.clockReads > clockReads)) {
     const message = 'A key cannot depend on the clock or on chance.';
+    throw blame(new QuoinError('invalid_object_definition', message), startOf(node));
+  }
+  if (use.isSteady && containsExpr(expr, (part) => part.kind === 'call' && part.fn.user !== undefined)) {
+    const message = 'An index cannot call a function of your own, which is not stored and may be defined again.';
     throw blame(new QuoinError('invalid_object_definition', message), startOf(node));
   }
 
