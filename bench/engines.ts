@@ -16,6 +16,8 @@ export type Row = Readonly<Record<string, Scalar>>;
 export interface Engine {
   /** Runs a query through to an array of JS values for each row. What it returns is called off the clock. */
   run(sql: string, parameters?: Scalar[]): Promise<() => Answer>;
+  /** The memory that its tables take. */
+  tableBytes?(): Promise<number>;
   close(): Promise<void> | void;
 }
 
@@ -57,6 +59,7 @@ export function quoinEngine(db: Database): WritableEngine {
       return () => ({ columns, rows: rows() });
     },
     append: (table, rows) => db.load(table, rows, { mode: 'append' }),
+    tableBytes: async () => (await db.stats()).tableBytes,
     close: () => db.close(),
   };
 }
@@ -77,6 +80,7 @@ async function openDuckdb(files: readonly TableFile[], threads: number, compress
       const values = rows.map((row) => `(${Object.values(row).map(literal)})`);
       return duck.run(`insert into ${table} (${Object.keys(rows[0])}) values ${values}`);
     },
+    tableBytes: async () => Number((await duck.read('select sum(memory_usage_bytes) from duckdb_memory()')).rows[0][0]),
     close: () => duck.close(),
   };
 }

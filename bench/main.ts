@@ -8,10 +8,10 @@ import { appended } from './suites/appended.ts';
 import { breakdown } from './suites/breakdown.ts';
 import { churn } from './suites/churn.ts';
 import { fixedCosts, generateAndLoad } from './suites/fixed-costs.ts';
-import { interleaved } from './suites/interleaved.ts';
+import { interleaved, isInterleaved } from './suites/interleaved.ts';
 import { live } from './suites/live.ts';
 import { numbers } from './suites/numbers.ts';
-import { cold, isolated } from './suites/own-process.ts';
+import { isolated } from './suites/own-process.ts';
 import { scaling } from './suites/scaling.ts';
 import { stored } from './suites/stored.ts';
 
@@ -28,7 +28,6 @@ const SUITES: Record<string, (settings: Settings) => Promise<SuiteResult | Suite
   stored,
   appended,
   isolated,
-  cold,
   scaling,
   fixed: fixedCosts,
   load: generateAndLoad,
@@ -50,7 +49,7 @@ program
   .option('--rounds <n>', 'timed runs of each query', number)
   .option('--quoin-only', 'skip DuckDB, and with it the check of the answers')
   .option('--wasm', 'add duckdb-wasm, which must be installed')
-  .option('--breakdown', "show where Quoin's time goes, instead of comparing; for tpch, scrambled and operators")
+  .option('--breakdown', "show where Quoin's time goes, instead of comparing; for the suites that only query")
   .option('--save', 'keep the result in bench/results.json, for `npm run bench:report`')
   .addHelpText(
     'after',
@@ -68,7 +67,6 @@ Suites:
   stored     commits a second beside DuckDB on a file, and opening stored TPC-H
   appended   TPC-H with a row appended to each table before each query, against still tables
   isolated   TPC-H with each engine in a process of its own, and their peak memory
-  cold       the first run of each TPC-H query in a new process
   scaling    one PP against all, and the share of the time that is serial
   fixed      start-up, and a repeated small query
   load       generating and loading TPC-H, and the bytes that its tables hold`,
@@ -80,7 +78,7 @@ const [suite] = program.processedArgs;
 if (settings.save && settings.query) program.error('--save keeps whole suites only; leave out --query.');
 
 if (settings.breakdown) {
-  if (!['tpch', 'scrambled', 'operators'].includes(suite)) program.error(`There is no breakdown of ${suite}.`);
+  if (!isInterleaved(suite)) program.error(`There is no breakdown of ${suite}.`);
   console.log(await breakdown(suite, settings));
 } else {
   const command = ['npm run bench --', ...process.argv.slice(2)].join(' ');

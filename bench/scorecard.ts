@@ -8,21 +8,30 @@ export interface Score {
   readonly query: string;
   /** The median time of each engine that ran the query. */
   readonly ms: Readonly<Record<string, number>>;
+  /** Each engine's time in the first round, when neither it nor its process had met the query. */
+  readonly firstMs?: Readonly<Record<string, number>>;
   /** Errors, and answers of Quoin's that differ from DuckDB's. */
   readonly faults: readonly string[];
 }
 
+interface Entry {
+  readonly times: Record<string, number[]>;
+  readonly firstMs: Record<string, number>;
+  readonly faults: Map<string, string>;
+}
+
 /** Gathers trials into a score for each query, checking answers as they come so that none is kept. */
 export class Scorecard {
-  private readonly entries = new Map<string, { times: Record<string, number[]>; faults: Map<string, string> }>();
+  private readonly entries = new Map<string, Entry>();
 
   add({ query, sql, warmUp, tolerance, outcomes }: Trial): void {
-    const entry = this.entries.get(query) ?? { times: {}, faults: new Map() };
+    const entry: Entry = this.entries.get(query) ?? { times: {}, firstMs: {}, faults: new Map() };
     this.entries.set(query, entry);
-    const times: Record<string, number[]> = entry.times;
+    const { times, firstMs } = entry;
     for (const [engine, outcome] of Object.entries(outcomes)) {
       if ('error' in outcome) entry.faults.set(engine, outcome.error);
-      else if (!warmUp) times[engine] = [...(times[engine] ?? []), outcome.ms];
+      else if (warmUp) firstMs[engine] ??= outcome.ms;
+      else times[engine] = [...(times[engine] ?? []), outcome.ms];
     }
     const { quoin, duckdb } = outcomes;
     if (quoin && duckdb && 'answer' in quoin && 'answer' in duckdb) {
@@ -36,8 +45,9 @@ export class Scorecard {
   }
 
   scores(): Score[] {
-    return [...this.entries].map(([query, { times, faults }]) => ({
+    return [...this.entries].map(([query, { times, firstMs, faults }]) => ({
       query,
+      firstMs,
       ms: Object.fromEntries(
         Object.entries(times)
           .filter(([engine]) => !faults.has(engine))
@@ -70,6 +80,11 @@ export function duckdbTime({ ms }: Score): number | undefined {
 export function ratioOf(score: Score): number | undefined {
   const duckdb = duckdbTime(score);
   return duckdb === undefined || score.ms.quoin === undefined ? undefined : duckdb / score.ms.quoin;
+}
+
+/** The same for the first round. */
+export function firstRatioOf(score: Score): number | undefined {
+  return ratioOf(score) === undefined ? undefined : ratioOf({ ...score, ms: score.firstMs ?? {} });
 }
 
 /** Runs the trials, and then closes the engines. */

@@ -1,5 +1,5 @@
 import type { Figure, SavedResult, SuiteResult } from '../results.ts';
-import { duckdbTime, ratioOf, type Score } from '../scorecard.ts';
+import { duckdbTime, firstRatioOf, ratioOf, type Score } from '../scorecard.ts';
 import { geometricMean } from '../statistics.ts';
 
 /** Three significant digits, or all of the whole ones. */
@@ -36,6 +36,8 @@ const COLUMNS: readonly Column[] = [
   ['Quoin, ms', ({ ms }) => ms.quoin],
   ['DuckDB, ms', duckdbTime],
   ['ratio', ratioOf],
+  ['first run, ratio', firstRatioOf],
+  ['first run, ms', (score) => firstRatioOf(score) && score.firstMs?.quoin],
   ['DuckDB plain', ({ ms }) => ms['duckdb-compressed'] && ms.duckdb],
   ['DuckDB compressed', ({ ms }) => ms['duckdb-compressed']],
   ['duckdb-wasm, one thread', ({ ms }) => ms['duckdb-wasm']],
@@ -106,6 +108,7 @@ export function headlineTable(results: readonly SavedResult[]): string {
   const rows = results.flatMap(({ title, scores, commit }) => {
     const summary = summaryOf(scores);
     if (!summary) return [];
+    const firstRuns = scores.flatMap((score) => firstRatioOf(score) ?? []);
     const worst = `${formatNumber(ratioOf(summary.worst))} (${summary.worst.query})`;
     return [
       [
@@ -113,11 +116,15 @@ export function headlineTable(results: readonly SavedResult[]): string {
         `${summary.count} of ${scores.length}`,
         ...meansOf(scores, MAIN_COLUMNS).map(formatNumber),
         worst,
+        firstRuns.length > 0 ? formatNumber(geometricMean(firstRuns)) : '',
         commit,
       ],
     ];
   });
-  return markdownTable(['workload', 'queries', ...MAIN_COLUMNS.map(([title]) => title), 'worst ratio', 'commit'], rows);
+  return markdownTable(
+    ['workload', 'queries', ...MAIN_COLUMNS.map(([title]) => title), 'worst ratio', 'first run', 'commit'],
+    rows,
+  );
 }
 
 /** The query whose time grows most from one result to the other. */

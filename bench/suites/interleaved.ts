@@ -1,6 +1,6 @@
 import { tableFilesOf } from '../data.ts';
 import { type Engine, openEngine } from '../engines.ts';
-import type { SuiteResult } from '../results.ts';
+import type { Figure, SuiteResult } from '../results.ts';
 import { scoresOf } from '../scorecard.ts';
 import { enginesOf, type Settings, warmSchedule } from '../settings.ts';
 import { workloadOf } from '../workloads/workload.ts';
@@ -14,6 +14,10 @@ const TITLES = {
   everyday: 'Everyday questions',
 };
 
+export function isInterleaved(suite: string): suite is keyof typeof TITLES {
+  return suite in TITLES;
+}
+
 /** All engines in this process, taking turns. */
 export async function interleaved(name: keyof typeof TITLES, settings: Settings): Promise<SuiteResult> {
   const { scale = 1 } = settings;
@@ -25,6 +29,13 @@ export async function interleaved(name: keyof typeof TITLES, settings: Settings)
     engines[engine] = await openEngine(engine, files, settings.workers);
     console.error(`Loaded ${engine} in ${((performance.now() - start) / 1000).toFixed(1)} s.`);
   }
+  const figures = await memoryFigures(engines);
   const scores = await scoresOf(engines, workloadOf(choice).queries, warmSchedule(settings, scale));
-  return { title: `${TITLES[name]}, scale ${scale}`, scores, figures: [] };
+  return { title: `${TITLES[name]}, scale ${scale}`, scores, figures };
+}
+
+async function memoryFigures(engines: Readonly<Record<string, Engine>>): Promise<Figure[]> {
+  const [quoin, duckdb] = [await engines.quoin.tableBytes?.(), await engines['duckdb-compressed']?.tableBytes?.()];
+  const figures = quoin === undefined ? [] : [{ name: "Quoin's tables", value: quoin / 1e6, unit: 'MB' }];
+  return duckdb ? [...figures, { name: "DuckDB's, compressed", value: duckdb / 1e6, unit: 'MB' }] : figures;
 }

@@ -51,13 +51,3 @@ export async function isolated(settings: Settings): Promise<SuiteResult> {
   const figures = await runApart(settings, scale, warmSchedule(settings, scale), scorecard);
   return { title: `TPC-H, scale ${scale}, own processes`, scores: scorecard.scores(), figures };
 }
-
-/** Each round is a new process that loads the data and runs every query once. */
-export async function cold(settings: Settings): Promise<SuiteResult> {
-  const { scale = 1, rounds = 3 } = settings;
-  const scorecard = new Scorecard();
-  for (let round = 1; round <= rounds; round++) {
-    await runApart(settings, scale, { warmUps: 0, rounds: 1, firstSeed: round }, scorecard);
-  }
-  return { title: `TPC-H, scale ${scale}, first runs`, scores: scorecard.scores(), figures: [] };
-}
