@@ -1,4 +1,5 @@
 import { RecordBatchStreamWriter, Table } from 'apache-arrow';
+import { withDocumentsAsText } from '../core/json/vector.ts';
 import { nullVector } from '../core/vectors/build.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
 import { arraysOf, arrowHolds } from '../formats/arrow/arrays.ts';
@@ -18,7 +19,7 @@ export function toArrowTable(columns: readonly NamedType[], batches: readonly Ro
   // The table gets buffers of its own, since the caller may change them or hand them over.
   return new Table(
     schema,
-    filled.map((batch) => recordBatchOf(schema, structuredClone(arraysOf(saved, batch)))),
+    filled.map((batch) => recordBatchOf(schema, structuredClone(arraysOf(saved, withDocumentsAsText(batch, columns))))),
   );
 }
 

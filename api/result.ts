@@ -2,6 +2,7 @@ import type { Table } from 'apache-arrow';
 import { QuoinError } from '../core/errors.ts';
 import { checkJsonNumbers } from '../core/js/json-numbers.ts';
 import { jsValuesOf } from '../core/js/values.ts';
+import { withDocumentsAsText } from '../core/json/vector.ts';
 import { isDocument, typeName } from '../core/types/sql-type.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
 import type { ResultColumn } from '../workers/protocol.ts';
@@ -114,7 +115,8 @@ export class Result {
     const room = new RoomForRows(this.#columns, this.rowCount, exact);
     const rows = new Array<unknown>(this.rowCount);
     let start = 0;
-    for (const batch of this.#batches) {
+    for (const held of this.#batches) {
+      const batch = withDocumentsAsText(held, this.#columns);
       const { columns, rowCount } = batch;
       room.check(batch);
       const values = this.#columns.map((column, index) => {

@@ -1,14 +1,16 @@
+import type { FunctionBuilder, Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, i32, i64 } from '../../wasm/scalars.ts';
-import { copyString } from '../vectors/routine-parts.ts';
 import { codeOf, JsonCursor, wordOf } from './cursor.ts';
 import { FAULT, failIf } from './faults.ts';
-import { bodyOf, closeNode, endOf, JSON_LIMITS, NODE } from './tape.ts';
+import { JSON_LIMITS, LONGEST_HEADER, NODE, writeBytes, writeNode } from './tape.ts';
 
 /* The numbers that PostgreSQL prints otherwise than they were written: `1.50e1` is `15.0`, and `-0` is `0`. */
 
-const POWER_BYTES = 4;
+/** The offsets of two words: the bytes that exponents have added so far, and how many there is room for. */
+export const GROWTH = { added: 0, allowed: 4, bytes: 8 } as const;
+
 /** PostgreSQL refuses a larger exponent, even on a zero. */
 const MAX_EXPONENT = 2 ** 30 - 1;
 
@@ -34,8 +36,8 @@ function readExponent(cursor: JsonCursor, number: I32): I32 {
 }
 
 /**
- * Writes a `scaledNumber` for a number whose mantissa has been checked. It adds to the word at `growth` no less than
- * the bytes by which the number's text will grow.
+ * Writes the node of a number whose mantissa has been checked. It adds to `growth` no less than the bytes by which the
+ * number's text grows. If that is more than is allowed, the node is a wrong one, and the caller must come again.
  */
 export const parseScaledNumber = routine(
   'parseJsonScaledNumber',
@@ -44,7 +46,7 @@ export const parseScaledNumber = routine(
   (f, start, mantissaEnd, end, node, growth) => {
     const cursor = new JsonCursor(f, mantissaEnd, end);
     const power = f.variable(readExponent(cursor, start));
-    const text = f.let(bodyOf(node).add(POWER_BYTES));
+    const text = f.let(node.add(LONGEST_HEADER));
     const isNegative = f.let(load.u8(start).eq(codeOf('-')));
     const digits = f.let(text.add(isNegative));
     const out = f.variable(digits);
@@ -64,23 +66,25 @@ export const parseScaledNumber = routine(
     });
     const isTooLarge = out.sub(digits).add(power).gt(JSON_LIMITS.wholeDigits);
     failIf(f, isTooLarge.or(power.lt(-JSON_LIMITS.fractionDigits)), start, FAULT.number);
-    f.store(growth, load.i32(growth).add(power.max(power.mul(-1))));
-    failIf(f, load.i32(growth).gtU(JSON_LIMITS.zeros), start, FAULT.zeros);
-    f.store(bodyOf(node), power);
-    closeNode(f, node, NODE.scaledNumber, out);
-    f.return(cursor.at, out);
+    const added = f.let(load.i32(growth, GROWTH.added).add(power.max(power.mul(-1))));
+    failIf(f, added.gtU(JSON_LIMITS.zeros), start, FAULT.zeros);
+    f.store(growth, added, GROWTH.added);
+    f.if(added.gtU(load.i32(growth, GROWTH.allowed)), () => f.set(power, i32(0)));
+    const plain = f.let(out);
+    writeScaled(f, out, text, plain, power);
+    const nodeEnd = f.variable(node);
+    writeNode(f, nodeEnd, NODE.number, plain, f.let(out.sub(plain)));
+    f.return(cursor.at, nodeEnd);
   },
 );
 
-/** Writes a `scaledNumber` in plain digits, and returns their end. */
-export const writeScaledNumber = routine('writeJsonScaledNumber', [I32, I32], [I32], (f, node, target) => {
-  const power = f.let(load.i32(bodyOf(node)));
-  const [at, end, out] = [f.variable(bodyOf(node).add(POWER_BYTES)), f.let(endOf(node)), f.variable(target)];
+/** Writes in plain digits a whole number's text times a power of ten. */
+function writeScaled(f: FunctionBuilder, out: Variable<I32>, start: I32, end: I32, power: I32): void {
+  const at = f.variable(start);
   const copy = (count: I32): void => {
     const length = f.let(count);
-    copyString(f, out, at, length);
+    writeBytes(f, out, at, length);
     f.increment(at, length);
-    f.increment(out, length);
   };
   const write = (text: string): void => {
     f.store(out, i32(wordOf(text)));
@@ -90,24 +94,22 @@ export const writeScaledNumber = routine('writeJsonScaledNumber', [I32, I32], [I
     f.fillMemory(out, i32(codeOf('0')), count);
     f.increment(out, count);
   };
-  f.if(power.ge(0), () => {
-    copy(end.sub(at));
-    writeZeros(power);
-    f.return(out);
-  });
-  copy(load.u8(at).eq(codeOf('-')));
-  const wholeDigits = f.let(end.sub(at).add(power));
-  f.if(
-    wholeDigits.gt(0),
-    () => {
-      copy(wholeDigits);
-      write('.');
-    },
-    () => {
-      write('0.');
-      writeZeros(wholeDigits.mul(-1));
-    },
-  );
+  const withPoint = (): void => {
+    copy(load.u8(at).eq(codeOf('-')));
+    const wholeDigits = f.let(end.sub(at).add(power));
+    f.if(
+      wholeDigits.gt(0),
+      () => {
+        copy(wholeDigits);
+        write('.');
+      },
+      () => {
+        write('0.');
+        writeZeros(wholeDigits.mul(-1));
+      },
+    );
+  };
+  f.if(power.lt(0), withPoint);
   copy(end.sub(at));
-  f.return(out);
-});
+  f.if(power.gt(0), () => writeZeros(power));
+}

@@ -2,32 +2,40 @@ import type { FunctionBuilder, Label, Variable } from '../../wasm/function-build
 import { load } from '../../wasm/memory.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
-import { copyString } from '../vectors/routine-parts.ts';
-import { codeOf, JsonCursor } from './cursor.ts';
-import { writeDirectory } from './directory.ts';
+import { codeOf, JsonCursor, plainRunIn } from './cursor.ts';
 import { FAULT, failIf, isFault } from './faults.ts';
-import { parseScaledNumber } from './numbers.ts';
+import { GROWTH, parseScaledNumber } from './numbers.ts';
+import { closeObject } from './objects.ts';
 import { decodeString } from './strings.ts';
-import { bodyOf, closeNode, HEADER_BYTES, JSON_LIMITS, NODE } from './tape.ts';
+import { closeNode, JSON_LIMITS, NODE, OPEN_BYTES, openNode, writeNode } from './tape.ts';
 
 /** The 32-bit words that a parse shares with its caller, by their offsets. */
 export const PARSE_STATE = {
-  /** The parse adds to this the bytes that numbers may grow by when they are written. */
-  growth: 0,
+  /** The parse adds to this the bytes that exponents stand for. If it ends above `allowedGrowth`, the tape is wrong. */
+  growth: GROWTH.added,
+  allowedGrowth: GROWTH.allowed,
   /** If this is not 0, Python's bare `NaN` and `Infinity` are read, as the strings that `to_jsonb` makes of them. */
-  allowsNotFinite: 4,
-  bytes: 8,
+  allowsNotFinite: GROWTH.bytes,
+  /** The levels that are allowed beyond the limit. */
+  extraDepth: GROWTH.bytes + 4,
+  bytes: GROWTH.bytes + 8,
 } as const;
 
 /**
- * Enough room for the tape of a text. The densest is `{"":…}`, whose five bytes make sixteen; brackets that are never
+ * Enough room to make the tape of a text whose numbers grow by `growth`. A tape is at most 1.6 times as long as its
+ * text, and an object that is being sorted has a second copy and an entry for each member. Brackets that are never
  * closed make more, but there are only so many.
  */
-export function tapeRoom(length: I32): I32 {
-  return length
-    .mul(3)
-    .add(length.shrU(2))
-    .add(JSON_LIMITS.depth + 64);
+export function tapeRoom(length: number, growth: number): number {
+  return ROOM_PER_BYTE * Math.min(length, JSON_LIMITS.bytes) + 2 * growth + LEAST_ROOM;
+}
+
+const ROOM_PER_BYTE = 4;
+const LEAST_ROOM = OPEN_BYTES * JSON_LIMITS.depth + 64;
+
+/** The same in generated code. */
+export function tapeRoomOf(length: I32, growth: I32 | number): I32 {
+  return length.minU(JSON_LIMITS.bytes).mul(ROOM_PER_BYTE).add(i32(growth).shl(1)).add(LEAST_ROOM);
 }
 
 /** Generates a recursive descent that writes a node for each value. Only arrays and objects cost a call. */
@@ -70,11 +78,11 @@ class Parser extends JsonCursor {
     });
   }
 
-  /** Parses an array's or object's items, from its opening bracket on. `finish` follows the last, if there is one. */
-  container(kind: number, closer: string, item: () => void, finish?: (node: I32) => void): void {
+  /** Parses an array's or object's items, from its opening bracket on. `close` gives the end of the finished node. */
+  container(closer: string, item: () => void, close: (node: I32) => I32): void {
     const { f, at, out } = this;
-    failIf(f, this.depth.gtU(JSON_LIMITS.depth), at, FAULT.depth);
-    const node = this.openNode();
+    failIf(f, this.depth.gt(JSON_LIMITS.depth), at, FAULT.depth);
+    const node = openNode(f, out);
     this.advance();
     f.if(this.skipSpace().ne(codeOf(closer)), () => {
       f.loop((again) => {
@@ -82,10 +90,8 @@ class Parser extends JsonCursor {
         this.expect(this.jumpPastComma(again).eq(codeOf(closer)));
       });
       failIf(f, out.sub(node).gtU(JSON_LIMITS.bytes), at, FAULT.size);
-      finish?.(node);
     });
-    closeNode(f, node, kind, out);
-    f.return(at.add(1), out);
+    f.return(at.add(1), close(node));
   }
 
   member(): void {
@@ -98,19 +104,19 @@ class Parser extends JsonCursor {
 
   private string(): void {
     const { f, at, end, out } = this;
-    const node = this.openNode();
-    this.advance();
-    this.skipPlainText(out);
+    const start = f.let(at.add(1));
+    const bytes = f.let(load.v128(start));
+    const run = f.let(plainRunIn(bytes));
+    f.set(at, start.add(run));
     f.if(
       this.sees('"'),
       () => {
+        f.storeNarrow(1, out, run.or(NODE.string));
+        f.store(out, bytes, 1);
+        f.increment(out, run.add(1));
         this.advance();
-        closeNode(f, node, NODE.plainString, out);
       },
-      () => {
-        this.resume(f.call(decodeString, at, end, out, i32(0)));
-        closeNode(f, node, NODE.string, out);
-      },
+      () => this.resume(f.call(parseLongString, start, end, out)),
     );
   }
 
@@ -133,33 +139,23 @@ class Parser extends JsonCursor {
     f.set(at, start);
     for (const word of ['null', 'true', 'false'] as const) {
       this.ifWord(word, () => {
-        closeNode(f, this.openNode(), NODE[word], out);
+        f.storeNarrow(1, out, i32(NODE[word]));
+        f.increment(out);
         f.jump(done);
       });
     }
     f.if(load.i32(state, PARSE_STATE.allowsNotFinite), () =>
       this.ifNotFinite(() => {
-        this.copyNode(NODE.plainString, start);
-        f.store(state, load.i32(state, PARSE_STATE.growth).add('""'.length), PARSE_STATE.growth);
+        this.copyNode(NODE.string, start);
         f.jump(done);
       }),
     );
     f.return(furthest, i32(FAULT.syntax));
   }
 
-  private openNode(): I32 {
-    const node = this.f.let(this.out);
-    this.f.increment(this.out, HEADER_BYTES);
-    return node;
-  }
-
   /** Writes a node whose body is the text just passed. */
   private copyNode(kind: number, start: I32): void {
-    const { f, out } = this;
-    const [node, length] = [this.openNode(), f.let(this.at.sub(start))];
-    copyString(f, bodyOf(node), start, length);
-    f.increment(out, length);
-    closeNode(f, node, kind, out);
+    writeNode(this.f, this.out, kind, start, this.f.let(this.at.sub(start)));
   }
 
   /** Goes on from where another routine stopped, or passes on its fault. */
@@ -171,6 +167,19 @@ class Parser extends JsonCursor {
   }
 }
 
+/** `(start, end, node)`, from after the opening quote. It also takes the strings that have escapes. */
+const parseLongString = routine('parseLongJsonString', [I32, I32, I32], [I32, I32], (f, start, end, node) => {
+  const [cursor, out] = [new JsonCursor(f, start, end), f.variable(node)];
+  cursor.skipPlainText();
+  f.if(cursor.sees('"'), () => {
+    writeNode(f, out, NODE.string, start, f.let(cursor.at.sub(start)));
+    f.return(cursor.at.add(1), out);
+  });
+  const [read, written] = f.call(decodeString, start, end, node.add(OPEN_BYTES), i32(0));
+  f.if(isFault(written), () => f.return(read, written));
+  f.return(read, f.call(closeNode, node, i32(NODE.string), written)[0]);
+});
+
 /** `(start, end, node, depth, state)` */
 type ContainerParser = Routine<[I32, I32, I32, I32, I32], [I32, I32]>;
 
@@ -179,24 +188,27 @@ function containerParser(name: string, generate: (parser: Parser) => void): Cont
 }
 
 const parseArray = containerParser('parseJsonArray', (parser) =>
-  parser.container(NODE.array, ']', () => parser.value()),
+  parser.container(
+    ']',
+    () => parser.value(),
+    (node) => parser.f.call(closeNode, node, i32(NODE.array), parser.out)[0],
+  ),
 );
 
-const parseObject = containerParser('parseJsonObject', (parser) => {
-  const { f, at, out } = parser;
-  const finish = (node: I32): void => {
-    f.set(out, f.call(writeDirectory, node, out)[0]);
-    failIf(f, out.sub(node).gtU(JSON_LIMITS.bytes), at, FAULT.size);
-  };
-  parser.container(NODE.object, '}', () => parser.member(), finish);
-});
+const parseObject = containerParser('parseJsonObject', (parser) =>
+  parser.container(
+    '}',
+    () => parser.member(),
+    (node) => parser.f.call(closeObject, node, parser.out)[0],
+  ),
+);
 
 /**
  * Checks a whole text, which must be UTF-8, and writes its tape into `tapeRoom` bytes. It returns where it stopped in
  * the text, and the end of the tape or a fault.
  */
 export const parseJson = routine('parseJson', [I32, I32, I32, I32], [I32, I32], (f, text, end, tape, state) => {
-  const parser = new Parser(f, text, end, tape, i32(0), state);
+  const parser = new Parser(f, text, end, tape, f.let(load.i32(state, PARSE_STATE.extraDepth).mul(-1)), state);
   failIf(f, end.sub(text).gtU(JSON_LIMITS.bytes), text, FAULT.size);
   parser.value();
   parser.skipSpace();

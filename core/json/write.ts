@@ -1,22 +1,56 @@
 import type { FunctionBuilder, Variable } from '../../wasm/function-builder.ts';
+import { load } from '../../wasm/memory.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
-import { copyString } from '../vectors/routine-parts.ts';
-import { wordOf } from './cursor.ts';
-import { forEachKey } from './directory.ts';
-import { writeScaledNumber } from './numbers.ts';
+import { plainRunIn, wordOf } from './cursor.ts';
 import { escapeString } from './strings.ts';
-import { bodyOf, endOf, kindOf, NODE, sizeOf } from './tape.ts';
+import {
+  type Body,
+  bodyOf,
+  forEachMember,
+  forEachNode,
+  isContainer,
+  isKind,
+  kindOf,
+  NODE,
+  writeBytes,
+} from './tape.ts';
 
 const SEPARATOR = ', ';
 
-/**
- * Enough room for the canonical form of a text whose numbers grow by `growth`. Besides that, only a space after each
- * comma and colon is added. Writing may touch sixteen bytes more.
- */
-export function textRoom(length: I32, growth: I32 | number): I32 {
-  return length.add(length.shrU(1)).add(growth);
+/** A `false` and its separator. A control character takes six. */
+export const MOST_TEXT_PER_BYTE = 7;
+/** Up to this length, a tape's text is not worth measuring. */
+export const SHORT_TAPE = 4096;
+
+/** Enough room for the text of a node that takes `length` bytes. Writing may touch sixteen more. */
+export function textRoom(f: FunctionBuilder, node: I32, length: I32): I32 {
+  const room = f.variable(length.mul(MOST_TEXT_PER_BYTE));
+  f.if(length.gtU(SHORT_TAPE), () => f.set(room, f.call(measureText, node)[0]));
+  return room;
 }
+
+/** A little more than the length of a node's text and of the separator after it. */
+export const measureText: Routine<[I32], [I32]> = routine('measureJsonText', [I32], [I32], (f, node) => {
+  const body = bodyOf(f, node);
+  const length = f.variable(i32('""'.length + SEPARATOR.length));
+  f.if(isContainer(node), () => {
+    forEachNode(f, body, (item) => f.increment(length, f.call(measureText, item)[0]));
+    f.return(length);
+  });
+  f.if(kindOf(node).ltU(NODE.number), () => f.return(i32(MOST_TEXT_PER_BYTE)));
+  f.if(isKind(node, 'number'), () => f.return(body.size.add(SEPARATOR.length)));
+  const at = f.variable(body.start);
+  f.while(at.ltU(body.end), () => {
+    const run = f.let(plainRunIn(f.let(load.v128(at))));
+    f.increment(at, run);
+    f.if(run.ltU(16).and(at.ltU(body.end)), () => {
+      f.increment(length, load.u8(at).ltU(0x20).select(i32('u001f'.length), i32(1)));
+      f.increment(at);
+    });
+  });
+  f.return(length.add(body.size));
+});
 
 /** Generates the writing of nodes as PostgreSQL prints JSONB. */
 class Writer {
@@ -33,85 +67,80 @@ class Writer {
     this.f.increment(this.out, text.length);
   }
 
-  string(node: I32): void {
+  string({ start, size, end }: Body): void {
     const { f, out } = this;
     this.text('"');
+    const bytes = f.let(load.v128(start));
     f.if(
-      kindOf(node).eq(NODE.plainString),
-      () => this.body(node),
-      () => f.set(out, f.call(escapeString, bodyOf(node), endOf(node), out)[0]),
+      plainRunIn(bytes).geU(size),
+      () => {
+        f.store(out, bytes);
+        f.increment(out, size);
+      },
+      () => f.set(out, f.call(escapeString, start, end, out)[0]),
     );
     this.text('"');
   }
 
-  value(node: I32): void {
+  value(node: I32, body: Body): void {
     const { f, out } = this;
     const kind = f.let(kindOf(node));
-    const by = (writer: NodeWriter) => (): void => f.set(out, f.call(writer, node, out)[0]);
+    const by = (writer: BodyWriter) => (): void => f.set(out, f.call(writer, body.start, body.size, out)[0]);
     f.block((done) => {
-      const when = (condition: I32, write: () => void): void =>
-        f.if(condition, () => {
+      const when = (wanted: number, write: () => void): void =>
+        f.if(kind.eq(wanted), () => {
           write();
           f.jump(done);
         });
-      when(kind.eq(NODE.plainString).or(kind.eq(NODE.string)), () => this.string(node));
-      when(kind.eq(NODE.number), () => this.body(node));
-      when(kind.eq(NODE.object), by(writeObject));
-      when(kind.eq(NODE.array), by(writeArray));
-      when(kind.eq(NODE.scaledNumber), by(writeScaledNumber));
-      for (const word of ['null', 'true', 'false'] as const) when(kind.eq(NODE[word]), () => this.text(word));
+      when(NODE.string, () => this.string(body));
+      when(NODE.number, () => writeBytes(f, out, body.start, body.size));
+      when(NODE.object, by(writeObject));
+      when(NODE.array, by(writeArray));
+      for (const word of ['null', 'true', 'false'] as const) when(NODE[word], () => this.text(word));
     });
-  }
-
-  /** `items` writes a separator after each item, of which the last is taken back. */
-  container(node: I32, brackets: string, items: () => void): void {
-    const { f, out } = this;
-    this.text(brackets[0]);
-    f.if(sizeOf(node), () => {
-      items();
-      f.increment(out, -SEPARATOR.length);
-    });
-    this.text(brackets[1]);
-    f.return(out);
-  }
-
-  private body(node: I32): void {
-    const size = this.f.let(sizeOf(node));
-    copyString(this.f, this.out, bodyOf(node), size);
-    this.f.increment(this.out, size);
   }
 }
 
-/** `(node, target)`: returns the end of what it wrote. */
-type NodeWriter = Routine<[I32, I32], [I32]>;
+/** `(start, size, target)`: returns the end of what it wrote. */
+type BodyWriter = Routine<[I32, I32, I32], [I32]>;
 
-const writeArray: NodeWriter = routine('writeJsonArray', [I32, I32], [I32], (f, array, target) => {
-  const writer = new Writer(f, target);
-  writer.container(array, '[]', () => {
-    const element = f.variable(bodyOf(array));
-    f.while(element.ltU(f.let(endOf(array))), () => {
-      writer.value(element);
-      writer.text(SEPARATOR);
-      f.set(element, endOf(element));
+/** `items` writes a separator after each item, of which the last is taken back. */
+function containerWriter(
+  name: string,
+  brackets: string,
+  items: (f: FunctionBuilder, writer: Writer, body: Body) => void,
+): BodyWriter {
+  return routine(name, [I32, I32, I32], [I32], (f, start, size, target) => {
+    const writer = new Writer(f, target);
+    writer.text(brackets[0]);
+    f.if(size, () => {
+      items(f, writer, { start, size, end: start.add(size) });
+      f.increment(writer.out, -SEPARATOR.length);
     });
+    writer.text(brackets[1]);
+    f.return(writer.out);
   });
-});
+}
 
-const writeObject: NodeWriter = routine('writeJsonObject', [I32, I32], [I32], (f, object, target) => {
-  const writer = new Writer(f, target);
-  writer.container(object, '{}', () =>
-    forEachKey(f, object, (key) => {
-      writer.string(key);
-      writer.text(': ');
-      writer.value(f.let(endOf(key)));
-      writer.text(SEPARATOR);
-    }),
-  );
-});
+const writeArray = containerWriter('writeJsonArray', '[]', (f, writer, array) =>
+  forEachNode(f, array, (element, body) => {
+    writer.value(element, body);
+    writer.text(SEPARATOR);
+  }),
+);
 
-/** Writes a tape's canonical text. */
-export const writeJson: NodeWriter = routine('writeJson', [I32, I32], [I32], (f, node, target) => {
+const writeObject = containerWriter('writeJsonObject', '{}', (f, writer, object) =>
+  forEachMember(f, object, ({ key, value, body }) => {
+    writer.string(key);
+    writer.text(': ');
+    writer.value(value, body);
+    writer.text(SEPARATOR);
+  }),
+);
+
+/** `(node, target)`: writes a tape's canonical text, and returns the end of that. */
+export const writeJson = routine('writeJson', [I32, I32], [I32], (f, node, target) => {
   const writer = new Writer(f, target);
-  writer.value(node);
+  writer.value(node, bodyOf(f, node));
   f.return(writer.out);
 });

@@ -1,9 +1,7 @@
+import { tapeOfText, textOfTape } from '../json/convert.ts';
 import { FAULT, jsonError } from '../json/faults.ts';
-import { normalizeOnBench } from '../json/normalize.ts';
-import { bufferOf } from '../vectors/read.ts';
-import { withWorkbench } from '../vectors/workbench.ts';
 
-// JSONB values outside a kernel.
+// JSONB values in JavaScript, where they are PostgreSQL's text.
 
 /** ASCII that JSON writes as it is. */
 const PLAIN_TEXT = /^[ !#-[\]-~]*$/;
@@ -47,20 +45,7 @@ export function jsonArrayText(elements: readonly string[]): string {
 
 /** Checks JSON and rewrites it as PostgreSQL prints JSONB. */
 export function canonicalJson(text: string): string {
-  // UTF-8 has no form for half of a pair, and encoding would hide it.
-  const half = text.search(/\p{Surrogate}/u);
-  if (half >= 0) throw jsonError(FAULT.surrogate, text, half + 1);
-  return withWorkbench((bench) => {
-    const length = Buffer.byteLength(text);
-    const bytes = bench.bytes(bench.take(length), length);
-    bytes.write(text);
-    const bounds = bench.words(bench.take(8), 2);
-    bounds[0] = 0;
-    bounds[1] = length;
-    const result = normalizeOnBench(bench, { bytes, bounds, stride: 1, count: 1 });
-    if ('error' in result) throw result.error;
-    return bufferOf(result.values).toString();
-  });
+  return textOfTape(tapeOfText(text));
 }
 
 /** The same for the text of a finite float, most of which stay as they are. */

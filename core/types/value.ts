@@ -22,7 +22,7 @@ export interface Interval {
  * | TIME | bigint, microseconds since midnight |
  * | TIMESTAMP, TIMESTAMPTZ | bigint, microseconds since 1970-01-01 UTC |
  * | REAL, DOUBLE | number |
- * | TEXT, JSON, JSONB | string; JSONB in PostgreSQL's canonical text |
+ * | TEXT, JSON, JSONB | string; JSONB in PostgreSQL's canonical text, though vectors and kernels hold its tape |
  * | BYTEA, UUID | Uint8Array |
  */
 export type Value = null | boolean | bigint | number | string | Uint8Array | Interval | ExactNumber;

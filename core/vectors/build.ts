@@ -1,3 +1,4 @@
+import { normalizeJsonVector } from '../json/vector.ts';
 import type { ExactNumber } from '../types/decimal.ts';
 import { isBytes, isFloat, type SqlType } from '../types/sql-type.ts';
 import { type Interval, type Range, rangeContains, signedRange, type Value } from '../types/value.ts';
@@ -54,6 +55,7 @@ export function setNull(validity: Uint8Array, row: number): void {
 }
 
 function valuesVector(values: readonly Value[], type: SqlType): Vector {
+  if (type.kind === 'jsonb') return tapesVector(values as readonly (string | null)[]);
   if (isBytes(type)) return { layout: 'bytes', ...byteStringsOf(values as readonly (string | Uint8Array | null)[]) };
   if (type.kind === 'interval') return intervalVector(values as readonly (Interval | null)[]);
   if (type.kind === 'numeric') return looseVector(values as readonly (ExactNumber | null)[]);
@@ -80,6 +82,10 @@ export function byteStringsOf(strings: readonly (string | Uint8Array | null | un
     offsets[row + 1] = end;
   }
   return { offsets, values };
+}
+
+function tapesVector(texts: readonly (string | null)[]): Vector {
+  return normalizeJsonVector({ layout: 'bytes', ...byteStringsOf(texts), validity: validityOf(texts) });
 }
 
 function intervalVector(intervals: readonly (Interval | null)[]): Vector {

@@ -1,3 +1,4 @@
+import { textOfTape } from '../json/convert.ts';
 import { type ExactNumber, rescale } from '../types/decimal.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import type { Interval, Value } from '../types/value.ts';
@@ -72,9 +73,8 @@ function intervalAt(view: DataView, row: number): Interval {
 }
 
 function stringValue(bytes: Uint8Array, type: SqlType): Value {
-  return type.kind === 'text' || type.kind === 'json' || type.kind === 'jsonb'
-    ? bufferOf(bytes).toString()
-    : new Uint8Array(bytes);
+  if (type.kind === 'jsonb') return textOfTape(bytes);
+  return type.kind === 'text' || type.kind === 'json' ? bufferOf(bytes).toString() : new Uint8Array(bytes);
 }
 
 export function entryOf({ offsets, values }: ByteStrings, index: number): Uint8Array {

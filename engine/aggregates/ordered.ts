@@ -1,7 +1,8 @@
 import { errorOf, fault } from '../../core/errors.ts';
-import { type SqlType, TEXT } from '../../core/types/sql-type.ts';
-import { type Expr, literal } from '../../planner/logical/expr.ts';
+import type { SqlType } from '../../core/types/sql-type.ts';
+import type { Expr } from '../../planner/logical/expr.ts';
 import { type F64, type I32, i32, i64 } from '../../wasm/scalars.ts';
+import { arrayOf } from '../functions/json/nodes.ts';
 import { CellVariable } from '../kernels/expressions/cell-variable.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { allowInterruptAt } from '../runtime/interrupts.ts';
@@ -53,12 +54,13 @@ function planCollected(
 }
 
 /** Each row but the first is preceded by its own separator. A NULL separator is an empty one. */
-function planJoined(input: AggregateInput, separator: Expr, brackets: readonly string[] = []): AggregateResult {
+function planJoined(input: AggregateInput, separator: Expr): AggregateResult {
   const [value] = input.args;
   const constant =
-    separator.kind === 'literal' ? bytesOfValue((separator.value ?? '') as string | Uint8Array) : undefined;
+    separator.kind === 'literal'
+      ? bytesOfValue((separator.value ?? '') as string | Uint8Array, separator.type)
+      : undefined;
   return planCollected(input, constant === undefined ? input.args : [value], ({ k, rows, items, count }) => {
-    const [opening, closing] = brackets.map((mark) => bytesDatum(k.constantBytes(Buffer.from(mark)), i32(mark.length)));
     const { f } = k;
     const sorted = sortItems(k, rows, items, count);
     const fixed = constant && bytesDatum(k.constantBytes(constant), k.i32(constant.length));
@@ -68,14 +70,12 @@ function planJoined(input: AggregateInput, separator: Expr, brackets: readonly s
       return bytesDatum(address, isNull ? f.let(isNull.select(i32(0), length)) : length);
     };
     const forEachPiece = (visit: (piece: DatumOf<'bytes'>) => void): void => {
-      if (opening) visit(opening);
       f.forRange(0, count, (index) => {
         const item = f.let(itemAt(sorted, index));
         allowInterruptAt(f, item);
         f.if(index, () => visit(fixed ?? pieceAt(item, separator)));
         visit(pieceAt(item, value));
       });
-      if (closing) visit(closing);
     };
     const total = f.variable(i64(0));
     forEachPiece(({ length }) => f.set(total, total.add(length.toI64U())));
@@ -90,7 +90,23 @@ function planJoined(input: AggregateInput, separator: Expr, brackets: readonly s
 }
 
 const planStringAgg = (input: AggregateInput): AggregateResult => planJoined(input, input.args[1]);
-const planJsonAgg = (input: AggregateInput): AggregateResult => planJoined(input, literal(', ', TEXT), ['[', ']']);
+
+function planJsonAgg(input: AggregateInput): AggregateResult {
+  return planCollected(input, input.args, ({ k, rows, items, count }) => {
+    const { f } = k;
+    const sorted = sortItems(k, rows, items, count);
+    const forEachElement = (visit: (element: DatumOf<'bytes'>) => void): void =>
+      f.forRange(0, count, (index) => {
+        const item = f.let(itemAt(sorted, index));
+        allowInterruptAt(f, item);
+        visit(asForm('bytes', rows.valueAt(k, item, input.args[0]).datum));
+      });
+    return arrayOf(
+      { f, failIf: (condition, why) => k.failIf(condition, why), allocate: (size) => allocateLarge(k, size.toI64U()) },
+      forEachElement,
+    );
+  });
+}
 
 /** `any_value` with ORDER BY: the first value in that order. */
 export function planFirst(input: AggregateInput): AggregateResult {

@@ -4,7 +4,8 @@
  * few times what it takes.
  */
 
-import type { SqlType } from '../../core/types/sql-type.ts';
+import { MOST_TEXT_PER_BYTE } from '../../core/json/write.ts';
+import { isBytes, type SqlType } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { bytesAsJsonb } from '../../planner/typing/costly-literals.ts';
 
@@ -113,11 +114,12 @@ const concatenation: Rule = (args, total) =>
     : { steps: total, bytes: total };
 
 const RULES: readonly (readonly [Rule, names: string])[] = [
-  [linear(0), 'octet_length bit_length jsonb_typeof json_typeof cardinality text_item jsonb_item'],
+  [linear(0), 'octet_length bit_length jsonb_typeof json_typeof cardinality text_item'],
   [linear(0), 'num_nulls num_nonnulls extract date_part date_trunc'],
   [linear(1), 'length char_length character_length substr left right starts_with ^@ greatest least concat'],
   [linear(4), 'reverse jsonb_array_length json_array_length'],
-  [linear(20), '-> ->> #> #>> ? jsonb_extract_path json_extract_path jsonb_extract_path_text json_extract_path_text'],
+  [linear(20), '-> #> ? jsonb_extract_path json_extract_path'],
+  [linear(20, MOST_TEXT_PER_BYTE), '->> #>> jsonb_extract_path_text json_extract_path_text'],
   [linear(20, 2), 'upper lower'],
   [growing(linear(4, 0), () => LONGEST_NUMBER), 'md5 sha224 sha256 sha384 sha512'],
   [search(1), 'like position strpos split_part btrim ltrim rtrim'],
@@ -151,6 +153,7 @@ export function costOfCall(name: string, args: readonly SizedOperand[]): Cost {
 
 export function costOfCast(operand: SizedOperand, to: SqlType): Cost {
   const { type, bytes, constant } = operand;
+  if (type.kind === 'jsonb' && isBytes(to)) return linear(10, MOST_TEXT_PER_BYTE)([operand], bytes);
   if (to.kind === 'text') return linear(1, type.kind === 'bytea' || type.kind === 'uuid' ? 3 : 1)([operand], bytes);
   if (to.kind !== 'jsonb') return general([operand], bytes);
   const steps = stepsInJs(bytes);

@@ -1,5 +1,7 @@
 import { QuoinError } from '../../core/errors.ts';
 import { checkJsHeap, NEGLIGIBLE_JS_BYTES } from '../../core/js-heap.ts';
+import { itemsInTape, textLengthOfTape } from '../../core/json/convert.ts';
+import { MOST_TEXT_PER_BYTE, SHORT_TAPE } from '../../core/json/write.ts';
 import { megabytes } from '../../core/memory-budget.ts';
 import type { Value } from '../../core/types/value.ts';
 import type { Heap } from '../runtime/heap.ts';
@@ -18,7 +20,7 @@ const LEAN_FUNCTIONS = namesIn(
 );
 /** These are lean too, but for a few small objects for each item at the top of a document. */
 const SHALLOW_FUNCTIONS = namesIn(
-  '-> ->> ? - || jsonb_array_elements jsonb_array_elements_text jsonb_object_keys jsonb_each jsonb_each_text',
+  '- || jsonb_array_elements jsonb_array_elements_text jsonb_object_keys jsonb_each jsonb_each_text',
 );
 const BYTES_PER_ITEM = 160;
 /** A string has up to two bytes a character, and its UTF-8 up to three. */
@@ -57,8 +59,16 @@ export class HostCallGuard {
     this.check(inJs * result.length, encoded * result.length, `The result of ${this.name}`);
   }
 
-  private lengthOf({ offset }: FieldFormat): number {
-    return this.heap.view.getUint32(this.row + offset + 4, true);
+  private bytesOf({ offset }: FieldFormat): Uint8Array {
+    const [start, length] = [0, 4].map((word) => this.heap.view.getUint32(this.row + offset + word, true));
+    return this.heap.bytes.subarray(start, start + length);
+  }
+
+  /** Of the value in JavaScript, where a document is text. A short one's is only bounded. */
+  private lengthOf(field: FieldFormat): number {
+    const length = this.heap.view.getUint32(this.row + field.offset + 4, true);
+    if (field.type.kind !== 'jsonb') return length;
+    return length <= SHORT_TAPE ? MOST_TEXT_PER_BYTE * length : textLengthOfTape(this.bytesOf(field));
   }
 
   private neededFor(field: FieldFormat): number {
@@ -66,8 +76,7 @@ export class HostCallGuard {
     const isShallow = SHALLOW_FUNCTIONS.has(this.name);
     if (!isShallow && !LEAN_FUNCTIONS.has(this.name)) return USUAL_EXPANSION * length;
     if (!isShallow || field.type.kind !== 'jsonb') return LEAN_EXPANSION * length;
-    const start = this.heap.view.getUint32(this.row + field.offset, true);
-    return LEAN_EXPANSION * length + BYTES_PER_ITEM * countItems(this.heap.bytes.subarray(start, start + length));
+    return LEAN_EXPANSION * length + BYTES_PER_ITEM * itemsInTape(this.bytesOf(field));
   }
 
   private check(jsBytes: number, allBytes: number, what: string): void {
@@ -82,21 +91,4 @@ export class HostCallGuard {
         'allowed are left. Work on smaller parts, or raise memoryLimit.',
     );
   }
-}
-
-const [QUOTE, BACKSLASH, COMMA, OPEN_ARRAY, OPEN_OBJECT, CLOSE_ARRAY, CLOSE_OBJECT] = Buffer.from('"\\,[{]}');
-
-/** The elements or members at the top of a document. */
-function countItems(json: Uint8Array): number {
-  let [items, depth, isInString] = [1, 0, false];
-  for (let at = 0; at < json.length; at++) {
-    const byte = json[at];
-    if (byte === QUOTE) isInString = !isInString;
-    else if (byte === BACKSLASH) at++;
-    else if (isInString) continue;
-    else if (byte === OPEN_ARRAY || byte === OPEN_OBJECT) depth++;
-    else if (byte === CLOSE_ARRAY || byte === CLOSE_OBJECT) depth--;
-    else if (byte === COMMA && depth === 1) items++;
-  }
-  return items;
 }

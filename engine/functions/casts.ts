@@ -1,27 +1,16 @@
-import { QuoinError, required } from '../../core/errors.ts';
-import { type ExactNumber, readExactNumber, rescale } from '../../core/types/decimal.ts';
+import { required } from '../../core/errors.ts';
+import type { ExactNumber } from '../../core/types/decimal.ts';
 import { formatValue } from '../../core/types/format-value.ts';
 import { digitsAt } from '../../core/types/numeric.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
-import {
-  isExactNumber,
-  isFloat,
-  isInteger,
-  NUMERIC,
-  REAL,
-  type SqlType,
-  scaleOf,
-  typeName,
-} from '../../core/types/sql-type.ts';
+import { isExactNumber, isFloat, isInteger, NUMERIC, REAL, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
 import { rangeOfType, type Value } from '../../core/types/value.ts';
-import { overflowOf, quoteText, withinType } from '../../core/types/value-errors.ts';
-import { load } from '../../wasm/memory.ts';
+import { overflowOf, withinType } from '../../core/types/value-errors.ts';
 import type { F64 } from '../../wasm/scalars.ts';
 import { asForm, boolDatum, type Form, floatDatum, formOf, intDatum } from '../values/datum.ts';
 import {
   always,
   bytesOf,
-  datumVariable,
   floatOf,
   guarded,
   HOSTED,
@@ -35,12 +24,12 @@ import {
 import type { Argument, ArgumentDomain, Emitter, HostFunction, Implementation, Inline } from './definition.ts';
 import { byFormula, largestMagnitude, shifted, within } from './formula.ts';
 import { JSON_FROM_TEXT } from './json/from-text.ts';
-import { jsonOrderKey } from './json/order.ts';
+import { JSON_ORDER_KEY } from './json/order.ts';
+import { jsonToScalar } from './json/to-scalar.ts';
 import { doubleToDecimal, exactFloat } from './numbers/float-to-decimal.ts';
 import { checkOverflow, checkUnderflow, exactToDouble, roundedTo } from './numbers/floats.ts';
 import { EXACT_TO_NUMERIC, FLOAT_TO_NUMERIC, NUMERIC_TO_DOUBLE, toFixed } from './numbers/numeric-casts.ts';
 import { textReader } from './text/read.ts';
-import { codeOf } from './text/utf8.ts';
 import { plainMomentsOf, textWriter } from './text/write.ts';
 import { betweenTimes } from './time/casts.ts';
 import { forUsualRange } from './usual-range.ts';
@@ -59,7 +48,7 @@ export function castImplementation(from: SqlType, to: SqlType): Implementation {
   if (from.kind === 'json') return JSON_FROM_TEXT;
   if (from.kind === 'text' && to.kind === 'jsonb') return JSON_FROM_TEXT;
   if (from.kind === 'text') return fromText(to, (text) => parseValue(text, to));
-  if (from.kind === 'jsonb') return to.kind === 'bytea' ? hosted(jsonOrderKey) : fromJson(to);
+  if (from.kind === 'jsonb') return to.kind === 'bytea' ? JSON_ORDER_KEY : jsonToScalar(to);
   if (to.kind === 'numeric') return isFloat(from) ? FLOAT_TO_NUMERIC : EXACT_TO_NUMERIC;
   if (from.kind === 'numeric') return fromNumeric(to);
   if (isFloat(from)) return fromFloat(from, to);
@@ -93,35 +82,6 @@ function fromText(to: SqlType, parse: (text: string) => Value): Implementation {
   return always(
     guarded((emitter, args) => orHost(emitter, args, form, (giveUp) => read(emitter.f, bytesOf(args[0]), giveUp))),
     ([text]) => parse(text as string),
-  );
-}
-
-/** JSON's null becomes NULL. */
-function fromJson(to: SqlType): Implementation {
-  const plain = fromText(to, (json) => jsonScalar(json, to));
-  return {
-    ...plain,
-    specialize: (domains) => {
-      const code = plain.specialize(domains, to);
-      if (code.kind === 'hosted') return code;
-      return guarded((emitter, args) => {
-        const isNull = emitter.f.let(load.u8(bytesOf(args[0]).address).eq(codeOf('n')));
-        const [result, assign] = datumVariable(emitter.f, widestFormOf(to));
-        emitter.f.if(isNull.isZero(), () => assign(code.emit(emitter, args)));
-        return { ...result, isNull };
-      });
-    },
-  };
-}
-
-function jsonScalar(json: string, to: SqlType): Value {
-  if (json === 'null') return null;
-  const number = to.kind === 'boolean' ? undefined : readExactNumber(json);
-  if (number && isExactNumber(to)) return withinType(rescale(number.unscaled, number.scale, scaleOf(to)), to, json);
-  if (number || (to.kind === 'boolean' && (json === 'true' || json === 'false'))) return parseValue(json, to);
-  throw new QuoinError(
-    'invalid_parameter_value',
-    `The JSONB value ${quoteText(json)} is not a ${typeName(to)}. Read it with ->> first.`,
   );
 }
 

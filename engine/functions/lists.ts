@@ -179,7 +179,6 @@ const TWO_AND_THREE_TEXTS = [
 export const LIST_FUNCTIONS: readonly ScalarFunction[] = [
   scalar('cardinality', ['bytea'], INTEGER, length, NEVER_FAILS),
   scalar('text_item', ['bytea', 'bigint'], TEXT, item, MAY_MISS),
-  scalar('jsonb_item', ['bytea', 'bigint'], JSONB, item, MAY_MISS),
   scalar('any', ['bytea', 'text'], BOOLEAN, hosted(contains), SEES_NULLS),
   scalar('array_position', ['bytea', 'text'], INTEGER, hosted(position), SEES_NULLS),
   scalar('array_to_string', ['bytea', 'text'], TEXT, hosted(join), SEES_NULLS),

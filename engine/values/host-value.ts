@@ -1,7 +1,8 @@
+import { tapeOfText, textOfTape } from '../../core/json/convert.ts';
 import { hasOneScale } from '../../core/types/alignment.ts';
 import { rescale } from '../../core/types/decimal.ts';
 import { isNumericValue } from '../../core/types/numeric.ts';
-import { isDocument } from '../../core/types/sql-type.ts';
+import type { SqlType } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { setInteger } from '../../core/vectors/build.ts';
 import { setLoose } from '../../core/vectors/numerics.ts';
@@ -36,7 +37,8 @@ export function readValue(heap: Heap, format: FieldFormat, row: number): Value {
     case 'bytes': {
       const start = view.getUint32(address, true);
       const length = view.getUint32(address + 4, true);
-      const isText = format.type.kind === 'text' || isDocument(format.type);
+      if (format.type.kind === 'jsonb') return textOfTape(heap.bytes.subarray(start, start + length));
+      const isText = format.type.kind === 'text' || format.type.kind === 'json';
       return isText ? heap.bytes.toString('utf8', start, start + length) : heap.read(start, length);
     }
     default:
@@ -63,13 +65,13 @@ export function writeValue(
     view.setFloat64(address, value, true);
   } else if (typeof value === 'bigint') {
     setInteger(view, format.width, 0, value, address);
-  } else if (typeof value === 'string' && isShortAscii(value)) {
+  } else if (typeof value === 'string' && format.type.kind !== 'jsonb' && isShortAscii(value)) {
     const start = allocate(value.length);
     for (let index = 0; index < value.length; index++) heap.bytes[start + index] = value.charCodeAt(index);
     view.setUint32(address, start, true);
     view.setUint32(address + 4, value.length, true);
   } else if (typeof value === 'string' || value instanceof Uint8Array) {
-    const bytes = bytesOfValue(value);
+    const bytes = bytesOfValue(value, format.type);
     const start = allocate(bytes.length);
     heap.write(start, bytes);
     view.setUint32(address, start, true);
@@ -90,6 +92,7 @@ function isShortAscii(text: string): boolean {
   return true;
 }
 
-export function bytesOfValue(value: string | Uint8Array): Uint8Array {
-  return typeof value === 'string' ? Buffer.from(value) : value;
+export function bytesOfValue(value: string | Uint8Array, type: SqlType): Uint8Array {
+  if (typeof value !== 'string') return value;
+  return type.kind === 'jsonb' ? tapeOfText(value) : Buffer.from(value);
 }

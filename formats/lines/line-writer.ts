@@ -1,4 +1,4 @@
-import type { SqlType } from '../../core/types/sql-type.ts';
+import { type SqlType, TEXT } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { nullVector } from '../../core/vectors/build.ts';
 import { valueAt } from '../../core/vectors/read.ts';
@@ -115,6 +115,8 @@ function fieldsOf(
     dialect.quote(bench, cells, count, type);
   }
   if (validity) bench.run(FILL_NULL_CELLS, cells, count, validity, nullCell);
-  fillDeferred(bench, cells, count, (row) => dialect.fieldOf(valueAt(vector, type, row) as NonNullable<Value>, type));
+  // JSONB comes to a writer as its text.
+  const held = type.kind === 'jsonb' ? TEXT : type;
+  fillDeferred(bench, cells, count, (row) => dialect.fieldOf(valueAt(vector, held, row) as NonNullable<Value>, type));
   return cells;
 }

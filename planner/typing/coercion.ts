@@ -152,7 +152,7 @@ export function requireComparable(type: SqlType): void {
   );
 }
 
-/** JSONB is held as text, in which 10 would come before 2, and 1.0 would differ from 1. A CHAR may hold its padding. */
+/** JSONB holds its numbers as text, in which 10 would come before 2, and 1.0 would differ from 1. A CHAR may hold its padding. */
 export function comparesAsHeld({ type }: Expr): boolean {
   requireComparable(type);
   return type.kind !== 'jsonb' && !holdsPadding(type);

@@ -8,10 +8,11 @@ import type { Disk, Unlock } from './disk.ts';
 import { FolderFiles, logName, MANIFEST, NEXT_MANIFEST } from './files.ts';
 import { EMPTY_LOG_END, LogWriter, readLog } from './log.ts';
 import { decodeRecords, encodeRecords, type LogRecord } from './log-records.ts';
-import { decodeManifest } from './manifest.ts';
+import { decodeManifest, FORMAT_VERSION, formatVersionOf } from './manifest.ts';
 
 /** What a folder held when it was opened: its last checkpoint, and the writes since. */
 export interface Recovered {
+  readonly formatVersion: number;
   readonly contents: Contents;
   readonly records: readonly LogRecord[];
   /** The error for a record that does not fit the tables. */
@@ -52,7 +53,12 @@ export class DatabaseFolder {
       const memories = await readBlocks(files, manifest, budget);
       const contents = { tables: manifest.tables.map((table) => restoreTable(table, memories)), views: manifest.views };
       const last = checkpointOf(manifest, manifestBytes, contents, memories);
-      const restored = await restore({ contents, records, damagedLog: (how) => files.damaged(name, how) });
+      const restored = await restore({
+        formatVersion: formatVersionOf(manifestBytes),
+        contents,
+        records,
+        damagedLog: (how) => files.damaged(name, how),
+      });
 
       // A killed process may have left a swap or a frame that was never synced, and from now on both are built upon.
       await files.syncNames();
@@ -70,6 +76,11 @@ export class DatabaseFolder {
   /** What the log has gathered since the last checkpoint. */
   get logged(): { readonly records: number; readonly bytes: number } {
     return { records: this.recordCount, bytes: this.log.end.bytes };
+  }
+
+  /** Whether it is in an earlier format, whose log cannot take today's records. A checkpoint brings it up to date. */
+  get isOutdated(): boolean {
+    return formatVersionOf(this.last.manifestBytes) < FORMAT_VERSION;
   }
 
   /** Resolves once the records would survive a power cut, which they do all together or not at all. */

@@ -6,7 +6,8 @@ import { type FolderFiles, MANIFEST } from './files.ts';
 import { list, readForm, record, TEXT, tooNew, WHOLE, writeForm } from './forms.ts';
 import { type ListedTable, TABLE } from './table-forms.ts';
 
-const FORMAT_VERSION = 1;
+/** What is written. Every earlier version is read. */
+export const FORMAT_VERSION = 2;
 const MAGIC = 'QUOIN-DB';
 const AT = { version: 8, checksum: 12, json: 16 } as const;
 
@@ -59,12 +60,16 @@ export function encodeManifest(manifest: Manifest): Buffer {
   return Buffer.concat([header, json]);
 }
 
+export function formatVersionOf(manifest: Buffer): number {
+  return manifest.readUInt32LE(AT.version);
+}
+
 export function decodeManifest(bytes: Buffer, files: FolderFiles): Manifest {
   if (bytes.length < AT.json || bytes.toString('latin1', 0, MAGIC.length) !== MAGIC) {
     throw files.damaged(MANIFEST, 'it does not begin as a manifest does');
   }
-  const version = bytes.readUInt32LE(AT.version);
-  if (version !== FORMAT_VERSION) throw tooNew(files, MANIFEST, `format version ${version}`);
+  const version = formatVersionOf(bytes);
+  if (version < 1 || version > FORMAT_VERSION) throw tooNew(files, MANIFEST, `format version ${version}`);
   const json = bytes.subarray(AT.json);
   if (crc32(json) !== bytes.readUInt32LE(AT.checksum)) throw files.damaged(MANIFEST, 'its checksum is wrong');
   return readForm(FORM, json, files, MANIFEST);

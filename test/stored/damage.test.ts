@@ -86,9 +86,9 @@ describe('the error names the file, and nothing changes', () => {
 
   test('the format is newer', async () => {
     await expectRefused(
-      copyWith(MANIFEST, (bytes) => bytes.with(8, 2)),
+      copyWith(MANIFEST, (bytes) => bytes.with(8, 3)),
       MANIFEST,
-      'format version 2',
+      'format version 3',
       'newer',
     );
   });

@@ -1,3 +1,4 @@
+import { withDocumentsAsText } from '../../core/json/vector.ts';
 import { freeBuffers } from '../../core/vectors/free-buffers.ts';
 import { buffersOf } from '../../core/vectors/slice.ts';
 import type { Shipment } from '../../formats/format.ts';
@@ -16,8 +17,11 @@ export function buffersOfBlock({ batches }: RowBlock): ArrayBuffer[] {
 /** A PP's part in a save: it turns a block of rows into a piece of the file. */
 export async function encodeBlock({ block, settings }: EncodeWork): Promise<Shipment> {
   const writer = await WRITERS[settings.format]();
-  const piece = await writer.encode(block, settings);
+  const written = { ...block, batches: block.batches.map((batch) => withDocumentsAsText(batch, block.columns)) };
+  const piece = await writer.encode(written, settings);
   const kept = new Set(piece.transfer);
-  freeBuffers(buffersOfBlock(block).filter((buffer) => !kept.has(buffer)));
+  freeBuffers(
+    buffersOfBlock({ ...block, batches: [...block.batches, ...written.batches] }).filter((buffer) => !kept.has(buffer)),
+  );
   return piece;
 }

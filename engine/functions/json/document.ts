@@ -5,7 +5,7 @@ import { endOfJsonString } from '../../../core/types/jsonb.ts';
 export type JsonKind = 'object' | 'array' | 'string' | 'number' | 'boolean' | 'null';
 
 /** By the first character. Any other starts a number. */
-export const KINDS: Readonly<Record<string, JsonKind>> = {
+const KINDS: Readonly<Record<string, JsonKind>> = {
   '{': 'object',
   '[': 'array',
   '"': 'string',
@@ -13,6 +13,9 @@ export const KINDS: Readonly<Record<string, JsonKind>> = {
   f: 'boolean',
   n: 'null',
 };
+
+/** A step of a path that an array takes as an index. */
+export const INDEX = /^\s*[+-]?\d+$/;
 
 export const kindOf = (json: string): JsonKind => KINDS[json[0]] ?? 'number';
 export const isContainer = (json: string): boolean => json[0] === '{' || json[0] === '[';

@@ -1,43 +1,19 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { joinIfRoom } from '../../../core/js-heap.ts';
-import { powerOfTen, readExactNumber } from '../../../core/types/decimal.ts';
+import { NODE } from '../../../core/json/tape.ts';
 import { formatValue } from '../../../core/types/format-value.ts';
 import { canonicalNumber, jsonArrayText, jsonObjectText, jsonString } from '../../../core/types/jsonb.ts';
 import { parseArray } from '../../../core/types/parse-array.ts';
-import { BOOLEAN, isExactOrNumeric, isTimestamp, JSONB, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
+import { isExactOrNumeric, isTimestamp, JSONB, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import { quoteText } from '../../../core/types/value-errors.ts';
 import { guarded, HOSTED, hosted, hostedWithTypes, NEVER_FAILS, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { textWriter } from '../text/write.ts';
-import { INDEX } from './access.ts';
-import { asText, isContainer, itemsOf, kindOf, membersOf } from './document.ts';
+import { asText, INDEX, isContainer, itemsOf, kindOf, membersOf } from './document.ts';
+import { nodeOf } from './nodes.ts';
 
 // The JSONB functions that run in JavaScript.
-
-/** 1.50 equals 1.5. */
-function sameScalar(a: string, b: string): boolean {
-  const [x, y] = [readExactNumber(a), readExactNumber(b)];
-  return x && y ? x.unscaled * powerOfTen(y.scale) === y.unscaled * powerOfTen(x.scale) : a === b;
-}
-
-function containsPart(whole: string, part: string): boolean {
-  if (kindOf(whole) !== kindOf(part)) return false;
-  if (!isContainer(part)) return sameScalar(whole, part);
-  if (kindOf(part) === 'array') {
-    const elements = itemsOf(whole);
-    return itemsOf(part).every((wanted) => elements.some((element) => containsPart(element, wanted)));
-  }
-  const members = membersOf(whole);
-  return [...membersOf(part)].every(
-    ([key, wanted]) => members.has(key) && containsPart(members.get(key) ?? '', wanted),
-  );
-}
-
-/** At the top level only, an array also contains its scalars. */
-function contains(whole: string, part: string): boolean {
-  return containsPart(whole, kindOf(whole) === 'array' && !isContainer(part) ? jsonArrayText([part]) : part);
-}
 
 function merge(a: string, b: string): string {
   if (kindOf(a) === 'object' && kindOf(b) === 'object')
@@ -144,11 +120,11 @@ function pretty(json: string, indent = ''): string {
   return `${json[0]}${joinIfRoom(lines, ',')}\n${indent}${json.at(-1)}`;
 }
 
-/** A document and an exact number are already written as JSON. */
 const toDocument: Implementation = {
   specialize: ([domain]) => {
-    const write = domain.type.kind === 'jsonb' || isExactOrNumeric(domain.type) ? textWriter(domain) : undefined;
-    return write ? guarded((emitter, [{ datum }]) => write(emitter, datum)) : HOSTED;
+    const write = isExactOrNumeric(domain.type) ? textWriter(domain) : undefined;
+    if (domain.type.kind === 'jsonb') return guarded((_, [{ datum }]) => datum);
+    return write ? guarded((emitter, [{ datum }]) => nodeOf(emitter, NODE.number, write(emitter, datum))) : HOSTED;
   },
   host: ([value], [type]) => toJson(value, type),
 };
@@ -158,14 +134,6 @@ export const JSON_OPERATIONS: readonly ScalarFunction[] = [
   scalar('jsonb_set', ['jsonb', 'text', 'jsonb', 'boolean'], JSONB, setPath),
   scalar('#-', ['jsonb', 'text'], JSONB, removePath),
   scalar('jsonb_pretty', ['jsonb'], TEXT, hosted(pretty), NEVER_FAILS),
-  scalar('@>', ['jsonb', 'jsonb'], BOOLEAN, hosted(contains), NEVER_FAILS),
-  scalar(
-    '<@',
-    ['jsonb', 'jsonb'],
-    BOOLEAN,
-    hosted((part: string, whole: string) => contains(whole, part)),
-    NEVER_FAILS,
-  ),
   scalar('||', ['jsonb', 'jsonb'], JSONB, hosted(merge), NEVER_FAILS),
   scalar('-', ['jsonb', 'text'], JSONB, hosted(without)),
   scalar('-', ['jsonb', 'integer'], JSONB, hosted(without)),

@@ -14,6 +14,7 @@ import { type I32, type I64, i32 } from '../../../wasm/scalars.ts';
 import { asForm, bytesDatum, type Datum, type Domain, formOf, inForm } from '../../values/datum.ts';
 import type { Emitter } from '../definition.ts';
 import { lowOf } from '../formula.ts';
+import { documentText } from '../json/nodes.ts';
 import { type Bytes, between } from './utf8.ts';
 
 // Casts to TEXT in generated code.
@@ -44,7 +45,8 @@ export function plainMomentsOf(type: SqlType): Range | undefined {
 /** Generates a value's text, if every value of the domain can be written without the host. */
 export function textWriter(domain: Domain): ((emitter: Emitter, datum: Datum) => Bytes) | undefined {
   const { type, range } = domain;
-  if (type.kind === 'text' || type.kind === 'json' || type.kind === 'jsonb') return (_, datum) => datum as Bytes;
+  if (type.kind === 'text' || type.kind === 'json') return (_, datum) => datum as Bytes;
+  if (type.kind === 'jsonb') return (emitter, datum) => documentText(emitter, datum as Bytes);
   if (isExactNumber(type) && formOf(domain) === 'int') {
     return (emitter, datum) => numberText(emitter, lowOf(datum), i32(scaleOf(type)));
   }

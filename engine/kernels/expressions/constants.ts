@@ -82,8 +82,11 @@ export function constantOf({ k, columns }: Row, type: SqlType, constant: Late<Co
   const form = formOf({ type, range: rangeOfType(type) });
   if (form === 'bool') return boolDatum(k.i32(as(Number)));
   if (form === 'float') return floatDatum(k.f64(as<number, number>(same)));
-  if (form === 'bytes')
-    return bytesDatum(k.constantBytes(as(bytesOfValue)), k.i32(as<string, number>(Buffer.byteLength)));
+  if (form === 'bytes') {
+    const bytes = as((value: string) => bytesOfValue(value, type));
+    const length = type.kind === 'jsonb' ? (run: Run) => bytes(run).length : as<string, number>(Buffer.byteLength);
+    return bytesDatum(k.constantBytes(bytes), k.i32(length));
+  }
   const low = k.i64(as<bigint, bigint>(same));
   const isNarrow = form === 'int' || columns.decide(as((value) => Math.abs(magnitudeOf(value)) < 64));
   return isNarrow ? intDatum(low) : wideDatum(low, k.i64(as((value: bigint) => value >> 64n)));
@@ -91,7 +94,7 @@ export function constantOf({ k, columns }: Row, type: SqlType, constant: Late<Co
 
 export function equalsConstant(row: Row, type: SqlType, datum: Datum, constant: Late<Constant>): I32 {
   const { f, k, columns } = row;
-  const bytes = (run: Run): Uint8Array => bytesOfValue(constant(run) as string | Uint8Array);
+  const bytes = (run: Run): Uint8Array => bytesOfValue(constant(run) as string | Uint8Array, type);
   if (datum.form !== 'bytes' || columns.decide((run) => bytes(run).length > 8)) {
     return equal(f, type, datum, constantOf(row, type, constant));
   }
@@ -120,7 +123,7 @@ function searchSorted({ f, k }: Row, type: SqlType, datum: Datum, values: readon
   const format: FieldFormat = { type, form, width, offset: 0 };
   const sorted = (values as readonly Constant[])
     .filter((value) => form !== 'int' || rangeContains(INT64, { min: value as bigint, max: value as bigint }))
-    .map((value) => (typeof value === 'string' ? bytesOfValue(value) : value))
+    .map((value) => (typeof value === 'string' ? bytesOfValue(value, type) : value))
     .sort(compareConstants);
   if (sorted.length === 0) return i32(0);
   const writeTable = ({ heap, jobArena }: Run): number => {

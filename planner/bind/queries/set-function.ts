@@ -69,8 +69,7 @@ function bindSetCall(name: string, body: CallBody, scope: Scope): SetCall {
   const args = bindPlainArguments(name, body, scope);
   const columns = LISTED.get(name);
   if (!columns) return bindSeries(args, scope);
-  const read: ItemReader = (list, index, type) =>
-    castTo(callInternal(context, `${type.kind}_item`, [list, index]), type);
+  const read: ItemReader = (list, index, type) => castTo(callInternal(context, 'text_item', [list, index]), type);
   const collated = columns.map((column) => ({ ...column, type: withCollationOf(args, column.type) }));
   return overList(callInternal(context, name, args), collated, read, context);
 }

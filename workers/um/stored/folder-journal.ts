@@ -60,7 +60,7 @@ export class FolderJournal implements Journal {
   close(): Promise<void> {
     return this.inTurn(async () => {
       // If this fails, the log still has everything.
-      if (this.folder.logged.records > 0) await this.storeWhole(this.stored).catch(() => {});
+      if (this.folder.logged.records > 0 && !this.folder.isOutdated) await this.storeWhole(this.stored).catch(() => {});
       this.isClosed = true;
       await this.folder.close();
     });
@@ -77,7 +77,7 @@ export class FolderJournal implements Journal {
     if (group.length === 0) return;
     const { snapshot } = group[group.length - 1];
     try {
-      await (fitsInLog(group) ? this.append(group) : this.storeWhole(snapshot));
+      await (fitsInLog(group) && !this.folder.isOutdated ? this.append(group) : this.storeWhole(snapshot));
     } catch (error) {
       // With nothing else queued on the thread, the session hears of the failure before any other write can commit.
       await new Promise(setImmediate);

@@ -1,8 +1,13 @@
 // Brings the tables of a checkpoint up to date with the log. Rows are only ever added at the end, so a table gets all
 // its new rows in one write and loses all its removed ones in another, however many records it has.
 
+import type { JsonOptions } from '../../../core/json/normalize.ts';
+import { normalizeJsonVector } from '../../../core/json/vector.ts';
 import type { MemoryBudget } from '../../../core/memory-budget.ts';
 import { sequenceOf } from '../../../core/table-rules.ts';
+import { JSONB } from '../../../core/types/sql-type.ts';
+import type { VectorOf } from '../../../core/vectors/read.ts';
+import type { Vector } from '../../../core/vectors/vector.ts';
 import type { Recovered } from '../../../storage/folder/database-folder.ts';
 import type { LogRecord } from '../../../storage/folder/log-records.ts';
 import { Removal } from '../../../storage/removal.ts';
@@ -16,7 +21,8 @@ export interface TableMemory {
   readonly budget: MemoryBudget;
 }
 
-export async function replay(memory: TableMemory, { contents, records, damagedLog }: Recovered): Promise<Snapshot> {
+export async function replay(memory: TableMemory, recovered: Recovered): Promise<Snapshot> {
+  const { formatVersion, contents, records, damagedLog } = recovered;
   const { versions } = memory;
   const recordsOf = new Map(contents.tables.map(({ name }) => [name, [] as LogRecord[]]));
   for (const record of records) {
@@ -39,6 +45,7 @@ export async function replay(memory: TableMemory, { contents, records, damagedLo
     if (added.length > 0) version = await rewrite(memory, version, added);
     const removed = removedByAll(own);
     if (removed.length > 0) version = await rewrite(memory, version, [], Removal.ofOrdinals(version, removed));
+    if (formatVersion === 1) version = await withDocumentsAsTapes(memory, version);
     tables.push(factsOf({ name }, version, rules));
   }
   const snapshot = new Snapshot(versions, [...tables, ...contents.views]);
@@ -46,16 +53,42 @@ export async function replay(memory: TableMemory, { contents, records, damagedLo
   return snapshot;
 }
 
-/** Gives up `base` for its successor. */
-async function rewrite(
-  { versions, budget }: TableMemory,
+function rewrite(
+  memory: TableMemory,
   base: TableVersion,
   added: readonly LogRecord['added'][],
   removal?: Removal,
 ): Promise<TableVersion> {
+  const appendAll = async (writer: TableWriter): Promise<void> => {
+    for (const batch of added) await writer.append(batch);
+  };
+  return succeed(memory, base, appendAll, removal);
+}
+
+/** Format 1 had no limit on the depth of a document that a query built. */
+const FORMAT_1_JSON: JsonOptions = { extraDepth: 9000 };
+
+/** Format 1 held JSONB as text. */
+async function withDocumentsAsTapes(memory: TableMemory, base: TableVersion): Promise<TableVersion> {
+  const places = [...base.columns.keys()].filter((place) => base.columns[place].type.kind === 'jsonb');
+  if (places.length === 0) return base;
+  const convert = (texts: Vector): Vector =>
+    normalizeJsonVector(texts as VectorOf<'bytes' | 'dictionary'>, undefined, FORMAT_1_JSON);
+  return succeed(memory, base, async (writer) => {
+    for (const place of places) await writer.changeType(place, JSONB, convert);
+  });
+}
+
+/** Gives up `base` for its successor. */
+async function succeed(
+  { versions, budget }: TableMemory,
+  base: TableVersion,
+  write: (writer: TableWriter) => Promise<void>,
+  removal?: Removal,
+): Promise<TableVersion> {
   const writer = new TableWriter({ columns: base.columns, budget, base, removal });
   try {
-    for (const batch of added) await writer.append(batch);
+    await write(writer);
     const version = await writer.finish(versions.newId());
     versions.adopt(version);
     versions.release(base.versionId);
