@@ -110,7 +110,7 @@ const substring: Rule = (args, total) => (args[1].type.kind === 'text' ? regex :
 
 const concatenation: Rule = (args, total) =>
   args.every(({ type }) => type.kind === 'jsonb')
-    ? { steps: stepsInJs(total), bytes: total + 4 }
+    ? { steps: 10 * total, bytes: total + 5 }
     : { steps: total, bytes: total };
 
 const RULES: readonly (readonly [Rule, names: string])[] = [

@@ -20,7 +20,7 @@ const LEAN_FUNCTIONS = namesIn(
 );
 /** These are lean too, but for a few small objects for each item at the top of a document. */
 const SHALLOW_FUNCTIONS = namesIn(
-  '- || jsonb_array_elements jsonb_array_elements_text jsonb_object_keys jsonb_each jsonb_each_text',
+  'jsonb_array_elements jsonb_array_elements_text jsonb_object_keys jsonb_each jsonb_each_text',
 );
 const BYTES_PER_ITEM = 160;
 /** A string has up to two bytes a character, and its UTF-8 up to three. */

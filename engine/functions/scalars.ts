@@ -7,6 +7,7 @@ import { DATETIME_READING } from './formats/read-datetime.ts';
 import { VALUE_FORMATS } from './formats/values.ts';
 import { DATETIME_WRITING } from './formats/write-datetime.ts';
 import { JSON_ACCESS } from './json/access.ts';
+import { JSON_COMBINATIONS } from './json/combine.ts';
 import { JSON_INSPECTION } from './json/inspection.ts';
 import { JSON_OPERATIONS } from './json/operations.ts';
 import { JSON_EQUALITY_KEY } from './json/order.ts';
@@ -47,6 +48,7 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
   ...BINARY,
   ...JSON_ACCESS,
   ...JSON_INSPECTION,
+  ...JSON_COMBINATIONS,
   ...JSON_OPERATIONS,
   ...TIME_ARITHMETIC,
   ...EXTRACT,

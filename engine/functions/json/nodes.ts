@@ -74,10 +74,6 @@ export function joinedNode(
   return between(node, out);
 }
 
-export function nodeOf(builder: Builder, kind: I32 | number, body: Bytes): Bytes {
-  return joinedNode(builder, kind, (visit) => visit(body));
-}
-
 /** An array of documents, which are asked for twice. */
 export function arrayOf(builder: Builder, forEachElement: (visit: (element: Bytes) => void) => void): Bytes {
   let isFirstPass = true;

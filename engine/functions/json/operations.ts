@@ -1,37 +1,17 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { joinIfRoom } from '../../../core/js-heap.ts';
-import { NODE } from '../../../core/json/tape.ts';
 import { formatValue } from '../../../core/types/format-value.ts';
 import { canonicalNumber, jsonArrayText, jsonObjectText, jsonString } from '../../../core/types/jsonb.ts';
 import { parseArray } from '../../../core/types/parse-array.ts';
 import { isExactOrNumeric, isTimestamp, JSONB, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import { quoteText } from '../../../core/types/value-errors.ts';
-import { guarded, HOSTED, hosted, hostedWithTypes, NEVER_FAILS, scalar } from '../define.ts';
-import type { Implementation, ScalarFunction } from '../definition.ts';
-import { textWriter } from '../text/write.ts';
+import { hosted, NEVER_FAILS, scalar } from '../define.ts';
+import type { ScalarFunction } from '../definition.ts';
+import { BUILD_ARRAY, BUILD_OBJECT, TO_DOCUMENT } from './build.ts';
 import { asText, INDEX, isContainer, itemsOf, kindOf, membersOf } from './document.ts';
-import { nodeOf } from './nodes.ts';
 
 // The JSONB functions that run in JavaScript.
-
-function merge(a: string, b: string): string {
-  if (kindOf(a) === 'object' && kindOf(b) === 'object')
-    return jsonObjectText(new Map([...membersOf(a), ...membersOf(b)]));
-  return jsonArrayText([a, b].flatMap((json) => (kindOf(json) === 'array' ? itemsOf(json) : [json])));
-}
-
-function without(json: string, key: string | bigint): string {
-  if (kindOf(json) === 'object' && typeof key === 'string') {
-    return jsonObjectText(new Map([...membersOf(json)].filter(([name]) => name !== key)));
-  }
-  if (kindOf(json) !== 'array')
-    throw new QuoinError('invalid_parameter_value', `Cannot delete ${key} from a JSON ${kindOf(json)}.`);
-  const elements = itemsOf(json);
-  if (typeof key === 'string') return jsonArrayText(elements.filter((element) => element !== JSON.stringify(key)));
-  const place = Number(key) + (key < 0n ? elements.length : 0);
-  return jsonArrayText(elements.filter((_, index) => index !== place));
-}
 
 function stripNulls(json: string): string {
   if (kindOf(json) === 'array') return jsonArrayText(itemsOf(json).map(stripNulls));
@@ -120,27 +100,18 @@ function pretty(json: string, indent = ''): string {
   return `${json[0]}${joinIfRoom(lines, ',')}\n${indent}${json.at(-1)}`;
 }
 
-const toDocument: Implementation = {
-  specialize: ([domain]) => {
-    const write = isExactOrNumeric(domain.type) ? textWriter(domain) : undefined;
-    if (domain.type.kind === 'jsonb') return guarded((_, [{ datum }]) => datum);
-    return write ? guarded((emitter, [{ datum }]) => nodeOf(emitter, NODE.number, write(emitter, datum))) : HOSTED;
-  },
-  host: ([value], [type]) => toJson(value, type),
-};
-
 export const JSON_OPERATIONS: readonly ScalarFunction[] = [
   scalar('jsonb_set', ['jsonb', 'text', 'jsonb'], JSONB, setPath),
   scalar('jsonb_set', ['jsonb', 'text', 'jsonb', 'boolean'], JSONB, setPath),
   scalar('#-', ['jsonb', 'text'], JSONB, removePath),
   scalar('jsonb_pretty', ['jsonb'], TEXT, hosted(pretty), NEVER_FAILS),
-  scalar('||', ['jsonb', 'jsonb'], JSONB, hosted(merge), NEVER_FAILS),
-  scalar('-', ['jsonb', 'text'], JSONB, hosted(without)),
-  scalar('-', ['jsonb', 'integer'], JSONB, hosted(without)),
   scalar('jsonb_strip_nulls', ['jsonb'], JSONB, hosted(stripNulls), NEVER_FAILS),
-  scalar('to_jsonb', ['any'], JSONB, toDocument),
-  ...Object.entries({ jsonb_build_object: buildObject, jsonb_build_array: buildArray }).flatMap(([name, build]) => [
-    scalar(name, [], JSONB, hostedWithTypes(build), NEVER_FAILS),
-    scalar(name, ['any'], JSONB, hostedWithTypes(build), { strict: false, variadic: true }),
+  scalar('to_jsonb', ['any'], JSONB, { specialize: TO_DOCUMENT, host: ([value], [type]) => toJson(value, type) }),
+  ...Object.entries({
+    jsonb_build_object: { specialize: BUILD_OBJECT, host: buildObject },
+    jsonb_build_array: { specialize: BUILD_ARRAY, host: buildArray },
+  }).flatMap(([name, build]) => [
+    scalar(name, [], JSONB, build, NEVER_FAILS),
+    scalar(name, ['any'], JSONB, build, { strict: false, variadic: true }),
   ]),
 ];
