@@ -77,7 +77,7 @@ export class FolderJournal implements Journal {
     if (group.length === 0) return;
     const { snapshot } = group[group.length - 1];
     try {
-      await (fitsInLog(group) && !this.folder.isOutdated ? this.append(group) : this.storeWhole(snapshot));
+      await (fitsInLog(group) ? this.append(group) : this.storeWhole(snapshot));
     } catch (error) {
       // With nothing else queued on the thread, the session hears of the failure before any other write can commit.
       await new Promise(setImmediate);
@@ -92,7 +92,9 @@ export class FolderJournal implements Journal {
 
   private async append(group: readonly Commit[]): Promise<void> {
     const records = group.flatMap(({ snapshot, changes = [] }) => changes.map((change) => recordOf(change, snapshot)));
-    if (records.length > 0) await this.openFolder.append(records);
+    if (records.length === 0) return;
+    if (this.folder.isOutdated) await this.storeWhole(group[group.length - 1].snapshot);
+    else await this.openFolder.append(records);
   }
 
   private async storeWhole(snapshot: Snapshot): Promise<void> {
