@@ -50,11 +50,8 @@ export const LOAD_LIMITS = {
 } as const;
 
 /** Has the thread that read some columns do its part of storing them. The results are copies. */
-export function withSurveys(columns: readonly SourceColumn[], keptBytes?: number): SourceColumn[] {
-  const surveyed = surveyForHandover(
-    columns.map(({ vector }) => vector),
-    keptBytes,
-  );
+export function withSurveys(columns: readonly SourceColumn[]): SourceColumn[] {
+  const surveyed = surveyForHandover(columns.map(({ vector }) => vector));
   return columns.map((column, index) => ({ ...column, ...surveyed[index] }));
 }
 

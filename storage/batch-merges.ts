@@ -2,7 +2,7 @@
 
 import { liveCountOf } from './row-ids.ts';
 import type { StoredBatch, TableVersion } from './table-version.ts';
-import { MAX_BATCH_ROWS } from './table-version.ts';
+import { MAX_BATCH_ROWS, plainBytesOf } from './table-version.ts';
 
 export const FULL_BATCH_BYTES = 64 * 2 ** 20;
 const SMALL_BATCH_ROWS = MAX_BATCH_ROWS / 2;
@@ -22,7 +22,7 @@ export function isSmall(batch: StoredBatch): boolean {
 }
 
 function bytesOfLiveRows(batch: StoredBatch): number {
-  return (batch.chunks.reduce((sum, { values }) => sum + values.length, 0) * liveCountOf(batch)) / batch.rowCount;
+  return (batch.chunks.reduce((sum, chunk) => sum + plainBytesOf(chunk), 0) * liveCountOf(batch)) / batch.rowCount;
 }
 
 function isWasteful(batch: StoredBatch): boolean {

@@ -18,15 +18,18 @@ import {
 import { bytesOf, codesOf, floatsOf, type VectorOf } from '../core/vectors/read.ts';
 import { needsSketch, Sketch } from '../core/vectors/sketch.ts';
 import { rowCountOf, withoutDictionary } from '../core/vectors/slice.ts';
+import type { Survey } from '../core/vectors/survey.ts';
 import { KEPT_ROWS, type SurveyedVector, surveyVector } from '../core/vectors/survey.ts';
 import type { ByteStrings, Vector } from '../core/vectors/vector.ts';
 import { LOOSE_BYTES } from '../core/vectors/vector.ts';
 import { checkRange, checkResolution, notNullViolation } from './allowed-values.ts';
 import { DictionaryBuilder, dictionaryPays } from './dictionary.ts';
 import type { Distinctness, WholeColumn } from './distinct.ts';
+import { compressSlices, NewChunk } from './new-chunk.ts';
 import { chunkVector } from './read-rows.ts';
 import type { Slabs } from './slabs.ts';
 import type { Chunk, Encoding, StoredColumn } from './table-version.ts';
+import { plainBytesOf } from './table-version.ts';
 
 const NEARLY_ALL = 0.95;
 
@@ -36,6 +39,7 @@ export interface Piece {
   readonly range?: Range;
   /** The column's sketch has seen these rows. */
   readonly isSketched?: boolean;
+  readonly compressed?: Survey['compressed'];
 }
 
 /**
@@ -177,7 +181,7 @@ export class ColumnWriter {
   }
 
   /** The rows in the current encoding. */
-  conform(vector: Vector): Vector {
+  private conform(vector: Vector): Vector {
     if (vector.layout === 'integer') return resizeIntegers(vector, widthOf(this.range));
     if (vector.layout === 'numeric' && this.lags(vector)) {
       const { width, packing } = this.numericForm;
@@ -199,18 +203,25 @@ export class ColumnWriter {
     return vector.layout === 'dictionary' && (!this.usesDictionary || vector.width !== this.dictionary?.width);
   }
 
-  /** A view of a chunk of this column, in whichever encoding it was stored. */
-  read(chunk: Chunk, rowCount: number): Vector {
+  /** Some pieces as one chunk in the current encoding. */
+  newChunk(pieces: readonly Piece[]): NewChunk {
+    const slices = pieces.map(({ vector }) => this.conform(vector));
+    const known = pieces.length === 1 && pieces[0].vector.layout === 'bytes' ? pieces[0].compressed : undefined;
+    return new NewChunk(slices, rangeOfPieces(pieces), known === null ? undefined : (known ?? compressSlices(slices)));
+  }
+
+  /** A chunk of this column in whichever encoding it was stored, or only the rows at some positions. */
+  read(chunk: Chunk, rowCount: number, positions?: Int32Array): Vector {
     const dictionary = (): ByteStrings => required(this.dictionary, 'the dictionary of a chunk').strings;
-    return chunkVector(this.slabs.buffers, chunk, rowCount, this.definition.type, dictionary);
+    return chunkVector(this.slabs.buffers, chunk, rowCount, this.definition.type, dictionary, positions);
   }
 
   /** Takes note that a chunk's deleted rows are stored no more. `kept` has the others. */
-  forgetDeleted(stored: Vector, kept: Vector | undefined): void {
-    const nullsIn = (vector: Vector): number => countNulls(vector.validity, rowCountOf(vector));
-    const nulls = nullsIn(stored) - (kept ? nullsIn(kept) : 0);
+  forgetDeleted({ validity }: Chunk, rowCount: number, kept?: Vector): void {
+    const keptRows = kept ? rowCountOf(kept) : 0;
+    const nulls = countNulls(validity && this.slabs.read(validity), rowCount) - countNulls(kept?.validity, keptRows);
     this.nullCount -= nulls;
-    this.valueCount -= rowCountOf(stored) - (kept ? rowCountOf(kept) : 0) - nulls;
+    this.valueCount -= rowCount - keptRows - nulls;
   }
 
   /** Sketches a new chunk now, unless its surveys did, so that less is left to do when the last row is in. */
@@ -225,9 +236,14 @@ export class ColumnWriter {
 
   /** The column as `countDistinct` needs it. */
   whole(chunks: readonly (readonly [chunk: Chunk, rowCount: number])[]): Omit<WholeColumn, 'budget' | 'checkpoint'> {
-    const vectors = chunks.map(([chunk, rowCount]) => this.read(chunk, rowCount));
+    const vectors = chunks.map(
+      ([chunk, rowCount]) =>
+        (): Vector =>
+          this.read(chunk, rowCount),
+    );
     const unsketched = vectors.filter((_, index) => !this.sketched.has(chunks[index][0]));
-    return { vectors, unsketched, sketch: this.sketch, valueCount: this.valueCount, range: this.range };
+    const bytes = chunks.reduce((sum, [chunk]) => sum + plainBytesOf(chunk), 0);
+    return { vectors, unsketched, bytes, sketch: this.sketch, valueCount: this.valueCount, range: this.range };
   }
 
   /** Gives up the dictionary if, with every row in, it does not pay. */
@@ -296,4 +312,10 @@ export class ColumnWriter {
     if (isFloat(type)) return { layout: 'float', width: this.floatWidth };
     return type.kind === 'interval' ? { layout: 'interval' } : { layout: 'integer', width: widthOf(this.range) };
   }
+}
+
+function rangeOfPieces(pieces: readonly Piece[]): Range | undefined {
+  let range: Range | undefined;
+  for (const piece of pieces) range = range && piece.range ? rangeUnion(range, piece.range) : (range ?? piece.range);
+  return range;
 }

@@ -16,10 +16,12 @@ export interface Distinctness {
 }
 
 export interface WholeColumn {
-  readonly vectors: readonly Vector[];
+  /** Each is read only when it is needed, since strings may have to be expanded. */
+  readonly vectors: readonly (() => Vector)[];
+  readonly bytes: number;
   /** It has seen all the vectors but these. */
   readonly sketch: Sketch;
-  readonly unsketched: readonly Vector[];
+  readonly unsketched: readonly (() => Vector)[];
   /** Rows that are not NULL. */
   readonly valueCount: number;
   readonly range?: Range;
@@ -53,15 +55,11 @@ export async function countDistinct(column: WholeColumn): Promise<Distinctness> 
   const estimated = { distinct: Math.min(valueCount, bits, column.sketch.estimate), unique: false };
   const isFew = estimated.distinct <= EXACT_COUNT;
   if (!isFew && estimated.distinct < valueCount * (1 - SKETCH_TOLERANCE)) return estimated;
-  if (!isFew && hasLongValues(column)) return estimated;
+  if (!isFew && column.bytes > LONGEST_KEY_BYTES * valueCount) return estimated;
   const count = await (isDense
     ? countInBitmap(column)
     : countByHash(column, isFew ? 2 * estimated.distinct : undefined));
   return count === undefined ? estimated : counted(count);
-}
-
-function hasLongValues({ vectors, valueCount }: WholeColumn): boolean {
-  return vectors.reduce((bytes, { values }) => bytes + values.length, 0) > LONGEST_KEY_BYTES * valueCount;
 }
 
 /** Offers a set the vectors in a scattered order, until they stop bringing news. Returns how much was new. */
@@ -70,7 +68,7 @@ async function gather(column: WholeColumn, set: ValueSet): Promise<number | unde
   let sum = 0;
   let repeats = 0;
   for (const index of [...column.vectors.keys()].sort((a, b) => placeOf(a) - placeOf(b))) {
-    const vector = column.vectors[index];
+    const vector = column.vectors[index]();
     const news = set.add(vector);
     if (news === undefined) return undefined;
     sum += news;
@@ -126,7 +124,8 @@ async function countByHash(column: WholeColumn, most: number | undefined): Promi
 /** Ids from JS are DOUBLE, and usually in order. */
 async function isAscendingFloats({ vectors, checkpoint }: WholeColumn): Promise<boolean> {
   let last = Number.NEGATIVE_INFINITY;
-  for (const vector of vectors) {
+  for (const read of vectors) {
+    const vector = read();
     if (vector.layout !== 'float' || vector.validity) return false;
     const floats = floatsOf(vector);
     if (!(floats[0] > last && ascends(floats))) return false;

@@ -12,8 +12,9 @@ import { sliceVector } from '../core/vectors/slice.ts';
 import { surveyVector } from '../core/vectors/survey.ts';
 import type { RowBatch, Vector } from '../core/vectors/vector.ts';
 import { LOOSE_BYTES } from '../core/vectors/vector.ts';
+import { footprintOfAll, NewChunk } from './new-chunk.ts';
 import { standingAlone } from './read-rows.ts';
-import { footprintOfChunks, readySlabOf, Slabs } from './slabs.ts';
+import { Slabs } from './slabs.ts';
 import type { Encoding, StoredBatch, TableVersion } from './table-version.ts';
 import { MAX_BATCH_ROWS, newBatchId } from './table-version.ts';
 
@@ -40,13 +41,14 @@ export class GivenRows {
     for (let start = 0; start < rowCount; start += MAX_BATCH_ROWS) {
       const count = Math.min(MAX_BATCH_ROWS, rowCount - start);
       const vectors = this.columns.map(({ type }, index) => widened(sliceVector(columns[index], start, count), type));
-      if (vectors.length > 0) this.slabs.makeRoom(footprintOfChunks(vectors.map((vector) => [vector])));
-      const chunks = vectors.map((vector, index) => {
+      const fresh = vectors.map((vector, index) => {
         if (vector.layout === 'bytes') {
           this.longestBytes[index] = Math.max(this.longestBytes[index], longestStringOf(vector));
         }
-        return this.slabs.writeChunk([vector], vector.layout === 'integer' ? rangeOfIntegers(vector) : undefined);
+        return new NewChunk([vector], vector.layout === 'integer' ? rangeOfIntegers(vector) : undefined);
       });
+      if (fresh.length > 0) this.slabs.makeRoom(footprintOfAll(fresh));
+      const chunks = fresh.map((chunk) => chunk.writeTo(this.slabs));
       this.batches.push({ id: newBatchId(), rowCount: count, chunks });
       this.rowCount += count;
     }
@@ -81,8 +83,6 @@ function widestEncoding(type: SqlType): Encoding {
 function widened(slice: Vector, type: SqlType): Vector {
   // A survey clears what NULL rows hold.
   const vector = standingAlone(slice.validity ? surveyVector(slice).vector : slice);
-  // A table may keep the same buffer, and the budget must not count it twice.
-  if (vector.layout === 'bytes' && readySlabOf([vector])) return { ...vector, values: new Uint8Array(vector.values) };
   if (vector.layout === 'integer') return resizeIntegers(vector, widthOf(rangeOfType(type)));
   if (vector.layout !== 'float' || vector.width === 8) return vector;
   return { ...vector, width: 8, values: bytesOf(new Float64Array(floatsOf(vector))) };

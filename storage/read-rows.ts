@@ -1,21 +1,55 @@
 // Reads a version's rows from JavaScript. Queries read them through the engine.
 
 import { required } from '../core/errors.ts';
+import { expandText } from '../core/phrases/expand.ts';
+import type { CompressedText } from '../core/phrases/format.ts';
 import type { SqlType } from '../core/types/sql-type.ts';
 import { isBytes, isFloat } from '../core/types/sql-type.ts';
 import { allValid, nullVector, setNull } from '../core/vectors/build.ts';
 import { unpackNumerics } from '../core/vectors/numerics.ts';
 import type { VectorOf } from '../core/vectors/read.ts';
 import { codesOf, wordsOf } from '../core/vectors/read.ts';
-import { concatVectors, takeRows, withoutDictionary } from '../core/vectors/slice.ts';
+import { concatVectors, takeRows, takeValidity, withoutDictionary } from '../core/vectors/slice.ts';
 import type { ByteStrings, IntegerWidth, Vector } from '../core/vectors/vector.ts';
 import { readDictionary } from './dictionary.ts';
 import { batchPlaceOf, firstOfLastRows, liveCountOf, NO_ROW, positionOf } from './row-ids.ts';
 import { spanBytes } from './slabs.ts';
 import type { Chunk, StoredBatch, TableVersion } from './table-version.ts';
 
-/** A view of a chunk, in whichever encoding it was stored. */
+/** Expanding a string alone costs about as much as expanding this many bytes in bulk. */
+const BYTES_PER_LONE_STRING = 4096;
+
+/** A chunk in whichever encoding it was stored, or only the rows at some positions. Compressed strings are expanded. */
 export function chunkVector(
+  slabs: readonly SharedArrayBuffer[],
+  chunk: Chunk,
+  rowCount: number,
+  type: SqlType,
+  dictionary: () => ByteStrings,
+  positions?: Int32Array,
+): Vector {
+  const stored = viewOfChunk(slabs, chunk, rowCount, type, dictionary);
+  if (stored.layout !== 'bytes' || !chunk.compression) return positions ? takeRows(stored, positions) : stored;
+  const text = { ...chunk.compression, bytes: stored.values };
+  if (positions && positions.length * BYTES_PER_LONE_STRING < text.textBytes)
+    return expandRows(stored, text, positions);
+  const whole = { ...stored, values: expandText(text, [0, text.textBytes]) };
+  return positions ? takeRows(whole, positions) : whole;
+}
+
+function expandRows({ offsets, validity }: VectorOf<'bytes'>, text: CompressedText, positions: Int32Array): Vector {
+  const bounds = [...positions].flatMap((position) => [offsets[position], offsets[position + 1]]);
+  const ends = new Int32Array(positions.length + 1);
+  for (let row = 0; row < positions.length; row++) ends[row + 1] = ends[row] + bounds[2 * row + 1] - bounds[2 * row];
+  return {
+    layout: 'bytes',
+    offsets: ends,
+    values: expandText(text, bounds),
+    validity: takeValidity(validity, positions),
+  };
+}
+
+function viewOfChunk(
   slabs: readonly SharedArrayBuffer[],
   chunk: Chunk,
   rowCount: number,
@@ -36,11 +70,29 @@ export function chunkVector(
   return { layout: 'dictionary', width: width as 1 | 2, dictionary: dictionary(), values, validity };
 }
 
-/** A view of one column of a batch, with its deleted rows. */
-export function storedVector({ slabs, columns }: TableVersion, batch: StoredBatch, column: number): Vector {
-  const { type, encoding } = columns[column];
-  return chunkVector(slabs, batch.chunks[column], batch.rowCount, type, () =>
-    readDictionary(slabs, required(encoding.layout === 'dictionary' ? encoding.dictionary : undefined, 'a dictionary')),
+/** One column of a batch, with its deleted rows; or only the rows at some positions. */
+export function storedVector(
+  version: TableVersion,
+  batch: StoredBatch,
+  column: number,
+  positions?: Int32Array,
+): Vector {
+  const { type } = version.columns[column];
+  return chunkVector(
+    version.slabs,
+    batch.chunks[column],
+    batch.rowCount,
+    type,
+    () => dictionaryOf(version, column),
+    positions,
+  );
+}
+
+function dictionaryOf({ slabs, columns }: TableVersion, column: number): ByteStrings {
+  const { encoding } = columns[column];
+  return readDictionary(
+    slabs,
+    required(encoding.layout === 'dictionary' ? encoding.dictionary : undefined, 'a dictionary'),
   );
 }
 
@@ -75,7 +127,7 @@ export function takeColumns(version: TableVersion, rowIds: Float64Array, columns
     return { batch: version.batches[place], positions };
   });
   return columns.map((column) => {
-    const slices = parts.map(({ batch, positions }) => takeRows(storedVector(version, batch, column), positions));
+    const slices = parts.map(({ batch, positions }) => storedVector(version, batch, column, positions));
     if (slices.length === 1 && !validity) return standingAlone(slices[0]);
     const vector = takeRows(concatVectors(slices), order);
     const own = vector.validity;
@@ -86,15 +138,16 @@ export function takeColumns(version: TableVersion, rowIds: Float64Array, columns
 
 /** About how many bytes `takeColumns` would give for one column. */
 export function bytesOfRows(version: TableVersion, rowIds: Float64Array, column: number): number {
-  if (!isBytes(version.columns[column].type)) return 8 * rowIds.length;
+  const { type } = version.columns[column];
+  if (!isBytes(type)) return 8 * rowIds.length;
   let [bytes, place] = [0, -1];
   let lengthAt = (_position: number): number => 0;
   for (const rowId of rowIds) {
     if (batchPlaceOf(rowId) !== place) {
       place = batchPlaceOf(rowId);
-      lengthAt = stringLengthsOf(
-        storedVector(version, version.batches[place], column) as VectorOf<'bytes' | 'dictionary'>,
-      );
+      const { chunks, rowCount } = version.batches[place];
+      const stored = viewOfChunk(version.slabs, chunks[column], rowCount, type, () => dictionaryOf(version, column));
+      lengthAt = stringLengthsOf(stored as VectorOf<'bytes' | 'dictionary'>);
     }
     bytes += lengthAt(positionOf(rowId));
   }

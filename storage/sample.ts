@@ -1,7 +1,7 @@
-import { takeRows } from '../core/vectors/slice.ts';
 import type { ColumnWriter } from './column-writer.ts';
+import { footprintOfAll, NewChunk } from './new-chunk.ts';
 import { liveCountOf, livePositionsOf } from './row-ids.ts';
-import { footprintOfChunks, type Slabs } from './slabs.ts';
+import type { Slabs } from './slabs.ts';
 import type { StoredBatch } from './table-version.ts';
 import { newBatchId } from './table-version.ts';
 
@@ -18,15 +18,12 @@ export function drawSample(
   rowCount: number,
 ): StoredBatch {
   const drawn = placesByBatch(batches, rowCount);
-  const slices = columns.map((column, index) =>
-    drawn.map(({ batch, places }) => takeRows(column.read(batch.chunks[index], batch.rowCount), places)),
-  );
-  slabs.openExactly(footprintOfChunks(slices));
-  return {
-    id: newBatchId(),
-    rowCount: SAMPLE_ROWS,
-    chunks: columns.map(({ range }, index) => slabs.writeChunk(slices[index], range)),
-  };
+  const fresh = columns.map((column, index) => {
+    const slices = drawn.map(({ batch, places }) => column.read(batch.chunks[index], batch.rowCount, places));
+    return new NewChunk(slices, column.range);
+  });
+  slabs.openExactly(footprintOfAll(fresh));
+  return { id: newBatchId(), rowCount: SAMPLE_ROWS, chunks: fresh.map((chunk) => chunk.writeTo(slabs)) };
 }
 
 function placesByBatch(

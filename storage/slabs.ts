@@ -1,9 +1,6 @@
 import { QuoinError } from '../core/errors.ts';
 import { type MemoryBudget, megabytes } from '../core/memory-budget.ts';
-import { bytesOf, type VectorOf } from '../core/vectors/read.ts';
-import { concatOffsets, concatValidity, rowCountOf } from '../core/vectors/slice.ts';
-import type { Vector } from '../core/vectors/vector.ts';
-import { copyInto } from '../core/vectors/workbench.ts';
+import { copyAllInto, lengthOf } from '../core/vectors/workbench.ts';
 import type { Chunk, Span } from './table-version.ts';
 
 // A slab is one large shared buffer, which holds many chunks of a table.
@@ -16,25 +13,6 @@ export const VACANT = new SharedArrayBuffer(0);
 /** The bytes of a slab that a span takes. Even an empty span takes some, which keeps its slab alive. */
 export function footprintOf(length: number): number {
   return Math.max(1, Math.ceil(length / ALIGNMENT)) * ALIGNMENT;
-}
-
-/** A chunk's values need no copying if they already fill a shared buffer, which can serve as a slab. */
-export function readySlabOf(slices: readonly Vector[]): SharedArrayBuffer | undefined {
-  const { buffer, length } = slices[0].values;
-  const fillsIt = slices.length === 1 && length > 0 && length === buffer.byteLength;
-  return fillsIt && buffer instanceof SharedArrayBuffer ? buffer : undefined;
-}
-
-/** The bytes of the chunks that `writeChunk` makes of each list of slices. */
-export function footprintOfChunks(chunks: readonly (readonly Vector[])[]): number {
-  let bytes = 0;
-  for (const slices of chunks) {
-    const rowCount = slices.reduce((sum, slice) => sum + rowCountOf(slice), 0);
-    if (!readySlabOf(slices)) bytes += footprintOf(slices.reduce((sum, { values }) => sum + values.length, 0));
-    if (slices[0].layout === 'bytes') bytes += footprintOf(4 * (rowCount + 1));
-    if (slices.some(({ validity }) => validity)) bytes += footprintOf(Math.ceil(rowCount / 8));
-  }
-  return bytes;
 }
 
 export function spansOf({ values, offsets, validity }: Chunk): Span[] {
@@ -71,20 +49,6 @@ export class Slabs {
       this.budget.release('tables', size);
       throw new QuoinError('OUT_OF_MEMORY', `The system refused ${megabytes(size)} for a table.`, { cause });
     }
-    return this.add(buffer);
-  }
-
-  /** Makes a slab of a buffer that is full, unless it is one already. */
-  private keep(buffer: SharedArrayBuffer): Span {
-    let slab = this.buffers.indexOf(buffer);
-    if (slab < 0) {
-      this.budget.reserve('tables', buffer.byteLength);
-      slab = this.add(buffer);
-    }
-    return { slab, offset: 0, length: buffer.byteLength };
-  }
-
-  private add(buffer: SharedArrayBuffer): number {
     this.own.add(buffer);
     const vacancy = this.buffers.indexOf(VACANT);
     const slab = vacancy < 0 ? this.buffers.length : vacancy;
@@ -114,29 +78,11 @@ export class Slabs {
   /** Copies bytes, end to end, into room already made. */
   write(parts: readonly Uint8Array[]): Span {
     const { slab, used: offset } = this.open;
-    const target = Buffer.from(this.buffers[slab], offset);
-    let length = 0;
-    for (const part of parts) {
-      copyInto(target, length, part);
-      length += part.length;
-    }
+    const length = lengthOf(parts);
+    copyAllInto(Buffer.from(this.buffers[slab]), offset, parts);
     this.open.used += footprintOf(length);
     this.written += footprintOf(length);
     return { slab, offset, length };
-  }
-
-  /** Joins slices of one encoding. */
-  writeChunk(slices: readonly Vector[], range?: Chunk['range']): Chunk {
-    const offsets = slices[0].layout === 'bytes' ? concatOffsets(slices as VectorOf<'bytes'>[]) : undefined;
-    const validity = concatValidity(slices);
-    const ready = readySlabOf(slices);
-    return {
-      values: ready ? this.keep(ready) : this.write(slices.map(({ values }) => values)),
-      offsets: offsets && this.write([bytesOf(offsets)]),
-      validity: validity && this.write([validity]),
-      range,
-      packing: slices[0].layout === 'numeric' ? slices[0].packing : undefined,
-    };
   }
 
   read(span: Span): Uint8Array {

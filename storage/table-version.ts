@@ -1,4 +1,5 @@
 import type { ColumnFacts } from '../core/columns.ts';
+import type { Compression } from '../core/phrases/format.ts';
 import type { Range } from '../core/types/value.ts';
 import type { VectorOf } from '../core/vectors/read.ts';
 import type { IntegerWidth, Packing } from '../core/vectors/vector.ts';
@@ -50,6 +51,13 @@ export interface Chunk {
   readonly range?: Range;
   /** For the `numeric` layout, unless its rows are loose. */
   readonly packing?: Packing;
+  /** Present if `values` holds strings as phrases. The offsets are still those of the plain text. */
+  readonly compression?: Compression;
+}
+
+/** The size of a chunk's values as a query reads them. */
+export function plainBytesOf({ values, compression }: Chunk): number {
+  return compression?.textBytes ?? values.length;
 }
 
 /** An Arrow record batch of 1 to `MAX_BATCH_ROWS` rows. */

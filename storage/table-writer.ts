@@ -1,11 +1,11 @@
 import type { ColumnDefinition } from '../core/columns.ts';
 import { required } from '../core/errors.ts';
 import type { MemoryBudget } from '../core/memory-budget.ts';
+import { TEXT_BYTES } from '../core/phrases/compress.ts';
 import type { SqlType } from '../core/types/sql-type.ts';
-import { type Range, rangeUnion } from '../core/types/value.ts';
 import { nullVector } from '../core/vectors/build.ts';
 import { samePacking, unpackNumerics } from '../core/vectors/numerics.ts';
-import { rowCountOf, sliceVector, takeRows } from '../core/vectors/slice.ts';
+import { rowCountOf, sliceVector } from '../core/vectors/slice.ts';
 import { KEPT_ROWS, type SurveyedBatch } from '../core/vectors/survey.ts';
 import type { Vector } from '../core/vectors/vector.ts';
 import { FULL_BATCH_BYTES, isSmall } from './batch-merges.ts';
@@ -13,14 +13,17 @@ import { ColumnWriter, type Piece } from './column-writer.ts';
 import { compactSlabs, pinnedSlabs } from './compaction.ts';
 import { dictionaryPays } from './dictionary.ts';
 import { countDistinct, type Distinctness } from './distinct.ts';
+import type { NewChunk } from './new-chunk.ts';
+import { footprintOfAll } from './new-chunk.ts';
 import type { Removal } from './removal.ts';
 import { liveCountOf, livePositionsOf } from './row-ids.ts';
 import { drawSample, SAMPLE_ROWS } from './sample.ts';
-import { footprintOfChunks, Slabs } from './slabs.ts';
+import { Slabs } from './slabs.ts';
 import {
   type Chunk,
   MAX_BATCH_ROWS,
   newBatchId,
+  plainBytesOf,
   type StoredBatch,
   type StoredColumn,
   type TableVersion,
@@ -107,11 +110,6 @@ export class TableWriter {
       start += count;
     }
     if (standsAlone) await this.flush();
-  }
-
-  /** Whether a buffer that came with some rows has become a part of the table. */
-  keeps(buffer: SharedArrayBuffer): boolean {
-    return this.slabs.buffers.includes(buffer);
   }
 
   /** Adds a column that is NULL in all the rows so far. */
@@ -204,9 +202,8 @@ export class TableWriter {
     const batch = required(this.batches.pop(), 'a batch to reopen');
     const positions = batch.live && livePositionsOf(batch);
     this.columns.forEach((column, index) => {
-      const stored = column.read(batch.chunks[index], batch.rowCount);
-      const vector = positions ? takeRows(stored, positions) : stored;
-      if (positions) column.forgetDeleted(stored, vector);
+      const vector = column.read(batch.chunks[index], batch.rowCount, positions);
+      if (positions) column.forgetDeleted(batch.chunks[index], batch.rowCount, vector);
       this.pending[index].unshift({ vector, range: batch.chunks[index].range });
       this.pendingBytes += vector.values.length;
     });
@@ -221,22 +218,24 @@ export class TableWriter {
     for (let place = batches.length - 1; place >= 0 && !this.keepsRowIds; place--) {
       if (liveCountOf(batches[place]) > 0) continue;
       const [{ chunks, rowCount }] = batches.splice(place, 1);
-      for (const [index, column] of this.columns.entries())
-        column.forgetDeleted(column.read(chunks[index], rowCount), undefined);
+      for (const [index, column] of this.columns.entries()) column.forgetDeleted(chunks[index], rowCount);
     }
   }
 
   private async flush(): Promise<void> {
     if (this.pendingRows === 0) return;
     const pieces = this.pending.map((held) => held.splice(0));
-    const slices = this.columns.map((column, index) => pieces[index].map(({ vector }) => column.conform(vector)));
-    let bytesLeft = footprintOfChunks(slices);
+    const fresh: NewChunk[] = [];
+    for (const [index, held] of pieces.entries()) {
+      fresh.push(this.columns[index].newChunk(held));
+      if (this.pendingBytes >= TEXT_BYTES.least) await this.checkpoint();
+    }
+    let bytesLeft = footprintOfAll(fresh);
     const chunks: Chunk[] = [];
     for (const [index, held] of pieces.entries()) {
-      const bytes = footprintOfChunks([slices[index]]);
-      this.slabs.makeRoom(bytes, bytesLeft);
-      bytesLeft -= bytes;
-      chunks.push(this.slabs.writeChunk(slices[index], rangeOfPieces(held)));
+      this.slabs.makeRoom(fresh[index].footprint, bytesLeft);
+      bytesLeft -= fresh[index].footprint;
+      chunks.push(fresh[index].writeTo(this.slabs));
       this.columns[index].sketchAhead(chunks[index], this.pendingRows, held);
       if (this.pendingRows > SAMPLE_ROWS) await this.checkpoint();
     }
@@ -250,10 +249,10 @@ export class TableWriter {
     for (const [place, batch] of this.batches.entries()) {
       const piece = pieceOf(batch);
       if (!piece) continue;
-      const vector = this.columns[index].conform(piece.vector);
-      this.slabs.makeRoom(footprintOfChunks([[vector]]));
+      const fresh = this.columns[index].newChunk([piece]);
+      this.slabs.makeRoom(fresh.footprint);
       const chunks: Chunk[] = [...batch.chunks];
-      chunks[index] = this.slabs.writeChunk([vector], piece.range);
+      chunks[index] = fresh.writeTo(this.slabs);
       this.batches[place] = { ...batch, chunks };
       await this.checkpoint();
     }
@@ -262,6 +261,7 @@ export class TableWriter {
   private async finishColumn(index: number, mayExtrapolate: boolean): Promise<StoredColumn> {
     const column = this.columns[index];
     const laggard = ({ chunks, rowCount }: StoredBatch): Piece | undefined => {
+      if (chunks[index].offsets) return undefined;
       const vector = column.read(chunks[index], rowCount);
       return column.lags(vector) ? { vector, range: chunks[index].range } : undefined;
     };
@@ -278,7 +278,7 @@ export class TableWriter {
       }
     }
     let bytes = 0;
-    for (const { chunks } of this.batches) bytes += chunks[index].values.length + (chunks[index].offsets?.length ?? 0);
+    for (const { chunks } of this.batches) bytes += plainBytesOf(chunks[index]) + (chunks[index].offsets?.length ?? 0);
     return column.finish(distinctness, bytes / Math.max(1, this.rowCount));
   }
 
@@ -322,13 +322,8 @@ function slicerOf(column: ColumnWriter, batch: SurveyedBatch, index: number): (s
       ? column.encode(admitted, survey.range)
       : column.encode(sliceVector(admitted, start, count))),
     isSketched: survey.sketch !== undefined,
+    compressed: count === batch.rowCount && admitted === vector ? survey.compressed : undefined,
   });
-}
-
-function rangeOfPieces(pieces: readonly Piece[]): Range | undefined {
-  let range: Range | undefined;
-  for (const piece of pieces) range = range && piece.range ? rangeUnion(range, piece.range) : (range ?? piece.range);
-  return range;
 }
 
 function sameLayout({ encoding: a }: StoredColumn, { encoding: b }: StoredColumn): boolean {

@@ -1,13 +1,6 @@
 import { freeBuffers } from '../core/vectors/free-buffers.ts';
 import { rowBuffersOf } from '../core/vectors/slice.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
-import type { TableWriter } from '../storage/table-writer.ts';
-
-/** The bytes of a stored batch's shared memory that the table did not keep, which only a collection frees. */
-export function unkeptBytesOf({ columns }: RowBatch, writer: Pick<TableWriter, 'keeps'>): number {
-  const isUnkept = (buffer: ArrayBufferLike): boolean => buffer instanceof SharedArrayBuffer && !writer.keeps(buffer);
-  return columns.reduce((sum, { values: { buffer } }) => sum + (isUnkept(buffer) ? buffer.byteLength : 0), 0);
-}
 
 /** The buffers of the batches that a table's writer has yet to store. Dictionaries may serve later batches, and stay. */
 export class HeldBuffers {

@@ -42,7 +42,5 @@ export interface LoadHost {
   preparePPs(task: unknown): void;
   /** Lets other work run if this thread has been busy for a slice. Throws if the load is cancelled. */
   checkpoint(): Promise<void>;
-  /** Says that so much shared memory is no longer used, which V8 would not notice. */
-  noteGarbage(bytes: number): void;
   progress(progress: LoadProgress): void;
 }

@@ -133,12 +133,7 @@ export function withoutDictionary(vector: VectorOf<'dictionary'>): VectorOf<'byt
 
 /** A new vector of the rows at some places. */
 export function takeRows(vector: Vector, places: Int32Array): Vector {
-  let validity: Uint8Array | undefined;
-  for (let row = 0; vector.validity && row < places.length; row++) {
-    if (isValid(vector.validity, places[row])) continue;
-    validity ??= allValid(places.length);
-    setNull(validity, row);
-  }
+  const validity = takeValidity(vector.validity, places);
   if (vector.layout === 'bytes') return { layout: 'bytes', ...takeStrings(vector, places, validity), validity };
   const width = rowWidthOf(vector);
   const values = new Uint8Array(places.length * width);
@@ -146,6 +141,16 @@ export function takeRows(vector: Vector, places: Int32Array): Vector {
   if (width === 4) takeWords(wordsOf(vector.values), places, wordsOf(values));
   else for (let row = 0; row < places.length; row++) copyBytes(from, places[row] * width, to, row * width, width);
   return { ...vector, values, validity };
+}
+
+export function takeValidity(from: Uint8Array | undefined, places: Int32Array): Uint8Array | undefined {
+  let validity: Uint8Array | undefined;
+  for (let row = 0; from && row < places.length; row++) {
+    if (isValid(from, places[row])) continue;
+    validity ??= allValid(places.length);
+    setNull(validity, row);
+  }
+  return validity;
 }
 
 function takeWords(from: Int32Array, places: Int32Array, to: Int32Array): void {

@@ -1,4 +1,5 @@
-import type { MemoryBudget } from '../memory-budget.ts';
+import { compressText } from '../phrases/compress.ts';
+import type { CompressedText } from '../phrases/format.ts';
 import type { Range } from '../types/value.ts';
 import { countNulls } from './bitmap.ts';
 import { widthOf } from './build.ts';
@@ -32,6 +33,8 @@ export interface Survey {
   readonly longestBytes?: number;
   /** The registers of a `Sketch` of the values, if the column is likely to need one. */
   readonly sketch?: Uint8Array;
+  /** Strings that make a batch of their own, as it will hold them; null if they do not shrink. */
+  readonly compressed?: CompressedText | null;
 }
 
 export interface SurveyedVector {
@@ -51,13 +54,6 @@ export const KEPT_ROWS = 2 ** 15;
 /** A dictionary of the rows at hand saves work if its entries occur this often on average. */
 const LEAST_REPEATS = 8;
 const MAX_ENTRIES = 2 ** 15;
-const LEAST_KEPT_BYTES = 2 ** 20;
-const KEPT_BUFFERS = 512;
-
-/** Thousands of buffers are slow to post to a thread, so the larger the tables are, the larger those that they keep. */
-export function keptBytesUnder(budget: MemoryBudget): number {
-  return Math.max(LEAST_KEPT_BYTES, budget.used('tables') / KEPT_BUFFERS);
-}
 
 /** Surveys a vector for this thread's own use. The result may share its buffers. */
 export function surveyVector(vector: Vector): SurveyedVector {
@@ -67,17 +63,16 @@ export function surveyVector(vector: Vector): SurveyedVector {
   });
 }
 
-/**
- * Surveys and sketches vectors for another thread. Of their buffers, the results share only the dictionaries.
- * Strings of `keptBytes` or more get shared memory of their own, which a table can keep as it is.
- */
-export function surveyForHandover(vectors: readonly Vector[], keptBytes?: number): SurveyedVector[] {
+/** Surveys, sketches and compresses vectors for another thread. Of their buffers, the results share only the dictionaries. */
+export function surveyForHandover(vectors: readonly Vector[]): SurveyedVector[] {
   return withWorkbench((bench) =>
-    packed(
-      vectors.map((vector) => surveyOn(bench, vector, true)),
-      keptBytes,
-    ),
+    packed(vectors.map((vector) => withCompression(bench, surveyOn(bench, vector, true)))),
   );
+}
+
+function withCompression(bench: Workbench, { vector, survey }: SurveyedVector): SurveyedVector {
+  if (vector.layout !== 'bytes' || rowCountOf(vector) < KEPT_ROWS) return { vector, survey };
+  return { vector, survey: { ...survey, compressed: compressText(bench, [vector.values]) ?? null } };
 }
 
 /** Whatever it changes, it leaves on the workbench. */
@@ -140,14 +135,12 @@ function withDictionary(bench: Workbench, vector: VectorOf<'bytes'>): Vector | u
 }
 
 /** Copies the vectors' rows and sketches into one buffer, which is quicker to hand over than many. */
-function packed(surveyed: readonly SurveyedVector[], keptBytes = Number.POSITIVE_INFINITY): SurveyedVector[] {
-  const isKept = (vector: Vector): boolean =>
-    vector.layout === 'bytes' && rowCountOf(vector) >= KEPT_ROWS && vector.values.length >= keptBytes;
+function packed(surveyed: readonly SurveyedVector[]): SurveyedVector[] {
   const roomFor = (array?: ArrayBufferView): number => 8 * Math.ceil((array?.byteLength ?? 0) / 8);
   let size = 0;
   for (const { vector, survey } of surveyed) {
-    size += roomFor(survey.sketch) + (vector.layout === 'bytes' ? roomFor(vector.offsets) : 0);
-    size += isKept(vector) ? 0 : roomFor(vector.values);
+    size += roomFor(vector.values) + roomFor(survey.sketch);
+    if (vector.layout === 'bytes') size += roomFor(vector.offsets) + roomFor(survey.compressed?.bytes);
   }
   const buffer = Buffer.allocUnsafeSlow(size);
   let end = 0;
@@ -158,19 +151,18 @@ function packed(surveyed: readonly SurveyedVector[], keptBytes = Number.POSITIVE
     return new Uint8Array(buffer.buffer, start, array.length);
   };
   return surveyed.map(({ vector, survey }) => {
-    const values = isKept(vector) ? sharedCopy(vector.values) : pack(vector.values);
+    const values = pack(vector.values);
+    const { sketch, compressed } = survey;
     return {
       vector:
         vector.layout === 'bytes'
           ? { ...vector, values, offsets: wordsOf(pack(bytesOf(vector.offsets))) }
           : { ...vector, values },
-      survey: survey.sketch ? { ...survey, sketch: pack(survey.sketch) } : survey,
+      survey: {
+        ...survey,
+        sketch: sketch && pack(sketch),
+        compressed: compressed && { ...compressed, bytes: pack(compressed.bytes) },
+      },
     };
   });
-}
-
-function sharedCopy(bytes: Uint8Array): Uint8Array {
-  const copy = new SharedArrayBuffer(bytes.length);
-  copyInto(Buffer.from(copy), 0, bytes);
-  return new Uint8Array(copy);
 }

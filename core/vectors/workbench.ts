@@ -1,5 +1,6 @@
-import { encodeModule } from '../../wasm/module.ts';
 import type { Routine } from '../../wasm/routine.ts';
+import type { Addresses } from '../../wasm/runner.ts';
+import { RoutineRunner } from '../../wasm/runner.ts';
 import type { I32 } from '../../wasm/scalars.ts';
 import { QuoinError } from '../errors.ts';
 
@@ -14,11 +15,6 @@ const KEPT_BYTES = 32 * 2 ** 20;
 const ZEROS = new Uint8Array(256);
 const ONES = new Uint8Array(256).fill(0xff);
 
-/** They outlive a workbench, so that the next one starts with the code that V8 has optimized. */
-const modules = new WeakMap<Routine, WebAssembly.Module>();
-
-type Addresses<Parameters extends readonly I32[]> = { [Index in keyof Parameters]: number };
-
 /**
  * A thread's scratch memory for the WebAssembly routines that loop over whole columns. Even with the copying in and
  * out they are several times faster than loops over typed arrays, and they leave no buffers for the collector, which
@@ -26,7 +22,7 @@ type Addresses<Parameters extends readonly I32[]> = { [Index in keyof Parameters
  */
 export class Workbench {
   private readonly memory = refusable(() => new WebAssembly.Memory({ initial: 1, maximum: MAX_PAGES, shared: true }));
-  private readonly functions = new Map<Routine, (...args: number[]) => number>();
+  private readonly routines = new RoutineRunner(this.memory);
   /** Growing gives a new buffer object, but views of the earlier ones stay good. */
   private readonly buffers = new WeakSet<ArrayBufferLike>([this.memory.buffer]);
   private all = Buffer.from(this.memory.buffer);
@@ -116,23 +112,27 @@ export class Workbench {
     return new Uint8Array(copy.buffer, 0, length);
   }
 
-  /** Calls a routine, which is compiled on its first use. */
   run<Parameters extends readonly I32[]>(routine: Routine<Parameters>, ...args: Addresses<Parameters>): number {
-    let compiled = this.functions.get(routine);
-    if (!compiled) {
-      const module = modules.get(routine) ?? new WebAssembly.Module(encodeModule([routine]));
-      modules.set(routine, module);
-      const { exports } = new WebAssembly.Instance(module, { env: { memory: this.memory } });
-      compiled = exports[routine.name] as (...args: number[]) => number;
-      this.functions.set(routine, compiled);
-    }
-    return compiled(...args);
+    return this.routines.run(routine, ...args);
   }
 }
 
 /** `Buffer.fill` is a plain memcpy, which `set` is not when either side is shared memory. */
 export function copyInto(target: Buffer, at: number, source: Uint8Array): void {
   if (source.length > 0) target.fill(source, at, at + source.length);
+}
+
+/** Copies parts end to end. */
+export function copyAllInto(target: Buffer, at: number, parts: readonly Uint8Array[]): void {
+  let end = at;
+  for (const part of parts) {
+    copyInto(target, end, part);
+    end += part.length;
+  }
+}
+
+export function lengthOf(parts: readonly Uint8Array[]): number {
+  return parts.reduce((sum, { length }) => sum + length, 0);
 }
 
 function refusable<T>(allocate: () => T): T {

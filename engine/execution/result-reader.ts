@@ -1,6 +1,6 @@
 import { isFloat } from '../../core/types/sql-type.ts';
 import { wordsOf } from '../../core/vectors/read.ts';
-import { keptBytesUnder, type SurveyedBatch, surveyForHandover } from '../../core/vectors/survey.ts';
+import { type SurveyedBatch, surveyForHandover } from '../../core/vectors/survey.ts';
 import { type ByteStrings, LOOSE_BYTES, type RowBatch, type Vector } from '../../core/vectors/vector.ts';
 import type { Heap } from '../runtime/heap.ts';
 import { CURSOR, type ResultColumnSpec, type ResultWork } from '../runtime/work.ts';
@@ -48,7 +48,7 @@ export function takeBatch(frame: Frame, work: ResultWork): Taken {
 export function takeBatchToStore(frame: Frame, work: ResultWork, isFirst: boolean): Taken {
   const read = (address: number, length: number): Uint8Array => frame.heap.bytes.subarray(address, address + length);
   const { rowCount, columns } = take(frame, work, { read, hasDictionaries: isFirst });
-  const surveyed = surveyForHandover(columns, keptBytesUnder(frame.heap.budget));
+  const surveyed = surveyForHandover(columns);
   return measured({
     rowCount,
     columns: surveyed.map(({ vector }) => vector),

@@ -1,5 +1,6 @@
 import { QuoinError } from '../../core/errors.ts';
 import { type MemoryBudget, megabytes } from '../../core/memory-budget.ts';
+import { RoutineRunner } from '../../wasm/runner.ts';
 import { Arena, PAGE_BYTES } from './arena.ts';
 
 /** One short of 4 GiB, so that every address and length fits 32 bits. */
@@ -37,6 +38,7 @@ export class Heap {
   readonly view: DataView;
   /** For `Atomics.wait`, which takes no other view. */
   readonly counters: Int32Array;
+  readonly routines: RoutineRunner;
   private arenaCount = 0;
   private readonly arenas = new Map<number, Arena>();
   private resetsSeen = 0;
@@ -52,6 +54,7 @@ export class Heap {
     this.words = new Uint32Array(buffer);
     this.counters = new Int32Array(buffer);
     this.view = new DataView(buffer);
+    this.routines = new RoutineRunner(memory);
   }
 
   static create(budget: MemoryBudget): Heap {

@@ -1,7 +1,6 @@
 import type { MemoryBudget } from '../../core/memory-budget.ts';
 import { freeBuffers } from '../../core/vectors/free-buffers.ts';
 import { buffersOf, rowBuffersOf, sliceVector } from '../../core/vectors/slice.ts';
-import { keptBytesUnder } from '../../core/vectors/survey.ts';
 import { withWorkbench } from '../../core/vectors/workbench.ts';
 import { checkRoom, type Format, type InputFile, inOrder, type ReadContext, type Shipment } from '../format.ts';
 import { restoreType } from '../remembered-types.ts';
@@ -28,9 +27,9 @@ function batchesOf(rowCount: number): { start: number; rowCount: number }[] {
 }
 
 /** Takes over a row group's column, and gives its surveyed part of each batch. */
-function inBatches(column: SourceColumn, rowCount: number, keptBytes: number): SourceColumn[] {
+function inBatches(column: SourceColumn, rowCount: number): SourceColumn[] {
   const parts = batchesOf(rowCount).flatMap((batch) =>
-    withSurveys([{ ...column, vector: sliceVector(column.vector, batch.start, batch.rowCount) }], keptBytes),
+    withSurveys([{ ...column, vector: sliceVector(column.vector, batch.start, batch.rowCount) }]),
   );
   freeBuffers(rowBuffersOf([column.vector]));
   return parts;
@@ -44,7 +43,6 @@ interface TaskResult {
 
 async function runTask(task: ParquetTask, budget: MemoryBudget): Promise<Shipment<TaskResult>> {
   const { rowCount, firstRow } = task;
-  const keptBytes = keptBytesUnder(budget);
   const notes = new Set<string>();
   let claimed = 0;
   const claim = (bytes: number): void => {
@@ -60,7 +58,7 @@ async function runTask(task: ParquetTask, budget: MemoryBudget): Promise<Shipmen
         );
         freeBuffers(leaves.map(({ bytes }) => bytes.buffer as ArrayBuffer));
         const column = restoreType(assembleColumn(schema, read, rowCount, notes), rememberedType, firstRow);
-        return inBatches({ ...column, name, notNull }, rowCount, keptBytes);
+        return inBatches({ ...column, name, notNull }, rowCount);
       });
     } catch (error) {
       throw locatedError(`column "${name}", rows ${firstRow + 1} to ${firstRow + rowCount}`, error);

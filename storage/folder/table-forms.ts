@@ -1,5 +1,6 @@
 // How a table's columns and batches are written in a manifest.
 
+import type { Compression } from '../../core/phrases/format.ts';
 import type { TableRules } from '../../core/table-rules.ts';
 import type { Alignment } from '../../core/types/alignment.ts';
 import type { Range } from '../../core/types/value.ts';
@@ -87,12 +88,15 @@ const COLUMN = record<StoredColumn>({
   averageBytes: ['average_bytes', FLOAT],
 });
 
+const COMPRESSION = record<Compression>({ textBytes: ['text_bytes', WHOLE], phraseCount: ['phrases', WHOLE] });
+
 const CHUNK = record<Chunk>({
   values: ['values', SPAN],
   offsets: ['offsets', optional(SPAN)],
   validity: ['validity', optional(SPAN)],
   range: ['range', optional(RANGE)],
   packing: ['packing', optional(PACKING)],
+  compression: ['compression', optional(COMPRESSION)],
 });
 
 const LIVE_ROWS = record<NonNullable<ListedBatch['live']>>({ block: ['block', WHOLE], count: ['count', WHOLE] });

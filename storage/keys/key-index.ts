@@ -100,6 +100,17 @@ export class KeyFinder {
     };
   }
 
+  /** One key alone is read from compressed strings, which would all have to be expanded otherwise. */
+  private textOfKey(place: number, position: number): string {
+    const { source } = this.index;
+    const batch = this.version.batches[place];
+    if (this.keys.has(place) || !source.columns?.some((column) => batch.chunks[column].compression)) {
+      return this.keysAt(place).textAt(position);
+    }
+    const vectors = source.columns.map((column) => storedVector(this.version, batch, column, Int32Array.of(position)));
+    return new KeyRows(source, vectors).textAt(0);
+  }
+
   private findOrdered(key: number): number {
     const { ordered } = this.index;
     if (!(key >= ordered[0].min && key <= ordered[ordered.length - 1].max)) return NO_ROW;
@@ -121,7 +132,7 @@ export class KeyFinder {
         const place = this.places.get(batchIds[rows[entry] >>> 16]);
         const position = rows[entry] & 0xffff;
         if (place === undefined || !isValid(this.version.batches[place].live?.bits, position)) continue;
-        if (this.keysAt(place).textAt(position) === keys.textAt(row)) return rowIdOf(place, position);
+        if (this.textOfKey(place, position) === keys.textAt(row)) return rowIdOf(place, position);
       }
     }
     return NO_ROW;

@@ -1,4 +1,5 @@
 import { expect } from 'vitest';
+import { expandText } from '../../core/phrases/expand.ts';
 import { rangeOfType, type Value, valueKey } from '../../core/types/value.ts';
 import { widthOf } from '../../core/vectors/build.ts';
 import { valueAt, wordsOf } from '../../core/vectors/read.ts';
@@ -11,9 +12,10 @@ import type { StoredBatch, TableVersion } from '../../storage/table-version.ts';
 function storedVector({ slabs, columns }: TableVersion, batch: StoredBatch, index: number): Vector {
   const { encoding } = columns[index];
   const chunk = batch.chunks[index];
+  const [bytes, { compression }] = [spanBytes(slabs, chunk.values), chunk];
   return {
     ...encoding,
-    values: spanBytes(slabs, chunk.values),
+    values: compression ? expandText({ ...compression, bytes }, [0, compression.textBytes]) : bytes,
     validity: chunk.validity && spanBytes(slabs, chunk.validity),
     offsets: chunk.offsets && wordsOf(spanBytes(slabs, chunk.offsets)),
     dictionary: encoding.layout === 'dictionary' && readDictionary(slabs, encoding.dictionary),

@@ -10,7 +10,7 @@ import type { Vector } from '../../core/vectors/vector.ts';
 import { inputError, type NamedType, type SourceBatch, type SourceColumn } from '../../formats/source-batch.ts';
 import type { StoredColumn } from '../../storage/table-version.ts';
 import { TableWriter } from '../../storage/table-writer.ts';
-import { HeldBuffers, unkeptBytesOf } from '../held-buffers.ts';
+import { HeldBuffers } from '../held-buffers.ts';
 import type { LoadHost } from '../load-host.ts';
 import { type Destination, fitColumn, widenRows } from './column-fit.ts';
 import { Defaults } from './defaults.ts';
@@ -124,9 +124,7 @@ export class TableSink {
     await this.writer.append({ rowCount, columns, surveys: columns.map((vector) => surveys.get(vector)) });
     this.rowCount += rowCount;
     for (const note of batch.notes) this.notes.add(note);
-    const stored = { rowCount, columns: [...surveys.keys()] };
-    this.held.add(stored, this.writer.heldRows);
-    this.host.noteGarbage(unkeptBytesOf(stored, this.writer));
+    this.held.add({ rowCount, columns: [...surveys.keys()] }, this.writer.heldRows);
   }
 
   /** In a sparse source each record names its own columns, so one that the options name may never turn up. */

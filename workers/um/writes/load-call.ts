@@ -122,7 +122,6 @@ function hostFor(services: Services, task: Task, beforeStep: () => void): Omit<L
       beforeStep();
       return task.checkpoint();
     },
-    noteGarbage: (bytes) => services.reclaimer.noteGarbage(bytes),
     progress: (progress) => task.emit({ kind: 'loadProgress', progress }),
   };
 }

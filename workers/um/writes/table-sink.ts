@@ -2,7 +2,7 @@ import type { SurveyedBatch } from '../../../core/vectors/survey.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import type { TableWriterOptions } from '../../../storage/table-writer.ts';
 import { TableWriter } from '../../../storage/table-writer.ts';
-import { HeldBuffers, unkeptBytesOf } from '../../held-buffers.ts';
+import { HeldBuffers } from '../../held-buffers.ts';
 import type { Services } from '../services.ts';
 import type { RowSink } from '../statements/sinks.ts';
 import type { Task } from '../task.ts';
@@ -36,7 +36,6 @@ export class TableSink implements RowSink {
     this.rowCount += batch.rowCount;
     await this.writer.append(batch);
     this.held.add(batch, this.writer.heldRows);
-    if (batch.surveys) this.services.reclaimer.noteGarbage(unkeptBytesOf(batch, this.writer));
   }
 
   rewind(): boolean {
