@@ -18,10 +18,16 @@ const compressed = (parts: Uint8Array[]) =>
 test('any stretch of any repetitive bytes comes back', () => {
   const words = fc.array(fc.uint8Array({ minLength: 8, maxLength: 40 }), { minLength: 1, maxLength: 60 });
   const property = fc.property(words, fc.nat(3000), fc.array(fc.tuple(fc.nat(), fc.nat(600))), (list, extra, cuts) => {
-    const picks = Array.from({ length: 35_000 + extra }, (_, index) => list[(index * index + (index >> 3)) % list.length]);
+    const picks = Array.from(
+      { length: 35_000 + extra },
+      (_, index) => list[(index * index + (index >> 3)) % list.length],
+    );
     const plain = Buffer.concat(picks);
     const text = compressed([plain.subarray(0, extra), plain.subarray(extra)]);
-    const bounds = [[0, plain.length], ...cuts.map(([at, length]) => [at % (plain.length - length), (at % (plain.length - length)) + length])];
+    const bounds = [
+      [0, plain.length],
+      ...cuts.map(([at, length]) => [at % (plain.length - length), (at % (plain.length - length)) + length]),
+    ];
     const expected = Buffer.concat(bounds.map(([start, end]) => plain.subarray(start, end)));
     expect(text && expected.equals(expandText(text, bounds.flat()))).toBe(true);
   });
@@ -52,7 +58,8 @@ async function expectSame(sql: string): Promise<void> {
   expect((await db.query(sql)).arrays()).toEqual(await duck.arrays(sql));
 }
 
-const digest = (from: string) => `select count(*), count(note), md5(string_agg(url || coalesce(note, '-'), '' order by t.id)) from ${from}`;
+const digest = (from: string) =>
+  `select count(*), count(note), md5(string_agg(url || coalesce(note, '-'), '' order by t.id)) from ${from}`;
 
 beforeAll(async () => {
   [db, duck] = await Promise.all([Database.open({ workers: 2, path: folder }), Duck.open()]);
@@ -86,7 +93,9 @@ test('writes read and keep the right strings, and so does a restart', async () =
     insert into t values (0, 0, 'https://shop.example/products/62', 'again') on conflict (url) do update set n = -1`);
   await expectSame('delete from t where id in (3, 70001) returning id > 0, length(url) > 0, note is null');
   await expectSame(digest('t where n < 0'));
-  await expect(db.query("insert into t (url) values ('https://shop.example/products/93031')")).rejects.toMatchObject({ sqlState: '23505' });
+  await expect(db.query("insert into t (url) values ('https://shop.example/products/93031')")).rejects.toMatchObject({
+    sqlState: '23505',
+  });
   await db.checkpoint();
   await db.close();
   db = await Database.open({ workers: 2, path: folder });
