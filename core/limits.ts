@@ -16,6 +16,8 @@ export const LIMITS = {
   /** In one FROM clause. */
   joinedTables: 256,
   groupingSets: 4096,
+  /** Values in a series whose step has a time zone, or mixes months with days. */
+  calendarSteps: 1_000_000,
   /** Expressions that writing out repeated operands may add to those that the text spells out. */
   expansion: 100_000,
 } as const;

@@ -15,11 +15,21 @@ const MICROS_IN: Partial<Record<TimeUnit, bigint>> = {
 };
 
 const LONGEST_TEXT = 256;
-const AMOUNT = String.raw`(-?(?:\d+\.?\d*|\.\d+))`;
+const AMOUNT = String.raw`(-?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d\d?)?)`;
 const part = (letter: string): string => `(?:${AMOUNT}${letter})?`;
-const ISO = new RegExp(`^P(?=.)${[...'YMWD'].map(part).join('')}(?:T${[...'HMS'].map(part).join('')})?$`);
-const ISO_UNITS: readonly TimeUnit[] = ['year', 'month', 'week', 'day', 'hour', 'minute', 'second'];
-const FIELD = /[\s,]*([+-]?)\s*(?:(\d+):(\d+)(?::(\d+))?(\.\d*)?|(\d+)-(\d+)|(\d+\.?\d*|\.\d+)\s*([a-z]*))/y;
+const separated = (mark: string): string => `${AMOUNT}(?:${mark}${AMOUNT}(?:${mark}${AMOUNT})?)?`;
+/** Each half has letters, as in `1Y2M`, or only digits, as in `00010200`, or separators, as in `1-2`. */
+const ISO_DATE = String.raw`${[...'YMWD'].map(part).join('')}|(\d{4})(\d\d)(\d\d)|${separated('-')}`;
+const ISO_TIME = String.raw`${[...'HMS'].map(part).join('')}|(\d\d)(\d\d)(\d\d)|(?!-?\d{6}(?!\d))${separated(':')}`;
+const ISO = new RegExp(String.raw`^P(?=.)(?!-\d{8}(?![\dYMWD])|-?\d{8}[.-])(?:${ISO_DATE})(?:T(?:${ISO_TIME}))?$`);
+const DATE_UNITS: readonly TimeUnit[] = ['year', 'month', 'day'];
+const TIME_UNITS: readonly TimeUnit[] = ['hour', 'minute', 'second'];
+/** The unit of each of that pattern's groups. */
+const ISO_UNITS: readonly TimeUnit[] = [
+  ...DATE_UNITS.toSpliced(2, 0, 'week'),
+  ...[DATE_UNITS, DATE_UNITS, TIME_UNITS, TIME_UNITS, TIME_UNITS].flat(),
+];
+const FIELD = /[\s,]*([+-]?)\s*(?:(\d+):(\d+)(?::(\d+))?(\.\d*)?|(\d+)-(\d+)(?![\d.-])|(\d+\.?\d*|\.\d+)\s*([a-z]*))/y;
 
 /** Builds a finite interval, whose fields must fit their 32, 32 and 64 bits. */
 export function checkedInterval(months: number, days: number, micros: bigint, text?: string): Interval {
@@ -59,6 +69,12 @@ class IntervalSum {
   }
 }
 
+function withoutExponent(amount: string): string {
+  return /e/i.test(amount)
+    ? Number(amount).toLocaleString('en-US', { useGrouping: false, maximumFractionDigits: 20 })
+    : amount;
+}
+
 function fractionOf(micros: bigint, fraction: number): bigint {
   const exact = fraction * Number(micros);
   return BigInt(Math.trunc(exact) + roundHalfEven(exact % 1));
@@ -76,7 +92,8 @@ export function parseInterval(text: string, fields: Fields = { lastField: 'secon
   const infinity = spelledInfinity(text);
   if (infinity) return infiniteInterval(infinity);
   if (iso) {
-    for (const [index, amount] of iso.slice(1).entries()) if (amount) sum.add(amount, ISO_UNITS[index]);
+    for (const [index, amount] of iso.slice(1).entries())
+      if (amount) sum.add(withoutExponent(amount), ISO_UNITS[index]);
   } else if (!addFields(lower.replace(/^@|\sago$/g, '').trim(), sum, fields)) {
     throw invalidText(text, INTERVAL, "write it like '1 year 2 days 03:04:05'");
   }

@@ -3,11 +3,13 @@ import type { Expr } from '../../planner/logical/expr.ts';
 import { BITS } from './bits.ts';
 import { COUNT } from './count.ts';
 import type { AggregateFunction } from './definition.ts';
+import { DISTINCT_SKETCH } from './distinct-sketch.ts';
 import { EXTREMES } from './extremes.ts';
 import { FLOAT_SUMS } from './float-sums.ts';
 import { INTERVAL_SUMS } from './intervals.ts';
 import { NUMERIC_SUMS } from './numeric-sums.ts';
 import { ORDERED } from './ordered.ts';
+import { QUANTILES } from './quantiles.ts';
 import { STATISTICS } from './statistics.ts';
 import { SUMS } from './sums.ts';
 
@@ -23,6 +25,8 @@ export const AGGREGATE_FUNCTIONS: readonly AggregateFunction[] = [
   ...BITS,
   ...STATISTICS,
   ...ORDERED,
+  ...QUANTILES,
+  DISTINCT_SKETCH,
 ];
 
 /** The overload that a bound call means: its arguments already have their parameters' kinds. */

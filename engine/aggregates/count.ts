@@ -2,7 +2,7 @@ import { BIGINT, type SqlType } from '../../core/types/sql-type.ts';
 import { rangeOfType } from '../../core/types/value.ts';
 import type { I32, I64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernels/kernel.ts';
-import { type Datum, intDatum } from '../values/datum.ts';
+import { asForm, type Datum, intDatum } from '../values/datum.ts';
 import type { Accumulator, AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
 
 // `count`, and the row counts by which other aggregates tell an empty group.
@@ -47,7 +47,20 @@ export const planCount: AggregateFunction['plan'] = (input, type) => {
   };
 };
 
+/** As in DuckDB, it is a sum, and so NULL of no rows. */
+const planCountIf: AggregateFunction['plan'] = (input, type) => {
+  const counter = input.accumulate({
+    ...COUNTER,
+    name: 'count_if',
+    operands: input.shapes,
+    add: (_, state, [holds]) => state.set(0, state.int(0).add(asForm('bool', holds).bit.toI64U())),
+  });
+  const result = unlessEmpty(input, type, (_, group) => intDatum(counter(group).int(0)));
+  return { ...result, shape: { ...result.shape, range: { min: 0n, max: input.rowsBound } } };
+};
+
 export const COUNT: readonly AggregateFunction[] = [
   { name: 'count', parameters: [], returns: () => BIGINT, plan: planCount },
   { name: 'count', parameters: ['any'], returns: () => BIGINT, plan: planCount },
+  { name: 'count_if', parameters: ['boolean'], returns: () => BIGINT, plan: planCountIf },
 ];

@@ -99,12 +99,12 @@ function wordsOf(datum: Datum): I64[] {
   }
 }
 
-function heldIn({ f }: Kernel, state: State, form: Form): Datum {
-  const word = state.int(1);
-  if (typeof form === 'object') return alignedDatum(word, state.int(2).toI32(), form);
+function heldIn({ f }: Kernel, state: State, form: Form, first = 1): Datum {
+  const word = state.int(first);
+  if (typeof form === 'object') return alignedDatum(word, state.int(first + 1).toI32(), form);
   switch (form) {
     case 'loose':
-      return looseDatum(word, state.int(2), state.int(3).toI32());
+      return looseDatum(word, state.int(first + 1), state.int(first + 2).toI32());
     case 'bool':
       return boolDatum(word.toI32());
     case 'int':
@@ -112,7 +112,7 @@ function heldIn({ f }: Kernel, state: State, form: Form): Datum {
     case 'float':
       return floatDatum(word.bitsAsF64());
     case 'wide':
-      return wideDatum(word, state.int(2));
+      return wideDatum(word, state.int(first + 1));
     case 'bytes':
       return bytesDatum(f.let(word.toI32()), f.let(word.shrU(32).toI32()));
   }
@@ -133,6 +133,40 @@ function planExtreme(extreme: Extreme): AggregateFunction['plan'] {
   };
 }
 
+/** `arg_min(value, key)` and `arg_max`. Word 0 says whether there is a row yet, and its key and value follow. */
+function planAtExtreme(extreme: Extreme): AggregateFunction['plan'] {
+  return (input) => {
+    const [valueShape, keyShape] = [input.shapes[0], decoded(input.shapes[1])];
+    const [valueForm, keyForm] = [storedForm(valueShape), storedForm(keyShape)];
+    const valueWord = 1 + wordsOf(zeroDatum(keyForm)).length;
+    const offer = (k: Kernel, state: State, [value, key]: readonly Datum[], keep: (datum: Datum) => Datum): void => {
+      const held = heldIn(k, state, keyForm);
+      const wins = extreme === 'min' ? less(k.f, keyShape.type, key, held) : less(k.f, keyShape.type, held, key);
+      k.f.if(state.int(0).isZero().or(wins), () => {
+        const words = [i64(1), ...wordsOf(keep(key)), ...wordsOf(keep(value))];
+        for (const [index, word] of words.entries()) state.set(index, word);
+      });
+    };
+    const best = input.accumulate({
+      name: `arg_${extreme}`,
+      words: Array(valueWord + wordsOf(zeroDatum(valueForm)).length).fill(0n),
+      operands: [valueShape, keyShape],
+      add: offer,
+      merge: (k, state, other) =>
+        k.f.if(other.int(0).ne(0), () =>
+          offer(k, state, [heldIn(k, other, valueForm, valueWord), heldIn(k, other, keyForm)], (kept) => kept),
+        ),
+    });
+    return {
+      shape: { ...valueShape, nullable: input.mayBeEmpty },
+      read: (k, group) => ({
+        datum: heldIn(k, best(group), valueForm, valueWord),
+        isNull: input.mayBeEmpty ? best(group).int(0).isZero() : undefined,
+      }),
+    };
+  };
+}
+
 function planAnyValue(input: AggregateInput): AggregateResult {
   return input.orderBy.length > 0 ? planFirst(input) : planHeld('any_value', input, input.shapes[0]);
 }
@@ -146,4 +180,6 @@ export const EXTREMES: readonly AggregateFunction[] = [
   { name: 'every', parameters: ['boolean'], returns, plan: planExtreme('min') },
   { name: 'bool_or', parameters: ['boolean'], returns, plan: planExtreme('max') },
   { name: 'any_value', parameters: ['any'], returns, plan: planAnyValue },
+  { name: 'arg_min', parameters: ['any', 'any'], returns, plan: planAtExtreme('min') },
+  { name: 'arg_max', parameters: ['any', 'any'], returns, plan: planAtExtreme('max') },
 ];

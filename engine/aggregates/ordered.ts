@@ -9,7 +9,7 @@ import { allowInterruptAt } from '../runtime/interrupts.ts';
 import { copyBytes } from '../values/byte-strings.ts';
 import { asForm, bytesDatum, type Datum, type DatumOf, floatDatum } from '../values/datum.ts';
 import { bytesOfValue } from '../values/host-value.ts';
-import { decoded } from '../values/shape.ts';
+import { decoded, type Shape } from '../values/shape.ts';
 import { allocateLarge, Collection, itemAt } from './collection.ts';
 import type { AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
 import { intervalArithmetic } from './intervals.ts';
@@ -19,7 +19,7 @@ import { Tally } from './tally.ts';
 // Aggregates that depend on the order of their rows, and so collect them.
 
 /** A group that has rows, as it is being read. */
-interface Listed {
+export interface Listed {
   readonly k: Kernel;
   readonly group: State;
   readonly rows: Collection;
@@ -27,9 +27,14 @@ interface Listed {
   readonly count: I32;
 }
 
-/** The result has the first argument's shape, and is NULL for a group without rows. */
-function planListed(input: AggregateInput, rows: Collection, compute: (listed: Listed) => Datum): AggregateResult {
-  const shape = { ...decoded(input.shapes[0]), nullable: input.mayBeEmpty };
+/** The result has the first argument's shape unless another is given, and is NULL for a group without rows. */
+function planListed(
+  input: AggregateInput,
+  rows: Collection,
+  compute: (listed: Listed) => Datum,
+  given: Shape = decoded(input.shapes[0]),
+): AggregateResult {
+  const shape = { ...given, nullable: input.mayBeEmpty };
   return {
     shape,
     costly: true,
@@ -42,15 +47,17 @@ function planListed(input: AggregateInput, rows: Collection, compute: (listed: L
 }
 
 /** The same for every row's values, as items that are ready to be compared. */
-function planCollected(
+export function planCollected(
   input: AggregateInput,
   values: readonly Expr[],
   compute: (listed: Listed) => Datum,
+  shape?: Shape,
 ): AggregateResult {
-  return planListed(input, new Collection(input, values), (listed) => {
+  const withPrefixes = (listed: Listed): Datum => {
     listed.rows.writePrefixes(listed.k, listed.items, listed.count);
     return compute(listed);
-  });
+  };
+  return planListed(input, new Collection(input, values), withPrefixes, shape);
 }
 
 /** Each row but the first is preceded by its own separator. A NULL separator is an empty one. */
@@ -126,7 +133,7 @@ function planMode(input: AggregateInput): AggregateResult {
 }
 
 /** The value of the row with this rank, from 0. The rows before `from` are known to sort first. */
-function select({ k, rows, items, count }: Listed, value: Expr, rank: I32, from: I32 = i32(0)): Datum {
+export function select({ k, rows, items, count }: Listed, value: Expr, rank: I32, from: I32 = i32(0)): Datum {
   const item = k.f.let(itemAt(items, rank));
   k.f.call(selection(rows.keys), itemAt(items, from), itemAt(items, count), item);
   return rows.valueAt(k, item, value).datum;
@@ -135,7 +142,7 @@ function select({ k, rows, items, count }: Listed, value: Expr, rank: I32, from:
 const BAD_FRACTION = fault('numeric_value_out_of_range', 'The fraction of a percentile must be between 0 and 1.');
 
 /** The fraction is the same in every row, and is kept apart so that percentiles of one value share their rows. */
-function fractionOf(input: AggregateInput): (listed: Listed) => F64 {
+export function fractionOf(input: AggregateInput): (listed: Listed) => F64 {
   const kept = input.accumulate({
     name: 'fraction',
     words: [0],
@@ -179,7 +186,7 @@ function planContinuousPercentile(input: AggregateInput, type: SqlType): Aggrega
   });
 }
 
-function interpolate(k: Kernel, below: Datum, above: Datum, share: F64): Datum {
+export function interpolate(k: Kernel, below: Datum, above: Datum, share: F64): Datum {
   if (below.form === 'float')
     return floatDatum(below.value.add(share.mul(asForm('float', above).value.sub(below.value))));
   const gap = intervalArithmetic(k, above, '-', below);
@@ -189,7 +196,7 @@ function interpolate(k: Kernel, below: Datum, above: Datum, share: F64): Datum {
 const returns: AggregateFunction['returns'] = ([{ type }]) => type;
 
 /** A literal fraction is checked even if there are no rows. */
-function percentileType([{ type }, fraction]: readonly Expr[]): SqlType {
+export function percentileType([{ type }, fraction]: readonly Expr[]): SqlType {
   const value = fraction.kind === 'literal' ? fraction.value : null;
   if (typeof value === 'number' && !(value >= 0 && value <= 1)) throw errorOf(BAD_FRACTION);
   return type;

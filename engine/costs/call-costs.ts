@@ -115,7 +115,7 @@ const concatenation: Rule = (args, total) =>
 
 const RULES: readonly (readonly [Rule, names: string])[] = [
   [linear(0), 'octet_length bit_length jsonb_typeof json_typeof cardinality text_item'],
-  [linear(0), 'num_nulls num_nonnulls extract date_part date_trunc'],
+  [linear(0), 'num_nulls num_nonnulls extract date_part date_trunc date_diff'],
   [linear(1), 'length char_length character_length substr left right starts_with ^@ greatest least concat'],
   [linear(4), 'reverse jsonb_array_length json_array_length'],
   [linear(20), '-> #> ? jsonb_extract_path json_extract_path'],
@@ -125,6 +125,7 @@ const RULES: readonly (readonly [Rule, names: string])[] = [
   [search(1), 'like position strpos split_part btrim ltrim rtrim'],
   [search(4), 'ilike'],
   [search(20), '@> <@'],
+  [() => ({ steps: ANY_LENGTH, bytes: LONGEST_NUMBER }), 'series_length series_value'],
   [substring, 'substring'],
   [concatenation, '||'],
   [growing(linear(1), (args) => args.length * args[0].bytes), 'concat_ws'],
@@ -135,6 +136,7 @@ const RULES: readonly (readonly [Rule, names: string])[] = [
   [growing(general, ([list, ...texts]) => (list.bytes / 8) * sum(texts.map(({ bytes }) => bytes))), 'array_to_string'],
   [growing(general, ([document]) => 2 * document.bytes ** 2), 'jsonb_pretty'],
   [growing(general, ([text]) => 12 * text.bytes), 'normalize'],
+  [growing(general, (args) => 10 * sum(args.map(({ bytes }) => bytes))), 'strftime'],
   [regex, '~ ~* !~ !~* regexp_like regexp_count regexp_instr regexp_substr'],
   [growing(regex, everyByteReplaced), 'regexp_replace'],
   [growing(regex, ([text, pattern]) => (text.bytes + 8) * (pattern.bytes + 1)), 'regexp_match'],

@@ -19,7 +19,9 @@ const STEPS_PER_COLLECTED_ROW = 100;
 /** How often sorting or indexing may read a row's key. */
 const READS_PER_KEY = 16;
 /** These give one of their arguments. Any other aggregate that gives a string joins all of them. */
-const PICKS_A_VALUE = /^(?:min|max|mode|percentile_disc|lag|lead|\w+_value)$/;
+const PICKS_A_VALUE = /^(?:min|max|mode|percentile_disc|median|quantile_disc|arg_m..|lag|lead|\w+_value)$/;
+/** These put their rows in order without an ORDER BY. */
+const ORDERS_ITSELF = /^(?:median|quantile_\w+)$/;
 
 /**
  * Tells which of a query's jobs are *unbounded*: those that exact facts do not prove to come to a pause soon. A thread
@@ -109,9 +111,13 @@ export class JobCosts {
       const joinedBytes = (rows + 1) * (rowBytes + ', '.length);
       this.exprs.define(call.column, joins ? joinedBytes : rowBytes);
       const orderBy = 'orderBy' in call ? call.orderBy : [];
-      if (!joins && orderBy.length === 0) continue;
-      const keyBytes = orderBy.reduce((sum, { column }) => sum + this.exprs.add(column), 0);
-      steps += rows * (STEPS_PER_COLLECTED_ROW + (rowBytes + READS_PER_KEY * keyBytes) * STEPS_PER_COPIED_BYTE);
+      const ordersItself = ORDERS_ITSELF.test(call.name);
+      if (!joins && !ordersItself && orderBy.length === 0) continue;
+      const keyBytes = ordersItself ? rowBytes : orderBy.reduce((sum, { column }) => sum + this.exprs.add(column), 0);
+      // A window orders each row's frame anew.
+      const readings = ordersItself && 'frame' in call ? rows : 1;
+      steps +=
+        readings * rows * (STEPS_PER_COLLECTED_ROW + (rowBytes + READS_PER_KEY * keyBytes) * STEPS_PER_COPIED_BYTE);
     }
     return steps;
   }

@@ -4,6 +4,7 @@ import { CONDITIONAL } from './conditional.ts';
 import type { ScalarFunction } from './definition.ts';
 import { NUMBER_FORMATS } from './formats/numbers.ts';
 import { DATETIME_READING } from './formats/read-datetime.ts';
+import { STRFTIME } from './formats/strftime.ts';
 import { VALUE_FORMATS } from './formats/values.ts';
 import { DATETIME_WRITING } from './formats/write-datetime.ts';
 import { JSON_ACCESS } from './json/access.ts';
@@ -16,6 +17,7 @@ import { LIST_FUNCTIONS } from './lists.ts';
 import { ARITHMETIC } from './numbers/arithmetic.ts';
 import { BITS } from './numbers/bits.ts';
 import { BUCKETS } from './numbers/buckets.ts';
+import { WIDE_INTERPOLATION } from './numbers/interpolation.ts';
 import { MATHS } from './numbers/maths.ts';
 import { NUMERIC_TOTAL } from './numbers/numeric-total.ts';
 import { FUSED_QUOTIENTS } from './numbers/quotients.ts';
@@ -25,11 +27,14 @@ import { BUILDING } from './text/build.ts';
 import { MODIFIER_FUNCTIONS } from './text/modifiers.ts';
 import { RESHAPING } from './text/reshape.ts';
 import { SLICES } from './text/slices.ts';
+import { READS_AS } from './text/validity.ts';
 import { TIME_ARITHMETIC } from './time/arithmetic.ts';
 import { CONSTRUCTION } from './time/construct.ts';
+import { DATE_DIFF } from './time/difference.ts';
 import { EXTRACT } from './time/extract.ts';
 import { INTERVAL_AT_RESOLUTION, SECONDS_ROUNDING } from './time/resolution.ts';
-import { TRUNCATION } from './time/truncate.ts';
+import { MONTH_BINS, TRUNCATION } from './time/truncate.ts';
+import { CALENDAR_SERIES, ZONED_ARITHMETIC } from './time/zoned-steps.ts';
 import { ZONES } from './time/zones.ts';
 
 /** Every overload of every scalar function and operator. */
@@ -56,6 +61,9 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
   ...CONSTRUCTION,
   ...SECONDS_ROUNDING,
   ...ZONES,
+  ...ZONED_ARITHMETIC,
+  ...DATE_DIFF,
+  ...STRFTIME,
   ...DATETIME_WRITING,
   ...DATETIME_READING,
   ...NUMBER_FORMATS,
@@ -70,6 +78,10 @@ export const INTERNAL_FUNCTIONS: readonly ScalarFunction[] = [
   INTERVAL_AT_RESOLUTION,
   ...FUSED_QUOTIENTS,
   NUMERIC_TOTAL,
+  WIDE_INTERPOLATION,
+  ...MONTH_BINS,
+  ...CALENDAR_SERIES,
+  READS_AS,
 ];
 
 const BY_ID: ReadonlyMap<string, ScalarFunction> = new Map(

@@ -159,12 +159,21 @@ export function unknownFunction(functions: FunctionCatalog, name: string): Quoin
   if (/^(next|curr|last|set)val$/.test(name)) {
     return unsupported(`The function ${name}`, 'Use a serial or identity column, with RETURNING or RESTART.');
   }
+  if (name === 'pg_input_error_info') return unsupported(`The function ${name}`, 'Use pg_input_is_valid.');
   if (isPostgresFunction(name)) {
     const twin = name.replace(/json(?!b)/, 'jsonb');
     const isKnown = [functions.scalars, functions.aggregates, functions.internals].some((known) => known.has(twin));
     return unsupported(`The function ${name}`, isKnown && twin !== name ? `Use ${twin}.` : undefined);
   }
   const names = [...functions.aggregates.keys(), ...functions.scalars.keys(), ...functions.windows.keys()];
-  const suggestion = suggestName(name, [...names, 'coalesce', 'nullif', 'generate_series', 'now']);
+  const suggestion = suggestName(name, [
+    ...names,
+    'coalesce',
+    'nullif',
+    'generate_series',
+    'now',
+    'ifnull',
+    'time_bucket',
+  ]);
   return new QuoinError('undefined_function', `There is no function "${name}".${suggestion}`);
 }

@@ -134,7 +134,7 @@ export function coalesce(value: Expr, fallback: Expr): Expr {
 
 /** Whether the aggregate gives 0 for no rows. Every other gives NULL. */
 export function isCount(call: AggregateCall): boolean {
-  return call.name === 'count' || call.name === 'regr_count';
+  return call.name === 'count' || call.name === 'regr_count' || call.name === 'approx_count_distinct';
 }
 
 /** An aggregate as read above a lookup, where a missing key stands for no rows. */

@@ -5,6 +5,7 @@ import { checkLimit, LIMITS } from '../../core/limits.ts';
 import type { Condition } from '../../core/sql-states.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import { pointAt } from './excerpt.ts';
+import { adviceAt } from './other-dialects.ts';
 import { restoreSpelling } from './spelling.ts';
 import { holdsWrite, nodeAs, rowWriteOf, unwrap } from './tree.ts';
 import { readTypeName, resolveType } from './type-name.ts';
@@ -104,10 +105,10 @@ function parseError(error: unknown, text: string): unknown {
   const codePoints = error.sqlDetails?.cursorPosition ?? 0;
   let index = 0;
   for (let seen = 0; seen < codePoints; seen++) index += (text.codePointAt(index) ?? 0) > 0xffff ? 2 : 1;
-  const advice = text[index] === '?' || text[index - 1] === '?' ? ' Write parameters as $1, $2 and so on.' : '';
+  const advice = adviceAt(text, index);
   const described = new QuoinError(
     kindOfSyntaxError(message),
-    `${message[0].toUpperCase()}${message.slice(1)}.${advice}`,
+    `${message[0].toUpperCase()}${message.slice(1)}.${advice ? ` ${advice}` : ''}`,
   );
   return pointAt(described, text, Buffer.byteLength(text.slice(0, index)));
 }

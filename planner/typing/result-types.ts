@@ -18,7 +18,7 @@ type Bounds = ScaleBounds | null | undefined;
 /** These give one of their arguments, or a number with the scale of one. */
 const SCALE_KEEPING: ReadonlySet<string> = new Set([
   ...['+', '-', '%', 'mod', 'abs', '@', 'gcd', 'lcm', 'greatest', 'least'],
-  ...['sum', 'min', 'max', 'any_value', 'mode', 'percentile_disc'],
+  ...['sum', 'min', 'max', 'any_value', 'mode', 'percentile_disc', 'quantile_disc', 'arg_min', 'arg_max'],
   ...['lag', 'lead', 'first_value', 'last_value', 'nth_value'],
 ]);
 

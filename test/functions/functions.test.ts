@@ -1,4 +1,5 @@
 import { describe } from 'vitest';
+import { breadthTests } from './breadth.ts';
 import { infinityTests } from './infinity.ts';
 import { judgeByPostgres } from './judge.ts';
 import { numberTests } from './numbers.ts';
@@ -13,4 +14,5 @@ describe('numbers', () => numberTests(judge));
 describe('text', () => textTests(judge));
 describe('time', () => timeTests(judge));
 describe('infinite times', () => infinityTests(judge));
+describe('the rest of the manual', () => breadthTests(judge));
 describe('time at a resolution', () => resolutionTests(judge));

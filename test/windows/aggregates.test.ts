@@ -32,6 +32,11 @@ const FAMILIES: Record<string, string[]> = {
     ...within(`percentile_cont(${fraction})`, ['x', 'n desc']),
     ...within(`percentile_disc(${fraction})`, ['note', 'odd desc', 'day']),
   ]),
+  'hypothetical ranks': ['rank', 'dense_rank', 'percent_rank', 'cume_dist'].flatMap((name) => [
+    ...within(`${name}(7)`, ['n', 'odd desc', 'price nulls first']),
+    ...within(`${name}(null, 'b')`, ['g, word', 'n desc, word collate "unicode" desc nulls last']),
+    `${name}('2024-02-15') within group (order by day) filter (where flag)`,
+  ]),
   modes: [
     ...within('mode()', ['n', 'n desc', 'word', 'odd', 'flag', 'price', 'span', 'wide', 'note desc']),
     'mode() within group (order by n) filter (where flag)',
@@ -70,6 +75,8 @@ test.each([
   "select g, string_agg(word, ',' order by id) from t group by g having string_agg(word, ',' order by id) like 'a%'",
   "select g, string_agg(note, ',') from (select g, note from t order by n desc, id) sorted where g < 3 group by g",
   "select string_agg(note, ',') from (select note from t order by id desc limit 90) sorted",
+  'select g, rank(g + 1) within group (order by n) from t group by g',
+  'select id, (select rank(a.n) within group (order by b.n) from t b where b.g = a.g) from t a where id < 50',
   "select sum(v) from (values ('1e308'::double precision), ('Infinity')) s(v)",
 ])('%s', agrees);
 

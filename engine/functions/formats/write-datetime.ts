@@ -24,7 +24,7 @@ import { ordinalEnding, ROMAN_MONTHS, readTemplate, type TemplateField } from '.
 // `to_char` of dates and times in JavaScript, for any template.
 
 /** A timestamp or an interval, taken apart. Only a timestamp has a `dayNumber`, counted from 1970. */
-interface Fields extends ReturnType<typeof clockOf> {
+export interface Fields extends ReturnType<typeof clockOf> {
   readonly year: number;
   readonly month: number;
   readonly day: number;
@@ -48,7 +48,7 @@ const isoYear = (at: Fields): number => shownYear(isoWeekOf(dayNumberOf(at)).yea
 const isoWeekday = (at: Fields): number => weekdayOf(dayNumberOf(at) - 1) + 1;
 const hourOfTwelve = ({ hour }: Fields): number => hour % 12 || 12;
 const secondOfDay = ({ hour, minute, second }: Fields): number => (hour * 60 + minute) * 60 + second;
-const dayOfYear = (at: Fields): number =>
+export const dayOfYear = (at: Fields): number =>
   at.dayNumber === undefined ? (at.year * 12 + at.month) * 30 + at.day : at.dayNumber - daysFromCivil(at.year, 1, 0);
 
 type NumberField = readonly [width: number, read: (at: Fields) => number];
@@ -136,7 +136,7 @@ function writeWord({ name, isPadded }: TemplateField, at: Fields): string {
   }
 }
 
-function writeField(field: TemplateField, at: Fields): string {
+export function writeField(field: TemplateField, at: Fields): string {
   const { name, spelling, isPadded, ordinal } = field;
   if (!NUMBERS[name]) {
     const word = writeWord(field, at);
@@ -152,7 +152,7 @@ function writeField(field: TemplateField, at: Fields): string {
   return (value < 0 ? '-' : '') + digits + (ordinal ? ordinalEnding(digits, ordinal) : '');
 }
 
-function fieldsOf(value: Value, type: SqlType): Fields {
+export function fieldsOf(value: Value, type: SqlType): Fields {
   if (type.kind === 'time' || type.kind === 'interval') {
     const { months, days, micros } =
       typeof value === 'bigint' ? { months: 0, days: 0, micros: value } : (value as Interval);

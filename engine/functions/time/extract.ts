@@ -42,7 +42,7 @@ const knownWithin = (range: Range, value: Formula): Formula => ({ ...value, rang
 /** 0 is Monday. */
 export const daysSinceMonday = (days: Formula): Formula => floorRemainder(plus(days, 3), 7);
 /** An ISO week belongs to the year of its Thursday. */
-const thursdayOf = (days: Formula): Formula => plus(difference(days, daysSinceMonday(days)), 3);
+export const thursdayOf = (days: Formula): Formula => plus(difference(days, daysSinceMonday(days)), 3);
 const daysSinceNewYear = (days: Formula): Formula =>
   knownWithin({ min: 0n, max: 365n }, difference(days, startOfYear(yearOf(days))));
 

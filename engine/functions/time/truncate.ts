@@ -24,6 +24,7 @@ import {
   difference,
   type Formula,
   floorQuotient,
+  INT32,
   inlineFormula,
   limitedTo,
   narrowStep,
@@ -141,6 +142,13 @@ const infiniteBin: InfinityRule = ([, timestamp], result) =>
     ? new QuoinError('datetime_field_overflow', 'The stride and the origin of date_bin must be finite.')
     : staysInfinite([timestamp], result);
 
+function intoStride(sinceOrigin: Formula, stride: Formula): Formula {
+  return narrowStep({ min: 0n, max: stride.range.max - 1n }, [sinceOrigin, stride], (f, offset, size) => {
+    const rest = f.let(offset.rem(size));
+    return rest.add(size.and(rest.shr(63)));
+  });
+}
+
 const bin: Implementation = {
   specialize: (domains, result) => {
     const { months, days, micros } = intervalArgument(domains, 0);
@@ -148,13 +156,24 @@ const bin: Implementation = {
     const stride = limitedTo({ min: 1n, max: INT64.max }, BAD_STRIDE, length);
     const timestamp = argument(domains, 1);
     const sinceOrigin = microsSince(argument(domains, 2), timestamp);
-    const intoBin = narrowStep({ min: 0n, max: stride.range.max - 1n }, [sinceOrigin, stride], (f, offset, size) => {
-      const rest = f.let(offset.rem(size));
-      return rest.add(size.and(rest.shr(63)));
-    });
-    return inlineFormula(within(result, difference(timestamp, intoBin)));
+    return inlineFormula(within(result, difference(timestamp, intoStride(sinceOrigin, stride))));
   },
 };
+
+/** `(months, timestamp, origin)`: the start of a stride of months, which are counted from the origin's month. */
+const monthBin: Implementation = {
+  specialize: (domains, result) => {
+    const stride = limitedTo({ min: 1n, max: INT32.max }, BAD_STRIDE, argument(domains, 0));
+    const [month, origin] = [1, 2].map((index) => monthNumberOf(momentArgument(domains, index).days));
+    const start = difference(month, intoStride(difference(month, origin), stride));
+    return inlineFormula(within(result, daysToMicros(startOfMonth(start))));
+  },
+};
+
+/** What `time_bucket` calls for a width of months. */
+export const MONTH_BINS: readonly ScalarFunction[] = [TIMESTAMP, TIMESTAMPTZ].map((type) =>
+  scalar('month_bin', ['integer', type.kind, type.kind], type, withInfinities(infiniteBin, monthBin)),
+);
 
 export const TRUNCATION: readonly ScalarFunction[] = [
   ...[TIMESTAMP, TIMESTAMPTZ].flatMap((type) => [

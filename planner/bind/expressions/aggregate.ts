@@ -7,7 +7,7 @@ import { refuseRest, startOf, unsupported } from '../../parse/tree.ts';
 import { settle } from '../../typing/untyped.ts';
 import type { Ordering } from '../build-plan.ts';
 import { resolveOverload } from '../call.ts';
-import type { AggregateUse } from '../queries/grouping.ts';
+import type { AggregateUse, Grouping } from '../queries/grouping.ts';
 import { bindOrderings } from '../queries/ordering.ts';
 import { inClause, type Scope } from '../scope.ts';
 import type { CallBody } from './call-parts.ts';
@@ -33,11 +33,21 @@ export interface Callee {
 /** Their results show the order in which they met their rows. PostgreSQL sorts to find distinct ones, and users rely on it. */
 const SORTED_BY_DISTINCT: ReadonlySet<string> = new Set(['string_agg', 'jsonb_agg']);
 
-/** An aggregate belongs to the innermost query whose columns it reads, which may enclose the one that it stands in. */
 export function bindAggregate(callee: Callee, body: CallBody, scope: Scope): Expr {
+  return inOwningQuery(scope, (rows) => {
+    const use = bindAggregateUse(callee, body, rows);
+    return (grouping) => grouping.addCall(use);
+  });
+}
+
+/**
+ * An aggregate belongs to the innermost query whose columns it reads, which may enclose the one that it stands in.
+ * `bind` binds its operands, and gives what adds it to that query.
+ */
+export function inOwningQuery(scope: Scope, bind: (rows: Scope) => (grouping: Grouping) => Expr): Expr {
   const { binder } = scope;
   const readsBefore = binder.reads;
-  const use = bindAggregateUse(callee, body, inClause(scope, AGGREGATE_ARGUMENTS));
+  const addTo = bind(inClause(scope, AGGREGATE_ARGUMENTS));
   const level = binder.levelReadSince(readsBefore, scope.level) ?? scope.level;
   let owner = scope;
   while (owner.level > level && owner.outer) owner = owner.outer;
@@ -46,9 +56,9 @@ export function bindAggregate(callee: Callee, body: CallBody, scope: Scope): Exp
     const advice = owner.clause === 'WHERE' ? ' Use HAVING.' : '';
     throw new QuoinError('grouping_error', `An aggregate is not allowed in ${owner.clause}.${advice}`);
   }
-  if (owner === scope) return grouping.addCall(use);
+  if (owner === scope) return addTo(grouping);
   grouping.forgetReadsSince(readsBefore);
-  return bindAggregate(callee, body, owner);
+  return inOwningQuery(owner, bind);
 }
 
 /** Binds an aggregate's operands and chooses its overload. */
@@ -67,7 +77,8 @@ export function bindAggregateUse({ name, takesRows, prepare }: Callee, body: Cal
   const bindArgument = (node: Node): Expr => (takesRows && bindRowDocument(node, scope)) || bindExpr(node, scope);
   const written = presence ? [presence] : (row ?? args ?? []).map(bindArgument);
   let orderBy = bindOrderings(agg_order, scope, (node) => settle(bindExpr(node, scope)));
-  if (agg_within_group && !written.every(isConstant)) throw unsupported(`A fraction for ${name} that is not constant`);
+  const fractions = agg_within_group ? written : name.startsWith('quantile_') ? written.slice(1) : [];
+  if (!fractions.every(isConstant)) throw unsupported(`A fraction for ${name} that is not constant`);
   if (agg_distinct) requireAmongArguments(orderBy, written, agg_order);
   if (agg_distinct && orderBy.length === 0 && SORTED_BY_DISTINCT.has(name)) {
     orderBy = (args ?? []).slice(0, 1).map((node) => ({

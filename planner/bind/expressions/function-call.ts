@@ -9,13 +9,15 @@ import {
   TIME,
   TIMESTAMP,
   TIMESTAMPTZ,
+  typeName,
 } from '../../../core/types/sql-type.ts';
 import { type Expr, exprKey, literal } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
-import { castTo } from '../../typing/coercion.ts';
+import { castTo, inSqlOrder } from '../../typing/coercion.ts';
 import { extremeType, fromRanked, toRanked } from '../../typing/collation.ts';
-import { callFunction, unknownFunction } from '../call.ts';
+import { settle } from '../../typing/untyped.ts';
+import { callFunction, equalityKey, unknownFunction } from '../call.ts';
 import { isSetFunction } from '../queries/set-function.ts';
 import { inClause, type Scope } from '../scope.ts';
 import { bindAggregate, type Callee } from './aggregate.ts';
@@ -24,7 +26,9 @@ import { bindArrayFunction } from './array-access.ts';
 import { bindPlainArguments, type CallBody, windowsOf } from './call-parts.ts';
 import { castExplicitly } from './cast.ts';
 import { bindExpr, bindExprs } from './expression.ts';
+import { bindHypotheticalRank, HYPOTHETICAL_RANKS } from './hypothetical.ts';
 import { bindJsonAggregate } from './json-aggregate.ts';
+import { LOWERED_CALLS } from './lowered-calls.ts';
 import { bindRowDocument } from './whole-row.ts';
 
 // Binds a function call, whether of a scalar, an aggregate or a window function.
@@ -55,23 +59,31 @@ export function bindFunctionCall({ funcname, funcformat: _syntax, over, ...body 
     if (functions.scalars.has(name))
       throw new QuoinError('wrong_object_type', `${name} is not an aggregate or a window function.`);
     if (!isAggregate && !functions.windows.has(name)) throw unknownFunction(functions, name);
-    return bindInOrder(name, (callee) => windowsOf(scope).bindCall(callee, body, over, scope));
+    return bindInOrder(name, scope, (callee) => windowsOf(scope).bindCall(callee, body, over, scope));
   }
-  if (isAggregate) return bindInOrder(name, (callee) => bindAggregate(callee, body, scope));
+  if (isAggregate) return bindInOrder(name, scope, (callee) => bindAggregate(callee, body, scope));
   if (functions.windows.has(name)) {
-    if (body.agg_within_group) throw unsupported(`${name} with WITHIN GROUP`);
+    if (body.agg_within_group && HYPOTHETICAL_RANKS.has(name)) return bindHypotheticalRank(name, body, scope);
     throw new QuoinError('wrong_object_type', `The window function ${name} needs an OVER clause.`);
   }
   return bindArrayFunction(name, body, scope) ?? bindScalarCall(name, body, scope);
 }
 
-/** Has `min` and `max` of a text follow its collation and ignore its padding. */
-function bindInOrder(name: string, bind: (callee: Callee) => Expr): Expr {
-  if (name !== 'min' && name !== 'max') return bind({ name });
+const PICKS_BY_ORDER: ReadonlySet<string> = new Set(['min', 'max', 'median', 'quantile_disc']);
+
+/** Has an aggregate that compares values do so as SQL does: a text by its collation, and without its padding. */
+function bindInOrder(name: string, scope: Scope, bind: (callee: Callee) => Expr): Expr {
+  if (name === 'arg_min' || name === 'arg_max')
+    return bind({ name, prepare: (args) => args.map((arg, place) => (place === 1 ? inSqlOrder(settle(arg)) : arg)) });
+  if (name === 'approx_count_distinct')
+    return bind({ name, prepare: (args) => args.map((arg) => equalityKey(scope.binder.context, settle(arg))) });
+  if (!PICKS_BY_ORDER.has(name)) return bind({ name });
   let operand: Expr | undefined;
   const prepare = (args: readonly Expr[]): Expr[] => {
     [operand] = args;
-    return args.map(toRanked);
+    if (operand?.type.kind === 'jsonb')
+      throw new QuoinError('no_matching_overload', `There is no function ${name} of ${typeName(operand.type)}.`);
+    return args.map((arg, place) => (place === 0 ? toRanked(arg) : arg));
   };
   const extreme = bind({ name, prepare });
   return operand?.type.kind === 'text' ? fromRanked(extreme, extremeType(operand)) : extreme;
@@ -89,6 +101,8 @@ function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
   const row = name === 'to_jsonb' && isPlainCall && body.args?.length === 1 && bindRowDocument(body.args[0], scope);
   if (row) return row;
   const args = bindPlainArguments(name, name === 'make_interval' ? placeIntervalParts(body) : body, scope);
+  const lower = LOWERED_CALLS.get(name);
+  if (lower) return lower(args, scope);
   const clockType = args.length === 0 ? CLOCK_TYPES.get(name) : undefined;
   if (clockType) return statementStart(clockType, scope, name === 'statement_timestamp');
   if (args.length === 1 && isTypeName(name)) return castExplicitly(args[0], { name, modifiers: [] }, scope);

@@ -20,7 +20,7 @@ import {
 import type { Aggregate, AggregateCall, Assignment, LogicalPlan, Window } from '../../logical/plan.ts';
 import { inputsOf, outputIdsOf, outputsOf } from '../../logical/traverse.ts';
 import { blame, pointAt } from '../../parse/excerpt.ts';
-import { kindOf, type NodeKind, startOf, syntaxKey } from '../../parse/tree.ts';
+import { kindOf, type NodeKind, startOf, syntaxKey, unsupported } from '../../parse/tree.ts';
 import { comparesAsHeld } from '../../typing/coercion.ts';
 import { type Ordering, Projection } from '../build-plan.ts';
 import { equalityKey } from '../call.ts';
@@ -123,6 +123,21 @@ export class Grouping {
     };
     this.calls.set(identity, call);
     return call.column;
+  }
+
+  /** For the arguments before WITHIN GROUP, which are read from the rows and so must be keys in every grouping set. */
+  requireSameInGroup(exprs: readonly Expr[]): void {
+    const { sets } = this.groupBy;
+    const check = (expr: Expr): void => {
+      const place = this.keyPlaces.get(exprKey(expr));
+      if (place === undefined) {
+        if (expr.kind === 'column' && outputIdsOf(this.input).has(expr.id)) throw notGrouped(expr.name);
+        expr.args.forEach(check);
+      } else if (!sets.every((set) => set.includes(place))) {
+        throw unsupported('An argument before WITHIN GROUP that only some grouping sets have');
+      }
+    };
+    exprs.forEach(check);
   }
 
   /** There are no row values, so a row stands as its dense rank among all rows. */

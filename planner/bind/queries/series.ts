@@ -13,14 +13,13 @@ import {
 } from '../../../core/types/sql-type.ts';
 import type { Interval } from '../../../core/types/value.ts';
 import type { PlanContext } from '../../context.ts';
-import { UP_TO_CURRENT_ROW } from '../../logical/construct.ts';
-import { allOf, anyOf, type Column, compare, type Expr, literal, not } from '../../logical/expr.ts';
+import { onlyIf, UP_TO_CURRENT_ROW } from '../../logical/construct.ts';
+import { allOf, anyOf, type Column, compare, type Expr, isNull, literal, not } from '../../logical/expr.ts';
 import type { LogicalPlan } from '../../logical/plan.ts';
-import { unsupported } from '../../parse/tree.ts';
 import { adapt, castsImplicitly, castTo, commonType, isNumber, unify } from '../../typing/coercion.ts';
 import { isUnknown } from '../../typing/untyped.ts';
 import { filter, Projection } from '../build-plan.ts';
-import { callFunction } from '../call.ts';
+import { callFunction, callInternal } from '../call.ts';
 import { compareValues } from '../expressions/comparison.ts';
 import { choose } from '../expressions/conditional.ts';
 import { constantValue, isConstant } from '../expressions/expression.ts';
@@ -33,6 +32,8 @@ export interface SeriesArguments {
   readonly start: Expr;
   readonly stop: Expr;
   readonly step: Expr;
+  /** Whose calendar the days and months of the step follow. */
+  readonly zone?: Expr;
 }
 
 export interface SeriesPlan {
@@ -47,11 +48,13 @@ const SHORTEST_MONTH_SECONDS = 28n * 86_400n;
 export function typeSeries(args: readonly Expr[], scope: Scope): SeriesArguments {
   const wrongTypes = (): QuoinError => {
     const given = args.map(({ type }) => typeName(type)).join(', ');
-    const takes = 'two or three exact numbers, or two timestamps and an interval';
+    const takes = 'two or three exact numbers, or two timestamps, an interval and perhaps a time zone';
     return new QuoinError('no_matching_overload', `There is no function generate_series(${given}). It takes ${takes}.`);
   };
-  if (args.length !== 2 && args.length !== 3) throw wrongTypes();
-  const isTemporal = args.some(({ type }) => /^(date|timestamp|interval)/.test(type.kind));
+  if (args.length < 2 || args.length > 4) throw wrongTypes();
+  const zone = args[3] && adapt(args[3], TEXT);
+  if (zone && zone.type.kind !== 'text' && zone.type.kind !== 'null') throw wrongTypes();
+  const isTemporal = zone || args.some(({ type }) => /^(date|timestamp|interval)/.test(type.kind));
   if (!isTemporal) {
     if (!args.every((arg) => isUnknown(arg) || isNumber(arg.type))) throw wrongTypes();
     const [start, stop, step] = unify([args[0], args[1], args[2] ?? literal(1n, INTEGER)], 'generate_series');
@@ -61,14 +64,18 @@ export function typeSeries(args: readonly Expr[], scope: Scope): SeriesArguments
   const step = args[2] && adapt(args[2], INTERVAL);
   if (step?.type.kind !== 'interval' && step?.type.kind !== 'null') throw wrongTypes();
   const known = args.slice(0, 2).filter((arg) => !isUnknown(arg));
-  const bounds = commonType(
-    known.map(({ type }) => type),
-    'generate_series',
-  );
+  const bounds =
+    zone && known.length === 0
+      ? TIMESTAMPTZ
+      : commonType(
+          known.map(({ type }) => type),
+          'generate_series',
+        );
   if (!castsImplicitly(bounds.kind, 'timestamptz')) throw wrongTypes();
-  const type = bounds.kind === 'timestamp' ? bounds : TIMESTAMPTZ;
+  const type = bounds.kind === 'timestamp' && !zone ? bounds : TIMESTAMPTZ;
   const knownStep = isConstant(step) ? literal(constantValue(step, scope, 'generate_series'), INTERVAL) : step;
-  return { start: castTo(args[0], type), stop: castTo(args[1], type), step: castTo(knownStep, INTERVAL) };
+  const [start, stop] = [castTo(args[0], type), castTo(args[1], type)];
+  return { start, stop, step: castTo(knownStep, INTERVAL), zone: zone && castTo(zone, TEXT) };
 }
 
 /** Repeats each row of the input for each value of its series. */
@@ -78,6 +85,7 @@ export function planSeries(series: SeriesArguments, input: LogicalPlan, context:
   const { type } = series.start;
   const widen = (expr: Expr): Expr => (isInteger(type) ? castTo(hold(expr), BIGINT) : hold(expr));
   const [start, stop, step] = [series.start, series.stop, series.step].map(widen);
+  const zone = series.zone && hold(series.zone);
   const index = context.newColumn('index', BIGINT);
   const repeat = (count: Expr): LogicalPlan => ({
     kind: 'series',
@@ -101,6 +109,19 @@ export function planSeries(series: SeriesArguments, input: LogicalPlan, context:
   const span = call('-', part('epoch', stop), part('epoch', start));
   const value = call('+', start, call('*', step, castTo(index, DOUBLE)));
   const repeatIfFinite = (count: Expr): LogicalPlan => repeat(unlessEndless(count, { start, stop, step }, context));
+  const { months = 0, days = 0, micros = 0n } = ((step.kind === 'literal' && step.value) || {}) as Partial<Interval>;
+  const isOfHours = step.kind === 'literal' && months === 0 && days === 0;
+  if ((zone && !isOfHours) || (months !== 0 && (days !== 0 || micros !== 0n))) {
+    const stepwise = (name: string, last: Expr): Expr =>
+      callInternal(context, name, [castTo(start, TIMESTAMPTZ), step, zone ?? literal('UTC', TEXT), last]);
+    const count = stepwise('series_length', castTo(stop, TIMESTAMPTZ));
+    return { plan: repeatIfFinite(count), value: castTo(stepwise('series_value', index), type), index };
+  }
+  if (zone) {
+    // The zone has no say in hours, but must still be one.
+    const count = onlyIf(not(isNull(call('timezone', zone, start))), countValues(span, part('epoch', step), context));
+    return { plan: repeatIfFinite(count), value, index };
+  }
   if (step.kind !== 'literal') {
     const message = 'A step of generate_series that has months must be a constant.';
     const hasMonths = anyOf(['year', 'month'].map((field) => compare('<>', part(field, step), literal(0n, INTEGER))));
@@ -111,9 +132,7 @@ export function planSeries(series: SeriesArguments, input: LogicalPlan, context:
     );
     return { plan: repeatIfFinite(count), value, index };
   }
-  const { months = 0, days, micros } = (step.value ?? {}) as Partial<Interval>;
   if (months === 0) return { plan: repeatIfFinite(countValues(span, part('epoch', step), context)), value, index };
-  if (days !== 0 || micros !== 0n) throw unsupported('A step of generate_series that mixes months with days or hours');
 
   const atMost = countValues(span, literal(BigInt(months) * SHORTEST_MONTH_SECONDS, BIGINT), context);
   const partitionBy = start.kind === 'column' ? [start] : [];

@@ -76,9 +76,9 @@ function bindSetCall(name: string, body: CallBody, scope: Scope): SetCall {
 
 function bindSeries(args: readonly Expr[], scope: Scope): SetCall {
   const { context } = scope.binder;
-  const { start, stop, step } = typeSeries(args, scope);
+  const { start, stop, step, zone } = typeSeries(args, scope);
   const expand: SetCall['expand'] = (input, regroup) => {
-    const series = { start: regroup(start), stop: regroup(stop), step: regroup(step) };
+    const series = { start: regroup(start), stop: regroup(stop), step: regroup(step), zone: zone && regroup(zone) };
     const { plan, value, index } = planSeries(series, input ?? oneRow(), context);
     return { plan, values: [value], ordinal: callFunction(context, '+', [index, ONE]) };
   };

@@ -1,0 +1,39 @@
+import { parseValue } from '../../../core/types/parse-value.ts';
+import { BOOLEAN } from '../../../core/types/sql-type.ts';
+import { withinLength } from '../../../core/types/text-type.ts';
+import { i32 } from '../../../wasm/scalars.ts';
+import { boolDatum } from '../../values/datum.ts';
+import { bytesOf, guarded, HOSTED, orHost, scalar, unlessInvalid } from '../define.ts';
+import type { Implementation, ScalarFunction } from '../definition.ts';
+import { textReader } from './read.ts';
+
+const validity: Implementation = {
+  specialize: ([, { type }]) => {
+    const read = textReader(type);
+    if (!read) return HOSTED;
+    return guarded((emitter, args) =>
+      orHost(emitter, args, 'bool', (giveUp) => {
+        read(emitter.f, bytesOf(args[0]), giveUp);
+        return boolDatum(i32(1));
+      }),
+    );
+  },
+  host: ([text], [, type]) => {
+    const read = (): unknown =>
+      type.kind === 'text' ? withinLength(String(text), type) : parseValue(String(text), type);
+    // Most of the time of a failure would go into its stack trace.
+    const { stackTraceLimit } = Error;
+    Error.stackTraceLimit = 0;
+    try {
+      return unlessInvalid(read) !== undefined;
+    } finally {
+      Error.stackTraceLimit = stackTraceLimit;
+    }
+  },
+};
+
+/** What `pg_input_is_valid` calls: whether a text, which is not NULL, can be read as the type of the second argument. */
+export const READS_AS: ScalarFunction = scalar('reads_as', ['text', 'any'], BOOLEAN, validity, {
+  strict: false,
+  canFail: false,
+});
