@@ -1,0 +1,114 @@
+// The transport on Ray. The bridge holds the references to parcels, and the client knows them only by number.
+import { internalError, QuoinError, required } from '../../core/errors.ts';
+import { fromFailure } from '../../workers/failure.ts';
+import { type CallResult, NodeLost, type Parcel, type Transport } from '../transport.ts';
+import { Bridge, type FromBridge, type RayPlace, type ToBridge } from './bridge.ts';
+import { nodeProgram, type Program } from './program.ts';
+
+export interface RayOptions {
+  /** A Python that has Ray. By default QUOIN_PYTHON, and otherwise `python3`. */
+  readonly python?: string;
+  /** What each node runs. By default, this package's node. */
+  readonly program?: Program;
+}
+
+interface Waiter {
+  resolve(result: CallResult): void;
+  reject(error: QuoinError): void;
+}
+
+/** Resolves when every node is ready. If one cannot be, it rejects with INPUT and leaves nothing running. */
+export async function openRayTransport(place: RayPlace, options: RayOptions = {}): Promise<Transport> {
+  if (process.platform === 'win32') throw new QuoinError('UNSUPPORTED', 'A cluster does not run on Windows. Use WSL.');
+  if ('address' in place && !isHostAndPort(place.address)) {
+    const given = JSON.stringify(place.address);
+    throw new QuoinError('INPUT', `The option address must be the host and port of Ray's head, not ${given}.`);
+  }
+  const python = options.python ?? (process.env.QUOIN_PYTHON || 'python3');
+  if (!/^[^\0]+$/.test(python)) throw new QuoinError('INPUT', 'The option python must name a program.');
+  const transport = new RayTransport(python, place, options.program ?? nodeProgram());
+  await transport.started.catch(async (error: unknown) => {
+    await transport.close();
+    throw error;
+  });
+  return transport;
+}
+
+function isHostAndPort(address: string): boolean {
+  return Number(/^(?:[\w.-]+|\[[\da-f:]+\]):(\d+)$/i.exec(address)?.[1]) < 2 ** 16;
+}
+
+class RayTransport implements Transport {
+  nodeCount = 0;
+  readonly started: Promise<void>;
+  private starting?: { resolve(): void; reject(error: QuoinError): void };
+  private readonly bridge: Bridge;
+  private readonly waiting = new Map<number, Waiter>();
+  private nextId = 0;
+  private ended?: QuoinError;
+
+  constructor(python: string, place: RayPlace, program: Program) {
+    this.started = new Promise((resolve, reject) => {
+      this.starting = { resolve, reject };
+    });
+    this.bridge = new Bridge(python, place, program, (message, buffers) => this.receive(message, buffers));
+  }
+
+  call(node: number, request: Uint8Array, inputs: readonly Parcel[]): Promise<CallResult> {
+    return this.ask({ kind: 'call', id: this.nextId++, node, parcels: inputs.map(({ id }) => id) }, [request]);
+  }
+
+  async fetch(parcel: Parcel): Promise<Uint8Array> {
+    return (await this.ask({ kind: 'fetch', id: this.nextId++, parcels: [parcel.id] }, [])).reply;
+  }
+
+  free(parcels: readonly Parcel[]): void {
+    if (parcels.length > 0) this.bridge.send({ kind: 'free', parcels: parcels.map(({ id }) => id) });
+  }
+
+  signal(node: number, message: Uint8Array): void {
+    this.bridge.send({ kind: 'signal', node }, [message]);
+  }
+
+  close(): Promise<void> {
+    this.rejectAll(new QuoinError('CLOSED', 'The cluster is closed.'));
+    return this.bridge.end();
+  }
+
+  private ask(message: ToBridge & { readonly id: number }, buffers: readonly Uint8Array[]): Promise<CallResult> {
+    if (this.ended) return Promise.reject(this.ended);
+    return new Promise((resolve, reject) => {
+      this.waiting.set(message.id, { resolve, reject });
+      this.bridge.holdProcess(true);
+      this.bridge.send(message, buffers);
+    });
+  }
+
+  private receive(message: FromBridge, buffers: readonly Uint8Array[]): void {
+    if (this.ended) return;
+    if (message.kind === 'ended') {
+      this.starting?.reject(new QuoinError('INPUT', message.message));
+      this.rejectAll(new QuoinError('WORKER_LOST', `The cluster was lost. ${message.message}`));
+      void this.bridge.end();
+      return;
+    }
+    if (message.kind === 'ready') {
+      this.nodeCount = message.nodes;
+      this.starting?.resolve();
+      this.starting = undefined;
+    } else {
+      const { resolve, reject } = required(this.waiting.get(message.id), 'the call that the bridge answered');
+      this.waiting.delete(message.id);
+      if (message.kind === 'answer') resolve({ reply: buffers[0], outputs: message.outputs });
+      else if (message.kind === 'failure') reject(fromFailure(message.failure));
+      else reject(message.kind === 'lost' ? new NodeLost(message.message) : internalError(message.message));
+    }
+    this.bridge.holdProcess(this.waiting.size > 0);
+  }
+
+  private rejectAll(error: QuoinError): void {
+    this.ended = error;
+    for (const { reject } of this.waiting.values()) reject(error);
+    this.waiting.clear();
+  }
+}
