@@ -56,6 +56,13 @@ export interface Transaction extends Database {
   rollback(): Promise<void>;
 }
 
+let construct: (link: SessionLink) => Database;
+
+/** For a cluster, which answers through a link of its own. The package does not export it. */
+export function databaseOn(link: SessionLink): Database {
+  return construct(link);
+}
+
 /**
  * An in-memory SQL database. Its work runs on threads of its own, so open one and share it.
  * Every call that fails rejects with a {@link QuoinError}.
@@ -68,6 +75,10 @@ export interface Transaction extends Database {
  */
 export class Database {
   readonly #link: SessionLink;
+
+  static {
+    construct = (link) => new Database(link);
+  }
 
   private constructor(link: SessionLink) {
     if (!(link instanceof SessionLink)) throw new QuoinError('INPUT', 'Use await Database.open() to make a database.');

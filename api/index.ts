@@ -1,7 +1,7 @@
 // Everything that the package exports.
 
 export { type ErrorCode, QuoinError } from '../core/errors.ts';
-export type { Explanation, FragmentSummary, PlanNode, TimelineSpan } from '../core/explanation.ts';
+export type { Explanation, FragmentSummary, PlanNode, StageSummary, TimelineSpan } from '../core/explanation.ts';
 export type { LoadProgress } from '../workers/load-host.ts';
 export type { JoinMode, LoadResult, QueryProgress, RelationInfo, Stats } from '../workers/protocol.ts';
 export { Database, type TableInfo, type Transaction } from './database.ts';

@@ -14,9 +14,7 @@ export async function runLoad(
   source: LoadSource,
   options: LoadOptions = {},
 ): Promise<LoadResult> {
-  if (typeof table !== 'string' || table === '' || table.includes('\0')) {
-    throw new QuoinError('INPUT', `The table's name must be a string that is not empty, not ${describe(table)}.`);
-  }
+  checkTableName(table);
   const { spec, parts } = openSource(source, options);
   const pump = parts && new PartPump(parts);
   try {
@@ -27,6 +25,12 @@ export async function runLoad(
     return await link.finish(call, options);
   } finally {
     pump?.stop();
+  }
+}
+
+export function checkTableName(table: unknown): void {
+  if (typeof table !== 'string' || table === '' || table.includes('\0')) {
+    throw new QuoinError('INPUT', `The table's name must be a string that is not empty, not ${describe(table)}.`);
   }
 }
 

@@ -70,7 +70,7 @@ export class SessionLink {
   }
 }
 
-function callbackError(cause: unknown): QuoinError {
+export function callbackError(cause: unknown): QuoinError {
   const thrown = cause instanceof Error ? cause.message : describe(cause);
   return new QuoinError('INPUT', `The onProgress callback threw: ${thrown}`, { cause });
 }

@@ -96,6 +96,39 @@ export interface Explanation {
   /** When analyzed: milliseconds by phase, such as `parse`, `plan`, `compile`, `dispatch` and `result`. */
   readonly timings?: Readonly<Record<string, number>>;
   readonly timeline?: readonly TimelineSpan[];
+  /** On a cluster, each after those that it reads. `root` and `fragments` are then those of the last. */
+  readonly stages?: readonly StageSummary[];
+}
+
+/**
+ * Where a stage's rows go: to the first node, to every node, to the node that their keys hash to, or to a later stage
+ * on the node that made them.
+ */
+export type ExchangeKind = 'gather' | 'broadcast' | 'shuffle' | 'keep';
+
+/**
+ * The part of a cluster's query between two exchanges.
+ *
+ * @example
+ * const moved = explanation.stages?.reduce((sum, stage) => sum + (stage.bytesMoved ?? 0), 0);
+ */
+export interface StageSummary {
+  readonly id: number;
+  /** How many nodes run it: one, or all. */
+  readonly nodes: number;
+  readonly dependsOn: readonly number[];
+  /** Absent from the last stage, which gives the result. */
+  readonly exchange?: ExchangeKind;
+  /** The names of a shuffle's keys. */
+  readonly keys: readonly string[];
+  /** Its operators. When analyzed, they are as the first node ran them. */
+  readonly root: PlanNode;
+  /** When analyzed: the rows that all its nodes gave. */
+  readonly actualRows?: number;
+  /** When analyzed: the bytes that went from one node to another. */
+  readonly bytesMoved?: number;
+  /** When analyzed: the time of its slowest node. */
+  readonly elapsedMs?: number;
 }
 
 /** What running a plan measured, by operator id and by fragment id. */

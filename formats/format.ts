@@ -1,6 +1,7 @@
 import type { MemoryBudget } from '../core/memory-budget.ts';
 import type { SqlType } from '../core/types/sql-type.ts';
 import type { CsvOptions } from './csv/options.ts';
+import type { FileShare, Stretch } from './share.ts';
 import type { SourceBatch } from './source-batch.ts';
 
 // What a file format must give in order to be loaded, and what a load lends it.
@@ -42,8 +43,10 @@ export interface ReadContext {
   run<T>(task: unknown, transfer: readonly ArrayBuffer[]): Promise<T>;
   /** Says that bytes which have a buffer to themselves will not be read again. */
   free(bytes: Uint8Array): void;
-  /** Adds rows to the table, which takes over their buffers. */
-  emit(batch: SourceBatch): Promise<void>;
+  /** Present if only a share of the rows is kept. A format that ignores it is right too, but reads more than it must. */
+  readonly share?: FileShare;
+  /** Adds rows to the table, which takes over their buffers. Either all of a file's rows come with a `stretch`, or none. */
+  emit(batch: SourceBatch, stretch?: Stretch): Promise<void>;
   /** Forgets the rows emitted so far. */
   restart(): void;
   note(text: string): void;

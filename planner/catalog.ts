@@ -28,6 +28,17 @@ export interface TableSource extends TableKey {
   readonly rowCount: number;
   readonly columns: readonly ColumnFacts[];
   readonly rules?: TableRules;
+  /** Of a cluster's table. Its facts are then those of all its rows, and the version at hand is only a sample. */
+  readonly sharding?: Sharding;
+}
+
+/** How a cluster's nodes hold a table. */
+export interface Sharding {
+  /** Names this loading of the table on every node. */
+  readonly id: number;
+  readonly isReplicated: boolean;
+  /** The places of the columns by whose hash its rows were dealt out. */
+  readonly partitionBy?: readonly number[];
 }
 
 export interface StoredTable extends TableSource {

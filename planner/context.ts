@@ -11,7 +11,8 @@ export class PlanContext {
   readonly disabled: ReadonlySet<string>;
   /** The tables that the statement reads. */
   readonly tables: ScannedTable[] = [];
-  private columnCount = 0;
+  /** The next column's id. A cluster's node goes on from its planner's. */
+  columnCount = 0;
 
   constructor(functions: FunctionCatalog, evaluator: Evaluator, disabled: ReadonlySet<string> = new Set()) {
     this.functions = functions;

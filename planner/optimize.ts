@@ -120,11 +120,13 @@ function runPasses(passes: readonly Pass[], first: Query, given: Omit<Setting, '
   return query;
 }
 
-export function normalize({ plan, outputs }: Query, context: PlanContext): Query {
+export function normalize(query: Query, context: PlanContext): Query {
+  const { plan, outputs, isOptimized } = query;
+  if (isOptimized) return query;
   const estimator = new Estimator(context);
   return runPasses(NORMALIZING, { plan: decorrelate(plan, context), outputs }, { context, estimator, shares: 1 });
 }
 
 export function optimize(query: Query, context: PlanContext, estimator: Estimator, shares = 1): Query {
-  return runPasses(OPTIMIZING, query, { context, estimator, shares });
+  return query.isOptimized ? query : runPasses(OPTIMIZING, query, { context, estimator, shares });
 }

@@ -80,7 +80,7 @@ export class ScannedTable {
   }
 
   /** True of the rows that the plan was made for, and so fit to steer its speed, but never its result. */
-  get estimates(): Pick<TableSource, 'rowCount' | 'columns'> {
+  get estimates(): Pick<TableSource, 'rowCount' | 'columns' | 'sharding'> {
     return this.source;
   }
 

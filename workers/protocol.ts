@@ -6,6 +6,7 @@ import type { SqlType } from '../core/types/sql-type.ts';
 import type { FunctionRequest } from '../core/user-function.ts';
 import type { RowBatch } from '../core/vectors/vector.ts';
 import type { SaveSettings } from '../formats/writer.ts';
+import type { ClusterAnswers, ClusterEvent, ClusterInput, ClusterRequest } from './cluster-protocol.ts';
 import type { Failure } from './failure.ts';
 import type { LoadPart, LoadSpec } from './load/protocol.ts';
 import type { LoadProgress } from './load-host.ts';
@@ -26,6 +27,8 @@ export interface Tuning {
   readonly shares?: number;
   /** EXPLAIN uses kept plans and code as a query does, so that its times are a repeated query's. */
   readonly explainsKeptPlans?: boolean;
+  /** A cluster uses this exchange wherever it has the choice. */
+  readonly exchange?: 'gather' | 'broadcast' | 'shuffle';
 }
 
 export interface Settings {
@@ -37,6 +40,8 @@ export interface Settings {
   readonly idleTransactionMs: number;
   readonly joinMode: JoinMode;
   readonly tuning: Tuning;
+  /** Makes this UM a cluster's planner, whose queries run on so many nodes. */
+  readonly nodeCount?: number;
 }
 
 /** The first message to the UM. */
@@ -61,6 +66,7 @@ export interface SqlText {
 export type LoadMode = 'replace' | 'append' | 'create';
 
 export type Request =
+  | ClusterRequest
   | { readonly kind: 'query' | 'stream'; readonly sql: SqlText }
   | { readonly kind: 'explain'; readonly sql: SqlText; readonly analyze: boolean }
   /** Without a `file`, the bytes come back as events. */
@@ -183,7 +189,7 @@ export interface QueryProgress {
 }
 
 /** What each kind of request answers. */
-export interface Answers {
+export interface Answers extends ClusterAnswers {
   readonly query: LastRows;
   readonly stream: LastRows;
   readonly explain: Explanation;
@@ -207,6 +213,7 @@ export interface Answers {
 
 /** What the calling thread tells a call that is under way. */
 export type CallInput =
+  | ClusterInput
   /** The reader of a stream has taken this many bytes. */
   | { readonly kind: 'taken'; readonly bytes: number }
   | { readonly kind: 'part'; readonly part: LoadPart }
@@ -227,6 +234,7 @@ export type ToUm =
 
 /** What the UM tells the calling thread about a call that is under way. */
 export type CallEvent =
+  | ClusterEvent
   | ({ readonly kind: 'rows' } & Rows)
   /** The next bytes of a save to a stream. */
   | { readonly kind: 'bytes'; readonly bytes: Uint8Array }

@@ -2,6 +2,7 @@ import type { Worker } from 'node:worker_threads';
 import { QuoinError } from '../core/errors.ts';
 import { CancelFlags, MAX_CALLS } from './cancel-flags.ts';
 import { Channel } from './channel.ts';
+import { buffersOfParcels } from './cluster-protocol.ts';
 import { fromFailure } from './failure.ts';
 import {
   type Answers,
@@ -72,6 +73,7 @@ export class UmClient {
       ? { kind: 'call', slot, session, request, isInsideWrite }
       : { kind: 'call', slot, session, request };
     if (request.kind === 'load') this.channel.sendWithBuffers(message);
+    else if ('parcels' in request) this.channel.sendWithBuffers(message, buffersOfParcels(request.parcels));
     else this.channel.send(message);
     this.freeSlots.pop();
 

@@ -42,7 +42,7 @@ function isEncoding(label: unknown): boolean {
   }
 }
 
-const LOAD_RULES: Rules<LoadOptions> = {
+export const LOAD_RULES: Rules<LoadOptions> = {
   mode: oneOf(['replace', 'append', 'create']),
   onConflict: oneOf(['update', 'ignore']),
   format: oneOf(FORMAT_NAMES),

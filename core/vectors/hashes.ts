@@ -28,7 +28,7 @@ function hasher(name: string, wordOf: (f: FunctionBuilder, values: I32, row: I32
 }
 
 /** In SQL, -0 is 0 and every NaN is the same. */
-function canonicalBits(f: FunctionBuilder, float: F64): I64 {
+export function canonicalBits(f: FunctionBuilder, float: F64): I64 {
   const value = f.let(float.add(0));
   return value.eq(value).select(value, f64(Number.NaN)).bits();
 }

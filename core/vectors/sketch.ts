@@ -73,6 +73,11 @@ export class Sketch {
     return this.update((bench, registers) => addValues(bench, registers, vector));
   }
 
+  /** What `merge` takes. Undefined until it has been given something. */
+  get state(): Uint8Array | undefined {
+    return this.registers;
+  }
+
   /** Takes in all that another sketch has seen. */
   merge(others: Uint8Array): void {
     this.update((bench, registers) => bench.run(MERGE, registers, bench.place(others)));

@@ -1,4 +1,5 @@
 import type { Format, InputFile, ReadContext } from '../format.ts';
+import { WHOLE_FILE } from '../share.ts';
 import { locatedError, type SourceBatch } from '../source-batch.ts';
 import { ArrowBatchReader } from './batch-reader.ts';
 import { runUnpackTask } from './compression.ts';
@@ -18,7 +19,10 @@ async function* batchesOf(file: InputFile, context: ReadContext): AsyncGenerator
 export const ARROW: Format = {
   async read(context) {
     for await (const file of context.files()) {
-      for await (const batch of batchesOf(file, context)) await context.emit(batch);
+      for await (const batch of batchesOf(file, context)) {
+        await context.emit(batch);
+        if (context.share?.skips(WHOLE_FILE)) break;
+      }
     }
   },
   runTask: runUnpackTask,

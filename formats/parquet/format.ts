@@ -4,6 +4,7 @@ import { buffersOf, rowBuffersOf, sliceVector } from '../../core/vectors/slice.t
 import { withWorkbench } from '../../core/vectors/workbench.ts';
 import { checkRoom, type Format, type InputFile, inOrder, type ReadContext, type Shipment } from '../format.ts';
 import { restoreType } from '../remembered-types.ts';
+import type { Stretch } from '../share.ts';
 import { locatedError, type SourceBatch, type SourceColumn, withSurveys } from '../source-batch.ts';
 import { assembleColumn } from './assemble.ts';
 import { decompressorOf } from './codecs.ts';
@@ -41,6 +42,8 @@ interface TaskResult {
   readonly notes: readonly string[];
 }
 
+type Decoded = TaskResult & Omit<PlannedTask, 'read'> & Omit<ParquetTask, 'columns'>;
+
 async function runTask(task: ParquetTask, budget: MemoryBudget): Promise<Shipment<TaskResult>> {
   const { rowCount, firstRow } = task;
   const notes = new Set<string>();
@@ -68,16 +71,18 @@ async function runTask(task: ParquetTask, budget: MemoryBudget): Promise<Shipmen
   return { result: { columns, notes: [...notes] }, transfer: buffersOf(columns.flat().map(({ vector }) => vector)) };
 }
 
-async function* readBatches(file: InputFile, context: ReadContext): AsyncGenerator<SourceBatch> {
+async function* readBatches(file: InputFile, context: ReadContext): AsyncGenerator<[SourceBatch, Stretch]> {
   // A PP has no use for the part of the library that reads metadata, which is slow to import.
   const { tasksOf } = await import('./plan.ts');
-  const decode = async ({
-    read,
-    endsGroup,
-  }: PlannedTask): Promise<TaskResult & { rowCount: number; endsGroup: boolean }> => {
+  const decode = async ({ read, ...planned }: PlannedTask): Promise<Decoded> => {
     const task = await read();
     const buffers = task.columns.flatMap(({ leaves }) => leaves.map(({ bytes }) => bytes.buffer as ArrayBuffer));
-    return { ...(await context.run<TaskResult>(task, buffers)), rowCount: task.rowCount, endsGroup };
+    return {
+      ...(await context.run<TaskResult>(task, buffers)),
+      ...planned,
+      rowCount: task.rowCount,
+      firstRow: task.firstRow,
+    };
   };
   const columns: (readonly SourceColumn[])[] = [];
   try {
@@ -86,8 +91,10 @@ async function* readBatches(file: InputFile, context: ReadContext): AsyncGenerat
       columns.push(...part.columns);
       if (!part.endsGroup) continue;
       const group = columns.splice(0);
-      for (const [index, { rowCount }] of batchesOf(part.rowCount).entries()) {
-        yield { rowCount, columns: group.map((parts) => parts[index]), notes: [] };
+      for (const [index, { start, rowCount }] of batchesOf(part.rowCount).entries()) {
+        const first = part.firstRow + start;
+        const stretch = { from: first / part.fileRows, to: (first + rowCount) / part.fileRows };
+        yield [{ rowCount, columns: group.map((parts) => parts[index]), notes: [] }, stretch];
       }
     }
   } catch (error) {
@@ -98,7 +105,7 @@ async function* readBatches(file: InputFile, context: ReadContext): AsyncGenerat
 export const PARQUET: Format = {
   async read(context) {
     for await (const file of context.files()) {
-      for await (const batch of readBatches(file, context)) await context.emit(batch);
+      for await (const [batch, stretch] of readBatches(file, context)) await context.emit(batch, stretch);
     }
   },
   runTask,

@@ -28,6 +28,7 @@ export interface PlannedTask {
   /** Reads the task's bytes from the file. */
   read(): Promise<ParquetTask>;
   readonly endsGroup: boolean;
+  readonly fileRows: number;
 }
 
 type LeafSchema = Pick<LeafChunk, 'element' | 'maxDefinition' | 'maxRepetition'> & Pick<SchemaTree, 'path'>;
@@ -157,7 +158,7 @@ export async function* tasksOf(file: InputFile, context: ReadContext): AsyncGene
     levelCount: 0,
   });
   const empty = wanted.map(({ column, leaves }) => ({ ...column, leaves: leaves.map(noPages) }));
-  yield { read: async () => ({ columns: empty, rowCount: 0, firstRow: 0 }), endsGroup: true };
+  yield { read: async () => ({ columns: empty, rowCount: 0, firstRow: 0 }), endsGroup: true, fileRows: 0 };
 
   // A few writers leave the file's own count at 0.
   const groupRows = metadata.row_groups.reduce((sum, group) => sum + Number(group.num_rows), 0);
@@ -167,6 +168,8 @@ export async function* tasksOf(file: InputFile, context: ReadContext): AsyncGene
   for (const group of wanted.length > 0 ? metadata.row_groups : []) {
     const [firstRow, rowCount] = [rowsBefore, Number(group.num_rows)];
     if (!(rowCount >= 0)) throw damagedFooter();
+    rowsBefore += rowCount;
+    if (context.share?.skips({ from: firstRow / groupRows, to: rowsBefore / groupRows })) continue;
     const readers = wanted.map(({ column, leaves, firstLeaf }) => {
       const chunks = leaves.map((leaf, index) => {
         const chunk = group.columns.at(firstLeaf + index)?.meta_data;
@@ -187,8 +190,7 @@ export async function* tasksOf(file: InputFile, context: ReadContext): AsyncGene
         rowCount,
         firstRow,
       });
-      yield { read, endsGroup: first + perTask >= wanted.length };
+      yield { read, endsGroup: first + perTask >= wanted.length, fileRows: groupRows };
     }
-    rowsBefore += rowCount;
   }
 }

@@ -3,6 +3,7 @@ import { checkLimit, LIMITS } from '../../core/limits.ts';
 import { NULL, type SqlType } from '../../core/types/sql-type.ts';
 import { nullVector } from '../../core/vectors/build.ts';
 import { type InputFile, inOrder, type ReadContext } from '../format.ts';
+import type { Stretch } from '../share.ts';
 import { inputError, type SourceBatch } from '../source-batch.ts';
 import { blocksOf, type Opening, type TextBlock } from './blocks.ts';
 import { TextFault } from './cells.ts';
@@ -11,6 +12,8 @@ import { lineOf, utf8ChunksOf } from './decode.ts';
 import { mergeEvidence, noEvidence } from './evidence.ts';
 import { type JudgedColumn, precedentOf, type Verdict, verdictOn } from './infer.ts';
 import type { BlockFault, BlockResult, BlockTask, ColumnPlan } from './parse-block.ts';
+import type { SharedBlock } from './shared-blocks.ts';
+import { blocksInShare } from './shared-blocks.ts';
 
 /** What tells CSV from JSON, on the UM. */
 export interface TextSyntax<Layout> {
@@ -24,7 +27,7 @@ export interface TextSyntax<Layout> {
 }
 
 interface Parsed<Layout> {
-  readonly block: TextBlock<Layout>;
+  readonly block: SharedBlock<Layout>;
   readonly plans: ReadonlyMap<string, ColumnPlan>;
   readonly result: BlockResult;
 }
@@ -60,6 +63,7 @@ export class TextLoad<Layout> {
       this.isOverturned = false;
       this.stored.clear();
     }
+    for (const [name, plan] of this.plans) context.share?.noteReading(`column ${name}`, keyOf(plan));
     const type = this.syntax.emptyType;
     const empty = [...this.verdicts].filter(
       ([name, { reading }]) => reading.type.kind === 'null' && !context.inferredType(name),
@@ -75,7 +79,8 @@ export class TextLoad<Layout> {
     const { context, syntax } = this;
     const note = (text: string): void => context.note(`${file.name} ${text}`);
     const { encoding } = context.csv;
-    const blocks = blocksOf(utf8ChunksOf(file, encoding), (head, isWhole) => syntax.open(head, isWhole, note));
+    const all = blocksOf(utf8ChunksOf(file, encoding), (head, isWhole) => syntax.open(head, isWhole, note));
+    const blocks = context.share ? blocksInShare(all, file, context.share) : all;
     // Blocks sent before the first has been judged would all have to be sent again.
     const ahead = (): number => (this.plans.size === 0 ? 1 : 2 * context.threads);
     let skippedRows = 0;
@@ -97,7 +102,7 @@ export class TextLoad<Layout> {
     if (skippedRows > 0) note(`has ${skippedRows} empty ${skippedRows === 1 ? 'row' : 'rows'}, which were skipped.`);
   }
 
-  private async parse(block: TextBlock<Layout>): Promise<Parsed<Layout>> {
+  private async parse(block: SharedBlock<Layout>): Promise<Parsed<Layout>> {
     const { plans } = this;
     const { bytes, layout, isFirst, isLast } = block;
     const task: BlockTask<Layout> = { bytes, layout, isFirst, isLast, conventions: this.syntax.conventions, plans };
@@ -117,7 +122,7 @@ export class TextLoad<Layout> {
       const fault = result.faults.find(({ column }) => column === undefined || !isStale(column));
       if (fault) this.concede(fault, block);
       else if (result.batch && !result.batch.columns.some(({ name }) => isStale(name))) {
-        await this.store(result.batch);
+        await this.store(result.batch, block.stretch);
         return result;
       }
     }
@@ -170,11 +175,11 @@ export class TextLoad<Layout> {
     this.isOverturned ||= isOverturned;
   }
 
-  private async store(batch: SourceBatch): Promise<void> {
+  private async store(batch: SourceBatch, stretch: Stretch | undefined): Promise<void> {
     if (this.isOverturned) return;
     for (const { name, type } of batch.columns)
       if (type.kind !== 'null' && !this.stored.has(name)) this.stored.set(name, keyOf(this.plans.get(name)));
-    await this.context.emit(batch);
+    await this.context.emit(batch, stretch);
   }
 }
 

@@ -27,6 +27,6 @@ function fragmentLine({ id, runsOn, builds, dependsOn, profile }: FragmentSummar
 }
 
 /** A name or a literal may hold a newline or a terminal's escape. */
-function printable(text: string): string {
+export function printable(text: string): string {
   return text.replace(/\p{Cc}/gu, (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`);
 }

@@ -209,4 +209,6 @@ export interface WorkingTable {
 export interface Query {
   readonly plan: LogicalPlan;
   readonly outputs: readonly { readonly name: string; readonly column: Column }[];
+  /** It is a stage that a cluster has planned, and only needs lowering. */
+  readonly isOptimized?: boolean;
 }

@@ -63,7 +63,7 @@ export function lower(
 }
 
 /** The columns of shared sources that some reader takes. */
-function sharedIdsIn(root: logical.LogicalPlan): Set<ColumnId> {
+export function sharedIdsIn(root: logical.LogicalPlan): Set<ColumnId> {
   const ids = new Set<ColumnId>();
   const trees = new Set([root]);
   const visit = (plan: logical.LogicalPlan): void => {

@@ -169,6 +169,11 @@ export class PreparedQueries<Code> {
     return this.obtain(`small ${key}`, SMALL_PLAN_BYTES, () => ({ plan: make(), code: this.newCode() }));
   }
 
+  /** What a cluster has made of a normalized query, whose `key` names its constants and its tables' loadings. */
+  distributed<Stages extends object>(key: string, make: () => Stages): Stages {
+    return isWorthKeeping(key, []) ? this.obtain(`stages ${key}`, SHAPE_BYTES, make) : make();
+  }
+
   private planShape(
     query: Query,
     catalog: Catalog,

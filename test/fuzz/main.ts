@@ -1,8 +1,10 @@
 /** `npm run fuzz`: compares Quoin with PostgreSQL on random queries, and prints a small script for each difference. */
 
 import { parseArgs } from 'node:util';
+import { inProcessCluster } from '../support/clusters.ts';
 import { Postgres } from '../support/postgres.ts';
 import { playWrites } from './changes/round.ts';
+import { ClusterTrial } from './cluster-trial.ts';
 import { playRound } from './live/play.ts';
 import { randomLiveRound } from './live/rounds.ts';
 import { Random } from './random.ts';
@@ -26,11 +28,14 @@ const { values: options } = parseArgs({
     faults: { type: 'string', default: '5' },
     live: { type: 'boolean', default: false },
     writes: { type: 'boolean', default: false },
+    cluster: { type: 'boolean', default: false },
   },
 });
 
 const postgres = await Postgres.open();
-const trial = new Trial(postgres);
+const trial = options.cluster
+  ? new ClusterTrial(postgres, inProcessCluster({ memoryLimit: '400MB' }).cluster)
+  : new Trial(postgres);
 const deadline = Date.now() + Number(options.seconds) * 1000;
 const counts = { agreed: 0, skipped: 0, differed: 0, failed: 0 };
 const skips = new Map<string, number>();
@@ -60,12 +65,13 @@ async function* shrunkOutcomes(seed: string): AsyncGenerator<Outcome> {
 
 function outcomesOf(round: number): AsyncGenerator<Outcome> {
   const seed = `${options.seed} ${round}`;
+  if (options.cluster) return shrunkOutcomes(seed);
   if (options.writes) return playWrites(trial, seed, (round + 1) % ROUNDS_PER_STORED_ONE === 0);
   const isLive = options.live || (round + 1) % ROUNDS_PER_LIVE_ONE === 0;
   return isLive ? playRound(trial, randomLiveRound(new Random(seed))) : shrunkOutcomes(seed);
 }
 
-const mode = options.writes ? '--writes ' : options.live ? '--live ' : '';
+const mode = options.cluster ? '--cluster ' : options.writes ? '--writes ' : options.live ? '--live ' : '';
 // Each round has its own settings and tables, and depends only on the seed and its number.
 for (let round = Number(options.round); !isDone(); round++) {
   for await (const { kind, detail } of outcomesOf(round)) {

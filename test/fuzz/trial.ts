@@ -1,7 +1,7 @@
 /** Runs generated queries on Quoin and PostgreSQL, and shrinks one on which they differ. */
 
 import { hooksOf } from '../../dist/api/hooks.js';
-import { Database, QuoinError } from '../../dist/api/index.js';
+import { Database, type QuoinError } from '../../dist/api/index.js';
 import type { Postgres } from '../support/postgres.ts';
 import { type Answer, differenceOf, postgresAnswer, quoinAnswer } from './answers.ts';
 import type { GeneratedQuery } from './queries.ts';
@@ -44,7 +44,7 @@ export class Trial {
     await this.load(tables);
   }
 
-  private async load(tables: readonly Table[]): Promise<void> {
+  protected async load(tables: readonly Table[]): Promise<void> {
     this.tables = tables;
     if (tables.length === 0) return;
     await Promise.all([(await this.database()).query(setupOf(tables)), this.postgres.run(setupOf(tables))]);
@@ -52,18 +52,21 @@ export class Trial {
 
   async run({ sql, isOrdered }: GeneratedQuery): Promise<Outcome> {
     const statements = statementsOf(sql);
-    const actual = await askQuoin(await this.database(), statements).catch((error: Error) => error);
+    const actual = await this.ask(statements).catch((error: Error) => error);
     if (actual === TOO_LARGE) return { kind: 'skipped', detail: TOO_LARGE.message };
-    if (actual instanceof QuoinError && actual.code === 'TIMEOUT') {
+    if (isQuoinError(actual) && actual.code === 'TIMEOUT') {
       return { kind: 'skipped', detail: `(not asked) Quoin took too long over ${render(sql, 'quoin').text}` };
     }
     const expected = await askPostgres(this.postgres, statements).catch((error: Error) => error);
     if (expected instanceof Error) return { kind: 'skipped', detail: expected.message };
-    if (actual instanceof QuoinError)
-      return { kind: 'failed', detail: `${actual.code}: ${actual.message.split('\n')[0]}` };
+    if (isQuoinError(actual)) return { kind: 'failed', detail: `${actual.code}: ${actual.message.split('\n')[0]}` };
     if (actual instanceof Error) throw actual;
     const difference = expected.map((answer, at) => differenceOf(answer, actual[at], isOrdered)).find(Boolean);
     return difference ? { kind: 'differed', detail: difference } : { kind: 'agreed', detail: '' };
+  }
+
+  protected async ask(statements: readonly Sql[]): Promise<Answer[]> {
+    return askQuoin(await this.database(), statements);
   }
 
   /** A script that shows the same fault with as little SQL and data as could be found in `maxRuns` runs. */
@@ -114,20 +117,27 @@ function codeOf({ detail }: Outcome): string {
   return detail.split(':')[0];
 }
 
+/** By name, since a test's cluster is not of the bundle that the database is. */
+function isQuoinError(thrown: unknown): thrown is QuoinError {
+  return thrown instanceof Error && thrown.name === 'QuoinError';
+}
+
+export async function answerFrom(database: Pick<Database, 'query'>, statement: Sql): Promise<Answer> {
+  const { text, parameters } = render(statement, 'quoin');
+  const result = await database.query(text, parameters, { timeoutMs: TIMEOUT_MS }).catch((error: unknown) => {
+    throw isQuoinError(error) && error.message.includes('the result needs over') ? TOO_LARGE : error;
+  });
+  if (result.rowCount > MAX_ROWS) throw TOO_LARGE;
+  return quoinAnswer(result);
+}
+
 /** Several statements write, so they get a scope that is thrown away. */
 async function askQuoin(database: Database, statements: readonly Sql[]): Promise<Answer[]> {
   const scope = statements.length > 1 ? await database.scope() : undefined;
   try {
     const answers: Answer[] = [];
-    for (const statement of statements) {
-      const { text, parameters } = render(statement, 'quoin');
-      const result = await (scope ?? database).query(text, parameters, { timeoutMs: TIMEOUT_MS });
-      if (result.rowCount > MAX_ROWS) throw TOO_LARGE;
-      answers.push(quoinAnswer(result));
-    }
+    for (const statement of statements) answers.push(await answerFrom(scope ?? database, statement));
     return answers;
-  } catch (error) {
-    throw error instanceof QuoinError && error.message.includes('the result needs over') ? TOO_LARGE : error;
   } finally {
     await scope?.close();
   }

@@ -45,18 +45,23 @@ export async function duckdbChecks(scale: number, seeds: readonly number[]): Pro
 /** Runs the checks on a new database, and returns a line for each that fails. */
 export async function failuresOf(checks: readonly Check[], scale: number, setup: Setup): Promise<string[]> {
   const db = await Database.open(setup);
-  const failures: string[] = [];
   try {
     await loadTpch(db, { scale });
-    for (const { name, sql, judge } of checks) {
-      const fault = await db.query(sql).then(
-        (result) => judge({ columns: result.columns.map((column) => column.name), rows: result.arrays() }),
-        (error: Error) => error.message,
-      );
-      if (fault !== undefined) failures.push(`${name}: ${fault}`);
-    }
+    return await failuresIn(db, checks);
   } finally {
     await db.close();
+  }
+}
+
+/** The same on a database or a cluster that has the tables. */
+export async function failuresIn(db: Pick<Database, 'query'>, checks: readonly Check[]): Promise<string[]> {
+  const failures: string[] = [];
+  for (const { name, sql, judge } of checks) {
+    const fault = await db.query(sql).then(
+      (result) => judge({ columns: result.columns.map((column) => column.name), rows: result.arrays() }),
+      (error: Error) => error.message,
+    );
+    if (fault !== undefined) failures.push(`${name}: ${fault}`);
   }
   return failures;
 }

@@ -3,6 +3,7 @@ import { bufferOf } from '../../core/vectors/read.ts';
 import { chunksOf } from '../../formats/chunks.ts';
 import type { InputFile, ReadContext } from '../../formats/format.ts';
 import { FORMATS, type FormatName, formatOfContents, formatOfPath } from '../../formats/registry.ts';
+import { FileShare } from '../../formats/share.ts';
 import { inputError } from '../../formats/source-batch.ts';
 import type { LoadHost } from '../load-host.ts';
 import { findFiles } from './find-files.ts';
@@ -97,6 +98,7 @@ async function loadSources(
   const wantsOnlyKeys = choices.columns?.every((name) => partitions.has(name)) ?? false;
   const tableNames = host.base?.columns.map(({ name }) => name);
   let current: { name: string; path?: string; firstRow: number } = { name: '', firstRow: 0 };
+  const share = spec.share && new FileShare(spec.share, totalBytes ?? 0);
   let bytesRead = 0;
   let reported = { rows: 0, bytes: 0 };
 
@@ -111,9 +113,12 @@ async function loadSources(
 
   async function* files(): AsyncGenerator<InputFile> {
     bytesRead = 0;
+    let bytesBefore = 0;
     for (const source of sources) {
       const file = await source.open();
       current = { name: file.name, path: source.path, firstRow: sink.rowCount };
+      share?.openFile(bytesBefore, source.size ?? 0);
+      bytesBefore += source.size ?? 0;
       const read = async (position: number, length: number): Promise<Uint8Array> => {
         const bytes = await file.read(position, length);
         bytesRead += bytes.length;
@@ -141,9 +146,12 @@ async function loadSources(
     run: <T>(work: unknown, transfer: readonly ArrayBuffer[]) =>
       host.runOnPP({ format: formatName, work } satisfies LoadTask, transfer) as Promise<T>,
     free: (bytes) => freeBuffers([bytes.buffer as ArrayBuffer]),
-    async emit(rows) {
-      const batch = partitions.addTo(rows, current.path, tableNames);
-      await sink.add(batch, (row) => `${current.name}, row ${sink.rowCount - current.firstRow + row + 1}`);
+    share,
+    async emit(rows, stretch) {
+      const kept = share?.keep(rows, stretch);
+      const batch = partitions.addTo(kept?.batch ?? rows, current.path, tableNames);
+      const placeOf = (row: number): number => kept?.placeOf(row) ?? sink.rowCount - current.firstRow + row;
+      await sink.add(batch, (row) => `${current.name}, row ${placeOf(row) + 1}`);
       report(bytesRead);
     },
     restart() {
@@ -156,7 +164,7 @@ async function loadSources(
   try {
     await format.read(context);
     report(totalBytes ?? bytesRead);
-    return await sink.finish(format.isSparse ?? false, current.name);
+    return { ...(await sink.finish(format.isSparse ?? false, current.name)), readings: share?.readings };
   } finally {
     sink.abort();
   }

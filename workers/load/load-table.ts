@@ -10,6 +10,8 @@ export interface LoadedTable {
   readonly notes: string[];
   /** The columns that some row of the source has. */
   readonly givenColumns: ReadonlySet<string>;
+  /** Of a share: text that is equal for two nodes only if they have read the files alike. */
+  readonly readings?: string;
   /** For when the load has passed every check. */
   moveSequences(): void;
 }

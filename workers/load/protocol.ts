@@ -1,5 +1,6 @@
 import type { CsvOptions } from '../../formats/csv/options.ts';
 import type { FormatName } from '../../formats/registry.ts';
+import type { ShareSpec } from '../../formats/share.ts';
 import type { SourceBatch } from '../../formats/source-batch.ts';
 
 /** What a load does with a row whose primary key is taken. */
@@ -17,6 +18,8 @@ export interface LoadSpec {
   readonly columns?: readonly string[];
   readonly csv: CsvOptions;
   readonly onConflict?: ConflictAction;
+  /** On a cluster's node: the part of the files to keep. */
+  readonly share?: ShareSpec;
 }
 
 /** A piece of a source that lives on the calling thread. The parts of one load are all bytes or all rows. */

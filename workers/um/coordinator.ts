@@ -90,7 +90,8 @@ export class Coordinator {
       const answer = await this.answer({ services: this.services, session, task }, request);
       const batches = request.kind === 'query' || request.kind === 'stream' ? (answer as LastRows).batches : [];
       // Serializing a plan would repeat each shared node for each of its readers, and so double it at each level.
-      if (request.kind === 'explain') this.caller.sendWithBuffers({ kind: 'done', slot, answer });
+      if (request.kind === 'explain' || request.kind === 'runStage')
+        this.caller.sendWithBuffers({ kind: 'done', slot, answer });
       else sendRows(this.caller, { kind: 'done', slot, answer }, batches);
     } catch (error) {
       this.caller.send({ kind: 'failed', slot, failure: toFailure(error) });
@@ -161,6 +162,12 @@ export class Coordinator {
         return this.services.heaps.freeIdle();
       case 'retune':
         return this.services.retune(request.joinMode, request.tuning);
+      case 'runStage':
+      case 'dealShare':
+      case 'storeShare':
+      case 'describeShare':
+      case 'publishTable':
+        return import('./stages/calls.ts').then(({ answerForCluster }) => answerForCluster(context, request));
       case 'killWorker':
         return this.services.team.kill(request.index);
     }

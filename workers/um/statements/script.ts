@@ -47,13 +47,21 @@ export class Script {
     this.services = services;
     this.task = task;
     this.sql = sql;
-    this.kind = services.prepared.kindOf(sql.text) ?? preparableKindOf(this.statements);
+    // A cluster's planner keeps stages, and no prepared queries.
+    const isPrepared = !services.settings.nodeCount;
+    this.kind = isPrepared ? (services.prepared.kindOf(sql.text) ?? preparableKindOf(this.statements)) : undefined;
     this.parseMs = performance.now() - task.startedAt;
     this.progress = sql.wantsProgress ? new ProgressMeter(task) : undefined;
     this.segments = this.kind ? [] : segmentsOf(this.statements, session.isTransaction);
     this.writes = this.kind
       ? this.kind === 'write'
       : this.segments.some((segment) => changesSession(segment, session.isTransaction));
+    if (this.writes && services.settings.nodeCount) {
+      throw new QuoinError(
+        'READ_ONLY',
+        "SQL cannot change a cluster's tables. Change their files, and load them again.",
+      );
+    }
     if (this.writes && sql.readOnly) {
       throw new QuoinError('READ_ONLY', 'This call is read-only, and its SQL would change the database.');
     }
@@ -147,7 +155,10 @@ export class Script {
     sink: RowSink,
   ): Promise<number | undefined> {
     const bound = run.bind(parsed);
-    if (bound.kind === 'query') {
+    if (bound.kind === 'query' && this.services.settings.nodeCount) {
+      const { runOnNodes } = await import('../stages/distributed-run.ts');
+      await runOnNodes(run, bound.query, sink, this.progress);
+    } else if (bound.kind === 'query') {
       await run.execute(bound.query, sink, { progress: this.progress });
     } else if (bound.kind === 'explain') {
       const { text } = await this.explainQuery(
@@ -169,6 +180,10 @@ export class Script {
   }
 
   private async explainQuery(run: StatementRun, query: Query, stopwatch: Stopwatch | undefined): Promise<Explanation> {
+    if (this.services.settings.nodeCount) {
+      const { explainOnNodes } = await import('../stages/distributed-run.ts');
+      return explainOnNodes(run, query, stopwatch);
+    }
     if (!stopwatch) return explainPlan(run.plan(query, true).plan);
     const ranges = await run.execute(query, DISCARD, { progress: this.progress, stopwatch });
     const explanation = explainPlan(ranges[0].plan, ranges[0].execution.profile);

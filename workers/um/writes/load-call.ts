@@ -70,6 +70,7 @@ export function load(
         loaded,
       );
       loaded.moveSequences();
+      if (loaded.readings !== undefined) task.emit({ kind: 'readings', readings: loaded.readings });
       const stored = tableIn(draft.snapshot, existing ?? { name: table });
       if (stored && rowCount >= PUBLISH_EARLY_ROWS) {
         for (const runner of services.team.startAll()) runner.publishTable(versions.get(stored.versionId));
@@ -84,7 +85,7 @@ export function load(
 }
 
 /** The table that the load appends to or replaces. Checks that it may use the name. */
-function existingTable(snapshot: Snapshot, name: string, mode: LoadMode): StoredTable | undefined {
+export function existingTable(snapshot: Snapshot, name: string, mode: LoadMode): StoredTable | undefined {
   const { relations } = snapshot;
   const existing = relations.find((relation) => relation.name === name);
   const quoted = JSON.stringify(name);

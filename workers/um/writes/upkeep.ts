@@ -20,6 +20,7 @@ export function tablesInNeed({ versions }: Services, { tables, inherited }: Snap
   return tables.filter(
     (table) =>
       !inherited.has(table) &&
+      !table.sharding &&
       (table.rules.keys.some((key) => !versions.indexesOf(table.versionId).has(key)) ||
         mergesFor(versions.get(table.versionId), 1).length > 0),
   );
