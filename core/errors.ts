@@ -48,7 +48,7 @@ export function restate(error: QuoinError, message: string, details: ErrorDetail
   return new QuoinError(code, message, { sqlState, position, constraint, cause, ...details });
 }
 
-/** A DATA error as plain data, which a plan or a kernel holds until a row meets it. */
+/** An error as plain data, which a plan or a kernel holds until a row meets it. */
 export interface Fault {
   readonly sqlState: string;
   readonly message: string;
@@ -58,8 +58,13 @@ export function fault(condition: Condition, message: string): Fault {
   return { sqlState: CONDITIONS[condition][1], message };
 }
 
+const CODES_OF_FAULTS: Readonly<Record<string, ErrorCode>> = {
+  [GENERAL_STATES.LIMIT]: 'LIMIT',
+  [GENERAL_STATES.UNSUPPORTED]: 'UNSUPPORTED',
+};
+
 export function errorOf({ sqlState, message }: Fault): QuoinError {
-  return new QuoinError('DATA', message, { sqlState });
+  return new QuoinError(CODES_OF_FAULTS[sqlState] ?? 'DATA', message, { sqlState });
 }
 
 export function faultOf({ sqlState, message }: QuoinError): Fault {

@@ -1,4 +1,5 @@
-import { QuoinError } from './errors.ts';
+import { errorOf, type Fault } from './errors.ts';
+import { GENERAL_STATES } from './sql-states.ts';
 
 /** The sizes past which a statement is refused with a LIMIT error. */
 export const LIMITS = {
@@ -6,6 +7,9 @@ export const LIMITS = {
   parameters: 65_535,
   /** In all the lists of one text together, such as IN and VALUES, or in one array parameter. */
   listItems: 3_000_000,
+  arrayItems: 50_000_000,
+  /** Of the strings in one array together. */
+  arrayBytes: 1_000_000_000,
   /** Of a number, or of an interval that names its fields. The planner must read these itself. */
   scalarCharacters: 16_384,
   /** Of a table or a select list. */
@@ -22,7 +26,15 @@ export const LIMITS = {
   expansion: 100_000,
 } as const;
 
-/** Refuses a count that is past its limit. `what` is a plural, such as `columns in a table`. */
+/** `what` is a plural, such as `columns in a table`. */
+export function limitFault(limit: number, what: string): Fault {
+  return {
+    sqlState: GENERAL_STATES.LIMIT,
+    message: `Too many ${what}: the limit is ${limit.toLocaleString('en-US')}.`,
+  };
+}
+
+/** Refuses a count that is past its limit. */
 export function checkLimit(count: number, limit: number, what: string): void {
-  if (count > limit) throw new QuoinError('LIMIT', `Too many ${what}: the limit is ${limit.toLocaleString('en-US')}.`);
+  if (count > limit) throw errorOf(limitFault(limit, what));
 }

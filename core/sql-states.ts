@@ -86,6 +86,7 @@ export const CONDITIONS = {
   indeterminate_collation: ['TYPE', '42P22'],
   undefined_object: ['NAME', '42704'],
   // The rest have Quoin's own names, since PostgreSQL's state for them usually goes with another code.
+  indeterminate_datatype: ['TYPE', '42P18'],
   array_expected: ['TYPE', '42809'],
   duplicate_window: ['NAME', '42P20'],
   invalid_type_modifier: ['SYNTAX', '22023'],

@@ -30,7 +30,25 @@ import type { SavedColumn } from './writer.ts';
 /** In an Arrow field's metadata, the name of its type. In a Parquet footer, a JSON object of them by column. */
 export const REMEMBERED_TYPES_KEY = 'quoin.type';
 
-export function writtenType({ type, asText }: SavedColumn): SqlType {
+/** The items of a column of arrays, as a column. It is they that are written as text, if need be. */
+export function itemsOf(column: SavedColumn): SavedColumn {
+  return column.type.kind === 'array' ? { ...column, type: column.type.item, notNull: false } : column;
+}
+
+/** Whether a format holds the items of these arrays. The scales of NUMERIC ones have no bound, so they must fit a DOUBLE. */
+export function holdsItems(arrays: Vector, item: SqlType, holds: (items: Vector, type: SqlType) => boolean): boolean {
+  if (item.kind !== 'numeric' && item.kind !== 'time' && item.kind !== 'interval') return true;
+  const { items } = listsOf(arrays, rowCountOf(arrays), item);
+  if (items.layout !== 'numeric') return holds(items, item);
+  return nearestDoubles(items).every((double, row) => {
+    const nearest = isValid(items.validity, row) && readExactNumber(String(double));
+    return !nearest || compareNumbers(nearest, numericAt(items, row)) === 0;
+  });
+}
+
+export function writtenType(column: SavedColumn): SqlType {
+  const { type, asText } = column;
+  if (type.kind === 'array') return arrayOf(writtenType(itemsOf(column)));
   return asText ? TEXT : columnarType(type);
 }
 
@@ -51,6 +69,7 @@ export function isWithinDay(times: Vector): boolean {
 
 /** What a file must remember of a column, if anything. */
 export function rememberedNameOf({ type, asText }: SavedColumn): string | undefined {
+  if (type.kind === 'array') return typeKey(type);
   if (type.kind === 'numeric') return type.scales && `NUMERIC, least scale ${type.scales.minScale}`;
   if (type.kind === 'text') return typeKey(type) === typeKey(TEXT) ? undefined : typeKey(type);
   return asText || type.kind === 'json' ? typeName(type) : undefined;

@@ -104,9 +104,15 @@ export interface FunctionTraits {
   readonly user?: UserFunction;
 }
 
-/** How to call one overload. An argument is cast to its parameter's kind; `any` takes it as it is. */
+/**
+ * An argument is cast to its parameter's kind, and `any` takes it as it is. All of a call's `array` and `item` arguments
+ * are cast to one type of item.
+ */
+export type ParameterKind = TypeKind | 'any' | 'item' | 'text[]' | 'integer[]';
+
+/** How to call one overload. */
 export interface Signature {
-  readonly parameters: readonly (TypeKind | 'any')[];
+  readonly parameters: readonly ParameterKind[];
   /** The last parameter may repeat. */
   readonly variadic?: boolean;
   /** Sees the arguments after their casts. May throw a QuoinError to refuse them. */
@@ -121,7 +127,7 @@ export interface ScalarSignature extends Signature {
 export interface FunctionCatalog {
   /** Functions and operators by name; unary minus is `-` with one parameter, and LIKE is `like`. */
   readonly scalars: ReadonlyMap<string, readonly ScalarSignature[]>;
-  /** Functions that only the binder calls. Most take a list, for which SQL could give them any bytes. */
+  /** Functions that only the binder calls. */
   readonly internals: ReadonlyMap<string, readonly ScalarSignature[]>;
   /** `count(*)` is `count` with no parameters. */
   readonly aggregates: ReadonlyMap<string, readonly Signature[]>;

@@ -4,6 +4,7 @@ import { formatValue } from '../types/format-value.ts';
 import { infinitySignOf } from '../types/infinity.ts';
 import { isDocument, type SqlType, scaleOf, TIMESTAMP } from '../types/sql-type.ts';
 import type { Interval } from '../types/value.ts';
+import { listsOf } from '../vectors/lists.ts';
 import { nearestDoubles } from '../vectors/numeric-doubles.ts';
 import {
   bufferOf,
@@ -34,6 +35,7 @@ interface NamedColumn {
 export function jsValuesOf(vector: Vector, rowCount: number, column: NamedColumn, exact: boolean): ArrayLike<unknown> {
   const { validity } = vector;
   const { type } = column;
+  if (type.kind === 'array') return arrayValues(vector, rowCount, { ...column, type: type.item }, exact);
   switch (vector.layout) {
     case 'float':
       return withNulls(floatsOf(vector), rowCount, validity);
@@ -50,6 +52,16 @@ export function jsValuesOf(vector: Vector, rowCount: number, column: NamedColumn
     case 'dictionary':
       return dictionaryValues(vector, rowCount, type, exact);
   }
+}
+
+function arrayValues(vector: Vector, rowCount: number, itemColumn: NamedColumn, exact: boolean): unknown[] {
+  const { offsets, items } = listsOf(vector, rowCount, itemColumn.type);
+  const values = jsValuesOf(items, offsets[rowCount], itemColumn, exact);
+  return eachRow(rowCount, vector.validity, (row) => {
+    const array = new Array<unknown>(offsets[row + 1] - offsets[row]);
+    for (let index = 0; index < array.length; index++) array[index] = values[offsets[row] + index];
+    return array;
+  });
 }
 
 /** What a NULL row holds is unspecified, so `read` never sees one. */

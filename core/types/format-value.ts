@@ -1,13 +1,16 @@
+import { lowerBoundOf, unpackArray } from './array.ts';
 import { civilFromDays, clockOf, splitTimestamp } from './calendar.ts';
 import { type ExactNumber, exactNumberOf, formatDecimal, magnitudeOf, readExactNumber, rescale } from './decimal.ts';
 import { infinitySignOf, infinityText } from './infinity.ts';
 import { isNumericValue } from './numeric.ts';
+import { formatArray } from './parse-array.ts';
 import { type SqlType, scaleOf } from './sql-type.ts';
 import type { Interval, Value } from './value.ts';
 
 /** The text that PostgreSQL's cast to TEXT gives, in UTC. NULL is written `NULL`. */
 export function formatValue(value: Value, type: SqlType): string {
   if (value === null) return 'NULL';
+  if (type.kind === 'array') return formatItems(value as Uint8Array, type.item);
   const infinity = infinitySignOf(value, type);
   if (infinity) return infinityText(infinity);
   if (typeof value === 'bigint') return formatCounted(value, type);
@@ -17,6 +20,13 @@ export function formatValue(value: Value, type: SqlType): string {
   if (!(value instanceof Uint8Array)) return formatInterval(value);
   const hex = Buffer.from(value).toString('hex');
   return type.kind === 'uuid' ? hex.replace(/(.{8})(.{4})(.{4})(.{4})/, '$1-$2-$3-$4-') : `\\x${hex}`;
+}
+
+function formatItems(array: Uint8Array, type: SqlType): string {
+  const items = unpackArray(array, type).map((item) =>
+    item === null ? null : typeof item === 'boolean' ? String(item)[0] : formatValue(item, type),
+  );
+  return formatArray({ items, lower: lowerBoundOf(array) });
 }
 
 function formatCounted(value: bigint, type: SqlType): string {

@@ -1,7 +1,9 @@
+import { packArray } from './array.ts';
 import { type ExactNumber, nearestReal, readExactNumber, withoutSeparators } from './decimal.ts';
 import { checkedJson } from './json-text.ts';
 import { canonicalJson } from './jsonb.ts';
 import { digitsAt, toNumeric } from './numeric.ts';
+import { parseArrayWithBounds } from './parse-array.ts';
 import { parseDatetime } from './parse-datetime.ts';
 import { parseInterval } from './parse-interval.ts';
 import { BOOLEAN, BYTEA, type DecimalType, type SqlType, UUID } from './sql-type.ts';
@@ -46,6 +48,11 @@ export function parseValue(text: string, type: SqlType, now?: bigint): Value {
       return checkedJson(text);
     case 'jsonb':
       return canonicalJson(text);
+    case 'array': {
+      const { items, lower } = parseArrayWithBounds(text);
+      const values = items.map((item) => (item === null ? null : parseValue(item, type.item, now)));
+      return packArray(values, type.item, lower);
+    }
     case 'interval':
       return parseInterval(text, resolutionOf(type));
     default:

@@ -1,5 +1,7 @@
 // The SQL types.
 
+import { internalError } from '../errors.ts';
+
 export type SimpleKind =
   | 'null'
   | 'boolean'
@@ -54,7 +56,13 @@ export interface SimpleType {
   readonly resolution?: TimeResolution;
 }
 
-export type SqlType = SimpleType | DecimalType | NumericType;
+/** It has one dimension, so its items are no arrays. */
+export interface ArrayType {
+  readonly kind: 'array';
+  readonly item: SqlType;
+}
+
+export type SqlType = SimpleType | DecimalType | NumericType | ArrayType;
 export type TypeKind = SqlType['kind'];
 
 /** TEXT with the modifiers that only the binder acts on. `sameType` ignores them. */
@@ -88,6 +96,19 @@ export const TIME: SqlType = { kind: 'time' };
 export const TIMESTAMP: SqlType = { kind: 'timestamp' };
 export const TIMESTAMPTZ: SqlType = { kind: 'timestamptz' };
 export const INTERVAL: SqlType = { kind: 'interval' };
+
+export const arrayOf = (item: SqlType): SqlType => ({ kind: 'array', item });
+
+export const TEXT_ARRAY: SqlType = arrayOf(TEXT);
+
+/** The type that an array's items have in an expression. Unlike a column, an array holds a CHAR with its padding. */
+export function itemTypeOf(array: SqlType): SqlType {
+  if (array.kind !== 'array') throw internalError(`${typeName(array)} has no items`);
+  const { item } = array;
+  if ('resolution' in item) return { kind: item.kind };
+  const text = item as TextType;
+  return text.form === 'char' ? ({ ...text, length: undefined } as TextType) : item;
+}
 
 /** DECIMAL(precision, scale), with the precision capped at what 128 bits hold. */
 export function decimal(precision: number, scale: number): DecimalType {
@@ -147,13 +168,14 @@ export function wholeDigitsOf(type: SqlType): number {
 
 export function sameType(a: SqlType, b: SqlType): boolean {
   if (a.kind === 'decimal' && b.kind === 'decimal') return a.precision === b.precision && a.scale === b.scale;
+  if (a.kind === 'array' && b.kind === 'array') return sameType(a.item, b.item);
   return a.kind === b.kind;
 }
 
 /** Whether equal values of the two types have equal representations, so that they compare without a cast. */
 export function comparesDirectly(a: SqlType, b: SqlType): boolean {
   if (isExactNumber(a) && isExactNumber(b)) return scaleOf(a) === scaleOf(b);
-  return a.kind === b.kind || (isFloat(a) && isFloat(b));
+  return sameType(a, b) || (isFloat(a) && isFloat(b));
 }
 
 function textTypeName({ form, length }: TextType): string {
@@ -163,6 +185,7 @@ function textTypeName({ form, length }: TextType): string {
 
 /** The name that users see: `INTEGER`, `DECIMAL(15,2)`. */
 export function typeName(type: SqlType): string {
+  if (type.kind === 'array') return `${typeName(type.item)}[]`;
   if (type.kind === 'text') return textTypeName(type as TextType);
   return type.kind === 'decimal' ? `DECIMAL(${type.precision},${type.scale})` : type.kind.toUpperCase();
 }
@@ -178,6 +201,7 @@ const POSTGRES_NAMES: Partial<Record<TypeKind, string>> = {
 };
 
 export function postgresTypeName(type: SqlType): string {
+  if (type.kind === 'array') return `${postgresTypeName(type.item)}[]`;
   if ('form' in type && type.form) return type.form === 'char' ? 'character' : 'character varying';
   return POSTGRES_NAMES[type.kind] ?? type.kind;
 }

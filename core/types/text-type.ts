@@ -17,6 +17,7 @@ export function holdsPadding(type: SqlType): boolean {
 
 /** Like `typeName`, but it tells collations apart. */
 export function typeKey(type: SqlType): string {
+  if (type.kind === 'array') return `${typeKey(type.item)}[]`;
   const { collation } = modifiersOf(type);
   return collation === undefined ? typeName(type) : `${typeName(type)} ${collation}`;
 }

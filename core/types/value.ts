@@ -24,6 +24,7 @@ export interface Interval {
  * | REAL, DOUBLE | number |
  * | TEXT, JSON, JSONB | string; JSONB in PostgreSQL's canonical text, though vectors and kernels hold its tape |
  * | BYTEA, UUID | Uint8Array |
+ * | arrays | Uint8Array, as `array.ts` packs it |
  */
 export type Value = null | boolean | bigint | number | string | Uint8Array | Interval | ExactNumber;
 

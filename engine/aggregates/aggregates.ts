@@ -1,5 +1,6 @@
 import { required } from '../../core/errors.ts';
 import type { Expr } from '../../planner/logical/expr.ts';
+import { ARRAY_AGG } from './arrays.ts';
 import { BITS } from './bits.ts';
 import { COUNT } from './count.ts';
 import type { AggregateFunction } from './definition.ts';
@@ -27,6 +28,7 @@ export const AGGREGATE_FUNCTIONS: readonly AggregateFunction[] = [
   ...ORDERED,
   ...QUANTILES,
   DISTINCT_SKETCH,
+  ARRAY_AGG,
 ];
 
 /** The overload that a bound call means: its arguments already have their parameters' kinds. */

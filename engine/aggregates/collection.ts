@@ -67,6 +67,7 @@ export class Collection {
     protected readonly input: AggregateInput,
     values: readonly Expr[],
     extraBytes = 0,
+    takesNulls = false,
   ) {
     const layout = new RowLayout();
     const exprs = new Map(
@@ -74,8 +75,11 @@ export class Collection {
     );
     const carried = [...exprs].map(([key, expr]) => {
       const shape = decoded(input.shapeOf(expr));
-      // A row whose first argument is NULL is never collected.
-      const field = layout.add({ ...shape, nullable: shape.nullable && key !== exprKey(input.args[0]) });
+      // Most aggregates never collect a row whose first argument is NULL.
+      const field = layout.add({
+        ...shape,
+        nullable: shape.nullable && (takesNulls || key !== exprKey(input.args[0])),
+      });
       this.fields.set(key, field);
       return { expr, shape };
     });

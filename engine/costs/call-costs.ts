@@ -6,6 +6,8 @@
 
 import { MOST_TEXT_PER_BYTE } from '../../core/json/write.ts';
 import { isBytes, type SqlType } from '../../core/types/sql-type.ts';
+import { cardinalityOf, itemWidthOf, unpackArray } from '../../core/types/array.ts';
+import { INTEGER, itemTypeOf } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { bytesAsJsonb } from '../../planner/typing/costly-literals.ts';
 
@@ -90,8 +92,20 @@ const regex: Rule = ([text, { bytes, constant }]) => {
   return { steps: stepsInJs(text.bytes) + 10 * (text.bytes + 20) * states, bytes: text.bytes };
 };
 
-/** A list has an entry of eight bytes for each item. */
-const listing = (rule: Rule): Rule => growing(rule, ([text]) => 8 * (text.bytes + 2));
+export const mostItemsIn = (array: SqlType, bytes: number): number => bytes / (itemWidthOf(itemTypeOf(array)) ?? 4);
+
+/** An array of texts has four bytes and a bit for each. */
+const listing = (rule: Rule): Rule => growing(rule, ([text]) => 5 * (text.bytes + 2));
+
+/** One NULL adds a bit for every item. */
+const building: Rule = (args, total) => ({ steps: 4 * total, bytes: 1.125 * total + 5 * args.length + 8 });
+
+function lengthIn({ constant }: SizedOperand): number {
+  if (!(constant instanceof Uint8Array) || cardinalityOf(constant) !== 1) return ANY_LENGTH;
+  return Math.abs(Number(unpackArray(constant, INTEGER)[0]));
+}
+
+const containment: Rule = (args, total) => search(args[0].type.kind === 'array' ? 1 : 20)(args, total);
 
 const everyByteReplaced = ([text, , replacement]: readonly SizedOperand[]): number =>
   (text.bytes + 1) * replacement.bytes;
@@ -111,10 +125,18 @@ const substring: Rule = (args, total) => (args[1].type.kind === 'text' ? regex :
 const concatenation: Rule = (args, total) =>
   args.every(({ type }) => type.kind === 'jsonb')
     ? { steps: 10 * total, bytes: total + 5 }
-    : { steps: total, bytes: total };
+    : args.some(({ type }) => type.kind === 'array')
+      ? building(args, total)
+      : { steps: total, bytes: total };
 
 const RULES: readonly (readonly [Rule, names: string])[] = [
-  [linear(0), 'octet_length bit_length jsonb_typeof json_typeof cardinality text_item'],
+  [linear(0), 'octet_length bit_length jsonb_typeof json_typeof'],
+  [linear(0), 'cardinality array_length array_lower array_upper array_ndims subscript unnested as_texts unranked'],
+  [building, 'array array_append array_prepend array_cat array_reverse slice trim_array'],
+  [linear(8, 4), 'order_key ranked first_true every_true'],
+  [linear(100), 'sorted_by'],
+  [growing(building, ([item, lengths]) => (item.bytes + 5) * lengthIn(lengths)), 'array_fill'],
+  [growing(general, () => ANY_LENGTH), 'set_item set_slice'],
   [linear(0), 'num_nulls num_nonnulls extract date_part date_trunc date_diff'],
   [linear(1), 'length char_length character_length substr left right starts_with ^@ greatest least concat'],
   [linear(4), 'reverse jsonb_array_length json_array_length'],
@@ -124,8 +146,8 @@ const RULES: readonly (readonly [Rule, names: string])[] = [
   [growing(linear(4, 0), () => LONGEST_NUMBER), 'md5 sha224 sha256 sha384 sha512'],
   [search(1), 'like position strpos split_part btrim ltrim rtrim'],
   [search(4), 'ilike'],
-  [search(20), '@> <@'],
   [() => ({ steps: ANY_LENGTH, bytes: LONGEST_NUMBER }), 'series_length series_value'],
+  [containment, '@> <@ &&'],
   [substring, 'substring'],
   [concatenation, '||'],
   [growing(linear(1), (args) => args.length * args[0].bytes), 'concat_ws'],
@@ -133,15 +155,16 @@ const RULES: readonly (readonly [Rule, names: string])[] = [
   [growing(linear(0, 0), ([text, count]) => text.bytes * countIn(count)), 'repeat'],
   [growing(linear(50), ([, length]) => 4 * countIn(length)), 'lpad rpad'],
   [growing(linear(50), formatted), 'format'],
-  [growing(general, ([list, ...texts]) => (list.bytes / 8) * sum(texts.map(({ bytes }) => bytes))), 'array_to_string'],
+  [growing(linear(4), ([array, ...texts]) => (array.bytes / 4) * sum(texts.map(({ bytes }) => bytes))), 'join_texts'],
   [growing(general, ([document]) => 2 * document.bytes ** 2), 'jsonb_pretty'],
   [growing(general, ([text]) => 12 * text.bytes), 'normalize'],
   [growing(general, (args) => 10 * sum(args.map(({ bytes }) => bytes))), 'strftime'],
   [regex, '~ ~* !~ !~* regexp_like regexp_count regexp_instr regexp_substr'],
   [growing(regex, everyByteReplaced), 'regexp_replace'],
   [growing(regex, ([text, pattern]) => (text.bytes + 8) * (pattern.bytes + 1)), 'regexp_match'],
-  [listing(regex), 'regexp_split_to_array regexp_split_to_table'],
-  [listing(search(10)), 'string_to_array string_to_table'],
+  [listing(regex), 'regexp_split_to_array'],
+  [growing(regex, ([text, pattern]) => 8 * (text.bytes + 2) * (pattern.bytes + 2)), 'every_match'],
+  [listing(search(10)), 'string_to_array'],
 ];
 
 const RULES_BY_NAME: ReadonlyMap<string, Rule> = new Map(
@@ -156,6 +179,13 @@ export function costOfCall(name: string, args: readonly SizedOperand[]): Cost {
 export function costOfCast(operand: SizedOperand, to: SqlType): Cost {
   const { type, bytes, constant } = operand;
   if (type.kind === 'jsonb' && isBytes(to)) return linear(10, MOST_TEXT_PER_BYTE)([operand], bytes);
+  if (type.kind === 'array')
+    return to.kind === 'array' ? { steps: 0, bytes } : { steps: stepsInJs(bytes), bytes: 8 * bytes };
+  if (to.kind === 'array')
+    return growing(
+      () => costOfCast(operand, to.item),
+      () => 10 * bytes,
+    )([operand], bytes);
   if (to.kind === 'text') return linear(1, type.kind === 'bytea' || type.kind === 'uuid' ? 3 : 1)([operand], bytes);
   if (to.kind !== 'jsonb') return general([operand], bytes);
   const steps = stepsInJs(bytes);

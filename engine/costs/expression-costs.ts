@@ -1,11 +1,13 @@
 import { isBytes } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
+import type { OverItems } from '../../planner/logical/expr.ts';
 import { type Column, type ColumnId, type Expr, exampleOf } from '../../planner/logical/expr.ts';
-import { ANY_LENGTH, costOfCall, costOfCast, type SizedOperand } from './call-costs.ts';
+import { ANY_LENGTH, costOfCall, costOfCast, mostItemsIn, type SizedOperand } from './call-costs.ts';
 
 /** The text of a value of fixed width. */
 const FIXED_WIDTH_TEXT = 40;
 const STEPS_PER_NODE = 4;
+const STEPS_PER_ITEM = 8;
 export const STEPS_PER_COPIED_BYTE: number = 1 / 4;
 /** Making a value takes fresh memory, and often a trip through a JS string. */
 const STEPS_PER_MADE_BYTE = 2;
@@ -20,6 +22,7 @@ export function bytesOfConstant(value: Value): number {
 export class ExpressionCosts {
   private readonly longest = new Map<ColumnId, number>();
   private steps = 0;
+  private longestItem = 0;
 
   /** `values` are those of the placeholders, by slot. Without them, placeholders have the values that they were planned with. */
   constructor(private readonly values: readonly Value[] = []) {}
@@ -55,8 +58,25 @@ export class ExpressionCosts {
     return { type: expr.type, bytes, constant };
   }
 
+  /** An array has a few long items or many short ones, and costs at most what both would together. */
+  private loop({ form, args: [array, body] }: OverItems): number {
+    const { bytes } = this.operandOf(array);
+    const count = mostItemsIn(array.type, bytes);
+    const outer = this.longestItem;
+    this.longestItem = bytes;
+    const fromLong = this.operandOf(body).bytes;
+    const before = this.steps;
+    this.longestItem = 0;
+    const fromShort = this.operandOf(body).bytes;
+    this.steps += count * (this.steps - before + STEPS_PER_ITEM);
+    this.longestItem = outer;
+    return form === 'map' ? bytes + fromLong + count * (fromShort + 4) : bytes;
+  }
+
   private compute(expr: Expr): number {
     if (expr.kind === 'column') return this.longest.get(expr.id) ?? ANY_LENGTH;
+    if (expr.kind === 'item') return this.longestItem;
+    if (expr.kind === 'items') return this.loop(expr);
     const args = expr.args.map((arg) => this.operandOf(arg));
     this.steps += STEPS_PER_NODE;
     if (expr.kind === 'call' && expr.fn.user) {

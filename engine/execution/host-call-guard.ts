@@ -15,7 +15,7 @@ const USUAL_EXPANSION = 48;
 /** These hold only a few copies of their arguments. */
 const LEAN_EXPANSION = 8;
 const LEAN_FUNCTIONS = namesIn(
-  'upper lower ascii like ilike concat concat_ws any array_position array_to_string',
+  'upper lower ascii like ilike concat concat_ws',
   'sha224 sha256 sha384 sha512 convert_to convert_from get_byte jsonb_build_array jsonb_build_object',
 );
 /** These are lean too, but for a few small objects for each item at the top of a document. */

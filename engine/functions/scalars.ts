@@ -1,4 +1,10 @@
 import { required } from '../../core/errors.ts';
+import { ARRAY_ACCESS, SUBSCRIPTS } from './arrays/access.ts';
+import { ARRAY_BUILDING, ARRAY_OF_ITEMS } from './arrays/build.ts';
+import { ARRAY_ASSIGNMENTS, ARRAY_SAMPLES } from './arrays/edit.ts';
+import { ARRAY_ORDER } from './arrays/order.ts';
+import { ARRAY_SEARCH, TRUE_POSITIONS } from './arrays/search.ts';
+import { ARRAY_TEXTS, INTERNAL_ARRAY_TEXTS } from './arrays/text.ts';
 import { BINARY } from './binary.ts';
 import { CONDITIONAL } from './conditional.ts';
 import type { ScalarFunction } from './definition.ts';
@@ -12,8 +18,8 @@ import { JSON_COMBINATIONS } from './json/combine.ts';
 import { JSON_INSPECTION } from './json/inspection.ts';
 import { JSON_OPERATIONS } from './json/operations.ts';
 import { JSON_EQUALITY_KEY } from './json/order.ts';
+import { JSON_SETS } from './json/sets.ts';
 import { LIKE } from './like.ts';
-import { LIST_FUNCTIONS } from './lists.ts';
 import { ARITHMETIC } from './numbers/arithmetic.ts';
 import { BITS } from './numbers/bits.ts';
 import { BUCKETS } from './numbers/buckets.ts';
@@ -68,11 +74,22 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
   ...DATETIME_READING,
   ...NUMBER_FORMATS,
   ...VALUE_FORMATS,
+  ...ARRAY_ACCESS,
+  ...ARRAY_BUILDING,
+  ...ARRAY_SEARCH,
+  ...ARRAY_SAMPLES,
+  ...ARRAY_TEXTS,
 ];
 
 /** Those that SQL cannot name. */
 export const INTERNAL_FUNCTIONS: readonly ScalarFunction[] = [
-  ...LIST_FUNCTIONS,
+  ARRAY_OF_ITEMS,
+  ...SUBSCRIPTS,
+  ...TRUE_POSITIONS,
+  ...ARRAY_ORDER,
+  ...ARRAY_ASSIGNMENTS,
+  ...INTERNAL_ARRAY_TEXTS,
+  ...JSON_SETS,
   ...MODIFIER_FUNCTIONS,
   JSON_EQUALITY_KEY,
   INTERVAL_AT_RESOLUTION,

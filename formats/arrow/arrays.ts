@@ -10,11 +10,13 @@ import type { SavedColumn } from '../writer.ts';
 
 /* Lays rows out as Arrow does. It does without apache-arrow, which is too slow to import on each PP. */
 
-interface ArrowArray {
+export interface ArrowArray {
   readonly nullCount: number;
   readonly validity?: Uint8Array;
   readonly offsets?: Int32Array;
   readonly values: Uint8Array;
+  /** Of a list, whose `offsets` count these and which has no `values`. */
+  readonly items?: ArrowArray;
 }
 
 /** The contents of a record batch. */
@@ -34,6 +36,7 @@ const INTEGER_WIDTHS: Partial<Record<SqlType['kind'], IntegerWidth>> = {
 
 /** Arrow's day ends before 24:00, and its intervals count nanoseconds, of which 64 bits hold 292 years. */
 export function arrowHolds(vector: Vector, type: SqlType): boolean {
+  if (type.kind === 'array') return holdsItems(vector, type.item, arrowHolds);
   if (type.kind === 'time') return isWithinDay(vector);
   if (vector.layout !== 'interval') return true;
   const view = viewOf(vector.values);
@@ -46,15 +49,22 @@ export function arrowHolds(vector: Vector, type: SqlType): boolean {
 
 /** The arrays may share the batch's buffers. */
 export function arraysOf(columns: readonly SavedColumn[], { rowCount, columns: vectors }: RowBatch): ArrowArrays {
-  const arrays = columns.map((column, index): ArrowArray => {
-    const type = writtenType(column);
-    const written = writtenVector(sliceVector(vectors[index], 0, rowCount), column);
-    const vector = written.layout === 'dictionary' ? withoutDictionary(written) : written;
-    const { validity } = vector;
-    const offsets = vector.layout === 'bytes' && type.kind !== 'uuid' ? vector.offsets : undefined;
-    return { nullCount: countNulls(validity, rowCount), validity, offsets, values: valuesOf(vector, type) };
-  });
+  const arrays = columns.map((column, index) => laidOut(sliceVector(vectors[index], 0, rowCount), rowCount, column));
   return { rowCount, arrays };
+}
+
+function laidOut(rows: Vector, rowCount: number, column: SavedColumn): ArrowArray {
+  const { validity } = rows;
+  const nullCount = countNulls(validity, rowCount);
+  if (column.type.kind === 'array') {
+    const { offsets, items } = listsOf(rows, rowCount, column.type.item);
+    return { nullCount, validity, offsets, values: new Uint8Array(0), items: laidOut(items, offsets[rowCount], itemsOf(column)) };
+  }
+  const type = writtenType(column);
+  const written = writtenVector(rows, column);
+  const vector = written.layout === 'dictionary' ? withoutDictionary(written) : written;
+  const offsets = vector.layout === 'bytes' && type.kind !== 'uuid' ? vector.offsets : undefined;
+  return { nullCount, validity: vector.validity, offsets, values: valuesOf(vector, type) };
 }
 
 function valuesOf(vector: Vector, type: SqlType): Uint8Array {

@@ -46,30 +46,41 @@ function arrowTypeOf(type: SqlType): arrow.DataType {
       return new arrow.TimestampMicrosecond('UTC');
     case 'interval':
       return new arrow.IntervalMonthDayNano();
+    case 'array':
+      return new arrow.List(new arrow.Field('item', arrowTypeOf(type.item), true, notesOn(type.item)));
   }
+}
+
+function notesOn({ kind }: SqlType): Map<string, string> {
+  const extension = EXTENSIONS[kind];
+  return new Map(extension ? [[EXTENSION_KEY, extension]] : []);
 }
 
 export function arrowSchemaOf(columns: readonly SavedColumn[], metadata?: Map<string, string>): arrow.Schema {
   const fields = columns.map((column) => {
     const type = writtenType(column);
-    const [extension, remembered] = [EXTENSIONS[type.kind], rememberedNameOf(column)];
-    const notes = new Map<string, string>();
-    if (extension) notes.set(EXTENSION_KEY, extension);
+    const [notes, remembered] = [notesOn(type), rememberedNameOf(column)];
     if (remembered) notes.set(REMEMBERED_TYPES_KEY, remembered);
     return new arrow.Field(column.name, arrowTypeOf(type), !column.notNull, notes);
   });
   return new arrow.Schema(fields, metadata);
 }
 
+function dataOf(type: arrow.DataType, length: number, array: ArrowArray): arrow.Data {
+  const { nullCount, offsets, values, validity = new Uint8Array(0), items } = array;
+  if (arrow.DataType.isNull(type)) return new arrow.Data(type, 0, length, length);
+  if (items && offsets) {
+    const child = dataOf(type.children[0].type, offsets[length], items);
+    return new arrow.Data(type, 0, length, nullCount, [offsets, undefined, validity], [child]);
+  }
+  const { ArrayType } = type;
+  const typed = new ArrayType(values.buffer, values.byteOffset, values.length / ArrayType.BYTES_PER_ELEMENT);
+  return new arrow.Data(type, 0, length, nullCount, [offsets, typed, validity]);
+}
+
 /** Wraps the arrays, and copies nothing. */
 export function recordBatchOf(schema: arrow.Schema, { rowCount: length, arrays }: ArrowArrays): arrow.RecordBatch {
-  const children = arrays.map(({ nullCount, offsets, values, validity }, index) => {
-    const { type } = schema.fields[index];
-    if (arrow.DataType.isNull(type)) return new arrow.Data(type, 0, length, length);
-    const { ArrayType } = type;
-    const items = new ArrayType(values.buffer, values.byteOffset, values.length / ArrayType.BYTES_PER_ELEMENT);
-    return new arrow.Data(type, 0, length, nullCount, [offsets, items, validity ?? new Uint8Array(0)]);
-  });
+  const children = arrays.map((array, index) => dataOf(schema.fields[index].type, length, array));
   const data = arrow.makeData({ type: new arrow.Struct(schema.fields), length, nullCount: 0, children });
   // The constructor merges the fields that share a name, so the true schema and children are put back.
   return Object.assign(new arrow.RecordBatch(new arrow.Schema([]), undefined), { schema, data });

@@ -1,17 +1,35 @@
 import { QuoinError, required } from '../../core/errors.ts';
 import { suggestName } from '../../core/names.ts';
-import { type SqlType, scaleOf, TEXT, type TypeKind, typeName } from '../../core/types/sql-type.ts';
-import type { FunctionCatalog, ScalarSignature, Signature } from '../catalog.ts';
+import {
+  arrayOf,
+  INTEGER,
+  NULL,
+  type SqlType,
+  scaleOf,
+  TEXT,
+  type TypeKind,
+  typeName,
+} from '../../core/types/sql-type.ts';
+import type { FunctionCatalog, ParameterKind, ScalarSignature, Signature } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
 import type { Expr } from '../logical/expr.ts';
 import { unsupported } from '../parse/tree.ts';
-import { castsImplicitly, castTo, castToDecimal, comparesAsHeld, isNumber } from '../typing/coercion.ts';
+import { mapItems } from '../typing/arrays.ts';
+import {
+  castsImplicitly,
+  castTo,
+  castToDecimal,
+  commonItemType,
+  comparesAsHeld,
+  inSqlOrder,
+  isNumber,
+  rankArray,
+  unrankArray,
+} from '../typing/coercion.ts';
 import { underCollation, withCollationOf } from '../typing/collation.ts';
 import { textArgument, unpadded } from '../typing/text.ts';
 import { isUnknown, isUntyped, settle } from '../typing/untyped.ts';
 import { isPostgresFunction } from './postgres-functions.ts';
-
-type ParameterKind = Signature['parameters'][number];
 
 /** The overload that a call means, with the arguments cast for it. */
 export interface Resolved<S extends Signature> {
@@ -34,12 +52,23 @@ export function callInternal(context: PlanContext, name: string, args: readonly 
 /** What to group by in a value's place. */
 export function equalityKey(context: PlanContext, expr: Expr): Expr {
   if (expr.type.kind === 'text') return unpadded(expr);
+  if (expr.type.kind === 'array') return comparesAsHeld(expr) ? expr : inSqlOrder(expr);
   return comparesAsHeld(expr) ? expr : callInternal(context, 'jsonb_equality_key', [expr]);
 }
 
 function callOverload(name: string, overloads: readonly ScalarSignature[], args: readonly Expr[]): Expr {
   const resolved = resolveOverload(name, overloads, args);
-  return underCollation({ kind: 'call', fn: resolved.signature.traits, type: resolved.type, args: resolved.args });
+  const { signature, type } = resolved;
+  if (type.kind === 'array' && (name === 'greatest' || name === 'least'))
+    return unrankArray(callOverload(name, overloads, resolved.args.map(rankArray)), type);
+  const operands = COMPARES_ITEMS.test(signature.traits.id) ? resolved.args.map(asEngineCompares) : resolved.args;
+  return underCollation({ kind: 'call', fn: signature.traits, type, args: operands });
+}
+
+const COMPARES_ITEMS = /^(?:@>|<@|&&|width_bucket)\(\w+,array\)$/;
+
+function asEngineCompares(arg: Expr): Expr {
+  return arg.type.kind === 'array' ? mapItems(arg, inSqlOrder) : inSqlOrder(arg);
 }
 
 /** Chooses the overload whose casts cost least. Of two that cost the same, the first wins. */
@@ -62,14 +91,18 @@ export function resolveOverload<S extends Signature>(
   }
   if (!signature) throw noOverload(name, overloads, args);
   const chosen = signature;
+  const given = (kind: ParameterKind): Expr[] => args.filter((_, index) => parameterAt(chosen, index) === kind);
+  const isGeneric = chosen.parameters.some((parameter) => parameter === 'array' || parameter === 'item');
+  const item = isGeneric ? commonItemType(given('array'), given('item'), name) : NULL;
   const cast = args.map((arg, index) => {
     const parameter = parameterAt(chosen, index);
+    if (parameter === 'array' || parameter === 'item') return castTo(arg, parameter === 'item' ? item : arrayOf(item));
     const isText = arg.type.kind === 'text' && !isUntyped(arg);
     return isText ? textArgument(name, args, index, parameter === 'any') : castArgument(arg, parameter);
   });
   const type = signature.returns(cast);
   // Only a function that hands on a value of any type, as `lag` does, keeps a text's length and padding.
-  const isPlainText = type.kind === 'text' && signature.parameters[0] !== 'any';
+  const isPlainText = type.kind === 'text' && signature.parameters[0] !== 'any' && !isGeneric;
   return { signature, args: cast, type: withCollationOf(cast, isPlainText ? TEXT : type) };
 }
 
@@ -110,12 +143,24 @@ const GUESSING_COSTS: Partial<Record<TypeKind, number>> = {
 };
 const UNLIKELY_GUESS_COST = 4;
 const ANY_COST = 8;
+/** So that a quoted literal beside an array is taken for an array. */
+const ITEM_COST = 1;
 /** When nothing else fits, a parameter is read as a narrower type of its family, or at last as any other type. */
 const NARROWING_COST = 20;
 const REREADING_COST = 30;
 
 function argumentCost(arg: Expr, parameter: ParameterKind, call: CallSite): number {
   if (parameter === 'any') return ANY_COST;
+  if (parameter === 'item') return arg.type.kind === 'array' ? Infinity : ITEM_COST;
+  if (parameter === 'text[]' || parameter === 'integer[]') {
+    if (isUnknown(arg)) return UNLIKELY_GUESS_COST;
+    const { type } = arg;
+    return type.kind === 'array' && (isUntyped(arg) || castsImplicitly(type.item.kind, ITEMS[parameter].kind))
+      ? 0
+      : Infinity;
+  }
+  if (parameter === 'array' && arg.type.kind !== 'array')
+    return !isUnknown(arg) ? Infinity : call.lead === 'array' ? 0 : REREADING_COST;
   const guess = parameter === call.lead ? 0 : (GUESSING_COSTS[parameter] ?? UNLIKELY_GUESS_COST);
   if (isUnknown(arg)) return guess;
   const from = arg.type.kind;
@@ -134,7 +179,11 @@ function argumentCost(arg: Expr, parameter: ParameterKind, call: CallSite): numb
   return WIDENING_COSTS[parameter] ?? 2;
 }
 
-function castArgument(arg: Expr, parameter: ParameterKind): Expr {
+const ITEMS = { 'text[]': TEXT, 'integer[]': INTEGER } as const;
+
+function castArgument(arg: Expr, parameter: Exclude<ParameterKind, 'array' | 'item'>): Expr {
+  if (parameter === 'text[]' && arg.type.kind === 'array' && !isUntyped(arg)) return arg;
+  if (parameter === 'text[]' || parameter === 'integer[]') return castTo(arg, arrayOf(ITEMS[parameter]));
   if (parameter === 'any') return settle(arg);
   return parameter === 'decimal' ? castToDecimal(arg) : castTo(arg, { kind: parameter });
 }

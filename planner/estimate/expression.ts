@@ -35,6 +35,10 @@ export function estimateExpr(expr: Expr, input: RowsEstimate): ColumnEstimate {
       return estimateCast(args[0], expr.args[0].type, expr.type, identity);
     case 'call':
       return expr.fn.volatile ? opaqueColumn(identity, input.rows) : estimateCall(expr, args, input.rows);
+    case 'items':
+      return { ...args[0], identity };
+    case 'item':
+      return opaqueColumn(identity, input.rows);
     case 'coalesce':
       return { ...args[0], identity, nullShare: args.reduce((share, arg) => share * arg.nullShare, 1) };
     default: {

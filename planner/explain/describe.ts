@@ -104,6 +104,10 @@ export function describe(expr: Expr): string {
       return `not ${operand(args[0])}`;
     case 'isNull':
       return `${operand(args[0])} is null`;
+    case 'item':
+      return 'item';
+    case 'items':
+      return `${expr.form}(${describe(args[1])} for item in ${describe(args[0])})`;
     case 'case': {
       const word = (index: number): string => (index === args.length - 1 ? 'else' : index % 2 === 0 ? 'when' : 'then');
       return `case ${args.map((arg, index) => `${word(index)} ${describe(arg)}`).join(' ')} end`;

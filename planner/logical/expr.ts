@@ -76,6 +76,17 @@ export interface Subquery extends Node<'subquery'> {
 }
 
 /**
+ * Computes `args[1]` for each item of the array `args[0]`. In it, an `item` node stands for the item.
+ *
+ * - `map` is the array of its values.
+ * - `keep` is the array of the items for which it is true.
+ * - `any` is its three-valued OR.
+ */
+export interface OverItems extends Node<'items'> {
+  readonly form: 'map' | 'keep' | 'any';
+}
+
+/**
  * `cast` converts `args[0]` to `type`. `and`, `or` and `coalesce` take two or more operands.
  * `case` has `[condition, result, condition, result, …, otherwise]`, with every result of its own type.
  */
@@ -88,6 +99,8 @@ export type Expr =
   | InList
   | Raise
   | Subquery
+  | OverItems
+  | Node<'item'>
   | Node<'cast'>
   | Node<'and'>
   | Node<'or'>
@@ -188,6 +201,15 @@ export function containsExpr(expr: Expr, test: (part: Expr) => boolean): boolean
   return test(expr) || expr.args.some((arg) => containsExpr(arg, test));
 }
 
+function readsItem({ kind, args }: Expr): boolean {
+  return kind === 'item' || (kind !== 'items' && args.some(readsItem));
+}
+
+/** The largest parts of a loop's body that are the same for every item. Any other loop in it is among them. */
+export function invariantsOf(body: Expr): Expr[] {
+  return readsItem(body) ? body.args.flatMap(invariantsOf) : [body];
+}
+
 export function hasSubquery(expr: Expr): boolean {
   return containsExpr(expr, (part) => part.kind === 'subquery');
 }
@@ -270,7 +292,10 @@ function operatorKey(expr: Exclude<Expr, Column>): string {
     case 'subquery':
       return `subquery ${uniqueExprs++}`;
     case 'cast':
-      return `cast ${typeKey(expr.type)}`;
+    case 'item':
+      return `${expr.kind} ${typeKey(expr.type)}`;
+    case 'items':
+      return `${expr.form} ${typeKey(expr.type)}`;
     default:
       return expr.kind;
   }

@@ -205,6 +205,8 @@ export function isNeverNull(expr: Expr, nonNullIds: { has(id: ColumnId): boolean
       return true;
     case 'subquery':
       return expr.form === 'exists';
+    case 'item':
+      return false;
     case 'call':
       return !expr.fn.makesNulls && expr.args.every(neverNull);
     case 'cast':
@@ -237,6 +239,8 @@ export function propagatesNulls(expr: Expr, ids: ReadonlySet<ColumnId>): boolean
     case 'or':
     case 'coalesce':
       return expr.args.every(propagates);
+    case 'items':
+      return propagates(expr.args[0]);
     default:
       return false;
   }

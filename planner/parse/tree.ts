@@ -64,7 +64,6 @@ export function unsupported(what: string, advice?: string): QuoinError {
 
 /** What users call the parser's fields and nodes. The rest are named by splitting the parser's own word. */
 const SQL_NAMES: Readonly<Record<string, string>> = {
-  A_ArrayExpr: 'An array as a value',
   AlterSeqStmt: 'ALTER SEQUENCE (use ALTER TABLE … ALTER COLUMN … RESTART)',
   ConstraintsSetStmt: 'SET CONSTRAINTS (declare the foreign key INITIALLY DEFERRED)',
   CreateSeqStmt: 'CREATE SEQUENCE (use a serial or identity column)',
@@ -74,7 +73,6 @@ const SQL_NAMES: Readonly<Record<string, string>> = {
   SetToDefault: 'DEFAULT in this place',
   VariableSetStmt: 'SET',
   VariableShowStmt: 'SHOW',
-  arrayBounds: 'An array type',
   bsval: 'A bit string',
   catalogname: 'A database name',
   collClause: 'COLLATE on a column',

@@ -2,6 +2,7 @@ import type { Node, TypeName } from 'libpg-query';
 import { QuoinError } from '../../core/errors.ts';
 import { suggestName } from '../../core/names.ts';
 import {
+  arrayOf,
   decimal,
   MAX_DECIMAL_DIGITS,
   NUMERIC,
@@ -47,12 +48,17 @@ export interface WrittenType {
   readonly name: string;
   readonly modifiers: readonly number[];
   readonly location?: number;
+  readonly isArray?: boolean;
 }
 
-export function readTypeName({ names, typmods = [], typemod, ...rest }: TypeName = {}): WrittenType {
+export function readTypeName({ names, typmods = [], typemod, arrayBounds, ...rest }: TypeName = {}): WrittenType {
   refuseRest(rest);
   refuseUnless(typemod, -1, 'This type modifier');
-  return { name: builtInName(names), modifiers: typmods.map(readModifier), location: rest.location };
+  // As in PostgreSQL, the sizes in the brackets mean nothing, and `_int4` is `int4[]`.
+  const spelled = builtInName(names);
+  const name = spelled.replace(/^_/, '');
+  const isArray = arrayBounds !== undefined || name !== spelled;
+  return { name, modifiers: typmods.map(readModifier), location: rest.location, isArray };
 }
 
 /** The name of a type, function, operator or collation, all of which live in `pg_catalog`. */
@@ -74,7 +80,7 @@ export function isTypeName(name: string): boolean {
 
 export function resolveType(written: WrittenType): SqlType {
   try {
-    return typeOf(written);
+    return written.isArray ? arrayOf(typeOf(written)) : typeOf(written);
   } catch (error) {
     throw blame(error, written.location);
   }

@@ -2,6 +2,7 @@ import { required } from '../../core/errors.ts';
 import type { Placement } from '../../core/explanation.ts';
 import { distinct } from '../bind/build-plan.ts';
 import { equalityKey } from '../bind/call.ts';
+import { isConstant } from '../logical/expr.ts';
 import type { PlanContext } from '../context.ts';
 import type { Estimator } from '../estimate/estimator.ts';
 import { smallSideOf } from '../join-order/sides.ts';
@@ -9,6 +10,7 @@ import { isPassThrough } from '../logical/construct.ts';
 import { type Column, type ColumnId, columnsIn, compare, type Expr, isVolatile } from '../logical/expr.ts';
 import { splitConditions } from '../logical/join-keys.ts';
 import type * as logical from '../logical/plan.ts';
+import type { LogicalPlan } from '../logical/plan.ts';
 import { isUniqueOn } from '../logical/properties.ts';
 import { expressionsOf, inputsOf, outputIdsOf, outputsOf } from '../logical/traverse.ts';
 import { SIZE_THRESHOLDS } from './fast-paths.ts';
@@ -137,9 +139,9 @@ class Lowering {
       case 'series': {
         const { count, column } = plan;
         const counted = [...columnsIn([count]).values()];
-        if (counted.every(({ type }) => type.kind !== 'bytea'))
+        if (counted.every(({ id, type }) => type.kind !== 'array' || isAtHand(id, plan.input)))
           return { kind: 'series', ...node, ...streamed(plan.input), count, column };
-        // A projection is computed where it is read, so a list would be made again for each of its items.
+        // A projection is computed where it is read, so an array would be made again for each of its items.
         const kept = [...columnsIn([...wanted(plan.input), ...counted]).values()];
         const input = { ...this.materialize(this.pipeline(plan.input, kept), kept), runsOn: node.runsOn };
         return { kind: 'series', ...node, input, count, column };
@@ -311,4 +313,15 @@ class Lowering {
 function orderOf(plan: logical.LogicalPlan): readonly logical.SortKey[] {
   if (plan.kind === 'sort') return plan.keys;
   return plan.kind === 'filter' || plan.kind === 'project' || plan.kind === 'limit' ? orderOf(plan.input) : [];
+}
+
+/** Whether reading the column computes nothing. */
+function isAtHand(id: ColumnId, plan: LogicalPlan): boolean {
+  if (plan.kind === 'scan' || plan.kind === 'values') return true;
+  if (plan.kind === 'project') {
+    const expr = plan.assignments.find(({ column }) => column.id === id)?.expr;
+    return expr !== undefined && (isConstant(expr) || (expr.kind === 'column' && isAtHand(expr.id, plan.input)));
+  }
+  if (plan.kind !== 'filter' && plan.kind !== 'series' && plan.kind !== 'join') return false;
+  return inputsOf(plan).some((input) => outputIdsOf(input).has(id) && isAtHand(id, input));
 }

@@ -64,12 +64,10 @@ export class StatementInputs {
     return parameter.kind === 'array' ? parameter.items : undefined;
   }
 
-  /** `$number`, which is no array. */
-  scalarParameter(number: number, location: number | undefined): Expr {
-    if (this.reuse !== 'varying')
-      return untyped(this.pinnedParameter(number) as ScalarParameter, location, this.readClock);
+  parameter(number: number, location: number | undefined): Expr {
+    if (this.reuse !== 'varying') return untyped(this.pinnedParameter(number), location, this.readClock);
     const read = (inputs: RunInputs): Literal =>
-      untyped(inputs.parameters[number - 1] as ScalarParameter, location, clockAt(inputs.startMillis));
+      untyped(inputs.parameters[number - 1], location, clockAt(inputs.startMillis));
     const decisions = this.checksParameters
       ? this.decisions
       : new Decisions(this.decisions.example((inputs) => inputs));

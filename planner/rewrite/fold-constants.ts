@@ -11,7 +11,7 @@ import { faultOf, QuoinError } from '../../core/errors.ts';
 import type { Value } from '../../core/types/value.ts';
 import type { Evaluator } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
-import { type Expr, exprKey, literal, mapArgs } from '../logical/expr.ts';
+import { type Expr, exprKey, invariantsOf, literal, mapArgs } from '../logical/expr.ts';
 import { mapExpressions } from '../logical/map-expressions.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
 import { expressionsOf, inputsOf, mapInputs, rewriteWithSources } from '../logical/traverse.ts';
@@ -65,8 +65,9 @@ function findConstants(root: LogicalPlan): Set<Expr> {
   };
   const isConstant = (expr: Expr): boolean => {
     if (expr.kind === 'column') return false;
-    const parts = expr.args.filter(isConstant);
-    if (parts.length === expr.args.length && !(expr.kind === 'call' && expr.fn.volatile)) return true;
+    const operands = expr.kind === 'items' ? [expr.args[0], ...invariantsOf(expr.args[1])] : expr.args;
+    const parts = operands.filter(isConstant);
+    if (parts.length === operands.length && !(expr.kind === 'call' && expr.fn.volatile)) return true;
     parts.forEach(note);
     return false;
   };

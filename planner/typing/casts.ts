@@ -23,6 +23,7 @@ const TARGETS: Partial<Record<TypeKind, readonly TypeKind[]>> = {
 
 /** Whether an explicit cast exists. It may still fail for some values. */
 export function canCast(from: SqlType, to: SqlType): boolean {
+  if (from.kind === 'array' && to.kind === 'array') return canCast(from.item, to.item);
   if (from.kind === to.kind || from.kind === 'null' || from.kind === 'text' || to.kind === 'text') return true;
   return TARGETS[from.kind]?.includes(to.kind) ?? false;
 }

@@ -1,10 +1,13 @@
 import { QuoinError } from '../../core/errors.ts';
+import { isCollated } from '../../core/types/collation.ts';
 import { type ExactNumber, rescale } from '../../core/types/decimal.ts';
 import { formatValue } from '../../core/types/format-value.ts';
 import { infiniteMoment, infinitySignOf } from '../../core/types/infinity.ts';
 import { digitsAt, exactOf, isNumericValue } from '../../core/types/numeric.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
+import type { ArrayType, TextType } from '../../core/types/sql-type.ts';
 import {
+  arrayOf,
   BYTEA,
   comparesDirectly,
   DOUBLE,
@@ -22,16 +25,19 @@ import {
   sameType,
   scaleOf,
   TEXT,
+  TEXT_ARRAY,
   type TypeKind,
   typeName,
   wholeDigitsOf,
 } from '../../core/types/sql-type.ts';
 import { holdsPadding, modifiersOf } from '../../core/types/text-type.ts';
 import { fitsType, MICROS_PER_DAY, type Value } from '../../core/types/value.ts';
-import { type Expr, type Literal, literal } from '../logical/expr.ts';
+import { type Expr, isLiteral, type Literal, literal } from '../logical/expr.ts';
+import { unsupported } from '../parse/tree.ts';
 import { mapLiteral } from '../prepare/run-literals.ts';
+import { itemOf, mapItems } from './arrays.ts';
 import { commonTextType, inCollationOrder } from './collation.ts';
-import { convertText, type Excess, padded, unpadded, withoutLength } from './text.ts';
+import { convertText, type Excess, exactCall, padded, unpadded, withoutLength } from './text.ts';
 import { exactLiteral, isOversized, isUnknown, isUntyped, readAs, settle, type Untyped } from './untyped.ts';
 
 // The conversions that SQL makes unasked, and the common type of several values.
@@ -57,11 +63,16 @@ export function castsImplicitly(from: TypeKind, to: TypeKind): boolean {
 
 /** Whether INSERT and UPDATE convert without being asked, which they also do within a family and to TEXT. */
 export function castsOnAssignment(from: SqlType, to: SqlType): boolean {
+  if (from.kind === 'array' && to.kind === 'array') return castsOnAssignment(from.item, to.item);
   if (to.kind === 'text' || castsImplicitly(from.kind, to.kind) || castsImplicitly(to.kind, from.kind)) return true;
   return (to.kind === 'time' && isTimestamp(from)) || (isDocument(from) && isDocument(to));
 }
 
 function widerType(a: SqlType, b: SqlType): SqlType | undefined {
+  if (a.kind === 'array' && b.kind === 'array') {
+    const item = widerType(a.item, b.item);
+    return item && arrayOf(item);
+  }
   if (sameType(a, b)) return a;
   if (isExactNumber(a) && isExactNumber(b) && !(isInteger(a) && isInteger(b))) {
     // Each value keeps its own scale.
@@ -91,6 +102,7 @@ export function commonTypeOf(exprs: readonly Expr[], construct: string): SqlType
   const typed = exprs.filter((expr) => !isUntyped(expr)).map(({ type }) => type);
   let place = commonType(typed, construct);
   if (place.kind === 'text') return commonTextType(exprs);
+  if (place.kind === 'array') return arrayOf(commonItemType(exprs, [], construct));
   if (typed.length === exprs.length) return place;
   if (place.kind === 'null') {
     const known = exprs.filter((expr) => !isUnknown(expr)).map(({ type }) => type);
@@ -98,6 +110,19 @@ export function commonTypeOf(exprs: readonly Expr[], construct: string): SqlType
   }
   if (!isExactNumber(place)) return place;
   return commonType([place, ...exprs.filter(isUntyped).map((expr) => adapt(expr, place).type)], construct);
+}
+
+/** The type in which the items of some arrays meet each other and some single values. */
+export function commonItemType(arrays: readonly Expr[], values: readonly Expr[], construct: string): SqlType {
+  const hasOwnItems = (array: Expr): boolean =>
+    array.type.kind === 'array' && (!isUntyped(array) || isNumber(array.type.item));
+  const known = [...arrays.filter(hasOwnItems).map(itemOf), ...values];
+  const hinted = arrays.filter(({ type }) => type.kind === 'array').map(itemOf);
+  const type = commonTypeOf(known.every(isUnknown) ? [...known, ...hinted] : known, construct);
+  if (type.kind === 'null') return TEXT;
+  if (type.kind === 'text') return { ...modifiersOf(type), length: undefined } as TextType;
+  // Items that are still to be read keep all their own digits.
+  return type.kind === 'decimal' && arrays.some((array) => isUntyped(array) && !hasOwnItems(array)) ? NUMERIC : type;
 }
 
 /** Casts the expressions to their common type. */
@@ -110,14 +135,23 @@ export function unify(exprs: readonly Expr[], construct: string): Expr[] {
 export function adapt(expr: Expr, neighbour: SqlType): Expr {
   if (!isUntyped(expr)) return expr;
   if (neighbour.kind === 'text') return castTo(expr, withoutLength(neighbour));
+  if (neighbour.kind === 'array') return castTo(expr, commonTypeOf([literal(null, neighbour), expr], 'A comparison'));
   if (neighbour.kind === 'null' || (isExactOrNumeric(neighbour) && isNumber(expr.type))) return settle(expr);
   return neighbour.kind === 'decimal' ? readWithOwnDigits(expr) : readAs(expr, neighbour);
 }
 
 /** Converts without asking whether the cast is allowed. A literal is converted at once where that is simple. */
 export function castTo(expr: Expr, type: SqlType, excess: Excess = 'cut'): Expr {
+  if (type.kind === 'array') return castToArray(expr, type, excess);
   if (type.kind === 'text') return convertText(castToKind(expr, TEXT), modifiersOf(type), excess);
   return castToKind(type.kind === 'bytea' ? padded(expr) : expr, type);
+}
+
+function castToArray(expr: Expr, type: ArrayType, excess: Excess): Expr {
+  if (expr.type.kind === 'null' || isLiteral(expr, null)) return literal(null, type);
+  const isRead = isUntyped(expr) || expr.type.kind !== 'array';
+  const array = isRead ? castToKind(expr, type.item.kind === 'text' ? TEXT_ARRAY : type) : expr;
+  return mapItems(array, (item) => padded(castTo(item, type.item, excess)), type);
 }
 
 function castToKind(expr: Expr, type: SqlType): Expr {
@@ -152,8 +186,13 @@ export function requireComparable(type: SqlType): void {
   );
 }
 
+/** Kernels compare these by their meaning, but an array of them by its bytes. */
+const SPELLED_IN_MANY_WAYS: ReadonlySet<TypeKind> = new Set(['real', 'double', 'numeric', 'interval']);
+
 /** JSONB holds its numbers as text, in which 10 would come before 2, and 1.0 would differ from 1. A CHAR may hold its padding. */
-export function comparesAsHeld({ type }: Expr): boolean {
+export function comparesAsHeld(expr: Expr): boolean {
+  const { type } = expr;
+  if (type.kind === 'array') return !SPELLED_IN_MANY_WAYS.has(type.item.kind) && comparesAsHeld(itemOf(expr));
   requireComparable(type);
   return type.kind !== 'jsonb' && !holdsPadding(type);
 }
@@ -161,8 +200,19 @@ export function comparesAsHeld({ type }: Expr): boolean {
 /** What to compare or sort in a value's place. */
 export function inSqlOrder(expr: Expr): Expr {
   if (expr.type.kind === 'text') return inCollationOrder(unpadded(expr));
+  if (expr.type.kind === 'array') return exactCall('order_key', [mapItems(expr, asOrderedItem)], BYTEA);
   return comparesAsHeld(expr) ? expr : { kind: 'cast', type: BYTEA, args: [expr] };
 }
+
+function asOrderedItem(item: Expr): Expr {
+  const ordered = item.type.kind === 'numeric' ? exactCall('order_key', [item], BYTEA) : inSqlOrder(item);
+  if (isCollated(ordered.type)) throw unsupported('Ordering arrays by the locale of their texts', 'Use COLLATE "C".');
+  return ordered;
+}
+
+/** For `min`, `greatest` and their like: bytes in the array's order, from which `unrankArray` gets it back. */
+export const rankArray = (array: Expr): Expr => exactCall('ranked', [inSqlOrder(array), array], BYTEA);
+export const unrankArray = (ranked: Expr, type: SqlType): Expr => exactCall('unranked', [ranked], type);
 
 function readWithOwnDigits(expr: Untyped): Expr {
   if (expr.run) return mapLiteral(expr, 'digits', undefined, readWithOwnDigits);

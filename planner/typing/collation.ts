@@ -6,7 +6,7 @@
 
 import { QuoinError } from '../../core/errors.ts';
 import { COLLATED, type Collation, collationNamed, DEFAULT_COLLATION } from '../../core/types/collation.ts';
-import { BOOLEAN, type SqlType, TEXT, type TextType } from '../../core/types/sql-type.ts';
+import { arrayOf, BOOLEAN, type SqlType, TEXT, type TextType } from '../../core/types/sql-type.ts';
 import { holdsPadding, modifiersOf } from '../../core/types/text-type.ts';
 import { type Call, type Expr, literal } from '../logical/expr.ts';
 import { derivedFrom, exactCall, isExplicit, relabeled } from './text.ts';
@@ -18,7 +18,8 @@ const UNDECIDED = '?';
 type Label = Pick<TextType, 'collation' | 'isExplicit'>;
 
 /** The collation of what is computed from these. A COLLATE overrules that of a column, and any overrules the default. */
-export function commonCollation(exprs: readonly Expr[]): Label {
+export function commonCollation(operands: readonly Expr[]): Label {
+  const exprs = operands.map((expr) => (expr.type.kind === 'array' ? { ...expr, type: expr.type.item } : expr));
   const labelled = exprs.filter(({ type }) => modifiersOf(type).collation !== undefined);
   if (labelled.length === 0) return {};
   const namesOf = (some: readonly Expr[]): (string | undefined)[] => [
@@ -76,6 +77,7 @@ export function extremeType(text: Expr): TextType {
 
 /** The type of a function's result, with the collation of its arguments. */
 export function withCollationOf(args: readonly Expr[], type: SqlType): SqlType {
+  if (type.kind === 'array') return arrayOf(withCollationOf(args, type.item));
   const { collation, isExplicit } = commonCollation(args);
   const isSame = collation === undefined && modifiersOf(type).collation === undefined;
   if (type.kind !== 'text' || isSame) return type;

@@ -1,3 +1,4 @@
+import { parseArray } from '../../core/types/parse-array.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 
 /** Documents and byte strings are read in linear time, and are often long. */
@@ -13,7 +14,9 @@ export function bytesAsJsonb(text: string): number {
 }
 
 /** Whether reading the text as a type could hold up the planner. Such a literal is cast when the query runs. */
-export function isCostlyToRead(text: string, { kind }: SqlType): boolean {
+export function isCostlyToRead(text: string, type: SqlType): boolean {
+  const { kind } = type;
+  if (kind === 'array') return parseArray(text).some((item) => item !== null && isCostlyToRead(item, type.item));
   if (kind === 'text') return false;
   if (kind === 'bytea' || kind === 'json') return text.length > LONGEST_DOCUMENT;
   if (kind !== 'jsonb') return text.length > LONGEST_SCALAR;

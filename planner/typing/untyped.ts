@@ -1,11 +1,14 @@
 import { QuoinError } from '../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../core/limits.ts';
+import { packArray } from '../../core/types/array.ts';
 import { type ExactNumber, formatDecimal, powerOfTen, readExactNumber } from '../../core/types/decimal.ts';
 import { digitsIn, fitsNumeric, isNumericValue, toNumeric } from '../../core/types/numeric.ts';
-import type { ScalarParameter } from '../../core/types/parameter.ts';
+import type { Parameter, ScalarParameter } from '../../core/types/parameter.ts';
 import { partOfInstant } from '../../core/types/parse-datetime.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
+import type { TypeKind } from '../../core/types/sql-type.ts';
 import {
+  arrayOf,
   BIGINT,
   BOOLEAN,
   BYTEA,
@@ -36,7 +39,7 @@ import { isCostlyToRead } from './costly-literals.ts';
  * those that it has where nothing calls for any. It exists only while binding.
  */
 export interface Untyped extends Literal {
-  readonly written: Exclude<ScalarParameter, { kind: 'null' }>;
+  readonly written: Exclude<Parameter, { kind: 'null' }>;
   /** Where it stands in the SQL, for the error if it cannot be read. */
   readonly location: number | undefined;
   /** Tells when the statement began, which is what `'now'` and `'today'` refer to. */
@@ -52,7 +55,7 @@ export function isUnknown(expr: Expr): boolean {
   return expr.type.kind === 'null' || (isUntyped(expr) && expr.type.kind === 'text');
 }
 
-export function untyped(written: ScalarParameter, location?: number, readClock?: () => number): Literal | Untyped {
+export function untyped(written: Parameter, location?: number, readClock?: () => number): Literal | Untyped {
   if (written.kind === 'null') return literal(null, NULL);
   const { value, type, args } = naturalLiteral(written);
   return { kind: 'literal', value, type, args, written, location, readClock };
@@ -82,7 +85,35 @@ function naturalLiteral(written: Untyped['written']): Literal {
       return literal(BigInt(written.epochMillis) * 1000n, TIMESTAMPTZ);
     case 'bytes':
       return literal(written.bytes, BYTEA);
+    case 'array':
+      return readItems(written.items, arrayOf(naturalItemType(written.items)), undefined);
   }
+}
+
+/** The type that holds all the numbers, or the one type that all the items have, or else TEXT. */
+function naturalItemType(items: readonly ScalarParameter[]): SqlType {
+  const kinds = new Set<TypeKind>();
+  for (const item of items) if (item.kind !== 'null') kinds.add(naturalLiteral(item).type.kind);
+  if (kinds.delete('decimal')) kinds.add('numeric');
+  const numbers = [INTEGER, BIGINT, NUMERIC, DOUBLE].filter(({ kind }) => kinds.has(kind));
+  if (numbers.length === kinds.size) return numbers.at(-1) ?? TEXT;
+  return (
+    [BOOLEAN, TIMESTAMPTZ, BYTEA].find(({ kind }) => kinds.has(kind) && (kinds.size === 1 || kind === 'bytea')) ?? TEXT
+  );
+}
+
+function readItems(items: readonly ScalarParameter[], type: SqlType, now: bigint | undefined): Literal {
+  if (type.kind !== 'array') {
+    const advice = 'To test for any of its values, write = any(…) around it.';
+    throw new QuoinError('TYPE', `An array parameter cannot be read as ${typeName(type)}. ${advice}`);
+  }
+  const values = items.map((item) => {
+    if (item.kind === 'null') return null;
+    const read = readWritten(item, type.item, now);
+    if (read.kind === 'literal') return read.value;
+    throw new QuoinError('LIMIT', `An item of an array parameter is too long to be read as ${typeName(type.item)}.`);
+  });
+  return literal(packArray(values, type.item), type);
 }
 
 export const CLOCK_WORDS: RegExp = /now|today|tomorrow|yesterday/i;
@@ -100,6 +131,7 @@ export function readAs(expr: Untyped, type: SqlType): Expr {
 }
 
 function readWritten(written: Untyped['written'], type: SqlType, now: bigint | undefined): Expr {
+  if (written.kind === 'array') return readItems(written.items, type, now);
   if (written.kind === 'date') return literal(readDate(written.epochMillis, type), type);
   if (written.kind !== 'bytes') {
     if (isCostlyToRead(written.text, type)) return { kind: 'cast', type, args: [literal(written.text, TEXT)] };

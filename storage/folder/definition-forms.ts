@@ -50,10 +50,12 @@ const TYPE_NAME = tag<TypeKind>('type', {
   timestamp: 'timestamp',
   timestamptz: 'timestamptz',
   interval: 'interval',
+  array: 'array',
 });
 
 export const TYPE: Form<SqlType> = record<SqlType | TextType>({
   kind: ['name', TYPE_NAME],
+  item: ['item', optional({ write: (item) => TYPE.write(item), read: (json) => TYPE.read(json) })],
   precision: ['precision', optional(WHOLE)],
   scale: ['scale', optional(WHOLE)],
   resolution: ['resolution', optional(RESOLUTION)],

@@ -2,6 +2,7 @@
 
 import { loadModule, scanSync } from 'libpg-query';
 import { formatValue } from '../../core/types/format-value.ts';
+import { formatArray } from '../../core/types/parse-array.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import { DOUBLE, INTERVAL, REAL } from '../../core/types/sql-type.ts';
 import { type Database, QuoinError, type Result, type Transaction } from '../../dist/api/index.js';
@@ -105,7 +106,7 @@ async function compare(
   const difference = /^(insert|update|delete|merge)\b/i.test(statement)
     ? countDifference(expected.affectedRows, result.affectedRows)
     : undefined;
-  const found = difference ?? rowsDifference(statement, result, expected.rows, actual);
+  const found = difference ?? rowsDifference(statement, result, withoutBounds(expected.rows, result), actual);
   if (found) differs(found);
   else tally.agreed++;
 }
@@ -119,6 +120,13 @@ async function postgresAccepts(postgres: Postgres, statement: string, inTransact
   );
   await postgres.run(inTransaction ? 'rollback to attempt; release attempt' : 'rollback');
   return accepted;
+}
+
+/** A JS array has no lower bound. */
+function withoutBounds(rows: readonly TextRow[], { columns }: Result): TextRow[] {
+  return rows.map((row) =>
+    row.map((text, column) => (text && columns[column]?.type.endsWith('[]') ? text.replace(/^\[[^=]*=/, '') : text)),
+  );
 }
 
 function countDifference(expected: number | undefined, actual: number | undefined): string | undefined {
@@ -164,8 +172,14 @@ const POSTGRES_TEXT: Readonly<Record<string, (value: unknown) => string>> = {
   INTERVAL: (value) => formatValue(parseValue(String(value), INTERVAL), INTERVAL),
 };
 
+function writerOf(type: string): (value: unknown) => string {
+  if (!type.endsWith('[]')) return POSTGRES_TEXT[type] ?? String;
+  const write = writerOf(type.slice(0, -2));
+  return (array) => formatArray({ items: (array as unknown[]).map((item) => (item === null ? null : write(item))), lower: 1 });
+}
+
 function textRowsOf(result: Result): TextRow[] {
-  const writers = result.columns.map(({ type }) => POSTGRES_TEXT[type] ?? String);
+  const writers = result.columns.map(({ type }) => writerOf(type));
   return result
     .arrays({ exact: true })
     .map((row) => row.map((value, column) => (value === null ? null : writers[column](value))));

@@ -1,6 +1,9 @@
 import { QuoinError } from '../../../core/errors.ts';
-import { BOOLEAN, INTEGER, type SqlType, TEXT, type TypeKind } from '../../../core/types/sql-type.ts';
+import { packArray } from '../../../core/types/array.ts';
+import { BOOLEAN, BYTEA, INTEGER, type SqlType, TEXT, type TypeKind } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
+import { ArrayBuilder } from '../../values/arrays.ts';
+import { bytesDatum } from '../../values/datum.ts';
 import { HOSTED, hosted, hostOf, type Options, scalar, unlessInvalid } from '../define.ts';
 import type { Emitter, Implementation, Inline, ScalarFunction } from '../definition.ts';
 import { type Bytes, nextIndex } from '../text/utf8.ts';
@@ -163,21 +166,37 @@ const countByPattern = withConstants(countOf, (pattern, start = 1n, flags = '') 
   return regex && countMatches(regex);
 });
 
-/** `regexp_match`, given how the host and generated code each make a list. */
-export function listOfGroups(
-  pack: (texts: readonly (string | null)[]) => Uint8Array,
-  packInline: (emitter: Emitter, texts: readonly Group[]) => Bytes,
-): Implementation {
-  return withConstants(
-    (text: string, pattern: string, flags: string = '') => {
-      const match = nthMatch(text, pattern, flags, 1n, 1n);
-      return match ? pack(listedGroups(groupCount(match)).map((group) => groupText(text, match, group))) : null;
-    },
-    (pattern, flags = '') => {
-      const regex = tryRegexOf(pattern, flags);
-      return regex && fromFirstMatch(regex, listedGroups(regex.groupCount), packInline);
-    },
-  );
+function groupsOf(text: string, match: Match): Uint8Array {
+  const texts = listedGroups(groupCount(match)).map((group) => groupText(text, match, group));
+  return packArray(texts, TEXT);
+}
+
+function packGroups(emitter: Emitter, groups: readonly Group[]): Bytes {
+  const built = new ArrayBuilder(emitter, TEXT, groups.length);
+  for (const { address, length, isNull } of groups) built.push({ datum: bytesDatum(address, length), isNull });
+  return built.finish();
+}
+
+/** `regexp_match`. */
+export const GROUPS_OF_FIRST_MATCH: Implementation = withConstants(
+  (text: string, pattern: string, flags: string = '') => {
+    const match = nthMatch(text, pattern, flags, 1n, 1n);
+    return match ? groupsOf(text, match) : null;
+  },
+  (pattern, flags = '') => {
+    const regex = tryRegexOf(pattern, flags);
+    return regex && fromFirstMatch(regex, listedGroups(regex.groupCount), packGroups);
+  },
+);
+
+/** The rows of `regexp_matches`. Without the flag `g` there is one at most. */
+export function groupsOfEveryMatch(text: string, pattern: string, flags = ''): Uint8Array {
+  const found: Uint8Array[] = [];
+  for (const match of matchesOf(text, pattern, flags.replaceAll('g', ''), 1n, true)) {
+    found.push(groupsOf(text, match));
+    if (!flags.includes('g')) break;
+  }
+  return packArray(found, BYTEA);
 }
 
 /** One overload for each number of the optional parameters. */

@@ -3,6 +3,7 @@ import { BOOLEAN, isBytes } from '../../../core/types/sql-type.ts';
 import { type Range, rangeIntersection, rangeOfType, type Value, valueKey } from '../../../core/types/value.ts';
 import type { Decisions } from '../../../core/variants.ts';
 import type { Column, ColumnId, Expr } from '../../../planner/logical/expr.ts';
+import { invariantsOf } from '../../../planner/logical/expr.ts';
 import { MAX_SLOTTED_LIST } from '../../../planner/prepare/placeholders.ts';
 import { castMakesNulls } from '../../../planner/typing/casts.ts';
 import { mayReadAhead } from '../../costs/call-costs.ts';
@@ -10,7 +11,7 @@ import { castImplementation } from '../../functions/casts.ts';
 import type { ArgumentDomain, Hosted, Inline } from '../../functions/definition.ts';
 import { USER_CALL } from '../../functions/imported.ts';
 import { scalarFunctionById } from '../../functions/scalars.ts';
-import { type Cell, decoded, nullShape, type Shape, unifyShapes } from '../../values/shape.ts';
+import { type Cell, decoded, nullShape, type Shape, unifyShapes, widestShape } from '../../values/shape.ts';
 import type { Late, Run } from '../run.ts';
 import { alignmentOfConstant, type Constant, constantIn, magnitudeOf, rangeOfMagnitude } from './constants.ts';
 import type { Row } from './row.ts';
@@ -225,6 +226,13 @@ export class Columns {
           basis: fn?.volatile ? 'more' : basis,
           code,
         };
+      }
+      case 'item':
+        return { ...inherited, shape: widestShape(expr.type), basis: 'more' };
+      case 'items': {
+        const parts = [expr.args[0], ...invariantsOf(expr.args[1])].map((part) => this.factsOf(part));
+        const shape = { type: expr.type, nullable: expr.form === 'any' ? nullable : operands[0].shape.nullable };
+        return { shape, mayFail: inherited.mayFail, costly: true, basis: commonBasis(parts) };
       }
       case 'subquery':
         throw internalError('a subquery was not decorrelated');

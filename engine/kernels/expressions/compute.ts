@@ -1,4 +1,4 @@
-import { internalError } from '../../../core/errors.ts';
+import { internalError, required } from '../../../core/errors.ts';
 import type { Comparison, Expr } from '../../../planner/logical/expr.ts';
 import type { Operand } from '../../../wasm/operand.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
@@ -11,6 +11,7 @@ import type { Columns } from './columns.ts';
 import { emitCase, emitCoalesce, emitConnective } from './conditionals.ts';
 import { constantIn, constantOf, equalsConstant, isAmong } from './constants.ts';
 import { evaluate, evaluateAs } from './evaluate.ts';
+import { CURRENT_ITEM, emitOverItems } from './items.ts';
 import { type Lane, Row, type Unrolled } from './row.ts';
 
 /** A row on which any expression can be evaluated. */
@@ -51,6 +52,10 @@ function compute(row: Row, expr: Expr): Cell {
       return emitCase(row, expr);
     case 'coalesce':
       return emitCoalesce(row, expr);
+    case 'items':
+      return emitOverItems(row, expr);
+    case 'item':
+      return row.once(CURRENT_ITEM, () => required<Cell>(undefined, 'the loop of an item'));
     case 'call':
     case 'cast':
       return emitCall(row, expr);

@@ -25,7 +25,7 @@ export class ParquetAssembler implements Assembler<readonly EncodedChunk[]> {
   readonly splitsColumns = true;
   readonly blockSize: Assembler['blockSize'];
   private readonly columns: readonly SavedColumn[];
-  private readonly elements: readonly SchemaElement[];
+  private readonly paths: readonly (readonly SchemaElement[])[];
   private readonly codec: CompressionCodec;
   private readonly groups: RowGroup[] = [];
   private readonly unwritten = [new TextEncoder().encode(MAGIC)];
@@ -36,7 +36,7 @@ export class ParquetAssembler implements Assembler<readonly EncodedChunk[]> {
     checkDistinctNames(columns);
     if (columns.length === 0) throw new QuoinError('INPUT', 'A Parquet file needs at least one column.');
     this.columns = columns.map(parquetColumn);
-    this.elements = this.columns.map(elementOf);
+    this.paths = this.columns.map(pathOf);
     this.codec = CODECS[compression];
     this.blockSize = rowGroupRows ? { rows: rowGroupRows, bytes: CHOSEN_GROUP_BYTES } : USUAL_GROUP;
   }
@@ -55,7 +55,7 @@ export class ParquetAssembler implements Assembler<readonly EncodedChunk[]> {
     const footer = new ByteWriter();
     writeMetadata(footer, {
       version: 1,
-      schema: [{ name: 'schema', num_children: this.elements.length }, ...this.elements],
+      schema: [{ name: 'schema', num_children: this.paths.length }, ...this.paths.flat()],
       num_rows: this.groups.reduce((sum, group) => sum + group.num_rows, 0n),
       row_groups: this.groups,
       key_value_metadata: remembered.length > 0 ? [types] : undefined,
@@ -66,17 +66,17 @@ export class ParquetAssembler implements Assembler<readonly EncodedChunk[]> {
     return [...this.unwritten, new Uint8Array(footer.getBuffer())];
   }
 
-  private note({ parts, rowCount, unpackedBytes, dictionaryBytes, statistics }: EncodedChunk): void {
-    const { name, type } = this.elements[this.chunks.length];
+  private note({ parts, rowCount, valueCount, unpackedBytes, dictionaryBytes, statistics }: EncodedChunk): void {
+    const path = this.paths[this.chunks.length];
     const size = BigInt(parts.reduce((sum, { length }) => sum + length, 0));
     this.chunks.push({
       file_offset: 0n,
       meta_data: {
-        type: type as ParquetType,
+        type: path[path.length - 1].type as ParquetType,
         encodings: dictionaryBytes > 0 ? ['PLAIN', 'RLE', 'RLE_DICTIONARY'] : ['PLAIN', 'RLE'],
-        path_in_schema: [name],
+        path_in_schema: path.map(({ name }) => name),
         codec: this.codec,
-        num_values: BigInt(rowCount),
+        num_values: BigInt(valueCount),
         total_uncompressed_size: BigInt(unpackedBytes),
         total_compressed_size: size,
         data_page_offset: this.position + BigInt(dictionaryBytes),
@@ -85,7 +85,7 @@ export class ParquetAssembler implements Assembler<readonly EncodedChunk[]> {
       },
     });
     this.position += size;
-    if (this.chunks.length < this.elements.length) return;
+    if (this.chunks.length < this.paths.length) return;
     const totalBytes = this.chunks.reduce((sum, { meta_data }) => sum + (meta_data?.total_uncompressed_size ?? 0n), 0n);
     this.groups.push({ columns: this.chunks, num_rows: BigInt(rowCount), total_byte_size: totalBytes });
     this.chunks = [];

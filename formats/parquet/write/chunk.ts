@@ -17,6 +17,8 @@ import { type PlainVector, plainSizeOf, writePlain } from './plain.ts';
 export interface EncodedChunk {
   readonly parts: readonly Uint8Array[];
   readonly rowCount: number;
+  /** More than the rows, if they are lists. */
+  readonly valueCount: number;
   readonly unpackedBytes: number;
   /** The size of the dictionary page, which comes first, or 0. */
   readonly dictionaryBytes: number;
@@ -31,10 +33,12 @@ const HEADROOM_BYTES = 64;
 const rowsOf = (vectors: readonly ChunkVector[]): number => vectors.reduce((sum, each) => sum + rowCountOf(each), 0);
 const sizeOf = (parts: readonly Uint8Array[]): number => parts.reduce((sum, { length }) => sum + length, 0);
 
+/** With `lists`, each vector is the items of one of them. */
 export function encodeChunk(
   vectors: readonly ChunkVector[],
   element: SchemaElement,
   codec: Codec | undefined,
+  lists?: readonly Lists[],
 ): EncodedChunk {
   const rowCount = rowsOf(vectors);
   const nullCount = vectors.reduce((sum, vector) => sum + countNulls(vector.validity, rowCountOf(vector)), 0);
@@ -42,14 +46,16 @@ export function encodeChunk(
     throw new QuoinError('INTERNAL', `The column "${element.name}" was taken to be NOT NULL, but has a NULL.`);
   }
   return withWorkbench((bench) => {
-    const pages = new PageWriter(bench, element, codec);
+    const pages = new PageWriter(bench, element, codec, lists?.map(levelsOf));
     const dictionary = dictionaryOf(bench, vectors, rowCount - nullCount, element.type as ParquetType);
     if (dictionary) pages.writeCoded(vectors, dictionary);
     else pages.writePlain(vectors);
     const distinct = dictionary && element.type === 'BYTE_ARRAY' ? [entriesOf(bench, dictionary)] : vectors;
-    const statistics = { null_count: BigInt(nullCount), ...(nullCount < rowCount && boundsOf(distinct, element)) };
-    const { parts, unpackedBytes, dictionaryBytes } = pages;
-    return { parts, rowCount, unpackedBytes, dictionaryBytes, statistics };
+    const { parts, valueCount, unpackedBytes, dictionaryBytes } = pages;
+    const absent = BigInt(valueCount - rowCount + nullCount);
+    const statistics = { null_count: absent, ...(nullCount < rowCount && boundsOf(distinct, element)) };
+    const listCount = lists?.reduce((sum, { offsets }) => sum + offsets.length - 1, 0);
+    return { parts, rowCount: listCount ?? rowCount, valueCount, unpackedBytes, dictionaryBytes, statistics };
   });
 }
 
@@ -59,14 +65,18 @@ function entriesOf(bench: Workbench, { entries, entriesEnd, size }: ChunkDiction
 
 class PageWriter {
   readonly parts: Uint8Array[] = [];
+  valueCount = 0;
   unpackedBytes = 0;
   dictionaryBytes = 0;
   private readonly bench: Workbench;
   private readonly physical: ParquetType;
   private readonly hasLevels: boolean;
   private readonly codec: Codec | undefined;
+  /** For each vector of items that is still to be written. */
+  private readonly listLevels: Levels[] | undefined;
 
-  constructor(bench: Workbench, element: SchemaElement, codec: Codec | undefined) {
+  constructor(bench: Workbench, element: SchemaElement, codec: Codec | undefined, listLevels: Levels[] | undefined) {
+    this.listLevels = listLevels;
     this.bench = bench;
     this.physical = element.type as ParquetType;
     this.hasLevels = element.repetition_type === 'OPTIONAL';
@@ -114,15 +124,34 @@ class PageWriter {
     valueBytes: number,
     writeValues: (out: number) => number,
   ): void {
-    const rowCount = rowsOf(vectors);
+    const lists = this.listLevels?.splice(0, vectors.length);
+    const count = lists?.reduce((sum, { definition }) => sum + definition.length, 0) ?? rowsOf(vectors);
     const levels = { definition_level_encoding: 'RLE', repetition_level_encoding: 'RLE' } as const;
-    const header = { num_values: rowCount, encoding, ...levels };
+    const header = { num_values: count, encoding, ...levels };
+    this.valueCount += count;
     this.bench.scoped((bench) => {
-      const start = bench.take(HEADROOM_BYTES + Math.ceil(rowCount / 8) + valueBytes);
-      const validity = bench.place(concatValidity(vectors));
-      const values = this.hasLevels ? bench.run(WRITE_LEVELS, validity, rowCount, start) : start;
+      const start = bench.take(HEADROOM_BYTES + (lists ? count : Math.ceil(count / 8)) + valueBytes);
+      const values = lists ? this.writeListLevels(lists, count, start) : this.writeValidity(vectors, count, start);
       this.writePage(start, writeValues(values), { type: 'DATA_PAGE', data_page_header: header });
     });
+  }
+
+  private writeValidity(vectors: readonly ChunkVector[], count: number, out: number): number {
+    return this.hasLevels ? this.bench.run(WRITE_LEVELS, this.bench.place(concatValidity(vectors)), count, out) : out;
+  }
+
+  private writeListLevels(lists: readonly Levels[], count: number, out: number): number {
+    const { bench } = this;
+    const words = bench.take(4 * count);
+    const write = (kind: keyof Levels, bits: number, at: number): number => {
+      let filled = 0;
+      for (const { [kind]: levels } of lists) {
+        bench.words(words, count).set(levels, filled);
+        filled += levels.length;
+      }
+      return bench.run(WRITE_LIST_LEVELS, words, count, bits, at);
+    };
+    return write('definition', 2, write('repetition', 1, out));
   }
 
   private writePage(

@@ -10,12 +10,25 @@ const SIXTEEN_BYTES = { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16 } as const
 
 /** Parquet's own INTERVAL has neither a sign nor microseconds. */
 export function parquetColumn(column: SavedColumn): SavedColumn {
-  return column.type.kind === 'interval' ? { ...column, asText: true } : column;
+  return itemsOf(column).type.kind === 'interval' ? { ...column, asText: true } : column;
 }
 
+/** The element that has the column's values: for arrays, their items. */
 export function elementOf(column: SavedColumn): SchemaElement {
-  const { name, notNull } = column;
+  const { name, notNull, type } = column;
+  if (type.kind === 'array') return elementOf({ ...itemsOf(column), name: 'element' });
   return { name, repetition_type: notNull ? 'REQUIRED' : 'OPTIONAL', ...annotatedType(writtenType(column)) };
+}
+
+/** The elements that lead to a column's values. */
+export function pathOf(column: SavedColumn): SchemaElement[] {
+  if (column.type.kind !== 'array') return [elementOf(column)];
+  const list = { converted_type: 'LIST', logical_type: { type: 'LIST' } } as const;
+  return [
+    { name: column.name, repetition_type: 'OPTIONAL', num_children: 1, ...list },
+    { name: 'list', repetition_type: 'REPEATED', num_children: 1 },
+    elementOf(column),
+  ];
 }
 
 /** Each type has the older annotation too where there is one, since some readers look only at that. */
@@ -32,6 +45,8 @@ function annotatedType(type: SqlType): Annotated {
       return { type: 'INT32' };
     case 'bigint':
       return { type: 'INT64' };
+    case 'array':
+      return annotatedType(type.item);
     case 'numeric':
       return annotatedType(columnarType(type));
     case 'decimal': {

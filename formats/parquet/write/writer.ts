@@ -6,14 +6,23 @@ import { type EncodedChunk, encodeChunk } from './chunk.ts';
 import type { ChunkVector } from './dictionary.ts';
 import { elementOf, parquetColumn } from './schema.ts';
 
+function holds(vector: Vector, type: SqlType): boolean {
+  return type.kind === 'array' ? holdsItems(vector, type.item, holds) : type.kind !== 'time' || isWithinDay(vector);
+}
+
 /** A block is a row group, and a piece is the chunks of some of its columns. */
 export const PARQUET_WRITER: Writer<readonly EncodedChunk[]> = {
-  holds: (vector, type) => type.kind !== 'time' || isWithinDay(vector),
+  holds,
 
   async encode({ columns, batches }, { parquet: { compression } }) {
     if (batches.length === 0) return { result: [] };
     const codec = compression === 'none' ? undefined : await loadCodec(compression);
     const result = columns.map(parquetColumn).map((column, index) => {
+      if (column.type.kind === 'array') {
+        const lists = batches.map(({ rowCount, columns }) => listsOf(columns[index], rowCount, itemsOf(column).type));
+        const items = lists.map((list) => writtenVector(list.items, itemsOf(column)));
+        return encodeChunk(items as ChunkVector[], elementOf(column), codec, lists);
+      }
       const vectors = batches.map(({ rowCount, columns }) =>
         column.type.kind === 'null' ? nullVector(rowCount, column.type) : writtenVector(columns[index], column),
       );

@@ -31,7 +31,7 @@ export interface Callee {
 }
 
 /** Their results show the order in which they met their rows. PostgreSQL sorts to find distinct ones, and users rely on it. */
-const SORTED_BY_DISTINCT: ReadonlySet<string> = new Set(['string_agg', 'jsonb_agg']);
+const SORTED_BY_DISTINCT: ReadonlySet<string> = new Set(['string_agg', 'array_agg', 'jsonb_agg']);
 
 export function bindAggregate(callee: Callee, body: CallBody, scope: Scope): Expr {
   return inOwningQuery(scope, (rows) => {

@@ -1,133 +1,118 @@
-import type { FuncCall, Node, SubLink, TypeCast } from 'libpg-query';
-import { QuoinError, required } from '../../../core/errors.ts';
-import { parseArray } from '../../../core/types/parse-array.ts';
-import { INTEGER, JSONB, type SqlType, TEXT, typeName } from '../../../core/types/sql-type.ts';
-import { resolutionOf } from '../../../core/types/time-resolution.ts';
-import { coalesce } from '../../logical/construct.ts';
-import { type Expr, literal } from '../../logical/expr.ts';
-import { locationOf, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
-import { builtInName, readTypeName, resolveType } from '../../parse/type-name.ts';
-import { castTo } from '../../typing/coercion.ts';
-import { withCollationOf } from '../../typing/collation.ts';
+// Binds `ARRAY[…]`, `ARRAY(select …)` and subscripts.
+
+import type { A_ArrayExpr, A_Indices, A_Indirection, Node } from 'libpg-query';
+import { QuoinError } from '../../../core/errors.ts';
+import { packArray } from '../../../core/types/array.ts';
+import { severalDimensions } from '../../../core/types/parse-array.ts';
+import { arrayOf, INTEGER, isInteger, type SqlType, TEXT, typeName } from '../../../core/types/sql-type.ts';
+import { signedRange } from '../../../core/types/value.ts';
+import type { PlanContext } from '../../context.ts';
+import { aggregateCall, coalesce } from '../../logical/construct.ts';
+import { type Expr, FALSE, type Literal, literal, TRUE } from '../../logical/expr.ts';
+import type { LogicalPlan } from '../../logical/plan.ts';
+import { nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
+import { castTo, unify } from '../../typing/coercion.ts';
 import { padded } from '../../typing/text.ts';
-import { isUnknown, settle, untyped } from '../../typing/untyped.ts';
+import { settle } from '../../typing/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
-import { bindQuery } from '../queries/query.ts';
-import { at, type Scope } from '../scope.ts';
-import { bindPlainArguments } from './call-parts.ts';
-import { castExplicitly } from './cast.ts';
-import { bindExpr, bindExprs, parameterNumberOf } from './expression.ts';
-import { bindCollected, collectRows } from './json-aggregate.ts';
-import { onlyColumnOf } from './subquery.ts';
+import type { Scope } from '../scope.ts';
+import { castOnAssignment } from './cast.ts';
+import { bindExpr, bindExprs } from './expression.ts';
 
-// Binds arrays. They are no type of column, and stand only where something takes them apart at once.
+const emptyArray = (item: SqlType): Expr => literal(packArray([], item), arrayOf(item));
 
-/** Quoin has no array values, so an array lives only within the expression that takes it apart. */
-export type BoundArray = WrittenArray | ComputedArray;
-
-/** `$1`, `ARRAY[…]` or `'{…}'`. A NULL array has no `items`. */
-export interface WrittenArray {
-  readonly items: readonly Expr[] | undefined;
-  readonly list?: undefined;
-}
-
-/** A list of texts, as the engine's list functions make it, and the type that each of them spells. */
-export interface ComputedArray {
-  readonly list: Expr;
-  readonly type: SqlType;
-}
-
-const ARRAY_MAKERS: ReadonlySet<string> = new Set([
-  'string_to_array',
-  'regexp_split_to_array',
-  'regexp_match',
-  'array_agg',
-]);
-
-export function makesArray(name: string): boolean {
-  return ARRAY_MAKERS.has(name);
-}
-
-/** Whether the node can be nothing but an array. */
-export function isArray(node: Node | undefined): boolean {
-  if (!node) return false;
-  if ('TypeCast' in node) return node.TypeCast.typeName?.arrayBounds !== undefined;
-  if ('SubLink' in node) return node.SubLink.subLinkType === 'ARRAY_SUBLINK';
-  return 'A_ArrayExpr' in node || ('FuncCall' in node && makesArray(builtInName(node.FuncCall.funcname)));
-}
-
-export function bindArray(array: Node | undefined, scope: Scope): BoundArray {
-  const node = required(array, 'an array');
-  if ('TypeCast' in node && isArray(node)) return bindArrayCast(node.TypeCast, scope);
-  if ('FuncCall' in node && isArray(node)) return bindArrayCall(node.FuncCall, scope);
-  if ('SubLink' in node && isArray(node)) return bindArraySubquery(node.SubLink, scope);
-  if ('A_ArrayExpr' in node) {
-    const { elements = [], ...rest } = node.A_ArrayExpr;
-    refuseRest(rest);
-    return { items: bindExprs(elements, scope) };
-  }
-  const { inputs } = scope.binder;
-  const given = 'ParamRef' in node ? inputs.arrayParameter(parameterNumberOf(node.ParamRef, scope)) : undefined;
-  if (given) return { items: given.map((item) => untyped(item, undefined, inputs.readClock)) };
-  const expr = bindExpr(node, scope);
-  if (!isUnknown(expr)) throw new QuoinError('array_expected', `An array is needed here, not ${typeName(expr.type)}.`);
-  const text = expr.kind === 'literal' ? expr.value : null;
-  if (typeof text !== 'string') return { items: undefined };
-  const location = locationOf(node);
-  const items = at(scope, location, () => parseArray(text));
-  return {
-    items: items.map((item) =>
-      untyped(
-        item === null ? { kind: 'null' } : { kind: 'string', text: item },
-        location,
-        scope.binder.inputs.readClock,
-      ),
-    ),
-  };
-}
-
-/** For a place that needs each item as an expression of its own. */
-export function writtenItems(array: BoundArray, place: string): WrittenArray['items'] {
-  if (array.list) throw unsupported(`A computed array in ${place}`, 'Use unnest.');
-  return array.items;
-}
-
-function bindArrayCast({ arg, typeName = {}, ...rest }: TypeCast, scope: Scope): BoundArray {
+/** The items of `ARRAY[…]`, each with its own type. */
+export function bindWrittenItems({ elements = [], ...rest }: A_ArrayExpr, scope: Scope): Expr[] {
   refuseRest(rest);
-  const { arrayBounds: _ignoredByPostgres, ...elementType } = typeName;
-  const written = readTypeName(elementType);
-  const array = bindArray(arg, scope);
-  const type = resolveType(written);
-  if (array.list && array.type.kind === 'text' && !resolutionOf(type)) return { list: array.list, type };
-  return { items: writtenItems(array, 'a cast')?.map((element) => castExplicitly(element, written, scope)) };
+  const items = bindExprs(elements, scope);
+  if (items.some(({ type }) => type.kind === 'array')) throw severalDimensions();
+  return items;
 }
 
-function bindArrayCall({ funcname, funcformat: _syntax, ...call }: FuncCall, scope: Scope): ComputedArray {
-  const name = builtInName(funcname);
+export function bindArray(node: A_ArrayExpr, scope: Scope): Expr {
+  const items = bindWrittenItems(node, scope);
+  if (items.length === 0)
+    throw new QuoinError('indeterminate_datatype', 'An empty array needs a type, as in ARRAY[]::integer[].');
+  const unified = unify(items, 'An array').map((item) => (item.type.kind === 'null' ? castTo(item, TEXT) : item));
+  return arrayOfItems(unified, unified[0].type, scope.binder.context);
+}
+
+/** The items all have the type. */
+export function arrayOfItems(items: readonly Expr[], type: SqlType, context: PlanContext): Expr {
+  const held = items.map(padded);
+  if (!held.every((item): item is Literal => item.kind === 'literal' && !item.run))
+    return { ...callInternal(context, 'array', held), type: arrayOf(type) };
+  const values = held.map(({ value }) => value);
+  return literal(packArray(values, type), arrayOf(type));
+}
+
+/** An array with an item for each row of the plan, in its order. Unlike `array_agg`, it is empty if there are none. */
+export function arrayOfRows(input: LogicalPlan, column: Expr, { binder }: Scope): Expr {
+  if (column.type.kind === 'array') throw severalDimensions();
+  const item = column.type.kind === 'null' ? castTo(column, TEXT) : padded(column);
+  const type = arrayOf(item.type);
+  const call = aggregateCall(binder.context.newColumn('array', type), 'array_agg', [item]);
+  const plan: LogicalPlan = { kind: 'aggregate', input, keys: [], calls: [call] };
+  return coalesce({ kind: 'subquery', form: 'scalar', type, args: [], plan }, emptyArray(item.type));
+}
+
+function indicesOf(node: Node): A_Indices {
+  const indices = nodeAs(node, 'A_Indices');
+  if (!indices) throw unsupported('A field selection');
+  return indices;
+}
+
+function bindSubscript(node: Node | undefined, otherwise: bigint, scope: Scope): Expr {
+  return node ? castOnAssignment(bindExpr(node, scope), INTEGER, 'A subscript') : literal(otherwise, INTEGER);
+}
+
+/** A bound that is not written is as far out as can be. */
+function bindBounds({ lidx, uidx, is_slice: _either, ...rest }: A_Indices, scope: Scope): [from: Expr, to: Expr] {
+  refuseRest(rest);
+  const { min, max } = signedRange(32);
+  return [bindSubscript(lidx, min, scope), bindSubscript(uidx, max, scope)];
+}
+
+/** `array[2]`, `array[2:3]` or `document['items'][0]`. */
+export function bindSubscripts({ arg, indirection = [], ...rest }: A_Indirection, scope: Scope): Expr {
+  refuseRest(rest);
   const { context } = scope.binder;
-  if (name !== 'array_agg') {
-    const args = bindPlainArguments(name, call, scope);
-    return { list: callInternal(context, name, args), type: withCollationOf(args, TEXT) };
-  }
-  let type = TEXT;
-  const texts = bindCollected(name, 1, call, scope, ([value]) => {
-    ({ type } = settle(value));
-    return spell(settle(value), scope);
-  });
-  return { list: callInternal(context, 'jsonb_array_elements_text', [texts]), type };
+  const source = settle(bindExpr(arg, scope));
+  const [indices, ...others] = indirection.map(indicesOf);
+  if (source.type.kind !== 'array') return followPath(source, [indices, ...others], scope);
+  if (others.length > 0) throw severalDimensions();
+  const [from, to] = bindBounds(indices, scope);
+  if (indices.is_slice) return callInternal(context, 'slice', [source, from, to]);
+  return callInternal(context, 'subscript', [source, to]);
 }
 
-/** Unlike `array_agg`, it gives an empty array for no rows. */
-function bindArraySubquery({ subLinkType: _array, subselect, ...rest }: SubLink, scope: Scope): ComputedArray {
-  refuseRest(rest);
-  const relation = bindQuery(unwrap(subselect, 'SelectStmt'), scope);
-  const column = onlyColumnOf(relation);
-  const texts = coalesce(collectRows(relation.plan, spell(column, scope), scope), literal('[]', JSONB));
-  return { list: callInternal(scope.binder.context, 'jsonb_array_elements_text', [texts]), type: column.type };
+function followPath(document: Expr, steps: readonly A_Indices[], scope: Scope): Expr {
+  if (document.type.kind !== 'jsonb')
+    throw new QuoinError('TYPE', `A subscript needs an array or JSONB, not ${typeName(document.type)}.`);
+  if (steps.some(({ is_slice }) => is_slice)) throw new QuoinError('TYPE', 'A slice needs an array, not JSONB.');
+  const keys = steps.map(({ uidx }) => bindExpr(uidx, scope));
+  const path = keys.map((key) => (isInteger(key.type) ? castTo(key, TEXT) : key));
+  return callFunction(scope.binder.context, 'jsonb_extract_path', [document, ...path]);
 }
 
-/** The text of an item. Within an array, PostgreSQL writes a truth value as one letter. */
-function spell(item: Expr, { binder }: Scope): Expr {
-  const text = item.type.kind === 'text' ? padded(item) : castTo(item, TEXT);
-  return item.type.kind === 'boolean' ? callFunction(binder.context, 'left', [text, literal(1n, INTEGER)]) : text;
+/**
+ * The array after `SET array[2] = …` or `SET array[2:3] = …`. `store` converts the new value, which is an item or an
+ * array, to a part of the column's type.
+ */
+export function bindAssignedPart(
+  array: Expr,
+  declared: SqlType,
+  indirection: readonly Node[],
+  store: (type: SqlType) => Expr,
+  scope: Scope,
+): Expr {
+  const [indices, ...others] = indirection.map(indicesOf);
+  if (declared.kind === 'jsonb') throw unsupported('Assigning to a subscript of JSONB', 'Use jsonb_set.');
+  if (declared.kind !== 'array') throw new QuoinError('TYPE', `A subscript needs an array, not ${typeName(declared)}.`);
+  if (others.length > 0) throw severalDimensions();
+  const { context } = scope.binder;
+  const [from, to] = bindBounds(indices, scope);
+  if (!indices.is_slice) return callInternal(context, 'set_item', [array, to, padded(store(declared.item))]);
+  const areWritten = [indices.lidx, indices.uidx].map((bound) => (bound ? TRUE : FALSE));
+  return callInternal(context, 'set_slice', [array, store(declared), from, to, ...areWritten]);
 }

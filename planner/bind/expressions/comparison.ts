@@ -45,15 +45,19 @@ export function compareValues(op: Comparator, left: Expr, right: Expr): Expr {
     refuseFraction(right, left);
   }
   const [a, b] = makeComparable(left, right);
+  if (a.type.kind === 'array' && !isOrdering(op) && comparesAsHeld(a) && comparesAsHeld(b)) return compare(op, a, b);
   return a.type.kind === 'text' ? compareTexts(op, a, b) : compare(op, inSqlOrder(a), inSqlOrder(b));
 }
+
+const isOrdering = (op: Comparator): boolean => op === '<' || op === '<=' || op === '>' || op === '>=';
 
 /** No collation has a say in equality. */
 function compareTexts(op: Comparator, left: Expr, right: Expr): Expr {
   const collation = commonCollation([left, right]);
   const [a, b] = comparedTexts(left, right);
-  const isOrdering = op === '<' || op === '<=' || op === '>' || op === '>=';
-  return isOrdering ? compare(op, inCollationOrder(a, collation), inCollationOrder(b, collation)) : compare(op, a, b);
+  return isOrdering(op)
+    ? compare(op, inCollationOrder(a, collation), inCollationOrder(b, collation))
+    : compare(op, a, b);
 }
 
 /** Only an integer can equal an integer, so a parameter with a fraction there is the caller's mistake. */
@@ -99,7 +103,8 @@ export function isAmong(operand: RepeatedOperand, items: readonly Expr[]): Expr 
   if (literals.length < 2) return anyOf(items.map(equals));
   const value = operand();
   const isModified = value.type.kind === 'text' && [value, ...literals].some(({ type }) => modifiersOf(type).form);
-  if (!isModified && ![value, ...literals].every(comparesAsHeld)) return anyOf(items.map(equals));
+  const isListed = (expr: Expr): boolean => comparesAsHeld(expr) && expr.type.kind !== 'array';
+  if (!isModified && ![value, ...literals].every(isListed)) return anyOf(items.map(equals));
   const found = isModified ? isAmongTexts(value, literals) : isAmongLiterals(value, literals);
   return anyOf([found, ...items.filter((item) => item.kind !== 'literal').map(equals)]);
 }

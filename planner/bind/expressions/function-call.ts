@@ -14,15 +14,14 @@ import {
 import { type Expr, exprKey, literal } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
-import { castTo, inSqlOrder } from '../../typing/coercion.ts';
+import { castTo, inSqlOrder, rankArray, unrankArray } from '../../typing/coercion.ts';
 import { extremeType, fromRanked, toRanked } from '../../typing/collation.ts';
 import { settle } from '../../typing/untyped.ts';
 import { callFunction, equalityKey, unknownFunction } from '../call.ts';
 import { isSetFunction } from '../queries/set-function.ts';
 import { inClause, type Scope } from '../scope.ts';
 import { bindAggregate, type Callee } from './aggregate.ts';
-import { makesArray } from './array.ts';
-import { bindArrayFunction } from './array-access.ts';
+import { expandArrayFunction } from './array-functions.ts';
 import { bindPlainArguments, type CallBody, windowsOf } from './call-parts.ts';
 import { castExplicitly } from './cast.ts';
 import { bindExpr, bindExprs } from './expression.ts';
@@ -49,11 +48,6 @@ export function bindFunctionCall({ funcname, funcformat: _syntax, over, ...body 
   const { functions } = scope.binder.context;
   const collected = bindJsonAggregate(name, { ...body, over }, scope);
   if (collected) return collected;
-  if (makesArray(name))
-    throw unsupported(
-      `The array of ${name} as a value`,
-      name === 'array_agg' ? 'Use jsonb_agg.' : 'Unnest it, or take an item: (…)[1].',
-    );
   const isAggregate = functions.aggregates.has(name);
   if (over) {
     if (functions.scalars.has(name))
@@ -66,7 +60,7 @@ export function bindFunctionCall({ funcname, funcformat: _syntax, over, ...body 
     if (body.agg_within_group && HYPOTHETICAL_RANKS.has(name)) return bindHypotheticalRank(name, body, scope);
     throw new QuoinError('wrong_object_type', `The window function ${name} needs an OVER clause.`);
   }
-  return bindArrayFunction(name, body, scope) ?? bindScalarCall(name, body, scope);
+  return bindScalarCall(name, body, scope);
 }
 
 const PICKS_BY_ORDER: ReadonlySet<string> = new Set(['min', 'max', 'median', 'quantile_disc']);
@@ -83,9 +77,10 @@ function bindInOrder(name: string, scope: Scope, bind: (callee: Callee) => Expr)
     [operand] = args;
     if (operand?.type.kind === 'jsonb')
       throw new QuoinError('no_matching_overload', `There is no function ${name} of ${typeName(operand.type)}.`);
-    return args.map((arg, place) => (place === 0 ? toRanked(arg) : arg));
+    return args.map((arg, place) => (place > 0 ? arg : arg.type.kind === 'array' ? rankArray(settle(arg)) : toRanked(arg)));
   };
   const extreme = bind({ name, prepare });
+  if (operand?.type.kind === 'array') return unrankArray(extreme, operand.type);
   return operand?.type.kind === 'text' ? fromRanked(extreme, extremeType(operand)) : extreme;
 }
 
@@ -109,7 +104,7 @@ function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
   if (args.length === 1 && name === 'age') args.unshift(castTo(statementStart(DATE, scope), TIMESTAMP));
   if (args.length === 1 && name === 'pg_typeof') return literal(postgresTypeName(args[0].type), TEXT);
   if (args.length === 4 && name === 'overlaps') return callFunction(context, name, withEnds(args, body, scope));
-  return callFunction(context, name, args);
+  return expandArrayFunction(name, args, context) ?? callFunction(context, name, args);
 }
 
 /** A period of OVERLAPS may be given by its start and its length. */

@@ -3,9 +3,8 @@
 import type { WindowDef } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { JSONB } from '../../../core/types/sql-type.ts';
-import { aggregateCall, coalesce } from '../../logical/construct.ts';
+import { coalesce } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
-import type { LogicalPlan } from '../../logical/plan.ts';
 import { callFunction, callInternal } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { bindAggregate } from './aggregate.ts';
@@ -14,7 +13,7 @@ import { type CallBody, windowsOf } from './call-parts.ts';
 type Call = CallBody & { readonly over?: WindowDef };
 
 /** A JSONB array with what `elementOf` makes of each row's arguments. */
-export function bindCollected(
+function bindCollected(
   name: string,
   argumentCount: number,
   { over, ...body }: Call,
@@ -30,13 +29,6 @@ export function bindCollected(
   const prepare = (args: readonly Expr[]): Expr[] => [asElement(elementOf(args), scope)];
   const aggregate = { name: 'jsonb_agg', takesRows: name === 'jsonb_agg', prepare };
   return over ? windowsOf(scope).bindCall(aggregate, body, over, scope) : bindAggregate(aggregate, body, scope);
-}
-
-/** A JSONB array with an element for each row of the plan, in its order. It is NULL if there are none. */
-export function collectRows(input: LogicalPlan, element: Expr, scope: Scope): Expr {
-  const call = aggregateCall(scope.binder.context.newColumn('array', JSONB), 'jsonb_agg', [asElement(element, scope)]);
-  const plan: LogicalPlan = { kind: 'aggregate', input, keys: [], calls: [call] };
-  return { kind: 'subquery', form: 'scalar', type: JSONB, args: [], plan };
 }
 
 function asElement(value: Expr, scope: Scope): Expr {

@@ -5,7 +5,7 @@ import { type Expr, FALSE, literal, TRUE } from '../../logical/expr.ts';
 import { refuseRest, unsupported, unsupportedNode } from '../../parse/tree.ts';
 import { numberLiteral, untyped } from '../../typing/untyped.ts';
 import { findField, readField, type Scope } from '../scope.ts';
-import { bindSubscripts } from './array-access.ts';
+import { bindArray, bindSubscripts } from './array.ts';
 import { bindCast, bindCollate } from './cast.ts';
 import { bindBooleanTest, bindCase, bindCoalesce, bindLogic, bindMinMax, bindNullTest } from './conditional.ts';
 import { parameterNumberOf, readColumnRef } from './expression.ts';
@@ -31,6 +31,7 @@ export function bindExpressionByKind(node: Node, scope: Scope): Expr {
   if ('GroupingFunc' in node) return bindGroupingCall(node.GroupingFunc, scope);
   if ('SQLValueFunction' in node) return bindValueFunction(node.SQLValueFunction, scope);
   if ('CollateClause' in node) return bindCollate(node.CollateClause, scope);
+  if ('A_ArrayExpr' in node) return bindArray(node.A_ArrayExpr, scope);
   if ('A_Indirection' in node) return bindSubscripts(node.A_Indirection, scope);
   if ('MergeSupportFunc' in node) return mergeActionIn(scope);
   throw unsupportedNode(node);
@@ -51,14 +52,7 @@ function bindConstant({ ival, fval, sval, boolval, isnull, ...rest }: A_Const, s
 }
 
 function bindParameter(reference: ParamRef, scope: Scope): Expr {
-  const { inputs } = scope.binder;
-  const number = parameterNumberOf(reference, scope);
-  if (!inputs.arrayParameter(number)) return inputs.scalarParameter(number, reference.location);
-  const name = `$${reference.number}`;
-  throw new QuoinError(
-    'TYPE',
-    `The parameter ${name} is an array. To test for any of its values, write = any(${name}).`,
-  );
+  return scope.binder.inputs.parameter(parameterNumberOf(reference, scope), reference.location);
 }
 
 function bindColumn(reference: ColumnRef, scope: Scope): Expr {

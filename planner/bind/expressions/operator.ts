@@ -1,5 +1,5 @@
 import type { A_Expr, Node } from 'libpg-query';
-import { QuoinError } from '../../../core/errors.ts';
+import { QuoinError, required } from '../../../core/errors.ts';
 import {
   DOUBLE,
   decimal,
@@ -8,6 +8,7 @@ import {
   isInteger,
   type SqlType,
   TEXT,
+  TEXT_ARRAY,
   type TextType,
   typeName,
   wholeDigitsOf,
@@ -17,28 +18,23 @@ import { coalesce, UNKNOWN } from '../../logical/construct.ts';
 import { allOf, anyOf, type Comparator, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
-import { adapt, castTo, isNumber, unify } from '../../typing/coercion.ts';
+import { anyItem } from '../../typing/arrays.ts';
+import { adapt, castTo, isNumber } from '../../typing/coercion.ts';
 import { commonCollation } from '../../typing/collation.ts';
-import { comparesAsChar, derivedFrom } from '../../typing/text.ts';
+import { comparesAsChar } from '../../typing/text.ts';
 import { isUnknown, settle } from '../../typing/untyped.ts';
 import { callFunction } from '../call.ts';
 import type { Scope } from '../scope.ts';
-import { bindArray, isArray, writtenItems } from './array.ts';
-import { searchList } from './array-access.ts';
 import { compareRows, compareValues, isAmong, isComparator } from './comparison.ts';
 import { choose } from './conditional.ts';
-import { asCondition, bindExpr, bindExprs, bindRepeated } from './expression.ts';
+import { bindExpr, bindExprs, bindRepeated } from './expression.ts';
 import { applyOperator, bindRow } from './operands.ts';
+import { bindQuantified } from './quantified.ts';
 import { asJoinWithList } from './row-list.ts';
-import { bindSubquery, compareWithSubquery } from './subquery.ts';
+import { compareWithSubquery } from './subquery.ts';
 import { compareWholeRows } from './whole-row.ts';
 
 // Binds operators, with IN, BETWEEN, LIKE, NULLIF, ANY and ALL, which the parser counts among them.
-
-const PATH_FUNCTIONS: ReadonlyMap<string, string> = new Map([
-  ['#>', 'jsonb_extract_path'],
-  ['#>>', 'jsonb_extract_path_text'],
-]);
 
 export function bindOperator({ kind = 'AEXPR_OP', name, lexpr, rexpr, ...rest }: A_Expr, scope: Scope): Expr {
   refuseRest(rest);
@@ -48,7 +44,7 @@ export function bindOperator({ kind = 'AEXPR_OP', name, lexpr, rexpr, ...rest }:
     case 'AEXPR_OP':
       if (isComparator(symbol)) return bindComparison(symbol, lexpr, rexpr, scope);
       if (symbol === '?|' || symbol === '?&') return bindKeyTest(symbol, lexpr, rexpr, scope);
-      if (PATH_FUNCTIONS.has(symbol) && isArray(rexpr)) return bindPath(symbol, lexpr, rexpr, scope);
+      if (symbol === '#>' || symbol === '#>>') return bindPath(symbol, lexpr, rexpr, scope);
       return applyOperator(symbol, [bindExpr(lexpr, scope), bindExpr(rexpr, scope)], scope);
     case 'AEXPR_DISTINCT':
       return bindComparison('is distinct from', lexpr, rexpr, scope);
@@ -65,7 +61,7 @@ export function bindOperator({ kind = 'AEXPR_OP', name, lexpr, rexpr, ...rest }:
     }
     case 'AEXPR_OP_ANY':
     case 'AEXPR_OP_ALL':
-      return bindQuantified(symbol, kind === 'AEXPR_OP_ALL', lexpr, rexpr, scope);
+      return bindQuantified(symbol, kind === 'AEXPR_OP_ALL', lexpr, required(rexpr, 'an array'), scope);
     case 'AEXPR_NULLIF':
       return bindNullIf(lexpr, rexpr, scope);
     case 'AEXPR_BETWEEN':
@@ -82,20 +78,22 @@ function applyPrefix(symbol: string, operand: Expr, scope: Scope): Expr {
   throw new QuoinError('no_matching_overload', `There is no operator + ${typeName(operand.type)}.`);
 }
 
-function bindPath(symbol: string, document: Node, path: Node | undefined, scope: Scope): Expr {
-  const keys = writtenItems(bindArray(path, scope), 'a path') ?? [literal(null, TEXT)];
-  const [name, args] = keys.length > 0 ? [PATH_FUNCTIONS.get(symbol) ?? symbol, keys] : [symbol, [literal('{}', TEXT)]];
-  return callFunction(scope.binder.context, name, [bindExpr(document, scope), ...args]);
+function bindPath(symbol: string, document: Node, right: Node | undefined, scope: Scope): Expr {
+  const path = bindExpr(right, scope);
+  const text = path.type.kind === 'array' ? castTo(castTo(path, TEXT_ARRAY), TEXT) : path;
+  return callFunction(scope.binder.context, symbol, [bindExpr(document, scope), text]);
 }
 
 /** Whether a document has any (`?|`) or all (`?&`) of the keys. Unlike ANY and ALL, these pass over a NULL key. */
 function bindKeyTest(symbol: '?|' | '?&', left: Node, right: Node | undefined, scope: Scope): Expr {
   const document = bindRepeated(left, scope);
-  const keys = writtenItems(bindArray(right, scope), symbol);
-  if (!keys) return UNKNOWN;
-  const needsAll = symbol === '?&';
-  const tests = keys.map((key) => coalesce(applyOperator('?', [document(), key], scope), needsAll ? TRUE : FALSE));
-  return choose(isNull(settle(document())), UNKNOWN, (needsAll ? allOf : anyOf)(tests));
+  const keys = castTo(bindExpr(right, scope), TEXT_ARRAY);
+  const has = (key: Expr): Expr => applyOperator('?', [document(), key], scope);
+  const found =
+    symbol === '?|'
+      ? anyItem(keys, (key) => coalesce(has(key), FALSE))
+      : not(anyItem(keys, (key) => not(coalesce(has(key), TRUE))));
+  return choose(isNull(settle(document())), UNKNOWN, found);
 }
 
 function bindComparison(op: Comparator, left: Node, right: Node | undefined, scope: Scope): Expr {
@@ -122,39 +120,6 @@ function bindIn(left: Node, items: readonly Node[], scope: Scope): Expr {
   const row = bindRow(left, scope);
   const tests = items.map((item) => compareRows('=', row, bindRow(item, scope)));
   return (scope.clause === 'WHERE' && asJoinWithList(tests, scope.binder.context)) || anyOf(tests);
-}
-
-/** `operand op ANY (array)` and `operand op ALL (array)`. */
-function bindQuantified(symbol: string, all: boolean, left: Node, right: Node | undefined, scope: Scope): Expr {
-  const link = nodeAs(right, 'SubLink');
-  if (link && isArray(right) && !('RowExpr' in left)) {
-    // `= any (array(select …))` is `= any (select …)`, which becomes a join.
-    const subLinkType = all ? 'ALL_SUBLINK' : 'ANY_SUBLINK';
-    return bindSubquery({ ...link, subLinkType, testexpr: left, operName: [{ String: { sval: symbol } }] }, scope);
-  }
-  const operand = bindRepeated(left, scope);
-  const array = bindArray(right, scope);
-  if (array.list && symbol === (all ? '<>' : '=')) {
-    const found = searchList('any', array, operand(), scope);
-    return all ? not(found) : found;
-  }
-  const written = writtenItems(array, `${symbol} ${all ? 'ALL' : 'ANY'}`);
-  if (!written) return UNKNOWN;
-  const isModifiedText = modifiersOf(operand().type).form !== undefined;
-  // Unlike those of IN, the items of ARRAY[…] have a type of their own, which decides whether trailing spaces count.
-  const items = isModifiedText && right && 'A_ArrayExpr' in right ? unify(written, 'An array') : written;
-  const searched = isModifiedText ? () => textBeside(operand(), items) : operand;
-  if (symbol === '=' && !all) return isAmong(searched, items);
-  if (symbol === '<>' && all) return not(isAmong(searched, items));
-  const tests = items.map((item) => asCondition(applyOperator(symbol, [operand(), item], scope), all ? 'ALL' : 'ANY'));
-  return all ? allOf(tests) : anyOf(tests);
-}
-
-/** A CHAR or VARCHAR as it is compared with the items of an array. */
-function textBeside(operand: Expr, items: readonly Expr[]): Expr {
-  const item = items.find((expr) => !isUnknown(expr)) ?? operand;
-  const form = comparesAsChar(operand.type, item.type) ? 'char' : undefined;
-  return form === modifiersOf(operand.type).form ? operand : castTo(operand, derivedFrom(operand, form));
 }
 
 function bindNullIf(left: Node, right: Node | undefined, scope: Scope): Expr {

@@ -9,6 +9,7 @@ import { builtInName } from '../../parse/type-name.ts';
 import { projectAs, type Relation } from '../build-plan.ts';
 import { bindQuery } from '../queries/query.ts';
 import type { Scope } from '../scope.ts';
+import { arrayOfRows } from './array.ts';
 import { compareRows, isComparator, type RepeatedOperand } from './comparison.ts';
 import { asCondition } from './expression.ts';
 import { applyOperator, bindRow } from './operands.ts';
@@ -17,11 +18,11 @@ import { applyOperator, bindRow } from './operands.ts';
 
 export function bindSubquery({ subLinkType, testexpr, operName, subselect, ...rest }: SubLink, scope: Scope): Expr {
   refuseRest(rest);
-  if (subLinkType === 'ARRAY_SUBLINK') throw unsupported('ARRAY of a subquery as a value', 'Use jsonb_agg.');
   const relation = bindQuery(unwrap(subselect, 'SelectStmt'), scope);
   const { plan } = relation;
   if (subLinkType === 'EXISTS_SUBLINK') return { kind: 'subquery', form: 'exists', type: BOOLEAN, args: [], plan };
   if (subLinkType === 'EXPR_SUBLINK') return scalar(relation);
+  if (subLinkType === 'ARRAY_SUBLINK') return arrayOfRows(plan, onlyColumnOf(relation), scope);
 
   // `x op ALL (…)` holds unless `x op column` is false for some row.
   const all = subLinkType === 'ALL_SUBLINK';
@@ -73,7 +74,7 @@ function scalar(relation: Relation): Subquery {
   return { kind: 'subquery', form: 'scalar', type: onlyColumnOf(relation).type, args: [], plan: relation.plan };
 }
 
-export function onlyColumnOf(relation: Relation): Expr {
+function onlyColumnOf(relation: Relation): Expr {
   const [column] = columnsFor(1, relation);
   return column();
 }

@@ -1,8 +1,9 @@
-import { INTEGER, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
+import { arrayOf, INTEGER, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import { atResolution, resolutionOf, withoutResolution } from '../../../core/types/time-resolution.ts';
 import type { Interval } from '../../../core/types/value.ts';
 import type { PlanContext } from '../../context.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
+import { mapItems } from '../../typing/arrays.ts';
 import { isUntyped, readAs } from '../../typing/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
 
@@ -13,6 +14,10 @@ export function convertAtResolution(
   context: PlanContext,
   convert: (plain: SqlType) => Expr,
 ): Expr {
+  if (type.kind === 'array' && resolutionOf(type.item)) {
+    const array = convert(arrayOf(withoutResolution(type.item)));
+    return mapItems(array, (item) => convertAtResolution(item, type.item, context, () => item));
+  }
   const resolution = resolutionOf(type);
   if (!resolution) return convert(type);
   const plain = withoutResolution(type);

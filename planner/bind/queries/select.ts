@@ -86,7 +86,7 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
     plan = filter(plan, condition);
   }
   plan = windows.plan(plan, regroup);
-  plan = setFunction.plan(plan, regroup);
+  plan = setFunction.plan(plan, regroup, scope.binder.context);
   for (const { column, expr } of computedOnce) plan = extend(plan, [{ column, expr: regroup(expr) }]);
   const { relation, keys } = planSelection(plan, selection, regroup, scope);
   plan = sortAndLimit(relation.plan, keys, { limitOffset, limitCount, limitOption }, scope);

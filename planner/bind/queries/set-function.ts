@@ -1,77 +1,95 @@
 import type { Node } from 'libpg-query';
-import { BIGINT, JSONB, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
+import { QuoinError, required } from '../../../core/errors.ts';
+import type { SqlType } from '../../../core/types/sql-type.ts';
+import { INTEGER, itemTypeOf, typeName } from '../../../core/types/sql-type.ts';
+import type { Signature } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
-import { extend, joinOf, ONE } from '../../logical/construct.ts';
-import { type Column, type Expr, exprKey, literal } from '../../logical/expr.ts';
+import { caseOf, extend, ONE } from '../../logical/construct.ts';
+import { type Column, type Expr, exprKey, literal, not } from '../../logical/expr.ts';
 import type { LogicalPlan } from '../../logical/plan.ts';
-import { locationOf, nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
+import { locationOf, nodeAs, unsupported } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
-import { castTo, commonTypeOf } from '../../typing/coercion.ts';
-import { withCollationOf } from '../../typing/collation.ts';
-import { columnsOf, oneRow, projectAs } from '../build-plan.ts';
-import { callFunction, callInternal } from '../call.ts';
-import { bindArray, type WrittenArray, writtenItems } from '../expressions/array.ts';
-import { itemOf } from '../expressions/array-access.ts';
+import { settle } from '../../typing/untyped.ts';
+import { oneRow, projectAs } from '../build-plan.ts';
+import { callFunction, callInternal, resolveOverload } from '../call.ts';
 import { bindPlainArguments, type CallBody } from '../expressions/call-parts.ts';
 import { bindExpr } from '../expressions/expression.ts';
 import { at, inClause, type Scope } from '../scope.ts';
 import { defaultColumnName } from './column-name.ts';
 import type { NamedRelation } from './relation.ts';
 import { planSeries, typeSeries } from './series.ts';
-import { planRows } from './values.ts';
+import type { NumberedRows } from './unnest.ts';
+import { planUnnest } from './unnest.ts';
 
 // Binds functions that give many rows, such as `unnest`, in FROM or in a select list.
-
-/** Rows with a function's values, and their number from 1. */
-interface Rows {
-  readonly plan: LogicalPlan;
-  readonly values: readonly Expr[];
-  readonly ordinal: Expr;
-}
 
 /** Translates an expression over a query's rows into one over its groups. */
 type Regroup = (expr: Expr) => Expr;
 
-/** A column without a name takes that of the function, or of its alias. */
-interface SetColumn {
-  readonly type: SqlType;
-  readonly name?: string;
-}
-
 /** A bound call of a function that returns a set. */
 interface SetCall {
-  readonly columns: readonly SetColumn[];
+  /** A column without a name takes that of the function, or of its alias. */
+  readonly columns: readonly { readonly type: SqlType; readonly name?: string }[];
   readonly args: readonly Expr[];
-  /** Repeats each row of the input for each value. Without an input, gives just the values. */
-  expand(input: LogicalPlan | undefined, regroup: Regroup): Rows;
+  /** Present if its columns are just the items of these. */
+  readonly arrays?: readonly Expr[];
+  /** Repeats each row of the input for each value. */
+  expand(input: LogicalPlan, regroup: Regroup): NumberedRows;
 }
 
-const KEY: SetColumn = { name: 'key', type: TEXT };
+/** A column whose values are the items of the array that a function gives. */
+type Listed = readonly [arrayFunction: string, columnName?: string];
 
-/** The functions whose rows are the items of a list that the engine makes, taken a column at a time. */
-const LISTED: ReadonlyMap<string, readonly SetColumn[]> = new Map<string, readonly SetColumn[]>([
-  ['string_to_table', [{ type: TEXT }]],
-  ['regexp_split_to_table', [{ type: TEXT }]],
-  ['jsonb_object_keys', [{ type: TEXT }]],
-  ['jsonb_array_elements', [{ name: 'value', type: JSONB }]],
-  ['jsonb_array_elements_text', [{ name: 'value', type: TEXT }]],
-  ['jsonb_each', [KEY, { name: 'value', type: JSONB }]],
-  ['jsonb_each_text', [KEY, { name: 'value', type: TEXT }]],
+const KEYS: Listed = ['jsonb_object_keys', 'key'];
+
+const LISTED: ReadonlyMap<string, readonly Listed[]> = new Map<string, readonly Listed[]>([
+  ['string_to_table', [['string_to_array']]],
+  ['regexp_split_to_table', [['regexp_split_to_array']]],
+  ['jsonb_object_keys', [['jsonb_object_keys']]],
+  ['jsonb_array_elements', [['jsonb_array_elements', 'value']]],
+  ['jsonb_array_elements_text', [['jsonb_array_elements_text', 'value']]],
+  ['jsonb_each', [KEYS, ['jsonb_each', 'value']]],
+  ['jsonb_each_text', [KEYS, ['jsonb_each_text', 'value']]],
+]);
+
+type SetBinder = (args: readonly Expr[], scope: Scope) => SetCall;
+
+const BINDERS: ReadonlyMap<string, SetBinder> = new Map([
+  ['generate_series', bindSeries],
+  ['generate_subscripts', bindSubscriptSeries],
+  ['unnest', bindUnnest],
+  ['regexp_matches', bindMatches],
 ]);
 
 export function isSetFunction(name: string): boolean {
-  return name === 'generate_series' || name === 'unnest' || LISTED.has(name);
+  return BINDERS.has(name) || LISTED.has(name);
 }
 
 function bindSetCall(name: string, body: CallBody, scope: Scope): SetCall {
-  if (name === 'unnest') return bindUnnest(body, scope);
   const { context } = scope.binder;
   const args = bindPlainArguments(name, body, scope);
-  const columns = LISTED.get(name);
-  if (!columns) return bindSeries(args, scope);
-  const read: ItemReader = (list, index, type) => castTo(callInternal(context, 'text_item', [list, index]), type);
-  const collated = columns.map((column) => ({ ...column, type: withCollationOf(args, column.type) }));
-  return overList(callInternal(context, name, args), collated, read, context);
+  const listed = LISTED.get(name);
+  if (!listed) return required(BINDERS.get(name), name)(args, scope);
+  const call = (called: string): Expr =>
+    (context.functions.internals.has(called) ? callInternal : callFunction)(context, called, args);
+  return overArrays(
+    listed.map(([called]) => call(called)),
+    context,
+    listed.map(([, column]) => column),
+  );
+}
+
+function overArrays(
+  arrays: readonly Expr[],
+  context: PlanContext,
+  names: readonly (string | undefined)[] = [],
+): SetCall {
+  return {
+    columns: arrays.map(({ type }, place) => ({ type: itemTypeOf(type), name: names[place] })),
+    args: arrays,
+    arrays,
+    expand: (input, regroup) => planUnnest(input, arrays.map(regroup), context),
+  };
 }
 
 function bindSeries(args: readonly Expr[], scope: Scope): SetCall {
@@ -79,71 +97,48 @@ function bindSeries(args: readonly Expr[], scope: Scope): SetCall {
   const { start, stop, step, zone } = typeSeries(args, scope);
   const expand: SetCall['expand'] = (input, regroup) => {
     const series = { start: regroup(start), stop: regroup(stop), step: regroup(step), zone: zone && regroup(zone) };
-    const { plan, value, index } = planSeries(series, input ?? oneRow(), context);
+    const { plan, value, index } = planSeries(series, input, context);
     return { plan, values: [value], ordinal: callFunction(context, '+', [index, ONE]) };
   };
   return { columns: [{ type: start.type }], args, expand };
 }
 
-type ItemReader = (list: Expr, index: Expr, type: SqlType) => Expr;
+const SUBSCRIPTS: readonly Signature[] = [
+  { parameters: ['array', 'integer'], returns: () => INTEGER },
+  { parameters: ['array', 'integer', 'boolean'], returns: () => INTEGER },
+];
 
-function overList(source: Expr, columns: readonly SetColumn[], read: ItemReader, context: PlanContext): SetCall {
-  const call = (name: '+' | '*' | '/', left: Expr, right: number): Expr =>
-    right === (name === '+' ? 0 : 1)
-      ? castTo(left, BIGINT)
-      : callFunction(context, name, [left, literal(BigInt(right), BIGINT)]);
-  const expand: SetCall['expand'] = (input, regroup) => {
-    const [list, index] = [context.newColumn('list', source.type), context.newColumn('index', BIGINT)];
-    const plan: LogicalPlan = {
-      kind: 'series',
-      input: extend(input ?? oneRow(), [{ column: list, expr: regroup(source) }]),
-      count: call('/', callInternal(context, 'cardinality', [list]), columns.length),
-      column: index,
-    };
-    const values = columns.map(({ type }, place) =>
-      read(list, call('+', call('*', index, columns.length), place), type),
-    );
-    return { plan, values, ordinal: call('+', index, 1) };
-  };
-  return { columns, args: [source], expand };
+function bindSubscriptSeries(written: readonly Expr[], scope: Scope): SetCall {
+  const [array, dimension, isReversed] = resolveOverload('generate_subscripts', SUBSCRIPTS, written).args;
+  const [lower, upper] = ['array_lower', 'array_upper'].map((name) =>
+    callFunction(scope.binder.context, name, [array, dimension]),
+  );
+  if (!isReversed) return bindSeries([lower, upper], scope);
+  const either = (forward: Expr, backward: Expr): Expr =>
+    caseOf(INTEGER, [isReversed, backward, not(isReversed), forward, literal(null, INTEGER)]);
+  const step = either(literal(1n, INTEGER), literal(-1n, INTEGER));
+  return bindSeries([either(lower, upper), either(upper, lower), step], scope);
 }
 
-function bindUnnest({ args = [], ...rest }: CallBody, scope: Scope): SetCall {
-  refuseRest(rest);
-  if (args.length === 0) throw unsupported('unnest without an array');
-  const { context } = scope.binder;
-  const arrays = args.map((arg) => bindArray(arg, scope));
-  const [first] = arrays;
-  if (!first.list || arrays.length > 1)
-    return sideBySide(
-      arrays.map((array) => writtenItems(array, 'unnest of several arrays')),
-      context,
-    );
-  return overList(
-    first.list,
-    [{ type: first.type }],
-    (list, index, type) => itemOf({ list, type }, index, context),
-    context,
+function bindUnnest(args: readonly Expr[], scope: Scope): SetCall {
+  const stray = args.find(({ type }) => type.kind !== 'array');
+  if (args.length > 0 && !stray) return overArrays(args.map(settle), scope.binder.context);
+  const advice = stray?.type.kind === 'jsonb' ? 'Use jsonb_array_elements.' : "Add a cast, as in '{1,2}'::integer[].";
+  throw new QuoinError(
+    'no_matching_overload',
+    `unnest needs an array${stray ? `, not ${typeName(stray.type)}` : ''}. ${advice}`,
   );
 }
 
-/** A column for each array, with NULLs below the shorter ones. */
-function sideBySide(arrays: readonly WrittenArray['items'][], context: PlanContext): SetCall {
-  const types = arrays.map((items = []) => commonTypeOf(items, 'An array'));
+function bindMatches(args: readonly Expr[], scope: Scope): SetCall {
+  const { context } = scope.binder;
+  const { type } = callFunction(context, 'regexp_match', args);
+  const matches = overArrays([callInternal(context, 'every_match', args)], context);
   const expand: SetCall['expand'] = (input, regroup) => {
-    const rows = Array.from({ length: Math.max(...arrays.map((items = []) => items.length)) }, (_, row) => [
-      literal(BigInt(row + 1), BIGINT),
-      ...types.map((type, place) => regroup(castTo(arrays[place]?.[row] ?? literal(null, type), type))),
-    ]);
-    const list = planRows(
-      rows,
-      [BIGINT, ...types].map((type) => context.newColumn('unnest', type)),
-      context,
-    );
-    const [ordinal, ...values] = columnsOf(list);
-    return { plan: input ? joinOf('inner', input, list.plan) : list.plan, values, ordinal };
+    const rows = matches.expand(input, regroup);
+    return { ...rows, values: [{ ...callInternal(context, 'as_texts', rows.values), type }] };
   };
-  return { columns: types.map((type) => ({ type })), args: arrays.flatMap((items = []) => items), expand };
+  return { columns: [{ type }], args, expand };
 }
 
 /** A function in FROM. If it gives one value, the table's name also stands for that. */
@@ -162,7 +157,7 @@ export function bindTableFunction(
     const { funcname, funcformat: _syntax, ...body } = nodeAs(node, 'FuncCall') ?? {};
     const called = builtInName(funcname);
     const call = isSetFunction(called) ? bindSetCall(called, body, scope) : undefined;
-    const { plan, values, ordinal } = call?.expand(undefined, (expr) => expr) ?? {
+    const { plan, values, ordinal } = call?.expand(oneRow(), (expr) => expr) ?? {
       plan: oneRow(),
       values: [bindExpr(node, scope)],
       ordinal: ONE,
@@ -178,9 +173,9 @@ export function bindTableFunction(
   });
 }
 
-/** The one set-returning call that a select list may make. */
+/** The set-returning calls of a select list. Several run side by side, if each gives the items of an array. */
 export class SelectListSet {
-  private found: { call: SetCall; identity: string; column: Column } | undefined;
+  private readonly found = new Map<string, { call: SetCall; column: Column }>();
 
   /** The column that will hold the values. */
   bindCall(name: string, body: CallBody, scope: Scope): Column {
@@ -191,14 +186,28 @@ export class SelectListSet {
     );
     if (call.columns.length > 1) throw unsupported(`${name} of several columns in a select list`, 'Put it in FROM.');
     const identity = `${name} ${call.args.map(exprKey)}`;
-    this.found ??= { call, identity, column: scope.binder.context.newColumn(name, call.columns[0].type) };
-    if (this.found.identity === identity) return this.found.column;
+    const known = this.found.get(identity);
+    if (known) return known.column;
+    const column = scope.binder.context.newColumn(name, call.columns[0].type);
+    this.found.set(identity, { call, column });
+    if (this.found.size === 1 || [...this.found.values()].every(({ call }) => call.arrays)) return column;
     throw unsupported('A second set-returning function in a select list', 'Put it in FROM.');
   }
 
-  plan(input: LogicalPlan, regroup: Regroup): LogicalPlan {
-    if (!this.found) return input;
-    const { plan, values } = this.found.call.expand(input, regroup);
-    return extend(plan, [{ column: this.found.column, expr: values[0] }]);
+  plan(input: LogicalPlan, regroup: Regroup, context: PlanContext): LogicalPlan {
+    const found = [...this.found.values()];
+    if (found.length === 0) return input;
+    const together =
+      found.length === 1
+        ? found[0].call
+        : overArrays(
+            found.flatMap(({ call }) => call.arrays ?? []),
+            context,
+          );
+    const { plan, values } = together.expand(input, regroup);
+    return extend(
+      plan,
+      found.map(({ column }, place) => ({ column, expr: values[place] })),
+    );
   }
 }
