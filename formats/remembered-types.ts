@@ -1,5 +1,8 @@
+import { readExactNumber } from '../core/types/decimal.ts';
 import { formatValue } from '../core/types/format-value.ts';
+import { compareNumbers } from '../core/types/numeric.ts';
 import {
+  arrayOf,
   INTERVAL,
   JSON_TYPE,
   NUMERIC,
@@ -13,7 +16,9 @@ import { typeKey } from '../core/types/text-type.ts';
 import { MICROS_PER_DAY } from '../core/types/value.ts';
 import { vectorOf } from '../core/vectors/build.ts';
 import { type IntegerVector, rangeOfIntegers } from '../core/vectors/integers.ts';
-import { valueAt } from '../core/vectors/read.ts';
+import { listsOf } from '../core/vectors/lists.ts';
+import { nearestDoubles } from '../core/vectors/numeric-doubles.ts';
+import { isValid, numericAt, valueAt } from '../core/vectors/read.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
 import type { Vector } from '../core/vectors/vector.ts';
 import { convertVector } from './convert.ts';

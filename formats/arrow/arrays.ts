@@ -2,10 +2,11 @@ import { infinitySignOf } from '../../core/types/infinity.ts';
 import { INTERVAL, type SqlType } from '../../core/types/sql-type.ts';
 import { countNulls, packBits } from '../../core/vectors/bitmap.ts';
 import { resizeIntegers } from '../../core/vectors/integers.ts';
+import { listsOf } from '../../core/vectors/lists.ts';
 import { bytesOf, entryOf, floatsOf, isValid, type VectorOf, viewOf } from '../../core/vectors/read.ts';
 import { sliceVector, withoutDictionary } from '../../core/vectors/slice.ts';
 import type { IntegerWidth, RowBatch, Vector } from '../../core/vectors/vector.ts';
-import { isWithinDay, writtenType, writtenVector } from '../remembered-types.ts';
+import { holdsItems, isWithinDay, itemsOf, writtenType, writtenVector } from '../remembered-types.ts';
 import type { SavedColumn } from '../writer.ts';
 
 /* Lays rows out as Arrow does. It does without apache-arrow, which is too slow to import on each PP. */
@@ -58,7 +59,13 @@ function laidOut(rows: Vector, rowCount: number, column: SavedColumn): ArrowArra
   const nullCount = countNulls(validity, rowCount);
   if (column.type.kind === 'array') {
     const { offsets, items } = listsOf(rows, rowCount, column.type.item);
-    return { nullCount, validity, offsets, values: new Uint8Array(0), items: laidOut(items, offsets[rowCount], itemsOf(column)) };
+    return {
+      nullCount,
+      validity,
+      offsets,
+      values: new Uint8Array(0),
+      items: laidOut(items, offsets[rowCount], itemsOf(column)),
+    };
   }
   const type = writtenType(column);
   const written = writtenVector(rows, column);

@@ -3,6 +3,7 @@ import type { SqlType } from '../../core/types/sql-type.ts';
 import { columnarType } from '../numeric-export.ts';
 import { REMEMBERED_TYPES_KEY, rememberedNameOf, writtenType } from '../remembered-types.ts';
 import type { SavedColumn } from '../writer.ts';
+import type { ArrowArray } from './arrays.ts';
 import { type ArrowArrays, UUID_BYTES } from './arrays.ts';
 import { EXTENSION_KEY } from './shape.ts';
 

@@ -6,7 +6,7 @@ import { checkDistinctNames } from '../../source-batch.ts';
 import type { Assembler, ParquetSettings, SavedColumn } from '../../writer.ts';
 import type { EncodedChunk } from './chunk.ts';
 import type { ColumnChunk, CompressionCodec, ParquetType, RowGroup, SchemaElement } from './metadata-types.ts';
-import { elementOf, parquetColumn } from './schema.ts';
+import { parquetColumn, pathOf } from './schema.ts';
 
 const MAGIC = 'PAR1';
 const CODECS: Readonly<Record<ParquetSettings['compression'], CompressionCodec>> = {

@@ -3,13 +3,16 @@ import { ByteWriter } from 'hyparquet-writer/src/bytewriter.js';
 import { writePageHeader } from 'hyparquet-writer/src/datapage.js';
 import { QuoinError } from '../../../core/errors.ts';
 import { countNulls } from '../../../core/vectors/bitmap.ts';
+import type { Lists } from '../../../core/vectors/lists.ts';
 import { concatValidity, rowCountOf, withoutDictionary } from '../../../core/vectors/slice.ts';
 import { type Workbench, withWorkbench } from '../../../core/vectors/workbench.ts';
 import type { Codec } from '../../codecs/codecs.ts';
 import { plainStrings } from '../plain-strings.ts';
 import { boundsOf } from './bounds.ts';
 import { type ChunkDictionary, type ChunkVector, dictionaryOf } from './dictionary.ts';
-import { PACK_BITS, WRITE_CODES, WRITE_LEVELS } from './hybrid.ts';
+import { PACK_BITS, WRITE_CODES, WRITE_LEVELS, WRITE_LIST_LEVELS } from './hybrid.ts';
+import type { Levels } from './list-levels.ts';
+import { levelsOf } from './list-levels.ts';
 import type { Encoding, PageHeader, ParquetType, SchemaElement, Statistics } from './metadata-types.ts';
 import { type PlainVector, plainSizeOf, writePlain } from './plain.ts';
 

@@ -1,6 +1,6 @@
 import type { SqlType } from '../../../core/types/sql-type.ts';
 import { columnarType } from '../../numeric-export.ts';
-import { writtenType } from '../../remembered-types.ts';
+import { itemsOf, writtenType } from '../../remembered-types.ts';
 import type { SavedColumn } from '../../writer.ts';
 import type { SchemaElement } from './metadata-types.ts';
 

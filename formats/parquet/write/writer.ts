@@ -1,6 +1,9 @@
+import type { SqlType } from '../../../core/types/sql-type.ts';
 import { nullVector } from '../../../core/vectors/build.ts';
+import { listsOf } from '../../../core/vectors/lists.ts';
+import type { Vector } from '../../../core/vectors/vector.ts';
 import { loadCodec } from '../../codecs/codecs.ts';
-import { isWithinDay, writtenVector } from '../../remembered-types.ts';
+import { holdsItems, isWithinDay, itemsOf, writtenVector } from '../../remembered-types.ts';
 import { ownBuffersOf, type Writer } from '../../writer.ts';
 import { type EncodedChunk, encodeChunk } from './chunk.ts';
 import type { ChunkVector } from './dictionary.ts';
