@@ -50,6 +50,8 @@ export function restate(error: QuoinError, message: string, details: ErrorDetail
 
 /** An error as plain data, which a plan or a kernel holds until a row meets it. */
 export interface Fault {
+  /** DATA if it is absent. */
+  readonly code?: ErrorCode;
   readonly sqlState: string;
   readonly message: string;
 }
@@ -58,17 +60,12 @@ export function fault(condition: Condition, message: string): Fault {
   return { sqlState: CONDITIONS[condition][1], message };
 }
 
-const CODES_OF_FAULTS: Readonly<Record<string, ErrorCode>> = {
-  [GENERAL_STATES.LIMIT]: 'LIMIT',
-  [GENERAL_STATES.UNSUPPORTED]: 'UNSUPPORTED',
-};
-
-export function errorOf({ sqlState, message }: Fault): QuoinError {
-  return new QuoinError(CODES_OF_FAULTS[sqlState] ?? 'DATA', message, { sqlState });
+export function errorOf({ code = 'DATA', sqlState, message }: Fault): QuoinError {
+  return new QuoinError(code, message, { sqlState });
 }
 
-export function faultOf({ sqlState, message }: QuoinError): Fault {
-  return { sqlState, message };
+export function faultOf({ code, sqlState, message }: QuoinError): Fault {
+  return { code, sqlState, message };
 }
 
 /** A broken invariant: always a bug in Quoin. */

@@ -29,6 +29,7 @@ export const LIMITS = {
 /** `what` is a plural, such as `columns in a table`. */
 export function limitFault(limit: number, what: string): Fault {
   return {
+    code: 'LIMIT',
     sqlState: GENERAL_STATES.LIMIT,
     message: `Too many ${what}: the limit is ${limit.toLocaleString('en-US')}.`,
   };

@@ -108,7 +108,7 @@ export interface FunctionTraits {
  * An argument is cast to its parameter's kind, and `any` takes it as it is. All of a call's `array` and `item` arguments
  * are cast to one type of item.
  */
-export type ParameterKind = TypeKind | 'any' | 'item' | 'text[]' | 'integer[]';
+export type ParameterKind = TypeKind | 'any' | 'item' | 'text[]' | 'integer[]' | 'double[]';
 
 /** How to call one overload. */
 export interface Signature {

@@ -151,7 +151,7 @@ export function isDocument(type: SqlType): boolean {
 
 /** Whether values are strings of bytes, compared byte by byte. */
 export function isBytes(type: SqlType): boolean {
-  if (type.kind === 'json') return true;
+  if (type.kind === 'json' || type.kind === 'array') return true;
   return type.kind === 'text' || type.kind === 'bytea' || type.kind === 'uuid' || type.kind === 'jsonb';
 }
 

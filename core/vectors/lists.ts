@@ -1,6 +1,7 @@
 // A column of arrays to and from Arrow's form of it, in which the items of all rows are one vector.
 
 import { internalError } from '../errors.ts';
+import { documentsAsText } from '../json/vector.ts';
 import { checkLimit, LIMITS } from '../limits.ts';
 import {
   ArrayPacker,
@@ -26,7 +27,7 @@ export interface Lists {
   readonly validity?: Uint8Array;
 }
 
-/** Lower bounds are lost. A NULL row has no items. */
+/** For arrays on their way out of Quoin: lower bounds are lost, and JSONB is text. A NULL row has no items. */
 export function listsOf(arrays: Vector, rowCount: number, item: SqlType): Lists {
   if (arrays.layout !== 'bytes' && arrays.layout !== 'dictionary') throw internalError('arrays are not held as bytes');
   const { validity } = arrays;
@@ -68,7 +69,12 @@ export function listsOf(arrays: Vector, rowCount: number, item: SqlType): Lists 
     for (let index = 0; index < count; index++)
       if (!(source[to + (index >>> 3)] & (1 << (index & 7)))) setNull(itemValidity, first + index);
   }
-  return { offsets, items: itemVector(item, values, ends, itemValidity), validity };
+  const items = itemVector(item, values, ends, itemValidity);
+  return {
+    offsets,
+    items: item.kind === 'jsonb' && items.layout === 'bytes' ? documentsAsText(items) : items,
+    validity,
+  };
 }
 
 /** The items have no dictionary. */

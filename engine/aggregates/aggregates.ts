@@ -37,7 +37,9 @@ export function aggregateFunctionOf(name: string, args: readonly Expr[]): Aggreg
     ({ name: own, parameters }) =>
       own === name &&
       parameters.length === args.length &&
-      parameters.every((kind, index) => kind === 'any' || kind === args[index].type.kind),
+      parameters.every(
+        (kind, index) => kind === 'any' || (kind.endsWith('[]') ? 'array' : kind) === args[index].type.kind,
+      ),
   );
   return required(overload, `the aggregate ${name}`);
 }

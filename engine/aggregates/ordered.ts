@@ -1,15 +1,21 @@
 import { errorOf, fault } from '../../core/errors.ts';
+import { packArray, unpackArray } from '../../core/types/array.ts';
+import { severalDimensions } from '../../core/types/parse-array.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
+import { arrayOf, DOUBLE, itemTypeOf } from '../../core/types/sql-type.ts';
+import type { ParameterKind } from '../../planner/catalog.ts';
 import type { Expr } from '../../planner/logical/expr.ts';
+import { exampleOf } from '../../planner/logical/expr.ts';
 import { type F64, type I32, i32, i64 } from '../../wasm/scalars.ts';
-import { arrayOf } from '../functions/json/nodes.ts';
+import { arrayOf as jsonArrayOf } from '../functions/json/nodes.ts';
 import { CellVariable } from '../kernels/expressions/cell-variable.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { allowInterruptAt } from '../runtime/interrupts.ts';
+import { ArrayBuilder, ArrayReader } from '../values/arrays.ts';
 import { copyBytes } from '../values/byte-strings.ts';
 import { asForm, bytesDatum, type Datum, type DatumOf, floatDatum } from '../values/datum.ts';
 import { bytesOfValue } from '../values/host-value.ts';
-import { decoded, type Shape } from '../values/shape.ts';
+import { decoded, type Shape, widestShape } from '../values/shape.ts';
 import { allocateLarge, Collection, itemAt } from './collection.ts';
 import type { AggregateFunction, AggregateInput, AggregateResult, State } from './definition.ts';
 import { intervalArithmetic } from './intervals.ts';
@@ -108,7 +114,7 @@ function planJsonAgg(input: AggregateInput): AggregateResult {
         allowInterruptAt(f, item);
         visit(asForm('bytes', rows.valueAt(k, item, input.args[0]).datum));
       });
-    return arrayOf(
+    return jsonArrayOf(
       { f, failIf: (condition, why) => k.failIf(condition, why), allocate: (size) => allocateLarge(k, size.toI64U()) },
       forEachElement,
     );
@@ -158,32 +164,54 @@ export function fractionOf(input: AggregateInput): (listed: Listed) => F64 {
   };
 }
 
-function planDiscretePercentile(input: AggregateInput): AggregateResult {
-  const [value] = input.args;
-  const fraction = fractionOf(input);
-  return planCollected(input, [value], (listed) => {
-    const place = listed.k.f.let(fraction(listed).mul(listed.count.toI64U().toF64()).ceil().toI64().toI32());
-    return select(listed, value, place.sub(place.ne(0)));
+type Percentile = (listed: Listed, value: Expr, fraction: F64) => Datum;
+
+const discretePercentile: Percentile = (listed, value, fraction) => {
+  const place = listed.k.f.let(fraction.mul(listed.count.toI64U().toF64()).ceil().toI64().toI32());
+  return select(listed, value, place.sub(place.ne(0)));
+};
+
+const continuousPercentile: Percentile = (listed, value, fraction) => {
+  const { k, count } = listed;
+  const { f } = k;
+  const place = f.let(fraction.mul(count.sub(1).toI64U().toF64()));
+  const [rank, beyond] = [f.let(place.toI64().toI32()), f.let(place.sub(place.floor()))];
+  const below = select(listed, value, rank);
+  const result = new CellVariable(f, { type: value.type, nullable: false });
+  result.set({ datum: below });
+  f.if(beyond.gt(0), () => {
+    const above = select(listed, value, rank.add(1), rank.add(1));
+    result.set({ datum: interpolate(k, below, above, beyond) });
   });
+  return result.datum;
+};
+
+function planPercentile(percentile: Percentile): AggregateFunction['plan'] {
+  return (input) => {
+    const [value] = input.args;
+    const fraction = fractionOf(input);
+    return planCollected(input, [value], (listed) => percentile(listed, value, fraction(listed)));
+  };
 }
 
-function planContinuousPercentile(input: AggregateInput, type: SqlType): AggregateResult {
-  const [value] = input.args;
-  const fraction = fractionOf(input);
-  return planCollected(input, [value], (listed) => {
-    const { k, count } = listed;
-    const { f } = k;
-    const place = f.let(fraction(listed).mul(count.sub(1).toI64U().toF64()));
-    const [rank, beyond] = [f.let(place.toI64().toI32()), f.let(place.sub(place.floor()))];
-    const below = select(listed, value, rank);
-    const result = new CellVariable(f, { type, nullable: false });
-    result.set({ datum: below });
-    f.if(beyond.gt(0), () => {
-      const above = select(listed, value, rank.add(1), rank.add(1));
-      result.set({ datum: interpolate(k, below, above, beyond) });
-    });
-    return result.datum;
-  });
+/** The fractions are a literal. The result has their subscripts, and their NULLs. */
+function planPercentiles(percentile: Percentile): AggregateFunction['plan'] {
+  return (input, type) => {
+    const [value, written] = input.args;
+    const packed = (exampleOf(written) as Uint8Array | null) ?? packArray([], DOUBLE);
+    const rows = new Collection(input, [value]);
+    const compute = (listed: Listed): Datum => {
+      const { k } = listed;
+      rows.writePrefixes(k, listed.items, listed.count);
+      const fractions = new ArrayReader(k.f, bytesDatum(k.constantBytes(packed), k.i32(packed.length)), DOUBLE);
+      const built = new ArrayBuilder(k, itemTypeOf(type), fractions.count);
+      fractions.forEach(({ datum, isNull }) =>
+        built.push({ datum: percentile(listed, value, asForm('float', datum).value), isNull }),
+      );
+      return built.finish(fractions.lower());
+    };
+    return planListed(input, rows, compute, widestShape(type));
+  };
 }
 
 export function interpolate(k: Kernel, below: Datum, above: Datum, share: F64): Datum {
@@ -198,8 +226,18 @@ const returns: AggregateFunction['returns'] = ([{ type }]) => type;
 /** A literal fraction is checked even if there are no rows. */
 export function percentileType([{ type }, fraction]: readonly Expr[]): SqlType {
   const value = fraction.kind === 'literal' ? fraction.value : null;
-  if (typeof value === 'number' && !(value >= 0 && value <= 1)) throw errorOf(BAD_FRACTION);
-  return type;
+  const fractions = value instanceof Uint8Array ? unpackArray(value, DOUBLE) : [value];
+  if (fractions.some((each) => typeof each === 'number' && !(each >= 0 && each <= 1))) throw errorOf(BAD_FRACTION);
+  if (fraction.type.kind !== 'array') return type;
+  if (type.kind === 'array') throw severalDimensions();
+  return arrayOf(type);
+}
+
+function percentiles(name: string, kind: ParameterKind, percentile: Percentile): AggregateFunction[] {
+  return [
+    { name, parameters: [kind, 'double'], returns: percentileType, plan: planPercentile(percentile) },
+    { name, parameters: [kind, 'double[]'], returns: percentileType, plan: planPercentiles(percentile) },
+  ];
 }
 
 export const ORDERED: readonly AggregateFunction[] = [
@@ -207,17 +245,7 @@ export const ORDERED: readonly AggregateFunction[] = [
   { name: 'string_agg', parameters: ['bytea', 'bytea'], strictArgs: 1, returns, plan: planStringAgg },
   { name: 'jsonb_agg', parameters: ['any'], returns, plan: planJsonAgg },
   { name: 'mode', parameters: ['any'], returns, plan: planMode },
-  { name: 'percentile_disc', parameters: ['any', 'double'], returns: percentileType, plan: planDiscretePercentile },
-  {
-    name: 'percentile_cont',
-    parameters: ['double', 'double'],
-    returns: percentileType,
-    plan: planContinuousPercentile,
-  },
-  {
-    name: 'percentile_cont',
-    parameters: ['interval', 'double'],
-    returns: percentileType,
-    plan: planContinuousPercentile,
-  },
+  ...percentiles('percentile_disc', 'any', discretePercentile),
+  ...percentiles('percentile_cont', 'double', continuousPercentile),
+  ...percentiles('percentile_cont', 'interval', continuousPercentile),
 ];

@@ -5,9 +5,8 @@
  */
 
 import { MOST_TEXT_PER_BYTE } from '../../core/json/write.ts';
-import { isBytes, type SqlType } from '../../core/types/sql-type.ts';
 import { cardinalityOf, itemWidthOf, unpackArray } from '../../core/types/array.ts';
-import { INTEGER, itemTypeOf } from '../../core/types/sql-type.ts';
+import { INTEGER, isBytes, itemTypeOf, type SqlType } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { bytesAsJsonb } from '../../planner/typing/costly-literals.ts';
 
@@ -134,7 +133,7 @@ const RULES: readonly (readonly [Rule, names: string])[] = [
   [linear(0), 'cardinality array_length array_lower array_upper array_ndims subscript unnested as_texts unranked'],
   [building, 'array array_append array_prepend array_cat array_reverse slice trim_array'],
   [linear(8, 4), 'order_key ranked first_true every_true'],
-  [linear(100), 'sorted_by'],
+  [linear(100), 'sorted'],
   [growing(building, ([item, lengths]) => (item.bytes + 5) * lengthIn(lengths)), 'array_fill'],
   [growing(general, () => ANY_LENGTH), 'set_item set_slice'],
   [linear(0), 'num_nulls num_nonnulls extract date_part date_trunc date_diff'],

@@ -2,6 +2,7 @@ import { QuoinError, required } from '../../core/errors.ts';
 import { suggestName } from '../../core/names.ts';
 import {
   arrayOf,
+  DOUBLE,
   INTEGER,
   NULL,
   type SqlType,
@@ -152,7 +153,7 @@ const REREADING_COST = 30;
 function argumentCost(arg: Expr, parameter: ParameterKind, call: CallSite): number {
   if (parameter === 'any') return ANY_COST;
   if (parameter === 'item') return arg.type.kind === 'array' ? Infinity : ITEM_COST;
-  if (parameter === 'text[]' || parameter === 'integer[]') {
+  if (isArrayOf(parameter)) {
     if (isUnknown(arg)) return UNLIKELY_GUESS_COST;
     const { type } = arg;
     return type.kind === 'array' && (isUntyped(arg) || castsImplicitly(type.item.kind, ITEMS[parameter].kind))
@@ -179,11 +180,13 @@ function argumentCost(arg: Expr, parameter: ParameterKind, call: CallSite): numb
   return WIDENING_COSTS[parameter] ?? 2;
 }
 
-const ITEMS = { 'text[]': TEXT, 'integer[]': INTEGER } as const;
+const ITEMS = { 'text[]': TEXT, 'integer[]': INTEGER, 'double[]': DOUBLE } as const;
+
+const isArrayOf = (parameter: ParameterKind): parameter is keyof typeof ITEMS => parameter in ITEMS;
 
 function castArgument(arg: Expr, parameter: Exclude<ParameterKind, 'array' | 'item'>): Expr {
   if (parameter === 'text[]' && arg.type.kind === 'array' && !isUntyped(arg)) return arg;
-  if (parameter === 'text[]' || parameter === 'integer[]') return castTo(arg, arrayOf(ITEMS[parameter]));
+  if (isArrayOf(parameter)) return castTo(arg, arrayOf(ITEMS[parameter]));
   if (parameter === 'any') return settle(arg);
   return parameter === 'decimal' ? castToDecimal(arg) : castTo(arg, { kind: parameter });
 }

@@ -19,6 +19,7 @@ const SEES_ORDER: ReadonlySet<string> = new Set([
   'nth_value',
   'string_agg',
   'jsonb_agg',
+  'array_agg',
 ]);
 const SEES_PEERS: ReadonlySet<string> = new Set(['rank', 'dense_rank', 'percent_rank', 'cume_dist']);
 

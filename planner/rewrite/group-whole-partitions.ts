@@ -47,5 +47,5 @@ function aggregatesPartition({ name, frame }: WindowCall, { orderBy }: Window, {
   const isUnbounded = frame.start.kind === 'unbounded' && frame.end.kind === 'unbounded';
   // Without ORDER BY, all of a partition's rows are peers.
   if (orderBy.length === 0) return isUnbounded || frame.unit === 'range';
-  return isUnbounded && !['string_agg', 'jsonb_agg', 'any_value'].includes(name);
+  return isUnbounded && !['string_agg', 'jsonb_agg', 'array_agg', 'any_value'].includes(name);
 }

@@ -1,7 +1,8 @@
+import { lowerBoundOf, unpackArray } from '../../core/types/array.ts';
 import { withoutTrailingZeros } from '../../core/types/jsonb.ts';
 import { isNumericValue, trimScale } from '../../core/types/numeric.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
-import { BOOLEAN } from '../../core/types/sql-type.ts';
+import { BOOLEAN, itemTypeOf } from '../../core/types/sql-type.ts';
 import { holdsPadding, withoutPadding } from '../../core/types/text-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { isLongValue, MICROS_PER_DAY, valueKey } from '../../core/types/value.ts';
@@ -66,7 +67,7 @@ export class KeyRows {
     for (const [part, type] of this.shape.types.entries()) {
       const vector = this.vectors[part];
       const before = vector.validity && hashes.slice();
-      const isHeldCanonically = type.kind !== 'jsonb' && !holdsPadding(type);
+      const isHeldCanonically = type.kind !== 'jsonb' && type.kind !== 'array' && !holdsPadding(type);
       if (vector.layout === 'integer') mixIntegers(hashes, vector);
       else if (vector.layout === 'float') mixFloats(hashes, vector);
       else if (isHeldCanonically && vector.layout === 'bytes') mixStrings(hashes, vector);
@@ -104,6 +105,10 @@ function canonicalText(value: Value, type: SqlType): string {
     if (typeof value !== 'string') return String(value);
     if (holdsPadding(type)) return valueKey(withoutPadding(value));
     return valueKey(type.kind === 'jsonb' ? withoutTrailingZeros(value) : value);
+  }
+  if (value instanceof Uint8Array && type.kind === 'array') {
+    const items = unpackArray(value, type.item).map((item) => canonicalText(item, itemTypeOf(type)));
+    return valueKey(`${lowerBoundOf(value)}:${items}`);
   }
   if (value instanceof Uint8Array) return isLongValue(value) ? valueKey(value) : `x${bufferOf(value).toString('hex')}`;
   if (isNumericValue(value)) return valueKey(trimScale(value));

@@ -14,8 +14,6 @@ const PARSERS = {
   [types.TIMESTAMP]: (text: string) => new Date(`${text.replace(' ', 'T')}Z`),
 };
 
-const TEXT_PARSERS = Object.fromEntries(Object.keys(types.parsers).map((id) => [id, asText]));
-
 /** An in-memory PostgreSQL, the judge of what a query means. It starts in a few seconds, so share one. */
 export class Postgres {
   private readonly db: PGlite;
@@ -49,7 +47,8 @@ export class Postgres {
 
   /** Runs one statement, and gives each value as the text that PostgreSQL sent. */
   async texts(sql: string): Promise<{ typeIds: number[]; rows: (string | null)[][]; affectedRows?: number }> {
-    const [{ fields, rows, affectedRows }] = await this.db.exec(sql, { rowMode: 'array', parsers: TEXT_PARSERS });
+    const parsers = Object.fromEntries(Object.keys(this.db.parsers).map((id) => [id, asText]));
+    const [{ fields, rows, affectedRows }] = await this.db.exec(sql, { rowMode: 'array', parsers });
     return { typeIds: fields.map(({ dataTypeID }) => dataTypeID), rows: rows as (string | null)[][], affectedRows };
   }
 

@@ -5,11 +5,11 @@
 
 import { itemWidthOf } from '../../../core/types/array.ts';
 import type { ExactNumber } from '../../../core/types/decimal.ts';
+import { magnitudeOf } from '../../../core/types/decimal.ts';
 import { BYTEA, DOUBLE, type SqlType } from '../../../core/types/sql-type.ts';
 import type { FunctionBuilder, Variable } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, type I64, i32 } from '../../../wasm/scalars.ts';
-import { magnitudeOf } from '../../../core/types/decimal.ts';
 import { allowInterruptIfLong } from '../../runtime/interrupts.ts';
 import { ArrayBuilder } from '../../values/arrays.ts';
 import { bigEndian, copyBytes } from '../../values/byte-strings.ts';
@@ -118,15 +118,14 @@ function sortIndexes(f: FunctionBuilder, room: I32, count: I32, precedes: (a: I3
   return from;
 }
 
-/** Sorts an array by another, which has what to compare in each item's place. */
-const sortedBy = generated((emitter, args) => {
+const sorting = generated((emitter, [argument, ...flags]) => {
   const { f } = emitter;
-  const [array, keys] = args.slice(0, 2).map((arg) => readerOf(emitter, arg));
-  const [descending, nullsFirst = descending] = args.slice(2).map(({ datum }) => asForm('bool', datum).bit);
+  const array = readerOf(emitter, argument);
+  const [descending, nullsFirst = descending] = flags.map(({ datum }) => asForm('bool', datum).bit);
   const built = new ArrayBuilder(emitter, array.item, array.count);
   const sorted = sortIndexes(f, f.let(emitter.allocate(array.count.shl(3))), array.count, (first, second) => {
-    const [a, b] = [keys.cellAt(first), keys.cellAt(second)];
-    const sign = f.let(order(f, keys.item, a.datum, b.datum));
+    const [a, b] = [array.cellAt(first), array.cellAt(second)];
+    const sign = f.let(order(f, array.item, a.datum, b.datum));
     const byNulls = nullsFirst.select(a.isNull.gtU(b.isNull), a.isNull.ltU(b.isNull));
     return a.isNull.or(b.isNull).select(byNulls, descending.select(sign.gt(0), sign.lt(0)));
   });
@@ -139,5 +138,5 @@ export const ARRAY_ORDER: readonly ScalarFunction[] = [
   scalar('order_key', ['numeric'], BYTEA, hosted(keyOfNumber), NEVER_FAILS),
   scalar('ranked', ['bytea', 'array'], BYTEA, ranked, NEVER_FAILS),
   scalar('unranked', ['bytea'], SAME_ARRAY, unranked, NEVER_FAILS),
-  scalar('sorted_by', ['any', 'any', 'boolean'], SAME_ARRAY, sortedBy, { variadic: true, canFail: false }),
+  scalar('sorted', ['any', 'boolean'], SAME_ARRAY, sorting, { variadic: true, canFail: false }),
 ];

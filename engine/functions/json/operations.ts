@@ -1,5 +1,7 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { joinIfRoom } from '../../../core/js-heap.ts';
+import { unpackArray } from '../../../core/types/array.ts';
+
 import { formatValue } from '../../../core/types/format-value.ts';
 import { canonicalNumber, jsonArrayText, jsonObjectText, jsonString } from '../../../core/types/jsonb.ts';
 import { parseArray } from '../../../core/types/parse-array.ts';
@@ -22,6 +24,8 @@ function stripNulls(json: string): string {
 
 function toJson(value: Value, type: SqlType): string {
   if (value === null) return 'null';
+  if (type.kind === 'array')
+    return jsonArrayText(unpackArray(value as Uint8Array, type.item).map((item) => toJson(item, type.item)));
   const text = formatValue(value, type);
   if (type.kind === 'jsonb' || type.kind === 'boolean' || isExactOrNumeric(type)) return text;
   if (typeof value === 'number' && Number.isFinite(value)) return canonicalNumber(text);

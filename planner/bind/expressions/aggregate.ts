@@ -1,10 +1,11 @@
 import type { Node } from 'libpg-query';
 import { QuoinError, required } from '../../../core/errors.ts';
-import { BIGINT } from '../../../core/types/sql-type.ts';
-import { type Expr, exprKey } from '../../logical/expr.ts';
+import { arrayOf, BIGINT, DOUBLE } from '../../../core/types/sql-type.ts';
+import { type Expr, exprKey, literal } from '../../logical/expr.ts';
 import { blame } from '../../parse/excerpt.ts';
 import { refuseRest, startOf, unsupported } from '../../parse/tree.ts';
-import { settle } from '../../typing/untyped.ts';
+import { castTo, isNumber } from '../../typing/coercion.ts';
+import { isUntyped, settle } from '../../typing/untyped.ts';
 import type { Ordering } from '../build-plan.ts';
 import { resolveOverload } from '../call.ts';
 import type { AggregateUse, Grouping } from '../queries/grouping.ts';
@@ -12,7 +13,7 @@ import { bindOrderings } from '../queries/ordering.ts';
 import { inClause, type Scope } from '../scope.ts';
 import type { CallBody } from './call-parts.ts';
 import { rowItems } from './comparison.ts';
-import { bindCondition, bindExpr, isConstant } from './expression.ts';
+import { bindCondition, bindExpr, constantValue, isConstant } from './expression.ts';
 import { bindPresence, bindRowDocument } from './whole-row.ts';
 
 // Binds calls of aggregate functions.
@@ -92,7 +93,10 @@ export function bindAggregateUse({ name, takesRows, prepare }: Callee, body: Cal
   const operands = agg_within_group
     ? [...orderBy.map(({ expr }) => expr), ...written]
     : (prepare?.(written) ?? written);
-  const resolved = row ? { args: written.map(settle), type: BIGINT } : resolveOverload(name, overloads, operands);
+  const known = agg_within_group
+    ? operands.map((operand, place) => (place > 0 ? withKnownFractions(operand, scope) : operand))
+    : operands;
+  const resolved = row ? { args: written.map(settle), type: BIGINT } : resolveOverload(name, overloads, known);
   if (agg_within_group) orderBy = [{ ...orderBy[0], expr: resolved.args[0] }];
   const filter = agg_filter && bindCondition(agg_filter, scope, 'FILTER');
   return {
@@ -104,6 +108,13 @@ export function bindAggregateUse({ name, takesRows, prepare }: Callee, body: Cal
     orderBy,
     countsRows: row !== undefined,
   };
+}
+
+/** The engine takes an array of fractions only as a literal. */
+function withKnownFractions(operand: Expr, scope: Scope): Expr {
+  if (operand.type.kind !== 'array' || !(isUntyped(operand) || isNumber(operand.type.item))) return operand;
+  const type = arrayOf(DOUBLE);
+  return literal(constantValue(castTo(operand, type), scope, 'a percentile'), type);
 }
 
 function requireAmongArguments(

@@ -1,14 +1,16 @@
 // The array functions that compare or convert items. They are spelled out in the items' own operators and casts.
 
-import { INTEGER, TEXT } from '../../../core/types/sql-type.ts';
+import { BYTEA, INTEGER, itemTypeOf, TEXT } from '../../../core/types/sql-type.ts';
+import { modifiersOf } from '../../../core/types/text-type.ts';
 import { signedRange } from '../../../core/types/value.ts';
 import type { Signature } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
-import { type Expr, FALSE, literal } from '../../logical/expr.ts';
-import { keepItems, mapItems } from '../../typing/arrays.ts';
-import { castTo, inSqlOrder } from '../../typing/coercion.ts';
-import { withCollationOf } from '../../typing/collation.ts';
+import { type Expr, FALSE, isNull, literal } from '../../logical/expr.ts';
+import { itemOf, keepItems, mapItems } from '../../typing/arrays.ts';
+import { castTo, comparesAsHeld, rankArray, unrankArray } from '../../typing/coercion.ts';
+import { fromRanked, toRanked, withCollationOf } from '../../typing/collation.ts';
 import { callFunction, callInternal, resolveOverload } from '../call.ts';
+import { arrayOfItems } from './array.ts';
 import { compareValues } from './comparison.ts';
 import { choose } from './conditional.ts';
 
@@ -26,6 +28,19 @@ function spell(item: Expr, context: PlanContext): Expr {
   if (item.type.kind === 'text') return item;
   const text = castTo(item, TEXT);
   return item.type.kind === 'boolean' ? callFunction(context, 'left', [text, literal(1n, INTEGER)]) : text;
+}
+
+/** Items that kernels do not hold in their order are sorted in a form that is, and from which they can be had back. */
+function sort(array: Expr, flags: readonly Expr[], context: PlanContext): Expr {
+  const type = itemTypeOf(array.type);
+  const sortedAs = (to: (item: Expr) => Expr, from: (item: Expr) => Expr): Expr =>
+    mapItems(callInternal(context, 'sorted', [mapItems(array, to), ...flags]), from, array.type);
+  if (type.kind === 'text') return sortedAs(toRanked, (item) => fromRanked(item, modifiersOf(type)));
+  if (comparesAsHeld(itemOf(array))) return callInternal(context, 'sorted', [array, ...flags]);
+  return sortedAs(
+    (item) => choose(isNull(item), literal(null, BYTEA), rankArray(arrayOfItems([item], type, context))),
+    (item) => callInternal(context, 'subscript', [unrankArray(item, array.type), literal(1n, INTEGER)]),
+  );
 }
 
 const EXPANSIONS: Readonly<Record<string, Expansion>> = {
@@ -53,8 +68,7 @@ const EXPANSIONS: Readonly<Record<string, Expansion>> = {
   array_sort: {
     parameters: ['array', 'boolean', 'boolean'],
     required: 1,
-    expand: ([array, descending = FALSE, ...nullsFirst], context) =>
-      callInternal(context, 'sorted_by', [array, mapItems(array, inSqlOrder), descending, ...nullsFirst]),
+    expand: ([array, descending = FALSE, ...nullsFirst], context) => sort(array, [descending, ...nullsFirst], context),
   },
   array_to_string: {
     parameters: ['array', 'text', 'text'],

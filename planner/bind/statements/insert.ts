@@ -19,11 +19,12 @@ import { addChange, drawOf } from './change.ts';
 import { bindOnConflict } from './on-conflict.ts';
 import type { StoredValue } from './stored-values.ts';
 import {
-  bindStoredValue,
+  bindInsertedValues,
   bindTargetColumns,
   checkInsertedWidth,
   defaultValueOf,
   drawnIn,
+  gatherValues,
   takesGivenValue,
 } from './stored-values.ts';
 import { findTable, storeIn } from './target.ts';
@@ -49,29 +50,33 @@ export function bindInsert(statement: InsertStmt, outer: Scope): Relation | unde
 }
 
 function bindProposedRows({ cols, selectStmt, override }: InsertStmt, table: StoredTable, scope: Scope): NewRows {
-  const places = bindTargetColumns(cols, table, scope);
+  const targets = bindTargetColumns(cols, table, scope);
   if (!selectStmt) return rowsOfValues([[]], [], table, scope);
   const query = queryOf(selectStmt, 'INSERT');
   const { valuesLists, op: _none, limitOption: _unusedWithoutLimit, ...others } = query;
   if (valuesLists && Object.keys(others).length === 0) {
     // In a plain VALUES each value goes straight to its column's type, with no common type in between.
     const written = readRows(valuesLists);
-    checkInsertedWidth(written[0].length, places, cols, written[0]);
+    checkInsertedWidth(written[0].length, targets, cols, written[0]);
     const valueScope = inClause(scope, 'VALUES');
-    const rows = written.map((row) =>
-      row.map((node, index) => bindStoredValue(node, table, places[index], override, valueScope)),
+    const rows = written.map((row) => bindInsertedValues(row, targets, table, override, valueScope));
+    return rowsOfValues(
+      rows.map((row) => [...row.values()]),
+      [...rows[0].keys()],
+      table,
+      scope,
     );
-    return rowsOfValues(rows, places.slice(0, written[0].length), table, scope);
   }
   const { plan, outputs } = bindQuery(query, scope);
-  checkInsertedWidth(outputs.length, places, cols, query.targetList);
-  const row = table.columns.map((column, place): StoredValue => {
-    const output = outputs[places.indexOf(place)];
-    const expr = output && storeIn(column, exprOf(output), scope);
-    return expr && takesGivenValue(table, place, override)
-      ? { expr, isDrawn: false }
-      : defaultValueOf(table, place, scope);
-  });
+  checkInsertedWidth(outputs.length, targets, cols, query.targetList);
+  const part = (index: number): Expr => exprOf(outputs[index]);
+  const whole = (index: number): StoredValue => {
+    const { place } = targets[index];
+    const expr = storeIn(table.columns[place], part(index), scope);
+    return takesGivenValue(table, place, override) ? { expr, isDrawn: false } : defaultValueOf(table, place, scope);
+  };
+  const given = gatherValues(targets.slice(0, outputs.length), table, { whole, part }, scope);
+  const row = table.columns.map((_, place) => given.get(place) ?? defaultValueOf(table, place, scope));
   return { plan, values: row.map(({ expr }) => expr), drawn: drawnIn(row.entries(), TRUE) };
 }
 

@@ -3,7 +3,6 @@
 import type { MergeMatchKind, MergeStmt, MergeWhenClause } from 'libpg-query';
 import { QuoinError, required } from '../../../core/errors.ts';
 import { BOOLEAN, INTEGER, TEXT } from '../../../core/types/sql-type.ts';
-import type { StoredTable } from '../../catalog.ts';
 import { caseOf, extend, joinOf } from '../../logical/construct.ts';
 import type { Expr } from '../../logical/expr.ts';
 import { allOf, compare, conjunctsOf, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
@@ -18,12 +17,12 @@ import { bindFrom } from '../queries/from.ts';
 import { bindWith } from '../queries/with.ts';
 import type { Names, Scope } from '../scope.ts';
 import { inClause, mergeNames } from '../scope.ts';
-import type { Change, NewRows } from './change.ts';
+import type { Change, NewRows, Target } from './change.ts';
 import { addChange, bindTarget } from './change.ts';
 import type { StoredValue } from './stored-values.ts';
 import {
   bindAssignments,
-  bindStoredValue,
+  bindInsertedValues,
   bindTargetColumns,
   checkInsertedWidth,
   defaultValueOf,
@@ -74,7 +73,7 @@ export function bindMerge(statement: MergeStmt, outer: Scope): Relation | undefi
     const { names: visible, holds } = sides[matchKind];
     const clauseScope = inClause({ ...scope, names: visible }, 'WHEN', { computedOnce });
     const applies = own ? choose(holds, bindCondition(own, clauseScope), FALSE) : holds;
-    return { applies, ...bindAction(action, target.table, clauseScope) };
+    return { applies, ...bindAction(action, target, clauseScope) };
   });
 
   const [keepsSource, keepsTarget] = [
@@ -133,19 +132,17 @@ export function bindMerge(statement: MergeStmt, outer: Scope): Relation | undefi
 
 function bindAction(
   { commandType, override, targetList, values = [], ...rest }: MergeWhenClause,
-  table: StoredTable,
+  { table, columns }: Target,
   scope: Scope,
 ): Omit<WhenClause, 'applies'> {
   refuseRest(rest);
   if (commandType === 'CMD_UPDATE')
-    return { command: 'UPDATE', values: bindAssignments(targetList ?? [], table, scope) };
+    return { command: 'UPDATE', values: bindAssignments(targetList ?? [], table, columns, scope) };
   if (commandType !== 'CMD_INSERT')
     return { command: commandType === 'CMD_DELETE' ? 'DELETE' : 'NOTHING', values: new Map() };
-  const places = bindTargetColumns(targetList, table, scope);
-  checkInsertedWidth(values.length, places, targetList, values);
-  const row = table.columns.map((_, place) => {
-    const node = values[places.indexOf(place)];
-    return node ? bindStoredValue(node, table, place, override, scope) : defaultValueOf(table, place, scope);
-  });
+  const targets = bindTargetColumns(targetList, table, scope);
+  checkInsertedWidth(values.length, targets, targetList, values);
+  const given = bindInsertedValues(values, targets, table, override, scope);
+  const row = table.columns.map((_, place) => given.get(place) ?? defaultValueOf(table, place, scope));
   return { command: 'INSERT', values: new Map(row.entries()) };
 }

@@ -51,7 +51,12 @@ export function bindUpdate(statement: UpdateStmt, outer: Scope): Relation | unde
   refuseRest(rest);
   const { plan, scope, ...choice } = bindChoice(relation, fromClause, whereClause, bindWith(withClause, outer));
   const computedOnce: Assignment[] = [];
-  const assigned = bindAssignments(targetList, choice.table, inClause(scope, 'SET', { computedOnce }));
+  const assigned = bindAssignments(
+    targetList,
+    choice.table,
+    choice.old.columns,
+    inClause(scope, 'SET', { computedOnce }),
+  );
   const values = choice.old.columns.map((column, place) => assigned.get(place)?.expr ?? column);
   const rows = { plan: extendInTurn(plan, computedOnce), values, drawn: drawnIn(assigned, TRUE) };
   return addChange({ ...choice, rows, assigned: assigned.keys() }, returningClause, scope);

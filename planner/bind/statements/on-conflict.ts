@@ -55,7 +55,7 @@ export function bindOnConflict(clause: OnConflictClause, insert: Change, scope: 
 
   const both = { ...scope, names: mergeNames([own, namesOfRow(table, excluded, 'excluded')]) };
   const computedOnce: Assignment[] = [];
-  const assigned = bindAssignments(targetList, table, inClause(both, 'SET', { computedOnce }));
+  const assigned = bindAssignments(targetList, table, columns, inClause(both, 'SET', { computedOnce }));
   const isNew = isNull(rowId);
   const plan = whereClause
     ? filter(pairs, choose(isNew, TRUE, bindCondition(whereClause, inClause(both, 'WHERE'))))
