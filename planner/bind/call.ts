@@ -61,7 +61,14 @@ function callOverload(name: string, overloads: readonly ScalarSignature[], args:
   const resolved = resolveOverload(name, overloads, args);
   const { signature, type } = resolved;
   if (type.kind === 'array' && (name === 'greatest' || name === 'least'))
-    return unrankArray(callOverload(name, overloads, resolved.args.map(rankArray)), type);
+    return unrankArray(
+      callOverload(
+        name,
+        overloads,
+        resolved.args.map((arg) => rankArray(arg)),
+      ),
+      type,
+    );
   const operands = COMPARES_ITEMS.test(signature.traits.id) ? resolved.args.map(asEngineCompares) : resolved.args;
   return underCollation({ kind: 'call', fn: signature.traits, type, args: operands });
 }

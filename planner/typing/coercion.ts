@@ -211,7 +211,7 @@ function asOrderedItem(item: Expr): Expr {
 }
 
 /** For `min`, `greatest` and their like: bytes in the array's order, from which `unrankArray` gets it back. */
-export const rankArray = (array: Expr): Expr => exactCall('ranked', [inSqlOrder(array), array], BYTEA);
+export const rankArray = (array: Expr, by = array): Expr => exactCall('ranked', [inSqlOrder(by), array], BYTEA);
 export const unrankArray = (ranked: Expr, type: SqlType): Expr => exactCall('unranked', [ranked], type);
 
 function readWithOwnDigits(expr: Untyped): Expr {

@@ -175,7 +175,8 @@ const POSTGRES_TEXT: Readonly<Record<string, (value: unknown) => string>> = {
 function writerOf(type: string): (value: unknown) => string {
   if (!type.endsWith('[]')) return POSTGRES_TEXT[type] ?? String;
   const write = writerOf(type.slice(0, -2));
-  return (array) => formatArray({ items: (array as unknown[]).map((item) => (item === null ? null : write(item))), lower: 1 });
+  return (array) =>
+    formatArray({ items: (array as unknown[]).map((item) => (item === null ? null : write(item))), lower: 1 });
 }
 
 function textRowsOf(result: Result): TextRow[] {

@@ -30,5 +30,6 @@ export function generated(
   return { specialize: (_, result) => guarded((emitter, args) => emit(emitter, args, result)) };
 }
 
-export const SAME_ARRAY: Signature['returns'] = (args) => (args.find(({ type }) => type.kind === 'array') ?? args[0]).type;
+export const SAME_ARRAY: Signature['returns'] = (args) =>
+  (args.find(({ type }) => type.kind === 'array') ?? args[0]).type;
 export const ITS_ITEM: Signature['returns'] = ([{ type }]) => itemTypeOf(type);

@@ -86,10 +86,15 @@ export const WRITE_LEVELS = routine('writeLevels', [I32, I32, I32], [I32], (f, v
 });
 
 /** Writes 32-bit levels as one packed run after their size, and gives the end. */
-export const WRITE_LIST_LEVELS = routine('writeListLevels', [I32, I32, I32, I32], [I32], (f, levels, count, bits, out) => {
-  const cursor = f.variable(out.add(4));
-  appendVarint(f, cursor, count.add(7).shrU(3).shl(1).or(1));
-  const [end] = f.call(PACK_BITS, levels, count, bits, cursor);
-  f.store(out, end.sub(out).sub(4));
-  f.return(end);
-});
+export const WRITE_LIST_LEVELS = routine(
+  'writeListLevels',
+  [I32, I32, I32, I32],
+  [I32],
+  (f, levels, count, bits, out) => {
+    const cursor = f.variable(out.add(4));
+    appendVarint(f, cursor, count.add(7).shrU(3).shl(1).or(1));
+    const [end] = f.call(PACK_BITS, levels, count, bits, cursor);
+    f.store(out, end.sub(out).sub(4));
+    f.return(end);
+  },
+);

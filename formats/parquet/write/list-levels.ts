@@ -1,5 +1,5 @@
-import { isValid } from '../../../core/vectors/read.ts';
 import type { Lists } from '../../../core/vectors/lists.ts';
+import { isValid } from '../../../core/vectors/read.ts';
 
 /** The definition levels of an optional list of optional items. */
 const DEFINED = { nothing: 0, list: 1, place: 2, item: 3 } as const;

@@ -37,8 +37,9 @@ function sort(array: Expr, flags: readonly Expr[], context: PlanContext): Expr {
     mapItems(callInternal(context, 'sorted', [mapItems(array, to), ...flags]), from, array.type);
   if (type.kind === 'text') return sortedAs(toRanked, (item) => fromRanked(item, modifiersOf(type)));
   if (comparesAsHeld(itemOf(array))) return callInternal(context, 'sorted', [array, ...flags]);
+  const alone = (item: Expr): Expr => arrayOfItems([item], item.type, context);
   return sortedAs(
-    (item) => choose(isNull(item), literal(null, BYTEA), rankArray(arrayOfItems([item], type, context))),
+    (item) => choose(isNull(item), literal(null, BYTEA), rankArray(alone(item), alone(inSqlOrder(item)))),
     (item) => callInternal(context, 'subscript', [unrankArray(item, array.type), literal(1n, INTEGER)]),
   );
 }

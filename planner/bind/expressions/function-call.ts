@@ -77,7 +77,9 @@ function bindInOrder(name: string, scope: Scope, bind: (callee: Callee) => Expr)
     [operand] = args;
     if (operand?.type.kind === 'jsonb')
       throw new QuoinError('no_matching_overload', `There is no function ${name} of ${typeName(operand.type)}.`);
-    return args.map((arg, place) => (place > 0 ? arg : arg.type.kind === 'array' ? rankArray(settle(arg)) : toRanked(arg)));
+    return args.map((arg, place) =>
+      place > 0 ? arg : arg.type.kind === 'array' ? rankArray(settle(arg)) : toRanked(arg),
+    );
   };
   const extreme = bind({ name, prepare });
   if (operand?.type.kind === 'array') return unrankArray(extreme, operand.type);
