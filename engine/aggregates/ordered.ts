@@ -205,7 +205,7 @@ function planPercentiles(percentile: Percentile): AggregateFunction['plan'] {
       rows.writePrefixes(k, listed.items, listed.count);
       const fractions = new ArrayReader(k.f, bytesDatum(k.constantBytes(packed), k.i32(packed.length)), DOUBLE);
       const built = new ArrayBuilder(k, itemTypeOf(type), fractions.count);
-      fractions.forEach(({ datum, isNull }) =>
+      fractions.forEachItem(({ datum, isNull }) =>
         built.push({ datum: percentile(listed, value, asForm('float', datum).value), isNull }),
       );
       return built.finish(fractions.lower());

@@ -1,5 +1,6 @@
 // Reads and builds arrays in a kernel. `core/types/array.ts` has their layout.
 
+import type { Fault } from '../../core/errors.ts';
 import { LIMITS, limitFault } from '../../core/limits.ts';
 import { COUNT_MASK, HAS_LOWER, HAS_NULLS, HEADER_BYTES, itemWidthOf, LAST_SUBSCRIPT } from '../../core/types/array.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
@@ -8,7 +9,6 @@ import type { FunctionBuilder, Label, Variable } from '../../wasm/function-build
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
-import type { Emitter } from '../functions/definition.ts';
 import { copyBytes } from './byte-strings.ts';
 import {
   asForm,
@@ -63,7 +63,7 @@ export class ArrayReader {
     return { datum: this.datumAt(index), isNull };
   }
 
-  forEach(visit: (cell: Cell & { readonly isNull: I32 }, index: I32, exit: Label) => void): void {
+  forEachItem(visit: (cell: Cell & { readonly isNull: I32 }, index: I32, exit: Label) => void): void {
     this.f.forRange(0, this.count, (index, exit) => visit(this.cellAt(index), index, exit));
   }
 
@@ -124,7 +124,12 @@ const packStrings = routine('packStrings', [I32, I32, I32], [I32], (f, array, sl
   f.return(strings.add(used));
 });
 
-export type Allocator = Pick<Emitter, 'f' | 'failIf' | 'allocate'>;
+/** A kernel, or a function's emitter. */
+interface Allocator {
+  readonly f: FunctionBuilder;
+  failIf(condition: I32, fault: Fault): void;
+  allocate(length: I32): I32;
+}
 
 /** Takes up to `capacity` items, one by one. A string must last until `finish`. */
 export class ArrayBuilder {

@@ -5,11 +5,10 @@ import { LIMITS } from '../../../core/limits.ts';
 import { cardinalityOf, lowerBoundOf } from '../../../core/types/array.ts';
 import { INTEGER, TEXT } from '../../../core/types/sql-type.ts';
 import { type I32, type I64, i32, i64 } from '../../../wasm/scalars.ts';
-import { CellVariable } from '../../kernels/expressions/cell-variable.ts';
 import { ArrayBuilder, type ArrayReader } from '../../values/arrays.ts';
-import { type Datum, intDatum } from '../../values/datum.ts';
+import { type Datum, formOf, intDatum } from '../../values/datum.ts';
 import { widestShape } from '../../values/shape.ts';
-import { always, guarded, hosted, intOf, NEVER_FAILS, type Options, scalar } from '../define.ts';
+import { always, datumVariable, guarded, hosted, intOf, NEVER_FAILS, type Options, scalar } from '../define.ts';
 import type { Emitter, Implementation, ScalarFunction } from '../definition.ts';
 import { generated, ITS_ITEM, readerOf, SAME_ARRAY } from './define.ts';
 
@@ -47,9 +46,13 @@ function itemAfter(firstOf: (array: ArrayReader) => I64): Implementation {
     const { f } = emitter;
     const array = readerOf(emitter, argument);
     const index = f.let(intOf(place).sub(firstOf(array)));
-    const item = new CellVariable(f, widestShape(type));
-    f.if(index.ltU(array.count.toI64U()), () => item.set(array.cellAt(f.let(index.toI32()))));
-    return { ...item.datum, isNull: item.isNull };
+    const [[item, assign], isNull] = [datumVariable(f, formOf(widestShape(type))), f.variable(i32(1))];
+    f.if(index.ltU(array.count.toI64U()), () => {
+      const cell = array.cellAt(f.let(index.toI32()));
+      assign(cell.datum);
+      f.set(isNull, cell.isNull);
+    });
+    return { ...item, isNull };
   });
 }
 

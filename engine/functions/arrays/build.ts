@@ -58,7 +58,7 @@ const fill: Implementation = generated((emitter, [item, ...bounds], type) => {
   const [lengths, lowers] = bounds.map((bound) => readerOf(emitter, bound));
   const onlyOf = (numbers: ArrayReader | undefined, otherwise: number): I32 => {
     const only = f.variable(i32(otherwise));
-    numbers?.forEach(({ datum }) => f.set(only, asForm('int', datum).value.toI32()));
+    numbers?.forEachItem(({ datum }) => f.set(only, asForm('int', datum).value.toI32()));
     return only;
   };
   const nullItems = [lengths, lowers].map((numbers) => ({ isNull: numbers?.hasNulls }));

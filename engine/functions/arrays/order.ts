@@ -53,7 +53,7 @@ const keyOfItems = generated((emitter, [argument]) => {
   const array = readerOf(emitter, argument);
   const key = f.let(emitter.allocate(bytesOf(argument).length.mul(2).add(array.count)));
   const end = f.variable(key);
-  array.forEach(({ datum, isNull }) => {
+  array.forEachItem(({ datum, isNull }) => {
     writeByte(f, end, isNull.select(i32(NULL_ITEM), i32(ITEM)));
     f.if(isNull.isZero(), () => writeItem(f, end, array.item, datum));
   });

@@ -18,7 +18,7 @@ function has(f: FunctionBuilder, array: ArrayReader, wanted: Cell & { readonly i
   const found = f.variable(i32(0));
   allowInterruptIfLong(f, array.count);
   f.if(wanted.isNull.isZero(), () =>
-    array.forEach(({ datum, isNull }, _, exit) => {
+    array.forEachItem(({ datum, isNull }, _, exit) => {
       f.set(found, unlessNull(isNull, equal(f, array.item, datum, wanted.datum)));
       f.jumpIf(found, exit);
     }),
@@ -32,7 +32,7 @@ function containment(whole: 0 | 1, needs: 'all' | 'any'): Implementation {
     const { f } = emitter;
     const searched = readerOf(emitter, args[whole]);
     const result = f.variable(i32(needs === 'all' ? 1 : 0));
-    readerOf(emitter, args[1 - whole]).forEach((item, _, exit) => {
+    readerOf(emitter, args[1 - whole]).forEachItem((item, _, exit) => {
       f.set(result, has(f, searched, item));
       f.jumpIf(needs === 'all' ? result.isZero() : result, exit);
     });
@@ -68,7 +68,7 @@ const firstTrue = generated((emitter, [argument, start]) => {
   if (start.isNull) emitter.failIf(start.isNull.and(marks.count.ne(0)), NULL_START);
   const lower = marks.lower();
   const [subscript, found] = [f.variable(lower), f.variable(i32(0))];
-  marks.forEach(({ datum }, index, exit) => {
+  marks.forEachItem(({ datum }, index, exit) => {
     f.set(subscript, lower.add(index));
     f.set(found, asForm('bool', datum).bit.and(subscript.toI64().ge(intOf(start))));
     f.jumpIf(found, exit);
@@ -80,7 +80,7 @@ const everyTrue = generated((emitter, [argument]) => {
   const marks = readerOf(emitter, argument);
   const lower = marks.lower();
   const built = new ArrayBuilder(emitter, INTEGER, marks.count);
-  marks.forEach(({ datum }, index) =>
+  marks.forEachItem(({ datum }, index) =>
     emitter.f.if(asForm('bool', datum).bit, () => built.push({ datum: intDatum(lower.add(index).toI64()) })),
   );
   return built.finish();

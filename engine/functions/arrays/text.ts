@@ -71,7 +71,7 @@ const joining = generated((emitter, args) => {
   const isNull = anyNull(args.slice(0, 2));
   const forEachPiece = (visit: (piece: Bytes) => void): void => {
     const follows = f.variable(i32(0));
-    array.forEach((item, _, exit) => {
+    array.forEachItem((item, _, exit) => {
       if (isNull) f.jumpIf(isNull, exit);
       f.if(item.isNull.and(skipsNulls).isZero(), () => {
         f.if(follows, () => visit(separator));

@@ -25,8 +25,8 @@ export function emitOverItems(row: Row, expr: OverItems): Cell {
 
 function loop(row: Row, { form, type, args: [, body] }: OverItems, array: ArrayReader): Cell {
   const { f, k } = row;
-  const forEachItem: ArrayReader['forEach'] = (visit) =>
-    array.forEach((item, index, exit) =>
+  const forEachItem: ArrayReader['forEachItem'] = (visit) =>
+    array.forEachItem((item, index, exit) =>
       row.maybe(() => {
         row.once(CURRENT_ITEM, () => item);
         visit(item, index, exit);

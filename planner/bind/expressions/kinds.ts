@@ -5,13 +5,14 @@ import { type Expr, FALSE, literal, TRUE } from '../../logical/expr.ts';
 import { refuseRest, unsupported, unsupportedNode } from '../../parse/tree.ts';
 import { numberLiteral, untyped } from '../../typing/untyped.ts';
 import { findField, readField, type Scope } from '../scope.ts';
-import { bindArray, bindSubscripts } from './array.ts';
+import { bindArray } from './array.ts';
 import { bindCast, bindCollate } from './cast.ts';
 import { bindBooleanTest, bindCase, bindCoalesce, bindLogic, bindMinMax, bindNullTest } from './conditional.ts';
 import { parameterNumberOf, readColumnRef } from './expression.ts';
 import { bindFunctionCall, bindGroupingCall, bindValueFunction } from './function-call.ts';
 import { bindOperator } from './operator.ts';
 import { bindSubquery } from './subquery.ts';
+import { bindSubscripts } from './subscripts.ts';
 
 /** Hands each kind of expression to the code that binds it. Call `bindExpr`, which also keeps the limits. */
 export function bindExpressionByKind(node: Node, scope: Scope): Expr {
