@@ -7,7 +7,7 @@ import type { Signature } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
 import { type Expr, FALSE, isNull, literal } from '../../logical/expr.ts';
 import { itemOf, keepItems, mapItems } from '../../typing/arrays.ts';
-import { castTo, comparesAsHeld, rankArray, unrankArray } from '../../typing/coercion.ts';
+import { castTo, comparesAsHeld, inSqlOrder, rankArray, unrankArray } from '../../typing/coercion.ts';
 import { fromRanked, toRanked, withCollationOf } from '../../typing/collation.ts';
 import { callFunction, callInternal, resolveOverload } from '../call.ts';
 import { arrayOfItems } from './array.ts';
