@@ -8,7 +8,7 @@ import { build, type Plugin } from 'esbuild';
 
 /** Entry points of one folder share their chunks, so that they agree on classes such as `QuoinError`. */
 const ENTRY_POINTS: Readonly<Record<string, readonly string[]>> = {
-  api: ['index.ts', 'hooks.ts', 'kysely.ts'],
+  api: ['index.ts', 'hooks.ts', 'kysely.ts', 'drizzle.ts'],
   cli: ['main.ts'],
   'workers/pp': ['main.ts'],
 };

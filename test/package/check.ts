@@ -25,6 +25,9 @@ const FILES = {
   'esm.mjs': `${IMPORT} ${ASK} ask().then(console.log);`,
   'require.cjs': `const { Database, sql } = require('quoin'); require('quoin/tpch'); ${ASK} ask().then(console.log);`,
   'worker.mjs': `import { Worker } from 'node:worker_threads'; new Worker('./esm.mjs');`,
+  'drizzle.mjs': `import { Database } from 'quoin'; import { drizzle } from 'quoin/drizzle'; import { sql } from 'drizzle-orm';
+    const { rows } = await drizzle(await Database.open()).execute(sql\`select 40 + \${5} as total\`);
+    console.log(rows[0].total);`,
   'user.test.mjs': `import { expect, test } from 'vitest'; ${IMPORT} ${ASK}
     test('asks', async () => expect(await ask()).toBe('${ANSWER}'), 60_000);`,
 };
@@ -76,6 +79,7 @@ try {
     console.log(`ok ${version}: the command`);
   }
 
+  expectAnswer('Drizzle', project('drizzled', tarball, 'drizzle-orm@0.45.0'), process.execPath, 'drizzle.mjs');
   run(project('tested', tarball, 'vitest@4'), 'npx', 'vitest', 'run');
   console.log('ok vitest');
   const bundling = ['--bundle', '--platform=node', '--external:quoin', '--log-level=warning'];
