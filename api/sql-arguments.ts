@@ -1,9 +1,10 @@
 import { QuoinError } from '../core/errors.ts';
 import { checkJsHeap, JS_BYTES_PER_TERM } from '../core/js-heap.ts';
 import { checkLimit, LIMITS } from '../core/limits.ts';
-import { type Parameter, toParameter } from '../core/types/parameter.ts';
+import type { Parameter } from '../core/types/parameter.ts';
 import type { SqlText } from '../workers/protocol.ts';
 import { checkOptions, describe, type QueryOptions, type Rules } from './options.ts';
+import { toParameter } from './parameters.ts';
 import { SqlFragment } from './sql.ts';
 
 const JS_BYTES_PER_CHARACTER = 4;
@@ -44,7 +45,7 @@ export function readSqlArguments<Options extends QueryOptions>(
   checkLimit(text.length, LIMITS.sqlBytes, 'bytes of SQL');
   checkLimit(values.length, LIMITS.parameters, 'parameters');
   const options = checkOptions(isFragment ? second : third, rules);
-  const parameters = Array.from(values, (value) => toParameter(value));
+  const parameters = Array.from(values, toParameter);
   checkJsHeap(
     parameters.reduce((sum, parameter) => sum + jsBytesOf(parameter), 0),
     'The parameters',

@@ -15,8 +15,24 @@ function storable(text: string): string {
   return text;
 }
 
+/** How the texts of an array's elements, or of an object's members, are joined. */
+interface Layout {
+  array(elements: readonly string[]): string;
+  object(members: ReadonlyMap<string, string>): string;
+}
+
+const AS_JSONB: Layout = { array: jsonArrayText, object: jsonObjectText };
+const COMPACT: Layout = {
+  array: (elements) => `[${elements}]`,
+  object: (members) => `{${Array.from(members, ([key, value]) => `${JSON.stringify(key)}:${value}`)}}`,
+};
+
 /** A JS value as JSONB text. It follows `JSON.stringify`, but keeps bigints, Maps, Sets, bytes and NaN. */
-export function jsonbOfJs(value: unknown, ancestors: object[] = []): string {
+export const jsonbOfJs = (value: unknown): string => textOf(value, AS_JSONB, []);
+/** The same with no spaces, and with keys in their own order. */
+export const jsonOfJs = (value: unknown): string => textOf(value, COMPACT, []);
+
+function textOf(value: unknown, layout: Layout, ancestors: object[]): string {
   if (typeof value === 'string') return JSON.stringify(storable(value));
   if (typeof value === 'number') return jsonbOfValue(value, DOUBLE);
   if (typeof value === 'bigint' || typeof value === 'boolean') return String(value);
@@ -27,20 +43,20 @@ export function jsonbOfJs(value: unknown, ancestors: object[] = []): string {
     throw new QuoinError('LIMIT', `a value may be nested at most ${LOAD_LIMITS.nesting} levels deep`);
   }
   ancestors.push(value);
-  const json = containerText(value, ancestors);
+  const json = containerText(value, layout, ancestors);
   ancestors.pop();
   return json;
 }
 
-function containerText(value: object, ancestors: object[]): string {
-  if ('toJSON' in value && typeof value.toJSON === 'function') return jsonbOfJs(value.toJSON(), ancestors);
+function containerText(value: object, layout: Layout, ancestors: object[]): string {
+  if ('toJSON' in value && typeof value.toJSON === 'function') return textOf(value.toJSON(), layout, ancestors);
   if (Array.isArray(value) || value instanceof Set || ArrayBuffer.isView(value)) {
-    return jsonArrayText(Array.from(value as Iterable<unknown>, (item) => jsonbOfJs(item, ancestors)));
+    return layout.array(Array.from(value as Iterable<unknown>, (item) => textOf(item, layout, ancestors)));
   }
   const members = new Map<string, string>();
   for (const [key, member] of value instanceof Map ? value : Object.entries(value)) {
     const isLeftOut = member === undefined || typeof member === 'function' || typeof member === 'symbol';
-    if (!isLeftOut) members.set(storable(String(key)), jsonbOfJs(member, ancestors));
+    if (!isLeftOut) members.set(storable(String(key)), textOf(member, layout, ancestors));
   }
-  return jsonObjectText(members);
+  return layout.object(members);
 }

@@ -6,9 +6,12 @@ import { digitsAt, toNumeric } from './numeric.ts';
 import { parseArrayWithBounds } from './parse-array.ts';
 import { parseDatetime } from './parse-datetime.ts';
 import { parseInterval } from './parse-interval.ts';
+import { cellsOfRecord, packRecord } from './record-text.ts';
+import type { RecordType } from './sql-type.ts';
 import { BOOLEAN, BYTEA, type DecimalType, type SqlType, UUID } from './sql-type.ts';
-import { resolutionOf } from './time-resolution.ts';
-import type { Value } from './value.ts';
+import { modifiersOf, withinLength } from './text-type.ts';
+import { atResolution, resolutionOf } from './time-resolution.ts';
+import type { Interval, Value } from './value.ts';
 import { invalidText, outOfRange, withinType } from './value-errors.ts';
 
 const WHOLE_NUMBER = /^([+-]?)(\d+|0x[\da-f]+|0o[0-7]+|0b[01]+)$/i;
@@ -44,6 +47,8 @@ export function parseValue(text: string, type: SqlType, now?: bigint): Value {
       return parseBytea(text);
     case 'uuid':
       return parseUuid(text);
+    case 'record':
+      return packRecord(unpackRecord(text, type), type);
     case 'json':
       return checkedJson(text);
     case 'jsonb':
@@ -58,6 +63,23 @@ export function parseValue(text: string, type: SqlType, now?: bigint): Value {
     default:
       return parseDatetime(text, type, now);
   }
+}
+
+export function unpackRecord(text: string, type: RecordType): Value[] {
+  return cellsOfRecord(text, type).map((cell, place) =>
+    cell === null ? null : parseField(cell, type.fields[place].type),
+  );
+}
+
+/** Reads a text as a column of the type would, and pads a CHAR(n) as a row shows it. */
+export function parseField(text: string, type: SqlType): Value {
+  const { form, length } = modifiersOf(type);
+  if (length !== undefined) {
+    const kept = withinLength(text, type);
+    return form === 'char' ? kept + ' '.repeat(length - [...kept].length) : kept;
+  }
+  const [value, resolution] = [parseValue(text, type), resolutionOf(type)];
+  return resolution ? atResolution(value as bigint | Interval, type, resolution) : value;
 }
 
 function parseBoolean(text: string): boolean {

@@ -62,7 +62,13 @@ export interface ArrayType {
   readonly item: SqlType;
 }
 
-export type SqlType = SimpleType | DecimalType | NumericType | ArrayType;
+/** A row as a value. It lives only inside a query: no table, view or result has one. */
+export interface RecordType {
+  readonly kind: 'record';
+  readonly fields: readonly { readonly name: string; readonly type: SqlType }[];
+}
+
+export type SqlType = SimpleType | DecimalType | NumericType | ArrayType | RecordType;
 export type TypeKind = SqlType['kind'];
 
 /** TEXT with the modifiers that only the binder acts on. `sameType` ignores them. */
@@ -145,13 +151,32 @@ export function isTimestamp(type: SqlType): boolean {
   return type.kind === 'timestamp' || type.kind === 'timestamptz';
 }
 
+/** An array or a row. */
+export function isComposite(type: SqlType): boolean {
+  return type.kind === 'array' || type.kind === 'record';
+}
+
+/** Whether the type is one that `test` holds for, or has one among its items or fields. */
+export function holdsType(type: SqlType, test: (part: SqlType) => boolean): boolean {
+  if (test(type)) return true;
+  if (type.kind === 'record') return type.fields.some((field) => holdsType(field.type, test));
+  return type.kind === 'array' && holdsType(type.item, test);
+}
+
+export const holdsRows = (type: SqlType): boolean => holdsType(type, ({ kind }) => kind === 'record');
+
+/** Whether a value's bytes are the UTF-8 of its text. */
+export function isHeldAsText({ kind }: SqlType): boolean {
+  return kind === 'text' || kind === 'json' || kind === 'record';
+}
+
 export function isDocument(type: SqlType): boolean {
   return type.kind === 'json' || type.kind === 'jsonb';
 }
 
 /** Whether values are strings of bytes, compared byte by byte. */
 export function isBytes(type: SqlType): boolean {
-  if (type.kind === 'json' || type.kind === 'array') return true;
+  if (type.kind === 'json' || isComposite(type)) return true;
   return type.kind === 'text' || type.kind === 'bytea' || type.kind === 'uuid' || type.kind === 'jsonb';
 }
 
@@ -169,6 +194,7 @@ export function wholeDigitsOf(type: SqlType): number {
 export function sameType(a: SqlType, b: SqlType): boolean {
   if (a.kind === 'decimal' && b.kind === 'decimal') return a.precision === b.precision && a.scale === b.scale;
   if (a.kind === 'array' && b.kind === 'array') return sameType(a.item, b.item);
+  if (a.kind === 'record' && b.kind === 'record') return typeName(a) === typeName(b);
   return a.kind === b.kind;
 }
 
@@ -186,6 +212,8 @@ function textTypeName({ form, length }: TextType): string {
 /** The name that users see: `INTEGER`, `DECIMAL(15,2)`. */
 export function typeName(type: SqlType): string {
   if (type.kind === 'array') return `${typeName(type.item)}[]`;
+  if (type.kind === 'record')
+    return `ROW(${type.fields.map((field) => `${JSON.stringify(field.name)} ${typeName(field.type)}`).join(', ')})`;
   if (type.kind === 'text') return textTypeName(type as TextType);
   return type.kind === 'decimal' ? `DECIMAL(${type.precision},${type.scale})` : type.kind.toUpperCase();
 }

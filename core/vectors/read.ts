@@ -1,6 +1,7 @@
 import { textOfTape } from '../json/convert.ts';
 import { type ExactNumber, rescale } from '../types/decimal.ts';
 import type { SqlType } from '../types/sql-type.ts';
+import { isHeldAsText } from '../types/sql-type.ts';
 import type { Interval, Value } from '../types/value.ts';
 import type { ByteStrings, IntegerWidth, Vector } from './vector.ts';
 import { LOOSE_BYTES, scaleBitsOf } from './vector.ts';
@@ -74,7 +75,7 @@ function intervalAt(view: DataView, row: number): Interval {
 
 function stringValue(bytes: Uint8Array, type: SqlType): Value {
   if (type.kind === 'jsonb') return textOfTape(bytes);
-  return type.kind === 'text' || type.kind === 'json' ? bufferOf(bytes).toString() : new Uint8Array(bytes);
+  return isHeldAsText(type) ? bufferOf(bytes).toString() : new Uint8Array(bytes);
 }
 
 export function entryOf({ offsets, values }: ByteStrings, index: number): Uint8Array {

@@ -6,7 +6,15 @@
 
 import { MOST_TEXT_PER_BYTE } from '../../core/json/write.ts';
 import { cardinalityOf, itemWidthOf, unpackArray } from '../../core/types/array.ts';
-import { INTEGER, isBytes, itemTypeOf, type SqlType } from '../../core/types/sql-type.ts';
+import {
+  holdsRows,
+  INTEGER,
+  isBytes,
+  isComposite,
+  itemTypeOf,
+  type SqlType,
+  typeName,
+} from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { bytesAsJsonb } from '../../planner/typing/costly-literals.ts';
 
@@ -128,6 +136,13 @@ const concatenation: Rule = (args, total) =>
       ? building(args, total)
       : { steps: total, bytes: total };
 
+/** The names of a row's fields are in its type, and are written for each row. */
+const writingJson: Rule = (args, total) => {
+  const [{ type }] = args;
+  if (!isComposite(type)) return growing(linear(20, ESCAPED), () => LONGEST_NUMBER)(args, total);
+  return growing(general, () => (holdsRows(type) ? typeName(type).length * total : 0))(args, total);
+};
+
 const RULES: readonly (readonly [Rule, names: string])[] = [
   [linear(0), 'octet_length bit_length jsonb_typeof json_typeof'],
   [linear(0), 'cardinality array_length array_lower array_upper array_ndims subscript unnested as_texts unranked'],
@@ -135,7 +150,11 @@ const RULES: readonly (readonly [Rule, names: string])[] = [
   [linear(8, 4), 'order_key ranked first_true every_true'],
   [linear(100), 'sorted'],
   [growing(building, ([item, lengths]) => (item.bytes + 5) * lengthIn(lengths)), 'array_fill'],
-  [growing(general, () => ANY_LENGTH), 'set_item set_slice'],
+  [growing(general, () => ANY_LENGTH), 'set_item set_slice jsonb_assign populate_record populate_recordset'],
+  [linear(0), 'as_json'],
+  [(args, total) => general(args, EXPONENT_GROWTH * total), 'populate_record_valid'],
+  [writingJson, 'to_json row_to_json array_to_json json_build_array json_build_object json_agg'],
+  [growing(general, (args) => ESCAPED * sum(args.map(({ bytes }) => bytes))), 'row'],
   [linear(0), 'num_nulls num_nonnulls extract date_part date_trunc date_diff'],
   [linear(1), 'length char_length character_length substr left right starts_with ^@ greatest least concat'],
   [linear(4), 'reverse jsonb_array_length json_array_length'],
@@ -172,7 +191,9 @@ const RULES_BY_NAME: ReadonlyMap<string, Rule> = new Map(
 
 export function costOfCall(name: string, args: readonly SizedOperand[]): Cost {
   const total = sum(args.map(({ bytes }) => bytes));
-  return (RULES_BY_NAME.get(name) ?? general)(args, total);
+  // These share their names with functions of other types that are generated code.
+  const isHosted = args[0]?.type.kind === 'json' || (name === 'order_key' && args[0].type.kind === 'record');
+  return ((isHosted ? undefined : RULES_BY_NAME.get(name)) ?? general)(args, total);
 }
 
 export function costOfCast(operand: SizedOperand, to: SqlType): Cost {
@@ -186,6 +207,7 @@ export function costOfCast(operand: SizedOperand, to: SqlType): Cost {
       () => 10 * bytes,
     )([operand], bytes);
   if (to.kind === 'text') return linear(1, type.kind === 'bytea' || type.kind === 'uuid' ? 3 : 1)([operand], bytes);
+  if (to.kind === 'json') return linear(20, type.kind === 'jsonb' ? MOST_TEXT_PER_BYTE : 1)([operand], bytes);
   if (to.kind !== 'jsonb') return general([operand], bytes);
   const steps = stepsInJs(bytes);
   return {

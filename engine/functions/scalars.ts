@@ -15,10 +15,15 @@ import { VALUE_FORMATS } from './formats/values.ts';
 import { DATETIME_WRITING } from './formats/write-datetime.ts';
 import { JSON_ACCESS } from './json/access.ts';
 import { JSON_COMBINATIONS } from './json/combine.ts';
+import { JSON_ASSIGNMENT, JSON_EDITING } from './json/editing.ts';
 import { JSON_INSPECTION } from './json/inspection.ts';
 import { JSON_OPERATIONS } from './json/operations.ts';
 import { JSON_EQUALITY_KEY } from './json/order.ts';
 import { JSON_SETS } from './json/sets.ts';
+import { JSON_POPULATING } from './json-text/populate.ts';
+import { JSON_TEXT_CHECKS, JSON_TEXT_OPERATORS, JSON_TEXT_READING } from './json-text/reading.ts';
+import { JSON_TEXT_SETS } from './json-text/sets.ts';
+import { JSON_TEXT_PIECES, JSON_TEXT_WRITING } from './json-text/writing.ts';
 import { LIKE } from './like.ts';
 import { ARITHMETIC } from './numbers/arithmetic.ts';
 import { BITS } from './numbers/bits.ts';
@@ -28,6 +33,7 @@ import { MATHS } from './numbers/maths.ts';
 import { NUMERIC_TOTAL } from './numbers/numeric-total.ts';
 import { FUSED_QUOTIENTS } from './numbers/quotients.ts';
 import { ROUNDING } from './numbers/rounding.ts';
+import { RECORD_FUNCTIONS } from './records.ts';
 import { REGEX } from './regex/functions.ts';
 import { BUILDING } from './text/build.ts';
 import { MODIFIER_FUNCTIONS } from './text/modifiers.ts';
@@ -57,7 +63,12 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
   ...LIKE,
   ...REGEX,
   ...BINARY,
+  // A quoted literal is taken for JSON by the functions named so, and for JSONB by the operators.
+  ...JSON_TEXT_READING,
   ...JSON_ACCESS,
+  ...JSON_TEXT_OPERATORS,
+  ...JSON_TEXT_WRITING,
+  ...JSON_EDITING,
   ...JSON_INSPECTION,
   ...JSON_COMBINATIONS,
   ...JSON_OPERATIONS,
@@ -92,6 +103,12 @@ export const INTERNAL_FUNCTIONS: readonly ScalarFunction[] = [
   ...JSON_SETS,
   ...MODIFIER_FUNCTIONS,
   JSON_EQUALITY_KEY,
+  JSON_ASSIGNMENT,
+  ...JSON_TEXT_CHECKS,
+  ...JSON_TEXT_PIECES,
+  ...JSON_TEXT_SETS,
+  ...JSON_POPULATING,
+  ...RECORD_FUNCTIONS,
   INTERVAL_AT_RESOLUTION,
   ...FUSED_QUOTIENTS,
   NUMERIC_TOTAL,

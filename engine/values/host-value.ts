@@ -3,6 +3,7 @@ import { hasOneScale } from '../../core/types/alignment.ts';
 import { rescale } from '../../core/types/decimal.ts';
 import { isNumericValue } from '../../core/types/numeric.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
+import { isHeldAsText } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { setInteger } from '../../core/vectors/build.ts';
 import { setLoose } from '../../core/vectors/numerics.ts';
@@ -38,7 +39,7 @@ export function readValue(heap: Heap, format: FieldFormat, row: number): Value {
       const start = view.getUint32(address, true);
       const length = view.getUint32(address + 4, true);
       if (format.type.kind === 'jsonb') return textOfTape(heap.bytes.subarray(start, start + length));
-      const isText = format.type.kind === 'text' || format.type.kind === 'json';
+      const isText = isHeldAsText(format.type);
       return isText ? heap.bytes.toString('utf8', start, start + length) : heap.read(start, length);
     }
     default:

@@ -30,6 +30,7 @@ function arrowTypeOf(type: SqlType): arrow.DataType {
     case 'double':
       return new arrow.Float64();
     case 'text':
+    case 'record':
     case 'json':
     case 'jsonb':
       return new arrow.Utf8();

@@ -89,6 +89,6 @@ export interface SqlSource {
   readonly view: ViewFacts | undefined;
   /** The tables and views that any other text has named so far. */
   readonly relationsRead: Set<RelationFacts>;
-  /** The text has something like `count(table.*)` or `to_jsonb(table)`. */
-  readonly mayReadWholeRows: boolean;
+  /** Whether the text may read the table's row whole, as `to_json(table)` does, where an outer join has padded it. */
+  mayPadWholeRow(table: string): boolean;
 }

@@ -4,6 +4,7 @@ import {
   arrayOf,
   DOUBLE,
   INTEGER,
+  isComposite,
   NULL,
   type SqlType,
   scaleOf,
@@ -14,6 +15,7 @@ import {
 import type { FunctionCatalog, ParameterKind, ScalarSignature, Signature } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
 import type { Expr } from '../logical/expr.ts';
+import { literal } from '../logical/expr.ts';
 import { unsupported } from '../parse/tree.ts';
 import { mapItems } from '../typing/arrays.ts';
 import {
@@ -25,6 +27,8 @@ import {
   inSqlOrder,
   isNumber,
   rankArray,
+  requireComparable,
+  rowKey,
   unrankArray,
 } from '../typing/coercion.ts';
 import { underCollation, withCollationOf } from '../typing/collation.ts';
@@ -53,6 +57,7 @@ export function callInternal(context: PlanContext, name: string, args: readonly 
 /** What to group by in a value's place. */
 export function equalityKey(context: PlanContext, expr: Expr): Expr {
   if (expr.type.kind === 'text') return unpadded(expr);
+  if (expr.type.kind === 'record') return comparesAsHeld(expr) ? expr : rowKey(expr);
   if (expr.type.kind === 'array') return comparesAsHeld(expr) ? expr : inSqlOrder(expr);
   return comparesAsHeld(expr) ? expr : callInternal(context, 'jsonb_equality_key', [expr]);
 }
@@ -60,7 +65,9 @@ export function equalityKey(context: PlanContext, expr: Expr): Expr {
 function callOverload(name: string, overloads: readonly ScalarSignature[], args: readonly Expr[]): Expr {
   const resolved = resolveOverload(name, overloads, args);
   const { signature, type } = resolved;
-  if (type.kind === 'array' && (name === 'greatest' || name === 'least'))
+  const isExtreme = name === 'greatest' || name === 'least';
+  if (isExtreme) requireComparable(type);
+  if (isExtreme && isComposite(type))
     return unrankArray(
       callOverload(
         name,
@@ -159,6 +166,9 @@ const REREADING_COST = 30;
 
 function argumentCost(arg: Expr, parameter: ParameterKind, call: CallSite): number {
   if (parameter === 'any') return ANY_COST;
+  if (parameter === 'record') return castsImplicitly(arg.type.kind, parameter) ? 0 : Infinity;
+  // Beside a document, an array parameter is one too.
+  if (isUntyped(arg) && arg.type.kind === 'array' && parameter === 'jsonb' && call.lead === parameter) return 0;
   if (parameter === 'item') return arg.type.kind === 'array' ? Infinity : ITEM_COST;
   if (isArrayOf(parameter)) {
     if (isUnknown(arg)) return UNLIKELY_GUESS_COST;
@@ -195,6 +205,7 @@ function castArgument(arg: Expr, parameter: Exclude<ParameterKind, 'array' | 'it
   if (parameter === 'text[]' && arg.type.kind === 'array' && !isUntyped(arg)) return arg;
   if (isArrayOf(parameter)) return castTo(arg, arrayOf(ITEMS[parameter]));
   if (parameter === 'any') return settle(arg);
+  if (parameter === 'record') return arg.type.kind === 'record' ? arg : literal(null, { kind: 'record', fields: [] });
   return parameter === 'decimal' ? castToDecimal(arg) : castTo(arg, { kind: parameter });
 }
 
@@ -219,11 +230,7 @@ export function unknownFunction(functions: FunctionCatalog, name: string): Quoin
     return unsupported(`The function ${name}`, 'Use a serial or identity column, with RETURNING or RESTART.');
   }
   if (name === 'pg_input_error_info') return unsupported(`The function ${name}`, 'Use pg_input_is_valid.');
-  if (isPostgresFunction(name)) {
-    const twin = name.replace(/json(?!b)/, 'jsonb');
-    const isKnown = [functions.scalars, functions.aggregates, functions.internals].some((known) => known.has(twin));
-    return unsupported(`The function ${name}`, isKnown && twin !== name ? `Use ${twin}.` : undefined);
-  }
+  if (isPostgresFunction(name)) return unsupported(`The function ${name}`);
   const names = [...functions.aggregates.keys(), ...functions.scalars.keys(), ...functions.windows.keys()];
   const suggestion = suggestName(name, [
     ...names,

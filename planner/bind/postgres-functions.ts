@@ -7,7 +7,7 @@ const NAMES: ReadonlySet<string> = new Set(
   crc32c currval daterange diameter erf erfc family format_type gamma generate_subscripts get_bit hashtext height host
   hostmask int4range int8range is_normalized isempty lastval lgamma line lower_inc lower_inf lseg masklen min_scale
   netmask network nextval npoints numrange obj_description parse_ident path phraseto_tsquery plainto_tsquery point
-  polygon querytree quote_ident radius random_normal row_to_json scale set_bit set_byte set_config setseed setval
+  polygon querytree quote_ident radius random_normal scale set_bit set_byte set_config setseed setval
   setweight sind strip tand timeofday trim_array trim_scale tsrange tstzrange unicode_assigned unistr upper_inc
   upper_inf version websearch_to_tsquery width`.split(/\s+/),
 );

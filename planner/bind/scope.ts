@@ -4,12 +4,12 @@ import type { ViewFacts } from '../catalog.ts';
 import type { Expr } from '../logical/expr.ts';
 import type { Assignment } from '../logical/plan.ts';
 import { pointAt } from '../parse/excerpt.ts';
-import { unsupported } from '../parse/tree.ts';
 import type { Binder, SqlSource } from './binder.ts';
 import type { Grouping } from './queries/grouping.ts';
 import type { SelectListSet } from './queries/set-function.ts';
 import type { Windows } from './queries/windows.ts';
 import type { WithQuery } from './queries/with.ts';
+import { wholeRowTest } from './rows/presence.ts';
 
 // What names mean at one place in a query, and how a column is found there.
 
@@ -23,7 +23,7 @@ export interface Field {
 export interface Qualifier {
   readonly name: string;
   readonly fields: NameIndex<Field>;
-  /** A column that is NULL only where an outer join has padded the table. Made only if the query may read a whole row. */
+  /** A column that is NULL only where an outer join has padded the table. Made only if the query may read such a row whole. */
   readonly presence?: Field;
   /** What the name means alone, if it is that of a function that gives one value. */
   readonly value?: Field;
@@ -81,7 +81,7 @@ export function rootScope(binder: Binder, text: string, takesParameters: boolean
     takesParameters,
     view,
     relationsRead: new Set(),
-    mayReadWholeRows: /\.\s*\*\s*\)|to_jsonb|jsonb_agg/i.test(text),
+    mayPadWholeRow: wholeRowTest(text),
   };
   return {
     binder,
@@ -192,11 +192,7 @@ function namesOf(items: readonly { readonly name: string }[]): string[] {
 }
 
 function unknownColumn(scope: Scope, name: Name): QuoinError {
-  const { qualifiers, fields } = visibleNames(scope);
-  if (matchName(qualifiers, name).length > 0) {
-    const advice = `Name a column, or write ${name.text}.* or to_jsonb(${name.text}).`;
-    return unsupported(`The whole row of "${name.text}" as one value`, advice);
-  }
+  const { fields } = visibleNames(scope);
   const advice = suggestName(name.text, namesOf(fields.items)) || (name.quoted ? ' Text goes in single quotes.' : '');
   return new QuoinError('undefined_column', `There is no column "${name.text}".${advice}`);
 }

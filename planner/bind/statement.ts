@@ -1,7 +1,8 @@
 import type { ExplainStmt, Node } from 'libpg-query';
+import { QuoinError } from '../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../core/limits.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
-import { BOOLEAN } from '../../core/types/sql-type.ts';
+import { BOOLEAN, holdsRows, TEXT, TEXT_ARRAY } from '../../core/types/sql-type.ts';
 import type { PlanContext } from '../context.ts';
 import type { Query } from '../logical/plan.ts';
 import { pointAtStatement } from '../parse/excerpt.ts';
@@ -9,6 +10,7 @@ import { isRowWrite, type ParsedStatement, tooDeep } from '../parse/parse.ts';
 import { nodeAs, refuseRest, rowWriteOf, unsupported, unsupportedNode, unwrap } from '../parse/tree.ts';
 import type { StatementInputs } from '../prepare/statement-inputs.ts';
 import type { BoundStatement } from '../statement.ts';
+import { castTo } from '../typing/coercion.ts';
 import { padded } from '../typing/text.ts';
 import { Binder } from './binder.ts';
 import type { Relation } from './build-plan.ts';
@@ -83,9 +85,15 @@ function bindWriteByKind(tree: Node, scope: Scope): Relation | undefined {
   return bindMerge(unwrap(tree, 'MergeStmt'), scope);
 }
 
-/** A CHAR(n) gets its trailing spaces only here, as it leaves the engine. */
+/** A CHAR(n) gets its trailing spaces only here, as it leaves the engine, and a row becomes its text. */
 function asResult(relation: Relation, scope: Scope): Query {
-  const items = relation.outputs.map(({ name, column }) => {
+  const items = relation.outputs.map(({ name, column, untyped }) => {
+    if (untyped?.type.kind === 'jsonb')
+      throw new QuoinError(
+        'INPUT',
+        'A parameter holds an object, where nothing calls for JSON. Cast it, as in $1::jsonb.',
+      );
+    if (holdsRows(column.type)) return { name, expr: castTo(column, column.type.kind === 'array' ? TEXT_ARRAY : TEXT) };
     const shown = padded(column);
     return { name, expr: shown === column ? column : { ...shown, type: column.type } };
   });

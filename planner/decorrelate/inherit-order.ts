@@ -7,7 +7,7 @@
  */
 
 import type { Aggregate, AggregateCall, LogicalPlan, Window, WindowCall, WindowFrame } from '../logical/plan.ts';
-import { exposeOrder } from './row-order.ts';
+import { exposeLoops, exposeOrder } from './row-order.ts';
 
 const SEES_ORDER: ReadonlySet<string> = new Set([
   'row_number',
@@ -33,7 +33,8 @@ function orderCalls(aggregate: Aggregate): Aggregate {
   const lacksOrder = ({ name, distinct, orderBy }: AggregateCall): boolean =>
     SEES_ORDER.has(name) && !distinct && orderBy.length === 0;
   if (!aggregate.calls.some(lacksOrder)) return aggregate;
-  const { plan: input, keys: orderBy } = exposeOrder(aggregate.input);
+  const loops = exposeLoops(aggregate.input);
+  const { plan: input, keys: orderBy } = loops && loops.keys.length > 1 ? loops : exposeOrder(aggregate.input);
   return {
     ...aggregate,
     input,

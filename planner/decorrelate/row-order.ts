@@ -22,6 +22,33 @@ export function exposeOrder(plan: LogicalPlan): Ordered {
   return { plan: plan.kind === 'project' ? exposing({ ...plan, input }, columns) : { ...plan, input }, keys };
 }
 
+/**
+ * Functions side by side in FROM, as in `from generate_series(1, 2) x, unnest(…) y`, give their rows as nested loops do.
+ * Undefined unless all the plan's rows come from such functions.
+ */
+export function exposeLoops(plan: LogicalPlan): Ordered | undefined {
+  if (plan.kind === 'values') return plan.rows.length === 1 ? { plan, keys: [] } : undefined;
+  if (plan.kind === 'join') {
+    const left = plan.type === 'inner' ? exposeLoops(plan.left) : undefined;
+    const right = left && exposeLoops(plan.right);
+    return right && { plan: { ...plan, left: left.plan, right: right.plan }, keys: [...left.keys, ...right.keys] };
+  }
+  if (plan.kind !== 'series' && plan.kind !== 'filter' && plan.kind !== 'project') return undefined;
+  const below = exposeLoops(plan.input);
+  if (!below) return undefined;
+  const { plan: input, keys } = below;
+  if (plan.kind === 'project')
+    return {
+      plan: exposing(
+        { ...plan, input },
+        keys.map(({ column }) => column),
+      ),
+      keys,
+    };
+  const own = plan.kind === 'series' ? [{ column: plan.column, descending: false, nullsFirst: false }] : [];
+  return { plan: { ...plan, input }, keys: [...keys, ...own] };
+}
+
 /** Shared rows are kept in no order, so each reader of a sorted source sorts again. Pruning drops the needless sorts. */
 export function readInOrder(reading: Shared, { plan: source, keys }: Ordered, context: PlanContext): LogicalPlan {
   if (keys.length === 0) return source === reading.source ? reading : { ...reading, source };

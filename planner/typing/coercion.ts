@@ -5,13 +5,14 @@ import { formatValue } from '../../core/types/format-value.ts';
 import { infiniteMoment, infinitySignOf } from '../../core/types/infinity.ts';
 import { digitsAt, exactOf, isNumericValue } from '../../core/types/numeric.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
-import type { ArrayType, TextType } from '../../core/types/sql-type.ts';
+import type { ArrayType, RecordType, TextType } from '../../core/types/sql-type.ts';
 import {
   arrayOf,
   BYTEA,
   comparesDirectly,
   DOUBLE,
   decimal,
+  holdsType,
   isDocument,
   isExactNumber,
   isExactOrNumeric,
@@ -69,6 +70,7 @@ export function castsOnAssignment(from: SqlType, to: SqlType): boolean {
 }
 
 function widerType(a: SqlType, b: SqlType): SqlType | undefined {
+  if (a.kind === 'record' && b.kind === 'record') return widerRowType(a, b);
   if (a.kind === 'array' && b.kind === 'array') {
     const item = widerType(a.item, b.item);
     return item && arrayOf(item);
@@ -82,6 +84,24 @@ function widerType(a: SqlType, b: SqlType): SqlType | undefined {
   }
   if (castsImplicitly(a.kind, b.kind)) return b;
   return castsImplicitly(b.kind, a.kind) ? a : undefined;
+}
+
+/** A row is held as text, so its fields widen only where their text stays the same. */
+function widerRowType(a: RecordType, b: RecordType): SqlType | undefined {
+  if (a.fields.length !== b.fields.length) return undefined;
+  const fields = a.fields.flatMap(({ name, type }, place) => {
+    const other = b.fields[place];
+    const types = [type, other.type];
+    const keepsText =
+      sameType(type, other.type) ||
+      types.every(({ kind }) => kind === 'record') ||
+      types.every(isExactOrNumeric) ||
+      types.some(({ kind }) => kind === 'null');
+    const wider = name === other.name && keepsText && widerType(type, other.type);
+    if (!wider) return [];
+    return { name, type: wider.kind === 'text' && typeName(type) !== typeName(other.type) ? TEXT : wider };
+  });
+  return fields.length === a.fields.length ? { kind: 'record', fields } : undefined;
 }
 
 /** The type that all the given ones convert to implicitly. Throws TYPE, naming the construct, if there is none. */
@@ -179,7 +199,7 @@ function convertLiteral(
 }
 
 export function requireComparable(type: SqlType): void {
-  if (type.kind !== 'json') return;
+  if (!holdsType(type, ({ kind }) => kind === 'json')) return;
   throw new QuoinError(
     'no_matching_overload',
     'JSON values cannot be compared, grouped or sorted. Cast them to JSONB.',
@@ -192,6 +212,7 @@ const SPELLED_IN_MANY_WAYS: ReadonlySet<TypeKind> = new Set(['real', 'double', '
 /** JSONB holds its numbers as text, in which 10 would come before 2, and 1.0 would differ from 1. A CHAR may hold its padding. */
 export function comparesAsHeld(expr: Expr): boolean {
   const { type } = expr;
+  if (type.kind === 'record') return type.fields.every((field) => comparesAsHeld(literal(null, arrayOf(field.type))));
   if (type.kind === 'array') return !SPELLED_IN_MANY_WAYS.has(type.item.kind) && comparesAsHeld(itemOf(expr));
   requireComparable(type);
   return type.kind !== 'jsonb' && !holdsPadding(type);
@@ -200,8 +221,19 @@ export function comparesAsHeld(expr: Expr): boolean {
 /** What to compare or sort in a value's place. */
 export function inSqlOrder(expr: Expr): Expr {
   if (expr.type.kind === 'text') return inCollationOrder(unpadded(expr));
+  if (expr.type.kind === 'record') {
+    if (holdsType(expr.type, isCollated))
+      throw unsupported('Ordering rows by the locale of their texts', 'Order by their fields.');
+    return rowKey(expr);
+  }
   if (expr.type.kind === 'array') return exactCall('order_key', [mapItems(expr, asOrderedItem)], BYTEA);
   return comparesAsHeld(expr) ? expr : { kind: 'cast', type: BYTEA, args: [expr] };
+}
+
+/** Bytes that are equal for equal rows, and in their order. */
+export function rowKey(row: Expr): Expr {
+  requireComparable(row.type);
+  return exactCall('order_key', [row], BYTEA);
 }
 
 function asOrderedItem(item: Expr): Expr {

@@ -110,7 +110,7 @@ export function comparesAsChar(a: SqlType, b: SqlType): boolean {
 /** These see a CHAR's spaces in their first argument. */
 const READS_PADDING = /^(?:i?like|!?~\*?|octet_length)$/;
 /** These write values of any type as they are shown. */
-const WRITES_PADDING = /^(?:concat|concat_ws|array_agg|format|to_jsonb|jsonb_build_\w+)$/;
+const WRITES_PADDING = /^(?:concat|concat_ws|array_agg|format|to_jsonb?|jsonb_build_\w+)$/;
 /** A pattern that ends in % and has no way to match a space. */
 const BLIND_TO_PADDING = /^[^ _\\]*%$/;
 

@@ -4,6 +4,7 @@ import { packArray } from '../../core/types/array.ts';
 import { type ExactNumber, formatDecimal, powerOfTen, readExactNumber } from '../../core/types/decimal.ts';
 import { digitsIn, fitsNumeric, isNumericValue, toNumeric } from '../../core/types/numeric.ts';
 import type { Parameter, ScalarParameter } from '../../core/types/parameter.ts';
+import { jsonOfParameter } from '../../core/types/parameter.ts';
 import { partOfInstant } from '../../core/types/parse-datetime.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
 import type { TypeKind } from '../../core/types/sql-type.ts';
@@ -15,8 +16,10 @@ import {
   DOUBLE,
   decimal,
   INTEGER,
+  isDocument,
   isInteger,
   isTimestamp,
+  JSONB,
   MAX_DECIMAL_DIGITS,
   NULL,
   NUMERIC,
@@ -65,6 +68,7 @@ export function untyped(written: Parameter, location?: number, readClock?: () =>
 export function settle(expr: Expr): Expr {
   if (!isUntyped(expr)) return expr;
   if (expr.run) return mapLiteral(expr, 'settle', undefined, settle);
+  if (expr.type.kind === 'jsonb') return readAs(expr, JSONB);
   if (isOversized(expr as Expr)) throw outOfRange(NUMERIC, 'text' in expr.written ? expr.written.text : undefined);
   return literal(expr.value, expr.type);
 }
@@ -85,7 +89,10 @@ function naturalLiteral(written: Untyped['written']): Literal {
       return literal(BigInt(written.epochMillis) * 1000n, TIMESTAMPTZ);
     case 'bytes':
       return literal(written.bytes, BYTEA);
+    case 'json':
+      return literal(written.text, JSONB);
     case 'array':
+      if (written.items.some(({ kind }) => kind === 'json')) return literal(jsonOfParameter(written), JSONB);
       return readItems(written.items, arrayOf(naturalItemType(written.items)), undefined);
   }
 }
@@ -131,6 +138,12 @@ export function readAs(expr: Untyped, type: SqlType): Expr {
 }
 
 function readWritten(written: Untyped['written'], type: SqlType, now: bigint | undefined): Expr {
+  if (written.kind === 'array' && isDocument(type))
+    return readWritten({ kind: 'json', text: jsonOfParameter(written) }, type, now);
+  if (written.kind === 'json' && !isDocument(type)) {
+    const what = written.text.startsWith('[') ? 'a nested array' : 'an object';
+    throw new QuoinError('INPUT', `A parameter is ${what}, which can be JSON or JSONB, but not ${typeName(type)}.`);
+  }
   if (written.kind === 'array') return readItems(written.items, type, now);
   if (written.kind === 'date') return literal(readDate(written.epochMillis, type), type);
   if (written.kind !== 'bytes') {

@@ -44,6 +44,7 @@ const TYPE_NAME = tag<TypeKind>('type', {
   bytea: 'bytea',
   uuid: 'uuid',
   json: 'json',
+  record: 'record',
   jsonb: 'jsonb',
   date: 'date',
   time: 'time',
@@ -64,6 +65,7 @@ export const TYPE: Form<SqlType> = record<SqlType | TextType>({
   collation: ['collation', optional(TEXT)],
   isExplicit: 'not stored',
   scales: 'not stored',
+  fields: 'not stored',
 });
 
 const EXPRESSION = list(textOr(record<{ readonly column: string }>({ column: ['column', TEXT] })));

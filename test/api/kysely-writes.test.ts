@@ -1,5 +1,6 @@
 import { PGlite } from '@electric-sql/pglite';
 import { Kysely, PostgresDialect, PostgresIntrospector } from 'kysely';
+import { jsonArrayFrom, jsonBuildObject, jsonObjectFrom } from 'kysely/helpers/postgres';
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
 import { QuoinDialect } from '../../dist/api/kysely.js';
 import { codeOf, useDatabase } from './support.ts';
@@ -202,4 +203,49 @@ test('a read-only dialect has transactions and savepoints that cannot write', as
   await trx.savepoint('a').execute();
   expect(await codeOf(add(trx, 'refused').execute())).toBe('READ_ONLY');
   await trx.commit().execute();
+});
+
+test('nested objects and arrays, and objects as parameters, are as on PostgreSQL', async () => {
+  const nested = async (db) => {
+    await db.schema.alterTable('stock').addColumn('props', 'jsonb').execute();
+    await db
+      .updateTable('stock')
+      .set({ props: { sizes: [4, 6] } })
+      .where('name', '=', 'bolt')
+      .execute();
+    await db
+      .insertInto('delivery')
+      .values([
+        { name: 'bolt', count: 5 },
+        { name: 'bolt', count: 7 },
+      ])
+      .execute();
+    await add(db, 'pin').execute();
+    const deliveries = (eb) =>
+      eb
+        .selectFrom('delivery')
+        .select('delivery.count')
+        .whereRef('delivery.name', '=', 'stock.name')
+        .orderBy('delivery.count', 'desc');
+    const item = (eb) => eb.selectFrom('stock as item').selectAll().whereRef('item.name', '=', 'delivery.name');
+    return db
+      .selectFrom('stock')
+      .select((eb) => [
+        jsonArrayFrom(deliveries(eb)).as('all'),
+        jsonArrayFrom(
+          deliveries(eb)
+            .select((inner) => jsonObjectFrom(item(inner)).as('item'))
+            .limit(2),
+        ).as('largest'),
+        jsonObjectFrom(deliveries(eb).limit(1)).as('first'),
+        jsonBuildObject({ name: eb.ref('name'), props: eb.ref('props'), all: jsonArrayFrom(deliveries(eb)) }).as(
+          'summary',
+        ),
+        eb('props', '@>', { sizes: [4] }).as('fits'),
+        eb.fn.toJson('stock').as('whole'),
+      ])
+      .orderBy('id')
+      .execute();
+  };
+  expect(JSON.stringify(await nested(await onQuoin()))).toBe(JSON.stringify(await nested(await onPostgres())));
 });

@@ -16,6 +16,7 @@ const FILES: readonly string[] = [
   // One name a line.
   'char',
   'insert_conflict',
+  'json',
   'jsonb_jsonpath',
   'timestamptz',
   'merge',

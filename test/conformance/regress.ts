@@ -80,7 +80,7 @@ export async function compareStatements(
   return tally;
 }
 
-async function compare(
+export async function compare(
   db: Database,
   postgres: Postgres,
   statement: string,

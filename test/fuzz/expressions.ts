@@ -1,3 +1,4 @@
+import { JSON_AGGREGATES, JSON_SCALARS } from './json-operations.ts';
 import {
   AGGREGATES,
   FINAL_AGGREGATES,
@@ -47,6 +48,7 @@ export class Expressions {
     return random.weighted<Sql>(
       [8, () => this.leaf(scope, type)],
       [5, () => this.apply(random.pick(SCALARS[type]), scope, size - 1)],
+      [JSON_SCALARS[type] ? 1 : 0, () => this.apply(random.pick(JSON_SCALARS[type]), scope, size - 1)],
       [1.5, () => sql`case ${list(random.several(1, 2, branch), ' ')} ${optional(sql`else ${operand()}`)} end`],
       [0.3, () => this.simpleCase(scope, operand)],
       [
@@ -143,7 +145,8 @@ export class Expressions {
   }
 
   aggregate(scope: Scope, type: Type): Sql {
-    const ordered = this.random.chance(0.1) && ORDERED_AGGREGATES[type];
+    const ordered =
+      (this.random.chance(0.1) && ORDERED_AGGREGATES[type]) || (this.random.chance(0.2) && JSON_AGGREGATES[type]);
     return this.aggregateCall(this.random.pick(ordered || AGGREGATES[type]), scope, '');
   }
 

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, describe, expect, it, vi } from 'vitest';
-import { toParameter } from '../../core/types/parameter.ts';
+import { toParameter } from '../../api/parameters.ts';
 import { PipelineBuilder } from '../../engine/kernels/pipeline-builder.ts';
 import { PlanContext } from '../../planner/context.ts';
 import { loadParser } from '../../planner/parse/parse.ts';

@@ -1,7 +1,7 @@
+import { toParameter } from '../../api/parameters.ts';
 import type { ColumnFacts } from '../../core/columns.ts';
 import { QuoinError } from '../../core/errors.ts';
 import { NO_RULES } from '../../core/table-rules.ts';
-import { toParameter } from '../../core/types/parameter.ts';
 import { FUNCTIONS } from '../../engine/execution/function-catalog.ts';
 import { bindStatement } from '../../planner/bind/statement.ts';
 import type { Catalog, Evaluator, StoredTable } from '../../planner/catalog.ts';

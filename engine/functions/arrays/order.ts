@@ -63,7 +63,7 @@ const keyOfItems = generated((emitter, [argument]) => {
 });
 
 /** The sign, then the place of the first digit, then the digits. A negative number has them inverted. */
-function keyOfNumber({ unscaled, scale }: ExactNumber): Uint8Array {
+export function keyOfNumber({ unscaled, scale }: ExactNumber): Uint8Array {
   const digits = String(magnitudeOf(unscaled));
   const key = Buffer.from(`     ${digits.replace(/0+$/, '')}\0`);
   if (unscaled !== 0n) key.writeUInt32BE(2 ** 31 + digits.length - scale, 1);
@@ -137,6 +137,7 @@ export const ARRAY_ORDER: readonly ScalarFunction[] = [
   scalar('order_key', ['array'], BYTEA, keyOfItems, NEVER_FAILS),
   scalar('order_key', ['numeric'], BYTEA, hosted(keyOfNumber), NEVER_FAILS),
   scalar('ranked', ['bytea', 'array'], BYTEA, ranked, NEVER_FAILS),
+  scalar('ranked', ['bytea', 'record'], BYTEA, ranked, NEVER_FAILS),
   scalar('unranked', ['bytea'], SAME_ARRAY, unranked, NEVER_FAILS),
   scalar('sorted', ['any', 'boolean'], SAME_ARRAY, sorting, { variadic: true, canFail: false }),
 ];

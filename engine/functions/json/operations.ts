@@ -1,7 +1,6 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { joinIfRoom } from '../../../core/js-heap.ts';
 import { unpackArray } from '../../../core/types/array.ts';
-
 import { formatValue } from '../../../core/types/format-value.ts';
 import { canonicalNumber, jsonArrayText, jsonObjectText, jsonString } from '../../../core/types/jsonb.ts';
 import { parseArray } from '../../../core/types/parse-array.ts';
@@ -15,11 +14,14 @@ import { asText, INDEX, isContainer, itemsOf, kindOf, membersOf } from './docume
 
 // The JSONB functions that run in JavaScript.
 
-function stripNulls(json: string): string {
-  if (kindOf(json) === 'array') return jsonArrayText(itemsOf(json).map(stripNulls));
+function stripNulls(json: string, inArrays: boolean = false): string {
+  if (kindOf(json) === 'array') {
+    const kept = itemsOf(json).filter((element) => !inArrays || element !== 'null');
+    return jsonArrayText(kept.map((element) => stripNulls(element, inArrays)));
+  }
   if (kindOf(json) !== 'object') return json;
   const kept = [...membersOf(json)].filter(([, value]) => value !== 'null');
-  return jsonObjectText(new Map(kept.map(([key, value]) => [key, stripNulls(value)])));
+  return jsonObjectText(new Map(kept.map(([key, value]) => [key, stripNulls(value, inArrays)])));
 }
 
 function toJson(value: Value, type: SqlType): string {
@@ -82,16 +84,25 @@ function edited(
   );
 }
 
-function editPath(json: string, path: string, change: (old?: string) => string | undefined): string {
+/** The path is an array, or its text. */
+export function editPath(
+  json: string,
+  path: string | Uint8Array,
+  change: (old?: string) => string | undefined,
+): string {
   if (!isContainer(json))
     throw new QuoinError('invalid_parameter_value', `A JSON ${kindOf(json)} has no path to change.`);
-  return edited(json, parseArray(path), change);
+  return edited(
+    json,
+    typeof path === 'string' ? parseArray(path) : (unpackArray(path, TEXT) as (string | null)[]),
+    change,
+  );
 }
 
-const setPath = hosted((json: string, path: string, value: string, creates: boolean = true) =>
+const setPath = hosted((json: string, path: string | Uint8Array, value: string, creates: boolean = true) =>
   editPath(json, path, (old) => (old !== undefined || creates ? value : undefined)),
 );
-const removePath = hosted((json: string, path: string) => editPath(json, path, () => undefined));
+const removePath = hosted((json: string, path: string | Uint8Array) => editPath(json, path, () => undefined));
 
 function pretty(json: string, indent = ''): string {
   if (!isContainer(json)) return json;
@@ -105,11 +116,14 @@ function pretty(json: string, indent = ''): string {
 }
 
 export const JSON_OPERATIONS: readonly ScalarFunction[] = [
-  scalar('jsonb_set', ['jsonb', 'text', 'jsonb'], JSONB, setPath),
-  scalar('jsonb_set', ['jsonb', 'text', 'jsonb', 'boolean'], JSONB, setPath),
-  scalar('#-', ['jsonb', 'text'], JSONB, removePath),
+  ...(['text', 'text[]'] as const).flatMap((path) => [
+    scalar('jsonb_set', ['jsonb', path, 'jsonb'], JSONB, setPath),
+    scalar('jsonb_set', ['jsonb', path, 'jsonb', 'boolean'], JSONB, setPath),
+    scalar('#-', ['jsonb', path], JSONB, removePath),
+  ]),
   scalar('jsonb_pretty', ['jsonb'], TEXT, hosted(pretty), NEVER_FAILS),
   scalar('jsonb_strip_nulls', ['jsonb'], JSONB, hosted(stripNulls), NEVER_FAILS),
+  scalar('jsonb_strip_nulls', ['jsonb', 'boolean'], JSONB, hosted(stripNulls), NEVER_FAILS),
   scalar('to_jsonb', ['any'], JSONB, { specialize: TO_DOCUMENT, host: ([value], [type]) => toJson(value, type) }),
   ...Object.entries({
     jsonb_build_object: { specialize: BUILD_OBJECT, host: buildObject },

@@ -1,4 +1,4 @@
-import { isExactNumber, isTimestamp, type SqlType, scaleOf } from '../../../core/types/sql-type.ts';
+import { isExactNumber, isHeldAsText, isTimestamp, type SqlType, scaleOf } from '../../../core/types/sql-type.ts';
 import { type Range, rangeContains } from '../../../core/types/value.ts';
 import {
   LONGEST_NUMBER,
@@ -45,7 +45,7 @@ export function plainMomentsOf(type: SqlType): Range | undefined {
 /** Generates a value's text, if every value of the domain can be written without the host. */
 export function textWriter(domain: Domain): ((emitter: Emitter, datum: Datum) => Bytes) | undefined {
   const { type, range } = domain;
-  if (type.kind === 'text' || type.kind === 'json') return (_, datum) => datum as Bytes;
+  if (isHeldAsText(type)) return (_, datum) => datum as Bytes;
   if (type.kind === 'jsonb') return (emitter, datum) => documentText(emitter, datum as Bytes);
   if (isExactNumber(type) && formOf(domain) === 'int') {
     return (emitter, datum) => numberText(emitter, lowOf(datum), i32(scaleOf(type)));

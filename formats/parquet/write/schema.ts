@@ -61,6 +61,7 @@ function annotatedType(type: SqlType): Annotated {
       return { type: 'DOUBLE' };
     case 'text':
     case 'interval':
+    case 'record':
     case 'json':
       return { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } };
     case 'jsonb':

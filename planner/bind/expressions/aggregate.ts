@@ -4,17 +4,17 @@ import { arrayOf, BIGINT, DOUBLE } from '../../../core/types/sql-type.ts';
 import { type Expr, exprKey, literal } from '../../logical/expr.ts';
 import { blame } from '../../parse/excerpt.ts';
 import { refuseRest, startOf, unsupported } from '../../parse/tree.ts';
-import { castTo, isNumber } from '../../typing/coercion.ts';
+import { castTo, isNumber, requireComparable } from '../../typing/coercion.ts';
 import { isUntyped, settle } from '../../typing/untyped.ts';
 import type { Ordering } from '../build-plan.ts';
 import { resolveOverload } from '../call.ts';
 import type { AggregateUse, Grouping } from '../queries/grouping.ts';
 import { bindOrderings } from '../queries/ordering.ts';
+import { bindRow } from '../rows/row-syntax.ts';
+import { asBuiltRow } from '../rows/row-value.ts';
 import { inClause, type Scope } from '../scope.ts';
 import type { CallBody } from './call-parts.ts';
-import { rowItems } from './comparison.ts';
-import { bindCondition, bindExpr, constantValue, isConstant } from './expression.ts';
-import { bindPresence, bindRowDocument } from './whole-row.ts';
+import { bindCondition, bindExpr, bindExprs, constantValue, isConstant } from './expression.ts';
 
 // Binds calls of aggregate functions.
 
@@ -26,8 +26,6 @@ export const AGGREGATE_ARGUMENTS = 'the arguments of an aggregate';
 /** The function that a call runs, and what it is given in place of the arguments as written. */
 export interface Callee {
   readonly name: string;
-  /** A whole row may be an argument, and arrives as a JSONB object. */
-  readonly takesRows?: boolean;
   prepare?(args: readonly Expr[]): readonly Expr[];
 }
 
@@ -63,7 +61,7 @@ export function inOwningQuery(scope: Scope, bind: (rows: Scope) => (grouping: Gr
 }
 
 /** Binds an aggregate's operands and chooses its overload. */
-export function bindAggregateUse({ name, takesRows, prepare }: Callee, body: CallBody, scope: Scope): AggregateUse {
+export function bindAggregateUse({ name, prepare }: Callee, body: CallBody, scope: Scope): AggregateUse {
   const { args, agg_star, agg_distinct = false, agg_order, agg_filter, agg_within_group = false, ...rest } = body;
   refuseRest(rest);
   if (agg_within_group !== ORDERED_SET.has(name)) {
@@ -72,11 +70,11 @@ export function bindAggregateUse({ name, takesRows, prepare }: Callee, body: Cal
   }
   if (name === 'count' && !args && !agg_star)
     throw new QuoinError('wrong_object_type', 'To count rows, write count(*).');
-  const row =
-    name === 'count' && agg_distinct && args?.length === 1 && 'RowExpr' in args[0] ? rowItems(args[0]) : undefined;
-  const presence = name === 'count' && !agg_distinct && args?.length === 1 ? bindPresence(args[0], scope) : undefined;
-  const bindArgument = (node: Node): Expr => (takesRows && bindRowDocument(node, scope)) || bindExpr(node, scope);
-  const written = presence ? [presence] : (row ?? args ?? []).map(bindArgument);
+  const countsRows = name === 'count' && agg_distinct && args?.length === 1 && 'RowExpr' in args[0];
+  const bound = countsRows ? bindRow(args[0], scope).map((item) => item()) : bindExprs(args, scope);
+  // A row that is only counted need not be made.
+  const written = name === 'count' && !agg_distinct ? bound.map((arg) => asBuiltRow(arg)?.isPresent ?? arg) : bound;
+  if (agg_distinct) for (const { type } of written) requireComparable(type);
   let orderBy = bindOrderings(agg_order, scope, (node) => settle(bindExpr(node, scope)));
   const fractions = agg_within_group ? written : name.startsWith('quantile_') ? written.slice(1) : [];
   if (!fractions.every(isConstant)) throw unsupported(`A fraction for ${name} that is not constant`);
@@ -96,7 +94,7 @@ export function bindAggregateUse({ name, takesRows, prepare }: Callee, body: Cal
   const known = agg_within_group
     ? operands.map((operand, place) => (place > 0 ? withKnownFractions(operand, scope) : operand))
     : operands;
-  const resolved = row ? { args: written.map(settle), type: BIGINT } : resolveOverload(name, overloads, known);
+  const resolved = countsRows ? { args: written.map(settle), type: BIGINT } : resolveOverload(name, overloads, known);
   if (agg_within_group) orderBy = [{ ...orderBy[0], expr: resolved.args[0] }];
   const filter = agg_filter && bindCondition(agg_filter, scope, 'FILTER');
   return {
@@ -106,7 +104,7 @@ export function bindAggregateUse({ name, takesRows, prepare }: Callee, body: Cal
     distinct: agg_distinct,
     filter,
     orderBy,
-    countsRows: row !== undefined,
+    countsRows,
   };
 }
 

@@ -1,7 +1,7 @@
-import type { FuncCall } from 'libpg-query';
+import type { FuncCall, Node } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import type { Expr } from '../../logical/expr.ts';
-import { refuseRest } from '../../parse/tree.ts';
+import { nodeAs, refuseRest } from '../../parse/tree.ts';
 import { unknownFunction } from '../call.ts';
 import type { Windows } from '../queries/windows.ts';
 import type { Scope } from '../scope.ts';
@@ -34,4 +34,26 @@ export function bindPlainArguments(name: string, body: CallBody, scope: Scope): 
     );
   }
   return bindExprs(args, scope);
+}
+
+/** Puts the arguments that go by name in their parameters' places. Those that are left out leave gaps. */
+export function placeArguments(
+  callee: string,
+  args: readonly Node[],
+  parameters: readonly string[],
+): (Node | undefined)[] {
+  const placed: (Node | undefined)[] = [];
+  for (const [position, node] of args.entries()) {
+    const { name, arg = node, argnumber: _unresolved, ...rest } = nodeAs(node, 'NamedArgExpr') ?? {};
+    refuseRest(rest);
+    const place = name === undefined ? position : parameters.indexOf(name);
+    if (place < 0)
+      throw new QuoinError(
+        'undefined_function',
+        `${callee} has no argument "${name}". It has ${parameters.join(', ')}.`,
+      );
+    if (placed[place]) throw new QuoinError('SYNTAX', `${callee} is given "${parameters[place]}" twice.`);
+    placed[place] = arg;
+  }
+  return placed;
 }

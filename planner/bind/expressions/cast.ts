@@ -30,7 +30,10 @@ export function bindCast({ arg, typeName: written, ...rest }: TypeCast, scope: S
 }
 
 export function castExplicitly(expr: Expr, written: WrittenType, scope: Scope): Expr {
-  const type = resolveType(written);
+  return castToType(expr, resolveType(written), scope);
+}
+
+export function castToType(expr: Expr, type: SqlType, scope: Scope): Expr {
   if (!isUntyped(expr) && !canCast(expr.type, type)) {
     throw new QuoinError('cannot_coerce', `Cannot cast ${typeName(expr.type)} to ${typeName(type)}.`);
   }

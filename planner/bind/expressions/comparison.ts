@@ -29,6 +29,7 @@ import {
 import { commonCollation, inCollationOrder } from '../../typing/collation.ts';
 import { comparedTexts } from '../../typing/text.ts';
 import { isUntyped, readAs } from '../../typing/untyped.ts';
+import { compareRowValues } from '../rows/row-comparison.ts';
 
 // Builds comparisons of values and of rows.
 
@@ -40,6 +41,8 @@ export function isComparator(name: string): name is Comparator {
 }
 
 export function compareValues(op: Comparator, left: Expr, right: Expr): Expr {
+  if (left.type.kind === 'record' && right.type.kind === 'record')
+    return compareRowValues(op, left, right, (a, b) => compareValues('is not distinct from', a, b));
   if (op === '=' || op === '<>') {
     refuseFraction(left, right);
     refuseFraction(right, left);

@@ -6,10 +6,10 @@ import { castTo, commonTypeOf, unify } from '../../typing/coercion.ts';
 import { commonTextType } from '../../typing/collation.ts';
 import { settle } from '../../typing/untyped.ts';
 import { callFunction } from '../call.ts';
+import { bindNullTested } from '../rows/row-syntax.ts';
 import { at, type Scope } from '../scope.ts';
-import { compareValues, rowItems } from './comparison.ts';
+import { compareValues } from './comparison.ts';
 import { bindCondition, bindExpr, bindExprs, bindRepeated } from './expression.ts';
-import { bindRowColumns } from './whole-row.ts';
 
 // Binds AND, OR, NOT, CASE, COALESCE and the IS tests.
 
@@ -35,10 +35,9 @@ export function bindLogic({ boolop, args = [], ...rest }: BoolExpr, scope: Scope
   return isAnd ? allOf(conditions) : anyOf(conditions);
 }
 
-/** A row IS NULL if all its items are, and IS NOT NULL if none is. */
 export function bindNullTest({ arg, nulltesttype, ...rest }: NullTest, scope: Scope): Expr {
   refuseRest(rest);
-  const items = bindRowColumns(arg, scope) ?? bindExprs(rowItems(arg), scope);
+  const items = bindNullTested(arg, scope);
   const tests = items.map((item) => isNull(settle(item)));
   return allOf(nulltesttype === 'IS_NULL' ? tests : tests.map(not));
 }

@@ -1,8 +1,10 @@
-import type { FuncCall, GroupingFunc, Node, SQLValueFunction } from 'libpg-query';
+import type { FuncCall, GroupingFunc, SQLValueFunction } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { foldCase } from '../../../core/names.ts';
 import {
   DATE,
+  isComposite,
+  isDocument,
   postgresTypeName,
   type SqlType,
   TEXT,
@@ -12,23 +14,24 @@ import {
   typeName,
 } from '../../../core/types/sql-type.ts';
 import { type Expr, exprKey, literal } from '../../logical/expr.ts';
-import { nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
+import { refuseRest, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
 import { castTo, inSqlOrder, rankArray, unrankArray } from '../../typing/coercion.ts';
 import { extremeType, fromRanked, toRanked } from '../../typing/collation.ts';
 import { settle } from '../../typing/untyped.ts';
 import { callFunction, equalityKey, unknownFunction } from '../call.ts';
+import { bindJsonTextAggregate } from '../json/aggregates.ts';
+import { bindJsonFunction } from '../json/functions.ts';
 import { isSetFunction } from '../queries/set-function.ts';
 import { inClause, type Scope } from '../scope.ts';
 import { bindAggregate, type Callee } from './aggregate.ts';
 import { expandArrayFunction } from './array-functions.ts';
-import { bindPlainArguments, type CallBody, windowsOf } from './call-parts.ts';
+import { bindPlainArguments, type CallBody, placeArguments, windowsOf } from './call-parts.ts';
 import { castExplicitly } from './cast.ts';
 import { bindExpr, bindExprs } from './expression.ts';
 import { bindHypotheticalRank, HYPOTHETICAL_RANKS } from './hypothetical.ts';
 import { bindJsonAggregate } from './json-aggregate.ts';
 import { LOWERED_CALLS } from './lowered-calls.ts';
-import { bindRowDocument } from './whole-row.ts';
 
 // Binds a function call, whether of a scalar, an aggregate or a window function.
 
@@ -46,7 +49,8 @@ const CLOCK_TYPES: ReadonlyMap<string, SqlType> = new Map([
 export function bindFunctionCall({ funcname, funcformat: _syntax, over, ...body }: FuncCall, scope: Scope): Expr {
   const name = builtInName(funcname);
   const { functions } = scope.binder.context;
-  const collected = bindJsonAggregate(name, { ...body, over }, scope);
+  const collected =
+    bindJsonAggregate(name, { ...body, over }, scope) ?? bindJsonTextAggregate(name, { ...body, over }, scope);
   if (collected) return collected;
   const isAggregate = functions.aggregates.has(name);
   if (over) {
@@ -60,7 +64,7 @@ export function bindFunctionCall({ funcname, funcformat: _syntax, over, ...body 
     if (body.agg_within_group && HYPOTHETICAL_RANKS.has(name)) return bindHypotheticalRank(name, body, scope);
     throw new QuoinError('wrong_object_type', `The window function ${name} needs an OVER clause.`);
   }
-  return bindScalarCall(name, body, scope);
+  return bindJsonFunction(name, body, scope) ?? bindScalarCall(name, body, scope);
 }
 
 const PICKS_BY_ORDER: ReadonlySet<string> = new Set(['min', 'max', 'median', 'quantile_disc']);
@@ -75,14 +79,12 @@ function bindInOrder(name: string, scope: Scope, bind: (callee: Callee) => Expr)
   let operand: Expr | undefined;
   const prepare = (args: readonly Expr[]): Expr[] => {
     [operand] = args;
-    if (operand?.type.kind === 'jsonb')
+    if (operand && isDocument(operand.type))
       throw new QuoinError('no_matching_overload', `There is no function ${name} of ${typeName(operand.type)}.`);
-    return args.map((arg, place) =>
-      place > 0 ? arg : arg.type.kind === 'array' ? rankArray(settle(arg)) : toRanked(arg),
-    );
+    return args.map((arg, place) => (place > 0 ? arg : isComposite(arg.type) ? rankArray(settle(arg)) : toRanked(arg)));
   };
   const extreme = bind({ name, prepare });
-  if (operand?.type.kind === 'array') return unrankArray(extreme, operand.type);
+  if (operand && isComposite(operand.type)) return unrankArray(extreme, operand.type);
   return operand?.type.kind === 'text' ? fromRanked(extreme, extremeType(operand)) : extreme;
 }
 
@@ -94,9 +96,6 @@ function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
       throw new QuoinError('misplaced_set_function', `${name} is not allowed in ${scope.clause}. Put it in FROM.`);
     return setFunction.bindCall(name, body, scope);
   }
-  const isPlainCall = Object.keys(body).every((key) => key === 'args' || key === 'location');
-  const row = name === 'to_jsonb' && isPlainCall && body.args?.length === 1 && bindRowDocument(body.args[0], scope);
-  if (row) return row;
   const args = bindPlainArguments(name, name === 'make_interval' ? placeIntervalParts(body) : body, scope);
   const lower = LOWERED_CALLS.get(name);
   if (lower) return lower(args, scope);
@@ -120,21 +119,9 @@ function withEnds(periods: readonly Expr[], { args = [] }: CallBody, scope: Scop
 
 const INTERVAL_PARTS: readonly string[] = ['years', 'months', 'weeks', 'days', 'hours', 'mins', 'secs'];
 
-/** `make_interval(days => 3)`: the one function whose arguments go by name. Those left out are 0. */
+/** In `make_interval(days => 3)`, the parts that are left out are 0. */
 function placeIntervalParts(body: CallBody): CallBody {
-  const placed: (Node | undefined)[] = [];
-  for (const [position, node] of (body.args ?? []).entries()) {
-    const { name, arg = node, argnumber: _unresolved, ...rest } = nodeAs(node, 'NamedArgExpr') ?? {};
-    refuseRest(rest);
-    const place = name === undefined ? position : INTERVAL_PARTS.indexOf(name);
-    if (place < 0)
-      throw new QuoinError(
-        'undefined_function',
-        `make_interval has no argument "${name}". It has ${INTERVAL_PARTS.join(', ')}.`,
-      );
-    if (placed[place]) throw new QuoinError('SYNTAX', `make_interval is given "${INTERVAL_PARTS[place]}" twice.`);
-    placed[place] = arg;
-  }
+  const placed = placeArguments('make_interval', body.args ?? [], INTERVAL_PARTS);
   return { ...body, args: Array.from(placed, (node) => node ?? { A_Const: { ival: {} } }) };
 }
 

@@ -6,6 +6,7 @@ import { JSONB } from '../../../core/types/sql-type.ts';
 import { coalesce } from '../../logical/construct.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { callFunction, callInternal } from '../call.ts';
+import { JsonBuilder, requireScalarKey } from '../json/building.ts';
 import type { Scope } from '../scope.ts';
 import { bindAggregate } from './aggregate.ts';
 import { type CallBody, windowsOf } from './call-parts.ts';
@@ -27,12 +28,16 @@ function bindCollected(
     );
   }
   const prepare = (args: readonly Expr[]): Expr[] => [asElement(elementOf(args), scope)];
-  const aggregate = { name: 'jsonb_agg', takesRows: name === 'jsonb_agg', prepare };
+  const aggregate = { name: 'jsonb_agg', prepare };
   return over ? windowsOf(scope).bindCall(aggregate, body, over, scope) : bindAggregate(aggregate, body, scope);
 }
 
 function asElement(value: Expr, scope: Scope): Expr {
-  return coalesce(callFunction(scope.binder.context, 'to_jsonb', [value]), literal('null', JSONB));
+  const { context } = scope.binder;
+  return coalesce(
+    callFunction(context, 'to_jsonb', [new JsonBuilder(context).forJsonb(value)]),
+    literal('null', JSONB),
+  );
 }
 
 /** Undefined unless it is `jsonb_agg` or `jsonb_object_agg`. */
@@ -40,6 +45,8 @@ export function bindJsonAggregate(name: string, call: Call, scope: Scope): Expr 
   const { context } = scope.binder;
   if (name === 'jsonb_agg') return bindCollected(name, 1, call, scope, ([value]) => value);
   if (name !== 'jsonb_object_agg') return;
-  const members = bindCollected(name, 2, call, scope, (args) => callFunction(context, 'jsonb_build_object', args));
+  const members = bindCollected(name, 2, call, scope, ([key, value]) =>
+    callFunction(context, 'jsonb_build_object', [requireScalarKey(key), new JsonBuilder(context).forJsonb(value)]),
+  );
   return callInternal(context, name, [members]);
 }

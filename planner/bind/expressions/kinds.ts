@@ -4,6 +4,11 @@ import { INTEGER, NULL } from '../../../core/types/sql-type.ts';
 import { type Expr, FALSE, literal, TRUE } from '../../logical/expr.ts';
 import { refuseRest, unsupported, unsupportedNode } from '../../parse/tree.ts';
 import { numberLiteral, untyped } from '../../typing/untyped.ts';
+import { bindStandardJson } from '../json/standard.ts';
+import { bindRowCast } from '../rows/row-cast.ts';
+import { bindRowConstructor } from '../rows/row-syntax.ts';
+import { rowOf } from '../rows/row-value.ts';
+import { bindWholeRow } from '../rows/whole-row.ts';
 import { findField, readField, type Scope } from '../scope.ts';
 import { bindArray } from './array.ts';
 import { bindCast, bindCollate } from './cast.ts';
@@ -21,7 +26,7 @@ export function bindExpressionByKind(node: Node, scope: Scope): Expr {
   if ('A_Expr' in node) return bindOperator(node.A_Expr, scope);
   if ('FuncCall' in node) return bindFunctionCall(node.FuncCall, scope);
   if ('BoolExpr' in node) return bindLogic(node.BoolExpr, scope);
-  if ('TypeCast' in node) return bindCast(node.TypeCast, scope);
+  if ('TypeCast' in node) return bindRowCast(node.TypeCast, scope) ?? bindCast(node.TypeCast, scope);
   if ('ParamRef' in node) return bindParameter(node.ParamRef, scope);
   if ('SubLink' in node) return bindSubquery(node.SubLink, scope);
   if ('CaseExpr' in node) return bindCase(node.CaseExpr, scope);
@@ -34,7 +39,10 @@ export function bindExpressionByKind(node: Node, scope: Scope): Expr {
   if ('CollateClause' in node) return bindCollate(node.CollateClause, scope);
   if ('A_ArrayExpr' in node) return bindArray(node.A_ArrayExpr, scope);
   if ('A_Indirection' in node) return bindSubscripts(node.A_Indirection, scope);
+  if ('RowExpr' in node) return bindRowConstructor(node.RowExpr, scope);
   if ('MergeSupportFunc' in node) return mergeActionIn(scope);
+  const json = bindStandardJson(node, scope);
+  if (json) return json;
   throw unsupportedNode(node);
 }
 
@@ -58,6 +66,8 @@ function bindParameter(reference: ParamRef, scope: Scope): Expr {
 
 function bindColumn(reference: ColumnRef, scope: Scope): Expr {
   const { qualifier, name } = readColumnRef(reference);
+  const row = bindWholeRow({ ColumnRef: reference }, scope);
+  if (row) return rowOf(row.fields, scope.binder.context, row.isPresent);
   if (!name) throw unsupported('* inside an expression');
   const { field, owner } = findField(scope, qualifier, name);
   return readField(scope, field, owner, reference.location);

@@ -1,9 +1,7 @@
-import type { Node } from 'libpg-query';
 import { type Expr, not } from '../../logical/expr.ts';
 import { callFunction } from '../call.ts';
 import type { Scope } from '../scope.ts';
-import { compareValues, isComparator, rowItems } from './comparison.ts';
-import { bindRepeated } from './expression.ts';
+import { compareValues, isComparator } from './comparison.ts';
 
 // What an operator needs whether its right side is an expression or a subquery.
 
@@ -22,8 +20,4 @@ export function applyOperator(symbol: string, operands: readonly Expr[], scope: 
   const negatedMatcher = symbol[0] === '!' ? MATCHERS.get(symbol.slice(1)) : undefined;
   if (negatedMatcher) return not(callFunction(context, negatedMatcher, operands));
   return callFunction(context, MATCHERS.get(symbol) ?? symbol, operands);
-}
-
-export function bindRow(node: Node | undefined, scope: Scope): (() => Expr)[] {
-  return rowItems(node).map((item) => bindRepeated(item, scope));
 }

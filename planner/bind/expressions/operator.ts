@@ -24,15 +24,15 @@ import { commonCollation } from '../../typing/collation.ts';
 import { comparesAsChar } from '../../typing/text.ts';
 import { isUnknown, settle } from '../../typing/untyped.ts';
 import { callFunction } from '../call.ts';
+import { bindRow } from '../rows/row-syntax.ts';
 import type { Scope } from '../scope.ts';
 import { compareRows, compareValues, isAmong, isComparator } from './comparison.ts';
 import { choose } from './conditional.ts';
 import { bindExpr, bindExprs, bindRepeated } from './expression.ts';
-import { applyOperator, bindRow } from './operands.ts';
+import { applyOperator } from './operands.ts';
 import { bindQuantified } from './quantified.ts';
 import { asJoinWithList } from './row-list.ts';
 import { compareWithSubquery } from './subquery.ts';
-import { compareWholeRows } from './whole-row.ts';
 
 // Binds operators, with IN, BETWEEN, LIKE, NULLIF, ANY and ALL, which the parser counts among them.
 
@@ -78,10 +78,14 @@ function applyPrefix(symbol: string, operand: Expr, scope: Scope): Expr {
   throw new QuoinError('no_matching_overload', `There is no operator + ${typeName(operand.type)}.`);
 }
 
-function bindPath(symbol: string, document: Node, right: Node | undefined, scope: Scope): Expr {
-  const path = bindExpr(right, scope);
-  const text = path.type.kind === 'array' ? castTo(castTo(path, TEXT_ARRAY), TEXT) : path;
-  return callFunction(scope.binder.context, symbol, [bindExpr(document, scope), text]);
+/** JSONB takes its path as text, which a constant path's code is generated from. */
+function bindPath(symbol: string, left: Node, right: Node | undefined, scope: Scope): Expr {
+  const [document, path] = [bindExpr(left, scope), bindExpr(right, scope)];
+  const needsText = path.type.kind === 'array' && document.type.kind !== 'json';
+  return callFunction(scope.binder.context, symbol, [
+    document,
+    needsText ? castTo(castTo(path, TEXT_ARRAY), TEXT) : path,
+  ]);
 }
 
 /** Whether a document has any (`?|`) or all (`?&`) of the keys. Unlike ANY and ALL, these pass over a NULL key. */
@@ -97,12 +101,11 @@ function bindKeyTest(symbol: '?|' | '?&', left: Node, right: Node | undefined, s
 }
 
 function bindComparison(op: Comparator, left: Node, right: Node | undefined, scope: Scope): Expr {
-  const ofWholeRows = compareWholeRows(op, left, right, scope);
-  if (ofWholeRows) return ofWholeRows;
-  if (!('RowExpr' in left)) return compareValues(op, bindExpr(left, scope), bindExpr(right, scope));
+  const isSubquery = nodeAs(right, 'SubLink')?.subLinkType === 'EXPR_SUBLINK';
+  if (!('RowExpr' in left) || !(isSubquery || nodeAs(right, 'RowExpr')))
+    return compareValues(op, bindExpr(left, scope), bindExpr(right, scope));
   const row = bindRow(left, scope);
-  const subquery = nodeAs(right, 'SubLink');
-  if (subquery?.subLinkType === 'EXPR_SUBLINK') return compareWithSubquery(op, row, subquery, scope);
+  if (isSubquery) return compareWithSubquery(op, row, unwrap(right, 'SubLink'), scope);
   return compareRows(op, row, bindRow(right, scope));
 }
 
@@ -116,7 +119,8 @@ function bindPattern(node: Node | undefined, scope: Scope): Expr[] {
 }
 
 function bindIn(left: Node, items: readonly Node[], scope: Scope): Expr {
-  if (!('RowExpr' in left)) return isAmong(bindRepeated(left, scope), bindExprs(items, scope));
+  if (![left, ...items].every((node) => 'RowExpr' in node))
+    return isAmong(bindRepeated(left, scope), bindExprs(items, scope));
   const row = bindRow(left, scope);
   const tests = items.map((item) => compareRows('=', row, bindRow(item, scope)));
   return (scope.clause === 'WHERE' && asJoinWithList(tests, scope.binder.context)) || anyOf(tests);

@@ -8,11 +8,12 @@ import { refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
 import { projectAs, type Relation } from '../build-plan.ts';
 import { bindQuery } from '../queries/query.ts';
+import { bindRow } from '../rows/row-syntax.ts';
 import type { Scope } from '../scope.ts';
 import { arrayOfRows } from './array.ts';
 import { compareRows, isComparator, type RepeatedOperand } from './comparison.ts';
 import { asCondition } from './expression.ts';
-import { applyOperator, bindRow } from './operands.ts';
+import { applyOperator } from './operands.ts';
 
 // Binds a subquery in an expression. It stays an expression until decorrelation turns it into joins.
 
@@ -74,7 +75,7 @@ function scalar(relation: Relation): Subquery {
   return { kind: 'subquery', form: 'scalar', type: onlyColumnOf(relation).type, args: [], plan: relation.plan };
 }
 
-function onlyColumnOf(relation: Relation): Expr {
+export function onlyColumnOf(relation: Relation): Expr {
   const [column] = columnsFor(1, relation);
   return column();
 }

@@ -2,22 +2,24 @@
 
 import type { A_Indices, A_Indirection, Node } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
+import { readName } from '../../../core/names.ts';
 import { severalDimensions } from '../../../core/types/parse-array.ts';
-import { INTEGER, isInteger, type SqlType, TEXT, typeName } from '../../../core/types/sql-type.ts';
+import { INTEGER, type SqlType, typeName } from '../../../core/types/sql-type.ts';
 import { signedRange } from '../../../core/types/value.ts';
 import { type Expr, FALSE, literal, TRUE } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, unsupported } from '../../parse/tree.ts';
-import { castTo } from '../../typing/coercion.ts';
 import { padded } from '../../typing/text.ts';
 import { settle } from '../../typing/untyped.ts';
-import { callFunction, callInternal } from '../call.ts';
+import { callInternal } from '../call.ts';
+import { bindChangedDocument, bindDocumentPart } from '../json/subscripts.ts';
+import { selectField } from '../rows/row-syntax.ts';
 import type { Scope } from '../scope.ts';
 import { castOnAssignment } from './cast.ts';
 import { bindExpr } from './expression.ts';
 
 function indicesOf(node: Node): A_Indices {
   const indices = nodeAs(node, 'A_Indices');
-  if (!indices) throw unsupported('A field selection');
+  if (!indices) throw unsupported('A field or * in this place');
   return indices;
 }
 
@@ -32,26 +34,32 @@ function bindBounds({ lidx, uidx, is_slice: _either, ...rest }: A_Indices, scope
   return [bindSubscript(lidx, min, scope), bindSubscript(uidx, max, scope)];
 }
 
-/** `array[2]`, `array[2:3]` or `document['items'][0]`. */
+/** `array[2]`, `array[2:3]`, `document['items'][0]` or `(row).name`, and any chain of them. */
 export function bindSubscripts({ arg, indirection = [], ...rest }: A_Indirection, scope: Scope): Expr {
   refuseRest(rest);
+  let value = bindExpr(arg, scope);
+  let subscripts: A_Indices[] = [];
+  for (const step of indirection) {
+    if ('String' in step) {
+      value = selectField(subscripted(value, subscripts, scope), readName(step.String.sval), scope);
+      subscripts = [];
+    } else subscripts.push(indicesOf(step));
+  }
+  return subscripted(value, subscripts, scope);
+}
+
+function subscripted(value: Expr, subscripts: readonly A_Indices[], scope: Scope): Expr {
+  if (subscripts.length === 0) return value;
   const { context } = scope.binder;
-  const source = settle(bindExpr(arg, scope));
-  const [indices, ...others] = indirection.map(indicesOf);
-  if (source.type.kind !== 'array') return followPath(source, [indices, ...others], scope);
+  const source = settle(value);
+  if (source.type.kind === 'jsonb') return bindDocumentPart(source, subscripts, scope);
+  if (source.type.kind !== 'array')
+    throw new QuoinError('TYPE', `A subscript needs an array or JSONB, not ${typeName(source.type)}.`);
+  const [indices, ...others] = subscripts;
   if (others.length > 0) throw severalDimensions();
   const [from, to] = bindBounds(indices, scope);
   if (indices.is_slice) return callInternal(context, 'slice', [source, from, to]);
   return callInternal(context, 'subscript', [source, to]);
-}
-
-function followPath(document: Expr, steps: readonly A_Indices[], scope: Scope): Expr {
-  if (document.type.kind !== 'jsonb')
-    throw new QuoinError('TYPE', `A subscript needs an array or JSONB, not ${typeName(document.type)}.`);
-  if (steps.some(({ is_slice }) => is_slice)) throw new QuoinError('TYPE', 'A slice needs an array, not JSONB.');
-  const keys = steps.map(({ uidx }) => bindExpr(uidx, scope));
-  const path = keys.map((key) => (isInteger(key.type) ? castTo(key, TEXT) : key));
-  return callFunction(scope.binder.context, 'jsonb_extract_path', [document, ...path]);
 }
 
 /**
@@ -66,7 +74,7 @@ export function bindAssignedPart(
   scope: Scope,
 ): Expr {
   const [indices, ...others] = indirection.map(indicesOf);
-  if (declared.kind === 'jsonb') throw unsupported('Assigning to a subscript of JSONB', 'Use jsonb_set.');
+  if (declared.kind === 'jsonb') return bindChangedDocument(array, [indices, ...others], store(declared), scope);
   if (declared.kind !== 'array') throw new QuoinError('TYPE', `A subscript needs an array, not ${typeName(declared)}.`);
   if (others.length > 0) throw severalDimensions();
   const { context } = scope.binder;

@@ -1,8 +1,20 @@
 import type { Node, SelectStmt, SubLink } from 'libpg-query';
 import { readName } from '../../../core/names.ts';
-import { nodeAs, stringsOf } from '../../parse/tree.ts';
+import { kindOf, type NodeKind, nodeAs, stringsOf } from '../../parse/tree.ts';
 import { readColumnRef } from '../expressions/expression.ts';
-import { findField, type Scope } from '../scope.ts';
+import { findField, findWholeRow, type Scope } from '../scope.ts';
+
+const KEYWORDS: Partial<Record<NodeKind, string>> = {
+  RowExpr: 'row',
+  JsonObjectConstructor: 'json_object',
+  JsonArrayConstructor: 'json_array',
+  JsonArrayQueryConstructor: 'json_array',
+  JsonObjectAgg: 'json_objectagg',
+  JsonArrayAgg: 'json_arrayagg',
+  JsonParseExpr: 'json',
+  JsonScalarExpr: 'json_scalar',
+  JsonSerializeExpr: 'json_serialize',
+};
 
 /** What PostgreSQL calls a column that has no alias. A table's column keeps the table's spelling. */
 export function defaultColumnName(node: Node, scope: Scope | undefined): string {
@@ -14,11 +26,20 @@ function ownName(node: Node | undefined, scope: Scope | undefined): string | und
   if (!node) return;
   if ('ColumnRef' in node) {
     const { qualifier, name } = readColumnRef(node.ColumnRef);
-    return name && scope ? findField(scope, qualifier, name).field.name : name?.text;
+    if (!name) return qualifier?.text;
+    const isColumn = scope && (qualifier || !findWholeRow(scope, name));
+    return isColumn ? findField(scope, qualifier, name).field.name : name.text;
   }
   if ('FuncCall' in node) return stringsOf(node.FuncCall.funcname).at(-1);
   if ('TypeCast' in node) return ownName(node.TypeCast.arg, scope);
-  if ('A_Indirection' in node) return ownName(node.A_Indirection.arg, scope);
+  if ('A_Indirection' in node) {
+    const field = nodeAs(
+      node.A_Indirection.indirection?.findLast((step) => 'String' in step),
+      'String',
+    );
+    return field ? readName(field.sval).text : ownName(node.A_Indirection.arg, scope);
+  }
+  if (Object.hasOwn(KEYWORDS, kindOf(node))) return KEYWORDS[kindOf(node)];
   if ('A_ArrayExpr' in node) return 'array';
   if ('CollateClause' in node) return ownName(node.CollateClause.arg, scope);
   if ('CaseExpr' in node) return ownName(node.CaseExpr.defresult, scope);

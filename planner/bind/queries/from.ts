@@ -6,12 +6,13 @@ import { BOOLEAN, DOUBLE } from '../../../core/types/sql-type.ts';
 import { extend } from '../../logical/construct.ts';
 import { compare, literal, TRUE } from '../../logical/expr.ts';
 import type { LogicalPlan } from '../../logical/plan.ts';
-import { refuseRest, unsupported, unsupportedNode, unwrap } from '../../parse/tree.ts';
+import { locationOf, nodeAs, refuseRest, unsupported, unsupportedNode, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
 import { filter, oneRow, type Relation } from '../build-plan.ts';
 import { callFunction } from '../call.ts';
 import { castOnAssignment } from '../expressions/cast.ts';
 import { bindExpr, constantValue } from '../expressions/expression.ts';
+import { definedRowType } from '../json/populate.ts';
 import { at, mergeNames, type Names, NO_NAMES, type Scope } from '../scope.ts';
 import { aliasNames, requireDistinctQualifiers } from './aliases.ts';
 import { bindJoin } from './join.ts';
@@ -59,14 +60,15 @@ function bindFromItem(node: Node, preceding: readonly Names[], scope: Scope): Fr
     return node.JoinExpr.alias ? withPresence(joined, scope) : joined;
   }
   if ('RangeSubselect' in node) return withPresence(bindDerivedTable(node.RangeSubselect, preceding, scope), scope);
-  if ('RangeFunction' in node) return bindFunction(node.RangeFunction, { ...scope, names: mergeNames(preceding) });
+  if ('RangeFunction' in node)
+    return withPresence(bindFunction(node.RangeFunction, { ...scope, names: mergeNames(preceding) }), scope);
   if ('RangeTableSample' in node) return bindSample(node.RangeTableSample, scope);
   throw unsupportedNode(node);
 }
 
 /** Marks a table's rows, to tell them from padding. A plan cannot gain a column later, so the text decides whether to. */
 function withPresence(item: FromItem, { binder, source }: Scope): FromItem {
-  if (!source.mayReadWholeRows) return item;
+  if (!item.names.qualifiers.some(({ name }) => source.mayPadWholeRow(name))) return item;
   const column = binder.context.newColumn('present', BOOLEAN);
   const qualifiers = item.names.qualifiers.map((table) => ({ ...table, presence: { name: '*', expr: column } }));
   return { plan: extend(item.plan, [{ column, expr: TRUE }]), names: { ...item.names, qualifiers } };
@@ -90,15 +92,26 @@ function bindDerivedTable(
 }
 
 function bindFunction(
-  { functions = [], ordinality = false, lateral: _implied, alias, ...rest }: RangeFunction,
+  {
+    functions = [],
+    ordinality = false,
+    lateral: _implied,
+    is_rowsfrom: _ofOne,
+    coldeflist,
+    alias,
+    ...rest
+  }: RangeFunction,
   scope: Scope,
 ): FromItem {
   refuseRest(rest);
-  const [call] = unwrap(functions[0], 'List').items ?? [];
+  if (functions.length > 1) throw unsupported('ROWS FROM with several functions', 'Join them WITH ORDINALITY.');
+  const [call, ownColumns] = unwrap(functions[0], 'List').items ?? [];
+  const definitions = coldeflist ?? nodeAs(ownColumns, 'List')?.items;
   const { name, relation, isScalar } = bindTableFunction(
     call,
     alias && readName(alias.aliasname).text,
     ordinality,
+    definitions && at(scope, locationOf(call), () => definedRowType(definitions)),
     scope,
   );
   const { plan, names } = expose(relation, name, alias);

@@ -5,14 +5,28 @@ import { type Name, NameIndex, readName } from '../../../core/names.ts';
 import { type Expr, exprKey } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, syntaxKey, unwrap } from '../../parse/tree.ts';
 import { bindExpr, readColumnRef } from '../expressions/expression.ts';
-import { at, type Field, findField, findQualifier, NO_NAMES, readField, type Scope } from '../scope.ts';
+import { fieldsOfRow, starredRow } from '../rows/row-syntax.ts';
+import {
+  at,
+  type Field,
+  findField,
+  findQualifier,
+  findWholeRow,
+  inClause,
+  NO_NAMES,
+  readField,
+  type Scope,
+} from '../scope.ts';
 import { defaultColumnName } from './column-name.ts';
+import { SelectListSet } from './set-function.ts';
 
 /** One column of a select list: an expression, or one of the fields that a star stands for. */
 export interface SelectItem {
   readonly name: string;
   readonly location: number | undefined;
   readonly node?: Node;
+  /** The place of the field that it takes from its node's row, for `(row).*`. */
+  readonly part?: number;
   readonly starred?: { readonly field: Field; readonly owner: Scope };
 }
 
@@ -37,7 +51,8 @@ export class SelectList {
     this.scope = scope;
   }
 
-  bind({ node, starred, location }: SelectItem, scope: Scope): Expr {
+  bind({ node, starred, part, location }: SelectItem, scope: Scope): Expr {
+    if (node && part !== undefined) return fieldsOfRow(bindExpr(starredRow(node), scope), scope)[part].expr;
     if (!starred) return bindExpr(node, scope);
     return readField(scope, starred.field, starred.owner === this.scope ? scope : starred.owner, location);
   }
@@ -74,11 +89,14 @@ export class SelectList {
     return this.items.find(({ node }) => node && syntaxKey(node) === written);
   }
 
-  private identityOf({ node, starred }: SelectItem): string {
+  private identityOf({ node, starred, part }: SelectItem): string {
+    if (node && part !== undefined) return `${syntaxKey(node)} ${part}`;
     if (starred) return exprKey(starred.field.expr);
     const reference = nodeAs(node, 'ColumnRef');
     const { qualifier, name } = reference ? readColumnRef(reference) : {};
-    return name ? exprKey(findField(this.scope, qualifier, name).field.expr) : syntaxKey(required(node, 'an item'));
+    return name && (qualifier || !findWholeRow(this.scope, name))
+      ? exprKey(findField(this.scope, qualifier, name).field.expr)
+      : syntaxKey(required(node, 'an item'));
   }
 }
 
@@ -89,6 +107,12 @@ export function bareName(node: Node): Name | undefined {
 }
 
 function expand(node: Node, alias: string | undefined, location: number | undefined, scope: Scope): SelectItem[] {
+  const row = starredRow(node);
+  if (row) {
+    // The row is bound here only to learn its fields, so what it collects is dropped.
+    const trial = inClause(scope, 'a row before .*', { setFunction: new SelectListSet() });
+    return fieldsOfRow(bindExpr(row, trial), trial).map(({ name }, part) => ({ name, location, node, part }));
+  }
   const reference = 'ColumnRef' in node ? readColumnRef(node.ColumnRef) : undefined;
   if (!reference || reference.name) {
     return [{ name: alias === undefined ? defaultColumnName(node, scope) : readName(alias).text, node, location }];

@@ -1,12 +1,12 @@
 import type { Node } from 'libpg-query';
 import { QuoinError, required } from '../../../core/errors.ts';
-import type { SqlType } from '../../../core/types/sql-type.ts';
+import type { RecordType, SqlType } from '../../../core/types/sql-type.ts';
 import { INTEGER, itemTypeOf, typeName } from '../../../core/types/sql-type.ts';
 import type { Signature } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
-import { caseOf, extend, ONE } from '../../logical/construct.ts';
+import { asColumn, caseOf, extend, ONE } from '../../logical/construct.ts';
 import { type Column, type Expr, exprKey, literal, not } from '../../logical/expr.ts';
-import type { LogicalPlan } from '../../logical/plan.ts';
+import type { Assignment, LogicalPlan } from '../../logical/plan.ts';
 import { locationOf, nodeAs, unsupported } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
 import { settle } from '../../typing/untyped.ts';
@@ -14,6 +14,8 @@ import { oneRow, projectAs } from '../build-plan.ts';
 import { callFunction, callInternal, resolveOverload } from '../call.ts';
 import { bindPlainArguments, type CallBody } from '../expressions/call-parts.ts';
 import { bindExpr } from '../expressions/expression.ts';
+import { makesRowSet, makesRows, populate } from '../json/populate.ts';
+import { fieldsOfCells, presenceOf, rowOf } from '../rows/row-value.ts';
 import { at, inClause, type Scope } from '../scope.ts';
 import { defaultColumnName } from './column-name.ts';
 import type { NamedRelation } from './relation.ts';
@@ -40,16 +42,22 @@ interface SetCall {
 /** A column whose values are the items of the array that a function gives. */
 type Listed = readonly [arrayFunction: string, columnName?: string];
 
-const KEYS: Listed = ['jsonb_object_keys', 'key'];
-
 const LISTED: ReadonlyMap<string, readonly Listed[]> = new Map<string, readonly Listed[]>([
   ['string_to_table', [['string_to_array']]],
   ['regexp_split_to_table', [['regexp_split_to_array']]],
-  ['jsonb_object_keys', [['jsonb_object_keys']]],
-  ['jsonb_array_elements', [['jsonb_array_elements', 'value']]],
-  ['jsonb_array_elements_text', [['jsonb_array_elements_text', 'value']]],
-  ['jsonb_each', [KEYS, ['jsonb_each', 'value']]],
-  ['jsonb_each_text', [KEYS, ['jsonb_each_text', 'value']]],
+  ...['json', 'jsonb'].flatMap((type): [string, Listed[]][] => [
+    [`${type}_object_keys`, [[`${type}_object_keys`]]],
+    ...['', '_text'].flatMap((form): [string, Listed[]][] => [
+      [`${type}_array_elements${form}`, [[`${type}_array_elements${form}`, 'value']]],
+      [
+        `${type}_each${form}`,
+        [
+          [`${type}_object_keys`, 'key'],
+          [`${type}_each${form}`, 'value'],
+        ],
+      ],
+    ]),
+  ]),
 ]);
 
 type SetBinder = (args: readonly Expr[], scope: Scope) => SetCall;
@@ -62,12 +70,13 @@ const BINDERS: ReadonlyMap<string, SetBinder> = new Map([
 ]);
 
 export function isSetFunction(name: string): boolean {
-  return BINDERS.has(name) || LISTED.has(name);
+  return BINDERS.has(name) || LISTED.has(name) || makesRowSet(name);
 }
 
-function bindSetCall(name: string, body: CallBody, scope: Scope): SetCall {
+function bindSetCall(name: string, body: CallBody, scope: Scope, defined?: RecordType): SetCall {
   const { context } = scope.binder;
   const args = bindPlainArguments(name, body, scope);
+  if (makesRowSet(name)) return overArrays([populate(name, args, defined, scope)], context);
   const listed = LISTED.get(name);
   if (!listed) return required(BINDERS.get(name), name)(args, scope);
   const call = (called: string): Expr =>
@@ -151,47 +160,63 @@ export function bindTableFunction(
   node: Node,
   alias: string | undefined,
   ordinality: boolean,
+  defined: RecordType | undefined,
   scope: Scope,
 ): TableFunction {
   return at(scope, locationOf(node), () => {
     const { funcname, funcformat: _syntax, ...body } = nodeAs(node, 'FuncCall') ?? {};
     const called = builtInName(funcname);
-    const call = isSetFunction(called) ? bindSetCall(called, body, scope) : undefined;
+    if (defined && !makesRows(called))
+      throw new QuoinError(
+        'SYNTAX',
+        'Only a function such as json_to_record takes a list of columns with their types.',
+      );
+    const { context } = scope.binder;
+    const call = isSetFunction(called) ? bindSetCall(called, body, scope, defined) : undefined;
     const { plan, values, ordinal } = call?.expand(oneRow(), (expr) => expr) ?? {
       plan: oneRow(),
-      values: [bindExpr(node, scope)],
+      values: [
+        defined ? populate(called, bindPlainArguments(called, body, scope), defined, scope) : bindExpr(node, scope),
+      ],
       ordinal: ONE,
     };
     const name = alias ?? defaultColumnName(node, scope);
-    const isScalar = values.length === 1;
-    const items = values.map((expr, place) => ({
-      name: call?.columns[place].name ?? (isScalar ? name : called),
-      expr,
-    }));
+    const isScalar = values.length === 1 && values[0].type.kind !== 'record';
+    const added: Assignment[] = [];
+    const items = values.flatMap((expr, place) => {
+      if (expr.type.kind !== 'record') return { name: call?.columns[place].name ?? (isScalar ? name : called), expr };
+      return fieldsOfCells(asColumn(callInternal(context, 'cells', [expr]), added, context), expr.type, context);
+    });
     if (ordinality) items.push({ name: 'ordinality', expr: ordinal });
-    return { name, relation: projectAs(scope.binder.context, plan, items), isScalar: isScalar && !ordinality };
+    return { name, relation: projectAs(context, extend(plan, added), items), isScalar: isScalar && !ordinality };
   });
 }
 
 /** The set-returning calls of a select list. Several run side by side, if each gives the items of an array. */
 export class SelectListSet {
-  private readonly found = new Map<string, { call: SetCall; column: Column }>();
+  private readonly found = new Map<string, { call: SetCall; columns: Column[] }>();
 
-  /** The column that will hold the values. */
-  bindCall(name: string, body: CallBody, scope: Scope): Column {
+  /** The column that will hold the values, or a row of several. */
+  bindCall(name: string, body: CallBody, scope: Scope): Expr {
+    const { context } = scope.binder;
     const call = bindSetCall(
       name,
       body,
       inClause(scope, `the arguments of ${name}`, { grouping: scope.collectors.grouping }),
     );
-    if (call.columns.length > 1) throw unsupported(`${name} of several columns in a select list`, 'Put it in FROM.');
+    if (name === 'unnest' && call.columns.length > 1)
+      throw unsupported('unnest of several arrays in a select list', 'Put it in FROM.');
     const identity = `${name} ${call.args.map(exprKey)}`;
-    const known = this.found.get(identity);
-    if (known) return known.column;
-    const column = scope.binder.context.newColumn(name, call.columns[0].type);
-    this.found.set(identity, { call, column });
-    if (this.found.size === 1 || [...this.found.values()].every(({ call }) => call.arrays)) return column;
-    throw unsupported('A second set-returning function in a select list', 'Put it in FROM.');
+    const columns = this.found.get(identity)?.columns ?? call.columns.map(({ type }) => context.newColumn(name, type));
+    this.found.set(identity, { call, columns });
+    if (this.found.size > 1 && ![...this.found.values()].every(({ call }) => call.arrays))
+      throw unsupported('A second set-returning function in a select list', 'Put it in FROM.');
+    if (columns.length === 1) return columns[0];
+    return rowOf(
+      columns.map((expr, place) => ({ name: call.columns[place].name ?? name, expr })),
+      context,
+      presenceOf(columns[0]),
+    );
   }
 
   plan(input: LogicalPlan, regroup: Regroup, context: PlanContext): LogicalPlan {
@@ -207,7 +232,7 @@ export class SelectListSet {
     const { plan, values } = together.expand(input, regroup);
     return extend(
       plan,
-      found.map(({ column }, place) => ({ column, expr: values[place] })),
+      found.flatMap(({ columns }) => columns).map((column, place) => ({ column, expr: values[place] })),
     );
   }
 }

@@ -2,13 +2,14 @@ import type { CreateStmt, CreateTableAsStmt, RangeVar, ViewStmt } from 'libpg-qu
 import { QuoinError } from '../../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../../core/limits.ts';
 import { foldCase, readName } from '../../../core/names.ts';
-import { TEXT } from '../../../core/types/sql-type.ts';
+import { holdsRows, TEXT } from '../../../core/types/sql-type.ts';
 import type { RelationKey } from '../../catalog.ts';
 import type { ParsedStatement } from '../../parse/parse.ts';
 import { refuseRest, refuseUnless, unsupported, unwrap } from '../../parse/tree.ts';
 import { holderOfName, isView, lookUpRelation } from '../../relations.ts';
 import type { BoundStatement } from '../../statement.ts';
 import { sourceOf, wouldReadItself } from '../../view-sources.ts';
+import type { Relation } from '../build-plan.ts';
 import { renameColumns } from '../queries/aliases.ts';
 import { bindQuery, queryOf } from '../queries/query.ts';
 import { readRelationName } from '../queries/relation.ts';
@@ -75,6 +76,13 @@ export function bindCreateTable(statement: CreateStmt, parsed: ParsedStatement, 
   return { kind: 'createTable', ...key, columns: design.columns, rules: design.rules };
 }
 
+function refuseRows(outputs: Relation['outputs']): void {
+  const row = outputs.find(({ column }) => holdsRows(column.type));
+  if (!row) return;
+  const message = `The column "${row.name}" cannot hold rows. Select their fields, or use to_jsonb.`;
+  throw new QuoinError('invalid_table_definition', message);
+}
+
 export function bindCreateTableAs(statement: CreateTableAsStmt, scope: Scope): BoundStatement {
   const { query, into = {}, objtype, if_not_exists = false, ...rest } = statement;
   const { rel, colNames, skipData, onCommit, ...restOfInto } = into;
@@ -85,6 +93,7 @@ export function bindCreateTableAs(statement: CreateTableAsStmt, scope: Scope): B
   if (!key) return NOTHING;
   const relation = renameColumns(bindQuery(queryOf(query, 'CREATE TABLE AS'), scope), colNames, key.name, 'SYNTAX');
   checkColumns(relation.outputs.map((output) => output.name));
+  refuseRows(relation.outputs);
   const types = relation.outputs.map(({ column }) => (column.type.kind === 'null' ? TEXT : column.type));
   const columns = relation.outputs.map((output, place) => ({ name: output.name, type: types[place], notNull: false }));
   if (skipData) return { kind: 'createTable', ...key, columns };
@@ -103,6 +112,7 @@ export function bindCreateView(
   const written = at(scope, view?.location, () => readNewKey(view));
   const viewScope = rootScope(binder, text, false, scope.level + 1);
   const { outputs } = renameColumns(bindViewQuery({ query }, viewScope), aliases, written.name, 'SYNTAX');
+  refuseRows(outputs);
   const columnNames = outputs.map((output) => output.name);
   requireDistinctColumns(columnNames);
   const read = [...viewScope.source.relationsRead].sort((a, b) => Number(!a.temporary) - Number(!b.temporary));
