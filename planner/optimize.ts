@@ -10,6 +10,7 @@ import { rewriteWithSources } from './logical/traverse.ts';
 import { aggregateBeforeJoin } from './rewrite/aggregate-before-join.ts';
 import { shareCommonSubplans } from './rewrite/common-subplans/share-common-subplans.ts';
 import { dropDeterminedKeys } from './rewrite/drop-determined-keys.ts';
+import { factorSums } from './rewrite/factor-sums.ts';
 import { filterSharedSources } from './rewrite/filter-shared-sources.ts';
 import { foldConstants } from './rewrite/fold-constants.ts';
 import { fuseQuotients } from './rewrite/fuse-quotients.ts';
@@ -87,6 +88,7 @@ const NORMALIZING: readonly Pass[] = [
 /** These follow, and their result serves every query that differs only in its placeholders. */
 const OPTIMIZING: readonly Pass[] = [
   { name: 'share-common-subplans', when: ['inner', 'aggregate'], run: shareIfInOnePass },
+  { name: 'factor-sums', when: ['aggregate'], run: onTrees(factorSums) },
   { when: ['aggregate'], run: onTrees(splitDistinctAggregates) },
   { name: 'prune-unused', run: ({ plan, outputs }) => ({ plan: pruneUnused(plan, outputs), outputs }) },
   { when: ['shared'], run: onPlan(inlineShared) },

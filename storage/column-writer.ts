@@ -190,7 +190,8 @@ export class ColumnWriter {
     }
     if (vector.layout !== 'dictionary' || !this.lags(vector)) return vector;
     if (!this.usesDictionary) return withoutDictionary(vector);
-    return { ...vector, width: 2, values: bytesOf(new Uint16Array(codesOf(vector))) };
+    const [codes, width] = [codesOf(vector), required(this.dictionary, 'a dictionary').width];
+    return { ...vector, width, values: bytesOf(width === 2 ? new Uint16Array(codes) : new Uint32Array(codes)) };
   }
 
   /** Whether a stored vector is in an earlier encoding. */
@@ -248,7 +249,8 @@ export class ColumnWriter {
 
   /** Gives up the dictionary if, with every row in, it does not pay. */
   settleEncoding(): void {
-    if (!this.dictionary || dictionaryPays(this.dictionary.size, this.valueCount)) return;
+    const { dictionary, valueCount } = this;
+    if (!dictionary || dictionaryPays(dictionary.size, dictionary.strings.values.length, valueCount)) return;
     if (this.mayRecode) this.usesDictionary = false;
   }
 

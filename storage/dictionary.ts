@@ -4,7 +4,7 @@ import { bufferOf, bytesOf, type VectorOf, wordsOf } from '../core/vectors/read.
 import { byCodeWidth, forEachValid, itemAt } from '../core/vectors/routine-parts.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
 import { listValidRows, StringSet } from '../core/vectors/string-set.ts';
-import type { ByteStrings } from '../core/vectors/vector.ts';
+import type { ByteStrings, CodeWidth } from '../core/vectors/vector.ts';
 import { copyInto, type Workbench, withWorkbench } from '../core/vectors/workbench.ts';
 import { load, loadUnsigned } from '../wasm/memory.ts';
 import { routine } from '../wasm/routine.ts';
@@ -14,8 +14,11 @@ import type { StoredDictionary } from './table-version.ts';
 
 // Stores a text column as codes into a list of its distinct strings.
 
-const MAX_ENTRIES = 65_536;
 const ONE_BYTE_ENTRIES = 256;
+const TWO_BYTE_ENTRIES = 65_536;
+const MAX_ENTRIES = 2 ** 18;
+/** A dictionary with wider codes must spare a query much work, and be quick to copy. */
+const LARGE = { repeats: 8, bytes: 4 * 2 ** 20 };
 /** A query copies the whole dictionary into its heap. */
 const MAX_BYTES = 16 * 2 ** 20;
 const LIMITS = { size: MAX_ENTRIES, bytes: MAX_BYTES };
@@ -64,9 +67,10 @@ interface Translation {
   unknownCount: number;
 }
 
-/** Whether so many distinct strings, among so many values, are worth a dictionary. */
-export function dictionaryPays(distinct: number, valueCount: number): boolean {
-  return distinct > 0 && distinct <= Math.max(ONE_BYTE_ENTRIES, Math.min(MAX_ENTRIES, valueCount / 2));
+/** Whether so many distinct strings, of so many bytes in all, are worth a dictionary among so many values. */
+export function dictionaryPays(distinct: number, bytes: number, valueCount: number): boolean {
+  if (distinct <= TWO_BYTE_ENTRIES) return distinct > 0 && distinct <= Math.max(ONE_BYTE_ENTRIES, valueCount / 2);
+  return distinct <= Math.min(MAX_ENTRIES, valueCount / LARGE.repeats) && bytes <= LARGE.bytes;
 }
 
 export function readDictionary(slabs: readonly SharedArrayBuffer[], stored: StoredDictionary): ByteStrings {
@@ -93,8 +97,8 @@ export class DictionaryBuilder {
     return this.set.size;
   }
 
-  get width(): 1 | 2 {
-    return this.size <= ONE_BYTE_ENTRIES ? 1 : 2;
+  get width(): CodeWidth {
+    return this.size <= ONE_BYTE_ENTRIES ? 1 : this.size <= TWO_BYTE_ENTRIES ? 2 : 4;
   }
 
   get strings(): ByteStrings {
@@ -112,6 +116,7 @@ export class DictionaryBuilder {
       vector.layout === 'bytes' ? this.lookUp(bench, vector) : this.translate(bench, vector),
     );
     const { width, strings: dictionary } = this;
+    if (width === 4 && dictionary.values.length > LARGE.bytes) return undefined;
     return values && { layout: 'dictionary', width, values, dictionary, validity: vector.validity };
   }
 

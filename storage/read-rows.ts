@@ -10,7 +10,7 @@ import { unpackNumerics } from '../core/vectors/numerics.ts';
 import type { VectorOf } from '../core/vectors/read.ts';
 import { codesOf, wordsOf } from '../core/vectors/read.ts';
 import { concatVectors, takeRows, takeValidity, withoutDictionary } from '../core/vectors/slice.ts';
-import type { ByteStrings, IntegerWidth, Vector } from '../core/vectors/vector.ts';
+import type { ByteStrings, CodeWidth, IntegerWidth, Vector } from '../core/vectors/vector.ts';
 import { readDictionary } from './dictionary.ts';
 import { batchPlaceOf, firstOfLastRows, liveCountOf, NO_ROW, positionOf } from './row-ids.ts';
 import { spanBytes } from './slabs.ts';
@@ -67,7 +67,7 @@ function viewOfChunk(
     return { layout: 'numeric', width: width as VectorOf<'numeric'>['width'], packing, values, validity };
   }
   if (!isBytes(type)) return { layout: 'integer', width: width as IntegerWidth, values, validity };
-  return { layout: 'dictionary', width: width as 1 | 2, dictionary: dictionary(), values, validity };
+  return { layout: 'dictionary', width: width as CodeWidth, dictionary: dictionary(), values, validity };
 }
 
 /** One column of a batch, with its deleted rows; or only the rows at some positions. */

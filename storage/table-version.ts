@@ -2,7 +2,7 @@ import type { ColumnFacts } from '../core/columns.ts';
 import type { Compression } from '../core/phrases/format.ts';
 import type { Range } from '../core/types/value.ts';
 import type { VectorOf } from '../core/vectors/read.ts';
-import type { IntegerWidth, Packing } from '../core/vectors/vector.ts';
+import type { CodeWidth, IntegerWidth, Packing } from '../core/vectors/vector.ts';
 
 // A table version is a table's rows at one moment. It never changes, and later versions share its chunks.
 
@@ -18,7 +18,7 @@ export interface Span {
 
 /** Distinct byte strings; a code is a place in this list. */
 export interface StoredDictionary {
-  /** At least 1, at most 65,536. */
+  /** At least 1. */
   readonly size: number;
   /** `size + 1` 32-bit offsets, starting at 0. */
   readonly offsets: Span;
@@ -32,7 +32,7 @@ export type Encoding =
   | { readonly layout: 'interval' }
   | { readonly layout: 'numeric'; readonly width: VectorOf<'numeric'>['width']; readonly packing?: Packing }
   | { readonly layout: 'bytes' }
-  | { readonly layout: 'dictionary'; readonly width: 1 | 2; readonly dictionary: StoredDictionary };
+  | { readonly layout: 'dictionary'; readonly width: CodeWidth; readonly dictionary: StoredDictionary };
 
 export interface StoredColumn extends ColumnFacts {
   readonly encoding: Encoding;

@@ -271,15 +271,25 @@ export class TableWriter {
     let distinctness = column.knownDistinctness ?? (mayExtrapolate ? this.extrapolate(column) : undefined);
     if (!distinctness) {
       distinctness = await this.countDistinct(index);
-      if (column.hasUntriedStrings && column.mayRecode && dictionaryPays(distinctness.distinct, column.valueCount)) {
+      const { distinct } = distinctness;
+      const pays = dictionaryPays(
+        distinct,
+        (distinct * this.bytesOfColumn(index)) / column.valueCount,
+        column.valueCount,
+      );
+      if (column.hasUntriedStrings && column.mayRecode && pays) {
         await this.changeType(index, column.definition.type, (slice) => slice);
         this.columns[index].settleEncoding();
         return this.finishColumn(index, false);
       }
     }
+    return column.finish(distinctness, this.bytesOfColumn(index) / Math.max(1, this.rowCount));
+  }
+
+  private bytesOfColumn(index: number): number {
     let bytes = 0;
     for (const { chunks } of this.batches) bytes += plainBytesOf(chunks[index]) + (chunks[index].offsets?.length ?? 0);
-    return column.finish(distinctness, bytes / Math.max(1, this.rowCount));
+    return bytes;
   }
 
   /** After a small append to a large table, scales the last count instead of reading every row again. */

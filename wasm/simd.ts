@@ -87,3 +87,18 @@ export function loadByteLane(bytes: V128, lane: number, address: I32): V128 {
 export function maxBytes(a: V128, b: V128): V128 {
   return new V128(0xfd79, a, b);
 }
+
+type NarrowWidth = 1 | 2 | 4;
+
+const EXTREME_OPCODES = { min: { 1: 0xfd76, 2: 0xfd96, 4: 0xfdb6 }, max: { 1: 0xfd78, 2: 0xfd98, 4: 0xfdb8 } } as const;
+
+/** The lesser or the greater of each pair of signed lanes. */
+export function extremeOfLanes(extreme: 'min' | 'max', width: NarrowWidth, a: V128, b: V128): V128 {
+  return new V128(EXTREME_OPCODES[extreme][width], a, b);
+}
+
+/** Half as many signed lanes of twice the width, with the same total. It reads 32-bit lanes twice. */
+export function pairSums(width: NarrowWidth, lanes: V128): V128 {
+  if (width === 4) return i64x2.add(new V128(0xfdc7, lanes), new V128(0xfdc8, lanes));
+  return new V128(width === 1 ? 0xfd7c : 0xfd7e, lanes);
+}

@@ -7,6 +7,7 @@ export interface ByteStrings {
 }
 
 export type IntegerWidth = 1 | 2 | 4 | 8 | 16;
+export type CodeWidth = 1 | 2 | 4;
 
 /** A NUMERIC in a *loose* row: its digits in 128 bits, then its scale in 32. */
 export const LOOSE_BYTES = 20;
@@ -45,7 +46,7 @@ export type Vector =
   | (Rows & { readonly layout: 'numeric'; readonly width: 1 | 2 | 4 | 8 | 20; readonly packing?: Packing })
   | (Rows & { readonly layout: 'bytes'; readonly offsets: Int32Array })
   /** Unsigned codes into `dictionary`. */
-  | (Rows & { readonly layout: 'dictionary'; readonly width: 1 | 2 | 4; readonly dictionary: ByteStrings });
+  | (Rows & { readonly layout: 'dictionary'; readonly width: CodeWidth; readonly dictionary: ByteStrings });
 
 export interface RowBatch {
   readonly rowCount: number;

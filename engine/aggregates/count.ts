@@ -9,6 +9,7 @@ import type { Accumulator, AggregateFunction, AggregateInput, AggregateResult, S
 
 export const COUNTER: Accumulator = {
   name: 'count',
+  fold: 'count',
   words: [0n],
   operands: [],
   add: (_, state) => state.set(0, state.int(0).add(1)),

@@ -7,6 +7,7 @@ import type { Kernel } from '../kernels/kernel.ts';
 import type { Region } from '../kernels/program.ts';
 import type { Datum } from '../values/datum.ts';
 import type { Cell, Shape } from '../values/shape.ts';
+import type { Fold } from './folds.ts';
 
 // What an aggregate function is: the state that it keeps for a group, and how rows and other states enter it.
 
@@ -27,6 +28,8 @@ export interface Accumulator {
   readonly operands: readonly Shape[];
   /** Other values that it takes from each row, which may be NULL. */
   readonly carried?: readonly { readonly expr: Expr; readonly shape: Shape }[];
+  /** Its first word is this fold of integers and any others start at 0, so it can merge a whole vector's. */
+  readonly fold?: Fold;
   /** Takes in a row whose arguments are not NULL. A string that it holds on to must go through `keep`. */
   add(
     k: Kernel,

@@ -32,6 +32,7 @@ function planIntegerExtreme(extreme: Extreme, input: AggregateInput, shape: Shap
   };
   const best = input.accumulate({
     name: extreme,
+    fold: extreme,
     words: [extreme === 'min' ? INT64.max : INT64.min],
     operands: [shape],
     add: (k, state, [operand]) =>

@@ -6,14 +6,15 @@ import { type F64, f64, type I32, type I64, i64 } from '../../wasm/scalars.ts';
 import { evaluateAs, holds } from '../kernels/expressions/evaluate.ts';
 import type { Row } from '../kernels/expressions/row.ts';
 import type { Kernel } from '../kernels/kernel.ts';
+import type { PipelineBuilder } from '../kernels/pipeline-builder.ts';
 import type { Region } from '../kernels/program.ts';
 import type { Input } from '../kernels/run.ts';
 import type { Arena } from '../runtime/arena.ts';
 import { mapParts } from '../values/datum.ts';
 import { anyNull, type Shape } from '../values/shape.ts';
 import { aggregateFunctionOf } from './aggregates.ts';
-import { COUNTER } from './count.ts';
 import type { Accumulator, AggregateResult, State } from './definition.ts';
+import { foldingOf } from './folds.ts';
 
 // Lays out the states of all of a group's aggregates, and generates the code that updates them.
 
@@ -134,11 +135,17 @@ export class GroupState {
     }
   }
 
-  /** Whether it does nothing but count every row. */
-  get onlyCounts(): boolean {
-    const isRowCount = ({ accumulator, filter, nullable }: Placed): boolean =>
-      accumulator === COUNTER && !filter && nullable.length === 0;
-    return this.placed.size === 1 && [...this.placed.values()].every(isRowCount);
+  /** Takes a stage's rows into the one group that there is: a vector at a time where it can, and else row by row. */
+  addAll(pipeline: PipelineBuilder, k: Kernel, count: I32, group: State, arena: Input<Arena>): void {
+    const others = [...this.placed.values()].filter(({ accumulator, args, filter, nullable, firstWord }) => {
+      const { fold } = accumulator;
+      const folding = fold && !filter && nullable.length === 0 ? foldingOf(pipeline, fold, args[0]) : undefined;
+      if (!folding) return true;
+      const value = k.f.let(folding(k, count));
+      accumulator.merge(k, from(group, firstWord), { ...group, int: (word) => (word === 0 ? value : i64(0)) });
+      return false;
+    });
+    if (others.length > 0) pipeline.forEachRow(k, count, (row) => this.add(row, group, arena, others));
   }
 
   merge(k: Kernel, group: State, other: State): void {

@@ -50,6 +50,7 @@ const wordOf = (operand: Datum): I64 => (operand.form === 'aligned' ? operand : 
 function plainSum(shape: Shape): Accumulator {
   return {
     name: 'sum',
+    fold: 'sum',
     words: [0n],
     operands: [shape],
     add: (_, state, [operand]) => state.set(0, state.int(0).add(wordOf(operand))),
@@ -68,6 +69,7 @@ function carryingSum(shape: Shape, neverNegative: boolean): Accumulator {
   };
   return {
     name: 'sum',
+    fold: 'sum',
     words: [0n, 0n],
     operands: [shape],
     add: (k, state, [operand]) => add(k, state, wordOf(operand), neverNegative),

@@ -79,6 +79,7 @@ export class JobCosts {
     const { exprs } = this;
     switch (source.kind) {
       case 'scan':
+        if (source.rowCount) exprs.define(source.rowCount, 0);
         for (const { column, index } of source.columns)
           exprs.define(column, index === ROW_ID ? 0 : this.rowsOf(source.table).columns[index].longestBytes);
         return 0;

@@ -3,7 +3,7 @@ import type { Decisions } from '../../core/variants.ts';
 import type { Fragment, Pipeline, Source, Step } from '../../planner/physical/fragments.ts';
 import { givesOnlySmallSide } from '../../planner/physical/operators.ts';
 import type { CompiledCode } from '../kernels/compiled-code.ts';
-import { readConstantRows } from '../kernels/constant-rows.ts';
+import { readConstantRows, readRowCount } from '../kernels/constant-rows.ts';
 import { Columns } from '../kernels/expressions/columns.ts';
 import { PipelineBuilder } from '../kernels/pipeline-builder.ts';
 import { Program } from '../kernels/program.ts';
@@ -135,7 +135,8 @@ class FragmentCompiler {
   }
 
   private open(pipeline: PipelineBuilder, source: Source): void {
-    if (source.kind === 'scan') pipeline.scan = new TableScan(pipeline, source);
+    if (source.kind === 'scan' && source.rowCount) readRowCount(pipeline, source, source.rowCount);
+    else if (source.kind === 'scan') pipeline.scan = new TableScan(pipeline, source);
     else if (source.kind === 'values') readConstantRows(pipeline, source);
     else if (source.kind !== 'workingTable') this.storeOf(source.id).open(pipeline);
     else this.storeOf<RecursiveRows>(source.recursionId).openWorkingTable(pipeline, source);

@@ -1,6 +1,7 @@
 import { isFloat } from '../../core/types/sql-type.ts';
 import { wordsOf } from '../../core/vectors/read.ts';
 import { type SurveyedBatch, surveyForHandover } from '../../core/vectors/survey.ts';
+import type { CodeWidth } from '../../core/vectors/vector.ts';
 import { type ByteStrings, LOOSE_BYTES, type RowBatch, type Vector } from '../../core/vectors/vector.ts';
 import type { Heap } from '../runtime/heap.ts';
 import { CURSOR, type ResultColumnSpec, type ResultWork } from '../runtime/work.ts';
@@ -87,7 +88,7 @@ function takeVector(frame: Frame, column: ResultColumnSpec, rowCount: number, ex
     const entries = exit.hasDictionaries
       ? readDictionary(heap, dictionary)
       : { offsets: new Int32Array(0), values: new Uint8Array(0) };
-    return { layout: 'dictionary', width: width === 1 ? 1 : 2, validity, values, dictionary: entries };
+    return { layout: 'dictionary', width: width as CodeWidth, validity, values, dictionary: entries };
   }
   if (type.kind === 'interval') return { layout: 'interval', validity, values };
   return isFloat(type)

@@ -106,7 +106,7 @@ export class TableReader implements SourceReader {
       const lane = this.work.sparseFetch && count < this.rows ? (this.frame.address + stage.rowLane) / 2 : undefined;
       const isWhole = scanBuffer.text
         ? scanBuffer.text.read(chunk, this.first, this.rows, lane, count)
-        : this.readValues(scanBuffer.spec, chunk.values, lane, count);
+        : this.readValues(scanBuffer.spec, chunk, chunk.offsets ? undefined : lane, count);
       scanBuffer.vector = this.vector;
       scanBuffer.depth = isWhole ? WHOLE : stage.depth;
       scanBuffer.filling = fillings[stage.depth];
@@ -114,13 +114,14 @@ export class TableReader implements SourceReader {
   }
 
   /** Returns whether it has copied all of the vector's rows, and not only those in the lane. */
-  private readValues(spec: ScanBufferSpec, span: Span, lane: number | undefined, count: number): boolean {
+  private readValues(spec: ScanBufferSpec, chunk: Chunk, lane: number | undefined, count: number): boolean {
     const { width, values } = spec;
+    const [span, items] = chunk.offsets ? [chunk.offsets, this.rows + 1] : [chunk.values, this.rows];
     if (lane !== undefined && count * BYTES_PER_SPARSE_VALUE < this.rows * width) {
       this.gatherValues(spec, span, lane, count);
       return false;
     }
-    const bytes = new Uint8Array(this.table.slabs[span.slab], span.offset + this.first * width, this.rows * width);
+    const bytes = new Uint8Array(this.table.slabs[span.slab], span.offset + this.first * width, items * width);
     this.frame.heap.write(this.frame.address + values, bytes);
     return true;
   }

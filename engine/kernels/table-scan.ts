@@ -1,6 +1,7 @@
 import type { Alignment } from '../../core/types/alignment.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import { type Range, rangeContains, rangeOfType } from '../../core/types/value.ts';
+import type { CodeWidth } from '../../core/vectors/vector.ts';
 import { LOOSE_BYTES, type Packing, scaleBitsOf } from '../../core/vectors/vector.ts';
 import { ROW_ID } from '../../planner/catalog.ts';
 import type { Column, ColumnId, Expr } from '../../planner/logical/expr.ts';
@@ -49,7 +50,7 @@ export class TableScan {
   readonly wanted = new WantedKeys();
   private readonly assumptions: Late<boolean>[] = [];
   private suitedVersionId: number | undefined;
-  private readonly scanBuffers: readonly ScanBufferSpec[];
+  private readonly scanBuffers: ScanBufferSpec[];
   private readonly rowIdSlot: number | undefined;
   private readonly restrictions: { readonly column: number; readonly range: Late<Range | undefined> }[] = [];
   private readonly skippable: { readonly column: ScannedColumn; readonly slot: number; readonly range: Late<Range> }[] =
@@ -144,6 +145,15 @@ export class TableScan {
   columnOf(expr: Expr): ScannedColumn | undefined {
     const resolved = this.pipeline.columns.resolve(expr);
     return resolved.kind === 'column' ? this.scanned.get(resolved.id) : undefined;
+  }
+
+  /** A column of strings without their text, which then need not be copied. */
+  offsetsOf(column: ScannedColumn): ScannedColumn {
+    const { pipeline } = this;
+    const validity =
+      column.validity === undefined ? undefined : pipeline.program.buffer(Math.ceil(pipeline.vectorRows / 8));
+    const spec = { column: column.column, width: column.width, values: pipeline.vectorBuffer(column.width), validity };
+    return { ...column, ...spec, textSlot: undefined, scanBuffer: this.scanBuffers.push(spec) - 1 };
   }
 
   /** Skips the batches in which the column has no value within the range. */
@@ -290,7 +300,7 @@ function readDatum(row: Row, { width, values: buffer, textSlot, shape }: Scanned
   const { f, k, unrolled } = row;
   const address = k.frame.add((unrolled?.place ?? row.lane(ROW_LANE)).mul(width));
   const values = buffer + width * (unrolled?.distance ?? 0);
-  if (shape.dictionary) return intDatum(f.let(loadUnsigned(width === 1 ? 1 : 2, address, values).toI64U()));
+  if (shape.dictionary) return intDatum(f.let(loadUnsigned(width as CodeWidth, address, values).toI64U()));
   if (width === LOOSE_BYTES) return loadDatum(f, 'loose', 16, address, values);
   if (shape.alignment) return unpacked(f, f.let(loadSigned(width as Width, address, values)), shape.alignment);
   if (textSlot === undefined) return loadDatum(f, formOf(shape), width, address, values);

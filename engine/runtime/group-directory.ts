@@ -4,6 +4,8 @@ import { DIRECTORY } from './work.ts';
 const FIRST_SLOTS = 4096;
 /** Four megabytes: beyond this a probe misses the caches, and merging twins by partition later is cheaper. */
 const CACHED_SLOTS = 1 << 19;
+/** Where even that is expected to hold few of the groups, one that fits the L2 cache catches nearly as many repeats. */
+const NEAR_SLOTS = 1 << 16;
 /** But it does grow with the groups written, so that twins never outnumber the true groups by much more than this. */
 const GROUPS_PER_SLOT = 32;
 /** When more than this share of rows start a new group, the directory is not worth its cache misses. */
@@ -21,7 +23,14 @@ export class GroupDirectory {
   private rowsBefore = 0;
   private groupsWritten = 0;
 
-  constructor(private readonly arena: Arena) {}
+  private readonly usualSlots: number;
+
+  constructor(
+    private readonly arena: Arena,
+    expectsMany: boolean,
+  ) {
+    this.usualSlots = expectsMany ? NEAR_SLOTS : CACHED_SLOTS;
+  }
 
   refill(cursor: number, rows: number): void {
     const { heap } = this.arena;
@@ -30,10 +39,10 @@ export class GroupDirectory {
     this.rowsBefore = rows;
     const grown = Math.max(
       FIRST_SLOTS,
-      Math.min(4 * this.capacity, CACHED_SLOTS),
+      Math.min(4 * this.capacity, this.usualSlots),
       this.groupsWritten / GROUPS_PER_SLOT,
     );
-    this.probes = !(this.probes && isUseless && this.slots >= CACHED_SLOTS / 4);
+    this.probes = !(this.probes && isUseless && this.slots >= Math.min(this.usualSlots, CACHED_SLOTS / 4));
     this.slots = this.probes ? 2 ** Math.ceil(Math.log2(grown)) : FIRST_SLOTS;
     // A sparser directory has fewer collisions, and each costs a mispredicted branch.
     this.room = this.probes ? this.slots / (this.slots < CACHED_SLOTS ? 4 : 2) : GROUPS_BETWEEN_TRIES;

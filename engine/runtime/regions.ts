@@ -23,7 +23,7 @@ export function createRegion(spec: RegionSpec, frame: number, jobArena: Arena): 
     case 'entries':
       return new Entries(arena, frame + spec.slot, spec);
     case 'directory':
-      return new GroupDirectory(arena);
+      return new GroupDirectory(arena, spec.expectsMany);
     case 'block':
       return { refill: (cursor, bytes) => point(heap, cursor, arena.allocate(bytes), bytes) };
     case 'contiguous':

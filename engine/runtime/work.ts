@@ -45,7 +45,7 @@ export type RegionSpec = { readonly slot: number } & (
   /** Bytes that stay in one piece, and so move when they outgrow it. */
   | { readonly kind: 'contiguous' }
   /** A hash directory of groups, which is replaced by an empty one when it is full. */
-  | { readonly kind: 'directory' }
+  | { readonly kind: 'directory'; readonly expectsMany: boolean }
 );
 
 /** Offsets within a region's cursor. */
@@ -149,7 +149,7 @@ export interface SkippedTest {
 /** The buffers into which one stored column is copied, a vector at a time. */
 export interface ScanBufferSpec {
   readonly column: number;
-  /** Of a value, or of an offset when there is a `textSlot`. */
+  /** Of a value or of an offset. Strings without a dictionary give their offsets, and with a `textSlot` their text. */
   readonly width: IntegerWidth | typeof LOOSE_BYTES;
   readonly values: number;
   readonly validity?: number;

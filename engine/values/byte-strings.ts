@@ -8,6 +8,8 @@ import { i8x16 } from '../../wasm/simd.ts';
 
 export const MIXER = 0x9e37_79b9_7f4a_7c15n;
 
+const SECOND_MIXER = 0xc2b2_ae3d_27d4_eb4fn;
+
 /** The first eight bytes, little-endian, with zeros past the end of a shorter string. */
 export function firstWord(address: I32, length: I32): I64 {
   const mask = length.ltU(8).select(i64(1).shl(length.shl(3).toI64U()).sub(1), i64(-1));
@@ -49,14 +51,20 @@ export const compareBytes = routine('compareBytes', [I32, I32, I32, I32], [I32],
   f.return(at.ltU(shorter).select(load.u8(a.add(at)).sub(load.u8(b.add(at))), aLength.sub(bLength)));
 });
 
+/** Takes sixteen bytes in each step, whose two products do not wait for each other. */
 export function hashBytes(f: FunctionBuilder, address: I32, length: I32): I64 {
   const hash = f.variable(length.toI64U());
   const at = f.variable(address);
   const left = f.variable(length);
-  f.while(left.gtU(8), () => {
-    f.set(hash, hash.xor(load.i64(at)).mul(MIXER).rotl(29));
-    f.increment(at, 8);
-    f.increment(left, -8);
+  const step = (bytes: number, next: I64): void => {
+    f.set(hash, next);
+    f.increment(at, bytes);
+    f.increment(left, -bytes);
+  };
+  const stirred = hash.xor(load.i64(at)).mul(MIXER).rotl(29);
+  f.if(left.gtU(8), () => {
+    f.while(left.gtU(16), () => step(16, stirred.add(load.i64(at, 8).mul(SECOND_MIXER).rotl(43))));
+    f.if(left.gtU(8), () => step(8, stirred));
   });
   return f.let(hash.mul(MIXER).xor(firstWord(at, left)));
 }

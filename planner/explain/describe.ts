@@ -35,7 +35,7 @@ export function nameOf(operator: Operator | Result): string {
 export function detailOf(operator: Operator | Result): string {
   switch (operator.kind) {
     case 'scan':
-      return `${operator.table.key.name} (${list(operator.columns, ({ column }) => column.name)})`;
+      return `${operator.table.key.name} (${operator.rowCount ? 'its row count' : list(operator.columns, ({ column }) => column.name)})`;
     case 'filter':
       return operator.predicates.map(operand).join(' and ');
     case 'project':

@@ -65,7 +65,7 @@ function columnsDeliveredBy(operator: Operator): ColumnId[] {
     items.map(({ column }) => column.id);
   switch (operator.kind) {
     case 'scan':
-      return defined(operator.columns);
+      return operator.rowCount ? [operator.rowCount.id] : defined(operator.columns);
     case 'filter':
     case 'share':
       return columnsDeliveredBy(operator.input);

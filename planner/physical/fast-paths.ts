@@ -8,10 +8,13 @@ export const FAST_PATHS = [
   'sparse-fetch',
   'dictionary-memos',
   'dense-joins',
+  'direct-joins',
   'lone-index',
   'range-joins',
   'direct-aggregation',
   'run-aggregation',
+  'simd-aggregates',
+  'row-count',
   'top-n',
   'shared-columns',
 ] as const;

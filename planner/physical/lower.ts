@@ -14,7 +14,7 @@ import { isUniqueOn } from '../logical/properties.ts';
 import { expressionsOf, inputsOf, outputIdsOf, outputsOf } from '../logical/traverse.ts';
 import { SIZE_THRESHOLDS } from './fast-paths.ts';
 import { rangeIn } from './join-range.ts';
-import type { HashJoinType, JoinRange, Materialize, Operator, Result, Slice } from './operators.ts';
+import type { HashJoinType, JoinRange, Materialize, Operator, Result, Scan, Slice } from './operators.ts';
 import { sharesFor } from './shares.ts';
 
 export type JoinMode = 'auto' | 'distributed' | 'centralized';
@@ -149,6 +149,8 @@ class Lowering {
         return this.join(plan, node.id, { columns: demand.columns, pipelineRows });
       case 'aggregate': {
         const { keys, calls } = plan;
+        const counted = this.context.disabled.has('row-count') ? undefined : rowCountIn(plan);
+        if (counted) return { kind: 'scan', ...node, columns: [], ...counted };
         const shares = keys.length > 0 ? this.sharesOf(plan) : 1;
         const input = this.share(this.pipeline(plan.input, expressionsOf(plan)), node.id, keys, shares);
         return { kind: 'aggregate', ...node, input, keys, calls, perOuterRow: plan.perOuterRow === true, shares };
@@ -323,4 +325,13 @@ function isAtHand(id: ColumnId, plan: LogicalPlan): boolean {
   }
   if (plan.kind !== 'filter' && plan.kind !== 'series' && plan.kind !== 'join') return false;
   return inputsOf(plan).some((input) => outputIdsOf(input).has(id) && isAtHand(id, input));
+}
+
+/** The table that an aggregate counts all the rows of, if that is all that it does. */
+function rowCountIn({ input, keys, calls }: logical.Aggregate): Pick<Scan, 'table' | 'rowCount'> | undefined {
+  const [call] = calls;
+  const onlyCounts = calls.length === 1 && call.name === 'count' && call.args.length === 0 && !call.filter;
+  return onlyCounts && keys.length === 0 && input.kind === 'scan'
+    ? { table: input.table, rowCount: call.column }
+    : undefined;
 }

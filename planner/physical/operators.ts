@@ -32,6 +32,8 @@ interface Unary<Kind extends string> extends Node<Kind> {
 export interface Scan extends Node<'scan'>, Pick<logical.Scan, 'table' | 'columns'> {
   /** Reads the table's sample in place of its rows. */
   readonly sample?: boolean;
+  /** It reads nothing, and gives one row in which this column is the number of the table's. */
+  readonly rowCount?: Column;
 }
 
 export interface Values extends Node<'values'> {

@@ -3,17 +3,39 @@
  *
  *     group by customer.id, customer.name, nation.name   →   group by customer.id, with any_value of the others
  *
- * If the input is already unique on the keys, there is nothing to group at all.
+ * A key that is computed from the others is computed once for each group instead. If the input is already unique on the keys, there is nothing to group at all.
  */
 
-import { isBytes } from '../../core/types/sql-type.ts';
+import { isBytes, NUMERIC } from '../../core/types/sql-type.ts';
+import { rangeOfType } from '../../core/types/value.ts';
+import { callFunction } from '../bind/call.ts';
 import type { PlanContext } from '../context.ts';
-import { aggregateCall, caseOf, freshColumn, ONE, onlyIf, passThrough, ZERO } from '../logical/construct.ts';
-import { type Column, type ColumnId, type Expr, isNull, mapArgs, TRUE } from '../logical/expr.ts';
+import {
+  aggregateCall,
+  caseOf,
+  extend,
+  freshColumn,
+  isPassThrough,
+  ONE,
+  onlyIf,
+  passThrough,
+  ZERO,
+} from '../logical/construct.ts';
+import {
+  type Column,
+  type ColumnId,
+  columnsIn,
+  type Expr,
+  isNull,
+  isVolatile,
+  mapArgs,
+  readsOnly,
+  TRUE,
+} from '../logical/expr.ts';
 import { mapExpressions, renameOwnColumns } from '../logical/map-expressions.ts';
 import type { Aggregate, AggregateCall, LogicalPlan, Query } from '../logical/plan.ts';
 import { isUniqueOn, keysOf, nonNullIdsOf, padsLeft, padsRight } from '../logical/properties.ts';
-import { mapInputs, outputsOf } from '../logical/traverse.ts';
+import { expressionsOf, mapInputs, outputsOf } from '../logical/traverse.ts';
 import { convert } from './partial-aggregates.ts';
 
 export function dropDeterminedKeys(query: Query, context: PlanContext): Query {
@@ -36,8 +58,10 @@ export function dropDeterminedKeys(query: Query, context: PlanContext): Query {
     const visited = mapInputs(plan, visit);
     const node = visited === plan ? plan : renameOwnColumns(mapExpressions(visited, renameIn), rename);
     if (node.kind !== 'aggregate' || node.perOuterRow || node.keys.length === 0) return node;
-    const ungrouped = withoutGrouping(node);
+    const ungrouped = withoutGrouping(node, context);
     if (ungrouped) return ungrouped;
+    const lifted = withComputedKeysAbove(node);
+    if (lifted) return lifted;
 
     const keys = determiningKeys(node);
     const calls = [...node.calls];
@@ -60,10 +84,31 @@ export function isGroupedAlready(input: LogicalPlan, keys: readonly Column[]): b
   return isUniqueOn(input, new Set(keys.map(({ id }) => id).filter((id) => nonNull.has(id))));
 }
 
-function withoutGrouping({ input, keys, calls }: Aggregate): LogicalPlan | undefined {
+function withComputedKeysAbove(aggregate: Aggregate): LogicalPlan | undefined {
+  const { input, keys } = aggregate;
+  if (input.kind !== 'project' || input.isFence) return;
+  const own = input.assignments.filter(({ column }) => keys.some(({ id }) => id === column.id));
+  const plain = own.filter(isPassThrough).map(({ column }) => column);
+  // Equal values of other types may differ, as 1.5 and 1.50 do.
+  const exact = new Set(plain.filter(({ type }) => rangeOfType(type) !== undefined).map(({ id }) => id));
+  const read = columnsIn(expressionsOf({ ...aggregate, keys: [] }));
+  const lifted = own.filter(
+    (assignment) =>
+      !isPassThrough(assignment) &&
+      !read.has(assignment.column.id) &&
+      !isVolatile(assignment.expr) &&
+      readsOnly(assignment.expr, exact),
+  );
+  if (lifted.length === 0 || lifted.length === keys.length) return;
+  const assignments = input.assignments.filter((assignment) => !lifted.includes(assignment));
+  const kept = keys.filter(({ id }) => !lifted.some(({ column }) => column.id === id));
+  return extend({ ...aggregate, input: { ...input, assignments }, keys: kept }, lifted);
+}
+
+function withoutGrouping({ input, keys, calls }: Aggregate, context: PlanContext): LogicalPlan | undefined {
   const assignments = keys.map(passThrough);
   for (const call of calls) {
-    const expr = overOneRow(call);
+    const expr = overOneRow(call, context);
     if (!expr) return;
     assignments.push({ column: call.column, expr });
   }
@@ -72,7 +117,10 @@ function withoutGrouping({ input, keys, calls }: Aggregate): LogicalPlan | undef
 
 const ITS_OWN_VALUE: ReadonlySet<string> = new Set(['sum', 'min', 'max', 'any_value', 'bool_and', 'bool_or']);
 
-function overOneRow({ column, name, args, filter = TRUE }: AggregateCall): Expr | undefined {
+function overOneRow({ column, name, args, filter = TRUE }: AggregateCall, context: PlanContext): Expr | undefined {
+  // Dividing gives an exact average its digits.
+  if (name === 'avg' && column.type.kind === 'numeric')
+    return onlyIf(filter, callFunction(context, '/', [convert(args[0], NUMERIC), ONE]));
   if (ITS_OWN_VALUE.has(name)) return onlyIf(filter, convert(args[0], column.type));
   if (name !== 'count') return;
   const counted = args.length === 0 ? ONE : caseOf(column.type, [isNull(args[0]), ZERO, ONE]);

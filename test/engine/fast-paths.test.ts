@@ -320,3 +320,67 @@ describe('a hash map too large for the cache', () => {
     await twins.expectSame('select count(*), count(hashed.id) from streamed left join hashed using (key)');
   });
 });
+
+describe('direct joins', () => {
+  it.each([
+    ['unique', 'i - 70000'],
+    ['repeated', 'i / 3 - 500'],
+    ['with gaps and NULLs', 'case when i % 7 > 0 then 2 * i end'],
+  ])('find keys that are %s', async (_, key) => {
+    await twins.table('keys', 300_000, `i as weight, ${key} as key`);
+    for (const join of ['join', 'left join', 'right join']) {
+      await twins.expectSame(
+        `select count(*), count(id), sum(weight) from (select id from big union all select -id from big) as b ${join} keys on id = key`,
+      );
+    }
+  });
+});
+
+describe('aggregates without keys', () => {
+  it.each([1, 15, 16, 8191, 70_001])('fold columns of each width over %i rows', async (rows) => {
+    await twins.table(
+      'narrow',
+      rows,
+      'i * 77 % 256 - 128 as a, 32767 - i * 7919 % 65536 as b, i * 104729 % 1000 + 2147482000 as c, -2147483648 + i as d',
+    );
+    await twins.expectSame(
+      `select ${['a', 'b', 'c', 'd'].map((x) => `sum(${x}), min(${x}), max(${x}), sum(${x} * 2)`)}, count(*) from narrow`,
+    );
+  });
+
+  it('count the rows that a table has now, without reading them', async () => {
+    await twins.table('counted', 70_000, 'i as id');
+    expect(await twins.kernelsOf('select count(*) from counted')).toEqual(['result']);
+    await twins.run('delete from counted where id % 1000 = 3; insert into counted values (null)');
+    await twins.expectSame('select count(*) from counted');
+    await twins.expectSame('select count(*), min(id), sum(id) from counted where true');
+  });
+
+  it('share one sum among sums that add constants, and still find an overflow', async () => {
+    await twins.table('added', 100, 'i % 3 as k, case when i % 3 > 0 then 2147483600 - i end::integer as x');
+    const sums = (most: number) => [1, 2, 3, 4, most].map((k) => `sum(x + ${k}), sum(x - ${k})`);
+    await twins.expectSame(`select k, ${sums(48)} from added group by k`);
+    await expect(twins.db.query(`select ${sums(49)} from added`)).rejects.toMatchObject({ code: 'DATA' });
+  });
+});
+
+describe('text', () => {
+  it('is tested for being empty by its offsets', async () => {
+    await twins.table(
+      'notes',
+      70_001,
+      "i as id, case i % 5 when 0 then null when 1 then '' else 'note ' || i end as note",
+    );
+    expect(await twins.kernelsOf("select count(*), sum(id) from notes where note = ''")).toContain('simdFilter');
+    await twins.expectSame("select count(*), max(note) from notes where note <> '' or id < 9");
+  });
+
+  it.each([40_000, 70_000])('keeps a dictionary of %i strings through copies and appends', async (size) => {
+    await twins.table('coded', 600_000, `i as id, case when i % 101 > 0 then 'k' || i * 7919 % ${size} end as name`);
+    await twins.run(`drop table if exists copied; create table copied as select * from coded where id <> 5;
+      insert into copied select -id, name || '!' from coded where id < 30000`);
+    await twins.expectSame(
+      "select name, count(*), sum(id) from copied where name like '%99%' group by name order by name",
+    );
+  });
+});

@@ -32,6 +32,12 @@ describe('determined keys', () => {
     expect(shapeOf(sql)).toMatchInlineSnapshot(`"group{card, name, count()}(person)"`);
   });
 
+  test('a key that is computed from another is computed for each group', () => {
+    expect(shapeOf('select units, units - 1, 7, count(*) from sale group by 1, 2, 3')).toBe(
+      'group{units, count()}(sale)',
+    );
+  });
+
   test('rows that are unique already are not grouped', () => {
     const sql = 'select distinct pid, name from person';
     expect(shapeOf(sql)).toMatchInlineSnapshot(`"person"`);

@@ -53,6 +53,11 @@ export class SortKeys {
     return this.wholeKeys === this.keys.length;
   }
 
+  /** The head of a prefix says all, and is never all ones. */
+  get headIsWhole(): boolean {
+    return this.prefixIsWhole && this.prefixBits < 64;
+  }
+
   /**
    * Packs as many keys as fit, each in no more bits than its range needs, into a head of 64 bits and a tail of 32,
    * which compare as unsigned numbers. `skipped` bytes, which all rows share, are left out of a first key of text.

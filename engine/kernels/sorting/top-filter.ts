@@ -1,5 +1,5 @@
 import { load } from '../../../wasm/memory.ts';
-import { type I32, type I64, i32 } from '../../../wasm/scalars.ts';
+import { type I32, type I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { highHalf } from '../../values/compare.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Kernel } from '../kernel.ts';
@@ -29,8 +29,10 @@ export function addTopFilter(pipeline: PipelineBuilder, keys: SortKeys, wanted: 
     // The whole vector is seen before any of it is kept, or input in reverse order would all get through.
     pipeline.forEachRow(k, count, (row, index) => {
       const prefix = f.let(keys.prefixOf(k, ({ column, field }) => evaluateAs(row, column, field.shape)).head);
-      f.store(k.frame.add(index.shl(3)), prefix, prefixes);
-      f.if(prefix.ltU(threshold), () => {
+      const isAhead = f.let(prefix.ltU(threshold));
+      // A row that only ties with the last of enough others is no better than that one.
+      f.store(k.frame.add(index.shl(3)), keys.headIsWhole ? isAhead.select(prefix, i64(-1)) : prefix, prefixes);
+      f.if(isAhead, () => {
         replaceRoot(k, root, bytes, prefix);
         f.set(threshold, load.i64(root));
       });

@@ -1,4 +1,5 @@
 import { required } from '../../../core/errors.ts';
+import { isCollated } from '../../../core/types/collation.ts';
 import { isFloat } from '../../../core/types/sql-type.ts';
 import { type Range, rangeIntersection, signedRange } from '../../../core/types/value.ts';
 import type { Comparator, Expr } from '../../../planner/logical/expr.ts';
@@ -85,6 +86,7 @@ function prepare(pipeline: PipelineBuilder, scan: TableScan, predicate: Expr): P
       if (bounds) return bounds.column.width <= 8 ? withinRange(bounds.column, bounds.range) : undefined;
       const test = columnTestOf(scan, predicate);
       if (test?.op === '<>' && test.column.shape.range && test.column.width <= 8) return otherThan(test);
+      if (test?.column.textSlot !== undefined) return againstEmpty(pipeline, scan, test);
       if (test) return isFloat(test.column.shape.type) ? againstFloat(pipeline, test) : undefined;
       const [left, right] = predicate.args.map((arg) => scan.columnOf(arg));
       return left && right && betweenColumns(left, predicate.op, right);
@@ -184,6 +186,20 @@ function againstFloat(pipeline: PipelineBuilder, { column, op, value: constant }
       const bits = blockBits(k, [column], first, ([values]) => compare(values));
       return whereValid(k, [column], first, op === '<>' || op === '>' || op === '>=' ? bits.xor(ALL_ROWS) : bits);
     };
+  });
+}
+
+/** A string is empty if the next begins where it does. */
+function againstEmpty(pipeline: PipelineBuilder, scan: TableScan, test: ColumnTest): Preparation | undefined {
+  const { op, value } = test;
+  const { type } = test.column.shape;
+  if ((op !== '=' && op !== '<>') || type.kind !== 'text' || isCollated(type)) return;
+  if (!pipeline.decide((run) => value(run) === '')) return;
+  const starts = scan.offsetsOf(test.column);
+  const ends = { ...starts, values: starts.values + starts.width };
+  return reading([starts], (k) => (first) => {
+    const bits = blockBits(k, [starts, ends], first, ([a, b]) => i32x4.eq(a, b));
+    return whereValid(k, [starts], first, op === '<>' ? bits.xor(ALL_ROWS) : bits);
   });
 }
 

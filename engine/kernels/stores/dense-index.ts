@@ -4,6 +4,7 @@ import type { Expr } from '../../../planner/logical/expr.ts';
 import { type Operator, rereadsSmallSide } from '../../../planner/physical/operators.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
+import { i32x4 } from '../../../wasm/simd.ts';
 import type { Key } from '../../values/compare.ts';
 import { asForm, inForm } from '../../values/datum.ts';
 import { type Cell, unlessNull } from '../../values/shape.ts';
@@ -13,7 +14,9 @@ import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { Program } from '../program.ts';
 import type { Late, Run } from '../run.ts';
+import type { HeapRange } from './join-index.ts';
 import {
+  ALONE,
   type Bitmap,
   clearKernel,
   clearTasks,
@@ -30,6 +33,8 @@ import type { Tasks } from './store.ts';
 /** A bitmap this small is cheap however few keys it holds. */
 const ALWAYS_DENSE_SPAN = 1 << 18;
 const MAX_DENSE_SPAN = 1 << 28;
+/** A direct index may have so many chains for each entry, or so many in all. */
+const DIRECT_SPAN = { perEntry: 2.5, always: 1 << 13 };
 const INT32 = signedRange(32);
 
 type Table = 'filter' | 'ranks' | 'heads';
@@ -37,7 +42,8 @@ type Code = { readonly program: Program } & Readonly<Record<'clear' | 'setBits' 
 
 /**
  * For integer keys in a narrow range: a bit for each possible key, which is an exact join filter. A key's rank among
- * the set bits, found from a count kept for each word, is its place in a gapless array of chains.
+ * the set bits, found from a count kept for each word, is its place in a gapless array of chains. Where the keys have few
+ * gaps anyway, a *direct* index has a chain for every possible key, and the bitmap is made from that.
  */
 export class DenseIndex implements JoinIndex {
   readonly chainsHaveOneKey = true;
@@ -53,7 +59,10 @@ export class DenseIndex implements JoinIndex {
     heads: (run) => this.entries.contents(run).heads.address,
   };
 
-  constructor(private readonly entries: JoinEntries) {
+  constructor(
+    private readonly entries: JoinEntries,
+    private readonly isDirect: boolean,
+  ) {
     const { join } = entries;
     const oneMatchWillDo = join.unique || ['semi', 'anti', 'mark'].includes(join.type);
     this.hasChains =
@@ -63,33 +72,46 @@ export class DenseIndex implements JoinIndex {
   /** Clearing and counting the bitmap must cost little beside hashing the entries, or the rows that probe them. */
   suits(contents: JoinContents): boolean {
     const affordable = Math.max(ALWAYS_DENSE_SPAN, 128 * contents.count, 8 * scannedRows(this.entries.join.large));
-    return contents.keyRange !== undefined && spanOf(contents.keyRange) <= Math.min(MAX_DENSE_SPAN, affordable);
+    if (!contents.keyRange || spanOf(contents.keyRange) > Math.min(MAX_DENSE_SPAN, affordable)) return false;
+    const mostDirect = Math.max(DIRECT_SPAN.always, DIRECT_SPAN.perEntry * contents.count);
+    return !this.isDirect || (this.hasChains && spanOf(this.rangeToIndex(contents)) <= mostDirect);
+  }
+
+  /** A foreign key lies within the whole column's range, and so needs no check against a bitmap that spans it. */
+  private rangeToIndex({ keyRange }: JoinContents): Range {
+    const found = required(keyRange, 'a range of keys');
+    const domain = this.entries.keyDomain ?? found;
+    return spanOf(domain) <= Math.max(ALWAYS_DENSE_SPAN, 2 * spanOf(found)) ? domain : found;
   }
 
   *build(contents: JoinContents): Iterable<Tasks> {
     const { arena, count } = contents;
-    const found = required(contents.keyRange, 'a range of keys');
-    const domain = this.entries.keyDomain ?? found;
-    // A foreign key lies within the whole column's range, and so needs no check against a bitmap that spans it.
-    contents.indexed = spanOf(domain) <= Math.max(ALWAYS_DENSE_SPAN, 2 * spanOf(found)) ? domain : found;
+    const allocate = (bytes: number): HeapRange => ({ address: arena.allocate(bytes), bytes });
+    contents.indexed = this.rangeToIndex(contents);
     const bytes = 4 * ((spanOf(contents.indexed) >>> 5) + 1);
-    contents.filter = { address: arena.allocate(bytes), bytes };
-    if (this.hasChains) {
-      contents.ranks = { address: arena.allocate(bytes), bytes };
-      contents.heads = { address: arena.allocate(4 * count), bytes: 4 * count };
-    }
+    contents.filter = allocate(bytes);
+    if (this.hasChains) contents.heads = allocate(this.isDirect ? 32 * bytes : 4 * count);
+    if (this.hasRanks) contents.ranks = allocate(bytes);
     const total = arena.allocate(4);
     const tasks = entryTasks(this.entries, contents);
     const writer = writerFor(this.entries, contents);
     const code = this.code.get(writer) ?? this.generate(writer);
     this.code.set(writer, code);
     const { program, clear, setBits, rank, link } = code;
-    const phases = [
-      { kernel: clear, tasks: clearTasks(this.hasChains ? [contents.filter, contents.heads] : [contents.filter]) },
-      { kernel: setBits, tasks },
-      { kernel: rank, tasks: [[bytes, total]] },
-      { kernel: link, tasks: this.hasChains ? tasks : [] },
-    ];
+    const counting = { kernel: rank, tasks: [[bytes, total]] };
+    const phases = this.isDirect
+      ? [
+          { kernel: clear, tasks: clearTasks([contents.heads]) },
+          { kernel: link, tasks },
+          { kernel: setBits, tasks: clearTasks([contents.heads]) },
+          counting,
+        ]
+      : [
+          { kernel: clear, tasks: clearTasks(this.hasChains ? [contents.filter, contents.heads] : [contents.filter]) },
+          { kernel: setBits, tasks },
+          counting,
+          { kernel: link, tasks: this.hasChains ? tasks : [] },
+        ];
     yield { label: 'index', program, phases, rows: count, alone: !writer.isShared };
     contents.distinctKeys = arena.heap.words[total / 4];
   }
@@ -98,6 +120,7 @@ export class DenseIndex implements JoinIndex {
   headOf(row: Row, keys: readonly Expr[]): I32 {
     if (!this.hasChains) return this.mayContain(row, keys);
     const place = this.placeOf(row, keys[0]);
+    if (this.isDirect) return load.i32(this.addressOf(row.k, 'heads').add(place.shl(2)));
     const word = this.wordAt(row.k, place);
     const head = load.i32(this.headAddress(row.k, place, word));
     return word.shrU(place).and(1).select(head, i32(0));
@@ -116,16 +139,12 @@ export class DenseIndex implements JoinIndex {
   private generate(writer: IndexWriter): Code {
     const { entries } = this;
     const program = new Program();
-    const wordOf = (k: Kernel, [key]: readonly Key[]): I32 =>
-      this.addressOf(k, 'filter').add(wordOffset(this.placeWithin(k, key)));
-    const setBits = entryKernel(program, 'setBits', entries, writer, [wordOf], (k, keys) =>
-      writer.setBits(k.f, k.f.let(wordOf(k, keys)), i32(1).shl(this.placeWithin(k, keys[0]))),
-    );
+    const setBits = this.isDirect ? this.bitsFromHeads(program) : this.bitsFromEntries(program, writer);
     const rank = program.kernel('rank', 2, (k, bytes, total) => {
       const { f } = k;
       const before = f.variable(i32(0));
       const rankWord = (offset: I32): void => {
-        if (this.hasChains) f.store(this.addressOf(k, 'ranks').add(offset), before);
+        if (this.hasRanks) f.store(this.addressOf(k, 'ranks').add(offset), before);
         f.increment(before, load.i32(this.addressOf(k, 'filter').add(offset)).countOnes());
       };
       f.forRange(0, bytes, rankWord, 4);
@@ -134,12 +153,42 @@ export class DenseIndex implements JoinIndex {
     });
     const headOf = (k: Kernel, [key]: readonly Key[]): I32 => {
       const place = this.placeWithin(k, key);
-      return this.headAddress(k, place, this.wordAt(k, place));
+      return this.isDirect
+        ? this.addressOf(k, 'heads').add(place.shl(2))
+        : this.headAddress(k, place, this.wordAt(k, place));
     };
+    // No two threads can meet at the head of a unique key.
+    const { push } = entries.join.unique && entries.join.residual.length === 0 ? ALONE : writer;
     const link = entryKernel(program, 'link', entries, writer, [headOf], (k, keys, entry) =>
-      writer.push(k.f, k.f.let(headOf(k, keys)), entry),
+      push(k.f, k.f.let(headOf(k, keys)), entry),
     );
     return { program, clear: clearKernel(program), setBits, rank, link };
+  }
+
+  private get hasRanks(): boolean {
+    return this.hasChains && !this.isDirect;
+  }
+
+  private bitsFromEntries(program: Program, writer: IndexWriter): string {
+    const wordOf = (k: Kernel, [key]: readonly Key[]): I32 =>
+      this.addressOf(k, 'filter').add(wordOffset(this.placeWithin(k, key)));
+    return entryKernel(program, 'setBits', this.entries, writer, [wordOf], (k, keys) =>
+      writer.setBits(k.f, k.f.let(wordOf(k, keys)), i32(1).shl(this.placeWithin(k, keys[0]))),
+    );
+  }
+
+  private bitsFromHeads(program: Program): string {
+    return program.kernel('setBits', 2, (k, start, bytes) => {
+      const setByte = (heads: I32): void => {
+        const [low, high] = [0, 16].map((offset) =>
+          i32x4.bitmask(i32x4.eq(load.v128(heads, offset), i32x4.splat(i32(0)))),
+        );
+        const byte = this.addressOf(k, 'filter').add(heads.sub(this.addressOf(k, 'heads')).shrU(5));
+        k.f.storeNarrow(1, byte, low.or(high.shl(4)).xor(0xff));
+      };
+      k.f.forRange(start, start.add(bytes), setByte, 32);
+      return undefined;
+    });
   }
 
   /** The bit just past the span is never set, and stands for every key out of range. */

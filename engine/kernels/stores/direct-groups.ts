@@ -64,10 +64,8 @@ export class DirectGroups extends Store<Arrays> {
           if (part !== parts[0]) return;
           f.forRange(start, start.add(bytes), (group) => state.start(stateAt(f, group)), groupBytes);
         });
-        if (keyShapes.length === 0 && state.onlyCounts) {
-          f.store(array, load.i64(array).add(count.toI64U()));
-        } else if (keyShapes.length === 0 && parts.length === 1) {
-          state.inLocals(f, array, (group) => pipeline.forEachRow(k, count, (row) => state.add(row, group, arena)));
+        if (keyShapes.length === 0 && parts.length === 1) {
+          state.inLocals(f, array, (group) => state.addAll(pipeline, k, count, group, arena));
         } else {
           const groupOf = (row: Row): I32 => f.let(array.add(this.slotOf(row).mul(groupBytes)));
           const ahead = this.readsAhead(pipeline) ? { addressOf: groupOf } : undefined;

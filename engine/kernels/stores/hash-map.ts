@@ -42,7 +42,8 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
   private readonly fields: readonly Field[];
   private readonly markOffset: number;
   private readonly hashed: HashIndex;
-  private readonly dense: DenseIndex | undefined;
+  /** In the order of preference. */
+  private readonly dense: DenseIndex[] = [];
   private readonly ranged: RangeIndex | undefined;
 
   constructor(
@@ -71,7 +72,8 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
     this.keyDomain = shape && storedForm(shape) === 'int' ? shape.range : undefined;
     this.mayBuildAlone = feed.uses('lone-index');
     this.hashed = new HashIndex(this);
-    this.dense = feed.uses('dense-joins') ? new DenseIndex(this) : undefined;
+    if (feed.uses('dense-joins')) this.dense.push(new DenseIndex(this, false));
+    if (feed.uses('dense-joins') && feed.uses('direct-joins')) this.dense.unshift(new DenseIndex(this, true));
   }
 
   empty(arena: Arena): JoinContents {
@@ -138,7 +140,7 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
   override finish(run: Run): Iterable<Tasks> {
     const contents = this.contents(run);
     contents.count = countRows(contents.segments);
-    if (this.dense?.suits(contents)) contents.index = this.dense;
+    contents.index = this.dense.find((index) => index.suits(contents)) ?? this.hashed;
     if (this.ranged && contents.count > 0) contents.index = this.ranged;
     return contents.index.build(contents, run);
   }

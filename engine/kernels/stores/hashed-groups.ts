@@ -26,6 +26,8 @@ const SLOT_ENTRY = 4;
 const UNPARTITIONED_ROWS = 32_768;
 /** A partition's groups and directory should fit the L2 cache while they are merged. */
 const GROUPS_PER_PARTITION = 16_384;
+/** No directory that stays in a cache holds so many. */
+const MANY_GROUPS = 2 ** 18;
 
 interface Groups extends Contents {
   readonly partitions: readonly Segment[][];
@@ -50,6 +52,7 @@ export class HashedGroups extends Store<Groups> {
   private readonly stateOffset: number;
   private readonly entryBytes: number;
   private readonly partitionBits: number;
+  private readonly expectsMany: boolean;
 
   constructor(
     private readonly grouping: GroupTablePlan,
@@ -62,7 +65,9 @@ export class HashedGroups extends Store<Groups> {
     this.keyFields = grouping.keyShapes.map((shape) => layout.add(shape));
     this.stateOffset = layout.reserve(grouping.state.bytes);
     this.entryBytes = layout.size;
-    const isLarge = Math.min(grouping.aggregate.rows, grouping.rowsBound) > 32 * GROUPS_PER_PARTITION;
+    const expected = Math.min(grouping.aggregate.rows, grouping.rowsBound);
+    const isLarge = expected > 32 * GROUPS_PER_PARTITION;
+    this.expectsMany = expected > MANY_GROUPS;
     this.partitionBits = inRuns || grouping.rowsBound <= UNPARTITIONED_ROWS ? 0 : isLarge ? 8 : 5;
   }
 
@@ -124,11 +129,11 @@ export class HashedGroups extends Store<Groups> {
 
   /**
    * Goes a step of rows at a time, in short loops whose cache misses overlap: hash the keys, guess each row's group
-   * from the directory without a branch, and then check the guesses, which are seldom wrong for a group that exists.
+   * from the directory without a branch, list the rows whose guess is wrong, search for those, and then update all the groups.
    */
   private addHashing(pipeline: PipelineBuilder, groups: Region): void {
     const { program } = pipeline;
-    const region = program.region({ kind: 'directory' });
+    const region = program.region({ kind: 'directory', expectsMany: this.expectsMany });
     // Each is laid out as the start of a group, with its guess in place of the state.
     const [lookupBytes, guessOffset] = [(this.stateOffset + 7) & ~3, this.stateOffset];
     const lookups = program.buffer(STEP_ROWS * lookupBytes);
@@ -140,6 +145,7 @@ export class HashedGroups extends Store<Groups> {
       const [slots, mask, room, probes] = variables;
       const directory = { slots, mask, probes };
       const rowAt = pipeline.rowReader(k, count);
+      const misses = f.let(k.addressOf(program.buffer(4 * STEP_ROWS)));
       forEachStep(k, count, (first, end) => {
         f.if(room.lt(end.sub(first)), () => {
           k.refill(region, load.i32(cursor, DIRECTORY.rows).add(first));
@@ -159,21 +165,35 @@ export class HashedGroups extends Store<Groups> {
         const guess = (lookup: I32): void =>
           f.store(lookup, likelyGroup(f, directory, f.let(load.i32(lookup, HASH_OFFSET))), guessOffset);
         f.forRange(lookupOf(first), lookupOf(end), guess, lookupBytes);
-        f.forRange(first, end, (index) => {
-          const lookup = lookupOf(index);
-          const keys = this.keysAt(f, lookup);
-          const entry = f.variable(load.i32(lookup, guessOffset));
-          f.block((found) => {
-            f.if(entry, () => f.jumpIf(this.hasKeys(f, entry, keys), found));
-            const hash = f.let(load.i32(lookup, HASH_OFFSET));
-            const make = (): I32 => {
-              f.increment(room, -1);
-              return this.newGroup(k, groups, hash, keys);
-            };
-            f.set(entry, this.find(f, directory, hash, keys, make));
+        const missesEnd = f.variable(misses);
+        const check = (lookup: I32): void => {
+          const entry = f.let(load.i32(lookup, guessOffset));
+          f.store(missesEnd, lookup);
+          f.increment(
+            missesEnd,
+            entry
+              .isZero()
+              .or(this.hasKeys(f, entry, this.keysAt(f, lookup)).isZero())
+              .shl(2),
+          );
+        };
+        f.forRange(lookupOf(first), lookupOf(end), check, lookupBytes);
+        const search = (miss: I32): void => {
+          const lookup = f.let(load.i32(miss));
+          const [hash, keys] = [f.let(load.i32(lookup, HASH_OFFSET)), this.keysAt(f, lookup)];
+          const make = (): I32 => {
+            f.increment(room, -1);
+            return this.newGroup(k, groups, hash, keys);
+          };
+          f.store(lookup, this.find(f, directory, hash, keys, make), guessOffset);
+        };
+        f.forRange(misses, missesEnd, search, 4);
+        if (this.grouping.state.bytes > 0) {
+          f.forRange(first, end, (index) => {
+            const entry = f.let(load.i32(lookupOf(index), guessOffset));
+            this.grouping.state.add(rowAt(index), this.stateOf(f, entry), this.arena);
           });
-          this.grouping.state.add(rowAt(index), this.stateOf(f, entry), this.arena);
-        });
+        }
         // Computed keys lie in the scratch until their step is over.
         k.endRow();
       });
@@ -243,11 +263,11 @@ export class HashedGroups extends Store<Groups> {
     const entryAt = (index: I32): I32 => f.let(first.add(index.mul(this.entryBytes)));
     const [toEntry, ...toText] = linksTo(this.keyFields);
     const mergeStep = (from: I32, to: I32): void => {
-      // A partition's groups lie together, but their strings do not.
+      // A partition's groups lie together, but their strings do not. Only those of likely twins will be read.
       if (toText.length > 0) {
-        const slotOf = (index: I32): I32 => slotAt(directory, load.i32(entryAt(index), HASH_OFFSET));
-        prefetch(k, from, to, (index) => entryAt(index).add(toEntry), toText);
-        prefetch(k, from, to, (index) => slotOf(index).add(SLOT_ENTRY), [toEntry, ...toText]);
+        const twinOf = (index: I32): I32 => likelyGroup(f, directory, f.let(load.i32(entryAt(index), HASH_OFFSET)));
+        prefetch(k, from, to, (index) => twinOf(index).select(entryAt(index), i32(0)).add(toEntry), toText);
+        prefetch(k, from, to, (index) => twinOf(index).add(toEntry), toText);
       }
       f.forRange(from, to, (index) => mergeOne(entryAt(index)));
     };
@@ -299,16 +319,16 @@ export class HashedGroups extends Store<Groups> {
   }
 }
 
-/** The group in a hash's own slot, or else the one in the next. */
+/** The group with this hash in its own slot or the next, or else 0. */
 function likelyGroup(f: FunctionBuilder, directory: Directory, hash: I32): I32 {
-  const slot = f.let(slotAt(directory, hash));
-  return load.i32(
+  const own = f.let(slotAt(directory, hash));
+  const slot = f.let(
     load
-      .i32(slot)
+      .i32(own)
       .eq(hash)
-      .select(slot, slotAt(directory, hash.add(1))),
-    SLOT_ENTRY,
+      .select(own, slotAt(directory, hash.add(1))),
   );
+  return load.i32(slot).eq(hash).select(load.i32(slot, SLOT_ENTRY), i32(0));
 }
 
 function slotAt({ slots, mask }: Directory, place: I32): I32 {

@@ -128,7 +128,7 @@ const SHARED: IndexWriter = {
   push: (f, word, entry) => f.store(entry, atomic.exchange(word, entry), NEXT_OFFSET),
 };
 
-const ALONE: IndexWriter = {
+export const ALONE: IndexWriter = {
   isShared: false,
   setBits: (f, word, bits) => f.store(word, load.i32(word).or(bits)),
   push: (f, word, entry) => {
