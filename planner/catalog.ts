@@ -1,5 +1,6 @@
 import type { ColumnFacts } from '../core/columns.ts';
 import type { QuoinError } from '../core/errors.ts';
+import type { ShredFacts } from '../core/shreds.ts';
 import type { TableRules } from '../core/table-rules.ts';
 import type { SqlType, TypeKind } from '../core/types/sql-type.ts';
 import type { Value } from '../core/types/value.ts';
@@ -27,6 +28,7 @@ export interface TableKey extends RelationKey {
 export interface TableSource extends TableKey {
   readonly rowCount: number;
   readonly columns: readonly ColumnFacts[];
+  readonly shreds?: readonly ShredFacts[];
   readonly rules?: TableRules;
   /** Of a cluster's table. Its facts are then those of all its rows, and the version at hand is only a sample. */
   readonly sharding?: Sharding;

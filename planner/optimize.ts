@@ -21,6 +21,7 @@ import { propagateEmpty } from './rewrite/propagate-empty.ts';
 import { pruneUnused } from './rewrite/prune-unused.ts';
 import { pushDownPredicates } from './rewrite/push-down-predicates.ts';
 import { reduceOuterJoins } from './rewrite/reduce-outer-joins.ts';
+import { readShreds } from './rewrite/shreds/read-shreds.ts';
 import { simplifyExpressions } from './rewrite/simplify-expressions.ts';
 import { splitDistinctAggregates } from './rewrite/split-distinct-aggregates.ts';
 
@@ -66,6 +67,15 @@ const foldAndSimplify: Rewrite = (query, setting) => {
   return simplifies ? onTrees(simplifyExpressions)(folded, setting) : folded;
 };
 
+/** A cast of a shred may leave more to simplify. */
+const readShredsIfAllowed: Rewrite = (query, setting) => {
+  const { disabled } = setting.context;
+  const read = disabled.has('shredding') ? query : onTrees(readShreds)(query, setting);
+  return read.plan === query.plan || disabled.has('simplify-expressions')
+    ? read
+    : onTrees(simplifyExpressions)(read, setting);
+};
+
 /** Shared rows must fit in memory whole, which a query that runs in passes has no room for. */
 const shareIfInOnePass: Rewrite = (query, setting) =>
   setting.shares === 1 ? byCost(shareCommonSubplans)(query, setting) : query;
@@ -77,6 +87,7 @@ const NORMALIZING: readonly Pass[] = [
   { name: 'simplify-expressions', run: onTrees(simplifyExpressions) },
   { name: 'fold-constants', run: foldAndSimplify },
   { name: 'reduce-outer-joins', when: ['left', 'right', 'full'], run: onTrees(reduceOuterJoins) },
+  { run: readShredsIfAllowed },
   { name: 'push-down-predicates', when: ['filter', 'join'], run: onTrees(pushDownPredicates) },
   { name: 'filter-shared-sources', when: ['shared'], run: onPlan(filterSharedSources) },
   // A predicate that has moved into a branch may have met a constant there.

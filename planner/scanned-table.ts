@@ -1,5 +1,6 @@
 import type { ColumnDefinition, ColumnFacts } from '../core/columns.ts';
 import { placesOf } from '../core/columns.ts';
+import { columnAt, type ShredFacts, samePlace } from '../core/shreds.ts';
 import { plainColumnsOfKey } from '../core/table-rules.ts';
 import type { Alignment } from '../core/types/alignment.ts';
 import { digitsIn } from '../core/types/numeric.ts';
@@ -21,6 +22,7 @@ export type Fact =
   | 'scales'
   | 'encoding'
   | 'dictionary'
+  | 'shreds'
   | 'names'
   | 'parameters';
 
@@ -80,7 +82,7 @@ export class ScannedTable {
   }
 
   /** True of the rows that the plan was made for, and so fit to steer its speed, but never its result. */
-  get estimates(): Pick<TableSource, 'rowCount' | 'columns' | 'sharding'> {
+  get estimates(): Pick<TableSource, 'rowCount' | 'columns' | 'shreds' | 'sharding'> {
     return this.source;
   }
 
@@ -94,11 +96,11 @@ export class ScannedTable {
   }
 
   isUnique(column: number): boolean {
-    return column === ROW_ID || this.assume('unique', column, ({ columns }) => columns[column].unique);
+    return column === ROW_ID || this.assume('unique', column, (source) => columnAt(source, column).unique);
   }
 
   hasNoNulls(column: number): boolean {
-    return column === ROW_ID || this.assume('no-nulls', column, ({ columns }) => columns[column].nullCount === 0);
+    return column === ROW_ID || this.assume('no-nulls', column, (source) => columnAt(source, column).nullCount === 0);
   }
 
   /** The places of the columns of each declared key that holds for all rows. They are part of the definition. */
@@ -111,8 +113,17 @@ export class ScannedTable {
 
   /** Of a NUMERIC column, unless all its rows are NULL. */
   scalesOf(column: number): ScaleBounds | undefined {
-    this.assume('scales', column, ({ columns }) => JSON.stringify(scaleBoundsOf(columns[column].alignment)));
-    return scaleBoundsOf(this.source.columns[column].alignment);
+    this.assume('scales', column, (source) => JSON.stringify(scaleBoundsOf(columnAt(source, column).alignment)));
+    return scaleBoundsOf(columnAt(this.source, column).alignment);
+  }
+
+  /** Asking comes before any question about one of them, and so is checked first. */
+  shreds(): readonly ShredFacts[] {
+    const { shreds = [] } = this.source;
+    const isSame = (later: ShredFacts, place: number): boolean =>
+      later.type.kind === shreds[place].type.kind && samePlace(later, shreds[place]);
+    this.assume('shreds', 0, ({ shreds: later = [] }) => later.length === shreds.length && later.every(isSame));
+    return shreds;
   }
 
   holdsFor(source: TableSource | undefined): boolean {

@@ -190,6 +190,7 @@ export function excerptOf(
     deadRows: batches.reduce((sum, batch) => sum + batch.rowCount, -rowCount),
     columns: columns.map((column) => version.columns[column]),
     batches: batches.map((batch) => ({ ...batch, chunks: columns.map((column) => batch.chunks[column]) })),
+    shreds: undefined,
     sample: [],
   };
 }

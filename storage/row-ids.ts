@@ -19,11 +19,11 @@ export function positionOf(rowId: number): number {
   return rowId % MAX_BATCH_ROWS;
 }
 
-export function liveCountOf({ live, rowCount }: StoredBatch): number {
+export function liveCountOf({ live, rowCount }: Pick<StoredBatch, 'rowCount' | 'live'>): number {
   return live ? live.count : rowCount;
 }
 
-export function livePositionsOf(batch: StoredBatch): Int32Array {
+export function livePositionsOf(batch: Pick<StoredBatch, 'rowCount' | 'live'>): Int32Array {
   const positions = new Int32Array(liveCountOf(batch));
   const bits = batch.live?.bits;
   for (let position = 0, count = 0; count < positions.length; position++) {

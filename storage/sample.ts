@@ -17,7 +17,7 @@ export function drawSample(
   batches: readonly StoredBatch[],
   rowCount: number,
 ): StoredBatch {
-  const drawn = placesByBatch(batches, rowCount);
+  const drawn = placesByBatch(batches, rowCount, SAMPLE_ROWS);
   const fresh = columns.map((column, index) => {
     const slices = drawn.map(({ batch, places }) => column.read(batch.chunks[index], batch.rowCount, places));
     return new NewChunk(slices, column.range);
@@ -26,13 +26,15 @@ export function drawSample(
   return { id: newBatchId(), rowCount: SAMPLE_ROWS, chunks: fresh.map((chunk) => chunk.writeTo(slabs)) };
 }
 
-function placesByBatch(
-  batches: readonly StoredBatch[],
+/** The positions of `count` rows, one from each of as many equal stretches of the batches' `rowCount` live ones. */
+export function placesByBatch<Batch extends Pick<StoredBatch, 'rowCount' | 'live'>>(
+  batches: readonly Batch[],
   rowCount: number,
-): { batch: StoredBatch; places: Int32Array }[] {
-  const startOf = (stretch: number): number => Math.floor((stretch * rowCount) / SAMPLE_ROWS);
+  count: number,
+): { batch: Batch; places: Int32Array }[] {
+  const startOf = (stretch: number): number => Math.floor((stretch * rowCount) / count);
   let state = 0x1f123bb5;
-  const rows = Array.from({ length: SAMPLE_ROWS }, (_, stretch) => {
+  const rows = Array.from({ length: count }, (_, stretch) => {
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
     return startOf(stretch) + Math.floor((state / 2 ** 32) * (startOf(stretch + 1) - startOf(stretch)));
   });

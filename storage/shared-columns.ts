@@ -1,8 +1,10 @@
 import type { ColumnDefinition } from '../core/columns.ts';
 import type { MemoryBudget } from '../core/memory-budget.ts';
+import { columnsAndShredsOf } from '../core/shreds.ts';
+import { withColumnsAt } from './column-choice.ts';
 import { compactSlabs, pinnedSlabs } from './compaction.ts';
 import { Slabs } from './slabs.ts';
-import type { StoredBatch, TableVersion } from './table-version.ts';
+import type { TableVersion } from './table-version.ts';
 
 export interface Sharing {
   readonly source: TableVersion;
@@ -20,21 +22,14 @@ export interface Sharing {
  */
 export async function shareColumns(sharing: Sharing): Promise<TableVersion> {
   const { source, definitions, places, versionId, budget, checkpoint } = sharing;
-  const pick = (batch: StoredBatch): StoredBatch => ({
-    ...batch,
-    chunks: places.map((place) => batch.chunks[place]),
-  });
-  const columns = places.map((place, index) => ({
-    ...source.columns[place],
-    isInferred: false,
-    ...definitions[index],
-  }));
-  const batches = source.batches.map(pick);
-  const sample = source.sample === source.batches ? undefined : pick(source.sample[0]);
+  const picked = withColumnsAt(source, places);
+  const columns = picked.columns.map((column, index) => ({ ...column, isInferred: false, ...definitions[index] }));
+  const batches = [...picked.batches];
+  const sample = picked.sample === picked.batches ? undefined : picked.sample[0];
   const slabs = new Slabs(budget, source.slabs);
   try {
-    await compactSlabs(slabs, batches, pinnedSlabs(columns, sample), checkpoint);
-    return { ...source, versionId, columns, slabs: slabs.handOver(), batches, sample: sample ? [sample] : batches };
+    await compactSlabs(slabs, batches, pinnedSlabs(columnsAndShredsOf(picked), sample), checkpoint);
+    return { ...picked, versionId, columns, slabs: slabs.handOver(), batches, sample: sample ? [sample] : batches };
   } finally {
     slabs.abandon();
   }

@@ -1,5 +1,6 @@
 import type { ColumnFacts } from '../core/columns.ts';
 import type { Compression } from '../core/phrases/format.ts';
+import type { ShredPlace } from '../core/shreds.ts';
 import type { Range } from '../core/types/value.ts';
 import type { VectorOf } from '../core/vectors/read.ts';
 import type { CodeWidth, IntegerWidth, Packing } from '../core/vectors/vector.ts';
@@ -39,6 +40,8 @@ export interface StoredColumn extends ColumnFacts {
   /** A load chose the type by the values, so an append may widen it. */
   readonly isInferred?: boolean;
 }
+
+export interface StoredShred extends StoredColumn, ShredPlace {}
 
 /** One column of one batch. A NULL row holds zero, code 0 or the empty string. */
 export interface Chunk {
@@ -88,6 +91,8 @@ export interface TableVersion {
   /** How many rows have come or gone since the sample was drawn, and since distinct values were counted. */
   readonly churn: { readonly sinceSample: number; readonly sinceCount: number };
   readonly columns: readonly StoredColumn[];
+  /** Absent if there are none. In each batch, their chunks follow those of the columns. */
+  readonly shreds?: readonly StoredShred[];
   readonly slabs: readonly SharedArrayBuffer[];
   readonly batches: readonly StoredBatch[];
   /** About 2,000 rows drawn uniformly, in the same encodings. A smaller table's sample is its own batches. */

@@ -44,25 +44,25 @@ export interface TableWriterOptions {
 
 /** Distinct values are counted afresh, and the sample is redrawn, once such a share of the rows has come or gone. */
 const RECOUNT_CHURN = 0.2;
-const SAMPLE_CHURN = 0.1;
+export const SAMPLE_CHURN = 0.1;
 
 /**
  * Turns batches of rows, in any layouts and sizes, into an immutable table version. Nothing is visible until
  * `finish` returns; after any failure, call `abort`. Make one call at a time.
  */
 export class TableWriter {
-  private readonly budget: MemoryBudget;
+  protected readonly budget: MemoryBudget;
   private readonly base?: TableVersion;
-  private readonly checkpoint: () => Promise<void> | void;
-  private readonly slabs: Slabs;
-  private readonly columns: ColumnWriter[];
-  private readonly batches: StoredBatch[];
+  protected readonly checkpoint: () => Promise<void> | void;
+  protected readonly slabs: Slabs;
+  protected readonly columns: ColumnWriter[];
+  protected readonly batches: StoredBatch[];
   /** For each column, the rows of the batch being filled. */
-  private readonly pending: Piece[][];
+  protected readonly pending: Piece[][];
   private pendingRows = 0;
   private pendingBytes = 0;
-  private rowCount: number;
-  private readonly removal?: Removal;
+  protected rowCount: number;
+  protected readonly removal?: Removal;
   private readonly keepsRowIds: boolean;
 
   constructor({ columns, budget, base, removal, keepsRowIds = false, checkpoint }: TableWriterOptions) {
@@ -312,7 +312,7 @@ export class TableWriter {
     return this.slabs.hasRoomFor(2 * SAMPLE_ROWS * columns.reduce((sum, { averageBytes }) => sum + averageBytes, 1));
   }
 
-  private canKeepSample(columns: readonly StoredColumn[]): boolean {
+  protected canKeepSample(columns: readonly StoredColumn[]): boolean {
     const { base } = this;
     return (
       base !== undefined &&

@@ -32,6 +32,8 @@ export interface LoadHost {
   readonly onConflict?: ConflictAction;
   /** A source without rows or columns is then no error. */
   readonly isAppend?: boolean;
+  /** In place of the usual size from which a table's documents are shredded. */
+  readonly leastShreddedRows?: number;
   /** How many tasks can run at once. */
   readonly threads: number;
   /** The value of a column's DEFAULT expression, for each of so many rows. */

@@ -32,9 +32,10 @@ export const NODE = {
   object: 0xc0,
 } as const;
 
-const [KIND_MASK, SIZE_MASK] = [0xe0, 0x1f];
+const KIND_MASK = 0xe0;
+export const SIZE_MASK = 0x1f;
 /** A body of fewer bytes has its size in the tag. */
-const SHORT = 30;
+export const SHORT = 30;
 const LARGEST_MEDIUM = 0xffff;
 /** What is set aside for a header whose body is still to be written. */
 export const OPEN_BYTES = 3;

@@ -1,3 +1,4 @@
+import { columnAt } from '../../core/shreds.ts';
 import { isBytes } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { ROW_ID } from '../../planner/catalog.ts';
@@ -81,7 +82,7 @@ export class JobCosts {
       case 'scan':
         if (source.rowCount) exprs.define(source.rowCount, 0);
         for (const { column, index } of source.columns)
-          exprs.define(column, index === ROW_ID ? 0 : this.rowsOf(source.table).columns[index].longestBytes);
+          exprs.define(column, index === ROW_ID ? 0 : columnAt(this.rowsOf(source.table), index).longestBytes);
         return 0;
       case 'values':
         for (const [index, column] of source.columns.entries()) exprs.define(column, longestIn(source, index));

@@ -1,5 +1,6 @@
 /** The planner runs kernels on the coordinator's own thread, so it may run only those that are sure to be cheap. */
 
+import { columnAt } from '../../core/shreds.ts';
 import { isBytes } from '../../core/types/sql-type.ts';
 import { columnsIn, type Expr } from '../../planner/logical/expr.ts';
 import type { Scan } from '../../planner/logical/plan.ts';
@@ -56,7 +57,7 @@ export function isCheapToSample({ columns }: Scan, predicates: readonly Expr[], 
   const stepsOfEmptyRow = stepsOfRow();
   let longRows = 0;
   for (const { column, index } of strings) {
-    const { longestBytes } = table.columns[index];
+    const { longestBytes } = columnAt(table, index);
     const bytesIn = ({ chunks, rowCount }: StoredBatch): number =>
       chunks[index].offsets ? chunks[index].values.length : rowCount * longestBytes;
     const bytes = sample.reduce((sum, batch) => sum + bytesIn(batch), 0);

@@ -13,7 +13,7 @@ import { DATETIME_READING } from './formats/read-datetime.ts';
 import { STRFTIME } from './formats/strftime.ts';
 import { VALUE_FORMATS } from './formats/values.ts';
 import { DATETIME_WRITING } from './formats/write-datetime.ts';
-import { JSON_ACCESS } from './json/access.ts';
+import { JSON_ACCESS, JSON_AS_TEXT } from './json/access.ts';
 import { JSON_COMBINATIONS } from './json/combine.ts';
 import { JSON_ASSIGNMENT, JSON_EDITING } from './json/editing.ts';
 import { JSON_INSPECTION } from './json/inspection.ts';
@@ -109,6 +109,7 @@ export const INTERNAL_FUNCTIONS: readonly ScalarFunction[] = [
   ...JSON_TEXT_SETS,
   ...JSON_POPULATING,
   ...RECORD_FUNCTIONS,
+  JSON_AS_TEXT,
   INTERVAL_AT_RESOLUTION,
   ...FUSED_QUOTIENTS,
   NUMERIC_TOTAL,

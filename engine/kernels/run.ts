@@ -1,4 +1,5 @@
 import { required } from '../../core/errors.ts';
+import { columnAt } from '../../core/shreds.ts';
 import type { Value } from '../../core/types/value.ts';
 import type { HashShare } from '../../planner/physical/shares.ts';
 import type { ScannedTable } from '../../planner/scanned-table.ts';
@@ -47,7 +48,7 @@ export class Run {
 
   /** Code that reads a dictionary has assumed that the column has one. */
   entriesOf({ table, column }: Dictionary): StoredDictionary {
-    const { encoding } = this.table(table).columns[column];
+    const { encoding } = columnAt(this.table(table), column);
     return required(encoding.layout === 'dictionary' ? encoding.dictionary : undefined, 'a dictionary');
   }
 

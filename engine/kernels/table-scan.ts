@@ -1,3 +1,4 @@
+import { columnAt } from '../../core/shreds.ts';
 import type { Alignment } from '../../core/types/alignment.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import { type Range, rangeContains, rangeOfType } from '../../core/types/value.ts';
@@ -69,7 +70,7 @@ export class TableScan {
     this.scanBuffers = scan.columns
       .filter((column) => column !== rowId)
       .map(({ column, index }, scanBuffer) => {
-        const stored: Late<StoredColumn> = (run) => run.table(scan.table).columns[index];
+        const stored: Late<StoredColumn> = (run) => columnAt(run.table(scan.table), index);
         const shape = this.shapeOf(column.type, index, stored);
         const spec = this.newScanBuffer(index, stored, shape.nullable);
         const isSorted = (): boolean => this.assume('sorted', (run) => stored(run).sorted);

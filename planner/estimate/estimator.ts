@@ -1,4 +1,5 @@
 import { unknownColumn } from '../../core/columns.ts';
+import { columnAt } from '../../core/shreds.ts';
 import { BIGINT } from '../../core/types/sql-type.ts';
 import { ROW_ID } from '../catalog.ts';
 import type { PlanContext } from '../context.ts';
@@ -135,7 +136,9 @@ function estimateScan({ table, columns }: Scan): RowsEstimate {
     const scanned = columns.find(({ column }) => column.id === id);
     if (!scanned) return undefined;
     const facts =
-      scanned.index === ROW_ID ? unknownColumn('row id', BIGINT, origin.rows) : table.estimates.columns[scanned.index];
+      scanned.index === ROW_ID
+        ? unknownColumn('row id', BIGINT, origin.rows)
+        : columnAt(table.estimates, scanned.index);
     return storedColumn(id, facts, origin);
   });
 }

@@ -1,3 +1,4 @@
+import { columnAt } from '../../core/shreds.ts';
 import type { Evaluator } from '../catalog.ts';
 import { ROW_ID } from '../catalog.ts';
 import { type Expr, exprKey, isConstant, isVolatile } from '../logical/expr.ts';
@@ -53,6 +54,6 @@ function picksByUniqueKey(scan: Scan, predicates: readonly Expr[]): boolean {
     if (!isEquality && !(predicate.kind === 'inList' && predicates.length === 1)) return false;
     const [operand] = predicate.args;
     const scanned = operand.kind === 'column' && scan.columns.find(({ column }) => column.id === operand.id);
-    return scanned && (scanned.index === ROW_ID || scan.table.estimates.columns[scanned.index].unique);
+    return scanned && (scanned.index === ROW_ID || columnAt(scan.table.estimates, scanned.index).unique);
   });
 }

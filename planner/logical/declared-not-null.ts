@@ -23,7 +23,7 @@ function listOf(plan: LogicalPlan): ColumnId[] {
   switch (plan.kind) {
     case 'scan':
       return plan.columns
-        .filter(({ index }) => index !== ROW_ID && plan.table.columns[index].notNull)
+        .filter(({ index }) => index !== ROW_ID && plan.table.columns.at(index)?.notNull)
         .map(({ column }) => column.id);
     case 'shared':
       return plan.columns

@@ -17,6 +17,7 @@ export const FAST_PATHS = [
   'row-count',
   'top-n',
   'shared-columns',
+  'shredding',
 ] as const;
 
 export type FastPath = (typeof FAST_PATHS)[number] | typeof SIZE_THRESHOLDS;

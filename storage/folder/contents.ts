@@ -1,5 +1,6 @@
 // Between tables in memory, which hold buffers, and tables in a manifest, which name blocks.
 
+import { columnsAndShredsOf } from '../../core/shreds.ts';
 import type { TableRules } from '../../core/table-rules.ts';
 import { spanBytes, VACANT } from '../slabs.ts';
 import { newBatchId, type StoredBatch, type StoredDictionary, type TableVersion } from '../table-version.ts';
@@ -27,7 +28,7 @@ export function memoryOf(tables: readonly LastingTable[]): Map<Memory, StoredDic
   for (const { version } of tables) {
     for (const slab of version.slabs) if (slab !== VACANT && !used.has(slab)) used.set(slab, undefined);
     for (const { live } of [...version.batches, ...version.sample]) if (live) used.set(live.bits, undefined);
-    for (const { encoding } of version.columns) {
+    for (const { encoding } of columnsAndShredsOf(version)) {
       if (encoding.layout !== 'dictionary') continue;
       const slab = version.slabs[encoding.dictionary.values.slab];
       if (encoding.dictionary.size > (used.get(slab)?.size ?? 0)) used.set(slab, encoding.dictionary);

@@ -5,7 +5,15 @@ import type { TableRules } from '../../core/table-rules.ts';
 import type { Alignment } from '../../core/types/alignment.ts';
 import type { Range } from '../../core/types/value.ts';
 import type { Packing } from '../../core/vectors/vector.ts';
-import type { Chunk, Encoding, Span, StoredColumn, StoredDictionary, TableVersion } from '../table-version.ts';
+import type {
+  Chunk,
+  Encoding,
+  Span,
+  StoredColumn,
+  StoredDictionary,
+  StoredShred,
+  TableVersion,
+} from '../table-version.ts';
 import { RULES, TYPE } from './definition-forms.ts';
 import { BIG, FLAG, FLOAT, type Form, list, oneOfNumbers, optional, record, TEXT, tag, WHOLE } from './forms.ts';
 
@@ -71,7 +79,7 @@ const ENCODING = record<Encoding>({
 
 const FLOAT_RANGE = record<NonNullable<StoredColumn['floatRange']>>({ min: ['min', FLOAT], max: ['max', FLOAT] });
 
-const COLUMN = record<StoredColumn>({
+const COLUMN_FIELDS = {
   name: ['name', TEXT],
   type: ['type', TYPE],
   notNull: ['not_null', FLAG],
@@ -86,7 +94,10 @@ const COLUMN = record<StoredColumn>({
   distinct: ['distinct', FLOAT],
   floatRange: ['float_range', optional(FLOAT_RANGE)],
   averageBytes: ['average_bytes', FLOAT],
-});
+} as const;
+
+const COLUMN = record<StoredColumn>(COLUMN_FIELDS);
+const SHRED = record<StoredShred>({ ...COLUMN_FIELDS, source: ['source', WHOLE], path: ['path', list(TEXT)] });
 
 const COMPRESSION = record<Compression>({ textBytes: ['text_bytes', WHOLE], phraseCount: ['phrases', WHOLE] });
 
@@ -115,6 +126,7 @@ const CHURN = record<TableVersion['churn']>({
 export const TABLE = record<ListedTable>({
   name: ['name', TEXT],
   columns: ['columns', list(COLUMN)],
+  shreds: ['shreds', optional(list(SHRED))],
   rules: ['rules', RULES],
   rowCount: ['rows', WHOLE],
   deadRows: ['dead_rows', WHOLE],

@@ -1,9 +1,11 @@
 // A column that one of a table's constraints or defaults involves outlasts a replace, with its type.
 
+import { placesOf } from '../../core/columns.ts';
 import { QuoinError, restate } from '../../core/errors.ts';
 import { foldCase } from '../../core/names.ts';
 import { columnsOfKey, columnsReadBy, type TableRules } from '../../core/table-rules.ts';
-import type { StoredBatch, TableVersion } from '../../storage/table-version.ts';
+import { withColumnsAt } from '../../storage/column-choice.ts';
+import type { TableVersion } from '../../storage/table-version.ts';
 
 export const SHEDDING_ADVICE = 'Replacing a table keeps its constraints and defaults; drop it first to shed them.';
 
@@ -26,14 +28,10 @@ export function withSheddingAdvice(error: unknown, rules: TableRules): unknown {
 
 /** A new version's columns in the order that the source gave, with the others at their places in the replaced table. */
 export function inSourceOrder(version: TableVersion, names: readonly string[], replaced: TableVersion): TableVersion {
-  const placeOf = new Map(version.columns.map(({ name }, place) => [name, place]));
+  const loaded = new Set(version.columns.map(({ name }) => name));
   const order = [...new Set(names)];
   for (const [place, { name }] of replaced.columns.entries()) {
-    if (placeOf.has(name) && !order.includes(name)) order.splice(place, 0, name);
+    if (loaded.has(name) && !order.includes(name)) order.splice(place, 0, name);
   }
-  const ordered = <T>(items: readonly T[]): T[] => order.map((name) => items[placeOf.get(name) as number]);
-  const reorder = (batch: StoredBatch): StoredBatch => ({ ...batch, chunks: ordered(batch.chunks) });
-  const batches = version.batches.map(reorder);
-  const sample = version.sample === version.batches ? batches : version.sample.map(reorder);
-  return { ...version, columns: ordered(version.columns), batches, sample };
+  return withColumnsAt(version, placesOf(version.columns, order));
 }

@@ -8,8 +8,8 @@ import { countNulls, forEachNull } from '../../core/vectors/bitmap.ts';
 import { nullVector } from '../../core/vectors/build.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
 import { inputError, type NamedType, type SourceBatch, type SourceColumn } from '../../formats/source-batch.ts';
+import { ShreddingWriter } from '../../storage/shredding/shredding-writer.ts';
 import type { StoredColumn } from '../../storage/table-version.ts';
-import { TableWriter } from '../../storage/table-writer.ts';
 import { HeldBuffers } from '../held-buffers.ts';
 import type { LoadHost } from '../load-host.ts';
 import { type Destination, fitColumn, widenRows } from './column-fit.ts';
@@ -56,7 +56,7 @@ export class TableSink {
   private readonly known: NameIndex<Target>;
   private readonly defaults: Defaults;
   private readonly bySourceName = new Map<string, Target>();
-  private readonly writer: TableWriter;
+  private readonly writer: ShreddingWriter;
   private readonly held = new HeldBuffers();
 
   constructor(choices: ColumnChoices, host: LoadHost) {
@@ -77,7 +77,9 @@ export class TableSink {
     this.fixed = base || choices.columns ? this.known : undefined;
     const extended = host.onConflict ? undefined : base;
     const columns = extended?.columns ?? this.targets.map(({ name, type }) => ({ name, type, notNull: false }));
-    this.writer = new TableWriter({ columns, budget, base: extended, checkpoint: () => host.checkpoint() });
+    const leastShreddedRows = host.onConflict ? Number.POSITIVE_INFINITY : host.leastShreddedRows;
+    const checkpoint = (): Promise<void> => host.checkpoint();
+    this.writer = new ShreddingWriter({ columns, budget, base: extended, checkpoint, leastShreddedRows });
   }
 
   wants(name: string): boolean {

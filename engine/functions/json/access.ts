@@ -88,3 +88,12 @@ export const JSON_ACCESS: readonly ScalarFunction[] = [false, true].flatMap((wan
     alias(`json_extract_path${suffix}`, extractPath),
   ];
 });
+
+/** What `->>` makes of the value that it finds. */
+export const JSON_AS_TEXT: ScalarFunction = scalar(
+  'jsonb_as_text',
+  ['jsonb'],
+  TEXT,
+  always(part(true, (_, document) => document)),
+  MAY_MISS,
+);

@@ -18,13 +18,14 @@ export function isTable(relation: RelationFacts): relation is StoredTable {
 export function factsOf({ name, temporary }: RelationKey, version: TableVersion, rules: TableRules): StoredTable {
   const { versionId, rowCount, deadRows } = version;
   const keyColumns = rules.keys.map(plainColumnsOfKey).flatMap((names) => (names?.length === 1 ? names : []));
-  const describe = (column: ColumnFacts): ColumnFacts => {
-    const isKey = keyColumns.includes(column.name);
+  const describe = <Facts extends ColumnFacts>(column: Facts, isKey: boolean): Facts => {
     if (deadRows === 0 && (!isKey || column.unique)) return column;
     const nullCount = Math.ceil((column.nullCount * rowCount) / Math.max(1, rowCount + deadRows));
     return { ...column, nullCount, unique: isKey || column.unique };
   };
-  return { name, temporary, versionId, rowCount, columns: version.columns.map(describe), rules };
+  const columns = version.columns.map((column) => describe(column, keyColumns.includes(column.name)));
+  const shreds = version.shreds?.map((shred) => describe(shred, false));
+  return { name, temporary, versionId, rowCount, columns, shreds, rules };
 }
 
 /**

@@ -11,14 +11,15 @@ import type { Vector } from '../../../core/vectors/vector.ts';
 import type { Recovered } from '../../../storage/folder/database-folder.ts';
 import type { LogRecord } from '../../../storage/folder/log-records.ts';
 import { Removal } from '../../../storage/removal.ts';
+import { ShreddingWriter } from '../../../storage/shredding/shredding-writer.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
-import { TableWriter } from '../../../storage/table-writer.ts';
 import { factsOf, Snapshot } from '../catalog/snapshot.ts';
 import type { VersionStore } from '../catalog/version-store.ts';
 
 export interface TableMemory {
   readonly versions: VersionStore;
   readonly budget: MemoryBudget;
+  readonly leastShreddedRows?: number;
 }
 
 export async function replay(memory: TableMemory, recovered: Recovered): Promise<Snapshot> {
@@ -32,6 +33,9 @@ export async function replay(memory: TableMemory, recovered: Recovered): Promise
   const adopted = contents.tables.map(({ version }) => ({ ...version, versionId: versions.newId() }));
   for (const version of adopted) versions.adopt(version);
 
+  // Documents that are still text cannot be shredded.
+  const replaying =
+    formatVersion === 1 ? { versions, budget: memory.budget, leastShreddedRows: Number.POSITIVE_INFINITY } : memory;
   const tables = [];
   for (const [place, { name, rules }] of contents.tables.entries()) {
     const own = recordsOf.get(name) ?? [];
@@ -42,9 +46,9 @@ export async function replay(memory: TableMemory, recovered: Recovered): Promise
     }
     let version: TableVersion = adopted[place];
     const added = own.map((record) => record.added).filter(({ rowCount }) => rowCount > 0);
-    if (added.length > 0) version = await rewrite(memory, version, added);
+    if (added.length > 0) version = await rewrite(replaying, version, added);
     const removed = removedByAll(own);
-    if (removed.length > 0) version = await rewrite(memory, version, [], Removal.ofOrdinals(version, removed));
+    if (removed.length > 0) version = await rewrite(replaying, version, [], Removal.ofOrdinals(version, removed));
     if (formatVersion === 1) version = await withDocumentsAsTapes(memory, version);
     tables.push(factsOf({ name }, version, rules));
   }
@@ -59,7 +63,7 @@ function rewrite(
   added: readonly LogRecord['added'][],
   removal?: Removal,
 ): Promise<TableVersion> {
-  const appendAll = async (writer: TableWriter): Promise<void> => {
+  const appendAll = async (writer: ShreddingWriter): Promise<void> => {
     for (const batch of added) await writer.append(batch);
   };
   return succeed(memory, base, appendAll, removal);
@@ -76,17 +80,24 @@ async function withDocumentsAsTapes(memory: TableMemory, base: TableVersion): Pr
     normalizeJsonVector(texts as VectorOf<'bytes' | 'dictionary'>, undefined, FORMAT_1_JSON);
   return succeed(memory, base, async (writer) => {
     for (const place of places) await writer.changeType(place, JSONB, convert);
+    await writer.chooseShreds();
   });
 }
 
 /** Gives up `base` for its successor. */
 async function succeed(
-  { versions, budget }: TableMemory,
+  { versions, budget, leastShreddedRows }: TableMemory,
   base: TableVersion,
-  write: (writer: TableWriter) => Promise<void>,
+  write: (writer: ShreddingWriter) => Promise<void>,
   removal?: Removal,
 ): Promise<TableVersion> {
-  const writer = new TableWriter({ columns: base.columns, budget, base, removal });
+  const writer = new ShreddingWriter({
+    columns: base.columns,
+    budget,
+    base,
+    removal,
+    leastShreddedRows,
+  });
   try {
     await write(writer);
     const version = await writer.finish(versions.newId());

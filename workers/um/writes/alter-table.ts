@@ -4,11 +4,10 @@ import type { ColumnDefinition } from '../../../core/columns.ts';
 import type { TableChange } from '../../../planner/statement.ts';
 import { shareColumns } from '../../../storage/shared-columns.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
-import { TableWriter } from '../../../storage/table-writer.ts';
 import type { Observers } from '../statements/statement-run.ts';
 import { putCheckedTable } from './checked-table.ts';
 import { CompletingSink } from './completing-sink.ts';
-import { storingCheckpoint, TableSink } from './table-sink.ts';
+import { newTableWriter, storingCheckpoint, TableSink } from './table-sink.ts';
 import type { Writing } from './writing.ts';
 
 /** Returns how many rows it has removed. */
@@ -66,7 +65,7 @@ async function withColumns(
     return adopted(writing, { ...source, versionId, columns });
   }
 
-  const writer = new TableWriter({ columns: source.columns, base: source, budget, checkpoint });
+  const writer = newTableWriter(services, task, { columns: source.columns, base: source });
   let wider: TableVersion;
   try {
     for (const [index, place] of places.entries()) if (place === undefined) await writer.addColumn(definitions[index]);

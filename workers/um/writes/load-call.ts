@@ -19,6 +19,7 @@ import { writeIn } from './commit.ts';
 import { type Admit, defaultComputer } from './load-defaults.ts';
 import { hasConstraints, storeLoaded } from './load-store.ts';
 import { keyForUpsert } from './load-upsert.ts';
+import { leastShreddedRowsOf } from './table-sink.ts';
 
 // A call of `load`, at the UM.
 
@@ -114,6 +115,7 @@ function hostFor(services: Services, task: Task, beforeStep: () => void): Omit<L
     budget,
     versionId: versions.newId(),
     threads,
+    leastShreddedRows: leastShreddedRowsOf(services),
     async runOnPP(loadTask, transfer) {
       beforeStep();
       return errands.run('read', loadTask, transfer);

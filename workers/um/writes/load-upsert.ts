@@ -11,14 +11,13 @@ import type { StoredTable } from '../../../planner/catalog.ts';
 import { storedVector, takeColumns } from '../../../storage/read-rows.ts';
 import { Removal } from '../../../storage/removal.ts';
 import { NO_ROW } from '../../../storage/row-ids.ts';
-import { TableWriter } from '../../../storage/table-writer.ts';
 import { widenRows } from '../../load/column-fit.ts';
 import type { LoadedTable } from '../../load/load-table.ts';
 import type { ConflictAction } from '../../load/protocol.ts';
 import { conflictsOn } from './conflicts.ts';
 import { SPELLED_MANY_WAYS } from './reference-sql.ts';
 import type { TableEdit } from './table-edit.ts';
-import { storingCheckpoint } from './table-sink.ts';
+import { newTableWriter, storingCheckpoint } from './table-sink.ts';
 import type { Writing } from './writing.ts';
 
 export function keyForUpsert(name: string, table: StoredTable | undefined): KeyRule {
@@ -49,7 +48,7 @@ export async function upsert(
   const removal = new Removal(base);
   const replaced: Float64Array[] = [];
   const checkpoint = storingCheckpoint(services, task);
-  const writer = new TableWriter({ columns: base.columns, base, removal, budget: services.budget, checkpoint });
+  const writer = newTableWriter(services, task, { columns: base.columns, base, removal });
   try {
     for (const [place, { name, type }] of base.columns.entries()) {
       const wider = proposed.columns[place].type;

@@ -1,7 +1,8 @@
 import type { SurveyedBatch } from '../../../core/vectors/survey.ts';
+import { SIZE_THRESHOLDS } from '../../../planner/physical/fast-paths.ts';
+import { ShreddingWriter } from '../../../storage/shredding/shredding-writer.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import type { TableWriterOptions } from '../../../storage/table-writer.ts';
-import { TableWriter } from '../../../storage/table-writer.ts';
 import { HeldBuffers } from '../../held-buffers.ts';
 import type { Services } from '../services.ts';
 import type { RowSink } from '../statements/sinks.ts';
@@ -15,17 +16,34 @@ export function storingCheckpoint({ heaps }: Services, task: Task): () => Promis
   };
 }
 
+type WrittenTable = Omit<TableWriterOptions, 'budget' | 'checkpoint'>;
+
+/** Undefined unless tests have switched shredding off, or forced it on. */
+export function leastShreddedRowsOf({ disabled }: Services): number | undefined {
+  if (disabled.has('shredding')) return Number.POSITIVE_INFINITY;
+  return disabled.has(SIZE_THRESHOLDS) ? 1 : undefined;
+}
+
+export function newTableWriter(services: Services, task: Task, table: WrittenTable): ShreddingWriter {
+  return new ShreddingWriter({
+    ...table,
+    budget: services.budget,
+    checkpoint: storingCheckpoint(services, task),
+    leastShreddedRows: leastShreddedRowsOf(services),
+  });
+}
+
 /** Writes rows as a new table version. A query's rows must come through a `CompletingSink`. */
 export class TableSink implements RowSink {
   readonly storesRows = true;
   rowCount = 0;
-  private writer: TableWriter;
+  private writer: ShreddingWriter;
   private held = new HeldBuffers();
 
   constructor(
     private readonly services: Services,
     private readonly task: Task,
-    private readonly options: Omit<TableWriterOptions, 'budget' | 'checkpoint'>,
+    private readonly options: WrittenTable,
   ) {
     this.writer = this.newWriter();
   }
@@ -58,8 +76,7 @@ export class TableSink implements RowSink {
     reclaimer.noteGarbage(Math.max(0, before - budget.used('tables')));
   }
 
-  private newWriter(): TableWriter {
-    const { services, task } = this;
-    return new TableWriter({ ...this.options, budget: services.budget, checkpoint: storingCheckpoint(services, task) });
+  private newWriter(): ShreddingWriter {
+    return newTableWriter(this.services, this.task, this.options);
   }
 }

@@ -2,7 +2,6 @@
 
 import type { StoredTable } from '../../../planner/catalog.ts';
 import { FULL_BATCH_BYTES, mergesFor } from '../../../storage/batch-merges.ts';
-import { TableWriter } from '../../../storage/table-writer.ts';
 import type { CallContext } from '../call-context.ts';
 import type { Snapshot } from '../catalog/snapshot.ts';
 import type { Services } from '../services.ts';
@@ -10,7 +9,7 @@ import { StatementRun } from '../statements/statement-run.ts';
 import { writeIn } from './commit.ts';
 import { indexOf } from './keys.ts';
 import { RowWrites } from './row-writes.ts';
-import { storingCheckpoint } from './table-sink.ts';
+import { newTableWriter } from './table-sink.ts';
 import type { Writing } from './writing.ts';
 
 /** Writers wait for one slice, which copies about this many batches. */
@@ -47,12 +46,7 @@ async function tidyTable(writing: Writing, table: StoredTable): Promise<void> {
     return;
   }
 
-  const writer = new TableWriter({
-    columns: base.columns,
-    budget,
-    base,
-    checkpoint: storingCheckpoint(services, task),
-  });
+  const writer = newTableWriter(services, task, { columns: base.columns, base });
   try {
     for (const { first, count } of merges.reverse()) await writer.merge(first, count);
     const edit = {
