@@ -9,6 +9,7 @@ import { breakdown } from './suites/breakdown.ts';
 import { churn } from './suites/churn.ts';
 import { fixedCosts, generateAndLoad } from './suites/fixed-costs.ts';
 import { interleaved, isInterleaved } from './suites/interleaved.ts';
+import { json } from './suites/json.ts';
 import { live } from './suites/live.ts';
 import { numbers } from './suites/numbers.ts';
 import { isolated } from './suites/own-process.ts';
@@ -23,6 +24,7 @@ const SUITES: Record<string, (settings: Settings) => Promise<SuiteResult | Suite
   groupings: (settings) => interleaved('groupings', settings),
   everyday: (settings) => interleaved('everyday', settings),
   numbers,
+  json,
   live,
   churn,
   stored,
@@ -62,6 +64,7 @@ Suites:
   groupings  groupings and joins in the style of the H2O db-benchmark, on ten million rows
   everyday   an analyst's questions: windows, percentiles, time zones, text cleaning, maths and self-joins
   numbers    NUMERIC beside DECIMAL, and exact quotients, on ten million rows
+  json       paths, containment, unnesting and building, on two million drifting documents
   live       a dashboard's six queries between appends, and then between writes to a table with a key
   churn      writes by key as a table grows tenfold, and a scan after a million updates
   stored     commits a second beside DuckDB on a file, and opening stored TPC-H

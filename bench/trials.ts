@@ -41,7 +41,8 @@ export async function* runTrials(
       const outcomes: Record<string, Outcome> = {};
       for (let turn = 0; turn < names.length; turn++) {
         const name = names[(round + turn) % names.length];
-        outcomes[name] = await timeOnce(engines[name], sql, query.parameters?.(seed));
+        const own = (name.startsWith('duckdb') && query.duckdbSql?.(seed)) || sql;
+        outcomes[name] = await timeOnce(engines[name], own, query.parameters?.(seed));
       }
       for (const name of query.cutsTies ? names : []) {
         outcomes[name] = await withTiesBroken(

@@ -1,4 +1,4 @@
-import { tableFilesOf } from '../data.ts';
+import { type TableFile, tableFilesOf } from '../data.ts';
 import { type Engine, openEngine } from '../engines.ts';
 import type { Figure, SuiteResult } from '../results.ts';
 import { scoresOf } from '../scorecard.ts';
@@ -22,19 +22,28 @@ export function isInterleaved(suite: string): suite is keyof typeof TITLES {
 export async function interleaved(name: keyof typeof TITLES, settings: Settings): Promise<SuiteResult> {
   const { scale = 1 } = settings;
   const choice = { name, scale, only: settings.query };
-  const files = await tableFilesOf(choice);
-  const engines: Record<string, Engine> = {};
-  for (const engine of enginesOf(settings)) {
-    const start = performance.now();
-    engines[engine] = await openEngine(engine, files, settings.workers);
-    console.error(`Loaded ${engine} in ${((performance.now() - start) / 1000).toFixed(1)} s.`);
-  }
+  const { engines } = await loadEngines(await tableFilesOf(choice), settings);
   const figures = await memoryFigures(engines);
   const scores = await scoresOf(engines, workloadOf(choice).queries, warmSchedule(settings, scale));
   return { title: `${TITLES[name]}, scale ${scale}`, scores, figures };
 }
 
-async function memoryFigures(engines: Readonly<Record<string, Engine>>): Promise<Figure[]> {
+export async function loadEngines(
+  files: readonly TableFile[],
+  settings: Settings,
+): Promise<{ engines: Record<string, Engine>; loadSeconds: Record<string, number> }> {
+  const engines: Record<string, Engine> = {};
+  const loadSeconds: Record<string, number> = {};
+  for (const engine of enginesOf(settings)) {
+    const start = performance.now();
+    engines[engine] = await openEngine(engine, files, settings.workers);
+    loadSeconds[engine] = (performance.now() - start) / 1000;
+    console.error(`Loaded ${engine} in ${loadSeconds[engine].toFixed(1)} s.`);
+  }
+  return { engines, loadSeconds };
+}
+
+export async function memoryFigures(engines: Readonly<Record<string, Engine>>): Promise<Figure[]> {
   const [quoin, duckdb] = [await engines.quoin.tableBytes?.(), await engines['duckdb-compressed']?.tableBytes?.()];
   const figures = quoin === undefined ? [] : [{ name: "Quoin's tables", value: quoin / 1e6, unit: 'MB' }];
   return duckdb ? [...figures, { name: "DuckDB's, compressed", value: duckdb / 1e6, unit: 'MB' }] : figures;

@@ -2,6 +2,7 @@ import type { Scalar } from '../engines.ts';
 import { eventsWorkload } from './events.ts';
 import { everydayWorkload } from './everyday.ts';
 import { groupingsWorkload } from './groupings.ts';
+import { jsonWorkload } from './json.ts';
 import { numbersWorkload } from './numbers.ts';
 import { operatorsWorkload } from './operators.ts';
 import { scrambledWorkload, tpchWorkload } from './tpch.ts';
@@ -11,6 +12,8 @@ export interface BenchQuery {
   readonly name: string;
   /** Each seed gives other parameters, so that no engine can profit from having seen the text before. */
   sql(seed: number): string;
+  /** Where DuckDB has other functions for the same question. */
+  duckdbSql?(seed: number): string;
   parameters?(seed: number): Scalar[];
   /** How far apart the engines' numbers may be, as a share of them, where they compute in different types. */
   readonly tolerance?: number;
@@ -39,6 +42,7 @@ const WORKLOADS = {
   weblog: webLogWorkload,
   groupings: groupingsWorkload,
   everyday: everydayWorkload,
+  json: jsonWorkload,
 };
 
 /** Plain data, so that another process can make the same workload. */
