@@ -87,6 +87,7 @@ export const SCALARS: ByType = {
     'round({numeric}, 2)',
     '({decimal} / 3)::numeric(12,2)',
     "case when jsonb_typeof({jsonb}) = 'number' then $0::numeric(12,2) end",
+    "({jsonb} ->> 'n')::numeric(12,2)",
     "case when ({jsonb} ->> 'n') ~ '^-?[0-9.]+$' then ($0 ->> 'n')::numeric(12,2) end",
   ],
   real: ['({real} + {real})', '(- {real})', 'abs({real})', '({int} % 9)::real', '({real} * 2::real)'],
@@ -212,6 +213,9 @@ export const SCALARS: ByType = {
     '(({int}, {uuid}) is distinct from ({int}, {uuid}))',
     '({jsonb} @> {jsonb})',
     "({jsonb} ? 's')",
+    `({jsonb} @> '{"n": 1, "s": "a"}')`,
+    `({jsonb} @> '{"o": {"b": true}}')`,
+    "({jsonb} -> 'o' ->> 'b')::boolean",
   ],
   date: [
     '({date} + {int} % 400)',

@@ -136,6 +136,9 @@ export const VALUES: Readonly<Record<Type, readonly string[]>> = {
     '["é", 2, [3]]',
     '{"n": 1, "s": "a"}',
     '{"n": 1.00, "s": "a"}',
+    '{"n": 2, "s": "b", "o": {"s": "a", "b": true}}',
+    '{"n": "3", "s": "", "o": {"b": false}}',
+    '{"n": 130, "s": true, "o": {"s": "b", "b": true}}',
     '{"s": "a rather long \\"value\\"", "n": -2.5, "o": {"s": "日本語", "n": null}}',
   ],
 };

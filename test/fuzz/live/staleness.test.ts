@@ -1,4 +1,5 @@
 import { afterAll, beforeAll, expect, test } from 'vitest';
+import { SIZE_THRESHOLDS } from '../../../dist/planner/physical/fast-paths.js';
 import { Postgres } from '../../support/postgres.ts';
 import { Random } from '../random.ts';
 import { type Outcome, Trial } from '../trial.ts';
@@ -27,7 +28,9 @@ async function play(trial: Trial, round: LiveRound, timeoutMs?: number): Promise
 }
 
 function roundOf(fact: Topic, number: number, disabled: readonly string[]): LiveRound {
-  return roundAbout(fact, new Random(`${fact} ${number}`), { workers: 0, joinMode: 'auto', tuning: { disabled } });
+  // Otherwise only a large table has shreds.
+  const tuning = { disabled: fact === 'shreds' ? [...disabled, SIZE_THRESHOLDS] : disabled };
+  return roundAbout(fact, new Random(`${fact} ${number}`), { workers: 0, joinMode: 'auto', tuning });
 }
 
 /** Stale code may write anywhere in its heap, so it gets a database of its own. */

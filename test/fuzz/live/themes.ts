@@ -18,6 +18,20 @@ type Column = keyof typeof ORDINARY;
 const COLUMNS = Object.keys(ORDINARY) as Column[];
 const DEFINITION = 'id int, k int, g bigint, w bigint, m numeric(12,2), x numeric, s text, d date';
 
+/** The SQL of each kind of value in the document of row `i`. */
+const JSON_VALUES = {
+  word: "'v' || i % 4",
+  digits: '(i % 5)::text',
+  small: 'i % 5',
+  large: 'i % 3 * 3000000000',
+  price: 'i % 6 * 0.50',
+  tiny: 'i % 3 * 0.000000001',
+  flag: 'i % 3 = 0',
+  sparse: 'case when i % 4 = 0 then i % 5 end',
+  list: "jsonb_build_array(i % 2, 'v1')",
+  object: "jsonb_build_object('s', 'v' || i % 2)",
+};
+
 /** `one` has one row, `dim` a few, and `big` up to more than a batch. */
 const TABLES = ['big', 'dim', 'one'] as const;
 type Table = (typeof TABLES)[number];
@@ -26,6 +40,7 @@ type Table = (typeof TABLES)[number];
 export class Writer {
   /** The `i` of each table's next row. */
   private readonly next = { big: 0, dim: 0, one: 0 };
+  private nextDocument = 0;
 
   constructor(
     readonly random: Random,
@@ -38,7 +53,10 @@ export class Writer {
     const view = 'create table viewed as select id, k, s from dim; create view seen as select id, k, s from viewed';
     const keyed = `create table keyed (a int, b int, constraint pair primary key (a, b));
       insert into keyed select i % 4, i / 4 from generate_series(0, 15) as rows (i)`;
-    return ['drop view if exists seen; drop table if exists viewed, keyed', ...tables, view, keyed].join(';\n');
+    const docs = `create table docs (id int, doc jsonb); ${this.documents(40, 0)}`;
+    return ['drop view if exists seen; drop table if exists viewed, keyed, docs', ...tables, view, keyed, docs].join(
+      ';\n',
+    );
   }
 
   table(): Table {
@@ -52,6 +70,24 @@ export class Writer {
     const first = this.next[table];
     this.next[table] += count;
     return `insert into ${table} (${COLUMNS}) select ${values.join(', ')} from generate_series(${first}, ${first + count - 1}) as rows (i)`;
+  }
+
+  /** Adds documents whose keys each have, at this chance, another kind of value or none. */
+  documents(count: number, drift: number): string {
+    const { random } = this;
+    const valueOf = (usual: keyof typeof JSON_VALUES): string =>
+      JSON_VALUES[random.chance(drift) ? random.pick(Object.keys(JSON_VALUES) as (typeof usual)[]) : usual];
+    const members = (usual: Record<string, keyof typeof JSON_VALUES>): string[] =>
+      Object.entries(usual).map(([key, kind]) => `'${random.chance(drift / 3) ? `${key}2` : key}', ${valueOf(kind)}`);
+    const inner = `jsonb_build_object(${members({ s: 'word', b: 'flag' })})`;
+    const all = [
+      ...members({ s: 'word', n: 'small', m: 'price' }),
+      `'o', ${random.chance(drift / 2) ? valueOf('list') : inner}`,
+    ];
+    const first = this.nextDocument;
+    this.nextDocument += count;
+    return `insert into docs select i, case when i % 11 <> 5 then jsonb_build_object(${all}) end
+      from generate_series(${first}, ${first + count - 1}) as rows (i)`;
   }
 
   replace(table: Table, count: number): string {
@@ -263,6 +299,24 @@ export const THEMES: Readonly<Record<Topic, Theme>> = {
       (writer) => writer.append(writer.table(), 1, { s: ["'new'", "''", "'é'", "'v7'", "'a rather long value'"] }),
       (writer) => writer.append('big', writer.random.pick([5, 130, 280]), { s: ["'w' || i"] }),
       (writer) => `update ${writer.table()} set s = 'new' where s = 'v0'`,
+    ],
+  },
+  shreds: {
+    templates: [
+      "select doc ->> 's', doc -> 'o' ->> 'b', count(*) from docs group by 1, 2",
+      "select doc ->> 'n', doc ->> 'm', doc ->> 'n2', count(doc #>> '{o,s}') from docs group by 1, 2, 3",
+      "select count(*) from docs where doc ->> 's' = {text} or doc -> 'o' ->> 's' is null",
+      "select sum((doc ->> 'n')::numeric)::text, max((doc -> 'n')::float8) from docs where jsonb_typeof(doc -> 'n') = 'number'",
+      "select sum((doc -> 'm')::bigint)::text from docs where jsonb_typeof(doc -> 'm') = 'number' and id > {small}",
+      `select count(*) from docs where doc @> '{"s": "v1", "o": {"b": true} }' or doc @> '{"n": 2}'`,
+      `select count(*) filter (where doc @> '{"m": 1}'), count(*) filter (where doc -> 'o' @> '{"s": "v1"}') from docs`,
+      "select dim.id, count(doc ->> 'n') from dim left join docs on doc ->> 's' = dim.s group by 1",
+    ],
+    writes: [
+      (writer) => writer.documents(writer.random.pick([1, 2, 10, 30]), 0.5),
+      (writer) => `delete from docs where id % 8 <> 0; ${writer.documents(30, 0.7)}`,
+      (writer) =>
+        `update docs set doc = doc || jsonb_build_object('n', doc -> 's') where id % 9 = ${writer.random.between(0, 8)}`,
     ],
   },
   names: {
