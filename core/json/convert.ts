@@ -1,6 +1,5 @@
 import { withWorkbench } from '../vectors/workbench.ts';
 import { FAULT, jsonError } from './faults.ts';
-import { countItems } from './find.ts';
 import { normalizeOnBench } from './normalize.ts';
 import { MOST_TEXT_PER_BYTE, measureText, SHORT_TAPE, writeJson } from './write.ts';
 
@@ -38,9 +37,4 @@ export function textOfTape(tape: Uint8Array): string {
 /** No less than the bytes of a tape's text, and seldom much more. */
 export function textLengthOfTape(tape: Uint8Array): number {
   return withWorkbench((bench) => bench.run(measureText, bench.place(tape)));
-}
-
-/** The elements or members at the top of a document. */
-export function itemsInTape(tape: Uint8Array): number {
-  return withWorkbench((bench) => bench.run(countItems, bench.place(tape)));
 }

@@ -160,6 +160,10 @@ const RULES: readonly (readonly [Rule, names: string])[] = [
   [linear(4), 'reverse jsonb_array_length json_array_length'],
   [linear(20), '-> #> ? jsonb_extract_path json_extract_path'],
   [linear(20, MOST_TEXT_PER_BYTE), '->> #>> jsonb_as_text jsonb_extract_path_text json_extract_path_text'],
+  [
+    growing(linear(20, 12), () => LONGEST_NUMBER),
+    'jsonb_array_elements jsonb_array_elements_text jsonb_object_keys jsonb_each jsonb_each_text',
+  ],
   [linear(20, 2), 'upper lower'],
   [growing(linear(4, 0), () => LONGEST_NUMBER), 'md5 sha224 sha256 sha384 sha512'],
   [search(1), 'like position strpos split_part btrim ltrim rtrim'],

@@ -1,6 +1,6 @@
 import { QuoinError } from '../../core/errors.ts';
 import { checkJsHeap, NEGLIGIBLE_JS_BYTES } from '../../core/js-heap.ts';
-import { itemsInTape, textLengthOfTape } from '../../core/json/convert.ts';
+import { textLengthOfTape } from '../../core/json/convert.ts';
 import { MOST_TEXT_PER_BYTE, SHORT_TAPE } from '../../core/json/write.ts';
 import { megabytes } from '../../core/memory-budget.ts';
 import type { Value } from '../../core/types/value.ts';
@@ -18,11 +18,6 @@ const LEAN_FUNCTIONS = namesIn(
   'upper lower ascii like ilike concat concat_ws',
   'sha224 sha256 sha384 sha512 convert_to convert_from get_byte jsonb_build_array jsonb_build_object',
 );
-/** These are lean too, but for a few small objects for each item at the top of a document. */
-const SHALLOW_FUNCTIONS = namesIn(
-  'jsonb_array_elements jsonb_array_elements_text jsonb_object_keys jsonb_each jsonb_each_text',
-);
-const BYTES_PER_ITEM = 160;
 /** A string has up to two bytes a character, and its UTF-8 up to three. */
 const BYTES_PER_CHARACTER = { inJs: 2, encoded: 3 } as const;
 
@@ -72,11 +67,7 @@ export class HostCallGuard {
   }
 
   private neededFor(field: FieldFormat): number {
-    const length = this.lengthOf(field);
-    const isShallow = SHALLOW_FUNCTIONS.has(this.name);
-    if (!isShallow && !LEAN_FUNCTIONS.has(this.name)) return USUAL_EXPANSION * length;
-    if (!isShallow || field.type.kind !== 'jsonb') return LEAN_EXPANSION * length;
-    return LEAN_EXPANSION * length + BYTES_PER_ITEM * itemsInTape(this.bytesOf(field));
+    return (LEAN_FUNCTIONS.has(this.name) ? LEAN_EXPANSION : USUAL_EXPANSION) * this.lengthOf(field);
   }
 
   private check(jsBytes: number, allBytes: number, what: string): void {
