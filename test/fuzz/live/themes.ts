@@ -75,14 +75,14 @@ export class Writer {
   /** Adds documents whose keys each have, at this chance, another kind of value or none. */
   documents(count: number, drift: number): string {
     const { random } = this;
-    const valueOf = (usual: keyof typeof JSON_VALUES): string =>
+    const valueLike = (usual: keyof typeof JSON_VALUES): string =>
       JSON_VALUES[random.chance(drift) ? random.pick(Object.keys(JSON_VALUES) as (typeof usual)[]) : usual];
     const members = (usual: Record<string, keyof typeof JSON_VALUES>): string[] =>
-      Object.entries(usual).map(([key, kind]) => `'${random.chance(drift / 3) ? `${key}2` : key}', ${valueOf(kind)}`);
+      Object.entries(usual).map(([key, kind]) => `'${random.chance(drift / 3) ? `${key}2` : key}', ${valueLike(kind)}`);
     const inner = `jsonb_build_object(${members({ s: 'word', b: 'flag' })})`;
     const all = [
       ...members({ s: 'word', n: 'small', m: 'price' }),
-      `'o', ${random.chance(drift / 2) ? valueOf('list') : inner}`,
+      `'o', ${random.chance(drift / 2) ? valueLike('list') : inner}`,
     ];
     const first = this.nextDocument;
     this.nextDocument += count;
