@@ -5,6 +5,7 @@ import {
   arrayOf,
   INTERVAL,
   JSON_TYPE,
+  JSONPATH,
   NUMERIC,
   type SqlType,
   TEXT,
@@ -77,7 +78,7 @@ export function rememberedNameOf({ type, asText }: SavedColumn): string | undefi
   if (type.kind === 'array') return typeKey(type);
   if (type.kind === 'numeric') return type.scales && `NUMERIC, least scale ${type.scales.minScale}`;
   if (type.kind === 'text') return typeKey(type) === typeKey(TEXT) ? undefined : typeKey(type);
-  return asText || type.kind === 'json' ? typeName(type) : undefined;
+  return asText || type.kind === 'json' || type.kind === 'jsonpath' ? typeName(type) : undefined;
 }
 
 /** A column as it was saved. A name that this version does not know, or that does not suit it, changes nothing. */
@@ -92,7 +93,7 @@ export function restoreType(column: TypedVector, rememberedName: unknown, firstR
 
 function typeNamed(name: string): SqlType | undefined {
   const [, word, digits, collation] = /^(TEXT|VARCHAR|CHAR|BPCHAR)(?:\(([1-9]\d{0,7})\))?(?: (.+))?$/.exec(name) ?? [];
-  if (!word) return [INTERVAL, TIME, JSON_TYPE].find((known) => typeName(known) === name);
+  if (!word) return [INTERVAL, TIME, JSON_TYPE, JSONPATH].find((known) => typeName(known) === name);
   const form = word === 'TEXT' ? undefined : word === 'VARCHAR' ? 'varchar' : 'char';
   const text: TextType = { kind: 'text', form, length: form && digits ? Number(digits) : undefined, collation };
   return text;

@@ -94,6 +94,11 @@ function leadingGroup(number: ExactNumber): { place: number; digits: bigint } {
 }
 
 export function divide(a: ExactNumber, b: ExactNumber): ExactNumber {
+  return toNumeric(unboundedQuotient(a, b));
+}
+
+/** With all of PostgreSQL's digits, even past 38. */
+export function unboundedQuotient(a: ExactNumber, b: ExactNumber): ExactNumber {
   checkDivisor(b.unscaled);
   const [top, bottom] = [leadingGroup(a), leadingGroup(b)];
   const place = top.place - bottom.place - (top.digits <= bottom.digits ? 1 : 0);
@@ -101,5 +106,5 @@ export function divide(a: ExactNumber, b: ExactNumber): ExactNumber {
   const [x, y] = atCommonScale([a, b]).digits;
   // One more digit decides the rounding.
   const longer = (x * powerOfTen(scale + 1)) / y;
-  return toNumeric({ unscaled: rescale(longer, scale + 1, scale), scale });
+  return { unscaled: rescale(longer, scale + 1, scale), scale };
 }

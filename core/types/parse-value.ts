@@ -1,3 +1,4 @@
+import { canonicalPath } from '../jsonpath/write.ts';
 import { packArray } from './array.ts';
 import { type ExactNumber, nearestReal, readExactNumber, withoutSeparators } from './decimal.ts';
 import { checkedJson } from './json-text.ts';
@@ -58,6 +59,8 @@ export function parseValue(text: string, type: SqlType, now?: bigint): Value {
       const values = items.map((item) => (item === null ? null : parseValue(item, type.item, now)));
       return packArray(values, type.item, lower);
     }
+    case 'jsonpath':
+      return canonicalPath(text);
     case 'interval':
       return parseInterval(text, resolutionOf(type));
     default:
@@ -95,7 +98,7 @@ function parseInteger(text: string, type: SqlType): bigint {
   return withinType(sign === '-' ? -BigInt(digits) : BigInt(digits), type, text);
 }
 
-function parseExact(text: string, type: SqlType): ExactNumber {
+export function parseExact(text: string, type: SqlType): ExactNumber {
   const [, sign, digits] = WHOLE_NUMBER.exec(text.trim().replace(DIGIT_SEPARATOR, '')) ?? [];
   const isInOtherBase = digits !== undefined && /^0[xob]/i.test(digits);
   const number = isInOtherBase

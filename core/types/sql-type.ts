@@ -15,6 +15,7 @@ export type SimpleKind =
   | 'uuid'
   | 'json'
   | 'jsonb'
+  | 'jsonpath'
   | 'date'
   | 'time'
   | 'timestamp'
@@ -97,6 +98,7 @@ export const BYTEA: SqlType = { kind: 'bytea' };
 export const UUID: SqlType = { kind: 'uuid' };
 export const JSON_TYPE: SqlType = { kind: 'json' };
 export const JSONB: SqlType = { kind: 'jsonb' };
+export const JSONPATH: SqlType = { kind: 'jsonpath' };
 export const DATE: SqlType = { kind: 'date' };
 export const TIME: SqlType = { kind: 'time' };
 export const TIMESTAMP: SqlType = { kind: 'timestamp' };
@@ -167,7 +169,7 @@ export const holdsRows = (type: SqlType): boolean => holdsType(type, ({ kind }) 
 
 /** Whether a value's bytes are the UTF-8 of its text. */
 export function isHeldAsText({ kind }: SqlType): boolean {
-  return kind === 'text' || kind === 'json' || kind === 'record';
+  return kind === 'text' || kind === 'json' || kind === 'jsonpath' || kind === 'record';
 }
 
 export function isDocument(type: SqlType): boolean {
@@ -176,7 +178,7 @@ export function isDocument(type: SqlType): boolean {
 
 /** Whether values are strings of bytes, compared byte by byte. */
 export function isBytes(type: SqlType): boolean {
-  if (type.kind === 'json' || isComposite(type)) return true;
+  if (type.kind === 'json' || type.kind === 'jsonpath' || isComposite(type)) return true;
   return type.kind === 'text' || type.kind === 'bytea' || type.kind === 'uuid' || type.kind === 'jsonb';
 }
 

@@ -57,7 +57,7 @@ export function findTimeZone(name: string): TimeZone | undefined {
   return zone;
 }
 
-function abbreviatedZone(lower: string): TimeZone | undefined {
+export function abbreviatedZone(lower: string): TimeZone | undefined {
   const [hours, place] = [HOURS_OF_ABBREVIATION.get(lower), PLACE_OF_ABBREVIATION.get(lower)];
   if (place) return findTimeZone(place);
   if (hours === undefined) return lower === 'msk' ? MSK : undefined;

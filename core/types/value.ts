@@ -22,7 +22,7 @@ export interface Interval {
  * | TIME | bigint, microseconds since midnight |
  * | TIMESTAMP, TIMESTAMPTZ | bigint, microseconds since 1970-01-01 UTC |
  * | REAL, DOUBLE | number |
- * | TEXT, JSON, JSONB | string; JSONB in PostgreSQL's canonical text, though vectors and kernels hold its tape |
+ * | TEXT, JSON, JSONB, JSONPATH | string; JSONB in PostgreSQL's canonical text, though vectors and kernels hold its tape |
  * | a row | string, as PostgreSQL prints it |
  * | BYTEA, UUID | Uint8Array |
  * | arrays | Uint8Array, as `array.ts` packs it |

@@ -17,6 +17,7 @@ import {
 } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { bytesAsJsonb } from '../../planner/typing/costly-literals.ts';
+import { costOfJsonTable, costOfPath } from './path-costs.ts';
 
 /** No value is longer, since a heap is not. */
 export const ANY_LENGTH: number = 2 ** 32;
@@ -170,6 +171,10 @@ const RULES: readonly (readonly [Rule, names: string])[] = [
   [search(4), 'ilike'],
   [() => ({ steps: ANY_LENGTH, bytes: LONGEST_NUMBER }), 'series_length series_value'],
   [containment, '@> <@ &&'],
+  [costOfPath, '@? @@ json_answer jsonb_path_exists jsonb_path_match jsonb_path_query_array jsonb_path_query_first'],
+  [costOfPath, 'jsonb_path_exists_tz jsonb_path_match_tz jsonb_path_query_array_tz jsonb_path_query_first_tz'],
+  [costOfJsonTable, 'json_table_rows'],
+  [linear(20), 'json_answer_text'],
   [substring, 'substring'],
   [concatenation, '||'],
   [growing(linear(1), (args) => args.length * args[0].bytes), 'concat_ws'],
@@ -212,7 +217,7 @@ export function costOfCast(operand: SizedOperand, to: SqlType): Cost {
     )([operand], bytes);
   if (to.kind === 'text') return linear(1, type.kind === 'bytea' || type.kind === 'uuid' ? 3 : 1)([operand], bytes);
   if (to.kind === 'json') return linear(20, type.kind === 'jsonb' ? MOST_TEXT_PER_BYTE : 1)([operand], bytes);
-  if (to.kind !== 'jsonb') return general([operand], bytes);
+  if (to.kind !== 'jsonb' && to.kind !== 'jsonpath') return general([operand], bytes);
   const steps = stepsInJs(bytes);
   return {
     steps,

@@ -26,6 +26,7 @@ import { byFormula, largestMagnitude, shifted, within } from './formula.ts';
 import { JSON_FROM_TEXT } from './json/from-text.ts';
 import { JSON_ORDER_KEY } from './json/order.ts';
 import { jsonToScalar } from './json/to-scalar.ts';
+import { PATH_FROM_TEXT } from './jsonpath/paths.ts';
 import { doubleToDecimal, exactFloat } from './numbers/float-to-decimal.ts';
 import { checkOverflow, checkUnderflow, exactToDouble, roundedTo } from './numbers/floats.ts';
 import { EXACT_TO_NUMERIC, FLOAT_TO_NUMERIC, NUMERIC_TO_DOUBLE, toFixed } from './numbers/numeric-casts.ts';
@@ -46,6 +47,7 @@ export function castImplementation(from: SqlType, to: SqlType): Implementation {
   if (to.kind === 'text') return toText(from);
   if (from.kind === 'jsonb' && to.kind === 'json') return toText(from);
   if (from.kind === 'json') return JSON_FROM_TEXT;
+  if (to.kind === 'jsonpath') return PATH_FROM_TEXT;
   if (from.kind === 'text' && to.kind === 'jsonb') return JSON_FROM_TEXT;
   if (from.kind === 'text') return fromText(to, (text) => parseValue(text, to));
   if (from.kind === 'jsonb') return to.kind === 'bytea' ? JSON_ORDER_KEY : jsonToScalar(to);

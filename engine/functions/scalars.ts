@@ -24,6 +24,8 @@ import { JSON_POPULATING } from './json-text/populate.ts';
 import { JSON_TEXT_CHECKS, JSON_TEXT_OPERATORS, JSON_TEXT_READING } from './json-text/reading.ts';
 import { JSON_TEXT_SETS } from './json-text/sets.ts';
 import { JSON_TEXT_PIECES, JSON_TEXT_WRITING } from './json-text/writing.ts';
+import { JSON_PATHS } from './jsonpath/functions.ts';
+import { JSON_QUESTIONS } from './jsonpath/questions.ts';
 import { LIKE } from './like.ts';
 import { ARITHMETIC } from './numbers/arithmetic.ts';
 import { BITS } from './numbers/bits.ts';
@@ -72,6 +74,7 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
   ...JSON_INSPECTION,
   ...JSON_COMBINATIONS,
   ...JSON_OPERATIONS,
+  ...JSON_PATHS,
   ...TIME_ARITHMETIC,
   ...EXTRACT,
   ...TRUNCATION,
@@ -111,6 +114,7 @@ export const INTERNAL_FUNCTIONS: readonly ScalarFunction[] = [
   ...RECORD_FUNCTIONS,
   JSON_AS_TEXT,
   INTERVAL_AT_RESOLUTION,
+  ...JSON_QUESTIONS,
   ...FUSED_QUOTIENTS,
   NUMERIC_TOTAL,
   WIDE_INTERPOLATION,

@@ -32,6 +32,7 @@ function arrowTypeOf(type: SqlType): arrow.DataType {
     case 'text':
     case 'record':
     case 'json':
+    case 'jsonpath':
     case 'jsonb':
       return new arrow.Utf8();
     case 'bytea':

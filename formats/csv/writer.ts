@@ -1,6 +1,6 @@
 import { formatValue } from '../../core/types/format-value.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
-import { isDocument } from '../../core/types/sql-type.ts';
+import { isDocument, isHeldAsText } from '../../core/types/sql-type.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
@@ -95,7 +95,7 @@ function csvDialect(columns: readonly NamedType[], settings: CsvSettings): Diale
     // A reader takes rows of bare delimiters at the end for a spreadsheet's leftovers, unless the last has no line end.
     closing: (lines) => (columns.length > 1 && endsWithLine(lines, nullRow) ? lines.subarray(0, -1) : lines),
     quote(bench, cells, count, type) {
-      if (onlyTextNeedsQuotes && type.kind !== 'text' && !isDocument(type)) return;
+      if (onlyTextNeedsQuotes && !isHeldAsText(type) && !isDocument(type)) return;
       const out = bench.take(2 * bench.run(MEASURE_CELLS, cells, count) + `"'"`.length * count);
       const rules = [delimiter.charCodeAt(0), Number(escapes(type)), nullBytes.length, nullBytes.at(0) ?? 0] as const;
       bench.run(QUOTE_FIELDS, cells, count, bench.place(DOUBTFUL_LENGTHS), ...rules, out);

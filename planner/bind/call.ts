@@ -47,7 +47,25 @@ export interface Resolved<S extends Signature> {
 export function callFunction(context: PlanContext, name: string, args: readonly Expr[]): Expr {
   const overloads = context.functions.scalars.get(name);
   if (!overloads) throw unknownFunction(context.functions, name);
-  return callOverload(name, overloads, args);
+  const declared = overloads[0].traits.user?.args;
+  return callOverload(
+    name,
+    overloads,
+    declared ? args.map((arg, index) => asDeclaredArray(name, arg, declared[index])) : args,
+  );
+}
+
+/** A signature cannot name every type of array, so a function of the user's own takes `any` in such a place. */
+function asDeclaredArray(name: string, arg: Expr, type: SqlType | undefined): Expr {
+  if (type?.kind !== 'array') return arg;
+  const item = arg.type.kind === 'array' ? arg.type.item.kind : undefined;
+  const fits =
+    item !== undefined && (item === 'null' || item === type.item.kind || castsImplicitly(item, type.item.kind));
+  if (fits || isUntyped(arg) || isUnknown(arg)) return castTo(arg, type);
+  throw new QuoinError(
+    'no_matching_overload',
+    `${name} takes ${typeName(type)}, not ${typeName(arg.type)}. Add a cast.`,
+  );
 }
 
 export function callInternal(context: PlanContext, name: string, args: readonly Expr[]): Expr {

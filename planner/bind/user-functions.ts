@@ -2,7 +2,8 @@
 
 import { QuoinError, restate } from '../../core/errors.ts';
 import { foldCase } from '../../core/names.ts';
-import { NUMERIC, type SqlType } from '../../core/types/sql-type.ts';
+import { arrayOf, NUMERIC, type SqlType, TEXT } from '../../core/types/sql-type.ts';
+import { withoutResolution } from '../../core/types/time-resolution.ts';
 import type { FunctionRequest, UserFunction } from '../../core/user-function.ts';
 import type { FunctionCatalog, ScalarSignature } from '../catalog.ts';
 import { type ParsedStatement, parseSql } from '../parse/parse.ts';
@@ -17,22 +18,24 @@ export function checkNameIsFree(
   bind: (call: ParsedStatement) => unknown,
 ): void {
   const folded = foldCase(name);
-  try {
-    bind(parseSql(`select ${name}(${args.map(() => 'null')})`)[0]);
-  } catch (error) {
-    if (!(error instanceof QuoinError)) throw error;
-    const isTaken = builtIn.scalars.has(folded) || builtIn.internals.has(folded);
-    if (!isTaken && error.message.startsWith(unknownFunction(builtIn, folded).message)) return;
-  }
+  const isUnknown = (count: number): boolean => {
+    try {
+      bind(parseSql(`select ${name}(${new Array(count).fill('null')})`)[0]);
+      return false;
+    } catch (error) {
+      if (!(error instanceof QuoinError)) throw error;
+      return error.message.startsWith(unknownFunction(builtIn, folded).message);
+    }
+  };
+  if (!builtIn.scalars.has(folded) && !builtIn.internals.has(folded) && [0, 1, args.length].every(isUnknown)) return;
   throw new QuoinError('INPUT', `Cannot define ${name}: SQL already uses that name. Choose another.`);
 }
 
 /** As in PostgreSQL, a length or a precision of time means nothing here. An argument takes any NUMERIC. */
 export function typesOfFunction({ name, args, returns }: FunctionRequest): Pick<UserFunction, 'args' | 'returns'> {
-  const read = (written: string): SqlType => {
+  const read = (written: string, isArgument: boolean): SqlType => {
     try {
-      const type = typeNamed(written);
-      return type.kind === 'text' || 'resolution' in type ? { kind: type.kind as 'text' } : type;
+      return withoutModifiers(typeNamed(written), isArgument);
     } catch (error) {
       if (!(error instanceof QuoinError)) throw error;
       const reason =
@@ -40,7 +43,13 @@ export function typesOfFunction({ name, args, returns }: FunctionRequest): Pick<
       throw restate(error, `Cannot define ${name}. ${reason}`, { position: undefined });
     }
   };
-  return { args: args.map(read).map((type) => (type.kind === 'decimal' ? NUMERIC : type)), returns: read(returns) };
+  return { args: args.map((written) => read(written, true)), returns: read(returns, false) };
+}
+
+function withoutModifiers(type: SqlType, isArgument: boolean): SqlType {
+  if (type.kind === 'array') return arrayOf(withoutModifiers(type.item, isArgument));
+  if (type.kind === 'decimal') return isArgument ? NUMERIC : type;
+  return type.kind === 'text' ? TEXT : withoutResolution(type);
 }
 
 function typeNamed(written: string): SqlType {
@@ -61,7 +70,7 @@ export function withUserFunction(
   const { id, name, args, returns } = user;
   const signature: ScalarSignature = {
     traits: { id, name, strict: !nulls, makesNulls: true, volatile, canFail: true, user },
-    parameters: args.map(({ kind }) => kind),
+    parameters: args.map(({ kind }) => (kind === 'array' ? 'any' : kind)),
     returns: () => returns,
   };
   const scalars = new Map([...functions.scalars].filter(([known]) => foldCase(known) !== foldCase(name)));

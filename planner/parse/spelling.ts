@@ -101,6 +101,8 @@ class Speller {
     let at = start;
     const command = node.AlterTableCmd as Tree | undefined;
     if (command?.name) at = this.spell(command, 'name', at);
+    const column = node.JsonTableColumn as Tree | undefined;
+    if (column?.name) this.spell(column, 'name', column.location as number);
     // A foreign key lists its own columns after the table that it refers to.
     for (const field in node.fk_attrs ? { conname: undefined, fk_attrs: undefined, ...node } : node) {
       const value = node[field];

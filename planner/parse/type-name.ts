@@ -31,6 +31,7 @@ const KINDS: ReadonlyMap<string, SimpleKind> = new Map([
   ['uuid', 'uuid'],
   ['json', 'json'],
   ['jsonb', 'jsonb'],
+  ['jsonpath', 'jsonpath'],
   ['date', 'date'],
   ['time', 'time'],
   ['timestamp', 'timestamp'],
@@ -39,7 +40,7 @@ const KINDS: ReadonlyMap<string, SimpleKind> = new Map([
 ]);
 
 const OTHER_POSTGRES_TYPES =
-  /^(jsonpath|timetz|(small|big)?serial[248]?|money|bit|varbit|xml|inet|cidr|macaddr8?|point|line|lseg|box|path|polygon|circle|tsvector|tsquery|\w+range|oid|reg\w+|name|char|record)$/;
+  /^(timetz|(small|big)?serial[248]?|money|bit|varbit|xml|inet|cidr|macaddr8?|point|line|lseg|box|path|polygon|circle|tsvector|tsquery|\w+range|oid|reg\w+|name|char|record)$/;
 
 const SPELLINGS = ['boolean', 'smallint', 'integer', 'bigint', 'real', 'decimal', 'numeric', ...KINDS.keys()];
 

@@ -199,6 +199,12 @@ function convertLiteral(
 }
 
 export function requireComparable(type: SqlType): void {
+  if (holdsType(type, ({ kind }) => kind === 'jsonpath')) {
+    throw new QuoinError(
+      'no_matching_overload',
+      'JSON paths cannot be compared, grouped or sorted. Cast them to TEXT.',
+    );
+  }
   if (!holdsType(type, ({ kind }) => kind === 'json')) return;
   throw new QuoinError(
     'no_matching_overload',

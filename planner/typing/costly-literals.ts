@@ -4,6 +4,7 @@ import type { SqlType } from '../../core/types/sql-type.ts';
 /** Documents and byte strings are read in linear time, and are often long. */
 const LONGEST_DOCUMENT = 64 * 1024;
 const LONGEST_SCALAR = 1024;
+const LONGEST_PATH = 16 * 1024;
 const LARGE_EXPONENT = /(?:^|[\s,:[])-?[\d.]+e[+-]?(\d{2,})(?=[\s,\]}]|$)/gi;
 
 /** The most bytes that JSON text can take as JSONB, which spaces it out and spells a number such as `1e9999` in full. */
@@ -19,6 +20,7 @@ export function isCostlyToRead(text: string, type: SqlType): boolean {
   if (kind === 'array') return parseArray(text).some((item) => item !== null && isCostlyToRead(item, type.item));
   if (kind === 'text') return false;
   if (kind === 'bytea' || kind === 'json') return text.length > LONGEST_DOCUMENT;
+  if (kind === 'jsonpath') return text.length > LONGEST_PATH;
   if (kind !== 'jsonb') return text.length > LONGEST_SCALAR;
   return text.length > LONGEST_DOCUMENT || bytesAsJsonb(text) > 8 * text.length + LONGEST_SCALAR;
 }

@@ -148,7 +148,11 @@ function readWritten(written: Untyped['written'], type: SqlType, now: bigint | u
   if (written.kind === 'date') return literal(readDate(written.epochMillis, type), type);
   if (written.kind !== 'bytes') {
     if (isCostlyToRead(written.text, type)) return { kind: 'cast', type, args: [literal(written.text, TEXT)] };
-    return literal(parseValue(written.text, type, now), type);
+    const value = parseValue(written.text, type, now);
+    // Only the engine can tell whether a pattern is valid.
+    if (type.kind === 'jsonpath' && String(value).includes(' like_regex '))
+      return { kind: 'cast', type, args: [literal(value, TEXT)] };
+    return literal(value, type);
   }
   if (type.kind === 'bytea' || (type.kind === 'uuid' && written.bytes.length === 16)) {
     return literal(written.bytes, type);

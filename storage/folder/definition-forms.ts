@@ -46,6 +46,7 @@ const TYPE_NAME = tag<TypeKind>('type', {
   json: 'json',
   record: 'record',
   jsonb: 'jsonb',
+  jsonpath: 'jsonpath',
   date: 'date',
   time: 'time',
   timestamp: 'timestamp',

@@ -51,6 +51,10 @@ describe('a function of the user', () => {
     ['interval', '1 year -2 days 3.5 seconds'],
     ['jsonb', '{"a": [1, null, "x"]}'],
     ['jsonb', '"text"'],
+    ['varchar(5)[]', '{a,NULL,"b c"}'],
+    ['numeric[]', '{1.5,2}'],
+    ['date[]', '{}'],
+    ['jsonb[]', '{1,"[2]"}'],
   ])('takes and gives a %s as rows() does', async (type, text) => {
     const { db } = the;
     await db.defineFunction('same', of('same', [type], type));
@@ -59,6 +63,15 @@ describe('a function of the user', () => {
       await db.query(`select v, same(v) = v, shown(v) from (select $1::${type} as v) t`, [text])
     ).arrays();
     expect([isSame, shown]).toEqual([true, JSON.stringify([value])]);
+  });
+
+  test('takes arrays that cast to its own', async () => {
+    await the.db.defineFunction('shown', of('default', ['bigint[]'], 'text'));
+    const { db } = the;
+    expect((await db.query(`select shown(array[1, 2]), shown('{3}'), shown($1), shown(null)`, [[4]])).arrays()).toEqual(
+      [['[[1,2]]', '[[3]]', '[[4]]', null]],
+    );
+    expect(await codeOf(db.query(`select shown(array['a'])`))).toBe('TYPE');
   });
 
   test('serves in every clause', async () => {
@@ -158,6 +171,7 @@ describe('a function of the user', () => {
     ['float8', '"1"', /expected a number/],
     ['text', '5', /expected a string/],
     ['text', '"😀"[0]', /half of a character/],
+    ['int[]', '[1, "2"]', /no INTEGER\[\]: expected a bigint/],
     ['boolean', '1', /true or false/],
     ['date', '"soon"', /returned 'soon'/],
     ['timestamp', 'new Date(NaN)', /valid Date/],

@@ -167,6 +167,7 @@ export const SCALARS: ByType = {
     "({jsonb} ->> 's')",
     "({jsonb} #>> '{o,s}')",
     'jsonb_typeof({jsonb})',
+    "json_value({jsonb}, 'strict $.s' default 'none' on error)",
     "(string_to_array({text}, ' '))[{int}]",
   ],
   boolean: [
@@ -216,6 +217,10 @@ export const SCALARS: ByType = {
     `({jsonb} @> '{"n": 1, "s": "a"}')`,
     `({jsonb} @> '{"o": {"b": true}}')`,
     "({jsonb} -> 'o' ->> 'b')::boolean",
+    "({jsonb} @? '$.** ? (@ > 1)')",
+    "({jsonb} @@ 'strict $.n >= 1')",
+    "jsonb_path_exists({jsonb}, '$.* ? (@ == $v)', jsonb_build_object('v', {int}))",
+    `json_exists({jsonb}, '$.s ? (@ starts with $p || @ like_regex "^a")' passing {text} as p)`,
   ],
   date: [
     '({date} + {int} % 400)',
@@ -279,6 +284,9 @@ export const SCALARS: ByType = {
     'jsonb_build_array({jsonb}, {boolean})',
     '({jsonb} || {jsonb})',
     'jsonb_strip_nulls({jsonb})',
+    "jsonb_path_query_array({jsonb}, '$.**.type()')",
+    "jsonb_path_query_first({jsonb}, '$.n + 1', silent => true)",
+    "json_query({jsonb}, '$[*]' with conditional wrapper empty array on empty)",
   ],
 };
 

@@ -297,6 +297,15 @@ export class Queries {
       [3, () => this.renamed(sql`generate_series(1, ${operand('int')} % 4)`, ['int'])],
       [1, () => this.renamed(sql`string_to_table(${operand('text')}, ' ') with ordinality`, ['text', 'bigint'])],
       [1, () => this.renamed(sql`jsonb_array_elements('[]' || ${operand('jsonb')})`, ['jsonb'])],
+      [1, () => this.renamed(sql`jsonb_path_query(${operand('jsonb')}, '$.**')`, ['jsonb'])],
+      [
+        1,
+        () =>
+          this.renamed(sql`json_table(${operand('jsonb')}, '$[*]' columns (i for ordinality, s text))`, [
+            'int',
+            'text',
+          ]),
+      ],
     );
   }
 

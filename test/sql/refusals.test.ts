@@ -146,7 +146,7 @@ const REFUSED = {
     'select array_agg(id order by id) from emp',
     'select round(v => 1)',
     'select concat(variadic name) from emp',
-    'select name @@ name from emp',
+    'select name ~<~ name from emp',
     'select count(distinct id) over () from emp',
     'with recursive r (n) as (select 1 union all select n from r) cycle n set seen using path select 1',
     'with recursive r (n) as (select 1 union all select n from r) search depth first by n set o select 1',

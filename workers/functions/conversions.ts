@@ -3,9 +3,17 @@
 import { types } from 'node:util';
 import { checkJsonNumbers } from '../../core/js/json-numbers.ts';
 import { jsValuesOf } from '../../core/js/values.ts';
+import { packArray } from '../../core/types/array.ts';
 import { partOfInstant } from '../../core/types/parse-datetime.ts';
 import { parseValue } from '../../core/types/parse-value.ts';
-import { isExactOrNumeric, isFloat, isInteger, isTimestamp, type SqlType } from '../../core/types/sql-type.ts';
+import {
+  isExactOrNumeric,
+  isFloat,
+  isInteger,
+  isTimestamp,
+  JSON_TYPE,
+  type SqlType,
+} from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { withinType } from '../../core/types/value-errors.ts';
 import { vectorOf } from '../../core/vectors/build.ts';
@@ -14,9 +22,11 @@ import { HALF_CHARACTER, HALF_CHARACTER_REASON, jsonbOfJs } from '../../formats/
 /** Reads values other than NULL. `name` is for the error if JS cannot hold one. */
 export function argumentReader(type: SqlType, name: string): (value: Value) => unknown {
   if (type.kind === 'text' || type.kind === 'boolean' || isFloat(type)) return (value) => value;
+  // Outside a vector a JSONB value is text, so it needs no tape.
+  if (type.kind === 'jsonb') return argumentReader(JSON_TYPE, name);
   const asInRows = (value: Value): unknown => {
     const vector = vectorOf([value], type);
-    if (type.kind === 'jsonb' || type.kind === 'json') checkJsonNumbers(vector, 1, name);
+    if (type.kind === 'json') checkJsonNumbers(vector, 1, name);
     return jsValuesOf(vector, 1, { name, type }, false)[0];
   };
   if (!isInteger(type)) return asInRows;
@@ -57,6 +67,11 @@ function writerOfPresent(type: SqlType): (result: unknown) => Value {
     };
   }
   switch (type.kind) {
+    case 'array': {
+      const writeItem = resultWriter(type.item);
+      return (result) =>
+        Array.isArray(result) ? packArray(Array.from(result, writeItem), type.item) : expected('an array');
+    }
     case 'boolean':
       return (result) => (typeof result === 'boolean' ? result : expected('true or false'));
     case 'bytea':

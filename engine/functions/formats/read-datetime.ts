@@ -9,7 +9,7 @@ import {
   weekdayOf,
 } from '../../../core/types/calendar.ts';
 import { DATE, TIMESTAMPTZ } from '../../../core/types/sql-type.ts';
-import { findTimeZone, fromLocalTime, isoOffsetZone, type TimeZone } from '../../../core/types/time-zone.ts';
+import { abbreviatedZone, fromLocalTime, isoOffsetZone, type TimeZone } from '../../../core/types/time-zone.ts';
 import { MICROS_PER_DAY } from '../../../core/types/value.ts';
 import { quoteText } from '../../../core/types/value-errors.ts';
 import { hosted, scalar } from '../define.ts';
@@ -95,7 +95,7 @@ const WORDS: Readonly<Record<string, readonly [Slot, readonly string[], number]>
 const SEPARATOR = /^[^\p{L}\p{N}]$/u;
 
 /** Reads text against a template, as leniently as PostgreSQL: separators need not match, and the text may end early. */
-class TemplateReader {
+export class TemplateReader {
   private readonly text: string;
   private readonly template: string;
   private readonly slots: Partial<Record<Slot, number>> = {};
@@ -104,10 +104,31 @@ class TemplateReader {
   private surplus = 0;
   private zone: TimeZone | undefined;
 
-  constructor(text: string, template: string) {
+  /** With `isExact`, as in a JSON path, the text must follow the whole template, character for character. */
+  constructor(
+    text: string,
+    template: string,
+    private readonly isExact = false,
+  ) {
     this.text = text;
     this.template = template;
-    const pieces = readTemplate(template);
+    if (isExact) this.readExactly(readTemplate(template));
+    else this.readLeniently(readTemplate(template));
+  }
+
+  private readExactly(pieces: readonly TemplatePiece[]): void {
+    for (const [index, piece] of pieces.entries()) {
+      if (piece.kind === 'field') {
+        if (NUMBERS[piece.name]) this.take(/\s*/y);
+        if (piece.name !== 'FX') this.readField(piece, pieces.at(index + 1));
+      } else if (this.text.startsWith(piece.text, this.position)) this.position += piece.text.length;
+      else this.refuse(`expected ${quoteText(piece.text)} at character ${this.position + 1}`);
+    }
+    this.require(/\s*$/y, 'the end');
+  }
+
+  private readLeniently(pieces: readonly TemplatePiece[]): void {
+    const { text } = this;
     for (const [index, piece] of pieces.entries()) {
       if (piece.kind === 'field' || index === 0) this.skip(/\s*/y);
       if (this.position >= text.length) break;
@@ -203,6 +224,7 @@ class TemplateReader {
 
   /** An offset with its sign. A minus before it is that sign unless the template needs it as a separator. */
   private readOffset(pattern: RegExp, name: string): string {
+    if (this.isExact) this.take(/ \s*(?=[+\d])/y);
     const sign = this.surplus > 0 && this.text[this.position - 1] === '-' ? '-' : '+';
     const [offset] = this.require(pattern, name);
     return /^\d/.test(offset) ? sign + offset : offset;
@@ -215,9 +237,10 @@ class TemplateReader {
     else if (name === 'TZH') this.slots.zoneHour = Number(this.readOffset(/[+-]?\d\d?/y, name));
     else if (name === 'Y,YYY') this.slots.year = Number(this.require(/\d{1,6},\d{3}/y, name)[0].replace(',', ''));
     else if (name === 'TZ' || name === 'OF') {
-      const zone = this.readOffset(/[+-]?\d\d?(?::\d\d)?|[a-z]+/iy, name);
+      const zone = this.readOffset(/[+-]?\d\d?(?::\d\d?)?|[a-z]+/iy, name);
       this.zone =
-        (/^[+-]/.test(zone) ? isoOffsetZone(zone) : findTimeZone(zone)) ?? this.refuse('its time zone is not known');
+        (/^[+-]/.test(zone) ? isoOffsetZone(zone) : abbreviatedZone(zone.toLowerCase())) ??
+        this.refuse('its time zone is not known');
     } else throw new QuoinError('UNSUPPORTED', `The template field ${name} is not supported for reading.`);
   }
 
@@ -229,7 +252,8 @@ class TemplateReader {
     if (ordinal) this.position += 2;
     const isShortYear = (slot === 'year' || slot === 'isoYear') && width < 4 && digits.length < 4;
     // Digits after a point: 12 is 120 milliseconds. More than the field has are left to be refused as too large.
-    const value = slot === 'micro' ? Number(digits.padEnd(width, '0')) * 10 ** (6 - width) : Number(digits);
+    const places = this.isExact && name.startsWith('FF') ? 6 : width;
+    const value = slot === 'micro' ? Number(digits.padEnd(places, '0')) * 10 ** (6 - places) : Number(digits);
     this.fill(slot, isShortYear ? nearestYear(value) : value, name);
   }
 

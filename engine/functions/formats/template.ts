@@ -2,7 +2,7 @@ import { isLongValue } from '../../../core/types/value.ts';
 
 /** One piece of a date template, such as `FMMonth` or `", "`. */
 export type TemplatePiece =
-  | { readonly kind: 'text'; readonly text: string }
+  | { readonly kind: 'text'; readonly text: string; readonly isQuoted?: boolean }
   | {
       readonly kind: 'field';
       /** In capitals. */
@@ -40,7 +40,12 @@ export function rememberLast<T>(read: (template: string) => T): (template: strin
 
 export const readTemplate: (template: string) => readonly TemplatePiece[] = rememberLast((template) =>
   Array.from(template.matchAll(PIECE), ([, prefix, spelling, ordinal, quoted, quote, other]): TemplatePiece => {
-    if (!spelling) return { kind: 'text', text: quoted?.replace(/\\(.)/gs, '$1') ?? quote ?? other ?? '' };
+    if (!spelling)
+      return {
+        kind: 'text',
+        text: quoted?.replace(/\\(.)/gs, '$1') ?? quote ?? other ?? '',
+        isQuoted: other === undefined,
+      };
     const isName = /^(?:month|day)$/i.test(spelling);
     const isPadded = !prefix || (prefix.toUpperCase() === 'TM' && !isName);
     return { kind: 'field', name: spelling.toUpperCase(), spelling, isPadded, ordinal };

@@ -63,6 +63,7 @@ function annotatedType(type: SqlType): Annotated {
     case 'interval':
     case 'record':
     case 'json':
+    case 'jsonpath':
       return { type: 'BYTE_ARRAY', converted_type: 'UTF8', logical_type: { type: 'STRING' } };
     case 'jsonb':
       return { type: 'BYTE_ARRAY', converted_type: 'JSON', logical_type: { type: 'JSON' } };

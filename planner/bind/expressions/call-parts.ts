@@ -21,6 +21,16 @@ export function windowsOf({ collectors, clause }: Scope): Windows {
   return collectors.windows;
 }
 
+const PATH_PARAMETERS = ['target', 'path', 'vars', 'silent'];
+
+/** The arguments of `jsonb_path_query` and its kin may go by name, and `silent` needs no `vars` before it. */
+function placePathArguments(name: string, args: readonly Node[] = []): Node[] {
+  return Array.from(placeArguments(name, args, PATH_PARAMETERS), (node, place) => {
+    if (node || PATH_PARAMETERS[place] === 'vars') return node ?? { A_Const: { sval: { sval: '{}' } } };
+    throw new QuoinError('no_matching_overload', `${name} needs the argument "${PATH_PARAMETERS[place]}".`);
+  });
+}
+
 /** The arguments of a call that may have none of an aggregate's options. */
 export function bindPlainArguments(name: string, body: CallBody, scope: Scope): Expr[] {
   const { args, agg_star, agg_distinct, agg_order, agg_filter, agg_within_group, ...rest } = body;
@@ -33,7 +43,7 @@ export function bindPlainArguments(name: string, body: CallBody, scope: Scope): 
       `${name} is not an aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER.`,
     );
   }
-  return bindExprs(args, scope);
+  return bindExprs(name.startsWith('jsonb_path_') ? placePathArguments(name, args) : args, scope);
 }
 
 /** Puts the arguments that go by name in their parameters' places. Those that are left out leave gaps. */

@@ -2,7 +2,7 @@ import type { BoolExpr, BooleanTest, CaseExpr, CoalesceExpr, MinMaxExpr, NullTes
 import { NULL } from '../../../core/types/sql-type.ts';
 import { allOf, anyOf, type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import { refuseRest, unwrap } from '../../parse/tree.ts';
-import { castTo, commonTypeOf, unify } from '../../typing/coercion.ts';
+import { castTo, commonTypeOf, requireComparable, unify } from '../../typing/coercion.ts';
 import { commonTextType } from '../../typing/collation.ts';
 import { settle } from '../../typing/untyped.ts';
 import { callFunction } from '../call.ts';
@@ -99,5 +99,6 @@ export function bindMinMax({ op, args, ...rest }: MinMaxExpr, scope: Scope): Exp
   refuseRest(rest);
   const name = op === 'IS_GREATEST' ? 'greatest' : 'least';
   const operands = unify(bindExprs(args, scope), name.toUpperCase());
+  requireComparable(operands[0].type);
   return operands.length === 1 ? operands[0] : callFunction(scope.binder.context, name, operands);
 }

@@ -16,7 +16,7 @@ import {
 import { type Expr, exprKey, literal } from '../../logical/expr.ts';
 import { refuseRest, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
-import { castTo, inSqlOrder, rankArray, unrankArray } from '../../typing/coercion.ts';
+import { castTo, inSqlOrder, rankArray, requireComparable, unrankArray } from '../../typing/coercion.ts';
 import { extremeType, fromRanked, toRanked } from '../../typing/collation.ts';
 import { settle } from '../../typing/untyped.ts';
 import { callFunction, equalityKey, unknownFunction } from '../call.ts';
@@ -79,6 +79,7 @@ function bindInOrder(name: string, scope: Scope, bind: (callee: Callee) => Expr)
   let operand: Expr | undefined;
   const prepare = (args: readonly Expr[]): Expr[] => {
     [operand] = args;
+    if (operand) requireComparable(operand.type);
     if (operand && isDocument(operand.type))
       throw new QuoinError('no_matching_overload', `There is no function ${name} of ${typeName(operand.type)}.`);
     return args.map((arg, place) => (place > 0 ? arg : isComposite(arg.type) ? rankArray(settle(arg)) : toRanked(arg)));

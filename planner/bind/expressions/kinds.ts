@@ -15,6 +15,7 @@ import { bindCast, bindCollate } from './cast.ts';
 import { bindBooleanTest, bindCase, bindCoalesce, bindLogic, bindMinMax, bindNullTest } from './conditional.ts';
 import { parameterNumberOf, readColumnRef } from './expression.ts';
 import { bindFunctionCall, bindGroupingCall, bindValueFunction } from './function-call.ts';
+import { bindJsonFunction } from './json-path.ts';
 import { bindOperator } from './operator.ts';
 import { bindSubquery } from './subquery.ts';
 import { bindSubscripts } from './subscripts.ts';
@@ -40,6 +41,7 @@ export function bindExpressionByKind(node: Node, scope: Scope): Expr {
   if ('A_ArrayExpr' in node) return bindArray(node.A_ArrayExpr, scope);
   if ('A_Indirection' in node) return bindSubscripts(node.A_Indirection, scope);
   if ('RowExpr' in node) return bindRowConstructor(node.RowExpr, scope);
+  if ('JsonFuncExpr' in node) return bindJsonFunction(node.JsonFuncExpr, scope);
   if ('MergeSupportFunc' in node) return mergeActionIn(scope);
   const json = bindStandardJson(node, scope);
   if (json) return json;

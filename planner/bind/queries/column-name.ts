@@ -2,6 +2,7 @@ import type { Node, SelectStmt, SubLink } from 'libpg-query';
 import { readName } from '../../../core/names.ts';
 import { kindOf, type NodeKind, nodeAs, stringsOf } from '../../parse/tree.ts';
 import { readColumnRef } from '../expressions/expression.ts';
+import { nameOfJsonFunction } from '../expressions/json-path.ts';
 import { findField, findWholeRow, type Scope } from '../scope.ts';
 
 const KEYWORDS: Partial<Record<NodeKind, string>> = {
@@ -45,6 +46,7 @@ function ownName(node: Node | undefined, scope: Scope | undefined): string | und
   if ('CaseExpr' in node) return ownName(node.CaseExpr.defresult, scope);
   if ('SubLink' in node) return subqueryName(node.SubLink);
   if ('A_Expr' in node) return node.A_Expr.kind === 'AEXPR_NULLIF' ? 'nullif' : undefined;
+  if ('JsonFuncExpr' in node) return nameOfJsonFunction(node.JsonFuncExpr);
   if ('MergeSupportFunc' in node) return 'merge_action';
   if ('CoalesceExpr' in node) return 'coalesce';
   if ('GroupingFunc' in node) return 'grouping';

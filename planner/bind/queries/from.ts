@@ -16,6 +16,7 @@ import { definedRowType } from '../json/populate.ts';
 import { at, mergeNames, type Names, NO_NAMES, type Scope } from '../scope.ts';
 import { aliasNames, requireDistinctQualifiers } from './aliases.ts';
 import { bindJoin } from './join.ts';
+import { bindJsonTable } from './json-table.ts';
 import { bindQuery } from './query.ts';
 import { bindNamedRelation } from './relation.ts';
 import { bindTableFunction } from './set-function.ts';
@@ -62,6 +63,13 @@ function bindFromItem(node: Node, preceding: readonly Names[], scope: Scope): Fr
   if ('RangeSubselect' in node) return withPresence(bindDerivedTable(node.RangeSubselect, preceding, scope), scope);
   if ('RangeFunction' in node)
     return withPresence(bindFunction(node.RangeFunction, { ...scope, names: mergeNames(preceding) }), scope);
+  if ('JsonTable' in node) {
+    const { alias, location } = node.JsonTable;
+    const relation = at(scope, location, () =>
+      bindJsonTable(node.JsonTable, { ...scope, names: mergeNames(preceding) }),
+    );
+    return withPresence(expose(relation, 'json_table', alias), scope);
+  }
   if ('RangeTableSample' in node) return bindSample(node.RangeTableSample, scope);
   throw unsupportedNode(node);
 }

@@ -67,6 +67,8 @@ const BINDERS: ReadonlyMap<string, SetBinder> = new Map([
   ['generate_subscripts', bindSubscriptSeries],
   ['unnest', bindUnnest],
   ['regexp_matches', bindMatches],
+  ['jsonb_path_query', overPathItems('jsonb_path_query_array')],
+  ['jsonb_path_query_tz', overPathItems('jsonb_path_query_array_tz')],
 ]);
 
 export function isSetFunction(name: string): boolean {
@@ -137,6 +139,11 @@ function bindUnnest(args: readonly Expr[], scope: Scope): SetCall {
     'no_matching_overload',
     `unnest needs an array${stray ? `, not ${typeName(stray.type)}` : ''}. ${advice}`,
   );
+}
+
+function overPathItems(arrayFunction: string): SetBinder {
+  return (args, { binder: { context } }) =>
+    overArrays([callInternal(context, 'jsonb_array_elements', [callFunction(context, arrayFunction, args)])], context);
 }
 
 function bindMatches(args: readonly Expr[], scope: Scope): SetCall {

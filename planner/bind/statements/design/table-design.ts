@@ -87,6 +87,9 @@ export class TableDesign {
     const document = this.columns.find(({ name, type }) => type.kind === 'json' && key.parts.includes(name));
     if (document)
       throw new QuoinError('undefined_object', `The JSON column "${document.name}" cannot be in a key. Make it JSONB.`);
+    const path = this.columns.find(({ name, type }) => type.kind === 'jsonpath' && key.parts.includes(name));
+    if (path)
+      throw new QuoinError('undefined_object', `The JSONPATH column "${path.name}" cannot be in a key. Make it TEXT.`);
     this.add('keys', key);
     this.unproven.add(key);
   }
