@@ -110,7 +110,7 @@ export function folderOf(path: unknown): string {
   return resolve(path instanceof URL ? fileURLToPath(path) : path);
 }
 
-const DATABASE_RULES: Rules<DatabaseOptions> = {
+export const DATABASE_RULES: Rules<DatabaseOptions> = {
   path: [A_FOLDER, isPath],
   workers: wholeNumberUpTo(MAX_WORKERS),
   memoryLimit: ["a positive number of bytes, or text like '512MB' or '2GB'", (value) => bytesOf(value) >= 1],

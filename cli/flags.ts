@@ -123,7 +123,7 @@ export function inTermsOfFlags(message: string): string {
   return message
     .replace(/set csv\.header to (true|false)/g, (_, value) => `use ${value === 'true' ? '--header' : '--no-header'}`)
     .replace(/(?<=^| )csv\.(\w+)/g, (mention, option) => (CSV_OPTIONS.includes(option) ? flagFor(option) : mention))
-    .replace(/(?<=^The option |\b(?:[Rr]aise|Lower) )(?:workers|memoryLimit|columns)\b/g, flagFor)
+    .replace(/(?<=^The option |\b(?:[Rr]aise|Lower) )(?:workers|memoryLimit|columns|nodes)\b/g, flagFor)
     .replace(/^The option path\b/, 'The option --db')
     .replaceAll('`format`', '--input-format')
     .replace(/`(schema|columns)`/g, '--$1');

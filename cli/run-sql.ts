@@ -1,7 +1,7 @@
 import { fstatSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
-import { type Database, type QueryOptions, type QueryProgress, QuoinError, renderProfile } from '../api/index.ts';
-import { rethrowWithAdvice } from './advice.ts';
+import { type QueryOptions, type QueryProgress, QuoinError, renderProfile } from '../api/index.ts';
+import { type Queryable, rethrowWithAdvice } from './advice.ts';
 import { type FormatOptions, type Formatter, formatterFor, type OutputFormatName } from './output/formats.ts';
 import { checkRoomToPrint } from './output/room.ts';
 import { textOf } from './output/values.ts';
@@ -22,7 +22,7 @@ function optionsOf(progress: Progress, signal: AbortSignal, timeoutMs?: number):
 
 /** Streams a result to standard output. For a write, it returns the rows affected. */
 export function printResult(
-  db: Database,
+  db: Queryable,
   sql: string,
   flags: OutputFlags,
   signal: AbortSignal,
@@ -63,7 +63,7 @@ export function printResult(
 }
 
 export async function saveResult(
-  db: Database,
+  db: Queryable,
   path: string,
   sql: string,
   flags: OutputFlags & Pick<QueryOptions, 'readOnly'>,
@@ -78,7 +78,7 @@ export async function saveResult(
 
 /** Runs a query once more, analyzed, and writes its picture. */
 export async function saveProfile(
-  db: Database,
+  db: Queryable,
   path: string,
   page: { sql: string; title?: string },
   signal: AbortSignal,

@@ -1,12 +1,15 @@
-import { extname } from 'node:path';
+import { mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { extname, join } from 'node:path';
 import { Command, Option } from 'commander';
-import type { Database } from '../api/index.ts';
 import { loadTpch, TPCH_QUERIES, type TpchOptions, tpchQuery, writeTpch } from '../tpch/index.ts';
-import { addEngineFlags, type EngineFlags, number, openDatabase, wholeNumber } from './flags.ts';
+import type { Queryable } from './advice.ts';
+import { addEngineFlags, type EngineFlags, number, openDatabase, rethrowInTermsOfFlags, wholeNumber } from './flags.ts';
 import { interruptSignal } from './interrupt.ts';
 import { withProgress } from './progress.ts';
 import { printResult, saveProfile } from './run-sql.ts';
 import { counted, duration, print, remark } from './terminal.ts';
+import { loadTpchOnCluster } from './tpch-cluster.ts';
 
 // The `quoin tpch` command.
 
@@ -18,12 +21,21 @@ interface Flags extends EngineFlags {
   readonly rows?: boolean;
   readonly profile?: string;
   readonly write?: string;
+  readonly nodes?: number;
 }
 
 interface Query {
   readonly name: string;
   readonly title: string;
   readonly sql: string;
+}
+
+/** A database or a cluster. */
+interface Engine {
+  readonly db: Queryable;
+  load(options: TpchOptions): Promise<void>;
+  /** One figure for each node. */
+  tableBytes(): Promise<number[]>;
 }
 
 function commandLine(): Command {
@@ -38,7 +50,8 @@ function commandLine(): Command {
     .option('--explain', "print each query's plan, with actual rows")
     .option('--rows', "print each query's result")
     .option('--profile <file.html>', 'draw the plan; several queries get a file each, such as file-q2.html')
-    .addOption(write.conflicts(['query', 'seed', 'explain', 'rows', 'profile']));
+    .option('--nodes <n>', 'run on a local cluster, which needs Ray; the engine flags are for each node', wholeNumber)
+    .addOption(write.conflicts(['query', 'seed', 'explain', 'rows', 'profile', 'nodes']));
   return addEngineFlags(command);
 }
 
@@ -63,7 +76,7 @@ function timeLine(name: string, title: string, ms: number): string {
   return `${name.padEnd(4)}${title.padEnd(36)}${ms.toFixed(1).padStart(9)} ms`;
 }
 
-async function runQueries(db: Database, queries: readonly Query[], flags: Flags, signal: AbortSignal): Promise<void> {
+async function runQueries(db: Queryable, queries: readonly Query[], flags: Flags, signal: AbortSignal): Promise<void> {
   const times: number[] = [];
   for (const { name, title, sql } of queries) {
     const start = performance.now();
@@ -86,6 +99,38 @@ async function runQueries(db: Database, queries: readonly Query[], flags: Flags,
   await print(`${timeLine('', 'Total', total)}\n${timeLine('', 'Geometric mean', mean)}\n`);
 }
 
+async function withDatabase(flags: Flags, use: (engine: Engine) => Promise<void>): Promise<void> {
+  const db = await openDatabase(flags);
+  try {
+    await use({
+      db,
+      load: (options) => loadTpch(db, options),
+      tableBytes: async () => [(await db.stats()).tableBytes],
+    });
+  } finally {
+    await db.close();
+  }
+}
+
+async function withCluster(
+  { nodes, workers, memoryLimit }: Flags,
+  use: (engine: Engine) => Promise<void>,
+): Promise<void> {
+  const { Cluster } = await import('../cluster/index.ts');
+  const cluster = await Cluster.local({ nodes, workers, memoryLimit }).catch(rethrowInTermsOfFlags);
+  const folder = await mkdtemp(join(tmpdir(), 'quoin-tpch-'));
+  try {
+    await use({
+      db: cluster,
+      load: (options) => loadTpchOnCluster(cluster, folder, options),
+      tableBytes: async () => (await cluster.nodes()).map((node) => node.tableBytes),
+    });
+  } finally {
+    await cluster.close();
+    await rm(folder, { recursive: true });
+  }
+}
+
 export async function runTpchCommand(args: readonly string[]): Promise<void> {
   const flags = commandLine().parse(args, { from: 'user' }).opts<Flags>();
   const { scale, seed, write } = flags;
@@ -101,15 +146,12 @@ export async function runTpchCommand(args: readonly string[]): Promise<void> {
     name: `Q${query}`,
     title: TPCH_QUERIES[query - 1].title,
   }));
-  const db = await openDatabase(flags);
-  try {
-    const elapsed = await generating(scale, signal, (options) => loadTpch(db, options));
+  await (flags.nodes === undefined ? withDatabase : withCluster)(flags, async ({ db, load, tableBytes }) => {
+    const elapsed = await generating(scale, signal, load);
     const rows = (await db.tables()).reduce((sum, table) => sum + table.rowCount, 0);
-    const megabytes = Math.ceil((await db.stats()).tableBytes / 1e6);
+    const megabytes = (await tableBytes()).map((bytes) => Math.ceil(bytes / 1e6)).join(' + ');
     remark(`Generated and loaded ${counted(rows, 'row')} at scale ${scale} in ${elapsed}. They hold ${megabytes} MB.`);
     await runQueries(db, queries, flags, signal);
     remark('These are first runs, derived from TPC-H and not comparable to audited results.');
-  } finally {
-    await db.close();
-  }
+  });
 }

@@ -14,6 +14,7 @@ import { despiteLostNodes } from './job.ts';
 import { ClusterLink } from './link.ts';
 import type { ClusterLoadOptions, ClusterSource } from './load-options.ts';
 import { readLoadArguments } from './load-options.ts';
+import { type ConnectOptions, type LocalOptions, startLocalNodes, startNodesAt } from './options.ts';
 import { ClusterTables } from './tables.ts';
 import type { Transport } from './transport.ts';
 
@@ -67,6 +68,26 @@ export class Cluster {
     this.#link = new ClusterLink(transport, this.#tables);
     this.#database = databaseOn(this.#link);
     registerHooks(this, this.#link);
+  }
+
+  /**
+   * Starts a Ray on this machine, and nodes on it. Both end with the cluster.
+   *
+   * @example
+   * const cluster = await Cluster.local({ nodes: 3, workers: 1 });
+   */
+  static async local(options?: LocalOptions): Promise<Cluster> {
+    return new Cluster(await startLocalNodes(options));
+  }
+
+  /**
+   * Starts a node on each machine of a running Ray. This machine must be one of them.
+   *
+   * @example
+   * const cluster = await Cluster.connect({ address: '10.0.0.1:6379' });
+   */
+  static async connect(options: ConnectOptions): Promise<Cluster> {
+    return new Cluster(await startNodesAt(options));
   }
 
   /**

@@ -7,10 +7,17 @@ import { Script } from 'node:vm';
 import { build, type Plugin } from 'esbuild';
 
 /** Entry points of one folder share their chunks, so that they agree on classes such as `QuoinError`. */
-const ENTRY_POINTS: Readonly<Record<string, readonly string[]>> = {
-  api: ['index.ts', 'hooks.ts', 'kysely.ts', 'drizzle.ts'],
-  cli: ['main.ts'],
-  'workers/pp': ['main.ts'],
+const ENTRY_POINTS: Readonly<Record<string, Record<string, string>>> = {
+  api: {
+    index: 'api/index.ts',
+    hooks: 'api/hooks.ts',
+    kysely: 'api/kysely.ts',
+    drizzle: 'api/drizzle.ts',
+    cluster: 'cluster/index.ts',
+    'cluster-node': 'cluster/ray/node-main.ts',
+  },
+  cli: { main: 'cli/main.ts' },
+  'workers/pp': { main: 'workers/pp/main.ts' },
 };
 
 /**
@@ -30,11 +37,11 @@ const REQUIRE_INSTEAD: Plugin = {
 };
 const DEFINE_REQUIRE = `import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);`;
 
-async function bundle(folder: string, files: readonly string[]): Promise<void> {
+async function bundle(folder: string, entryPoints: Record<string, string>): Promise<void> {
   const outdir = join('dist', folder);
   for (const file of readdirSync(outdir)) if (file.startsWith('chunk-')) rmSync(join(outdir, file));
   await build({
-    entryPoints: files.map((file) => join(folder, file)),
+    entryPoints,
     outdir,
     // Chunks stay in their entry point's folder, since they find the other threads' files from there.
     chunkNames: 'chunk-[hash]',

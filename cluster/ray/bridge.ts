@@ -1,6 +1,7 @@
 // The Python process through which a client reaches Ray (python/bridge.py), from its start to the removal of its folder.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync } from 'node:fs';
 import type { Socket } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -65,63 +66,71 @@ function makeFolder(): string {
 }
 
 export class Bridge {
-  private readonly child: ChildProcess;
-  private readonly socket: Socket | undefined;
-  private readonly exited: Promise<void>;
+  private readonly socket: Socket;
+  private readonly exited: Promise<unknown>;
+  private onMessage: (message: FromBridge, buffers: Uint8Array[]) => void = () => undefined;
 
-  /** The last message is always `ended`, and there may be several of those. */
-  constructor(
-    python: string,
-    place: RayPlace,
-    program: Program,
-    onMessage: (message: FromBridge, buffers: Uint8Array[]) => void,
-  ) {
+  /** Listen to it before anything else is awaited. */
+  static async start(python: string, place: RayPlace, program: Program): Promise<Bridge> {
     const folder = makeFolder();
     const log = openSync(join(folder, 'bridge.log'), 'a');
     // The bridge removes the folder, and its last words are wanted after that.
     const logReader = openSync(join(folder, 'bridge.log'), 'r');
+    const clearUp = (): string => {
+      const printed = readFileSync(logReader, 'utf8');
+      for (const descriptor of [log, logReader]) closeSync(descriptor);
+      rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+      return printed.trim().slice(-SHOWN_LOG_CHARACTERS);
+    };
     const settings = JSON.stringify({ address: null, nodes: 0, ...place, folder, program });
-    this.child = spawn(python, ['-B', packageFile('cluster/ray/python/bridge.py'), settings], {
-      env: environmentFor(place, folder),
-      stdio: ['ignore', log, log, 'pipe'],
-      // A group of its own can be ended at once, and does not hear the terminal's Ctrl-C.
-      detached: true,
-    });
-    closeSync(log);
-    const reader = new FrameReader(onMessage);
-    this.socket = this.child.stdio?.[3] as Socket | undefined;
-    // A broken socket means that the bridge has exited, which is reported below.
-    this.socket?.on('data', (chunk) => reader.copy(chunk)).on('error', () => undefined);
-    let spawnError: Error | undefined;
-    this.child.on('error', (error) => {
-      spawnError = error;
-    });
-    this.child.on('exit', () => this.killGroup());
-    this.exited = new Promise((resolve) => {
-      this.child.on('close', (code, signal) => {
-        const printed = readFileSync(logReader, 'utf8').trim().slice(-SHOWN_LOG_CHARACTERS);
-        closeSync(logReader);
-        rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
-        const exit = `The bridge to Ray, run by ${python}, ended with ${signal ?? `status ${code}`}.`;
-        const message = spawnError ? noPython(python, spawnError) : `${exit}${printed && ` It printed:\n${printed}`}`;
-        onMessage({ kind: 'ended', message }, []);
-        resolve();
+    try {
+      const child = spawn(python, ['-B', packageFile('cluster/ray/python/bridge.py'), settings], {
+        env: environmentFor(place, folder),
+        stdio: ['ignore', log, log, 'pipe'],
+        // A group of its own can be ended at once, and does not hear the terminal's Ctrl-C.
+        detached: true,
       });
+      await once(child, 'spawn');
+      return new Bridge(child, clearUp);
+    } catch (cause) {
+      clearUp();
+      throw new QuoinError('INPUT', noPython(python, cause as Error), { cause });
+    }
+  }
+
+  private constructor(
+    private readonly child: ChildProcess,
+    clearUp: () => string,
+  ) {
+    const reader = new FrameReader<FromBridge>((message, buffers) => this.onMessage(message, buffers));
+    this.socket = child.stdio[3] as Socket;
+    // A broken socket means that the bridge has exited, which is reported below.
+    this.socket.on('data', (chunk) => reader.copy(chunk)).on('error', () => undefined);
+    child.on('exit', () => this.killGroup());
+    this.exited = once(child, 'close').then(([code, signal]) => {
+      const printed = clearUp();
+      const exit = `The bridge to Ray, run by ${child.spawnfile}, ended with ${signal ?? `status ${code}`}.`;
+      this.onMessage({ kind: 'ended', message: `${exit}${printed && ` It printed:\n${printed}`}` }, []);
     });
   }
 
+  /** The last message is always `ended`, and there may be several of those. */
+  listen(onMessage: (message: FromBridge, buffers: Uint8Array[]) => void): void {
+    this.onMessage = onMessage;
+  }
+
   send(message: ToBridge, buffers?: readonly Uint8Array[]): void {
-    if (this.socket?.writable) writeFrame(this.socket, message, buffers);
+    if (this.socket.writable) writeFrame(this.socket, message, buffers);
   }
 
   /** An idle cluster, like an idle database, lets the program exit. */
   holdProcess(isBusy: boolean): void {
-    for (const handle of [this.child, this.socket]) handle?.[isBusy ? 'ref' : 'unref']();
+    for (const handle of [this.child, this.socket]) handle[isBusy ? 'ref' : 'unref']();
   }
 
   async end(): Promise<void> {
     this.holdProcess(true);
-    this.socket?.destroy();
+    this.socket.destroy();
     const timer = setTimeout(() => this.killGroup(), END_MS);
     await this.exited;
     clearTimeout(timer);
@@ -129,7 +138,7 @@ export class Bridge {
 
   private killGroup(): void {
     try {
-      if (this.child.pid !== undefined) process.kill(-this.child.pid, 'SIGKILL');
+      process.kill(-Number(this.child.pid), 'SIGKILL');
     } catch {
       // None of the group is left.
     }

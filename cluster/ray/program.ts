@@ -3,11 +3,13 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import { type DatabaseOptions, settingsOf } from '../../api/options.ts';
 
 /** What a node's actor starts, and the version that it must report. */
 export interface Program {
   readonly node: string;
   readonly script: string;
+  readonly argument: string;
   readonly version: string;
 }
 
@@ -23,6 +25,8 @@ export function buildVersion(): string {
   return `${version}+${engine.digest('hex').slice(0, 8)}`;
 }
 
-export function nodeProgram(): Program {
-  return { node: process.execPath, script: packageFile('dist/api/cluster-node.js'), version: buildVersion() };
+export function nodeProgram({ workers, memoryLimit }: Pick<DatabaseOptions, 'workers' | 'memoryLimit'>): Program {
+  // JSON has no Infinity.
+  const argument = JSON.stringify({ workers, memoryLimit: settingsOf({ memoryLimit }).memoryLimit });
+  return { node: process.execPath, script: packageFile('dist/api/cluster-node.js'), argument, version: buildVersion() };
 }

@@ -3,13 +3,12 @@ import { internalError, QuoinError, required } from '../../core/errors.ts';
 import { fromFailure } from '../../workers/failure.ts';
 import { type CallResult, NodeLost, type Parcel, type Transport } from '../transport.ts';
 import { Bridge, type FromBridge, type RayPlace, type ToBridge } from './bridge.ts';
-import { nodeProgram, type Program } from './program.ts';
+import type { Program } from './program.ts';
 
 export interface RayOptions {
   /** A Python that has Ray. By default QUOIN_PYTHON, and otherwise `python3`. */
   readonly python?: string;
-  /** What each node runs. By default, this package's node. */
-  readonly program?: Program;
+  readonly program: Program;
 }
 
 interface Waiter {
@@ -18,15 +17,10 @@ interface Waiter {
 }
 
 /** Resolves when every node is ready. If one cannot be, it rejects with INPUT and leaves nothing running. */
-export async function openRayTransport(place: RayPlace, options: RayOptions = {}): Promise<Transport> {
+export async function openRayTransport(place: RayPlace, options: RayOptions): Promise<Transport> {
   if (process.platform === 'win32') throw new QuoinError('UNSUPPORTED', 'A cluster does not run on Windows. Use WSL.');
-  if ('address' in place && !isHostAndPort(place.address)) {
-    const given = JSON.stringify(place.address);
-    throw new QuoinError('INPUT', `The option address must be the host and port of Ray's head, not ${given}.`);
-  }
   const python = options.python ?? (process.env.QUOIN_PYTHON || 'python3');
-  if (!/^[^\0]+$/.test(python)) throw new QuoinError('INPUT', 'The option python must name a program.');
-  const transport = new RayTransport(python, place, options.program ?? nodeProgram());
+  const transport = new RayTransport(await Bridge.start(python, place, options.program));
   await transport.started.catch(async (error: unknown) => {
     await transport.close();
     throw error;
@@ -34,24 +28,19 @@ export async function openRayTransport(place: RayPlace, options: RayOptions = {}
   return transport;
 }
 
-function isHostAndPort(address: string): boolean {
-  return Number(/^(?:[\w.-]+|\[[\da-f:]+\]):(\d+)$/i.exec(address)?.[1]) < 2 ** 16;
-}
-
 class RayTransport implements Transport {
   nodeCount = 0;
   readonly started: Promise<void>;
   private starting?: { resolve(): void; reject(error: QuoinError): void };
-  private readonly bridge: Bridge;
   private readonly waiting = new Map<number, Waiter>();
   private nextId = 0;
   private ended?: QuoinError;
 
-  constructor(python: string, place: RayPlace, program: Program) {
+  constructor(private readonly bridge: Bridge) {
     this.started = new Promise((resolve, reject) => {
       this.starting = { resolve, reject };
     });
-    this.bridge = new Bridge(python, place, program, (message, buffers) => this.receive(message, buffers));
+    bridge.listen((message, buffers) => this.receive(message, buffers));
   }
 
   call(node: number, request: Uint8Array, inputs: readonly Parcel[]): Promise<CallResult> {

@@ -1,23 +1,14 @@
-import { spawn } from 'node:child_process';
-import { existsSync, mkdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { folderWith, outcomeOf } from '../cli/command.ts';
 import { examplesOf, pages, quotationsOf, ROOT } from './examples.ts';
-
-/** A project that has installed Quoin, and the libraries that the examples use with it. */
-const project = folderWith({});
-mkdirSync(join(project, 'node_modules'));
-symlinkSync(ROOT, join(project, 'node_modules/quoin'));
-for (const name of ['apache-arrow', 'kysely', 'tsx'])
-  symlinkSync(join(ROOT, 'node_modules', name), join(project, 'node_modules', name));
+import { runExamples } from './project.ts';
 
 describe.concurrent('the docs', () => {
-  it.each(pages().filter((page) => examplesOf(page).length > 0))('%s has examples that run', async (page) => {
-    const cwd = join(project, page);
-    mkdirSync(cwd, { recursive: true });
-    const child = spawn(process.execPath, ['--import', 'tsx', join(ROOT, 'test/docs/run-page.ts'), page], { cwd });
-    const { status, stderr } = await outcomeOf(child);
+  // The cluster's page needs Ray, so test/ray runs it.
+  const runnable = pages().filter((page) => examplesOf(page).length > 0 && page !== 'docs/cluster.md');
+  it.each(runnable)('%s has examples that run', async (page) => {
+    const { status, stderr } = await runExamples(page);
     expect(status, stderr).toBe(0);
   });
 

@@ -24,6 +24,12 @@ const FILES = {
   'n.csv': 'n\n40\n5\n',
   'esm.mjs': `${IMPORT} ${ASK} ask().then(console.log);`,
   'require.cjs': `const { Database, sql } = require('quoin'); require('quoin/tpch'); ${ASK} ask().then(console.log);`,
+  'cluster.mjs': `import { QuoinError } from 'quoin'; import { Cluster } from 'quoin/cluster';
+    const cluster = await Cluster.local({ nodes: 2 });
+    await cluster.load('n', 'n.csv', { partitionBy: 'n' });
+    const refusal = await cluster.query('delete from n').catch((error) => error);
+    if (refusal instanceof QuoinError) console.log((await cluster.query('${SUM_OF_FILE}')).rows()[0].total);
+    await cluster.close();`,
   'worker.mjs': `import { Worker } from 'node:worker_threads'; new Worker('./esm.mjs');`,
   'drizzle.mjs': `import { Database } from 'quoin'; import { drizzle } from 'quoin/drizzle'; import { sql } from 'drizzle-orm';
     const { rows } = await drizzle(await Database.open()).execute(sql\`select 40 + \${5} as total\`);
@@ -78,6 +84,11 @@ try {
     if (counted !== `{"total":${ANSWER}}`) throw new Error(`${version}: the command printed ${counted}.`);
     console.log(`ok ${version}: the command`);
   }
+
+  const isolated = [join(checkout, 'test/ray/isolate.ts'), '--optional', process.execPath, 'cluster.mjs'];
+  const onRay = run(packed, join(checkout, 'node_modules/.bin/tsx'), ...isolated);
+  if (onRay !== ANSWER && !onRay.includes('left out')) throw new Error(`cluster.mjs printed ${onRay}.`);
+  console.log(onRay === ANSWER ? 'ok a cluster' : onRay);
 
   expectAnswer('Drizzle', project('drizzled', tarball, 'drizzle-orm@0.45.0'), process.execPath, 'drizzle.mjs');
   run(project('tested', tarball, 'vitest@4'), 'npx', 'vitest', 'run');

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it, vi } from 'vitest';
 import { openRayTransport } from '../../cluster/ray/ray-transport.ts';
 import { NodeLost } from '../../cluster/transport.ts';
+import { Cluster } from '../../dist/api/cluster.js';
 import { folderWith } from '../cli/command.ts';
 import { buildEchoNode, echo, echoAfterLoss } from './echo.ts';
 import { attemptsToReachOutside, kill, processes, rayletOf, watchProcesses } from './namespace.ts';
@@ -15,6 +16,7 @@ for (const folder of ['bin', 'dist/cli']) mkdirSync(join(installed, folder));
 writeFileSync(join(installed, 'dist/cli/main.js'), '', { mode: 0o755 });
 symlinkSync(join(installed, 'dist/cli/main.js'), join(installed, 'bin/quoin'));
 
+const data = folderWith({ 't.csv': 'n\n1\n2\n3\n4\n5\n' });
 /** A folder for PYTHONPATH, with which the real Ray claims another version. */
 const laterRay = folderWith({ 'sitecustomize.py': 'import ray\nray.__version__ = "2.99.0"\n' });
 
@@ -52,6 +54,17 @@ describe('a running Ray', () => {
     await transport.close();
     await vi.waitFor(() => expect(processes().filter(({ pid }) => pids.includes(pid))).toEqual([]), 20_000);
     expect(processes().filter(({ name }) => name === 'raylet')).toHaveLength(2);
+  });
+
+  it('loads and answers as a cluster', async () => {
+    const cluster = await Cluster.connect({ ...place, workers: 1, memoryLimit: '200MB' });
+    await cluster.load('t', join(data, 't.csv'), { partitionBy: 'n' });
+    expect((await cluster.query('select n % 2, sum(n) from t group by 1 order by 1')).arrays()).toEqual([
+      [0, 6],
+      [1, 9],
+    ]);
+    expect(await cluster.nodes()).toHaveLength(2);
+    await cluster.close();
   });
 
   it('moves the node of a lost machine to another, and gives up when the head dies', async () => {

@@ -11,7 +11,7 @@ export function buildEchoNode(folder: string): Program {
   const script = join(folder, 'dist/api/node.mjs');
   const entryPoints = [fileURLToPath(new URL('echo-node.ts', import.meta.url))];
   buildSync({ entryPoints, outfile: script, bundle: true, platform: 'node', format: 'esm' });
-  return { node: process.execPath, script, version: 'echo' };
+  return { node: process.execPath, script, argument: '', version: 'echo' };
 }
 
 export async function echo(transport: Transport, node: number, request: EchoRequest = {}, inputs: Parcel[] = []) {

@@ -39,6 +39,12 @@ export function rayletOf(quoin: number): number | undefined {
   return raylet?.name === 'raylet' ? raylet.pid : undefined;
 }
 
+/** The processor time of all its threads, in hundredths of a second. */
+export function ticksUsedBy(pid: number): number {
+  const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ')[1].split(' ');
+  return Number(fields[11]) + Number(fields[12]);
+}
+
 export function kill(pid: number | undefined): void {
   if (pid === undefined) throw new Error('The process to kill was not found.');
   process.kill(pid, 'SIGKILL');

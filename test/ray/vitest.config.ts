@@ -10,5 +10,6 @@ export default defineConfig({
     setupFiles: ['test/ray/namespace.ts'],
     // A test takes every new process in the namespace for its own.
     maxWorkers: 1,
+    testTimeout: 300_000,
   },
 });

@@ -1,6 +1,6 @@
 """The process between a Quoin client and Ray. It speaks on descriptor 3, since Ray prints, and ends when that closes.
 
-The client has set the environment, and made this process the leader of a group that holds all that it starts.
+The client has set the environment, and given this process a group of its own, which holds all that it starts.
 """
 
 from __future__ import annotations
@@ -68,9 +68,9 @@ async def serve(client: Link, settings: Settings) -> str:
 
 def end(folder: str) -> NoReturn:
     """Nothing in Ray is worth saving, so it is not asked to stop. A hang-up ends all of the group but this process."""
-    os.killpg(os.getpid(), signal.SIGHUP)
+    os.killpg(0, signal.SIGHUP)
     shutil.rmtree(folder, ignore_errors=True)
-    os.killpg(os.getpid(), signal.SIGKILL)
+    os.killpg(0, signal.SIGKILL)
     raise SystemExit
 
 

@@ -29,7 +29,7 @@ def find_command(program: Program) -> list[str]:
         script = Path(command).resolve().parent.parent / script.parent.name / script.name
     if not script.exists():
         raise SetupError(f"it has no Quoin at {program['script']} or on its PATH. {INSTALL_QUOIN}")
-    return [node, str(script)]
+    return [node, str(script), program["argument"]]
 
 
 class QuoinProcess:
@@ -55,7 +55,7 @@ class QuoinProcess:
                 os._exit(1)
             self._log.seek(0)
             printed = self._log.read().decode(errors="replace").strip()
-            raise SetupError(f"`{' '.join(self._command)}` failed. {INSTALL_QUOIN} It printed:\n{printed}") from None
+            raise SetupError(f"`{' '.join(self._command[:2])}` failed. {INSTALL_QUOIN} It printed:\n{printed}") from None
         if hello["version"] != self._version:
             found = f"{hello['version']} at {self._command[1]}"
             raise SetupError(f"it has Quoin {found}, and the client has {self._version}. {INSTALL_QUOIN}")

@@ -10,6 +10,7 @@ class Program(TypedDict):
 
     node: str
     script: str
+    argument: str
     version: str
 
 

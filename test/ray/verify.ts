@@ -1,0 +1,143 @@
+// npm run verify:cluster -- [--scale 1] [--kill-scale 0.1] [--kills 50] [--seed 1]
+// Runs TPC-H on three nodes that are each too small for its tables, and then kills nodes at random moments.
+// DuckDB gives the expected answers. A scale or a count of 0 leaves that part out.
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
+import { Cluster } from '../../dist/api/cluster.js';
+import { Database } from '../../dist/api/index.js';
+import { loadTpchOnCluster } from '../../dist/cli/tpch-cluster.js';
+import { loadTpch } from '../../dist/tpch/index.js';
+import { type Check, duckdbChecks } from '../tpch/matrix.ts';
+import { attemptsToReachOutside, kill, rayletOf, watchProcesses } from './namespace.ts';
+
+const NODES = 3;
+const MOST_ON_ONE_NODE = 0.45;
+const LIMIT_OVER_TABLES = 0.9;
+const HANG_MS = 180_000;
+
+const defaults = { scale: '1', 'kill-scale': '0.1', kills: '50', seed: '1' };
+const options = Object.entries(defaults).map(([name, value]) => [name, { type: 'string', default: value }]);
+const flags = parseArgs({ options: Object.fromEntries(options) }).values as typeof defaults;
+
+let state = Number(flags.seed);
+function randomBelow(bound: number): number {
+  state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
+  return Math.floor((state / 2 ** 32) * bound);
+}
+
+function report(isRight: boolean, line: string): void {
+  console.log(`${isRight ? 'ok    ' : 'FAILED'} ${line}`);
+  if (!isRight) process.exitCode = 1;
+}
+
+function megabytes(bytes: number): string {
+  return `${Math.round(bytes / 1e6)} MB`;
+}
+
+/** What is wrong with the answer, if anything is. A hang shows as a timeout. */
+function faultOf(cluster: Cluster, { name, sql, judge }: Check): Promise<string | undefined> {
+  return cluster
+    .query(sql, [], { timeoutMs: HANG_MS })
+    .then((result) => judge({ columns: result.columns.map((column) => column.name), rows: result.arrays() }))
+    .catch(String)
+    .then((fault) => fault && `${name}: ${fault}`);
+}
+
+async function withTpch(
+  scale: number,
+  memoryLimit: number | undefined,
+  use: (cluster: Cluster, folder: string) => Promise<void>,
+): Promise<void> {
+  const started = watchProcesses();
+  const folder = mkdtempSync(join(tmpdir(), 'quoin-verify-'));
+  const cluster = await Cluster.local({ nodes: NODES, workers: 1, memoryLimit });
+  try {
+    await loadTpchOnCluster(cluster, folder, { scale });
+    await use(cluster, folder);
+  } finally {
+    await cluster.close();
+    rmSync(folder, { recursive: true });
+  }
+  await sleep(1000);
+  const left = started().filter(({ name }) => name !== 'esbuild');
+  report(left.length === 0, `${left.length} processes are left`);
+}
+
+async function checkDataThatNoNodeCanHold(scale: number): Promise<void> {
+  const db = await Database.open();
+  await loadTpch(db, { scale });
+  const { tableBytes } = await db.stats();
+  await db.close();
+  const checks = await duckdbChecks(scale, [1]);
+  const memoryLimit = Math.floor(tableBytes * LIMIT_OVER_TABLES);
+  console.log(
+    `Scale ${scale} takes ${megabytes(tableBytes)} in one Quoin. Each node may use ${megabytes(memoryLimit)}.`,
+  );
+  await withTpch(scale, memoryLimit, async (cluster) => {
+    const fullest = Math.max(...(await cluster.nodes()).map((node) => node.tableBytes));
+    const share = fullest / tableBytes;
+    report(share < MOST_ON_ONE_NODE, `the fullest node holds ${megabytes(fullest)}, or ${(100 * share).toFixed(1)}%`);
+    const faults: (string | undefined)[] = [];
+    for (const check of checks) faults.push(await faultOf(cluster, check));
+    const wrong = faults.filter((fault) => fault !== undefined);
+    report(wrong.length === 0, [`${checks.length - wrong.length} of ${checks.length} answers`, ...wrong].join('\n  '));
+  });
+}
+
+/** Two streams of queries and one of loads run throughout. Half of the kills come before the last one is mended. */
+async function checkKills(scale: number, kills: number): Promise<void> {
+  const checks = await duckdbChecks(scale, [1]);
+  await withTpch(scale, undefined, async (cluster, folder) => {
+    const counts = { answers: 0, loads: 0, raylets: 0 };
+    const faults: string[] = [];
+    let isKilling = true;
+    async function keepAsking(): Promise<void> {
+      while (isKilling) {
+        const fault = await faultOf(cluster, checks[randomBelow(checks.length)]);
+        if (fault) faults.push(fault);
+        counts.answers++;
+      }
+    }
+    async function keepLoading(): Promise<void> {
+      while (isKilling) {
+        const layout = [{ partitionBy: 'o_orderkey' }, { partitionBy: 'o_custkey' }, { replicated: false }][
+          randomBelow(3)
+        ];
+        await cluster
+          .load('orders', join(folder, 'orders'), { ...layout, signal: AbortSignal.timeout(HANG_MS) })
+          .catch((error: unknown) => faults.push(`A load: ${error}`));
+        counts.loads++;
+        await sleep(randomBelow(1000));
+      }
+    }
+    const working = Promise.all([keepAsking(), keepAsking(), keepLoading()]);
+    for (let killed = 0; killed < kills && faults.length < 10; ) {
+      const { pid } = (await cluster.nodes())[randomBelow(NODES)];
+      await sleep(randomBelow(1500));
+      const raylet = rayletOf(pid);
+      // The node was dying already.
+      if (raylet === undefined) continue;
+      const isRaylet = randomBelow(3) === 0;
+      kill(isRaylet ? raylet : pid);
+      counts.raylets += Number(isRaylet);
+      if (++killed % 2 === 0)
+        await Promise.all(checks.slice(0, 2).map((check) => faultOf(cluster, check))).then((found) =>
+          faults.push(...found.filter((fault) => fault !== undefined)),
+        );
+    }
+    isKilling = false;
+    await working;
+    const work = `${counts.answers} queries and ${counts.loads} loads`;
+    report(
+      faults.length === 0,
+      [`${kills} kills, ${counts.raylets} of raylets, during ${work}`, ...faults].join('\n  '),
+    );
+  });
+}
+
+if (Number(flags.scale) > 0) await checkDataThatNoNodeCanHold(Number(flags.scale));
+if (Number(flags.kills) > 0) await checkKills(Number(flags['kill-scale']), Number(flags.kills));
+report(attemptsToReachOutside() === 0, `${attemptsToReachOutside()} attempts to reach an outside address`);
