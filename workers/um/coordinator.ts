@@ -19,6 +19,7 @@ import { Wakeup } from '../wakeup.ts';
 import type { CallContext } from './call-context.ts';
 import { Session } from './catalog/session.ts';
 import { Snapshot } from './catalog/snapshot.ts';
+import { Rehearsal } from './rehearsal/rehearsal.ts';
 import { Services } from './services.ts';
 import { defineFunction } from './statements/define-call.ts';
 import { rulesOf } from './statements/rules-call.ts';
@@ -40,6 +41,7 @@ export class Coordinator {
   private readonly services: Services;
   private readonly caller: Channel<FromUm, ToUm>;
   private readonly upkeep: UpkeepTimer;
+  private readonly rehearsal: Rehearsal;
   private readonly sessions = new Map<number, Session>();
   private readonly tasks = new Map<number, Task>();
   private readonly taskEnds = new Wakeup();
@@ -61,6 +63,7 @@ export class Coordinator {
     this.upkeep = new UpkeepTimer(this.services, this.sessions, (sessionId, failures) =>
       this.inBackground(sessionId, (context) => tidyUp(context, failures)),
     );
+    this.rehearsal = new Rehearsal(this.services.modules);
     this.caller = new Channel(port, (message) => this.handle(message));
     this.lull = setTimeout(() => {
       if (this.tasks.size > 0) return;
@@ -125,13 +128,14 @@ export class Coordinator {
     switch (request.kind) {
       case 'query':
       case 'stream':
+        this.rehearsal.noteQuery();
         return query(context, request.sql, request.kind === 'stream');
       case 'explain':
         return explain(context, request.sql, request.analyze);
       case 'save':
         return save(context, request);
       case 'load':
-        return load(context, request);
+        return this.rehearsal.around(load(context, request));
       case 'schema':
         return schema(context, request.withViews);
       case 'rules':
@@ -141,7 +145,7 @@ export class Coordinator {
       case 'defineFunction':
         return defineFunction(context, request.definition);
       case 'openFolder':
-        return this.openFolder(request.path);
+        return this.rehearsal.around(this.openFolder(request.path));
       case 'checkpoint':
         return this.journal?.checkpoint();
       case 'backup':

@@ -25,10 +25,7 @@ export class Services {
   settings: Settings;
   disabled: ReadonlySet<string>;
   readonly budget: MemoryBudget;
-  readonly modules = new ModuleCache({
-    onCompile: writeIfAsked,
-    onForget: () => this.reclaimer.noteGarbage(MODULE_BYTES),
-  });
+  readonly modules: ModuleCache;
   prepared = newPreparedQueries();
   /** The built-in ones and the user's own. */
   functions: FunctionCatalog = FUNCTIONS;
@@ -39,7 +36,9 @@ export class Services {
   readonly versions: VersionStore;
   readonly admission: Admission;
 
-  constructor(settings: Settings, flags: CancelFlags) {
+  constructor(settings: Settings, flags: CancelFlags, modules?: ModuleCache) {
+    this.modules =
+      modules ?? new ModuleCache({ onCompile: writeIfAsked, onForget: () => this.reclaimer.noteGarbage(MODULE_BYTES) });
     this.settings = settings;
     this.disabled = new Set(settings.tuning.disabled);
     this.budget = MemoryBudget.withLimit(settings.memoryLimit ?? Math.floor(grantedMemory() * DEFAULT_SHARE_OF_MEMORY));
