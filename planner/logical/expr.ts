@@ -50,9 +50,12 @@ export interface Comparison extends Node<'compare'> {
   readonly op: Comparator;
 }
 
+/** With `items`, some of which are run literals, reading a value pins it. */
+export type ListValues = readonly Value[] & { readonly items?: readonly Literal[] };
+
 /** `args[0] in (values)`. The values have the operand's type, and none is NULL. */
 export interface InList extends Node<'inList'> {
-  readonly values: readonly Value[];
+  readonly values: ListValues;
   /** Present when the values are only examples of the placeholders in these slots. */
   readonly slots?: readonly number[];
 }
@@ -286,6 +289,7 @@ function operatorKey(expr: Exclude<Expr, Column>): string {
     case 'compare':
       return expr.op;
     case 'inList':
+      if (expr.values.items) return `in ${expr.values.items.map(exprKey)}`;
       return expr.slots ? `in $${expr.slots}` : `in ${expr.values.map(valueKey).join()}`;
     case 'raise':
       return `raise ${typeName(expr.type)} ${JSON.stringify(expr.fault.message)}`;

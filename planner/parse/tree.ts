@@ -29,15 +29,17 @@ export function stringsOf(nodes: readonly Node[] = []): string[] {
   return nodes.map((node) => unwrap(node, 'String').sval ?? '');
 }
 
-/** The node and every object inside it, in no particular order. */
+/** The node and every object inside it, in no particular order. A constant's value is left unread, since reading may pin it. */
 export function partsOf(node: object): Readonly<Record<string, unknown>>[] {
   const parts = [node as Record<string, unknown>];
+  const constants: Record<string, unknown>[] = [];
   for (const part of parts) {
     for (const value of Object.values(part)) {
-      if (typeof value === 'object' && value !== null) parts.push(value as Record<string, unknown>);
+      if (typeof value === 'object' && value !== null)
+        (part.A_Const ? constants : parts).push(value as Record<string, unknown>);
     }
   }
-  return parts;
+  return parts.concat(constants);
 }
 
 export function nodesIn<Kind extends NodeKind>(node: object, kind: Kind): NodeBody<Kind>[] {

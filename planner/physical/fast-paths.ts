@@ -18,6 +18,7 @@ export const FAST_PATHS = [
   'top-n',
   'shared-columns',
   'shredding',
+  'text-families',
 ] as const;
 
 export type FastPath = (typeof FAST_PATHS)[number] | typeof SIZE_THRESHOLDS;

@@ -1,5 +1,6 @@
 import { type SqlType, typeName } from '../../core/types/sql-type.ts';
 import { type Value, valueKey } from '../../core/types/value.ts';
+import type { Placeholder } from '../logical/expr.ts';
 import { type Expr, exprKey, type Literal, mapArgs } from '../logical/expr.ts';
 import { mapExpressions } from '../logical/map-expressions.ts';
 import type { LogicalPlan } from '../logical/plan.ts';
@@ -34,6 +35,11 @@ export class Placeholders {
       return { kind: 'placeholder', type, args, slot: this.slotOf(expr.value, type), example: expr.value };
     }
     if (expr.kind !== 'inList' || expr.values.length > MAX_SLOTTED_LIST) return mapArgs(expr, this.inExpr);
+    if (expr.values.items) {
+      const items = expr.values.items.map(this.inExpr) as Placeholder[];
+      const [values, slots] = [items.map(({ example }) => example), items.map(({ slot }) => slot)];
+      return { ...expr, args: [this.inExpr(args[0])], values, slots };
+    }
     const slots = expr.values.map((value) => this.slotOf(value, args[0].type));
     return { ...expr, args: [this.inExpr(args[0])], slots };
   };

@@ -21,6 +21,8 @@ import { Placeholders, withExamples } from './placeholders.ts';
 import type { RunInputs } from './run-value.ts';
 import { isWorthKeeping, shapeKey } from './shape-key.ts';
 import type { StatementInputs } from './statement-inputs.ts';
+import type { Member, Outline, Relatives } from './text-families.ts';
+import { outlineOfText, TextFamily } from './text-families.ts';
 
 /** A plan with the values of one run, and the code that has been compiled for it so far. */
 export interface Planned<Code> {
@@ -106,12 +108,27 @@ const GUARDED_ROWS = 100_000;
 export class PreparedQueries<Code> {
   private readonly entries = new LRUCache<string, object>({ maxSize: CAPACITY });
 
+  private lastOutlined: { readonly text: string; readonly outline?: Outline } | undefined;
+
   constructor(private readonly newCode: () => Code) {}
 
   /** Whether the text is known to be one query, or one write of rows. */
   kindOf(text: string): 'query' | 'write' | undefined {
-    const binding = this.known(text)?.bindings[0];
+    const binding = this.known(this.relativesOf(text)?.member ?? text)?.bindings[0];
     return binding && (binding.write ? 'write' : 'query');
+  }
+
+  /** The text as one of a family, unless it has bindings of its own. That then takes its place in the calls below. */
+  relativesOf(text: string): Relatives | undefined {
+    if (this.known(text)?.bindings.length) return undefined;
+    if (text.length > LONGEST_TEXT) return undefined;
+    if (this.lastOutlined?.text !== text) this.lastOutlined = { text, outline: outlineOfText(text) };
+    const { outline } = this.lastOutlined;
+    if (!outline) return undefined;
+    const family = this.obtain(`family ${outline.pattern}`, 2 * text.length, () => new TextFamily(outline));
+    const member = family.memberFor(outline);
+    if (member) this.obtain<PreparedText>(`member ${member.key}`, sizeOfText(member.key), () => ({ bindings: [] }));
+    return member && { family, member };
   }
 
   parse(text: string): readonly ParsedStatement[] {
@@ -119,13 +136,13 @@ export class PreparedQueries<Code> {
     const statements = known?.statements ?? parseSql(text);
     if (known) known.statements = statements;
     else if (text.length <= LONGEST_TEXT) {
-      this.entries.set(`text ${text}`, { bindings: [] }, { size: TEXT_BYTES + BYTES_PER_CHARACTER * text.length });
+      this.entries.set(`text ${text}`, { bindings: [] }, { size: sizeOfText(text) });
     }
     return statements;
   }
 
   /** The run of a statement that needs no parsing, binding or planning. */
-  find(text: string, inputs: RunInputs, options: PhysicalOptions): PreparedStatement<Code> | undefined {
+  find(text: string | Member, inputs: RunInputs, options: PhysicalOptions): PreparedStatement<Code> | undefined {
     const runOf = ({ shape, placeholders, columns, tables }: BoundQuery): PreparedRun<Code> | undefined => {
       const values = placeholders.valuesIn(inputs);
       const plans = this.entries.get(keyOf(shape, options)) as PreparedPlan<Code>[] | undefined;
@@ -141,7 +158,7 @@ export class PreparedQueries<Code> {
 
   /** Plans a text that is one statement, and keeps its binding. That was made through `inputs`, which this closes. */
   prepare(
-    text: string,
+    text: string | Member,
     { queries, write }: Preparable,
     inputs: StatementInputs,
     context: PlanContext,
@@ -200,7 +217,8 @@ export class PreparedQueries<Code> {
     return { shape, placeholders, planned: { plan: { ...found.plan, values }, code: found.code, tables } };
   }
 
-  private known(text: string): PreparedText | undefined {
+  private known(text: string | Member): PreparedText | undefined {
+    if (typeof text !== 'string') return this.entries.get(`member ${text.key}`) as PreparedText | undefined;
     return text.length > LONGEST_TEXT ? undefined : (this.entries.get(`text ${text}`) as PreparedText | undefined);
   }
 
@@ -211,6 +229,10 @@ export class PreparedQueries<Code> {
     this.entries.set(key, made, { size: size + key.length });
     return made;
   }
+}
+
+function sizeOfText(text: string): number {
+  return TEXT_BYTES + BYTES_PER_CHARACTER * text.length;
 }
 
 function keyOf(shape: string, { joinMode, shares }: PhysicalOptions): string {

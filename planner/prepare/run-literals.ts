@@ -7,6 +7,7 @@
 import { parameterKey } from '../../core/types/parameter.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
+import type { ListValues } from '../logical/expr.ts';
 import { type Expr, exprKey, type Literal, mapArgs } from '../logical/expr.ts';
 import type { Untyped } from '../typing/untyped.ts';
 import type { RunInputs, RunValue } from './run-value.ts';
@@ -56,18 +57,32 @@ export function mapLiteral<L extends Literal, T extends Expr | undefined>(
 
 /** The expression with each run literal as it is in a run. */
 export function inRun(expr: Expr, inputs: RunInputs): Expr {
+  if (expr.kind === 'inList' && expr.values.items) {
+    const values = expr.values.items.map((item) => (item.run?.in(inputs) ?? item).value);
+    return { ...expr, args: [inRun(expr.args[0], inputs)], values };
+  }
   return expr.kind === 'literal' ? (expr.run?.in(inputs) ?? expr) : mapArgs(expr, (arg) => inRun(arg, inputs));
 }
 
 /** The expression with each run literal pinned, and plain. */
 export function pinned(expr: Expr): Expr {
+  if (expr.kind === 'inList' && expr.values.items)
+    return { ...expr, args: [pinned(expr.args[0])], values: [...expr.values] };
   return expr.kind === 'literal' && expr.run ? pin(expr.run) : mapArgs(expr, pinned);
 }
 
 export function firstRunValueIn(expr: Expr): RunValue<Literal> | undefined {
   if (expr.kind === 'literal') return expr.run;
-  for (const arg of expr.args) {
+  for (const arg of expr.kind === 'inList' ? [...expr.args, ...(expr.values.items ?? [])] : expr.args) {
     const found = firstRunValueIn(arg);
     if (found) return found;
   }
+}
+
+/** The values of an IN list that has run literals among its `items`. Reading one pins it, as it does the literal. */
+export function runList(items: readonly Literal[]): ListValues {
+  const values: Value[] = [];
+  for (const [place, item] of items.entries())
+    Object.defineProperty(values, place, { enumerable: true, get: () => item.value });
+  return Object.assign(values, { items });
 }

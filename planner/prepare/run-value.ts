@@ -7,6 +7,8 @@ import type { Catalog, Evaluator } from '../catalog.ts';
 export interface RunInputs {
   readonly catalog: Catalog;
   readonly parameters: readonly Parameter[];
+  /** The literals of the text that are known to vary, as they are written. */
+  readonly tokens?: readonly string[];
   /** When the transaction began, or else the call, for `now()` and its kin. */
   readonly startMillis: number;
   /** When the call began. */
@@ -18,6 +20,10 @@ export interface RunInputs {
 
 /** Errors that some values raise and others do not. */
 const FAULTS_OF_A_VALUE: ReadonlySet<ErrorCode> = new Set(['DATA', 'TYPE', 'SYNTAX', 'NAME', 'UNSUPPORTED', 'LIMIT']);
+
+export function isFaultOfValue(error: unknown): boolean {
+  return error instanceof QuoinError && FAULTS_OF_A_VALUE.has(error.code);
+}
 
 /**
  * Something that follows from a run's inputs, such as a parameter read as a date, and is computed anew for each run.
@@ -59,7 +65,7 @@ export class RunValue<T> {
       try {
         return ask(this.in(inputs)) === answer;
       } catch (error) {
-        if (error instanceof QuoinError && FAULTS_OF_A_VALUE.has(error.code)) return false;
+        if (isFaultOfValue(error)) return false;
         throw error;
       }
     });

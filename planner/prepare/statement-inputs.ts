@@ -1,10 +1,12 @@
+import type { A_Const, Node } from 'libpg-query';
 import { type Parameter, parameterKey, type ScalarParameter } from '../../core/types/parameter.ts';
 import { Decisions } from '../../core/variants.ts';
 import type { Catalog, RelationFacts } from '../catalog.ts';
 import type { Expr, Literal } from '../logical/expr.ts';
+import { nodesIn } from '../parse/tree.ts';
 import { isView, lookUpRelation, type RelationName } from '../relations.ts';
 import { isChecked, sameDefinition, tableIdOf } from '../scanned-table.ts';
-import { untyped } from '../typing/untyped.ts';
+import { numberLiteral, untyped } from '../typing/untyped.ts';
 import { runLiteral } from './run-literals.ts';
 import { type RunInputs, RunValue } from './run-value.ts';
 
@@ -23,6 +25,7 @@ export class StatementInputs {
   readonly parameterCount: number;
   private readonly decisions: Decisions<RunInputs>;
   private readonly checksParameters: boolean;
+  private readonly varyingConstants = new Map<A_Const, number>();
 
   constructor(
     inputs: RunInputs,
@@ -74,9 +77,48 @@ export class StatementInputs {
     return runLiteral(new RunValue(decisions, `$${number}`, read));
   }
 
+  /**
+   * Ties a new parse tree's constants to the run's `tokens`. Whatever reads one from the tree, as `ORDER BY 1` does,
+   * pins its token. So does the parser having made anything else of it, such as a negative number.
+   */
+  tieConstants(tree: Node, places: ReadonlyMap<number, number>): void {
+    const pinToken = (number: number): unknown => this.decisions.decide(({ tokens }) => tokens?.[number]);
+    const untied = new Map(places);
+    for (const constant of nodesIn(tree, 'A_Const')) {
+      const number = places.get(constant.location ?? -1);
+      if (number === undefined) continue;
+      untied.delete(constant.location ?? -1);
+      this.varyingConstants.set(constant, number);
+      for (const field of ['ival', 'fval', 'sval'] as const) {
+        const value = constant[field];
+        const get = (): unknown => pinToken(number) && value;
+        if (value) Object.defineProperty(constant, field, { get });
+      }
+    }
+    untied.forEach(pinToken);
+  }
+
+  /** The constant as a run literal, if it is tied to a token. */
+  varyingConstant(constant: A_Const): Expr | undefined {
+    const number = this.varyingConstants.get(constant);
+    if (number === undefined) return undefined;
+    const { location } = constant;
+    const read = ({ tokens = [], startMillis }: RunInputs): Literal => {
+      const token = tokens[number];
+      if (token[0] !== "'") return numberLiteral(token);
+      return untyped(
+        { kind: 'string', text: token.slice(1, -1).replaceAll("''", "'") },
+        location,
+        clockAt(startMillis),
+      );
+    };
+    return runLiteral(new RunValue(this.decisions, `?${number}`, read));
+  }
+
   /** Lets go of the run's inputs. */
   close(): void {
     this.decisions.close();
+    this.varyingConstants.clear();
   }
 
   holdIn(inputs: RunInputs): boolean {

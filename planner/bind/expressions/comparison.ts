@@ -4,6 +4,7 @@ import { BOOLEAN, isExactOrNumeric, isFloat, isInteger, scaleOf, TEXT } from '..
 import { modifiersOf } from '../../../core/types/text-type.ts';
 import { type Value, valueKey } from '../../../core/types/value.ts';
 import { UNKNOWN } from '../../logical/construct.ts';
+import type { ListValues } from '../../logical/expr.ts';
 import {
   allOf,
   anyOf,
@@ -12,9 +13,12 @@ import {
   type Expr,
   isNull,
   type Literal,
+  literal,
   NEGATED,
 } from '../../logical/expr.ts';
 import { nodeAs, refuseRest } from '../../parse/tree.ts';
+import { MAX_SLOTTED_LIST } from '../../prepare/placeholders.ts';
+import { mapLiteral, runList } from '../../prepare/run-literals.ts';
 import {
   adapt,
   castTo,
@@ -122,6 +126,8 @@ function isAmongTexts(operand: Expr, items: readonly Literal[]): Expr {
 
 function isAmongLiterals(written: Expr, items: readonly Literal[]): Expr {
   const operand = listOperand(written, items);
+  const varying = varyingList(operand, items);
+  if (varying) return { kind: 'inList', type: BOOLEAN, args: [operand], values: varying };
   const values = new Map<string, Value>();
   let hasNull = false;
   for (const item of items) {
@@ -136,6 +142,21 @@ function isAmongLiterals(written: Expr, items: readonly Literal[]): Expr {
       ? { kind: 'inList', type: BOOLEAN, args: [operand], values: [...values.values()] }
       : allOf([isNull(operand), UNKNOWN]);
   return hasNull ? anyOf([found, UNKNOWN]) : found;
+}
+
+/** A short list with run literals serves other runs too, as long as each item is a value of the operand's type. */
+function varyingList(operand: Expr, items: readonly Literal[]): ListValues | undefined {
+  if (items.length > MAX_SLOTTED_LIST || !items.some(({ run }) => run)) return undefined;
+  const { type } = operand;
+  const converted = items.flatMap((item) => {
+    const listed = mapLiteral(item, 'list', type, (plain) => {
+      refuseFraction(plain, operand);
+      const value = convertExactly(adapt(plain, type) as Literal, type) ?? undefined;
+      return value === undefined ? undefined : literal(value, type);
+    });
+    return listed ?? [];
+  });
+  return converted.length === items.length ? runList(converted) : undefined;
 }
 
 /** The operand in the type in which it meets the items. An exact number stays as it is among exact numbers. */

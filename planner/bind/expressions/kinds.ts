@@ -23,7 +23,7 @@ import { bindSubscripts } from './subscripts.ts';
 /** Hands each kind of expression to the code that binds it. Call `bindExpr`, which also keeps the limits. */
 export function bindExpressionByKind(node: Node, scope: Scope): Expr {
   if ('ColumnRef' in node) return bindColumn(node.ColumnRef, scope);
-  if ('A_Const' in node) return bindConstant(node.A_Const, scope);
+  if ('A_Const' in node) return scope.binder.inputs.varyingConstant(node.A_Const) ?? bindConstant(node.A_Const, scope);
   if ('A_Expr' in node) return bindOperator(node.A_Expr, scope);
   if ('FuncCall' in node) return bindFunctionCall(node.FuncCall, scope);
   if ('BoolExpr' in node) return bindLogic(node.BoolExpr, scope);

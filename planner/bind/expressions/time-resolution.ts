@@ -3,6 +3,7 @@ import { atResolution, resolutionOf, withoutResolution } from '../../../core/typ
 import type { Interval } from '../../../core/types/value.ts';
 import type { PlanContext } from '../../context.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
+import { mapLiteral } from '../../prepare/run-literals.ts';
 import { mapItems } from '../../typing/arrays.ts';
 import { isUntyped, readAs } from '../../typing/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
@@ -24,9 +25,9 @@ export function convertAtResolution(
   // An interval's fields also say how to read its text: `interval '5' minute`.
   const exact = isUntyped(expr) ? readAs(expr, type) : convert(plain);
   if (exact.kind === 'literal') {
-    return exact.value === null
-      ? literal(null, plain)
-      : literal(atResolution(exact.value as bigint | Interval, plain, resolution), plain);
+    return mapLiteral(exact, 'at', type, ({ value }) =>
+      literal(value === null ? null : atResolution(value as bigint | Interval, plain, resolution), plain),
+    );
   }
   const digits = literal(BigInt(resolution.digits), INTEGER);
   return type.kind === 'interval'

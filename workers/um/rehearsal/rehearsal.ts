@@ -75,7 +75,7 @@ export class Rehearsal {
     const begin = (): void => {
       this.stage = 'begun';
       // It ends by being stopped, or for want of address space, and either way nobody is worse off.
-      this.run().catch((e) => console.log(e));
+      this.run().catch(() => {});
     };
     this.timer = setTimeout(begin, Math.max(0, delayMs)).unref();
   }

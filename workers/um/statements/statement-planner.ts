@@ -9,12 +9,15 @@ import { interruptibly } from '../../../planner/interrupts.ts';
 import type { Literal } from '../../../planner/logical/expr.ts';
 import type { Query } from '../../../planner/logical/plan.ts';
 import type { ParsedStatement } from '../../../planner/parse/parse.ts';
+import { parseSql } from '../../../planner/parse/parse.ts';
 import { checkPlan } from '../../../planner/physical/check.ts';
 import type { PhysicalOptions } from '../../../planner/physical/lower.ts';
 import { planQuery } from '../../../planner/plan-query.ts';
 import type { Planned, Preparable, PreparedStatement } from '../../../planner/prepare/prepared-queries.ts';
 import type { RunInputs } from '../../../planner/prepare/run-value.ts';
+import { isFaultOfValue } from '../../../planner/prepare/run-value.ts';
 import { type Reuse, StatementInputs } from '../../../planner/prepare/statement-inputs.ts';
+import type { Relatives } from '../../../planner/prepare/text-families.ts';
 import type { BoundStatement } from '../../../planner/statement.ts';
 import { outputColumnsOf } from '../../../planner/typing/result-types.ts';
 import type { Services } from '../services.ts';
@@ -30,11 +33,13 @@ const BYTES_PER_PARAMETER = 128;
 /** Binds and plans one statement, or finds that it need not. */
 export class StatementPlanner {
   readonly context: PlanContext;
+  /** Found once, since other texts go on changing the family, and with it the numbers of the tokens. */
+  private relatives: Relatives | undefined | null = null;
 
   constructor(
     private readonly services: Services,
     private readonly task: Task,
-    private readonly inputs: RunInputs,
+    private inputs: RunInputs,
   ) {
     this.context = this.newContext();
   }
@@ -75,7 +80,7 @@ export class StatementPlanner {
     };
     const statement = interruptibly(this.task, () => {
       if (sizeOfParameters(this.inputs.parameters) > MAX_KEPT_PARAMETER_BYTES) return prepareAs('once');
-      const found = prepared.find(text, this.inputs, options);
+      const found = this.prepareInFamily(text, options) ?? prepared.find(text, this.inputs, options);
       if (found) return found;
       try {
         return prepareAs('varying');
@@ -88,6 +93,28 @@ export class StatementPlanner {
     });
     statement.queries.forEach(checked);
     return statement;
+  }
+
+  /** Undefined if the text has no family, or does not bind as one of it. Binding it as written then finds any error. */
+  private prepareInFamily(text: string, options: PhysicalOptions): PreparedStatement<CompiledCode> | undefined {
+    const { prepared, disabled } = this.services;
+    if (this.relatives === null)
+      this.relatives = disabled.has('text-families') ? undefined : prepared.relativesOf(text);
+    if (!this.relatives) return undefined;
+    const { family, member } = this.relatives;
+    this.inputs = { ...this.inputs, tokens: member.tokens };
+    const found = prepared.find(member, this.inputs, options);
+    family.noteRun(!found);
+    if (found) return found;
+    const [inputs, context] = [new StatementInputs(this.inputs, 'varying', disabled), this.newContext()];
+    const [parsed] = parseSql(text);
+    inputs.tieConstants(parsed.tree, member.places());
+    try {
+      return prepared.prepare(member, preparableIn(bindStatement(parsed, inputs, context)), inputs, context, options);
+    } catch (error) {
+      if (isFaultOfValue(error)) return undefined;
+      throw error;
+    }
   }
 
   /** What a literal of a prepared statement is in this run. */
