@@ -2,6 +2,7 @@
 
 import { hooksOf } from '../../dist/api/hooks.js';
 import { Database, type QuoinError } from '../../dist/api/index.js';
+import { outlineOfText } from '../../planner/prepare/text-families.ts';
 import type { Postgres } from '../support/postgres.ts';
 import { type Answer, differenceOf, postgresAnswer, quoinAnswer } from './answers.ts';
 import type { GeneratedQuery } from './queries.ts';
@@ -15,6 +16,7 @@ export type Outcome = { readonly kind: 'agreed' | 'skipped' | 'differed' | 'fail
 // Joins of joins now and then try billions of pairs, and PGlite cannot be interrupted.
 const TIMEOUT_MS = 20_000;
 const MAX_ROWS = 50_000;
+const RELATIVES_EVERY = 4;
 const MEMORY_LIMIT = '400MB';
 const TOO_LARGE = new Error(`(not asked) the result has over ${MAX_ROWS} rows`);
 
@@ -134,12 +136,31 @@ export async function answerFrom(database: Pick<Database, 'query'>, statement: S
 /** Several statements write, so they get a scope that is thrown away. */
 async function askQuoin(database: Database, statements: readonly Sql[]): Promise<Answer[]> {
   const scope = statements.length > 1 ? await database.scope() : undefined;
+  if (!scope) await askRelatives(database, statements[0]);
   try {
     const answers: Answer[] = [];
     for (const statement of statements) answers.push(await answerFrom(scope ?? database, statement));
     return answers;
   } finally {
     await scope?.close();
+  }
+}
+
+/** Before some queries come two with other literals, so that each is served by a binding made for different values. */
+async function askRelatives(database: Database, statement: Sql): Promise<void> {
+  const { text, parameters } = render(statement, 'quoin');
+  const literals = text.length % RELATIVES_EVERY === 0 ? outlineOfText(text)?.literals : undefined;
+  for (const step of literals ? [1, 2] : []) {
+    const relative = literals?.reduceRight((changed, { token, index }) => {
+      const other = token.replace(/\d(?=\D*$)/, (digit) => String((Number(digit) + step) % 10));
+      const stays = (token.charCodeAt(token.length >> 1) + text.length / RELATIVES_EVERY) % 3 > 0;
+      return stays ? changed : changed.slice(0, index) + other + changed.slice(index + token.length);
+    }, text);
+    await database
+      .query(relative ?? text, parameters, { timeoutMs: 500, readOnly: true })
+      .catch((error: QuoinError) => {
+        if (error.code === 'INTERNAL') throw error;
+      });
   }
 }
 
