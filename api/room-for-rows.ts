@@ -1,9 +1,11 @@
 import { constants } from 'node:buffer';
 import { QuoinError } from '../core/errors.ts';
 import { fitsJsHeap, jsHeapRoom, NEGLIGIBLE_JS_BYTES } from '../core/js-heap.ts';
-import { isDocument } from '../core/types/sql-type.ts';
+import { COUNT_MASK, HEADER_BYTES } from '../core/types/array.ts';
+import type { SqlType } from '../core/types/sql-type.ts';
+import { isDocument, isFloat, isInteger } from '../core/types/sql-type.ts';
 import { longestStringOf } from '../core/vectors/longest-string.ts';
-import { codesOf, isValid } from '../core/vectors/read.ts';
+import { codesOf, isValid, viewOf } from '../core/vectors/read.ts';
 import type { ByteStrings, RowBatch, Vector } from '../core/vectors/vector.ts';
 import type { ResultColumn } from '../workers/protocol.ts';
 
@@ -66,7 +68,8 @@ export class RoomForRows {
     let bytes = rowCount * (MOST_ROW_BYTES + MOST_CELL_BYTES * columns.length);
     for (const [index, vector] of columns.entries()) {
       const { type } = this.columns[index];
-      if (isDocument(type) && !this.exact) bytes += sumOfRows(vector, rowCount, measureJson);
+      if (type.kind === 'array') bytes += sumOfRows(vector, rowCount, arrayBytes(type.item));
+      else if (isDocument(type) && !this.exact) bytes += sumOfRows(vector, rowCount, measureJson);
       else if (type.kind === 'text' && vector.layout === 'dictionary') bytes += sharedTextBytes(vector, rowCount);
       else if (type.kind !== 'bytea') bytes += sumOfRows(vector, rowCount, textBytes);
     }
@@ -87,6 +90,22 @@ export class RoomForRows {
 type Measure = (strings: ByteStrings, first: number, end: number) => number;
 
 const textBytes: Measure = ({ offsets }, first, end) => CHARACTER_BYTES * (offsets[end] - offsets[first]);
+
+/** Each item is a cell, which is made once in a list of the whole batch's. */
+function arrayBytes(item: SqlType): Measure {
+  const isPlain = isInteger(item) || isFloat(item) || item.kind === 'boolean';
+  const perItem = isPlain ? 4 * SLOT_BYTES : item.kind === 'text' ? JSON_CONTAINER_BYTES : MOST_CELL_BYTES;
+  const perByte = isDocument(item) ? JSON_CONTAINER_BYTES : CHARACTER_BYTES;
+  return ({ offsets, values }, first, end) => {
+    let bytes = perByte * (offsets[end] - offsets[first]);
+    const view = viewOf(values);
+    for (let row = first; row < end; row++) {
+      const length = offsets[row + 1] - offsets[row];
+      if (length >= HEADER_BYTES) bytes += perItem * Math.min(view.getInt32(offsets[row], true) & COUNT_MASK, length);
+    }
+    return bytes;
+  };
+}
 
 /** As if every byte opened or closed an array. */
 const roughJsonBytes: Measure = ({ offsets }, first, end) => JSON_CONTAINER_BYTES * (offsets[end] - offsets[first]);

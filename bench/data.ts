@@ -12,6 +12,7 @@ export interface TableFile {
   readonly table: string;
   readonly path: string;
   readonly columns: readonly string[];
+  readonly schema?: Readonly<Record<string, string>>;
 }
 
 /** The workload's tables, generated on first use. A run of chosen queries gets only the columns that they name. */
@@ -38,7 +39,9 @@ export async function tableFilesOf(choice: WorkloadChoice): Promise<TableFile[]>
     for (const name of await readdir(directory)) {
       const [table, path] = [basename(name, '.parquet'), join(directory, name)];
       const { reader } = await duck.read(`from ${quoteText(path)} limit 0`);
-      if (isNeeded(table)) files.push({ table, path, columns: reader.columnNames().filter(isNeeded) });
+      const columns = reader.columnNames().filter(isNeeded);
+      const typed = Object.entries(workload.columnTypes ?? {}).filter(([column]) => columns.includes(column));
+      if (isNeeded(table)) files.push({ table, path, columns, schema: Object.fromEntries(typed) });
     }
     return files;
   } finally {

@@ -28,7 +28,7 @@ export interface WritableEngine extends Engine {
 
 export async function loadQuoin(files: readonly TableFile[], workers: number): Promise<Database> {
   const db = await Database.open({ workers, tuning: { explainsKeptPlans: true } });
-  for (const { table, path, columns } of files) await db.load(table, path, { columns: [...columns] });
+  for (const { table, path, columns, schema } of files) await db.load(table, path, { columns: [...columns], schema });
   return db;
 }
 

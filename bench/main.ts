@@ -23,6 +23,7 @@ const SUITES: Record<string, (settings: Settings) => Promise<SuiteResult | Suite
   weblog: (settings) => interleaved('weblog', settings),
   groupings: (settings) => interleaved('groupings', settings),
   everyday: (settings) => interleaved('everyday', settings),
+  arrays: (settings) => interleaved('arrays', settings),
   numbers,
   json,
   live,
@@ -63,6 +64,7 @@ Suites:
   weblog     ClickBench's queries, from the folder that QUOIN_CLICKBENCH names, on a made-up log
   groupings  groupings and joins in the style of the H2O db-benchmark, on ten million rows
   everyday   an analyst's questions: windows, percentiles, time zones, text cleaning, maths and self-joins
+  arrays     unnesting, containment and subscripts on two million rows, and array_agg into a million groups
   numbers    NUMERIC beside DECIMAL, and exact quotients, on ten million rows
   json       paths, containment, unnesting and building, on two million drifting documents
   live       a dashboard's six queries between appends, and then between writes to a table with a key

@@ -1,10 +1,12 @@
 import { QuoinError } from '../core/errors.ts';
 import { normalizeJsonVector } from '../core/json/vector.ts';
+import { packArray } from '../core/types/array.ts';
 import { type ExactNumber, powerOfTen, readExactNumber, rescale } from '../core/types/decimal.ts';
 import { formatValue } from '../core/types/format-value.ts';
 import { spelledInfinity } from '../core/types/infinity.ts';
-import { canonicalJson } from '../core/types/jsonb.ts';
+import { canonicalJson, itemsOf } from '../core/types/jsonb.ts';
 import { compareNumbers, toNumeric } from '../core/types/numeric.ts';
+import { parseArrayWithBounds, severalDimensions } from '../core/types/parse-array.ts';
 import { parseDatetime } from '../core/types/parse-datetime.ts';
 import { parseValue } from '../core/types/parse-value.ts';
 import {
@@ -12,6 +14,7 @@ import {
   isExactNumber,
   isExactOrNumeric,
   isFloat,
+  JSON_TYPE,
   type SqlType,
   sameType,
   scaleOf,
@@ -23,11 +26,13 @@ import { MICROS_PER_DAY, rangeContains, rangeOfType, type Value } from '../core/
 import { invalidText, quoteText, withinType } from '../core/types/value-errors.ts';
 import { nullVector, vectorOf } from '../core/vectors/build.ts';
 import { integersFromNumbers, numbersFromIntegers, rangeOfIntegers } from '../core/vectors/integers.ts';
+import { listsOf } from '../core/vectors/lists.ts';
 import { setSafeLoose } from '../core/vectors/numerics.ts';
 import { bytesOf, floatsOf, isValid, type VectorOf, valueAt, wordsOf } from '../core/vectors/read.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
 import type { Vector } from '../core/vectors/vector.ts';
 import { LOOSE_BYTES } from '../core/vectors/vector.ts';
+import { rowOfItem, typedArrays } from './arrays.ts';
 import { multiplyIntegers } from './declared-types.ts';
 import { jsonbOfValue, jsonOfValue } from './json-text.ts';
 import { locatedError, type TypedVector } from './source-batch.ts';
@@ -50,7 +55,32 @@ function wouldRound(text: string, type: SqlType): QuoinError {
   );
 }
 
+/** A JSON array, or PostgreSQL's text for one, which may also start with a bracket: `[0:1]={7,8}`. */
+function parseItemsExactly(text: string, item: SqlType): Uint8Array {
+  const isJson = /^\s*\[/.test(text) && !/}\s*$/.test(text);
+  const textOf = (json: string): string | null => {
+    if (json === 'null') return null;
+    if (isDocument(item)) return json;
+    if (json.startsWith('[')) throw severalDimensions();
+    return json.startsWith('"') ? JSON.parse(json) : json;
+  };
+  const { items, lower } = isJson
+    ? { items: itemsOf(canonicalJson(text)).map(textOf), lower: 1 }
+    : parseArrayWithBounds(text);
+  const values = items.map((written) => (written === null ? null : parseExactly(written, item)));
+  return packArray(values, item, lower);
+}
+
+/** Lists have no lower bounds, and no source of arrays has any. */
+function convertItems(arrays: Vector, from: SqlType, to: SqlType, { placeOf, isInferred }: Conversion): Vector {
+  const lists = listsOf(arrays, rowCountOf(arrays), from);
+  const items = { type: from.kind === 'jsonb' ? JSON_TYPE : from, vector: lists.items };
+  const vector = convertVector(items, to, { placeOf: (item) => placeOf(rowOfItem(lists.offsets, item)), isInferred });
+  return typedArrays({ ...lists, items: { type: to, vector } }).vector;
+}
+
 export function parseExactly(text: string, type: SqlType): Value {
+  if (type.kind === 'array') return parseItemsExactly(text, type.item);
   if (type.kind === 'numeric') {
     const number = readExactNumber(text.trim());
     if (!number) throw invalidText(text, type);
@@ -125,6 +155,7 @@ function convertValue(value: NonNullable<Value>, from: SqlType, to: SqlType, isI
   }
   if (from.kind === 'double' && to.kind === 'text') return String(value);
   const json = isDocument(from) ? String(value) : undefined;
+  if (json === 'null' && to.kind === 'array') return null;
   const text = json?.startsWith('"') ? JSON.parse(json) : formatValue(value, from);
   if ((isExactOrNumeric(from) || isFloat(from)) && (to.kind === 'date' || to.kind.startsWith('time'))) {
     throw invalidText(text, to, 'it is a number');
@@ -147,6 +178,7 @@ export function convertVector({ type, vector, stringRows }: TypedVector, to: Sql
   const jsonTextRows = new Set(isDocument(to) && !conversion.isInferred ? stringRows : []);
   if (sameType(type, to) && jsonTextRows.size === 0) return vector;
   if (type.kind === 'null') return nullVector(rowCountOf(vector), to);
+  if (type.kind === 'array' && to.kind === 'array') return convertItems(vector, type.item, to.item, conversion);
   if (type.kind === 'text' && to.kind === 'jsonb' && !conversion.isInferred && jsonTextRows.size === 0) {
     const texts = vector as VectorOf<'bytes' | 'dictionary'>;
     return normalizeJsonVector(texts, (error, row) => locatedError(conversion.placeOf(row), error));

@@ -22,6 +22,8 @@ import { nearestDoubles } from '../core/vectors/numeric-doubles.ts';
 import { isValid, numericAt, valueAt } from '../core/vectors/read.ts';
 import { rowCountOf } from '../core/vectors/slice.ts';
 import type { Vector } from '../core/vectors/vector.ts';
+import type { TypedLists } from './arrays.ts';
+import { typedArrays } from './arrays.ts';
 import { convertVector } from './convert.ts';
 import { columnarType, columnarVector, restoredNumerics } from './numeric-export.ts';
 import type { TypedVector } from './source-batch.ts';
@@ -37,7 +39,7 @@ import type { SavedColumn } from './writer.ts';
 export const REMEMBERED_TYPES_KEY = 'quoin.type';
 
 /** The items of a column of arrays, as a column. It is they that are written as text, if need be. */
-export function itemsOf(column: SavedColumn): SavedColumn {
+export function itemColumnOf(column: SavedColumn): SavedColumn {
   return column.type.kind === 'array' ? { ...column, type: column.type.item, notNull: false } : column;
 }
 
@@ -54,7 +56,7 @@ export function holdsItems(arrays: Vector, item: SqlType, holds: (items: Vector,
 
 export function writtenType(column: SavedColumn): SqlType {
   const { type, asText } = column;
-  if (type.kind === 'array') return arrayOf(writtenType(itemsOf(column)));
+  if (type.kind === 'array') return arrayOf(writtenType(itemColumnOf(column)));
   return asText ? TEXT : columnarType(type);
 }
 
@@ -79,6 +81,19 @@ export function rememberedNameOf({ type, asText }: SavedColumn): string | undefi
   if (type.kind === 'numeric') return type.scales && `NUMERIC, least scale ${type.scales.minScale}`;
   if (type.kind === 'text') return typeKey(type) === typeKey(TEXT) ? undefined : typeKey(type);
   return asText || type.kind === 'json' || type.kind === 'jsonpath' ? typeName(type) : undefined;
+}
+
+export const remembersArrays = (rememberedName: unknown): boolean => String(rememberedName).endsWith('[]');
+
+/** Lists as arrays, whose items have the type that they were saved with, if any. */
+export function restoreArrays(lists: TypedLists, rememberedName: unknown, firstRow: number): TypedVector {
+  const read = typedArrays(lists);
+  const name = String(rememberedName).slice(0, -'[]'.length);
+  const item = name === 'NUMERIC' ? NUMERIC : typeNamed(name);
+  if (!item) return read;
+  const type = arrayOf(item);
+  const placeOf = (row: number): string => `row ${firstRow + row + 1}`;
+  return { type, vector: fitTexts(convertVector(read, type, { placeOf, isInferred: false }), type, placeOf) };
 }
 
 /** A column as it was saved. A name that this version does not know, or that does not suit it, changes nothing. */

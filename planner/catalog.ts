@@ -110,7 +110,7 @@ export interface FunctionTraits {
  * An argument is cast to its parameter's kind, and `any` takes it as it is. All of a call's `array` and `item` arguments
  * are cast to one type of item.
  */
-export type ParameterKind = TypeKind | 'any' | 'item' | 'text[]' | 'integer[]' | 'double[]';
+export type ParameterKind = TypeKind | 'any' | 'item' | `${TypeKind}[]`;
 
 /** How to call one overload. */
 export interface Signature {

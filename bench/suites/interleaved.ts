@@ -12,6 +12,7 @@ const TITLES = {
   weblog: "ClickBench's queries on a made-up log",
   groupings: 'Groupings and joins',
   everyday: 'Everyday questions',
+  arrays: 'Arrays',
 };
 
 export function isInterleaved(suite: string): suite is keyof typeof TITLES {

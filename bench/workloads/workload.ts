@@ -2,7 +2,6 @@ import type { Scalar } from '../engines.ts';
 import { eventsWorkload } from './events.ts';
 import { everydayWorkload } from './everyday.ts';
 import { groupingsWorkload } from './groupings.ts';
-import { jsonWorkload } from './json.ts';
 import { numbersWorkload } from './numbers.ts';
 import { operatorsWorkload } from './operators.ts';
 import { scrambledWorkload, tpchWorkload } from './tpch.ts';
@@ -28,6 +27,8 @@ export interface Workload {
   /** Names the data in the cache, so it must change whenever the data does. */
   readonly dataKey: string;
   readonly queries: readonly BenchQuery[];
+  /** The types that Quoin is told of, by the names of columns. */
+  readonly columnTypes?: Readonly<Record<string, string>>;
   /** What DuckDB must run before it generates the tables. */
   readonly preamble?: string;
   generate(save: SaveTable): Promise<void>;
@@ -43,6 +44,7 @@ const WORKLOADS = {
   groupings: groupingsWorkload,
   everyday: everydayWorkload,
   json: jsonWorkload,
+  arrays: arraysWorkload,
 };
 
 /** Plain data, so that another process can make the same workload. */

@@ -1,7 +1,8 @@
 import { type ColumnInfo, QuoinError } from '../../api/index.ts';
+import { parseArray } from '../../core/types/parse-array.ts';
 import { csvField, escapedCsvField } from '../../formats/csv/fields.ts';
 import { printable } from '../terminal.ts';
-import { isNumeric, isText, type TextRow } from './values.ts';
+import { isNumeric, isText, itemColumnOf, type TextRow } from './values.ts';
 
 export const FORMAT_NAMES = ['table', 'csv', 'json', 'jsonl', 'markdown'] as const;
 export type OutputFormatName = (typeof FORMAT_NAMES)[number];
@@ -43,17 +44,24 @@ function csv(columns: readonly ColumnInfo[], { escapeFormulas }: FormatOptions):
 }
 
 /** Numbers keep all their digits, so JSON is written from their text. NaN and the infinities become strings. */
+function jsonEncoderOf(column: ColumnInfo): (text: string) => string {
+  const items = itemColumnOf(column);
+  if (items) {
+    const encode = jsonEncoderOf(items);
+    return (text) => `[${parseArray(text).map((item) => (item === null ? 'null' : encode(item)))}]`;
+  }
+  if (isNumeric(column)) return (text) => (/\d$/.test(text) ? text : `"${text}"`);
+  if (column.type.startsWith('TIMESTAMP')) return (text) => `"${text.replace(' ', 'T').replace(/\+00$/, 'Z')}"`;
+  if (column.type === 'JSON') return (text) => String(text).replace(/[\r\n]/g, ' ');
+  return column.type === 'BOOLEAN' || column.type === 'JSONB' ? String : JSON.stringify;
+}
+
 function jsonObjects(columns: readonly ColumnInfo[]): (row: TextRow) => string {
   const keys = columns.map(({ name }) => JSON.stringify(name));
   const repeated = keys.find((key, index) => keys.indexOf(key) < index);
   if (repeated)
     throw new QuoinError('NAME', `Two columns are named ${repeated}, which JSON cannot hold. Give one an alias.`);
-  const encoders = columns.map((column): ((text: string) => string) => {
-    if (isNumeric(column)) return (text) => (/\d$/.test(text) ? text : `"${text}"`);
-    if (column.type.startsWith('TIMESTAMP')) return (text) => `"${text.replace(' ', 'T').replace(/\+00$/, 'Z')}"`;
-    if (column.type === 'JSON') return (text) => String(text).replace(/[\r\n]/g, ' ');
-    return column.type === 'BOOLEAN' || column.type === 'JSONB' ? String : JSON.stringify;
-  });
+  const encoders = columns.map(jsonEncoderOf);
   return (row) =>
     printable(`{${row.map((text, index) => `${keys[index]}:${text === null ? null : encoders[index](text)}`).join()}}`);
 }

@@ -7,7 +7,8 @@ import { verticalRows } from './vertical.ts';
 
 const ROWS_ON_TERMINAL = 40;
 const NARROWEST_TEXT = 12;
-const isCuttable = (column: ColumnInfo): boolean => isText(column) || ['JSON', 'JSONB', 'BYTEA'].includes(column.type);
+const isCuttable = (column: ColumnInfo): boolean =>
+  isText(column) || column.type.endsWith('[]') || ['JSON', 'JSONB', 'BYTEA'].includes(column.type);
 const SEPARATOR = ' │ ';
 
 function widthOf(text: string): number {

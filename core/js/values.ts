@@ -19,6 +19,7 @@ import {
 } from '../vectors/read.ts';
 import type { ByteStrings, Vector } from '../vectors/vector.ts';
 import { isoInterval } from './iso-interval.ts';
+import { checkJsonNumbers } from './json-numbers.ts';
 
 /** The largest power of ten that a double holds exactly. Dividing one exact double by another rounds correctly. */
 const EXACT_POWER_OF_TEN = 22;
@@ -56,6 +57,7 @@ export function jsValuesOf(vector: Vector, rowCount: number, column: NamedColumn
 
 function arrayValues(vector: Vector, rowCount: number, itemColumn: NamedColumn, exact: boolean): unknown[] {
   const { offsets, items } = listsOf(vector, rowCount, itemColumn.type);
+  if (isDocument(itemColumn.type) && !exact) checkJsonNumbers(items, offsets[rowCount], itemColumn.name);
   const values = jsValuesOf(items, offsets[rowCount], itemColumn, exact);
   return eachRow(rowCount, vector.validity, (row) => {
     const array = new Array<unknown>(offsets[row + 1] - offsets[row]);

@@ -63,3 +63,20 @@ export function withoutTrailingZeros(json: string): string {
     return end === 1 ? '' : token.slice(0, end);
   });
 }
+
+/** In canonical text, the elements of an array, or the `"key": value` pairs of an object. */
+export function itemsOf(json: string): string[] {
+  const items: string[] = [];
+  let [start, depth] = [1, 0];
+  for (let position = 1; position < json.length - 1; position++) {
+    const mark = json[position];
+    if (mark === '"') position = endOfJsonString(json, position) - 1;
+    else if (mark === '{' || mark === '[') depth++;
+    else if (mark === '}' || mark === ']') depth--;
+    else if (mark === ',' && depth === 0) {
+      items.push(json.slice(start, position));
+      start = position + ', '.length;
+    }
+  }
+  return json.length > 2 ? [...items, json.slice(start, -1)] : items;
+}

@@ -6,7 +6,7 @@ import { listsOf } from '../../core/vectors/lists.ts';
 import { bytesOf, entryOf, floatsOf, isValid, type VectorOf, viewOf } from '../../core/vectors/read.ts';
 import { sliceVector, withoutDictionary } from '../../core/vectors/slice.ts';
 import type { IntegerWidth, RowBatch, Vector } from '../../core/vectors/vector.ts';
-import { holdsItems, isWithinDay, itemsOf, writtenType, writtenVector } from '../remembered-types.ts';
+import { holdsItems, isWithinDay, itemColumnOf, writtenType, writtenVector } from '../remembered-types.ts';
 import type { SavedColumn } from '../writer.ts';
 
 /* Lays rows out as Arrow does. It does without apache-arrow, which is too slow to import on each PP. */
@@ -64,7 +64,7 @@ function laidOut(rows: Vector, rowCount: number, column: SavedColumn): ArrowArra
       validity,
       offsets,
       values: new Uint8Array(0),
-      items: laidOut(items, offsets[rowCount], itemsOf(column)),
+      items: laidOut(items, offsets[rowCount], itemColumnOf(column)),
     };
   }
   const type = writtenType(column);

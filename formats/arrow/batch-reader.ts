@@ -1,6 +1,7 @@
 import { checkLimit } from '../../core/limits.ts';
 import { infinitySignOf } from '../../core/types/infinity.ts';
 import { jsonArrayText, jsonObjectText } from '../../core/types/jsonb.ts';
+import type { SqlType } from '../../core/types/sql-type.ts';
 import { JSONB } from '../../core/types/sql-type.ts';
 import { finiteRangeOf, fitsType } from '../../core/types/value.ts';
 import { allValid, nullVector, setNull, vectorOf } from '../../core/vectors/build.ts';
@@ -8,9 +9,10 @@ import { type IntegerVector, integerWords, rangeOfIntegers, resizeIntegers } fro
 import { bytesOf, isValid } from '../../core/vectors/read.ts';
 import { concatVectors, rowCountOf, takeRows, takeStrings } from '../../core/vectors/slice.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
+import type { TypedLists } from '../arrays.ts';
 import { declaredIntegers } from '../declared-types.ts';
 import { jsonbOfMap, jsonbOfRows } from '../json-text.ts';
-import { REMEMBERED_TYPES_KEY, restoreType } from '../remembered-types.ts';
+import { REMEMBERED_TYPES_KEY, remembersArrays, restoreArrays, restoreType } from '../remembered-types.ts';
 import { distinctNames, locatedError, type SourceBatch, type SourceColumn, type TypedVector } from '../source-batch.ts';
 import { ArrowRows, damaged } from './buffers.ts';
 import { integers, readScalars } from './scalars.ts';
@@ -41,14 +43,16 @@ const NESTED: readonly number[] = [
   TYPE_ID.union,
 ];
 
-/** Copies Arrow arrays into vectors. Nested values become JSONB. */
+/** Copies Arrow arrays into vectors. Nested values become JSONB, unless arrays are asked for. */
 export class ArrowBatchReader {
   private readonly wants: (name: string) => boolean;
+  private readonly declaredType: ((name: string) => SqlType | undefined) | undefined;
   private readonly notes = new Set<string>();
   private readonly dictionaries = new WeakMap<object, TypedVector>();
 
-  constructor(wants: (name: string) => boolean) {
+  constructor(wants: (name: string) => boolean, declaredType?: (name: string) => SqlType | undefined) {
     this.wants = wants;
+    this.declaredType = declaredType;
   }
 
   /** Gives at least one batch, so that a table without rows still has its columns. */
@@ -67,9 +71,13 @@ export class ArrowBatchReader {
       const columns = wanted.map((index): SourceColumn => {
         try {
           const field = fields[index];
-          const column = this.vectorOf(new ArrowRows(arrays[index], start, rowCount), field);
+          const rows = new ArrowRows(arrays[index], start, rowCount);
+          const remembered = field.metadata?.get(REMEMBERED_TYPES_KEY);
+          const wantsArrays = remembersArrays(remembered) || this.declaredType?.(names[index])?.kind === 'array';
+          const lists = wantsArrays ? this.listsOf(rows) : undefined;
+          const column = lists?.items ?? this.vectorOf(rows, field);
           if (isOwn && !couldBeSaved(column)) throw damaged();
-          const restored = restoreType(column, field.metadata?.get(REMEMBERED_TYPES_KEY), start);
+          const restored = lists ? restoreArrays(lists, remembered, start) : restoreType(column, remembered, start);
           return { name: names[index], notNull: isOwn && !field.nullable, ...restored };
         } catch (error) {
           throw locatedError(`Column "${names[index]}"`, error);
@@ -100,6 +108,16 @@ export class ArrowBatchReader {
     if (!NESTED.includes(typeId)) return readScalars(rows, field.metadata?.get(EXTENSION_KEY), this.notes);
     const documents = this.jsonOf(rows, field).map((json) => (json === 'null' ? null : json));
     return { type: JSONB, vector: vectorOf(documents, JSONB) };
+  }
+
+  /** Undefined unless they are lists of scalars. */
+  private listsOf(rows: ArrowRows): TypedLists | undefined {
+    const { data, count, validity } = rows;
+    if (data.type.typeId !== TYPE_ID.list && data.type.typeId !== TYPE_ID.largeList) return undefined;
+    const [field] = data.type.children;
+    if (NESTED.includes(field.type.typeId)) return undefined;
+    const { first, offsets } = rows.offsets();
+    return { offsets, validity, items: this.vectorOf(new ArrowRows(data.children[0], first, offsets[count]), field) };
   }
 
   private entriesOf({ dictionary, type }: ArrowData, field: ArrowField): TypedVector {

@@ -8,7 +8,10 @@ import { IpcReader } from './ipc-reader.ts';
 // Loads Arrow's IPC files and streams.
 
 async function* batchesOf(file: InputFile, context: ReadContext): AsyncGenerator<SourceBatch> {
-  const reader = new ArrowBatchReader((name) => context.wants(name));
+  const reader = new ArrowBatchReader(
+    (name) => context.wants(name),
+    (name) => context.declaredType(name),
+  );
   try {
     for await (const table of new IpcReader(file, context).tables()) yield* reader.read(table);
   } catch (error) {

@@ -59,7 +59,7 @@ function quote(bench: Workbench, cells: number, count: number, type: SqlType): v
 
 /** Many readers take `-0` for an integer, and lose its sign. A JSON value must not break its row's line. */
 function fieldOf(value: Value, type: SqlType): string {
-  if (type.kind === 'json') return String(value).replace(/[\r\n]/g, ' ');
+  if (type.kind === 'json' || type.kind === 'array') return jsonOfValue(value, type).replace(/[\r\n]/g, ' ');
   return Object.is(value, -0) ? '-0.0' : jsonOfValue(value, type);
 }
 

@@ -2,7 +2,7 @@ import { type SqlType, TEXT } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
 import { nullVector } from '../../core/vectors/build.ts';
 import { valueAt } from '../../core/vectors/read.ts';
-import { sliceVector } from '../../core/vectors/slice.ts';
+import { sliceVector, withoutDictionary } from '../../core/vectors/slice.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
 import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
 import { loadCodec } from '../codecs/codecs.ts';
@@ -69,7 +69,8 @@ function textOf({ columns, batches, isFirst, isLast }: RowBlock, dialect: Dialec
     const linesOf = (slices: readonly Vector[], count: number): Uint8Array => {
       const cells = Int32Array.from(columns, ({ type }, index) => {
         const slice = type.kind === 'null' ? nullVector(count, type) : slices[index];
-        return fieldsOf(bench, slice, count, type, dialect, nullCell);
+        const rows = type.kind === 'array' && slice.layout === 'dictionary' ? withoutDictionary(slice) : slice;
+        return fieldsOf(bench, rows, count, type, dialect, nullCell);
       });
       const markBytes = count * bench.run(MEASURE_CELLS, marks, dialect.marks.length);
       const size = cells.reduce((sum, address) => sum + bench.run(MEASURE_CELLS, address, count), markBytes);

@@ -133,7 +133,7 @@ function spellBytes(bench: Workbench, vector: VectorOf<'bytes'>, count: number, 
 
 /** The cells of a vector that has no dictionary. With `isIso`, timestamps are in ISO 8601. */
 export function spell(bench: Workbench, vector: Vector, count: number, type: SqlType, isIso: boolean): number {
-  if (vector.layout === 'bytes') return spellBytes(bench, vector, count, type);
+  if (vector.layout === 'bytes' && type.kind !== 'array') return spellBytes(bench, vector, count, type);
   const cells = bench.take(count * CELL_BYTES);
   const runInSlots = (speller: Speller, slotBytes: number, detail: number): number =>
     bench.run(speller, cells, count, bench.place(vector.values), bench.take(count * slotBytes), slotBytes, detail);

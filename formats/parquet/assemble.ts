@@ -7,8 +7,9 @@ import { spreadRows } from '../../core/vectors/null-rows.ts';
 import { valueAt } from '../../core/vectors/read.ts';
 import { rowCountOf } from '../../core/vectors/slice.ts';
 import { jsonbOfMap, jsonbOfRows } from '../json-text.ts';
-import { inputError, type TypedVector } from '../source-batch.ts';
+import type { TypedVector } from '../source-batch.ts';
 import { joinLevels, levelCountOf, validityOfLevels } from './levels.ts';
+import { isWrapper, wrongRowCount } from './lists.ts';
 import type { Leaf } from './pages.ts';
 import { damagedVariant, VariantDecoder } from './variant.ts';
 
@@ -28,10 +29,6 @@ interface Depth {
 }
 
 type Read<T = string> = () => T;
-
-function wrongRowCount(): Error {
-  return inputError('it has more or fewer values than its row group has rows');
-}
 
 /** `leaves` are those under `column`, in the schema's order. A nested column becomes JSONB. */
 export function assembleColumn(
@@ -215,10 +212,4 @@ function jsonReader(values: TypedVector): (index: number) => string {
 
 function bytesReader({ vector }: TypedVector): (index: number) => Uint8Array {
   return (index) => valueAt(vector, BYTEA, index) as Uint8Array;
-}
-
-/** Whether a list's repeated group only wraps its element. In older files the group is the element. */
-function isWrapper({ element, children }: SchemaTree, list: SchemaTree): boolean {
-  const isOldStyle = element.name === 'array' || element.name === `${list.element.name}_tuple`;
-  return children.length === 1 && children[0].element.repetition_type !== 'REPEATED' && !isOldStyle;
 }

@@ -3,11 +3,12 @@ import { freeBuffers } from '../../core/vectors/free-buffers.ts';
 import { buffersOf, rowBuffersOf, sliceVector } from '../../core/vectors/slice.ts';
 import { withWorkbench } from '../../core/vectors/workbench.ts';
 import { checkRoom, type Format, type InputFile, inOrder, type ReadContext, type Shipment } from '../format.ts';
-import { restoreType } from '../remembered-types.ts';
+import { restoreArrays, restoreType } from '../remembered-types.ts';
 import type { Stretch } from '../share.ts';
 import { locatedError, type SourceBatch, type SourceColumn, withSurveys } from '../source-batch.ts';
 import { assembleColumn } from './assemble.ts';
 import { decompressorOf } from './codecs.ts';
+import { readLists } from './lists.ts';
 import { readLeaf } from './pages.ts';
 import type { ColumnWork, ParquetTask, PlannedTask } from './plan.ts';
 
@@ -52,7 +53,8 @@ async function runTask(task: ParquetTask, budget: MemoryBudget): Promise<Shipmen
     claimed += bytes;
     checkRoom(budget, claimed);
   };
-  const readColumn = async ({ name, schema, leaves, rememberedType, notNull }: ColumnWork): Promise<SourceColumn[]> => {
+  const readColumn = async (work: ColumnWork): Promise<SourceColumn[]> => {
+    const { name, schema, leaves, rememberedType, notNull, wantsArrays } = work;
     try {
       const decompressors = await Promise.all(leaves.map(({ codec }) => decompressorOf(codec)));
       return withWorkbench((bench) => {
@@ -60,7 +62,10 @@ async function runTask(task: ParquetTask, budget: MemoryBudget): Promise<Shipmen
           readLeaf(bench, { ...leaf, decompress: decompressors[index] }, notes, claim),
         );
         freeBuffers(leaves.map(({ bytes }) => bytes.buffer as ArrayBuffer));
-        const column = restoreType(assembleColumn(schema, read, rowCount, notes), rememberedType, firstRow);
+        const lists = wantsArrays && readLists(schema, read, rowCount);
+        const column = lists
+          ? restoreArrays(lists, rememberedType, firstRow)
+          : restoreType(assembleColumn(schema, read, rowCount, notes), rememberedType, firstRow);
         return inBatches({ ...column, name, notNull }, rowCount);
       });
     } catch (error) {

@@ -2,7 +2,7 @@ import { type ColumnMetaData, type FileMetaData, parquetMetadata, parquetSchema,
 import { checkLimit, LIMITS } from '../../core/limits.ts';
 import { bufferOf } from '../../core/vectors/read.ts';
 import { checkRoom, type InputFile, type ReadContext } from '../format.ts';
-import { REMEMBERED_TYPES_KEY } from '../remembered-types.ts';
+import { REMEMBERED_TYPES_KEY, remembersArrays } from '../remembered-types.ts';
 import { distinctNames, inputError, LOAD_LIMITS } from '../source-batch.ts';
 import { ARROW_SCHEMA_KEY, arrowLeavesByColumn } from './arrow-types.ts';
 import type { LeafType } from './logical-types.ts';
@@ -15,6 +15,8 @@ export interface ColumnWork {
   /** The name of its SQL type, if Quoin wrote it in another. */
   readonly rememberedType: unknown;
   readonly notNull: boolean;
+  /** The table's column is of arrays, or the file's was. */
+  readonly wantsArrays: boolean;
 }
 
 /** Some columns of one row group. */
@@ -82,7 +84,7 @@ function leavesOf({ element, children, path }: SchemaTree, definition = 0, repet
 }
 
 /** The file's columns, each with its leaves and the place of the first among all the leaves. */
-function columnsOf(metadata: FileMetaData, notes: Set<string>): FileColumn[] {
+function columnsOf(metadata: FileMetaData, notes: Set<string>, context: ReadContext): FileColumn[] {
   const entry = (name: string): string | undefined =>
     metadata.key_value_metadata?.find(({ key }) => key === name)?.value;
   const { children } = parquetSchema(metadata);
@@ -108,6 +110,7 @@ function columnsOf(metadata: FileMetaData, notes: Set<string>): FileColumn[] {
         name,
         schema,
         rememberedType: intervals.includes(name) ? 'INTERVAL' : remembered[name],
+        wantsArrays: remembersArrays(remembered[name]) || context.declaredType(name)?.kind === 'array',
         notNull: isWrittenBy('quoin', metadata) && schema.element.repetition_type === 'REQUIRED',
       },
       leaves: leaves.map((leaf, place) => ({
@@ -147,7 +150,7 @@ async function readChunk(file: InputFile, leaf: FileLeaf, chunk: ColumnMetaData)
 export async function* tasksOf(file: InputFile, context: ReadContext): AsyncGenerator<PlannedTask> {
   const metadata = await readMetadata(file, context);
   const notes = new Set<string>();
-  const wanted = columnsOf(metadata, notes).filter(({ column }) => context.wants(column.name));
+  const wanted = columnsOf(metadata, notes, context).filter(({ column }) => context.wants(column.name));
   for (const note of notes) context.note(note);
   checkLimit(wanted.length, LIMITS.columns, 'columns in a table');
 

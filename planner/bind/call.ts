@@ -2,8 +2,6 @@ import { QuoinError, required } from '../../core/errors.ts';
 import { suggestName } from '../../core/names.ts';
 import {
   arrayOf,
-  DOUBLE,
-  INTEGER,
   isComposite,
   NULL,
   type SqlType,
@@ -191,7 +189,7 @@ function argumentCost(arg: Expr, parameter: ParameterKind, call: CallSite): numb
   if (isArrayOf(parameter)) {
     if (isUnknown(arg)) return UNLIKELY_GUESS_COST;
     const { type } = arg;
-    return type.kind === 'array' && (isUntyped(arg) || castsImplicitly(type.item.kind, ITEMS[parameter].kind))
+    return type.kind === 'array' && (isUntyped(arg) || castsImplicitly(type.item.kind, itemTypeIn(parameter).kind))
       ? 0
       : Infinity;
   }
@@ -215,13 +213,12 @@ function argumentCost(arg: Expr, parameter: ParameterKind, call: CallSite): numb
   return WIDENING_COSTS[parameter] ?? 2;
 }
 
-const ITEMS = { 'text[]': TEXT, 'integer[]': INTEGER, 'double[]': DOUBLE } as const;
-
-const isArrayOf = (parameter: ParameterKind): parameter is keyof typeof ITEMS => parameter in ITEMS;
+const isArrayOf = (parameter: ParameterKind): parameter is `${TypeKind}[]` => parameter.endsWith('[]');
+const itemTypeIn = (parameter: `${TypeKind}[]`): SqlType => ({ kind: parameter.slice(0, -'[]'.length) }) as SqlType;
 
 function castArgument(arg: Expr, parameter: Exclude<ParameterKind, 'array' | 'item'>): Expr {
   if (parameter === 'text[]' && arg.type.kind === 'array' && !isUntyped(arg)) return arg;
-  if (isArrayOf(parameter)) return castTo(arg, arrayOf(ITEMS[parameter]));
+  if (isArrayOf(parameter)) return castTo(arg, arrayOf(itemTypeIn(parameter)));
   if (parameter === 'any') return settle(arg);
   if (parameter === 'record') return arg.type.kind === 'record' ? arg : literal(null, { kind: 'record', fields: [] });
   return parameter === 'decimal' ? castToDecimal(arg) : castTo(arg, { kind: parameter });

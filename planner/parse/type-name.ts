@@ -1,6 +1,7 @@
 import type { Node, TypeName } from 'libpg-query';
 import { QuoinError } from '../../core/errors.ts';
 import { suggestName } from '../../core/names.ts';
+import { severalDimensions } from '../../core/types/parse-array.ts';
 import {
   arrayOf,
   decimal,
@@ -55,7 +56,8 @@ export interface WrittenType {
 export function readTypeName({ names, typmods = [], typemod, arrayBounds, ...rest }: TypeName = {}): WrittenType {
   refuseRest(rest);
   refuseUnless(typemod, -1, 'This type modifier');
-  // As in PostgreSQL, the sizes in the brackets mean nothing, and `_int4` is `int4[]`.
+  if (arrayBounds && arrayBounds.length > 1) throw blame(severalDimensions(), rest.location);
+  // As in PostgreSQL, a size in the brackets means nothing, and `_int4` is `int4[]`.
   const spelled = builtInName(names);
   const name = spelled.replace(/^_/, '');
   const isArray = arrayBounds !== undefined || name !== spelled;

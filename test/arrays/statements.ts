@@ -1,7 +1,7 @@
 // Statements about arrays, on all of which Quoin must do what PostgreSQL does.
 
 /** For each type, two values that differ, and another spelling of the first. */
-const SAMPLES: Readonly<Record<string, readonly [string, string, string?]>> = {
+export const SAMPLES: Readonly<Record<string, readonly [string, string, string?]>> = {
   boolean: ['true', 'false'],
   smallint: ['-3', '300'],
   integer: ['70000', '-1'],

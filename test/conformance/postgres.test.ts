@@ -14,6 +14,7 @@ import { POSTGRES_SUITE } from './suites.ts';
 
 const FILES: readonly string[] = [
   // One name a line.
+  'arrays',
   'char',
   'insert_conflict',
   'json',

@@ -1,6 +1,7 @@
 /** Puts both engines' answers in one form, in which integers and decimals stay exact and equal values look alike. */
 
 import { types } from '@electric-sql/pglite';
+import { parseArray } from '../../core/types/parse-array.ts';
 import type { Result } from '../../dist/api/index.js';
 import { type Postgres, rowDifference } from '../support/postgres.ts';
 
@@ -29,6 +30,9 @@ const TYPE_NAMES: Readonly<Record<number, string>> = {
   [types.TIMESTAMP]: 'TIMESTAMP',
   [types.TIMESTAMPTZ]: 'TIMESTAMPTZ',
   [types.INTERVAL]: 'INTERVAL',
+  1007: 'INTEGER[]',
+  1009: 'TEXT[]',
+  1231: 'DECIMAL[]',
 };
 
 const SECONDS_IN: Readonly<Record<string, number>> = {
@@ -68,16 +72,25 @@ function answerOf(
   rows: readonly (readonly unknown[])[],
   affectedRows?: number,
 ): Answer {
-  const normalized = (value: unknown, column: number): unknown => {
-    if (value === null) return null;
-    const text = value instanceof Uint8Array ? `\\x${Buffer.from(value).toString('hex')}` : String(value);
-    return NORMAL_FORMS[columnTypes[column]]?.(text) ?? text;
+  return {
+    types: columnTypes,
+    rows: rows.map((row) => row.map((value, column) => normalized(value, columnTypes[column]))),
+    affectedRows,
   };
-  return { types: columnTypes, rows: rows.map((row) => row.map(normalized)), affectedRows };
+}
+
+function normalized(value: unknown, type = ''): unknown {
+  if (value === null) return null;
+  if (type.endsWith('[]'))
+    return (Array.isArray(value) ? value : parseArray(String(value))).map((item) =>
+      normalized(item, type.slice(0, -2)),
+    );
+  const text = value instanceof Uint8Array ? `\\x${Buffer.from(value).toString('hex')}` : String(value);
+  return NORMAL_FORMS[type]?.(text) ?? text;
 }
 
 export function quoinAnswer(result: Result): Answer {
-  const columnTypes = result.columns.map(({ type }) => type.replace(/\(.*|^BP/, '').replace('NUMERIC', 'DECIMAL'));
+  const columnTypes = result.columns.map(({ type }) => type.replace(/\(.*\)|^BP/, '').replace('NUMERIC', 'DECIMAL'));
   return answerOf(columnTypes, result.arrays({ exact: true }), result.affectedRows);
 }
 

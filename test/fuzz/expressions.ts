@@ -10,7 +10,16 @@ import {
 import type { Random } from './random.ts';
 import { type Scope, type Value, within } from './scope.ts';
 import { list, ofSort, optional, type Sql, spelled, sql } from './sql-tree.ts';
-import { plainestLiteral, randomArray, randomLiteral, randomParameter, SQL_TYPES, TYPES, type Type } from './tables.ts';
+import {
+  ITEM_TYPES,
+  plainestLiteral,
+  randomArray,
+  randomLiteral,
+  randomParameter,
+  SQL_TYPES,
+  TYPES,
+  type Type,
+} from './tables.ts';
 
 export interface Subqueries {
   query(scope: Scope, types: readonly Type[]): Sql;
@@ -98,7 +107,7 @@ export class Expressions {
       [1, () => sql`(${operand()} ${not}between ${random.pick(['', '', 'symmetric '])}${constant()} and ${operand()})`],
       [1.5, () => sql`(${operand()} ${not}in (${list(random.several(1, 4, constant))}))`],
       [
-        scope.takesParameters ? 0.7 : 0,
+        scope.takesParameters && !ITEM_TYPES[type] ? 0.7 : 0,
         () => sql`(${operand()} ${not ? '<> all' : '= any'} (${randomArray(random, type)}))`,
       ],
       [3, () => sql`(${list(random.several(2, 3, part), ' or ')})`],

@@ -18,6 +18,42 @@ const FINITE_INTERVAL = "least(greatest({interval}, '-999 years'), '999 years')"
 
 /** None of these can fail, so they may go anywhere, whatever order an engine evaluates things in. */
 export const SCALARS: ByType = {
+  ints: [
+    'array[{int}, {int}]',
+    '({ints} || {ints})',
+    '({ints} || {int})',
+    '({int} || {ints})',
+    '{ints}[{int}:{int}]',
+    '{ints}[2:]',
+    'array_remove({ints}, {int})',
+    'array_replace({ints}, {int}, {int})',
+    'array_positions({texts}, {text})',
+    'array_sort({ints}, {boolean})',
+    'array_reverse({ints})',
+    'array_fill({int}, array[2])',
+    '{numerics}::int[]',
+    'array(select item + 1 from unnest({ints}) item order by 1)',
+  ],
+  texts: [
+    'array[{text}, {text}]',
+    '({texts} || {texts})',
+    'array_append({texts}, {text})',
+    '{texts}[:{int}]',
+    'array_remove({texts}, {text})',
+    'array_sort({texts})',
+    '{ints}::text[]',
+    '{texts}::varchar(1)[]::text[]',
+    'string_to_array({text}, {text})',
+    "regexp_match({text}, '(a)|(\\w+)')",
+  ],
+  numerics: [
+    'array[{numeric}, {decimal}]',
+    '({numerics} || {ints})',
+    '({numerics} || {decimal})',
+    'array_remove({numerics}, {numeric})',
+    'array_sort({numerics}, true, false)',
+    '{numerics}::numeric(12,1)[]::numeric[]',
+  ],
   smallint: [
     '({int} % 1000)::smallint',
     '({smallint} / 2::smallint)',
@@ -40,6 +76,10 @@ export const SCALARS: ByType = {
     '{decimal}::int',
     '{numeric}::int',
     'min_scale({numeric})',
+    '{ints}[{int}]',
+    'cardinality({texts})',
+    'array_upper({ints}, 1)',
+    'array_position({numerics}, {numeric})',
     '{boolean}::int',
     'length({text})',
     'octet_length({text})',
@@ -106,6 +146,7 @@ export const SCALARS: ByType = {
     'abs({numeric})',
     '(- {numeric})',
     'trim_scale({numeric})',
+    '{numerics}[1]',
     'coalesce({decimal}, {int})',
   ],
   double: [
@@ -168,6 +209,10 @@ export const SCALARS: ByType = {
     "({jsonb} #>> '{o,s}')",
     'jsonb_typeof({jsonb})',
     "json_value({jsonb}, 'strict $.s' default 'none' on error)",
+    '{texts}[{int}]',
+    '{texts}::text',
+    '{ints}::text',
+    "array_to_string({ints}, {text}, '?')",
     "(string_to_array({text}, ' '))[{int}]",
   ],
   boolean: [
@@ -213,6 +258,13 @@ export const SCALARS: ByType = {
     '(({int}, {time}) >= ({int}, {time}))',
     '(({int}, {uuid}) is distinct from ({int}, {uuid}))',
     '({jsonb} @> {jsonb})',
+    '({ints} @> {ints})',
+    '({texts} <@ {texts})',
+    '({numerics} && {numerics})',
+    '({int} = any ({ints}))',
+    '({text} <> all ({texts}))',
+    '({decimal} >= all ({numerics}))',
+    '({text} like any ({texts}))',
     "({jsonb} ? 's')",
     `({jsonb} @> '{"n": 1, "s": "a"}')`,
     `({jsonb} @> '{"o": {"b": true}}')`,
@@ -329,6 +381,9 @@ export const FINAL_SCALARS: readonly Operation[] = [
 
 /** `@` is where DISTINCT may go, and `#` where FILTER and OVER do. */
 export const AGGREGATES: ByType = {
+  ints: ['min({ints})#', 'max({ints})#', 'array_sort(array_agg(@{int})#)'],
+  texts: ['max({texts})#', 'array_sort(array_agg(@{text})#)'],
+  numerics: ['min({numerics})#', 'array_sort(array_agg(@{numeric})#)'],
   smallint: ['min({smallint})#', 'max({smallint})#', 'bit_or({smallint})#'],
   int: [
     'count(*)#::int',
@@ -380,6 +435,8 @@ export const AGGREGATES: ByType = {
 
 /** Aggregates that take no OVER. */
 export const ORDERED_AGGREGATES: Partial<ByType> = {
+  ints: ['array_agg(@{int} order by $0 desc)#', 'percentile_disc(array[0.8, 0.2]) within group (order by {int})#'],
+  texts: ['array_agg(@{text} order by $0)#', 'mode() within group (order by {texts})#'],
   int: ['percentile_disc(0.5) within group (order by {int})#', 'mode() within group (order by {int})#'],
   double: ['percentile_cont(0.5) within group (order by {int})#'],
   text: ["string_agg(@{text}, ',' order by $0)#", 'percentile_disc(0.3) within group (order by {text} desc)#'],

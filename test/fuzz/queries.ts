@@ -4,7 +4,7 @@ import { Expressions } from './expressions.ts';
 import type { Random } from './random.ts';
 import { type Relation, type Scope, type Value, within } from './scope.ts';
 import { list, ofSort, optional, type Sql, sql } from './sql-tree.ts';
-import { COLUMNS, randomLiteral, SQL_TYPES, TABLE_NAMES, type Type } from './tables.ts';
+import { COLUMNS, ITEM_TYPES, randomLiteral, SQL_TYPES, TABLE_NAMES, type Type } from './tables.ts';
 import { direction, windowCall } from './windows.ts';
 
 export interface GeneratedQuery {
@@ -258,6 +258,7 @@ export class Queries {
       [0.4, () => this.values(['int', ...this.types(2)])],
       [scope.nesting > 0 ? 0.7 : 0, () => this.joinedByName({ ...scope, nesting: 0 })],
       [0.15, () => this.timeSeries()],
+      [0.4, () => this.unnested({ ...scope, local: [] })],
     );
   }
 
@@ -287,7 +288,15 @@ export class Queries {
     };
   }
 
+  private unnested(scope: Scope): From {
+    const types = this.random.several(1, 2, () => this.random.pick(['ints', 'ints', 'texts', 'numerics'] as const));
+    const arrays = types.map((type) => this.expressions.value({ ...scope, grouped: undefined, nesting: 0 }, type, 1));
+    const items = types.map((type) => ITEM_TYPES[type] ?? type);
+    return this.renamed(sql`unnest(${list(arrays)}) with ordinality`, [...items, 'bigint']);
+  }
+
   private lateral(scope: Scope): From {
+    if (this.random.chance(0.3)) return this.unnested(scope);
     if (this.random.chance(0.7)) {
       const from = this.derived(within(scope), ['int', ...this.types(2)]);
       return { ...from, sql: sql`lateral ${from.sql}` };

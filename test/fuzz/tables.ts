@@ -23,9 +23,13 @@ export const SQL_TYPES = {
   uuid: 'uuid',
   bytea: 'bytea',
   jsonb: 'jsonb',
+  ints: 'int[]',
+  texts: 'text[]',
+  numerics: 'numeric[]',
 } as const;
 
 export type Type = keyof typeof SQL_TYPES;
+export const ITEM_TYPES: Partial<Record<Type, Type>> = { ints: 'int', texts: 'text', numerics: 'numeric' };
 export const TYPES = Object.keys(SQL_TYPES) as readonly Type[];
 
 /**
@@ -123,6 +127,28 @@ export const VALUES: Readonly<Record<Type, readonly string[]>> = {
     'ffffffff-ffff-ffff-ffff-ffffffffffff',
   ],
   bytea: ['', 'a', '\\x00', '\\x6100', '\\xff', '\\xc3a9', 'a rather long value', 'a rather long valve'],
+  ints: [
+    '{}',
+    '{1}',
+    '{1,2}',
+    '{2,1}',
+    '{1,1,130}',
+    '{-3,NULL,2}',
+    '{NULL}',
+    '[0:1]={1,2}',
+    '{0,1,2,3,4,5,7,-1,NULL,2}',
+  ],
+  texts: [
+    '{}',
+    '{a}',
+    '{""}',
+    '{a,b}',
+    '{ab}',
+    '{B,NULL,é}',
+    '{"a rather long value","NULL",a}',
+    '[3:4]={"a%b"," a "}',
+  ],
+  numerics: ['{}', '{1}', '{1.0}', '{1.50,2}', '{1.5,2.0}', '{NULL,-0.25}', '{1200,0,-7.055}'],
   jsonb: [
     'null',
     '1',
@@ -197,6 +223,9 @@ export const COLUMNS: readonly { readonly name: string; readonly type: Type }[] 
   { name: 'j', type: 'jsonb' },
   { name: 'ch', type: 'char' },
   { name: 'vc', type: 'varchar' },
+  { name: 'ia', type: 'ints' },
+  { name: 'sa', type: 'texts' },
+  { name: 'xa', type: 'numerics' },
 ];
 
 export const TABLE_NAMES = ['t1', 't2', 't3', 't4'];

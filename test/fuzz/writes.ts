@@ -125,8 +125,22 @@ class Writes {
     const sets = this.assignments().map(
       ({ name, type }) => sql`${name} = ${queries.expressions.value(scope, type, 2)}`,
     );
+    if (random.chance(0.15)) sets.splice(0, sets.length, ...random.several(1, 2, () => this.partOfArray(scope)));
     const join = other ? sql`from ${other.sql} where ${other.columns[0].sql} = ${target.columns[1].sql}` : 'where true';
     return sql`update ${target.sql} set ${list(sets)} ${join}${this.condition(scope)}`;
+  }
+
+  private partOfArray(scope: Scope): Sql {
+    const { random, queries } = this;
+    const [name, type] = random.pick([
+      ['ia', 'int'],
+      ['sa', 'text'],
+    ] as const);
+    const item = (): Sql => queries.expressions.value(scope, type, 1);
+    const first = random.between(-1, 4);
+    return random.chance(0.7)
+      ? sql`${name}[${String(first)}] = ${item()}`
+      : sql`${name}[${`${first}:${first + 1}`}] = array[${item()}, ${item()}]`;
   }
 
   private delete(): Sql {

@@ -1,4 +1,4 @@
-import { endOfJsonString } from '../../../core/types/jsonb.ts';
+import { endOfJsonString, itemsOf } from '../../../core/types/jsonb.ts';
 
 // Takes canonical JSON text apart one level at a time. The parts stay text, so numbers keep their digits.
 
@@ -19,23 +19,6 @@ export const INDEX = /^\s*[+-]?\d+$/;
 
 export const kindOf = (json: string): JsonKind => KINDS[json[0]] ?? 'number';
 export const isContainer = (json: string): boolean => json[0] === '{' || json[0] === '[';
-
-/** The elements of an array, or the `"key": value` pairs of an object. */
-export function itemsOf(json: string): string[] {
-  const items: string[] = [];
-  let [start, depth] = [1, 0];
-  for (let position = 1; position < json.length - 1; position++) {
-    const mark = json[position];
-    if (mark === '"') position = endOfJsonString(json, position) - 1;
-    else if (mark === '{' || mark === '[') depth++;
-    else if (mark === '}' || mark === ']') depth--;
-    else if (mark === ',' && depth === 0) {
-      items.push(json.slice(start, position));
-      start = position + ', '.length;
-    }
-  }
-  return json.length > 2 ? [...items, json.slice(start, -1)] : items;
-}
 
 /** Empty unless it is an object. */
 export function membersOf(json: string): Map<string, string> {

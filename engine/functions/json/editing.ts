@@ -3,12 +3,12 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { checkLimit } from '../../../core/limits.ts';
 import { unpackArray } from '../../../core/types/array.ts';
-import { jsonArrayText, jsonObjectText } from '../../../core/types/jsonb.ts';
+import { itemsOf, jsonArrayText, jsonObjectText } from '../../../core/types/jsonb.ts';
 import { JSONB, TEXT } from '../../../core/types/sql-type.ts';
 import { quoteText } from '../../../core/types/value-errors.ts';
 import { hosted, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
-import { INDEX, isContainer, itemsOf, kindOf, membersOf } from './document.ts';
+import { INDEX, isContainer, kindOf, membersOf } from './document.ts';
 import { editPath } from './operations.ts';
 
 type Step = string | null;

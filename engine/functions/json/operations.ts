@@ -2,7 +2,7 @@ import { QuoinError } from '../../../core/errors.ts';
 import { joinIfRoom } from '../../../core/js-heap.ts';
 import { unpackArray } from '../../../core/types/array.ts';
 import { formatValue } from '../../../core/types/format-value.ts';
-import { canonicalNumber, jsonArrayText, jsonObjectText, jsonString } from '../../../core/types/jsonb.ts';
+import { canonicalNumber, itemsOf, jsonArrayText, jsonObjectText, jsonString } from '../../../core/types/jsonb.ts';
 import { parseArray } from '../../../core/types/parse-array.ts';
 import { isExactOrNumeric, isTimestamp, JSONB, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
@@ -10,7 +10,7 @@ import { quoteText } from '../../../core/types/value-errors.ts';
 import { hosted, NEVER_FAILS, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
 import { BUILD_ARRAY, BUILD_OBJECT, TO_DOCUMENT } from './build.ts';
-import { asText, INDEX, isContainer, itemsOf, kindOf, membersOf } from './document.ts';
+import { asText, INDEX, isContainer, kindOf, membersOf } from './document.ts';
 
 // The JSONB functions that run in JavaScript.
 

@@ -1,6 +1,6 @@
 import type { SqlType } from '../../../core/types/sql-type.ts';
 import { columnarType } from '../../numeric-export.ts';
-import { itemsOf, writtenType } from '../../remembered-types.ts';
+import { itemColumnOf, writtenType } from '../../remembered-types.ts';
 import type { SavedColumn } from '../../writer.ts';
 import type { SchemaElement } from './metadata-types.ts';
 
@@ -10,13 +10,13 @@ const SIXTEEN_BYTES = { type: 'FIXED_LEN_BYTE_ARRAY', type_length: 16 } as const
 
 /** Parquet's own INTERVAL has neither a sign nor microseconds. */
 export function parquetColumn(column: SavedColumn): SavedColumn {
-  return itemsOf(column).type.kind === 'interval' ? { ...column, asText: true } : column;
+  return itemColumnOf(column).type.kind === 'interval' ? { ...column, asText: true } : column;
 }
 
 /** The element that has the column's values: for arrays, their items. */
 export function elementOf(column: SavedColumn): SchemaElement {
   const { name, notNull, type } = column;
-  if (type.kind === 'array') return elementOf({ ...itemsOf(column), name: 'element' });
+  if (type.kind === 'array') return elementOf({ ...itemColumnOf(column), name: 'element' });
   return { name, repetition_type: notNull ? 'REQUIRED' : 'OPTIONAL', ...annotatedType(writtenType(column)) };
 }
 

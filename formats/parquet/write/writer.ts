@@ -3,7 +3,7 @@ import { nullVector } from '../../../core/vectors/build.ts';
 import { listsOf } from '../../../core/vectors/lists.ts';
 import type { Vector } from '../../../core/vectors/vector.ts';
 import { loadCodec } from '../../codecs/codecs.ts';
-import { holdsItems, isWithinDay, itemsOf, writtenVector } from '../../remembered-types.ts';
+import { holdsItems, isWithinDay, itemColumnOf, writtenVector } from '../../remembered-types.ts';
 import { ownBuffersOf, type Writer } from '../../writer.ts';
 import { type EncodedChunk, encodeChunk } from './chunk.ts';
 import type { ChunkVector } from './dictionary.ts';
@@ -22,8 +22,10 @@ export const PARQUET_WRITER: Writer<readonly EncodedChunk[]> = {
     const codec = compression === 'none' ? undefined : await loadCodec(compression);
     const result = columns.map(parquetColumn).map((column, index) => {
       if (column.type.kind === 'array') {
-        const lists = batches.map(({ rowCount, columns }) => listsOf(columns[index], rowCount, itemsOf(column).type));
-        const items = lists.map((list) => writtenVector(list.items, itemsOf(column)));
+        const lists = batches.map(({ rowCount, columns }) =>
+          listsOf(columns[index], rowCount, itemColumnOf(column).type),
+        );
+        const items = lists.map((list) => writtenVector(list.items, itemColumnOf(column)));
         return encodeChunk(items as ChunkVector[], elementOf(column), codec, lists);
       }
       const vectors = batches.map(({ rowCount, columns }) =>

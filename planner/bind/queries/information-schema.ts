@@ -153,7 +153,7 @@ function describeColumn(
   const serial = rule && !identity ? `nextval('${table}_${name}_seq'::regclass)` : null;
   return [
     ...[name, BigInt(place + 1), rule && 'expression' in rule ? sqlOf(rule.expression) : serial],
-    ...[notNull ? 'NO' : 'YES', postgresTypeName(type), ...sizes, collationName],
+    ...[notNull ? 'NO' : 'YES', type.kind === 'array' ? 'ARRAY' : postgresTypeName(type), ...sizes, collationName],
     ...[identity ? 'YES' : 'NO', identity?.toUpperCase() ?? null],
   ];
 }

@@ -25,6 +25,7 @@ export const SPELLED_MANY_WAYS: ReadonlySet<SqlType['kind']> = new Set([
   'double',
   'interval',
   'jsonb',
+  'array',
 ]);
 
 const GIVEN = 'pg_given.rows as g';
