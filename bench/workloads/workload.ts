@@ -1,7 +1,9 @@
 import type { Scalar } from '../engines.ts';
+import { arraysWorkload } from './arrays.ts';
 import { eventsWorkload } from './events.ts';
 import { everydayWorkload } from './everyday.ts';
 import { groupingsWorkload } from './groupings.ts';
+import { jsonWorkload } from './json.ts';
 import { numbersWorkload } from './numbers.ts';
 import { operatorsWorkload } from './operators.ts';
 import { scrambledWorkload, tpchWorkload } from './tpch.ts';
