@@ -25,17 +25,26 @@ const [NEW_SHARE, KEPT_SHARE] = [1 / 20, 1 / 100];
 /** A shred repeats its values' bytes, so on average they must be short, or else recur and so be held once. */
 const [SHORT_BYTES, RECURRING_BYTES] = [16, 128];
 const LIKE_AN_INDEX = /^\s*[+-]?\d+$/;
+const [MINUS, POINT, ZERO] = Buffer.from('-.0');
 /** Of two that hold as many values, the first is chosen. */
 const TYPES = [TEXT, BOOLEAN, INTEGER, BIGINT, NUMERIC];
 
+/** Tells strings apart without decoding them. Two that it confuses only spoil an estimate. */
+function hashOf(tape: Buffer, { start, end }: TapeNode): number {
+  let hash = 0;
+  for (let at = start; at < end; at++) hash = Math.imul(hash ^ tape[at], 0x01000193) + 1;
+  return hash >> 1;
+}
+
 /** What the sampled documents have at one path. */
 class Tally {
-  readonly children = new Map<string, Tally>();
+  /** By their keys' hashes. A key that cannot be shredded has none. */
+  readonly children = new Map<number, Tally | undefined>();
   /** The values other than null, and their bytes. */
   count = 0;
   private bytes = 0;
-  private readonly fits = new Map<SqlType['kind'], number>();
-  private readonly strings = new Set<string>();
+  private readonly fits = { text: 0, boolean: 0, integer: 0, bigint: 0, numeric: 0 };
+  private readonly strings = new Set<number>();
 
   constructor(readonly path: readonly string[]) {}
 
@@ -44,51 +53,55 @@ class Tally {
     const size = node.end - node.start;
     this.count++;
     this.bytes += size;
-    if (node.kind === NODE.string && size <= RECURRING_BYTES) this.strings.add(textIn(tape, node));
-    for (const { kind } of typesHolding(tape, node)) this.fits.set(kind, (this.fits.get(kind) ?? 0) + 1);
+    if (node.kind === NODE.string) {
+      this.fits.text++;
+      if (size <= RECURRING_BYTES) this.strings.add(hashOf(tape, node));
+    } else if (node.kind === NODE.true || node.kind === NODE.false) this.fits.boolean++;
+    else if (node.kind === NODE.number && size <= MOST_DIGITS + '-.'.length) this.addNumber(tape, node);
   }
 
   fitting({ kind }: SqlType): number {
-    return this.fits.get(kind) ?? 0;
+    return this.fits[kind as keyof Tally['fits']];
   }
 
   get isCompact(): boolean {
-    const recurs = 2 * this.strings.size <= this.count && 2 * this.fitting(TEXT) >= this.count;
+    const recurs = 2 * this.strings.size <= this.count && 2 * this.fits.text >= this.count;
     return this.bytes <= this.count * (recurs ? RECURRING_BYTES : SHORT_BYTES);
   }
-}
 
-function typesHolding(tape: Buffer, node: TapeNode): readonly SqlType[] {
-  if (node.kind === NODE.string) return [TEXT];
-  if (node.kind === NODE.true || node.kind === NODE.false) return [BOOLEAN];
-  if (node.kind !== NODE.number || node.end - node.start > MOST_DIGITS + '-.'.length) return [];
-  const [whole, fraction = ''] = textIn(tape, node).replace('-', '').split('.');
-  const holders = whole.length <= MOST_DIGITS - MOST_SCALE && fraction.length <= MOST_SCALE ? [NUMERIC] : [];
-  if (fraction || whole.length > MOST_DIGITS) return holders;
-  return Number(whole) < 2 ** 31 ? [INTEGER, BIGINT, ...holders] : [BIGINT, ...holders];
+  private addNumber(tape: Buffer, { start, end }: TapeNode): void {
+    const first = tape[start] === MINUS ? start + 1 : start;
+    let [point, value] = [first, 0];
+    while (point < end && tape[point] !== POINT) value = 10 * value + tape[point++] - ZERO;
+    if (point - first <= MOST_DIGITS - MOST_SCALE && end - point - 1 <= MOST_SCALE) this.fits.numeric++;
+    if (point < end || point - first > MOST_DIGITS) return;
+    this.fits.bigint++;
+    if (value < 2 ** 31) this.fits.integer++;
+  }
 }
 
 function talliesOf(documents: readonly Buffer[]): Tally[] {
   const root = new Tally([]);
   const tallies: Tally[] = [];
-  for (const tape of documents) {
-    let membersLeft = MOST_MEMBERS;
-    const visit = (parent: Tally, object: TapeNode): void => {
-      for (const [keyNode, value] of membersIn(tape, object)) {
-        if (membersLeft-- <= 0 || keyNode.end - keyNode.start > LONGEST_KEY) return;
+  let membersLeft = 0;
+  const visit = (tape: Buffer, parent: Tally, object: TapeNode): void => {
+    for (const [keyNode, value] of membersIn(tape, object)) {
+      if (membersLeft-- <= 0 || keyNode.end - keyNode.start > LONGEST_KEY) return;
+      const hash = hashOf(tape, keyNode);
+      if (!parent.children.has(hash)) {
         const key = textIn(tape, keyNode);
-        let tally = parent.children.get(key);
-        if (!tally) {
-          if (LIKE_AN_INDEX.test(key)) continue;
-          tally = new Tally([...parent.path, key]);
-          parent.children.set(key, tally);
-          tallies.push(tally);
-        }
-        tally.add(tape, value);
-        if (value.kind === NODE.object && tally.path.length < MOST_STEPS) visit(tally, value);
+        const added = LIKE_AN_INDEX.test(key) ? undefined : new Tally([...parent.path, key]);
+        parent.children.set(hash, added);
+        if (added) tallies.push(added);
       }
-    };
-    visit(root, nodeAt(tape, 0));
+      const tally = parent.children.get(hash);
+      tally?.add(tape, value);
+      if (tally && value.kind === NODE.object && tally.path.length < MOST_STEPS) visit(tape, tally, value);
+    }
+  };
+  for (const tape of documents) {
+    membersLeft = MOST_MEMBERS;
+    visit(tape, root, nodeAt(tape, 0));
   }
   return tallies;
 }
