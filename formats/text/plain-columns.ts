@@ -1,3 +1,4 @@
+import { nearestDouble } from '../../core/types/nearest-double.ts';
 import { type DecimalType, MAX_DECIMAL_DIGITS } from '../../core/types/sql-type.ts';
 import { itemAt } from '../../core/vectors/routine-parts.ts';
 import { LOOSE_BYTES } from '../../core/vectors/vector.ts';
@@ -8,7 +9,6 @@ import { type Routine, routine } from '../../wasm/routine.ts';
 import { type F64, I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
 import type { Cells } from './cells.ts';
 import { DATE_LENGTH, FIRST_TABLED_YEAR, MONTH_STARTS } from './dates.ts';
-import { nearestDouble } from './nearest-double.ts';
 import { EXACT_DIGITS } from './numbers.ts';
 
 /* The loops that most of a large file goes through. Each leaves the cells that are NULL or spelled otherwise. */
@@ -203,7 +203,7 @@ const DOUBLES = reader('readDoubles', (f, cell) => {
   const divisor = f.let(load.f64(itemAt(table, power, 8)));
   // If both operands are exact, the quotient is the double nearest to the text.
   const magnitude = f.variable(digits.toF64().div(divisor));
-  f.if(digits.geU(10 ** EXACT_DIGITS), () => f.set(magnitude, nearestDouble(f, digits, divisor, leave)));
+  f.if(digits.geU(10 ** EXACT_DIGITS), () => f.set(magnitude, nearestDouble(f, digits, divisor, leave, true)));
   return isNegative.select<F64>(magnitude.neg(), magnitude);
 });
 

@@ -62,6 +62,7 @@ test.each([
   'a ->> n',
   "a #> '{a,0}'",
   "a #>> '{-1,b}'",
+  'a #> array[k, n::text]',
   'jsonb_extract_path(a, k)',
   "jsonb_extract_path_text(a, k, 'a')",
   'a[k]',
@@ -101,6 +102,13 @@ test.each([
   "select id, value::text from t, jsonb_array_elements('[]' || a) with ordinality order by id, ordinality",
   "select id, value from t, jsonb_array_elements_text('[]' || a) with ordinality order by id, ordinality",
 ])('%s', expectSame);
+
+test('numbers are rounded as PostgreSQL rounds them', async () => {
+  const doubles = fc.sample(fc.tuple(fc.nat(), fc.integer({ min: -2, max: 9 })), { seed: SEED, numRuns: 400 });
+  const numbers = [...doubles.map(([n, power]) => Math.sin(n) * 10 ** power), 0.5, -0.5, 1.5, -2.5, 0.005, -0.004];
+  await expectSame(`select n::int, n::numeric(12, 2)::text, n::float8, n::text::float8
+    from jsonb_array_elements('${JSON.stringify(numbers)}') with ordinality as t (n, place) order by place`);
+});
 
 test.each(['jsonb_build_array(d)', "jsonb_build_object('a', d)", "'[]' || jsonb_build_object('a', d)"])(
   '%s nests no deeper than a text may',

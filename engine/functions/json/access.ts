@@ -1,24 +1,12 @@
 import { findElement, findMember, findStep } from '../../../core/json/find.ts';
-import { parseArray } from '../../../core/types/parse-array.ts';
 import { JSONB, TEXT } from '../../../core/types/sql-type.ts';
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import { bytesDatum } from '../../values/datum.ts';
-import {
-  alias,
-  always,
-  bytesOf,
-  guarded,
-  HOSTED,
-  hostOf,
-  intOf,
-  type Options,
-  scalar,
-  unlessInvalid,
-} from '../define.ts';
-import type { Argument, Emitter, Implementation, Inline, ScalarFunction } from '../definition.ts';
+import { ArrayReader } from '../../values/arrays.ts';
+import { asForm } from '../../values/datum.ts';
+import { alias, always, bytesOf, guarded, intOf, type Options, scalar } from '../define.ts';
+import type { Argument, Emitter, Inline, ScalarFunction } from '../definition.ts';
 import type { Bytes } from '../text/utf8.ts';
-import { asText, elementsOf, INDEX, kindOf, membersOf } from './document.ts';
 import { documentAt, textAt } from './nodes.ts';
 
 // The operators and functions that take a part out of a JSONB value.
@@ -43,33 +31,19 @@ function atPath(f: FunctionBuilder, document: I32, steps: readonly Bytes[]): I32
   return node;
 }
 
-function follow(json: string, path: readonly (string | null)[]): string | null {
-  let current: string | undefined = json;
-  for (const key of path) {
-    if (current === undefined || key === null) return null;
-    const isIndex: boolean = kindOf(current) === 'array' && INDEX.test(key);
-    current = isIndex ? elementsOf(current).at(Number(key)) : membersOf(current).get(key);
-  }
-  return current ?? null;
-}
-
-/** Inline when the path is a constant. */
-function byLiteral(wantsText: boolean): Implementation {
-  return {
-    specialize: ([, { constant }]) => {
-      const path = typeof constant === 'string' ? unlessInvalid(() => parseArray(constant)) : undefined;
-      if (!path?.every((key) => key !== null)) return HOSTED;
-      return part(wantsText, ({ f, constantBytes }, document) => {
-        const steps = path.map((key) => bytesDatum(constantBytes(Buffer.from(key)), i32(Buffer.byteLength(key))));
-        return atPath(f, document, steps);
-      });
-    },
-    host: hostOf((json: string, path: string) => {
-      const found = follow(json, parseArray(path));
-      return wantsText ? asText(found) : found;
-    }),
-  };
-}
+/** A NULL step finds nothing. */
+const atSteps: Finder = ({ f }, document, [path]) => {
+  const node = f.variable(document);
+  const steps = new ArrayReader(f, bytesOf(path), TEXT);
+  f.forRange(0, steps.count, (index, exit) => {
+    const { datum, isNull } = steps.cellAt(index);
+    const { address, length } = asForm('bytes', datum);
+    f.if(isNull, () => f.set(node, i32(0)));
+    f.jumpIf(node.isZero(), exit);
+    f.set(node, f.call(findStep, node, address, length)[0]);
+  });
+  return node;
+};
 
 const MAY_MISS: Options = { makesNulls: true, canFail: false };
 
@@ -83,7 +57,7 @@ export const JSON_ACCESS: readonly ScalarFunction[] = [false, true].flatMap((wan
   return [
     scalar(`-${arrow}`, ['jsonb', 'text'], type, always(part(wantsText, member)), MAY_MISS),
     scalar(`-${arrow}`, ['jsonb', 'integer'], type, always(part(wantsText, element)), MAY_MISS),
-    scalar(`#${arrow}`, ['jsonb', 'text'], type, byLiteral(wantsText), { makesNulls: true }),
+    scalar(`#${arrow}`, ['jsonb', 'text[]'], type, always(part(wantsText, atSteps)), MAY_MISS),
     extractPath,
     alias(`json_extract_path${suffix}`, extractPath),
   ];

@@ -11,7 +11,7 @@ import type { I32 } from '../../../wasm/scalars.ts';
 import { boolDatum, bytesDatum, type Datum, formOf } from '../../values/datum.ts';
 import { bytesOf, datumVariable, guarded, HOSTED, orHost } from '../define.ts';
 import type { Implementation } from '../definition.ts';
-import { textReader } from '../text/read.ts';
+import { readRounded, textReader } from '../text/read.ts';
 
 type NodeReader = (f: FunctionBuilder, node: I32, giveUp: Label) => Datum;
 
@@ -28,7 +28,8 @@ function numberReader(to: SqlType): NodeReader | undefined {
     ((f, node, giveUp) => {
       f.jumpIf(isKind(node, 'number').isZero(), giveUp);
       const { start, size } = bodyOf(f, node);
-      return read(f, bytesDatum(start, size), giveUp);
+      const text = bytesDatum(start, size);
+      return isExactNumber(to) ? readRounded(f, text, to, giveUp) : read(f, text, giveUp);
     })
   );
 }

@@ -1,5 +1,6 @@
 import { MICROS_PER_SECOND } from '../../../core/types/calendar.ts';
 import { powerOfTen } from '../../../core/types/decimal.ts';
+import { nearestDouble } from '../../../core/types/nearest-double.ts';
 import { isExactNumber, isTimestamp, type SqlType, scaleOf } from '../../../core/types/sql-type.ts';
 import { rangeOfType } from '../../../core/types/value.ts';
 import type { FunctionBuilder, Label } from '../../../wasm/function-builder.ts';
@@ -20,7 +21,7 @@ const readNumber = routine('readNumber', [I32, I32], [I64, I64], (f, from, end) 
   const isNegative = f.let(load.u8(from).eq(codeOf('-')));
   const start = f.let(from.add(isNegative));
   const refuseIf = (condition: I32): void => f.if(condition, () => f.return(i64(0), i64(0)));
-  refuseIf(end.sub(start).sub(1).geU(MOST_DIGITS));
+  refuseIf(end.sub(start).sub(1).gtU(MOST_DIGITS));
   const [digits, unit, growth] = [f.variable(i64(0)), f.variable(i64(1)), f.variable(i64(1))];
   f.forRange(start, end, (position) => {
     const digit = f.let(load.u8(position).sub(codeOf('0')));
@@ -36,11 +37,16 @@ const readNumber = routine('readNumber', [I32, I32], [I64, I64], (f, from, end) 
       },
     );
   });
+  refuseIf(growth.eq(1).and(end.sub(start).gtU(MOST_DIGITS)));
   f.return(isNegative.select(digits.mul(-1), digits), unit);
 });
 
 function readExact(f: FunctionBuilder, text: Bytes, type: SqlType, giveUp: Label): Datum {
   const [digits, unit] = f.call(readNumber, text.address, endOf(text));
+  return exactOf(f, digits, unit, type, giveUp);
+}
+
+function exactOf(f: FunctionBuilder, digits: I64, unit: I64, type: SqlType, giveUp: Label): Datum {
   const one = powerOfTen(scaleOf(type));
   f.jumpIf(unit.sub(1).geU(one), giveUp);
   if (type.kind !== 'decimal') {
@@ -54,19 +60,35 @@ function readExact(f: FunctionBuilder, text: Bytes, type: SqlType, giveUp: Label
   return intDatum(digits.mul(factor));
 }
 
+/** For a type that `textReader` reads as an exact number. It rounds off the digits past the type's scale. */
+export function readRounded(f: FunctionBuilder, text: Bytes, type: SqlType, giveUp: Label): Datum {
+  const [digits, unit] = f.call(readNumber, text.address, endOf(text));
+  const one = powerOfTen(scaleOf(type));
+  const [rounded, kept] = [f.variable(digits), f.variable(unit)];
+  f.if(unit.gtU(one), () => {
+    const dropped = f.let(unit.divU(one));
+    f.set(rounded, digits.add(digits.lt(0).select(dropped.div(-2), dropped.div(2))).div(dropped));
+    f.set(kept, i64(one));
+  });
+  return exactOf(f, rounded, kept, type, giveUp);
+}
+
 function readNumeric(f: FunctionBuilder, text: Bytes, giveUp: Label): Datum {
   const [digits, unit] = f.call(readNumber, text.address, endOf(text));
   f.jumpIf(unit.isZero(), giveUp);
   return looseDatum(digits, digits.shr(63), countDigits(f, smallWide(unit)).sub(1));
 }
 
-/** One division of two exact doubles is correctly rounded. */
+/** One division of two exact doubles is correctly rounded. More digits than a double has need a correction. */
 function readDouble(f: FunctionBuilder, text: Bytes, giveUp: Label): Datum {
   const [digits, unit] = f.call(readNumber, text.address, endOf(text));
   const isNegativeZero = digits.isZero().and(load.u8(text.address).eq(codeOf('-')));
-  const isRounded = digits.add(2 ** 53).gtU(2 ** 54);
-  f.jumpIf(unit.isZero().or(isNegativeZero).or(isRounded), giveUp);
-  return floatDatum(digits.toF64().div(unit.toF64()));
+  f.jumpIf(unit.isZero().or(isNegativeZero), giveUp);
+  const magnitude = f.let(digits.lt(0).select(digits.mul(-1), digits));
+  const power = f.let(unit.toF64());
+  const nearest = f.variable(magnitude.toF64().div(power));
+  f.if(magnitude.gt(2 ** 53), () => f.set(nearest, nearestDouble(f, magnitude, power, giveUp, false)));
+  return floatDatum(nearest.copySign(digits.toF64()));
 }
 
 function readDigits(f: FunctionBuilder, address: I32, offset: number, width: number, giveUp: Label): I64 {

@@ -7,7 +7,6 @@ import {
   isFloat,
   isInteger,
   type SqlType,
-  TEXT,
   TEXT_ARRAY,
   type TextType,
   typeName,
@@ -81,11 +80,7 @@ function applyPrefix(symbol: string, operand: Expr, scope: Scope): Expr {
 /** JSONB takes its path as text, which a constant path's code is generated from. */
 function bindPath(symbol: string, left: Node, right: Node | undefined, scope: Scope): Expr {
   const [document, path] = [bindExpr(left, scope), bindExpr(right, scope)];
-  const needsText = path.type.kind === 'array' && document.type.kind !== 'json';
-  return callFunction(scope.binder.context, symbol, [
-    document,
-    needsText ? castTo(castTo(path, TEXT_ARRAY), TEXT) : path,
-  ]);
+  return callFunction(scope.binder.context, symbol, [document, castTo(path, TEXT_ARRAY)]);
 }
 
 /** Whether a document has any (`?|`) or all (`?&`) of the keys. Unlike ANY and ALL, these pass over a NULL key. */

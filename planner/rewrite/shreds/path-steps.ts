@@ -1,5 +1,5 @@
-import { QuoinError } from '../../../core/errors.ts';
-import { parseArray } from '../../../core/types/parse-array.ts';
+import { unpackArray } from '../../../core/types/array.ts';
+import { TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import type { Expr } from '../../logical/expr.ts';
 
@@ -23,10 +23,4 @@ export function keysOfStep(expr: Expr, result: StepResult): (() => string[] | un
   };
 }
 
-function pathIn(path: Value): Value[] | undefined {
-  try {
-    return typeof path === 'string' ? parseArray(path) : undefined;
-  } catch (error) {
-    if (!(error instanceof QuoinError)) throw error;
-  }
-}
+const pathIn = (path: Value): Value[] | undefined => (path instanceof Uint8Array ? unpackArray(path, TEXT) : undefined);

@@ -27,15 +27,15 @@ function remainderOf(f: FunctionBuilder, digits: I64, quotient: F64, power: F64)
 
 /**
  * The double nearest to `digits / power`, for up to 18 digits and a power of ten that is exact. It jumps to `leave` if
- * that is too close to call, or if the double would not give the same digits back.
+ * that is too close to call, or if the double `mustKeepDigits` and would not give the same ones back.
  */
-export function nearestDouble(f: FunctionBuilder, digits: I64, power: F64, leave: Label): F64 {
+export function nearestDouble(f: FunctionBuilder, digits: I64, power: F64, leave: Label, mustKeepDigits: boolean): F64 {
   const quotient = f.let(digits.toF64().div(power));
   const remainder = remainderOf(f, digits, quotient, power);
   const correction = f.let(remainder.div(power));
   const nearest = f.let(quotient.add(correction.mul(1 + MARGIN)));
   f.jumpIf(nearest.ne(quotient.add(correction.mul(1 - MARGIN))), leave);
   const errorInLastDigit = remainder.sub(nearest.sub(quotient).mul(power));
-  f.jumpIf(errorInLastDigit.abs().gt(0.5 - MARGIN), leave);
+  if (mustKeepDigits) f.jumpIf(errorInLastDigit.abs().gt(0.5 - MARGIN), leave);
   return nearest;
 }
