@@ -52,7 +52,7 @@ export const SAMPLE_CHURN = 0.1;
  */
 export class TableWriter {
   protected readonly budget: MemoryBudget;
-  private readonly base?: TableVersion;
+  protected readonly base?: TableVersion;
   protected readonly checkpoint: () => Promise<void> | void;
   protected readonly slabs: Slabs;
   protected readonly columns: ColumnWriter[];
@@ -308,7 +308,7 @@ export class TableWriter {
   }
 
   /** A stale sample only costs speed, and a delete must work when memory is full. */
-  private hasRoomForSample(columns: readonly StoredColumn[]): boolean {
+  protected hasRoomForSample(columns: readonly StoredColumn[]): boolean {
     return this.slabs.hasRoomFor(2 * SAMPLE_ROWS * columns.reduce((sum, { averageBytes }) => sum + averageBytes, 1));
   }
 

@@ -100,7 +100,8 @@ export class ShreddingWriter extends DerivingWriter {
     this.hasCounted = true;
     for (let source = 0; source < this.width; source++) {
       if (this.columns[source].definition.type.kind !== 'jsonb') continue;
-      if (this.rowCount < this.leastRows) return;
+      // Any change of shreds means a new sample, and a delete must work when memory is full.
+      if (this.rowCount < this.leastRows || !this.hasRoomForSample(this.base?.columns ?? [])) return;
       const current = this.shreds.filter((shred) => shred.source === source && !isRest(shred));
       const documents = this.someStrings(source, SAMPLED_DOCUMENTS);
       const chosen = choosePaths(documents, current).map((typed) => ({ ...typed, source }));

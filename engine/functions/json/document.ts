@@ -29,11 +29,6 @@ export function membersOf(json: string): Map<string, string> {
   return new Map(pairs);
 }
 
-/** As in PostgreSQL, a scalar counts as an array of itself. */
-export function elementsOf(json: string): string[] {
-  return kindOf(json) === 'array' ? itemsOf(json) : kindOf(json) === 'object' ? [] : [json];
-}
-
 /** What `->>` gives: a string's content, NULL for null, and other values as they are written. */
 export function asText(json: string | null): string | null {
   return json === null || json === 'null' ? null : kindOf(json) === 'string' ? JSON.parse(json) : json;
