@@ -1,10 +1,13 @@
 import type { FunctionBuilder, Variable } from '../../wasm/function-builder.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, I64, i64 } from '../../wasm/scalars.ts';
+import { digitsOf } from '../functions/numbers/numeric-operands.ts';
 import { TOTAL_WORDS } from '../functions/numbers/numeric-total.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import { asForm, tenToThe } from '../values/datum.ts';
+import { smallWide } from '../values/digits.ts';
 import type { Wide } from '../values/int128.ts';
+import { wideMultiply } from '../values/int128.ts';
 import type { Shape } from '../values/shape.ts';
 import type { Accumulator, State } from './definition.ts';
 
@@ -123,7 +126,20 @@ export function longSum(shape: Shape): Accumulator {
     operands: [shape],
     add: (k, state, [operand]) => {
       const value = asForm('loose', operand);
-      addTo(k, state, { words: longOf(value), scale: value.scale });
+      const { f } = k;
+      const total = totalIn(state);
+      const zeros = f.let(total.scale.sub(value.scale));
+      // Most values have the total's scale or a little less, and room for the zeros that they lack.
+      f.if(
+        zeros.leU(DIGITS_PER_STEP).and(value.high.add(2 ** 31).ltU(2 ** 32)),
+        () => {
+          const aligned = wideMultiply(f, digitsOf(value), smallWide(f.let(tenToThe(zeros, DIGITS_PER_STEP))));
+          const words = total.words.map((word) => f.variable(word));
+          add(f, words, longOf(aligned));
+          for (const [index, word] of words.entries()) state.set(index, word);
+        },
+        () => addTo(k, state, { words: longOf(value), scale: value.scale }),
+      );
     },
     merge: (k, state, other) => addTo(k, state, totalIn(other)),
   };

@@ -24,6 +24,10 @@ export interface Emitter {
   constantBytes(bytes: Input<Uint8Array>): I32;
   /** Likewise for a number. */
   constantNumber(value: Input<number>): I32;
+  /** The address of bytes that start as zeros, and that only this thread and this call use, until the job ends. */
+  threadBytes(size: number): I32;
+  /** More such bytes, newly taken each time that the code runs. */
+  takeThreadBytes(size: I32): I32;
   /** Calls the definition's `host`, for a rare case that the generated code leaves out. */
   callHost(args: readonly Argument[]): Datum & { readonly isNull?: I32 };
 }

@@ -20,6 +20,7 @@ import {
 } from '../define.ts';
 import type { Emitter, Implementation, ScalarFunction } from '../definition.ts';
 import { binaryMath, randomFraction, type UnaryMath, unaryMath } from '../math-imports.ts';
+import { anyPower, ELEMENTARY } from './elementary.ts';
 import { checkOverflow, checkUnderflow, isInfinite } from './floats.ts';
 import { WHOLE_QUOTIENT } from './numeric-arithmetic.ts';
 import { onCommonScale } from './numeric-operands.ts';
@@ -34,7 +35,7 @@ function onDoubles(name: string, arity: number, compute: (emitter: Emitter, ...a
   return scalar(name, Array(arity).fill('double'), DOUBLE, always(code));
 }
 
-/** A function of `Math`, with the arguments that PostgreSQL refuses. */
+/** A function of one number, with the arguments that PostgreSQL refuses. */
 function fromMath(name: UnaryMath, isRefused?: (x: F64) => I32, refusal?: Fault): ScalarFunction {
   return onDoubles(name, 1, (emitter, x) => {
     if (isRefused)
@@ -42,7 +43,8 @@ function fromMath(name: UnaryMath, isRefused?: (x: F64) => I32, refusal?: Fault)
         isRefused(x),
         refusal ?? fault('numeric_value_out_of_range', `The argument of ${name} is out of range.`),
       );
-    return emitter.f.call(unaryMath[name], x)[0];
+    const own: Partial<Record<UnaryMath, typeof ELEMENTARY.exp>> = ELEMENTARY;
+    return own[name]?.(emitter, x) ?? emitter.f.call(unaryMath[name], x)[0];
   });
 }
 
@@ -61,7 +63,7 @@ const squareRoot = onDoubles('sqrt', 1, (emitter, x) => {
 });
 
 const exponential = onDoubles('exp', 1, (emitter, x) => {
-  const [result] = emitter.f.call(unaryMath.exp, x);
+  const result = ELEMENTARY.exp(emitter, x);
   checkOverflow(emitter, result, [x]);
   checkUnderflow(emitter, result, isInfinite(x).isZero());
   return result;
@@ -112,7 +114,7 @@ const power = onDoubles('power', 2, (emitter, base, exponent) => {
       // Near the ends of the range, the extra precision overflows or is lost.
       f.jumpIf(result.abs().gt(1e-250).and(result.abs().lt(1e250)), done);
     });
-    f.set(result, f.call(binaryMath.power, base, exponent)[0]);
+    f.set(result, anyPower(emitter, base, exponent));
   });
   checkOverflow(emitter, result, [base, exponent]);
   checkUnderflow(emitter, result, base.ne(0).and(isInfinite(base).or(isInfinite(exponent)).isZero()));
@@ -175,7 +177,7 @@ export const MATHS: readonly ScalarFunction[] = [
   onDoubles('atan2', 2, ({ f }, y, x) => f.call(binaryMath.atan2, y, x)[0]),
   onDoubles('cot', 1, (emitter, x) => {
     emitter.failIf(isInfinite(x), fault('numeric_value_out_of_range', 'The argument of cot is out of range.'));
-    return f64(1).div(emitter.f.call(unaryMath.tan, x)[0]);
+    return f64(1).div(ELEMENTARY.tan(emitter, x));
   }),
   scaled('degrees', (x) => x.div(RADIANS_PER_DEGREE)),
   scaled('radians', (x) => x.mul(RADIANS_PER_DEGREE)),

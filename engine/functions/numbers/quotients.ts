@@ -40,6 +40,7 @@ import type { Emitter, Implementation, ScalarFunction } from '../definition.ts';
 import { inlineFormula, largestMagnitude, lowOf, shifted, step, wideOf, within } from '../formula.ts';
 import { looseToFixed, roughDouble } from './numeric-casts.ts';
 import { fixedArgument, inlineLoose, looseOf, onNumbers, withScale } from './numeric-operands.ts';
+import { divideShort, MOST_SHORT_SCALE } from './short-quotients.ts';
 
 // Exact division, with the scale that `divide` in core/types/numeric.ts defines, and shortcuts that skip its digits.
 
@@ -111,10 +112,27 @@ export function divideLoose(
   return looseDatum(low, high, scale);
 }
 
-export const NUMERIC_QUOTIENT: Implementation = always(
-  inlineLoose('loose', ({ f }, giveUp, a, b) => divideLoose(f, giveUp, a, b)),
-  onNumbers(divide),
-);
+const LONG_QUOTIENT = inlineLoose('loose', ({ f }, giveUp, a, b) => divideLoose(f, giveUp, a, b));
+
+export const NUMERIC_QUOTIENT: Implementation = {
+  specialize: (domains) => {
+    const operands = domains.flatMap((_, index) => fixedArgument(domains, index) ?? []);
+    if (operands.length < 2 || operands.some(({ maxScale }) => maxScale > MOST_SHORT_SCALE)) return LONG_QUOTIENT;
+    return guarded((emitter, args) => {
+      const { f } = emitter;
+      const [result, assign] = datumVariable(f, 'loose');
+      f.block((done) => {
+        f.block((tooLong) => {
+          assign(divideShort(emitter, tooLong, operands, args));
+          f.jump(done);
+        });
+        assign(LONG_QUOTIENT.emit(emitter, args));
+      });
+      return result;
+    });
+  },
+  host: onNumbers(divide),
+};
 
 /**
  * A quotient is first rounded to 16 digits or more. With a dividend below 10^16, that cannot move it onto or past a

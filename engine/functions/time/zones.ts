@@ -8,22 +8,22 @@ import {
   timeZoneNamed,
   toLocalTime,
 } from '../../../core/types/time-zone.ts';
-import { type Interval, MICROS_PER_DAY, type Range } from '../../../core/types/value.ts';
+import { type Interval, MICROS_PER_DAY, type Range, rangeIntersection } from '../../../core/types/value.ts';
+import { PLAIN_TIMESTAMPS } from '../../../core/types/value-writers.ts';
 import { load } from '../../../wasm/memory.ts';
+import type { I32 } from '../../../wasm/scalars.ts';
 import { intDatum } from '../../values/datum.ts';
 import { HOSTED, hosted, hostOf, IDENTITY, NEVER_FAILS, scalar } from '../define.ts';
-import type { Implementation, ScalarFunction } from '../definition.ts';
-import { argument, type Formula, inlineFormula, lowOf, step, sum, within } from '../formula.ts';
+import type { Argument, Emitter, Implementation, ScalarFunction } from '../definition.ts';
+import { argument, type Formula, inlineFormula, lowOf, sum, within } from '../formula.ts';
 import { forUsualRange } from '../usual-range.ts';
 import { type InfinityRule, staysInfinite, withInfinities } from './infinities.ts';
+import { SLOT_BITS, SLOT_BYTES, slotOfRowsZone } from './zone-slots.ts';
 
-// `x AT TIME ZONE zone`. With a constant zone, a kernel looks the offset up in a table that covers the range of x.
+// `x AT TIME ZONE zone`. A kernel looks the offset up in the zone's table, which covers the range of x.
 
 type Conversion = (timestamp: bigint, zone: TimeZone) => bigint;
 
-/** A slot of the table spans 2^39 microseconds, or six days. An offset is taken to last longer than that. */
-const SLOT_BITS = 39n;
-const SLOT_BYTES = 16;
 /** About 70 years. Filling a slot takes a few microseconds. */
 const MOST_SLOTS = 4096n;
 /** What the table covers of a wider range. */
@@ -31,7 +31,6 @@ const USUAL_YEARS: Range = { min: BigInt(Date.UTC(2000, 0)) * 1000n, max: BigInt
 /** A POSIX offset may come to nearly a week. */
 const OFFSETS: Range = { min: -7n * MICROS_PER_DAY, max: 7n * MICROS_PER_DAY };
 
-/** For each slot: when the offset changes, as 64 bits, then the offsets in seconds before and after, as 32 each. */
 function offsetTable(zone: TimeZone, convert: Conversion, firstSlot: bigint, lastSlot: bigint): Uint8Array {
   const offsetAt = (second: bigint): number =>
     Number(convert(second * MICROS_PER_SECOND, zone) / MICROS_PER_SECOND - second);
@@ -52,32 +51,46 @@ function offsetTable(zone: TimeZone, convert: Conversion, firstSlot: bigint, las
   return table;
 }
 
-function offsetOf(timestamp: Formula, zone: TimeZone, convert: Conversion): Formula {
-  const [firstSlot, lastSlot] = [timestamp.range.min >> SLOT_BITS, timestamp.range.max >> SLOT_BITS];
-  return step(OFFSETS, [timestamp], (emitter, datum) => {
-    const table = emitter.constantBytes(offsetTable(zone, convert, firstSlot, lastSlot));
-    const slot = emitter.f.let(table.add(lowOf(datum).shr(SLOT_BITS).sub(firstSlot).toI32().mul(SLOT_BYTES)));
-    const hasChanged = lowOf(datum).ge(load.i64(slot));
-    return intDatum(
-      load
-        .i32(slot.add(hasChanged.shl(2)), 8)
-        .toI64()
-        .mul(MICROS_PER_SECOND),
-    );
-  });
+/** Finds a slot, by its place in the table. */
+type SlotFinder = (emitter: Emitter, args: readonly Argument[], place: I32) => I32;
+
+function offsetOf(timestamp: Formula, slotAt: SlotFinder): Formula {
+  return {
+    range: OFFSETS,
+    canFail: true,
+    emit: (emitter, args) => {
+      const { f } = emitter;
+      const time = lowOf(timestamp.emit(emitter, args));
+      const place = f.let(
+        time
+          .shr(SLOT_BITS)
+          .sub(timestamp.range.min >> SLOT_BITS)
+          .toI32(),
+      );
+      const slot = f.let(slotAt(emitter, args, place));
+      const seconds = load.i32(slot.add(time.ge(load.i64(slot)).shl(2)), 8);
+      return intDatum(f.let(seconds.toI64().mul(MICROS_PER_SECOND)));
+    },
+  };
 }
 
 function inNamedZone(convert: Conversion): Implementation {
   return withInfinities(staysInfinite, {
     specialize: (domains, result) => {
       const [{ constant: name }, { constant }] = domains;
-      const zone = typeof name === 'string' && constant === undefined ? findTimeZone(name) : undefined;
-      if (!zone) return HOSTED;
+      const zone = typeof name === 'string' ? findTimeZone(name) : undefined;
+      if (name !== undefined && (!zone || constant !== undefined)) return HOSTED;
       const { range } = argument(domains, 1);
-      const covered = (range.max - range.min) >> SLOT_BITS > MOST_SLOTS ? USUAL_YEARS : range;
+      const covered =
+        (range.max - range.min) >> SLOT_BITS > MOST_SLOTS ? USUAL_YEARS : rangeIntersection(range, PLAIN_TIMESTAMPS);
       return forUsualRange(covered, domains, 1, result, (narrowed) => {
         const timestamp = argument(narrowed, 1);
-        const converted = within(result, sum(timestamp, offsetOf(timestamp, zone, convert)));
+        const [first, last] = [timestamp.range.min >> SLOT_BITS, timestamp.range.max >> SLOT_BITS];
+        const slotAt: SlotFinder = (emitter, args, place) =>
+          zone
+            ? emitter.constantBytes(offsetTable(zone, convert, first, last)).add(place.mul(SLOT_BYTES))
+            : slotOfRowsZone(emitter, args, { first, count: Number(last - first) + 1 }, place);
+        const converted = within(result, sum(timestamp, offsetOf(timestamp, slotAt)));
         return { ...inlineFormula(converted), needsLiveArguments: true };
       });
     },

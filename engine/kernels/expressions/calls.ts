@@ -7,6 +7,7 @@ import { formOf, inForm, mapParts } from '../../values/datum.ts';
 import { loadField, RowLayout, storeField } from '../../values/row-layout.ts';
 import { anyNull, type Cell, widestShape } from '../../values/shape.ts';
 import type { Kernel } from '../kernel.ts';
+import { JOB_ARENA } from '../run.ts';
 import { CellVariable } from './cell-variable.ts';
 import { evaluate } from './evaluate.ts';
 import type { Row } from './row.ts';
@@ -30,6 +31,12 @@ export function emitCall(row: Row, expr: Expr): Cell {
     allocate: (length) => k.allocate(length),
     constantBytes: (bytes) => k.constantBytes(bytes),
     constantNumber: (value) => k.i32(value),
+    threadBytes: (size) => k.addressOf(k.program.zeroedBuffer(size)),
+    takeThreadBytes: (size) => {
+      const address = k.take(k.program.keptBytes(JOB_ARENA), size);
+      f.fillMemory(address, i32(0), size);
+      return address;
+    },
     callHost: (operands) => {
       const { datum, isNull } = emitHostCall(k, fn?.id, operands, expr.type);
       return { ...datum, isNull };
