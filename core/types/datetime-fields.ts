@@ -104,10 +104,16 @@ export class DatetimeFields {
     return isOpen && this.set('month', month) && this.set('day', day);
   }
 
+  private readJulianDay(text: string): boolean {
+    const [, day, fraction] = /^(\d{1,9})(\.\d+)?$/.exec(text) ?? [];
+    if (!day || !this.setDays(Number(day) - JULIAN_DAY_OF_1970)) return false;
+    return !fraction || this.set('time', Math.trunc(Number(fraction) * (24 * HOUR)));
+  }
+
   private readToken({ kind, text }: Token): boolean {
     const { label } = this;
     this.label = undefined;
-    if (label === 'julian') return /^\d{1,9}$/.test(text) && this.setDays(Number(text) - JULIAN_DAY_OF_1970);
+    if (label === 'julian') return this.readJulianDay(text);
     if (label && (kind === 'word' || kind === 'offset')) return false;
     const isTime = label === 'time' || this.isTimeOnly;
     switch (kind) {

@@ -131,7 +131,8 @@ function parseBytea(text: string): Uint8Array {
 }
 
 export function parseHex(text: string): Uint8Array {
-  const digits = text.replace(/\s/g, '');
+  // Space may stand only between bytes.
+  const digits = text.replace(/[ \t\n\r]*(\S\S|$)/gy, '$1');
   if (digits.length % 2 !== 0 || /[^\da-f]/i.test(digits))
     throw invalidText(text, BYTEA, 'expected pairs of hex digits', 'invalid_parameter_value');
   return new Uint8Array(Buffer.from(digits, 'hex'));

@@ -121,8 +121,8 @@ const everyByteReplaced = ([text, , replacement]: readonly SizedOperand[]): numb
 /** Each field may have a width, and may repeat any argument. */
 function formatted([template, ...args]: readonly SizedOperand[]): number {
   const { constant } = template;
-  if (typeof constant !== 'string' || !mayReadAhead(constant)) return ANY_LENGTH;
-  const widths = sum(numbersIn(constant, /(?<=[%$]-?)\d+/g));
+  if (typeof constant !== 'string' || !mayReadAhead(constant) || constant.includes('*')) return ANY_LENGTH;
+  const widths = sum(numbersIn(constant, /(?<=[%$-])\d+/g));
   const fields = constant.split('%').length - 1;
   return widths + fields * (2 * Math.max(0, ...args.map(({ bytes }) => bytes)) + 4);
 }
@@ -175,6 +175,7 @@ const RULES: readonly (readonly [Rule, names: string])[] = [
   [costOfPath, 'jsonb_path_exists_tz jsonb_path_match_tz jsonb_path_query_array_tz jsonb_path_query_first_tz'],
   [costOfJsonTable, 'json_table_rows'],
   [linear(20), 'json_answer_text'],
+  [() => ({ steps: 10_000, bytes: LONGEST_NUMBER }), 'erf erfc gamma lgamma'],
   [substring, 'substring'],
   [concatenation, '||'],
   [growing(linear(1), (args) => args.length * args[0].bytes), 'concat_ws'],

@@ -8,6 +8,7 @@ import { rangeOfType, type Value } from '../../core/types/value.ts';
 import { overflowOf, withinType } from '../../core/types/value-errors.ts';
 import type { F64 } from '../../wasm/scalars.ts';
 import { asForm, boolDatum, type Form, floatDatum, formOf, intDatum } from '../values/datum.ts';
+import { bytesCast } from './bytes/functions.ts';
 import {
   always,
   bytesOf,
@@ -51,6 +52,7 @@ export function castImplementation(from: SqlType, to: SqlType): Implementation {
   if (from.kind === 'text' && to.kind === 'jsonb') return JSON_FROM_TEXT;
   if (from.kind === 'text') return fromText(to, (text) => parseValue(text, to));
   if (from.kind === 'jsonb') return to.kind === 'bytea' ? JSON_ORDER_KEY : jsonToScalar(to);
+  if (from.kind === 'bytea' || to.kind === 'bytea') return bytesCast(from, to);
   if (to.kind === 'numeric') return isFloat(from) ? FLOAT_TO_NUMERIC : EXACT_TO_NUMERIC;
   if (from.kind === 'numeric') return fromNumeric(to);
   if (isFloat(from)) return fromFloat(from, to);

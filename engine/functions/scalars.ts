@@ -5,7 +5,9 @@ import { ARRAY_ASSIGNMENTS, ARRAY_SAMPLES } from './arrays/edit.ts';
 import { ARRAY_ORDER } from './arrays/order.ts';
 import { ARRAY_SEARCH, TRUE_POSITIONS } from './arrays/search.ts';
 import { ARRAY_TEXTS, INTERNAL_ARRAY_TEXTS } from './arrays/text.ts';
-import { BINARY } from './binary.ts';
+import { ENCODINGS } from './bytes/encodings.ts';
+import { BINARY, BYTES_AS_CHARACTERS } from './bytes/functions.ts';
+import { UUIDS } from './bytes/uuids.ts';
 import { CONDITIONAL } from './conditional.ts';
 import type { ScalarFunction } from './definition.ts';
 import { NUMBER_FORMATS } from './formats/numbers.ts';
@@ -30,17 +32,21 @@ import { LIKE } from './like.ts';
 import { ARITHMETIC } from './numbers/arithmetic.ts';
 import { BITS } from './numbers/bits.ts';
 import { BUCKETS } from './numbers/buckets.ts';
+import { DEGREES } from './numbers/degrees.ts';
 import { WIDE_INTERPOLATION } from './numbers/interpolation.ts';
 import { MATHS } from './numbers/maths.ts';
 import { NUMERIC_TOTAL } from './numbers/numeric-total.ts';
 import { FUSED_QUOTIENTS } from './numbers/quotients.ts';
+import { RANDOM } from './numbers/random.ts';
 import { ROUNDING } from './numbers/rounding.ts';
+import { SPECIAL_FUNCTIONS } from './numbers/special.ts';
 import { RECORD_FUNCTIONS } from './records.ts';
 import { REGEX } from './regex/functions.ts';
 import { BUILDING } from './text/build.ts';
 import { MODIFIER_FUNCTIONS } from './text/modifiers.ts';
 import { RESHAPING } from './text/reshape.ts';
 import { SLICES } from './text/slices.ts';
+import { UNICODE } from './text/unicode.ts';
 import { READS_AS } from './text/validity.ts';
 import { TIME_ARITHMETIC } from './time/arithmetic.ts';
 import { CONSTRUCTION } from './time/construct.ts';
@@ -65,6 +71,12 @@ export const SCALAR_FUNCTIONS: readonly ScalarFunction[] = [
   ...LIKE,
   ...REGEX,
   ...BINARY,
+  ...ENCODINGS,
+  ...UUIDS,
+  ...UNICODE,
+  ...DEGREES,
+  ...SPECIAL_FUNCTIONS,
+  ...RANDOM,
   // A quoted literal is taken for JSON by the functions named so, and for JSONB by the operators.
   ...JSON_TEXT_READING,
   ...JSON_ACCESS,
@@ -121,6 +133,7 @@ export const INTERNAL_FUNCTIONS: readonly ScalarFunction[] = [
   ...MONTH_BINS,
   ...CALENDAR_SERIES,
   READS_AS,
+  BYTES_AS_CHARACTERS,
 ];
 
 const BY_ID: ReadonlyMap<string, ScalarFunction> = new Map(

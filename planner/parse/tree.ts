@@ -81,12 +81,11 @@ const SQL_NAMES: Readonly<Record<string, string>> = {
   indirection: 'A subscript or field selection',
   inhRelations: 'INHERITS',
   intoClause: 'SELECT INTO in this place',
-  lockingClause: 'Row locking (FOR UPDATE, FOR SHARE)',
+  lockingClause: 'FOR UPDATE or FOR SHARE on a set operation or VALUES',
   options: 'WITH (options)',
   partbound: 'PARTITION OF',
   partspec: 'PARTITION BY on a table',
   repeatable: 'TABLESAMPLE … REPEATABLE',
-  useOp: 'ORDER BY … USING',
 };
 
 function sqlNameOf(word: string): string {

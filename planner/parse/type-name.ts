@@ -41,9 +41,12 @@ const KINDS: ReadonlyMap<string, SimpleKind> = new Map([
 ]);
 
 const OTHER_POSTGRES_TYPES =
-  /^(timetz|(small|big)?serial[248]?|money|bit|varbit|xml|inet|cidr|macaddr8?|point|line|lseg|box|path|polygon|circle|tsvector|tsquery|\w+range|oid|reg\w+|name|char|record)$/;
+  /^(timetz|(small|big)?serial[248]?|money|bit|varbit|xml|inet|cidr|macaddr8?|point|line|lseg|box|path|polygon|circle|tsvector|tsquery|\w+range|oid|reg\w+|char|record)$/;
 
 const SPELLINGS = ['boolean', 'smallint', 'integer', 'bigint', 'real', 'decimal', 'numeric', ...KINDS.keys()];
+
+/** PostgreSQL's NAME is taken for a VARCHAR of this length. */
+const LONGEST_NAME = 63;
 
 /** A type as written: its name, and the numbers in its parentheses. */
 export interface WrittenType {
@@ -78,7 +81,7 @@ function readModifier(node: Node): number {
 }
 
 export function isTypeName(name: string): boolean {
-  return KINDS.has(name);
+  return KINDS.has(name) || name === 'numeric';
 }
 
 export function resolveType(written: WrittenType): SqlType {
@@ -91,6 +94,7 @@ export function resolveType(written: WrittenType): SqlType {
 
 function typeOf({ name, modifiers }: WrittenType): SqlType {
   if (name === 'numeric') return decimalType(modifiers);
+  if (name === 'name' && modifiers.length === 0) return textType('varchar', [LONGEST_NAME]);
   const kind = KINDS.get(name);
   if (!kind) {
     if (OTHER_POSTGRES_TYPES.test(name)) throw unsupported(`The type ${name.toUpperCase()}`);

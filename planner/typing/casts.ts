@@ -5,13 +5,15 @@ const NUMBERS: readonly TypeKind[] = ['smallint', 'integer', 'bigint', 'decimal'
 /** Besides these, every type casts to itself, and to and from TEXT. */
 const TARGETS: Partial<Record<TypeKind, readonly TypeKind[]>> = {
   boolean: ['integer'],
-  smallint: NUMBERS,
-  integer: [...NUMBERS, 'boolean'],
-  bigint: NUMBERS,
+  smallint: [...NUMBERS, 'bytea'],
+  integer: [...NUMBERS, 'boolean', 'bytea'],
+  bigint: [...NUMBERS, 'bytea'],
   decimal: NUMBERS,
   numeric: NUMBERS,
   real: NUMBERS,
   double: NUMBERS,
+  bytea: ['smallint', 'integer', 'bigint', 'uuid'],
+  uuid: ['bytea'],
   date: ['timestamp', 'timestamptz'],
   time: ['interval'],
   timestamp: ['date', 'time', 'timestamptz'],

@@ -1,6 +1,7 @@
 import { QuoinError } from '../../../core/errors.ts';
+import { roundHalfEven } from '../../../core/types/calendar.ts';
 import { exactNumberOf, formatDecimal, magnitudeOf, rescale } from '../../../core/types/decimal.ts';
-import { digitsAt, exactOf } from '../../../core/types/numeric.ts';
+import { digitsAt, digitsIn, exactOf } from '../../../core/types/numeric.ts';
 import { parseValue } from '../../../core/types/parse-value.ts';
 import { NUMERIC, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
@@ -8,6 +9,7 @@ import { quoteText } from '../../../core/types/value-errors.ts';
 import { hostedWithTypes, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
 import { sureDigitsOf } from '../numbers/float-to-decimal.ts';
+import { fromRoman, ROMAN_WIDTH, toRoman } from './roman.ts';
 import { ordinalEnding, rememberLast } from './template.ts';
 
 // `to_char` and `to_number`: writing and reading numbers by a template such as `9,999.99`.
@@ -17,6 +19,8 @@ interface NumberTemplate {
   /** A mark in capitals, or plain text after a double quote. */
   readonly pieces: readonly string[];
   readonly isPadded: boolean;
+  /** The digits after V, by which the number is scaled up. */
+  readonly shift: number;
   readonly wholeDigits: number;
   readonly decimals: number;
   /** How many of the digits before the point, and after it, are written even if they are zeros. */
@@ -29,18 +33,32 @@ const SYNONYMS: Readonly<Record<string, string>> = { D: '.', G: ',', L: '" ', B:
 const isDigit = (piece: string): boolean => piece === '9' || piece === '0';
 const isNumeric = (piece: string): boolean => isDigit(piece) || piece === '.';
 
+const isRoman = (piece: string): boolean => /^rn$/i.test(piece);
+
+const MISUSES: readonly (readonly [RegExp, string])[] = [
+  [/^(?=.*V).*\./, 'V does not go with a decimal point'],
+  [/^(?=.*EEEE)(?![90.,]*EEEE$)/, 'EEEE comes last, and goes only with digits and a decimal point'],
+  [/^(?=.*RN)(?!(?:FM)?RN(?:FM)?$)/, 'RN goes only with FM'],
+];
+
 const readNumberTemplate = rememberLast((template): NumberTemplate => {
   const pieces = Array.from(template.matchAll(PIECE), ([, mark, quoted, quote, other]) => {
     if (!mark) return `"${quoted?.replace(/\\(.)/gs, '$1') ?? quote ?? other}`;
     const name = mark.toUpperCase();
-    if (/RN|EEEE|V/.test(name)) throw new QuoinError('UNSUPPORTED', `The number template ${name} is not supported.`);
-    return name === 'TH' ? mark : (SYNONYMS[name] ?? name);
+    return name === 'TH' || name === 'RN' ? mark : (SYNONYMS[name] ?? name);
   });
   const [whole, fraction = '', ...more] = pieces.filter(isNumeric).join('').split('.');
   if (more.length > 0)
     throw new QuoinError('invalid_number_template', 'A number template may have only one decimal point.');
+  const marks = pieces
+    .filter((piece) => !piece.startsWith('"'))
+    .join('')
+    .toUpperCase();
+  const misuse = MISUSES.find(([pattern]) => pattern.test(marks));
+  if (misuse) throw new QuoinError('invalid_number_template', `In a number template, ${misuse[1]}.`);
   return {
     pieces,
+    shift: marks.includes('V') ? pieces.slice(pieces.indexOf('V')).filter(isDigit).length : 0,
     isPadded: !pieces.includes('FM'),
     wholeDigits: whole.length,
     decimals: fraction.length,
@@ -98,8 +116,42 @@ function fittedTo(value: Value, type: SqlType, template: NumberTemplate): Number
   return { ...template, decimals, leastDecimals: Math.min(template.leastDecimals, decimals) };
 }
 
+/** PostgreSQL writes an INTEGER by way of a float, whose halves go to the even digit. */
+function inScientific(value: Value, type: SqlType, { wholeDigits, decimals }: NumberTemplate): string {
+  if (typeof value === 'number' && !Number.isFinite(value))
+    return ` ${'#'.repeat(wholeDigits)}.${'#'.repeat(decimals + 4)}`;
+  const isFloat = typeof value === 'number' || type.kind === 'integer';
+  const { unscaled, scale } = isFloat ? exactNumberOf(Number(value), 800) : exactOf(value, type);
+  const [magnitude, count] = [magnitudeOf(unscaled), digitsIn(unscaled)];
+  let exponent = count === 0 ? 0 : count - scale - 1;
+  let digits = rescale(magnitude, scale + exponent, decimals);
+  if (isFloat && digits % 2n === 1n && count - 1 > decimals) digits = rescale(magnitude - 1n, count - 1, decimals);
+  if (isFloat && digitsIn(digits) > decimals + 1) [digits, exponent] = [digits / 10n, exponent + 1];
+  const power = `${exponent < 0 ? '-' : '+'}${String(Math.abs(exponent)).padStart(2, '0')}`;
+  return `${unscaled < 0n ? '-' : ' '}${formatDecimal(digits, decimals)}e${power}`;
+}
+
+function inRoman(value: Value, type: SqlType, { pieces, isPadded }: NumberTemplate): string {
+  const whole = typeof value === 'number' ? roundHalfEven(value) : Number(digitsAt(exactOf(value, type), 0));
+  const numeral = toRoman(whole).padStart(isPadded ? ROMAN_WIDTH : 0);
+  const write = (piece: string): string => (piece === 'rn' ? numeral.toLowerCase() : numeral);
+  return pieces.map((piece) => (isRoman(piece) ? write(piece) : piece.startsWith('"') ? piece.slice(1) : '')).join('');
+}
+
 function writeNumber([value, written]: readonly Value[], [type]: readonly SqlType[]): string {
-  const template = fittedTo(value, type, readNumberTemplate(String(written)));
+  const template = readNumberTemplate(String(written));
+  const { pieces, shift } = template;
+  if (pieces.includes('EEEE')) return inScientific(value, type, template);
+  if (pieces.some(isRoman)) return inRoman(value, type, template);
+  if (typeof value === 'number') {
+    const scaled = type.kind === 'real' ? Math.fround(value * Math.fround(10 ** shift)) : value * 10 ** shift;
+    return inDigits(scaled, type, fittedTo(scaled, type, template));
+  }
+  const { unscaled, scale } = exactOf(value, type);
+  return inDigits({ unscaled: unscaled * 10n ** BigInt(shift), scale }, type, template);
+}
+
+function inDigits(value: Value, type: SqlType, template: NumberTemplate): string {
   const { pieces, wholeDigits } = template;
   const { whole, fraction, isNegative } = digitsOf(value, type, template);
   const blank = template.isPadded ? ' ' : '';
@@ -130,6 +182,9 @@ function writeNumber([value, written]: readonly Value[], [type]: readonly SqlTyp
 function readNumber([written, template]: readonly Value[], _: readonly SqlType[], result: SqlType): Value {
   if (template === '') return null;
   const { pieces, wholeDigits, decimals } = readNumberTemplate(String(template));
+  if (pieces.some(isRoman)) return { unscaled: BigInt(fromRoman(String(written))), scale: 0 };
+  if (pieces.includes('V') || pieces.includes('EEEE'))
+    throw new QuoinError('UNSUPPORTED', 'The number templates V and EEEE are not supported for reading.');
   const text = String(written).trimStart();
   let [digits, position] = ['', 0];
   for (const piece of pieces) {
@@ -152,7 +207,7 @@ function readNumber([written, template]: readonly Value[], _: readonly SqlType[]
 }
 
 export const NUMBER_FORMATS: readonly ScalarFunction[] = [
-  ...(['numeric', 'double', 'real'] as const).map((kind) =>
+  ...(['numeric', 'integer', 'double', 'real'] as const).map((kind) =>
     scalar('to_char', [kind, 'text'], TEXT, hostedWithTypes(writeNumber)),
   ),
   scalar('to_number', ['text', 'text'], NUMERIC, hostedWithTypes(readNumber), { makesNulls: true }),

@@ -9,6 +9,7 @@ import {
   weekdayOf,
 } from '../../../core/types/calendar.ts';
 import { DATE, TIMESTAMPTZ } from '../../../core/types/sql-type.ts';
+import { atResolution, MICROSECOND_DIGITS } from '../../../core/types/time-resolution.ts';
 import { abbreviatedZone, fromLocalTime, isoOffsetZone, type TimeZone } from '../../../core/types/time-zone.ts';
 import { MICROS_PER_DAY } from '../../../core/types/value.ts';
 import { quoteText } from '../../../core/types/value-errors.ts';
@@ -103,6 +104,7 @@ export class TemplateReader {
   /** How many more spaces and separators the text has had than the template, since the last field. */
   private surplus = 0;
   private zone: TimeZone | undefined;
+  private secondDigits = MICROSECOND_DIGITS;
 
   /** With `isExact`, as in a JSON path, the text must follow the whole template, character for character. */
   constructor(
@@ -129,13 +131,22 @@ export class TemplateReader {
 
   private readLeniently(pieces: readonly TemplatePiece[]): void {
     const { text } = this;
+    // After FX, each character of the template stands for just one of the text.
+    let isFixed = false;
     for (const [index, piece] of pieces.entries()) {
-      if (piece.kind === 'field' || index === 0) this.skip(/\s*/y);
+      if (piece.kind === 'field' && piece.name === 'FX') {
+        isFixed = true;
+        continue;
+      }
+      if (isFixed ? piece.kind === 'field' && NUMBERS[piece.name] : piece.kind === 'field' || index === 0)
+        this.skip(/\s*/y);
       if (this.position >= text.length) break;
       if (piece.kind === 'field') {
         this.readField(piece, pieces.at(index + 1));
         this.surplus = 0;
-        this.skip(/\s*/y);
+        if (!isFixed) this.skip(/\s*/y);
+      } else if (isFixed) {
+        for (const _ of piece.text) this.take(/./suy);
       } else if (SEPARATOR.test(piece.text)) {
         this.surplus--;
         this.skip(/[^\p{L}\p{N}]?/uy);
@@ -203,7 +214,11 @@ export class TemplateReader {
     if (Math.abs(zoneHour) > 15 || zoneMinute < 0 || zoneMinute > 59) this.refuse('there is no such time zone');
     if (this.zone && (zoneHour || zoneMinute)) this.refuse('it gives two time zones');
     const offset = zoneHour * 3600 + zoneMinute * (zoneHour < 0 || Object.is(zoneHour, -0) ? -60 : 60);
-    return fromLocalTime(BigInt(this.days()) * MICROS_PER_DAY + BigInt(this.time()), this.zone ?? (() => offset));
+    const exact = fromLocalTime(
+      BigInt(this.days()) * MICROS_PER_DAY + BigInt(this.time()),
+      this.zone ?? (() => offset),
+    );
+    return atResolution(exact, TIMESTAMPTZ, { digits: this.secondDigits, lastField: 'second' }) as bigint;
   }
 
   /** Year 0 is 1 BC. A century alone means its earliest year. */
@@ -235,8 +250,10 @@ export class TemplateReader {
     if (NUMBERS[name]) this.readNumber(field, next);
     else if (WORDS[name]) this.readWord(name);
     else if (name === 'TZH') this.slots.zoneHour = Number(this.readOffset(/[+-]?\d\d?/y, name));
-    else if (name === 'Y,YYY') this.slots.year = Number(this.require(/\d{1,6},\d{3}/y, name)[0].replace(',', ''));
-    else if (name === 'TZ' || name === 'OF') {
+    else if (name === 'Y,YYY') {
+      this.slots.year = Number(this.require(/\d{1,6},\d{3}/y, name)[0].replace(',', ''));
+      if (field.ordinal) this.position += 2;
+    } else if (name === 'TZ' || name === 'OF') {
       const zone = this.readOffset(/[+-]?\d\d?(?::\d\d?)?|[a-z]+/iy, name);
       this.zone =
         (/^[+-]/.test(zone) ? isoOffsetZone(zone) : abbreviatedZone(zone.toLowerCase())) ??
@@ -252,8 +269,9 @@ export class TemplateReader {
     if (ordinal) this.position += 2;
     const isShortYear = (slot === 'year' || slot === 'isoYear') && width < 4 && digits.length < 4;
     // Digits after a point: 12 is 120 milliseconds. More than the field has are left to be refused as too large.
-    const places = this.isExact && name.startsWith('FF') ? 6 : width;
+    const places = name === 'MS' ? 3 : 6;
     const value = slot === 'micro' ? Number(digits.padEnd(places, '0')) * 10 ** (6 - places) : Number(digits);
+    if (name.startsWith('FF') && !this.isExact) this.secondDigits = width;
     this.fill(slot, isShortYear ? nearestYear(value) : value, name);
   }
 

@@ -4,22 +4,11 @@ import { BIGINT, DOUBLE, decimal, INTEGER, NUMERIC } from '../../../core/types/s
 import { outOfRange } from '../../../core/types/value-errors.ts';
 import { routine } from '../../../wasm/routine.ts';
 import { F64, f64, I32 } from '../../../wasm/scalars.ts';
-import { floatDatum, intDatum } from '../../values/datum.ts';
+import { floatDatum } from '../../values/datum.ts';
 import { productError } from '../../values/int128.ts';
-import {
-  alias,
-  always,
-  floatOf,
-  guarded,
-  harmless,
-  hosted,
-  hostedWithTypes,
-  intOf,
-  NEVER_FAILS,
-  scalar,
-} from '../define.ts';
-import type { Emitter, Implementation, ScalarFunction } from '../definition.ts';
-import { binaryMath, randomFraction, type UnaryMath, unaryMath } from '../math-imports.ts';
+import { alias, always, floatOf, guarded, harmless, hosted, hostedWithTypes, NEVER_FAILS, scalar } from '../define.ts';
+import type { Emitter, ScalarFunction } from '../definition.ts';
+import { binaryMath, type UnaryMath, unaryMath } from '../math-imports.ts';
 import { anyPower, ELEMENTARY } from './elementary.ts';
 import { checkOverflow, checkUnderflow, isInfinite } from './floats.ts';
 import { WHOLE_QUOTIENT } from './numeric-arithmetic.ts';
@@ -140,18 +129,6 @@ function factorial(count: bigint): bigint {
   return count === 0n ? 1n : count * factorial(count - 1n);
 }
 
-const randomBetween: Implementation = always(
-  guarded((emitter, args) => {
-    const [low, high] = args.map(intOf);
-    emitter.failIf(
-      low.gt(high),
-      fault('invalid_parameter_value', 'The lower bound of random must not exceed the upper bound.'),
-    );
-    const choices = high.sub(low).add(1).toF64();
-    return intDatum(low.add(emitter.f.call(randomFraction)[0].mul(choices).toI64()));
-  }),
-);
-
 const isNotPositive = (x: F64): I32 => x.le(0);
 const exceedsOne = (x: F64): I32 => x.abs().gt(1);
 const log10 = fromMath('log10', isNotPositive, NOT_POSITIVE);
@@ -190,9 +167,4 @@ export const MATHS: readonly ScalarFunction[] = [
   ]),
   scalar('gcd', ['numeric', 'numeric'], NUMERIC, hostedWithTypes(onCommonScale(gcd))),
   scalar('lcm', ['numeric', 'numeric'], NUMERIC, hostedWithTypes(onCommonScale(lcm))),
-  scalar('random', [], DOUBLE, always(harmless(({ f }) => floatDatum(f.call(randomFraction)[0]))), {
-    volatile: true,
-    canFail: false,
-  }),
-  scalar('random', ['integer', 'integer'], INTEGER, randomBetween, { volatile: true }),
 ];

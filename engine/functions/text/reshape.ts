@@ -169,12 +169,6 @@ function overlay(text: string, insert: string, start: bigint, count: bigint = Bi
   return characters.slice(0, Number(start) - 1).join('') + insert + after.join('');
 }
 
-function normalize(text: string, form: string = 'NFC'): string {
-  if (!/^NFK?[CD]$/i.test(form))
-    throw new QuoinError('invalid_parameter_value', 'The normal form must be NFC, NFD, NFKC or NFKD.');
-  return text.normalize(form.toUpperCase());
-}
-
 export const RESHAPING: readonly ScalarFunction[] = [
   scalar('lpad', ['text', 'integer'], TEXT, pad('left')),
   scalar('lpad', ['text', 'integer', 'text'], TEXT, pad('left')),
@@ -188,6 +182,4 @@ export const RESHAPING: readonly ScalarFunction[] = [
   scalar('translate', ['text', 'text', 'text'], TEXT, translate, NEVER_FAILS),
   scalar('overlay', ['text', 'text', 'integer'], TEXT, hosted(overlay)),
   scalar('overlay', ['text', 'text', 'integer', 'integer'], TEXT, hosted(overlay)),
-  scalar('normalize', ['text'], TEXT, hosted(normalize), NEVER_FAILS),
-  scalar('normalize', ['text', 'text'], TEXT, hosted(normalize)),
 ];

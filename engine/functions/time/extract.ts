@@ -5,7 +5,7 @@ import {
   MICROS_PER_MINUTE,
   MICROS_PER_SECOND,
 } from '../../../core/types/calendar.ts';
-import { DOUBLE, decimal, isTimestamp, type SqlType, scaleOf, typeName } from '../../../core/types/sql-type.ts';
+import { DOUBLE, decimal, type SqlType, scaleOf, typeName } from '../../../core/types/sql-type.ts';
 import { timeUnitNamed } from '../../../core/types/time-unit.ts';
 import { MICROS_PER_DAY, type Range } from '../../../core/types/value.ts';
 import { quoteText } from '../../../core/types/value-errors.ts';
@@ -178,9 +178,6 @@ function overloads<Source>(
     if (field.kind !== 'literal') throw new QuoinError('UNSUPPORTED', 'The field to extract must be a constant.');
     if (field.value === null || Object.hasOwn(known, fieldName(field.value)))
       return fieldType(fieldName(field.value), type);
-    if (fieldName(field.value) === 'julian' && isTimestamp(type)) {
-      throw new QuoinError('UNSUPPORTED', 'The field julian is supported only for a DATE. Add a cast.');
-    }
     const choices = Object.keys(known).join(', ');
     throw new QuoinError(
       'invalid_parameter_value',

@@ -24,7 +24,7 @@ function addMonths(local: bigint, months: number): bigint {
 }
 
 /** The months and then the days move the local time, and the rest moves the instant. */
-function addInZone(start: bigint, { months, days, micros }: Interval, zone: TimeZone): bigint {
+export function addInZone(start: bigint, { months, days, micros }: Interval, zone: TimeZone): bigint {
   const moved = (instant: bigint, move: (local: bigint) => bigint): bigint =>
     fromLocalTime(withinType(move(toLocalTime(instant, zone)), TIMESTAMPTZ), zone);
   const inMonth = months === 0 ? start : moved(start, (local) => addMonths(local, months));

@@ -18,7 +18,7 @@ import { refuseRest, unsupported } from '../../parse/tree.ts';
 import { builtInName, isTypeName } from '../../parse/type-name.ts';
 import { castTo, inSqlOrder, rankArray, requireComparable, unrankArray } from '../../typing/coercion.ts';
 import { extremeType, fromRanked, toRanked } from '../../typing/collation.ts';
-import { settle } from '../../typing/untyped.ts';
+import { isUnknown, settle } from '../../typing/untyped.ts';
 import { callFunction, equalityKey, unknownFunction } from '../call.ts';
 import { bindJsonTextAggregate } from '../json/aggregates.ts';
 import { bindJsonFunction } from '../json/functions.ts';
@@ -32,6 +32,7 @@ import { bindExpr, bindExprs } from './expression.ts';
 import { bindHypotheticalRank, HYPOTHETICAL_RANKS } from './hypothetical.ts';
 import { bindJsonAggregate } from './json-aggregate.ts';
 import { LOWERED_CALLS } from './lowered-calls.ts';
+import { bindOperatorFunction } from './operator-names.ts';
 
 // Binds a function call, whether of a scalar, an aggregate or a window function.
 
@@ -98,13 +99,16 @@ function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
     return setFunction.bindCall(name, body, scope);
   }
   const args = bindPlainArguments(name, name === 'make_interval' ? placeIntervalParts(body) : body, scope);
-  const lower = LOWERED_CALLS.get(name);
-  if (lower) return lower(args, scope);
+  const lowered = LOWERED_CALLS.get(name)?.(args, scope);
+  if (lowered) return lowered;
+  const operated = context.functions.scalars.has(name) ? undefined : bindOperatorFunction(name, args, scope);
+  if (operated) return operated;
   const clockType = args.length === 0 ? CLOCK_TYPES.get(name) : undefined;
   if (clockType) return statementStart(clockType, scope, name === 'statement_timestamp');
   if (args.length === 1 && isTypeName(name)) return castExplicitly(args[0], { name, modifiers: [] }, scope);
   if (args.length === 1 && name === 'age') args.unshift(castTo(statementStart(DATE, scope), TIMESTAMP));
-  if (args.length === 1 && name === 'pg_typeof') return literal(postgresTypeName(args[0].type), TEXT);
+  if (args.length === 1 && name === 'pg_typeof')
+    return literal(isUnknown(args[0]) && args[0].kind === 'literal' ? 'unknown' : postgresTypeName(args[0].type), TEXT);
   if (args.length === 4 && name === 'overlaps') return callFunction(context, name, withEnds(args, body, scope));
   return expandArrayFunction(name, args, context) ?? callFunction(context, name, args);
 }
@@ -130,6 +134,7 @@ function placeIntervalParts(body: CallBody): CallBody {
 export function bindValueFunction({ op, typmod = 0, ...rest }: SQLValueFunction, scope: Scope): Expr {
   refuseRest(rest);
   const keyword = String(op).replace(/^SVFOP_|_N$/g, '');
+  if (keyword === 'CURRENT_SCHEMA') return literal('public', TEXT);
   const type = CLOCK_TYPES.get(foldCase(keyword));
   if (!type) throw unsupported(keyword, keyword === 'USER' ? 'For a column of that name, write "user".' : undefined);
   return castExplicitly(statementStart(type, scope), { name: type.kind, modifiers: typmod < 0 ? [] : [typmod] }, scope);

@@ -1,19 +1,26 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { daysFromCivil } from '../../../core/types/calendar.ts';
 import {
+  BIGINT,
   BOOLEAN,
+  DATE,
+  DOUBLE,
   INTEGER,
   INTERVAL,
+  isTimestamp,
   type SqlType,
   TEXT,
+  TIME,
   TIMESTAMP,
   TIMESTAMPTZ,
   typeName,
 } from '../../../core/types/sql-type.ts';
+import { modifiersOf } from '../../../core/types/text-type.ts';
 import { type Interval, MICROS_PER_DAY } from '../../../core/types/value.ts';
 import { onlyIf } from '../../logical/construct.ts';
 import { type Expr, isNull, literal, not } from '../../logical/expr.ts';
 import { parseTypeName } from '../../parse/parse.ts';
+import { unsupported } from '../../parse/tree.ts';
 import { castTo, unify } from '../../typing/coercion.ts';
 import { isUntyped, settle } from '../../typing/untyped.ts';
 import { callFunction, callInternal } from '../call.ts';
@@ -22,9 +29,10 @@ import { castOnAssignment } from './cast.ts';
 import { coalesce } from './conditional.ts';
 import { constantValue } from './expression.ts';
 
-// The functions that the engine does not know, since the binder writes them in terms of others.
+// The calls that the binder writes in terms of others.
 
-type Lowering = (args: readonly Expr[], scope: Scope) => Expr;
+/** Gives nothing for a call that the engine's function of that name is to take. */
+type Lowering = (args: readonly Expr[], scope: Scope) => Expr | undefined;
 
 function requireForm(isRight: boolean, name: string, args: readonly Expr[], takes: string): void {
   if (isRight) return;
@@ -84,8 +92,48 @@ const timeBucket: Lowering = (args, scope) => {
     : bucket(instant, call('timezone', zone, defaultOrigin(false, TIMESTAMP)));
 };
 
-export const LOWERED_CALLS: ReadonlyMap<string, Lowering> = new Map([
+/** Without a collation or with one of ASCII letters, PostgreSQL folds to lower case. */
+const caseFold: Lowering = (args, scope) => {
+  const folded = callFunction(scope.binder.context, 'lower', args);
+  const { collation } = modifiersOf(folded.type);
+  if (collation === undefined || /^(?:default|C|POSIX)$/.test(collation)) return folded;
+  throw unsupported(`casefold under the collation "${collation}"`, 'Use lower.');
+};
+
+/** `timestamp(date, time)`. */
+const dateAtTime =
+  (type: SqlType): Lowering =>
+  (args, scope) =>
+    args.length === 2 && args[0].type.kind === 'date' && args[1].type.kind === 'time'
+      ? castTo(callFunction(scope.binder.context, '+', args), type)
+      : undefined;
+
+/** The Julian day of a timestamp has a fraction, with as many decimals as a quotient. */
+const julianDay =
+  (name: 'extract' | 'date_part'): Lowering =>
+  (args, scope) => {
+    const [field, moment] = args;
+    if (args.length !== 2 || !isTimestamp(moment.type) || field.kind !== 'literal') return;
+    if (String(field.value).toLowerCase() !== 'julian') return;
+    const call = (called: string, ...operands: Expr[]): Expr => callFunction(scope.binder.context, called, operands);
+    const seconds = call(name, literal('epoch', TEXT), castTo(moment, TIME));
+    const fraction =
+      name === 'date_part'
+        ? call('/', seconds, literal(86_400, DOUBLE))
+        : call('/', call('trunc', call('*', seconds, literal(1_000_000n, BIGINT))), literal(MICROS_PER_DAY, BIGINT));
+    // An infinite timestamp has no time of day.
+    const orZero = coalesce([fraction, castTo(literal(0n, INTEGER), fraction.type)]);
+    return call('+', call(name, field, castTo(moment, DATE)), orZero);
+  };
+
+export const LOWERED_CALLS: ReadonlyMap<string, Lowering> = new Map<string, Lowering>([
+  ['casefold', caseFold],
+  ['current_schema', (args) => (args.length === 0 ? literal('public', TEXT) : undefined)],
+  ['date_part', julianDay('date_part')],
+  ['extract', julianDay('extract')],
   ['ifnull', ifNull],
+  ['timestamp', dateAtTime(TIMESTAMP)],
+  ['timestamptz', dateAtTime(TIMESTAMPTZ)],
   ['pg_input_is_valid', inputIsValid],
   ['time_bucket', timeBucket],
 ]);

@@ -1,5 +1,5 @@
 import { type Expr, not } from '../../logical/expr.ts';
-import { callFunction } from '../call.ts';
+import { callFunction, callInternal } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { compareValues, isComparator } from './comparison.ts';
 
@@ -18,6 +18,10 @@ export function applyOperator(symbol: string, operands: readonly Expr[], scope: 
   if (isComparator(symbol)) return compareValues(symbol, operands[0], operands[1]);
   const { context } = scope.binder;
   const negatedMatcher = symbol[0] === '!' ? MATCHERS.get(symbol.slice(1)) : undefined;
+  if (symbol.endsWith('~~') && operands[0].type.kind === 'bytea') {
+    const texts = operands.map((bytes) => callInternal(context, 'bytes_as_characters', [bytes]));
+    return applyOperator(symbol, texts, scope);
+  }
   if (negatedMatcher) return not(callFunction(context, negatedMatcher, operands));
   return callFunction(context, MATCHERS.get(symbol) ?? symbol, operands);
 }

@@ -6,7 +6,8 @@ import type { PlanContext } from '../../context.ts';
 import { fence, rankRows, ZERO } from '../../logical/construct.ts';
 import { allOf, anyOf, compare, type Expr, literal, not } from '../../logical/expr.ts';
 import type { LogicalPlan, SortKey } from '../../logical/plan.ts';
-import { locationOf, refuseRest, unwrap } from '../../parse/tree.ts';
+import { locationOf, refuseRest, unsupported, unwrap } from '../../parse/tree.ts';
+import { builtInName } from '../../parse/type-name.ts';
 import { filter, type Ordering, Projection } from '../build-plan.ts';
 import { callFunction } from '../call.ts';
 import { castOnAssignment } from '../expressions/cast.ts';
@@ -24,9 +25,13 @@ export function bindOrderings(
   bindKey: (node: Node) => Expr,
 ): Ordering[] {
   return (keys ?? []).map((key) => {
-    const { node, sortby_dir: direction, sortby_nulls: nulls, ...rest } = unwrap(key, 'SortBy');
-    at(scope, rest.location, () => refuseRest(rest));
-    const descending = direction === 'SORTBY_DESC';
+    const { node, sortby_dir: direction, sortby_nulls: nulls, useOp, ...rest } = unwrap(key, 'SortBy');
+    const operator = useOp && builtInName(useOp);
+    at(scope, rest.location, () => {
+      refuseRest(rest);
+      if (operator && operator !== '<' && operator !== '>') throw unsupported(`ORDER BY … USING ${operator}`);
+    });
+    const descending = direction === 'SORTBY_DESC' || operator === '>';
     const nullsFirst = nulls === 'SORTBY_NULLS_DEFAULT' ? descending : nulls === 'SORTBY_NULLS_FIRST';
     return { expr: bindKey(required(node, 'a sort key')), descending, nullsFirst };
   });

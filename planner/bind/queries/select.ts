@@ -1,11 +1,12 @@
 import type { Node, SelectStmt } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
+import { readName } from '../../../core/names.ts';
 import { extend } from '../../logical/construct.ts';
 import type { Column, Expr } from '../../logical/expr.ts';
 import type { Assignment, LogicalPlan, SortKey } from '../../logical/plan.ts';
 import { outputsOf } from '../../logical/traverse.ts';
 import { blame } from '../../parse/excerpt.ts';
-import { locationOf, refuseRest, startOf } from '../../parse/tree.ts';
+import { locationOf, refuseRest, startOf, unsupported, unwrap } from '../../parse/tree.ts';
 import { inSqlOrder } from '../../typing/coercion.ts';
 import { isUntyped } from '../../typing/untyped.ts';
 import {
@@ -21,7 +22,7 @@ import {
   type Relation,
 } from '../build-plan.ts';
 import { bindCondition } from '../expressions/expression.ts';
-import { at, inClause, type Scope } from '../scope.ts';
+import { at, findQualifier, inClause, type Scope } from '../scope.ts';
 import { bindFrom } from './from.ts';
 import { bindGroupBy } from './group-by.ts';
 import { Grouping } from './grouping.ts';
@@ -60,7 +61,7 @@ interface Selection {
  */
 export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope): Relation {
   const { targetList, groupClause, groupDistinct = false, havingClause, windowClause, ...later } = clauses;
-  const { distinctClause, sortClause, limitOffset, limitCount, limitOption, ...rest } = later;
+  const { distinctClause, sortClause, limitOffset, limitCount, limitOption, lockingClause, ...rest } = later;
   refuseRest(rest);
   const list = new SelectList(targetList, scope);
   const groupBy = groupClause && bindGroupBy(groupClause, groupDistinct, list, scope);
@@ -71,6 +72,8 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
   const listScope = inClause(scope, 'the select list', { grouping, windows, setFunction, computedOnce });
   const { selection, locations } = bindSelection(list, { sortClause, distinctClause }, listScope);
   const having = havingClause && bindCondition(havingClause, inClause(scope, 'HAVING', { grouping }));
+
+  if (lockingClause) checkLocking(lockingClause, grouping.isGrouped || distinctClause !== undefined, scope);
 
   const regrouped = new Map<Expr, Expr>();
   const regroup = (expr: Expr): Expr => {
@@ -91,6 +94,16 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
   const { relation, keys } = planSelection(plan, selection, regroup, scope);
   plan = sortAndLimit(relation.plan, keys, { limitOffset, limitCount, limitOption }, scope);
   return { plan: keepOnly(plan, columnsOf(relation)), outputs: relation.outputs };
+}
+
+/** FOR UPDATE and FOR SHARE have nothing to do: a transaction that may write already keeps all other writers out. */
+function checkLocking(clauses: readonly Node[], mergesRows: boolean, scope: Scope): void {
+  if (mergesRows) throw unsupported('FOR UPDATE or FOR SHARE with DISTINCT, GROUP BY or an aggregate');
+  for (const clause of clauses) {
+    const { strength: _anyLock, waitPolicy: _neverWaits, lockedRels = [], ...rest } = unwrap(clause, 'LockingClause');
+    refuseRest(rest);
+    for (const table of lockedRels) findQualifier(scope, readName(unwrap(table, 'RangeVar').relname));
+  }
 }
 
 function bindSelection(

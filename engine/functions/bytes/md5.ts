@@ -1,12 +1,12 @@
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
-import { routine } from '../../wasm/routine.ts';
-import { I32, i32, i64 } from '../../wasm/scalars.ts';
-import { allowInterruptIfLong } from '../runtime/interrupts.ts';
-import { copyBytes } from '../values/byte-strings.ts';
-import { bytesDatum } from '../values/datum.ts';
-import { always, bytesOf, guarded } from './define.ts';
-import type { Implementation } from './definition.ts';
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
+import { load } from '../../../wasm/memory.ts';
+import { routine } from '../../../wasm/routine.ts';
+import { I32, i32, i64 } from '../../../wasm/scalars.ts';
+import { allowInterruptIfLong } from '../../runtime/interrupts.ts';
+import { copyBytes } from '../../values/byte-strings.ts';
+import { bytesDatum } from '../../values/datum.ts';
+import { always, bytesOf, guarded } from '../define.ts';
+import type { Implementation } from '../definition.ts';
 
 // MD5, as RFC 1321 defines it.
 
