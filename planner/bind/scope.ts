@@ -6,7 +6,7 @@ import type { Assignment } from '../logical/plan.ts';
 import { pointAt } from '../parse/excerpt.ts';
 import type { Binder, SqlSource } from './binder.ts';
 import type { Grouping } from './queries/grouping.ts';
-import type { SelectListSet } from './queries/set-function.ts';
+import type { SelectListSet } from './queries/select-list-set.ts';
 import type { Windows } from './queries/windows.ts';
 import type { WithQuery } from './queries/with.ts';
 import { wholeRowTest } from './rows/presence.ts';

@@ -1,11 +1,11 @@
-import { it } from 'vitest';
+import { expect, it } from 'vitest';
 import { Random } from '../fuzz/random.ts';
 import { sample } from './judge.ts';
 
 const ZONES = sample('text', ['Europe/Warsaw', 'America/New_York', 'UTC', '+05:30', 'Nowhere/Land']);
 const INSTANTS = sample('timestamptz', ['2021-10-31 00:00+02', '2021-03-27 02:30+01', '2020-01-31 23:30', 'infinity']);
 
-export function breadthTests({ agree, agreeOn }) {
+export function breadthTests({ agree, agreeOn, scalarOf }) {
   it('tells valid input', () => {
     const a = sample('text', [
       '1',
@@ -52,16 +52,38 @@ export function breadthTests({ agree, agreeOn }) {
         "overlay($a placing 'xy' from 2 for $b)",
         'float4send($b) || float8send($b)',
       ],
-      ...["convert($a, 'LATIN1', 'UTF8')", "convert($a, 'UTF8', 'LATIN1')", "length($a, 'UTF8')"],
+      ...["convert($a, 'UTF8', 'unicode')", "length($a, 'UTF8')"],
     ]);
     await agree({ a, b: sample('bytea', ['', '\\x00', '__', '%\\\\_c', '_%0']) }, [
       ...['btrim', 'ltrim', 'rtrim'].map((name) => `${name}($a, $b)`),
       '$a like $b',
-      "$a not like 'a$_%' escape '$'",
+      "$a not like 'a$_%'::bytea escape '$'::bytea",
     ]);
     const texts = ['2', '24=', '2=', '=', '24=24', 'vv v', 'QQ==', 'Q', 'a-_b', 'D e', 'De ad '];
     await agree({ a: sample('text', texts) }, ["decode($a, 'base32hex')", "decode($a, 'hex')"]);
   });
+
+  // PGlite lacks the conversions. LATIN1's bytes are the first 256 code points.
+  it('converts to and from LATIN1', async () => {
+    expect(await scalarOf("select convert_to('aéÿ', 'LATIN1')::text")).toBe('\\x61e9ff');
+    expect(await scalarOf("select convert_from('\\x61e9ff', 'iso-8859-1')")).toBe('aéÿ');
+    await expect(scalarOf("select convert_to('€', 'LATIN1')")).rejects.toMatchObject({ sqlState: '22P05' });
+  });
+
+  it('runs functions that give rows side by side, and inside each other', () =>
+    agreeOn({ a: sample('integer', [0, 2, 4]) }, [
+      'select a, generate_series(1, a), generate_series(7, 5, -1), unnest(array[a, 9]) from samples order by 1, 2, 3',
+      'select max(a), generate_series(1, count(*)), generate_series(0.5, 2) from samples order by 2',
+      'select generate_series(1, generate_series(1, a)), generate_series(5, 7) from samples order by 1, 2',
+      "select * from rows from (generate_series(1, 2), unnest('{a,b,c}'::text[]), abs(-1)) with ordinality order by 4",
+      'select * from samples, rows from (generate_series(1, a), generate_series(a, 3)) as r (x, y) order by id, x, y',
+    ]));
+
+  it('reads the keys of a group in a fraction, and in a subquery', () =>
+    agreeOn({ a: sample('float8', [0, 0.3, 1]), b: sample('integer', [1, 5, 6]) }, [
+      'select a, percentile_cont(a) within group (order by b), percentile_disc(1 - a) within group (order by b) from samples group by a order by a',
+      'select a, (select grouping(a, b) from (values (1)) as v) from samples group by rollup (a, b) order by 1, 2',
+    ]));
 
   it('quotes names, and reads escapes', async () => {
     const a = sample('text', [

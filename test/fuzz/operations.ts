@@ -62,6 +62,14 @@ export const SCALARS: ByType = {
     '(~ {smallint})',
   ],
   int: [
+    ['ifnull({int}, {int})', 'coalesce($0, $1)'],
+    'bit_count({bytea})::int',
+    'int4pl({int}, {smallint} % 10)',
+    [
+      "(date_diff('day', {date}, {date})::int % 100)",
+      "(case when isfinite($0) and isfinite($1) then (least(greatest($1, '0001-01-01'), '9999-01-01') - least(greatest($0, '0001-01-01'), '9999-01-01')) end % 100)",
+    ],
+
     '({int} + {int})',
     '({int} - {int})',
     '({int} + 1)',
@@ -105,6 +113,9 @@ export const SCALARS: ByType = {
     "(({jsonb} -> 'n')::text <> 'null')::int",
   ],
   bigint: [
+    'crc32({bytea})',
+    'crc32c({bytea})',
+
     '{int}::bigint',
     '({bigint} / 3)',
     '({bigint} % 4294967296)',
@@ -165,6 +176,15 @@ export const SCALARS: ByType = {
   char: ['{text}::char(3)', '{varchar}::char(2)', '{char}::char(1)', '{int}::char(3)', 'coalesce({char}, {varchar})'],
   varchar: ['{text}::varchar(4)', '{char}::varchar(2)', '{varchar}::varchar', '{date}::varchar(4)'],
   text: [
+    'quote_ident({text})',
+    "format('%*s', {int} % 7, {text})",
+    "encode({bytea}, 'base32hex')",
+    "to_char({int}, 'FMRN')",
+    [
+      "strftime(least(greatest({timestamp}, '0001-01-01'), '9999-01-01'), '%d %b %Y %H')",
+      "to_char(least(greatest($0, '0001-01-01'), '9999-01-01'), 'DD Mon YYYY HH24')",
+    ],
+
     '({char} || {varchar})',
     "concat({char}::char(4), '|')",
     'coalesce({text}, {char})',
@@ -216,6 +236,9 @@ export const SCALARS: ByType = {
     "(string_to_array({text}, ' '))[{int}]",
   ],
   boolean: [
+    "pg_input_is_valid({text}, 'integer')",
+    "({bytea} like 'a%')",
+
     '({char} = {varchar})',
     '({char} < {text})',
     "({char}::char(3) like '%a _')",
@@ -288,6 +311,10 @@ export const SCALARS: ByType = {
     "({time} - interval '90 minutes')",
   ],
   timestamp: [
+    ["time_bucket('7 hours', {timestamp})", "date_bin('7 hours', $0, '2000-01-03')"],
+    ["time_bucket('3 months', {timestamp})", "date_trunc('quarter', $0)"],
+    "({timestamptz} at time zone case when {boolean} then 'Europe/Paris' else 'Asia/Tokyo' end)",
+
     '{date}::timestamp',
     "({date} + interval '1 month')",
     "({timestamp} - interval '1 year 36 hours')",
@@ -301,6 +328,8 @@ export const SCALARS: ByType = {
     "({timestamptz} at time zone 'America/New_York')",
   ],
   timestamptz: [
+    "date_add({timestamptz}, '1 month 1 day', 'Europe/Paris')",
+
     '{timestamp}::timestamptz',
     '{date}::timestamptz',
     "({timestamp} at time zone 'America/New_York')",
@@ -324,7 +353,15 @@ export const SCALARS: ByType = {
     'make_interval(0, 0, 0, {int} % 100, {int} % 100)',
   ],
   uuid: ['md5({text})::uuid', 'upper({uuid}::text)::uuid'],
-  bytea: ['({bytea} || {bytea})', "convert_to({text}, 'UTF8')", 'substr({bytea}, {int}, 2)', 'sha256({bytea})'],
+  bytea: [
+    'reverse({bytea})',
+    'btrim({bytea}, {bytea})',
+    '{int}::bytea',
+    '({bytea} || {bytea})',
+    "convert_to({text}, 'UTF8')",
+    'substr({bytea}, {int}, 2)',
+    'sha256({bytea})',
+  ],
   jsonb: [
     "({jsonb} -> 'o')",
     "({jsonb} -> 'n')",
@@ -344,6 +381,12 @@ export const SCALARS: ByType = {
 
 /** These may fail or round, so they go only in the outermost select list, which both engines evaluate alike. */
 export const FINAL_SCALARS: readonly Operation[] = [
+  'exp({double})',
+  'sin({double})',
+  'cosd({double})',
+  'erf({double})',
+  'power({double}, {double})',
+
   '({int} / {int})',
   '({int} % {int})',
   '({bigint} + {bigint})',
@@ -400,6 +443,9 @@ export const AGGREGATES: ByType = {
     'count(@{uuid})#::int',
   ],
   bigint: [
+    ['count_if({boolean})#', 'sum($0::int)#'],
+    ['approx_count_distinct({boolean})#', '(coalesce(max($0::int)# - min($0::int)#, -1) + 1)::bigint'],
+
     'count(*)#',
     'count(@{date})#',
     'sum(@{int})#',
@@ -419,11 +465,11 @@ export const AGGREGATES: ByType = {
     'round(avg(@{numeric})#, 5)',
   ],
   double: ['sum(@{double})#', 'min({double})#', 'max({double})#', '(floor(avg(@{int})# * 4) / 4)::float8'],
-  text: ['min({text})#', 'max({text})#', 'max({varchar})#'],
+  text: [['arg_max({text}, $0)#', 'max($0)#'], 'min({text})#', 'max({text})#', 'max({varchar})#'],
   char: ['min({char})#', 'max({char})#'],
   varchar: ['min({varchar})#::varchar'],
   boolean: ['bool_and({boolean})#', 'bool_or({boolean})#'],
-  date: ['min({date})#', 'max({date})#'],
+  date: [['arg_min({date}, $0)#', 'min($0)#'], 'min({date})#', 'max({date})#'],
   timestamp: ['min({timestamp})#', 'max({timestamp})#'],
   time: ['min({time})#', 'max({time})#'],
   timestamptz: ['min({timestamptz})#', 'max({timestamptz})#'],
@@ -437,8 +483,17 @@ export const AGGREGATES: ByType = {
 export const ORDERED_AGGREGATES: Partial<ByType> = {
   ints: ['array_agg(@{int} order by $0 desc)#', 'percentile_disc(array[0.8, 0.2]) within group (order by {int})#'],
   texts: ['array_agg(@{text} order by $0)#', 'mode() within group (order by {texts})#'],
-  int: ['percentile_disc(0.5) within group (order by {int})#', 'mode() within group (order by {int})#'],
-  double: ['percentile_cont(0.5) within group (order by {int})#'],
+  int: [
+    'rank(2) within group (order by {int})#::int',
+    "dense_rank('b', 1) within group (order by {text} desc, {int})#::int",
+    ['quantile_disc({int}, 0.25)#', 'percentile_disc(0.25) within group (order by $0)#'],
+    'percentile_disc(0.5) within group (order by {int})#',
+    'mode() within group (order by {int})#',
+  ],
+  double: [
+    ['median({int})#', 'percentile_cont(0.5) within group (order by $0)#'],
+    'percentile_cont(0.5) within group (order by {int})#',
+  ],
   text: ["string_agg(@{text}, ',' order by $0)#", 'percentile_disc(0.3) within group (order by {text} desc)#'],
   interval: ['percentile_disc(0.5) within group (order by {interval})#'],
   uuid: ['mode() within group (order by {uuid})#'],

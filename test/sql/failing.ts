@@ -147,6 +147,8 @@ export const FAILING_TO_RUN: readonly string[] = [
     score / (id - id)
     id * interval '1 day' / (id - id)
     div(pay, id - id)
+    id::bytea::uuid
+    unistr(chr(92) || id)
     id + 2147483647
     id * 9223372036854775807
     (id * 100000)::smallint

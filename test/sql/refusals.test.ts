@@ -128,7 +128,6 @@ const REFUSED = {
   UNSUPPORTED: [
     'select count(*) from emp for update',
     'select * from emp tablesample system (10) repeatable (1)',
-    'select * from rows from (generate_series(1, 2), generate_series(1, 3))',
     'select * from a.b.c',
     'select * from information_schema.routines',
     'select id from emp order by id using <=',

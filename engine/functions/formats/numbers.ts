@@ -121,7 +121,7 @@ function inScientific(value: Value, type: SqlType, { wholeDigits, decimals }: Nu
   if (typeof value === 'number' && !Number.isFinite(value))
     return ` ${'#'.repeat(wholeDigits)}.${'#'.repeat(decimals + 4)}`;
   const isFloat = typeof value === 'number' || type.kind === 'integer';
-  const { unscaled, scale } = isFloat ? exactNumberOf(Number(value), 800) : exactOf(value, type);
+  const { unscaled, scale } = isFloat ? exactNumberOf(Number(value), 100) : exactOf(value, type);
   const [magnitude, count] = [magnitudeOf(unscaled), digitsIn(unscaled)];
   let exponent = count === 0 ? 0 : count - scale - 1;
   let digits = rescale(magnitude, scale + exponent, decimals);

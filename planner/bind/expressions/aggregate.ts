@@ -35,7 +35,10 @@ const SORTED_BY_DISTINCT: ReadonlySet<string> = new Set(['string_agg', 'array_ag
 export function bindAggregate(callee: Callee, body: CallBody, scope: Scope): Expr {
   return inOwningQuery(scope, (rows) => {
     const use = bindAggregateUse(callee, body, rows);
-    return (grouping) => grouping.addCall(use);
+    return (grouping) => {
+      if (body.agg_within_group) grouping.requireSameInGroup(use.args.slice(1));
+      return grouping.addCall(use);
+    };
   });
 }
 
@@ -43,7 +46,11 @@ export function bindAggregate(callee: Callee, body: CallBody, scope: Scope): Exp
  * An aggregate belongs to the innermost query whose columns it reads, which may enclose the one that it stands in.
  * `bind` binds its operands, and gives what adds it to that query.
  */
-export function inOwningQuery(scope: Scope, bind: (rows: Scope) => (grouping: Grouping) => Expr): Expr {
+export function inOwningQuery(
+  scope: Scope,
+  bind: (rows: Scope) => (grouping: Grouping) => Expr,
+  what = 'An aggregate',
+): Expr {
   const { binder } = scope;
   const readsBefore = binder.reads;
   const addTo = bind(inClause(scope, AGGREGATE_ARGUMENTS));
@@ -53,11 +60,11 @@ export function inOwningQuery(scope: Scope, bind: (rows: Scope) => (grouping: Gr
   const { grouping } = owner.collectors;
   if (!grouping) {
     const advice = owner.clause === 'WHERE' ? ' Use HAVING.' : '';
-    throw new QuoinError('grouping_error', `An aggregate is not allowed in ${owner.clause}.${advice}`);
+    throw new QuoinError('grouping_error', `${what} is not allowed in ${owner.clause}.${advice}`);
   }
   if (owner === scope) return addTo(grouping);
   grouping.forgetReadsSince(readsBefore);
-  return inOwningQuery(owner, bind);
+  return inOwningQuery(owner, bind, what);
 }
 
 /** Binds an aggregate's operands and chooses its overload. */
@@ -76,8 +83,8 @@ export function bindAggregateUse({ name, prepare }: Callee, body: CallBody, scop
   const written = name === 'count' && !agg_distinct ? bound.map((arg) => asBuiltRow(arg)?.isPresent ?? arg) : bound;
   if (agg_distinct) for (const { type } of written) requireComparable(type);
   let orderBy = bindOrderings(agg_order, scope, (node) => settle(bindExpr(node, scope)));
-  const fractions = agg_within_group ? written : name.startsWith('quantile_') ? written.slice(1) : [];
-  if (!fractions.every(isConstant)) throw unsupported(`A fraction for ${name} that is not constant`);
+  if (name.startsWith('quantile_') && !written.slice(1).every(isConstant))
+    throw unsupported(`A fraction for ${name} that is not constant`);
   if (agg_distinct) requireAmongArguments(orderBy, written, agg_order);
   if (agg_distinct && orderBy.length === 0 && SORTED_BY_DISTINCT.has(name)) {
     orderBy = (args ?? []).slice(0, 1).map((node) => ({

@@ -24,7 +24,7 @@ import { bindJsonTextAggregate } from '../json/aggregates.ts';
 import { bindJsonFunction } from '../json/functions.ts';
 import { isSetFunction } from '../queries/set-function.ts';
 import { inClause, type Scope } from '../scope.ts';
-import { bindAggregate, type Callee } from './aggregate.ts';
+import { bindAggregate, type Callee, inOwningQuery } from './aggregate.ts';
 import { expandArrayFunction } from './array-functions.ts';
 import { bindPlainArguments, type CallBody, placeArguments, windowsOf } from './call-parts.ts';
 import { castExplicitly } from './cast.ts';
@@ -147,8 +147,12 @@ function statementStart(type: SqlType, scope: Scope, ofCall = false): Expr {
 
 export function bindGroupingCall({ args = [], ...rest }: GroupingFunc, scope: Scope): Expr {
   refuseRest(rest);
-  const { grouping } = scope.collectors;
-  if (!grouping) throw new QuoinError('grouping_error', `GROUPING is not allowed in ${scope.clause}.`);
-  const operands = bindExprs(args, inClause(scope, 'the arguments of GROUPING'));
-  return grouping.addMask(operands.map((expr, place) => [exprKey(expr), args[place]]));
+  return inOwningQuery(
+    scope,
+    (rows) => {
+      const operands = bindExprs(args, inClause(rows, 'the arguments of GROUPING'));
+      return (grouping) => grouping.addMask(operands.map((expr, place) => [exprKey(expr), args[place]]));
+    },
+    'GROUPING',
+  );
 }

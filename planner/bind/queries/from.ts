@@ -19,7 +19,8 @@ import { bindJoin } from './join.ts';
 import { bindJsonTable } from './json-table.ts';
 import { bindQuery } from './query.ts';
 import { bindNamedRelation } from './relation.ts';
-import { bindTableFunction } from './set-function.ts';
+import type { TableFunction } from './set-function.ts';
+import { bindTableFunction, sideBySide } from './set-function.ts';
 
 /** A part of a FROM clause. */
 export interface FromItem {
@@ -104,7 +105,7 @@ function bindFunction(
     functions = [],
     ordinality = false,
     lateral: _implied,
-    is_rowsfrom: _ofOne,
+    is_rowsfrom: _toldByFunctions,
     coldeflist,
     alias,
     ...rest
@@ -112,16 +113,22 @@ function bindFunction(
   scope: Scope,
 ): FromItem {
   refuseRest(rest);
-  if (functions.length > 1) throw unsupported('ROWS FROM with several functions', 'Join them WITH ORDINALITY.');
-  const [call, ownColumns] = unwrap(functions[0], 'List').items ?? [];
-  const definitions = coldeflist ?? nodeAs(ownColumns, 'List')?.items;
-  const { name, relation, isScalar } = bindTableFunction(
-    call,
-    alias && readName(alias.aliasname).text,
-    ordinality,
-    definitions && at(scope, locationOf(call), () => definedRowType(definitions)),
-    scope,
-  );
+  const bind = (node: Node, isNumbered: boolean, written?: Alias): TableFunction => {
+    const [call, ownColumns] = unwrap(node, 'List').items ?? [];
+    const definitions = coldeflist ?? nodeAs(ownColumns, 'List')?.items;
+    const defined = definitions && at(scope, locationOf(call), () => definedRowType(definitions));
+    return bindTableFunction(call, written && readName(written.aliasname).text, isNumbered, defined, scope);
+  };
+  if (functions.length > 1 && coldeflist)
+    throw new QuoinError('SYNTAX', 'In ROWS FROM with several functions, each takes its own list of columns.');
+  const { name, relation, isScalar } =
+    functions.length === 1
+      ? bind(functions[0], ordinality, alias)
+      : sideBySide(
+          functions.map((node) => bind(node, true)),
+          ordinality,
+          scope.binder.context,
+        );
   const { plan, names } = expose(relation, name, alias);
   const value = isScalar ? { name, expr: relation.outputs[0].column } : undefined;
   return { plan, names: { ...names, qualifiers: names.qualifiers.map((table) => ({ ...table, value })) } };

@@ -132,6 +132,8 @@ export class Grouping {
       const place = this.keyPlaces.get(exprKey(expr));
       if (place === undefined) {
         if (expr.kind === 'column' && outputIdsOf(this.input).has(expr.id)) throw notGrouped(expr.name);
+        if (expr.kind === 'subquery') throw unsupported('A subquery before WITHIN GROUP');
+        if (expr.kind === 'call' && expr.fn.volatile) throw unsupported('A random value before WITHIN GROUP');
         expr.args.forEach(check);
       } else if (!sets.every((set) => set.includes(place))) {
         throw unsupported('An argument before WITHIN GROUP that only some grouping sets have');

@@ -18,7 +18,7 @@ import {
   type Scope,
 } from '../scope.ts';
 import { defaultColumnName } from './column-name.ts';
-import { SelectListSet } from './set-function.ts';
+import { SelectListSet } from './select-list-set.ts';
 
 /** One column of a select list: an expression, or one of the fields that a star stands for. */
 export interface SelectItem {

@@ -28,7 +28,7 @@ import { bindGroupBy } from './group-by.ts';
 import { Grouping } from './grouping.ts';
 import { bindOrderings, sortAndLimit } from './ordering.ts';
 import { type SelectItem, SelectList } from './select-list.ts';
-import { SelectListSet } from './set-function.ts';
+import { SelectListSet } from './select-list-set.ts';
 import { Windows } from './windows.ts';
 
 export function bindSelect({ fromClause, whereClause, ...clauses }: SelectStmt, queryScope: Scope): Relation {

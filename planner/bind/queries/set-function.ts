@@ -4,10 +4,10 @@ import type { RecordType, SqlType } from '../../../core/types/sql-type.ts';
 import { INTEGER, itemTypeOf, typeName } from '../../../core/types/sql-type.ts';
 import type { Signature } from '../../catalog.ts';
 import type { PlanContext } from '../../context.ts';
-import { asColumn, caseOf, extend, ONE } from '../../logical/construct.ts';
-import { type Column, type Expr, exprKey, literal, not } from '../../logical/expr.ts';
+import { asColumn, caseOf, coalesce, extend, joinOf, ONE } from '../../logical/construct.ts';
+import { compare, type Expr, literal, not } from '../../logical/expr.ts';
 import type { Assignment, LogicalPlan } from '../../logical/plan.ts';
-import { locationOf, nodeAs, unsupported } from '../../parse/tree.ts';
+import { locationOf, nodeAs } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
 import { settle } from '../../typing/untyped.ts';
 import { oneRow, projectAs } from '../build-plan.ts';
@@ -15,21 +15,21 @@ import { callFunction, callInternal, resolveOverload } from '../call.ts';
 import { bindPlainArguments, type CallBody } from '../expressions/call-parts.ts';
 import { bindExpr } from '../expressions/expression.ts';
 import { makesRowSet, makesRows, populate } from '../json/populate.ts';
-import { fieldsOfCells, presenceOf, rowOf } from '../rows/row-value.ts';
-import { at, inClause, type Scope } from '../scope.ts';
+import { fieldsOfCells } from '../rows/row-value.ts';
+import { at, type Scope } from '../scope.ts';
 import { defaultColumnName } from './column-name.ts';
 import type { NamedRelation } from './relation.ts';
 import { planSeries, typeSeries } from './series.ts';
 import type { NumberedRows } from './unnest.ts';
 import { planUnnest } from './unnest.ts';
 
-// Binds functions that give many rows, such as `unnest`, in FROM or in a select list.
+// Binds functions that give many rows, such as `unnest`, and any function in FROM.
 
 /** Translates an expression over a query's rows into one over its groups. */
-type Regroup = (expr: Expr) => Expr;
+export type Regroup = (expr: Expr) => Expr;
 
 /** A bound call of a function that returns a set. */
-interface SetCall {
+export interface SetCall {
   /** A column without a name takes that of the function, or of its alias. */
   readonly columns: readonly { readonly type: SqlType; readonly name?: string }[];
   readonly args: readonly Expr[];
@@ -75,7 +75,7 @@ export function isSetFunction(name: string): boolean {
   return BINDERS.has(name) || LISTED.has(name) || makesRowSet(name);
 }
 
-function bindSetCall(name: string, body: CallBody, scope: Scope, defined?: RecordType): SetCall {
+export function bindSetCall(name: string, body: CallBody, scope: Scope, defined?: RecordType): SetCall {
   const { context } = scope.binder;
   const args = bindPlainArguments(name, body, scope);
   if (makesRowSet(name)) return overArrays([populate(name, args, defined, scope)], context);
@@ -90,7 +90,7 @@ function bindSetCall(name: string, body: CallBody, scope: Scope, defined?: Recor
   );
 }
 
-function overArrays(
+export function overArrays(
   arrays: readonly Expr[],
   context: PlanContext,
   names: readonly (string | undefined)[] = [],
@@ -199,47 +199,23 @@ export function bindTableFunction(
   });
 }
 
-/** The set-returning calls of a select list. Several run side by side, if each gives the items of an array. */
-export class SelectListSet {
-  private readonly found = new Map<string, { call: SetCall; columns: Column[] }>();
-
-  /** The column that will hold the values, or a row of several. */
-  bindCall(name: string, body: CallBody, scope: Scope): Expr {
-    const { context } = scope.binder;
-    const call = bindSetCall(
-      name,
-      body,
-      inClause(scope, `the arguments of ${name}`, { grouping: scope.collectors.grouping }),
-    );
-    if (name === 'unnest' && call.columns.length > 1)
-      throw unsupported('unnest of several arrays in a select list', 'Put it in FROM.');
-    const identity = `${name} ${call.args.map(exprKey)}`;
-    const columns = this.found.get(identity)?.columns ?? call.columns.map(({ type }) => context.newColumn(name, type));
-    this.found.set(identity, { call, columns });
-    if (this.found.size > 1 && ![...this.found.values()].every(({ call }) => call.arrays))
-      throw unsupported('A second set-returning function in a select list', 'Put it in FROM.');
-    if (columns.length === 1) return columns[0];
-    return rowOf(
-      columns.map((expr, place) => ({ name: call.columns[place].name ?? name, expr })),
-      context,
-      presenceOf(columns[0]),
-    );
-  }
-
-  plan(input: LogicalPlan, regroup: Regroup, context: PlanContext): LogicalPlan {
-    const found = [...this.found.values()];
-    if (found.length === 0) return input;
-    const together =
-      found.length === 1
-        ? found[0].call
-        : overArrays(
-            found.flatMap(({ call }) => call.arrays ?? []),
-            context,
-          );
-    const { plan, values } = together.expand(input, regroup);
-    return extend(
-      plan,
-      found.flatMap(({ columns }) => columns).map((column, place) => ({ column, expr: values[place] })),
-    );
-  }
+/** `ROWS FROM`: joins functions on their last columns, which number their rows. */
+export function sideBySide(
+  functions: readonly TableFunction[],
+  ordinality: boolean,
+  context: PlanContext,
+): TableFunction {
+  const numbered = functions.map(({ relation: { plan, outputs } }): { plan: LogicalPlan; ordinal: Expr } => ({
+    plan,
+    ordinal: outputs[outputs.length - 1].column,
+  }));
+  const { plan, ordinal } = numbered.reduce((left, right) => ({
+    plan: joinOf('full', left.plan, right.plan, [compare('=', left.ordinal, right.ordinal)]),
+    ordinal: coalesce(left.ordinal, right.ordinal),
+  }));
+  const items = functions.flatMap(({ relation }) =>
+    relation.outputs.slice(0, -1).map(({ name, column }): { name: string; expr: Expr } => ({ name, expr: column })),
+  );
+  if (ordinality) items.push({ name: 'ordinality', expr: ordinal });
+  return { name: functions[0].name, relation: projectAs(context, plan, items), isScalar: false };
 }
