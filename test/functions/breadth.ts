@@ -240,6 +240,8 @@ export function breadthTests({ agree, agreeOn, scalarOf }) {
         "text_lt($a::text, '1')",
         "interval_mul('1 day', $a)",
         '"numeric"($a)',
+        'make_date(2020, day => 2, month => 3)',
+        "regexp_replace('aba', flags => 'g', replacement => $a::text, pattern => 'a')",
         "pg_typeof('a')",
       ],
     ]);

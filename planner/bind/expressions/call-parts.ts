@@ -31,6 +31,43 @@ function placePathArguments(name: string, args: readonly Node[] = []): Node[] {
   });
 }
 
+const MOMENT = 'year month mday hour min sec';
+
+/** PostgreSQL's names for the parameters of other functions. A shorter overload has the first few. */
+const PARAMETER_NAMES: ReadonlyMap<string, readonly string[]> = new Map(
+  Object.entries({
+    make_date: ['year month day'],
+    make_time: ['hour min sec'],
+    make_timestamp: [MOMENT],
+    make_timestamptz: [`${MOMENT} timezone`],
+    random: ['min max'],
+    random_normal: ['mean stddev'],
+    regexp_count: ['string pattern start flags'],
+    regexp_instr: ['string pattern start N endoption flags subexpr'],
+    regexp_like: ['string pattern flags'],
+    regexp_match: ['string pattern flags'],
+    regexp_matches: ['string pattern flags'],
+    regexp_replace: ['string pattern replacement start N flags', 'string pattern replacement flags'],
+    regexp_split_to_array: ['string pattern flags'],
+    regexp_split_to_table: ['string pattern flags'],
+    regexp_substr: ['string pattern start N flags subexpr'],
+    uuidv7: ['shift'],
+  }),
+);
+
+function inPlaces(name: string, args: readonly Node[] = []): readonly Node[] {
+  if (name.startsWith('jsonb_path_')) return placePathArguments(name, args);
+  const forms = PARAMETER_NAMES.get(name)?.map((form) => form.split(' '));
+  const named = args.flatMap((node) => nodeAs(node, 'NamedArgExpr')?.name ?? []);
+  if (!forms || named.length === 0) return args;
+  const parameters =
+    forms.find((form) => named.every((given) => form.slice(0, args.length).includes(given))) ?? forms[0];
+  return Array.from(placeArguments(name, args, parameters), (node, place) => {
+    if (node) return node;
+    throw new QuoinError('no_matching_overload', `${name} needs the argument "${parameters[place]}".`);
+  });
+}
+
 /** The arguments of a call that may have none of an aggregate's options. */
 export function bindPlainArguments(name: string, body: CallBody, scope: Scope): Expr[] {
   const { args, agg_star, agg_distinct, agg_order, agg_filter, agg_within_group, ...rest } = body;
@@ -43,7 +80,7 @@ export function bindPlainArguments(name: string, body: CallBody, scope: Scope): 
       `${name} is not an aggregate, so it takes no *, DISTINCT, ORDER BY or FILTER.`,
     );
   }
-  return bindExprs(name.startsWith('jsonb_path_') ? placePathArguments(name, args) : args, scope);
+  return bindExprs(inPlaces(name, args), scope);
 }
 
 /** Puts the arguments that go by name in their parameters' places. Those that are left out leave gaps. */
