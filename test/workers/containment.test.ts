@@ -107,7 +107,7 @@ describe('with a small JS heap', () => {
   test('a value that would not fit fails its query, and nothing else', async () => {
     const queries = [
       `select length(translate(repeat('é', 30000000), 'é', 'e'))`,
-      `select count(*) from jsonb_array_elements(('[' || repeat('{},', 5000000) || '0]')::jsonb)`,
+      `select jsonb_typeof(jsonb_strip_nulls(('[' || repeat('{},', 5000000) || '0]')::jsonb))`,
       `select length(lpad('', 250000000, 'ab'))`,
       String.raw`select length(regexp_replace(repeat('é', 300000), '(.)', repeat('\1x', 2000), 'g'))`,
       `select length(format('%250000000s%250000000s', 1, 2))`,
