@@ -1,4 +1,6 @@
+import { checkRoomForText } from '../js-heap.ts';
 import { canonicalPath } from '../jsonpath/write.ts';
+import { checkLimit, LIMITS } from '../limits.ts';
 import { packArray } from './array.ts';
 import { type ExactNumber, nearestReal, readExactNumber, withoutSeparators } from './decimal.ts';
 import { checkedJson } from './json-text.ts';
@@ -76,6 +78,17 @@ export function unpackRecord(text: string, type: RecordType): Value[] {
 
 /** Reads a text as a column of the type would, and pads a CHAR(n) as a row shows it. */
 export function parseField(text: string, type: SqlType): Value {
+  if (type.kind === 'array') {
+    const { items, lower } = parseArrayWithBounds(text);
+    const padding = modifiersOf(type.item).form === 'char' ? (modifiersOf(type.item).length ?? 0) : 0;
+    checkLimit(items.length * padding, LIMITS.arrayBytes, 'bytes in an array');
+    checkRoomForText(items.length * padding);
+    return packArray(
+      items.map((item) => (item === null ? null : parseField(item, type.item))),
+      type.item,
+      lower,
+    );
+  }
   const { form, length } = modifiersOf(type);
   if (length !== undefined) {
     const kept = withinLength(text, type);

@@ -151,7 +151,10 @@ const RULES: readonly (readonly [Rule, names: string])[] = [
   [linear(8, 4), 'order_key ranked first_true every_true'],
   [linear(100), 'sorted'],
   [growing(building, ([item, lengths]) => (item.bytes + 5) * lengthIn(lengths)), 'array_fill'],
-  [growing(general, () => ANY_LENGTH), 'set_item set_slice jsonb_assign populate_record populate_recordset'],
+  [
+    growing(general, () => ANY_LENGTH),
+    'format_items set_item set_slice jsonb_assign populate_record populate_recordset',
+  ],
   [linear(0), 'as_json'],
   [(args, total) => general(args, EXPONENT_GROWTH * total), 'populate_record_valid'],
   [writingJson, 'to_json row_to_json array_to_json json_build_array json_build_object json_agg'],

@@ -13,7 +13,7 @@ import type { ScalarFunction } from './definition.ts';
 import { NUMBER_FORMATS } from './formats/numbers.ts';
 import { DATETIME_READING } from './formats/read-datetime.ts';
 import { STRFTIME } from './formats/strftime.ts';
-import { VALUE_FORMATS } from './formats/values.ts';
+import { FORMAT_ITEMS, VALUE_FORMATS } from './formats/values.ts';
 import { DATETIME_WRITING } from './formats/write-datetime.ts';
 import { JSON_ACCESS, JSON_AS_TEXT } from './json/access.ts';
 import { JSON_COMBINATIONS } from './json/combine.ts';
@@ -119,6 +119,7 @@ export const INTERNAL_FUNCTIONS: readonly ScalarFunction[] = [
   ...MODIFIER_FUNCTIONS,
   JSON_EQUALITY_KEY,
   JSON_ASSIGNMENT,
+  FORMAT_ITEMS,
   ...JSON_TEXT_CHECKS,
   ...JSON_TEXT_PIECES,
   ...JSON_TEXT_SETS,

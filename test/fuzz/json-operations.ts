@@ -13,8 +13,7 @@ export const JSON_SCALARS: Operations = {
   int: [
     'json_array_length(json_array({int}, {text}, {date}))',
     '(row({int}, {text})).f1',
-    '(coalesce(row({text}, {int}))).f2',
-    "(select n from json_to_record(json_build_object('n', {int})) as x (n int))",
+    "(to_json(json_populate_record(row(0, true), json_build_object('f1', {int}))) ->> 'f1')::int",
   ],
   text: [
     `${DOCUMENT}::text`,
@@ -27,7 +26,7 @@ export const JSON_SCALARS: Operations = {
     "json_object('a': {int}, coalesce({text}, ''): {time} absent on null returning text)",
     'json_serialize(json_scalar({text}))',
     'row({text}, {boolean}, row({text}, {date}))::text',
-    '(case when {boolean} then row({text}, {int}) end).f1',
+    'to_json(case when {boolean} then row({text}, {int}) end)::text',
   ],
   boolean: [
     '({text} is json)',

@@ -56,6 +56,13 @@ test('depth and size have limits', async () => {
   await expect(db.query("update person set props['list'][2000000000] = '1'")).rejects.toMatchObject({ code: 'LIMIT' });
 });
 
+test('padding cannot grow rows without bound', async () => {
+  const padded = db.query('select cardinality(a) from json_to_recordset($1) as x (a char(10000000)[])', [
+    [{ a: Array(1000).fill('') }],
+  ]);
+  await expect(padded).rejects.toMatchObject({ code: 'LIMIT' });
+});
+
 test('a parameter that JSON cannot hold is refused', async () => {
   const circle = { self: {} };
   circle.self = circle;

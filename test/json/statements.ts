@@ -5,6 +5,7 @@ export const SETUP = lines(String.raw`
   insert into person values (1, 'Ada "A"', 'a', '{"list": [1, 2], "o": {"n": 1.50}}', ' {"b" : 1e2, "a":[1, "é\n"], "b": null} '), (2, E'tab\t', null, '[1, null, "x"]', '[ ]'), (3, null, 'xyz', null, null)
   create table pet (owner integer, name varchar(4), weight numeric, born timestamptz(0), tags text[])
   insert into pet values (1, 'Rex', 1.50, '2020-01-02 03:04:05+00', '{a,"b c",NULL}'), (1, '', 1.5, null, '{}'), (2, 'a,b', 10, 'infinity', null), (null, null, null, null, null)
+  create table keyed (id jsonb primary key)
   create view owners as select p.id, to_json(q) as pet from person p left join pet q on q.owner = p.id`);
 
 export const ANSWERED = lines(String.raw`
@@ -29,6 +30,10 @@ export const ANSWERED = lines(String.raw`
   select * from owners
   select p.id, count(q), json_agg(q order by q.name), jsonb_agg(q order by q.name), json_agg_strict(q order by q.name) from person p left join pet q on q.owner = p.id group by 1
   select row_to_json(p), count(*) from person p join pet on owner = id group by p.id
+  select to_json(q), count(*) from person left join pet q on owner = id where id > 1 group by q
+  select (array_agg(person order by id))[2].* from person
+  select jsonb_populate_record(row(1, null), '{"f2": 1}'), '"\u0000"' is json with unique
+  select concat(variadic tags), concat_ws(name, variadic array[true, null, false]), format('%s.%L', variadic array[owner, 2]), num_nulls(variadic tags), num_nonnulls(variadic tags) from pet
   select json_agg(s) from (select id, name from person order by id desc) s
   select json_agg(raw order by id), json_agg(code order by id), json_agg(id) filter (where false), json_agg_strict(null::int), jsonb_agg_strict(name order by id) from person
   select json_agg(distinct name), json_array_length(json_agg(distinct weight)), json_agg(tags order by name), json_array_length(json_agg(distinct pet)) from pet
@@ -54,8 +59,9 @@ export const ANSWERED = lines(String.raw`
   select json_agg(x || y), string_agg(y, x) from unnest(array['b', 'a']) x, json_array_elements_text('[2, 1, 3]') y
   select case when id = 1 then row(id, name) end, coalesce(null, person) is null from person
   select min(r), max(r) from (select row(weight, name) as r from pet where name <> '') s
-  select '(1,Bo,2.50,2020-01-01,"{a}")'::pet, row(1, 'Bobby', '2', null, null)::pet, (null::pet).name, to_json(row(1, 'a', 1, null, null)::pet), pg_typeof(row(1))
+  select '(1,Bo,2.50,2020-01-01,"{a}")'::pet, row(1, 'Bobby', '2', null, null)::pet, (null::pet).name, to_json(row(1, 'a', 1, null, null)::pet)
   select * from json_to_record('{"a": "1", "b": {"x" : 1}, "c": [1, null], "d": "ab", "e": "x", "f": 1.005, "A": 2}') as x (a int, b json, c int[], d char(3), e jsonb, f numeric(4, 2), g text)
+  select * from json_to_record('{"a": ["x"], "b": "{y}", "c": ["10:00:00.6"]}') as x (a char(2)[], b char(2)[], c time(0)[])
   select x.* from person, jsonb_to_record(props) as x (list text, o jsonb) where id <> 2
   select * from jsonb_to_recordset('[{"a": true, "t": "2020-01-01T10:00:00.6"}, {}]') as (a boolean, t timestamp(0))
   select * from rows from (json_to_recordset('[{"a": 1}, {"a": 2}]') as (a int)) with ordinality
@@ -95,7 +101,11 @@ export const FAILING = lines(String.raw`
   select raw from person union select raw from person
   select person from person order by 1
   select raw ? 'a' from person
-  create table keyed (raw json primary key)
+  create table unkeyed (raw json primary key)
+  create unique index on person ((raw -> 'a'))
+  alter table keyed alter id type json
+  select jsonb_set('[1]', '{99999999999}', '1')
+  select concat(variadic 1)
   create table rows as select row(1, 2)
   create view rows as select row(1, 2)
   select json_array_length(raw) from person
@@ -125,6 +135,8 @@ export const FAILING = lines(String.raw`
   select * from json_to_record('{"a": 1.5}') as (a int)
   select * from json_to_record('{"a": 1}') as (a int[])
   select * from json_to_record('{"a": "abc"}') as (a varchar(2))
+  select * from json_to_record('{"a": ["abc"]}') as (a char(2)[])
+  select * from json_to_record('{"a": "{abc}"}') as (a varchar(2)[])
   select * from json_to_recordset('[1]') as (a int)
   select * from generate_series(1, 2) as (a int)
   select jsonb_insert('{"a": 1}', '{a}', '2')

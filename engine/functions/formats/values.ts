@@ -1,11 +1,12 @@
 import { QuoinError } from '../../../core/errors.ts';
 import { checkRoomForText } from '../../../core/js-heap.ts';
+import { unpackArray } from '../../../core/types/array.ts';
 import type { ExactNumber } from '../../../core/types/decimal.ts';
 import { magnitudeOf } from '../../../core/types/decimal.ts';
 import { formatValue } from '../../../core/types/format-value.ts';
 import { digitsAt } from '../../../core/types/numeric.ts';
 import { parseValue } from '../../../core/types/parse-value.ts';
-import { BIGINT, INTEGER, NUMERIC, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
+import { BIGINT, INTEGER, itemTypeOf, NUMERIC, type SqlType, TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import { hosted, hostedWithTypes, NEVER_FAILS, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
@@ -104,3 +105,16 @@ export const VALUE_FORMATS: readonly ScalarFunction[] = [
   ...inBase('to_oct', 8),
   ...inBase('to_bin', 2),
 ];
+
+/** `format(template, VARIADIC array)`. A NULL array has no items. */
+export const FORMAT_ITEMS: ScalarFunction = scalar(
+  'format_items',
+  ['text', 'array'],
+  TEXT,
+  hostedWithTypes(([template, array], [, type]) => {
+    const item = itemTypeOf(type);
+    const values = array === null ? [] : unpackArray(array as Uint8Array, item);
+    return format([template, ...values], [TEXT, ...values.map(() => item)]);
+  }),
+  { strict: false, makesNulls: true },
+);

@@ -3,15 +3,14 @@ import { checkedJson, isJsonText, stringOf } from '../../../core/types/json-text
 import { BOOLEAN, INTEGER, JSON_TYPE, TEXT } from '../../../core/types/sql-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import type { Options } from '../define.ts';
-import { hosted, NEVER_FAILS, scalar } from '../define.ts';
+import { hosted, NEVER_FAILS, scalar, unlessInvalid } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
+import { isIndex } from '../json/document.ts';
 import { contentOf, kindOfText, membersOfText, partsOfText, readable, requireKindOfText } from './parts.ts';
 
 // The operators and functions that read a value of the type JSON.
 
 type Step = string | null;
-
-const INDEX = /^\s*[+-]?\d+$/;
 
 function memberOf(json: string, key: string): string | undefined {
   return kindOfText(json) === 'object' ? membersOfText(json).findLast(([name]) => name === key)?.[1] : undefined;
@@ -27,7 +26,7 @@ function follow(json: string, path: readonly Step[], depth = 0): string | undefi
   const step = path[depth];
   if (step === null) return undefined;
   if (kindOfText(json) !== 'object') {
-    const element = INDEX.test(step) ? elementOf(json, step) : undefined;
+    const element = isIndex(step) ? elementOf(json, step) : undefined;
     return element && follow(element, path, depth + 1);
   }
   for (const [key, value] of membersOfText(json).reverse()) {
@@ -87,7 +86,7 @@ export const JSON_TEXT_READING: readonly ScalarFunction[] = [
 
 /** `wanted` is `any`, `object`, `array` or `scalar`. */
 function isJson(text: string, wanted: string, needsUniqueKeys: boolean): boolean {
-  if (!isJsonText(text, needsUniqueKeys)) return false;
+  if (!isJsonText(text, needsUniqueKeys) || (needsUniqueKeys && !unlessInvalid(() => readable(text)))) return false;
   const kind = kindOfText(text);
   return wanted === 'any' || wanted === (kind === 'object' || kind === 'array' ? kind : 'scalar');
 }

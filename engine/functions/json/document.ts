@@ -17,6 +17,8 @@ const KINDS: Readonly<Record<string, JsonKind>> = {
 /** A step of a path that an array takes as an index. */
 export const INDEX = /^\s*[+-]?\d+$/;
 
+export const isIndex = (step: string): boolean => INDEX.test(step) && Math.abs(Number(step)) < 2 ** 31;
+
 export const kindOf = (json: string): JsonKind => KINDS[json[0]] ?? 'number';
 export const isContainer = (json: string): boolean => json[0] === '{' || json[0] === '[';
 

@@ -8,7 +8,7 @@ import { JSONB, TEXT } from '../../../core/types/sql-type.ts';
 import { quoteText } from '../../../core/types/value-errors.ts';
 import { hosted, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
-import { INDEX, isContainer, kindOf, membersOf } from './document.ts';
+import { isContainer, isIndex, kindOf, membersOf } from './document.ts';
 import { editPath } from './operations.ts';
 
 type Step = string | null;
@@ -17,7 +17,6 @@ type Step = string | null;
 const WIDEST_GAP = 1_000_000;
 
 const stepsOf = (path: Uint8Array): Step[] => unpackArray(path, TEXT) as Step[];
-const isIndex = (step: string): boolean => INDEX.test(step) && Math.abs(Number(step)) < 2 ** 31;
 
 function requireStep(step: Step): string {
   if (step !== null) return step;

@@ -10,7 +10,7 @@ import { quoteText } from '../../../core/types/value-errors.ts';
 import { hosted, NEVER_FAILS, scalar } from '../define.ts';
 import type { ScalarFunction } from '../definition.ts';
 import { BUILD_ARRAY, BUILD_OBJECT, TO_DOCUMENT } from './build.ts';
-import { asText, INDEX, isContainer, kindOf, membersOf } from './document.ts';
+import { asText, isContainer, isIndex, kindOf, membersOf } from './document.ts';
 
 // The JSONB functions that run in JavaScript.
 
@@ -71,7 +71,7 @@ function edited(
     return jsonObjectText(members);
   }
   if (json === '[]' && change() === undefined) return json;
-  if (!INDEX.test(key))
+  if (!isIndex(key))
     throw new QuoinError(
       'invalid_text_representation',
       `The step ${quoteText(key)} of a path is not an index of an array.`,

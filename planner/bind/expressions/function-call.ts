@@ -3,6 +3,7 @@ import { QuoinError } from '../../../core/errors.ts';
 import { foldCase } from '../../../core/names.ts';
 import {
   DATE,
+  holdsRows,
   isComposite,
   isDocument,
   postgresTypeName,
@@ -33,6 +34,7 @@ import { bindHypotheticalRank, HYPOTHETICAL_RANKS } from './hypothetical.ts';
 import { bindJsonAggregate } from './json-aggregate.ts';
 import { LOWERED_CALLS } from './lowered-calls.ts';
 import { bindOperatorFunction } from './operator-names.ts';
+import { callWithArray } from './variadic.ts';
 
 // Binds a function call, whether of a scalar, an aggregate or a window function.
 
@@ -90,8 +92,9 @@ function bindInOrder(name: string, scope: Scope, bind: (callee: Callee) => Expr)
   return operand?.type.kind === 'text' ? fromRanked(extreme, extremeType(operand)) : extreme;
 }
 
-function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
+function bindScalarCall(name: string, { func_variadic, ...body }: CallBody, scope: Scope): Expr {
   const { context } = scope.binder;
+  if (func_variadic) return callWithArray(name, bindPlainArguments(name, body, scope), context);
   if (isSetFunction(name)) {
     const { setFunction } = scope.collectors;
     if (!setFunction)
@@ -107,6 +110,7 @@ function bindScalarCall(name: string, body: CallBody, scope: Scope): Expr {
   if (clockType) return statementStart(clockType, scope, name === 'statement_timestamp');
   if (args.length === 1 && isTypeName(name)) return castExplicitly(args[0], { name, modifiers: [] }, scope);
   if (args.length === 1 && name === 'age') args.unshift(castTo(statementStart(DATE, scope), TIMESTAMP));
+  if (name === 'pg_typeof' && args.some(({ type }) => holdsRows(type))) throw unsupported('pg_typeof of a row');
   if (args.length === 1 && name === 'pg_typeof')
     return literal(isUnknown(args[0]) && args[0].kind === 'literal' ? 'unknown' : postgresTypeName(args[0].type), TEXT);
   if (args.length === 4 && name === 'overlaps') return callFunction(context, name, withEnds(args, body, scope));

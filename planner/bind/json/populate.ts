@@ -4,8 +4,8 @@ import type { Node } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { checkLimit, LIMITS } from '../../../core/limits.ts';
 import { readName } from '../../../core/names.ts';
-import type { RecordType } from '../../../core/types/sql-type.ts';
-import { JSON_TYPE, JSONB, NULL, typeName } from '../../../core/types/sql-type.ts';
+import type { RecordType, SqlType } from '../../../core/types/sql-type.ts';
+import { JSON_TYPE, JSONB, NULL, TEXT, typeName } from '../../../core/types/sql-type.ts';
 import { type Expr, literal } from '../../logical/expr.ts';
 import { refuseRest, unwrap } from '../../parse/tree.ts';
 import { readTypeName, resolveType } from '../../parse/type-name.ts';
@@ -32,6 +32,12 @@ export function definedRowType(definitions: readonly Node[]): RecordType {
   return { kind: 'record', fields };
 }
 
+/** A field that was written as NULL can take any text. */
+function withTextForUnknown(type: SqlType): SqlType {
+  if (type.kind !== 'record') return type.kind === 'null' ? TEXT : type;
+  return { ...type, fields: type.fields.map((field) => ({ ...field, type: withTextForUnknown(field.type) })) };
+}
+
 /** A row, or for a set an array of them. Its type is that of the first argument, or else the one that is `defined`. */
 export function populate(name: string, args: readonly Expr[], defined: RecordType | undefined, scope: Scope): Expr {
   const [, binary, verb, result] = NAME.exec(name) ?? [];
@@ -44,7 +50,7 @@ export function populate(name: string, args: readonly Expr[], defined: RecordTyp
     throw new QuoinError('no_matching_overload', `${name} takes ${row}a ${typeName(documentType)}.`);
   }
   if (isRow && defined) throw new QuoinError('SYNTAX', `${name} is given a row, and so takes no list of columns.`);
-  const row = isRow ? base : defined && literal(null, defined);
+  const row = isRow ? castTo(base, withTextForUnknown(base.type)) : defined && literal(null, defined);
   if (!row) {
     const advice = `Write FROM ${name}(…) AS x (id integer, name text).`;
     throw new QuoinError('SYNTAX', `${name} needs a list of its columns. ${advice}`);

@@ -5,6 +5,7 @@ import { type Expr, exprKey, hasSubquery, isVolatile } from '../../logical/expr.
 import { locationOf, refuseRest, syntaxKey } from '../../parse/tree.ts';
 import { settle } from '../../typing/untyped.ts';
 import { rowItems } from '../expressions/comparison.ts';
+import { asBuiltRow } from '../rows/row-value.ts';
 import { at, inClause, type Scope } from '../scope.ts';
 import { bareName, type SelectItem, type SelectList } from './select-list.ts';
 
@@ -40,19 +41,31 @@ export function bindGroupBy(clause: readonly Node[], distinct: boolean, list: Se
   const scope = inClause(queryScope, 'GROUP BY');
   const keys: GroupKey[] = [];
   const places = new Map<number | string, number>();
-  const repeats = clause.some((node) => 'GroupingSet' in node) ? repeatedItems(list, scope) : new Set<number>();
+  const hasSets = clause.some((node) => 'GroupingSet' in node);
+  const repeats = hasSets ? repeatedItems(list, scope) : new Set<number>();
 
   const placeOf = (node: Node): number => {
     const item = at(scope, locationOf(node), () => itemOf(node, list, scope));
     const key = keyOf(item, list, scope);
     const index = list.items.indexOf(item);
-    const repeatAt = repeats.has(index) ? index : undefined;
+    return placeOfKey(key, repeats.has(index) ? index : undefined);
+  };
+  const placeOfKey = (key: GroupKey, repeatAt?: number): number => {
     const identity = repeatAt ?? identityOf(key);
     const place = places.get(identity) ?? keys.push({ ...key, repeatAt }) - 1;
     places.set(identity, place);
     return place;
   };
-  const unitOf = (node: Node): GroupingSet => ('RowExpr' in node ? rowItems(node).flatMap(unitOf) : [placeOf(node)]);
+  const unitOf = (node: Node): GroupingSet => {
+    if ('RowExpr' in node) return rowItems(node).flatMap(unitOf);
+    const place = placeOf(node);
+    // What takes a row apart reads its fields, so they are keys too. Not with sets, where the whole row may be NULL.
+    const row = hasSets || keys[place].syntax ? undefined : asBuiltRow(keys[place].expr);
+    const parts = row
+      ? [row.isPresent, ...row.fields.map(({ expr }) => expr)].filter(({ kind }) => kind !== 'literal')
+      : [];
+    return [place, ...parts.map((expr) => placeOfKey({ expr, name: 'key', syntax: undefined }))];
+  };
   const setsOf = (node: Node): GroupingSet[] => {
     if (!('GroupingSet' in node)) return [unitOf(node)];
     const { kind, content = [], ...rest } = node.GroupingSet;

@@ -6,19 +6,9 @@ import { type Expr, exprKey } from '../../logical/expr.ts';
 import { nodeAs, refuseRest, syntaxKey, unwrap } from '../../parse/tree.ts';
 import { bindExpr, readColumnRef } from '../expressions/expression.ts';
 import { fieldsOfRow, starredRow } from '../rows/row-syntax.ts';
-import {
-  at,
-  type Field,
-  findField,
-  findQualifier,
-  findWholeRow,
-  inClause,
-  NO_NAMES,
-  readField,
-  type Scope,
-} from '../scope.ts';
+import type { Collectors } from '../scope.ts';
+import { at, type Field, findField, findQualifier, findWholeRow, NO_NAMES, readField, type Scope } from '../scope.ts';
 import { defaultColumnName } from './column-name.ts';
-import { SelectListSet } from './select-list-set.ts';
 
 /** One column of a select list: an expression, or one of the fields that a star stands for. */
 export interface SelectItem {
@@ -36,13 +26,14 @@ export class SelectList {
   private readonly byName: NameIndex<SelectItem>;
   private readonly scope: Scope;
 
-  constructor(targets: readonly Node[] | undefined, scope: Scope) {
+  /** `spareCollectors` makes ones to throw away, for an expression that is bound only to learn its type. */
+  constructor(targets: readonly Node[] | undefined, scope: Scope, spareCollectors = (): Collectors => ({})) {
     const items: SelectItem[] = [];
     for (const target of targets ?? []) {
       const { name, val, ...rest } = unwrap(target, 'ResTarget');
       at(scope, rest.location, () => {
         refuseRest(rest);
-        items.push(...expand(required(val, 'a select item'), name, rest.location, scope));
+        items.push(...expand(required(val, 'a select item'), name, rest.location, scope, spareCollectors));
         checkLimit(items.length, LIMITS.columns, 'columns in a select list');
       });
     }
@@ -106,11 +97,16 @@ export function bareName(node: Node): Name | undefined {
   return reference?.fields?.length === 1 ? readColumnRef(reference).name : undefined;
 }
 
-function expand(node: Node, alias: string | undefined, location: number | undefined, scope: Scope): SelectItem[] {
+function expand(
+  node: Node,
+  alias: string | undefined,
+  location: number | undefined,
+  scope: Scope,
+  spareCollectors: () => Collectors,
+): SelectItem[] {
   const row = starredRow(node);
   if (row) {
-    // The row is bound here only to learn its fields, so what it collects is dropped.
-    const trial = inClause(scope, 'a row before .*', { setFunction: new SelectListSet() });
+    const trial = { ...scope, collectors: spareCollectors() };
     return fieldsOfRow(bindExpr(row, trial), trial).map(({ name }, part) => ({ name, location, node, part }));
   }
   const reference = 'ColumnRef' in node ? readColumnRef(node.ColumnRef) : undefined;

@@ -63,7 +63,14 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
   const { targetList, groupClause, groupDistinct = false, havingClause, windowClause, ...later } = clauses;
   const { distinctClause, sortClause, limitOffset, limitCount, limitOption, lockingClause, ...rest } = later;
   refuseRest(rest);
-  const list = new SelectList(targetList, scope);
+  const list = new SelectList(targetList, scope, () => {
+    const grouping = new Grouping(input, undefined, false, scope);
+    return {
+      grouping,
+      windows: new Windows(windowClause, { ...scope, collectors: { grouping } }),
+      setFunction: new SelectListSet(),
+    };
+  });
   const groupBy = groupClause && bindGroupBy(groupClause, groupDistinct, list, scope);
   const grouping = new Grouping(input, groupBy, havingClause !== undefined, scope);
   const windows = new Windows(windowClause, inClause(scope, 'a window definition', { grouping }));

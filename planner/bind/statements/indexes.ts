@@ -5,6 +5,7 @@ import type { IndexElem, IndexStmt, Node } from 'libpg-query';
 import { QuoinError } from '../../../core/errors.ts';
 import { matchName, readName } from '../../../core/names.ts';
 import type { KeyRule, StoredExpression, TableRules } from '../../../core/table-rules.ts';
+import type { Expr } from '../../logical/expr.ts';
 import type { ParsedStatement } from '../../parse/parse.ts';
 import { nodeAs, nodesIn, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
@@ -15,7 +16,7 @@ import { bindCondition, bindExpr } from '../expressions/expression.ts';
 import type { Scope } from '../scope.ts';
 import { Alteration } from './design/alteration.ts';
 import { columnNameIn, storeExpression } from './design/stored-expression.ts';
-import { indexesOf, type TableDesign, withoutRule } from './design/table-design.ts';
+import { indexesOf, requireKeyType, type TableDesign, withoutRule } from './design/table-design.ts';
 import { findTable } from './target.ts';
 
 const NOTHING: BoundStatement = { kind: 'nothing' };
@@ -65,13 +66,19 @@ function labelOf({ name, expr }: IndexElem, design: TableDesign): string {
   return 'FuncCall' in expr ? builtInName(expr.FuncCall.funcname) : 'expr';
 }
 
+function bindKeyPart(node: Node | undefined, scope: Scope): Expr {
+  const part = settle(bindExpr(node, scope));
+  requireKeyType(part.type, 'An expression');
+  return part;
+}
+
 function bindKey(name: string, statement: IndexStmt, design: TableDesign): KeyRule {
   const { indexParams = [], whereClause, nulls_not_distinct } = statement;
   const use = { clause: 'an index', isSteady: true };
   const parts = indexParams.map((node): string | StoredExpression => {
     const { name: column, expr } = unwrap(node, 'IndexElem');
     if (!expr) return design.declare(readName(column));
-    const part = storeExpression(expr, design, { ...use, bind: (value, scope) => settle(bindExpr(value, scope)) });
+    const part = storeExpression(expr, design, { ...use, bind: bindKeyPart });
     return part.length === 1 && typeof part[0] !== 'string' ? part[0].column : part;
   });
   const where = whereClause && storeExpression(whereClause, design, { ...use, bind: bindCondition });

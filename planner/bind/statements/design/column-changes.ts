@@ -122,6 +122,7 @@ export class ColumnChanges {
       design.unproven.add(check);
     }
     for (const key of design.rules.keys.filter((rule) => isRetyped(columnsOfKey(rule)))) {
+      design.checkTypesOf(key);
       for (const part of key.parts) bindStoredExpression(part, names, design.scope);
       if (key.where) asCondition(bindStoredExpression(key.where, names, design.scope), 'An index');
       design.unproven.add(key);

@@ -3,9 +3,12 @@ import { QuoinError } from '../../../../core/errors.ts';
 import { foldCase, matchName, type Name, readName } from '../../../../core/names.ts';
 import type { ConstraintRule, DefaultRule, KeyRule, TableRules } from '../../../../core/table-rules.ts';
 import { constraintsOf, NO_RULES } from '../../../../core/table-rules.ts';
+import type { SqlType } from '../../../../core/types/sql-type.ts';
+import { holdsRows, holdsType, typeName } from '../../../../core/types/sql-type.ts';
 import { withoutResolution } from '../../../../core/types/time-resolution.ts';
 import type { RelationKey, StoredTable } from '../../../catalog.ts';
 import type { ParsedStatement } from '../../../parse/parse.ts';
+import { unsupported } from '../../../parse/tree.ts';
 import { relationsOf, sameKey } from '../../../relations.ts';
 import { aliasNames } from '../../queries/aliases.ts';
 import type { Names, Scope } from '../../scope.ts';
@@ -29,6 +32,13 @@ function mapRules(rules: TableRules, map: <Rule extends object>(rule: Rule) => R
     defaults: defaults.flatMap(map),
     indexes: indexes.flatMap(map),
   };
+}
+
+export function requireKeyType(type: SqlType, part: string): void {
+  if (holdsRows(type)) throw unsupported('A row in a key', 'List its fields.');
+  if (!holdsType(type, ({ kind }) => kind === 'json' || kind === 'jsonpath')) return;
+  const other = type.kind === 'jsonpath' ? 'TEXT' : 'JSONB';
+  throw new QuoinError('undefined_object', `${part} is ${typeName(type)}, which cannot be in a key. Use ${other}.`);
 }
 
 /** A table's columns and rules, while a statement that creates or alters it is bound. */
@@ -84,14 +94,13 @@ export class TableDesign {
   }
 
   addKey(key: KeyRule): void {
-    const document = this.columns.find(({ name, type }) => type.kind === 'json' && key.parts.includes(name));
-    if (document)
-      throw new QuoinError('undefined_object', `The JSON column "${document.name}" cannot be in a key. Make it JSONB.`);
-    const path = this.columns.find(({ name, type }) => type.kind === 'jsonpath' && key.parts.includes(name));
-    if (path)
-      throw new QuoinError('undefined_object', `The JSONPATH column "${path.name}" cannot be in a key. Make it TEXT.`);
+    this.checkTypesOf(key);
     this.add('keys', key);
     this.unproven.add(key);
+  }
+
+  checkTypesOf({ parts }: KeyRule): void {
+    for (const { name, type } of this.columns) if (parts.includes(name)) requireKeyType(type, `The column "${name}"`);
   }
 
   replace(old: ConstraintRule, changed: ConstraintRule): void {
