@@ -35,16 +35,15 @@ const QUERIES: Record<string, (seed: number) => string> = {
   'contains an integer': (seed) => `select count(*) as found from posts where ratings @> array[${rating(seed)}]`,
   overlaps: (seed) =>
     `select count(*) as found from posts where ratings && array[${[0, 1, 2, 3].map((place) => rating(seed, place))}]`,
-  'equals any': (seed) => `select count(*) as found from posts where ${tag(seed)} = any(tags)`,
   subscripts: (seed) => `
     select array_length(ratings, 1) as size, sum(ratings[${1 + (seed % 3)}]) as total, count(tags[2]) as tagged
     from posts where array_length(ratings, 1) > 0 group by 1 order by 1`,
   'a million arrays': (seed) => `
     select count(*) as visitors, sum(array_length(pages, 1)) as visits
     from (select array_agg(page) as pages from visits where page <> ${seed} group by visitor) as gathered`,
-  'a million ordered arrays': (seed) => `
+  'ordered arrays': (seed) => `
     select sum(pages[1]) as firsts, sum(pages[3]) as thirds
-    from (select array_agg(page order by id) as pages from visits where page <> ${seed} group by visitor) as gathered`,
+    from (select array_agg(page order by id) as pages from visits where page < ${250 + (seed % 10)} group by visitor) as gathered`,
 };
 
 export function arraysWorkload(scale: number): Workload {

@@ -11,8 +11,9 @@
 
 import { QuoinError } from '../errors.ts';
 import { checkLimit, LIMITS } from '../limits.ts';
-import { setInteger, vectorOf, widthOf } from '../vectors/build.ts';
-import { integerAt, isValid, valueAt, viewOf } from '../vectors/read.ts';
+import { vectorOf, widthOf } from '../vectors/build.ts';
+import { resizeIntegers } from '../vectors/integers.ts';
+import { isValid, valueAt, viewOf } from '../vectors/read.ts';
 import { type IntegerWidth, LOOSE_BYTES, type Vector } from '../vectors/vector.ts';
 import { isBytes, isFloat, type SqlType, type TypeKind } from './sql-type.ts';
 import { rangeOfType, type Value } from './value.ts';
@@ -99,20 +100,18 @@ export function copyRange(source: Uint8Array, start: number, end: number, target
 export class ArrayPacker {
   private readonly width: number | undefined;
   private readonly offsets: Int32Array | undefined;
-  private readonly source: DataView;
+  private readonly values: Uint8Array;
+  private readonly validity: Uint8Array | undefined;
 
-  constructor(
-    private readonly items: Vector,
-    item: SqlType,
-  ) {
+  constructor(items: Vector, item: SqlType) {
     this.width = itemWidthOf(item);
     this.offsets = items.layout === 'bytes' ? items.offsets : undefined;
-    this.source = viewOf(items.values);
+    this.values = (items.layout === 'integer' ? resizeIntegers(items, this.width as IntegerWidth) : items).values;
+    this.validity = items.validity;
   }
 
   sizeOf(first: number, end: number): number {
-    const { offsets } = this;
-    const { validity } = this.items;
+    const { offsets, validity } = this;
     let size = HEADER_BYTES + (end - first) * (this.width ?? 4) + (offsets ? offsets[end] - offsets[first] : 0);
     let hasNulls = false;
     for (let row = first; validity && row < end; row++) {
@@ -125,19 +124,17 @@ export class ArrayPacker {
 
   /** Writes into bytes that are all zeros, starting `at`. */
   write(first: number, end: number, target: Uint8Array, view: DataView, at: number): void {
-    const { items, offsets, width = 4 } = this;
-    const { validity, values } = items;
+    const { validity, values, offsets, width = 4 } = this;
     const slots = at + HEADER_BYTES;
     const strings = slots + (end - first) * width;
-    let [stringBytes, hasNulls] = [0, false];
+    let stringBytes = 0;
+    let hasNulls = false;
     for (let row = first, slot = slots; row < end; row++, slot += width) {
       if (!isValid(validity, row)) hasNulls = true;
       else if (offsets) {
         copyRange(values, offsets[row], offsets[row + 1], target, strings + stringBytes);
         stringBytes += offsets[row + 1] - offsets[row];
-      } else if (items.layout === 'integer' && items.width !== width)
-        setInteger(view, width as IntegerWidth, 0, integerAt(this.source, items.width, row), slot);
-      else copyRange(values, row * width, (row + 1) * width, target, slot);
+      } else copyRange(values, row * width, (row + 1) * width, target, slot);
       if (offsets) view.setInt32(slot, stringBytes, true);
     }
     view.setInt32(at, (end - first) | (hasNulls ? HAS_NULLS : 0), true);

@@ -9,7 +9,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { Database } from '../../dist/api/index.js';
 import { Postgres } from '../support/postgres.ts';
-import { compareStatements, statementsOf } from './regress.ts';
+import { compareStatements, isQuery, statementsOf } from './regress.ts';
 import { POSTGRES_SUITE } from './suites.ts';
 
 const FILES: readonly string[] = [
@@ -41,6 +41,9 @@ const SETUP: readonly string[] = [
 /** The two engines run a statement a moment apart, so they cannot agree on these. */
 const READS_CLOCK = /'(?:now|today|tomorrow|yesterday)\b/;
 
+/** Of a file's queries that PostgreSQL answers, the share that must agree. Arrays of several dimensions are left aside. */
+const LEAST_SHARES: Readonly<Record<string, number>> = { arrays: 0.85 };
+
 const chosen = process.env.QUOIN_REGRESS;
 
 describe.runIf(existsSync(POSTGRES_SUITE))("PostgreSQL's regression tests", () => {
@@ -61,7 +64,10 @@ describe.runIf(existsSync(POSTGRES_SUITE))("PostgreSQL's regression tests", () =
     console.log(
       `${name}: ${agreed} agreed, ${failedInBoth} failed in both, ${refused.length} refused, ${differences.length} differ`,
     );
+    const missed = refused.filter((refusal) => isQuery(refusal) && !refusal.includes('several dimensions')).length;
+    console.log(`${name}: ${tally.agreedQueries} of ${tally.agreedQueries + missed} queries agreed`);
     expect(differences.join('\n')).toBe('');
+    expect(tally.agreedQueries).toBeGreaterThanOrEqual((LEAST_SHARES[name] ?? 0) * (tally.agreedQueries + missed));
     expect(agreed + failedInBoth).toBeGreaterThan(SETUP.length);
   });
 });

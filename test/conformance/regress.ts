@@ -13,6 +13,8 @@ type TextRow = readonly (string | null)[];
 export interface Tally {
   /** How many statements gave the same rows in both. */
   agreed: number;
+  /** Those of them that are queries. */
+  agreedQueries: number;
   failedInBoth: number;
   /** The statements that only PostgreSQL ran, each with Quoin's error. */
   readonly refused: string[];
@@ -26,6 +28,8 @@ const MATHS_TOLERANCE = 1e-12;
 const LEANS_ON_EXACT_POWERS = /\^ \(-?\d{10}\)|\^[^,]*\) = 1\b/;
 /** These show 80 decimals, or what the DOUBLE functions have stored in a NUMERIC column. */
 const SHOWS_LOST_DIGITS = /round\(t2\.expected, 80\)|num_exp_(sqrt|ln|log10|power_10_ln) t2/;
+
+export const isQuery = (statement: string): boolean => /^(select|with|values)\b/i.test(statement);
 
 /** The statements of a psql script. The rows of a `COPY … FROM stdin` become INSERTs, and psql's commands and storage options are left out. */
 export async function statementsOf(script: string): Promise<string[]> {
@@ -62,7 +66,7 @@ export async function compareStatements(
   statements: readonly string[],
 ): Promise<Tally> {
   await postgres.run("discard temp; drop schema public cascade; create schema public; set intervalstyle = 'postgres'");
-  const tally: Tally = { agreed: 0, failedInBoth: 0, refused: [], differences: [] };
+  const tally: Tally = { agreed: 0, agreedQueries: 0, failedInBoth: 0, refused: [], differences: [] };
   for (const statement of setup) await compare(db, postgres, statement, tally);
   const scope = await db.scope();
   let transaction: Transaction | undefined;
@@ -107,8 +111,9 @@ export async function compare(
     ? countDifference(expected.affectedRows, result.affectedRows)
     : undefined;
   const found = difference ?? rowsDifference(statement, result, withoutBounds(expected.rows, result), actual);
-  if (found) differs(found);
-  else tally.agreed++;
+  if (found) return differs(found);
+  tally.agreed++;
+  if (isQuery(statement)) tally.agreedQueries++;
 }
 
 /** Undoes the statement, so that a write or a SET which Quoin refused leaves the two in the same state. */

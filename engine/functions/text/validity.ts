@@ -1,4 +1,6 @@
+import { parseArray } from '../../../core/types/parse-array.ts';
 import { parseValue } from '../../../core/types/parse-value.ts';
+import type { SqlType } from '../../../core/types/sql-type.ts';
 import { BOOLEAN } from '../../../core/types/sql-type.ts';
 import { withinLength } from '../../../core/types/text-type.ts';
 import { i32 } from '../../../wasm/scalars.ts';
@@ -6,6 +8,12 @@ import { boolDatum } from '../../values/datum.ts';
 import { bytesOf, guarded, HOSTED, orHost, scalar, unlessInvalid } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { textReader } from './read.ts';
+
+function readToStore(text: string, type: SqlType): unknown {
+  if (type.kind === 'array' && type.item.kind === 'text')
+    return parseArray(text).map((item) => item && withinLength(item, type.item));
+  return type.kind === 'text' ? withinLength(text, type) : parseValue(text, type);
+}
 
 const validity: Implementation = {
   specialize: ([, { type }]) => {
@@ -19,13 +27,11 @@ const validity: Implementation = {
     );
   },
   host: ([text], [, type]) => {
-    const read = (): unknown =>
-      type.kind === 'text' ? withinLength(String(text), type) : parseValue(String(text), type);
     // Most of the time of a failure would go into its stack trace.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
     try {
-      return unlessInvalid(read) !== undefined;
+      return unlessInvalid(() => readToStore(String(text), type)) !== undefined;
     } finally {
       Error.stackTraceLimit = stackTraceLimit;
     }

@@ -13,6 +13,7 @@ import type { Scope } from '../scope.ts';
 import { arrayOfRows } from './array.ts';
 import { compareRows, isComparator, type RepeatedOperand } from './comparison.ts';
 import { asCondition } from './expression.ts';
+import { arrayOfItemQuery, existsOfItemQuery } from './item-queries.ts';
 import { applyOperator } from './operands.ts';
 
 // Binds a subquery in an expression. It stays an expression until decorrelation turns it into joins.
@@ -21,9 +22,13 @@ export function bindSubquery({ subLinkType, testexpr, operName, subselect, ...re
   refuseRest(rest);
   const relation = bindQuery(unwrap(subselect, 'SelectStmt'), scope);
   const { plan } = relation;
-  if (subLinkType === 'EXISTS_SUBLINK') return { kind: 'subquery', form: 'exists', type: BOOLEAN, args: [], plan };
+  if (subLinkType === 'EXISTS_SUBLINK')
+    return existsOfItemQuery(plan, scope) ?? { kind: 'subquery', form: 'exists', type: BOOLEAN, args: [], plan };
   if (subLinkType === 'EXPR_SUBLINK') return scalar(relation);
-  if (subLinkType === 'ARRAY_SUBLINK') return arrayOfRows(plan, onlyColumnOf(relation), scope);
+  if (subLinkType === 'ARRAY_SUBLINK') {
+    const column = onlyColumnOf(relation);
+    return arrayOfItemQuery(plan, column, scope) ?? arrayOfRows(plan, column, scope);
+  }
 
   // `x op ALL (…)` holds unless `x op column` is false for some row.
   const all = subLinkType === 'ALL_SUBLINK';
