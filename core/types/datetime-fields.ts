@@ -1,6 +1,7 @@
 import { civilFromDays, daysFromCivil, isRealDate, JULIAN_DAY_OF_1970, roundHalfEven } from './calendar.ts';
 import { MONTH_OF_WORD, type Token, WEEKDAY_WORDS } from './datetime-tokens.ts';
 import { findTimeZone, isoOffsetZone, type TimeZone } from './time-zone.ts';
+import { HOURS_OF_ABBREVIATION } from './zone-abbreviations.ts';
 
 const SECOND = 1_000_000;
 const HOUR = 3600 * SECOND;
@@ -40,6 +41,7 @@ export class DatetimeFields {
   private hasShortYear = false;
   /** The day is counted from January 1, and may lie beyond January. */
   private countsDays = false;
+  private followsAbbreviation = false;
   /** The word before was `T`, which a time follows, or `J`, which a Julian day follows. */
   private label: 'time' | 'julian' | undefined;
 
@@ -105,8 +107,9 @@ export class DatetimeFields {
   }
 
   private readJulianDay(text: string): boolean {
-    const [, day, fraction] = /^(\d{1,9})(\.\d+)?$/.exec(text) ?? [];
+    const [, day, fraction, offset] = /^(\d{1,9})(?:(\.\d+)|(-\d+))?$/.exec(text) ?? [];
     if (!day || !this.setDays(Number(day) - JULIAN_DAY_OF_1970)) return false;
+    if (offset) return this.set('zone', isoOffsetZone(offset));
     return !fraction || this.set('time', Math.trunc(Number(fraction) * (24 * HOUR)));
   }
 
@@ -207,6 +210,14 @@ export class DatetimeFields {
       case 'at':
       case 'on':
         return true;
+      case 'dst': {
+        // It moves the zone before it an hour east.
+        const { zone } = this.fields;
+        if (!zone || !this.followsAbbreviation) return false;
+        this.fields.zone = (instant) => zone(instant) + HOUR / SECOND;
+        this.followsAbbreviation = false;
+        return true;
+      }
       case 'allballs':
         return this.set('time', 0) && this.set('zone', () => 0);
       case 't':
@@ -218,6 +229,7 @@ export class DatetimeFields {
         this.label = 'julian';
         return true;
       default:
+        this.followsAbbreviation = HOURS_OF_ABBREVIATION.has(word);
         return this.set('zone', findTimeZone(word));
     }
   }

@@ -1,6 +1,14 @@
 import { lowerBoundOf, unpackArray } from './array.ts';
 import { civilFromDays, clockOf, splitTimestamp } from './calendar.ts';
-import { type ExactNumber, exactNumberOf, formatDecimal, magnitudeOf, readExactNumber, rescale } from './decimal.ts';
+import {
+  type ExactNumber,
+  exactNumberOf,
+  formatDecimal,
+  magnitudeOf,
+  nearestReal,
+  readExactNumber,
+  rescale,
+} from './decimal.ts';
 import { infinitySignOf, infinityText } from './infinity.ts';
 import { isNumericValue } from './numeric.ts';
 import { formatArray } from './parse-array.ts';
@@ -90,7 +98,8 @@ function formatFloat(value: number, isReal: boolean): string {
 
 /** The fewest digits that read back as the same float. Unlike JS, PostgreSQL takes none that lie halfway to the next. */
 function shortestDigits(size: number, isReal: boolean): ExactNumber {
-  const read = (text: string): number => (isReal ? Math.fround(Number(text)) : Number(text));
+  const read = (text: string): number =>
+    isReal ? nearestReal(Number(text), () => readExactNumber(text)) : Number(text);
   const fewest = isReal ? 1 : size.toExponential().replace(/\.|e.*/g, '').length;
   for (let count = fewest; count < 17; count++) {
     // Next to a power of two, the shortest digits need not be the nearest, and JS has found them.

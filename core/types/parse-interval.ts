@@ -53,6 +53,9 @@ class IntervalSum {
     const [digits = '', decimals = ''] = amount.replace('-', '').split('.');
     const sign = amount.startsWith('-') ? -1 : 1;
     const [whole, fraction] = [BigInt(sign) * BigInt(digits), sign * Number(`0.${decimals}`)];
+    // Seconds with a fraction have said all that the finer units could.
+    if (unit === 'second' && fraction !== 0 && !(this.add('0', 'millisecond') && this.add('0', 'microsecond')))
+      return false;
     const [months, micros] = [MONTHS_IN[unit], MICROS_IN[unit]];
     if (months) this.months += Number(whole) * months + roundHalfEven(fraction * months);
     else if (micros) this.micros += whole * micros + fractionOf(micros, fraction);

@@ -74,6 +74,7 @@ export function breadthTests({ agree, agreeOn, scalarOf }) {
     agreeOn({ a: sample('integer', [0, 2, 4]) }, [
       'select a, generate_series(1, a), generate_series(7, 5, -1), unnest(array[a, 9]) from samples order by 1, 2, 3',
       'select max(a), generate_series(1, count(*)), generate_series(0.5, 2) from samples order by 2',
+      'select generate_series(1, a) as g, count(*), generate_series(1, 2) from samples group by g order by 1, 3',
       'select generate_series(1, generate_series(1, a)), generate_series(5, 7) from samples order by 1, 2',
       "select * from rows from (generate_series(1, 2), unnest('{a,b,c}'::text[]), abs(-1)) with ordinality order by 4",
       'select * from samples, rows from (generate_series(1, a), generate_series(a, 3)) as r (x, y) order by id, x, y',
@@ -185,9 +186,25 @@ export function breadthTests({ agree, agreeOn, scalarOf }) {
       'P1Y2',
       'P1-2T3H',
       '1-2-3',
+      '5.5 seconds 3 ms',
+      '3 ms 5.5 seconds',
+      '5 seconds 3 ms',
+      'PT1.5S',
+      '1:02:03.5',
     ];
     await agree({ a: sample('text', intervals) }, ['$a::interval']);
-    await agree({ a: sample('text', ['J2452271.5', 'J2452271.25+08']) }, ['$a::timestamptz']);
+    await agree(
+      {
+        a: sample('text', [
+          'J2452271.5',
+          'J2452271.25+08',
+          'J2452271-08',
+          '2001-12-27 04:05 MET DST',
+          '2001-12-27 04:05 DST',
+        ]),
+      },
+      ['$a::timestamptz'],
+    );
     await agree({ a: sample('text', ['97/Feb/16', '97  Feb 16', ' 97/Feb/ 6']) }, ["to_date($a, 'FXYY:Mon:DD')"]);
     await agree(
       { a: sample('text', ['2,018th 1.5', '2,018th 1.123556', '2,018th 1.123456789']) },
@@ -240,6 +257,10 @@ export function breadthTests({ agree, agreeOn, scalarOf }) {
         "text_lt($a::text, '1')",
         "interval_mul('1 day', $a)",
         '"numeric"($a)',
+        "$a::text ~<~ '0'",
+        "'7.038531e-26'::real",
+        "pg_input_is_valid('now', 'date')",
+        "to_timestamp('2011 ESTFOO24', 'YYYY TZFOOSS')",
         'make_date(2020, day => 2, month => 3)',
         "regexp_replace('aba', flags => 'g', replacement => $a::text, pattern => 'a')",
         "pg_typeof('a')",

@@ -254,7 +254,9 @@ export class TemplateReader {
       this.slots.year = Number(this.require(/\d{1,6},\d{3}/y, name)[0].replace(',', ''));
       if (field.ordinal) this.position += 2;
     } else if (name === 'TZ' || name === 'OF') {
-      const zone = this.readOffset(/[+-]?\d\d?(?::\d\d?)?|[a-z]+/iy, name);
+      let zone = this.readOffset(/[+-]?\d\d?(?::\d\d?)?|[a-z]{1,10}/iy, name);
+      // Other letters may follow an abbreviation at once.
+      for (; /^[a-z]{2}/i.test(zone) && !abbreviatedZone(zone.toLowerCase()); this.position--) zone = zone.slice(0, -1);
       this.zone =
         (/^[+-]/.test(zone) ? isoOffsetZone(zone) : abbreviatedZone(zone.toLowerCase())) ??
         this.refuse('its time zone is not known');

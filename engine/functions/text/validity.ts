@@ -9,10 +9,10 @@ import { bytesOf, guarded, HOSTED, orHost, scalar, unlessInvalid } from '../defi
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { textReader } from './read.ts';
 
-function readToStore(text: string, type: SqlType): unknown {
+function readToStore(text: string, type: SqlType, now?: bigint): unknown {
   if (type.kind === 'array' && type.item.kind === 'text')
     return parseArray(text).map((item) => item && withinLength(item, type.item));
-  return type.kind === 'text' ? withinLength(text, type) : parseValue(text, type);
+  return type.kind === 'text' ? withinLength(text, type) : parseValue(text, type, now);
 }
 
 const validity: Implementation = {
@@ -26,20 +26,23 @@ const validity: Implementation = {
       }),
     );
   },
-  host: ([text], [, type]) => {
+  host: ([text, , isConstant], [, type]) => {
     // Most of the time of a failure would go into its stack trace.
     const { stackTraceLimit } = Error;
     Error.stackTraceLimit = 0;
     try {
-      return unlessInvalid(() => readToStore(String(text), type)) !== undefined;
+      return unlessInvalid(() => readToStore(String(text), type, isConstant ? 0n : undefined)) !== undefined;
     } finally {
       Error.stackTraceLimit = stackTraceLimit;
     }
   },
 };
 
-/** What `pg_input_is_valid` calls: whether a text, which is not NULL, can be read as the type of the second argument. */
-export const READS_AS: ScalarFunction = scalar('reads_as', ['text', 'any'], BOOLEAN, validity, {
+/**
+ * What `pg_input_is_valid` calls: whether a text, which is not NULL, can be read as the type of the second argument.
+ * The third says whether it is a constant, which alone may be `'now'`.
+ */
+export const READS_AS: ScalarFunction = scalar('reads_as', ['text', 'any', 'boolean'], BOOLEAN, validity, {
   strict: false,
   canFail: false,
 });

@@ -18,7 +18,7 @@ import {
 import { modifiersOf } from '../../../core/types/text-type.ts';
 import { type Interval, MICROS_PER_DAY } from '../../../core/types/value.ts';
 import { onlyIf } from '../../logical/construct.ts';
-import { type Expr, isNull, literal, not } from '../../logical/expr.ts';
+import { type Expr, FALSE, isNull, literal, not, TRUE } from '../../logical/expr.ts';
 import { parseTypeName } from '../../parse/parse.ts';
 import { unsupported } from '../../parse/tree.ts';
 import { castTo, unify } from '../../typing/coercion.ts';
@@ -51,7 +51,8 @@ const inputIsValid: Lowering = (args, scope) => {
   const [text, written] = args.map((arg) => castTo(arg, TEXT));
   const name = constantValue(written, scope, 'the type of pg_input_is_valid');
   if (name === null) return literal(null, BOOLEAN);
-  const isValid = callInternal(scope.binder.context, 'reads_as', [text, literal(null, parseTypeName(String(name)))]);
+  const type = literal(null, parseTypeName(String(name)));
+  const isValid = callInternal(scope.binder.context, 'reads_as', [text, type, isUntyped(args[0]) ? TRUE : FALSE]);
   return onlyIf(not(isNull(text)), isValid);
 };
 

@@ -1,4 +1,5 @@
-import { type Expr, not } from '../../logical/expr.ts';
+import { TEXT } from '../../../core/types/sql-type.ts';
+import { type Expr, literal, not } from '../../logical/expr.ts';
 import { callFunction, callInternal } from '../call.ts';
 import type { Scope } from '../scope.ts';
 import { compareValues, isComparator } from './comparison.ts';
@@ -18,6 +19,11 @@ export function applyOperator(symbol: string, operands: readonly Expr[], scope: 
   if (isComparator(symbol)) return compareValues(symbol, operands[0], operands[1]);
   const { context } = scope.binder;
   const negatedMatcher = symbol[0] === '!' ? MATCHERS.get(symbol.slice(1)) : undefined;
+  const ofBytes = /^~([<>]=?)~$/.exec(symbol)?.[1];
+  if (ofBytes && operands.every(({ type }) => type.kind === 'text')) {
+    const [left, right] = operands.map((text) => callFunction(context, 'convert_to', [text, literal('UTF8', TEXT)]));
+    return applyOperator(ofBytes, [left, right], scope);
+  }
   if (symbol.endsWith('~~') && operands[0].type.kind === 'bytea') {
     const texts = operands.map((bytes) => callInternal(context, 'bytes_as_characters', [bytes]));
     return applyOperator(symbol, texts, scope);

@@ -8,6 +8,7 @@ import { rowItems } from '../expressions/comparison.ts';
 import { asBuiltRow } from '../rows/row-value.ts';
 import { at, inClause, type Scope } from '../scope.ts';
 import { bareName, type SelectItem, type SelectList } from './select-list.ts';
+import type { SelectListSet } from './select-list-set.ts';
 
 export interface GroupKey {
   readonly expr: Expr;
@@ -37,7 +38,13 @@ export interface GroupBy {
 }
 
 /** Binds the keys, and multiplies out ROLLUP, CUBE and GROUPING SETS. */
-export function bindGroupBy(clause: readonly Node[], distinct: boolean, list: SelectList, queryScope: Scope): GroupBy {
+export function bindGroupBy(
+  clause: readonly Node[],
+  distinct: boolean,
+  list: SelectList,
+  setFunction: SelectListSet,
+  queryScope: Scope,
+): GroupBy {
   const scope = inClause(queryScope, 'GROUP BY');
   const keys: GroupKey[] = [];
   const places = new Map<number | string, number>();
@@ -46,7 +53,7 @@ export function bindGroupBy(clause: readonly Node[], distinct: boolean, list: Se
 
   const placeOf = (node: Node): number => {
     const item = at(scope, locationOf(node), () => itemOf(node, list, scope));
-    const key = keyOf(item, list, scope);
+    const key = keyOf(item, list, inClause(scope, 'GROUP BY', { setFunction }));
     const index = list.items.indexOf(item);
     return placeOfKey(key, repeats.has(index) ? index : undefined);
   };

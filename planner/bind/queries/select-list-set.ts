@@ -22,6 +22,9 @@ interface Found {
 export class SelectListSet {
   private readonly found = new Map<string, Found>();
 
+  /** `earlier` has the calls in GROUP BY, which have run before the rows are grouped. */
+  constructor(private readonly earlier?: SelectListSet) {}
+
   /** The column that will hold the values, or a row of several. */
   bindCall(name: string, body: CallBody, scope: Scope): Expr {
     const { context } = scope.binder;
@@ -30,10 +33,12 @@ export class SelectListSet {
     if (name === 'unnest' && call.columns.length > 1)
       throw unsupported('unnest of several arrays in a select list', 'Put it in FROM.');
     const identity = `${name} ${call.args.map(exprKey)}`;
-    const columns = this.found.get(identity)?.columns ?? call.columns.map(({ type }) => context.newColumn(name, type));
+    const known = this.earlier?.found.get(identity) ?? this.found.get(identity);
+    const columns = known?.columns ?? call.columns.map(({ type }) => context.newColumn(name, type));
     const read = columnsIn(call.args);
     const nested = [...this.found.values()].filter((other) => other.columns.some(({ id }) => read.has(id)));
-    this.found.set(identity, { call, columns, scope, depth: Math.max(0, ...nested.map(({ depth }) => depth + 1)) });
+    if (!known)
+      this.found.set(identity, { call, columns, scope, depth: Math.max(0, ...nested.map(({ depth }) => depth + 1)) });
     if (columns.length === 1) return columns[0];
     return rowOf(
       columns.map((expr, place) => ({ name: call.columns[place].name ?? name, expr })),

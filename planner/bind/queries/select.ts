@@ -71,10 +71,12 @@ export function selectFrom(input: LogicalPlan, clauses: SelectStmt, scope: Scope
       setFunction: new SelectListSet(),
     };
   });
-  const groupBy = groupClause && bindGroupBy(groupClause, groupDistinct, list, scope);
-  const grouping = new Grouping(input, groupBy, havingClause !== undefined, scope);
+  const setsInKeys = new SelectListSet();
+  const groupBy = groupClause && bindGroupBy(groupClause, groupDistinct, list, setsInKeys, scope);
+  const rows = setsInKeys.plan(input, (expr) => expr, scope.binder.context);
+  const grouping = new Grouping(rows, groupBy, havingClause !== undefined, scope);
   const windows = new Windows(windowClause, inClause(scope, 'a window definition', { grouping }));
-  const setFunction = new SelectListSet();
+  const setFunction = new SelectListSet(setsInKeys);
   const computedOnce: Assignment[] = [];
   const listScope = inClause(scope, 'the select list', { grouping, windows, setFunction, computedOnce });
   const { selection, locations } = bindSelection(list, { sortClause, distinctClause }, listScope);
