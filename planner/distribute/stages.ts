@@ -10,7 +10,7 @@ import { TRUE } from '../logical/expr.ts';
 import type { Assignment, LogicalPlan, Query, Scan, Shared } from '../logical/plan.ts';
 import { derived, inputsOf, mapInputs, outputsOf } from '../logical/traverse.ts';
 import { inlineShared } from '../rewrite/inline-shared.ts';
-import type { ScannedTable } from '../scanned-table.ts';
+import { ScannedTable } from '../scanned-table.ts';
 import type { Exchange } from './exchange.ts';
 import { isExchange, runsOnAllNodes } from './exchange.ts';
 
@@ -92,7 +92,7 @@ export function cutIntoStages(query: Query, context: PlanContext, estimator: Est
     const facts = sent.map(({ name, type }) => unknownColumn(name, type, rowCount));
     const input = {
       stage,
-      table: context.scanned({ name: `stage ${stage}`, isGiven: true, rowCount, columns: facts }),
+      table: new ScannedTable({ name: `stage ${stage}`, isGiven: true, rowCount, columns: facts }),
     };
     made.set(exchange, input);
     return input;

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll } from 'vitest';
@@ -19,4 +19,11 @@ export function useCluster(options: NodeOptions = {}): TestCluster {
   });
   afterAll(() => holder.cluster.close());
   return holder;
+}
+
+/** The path of a CSV file whose column `n` has 0 … count − 1. One that exists is left as it is. */
+export function writeNumbers(folder: string, count: number): string {
+  const path = join(folder, `numbers-${count}.csv`);
+  if (!existsSync(path)) writeFileSync(path, `n\n${Array.from({ length: count }, (_, n) => `${n}\n`).join('')}`);
+  return path;
 }

@@ -1,7 +1,8 @@
 import { program } from 'commander';
 import { Database } from '../../dist/api/index.js';
+import { openCluster } from '../support/clusters.ts';
 import { Duck } from '../support/duckdb.ts';
-import { checkTpcds, loadTpcds, tpcdsQueries } from './tpcds.ts';
+import { checkTpcds, loadTpcds, spreading, tpcdsQueries } from './tpcds.ts';
 
 program
   .name('npm run verify:tpcds --')
@@ -10,12 +11,15 @@ program
   .option('--rounds <n>', 'timed runs of each query, of which the fastest counts', Number, 3)
   .option('--join-mode <mode>', 'auto, centralized or distributed', 'auto')
   .option('--explain', "print each query's analyzed plan")
+  .option('--cluster', 'on three nodes in this process')
+  .option('--ray', 'on three nodes on Ray')
   .parse();
 
-const { rows: storeSales, rounds, joinMode, explain } = program.opts();
-const db = await Database.open({ workers: 2, joinMode });
+const { rows: storeSales, rounds, joinMode, explain, cluster: inProcess, ray } = program.opts();
+const cluster = inProcess || ray ? await openCluster({}, ray) : undefined;
+const db = cluster ?? (await Database.open({ workers: 2, joinMode }));
 const duck = await Duck.open({ threads: 2 });
-await loadTpcds(db, duck, storeSales);
+await loadTpcds(cluster ? spreading(cluster) : db, duck, storeSales);
 
 async function fastest(run: () => Promise<unknown>): Promise<number> {
   let least = Infinity;

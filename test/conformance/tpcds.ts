@@ -3,6 +3,7 @@ import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { Database } from '../../dist/api/index.js';
+import type { Cluster } from '../../dist/cluster/cluster.js';
 import { type Duck, quoteText } from '../support/duckdb.ts';
 import { rowDifference } from '../support/postgres.ts';
 import { SUITES } from './suites.ts';
@@ -16,8 +17,12 @@ export function tpcdsQueries(): { name: string; sql: string }[] {
   }));
 }
 
+interface Loader {
+  load(table: string, path: string): Promise<unknown>;
+}
+
 /** Gives both engines the same tables. */
-export async function loadTpcds(db: Database, duck: Duck, storeSales: number): Promise<void> {
+export async function loadTpcds(db: Loader, duck: Duck, storeSales: number): Promise<void> {
   const counts = rowCounts(storeSales);
   const directory = await mkdtemp(join(tmpdir(), 'quoin-tpcds-'));
   try {
@@ -41,7 +46,7 @@ const FINAL_LIMIT = /\blimit\s+\d+\s*;?\s*$/i;
  * the rows differ the two engines must instead agree on all the rows that there are without the LIMIT.
  */
 export async function checkTpcds(
-  db: Database,
+  db: Pick<Database, 'query'>,
   duck: Duck,
   sql: string,
 ): Promise<{ rows: number; inOrder: boolean; difference?: string }> {
@@ -55,4 +60,18 @@ export async function checkTpcds(
   if (inOrder === undefined) return { rows, inOrder: true };
   const difference = rows === actual.length ? rowDifference(...(await both(sql.replace(FINAL_LIMIT, '')))) : inOrder;
   return { rows, inOrder: false, difference };
+}
+
+/** Loads a cluster with all but the tiniest tables spread, however small they are, and a channel's facts partitioned alike. */
+export function spreading(cluster: Cluster): Loader {
+  const keys: Record<string, string> = {
+    catalog_sales: 'cs_item_sk',
+    catalog_returns: 'cr_item_sk',
+    item: 'i_item_sk',
+  };
+  const isTiny = (table: string): boolean => rowCounts(1_000_000)[table] < 50;
+  return {
+    load: (table, path) =>
+      cluster.load(table, path, keys[table] ? { partitionBy: keys[table] } : { replicated: isTiny(table) }),
+  };
 }

@@ -34,7 +34,9 @@ export class ClusterTrial extends Trial {
 
   override async prepare(settings: Settings, tables: readonly Table[]): Promise<void> {
     const random = new Random(JSON.stringify(tables));
-    const exchange = random.pick([undefined, undefined, 'gather', 'broadcast', 'shuffle', 'shuffle'] as const);
+    const exchange =
+      settings.tuning.exchange ??
+      random.pick([undefined, undefined, 'gather', 'broadcast', 'shuffle', 'shuffle'] as const);
     const tuning = { ...settings.tuning, exchange };
     const anyColumn = (): string => random.pick(COLUMNS).name;
     const layoutOf = (): ClusterLoadOptions =>

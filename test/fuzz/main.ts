@@ -1,7 +1,7 @@
 /** `npm run fuzz`: compares Quoin with PostgreSQL on random queries, and prints a small script for each difference. */
 
 import { parseArgs } from 'node:util';
-import { inProcessCluster } from '../support/clusters.ts';
+import { openCluster } from '../support/clusters.ts';
 import { Postgres } from '../support/postgres.ts';
 import { playWrites } from './changes/round.ts';
 import { ClusterTrial } from './cluster-trial.ts';
@@ -29,12 +29,14 @@ const { values: options } = parseArgs({
     live: { type: 'boolean', default: false },
     writes: { type: 'boolean', default: false },
     cluster: { type: 'boolean', default: false },
+    ray: { type: 'boolean', default: false },
   },
 });
 
+const onCluster = options.cluster || options.ray;
 const postgres = await Postgres.open();
-const trial = options.cluster
-  ? new ClusterTrial(postgres, inProcessCluster({ memoryLimit: '400MB' }).cluster)
+const trial = onCluster
+  ? new ClusterTrial(postgres, await openCluster({ memoryLimit: '400MB' }, options.ray))
   : new Trial(postgres);
 const deadline = Date.now() + Number(options.seconds) * 1000;
 const counts = { agreed: 0, skipped: 0, differed: 0, failed: 0 };
@@ -65,13 +67,13 @@ async function* shrunkOutcomes(seed: string): AsyncGenerator<Outcome> {
 
 function outcomesOf(round: number): AsyncGenerator<Outcome> {
   const seed = `${options.seed} ${round}`;
-  if (options.cluster) return shrunkOutcomes(seed);
+  if (onCluster) return shrunkOutcomes(seed);
   if (options.writes) return playWrites(trial, seed, (round + 1) % ROUNDS_PER_STORED_ONE === 0);
   const isLive = options.live || (round + 1) % ROUNDS_PER_LIVE_ONE === 0;
   return isLive ? playRound(trial, randomLiveRound(new Random(seed))) : shrunkOutcomes(seed);
 }
 
-const mode = options.cluster ? '--cluster ' : options.writes ? '--writes ' : options.live ? '--live ' : '';
+const mode = onCluster ? '--cluster ' : options.writes ? '--writes ' : options.live ? '--live ' : '';
 // Each round has its own settings and tables, and depends only on the seed and its number.
 for (let round = Number(options.round); !isDone(); round++) {
   for await (const { kind, detail } of outcomesOf(round)) {

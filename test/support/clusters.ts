@@ -20,3 +20,10 @@ export function inProcessCluster({ nodes = 3, workers = 1, memoryLimit }: NodeOp
   const transport = new InProcessTransport(nodes, createService, { NodeLost, QuoinError });
   return { cluster: clusterOn(transport), transport };
 }
+
+/** Three nodes of one PP by default. Ray may be started only through `test/ray/isolate.ts`. */
+export async function openCluster(options: NodeOptions, onRay: boolean): Promise<Cluster> {
+  if (!onRay) return inProcessCluster(options).cluster;
+  const { Cluster: OnRay } = await import('../../dist/api/cluster.js');
+  return OnRay.local({ nodes: 3, workers: 1, ...options });
+}

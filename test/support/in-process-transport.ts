@@ -35,6 +35,10 @@ export class InProcessTransport implements Transport {
     return this.parcels.size;
   }
 
+  get callsUnderWay(): number {
+    return this.nodes.reduce((count, { rejectCalls }) => count + rejectCalls.size, 0);
+  }
+
   async call(node: number, request: Uint8Array, inputs: readonly Parcel[]): Promise<CallResult> {
     this.beforeCall(node);
     if (this.ended) throw this.ended;
