@@ -94,14 +94,19 @@ export class Placer {
     return { plan: scan, distribution: isReplicated ? REPLICATED : keys ? hashedOn(keys) : ANYWHERE };
   }
 
+  /** Its readers may end up in different stages. Each of those can compute replicated rows for itself. */
+  private source(plan: LogicalPlan): Placed {
+    const { placing, sharedIds } = this;
+    const placed = this.place(plan, sharedIds);
+    if (placed.distribution.kind === 'replicated' || outerRecursionsOf(plan).length > 0) return placed;
+    if (isSpread(placed.distribution) && placing.gathers(placed, sharedIds)) return gathered(placed, sharedIds);
+    return { ...placed, plan: exchangeOf('keep', placed.plan, sharedIds) };
+  }
+
   private reading(shared: Shared): Omit<Placed, 'rows'> {
     let source = this.sources.get(shared.source);
     if (!source) {
-      source = this.place(shared.source, this.sharedIds);
-      // Its readers may end up in different stages. Each of those can compute replicated rows for itself.
-      if (source.distribution.kind !== 'replicated' && outerRecursionsOf(shared.source).length === 0) {
-        source = { ...source, plan: exchangeOf('keep', source.plan, this.sharedIds) };
-      }
+      source = this.source(shared.source);
       this.sources.set(shared.source, source);
     }
     const namesOf = (id: ColumnId): ColumnId[] =>

@@ -30,7 +30,7 @@ export interface Placed {
 }
 
 /** So few bytes are quicker to finish on one node than to deal out again. */
-export const FEW_BYTES = 2 ** 20;
+export const FEW_BYTES = 2 ** 19;
 const COMPUTED_TEXT_BYTES = 24;
 const COMPUTED_NUMBER_BYTES = 6;
 
@@ -61,6 +61,12 @@ export class Placing {
     return columns.reduce((sum, column) => sum + bytesOf(column), 1);
   }
 
+  /** Whether to bring rows to one node although they could stay spread. */
+  gathers(placed: Placed, needed: Needed): boolean {
+    const { forced } = this.options;
+    return forced ? forced === 'gather' : this.heedsSizes && this.bytesOf(placed, needed) < FEW_BYTES;
+  }
+
   bytesOf({ plan, rows }: Pick<Placed, 'plan' | 'rows'>, needed: Needed): number {
     return rows * this.rowBytes(outputsOf(plan).filter(({ id }) => needed.has(id)));
   }
@@ -82,7 +88,7 @@ export function shuffled({ plan, rows }: Placed, needed: Needed, keys: readonly 
 
 /** Brings rows that are equal on the keys together. */
 export function regrouped(placing: Placing, placed: Placed, needed: Needed, keys: readonly Column[]): Placed {
-  const { forced } = placing.options;
-  const gathers = forced ? forced === 'gather' : placing.heedsSizes && placing.bytesOf(placed, needed) < FEW_BYTES;
-  return gathers || keys.length === 0 ? gathered(placed, needed) : shuffled(placed, needed, keys);
+  return placing.gathers(placed, needed) || keys.length === 0
+    ? gathered(placed, needed)
+    : shuffled(placed, needed, keys);
 }
