@@ -8,7 +8,7 @@ import { ROOT } from './examples.ts';
 export const project = folderWith({});
 mkdirSync(join(project, 'node_modules'));
 symlinkSync(ROOT, join(project, 'node_modules/quoin'));
-for (const name of ['apache-arrow', 'kysely', 'tsx'])
+for (const name of ['apache-arrow', 'drizzle-orm', 'kysely', 'tsx'])
   symlinkSync(join(ROOT, 'node_modules', name), join(project, 'node_modules', name));
 
 export function runExamples(page: string): ReturnType<typeof outcomeOf> {
