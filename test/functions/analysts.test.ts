@@ -124,6 +124,7 @@ test.each([
   ["select time_bucket('1 month 1 day', a) from m", /must not mix/],
   ["select time_bucket('0 days', a) from m", /above zero/],
   ["select strftime(a, '%Q') from m", /no field "%Q"/],
+  ['select quantile_cont(x, 0.25 order by x desc) from t', /ORDER BY among/],
   ['select ifnull(1)', /two values/],
 ])('refuses %s', (sql, message) => expect(engines[0].query(sql)).rejects.toThrow(message));
 

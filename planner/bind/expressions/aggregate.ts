@@ -21,6 +21,9 @@ import { bindCondition, bindExpr, bindExprs, constantValue, isConstant } from '.
 /** The aggregates that are written with WITHIN GROUP. */
 const ORDERED_SET: ReadonlySet<string> = new Set(['percentile_cont', 'percentile_disc', 'mode']);
 
+/** In DuckDB an ORDER BY turns these around or breaks their ties, so it must not be passed over. */
+const ORDERS_ITSELF = /^(?:median|quantile_cont|quantile_disc|arg_min|arg_max)$/;
+
 export const AGGREGATE_ARGUMENTS = 'the arguments of an aggregate';
 
 /** The function that a call runs, and what it is given in place of the arguments as written. */
@@ -83,6 +86,7 @@ export function bindAggregateUse({ name, prepare }: Callee, body: CallBody, scop
   const written = name === 'count' && !agg_distinct ? bound.map((arg) => asBuiltRow(arg)?.isPresent ?? arg) : bound;
   if (agg_distinct) for (const { type } of written) requireComparable(type);
   let orderBy = bindOrderings(agg_order, scope, (node) => settle(bindExpr(node, scope)));
+  if (agg_order && ORDERS_ITSELF.test(name)) throw unsupported(`ORDER BY among the arguments of ${name}`);
   if (name.startsWith('quantile_') && !written.slice(1).every(isConstant))
     throw unsupported(`A fraction for ${name} that is not constant`);
   if (agg_distinct) requireAmongArguments(orderBy, written, agg_order);
