@@ -138,7 +138,7 @@ const REFUSED = {
     'select * from pg_tables',
     'select current_user',
     'select round(v => 1)',
-    'select name ~<~ name from emp',
+    'select name <-> name from emp',
     'select count(distinct id) over () from emp',
     'with recursive r (n) as (select 1 union all select n from r) cycle n set seen using path select 1',
     'with recursive r (n) as (select 1 union all select n from r) search depth first by n set o select 1',
