@@ -17,6 +17,7 @@ const NODES = 3;
 const MOST_ON_ONE_NODE = 0.45;
 const LIMIT_OVER_TABLES = 0.9;
 const HANG_MS = 180_000;
+const LAYOUTS = [{ partitionBy: 'o_orderkey' }, { partitionBy: 'o_custkey' }, { replicated: false }];
 
 const defaults = { scale: '1', 'kill-scale': '0.1', kills: '50', seed: '1' };
 const options = Object.entries(defaults).map(([name, value]) => [name, { type: 'string', default: value }]);
@@ -91,51 +92,45 @@ async function checkDataThatNoNodeCanHold(scale: number): Promise<void> {
 async function checkKills(scale: number, kills: number): Promise<void> {
   const checks = await duckdbChecks(scale, [1]);
   await withTpch(scale, undefined, async (cluster, folder) => {
-    const counts = { answers: 0, loads: 0, raylets: 0 };
+    const counts = { queries: 0, loads: 0, raylets: 0 };
     const faults: string[] = [];
-    let isKilling = true;
-    async function keepAsking(): Promise<void> {
-      while (isKilling) {
-        const fault = await faultOf(cluster, checks[randomBelow(checks.length)]);
-        if (fault) faults.push(fault);
-        counts.answers++;
+    async function ask(): Promise<void> {
+      const fault = await faultOf(cluster, checks[randomBelow(checks.length)]);
+      if (fault) faults.push(fault);
+      counts.queries++;
+    }
+    async function load(): Promise<void> {
+      const options = { ...LAYOUTS[randomBelow(LAYOUTS.length)], signal: AbortSignal.timeout(HANG_MS) };
+      await cluster.load('orders', join(folder, 'orders'), options).catch((error) => faults.push(`A load: ${error}`));
+      counts.loads++;
+    }
+    // Work that loses too many nodes gives up, so all of it is let finish after each pair of kills.
+    for (let killed = 0; killed < kills; ) {
+      let isKilling = true;
+      const working = [ask, ask, load].map(async (work) => {
+        while (isKilling) await work();
+      });
+      for (const end = Math.min(killed + 2, kills); killed < end; killed++) {
+        counts.raylets += Number((await killAtRandom(cluster)) === 'raylet');
       }
+      isKilling = false;
+      await Promise.all(working);
     }
-    async function keepLoading(): Promise<void> {
-      while (isKilling) {
-        const layout = [{ partitionBy: 'o_orderkey' }, { partitionBy: 'o_custkey' }, { replicated: false }][
-          randomBelow(3)
-        ];
-        await cluster
-          .load('orders', join(folder, 'orders'), { ...layout, signal: AbortSignal.timeout(HANG_MS) })
-          .catch((error: unknown) => faults.push(`A load: ${error}`));
-        counts.loads++;
-        await sleep(randomBelow(1000));
-      }
-    }
-    const working = Promise.all([keepAsking(), keepAsking(), keepLoading()]);
-    for (let killed = 0; killed < kills && faults.length < 10; ) {
-      const { pid } = (await cluster.nodes())[randomBelow(NODES)];
-      await sleep(randomBelow(1500));
-      const raylet = rayletOf(pid);
-      // The node was dying already.
-      if (raylet === undefined) continue;
-      const isRaylet = randomBelow(3) === 0;
-      kill(isRaylet ? raylet : pid);
-      counts.raylets += Number(isRaylet);
-      if (++killed % 2 === 0)
-        await Promise.all(checks.slice(0, 2).map((check) => faultOf(cluster, check))).then((found) =>
-          faults.push(...found.filter((fault) => fault !== undefined)),
-        );
-    }
-    isKilling = false;
-    await working;
-    const work = `${counts.answers} queries and ${counts.loads} loads`;
-    report(
-      faults.length === 0,
-      [`${kills} kills, ${counts.raylets} of raylets, during ${work}`, ...faults].join('\n  '),
-    );
+    const work = `${counts.queries} queries and ${counts.loads} loads`;
+    const summary = `${kills} kills, ${counts.raylets} of them of raylets, during ${work}`;
+    report(faults.length === 0, [summary, ...faults].join('\n  '));
   });
+}
+
+async function killAtRandom(cluster: Cluster): Promise<'quoin' | 'raylet'> {
+  const { pid } = (await cluster.nodes())[randomBelow(NODES)];
+  await sleep(randomBelow(1500));
+  const raylet = rayletOf(pid);
+  // The node was dying already.
+  if (raylet === undefined) return killAtRandom(cluster);
+  const victim = randomBelow(3) === 0 ? 'raylet' : 'quoin';
+  kill(victim === 'raylet' ? raylet : pid);
+  return victim;
 }
 
 if (Number(flags.scale) > 0) await checkDataThatNoNodeCanHold(Number(flags.scale));
