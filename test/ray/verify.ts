@@ -1,6 +1,6 @@
 // npm run verify:cluster -- [--scale 1] [--kill-scale 0.1] [--kills 50] [--seed 1]
 // Runs TPC-H on three nodes that are each too small for its tables, and then kills nodes at random moments.
-// DuckDB gives the expected answers. A scale or a count of 0 leaves that part out.
+// The expected answers are the TPC's or DuckDB's. A scale or a count of 0 leaves that part out.
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -10,7 +10,8 @@ import { Cluster } from '../../dist/api/cluster.js';
 import { Database } from '../../dist/api/index.js';
 import { loadTpchOnCluster } from '../../dist/cli/tpch-cluster.js';
 import { loadTpch } from '../../dist/tpch/index.js';
-import { type Check, duckdbChecks } from '../tpch/matrix.ts';
+import { type Check, duckdbChecks, referenceChecks } from '../tpch/matrix.ts';
+import { hasReferenceAnswers } from '../tpch/reference.ts';
 import { attemptsToReachOutside, kill, rayletOf, watchProcesses } from './namespace.ts';
 
 const NODES = 3;
@@ -72,7 +73,7 @@ async function checkDataThatNoNodeCanHold(scale: number): Promise<void> {
   await loadTpch(db, { scale });
   const { tableBytes } = await db.stats();
   await db.close();
-  const checks = await duckdbChecks(scale, [1]);
+  const checks = hasReferenceAnswers(scale) ? referenceChecks(scale) : await duckdbChecks(scale, [1]);
   const memoryLimit = Math.floor(tableBytes * LIMIT_OVER_TABLES);
   console.log(
     `Scale ${scale} takes ${megabytes(tableBytes)} in one Quoin. Each node may use ${megabytes(memoryLimit)}.`,
