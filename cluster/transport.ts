@@ -1,7 +1,7 @@
 // How the client reaches a cluster's nodes. A transport moves bytes and knows nothing of what they mean.
 import { QuoinError } from '../core/errors.ts';
 
-/** A handle to bytes that a node made. They go from node to node, and reach the client only by `fetch`. */
+/** A handle to bytes that a node made. They go from node to node, and never reach the client. */
 export interface Parcel {
   readonly id: number;
 }
@@ -16,14 +16,13 @@ export interface CallResult {
  * The client's side. A node that dies is replaced by an empty one under the same number, and a call waits for that.
  * One that dies between two calls is replaced unnoticed, so a request must say what it expects the node to hold.
  *
- * `call` and `fetch` reject with {@link NodeLost} if trying again can help, and with a plain WORKER_LOST once the whole
+ * A call rejects with {@link NodeLost} if trying again can help, and with a plain WORKER_LOST once the whole
  * cluster is gone. A call that rejects leaves no parcel behind.
  */
 export interface Transport {
   readonly nodeCount: number;
   /** Calls run side by side, in no set order. What the service throws is thrown here, as a `QuoinError`. */
   call(node: number, request: Uint8Array, inputs: readonly Parcel[]): Promise<CallResult>;
-  fetch(parcel: Parcel): Promise<Uint8Array>;
   /** Calls that were given these parcels already are not affected. A parcel may be freed twice, or after it is lost. */
   free(parcels: readonly Parcel[]): void;
   /** Waits behind no call, and so may arrive before one that was made earlier. A dead node misses it. */

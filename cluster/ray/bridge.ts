@@ -12,9 +12,8 @@ import type { CallResult } from '../transport.ts';
 import { FrameReader, writeFrame } from './frames.ts';
 import { type Program, packageFile } from './program.ts';
 
-export type ToBridge =
+type ToBridge =
   | { readonly kind: 'call'; readonly id: number; readonly node: number; readonly parcels: readonly number[] }
-  | { readonly kind: 'fetch'; readonly id: number; readonly parcels: readonly [number] }
   | { readonly kind: 'free'; readonly parcels: readonly number[] }
   | { readonly kind: 'signal'; readonly node: number };
 

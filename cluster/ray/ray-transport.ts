@@ -1,8 +1,8 @@
-// The transport on Ray. The bridge holds the references to parcels, and the client knows them only by number.
+// The transport on Ray. The bridge knows where each parcel is, and the client knows them only by number.
 import { internalError, QuoinError, required } from '../../core/errors.ts';
 import { fromFailure } from '../../workers/failure.ts';
 import { type CallResult, NodeLost, type Parcel, type Transport } from '../transport.ts';
-import { Bridge, type FromBridge, type RayPlace, type ToBridge } from './bridge.ts';
+import { Bridge, type FromBridge, type RayPlace } from './bridge.ts';
 import type { Program } from './program.ts';
 
 export interface RayOptions {
@@ -44,11 +44,13 @@ class RayTransport implements Transport {
   }
 
   call(node: number, request: Uint8Array, inputs: readonly Parcel[]): Promise<CallResult> {
-    return this.ask({ kind: 'call', id: this.nextId++, node, parcels: inputs.map(({ id }) => id) }, [request]);
-  }
-
-  async fetch(parcel: Parcel): Promise<Uint8Array> {
-    return (await this.ask({ kind: 'fetch', id: this.nextId++, parcels: [parcel.id] }, [])).reply;
+    if (this.ended) return Promise.reject(this.ended);
+    return new Promise((resolve, reject) => {
+      const id = this.nextId++;
+      this.waiting.set(id, { resolve, reject });
+      this.bridge.holdProcess(true);
+      this.bridge.send({ kind: 'call', id, node, parcels: inputs.map((parcel) => parcel.id) }, [request]);
+    });
   }
 
   free(parcels: readonly Parcel[]): void {
@@ -62,15 +64,6 @@ class RayTransport implements Transport {
   close(): Promise<void> {
     this.rejectAll(new QuoinError('CLOSED', 'The cluster is closed.'));
     return this.bridge.end();
-  }
-
-  private ask(message: ToBridge & { readonly id: number }, buffers: readonly Uint8Array[]): Promise<CallResult> {
-    if (this.ended) return Promise.reject(this.ended);
-    return new Promise((resolve, reject) => {
-      this.waiting.set(message.id, { resolve, reject });
-      this.bridge.holdProcess(true);
-      this.bridge.send(message, buffers);
-    });
   }
 
   private receive(message: FromBridge, buffers: readonly Uint8Array[]): void {

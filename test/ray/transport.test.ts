@@ -33,9 +33,7 @@ describe('a local Ray', () => {
     expect(first.sizes).toEqual(sizes);
     const mixed = sizes.flatMap((_, at) => [second.parcels[at], first.parcels[at], first.parcels[at]]);
     const expected = sizes.flatMap((size) => ['wxyz', 'abc', 'abc'].map((fill) => md5(Buffer.alloc(size, fill))));
-    const reading = echo(transport, 1, { hash: true }, mixed);
-    expect((await Promise.all(mixed.map((parcel) => transport.fetch(parcel)))).map(md5)).toEqual(expected);
-    expect((await reading).hashes).toEqual(expected);
+    for (const node of [0, 1]) expect((await echo(transport, node, { hash: true }, mixed)).hashes).toEqual(expected);
     transport.free(mixed);
   });
 
@@ -44,7 +42,7 @@ describe('a local Ray', () => {
     const reading = echo(transport, 1, { hash: true }, parcels);
     transport.free(parcels);
     expect((await reading).hashes).toEqual([md5(Buffer.from('aaa'))]);
-    await expect(transport.fetch(parcels[0])).rejects.toMatchObject({ code: 'INTERNAL' });
+    await expect(echo(transport, 1, {}, parcels)).rejects.toMatchObject({ code: 'INTERNAL' });
   });
 
   it('reuses the memory of freed parcels', async () => {
@@ -101,7 +99,6 @@ describe('a local Ray', () => {
     transport.signal(0, Buffer.from('unheard'));
     for (const parcel of parcels) {
       await expect(echo(transport, 1, {}, [parcel])).rejects.toBeInstanceOf(NodeLost);
-      await expect(transport.fetch(parcel)).rejects.toBeInstanceOf(NodeLost);
     }
     transport.free(parcels);
     const restarted = await echoAfterLoss(transport, 0);

@@ -59,11 +59,6 @@ export class InProcessTransport implements Transport {
     });
   }
 
-  async fetch(parcel: Parcel): Promise<Uint8Array> {
-    if (this.ended) throw this.ended;
-    return this.bytesOf(parcel);
-  }
-
   free(parcels: readonly Parcel[]): void {
     for (const { id } of parcels) this.parcels.delete(id);
   }

@@ -55,7 +55,9 @@ class QuoinProcess:
                 os._exit(1)
             self._log.seek(0)
             printed = self._log.read().decode(errors="replace").strip()
-            raise SetupError(f"`{' '.join(self._command[:2])}` failed. {INSTALL_QUOIN} It printed:\n{printed}") from None
+            raise SetupError(
+                f"`{' '.join(self._command[:2])}` failed. {INSTALL_QUOIN} It printed:\n{printed}"
+            ) from None
         if hello["version"] != self._version:
             found = f"{hello['version']} at {self._command[1]}"
             raise SetupError(f"it has Quoin {found}, and the client has {self._version}. {INSTALL_QUOIN}")

@@ -13,9 +13,9 @@ import frames
 import parcels
 import quoin_process
 import settings
-from actor import NO_ROOM, STORE_FULL, Answer, Handle, QuoinNode, actor_name
+from actor import Answer, Handle, QuoinNode, actor_name
 from frames import Header, Link
-from parcels import Key, ParcelLostError, read
+from parcels import Key
 from settings import Program, SetupError
 
 START_SECONDS = 120
@@ -24,7 +24,6 @@ MAX_CALLS = 100_000
 FREE_SECONDS = 0.1
 
 Reply = tuple[Mapping[str, object], Sequence[bytes | memoryview]]
-LOST_PARCEL: Reply = {"kind": "lost", "message": "A node was lost, with rows that it had made."}, []
 
 
 class Node:
@@ -114,40 +113,34 @@ class Relay:
             inputs = [self._parcels[parcel_id] for parcel_id in header["parcels"] if parcel_id in self._parcels]
             for parcel in inputs:
                 parcel.holders += 1
-            task = asyncio.create_task(self._answer(header, buffers, inputs))
+            task = asyncio.create_task(self._answer(header, bytes(buffers[0]), inputs))
             self._tasks.add(task)
             task.add_done_callback(self._tasks.discard)
 
-    async def _answer(self, header: Header, buffers: list[bytearray], inputs: list[Parcel]) -> None:
+    async def _answer(self, header: Header, request: bytes, inputs: list[Parcel]) -> None:
+        node = self._nodes[header["node"]]
         reply: Reply
         try:
             if len(inputs) < len(header["parcels"]):
                 raise LookupError("a parcel was used after it was freed")
-            if header["kind"] == "fetch":
-                found = await inputs[0].node.actor.find.remote([inputs[0].key])
-                reply = {"kind": "answer", "outputs": []}, await read(found)
-            else:
-                reply = await self._call(self._nodes[header["node"]], header["id"], bytes(buffers[0]), inputs)
-        except STORE_FULL:
-            reply = {"kind": "failure", "failure": NO_ROOM}, []
+            reply = await self._call(node, header["id"], request, inputs)
         except SetupError as error:
             reply = {"kind": "ended", "message": str(error)}, []
         except Exception as error:
-            is_loss = isinstance(error, ParcelLostError | RayError) and not isinstance(error, RayTaskError)
-            reply = LOST_PARCEL if is_loss else ({"kind": "bug", "message": f"in Ray's bridge, {error!r}"}, [])
+            if isinstance(error, RayError) and not isinstance(error, RayTaskError):
+                reply = {"kind": "lost", "message": f"Node {node.number} was lost."}, []
+            else:
+                reply = {"kind": "bug", "message": f"in Ray's bridge, {error!r}"}, []
         for parcel in inputs:
             parcel.let_go()
         await self._client.send({**reply[0], "id": header["id"]}, reply[1])
 
     async def _call(self, node: Node, call: int, request: bytes, inputs: list[Parcel]) -> Reply:
-        try:
-            answer = await node.call(call, request, [(parcel.node.number, parcel.key) for parcel in inputs])
-        except RayActorError:
-            return {"kind": "lost", "message": f"Node {node.number} was lost."}, []
+        answer = await node.call(call, request, [(parcel.node.number, parcel.key) for parcel in inputs])
         if "cannot_start" in answer:
             raise SetupError(answer["cannot_start"])
         if "parcel_lost" in answer:
-            return LOST_PARCEL
+            return {"kind": "lost", "message": "A node was lost, with rows that it had made."}, []
         if "failure" in answer:
             return {"kind": "failure", "failure": answer["failure"]}, []
         outputs = []
