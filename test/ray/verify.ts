@@ -17,6 +17,7 @@ import { attemptsToReachOutside, kill, rayletOf, watchProcesses } from './namesp
 const NODES = 3;
 const MOST_ON_ONE_NODE = 0.45;
 const LIMIT_OVER_TABLES = 0.9;
+const EXIT_SECONDS = 20;
 const HANG_MS = 180_000;
 const LAYOUTS = [{ partitionBy: 'o_orderkey' }, { partitionBy: 'o_custkey' }, { replicated: false }];
 
@@ -63,9 +64,10 @@ async function withTpch(
     await cluster.close();
     rmSync(folder, { recursive: true });
   }
-  await sleep(1000);
-  const left = started().filter(({ name }) => name !== 'esbuild');
-  report(left.length === 0, `${left.length} processes are left`);
+  // A killed process takes a while to give back its memory. Esbuild belongs to tsx.
+  const left = (): string[] => started().flatMap(({ name }) => (name === 'esbuild' ? [] : name));
+  for (let seconds = 0; seconds < EXIT_SECONDS && left().length > 0; seconds++) await sleep(1000);
+  report(left().length === 0, `processes left: ${left().join(', ') || 'none'}`);
 }
 
 async function checkDataThatNoNodeCanHold(scale: number): Promise<void> {
