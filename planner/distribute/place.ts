@@ -1,9 +1,11 @@
 import type { Value } from '../../core/types/value.ts';
+import type { PlanContext } from '../context.ts';
+import { freshColumn } from '../logical/construct.ts';
 import type { ColumnId } from '../logical/expr.ts';
-import type { LogicalPlan, Project, Scan, Shared } from '../logical/plan.ts';
+import type { LogicalPlan, Project, Scan, Shared, UnionAll } from '../logical/plan.ts';
 import { outerRecursionsOf } from '../logical/properties.ts';
 import { givesSameRows } from '../logical/repeatable.ts';
-import { inputsOf, mapInputs, outputsOf } from '../logical/traverse.ts';
+import { inputsOf, mapInputs, outputIdsOf, outputsOf } from '../logical/traverse.ts';
 import type { ScannedTable } from '../scanned-table.ts';
 import { ANYWHERE, hashedOn, isSpread, keysAmong, REPLICATED, renamed, SINGLE } from './distribution.ts';
 import type { Needed } from './exchange.ts';
@@ -70,12 +72,8 @@ export class Placer {
         return onOneNode([firstRows(input, { ...plan, input: input.plan }, enough)]);
       case 'limit':
         return onOneNode([firstRows(input, input.plan, plan.offset + plan.count)]);
-      case 'unionAll': {
-        // A gathered branch has rows on the first node alone, where a replicated one would have them on each.
-        const once = (branch: Placed): Placed =>
-          isSpread(branch.distribution) ? branch : { ...branch, plan: exchangeOf('gather', branch.plan, below) };
-        return { plan: withInputs(plan, inputs.map(once)), distribution: ANYWHERE, rows };
-      }
+      case 'unionAll':
+        return { plan: spreadUnion(plan, inputs, placing.context), distribution: ANYWHERE, rows };
       default:
         return ROW_WISE.has(plan.kind) ? above(plan, input, rows) : onOneNode(inputs);
     }
@@ -137,4 +135,15 @@ function above(plan: LogicalPlan, input: Placed, rows: number): Placed {
 function firstRows(input: Placed, ordered: LogicalPlan, count: number): Placed {
   if (count === Number.POSITIVE_INFINITY) return input;
   return { ...input, plan: { kind: 'limit', input: ordered, offset: 0, count } };
+}
+
+/** The branches that are not spread are gathered, in one stage, so that only the first node gives their rows. */
+function spreadUnion(union: UnionAll, inputs: readonly Placed[], context: PlanContext): UnionAll {
+  const branches = union.branches.map(({ columns }, place) => ({ plan: inputs[place].plan, columns }));
+  const spread = branches.filter((_, place) => isSpread(inputs[place].distribution));
+  const others = branches.filter((branch) => !spread.includes(branch));
+  if (others.length === 0) return { ...union, branches };
+  const columns = union.columns.map((column) => freshColumn(column, context));
+  const rest: UnionAll = { kind: 'unionAll', columns, branches: others };
+  return { ...union, branches: [...spread, { plan: exchangeOf('gather', rest, outputIdsOf(rest)), columns }] };
 }

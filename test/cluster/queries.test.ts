@@ -43,6 +43,12 @@ it('has one clock, and draws a random value once for all nodes', async () => {
   expect(await arrays(text)).toEqual([[10]]);
 });
 
+it("gives a union's constant and replicated rows once, from one stage", async () => {
+  const text = 'select count(*) from (select n from numbers union all select 1 union all select n from few) t';
+  expect(await arrays(text)).toEqual([[ROWS + 11]]);
+  expect((await shared.cluster.explain(text)).stages).toHaveLength(3);
+});
+
 it('lists its own tables in information_schema', async () => {
   const text = `select table_name, count(*) from information_schema.tables, numbers
                 where table_schema = 'public' group by 1 order by 1`;
