@@ -16,7 +16,7 @@ import type { Placed, Placing } from './placing.ts';
 import { gathered, regrouped } from './placing.ts';
 
 /** Operators with one input that treat each row by itself, and so run wherever it is. */
-const ROW_WISE: ReadonlySet<string> = new Set(['filter', 'project', 'series', 'unnest']);
+const ROW_WISE: ReadonlySet<LogicalPlan['kind']> = new Set(['filter', 'project', 'series']);
 
 /**
  * Gives each node of an optimized plan a distribution, and puts an exchange wherever an operator needs another than

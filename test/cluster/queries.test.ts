@@ -49,6 +49,14 @@ it("gives a union's constant and replicated rows once, from one stage", async ()
   expect((await shared.cluster.explain(text)).stages).toHaveLength(3);
 });
 
+it('unnests arrays where their rows are, and sends arrays and documents between nodes', async () => {
+  const unnested = 'select sum(item) from numbers, unnest(array[n, 1]) as item';
+  expect(await arrays(unnested)).toEqual([[(ROWS * (ROWS + 1)) / 2]]);
+  expect((await shared.cluster.explain(unnested)).stages?.[0].root.children[0].operator).toBe('Aggregate');
+  const grouped = `select array[n % 2], jsonb_build_object('k', n % 2), count(*) from numbers group by 1, 2 order by 1`;
+  expect(await arrays(grouped)).toEqual([0, 1].map((k) => [[k], { k }, ROWS / 2]));
+});
+
 it('lists its own tables in information_schema', async () => {
   const text = `select table_name, count(*) from information_schema.tables, numbers
                 where table_schema = 'public' group by 1 order by 1`;
