@@ -94,7 +94,7 @@ describe('the error names the file, and nothing changes', () => {
   });
 
   test.each([
-    ['"type":{"name":"uuid"', '"type":{"name":"array"', 'the type "array"'],
+    ['"type":{"name":"uuid"', '"type":{"name":"point"', 'the type "point"'],
     ['"encoding":{"name":"bytes"', '"encoding":{"name":"fsst"', 'the encoding "fsst"'],
     ['"chunks":[{', '"chunks":[{"encoding":"delta",', 'the field "encoding"'],
   ])('a later release has replaced %s', async (old, later, named) => {
