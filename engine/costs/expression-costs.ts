@@ -21,6 +21,8 @@ export function bytesOfConstant(value: Value): number {
 /** Knows the longest value of each column, and adds up the most steps that expressions over them take for one row. */
 export class ExpressionCosts {
   private readonly longest = new Map<ColumnId, number>();
+  /** How often a column's longest value has grown. */
+  widenings = 0;
   private steps = 0;
   private longestItem = 0;
 
@@ -29,7 +31,9 @@ export class ExpressionCosts {
 
   /** A column may be defined again, by another branch of a union or another round of a recursion. */
   define(column: Column, bytes: number): void {
-    if (isBytes(column.type)) this.longest.set(column.id, Math.max(bytes, this.longest.get(column.id) ?? 0));
+    if (!isBytes(column.type) || bytes <= (this.longest.get(column.id) ?? -1)) return;
+    this.longest.set(column.id, bytes);
+    this.widenings++;
   }
 
   /** Counts the steps of computing an expression and reading its value, and gives the most bytes that the value has. */

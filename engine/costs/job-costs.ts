@@ -34,6 +34,8 @@ export class JobCosts {
   /** By the sink's id. */
   private readonly rowsTaken = new Map<number, number>();
   private readonly recursions = new Map<number, readonly Column[]>();
+  /** The last pipeline, if it made no value longer than those before it. */
+  private settled: Pipeline | undefined;
 
   constructor(
     values: readonly Value[],
@@ -42,11 +44,9 @@ export class JobCosts {
     this.exprs = new ExpressionCosts(values);
   }
 
-  isUnboundedPipeline(
-    { source, steps, feedsSinks }: Pipeline,
-    outlets: readonly Outlet[],
-    sourceRows: number,
-  ): boolean {
+  isUnboundedPipeline(pipeline: Pipeline, outlets: readonly Outlet[], sourceRows: number): boolean {
+    const { source, steps, feedsSinks } = pipeline;
+    const { widenings } = this.exprs;
     const finishingSteps = this.addSource(source, sourceRows);
     let rows = Math.min(sourceRows, MAX_VECTOR_ROWS);
     for (const step of steps) rows = this.addStep(step, rows);
@@ -54,7 +54,13 @@ export class JobCosts {
       for (const step of outlet.steps) this.addStep(step, rows);
       this.addSink(outlet.sink);
     }
+    this.settled = this.exprs.widenings === widenings ? pipeline : undefined;
     return rows * this.exprs.takeSteps() + finishingSteps > MAX_SHARED_STEPS;
+  }
+
+  /** Whether a round of a recursion that has just run is bounded however often it runs again. */
+  staysBounded(pipeline: Pipeline, outlets: readonly Outlet[], sourceRows: number): boolean {
+    return this.settled === pipeline && !this.isUnboundedPipeline(pipeline, outlets, sourceRows);
   }
 
   /** Whether it is unbounded to sort or index what a sink has taken in. */

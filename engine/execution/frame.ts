@@ -71,7 +71,7 @@ export class Frame {
     this.exports = instantiate(module, heap);
     this.arena = new Arena(heap, spec.arenaId);
     this.address = this.arena.allocate(slotBytes + bufferBytes) + slotBytes;
-    heap.write(this.address - slotBytes, heap.bytes.subarray(image, image + slotBytes));
+    heap.bytes.copyWithin(this.address - slotBytes, image, image + slotBytes);
     for (const [offset, length] of spec.zeroed) heap.zero(this.address + offset, length);
     this.regions = spec.regions.map((region) => createRegion(region, this.address, this.arena));
   }
@@ -105,7 +105,12 @@ export class Frame {
   }
 
   segments(): (readonly WrittenSegment[])[] {
-    return this.regions.map((region) => region.close?.() ?? []);
+    return this.regions.map((_, region) => this.segmentsOf(region));
+  }
+
+  /** All that has been written there so far. */
+  segmentsOf(region: number): readonly WrittenSegment[] {
+    return this.regions[region].close?.() ?? [];
   }
 
   refill(region: number, cursor: number, bytes: number): void {

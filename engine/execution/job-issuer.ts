@@ -21,6 +21,8 @@ const MORSELS_PER_THREAD = 16;
 const BATCHES_PER_THREAD = 4;
 const MIN_MORSEL_WORK = 2048;
 const MAX_MORSEL_VECTORS = 4;
+/** The most rows that one job takes through the rounds of a recursion. Even one a round, they are soon done. */
+const CHAINED_ROWS = 1024;
 
 /** Handing a job to the PPs and hearing of its end costs about half of this. */
 const DISPATCH_MS = 1;
@@ -61,13 +63,25 @@ export class JobIssuer {
     if (this.resources.analyze) this.tallyOf(fragmentId).passes++;
   }
 
-  *pipeline(fragmentId: number, planned: Pipeline, ends: readonly Outlet[], compiled: CompiledPipeline): Jobs {
+  /**
+   * Gives the number of rows that it has read. For a round of a recursion, the job may go on to the next rounds for as
+   * long as the rows of them all are fewer than `chainsBelow`.
+   */
+  *pipeline(
+    fragmentId: number,
+    planned: Pipeline,
+    ends: readonly Outlet[],
+    compiled: CompiledPipeline,
+    chainsBelow = 0,
+  ): Jobs<number> {
     const { trunk, outlets, collectors } = compiled;
     const { program, vectorRows, vectorSlot, allStages, counted } = trunk.context;
     const { run } = this;
     const source = required(trunk.source, "a pipeline's source")(run);
     const workPerRow = trunk.fanOuts.reduce<number>((work, fanOut) => work * Math.max(1, resolve(fanOut, run)), 1);
-    const units = source.count * workPerRow;
+    const mostRows = Math.min(chainsBelow, CHAINED_ROWS);
+    const chains = 2 * source.count <= mostRows && this.costs.staysBounded(planned, ends, mostRows);
+    const units = (chains ? mostRows : source.count) * workPerRow;
     const isUnbounded = this.costs.isUnboundedPipeline(planned, ends, source.count) || program.imports.size > 0;
     const runsOn = isUnbounded ? 'PP' : this.placementFor(program, units);
     // One row of an unbounded job may be work enough for a morsel.
@@ -80,12 +94,13 @@ export class JobIssuer {
     );
     let outputs: ThreadOutput[] = [];
     if (morselCount > 0) {
+      const isChained = chains && cut.kind === 'rows';
       const work: PipelineWork = {
         kind: 'pipeline',
         frame: program.frameFor(run),
         counters: run.jobArena.allocateZeroed(COUNTERS.bytes),
         timed: this.timed,
-        source: cut,
+        source: isChained ? { ...cut, chainsBelow: mostRows } : cut,
         vectorRows,
         vectorSlot,
         stages: trunk.stages,
@@ -95,7 +110,16 @@ export class JobIssuer {
       };
       const moduleId = this.moduleIdOf(fragmentId, program);
       const { versionId } = source;
-      const job = { fragmentId, label: 'stream', runsOn, isUnbounded, morselCount, moduleId, versionId, work };
+      const job = {
+        fragmentId,
+        label: 'stream',
+        runsOn,
+        isUnbounded,
+        morselCount: isChained ? 1 : morselCount,
+        moduleId,
+        versionId,
+        work,
+      };
       const keepsToUnits = !work.result && !allStages.some(({ moreSlot }) => moreSlot !== 0);
       outputs = yield* this.issue(job, program, units, keepsToUnits, allStages);
     }
@@ -105,11 +129,11 @@ export class JobIssuer {
       ends,
       sum(outputs, ({ sinkRows }) => sinkRows),
     );
-    if (!this.resources.analyze) return;
-    for (const { operatorId, stage } of counted) {
+    for (const { operatorId, stage } of this.timed ? counted : []) {
       const rows = sum(outputs, (output) => (stage < 0 ? output.sourceRows : output.rows[stage]));
       this.rows.set(operatorId, rows + (this.rows.get(operatorId) ?? 0));
     }
+    return chains ? sum(outputs, ({ sourceRows }) => sourceRows) : source.count;
   }
 
   *tasks(fragmentId: number, sink: Sink, { label, program, phases, rows, alone = false }: Tasks): Jobs {

@@ -4,7 +4,7 @@ import { COUNTERS, type PipelineWork, type Stage, type ThreadOutput, VECTOR } fr
 import type { Frame, KernelFunction } from './frame.ts';
 import type { JobRun, ResultPiece } from './job.ts';
 import { mustTake, takeBatch, takeBatchToStore } from './result-reader.ts';
-import { PartitionsReader, RowsReader, type SourceReader } from './source-readers.ts';
+import { PartitionsReader, RoundsReader, RowsReader, type SourceReader } from './source-readers.ts';
 import { TableReader } from './table-reader.ts';
 
 /** A join filter that lets more than this share through costs more than it saves. */
@@ -59,8 +59,9 @@ export class PipelineRun implements JobRun {
   ) {
     const { source, vectorRows } = work;
     if (source.kind === 'table') this.reader = new TableReader(source, required(table, 'a table'), frame, vectorRows);
-    else if (source.kind === 'rows') this.reader = new RowsReader(source, frame, vectorRows);
-    else this.reader = new PartitionsReader(source, frame, vectorRows);
+    else if (source.kind !== 'rows') this.reader = new PartitionsReader(source, frame, vectorRows);
+    else if (source.chainsBelow === undefined) this.reader = new RowsReader(source, frame, vectorRows);
+    else this.reader = new RoundsReader(source, source.chainsBelow, work.frame.regions, frame, vectorRows);
     const start = (spec: Stage): RunningStage => {
       return { spec, kernel: frame.kernel(spec.kernel), skipped: false, recentIn: 0, recentOut: 0, rowsOut: 0, ms: 0 };
     };

@@ -15,7 +15,7 @@ import type { QueryPlan } from '../../planner/plan-query.ts';
 import type { CompiledCode } from '../kernels/compiled-code.ts';
 import { Run } from '../kernels/run.ts';
 import type { RecursiveRows } from '../kernels/stores/recursive-rows.ts';
-import { compileFragment } from './fragment-compiler.ts';
+import { type CompiledPipeline, compileFragment, type Pass } from './fragment-compiler.ts';
 import { JobIssuer, type Jobs } from './job-issuer.ts';
 import type { Resources } from './resources.ts';
 
@@ -35,6 +35,7 @@ export class QueryExecution {
   private readonly state: Run;
   private readonly issuer: JobIssuer;
   private readonly readersLeft = new Map<Sink, number>();
+  private readonly readsRounds = new Map<Sink, boolean>();
   /** For each pass or round that is under way, the sinks that it has filled. */
   private readonly repetitions: Sink[][] = [];
 
@@ -148,30 +149,51 @@ export class QueryExecution {
     // Groups can be read only once, so they are made for each pass.
     for (const { source } of pipelines) if (source.kind === 'aggregate') yield* this.fill(source);
     const id = this.plan.fragments.indexOf(fragment);
+    for (const [index, code] of this.startPass(id, { fragment, pipelines, count: passes }).entries()) {
+      yield* this.issuer.pipeline(id, pipelines[index], fragment.outlets, code);
+    }
+  }
+
+  private startPass(id: number, pass: Pass): readonly CompiledPipeline[] {
     const { disabled, vectorSize } = this.resources;
-    const pass = { fragment, pipelines, count: passes };
     const compiled = this.issuer.compiling(id, () => compileFragment(pass, this.state, { disabled, vectorSize }));
     for (const [operatorId, store] of compiled.stores) this.state.use(operatorId, store);
     this.issuer.countPass(id);
-    for (const [index, code] of compiled.pipelines.entries()) {
-      yield* this.issuer.pipeline(id, pipelines[index], fragment.outlets, code);
-    }
+    return compiled.pipelines;
   }
 
   private *recurse({ id, step, enough }: Recursion): Jobs {
     const { state } = this;
     const rows = required(state.storeOf(id), "a recursion's rows") as RecursiveRows;
     state.use(step.id, rows);
-    for (
-      let total = 0, added = rows.endRound(state);
-      added > 0 && total + added < enough;
-      added = rows.endRound(state)
-    ) {
-      total += added;
-      this.repetitions.push([]);
-      yield* this.run(this.producerOf(step));
-      this.endRepetition();
+    const fragment = this.producerOf(step);
+    const feedsItself = this.feedsItself(fragment, id);
+    for (let total = 0, added = rows.endRound(state); added > 0 && total + added < enough; ) {
+      let read = added;
+      // The first round makes the hash maps that the later ones probe.
+      if (feedsItself && total > 0) {
+        const { pipelines, outlets } = fragment;
+        const fragmentId = this.plan.fragments.indexOf(fragment);
+        const [code] = this.startPass(fragmentId, { fragment, pipelines, count: 1 });
+        read = yield* this.issuer.pipeline(fragmentId, pipelines[0], outlets, code, enough - total);
+      } else {
+        this.repetitions.push([]);
+        yield* this.run(fragment);
+        this.endRepetition();
+      }
+      total += read;
+      added = rows.endRound(state, read - added);
     }
+  }
+
+  /** Whether a round only streams the last round's rows, so that one job can run many. */
+  private feedsItself(fragment: Fragment, recursionId: number): boolean {
+    const { pipelines, outlets } = fragment;
+    if (pipelines.length > 1 || outlets.length > 1 || this.resources.disabled.has('chained-rounds')) return false;
+    const [{ source }] = pipelines;
+    const readsLastRound =
+      source.kind === 'workingTable' && source.recursionId === recursionId && source.reads === 'last round';
+    return readsLastRound && inputsOfFragment(fragment).every((input) => this.isReusable(input));
   }
 
   /** Frees what the next pass or round must make anew, and keeps the rest for it. */
@@ -182,9 +204,13 @@ export class QueryExecution {
   private isReusable(sink: Sink): boolean {
     if (sink.kind === 'aggregate' || (sink.kind === 'hashJoin' && rereadsSmallSide(sink)) || isSplit(sink))
       return false;
-    return ![...fragmentsBehind(sink, this.plan.producers)].some(({ pipelines }) =>
-      pipelines.some(({ source }) => source.kind === 'workingTable'),
-    );
+    const readsRounds =
+      this.readsRounds.get(sink) ??
+      [...fragmentsBehind(sink, this.plan.producers)].some(({ pipelines }) =>
+        pipelines.some(({ source }) => source.kind === 'workingTable'),
+      );
+    this.readsRounds.set(sink, readsRounds);
+    return !readsRounds;
   }
 
   private producerOf(sink: Sink): Fragment {

@@ -1,4 +1,12 @@
-import { DIRECTORY, type PartitionsWork, type RowsWork, type Stage } from '../runtime/work.ts';
+import { countRows } from '../kernels/segments.ts';
+import {
+  DIRECTORY,
+  type PartitionsWork,
+  type RegionSpec,
+  type RowsWork,
+  type Segment,
+  type Stage,
+} from '../runtime/work.ts';
 import type { Frame, KernelFunction } from './frame.ts';
 
 // Each reader feeds a pipeline from one kind of source, a vector of rows at a time.
@@ -46,6 +54,47 @@ export class RowsReader extends HeapReader {
 
   open(morsel: number): void {
     ({ address: this.next, count: this.left } = this.work.morsels[morsel]);
+  }
+}
+
+/** Reads a round of a recursion, and then the rows that the pipeline made of it, and so on. All is one morsel. */
+export class RoundsReader extends HeapReader {
+  private readonly region: number;
+  private segments: readonly Segment[];
+  /** The round at hand has the segments from `place` up to `end`. */
+  private place = 0;
+  private end: number;
+  private rows: number;
+
+  constructor(
+    private readonly work: RowsWork,
+    private readonly chainsBelow: number,
+    regions: readonly RegionSpec[],
+    frame: Frame,
+    vectorRows: number,
+  ) {
+    super(frame, work.baseSlot, work.stride, vectorRows);
+    this.region = regions.findIndex(({ kind }) => kind === 'entries');
+    this.segments = work.morsels;
+    this.end = work.morsels.length;
+    this.rows = countRows(work.morsels);
+  }
+
+  open(): void {}
+
+  override nextVector(): number {
+    if (this.left === 0 && (this.place < this.end || this.startRound())) {
+      ({ address: this.next, count: this.left } = this.segments[this.place++]);
+    }
+    return super.nextVector();
+  }
+
+  private startRound(): boolean {
+    if (this.segments === this.work.morsels) this.place = 0;
+    this.segments = this.frame.segmentsOf(this.region);
+    this.end = this.segments.length;
+    for (let place = this.place; place < this.end; place++) this.rows += this.segments[place].count;
+    return this.place < this.end && this.rows < this.chainsBelow;
   }
 }
 

@@ -36,7 +36,7 @@ export class Program {
   private encoded: string | undefined;
   private readonly constants: { readonly slot: number; readonly value: Input<SlotValue> }[] = [];
   private readonly zeroed: [number, number][] = [];
-  private readonly regions: (Declared<RegionSpec> & { readonly slot: number })[] = [];
+  private readonly regions: Input<RegionSpec>[] = [];
   private readonly sharedRegions = new Map<unknown, Region>();
   private readonly errors: Fault[] = [];
   private readonly hostCalls: HostCallSpec[] = [];
@@ -77,7 +77,7 @@ export class Program {
   region(declared: Declared<RegionSpec>): Region {
     const cursors = declared.kind === 'entries' ? declared.partitions : 1;
     const slot = this.slot(declared.kind === 'directory' ? DIRECTORY.bytes : cursors * CURSOR.bytes);
-    return { id: this.regions.push({ ...declared, slot }) - 1, slot };
+    return { id: this.regions.push(specOf(declared, slot)) - 1, slot };
   }
 
   keptBytes(arena: Input<Arena>): Region {
@@ -120,11 +120,7 @@ export class Program {
       else if (typeof value === 'bigint') heap.view.setBigInt64(address, value, true);
       else heap.write(address, value);
     }
-    const regions = this.regions.map((declared): RegionSpec => {
-      if (!('arena' in declared)) return declared;
-      const { arena: owner, ...spec } = declared;
-      return { ...spec, arenaId: resolve(owner, run).id };
-    });
+    const regions = this.regions.map((region) => resolve(region, run));
     return { image, slotBytes, bufferBytes, zeroed, arenaId: arena.id, regions, errors, hostCalls };
   }
 
@@ -133,4 +129,12 @@ export class Program {
     this.sharedRegions.set(key, region);
     return region;
   }
+}
+
+function specOf(declared: Declared<RegionSpec>, slot: number): Input<RegionSpec> {
+  if (!('arena' in declared)) return { ...declared, slot };
+  const { arena, ...rest } = declared;
+  // V8 copies an object far faster than it adds a field to the copy.
+  const spec = { ...rest, slot, arenaId: 0 };
+  return (run) => ({ ...spec, arenaId: resolve(arena, run).id });
 }

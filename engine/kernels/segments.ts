@@ -9,6 +9,13 @@ export function countRows(segments: readonly Segment[]): number {
   return rows;
 }
 
+/** Joins it to the last one if it goes on where that ends. */
+export function appendSegment(segments: Segment[], next: Segment, stride: number): void {
+  const last = segments.at(-1);
+  if (!last || last.address + last.count * stride !== next.address) segments.push(next);
+  else segments[segments.length - 1] = { address: last.address, count: last.count + next.count };
+}
+
 /** Splits segments so that none has more than `rows`. */
 export function cutSegments(segments: readonly Segment[], stride: number, rows: number): Segment[] {
   const pieces: Segment[] = [];

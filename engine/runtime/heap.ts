@@ -23,6 +23,8 @@ const OWNERS = (3 * PAGE_BYTES) / 4;
 const FIRST_PAGE = 7;
 const MAX_EXTENTS = 1024;
 
+/** A loop sets this many bytes in less time than a call into Node takes. */
+const SHORT_BYTES = 128;
 const ZEROS = new Uint8Array(16_384);
 
 /**
@@ -150,7 +152,8 @@ export class Heap {
   }
 
   zero(address: number, length: number): void {
-    if (length > 0) this.bytes.fill(ZEROS, address, address + length);
+    if (length > SHORT_BYTES) this.bytes.fill(ZEROS, address, address + length);
+    else for (let at = address; at < address + length; at++) this.bytes[at] = 0;
   }
 
   /** A copy in a buffer of its own. */

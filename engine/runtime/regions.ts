@@ -85,7 +85,8 @@ class Entries implements RegionSupply {
     if (morsel !== undefined && !spec.ordered) return segments;
     for (let partition = 0; partition < spec.partitions; partition++) this.endSegment(partition);
     for (; morsel !== undefined && this.firstOfMorsel < segments.length; this.firstOfMorsel++) {
-      segments[this.firstOfMorsel] = { ...segments[this.firstOfMorsel], morsel };
+      const { partition, address, count } = segments[this.firstOfMorsel];
+      segments[this.firstOfMorsel] = { partition, morsel, address, count };
     }
     return segments;
   }

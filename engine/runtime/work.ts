@@ -165,6 +165,8 @@ export interface Segment {
 
 export interface RowsWork {
   readonly kind: 'rows';
+  /** They are a round of a recursion. One thread takes them all, and later rounds too while it has fewer rows than this. */
+  readonly chainsBelow?: number;
   readonly morsels: readonly Segment[];
   readonly stride: number;
   /** Holds the address of the vector's first row. */

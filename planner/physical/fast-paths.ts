@@ -16,6 +16,7 @@ export const FAST_PATHS = [
   'simd-aggregates',
   'row-count',
   'top-n',
+  'chained-rounds',
   'shared-columns',
   'shredding',
   'text-families',

@@ -2,7 +2,7 @@ import type { Recursion, WorkingTable } from '../../../planner/physical/operator
 import { widestShape } from '../../values/shape.ts';
 import { MAX_ROWS, type PipelineBuilder } from '../pipeline-builder.ts';
 import type { Run } from '../run.ts';
-import { countRows } from '../segments.ts';
+import { appendSegment, countRows } from '../segments.ts';
 import { RowBuffer } from './row-buffer.ts';
 
 /** The rows of WITH RECURSIVE, round after round. Nothing bounds a later round's values, so every field is widest. */
@@ -12,11 +12,19 @@ export class RecursiveRows extends RowBuffer {
     super(columns, shapes, { rowsBound: MAX_ROWS, ordered: true });
   }
 
-  /** Makes the rows added since the last call the working table, and gives their number. */
-  endRound(run: Run): number {
+  /** Makes the rows added since the last call the working table, but for the first `read`, and gives their number. */
+  endRound(run: Run, read = 0): number {
     const rows = this.contents(run);
-    rows.lastRound = [rows.lastRound[1], rows.segments.length];
-    return countRows(rows.segments.slice(...rows.lastRound));
+    const { segments } = rows;
+    const added = segments.splice(rows.lastRound[1]);
+    let taken = 0;
+    for (let left = read; left > 0; left -= added[taken++].count)
+      appendSegment(segments, added[taken], this.entryBytes);
+    const first = segments.length;
+    const unread = added.slice(taken);
+    for (const segment of unread) segments.push(segment);
+    rows.lastRound = [first, segments.length];
+    return countRows(unread);
   }
 
   openWorkingTable(pipeline: PipelineBuilder, { reads, columns }: WorkingTable): void {

@@ -82,5 +82,7 @@ export function provideField(columns: Columns, column: Column, field: Field, ent
 }
 
 export function segmentsIn(outputs: readonly ThreadOutput[], region: Region): WrittenSegment[] {
-  return outputs.flatMap(({ segments }) => segments[region.id]);
+  const all: WrittenSegment[] = [];
+  for (const { segments } of outputs) for (const segment of segments[region.id]) all.push(segment);
+  return all;
 }
