@@ -1,7 +1,11 @@
 /** A growing list of bytes in the encodings of the WebAssembly binary format. */
 export class ByteWriter {
-  private buffer: Uint8Array = Buffer.allocUnsafe(512);
+  private buffer: Uint8Array;
   length = 0;
+
+  constructor(capacity = 512) {
+    this.buffer = Buffer.allocUnsafe(capacity);
+  }
 
   byte(value: number): void {
     if (this.length === this.buffer.length) this.grow(1);
@@ -42,8 +46,10 @@ export class ByteWriter {
     }
   }
 
+  /** Of ASCII characters. */
   name(text: string): void {
-    this.sized(Buffer.from(text));
+    this.unsigned(text.length);
+    for (let index = 0; index < text.length; index++) this.byte(text.charCodeAt(index));
   }
 
   sized(content: Uint8Array): void {

@@ -36,7 +36,7 @@ const STORE_FROM_I64: Readonly<Record<Width, number>> = { 1: 0x3c, 2: 0x3d, 4: 0
 export class FunctionBuilder {
   private readonly localTypes: WasmType[];
   private readonly parameterCount: number;
-  private readonly prologue = new ByteWriter();
+  private readonly prologue = new ByteWriter(128);
   private readonly body = new ByteWriter();
   private readonly calls: { position: number; callee: Routine }[] = [];
   private code = this.body;
@@ -191,7 +191,7 @@ export class FunctionBuilder {
   }
 
   finish(): FunctionBody {
-    const out = new ByteWriter();
+    const out = new ByteWriter(2 * this.localTypes.length + this.prologue.length + this.body.length + 8);
     out.list(this.localTypes.slice(this.parameterCount), (type) => {
       out.byte(1);
       out.byte(type.typeCode);

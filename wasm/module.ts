@@ -24,8 +24,10 @@ export function encodeModule(exported: readonly Routine[]): Uint8Array<ArrayBuff
   exported.forEach(reach);
   const routines = [...imports, ...bodies.keys()];
 
-  const module = new ByteWriter();
-  const out = new ByteWriter();
+  let capacity = 256 + 64 * routines.length;
+  for (const { bytes } of bodies.values()) capacity += bytes.length;
+  const module = new ByteWriter(capacity);
+  const out = new ByteWriter(capacity);
   const section = (id: number, write: () => void): void => {
     out.length = 0;
     write();
