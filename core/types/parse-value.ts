@@ -3,6 +3,7 @@ import { canonicalPath } from '../jsonpath/write.ts';
 import { checkLimit, LIMITS } from '../limits.ts';
 import { packArray } from './array.ts';
 import { type ExactNumber, nearestReal, readExactNumber, withoutSeparators } from './decimal.ts';
+import { readHexFloat } from './hex-float.ts';
 import { checkedJson } from './json-text.ts';
 import { canonicalJson } from './jsonb.ts';
 import { digitsAt, toNumeric } from './numeric.ts';
@@ -129,6 +130,9 @@ function parseFloating(text: string, type: SqlType): number {
   const trimmed = text.trim();
   const mantissa = FLOAT.exec(trimmed)?.[1];
   if (mantissa === undefined) {
+    const hexadecimal = readHexFloat(trimmed, type.kind === 'real' ? 'real' : 'double');
+    if (hexadecimal === 'out of range') throw outOfRange(type, text);
+    if (hexadecimal !== undefined) return hexadecimal;
     const special = NOT_FINITE.exec(trimmed);
     if (!special) throw invalidText(text, type);
     return special[2] ? Number.NaN : Number(`${special[1]}Infinity`);

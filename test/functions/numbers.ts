@@ -334,6 +334,16 @@ export function numberTests({ agree, scalarOf }) {
   it('reads integers in other bases', () =>
     agree({ a: sample('text', ['0x1F', '-0o17', '0b1_0', '0x']) }, ['$a::int']));
 
+  // PGlite's C library reports no overflow just past the greatest number, so no such value is here.
+  it('reads hexadecimal floats', () => {
+    const a = sample('text', [
+      ...['0x1F', ' -0X1.8P3 ', '+0x.8', '0x1.', '-0x0p99999', '0x', '0x.', '0x1p', '0x1_0', '0x1p-1074', '0x1p-1075'],
+      ...['0x1.8p-1075', '0x1p-149', '0x1.fffffffffffffp1023', '0x1p9999', '0x1p-99999999999'],
+      ...['0x1.000001', '0x1.000003', '0x1.00000100000000001', '0x1.00000000000008', '0x1.000000000000081'],
+    ]);
+    return agree({ a }, ['$a::float8', '$a::real']);
+  });
+
   it('writes and reads numbers by a template', async () => {
     const b = sample('text', [
       ...[
