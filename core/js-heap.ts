@@ -15,10 +15,20 @@ const USABLE_SHARE = 0.8;
 /** V8's limit includes the young generation, where nothing stays. This is its usual size. */
 const YOUNG_BYTES = 48 * 1024 * 1024;
 
+/** The most bytes that can stay in this thread's JS heap. */
+export function jsHeapLimit(): number {
+  const limit = process.getBuiltinModule('node:v8').getHeapStatistics().heap_size_limit;
+  return Math.max(limit - YOUNG_BYTES, limit / 4);
+}
+
+/** Garbage counts too. */
+export function jsHeapUsed(): number {
+  return process.getBuiltinModule('node:v8').getHeapStatistics().used_heap_size;
+}
+
 /** How many more bytes this thread's JS heap can take, if none of its garbage is collected. */
 export function jsHeapRoom(): number {
-  const { heap_size_limit: limit, used_heap_size: used } = process.getBuiltinModule('node:v8').getHeapStatistics();
-  return Math.max(limit - YOUNG_BYTES, limit / 4) * USABLE_SHARE - used;
+  return jsHeapLimit() * USABLE_SHARE - jsHeapUsed();
 }
 
 /** Whether this thread's JS heap can take so many more bytes. It collects garbage before it says no. */

@@ -234,15 +234,35 @@ describe.each([0, 2])('with %i workers, a runaway function', (workers) => {
   });
 });
 
-test('a function that fills its heap fails alone', async () => {
+test.each([
+  ['small arrays', 'for (const all = []; ; ) all.push(new Array(1000).fill(1))'],
+  ['large arrays', 'for (const all = []; ; ) all.push(new Array(1e7).fill(1))'],
+  ['a Map', 'for (const all = new Map(); ; ) all.set(all.size, 1)'],
+  ['a Map, over many calls', 'globalThis.all ??= new Map(); for (let i = 0; i < 1000; i++) all.set(all.size, 1); 1'],
+])('a function that fills its heap with %s fails alone', async (_, code) => {
   const printed = await runScript(
     `const db = await Database.open({ workers: 1 });
     await db.defineFunction('run', ${JSON.stringify(of('evaluate', ['text'], 'integer'))});
-    const error = await db.query("select run('for (const all = []; ; ) all.push(new Array(1000).fill(1))')").catch((e) => e);
+    const sql = "select sum(run($1 || ' + ' || n)) from generate_series(1, 100000) g(n)";
+    const error = await db.query(sql, [${JSON.stringify(`${code}; 0`)}]).catch((e) => e);
     console.log(error.code, (await db.query("select run('1')")).arrays()[0][0]);`,
-    ['--max-old-space-size=128'],
+    ['--max-old-space-size=256'],
   );
   expect(printed).toBe('LIMIT 1');
+});
+
+test("a function is not blamed for its garbage, or for the caller's memory", async () => {
+  const printed = await runScript(
+    `const db = await Database.open({ workers: 1 });
+    await db.defineFunction('run', ${JSON.stringify(of('evaluate', ['text'], 'integer'))});
+    const held = [];
+    const growing = setInterval(() => held.length < 100 && held.push(Buffer.alloc(2e6, 1)), 2);
+    const sql = "select count(run('new Array(1e4).fill(' || n % 2 || ').length')) from generate_series(1, 10000) g(n)";
+    console.log(Number((await db.query(sql)).arrays()[0][0]));
+    clearInterval(growing);`,
+    ['--max-old-space-size=256'],
+  );
+  expect(printed).toBe('10000');
 });
 
 test('a stored database keeps only the name of a function', async () => {

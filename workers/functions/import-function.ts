@@ -10,15 +10,17 @@ import type { UserFunction } from '../../core/user-function.ts';
 import type { HostFunction } from '../../engine/functions/definition.ts';
 import { IMPORTED_FUNCTIONS } from '../../engine/functions/imported.ts';
 import { UserCodeError } from '../failure.ts';
+import type { HeapGauge } from '../heap-gauge.ts';
 import { argumentReader, resultWriter } from './conversions.ts';
 import { digestOfModule } from './module-file.ts';
 
 type Body = (...args: unknown[]) => unknown;
 
-export async function importFunction(definition: UserFunction): Promise<void> {
+export async function importFunction(definition: UserFunction, gauge: HeapGauge): Promise<void> {
   const { id, name, path, exportName } = definition;
   if (IMPORTED_FUNCTIONS.has(id)) return;
-  const exports = await importModule(definition);
+  gauge.enter();
+  const exports = await importModule(definition).finally(() => gauge.leave());
   // Node finds only some of a CommonJS module's exports by name. All are on its default.
   const holder: Record<string, unknown> = exportName in exports ? exports : Object(exports.default);
   const body = Object.hasOwn(holder, exportName) ? holder[exportName] : undefined;
@@ -30,7 +32,7 @@ export async function importFunction(definition: UserFunction): Promise<void> {
   if (types.isAsyncFunction(body) || types.isGeneratorFunction(body)) {
     throw new QuoinError('INPUT', `${subject} is async or a generator, but a function must return its value at once.`);
   }
-  IMPORTED_FUNCTIONS.set(id, hostFor(definition, body as Body));
+  IMPORTED_FUNCTIONS.set(id, hostFor(definition, body as Body, gauge));
 }
 
 async function importModule(definition: UserFunction): Promise<Record<string, unknown>> {
@@ -48,16 +50,19 @@ async function importModule(definition: UserFunction): Promise<Record<string, un
   }
 }
 
-function hostFor({ name, args, returns }: UserFunction, body: Body): HostFunction {
+function hostFor({ name, args, returns }: UserFunction, body: Body, gauge: HeapGauge): HostFunction {
   const readers = args.map((type, index) => argumentReader(type, `argument ${index + 1} of ${name}`));
   const write = resultWriter(returns);
   const call = (values: readonly unknown[]): unknown => {
+    gauge.enter();
     try {
       return body(...values);
     } catch (cause) {
       throw new UserCodeError('external_routine_exception', `The function ${name} threw: ${reasonOf(cause)}`, {
         cause,
       });
+    } finally {
+      gauge.leave();
     }
   };
   return (values) => {

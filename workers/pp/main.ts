@@ -11,6 +11,7 @@ import { Mailbox } from '../channel.ts';
 import { collectGarbage } from '../collect-garbage.ts';
 import { runErrand } from '../errands.ts';
 import { toFailure } from '../failure.ts';
+import { HeapGauge } from '../heap-gauge.ts';
 import { Processor, type RunEnd } from '../processor.ts';
 import type { FromPp, PpStartup, ToPp } from './protocol.ts';
 import { applyChange } from './table-changes.ts';
@@ -26,6 +27,7 @@ class PrimitiveProcessor {
   private readonly processor: Processor;
   private readonly budget: MemoryBudget;
   private readonly currentRun: Int32Array;
+  private readonly heapGauge: HeapGauge;
   private readonly published = {
     heap: new Map<number, Heap>(),
     module: new Map<number, WebAssembly.Module>(),
@@ -40,6 +42,7 @@ class PrimitiveProcessor {
 
   constructor(startup: PpStartup) {
     this.budget = new MemoryBudget(startup.budget);
+    this.heapGauge = new HeapGauge(this.budget, startup.heapGauge);
     this.currentRun = startup.currentRun;
     this.mailbox = new Mailbox(startup.port, startup.sentCounts, 1, (message) => {
       this.handle(message);
@@ -106,7 +109,7 @@ class PrimitiveProcessor {
     this.showImport();
     try {
       const { importFunction } = await import('../functions/import-function.ts');
-      for (const definition of functions) await importFunction(definition);
+      for (const definition of functions) await importFunction(definition, this.heapGauge);
       if (this.importing.get(runId) === 'stopped') this.end(runId, { kind: 'stopped' });
       else proceed();
     } catch (error) {

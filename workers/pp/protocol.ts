@@ -15,6 +15,8 @@ export interface PpStartup {
   readonly sentCounts: Int32Array;
   /** One cell: the run that the PP is inside, or 0. It tells a stuck run from a PP that is busy with something else. */
   readonly currentRun: Int32Array;
+  /** The cells of its `HeapGauge`. */
+  readonly heapGauge: Int32Array;
   readonly cancelFlags: SharedArrayBuffer;
   readonly budget: SharedArrayBuffer;
 }

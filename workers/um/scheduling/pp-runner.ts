@@ -1,11 +1,13 @@
 import { MessageChannel } from 'node:worker_threads';
 import type { Piscina } from 'piscina';
 import { QuoinError } from '../../../core/errors.ts';
+import { MemoryBudget } from '../../../core/memory-budget.ts';
 import type { UserFunction } from '../../../core/user-function.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import { Mailbox } from '../../channel.ts';
 import type { ErrandKind } from '../../errands.ts';
 import { type Failure, fromFailure, toFailure } from '../../failure.ts';
+import { HeapGauge } from '../../heap-gauge.ts';
 import type { FromPp, PpStartup, Published, ToPp } from '../../pp/protocol.ts';
 import type { RunReport } from '../../processor.ts';
 import { PublishedTables } from './published-tables.ts';
@@ -17,6 +19,8 @@ const MAX_MODULES = 512;
 const STOP_GRACE_MS = 1000;
 /** An unbounded run has its thread to itself, so nothing else is lost with it. */
 const UNBOUNDED_STOP_GRACE_MS = 50;
+/** Filling a large array takes several times as long. */
+const HEAP_CHECK_MS = 2;
 
 const OVERFILLED: Failure = {
   code: 'LIMIT',
@@ -37,6 +41,9 @@ export class PpRunner implements Runner {
   /** When its last unbounded run ended, or it started. */
   neededAt: number = performance.now();
   private isKilled = false;
+  /** The run for which the thread was killed, as its functions were filling the JS heap. */
+  private overfillingRun: number | undefined;
+  private readonly heapGauge: HeapGauge;
   private readonly mailbox: Mailbox<ToPp, FromPp>;
   private readonly pool: Promise<Piscina>;
   private readonly currentRun = new Int32Array(new SharedArrayBuffer(4));
@@ -54,7 +61,9 @@ export class PpRunner implements Runner {
     const { port1, port2 } = new MessageChannel();
     const sentCounts = new Int32Array(new SharedArrayBuffer(8));
     this.mailbox = new Mailbox(port1, sentCounts, 0, (message) => this.handle(message));
-    const startup: PpStartup = { ...shared, port: port2, sentCounts, currentRun: this.currentRun };
+    this.heapGauge = new HeapGauge(new MemoryBudget(shared.budget));
+    const cells = { sentCounts, currentRun: this.currentRun, heapGauge: this.heapGauge.cells };
+    const startup: PpStartup = { ...shared, ...cells, port: port2 };
     this.pool = startPool();
     this.pool
       .then((pool) => pool.run(startup, { transferList: [port2] as never }).finally(() => pool.destroy()))
@@ -79,12 +88,14 @@ export class PpRunner implements Runner {
       this.mailbox.sendWithBuffers({ kind: 'heap', id: heap.id, memory: heap.heap.memory });
     if (this.isNew('module', job.moduleId)) this.publishModule(job.moduleId, module);
     if (table) this.publishTable(table);
+    if (job.imports) this.watchHeap(runId);
     this.mailbox.send({ kind: 'run', runId, slot, heapId: heap.id, job });
     this.runs.set(runId, onReport);
     if (job.isUnbounded) this.unboundedRuns.set(runId, job.imports ?? []);
   }
 
   startImport(runId: number, definition: UserFunction, onReport: (report: RunReport) => void): void {
+    this.watchHeap(runId);
     this.mailbox.send({ kind: 'import', runId, definition });
     this.runs.set(runId, onReport);
     this.unboundedRuns.set(runId, [definition]);
@@ -136,6 +147,16 @@ export class PpRunner implements Runner {
     await (await this.pool).threads[0]?.terminate();
   }
 
+  private watchHeap(runId: number): void {
+    this.heapGauge.reset();
+    const watch = setInterval(() => {
+      if (this.isKilled || !this.runs.has(runId)) return clearInterval(watch);
+      if (!this.heapGauge.isOverfull() || Atomics.load(this.currentRun, 0) !== runId) return;
+      this.overfillingRun = runId;
+      void this.kill();
+    }, HEAP_CHECK_MS);
+  }
+
   private isNew(what: 'heap' | 'module', id: number): boolean {
     const ids = this.published[what];
     const known = ids.delete(id);
@@ -171,10 +192,12 @@ export class PpRunner implements Runner {
     this.mailbox.close();
     const reason = cause instanceof Error ? cause.message : String(cause);
     const failure: Failure = { code: 'WORKER_LOST', message: `A worker thread died (${reason}). Try the call again.` };
-    const wasOverfilled = (cause as NodeJS.ErrnoException | undefined)?.code === 'ERR_WORKER_OUT_OF_MEMORY';
+    const ranOut = (cause as NodeJS.ErrnoException | undefined)?.code === 'ERR_WORKER_OUT_OF_MEMORY';
+    const wasOverfilled = ranOut || this.overfillingRun !== undefined;
+    const culprit = this.isKilled ? this.overfillingRun : Atomics.load(this.currentRun, 0);
     for (const runId of [...this.runs.keys()]) {
       // The run that ended the thread would do so again, so it must not look like one that is worth another try.
-      const isToBlame = !this.isKilled && runId === Atomics.load(this.currentRun, 0);
+      const isToBlame = runId === culprit;
       const ownFailure = isToBlame ? failureOfCulprit(this.unboundedRuns.get(runId), wasOverfilled, reason) : undefined;
       const end = { kind: 'failed', failure: ownFailure ?? failure } as const;
       this.handle({ kind: 'report', runId, pieces: [], bytes: 0, lowestOpenMorsel: 0, end });
@@ -191,7 +214,11 @@ function failureOfCulprit(
 ): Failure | undefined {
   if (called.length === 0) return wasOverfilled ? OVERFILLED : undefined;
   const subject = `The function ${called.map(({ name }) => name).join(' or ')}`;
-  if (wasOverfilled) return { code: 'LIMIT', message: `${subject} outgrew the JS heap of its thread.` };
+  if (wasOverfilled)
+    return {
+      code: 'LIMIT',
+      message: `${subject} outgrew the JS heap of its thread, of which it may fill half. Raise Node's --max-old-space-size.`,
+    };
   return toFailure(new QuoinError('external_routine_exception', `${subject} ended its thread (${reason}).`));
 }
 
