@@ -7,6 +7,7 @@ import type { Value } from '../core/types/value.ts';
 import type { UserFunction } from '../core/user-function.ts';
 import type { Expr } from './logical/expr.ts';
 import type { Scan } from './logical/plan.ts';
+import type { RelationIndex } from './relation-index.ts';
 import type { RelationName } from './relations.ts';
 
 // All that the planner knows of the world: tables, views and functions, as plain facts.
@@ -78,10 +79,9 @@ export type RelationFacts = StoredTable | ViewFacts;
 
 /** One snapshot of the database's names. */
 export interface Catalog {
-  readonly tables: readonly StoredTable[];
-  readonly views: readonly ViewFacts[];
-  /** In a scope, what comes from the shared database. A new table or view may take the name of one, and hides it. */
-  readonly inherited?: ReadonlySet<RelationFacts>;
+  readonly own: RelationIndex;
+  /** In a scope, what the database held when the scope began. A new table or view may take the name of one, and hides it. */
+  readonly shared?: RelationIndex;
   /** `pg_given.rows`, which only SQL that Quoin writes for itself has. */
   readonly given?: TableSource;
   /** Hears what each name that is looked up turns out to mean. */

@@ -16,8 +16,35 @@ export function isView(relation: RelationFacts): relation is ViewFacts {
   return 'sql' in relation;
 }
 
-export function relationsOf({ tables, views }: Catalog): RelationFacts[] {
-  return [...tables, ...views];
+export function isTable(relation: RelationFacts): relation is StoredTable {
+  return !isView(relation);
+}
+
+/** Lists them all, so it is not for work that each statement does. */
+export function relationsOf(catalog: Catalog): RelationFacts[] {
+  const inherited = catalog.shared?.all.filter((relation) => relationAt(catalog, relation) === relation) ?? [];
+  const listed = [...inherited, ...catalog.own.all];
+  return [...listed.filter(isTable), ...listed.filter(isView)];
+}
+
+export function tablesOf(catalog: Catalog): StoredTable[] {
+  return relationsOf(catalog).filter(isTable);
+}
+
+export function viewsOf(catalog: Catalog): ViewFacts[] {
+  return relationsOf(catalog).filter(isView);
+}
+
+/** Whatever the case of its name. A scope's lasting relation hides a shared temporary one too. */
+export function relationAt({ own, shared }: Catalog, key: RelationKey): RelationFacts | undefined {
+  const found = own.at(key);
+  if (found || !shared || (key.temporary && own.at({ name: key.name }))) return found;
+  return shared.at(key);
+}
+
+/** Whether a scope has it from the shared database. */
+export function isInherited({ shared }: Catalog, relation: RelationFacts): boolean {
+  return shared?.at(relation) === relation;
 }
 
 export function columnNamesOf(relation: RelationFacts): readonly string[] {
@@ -40,15 +67,18 @@ export function inSchema(
 }
 
 export function lookUpRelation(catalog: Catalog, name: RelationName): RelationFacts | undefined {
-  const matches = relationsOf(catalog).filter((relation) => matchName([relation], name).length > 0);
-  const temporary = name.temporary ?? matches.some((relation) => relation.temporary);
-  const found = matches.find((relation) => !relation.temporary === !temporary);
+  const matchIn = (temporary: boolean): RelationFacts | undefined => {
+    const relation = relationAt(catalog, { name: name.text, temporary });
+    return relation && matchName([relation], name)[0];
+  };
+  const found = name.temporary === undefined ? (matchIn(true) ?? matchIn(false)) : matchIn(name.temporary);
   catalog.onLookUp?.(name, found);
   return found;
 }
 
-export function tableIn({ tables }: Catalog, { name, temporary }: RelationKey): StoredTable | undefined {
-  return tables.find((table) => table.name === name && !table.temporary === !temporary);
+export function tableIn(catalog: Catalog, key: RelationKey): StoredTable | undefined {
+  const relation = relationAt(catalog, key);
+  return relation?.name === key.name && isTable(relation) ? relation : undefined;
 }
 
 /** `others` are further names that the user may have meant. */
@@ -63,18 +93,23 @@ export function findRelation(catalog: Catalog, name: RelationName, others: reado
 
 /** The table or view that keeps a new one from having this key. A scope may hide those that it inherits. */
 export function holderOfName(catalog: Catalog, key: RelationKey): RelationFacts | undefined {
-  return relationsOf(catalog).find((relation) => sameKey(relation, key) && !catalog.inherited?.has(relation));
+  return catalog.own.at(key);
 }
 
-/** The foreign keys that refer to a table. Those of a scope's shared tables are not its concern. */
+/**
+ * The foreign keys that refer to a table. Those of a scope's shared tables are not its concern. `altered` has the rules
+ * that some tables are about to get.
+ */
 export function referencesTo(
-  { tables, inherited }: Catalog,
+  catalog: Catalog,
   parent: RelationKey,
-  rulesOf: (table: StoredTable) => TableRules = ({ rules }) => rules,
+  altered: ReadonlyMap<StoredTable, { readonly rules: TableRules }> = new Map(),
 ): { child: StoredTable; rule: ReferenceRule }[] {
-  return tables
-    .filter((child) => !inherited?.has(child))
+  return [...new Set([...catalog.own.mentioning('parent', parent).filter(isTable), ...altered.keys()])]
+    .filter((child) => !isInherited(catalog, child))
     .flatMap((child) =>
-      rulesOf(child).references.flatMap((rule) => (sameKey(rule.parent, parent) ? { child, rule } : [])),
+      (altered.get(child) ?? child).rules.references.flatMap((rule) =>
+        sameKey(rule.parent, parent) ? { child, rule } : [],
+      ),
     );
 }

@@ -5,7 +5,7 @@
 
 import { matchName } from '../core/names.ts';
 import type { Catalog, RelationFacts, RelationKey, SourcePlace, ViewFacts, ViewSource } from './catalog.ts';
-import { columnNamesOf, isView, lookUpRelation, sameKey } from './relations.ts';
+import { columnNamesOf, isInherited, isView, lookUpRelation, sameKey } from './relations.ts';
 
 /** The relation that a source means today, and the place by which it was found. */
 interface FoundSource {
@@ -21,7 +21,7 @@ export function sourceOf(relation: RelationFacts): ViewSource {
 
 export function findSource(catalog: Catalog, view: ViewFacts, source: ViewSource): FoundSource | undefined {
   const { home, moved } = source;
-  const isShared = (relation: RelationFacts): boolean => catalog.inherited?.has(relation) ?? false;
+  const isShared = (relation: RelationFacts): boolean => isInherited(catalog, relation);
   for (const place of moved ? [home, moved] : [home]) {
     // Whatever a scope creates hides a shared table even from shared views.
     const temporary = isShared(view) ? undefined : place.temporary;
@@ -91,8 +91,8 @@ function relationsReadBy(catalog: Catalog, view: ViewFacts): RelationFacts[] {
 }
 
 /** A scope leaves the shared views as they are. */
-function ownViews({ views, inherited }: Catalog): ViewFacts[] {
-  return views.filter((view) => !inherited?.has(view));
+function ownViews({ own }: Catalog): ViewFacts[] {
+  return own.all.filter(isView);
 }
 
 /** The relations, and the views that read them at any depth. */

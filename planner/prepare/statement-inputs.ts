@@ -4,7 +4,7 @@ import { Decisions } from '../../core/variants.ts';
 import type { Catalog, RelationFacts } from '../catalog.ts';
 import type { Expr, Literal } from '../logical/expr.ts';
 import { nodesIn } from '../parse/tree.ts';
-import { isView, lookUpRelation, type RelationName } from '../relations.ts';
+import { isInherited, isView, lookUpRelation, type RelationName } from '../relations.ts';
 import { isChecked, sameDefinition, tableIdOf } from '../scanned-table.ts';
 import { numberLiteral, untyped } from '../typing/untyped.ts';
 import { runLiteral } from './run-literals.ts';
@@ -35,19 +35,18 @@ export class StatementInputs {
     this.decisions = new Decisions(inputs);
     this.parameterCount = inputs.parameters.length;
     this.checksParameters = reuse !== 'once' && isChecked('parameters', disabled);
-    const { tables, views, inherited, given } = inputs.catalog;
+    const { own, shared, given } = inputs.catalog;
     const onLookUp = (name: RelationName, found: RelationFacts | undefined): void => {
-      const wasInherited = found && inherited?.has(found);
+      const wasInherited = found && isInherited(this.catalog, found);
       this.decisions.decide(({ catalog }) => {
         const later = lookUpRelation(catalog, name);
         if (!found || !later) return found === later;
-        if (isView(found) || isView(later)) return found === later && catalog.inherited?.has(later) === wasInherited;
+        if (isView(found) || isView(later)) return found === later && isInherited(catalog, later) === wasInherited;
         return tableIdOf(found) === tableIdOf(later) && sameDefinition(found, later);
       });
     };
     if (given) this.decisions.decide(({ catalog }) => catalog.given?.name);
-    this.catalog =
-      reuse !== 'once' && isChecked('names', disabled) ? { tables, views, inherited, given, onLookUp } : inputs.catalog;
+    this.catalog = reuse !== 'once' && isChecked('names', disabled) ? { own, shared, given, onLookUp } : inputs.catalog;
   }
 
   /** Pins the clock. */

@@ -2,6 +2,7 @@ import { expect, test } from 'vitest';
 import { explainPlan } from '../../planner/explain/explain.ts';
 import { interruptibly } from '../../planner/interrupts.ts';
 import { PreparedQueries } from '../../planner/prepare/prepared-queries.ts';
+import { RelationIndex } from '../../planner/relation-index.ts';
 import { bindSelect, madeUpTable } from '../support/planning.ts';
 
 const tables = [madeUpTable('t', 1000, { a: 'int', b: 'int' })];
@@ -10,7 +11,7 @@ const text = `select (select max(a) from t u where u.b = t.a) from t ${joins.joi
 
 function plan(cache) {
   const { query, context } = bindSelect(text, tables);
-  return cache.plan(query, { tables, views: [] }, context, { joinMode: 'auto', shares: 1 }).plan;
+  return cache.plan(query, { own: RelationIndex.of(tables) }, context, { joinMode: 'auto', shares: 1 }).plan;
 }
 
 test('planning can be stopped at many points, and leaves nothing half made', () => {

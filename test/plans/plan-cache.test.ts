@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { PreparedQueries } from '../../planner/prepare/prepared-queries.ts';
+import { RelationIndex } from '../../planner/relation-index.ts';
 import { Twins } from '../engine/twins.ts';
 import { bindSelect, madeUpTable } from '../support/planning.ts';
 
@@ -15,8 +16,9 @@ describe('a plan is kept', () => {
     const cache = new PreparedQueries(() => undefined);
     const [a, b] = [first, second].map((sql, index) => {
       const evaluator = { fold: () => [], trySample: () => ({ matched: matches[index], sampled: 2000 }) };
-      const catalog = { tables: index === 0 ? tables : secondTables, views: [] };
-      const { query, context } = bindSelect(sql, catalog.tables, { evaluator });
+      const present = index === 0 ? tables : secondTables;
+      const catalog = { own: RelationIndex.of(present) };
+      const { query, context } = bindSelect(sql, present, { evaluator });
       return cache.plan(query, catalog, context, { joinMode: 'auto', shares: 1 }).plan;
     });
     return a.root === b.root;

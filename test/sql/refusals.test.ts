@@ -3,6 +3,7 @@ import { FUNCTIONS } from '../../engine/execution/function-catalog.ts';
 import { bindStatement } from '../../planner/bind/statement.ts';
 import { PlanContext } from '../../planner/context.ts';
 import { parseSql, parseTypeName } from '../../planner/parse/parse.ts';
+import { RelationIndex } from '../../planner/relation-index.ts';
 import { bindSql, inputsOf, madeUpTable } from '../support/planning.ts';
 import { QUERIES, WRITES } from './queries.ts';
 
@@ -238,7 +239,7 @@ test('a field that the binder does not know is refused, in any node of any state
     const bind = () =>
       bindStatement(
         structuredClone(parsed),
-        inputsOf({ tables, views }, evaluator),
+        inputsOf({ own: RelationIndex.of([...tables, ...views]) }, evaluator),
         new PlanContext(FUNCTIONS, evaluator),
       );
     expect(failureOf(bind), sql).toBeUndefined();

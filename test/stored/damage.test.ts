@@ -2,6 +2,7 @@ import { cpSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
+import { tablesOf } from '../../planner/relations.ts';
 import { SYSTEM_DISK } from '../../storage/folder/system-disk.ts';
 import { FOLDER } from './format-1-sql.ts';
 import { filesIn, fingerprintOf, usePaths } from './support.ts';
@@ -121,7 +122,7 @@ test('a torn end of the log is dropped, and files of others stay', async () => {
     const db = await Opened.on(SYSTEM_DISK, path);
     expect(filesIn(path)).toEqual(['notes.txt', ...NAMES]);
     await db.journal.close();
-    return db.session.snapshot.tables.find(({ name }) => name === 'children').rowCount;
+    return tablesOf(db.session.snapshot).find(({ name }) => name === 'children').rowCount;
   };
   expect(await childrenAfter((log) => Buffer.concat([log, log.subarray(16, 50)]))).toBe(3);
   expect(await childrenAfter((log) => log.subarray(0, -1))).toBe(2);

@@ -7,6 +7,7 @@ import { BIGINT, TEXT } from '../../core/types/sql-type.ts';
 import { vectorOf } from '../../core/vectors/build.ts';
 import { valueAt } from '../../core/vectors/read.ts';
 import type { StoredTable } from '../../planner/catalog.ts';
+import { tablesOf } from '../../planner/relations.ts';
 import type { Disk } from '../../storage/folder/disk.ts';
 import { takeColumns } from '../../storage/read-rows.ts';
 import { Removal } from '../../storage/removal.ts';
@@ -57,13 +58,13 @@ export class Opened {
 
   /** What a reader sees. */
   get model(): Model {
-    return Object.fromEntries(this.session.snapshot.tables.map((table) => [table.name, rowsOf(table, this.memory)]));
+    return Object.fromEntries(tablesOf(this.session.snapshot).map((table) => [table.name, rowsOf(table, this.memory)]));
   }
 
   /** The tables whose sequence would give an id again. */
   get staleSequences(): string[] {
     const { model } = this;
-    return this.session.snapshot.tables
+    return tablesOf(this.session.snapshot)
       .filter(({ name, rules }) => model[name].some(([id]) => id >= sequenceOf(rules, 'id').next))
       .map(({ name }) => name);
   }
@@ -98,7 +99,7 @@ async function addRows(writer: TableWriter, rows: readonly Row[], rules: TableRu
 }
 
 const tableIn = (draft: Draft, name: string): StoredTable | undefined =>
-  draft.snapshot.tables.find((table) => table.name === name);
+  tablesOf(draft.snapshot).find((table) => table.name === name);
 
 export function replace(name: string, rows: readonly Row[]): Write {
   return {
@@ -116,7 +117,7 @@ export function replace(name: string, rows: readonly Row[]): Write {
 export function drop(name: string): Write {
   return {
     apply: ({ [name]: _, ...others }) => others,
-    run: async (draft) => draft.drop(draft.snapshot.tables.filter((table) => table.name === name)),
+    run: async (draft) => draft.drop(tablesOf(draft.snapshot).filter((table) => table.name === name)),
   };
 }
 

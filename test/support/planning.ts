@@ -9,6 +9,7 @@ import { PlanContext } from '../../planner/context.ts';
 import type { Query } from '../../planner/logical/plan.ts';
 import { loadParser, parseSql, parseTypeName } from '../../planner/parse/parse.ts';
 import { StatementInputs } from '../../planner/prepare/statement-inputs.ts';
+import { RelationIndex } from '../../planner/relation-index.ts';
 import type { BoundStatement } from '../../planner/statement.ts';
 
 await loadParser();
@@ -68,7 +69,14 @@ export function bindSql(
   const { parameters = [], views = [], disabled, evaluator = WITHOUT_ENGINE } = options;
   const context = new PlanContext(FUNCTIONS, evaluator, new Set(disabled));
   const [parsed] = parseSql(sql);
-  return { statement: bindStatement(parsed, inputsOf({ tables, views }, evaluator, parameters), context), context };
+  return {
+    statement: bindStatement(
+      parsed,
+      inputsOf({ own: RelationIndex.of([...tables, ...views]) }, evaluator, parameters),
+      context,
+    ),
+    context,
+  };
 }
 
 export function bindSelect(

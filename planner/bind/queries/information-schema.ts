@@ -17,7 +17,7 @@ import { modifiersOf } from '../../../core/types/text-type.ts';
 import type { Value } from '../../../core/types/value.ts';
 import type { Catalog, RelationKey, StoredTable, TableSource } from '../../catalog.ts';
 import { unsupported } from '../../parse/tree.ts';
-import { tableIn } from '../../relations.ts';
+import { tableIn, tablesOf, viewsOf } from '../../relations.ts';
 import type { Binder } from '../binder.ts';
 import { describeView } from './view.ts';
 
@@ -119,13 +119,13 @@ function qualified({ name, temporary }: RelationKey): Value[] {
 
 function listTables({ catalog }: Binder): Value[][] {
   return [
-    ...catalog.tables.map((table) => [...qualified(table), table.temporary ? 'LOCAL TEMPORARY' : 'BASE TABLE']),
-    ...catalog.views.map((view) => [...qualified(view), 'VIEW']),
+    ...tablesOf(catalog).map((table) => [...qualified(table), table.temporary ? 'LOCAL TEMPORARY' : 'BASE TABLE']),
+    ...viewsOf(catalog).map((view) => [...qualified(view), 'VIEW']),
   ];
 }
 
 function listColumns(binder: Binder): Value[][] {
-  const views = binder.catalog.views.map((view) => {
+  const views = viewsOf(binder.catalog).map((view) => {
     const outputs = describeView(view, binder);
     return {
       ...view,
@@ -133,7 +133,7 @@ function listColumns(binder: Binder): Value[][] {
       columns: outputs.map(({ name, column }) => ({ name, type: column.type, notNull: false })),
     };
   });
-  return [...binder.catalog.tables, ...views].flatMap((relation) =>
+  return [...tablesOf(binder.catalog), ...views].flatMap((relation) =>
     relation.columns.map((column, place) => [...qualified(relation), ...describeColumn(column, place, relation)]),
   );
 }
@@ -163,7 +163,7 @@ function constraintName({ temporary }: RelationKey, { name }: { readonly name: s
 }
 
 function listConstraints({ catalog }: Binder): Value[][] {
-  return catalog.tables.flatMap((table) =>
+  return tablesOf(catalog).flatMap((table) =>
     constraintsOf(table.rules).map((rule) => {
       const keyType = 'kind' in rule && (rule.kind === 'primary' ? 'PRIMARY KEY' : 'UNIQUE');
       const type = keyType || ('parent' in rule ? 'FOREIGN KEY' : 'CHECK');
@@ -174,7 +174,7 @@ function listConstraints({ catalog }: Binder): Value[][] {
 }
 
 function listKeyColumns({ catalog }: Binder): Value[][] {
-  return catalog.tables.flatMap((table) =>
+  return tablesOf(catalog).flatMap((table) =>
     constraintsOf(table.rules).flatMap((rule) => {
       const columns = 'parts' in rule ? columnsOfKey(rule) : 'parent' in rule ? rule.columns : [];
       const placeInKey = (part: number): Value => {
@@ -188,7 +188,7 @@ function listKeyColumns({ catalog }: Binder): Value[][] {
 }
 
 function listReferences({ catalog }: Binder): Value[][] {
-  return catalog.tables.flatMap((table) =>
+  return tablesOf(catalog).flatMap((table) =>
     table.rules.references.map((rule) => {
       const key = keyReferredTo(catalog, rule);
       return [

@@ -9,7 +9,7 @@ import type { Expr } from '../../logical/expr.ts';
 import type { ParsedStatement } from '../../parse/parse.ts';
 import { nodeAs, nodesIn, unwrap } from '../../parse/tree.ts';
 import { builtInName } from '../../parse/type-name.ts';
-import { holderOfName, type RelationName } from '../../relations.ts';
+import { holderOfName, isInherited, type RelationName, tablesOf } from '../../relations.ts';
 import type { BoundStatement } from '../../statement.ts';
 import { settle } from '../../typing/untyped.ts';
 import { bindCondition, bindExpr } from '../expressions/expression.ts';
@@ -25,7 +25,7 @@ const NOTHING: BoundStatement = { kind: 'nothing' };
 export function bindCreateIndex(statement: IndexStmt, parsed: ParsedStatement, scope: Scope): BoundStatement {
   const { idxname, relation, unique, indexParams = [], indexIncludingParams = [], if_not_exists } = statement;
   const table = findTable(relation, scope);
-  if (!unique && scope.binder.catalog.inherited?.has(table)) return NOTHING;
+  if (!unique && isInherited(scope.binder.catalog, table)) return NOTHING;
   const alteration = new Alteration(parsed, scope);
   const design = alteration.designOf(table);
   const elements = [...indexParams, ...indexIncludingParams].map((node) => unwrap(node, 'IndexElem'));
@@ -35,7 +35,7 @@ export function bindCreateIndex(statement: IndexStmt, parsed: ParsedStatement, s
     ? bindKey(name, statement, design)
     : bindPlainIndex(name, elements, statement.whereClause, design);
 
-  const [holder] = matchName(design.rulesInSchema().flatMap(indexesOf), { text: name, quoted: false });
+  const [holder] = matchName(design.rulesThatMayHold(name).flatMap(indexesOf), { text: name, quoted: false });
   if (holder || holderOfName(scope.binder.catalog, { name, temporary: table.temporary })) {
     // A program may declare its indexes after each load, and a table that is replaced keeps them.
     const isRepeat = indexesOf(table.rules).includes(holder) && isDeepStrictEqual(asData(holder), asData(rule));
@@ -105,9 +105,9 @@ export function bindDropIndexes(
   parsed: ParsedStatement,
   scope: Scope,
 ): BoundStatement {
-  const { tables, inherited } = scope.binder.catalog;
+  const { catalog } = scope.binder;
   const alteration = new Alteration(parsed, scope);
-  const temporaryFirst = tables.toSorted((a, b) => Number(!a.temporary) - Number(!b.temporary));
+  const temporaryFirst = tablesOf(catalog).sort((a, b) => Number(!a.temporary) - Number(!b.temporary));
   for (const name of names) {
     const candidates = temporaryFirst
       .filter((table) => name.temporary === undefined || name.temporary === !!table.temporary)
@@ -120,7 +120,7 @@ export function bindDropIndexes(
       const message = `"${key.name}" is a constraint of "${table.name}". Use ALTER TABLE … DROP CONSTRAINT.`;
       throw new QuoinError('dependent_objects_still_exist', message);
     }
-    if (!key && inherited?.has(table)) continue;
+    if (!key && isInherited(catalog, table)) continue;
     const design = alteration.designOf(table);
     if (key) alteration.dropKey(design, key, cascades);
     else design.rules = withoutRule(design.rules, index);

@@ -1,18 +1,21 @@
 import type { ColumnFacts } from '../../../core/columns.ts';
 import { QuoinError } from '../../../core/errors.ts';
-import { foldCase } from '../../../core/names.ts';
 import type { TableRules } from '../../../core/table-rules.ts';
 import { plainColumnsOfKey } from '../../../core/table-rules.ts';
 import type { Catalog, RelationFacts, RelationKey, StoredTable, ViewFacts } from '../../../planner/catalog.ts';
-import { columnNamesOf, isView, referencesTo, sameKey } from '../../../planner/relations.ts';
+import { RelationIndex } from '../../../planner/relation-index.ts';
+import {
+  columnNamesOf,
+  isInherited,
+  isView,
+  referencesTo,
+  relationAt,
+  relationsOf,
+} from '../../../planner/relations.ts';
 import { followColumn, followRelation, returnHome } from '../../../planner/view-sources.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import { withRenamedParent, withRenamedParentColumn } from './renamed-rules.ts';
 import type { VersionStore } from './version-store.ts';
-
-export function isTable(relation: RelationFacts): relation is StoredTable {
-  return !isView(relation);
-}
 
 /** The planner sees counts of the live rows alone, and trusts the keys. */
 export function factsOf({ name, temporary }: RelationKey, version: TableVersion, rules: TableRules): StoredTable {
@@ -33,35 +36,20 @@ export function factsOf({ name, temporary }: RelationKey, version: TableVersion,
  * is each snapshot that its methods derive.
  */
 export class Snapshot implements Catalog {
-  readonly tables: readonly StoredTable[];
-  readonly views: readonly ViewFacts[];
-  readonly inherited: ReadonlySet<RelationFacts>;
-  private readonly store: VersionStore;
-  private readonly own: readonly RelationFacts[];
-  /** In a scope, what the database held when the scope began. */
-  private readonly shared: readonly RelationFacts[];
   private holders = 1;
 
-  constructor(store: VersionStore, own: readonly RelationFacts[] = [], shared: readonly RelationFacts[] = []) {
-    this.store = store;
-    this.own = own;
-    this.shared = shared;
-    const lastingNames = foldedNames(own.filter(({ temporary }) => !temporary));
-    const ownNames = foldedNames(own);
-    this.inherited = new Set(
-      shared.filter(({ name, temporary }) => !(temporary ? ownNames : lastingNames).has(foldCase(name))),
-    );
-    const listed = [...this.inherited, ...own];
-    this.tables = listed.filter(isTable);
-    this.views = listed.filter(isView);
-    for (const versionId of this.versionIds()) store.retain(versionId);
+  constructor(
+    private readonly store: VersionStore,
+    readonly own: RelationIndex = RelationIndex.EMPTY,
+    readonly shared?: RelationIndex,
+  ) {
+    store.retainAll(own.tree);
+    store.retainAll(shared?.tree);
   }
 
   /** What names without a schema can mean: all but the lasting relations that temporary ones hide. */
   get relations(): RelationFacts[] {
-    const listed = [...this.tables, ...this.views];
-    const hidden = foldedNames(listed.filter(({ temporary }) => temporary));
-    return listed.filter(({ name, temporary }) => temporary || !hidden.has(foldCase(name)));
+    return relationsOf(this).filter(({ name, temporary }) => temporary || !relationAt(this, { name, temporary: true }));
   }
 
   retain(): this {
@@ -70,31 +58,32 @@ export class Snapshot implements Catalog {
   }
 
   release(): void {
-    if (--this.holders === 0) for (const versionId of this.versionIds()) this.store.release(versionId);
+    if (--this.holders > 0) return;
+    this.store.releaseAll(this.own.tree);
+    this.store.releaseAll(this.shared?.tree);
   }
 
   /** The first snapshot of a scope that begins now. */
   forScope(): Snapshot {
-    return new Snapshot(this.store, [], [...this.tables, ...this.views]);
+    return new Snapshot(this.store, RelationIndex.EMPTY, this.shared ? RelationIndex.of(relationsOf(this)) : this.own);
   }
 
   /** With the relation in place of any that has its key. */
   with(added: RelationFacts): Snapshot {
     this.checkHidesNoParent(added);
-    const own = this.mapOwnViews((view) => returnHome(view, added));
-    const place = own.findIndex((relation) => sameKey(relation, added));
-    own[place < 0 ? own.length : place] = added;
-    return this.withOwn(own);
+    const views = this.own.mentioning('former source', added).filter(isView);
+    return this.withOwn(views.reduce((own, view) => own.with(returnHome(view, added)), this.own).with(added));
   }
 
   without(removed: readonly RelationFacts[]): Snapshot {
     for (const relation of removed) this.checkWritable(relation);
-    return this.withOwn(this.own.filter((relation) => !removed.includes(relation)));
+    const present = removed.filter((relation) => this.own.at(relation) === relation);
+    return this.withOwn(present.reduce((own, relation) => own.without(relation), this.own));
   }
 
   withoutTemporaries(): Snapshot {
-    const lasting = this.own.filter(({ temporary }) => !temporary);
-    return lasting.length === this.own.length ? this.retain() : this.withOwn(lasting);
+    const { temporaries } = this.own;
+    return temporaries.length === 0 ? this.retain() : this.without(temporaries);
   }
 
   withRenamed(relation: RelationFacts, to: string): Snapshot {
@@ -102,20 +91,22 @@ export class Snapshot implements Catalog {
     const renamed = { ...relation, name: to };
     this.checkHidesNoParent(renamed);
     const own = this.mapOwnViews((view) => returnHome(followRelation(this, view, relation, to), renamed));
-    const followed = own.with(this.own.indexOf(relation), renamed);
-    return this.withOwn(mapRules(followed, (rules) => withRenamedParent(rules, relation, to)));
+    const followed = own.with(this.own.all.indexOf(relation), renamed);
+    return this.withOwn(RelationIndex.of(mapRules(followed, (rules) => withRenamedParent(rules, relation, to))));
   }
 
   /** `renamed` is the relation with its column's new name. */
   withRenamedColumn(relation: RelationFacts, index: number, renamed: RelationFacts): Snapshot {
     const [from, to] = [relation, renamed].map((facts) => columnNamesOf(facts)[index]);
     const own = this.mapOwnViews((view) => followColumn(this, view, relation, index, to));
-    const followed = own.with(this.own.indexOf(relation), renamed);
-    return this.withOwn(mapRules(followed, (rules) => withRenamedParentColumn(rules, relation, from, to)));
+    const followed = own.with(this.own.all.indexOf(relation), renamed);
+    return this.withOwn(
+      RelationIndex.of(mapRules(followed, (rules) => withRenamedParentColumn(rules, relation, from, to))),
+    );
   }
 
   checkWritable(relation: RelationFacts): void {
-    if (!this.inherited.has(relation)) return;
+    if (!isInherited(this, relation)) return;
     throw new QuoinError(
       'READ_ONLY',
       `A scope cannot change the shared ${JSON.stringify(relation.name)}. Change it through the database, or make a private copy.`,
@@ -124,8 +115,9 @@ export class Snapshot implements Catalog {
 
   /** A foreign key finds its parent by name, and would take the scope's new relation for it. */
   private checkHidesNoParent({ name, temporary }: RelationKey): void {
-    for (const parent of this.inherited) {
-      if (foldCase(parent.name) !== foldCase(name) || (temporary && !parent.temporary)) continue;
+    for (const key of temporary ? [{ name, temporary }] : [{ name }, { name, temporary: true }]) {
+      const parent = relationAt(this, key);
+      if (!parent || !isInherited(this, parent)) continue;
       const [reference] = referencesTo(this, parent);
       if (!reference) continue;
       throw new QuoinError(
@@ -136,15 +128,11 @@ export class Snapshot implements Catalog {
   }
 
   private mapOwnViews(map: (view: ViewFacts) => ViewFacts): RelationFacts[] {
-    return this.own.map((relation) => (isView(relation) ? map(relation) : relation));
+    return this.own.all.map((relation) => (isView(relation) ? map(relation) : relation));
   }
 
-  private withOwn(own: readonly RelationFacts[]): Snapshot {
+  private withOwn(own: RelationIndex): Snapshot {
     return new Snapshot(this.store, own, this.shared);
-  }
-
-  private versionIds(): number[] {
-    return [...this.shared, ...this.own].filter(isTable).map((table) => table.versionId);
   }
 }
 
@@ -154,8 +142,4 @@ function mapRules(relations: readonly RelationFacts[], map: (rules: TableRules) 
     const rules = map(relation.rules);
     return rules === relation.rules ? relation : { ...relation, rules };
   });
-}
-
-function foldedNames(relations: readonly RelationFacts[]): Set<string> {
-  return new Set(relations.map(({ name }) => foldCase(name)));
 }

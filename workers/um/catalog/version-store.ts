@@ -1,6 +1,9 @@
 import { required } from '../../../core/errors.ts';
 import type { MemoryBudget } from '../../../core/memory-budget.ts';
+import type { NameTree } from '../../../core/name-tree.ts';
 import type { KeyRule } from '../../../core/table-rules.ts';
+import type { ListedRelation } from '../../../planner/relation-index.ts';
+import { isTable } from '../../../planner/relations.ts';
 import type { KeyIndex } from '../../../storage/keys/key-index.ts';
 import { buffersOfIndex } from '../../../storage/keys/key-index.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
@@ -19,6 +22,7 @@ export class VersionStore {
   private readonly reclaimer: Reclaimer;
   private readonly versions = new Map<number, Entry>();
   private readonly bufferUsers = new Map<ArrayBufferLike, number>();
+  private readonly nodeHolders = new Map<NameTree<ListedRelation>, number>();
   private versionCount = 0;
   /** The bytes of all live slabs and key indexes. */
   bytes = 0;
@@ -72,6 +76,26 @@ export class VersionStore {
     this.bytes -= freed;
     this.budget.release('tables', freed);
     this.reclaimer.retire('table', versionId, freed);
+  }
+
+  /** Holds a catalog's tables. Catalogs share most of their trees, and a node holds what is below it only once. */
+  retainAll(tree: NameTree<ListedRelation>): void {
+    if (!tree) return;
+    const holders = this.nodeHolders.get(tree) ?? 0;
+    this.nodeHolders.set(tree, holders + 1);
+    if (holders > 0) return;
+    if (isTable(tree.value.relation)) this.retain(tree.value.relation.versionId);
+    for (const side of tree.sides) this.retainAll(side);
+  }
+
+  releaseAll(tree: NameTree<ListedRelation>): void {
+    if (!tree) return;
+    const holders = required(this.nodeHolders.get(tree), 'a held catalog') - 1;
+    this.nodeHolders.set(tree, holders);
+    if (holders > 0) return;
+    this.nodeHolders.delete(tree);
+    if (isTable(tree.value.relation)) this.release(tree.value.relation.versionId);
+    for (const side of tree.sides) this.releaseAll(side);
   }
 
   private use(buffers: readonly ArrayBufferLike[]): void {

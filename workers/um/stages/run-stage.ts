@@ -8,6 +8,7 @@ import { unpackBatches } from '../../../core/vectors/packed-batches.ts';
 import type { NamedType } from '../../../formats/source-batch.ts';
 import type { StoredTable } from '../../../planner/catalog.ts';
 import { explainPlan } from '../../../planner/explain/explain.ts';
+import { RelationIndex } from '../../../planner/relation-index.ts';
 import { tableIn } from '../../../planner/relations.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import { TableWriter } from '../../../storage/table-writer.ts';
@@ -55,7 +56,7 @@ export async function withOwnCatalog<T>(
   tables: readonly StoredTable[],
   work: (draft: Draft) => Promise<T>,
 ): Promise<T> {
-  const snapshot = new Snapshot(services.versions, tables);
+  const snapshot = new Snapshot(services.versions, RelationIndex.of(tables));
   const draft = Draft.of(services.versions, snapshot, false);
   snapshot.release();
   try {

@@ -3,6 +3,7 @@
 import { NO_RULES } from '../../../core/table-rules.ts';
 import { packBatches } from '../../../core/vectors/packed-batches.ts';
 import { Sketch } from '../../../core/vectors/sketch.ts';
+import { tablesOf } from '../../../planner/relations.ts';
 import { excerptOf, standingAlone, storedVector } from '../../../storage/read-rows.ts';
 import type { ClusterRequest, ShareFacts } from '../../cluster-protocol.ts';
 import { shareName } from '../../cluster-protocol.ts';
@@ -55,7 +56,7 @@ export function dealShare(
       draft.putTable({ name: 'slice' }, excerpt, NO_RULES);
       return ExchangeSink.send(context, { sentCount: version.columns.length, keyPlaces }, nodeCount, (sink) =>
         StatementRun.admit(services, task, draft.snapshot, [], (run) => {
-          const table = run.planner.context.scanned(draft.snapshot.tables[0]);
+          const table = run.planner.context.scanned(tablesOf(draft.snapshot)[0]);
           const columns = table.columns.map(({ name, type }, index) => ({
             column: run.planner.context.newColumn(name, type),
             index,

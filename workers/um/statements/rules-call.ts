@@ -8,10 +8,9 @@ import {
   type ReferenceRule,
   type StoredExpression,
 } from '../../../core/table-rules.ts';
-import { isView } from '../../../planner/relations.ts';
+import { isTable, isView } from '../../../planner/relations.ts';
 import type { NamedRule, RulesInfo } from '../../protocol.ts';
 import type { CallContext } from '../call-context.ts';
-import { isTable } from '../catalog/snapshot.ts';
 
 /** `name` is exactly that of a table or view. */
 export function rulesOf({ session }: CallContext, name: string): RulesInfo {

@@ -18,8 +18,7 @@ export class SegmentTurns {
   take<T>(segment: Segment, endsCall: boolean, work: (draft: Draft) => Promise<T>): Promise<T> {
     const { session, task } = this.context;
     const run = async (draft: Draft): Promise<T> => {
-      const { tables = [], views = [] } = this.previous?.snapshot ?? {};
-      for (const relation of [...tables, ...views]) if (relation.temporary) draft.put(relation);
+      for (const relation of this.previous?.snapshot.own.temporaries ?? []) draft.put(relation);
       const own = draft.fork();
       try {
         const answer = await work(segment.rollsBack ? own : draft);

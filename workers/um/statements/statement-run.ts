@@ -76,8 +76,8 @@ export class StatementRun {
     parameters: readonly Parameter[],
     given?: TableSource,
   ) {
-    const { tables, views, inherited } = snapshot;
-    const catalog = given ? { tables, views, inherited, given } : snapshot;
+    const { own, shared } = snapshot;
+    const catalog = given ? { own, shared, given } : snapshot;
     this.services = services;
     this.task = task;
     this.lease = lease;

@@ -8,6 +8,7 @@ import { sequenceOf } from '../../../core/table-rules.ts';
 import { JSONB } from '../../../core/types/sql-type.ts';
 import type { VectorOf } from '../../../core/vectors/read.ts';
 import type { Vector } from '../../../core/vectors/vector.ts';
+import { RelationIndex } from '../../../planner/relation-index.ts';
 import type { Recovered } from '../../../storage/folder/database-folder.ts';
 import type { LogRecord } from '../../../storage/folder/log-records.ts';
 import { Removal } from '../../../storage/removal.ts';
@@ -52,7 +53,7 @@ export async function replay(memory: TableMemory, recovered: Recovered): Promise
     if (formatVersion === 1) version = await withDocumentsAsTapes(memory, version);
     tables.push(factsOf({ name }, version, rules));
   }
-  const snapshot = new Snapshot(versions, [...tables, ...contents.views]);
+  const snapshot = new Snapshot(versions, RelationIndex.of([...tables, ...contents.views]));
   for (const { versionId } of tables) versions.release(versionId);
   return snapshot;
 }

@@ -1,4 +1,5 @@
 import { QuoinError } from '../../../core/errors.ts';
+import { tablesOf } from '../../../planner/relations.ts';
 import type { CallContext } from '../call-context.ts';
 import type { Draft } from '../catalog/draft.ts';
 import { StatementRun } from '../statements/statement-run.ts';
@@ -31,7 +32,7 @@ export function readOnlyTransaction(): QuoinError {
 }
 
 async function checkDeferredReferences(writing: Writing): Promise<void> {
-  for (const child of writing.draft.snapshot.tables) {
+  for (const child of tablesOf(writing.draft.snapshot)) {
     for (const rule of child.rules.references) if (rule.isDeferred) await checkWholeReference(writing, { child, rule });
   }
 }

@@ -3,14 +3,14 @@ import { NO_RULES } from '../../../core/table-rules.ts';
 import { typeName } from '../../../core/types/sql-type.ts';
 import type { StoredTable } from '../../../planner/catalog.ts';
 import { loadParser } from '../../../planner/parse/parse.ts';
-import { tableIn } from '../../../planner/relations.ts';
+import { isInherited, isTable, relationAt, tableIn } from '../../../planner/relations.ts';
 import { withSheddingAdvice } from '../../load/kept-columns.ts';
 import type { LoadPart } from '../../load/protocol.ts';
 import type { LoadHost } from '../../load-host.ts';
 import type { CallInput, LoadMode, LoadResult, Request } from '../../protocol.ts';
 import { Wakeup } from '../../wakeup.ts';
 import type { CallContext } from '../call-context.ts';
-import { isTable, type Snapshot } from '../catalog/snapshot.ts';
+import type { Snapshot } from '../catalog/snapshot.ts';
 import { ErrandRunner } from '../scheduling/errand-runner.ts';
 import type { Services } from '../services.ts';
 import { StatementRun } from '../statements/statement-run.ts';
@@ -87,18 +87,16 @@ export function load(
 
 /** The table that the load appends to or replaces. Checks that it may use the name. */
 export function existingTable(snapshot: Snapshot, name: string, mode: LoadMode): StoredTable | undefined {
-  const { relations } = snapshot;
-  const existing = relations.find((relation) => relation.name === name);
+  const existing = relationAt(snapshot, { name, temporary: true }) ?? relationAt(snapshot, { name });
+  if (!existing) return undefined;
   const quoted = JSON.stringify(name);
-  if (!existing) {
-    const twin = relations.find((relation) => relation.name.toLowerCase() === name.toLowerCase());
-    if (!twin) return undefined;
+  if (existing.name !== name) {
     throw new QuoinError(
       'duplicate_table',
-      `${quoted} differs only in case from ${JSON.stringify(twin.name)}. Use that spelling, or another name.`,
+      `${quoted} differs only in case from ${JSON.stringify(existing.name)}. Use that spelling, or another name.`,
     );
   }
-  if (snapshot.inherited.has(existing) && mode !== 'append') return undefined;
+  if (isInherited(snapshot, existing) && mode !== 'append') return undefined;
   snapshot.checkWritable(existing);
   if (!isTable(existing))
     throw new QuoinError('wrong_relation_kind', `${quoted} is a view. Drop it first, or use another name.`);

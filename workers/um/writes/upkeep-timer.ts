@@ -39,7 +39,7 @@ export class UpkeepTimer {
     for (const sessionId of this.changed) {
       this.changed.delete(sessionId);
       const session = this.sessions.get(sessionId);
-      if (!session || tablesInNeed(this.services, session.snapshot).length === 0) continue;
+      if (!session || tablesInNeed(this.services, session.snapshot, 1).length === 0) continue;
       this.changed.add(sessionId);
       try {
         await this.runSlice(sessionId, this.failures);

@@ -1,6 +1,8 @@
 // The tidying that writes leave for later: merging batches, and building the indexes that are missing.
 
+import { search } from '../../../core/name-tree.ts';
 import type { StoredTable } from '../../../planner/catalog.ts';
+import { isTable } from '../../../planner/relations.ts';
 import { FULL_BATCH_BYTES, mergesFor } from '../../../storage/batch-merges.ts';
 import type { CallContext } from '../call-context.ts';
 import type { Snapshot } from '../catalog/snapshot.ts';
@@ -15,21 +17,23 @@ import type { Writing } from './writing.ts';
 /** Writers wait for one slice, which copies about this many batches. */
 const MERGES_PER_SLICE = 2;
 
-export function tablesInNeed({ versions }: Services, { tables, inherited }: Snapshot): StoredTable[] {
-  return tables.filter(
-    (table) =>
-      !inherited.has(table) &&
-      !table.sharding &&
-      (table.rules.keys.some((key) => !versions.indexesOf(table.versionId).has(key)) ||
-        mergesFor(versions.get(table.versionId), 1).length > 0),
-  );
+/** The parts of catalogs that need nothing. Only a new version of a table can come to need something. */
+const tidy = new WeakSet<object>();
+
+export function tablesInNeed({ versions }: Services, { own }: Snapshot, most: number): StoredTable[] {
+  const isInNeed = ({ sharding, rules, versionId }: StoredTable): boolean =>
+    !sharding &&
+    (rules.keys.some((key) => !versions.indexesOf(versionId).has(key)) ||
+      mergesFor(versions.get(versionId), 1).length > 0);
+  const found = search(own.tree, ({ relation }) => isTable(relation) && isInNeed(relation), most, tidy);
+  return found.map(({ relation }) => relation).filter(isTable);
 }
 
 /** Does one slice of upkeep, as a write that changes no row. Each failure so far moves it on to another table. */
 export function tidyUp(context: CallContext, failures: number): Promise<void> {
   const { services, task } = context;
   return writeIn(context, async (draft) => {
-    const tables = tablesInNeed(services, draft.snapshot);
+    const tables = tablesInNeed(services, draft.snapshot, failures + 1);
     const table = tables.at(failures % tables.length);
     if (table) await StatementRun.admit(services, task, draft.snapshot, [], (run) => tidyTable({ run, draft }, table));
   });

@@ -4,7 +4,7 @@ import type { ConstraintRule, KeyRule, ReferenceRule, TableRules } from '../../.
 import { isKeyOn, NO_RULES } from '../../../../core/table-rules.ts';
 import type { RelationKey, StoredTable } from '../../../catalog.ts';
 import type { ParsedStatement } from '../../../parse/parse.ts';
-import { referencesTo, sameKey } from '../../../relations.ts';
+import { isTable, referencesTo, relationAt } from '../../../relations.ts';
 import type { TableChange } from '../../../statement.ts';
 import type { Scope } from '../../scope.ts';
 import { TableDesign, withoutRule } from './table-design.ts';
@@ -27,14 +27,12 @@ export class Alteration {
   /** The foreign keys that refer to a table, with the statement's changes so far. */
   referencesTo(parent: RelationKey): { child: StoredTable; rule: ReferenceRule }[] {
     const { catalog } = this.scope.binder;
-    return referencesTo(catalog, parent, (table) => (this.designs.get(table) ?? table).rules);
+    return referencesTo(catalog, parent, this.designs);
   }
 
   columnsOf(key: RelationKey): readonly ColumnDefinition[] {
-    const table = required(
-      this.scope.binder.catalog.tables.find((other) => sameKey(other, key)),
-      'the table of a foreign key',
-    );
+    const found = relationAt(this.scope.binder.catalog, key);
+    const table = required(found && isTable(found) ? found : undefined, 'the table of a foreign key');
     return (this.designs.get(table) ?? table).columns;
   }
 

@@ -9,7 +9,7 @@ import { withoutResolution } from '../../../../core/types/time-resolution.ts';
 import type { RelationKey, StoredTable } from '../../../catalog.ts';
 import type { ParsedStatement } from '../../../parse/parse.ts';
 import { unsupported } from '../../../parse/tree.ts';
-import { relationsOf, sameKey } from '../../../relations.ts';
+import { isTable, relationAt, sameKey } from '../../../relations.ts';
 import { aliasNames } from '../../queries/aliases.ts';
 import type { Names, Scope } from '../../scope.ts';
 import { columnFinder } from '../target.ts';
@@ -113,12 +113,10 @@ export class TableDesign {
     this.rules = { ...this.rules, defaults: rule ? [...others, rule] : others };
   }
 
-  /** The rules of this table and of the others in its schema. */
-  rulesInSchema(): TableRules[] {
-    const { tables, inherited } = this.scope.binder.catalog;
-    const others = tables.filter(
-      (table) => !table.temporary === !this.key.temporary && !sameKey(table, this.key) && !inherited?.has(table),
-    );
+  /** The rules of this table, and of the others in its schema that have a rule of this name. */
+  rulesThatMayHold(name: string): TableRules[] {
+    const holders = this.scope.binder.catalog.own.mentioning('rule', { name, temporary: this.key.temporary });
+    const others = holders.filter(isTable).filter((table) => !sameKey(table, this.key));
     return [this.rules, ...others.map(({ rules }) => rules)];
   }
 
@@ -134,14 +132,14 @@ export class TableDesign {
   }
 
   newName(columns: readonly string[], label: string): string {
-    const relations = relationsOf(this.scope.binder.catalog).filter(
-      (other) => !other.temporary === !this.key.temporary,
-    );
-    const holders = this.rulesInSchema().flatMap((rules) => [...constraintsOf(rules), ...indexesOf(rules)]);
-    const taken = new Set([...relations, ...holders].map(({ name }) => foldCase(name)));
+    const isTaken = (name: string): boolean =>
+      relationAt(this.scope.binder.catalog, { name, temporary: this.key.temporary }) !== undefined ||
+      this.rulesThatMayHold(name)
+        .flatMap((rules) => [...constraintsOf(rules), ...indexesOf(rules)])
+        .some((rule) => foldCase(rule.name) === foldCase(name));
     const stem = [this.key.name, ...columns, label].join('_');
     let name = stem;
-    for (let number = 1; taken.has(foldCase(name)); number++) name = `${stem}${number}`;
+    for (let number = 1; isTaken(name); number++) name = `${stem}${number}`;
     return name;
   }
 }
