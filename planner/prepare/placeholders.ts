@@ -46,7 +46,7 @@ export class Placeholders {
 
   /** The literal arguments of aggregates and windows stay too, since their definitions may depend on them. */
   inPlan(root: LogicalPlan): LogicalPlan {
-    const belowTop = (expr: Expr): Expr => (expr.kind === 'literal' ? pinned(expr) : mapArgs(expr, this.inExpr));
+    const belowTop = (expr: Expr): Expr => (expr.kind === 'literal' ? pinned(expr) : this.inExpr(expr));
     const replace = (plan: LogicalPlan): LogicalPlan => {
       const node = mapInputs(plan, replace);
       return mapExpressions(node, node.kind === 'window' ? pinned : node.kind === 'aggregate' ? belowTop : this.inExpr);

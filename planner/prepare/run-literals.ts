@@ -1,7 +1,8 @@
 /**
- * A *run literal* stands for a parameter, the clock, or a constant that is made from them. It has the same type in every
- * run and is never NULL, but its value may differ. Reading `value` *pins* it: the prepared query then serves only runs
- * with that value. So code that knows nothing of run literals stays right, and the helpers here only keep it general.
+ * A *run literal* stands for a parameter, the clock, a literal that varies in a family of texts, or a constant that is
+ * made from them. It has the same type in every run and is never NULL, but its value may differ. Reading `value` *pins*
+ * it: the prepared query then serves only runs with that value. So code that knows nothing of run literals stays right,
+ * and the helpers here only keep it general.
  */
 
 import { parameterKey } from '../../core/types/parameter.ts';

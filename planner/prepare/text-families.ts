@@ -2,7 +2,7 @@
 // has been seen to change it is read like a parameter, so the family's next text needs no parsing and no binding.
 
 /** A number or a quoted string of a text. */
-export interface WrittenLiteral {
+interface WrittenLiteral {
   readonly token: string;
   /** In UTF-16 units. */
   readonly index: number;
@@ -30,6 +30,8 @@ const MOST_MISSES = 16;
 
 /** Comments, other kinds of quoting, and characters that the parser refuses or changes. Such a text has no family. */
 const UNUSUAL = /--|\/\*|\$(?!\d)|[\\\0\ud800-\udfff]|'\s+'/;
+/** With grouping sets, whether `k + 1` is NULL depends on whether a key has that very literal. */
+const GROUPING_SETS = /\b(rollup|cube|sets)\b/i;
 /** Only the group is a literal. A name takes along a quote that touches it, and a number whatever is not plain digits. */
 const TOKEN =
   /"[^"]*"|((?:'[^']*')+|\d{1,18}(?:\.\d{1,18})?(?![\w.$'\u0080-\uffff]))|[\w.$&\u0080-\uffff]+(?:'[^']*')*/g;
@@ -42,7 +44,7 @@ export interface Outline {
 }
 
 export function outlineOfText(text: string): Outline | undefined {
-  if (text.length > LONGEST_TEXT || UNUSUAL.test(text)) return undefined;
+  if (text.length > LONGEST_TEXT || UNUSUAL.test(text) || GROUPING_SETS.test(text)) return undefined;
   const literals: WrittenLiteral[] = [];
   const pattern = text.replace(TOKEN, (whole, token: string | undefined, index: number) => {
     if (token === undefined) return whole;

@@ -24,6 +24,10 @@ test.each<[string, (a: string, b: string) => string]>([
   ['constant lists', (a, b) => `select 2 in (${a}, ${b}), ${a} in (1, ${b}), ${a} + ${b}`],
   ['negative numbers', (a, b) => `select -${a}, - ${b}, id -${a} from t where id < 3`],
   ['repeated keys', (a) => `select k + ${a}, count(*) from t group by k + ${a}`],
+  [
+    'lists in aggregates',
+    (a, b) => `select count(*) filter (where k in (${a}, ${b})), bool_and(k in (${b}, 9)) from t`,
+  ],
   ['branches', (a, b) => `select id from t where (k = ${a} and id < 50) or (k = ${b} and id > 150)`],
   ['patterns', (a, b) => `select count(*), 'é${b}' from t where name like '%''s ${a}%' or name = 'it''s ${b}'`],
 ])('%s', async (_, sql) => {
@@ -40,9 +44,15 @@ test.each<[string, (n: number) => string]>([
     'frames',
     (n) => `select id, sum(id) over (order by id rows ${n} preceding), lag(id, ${n}) over (order by id) from t`,
   ],
+  ['grouping sets', (n) => `select k + ${4 - n}, count(*) from t group by rollup (k, k + 1)`],
   ['names', (n) => `select id as "a ${n}" from t where id = ${n} order by "a ${n}"`],
 ])('%s', async (_, sql) => {
   for (const n of [1, 2, 3, 1, 3, 2]) await twins.expectSame(sql(n));
+});
+
+test('lists of truth values', async () => {
+  for (const list of ["'t', 'f'", "'f', 'false'", "'true', 'f'", "'t', 'true'"])
+    await twins.expectSame(`select count(*) from t where (k = 1) in (${list})`);
 });
 
 test('writes take their own values', async () => {

@@ -146,8 +146,9 @@ function isAmongLiterals(written: Expr, items: readonly Literal[]): Expr {
 
 /** A short list with run literals serves other runs too, as long as each item is a value of the operand's type. */
 function varyingList(operand: Expr, items: readonly Literal[]): ListValues | undefined {
-  if (items.length > MAX_SLOTTED_LIST || !items.some(({ run }) => run)) return undefined;
   const { type } = operand;
+  // True and false never become placeholders.
+  if (items.length > MAX_SLOTTED_LIST || type.kind === 'boolean' || !items.some(({ run }) => run)) return undefined;
   const converted = items.flatMap((item) => {
     const listed = mapLiteral(item, 'list', type, (plain) => {
       refuseFraction(plain, operand);
