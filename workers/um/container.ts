@@ -17,6 +17,11 @@ export function grantedMemory(): number {
   return Math.min(process.constrainedMemory() || Number.POSITIVE_INFINITY, totalmem());
 }
 
+/** As by `ulimit -v`. */
+export function capsAddressSpace(read: (path: string) => string = readIfPresent): boolean {
+  return /^Max address space +\d/m.test(read('/proc/self/limits'));
+}
+
 function readIfPresent(path: string): string {
   try {
     return readFileSync(path, 'utf8');

@@ -35,6 +35,8 @@ import { UpkeepTimer } from './writes/upkeep-timer.ts';
 /** Starting threads takes the cores for a while, so until a job needs the PPs they wait for a lull this long. */
 const PP_START_DELAY_MS = 50;
 
+const QUERYING: ReadonlySet<Request['kind']> = new Set(['query', 'stream', 'explain', 'save', 'runStage']);
+
 /** The user module. It owns the catalog, takes calls from the calling thread, and gives the bulk work to the PPs. */
 export class Coordinator {
   private readonly flags: CancelFlags;
@@ -125,10 +127,10 @@ export class Coordinator {
   }
 
   private answer(context: CallContext, request: Request): unknown {
+    if (QUERYING.has(request.kind)) this.rehearsal.noteQuery();
     switch (request.kind) {
       case 'query':
       case 'stream':
-        this.rehearsal.noteQuery();
         return query(context, request.sql, request.kind === 'stream');
       case 'explain':
         return explain(context, request.sql, request.analyze);

@@ -4,6 +4,7 @@ import type { Settings } from '../../protocol.ts';
 import { SHARED_SESSION } from '../../protocol.ts';
 import { Session } from '../catalog/session.ts';
 import { Snapshot } from '../catalog/snapshot.ts';
+import { capsAddressSpace } from '../container.ts';
 import { Services } from '../services.ts';
 import { query } from '../statements/sql-calls.ts';
 import { Task } from '../task.ts';
@@ -24,7 +25,7 @@ const SLOT = 0;
 export class Rehearsal {
   private readonly flags = new CancelFlags();
   private loadMs = 0;
-  private stage: 'no tables' | 'due' | 'begun' = 'no tables';
+  private stage: 'no tables' | 'due' | 'begun' | 'stopped' = 'no tables';
   private timer: NodeJS.Timeout | undefined;
 
   constructor(private readonly modules: ModuleCache) {}
@@ -44,7 +45,7 @@ export class Rehearsal {
   /** From the first query on those tables, real work warms the code. */
   noteQuery(): void {
     if (this.stage === 'no tables') return;
-    this.stage = 'begun';
+    this.stage = 'stopped';
     clearTimeout(this.timer);
     this.flags.cancel(SLOT);
   }
@@ -55,6 +56,9 @@ export class Rehearsal {
     const session = Session.open(services.versions, new Snapshot(services.versions));
     try {
       for (const text of rehearsedTexts()) {
+        if (this.stage === 'stopped') return;
+        // Making the tables commits, after which the flag would take no cancel.
+        this.flags.reset(SLOT);
         await query(
           { services, session, task },
           { text, parameters: [], readOnly: false, wantsProgress: false },
@@ -69,12 +73,14 @@ export class Rehearsal {
   }
 
   private beginIn(delayMs: number): void {
-    if (this.stage === 'begun') return;
+    if (this.stage === 'begun' || this.stage === 'stopped') return;
     this.stage = 'due';
     clearTimeout(this.timer);
     const begin = (): void => {
       this.stage = 'begun';
-      // It ends by being stopped, or for want of address space, and either way nobody is worse off.
+      // Its heap could take the only room that there is for a query's.
+      if (capsAddressSpace()) return;
+      // It ends by being stopped, or for want of memory, and either way nobody is worse off.
       this.run().catch(() => {});
     };
     this.timer = setTimeout(begin, Math.max(0, delayMs)).unref();
