@@ -3,7 +3,8 @@
  *
  *     group by customer.id, customer.name, nation.name   →   group by customer.id, with any_value of the others
  *
- * A key that is computed from the others is computed once for each group instead. If the input is already unique on the keys, there is nothing to group at all.
+ * A key that is computed from the others is computed once for each group instead. If the input is already unique on the
+ * keys, there is nothing to group at all.
  */
 
 import { isBytes, NUMERIC } from '../../core/types/sql-type.ts';

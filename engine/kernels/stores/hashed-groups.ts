@@ -129,7 +129,8 @@ export class HashedGroups extends Store<Groups> {
 
   /**
    * Goes a step of rows at a time, in short loops whose cache misses overlap: hash the keys, guess each row's group
-   * from the directory without a branch, list the rows whose guess is wrong, search for those, and then update all the groups.
+   * from the directory without a branch, list the rows whose guess is wrong, search for those, and then update all
+   * the groups.
    */
   private addHashing(pipeline: PipelineBuilder, groups: Region): void {
     const { program } = pipeline;
