@@ -56,18 +56,19 @@ export class OuterQuery {
 
     const read = [...outerColumnsOf(inner).values()].filter(({ id }) => outputIdsOf(this.plan).has(id));
     if (read.length === 0) return { plan: inner, predicates: [] };
+    const number = isVolatile || listsPartsOf(inner, read) ? this.numberRows() : undefined;
     const spellings = read
-      .filter((column) => mayTellEqualsApart(inner, column))
+      .filter((column) => !number && mayTellEqualsApart(inner, column))
       .map((column) => this.compute({ kind: 'cast', type: TEXT, args: [column] }));
-    const columns = [...read, ...spellings, ...(isVolatile ? [this.numberRows()] : [])];
+    const columns = number ? [number, ...read] : [...read, ...spellings];
     const outer = rereadSupplier(this.plan, columns, this.context);
     this.plan = outer.original;
-    const domain = new OuterDomain(outer.readAgain(), columns, this.context);
+    const domain = new OuterDomain(outer.readAgain(), columns, number !== undefined, this.context);
     const { plan, tags } = domain.pushInto(inner);
     return { plan, predicates: domain.matching(columns, tags) };
   }
 
-  /** With its number in the domain, each row gets its own draws of `random()`. */
+  /** With its number in the domain, each row gets its own draws of `random()`, and has a short key. */
   private numberRows(): Column {
     const { plan, rank } = rankRows(this.context, this.plan, 'row_number', [], []);
     this.plan = plan;
@@ -88,6 +89,20 @@ function rereadSupplier(plan: LogicalPlan, columns: readonly Column[], context: 
   if (!addsColumns || !columns.every(({ id }) => outputIdsOf(plan.left).has(id))) return rereadable(plan, context);
   const left = rereadSupplier(plan.left, columns, context);
   return { ...left, original: { ...plan, left: left.original } };
+}
+
+const LONG_KINDS: ReadonlySet<TypeKind> = new Set(['array', 'json', 'jsonb', 'text']);
+
+/** Whether it may give a row for each part of a long value. Hashing that value in every such row would be quadratic. */
+function listsPartsOf(inner: LogicalPlan, read: readonly Column[]): boolean {
+  const long = read.filter(({ type }) => LONG_KINDS.has(type.kind));
+  const seen = new Set<LogicalPlan>();
+  const lists = (plan: LogicalPlan): boolean => {
+    if (seen.has(plan) || !long.some(({ id }) => outerColumnsOf(plan).has(id))) return false;
+    seen.add(plan);
+    return plan.kind === 'series' || (plan.kind === 'shared' ? [plan.source] : inputsOf(plan)).some(lists);
+  };
+  return lists(inner);
 }
 
 /** `1 month` equals `30 days`, 1.5 equals 1.50, and -0 equals 0, yet a subquery may answer each differently. */

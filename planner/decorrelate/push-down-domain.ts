@@ -10,6 +10,7 @@
 
 import type { PlanContext } from '../context.ts';
 import {
+  aggregateCall,
   coalesce,
   exposing,
   extend,
@@ -34,15 +35,22 @@ export interface Tagged {
 
 export class OuterDomain {
   private readonly columns: readonly Column[];
+  /** How many of the first columns tell the domain's values apart. */
+  private readonly keyCount: number;
   private readonly source: Reading;
   private readonly context: PlanContext;
   private readonly taggedSources = new Map<LogicalPlan, Tagged & Reading>();
   private readonly taggedRecursions = new Set<number>();
 
-  /** `outer` is a reading of the outer query that the domain may keep, and `columns` are the original's. */
-  constructor(outer: Reading, columns: readonly Column[], context: PlanContext) {
+  /**
+   * `outer` is a reading of the outer query that the domain may keep, and `columns` are the original's. If `isNumbered`,
+   * the first of them numbers its rows.
+   */
+  constructor(outer: Reading, columns: readonly Column[], isNumbered: boolean, context: PlanContext) {
     const keys = columns.map((column) => columnIn(outer, column));
-    this.source = { plan: { kind: 'aggregate', input: outer.plan, keys, calls: [] }, columns: outer.columns };
+    const plan: LogicalPlan = isNumbered ? outer.plan : { kind: 'aggregate', input: outer.plan, keys, calls: [] };
+    this.source = { plan, columns: outer.columns };
+    this.keyCount = isNumbered ? 1 : columns.length;
     this.columns = columns;
     this.context = context;
   }
@@ -50,7 +58,7 @@ export class OuterDomain {
   /** The conditions under which two lists of tags hold the same value of the domain. */
   matching(left: readonly Column[], right: readonly Column[]): Expr[] {
     const nonNull = nonNullIdsOf(this.source.plan);
-    return this.columns.map((column, at) =>
+    return this.keysOf(this.columns).map((column, at) =>
       compare(nonNull.has(columnIn(this.source, column).id) ? '=' : 'is not distinct from', left[at], right[at]),
     );
   }
@@ -72,7 +80,7 @@ export class OuterDomain {
       case 'limit': {
         const { plan: ordered, keys } = exposeOrder(plan.input);
         const { plan: input, tags } = this.pushInto(ordered);
-        return { plan: limitEachPartition(plan, { plan: input, keys }, tags, this.context), tags };
+        return { plan: limitEachPartition(plan, { plan: input, keys }, this.keysOf(tags), this.context), tags };
       }
       case 'unionAll': {
         const tags = this.newTags();
@@ -89,7 +97,7 @@ export class OuterDomain {
         const { plan: input, tags } = this.pushInto(plan.input);
         if (plan.kind === 'project') return this.bind(exposing({ ...plan, input }, tags), tags);
         if (plan.kind !== 'window') return this.bind({ ...plan, input }, tags);
-        return this.bind({ ...plan, input, partitionBy: [...tags, ...plan.partitionBy] }, tags);
+        return this.bind({ ...plan, input, partitionBy: [...this.keysOf(tags), ...plan.partitionBy] }, tags);
       }
     }
   }
@@ -98,6 +106,10 @@ export class OuterDomain {
     const outer = outerColumnsOf(plan);
     if (this.columns.some(({ id }) => outer.has(id))) return true;
     return this.taggedRecursions.size > 0 && outerRecursionsOf(plan).some((id) => this.taggedRecursions.has(id));
+  }
+
+  private keysOf(tags: readonly Column[]): Column[] {
+    return tags.slice(0, this.keyCount);
   }
 
   private newTags(): Column[] {
@@ -141,11 +153,17 @@ export class OuterDomain {
   private pushIntoAggregate(aggregate: Aggregate): Tagged {
     const { plan: input, tags } = this.pushInto(aggregate.input);
     if (aggregate.keys.length > 0 || aggregate.perOuterRow) {
-      return this.bind({ ...aggregate, input, keys: [...tags, ...aggregate.keys] }, tags);
+      const keys = this.keysOf(tags);
+      const held = tags
+        .slice(keys.length)
+        .map((tag) => aggregateCall(freshColumn(tag, this.context), 'any_value', [tag]));
+      const calls = [...aggregate.calls, ...held];
+      const { plan } = this.bind({ ...aggregate, input, keys: [...keys, ...aggregate.keys], calls }, tags);
+      return { plan, tags: [...keys, ...held.map(({ column }) => column)] };
     }
     // An aggregate without keys owes a row to each value of the domain, even one that has no input.
     const calls = aggregate.calls.map((call) => ({ ...call, column: freshColumn(call.column, this.context) }));
-    const groups = this.bind({ kind: 'aggregate', input, keys: tags, calls, perOuterRow: true }, tags);
+    const groups = this.bind({ kind: 'aggregate', input, keys: this.keysOf(tags), calls, perOuterRow: true }, tags);
     const all = this.read();
     const results = calls.map((call, at) => ({
       column: aggregate.calls[at].column,

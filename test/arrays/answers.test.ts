@@ -2,6 +2,7 @@ import { afterAll, beforeAll, expect, test } from 'vitest';
 import { Database } from '../../dist/api/index.js';
 import { compareStatements } from '../conformance/regress.ts';
 import { Postgres } from '../support/postgres.ts';
+import { CORRELATED } from './correlated.ts';
 import { BY_TYPE, OTHERS } from './statements.ts';
 
 let postgres: Postgres;
@@ -24,4 +25,8 @@ test.each(BY_TYPE)('arrays of %s behave as in PostgreSQL', async (_, statements)
 
 test('array functions, casts and writes behave as in PostgreSQL', async () => {
   expect(await expectAgreement(OTHERS)).toBe(21);
+});
+
+test("a subquery over each row's own items behaves as in PostgreSQL, also with many items", async () => {
+  expect(await expectAgreement(CORRELATED)).toBe(0);
 });
