@@ -2,7 +2,6 @@
 
 import { arrayOf } from '../core/types/sql-type.ts';
 import { arraysOfLists, type Lists } from '../core/vectors/lists.ts';
-import { withoutDictionary } from '../core/vectors/slice.ts';
 import type { TypedVector } from './source-batch.ts';
 
 export interface TypedLists extends Omit<Lists, 'items'> {
@@ -10,8 +9,7 @@ export interface TypedLists extends Omit<Lists, 'items'> {
 }
 
 export function typedArrays({ offsets, validity, items: { type, vector, needsType } }: TypedLists): TypedVector {
-  const items = vector.layout === 'dictionary' ? withoutDictionary(vector) : vector;
-  const arrays = arraysOfLists({ offsets, validity, items }, offsets.length - 1, type);
+  const arrays = arraysOfLists({ offsets, validity, items: vector }, offsets.length - 1, type);
   return { type: arrayOf(type), vector: arrays, needsType };
 }
 

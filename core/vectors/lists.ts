@@ -14,8 +14,11 @@ import {
 } from '../types/array.ts';
 import type { SqlType } from '../types/sql-type.ts';
 import { allValid, setNull } from './build.ts';
+import { resizeIntegers } from './integers.ts';
+import { packLists } from './pack-lists.ts';
 import { codesOf, isValid, viewOf } from './read.ts';
-import type { Vector } from './vector.ts';
+import { withoutDictionary } from './slice.ts';
+import type { IntegerWidth, Vector } from './vector.ts';
 
 /** Offsets have 32 bits. */
 const MOST_BYTES = 2 ** 31 - 1;
@@ -77,23 +80,51 @@ export function listsOf(arrays: Vector, rowCount: number, item: SqlType): Lists 
   };
 }
 
-/** The items have no dictionary. */
 export function arraysOfLists({ offsets, items, validity }: Lists, rowCount: number, item: SqlType): Vector {
-  const packer = new ArrayPacker(items, item);
-  const starts = new Int32Array(rowCount + 1);
-  let size = 0;
-  for (let row = 0; row < rowCount; row++) {
-    if (isValid(validity, row)) {
-      checkLimit(offsets[row + 1] - offsets[row], LIMITS.arrayItems, 'items in an array');
-      size += packer.sizeOf(offsets[row], offsets[row + 1]);
-    }
-    starts[row + 1] = size;
+  if (!items.validity) {
+    const width = itemWidthOf(item);
+    const starts = startsOf({ offsets, validity }, rowCount, sizesWithoutNulls(items, width));
+    const resized = items.layout === 'integer' ? resizeIntegers(items, width as IntegerWidth) : items;
+    return { layout: 'bytes', offsets: starts, values: packLists(offsets, validity, resized, width, starts), validity };
   }
-  checkLimit(size, MOST_BYTES, 'bytes in the arrays of one batch');
-  const values = new Uint8Array(size);
+  const packer = new ArrayPacker(items.layout === 'dictionary' ? withoutDictionary(items) : items, item);
+  const starts = startsOf({ offsets, validity }, rowCount, (first, end) => packer.sizeOf(first, end));
+  const values = new Uint8Array(starts[rowCount]);
   const view = viewOf(values);
   for (let row = 0; row < rowCount; row++) {
     if (isValid(validity, row)) packer.write(offsets[row], offsets[row + 1], values, view, starts[row]);
   }
   return { layout: 'bytes', offsets: starts, values, validity };
+}
+
+/** The bytes that a run of items takes as an array. */
+type SizeOf = (first: number, end: number) => number;
+
+function sizesWithoutNulls(items: Vector, width = 4): SizeOf {
+  if (items.layout === 'bytes') {
+    const { offsets } = items;
+    return (first, end) => HEADER_BYTES + (end - first) * width + offsets[end] - offsets[first];
+  }
+  if (items.layout !== 'dictionary') return (first, end) => HEADER_BYTES + (end - first) * width;
+  const codes = codesOf(items);
+  const { offsets } = items.dictionary;
+  return (first, end) => {
+    let size = HEADER_BYTES;
+    for (let at = first; at < end; at++) size += width + offsets[codes[at] + 1] - offsets[codes[at]];
+    return size;
+  };
+}
+
+function startsOf({ offsets, validity }: Omit<Lists, 'items'>, rowCount: number, sizeOf: SizeOf): Int32Array {
+  const starts = new Int32Array(rowCount + 1);
+  let size = 0;
+  for (let row = 0; row < rowCount; row++) {
+    if (isValid(validity, row)) {
+      checkLimit(offsets[row + 1] - offsets[row], LIMITS.arrayItems, 'items in an array');
+      size += sizeOf(offsets[row], offsets[row + 1]);
+    }
+    starts[row + 1] = size;
+  }
+  checkLimit(size, MOST_BYTES, 'bytes in the arrays of one batch');
+  return starts;
 }
