@@ -20,8 +20,8 @@ export function sameWhere(a: I32, b: I32, places: I32): I32 {
 }
 
 /**
- * The address of the first `needle` between `from` and `end`, or 0. Each round tests 32 places for the needle's first
- * and last bytes, and only a place that has both is compared in full.
+ * The address of the first `needle` between `from` and `end`, or 0. Each round tests 32 places for the needle's first,
+ * middle and last bytes, and only a place that has all three is compared in full.
  */
 export const findBytes: Routine<[I32, I32, I32, I32], [I32]> = routine(
   'findBytes',
@@ -31,14 +31,17 @@ export const findBytes: Routine<[I32, I32, I32, I32], [I32]> = routine(
     f.if(end.sub(from).ltU(needleLength), () => f.return(i32(0)));
     f.if(needleLength.isZero(), () => f.return(from));
     const lastPlace = f.let(end.sub(needleLength));
-    const lastOffset = f.let(needleLength.sub(1));
-    const firstByte = f.let(i8x16.splat(load.u8(needle)));
-    const lastByte = f.let(i8x16.splat(load.u8(needle.add(lastOffset))));
+    const tests = [i32(0), f.let(needleLength.shrU(1)), f.let(needleLength.sub(1))].map((distance) => ({
+      distance,
+      byte: f.let(i8x16.splat(load.u8(needle.add(distance)))),
+    }));
     const position = f.variable(from);
-    const candidatesAt = (offset: number): V128 => {
-      const starts = i8x16.eq(load.v128(position, offset), firstByte);
-      return f.let(starts.and(i8x16.eq(load.v128(position.add(lastOffset), offset), lastByte)));
-    };
+    const candidatesAt = (offset: number): V128 =>
+      f.let(
+        tests
+          .map(({ distance, byte }) => i8x16.eq(load.v128(position.add(distance), offset), byte))
+          .reduce((a, b) => a.and(b)),
+      );
     f.loop((again) => {
       const [low, high] = [candidatesAt(0), candidatesAt(16)];
       f.if(i8x16.bitmask(low.or(high)), () => {

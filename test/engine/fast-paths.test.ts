@@ -384,3 +384,16 @@ describe('text', () => {
     );
   });
 });
+
+describe('a join on a dictionary column', () => {
+  it.each([
+    'select count(*), sum(id * weight) from coded join names using (name)',
+    'select count(*), count(weight) from coded left join names using (name)',
+    'select count(*), sum(id) from coded where not exists (select 1 from names where names.name = coded.name)',
+    'select count(*), sum(id) from coded where exists (select 1 from names where names.name is not distinct from coded.name)',
+  ])('remembers the match of each entry: %s', async (sql) => {
+    await twins.table('coded', 30_000, "i as id, case when i % 11 > 0 then 'k' || i * 7919 % 700 end as name");
+    await twins.table('names', 500, "i as weight, case when i > 0 then 'k' || 2 * i end as name");
+    await twins.expectSame(sql);
+  });
+});

@@ -1,11 +1,13 @@
 import { BOOLEAN } from '../../../core/types/sql-type.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
+import { SIZE_THRESHOLDS } from '../../../planner/physical/fast-paths.ts';
 import { givesOnlySmallSide, type HashJoin, rereadsSmallSide } from '../../../planner/physical/operators.ts';
 import type { Variable } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import { boolDatum } from '../../values/datum.ts';
+import { asForm, boolDatum } from '../../values/datum.ts';
 import { passesAll } from '../expressions/conditionals.ts';
+import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Lane, Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { type PipelineBuilder, writeLanes } from '../pipeline-builder.ts';
@@ -15,6 +17,8 @@ import { evaluateKeys, type JoinIndex, lookaheadIn, NEXT_OFFSET } from '../store
 
 /** A call returns after trying about this many pairs, so that a join that finds nothing can still be cancelled. */
 export const PAIRS_PER_CALL = 200_000;
+/** Remembering each dictionary entry's match pays if so many rows share one. */
+const ROWS_PER_MEMO = 4;
 
 /** Streams a pipeline's rows through a join's hash map. */
 export function addProbe(pipeline: PipelineBuilder, join: HashJoin, map: HashMap): void {
@@ -77,10 +81,10 @@ class Probe {
     const { pipeline, join, map, entryLane } = this;
     const givesEntry = join.type === 'mark' || (join.type !== 'semi' && join.type !== 'anti' && map.hasColumns);
     const added = new Map(givesEntry ? [[entryLane, this.found]] : []);
-    const headIsMatch = this.index.chainsHaveOneKey && join.residual.length === 0;
+    const matchOf = this.matchAtOnce();
     const generate = (k: Kernel, count: I32, resuming: I32): I32 => {
       const { f } = k;
-      if (!headIsMatch) {
+      if (!matchOf) {
         const walking = this.start(k, count, resuming, join.residual.length === 0);
         this.walk(k, count, walking, i32(1), (_, index, entry, matches) => {
           f.store(k.frame.add(index.shl(2)), matches.select(entry, i32(0)), this.found);
@@ -91,15 +95,43 @@ class Probe {
       }
       const settle = (row: Row, index: I32): I32 => {
         const entry = row.once(entryLane, () =>
-          f.let(headIsMatch ? this.headOf(row) : load.i32(k.frame.add(index.shl(2)), this.found)),
+          f.let(matchOf ? matchOf(row) : load.i32(k.frame.add(index.shl(2)), this.found)),
         );
         if (rereadsSmallSide(join)) map.mark(k, entry, entry.ne(0));
         return join.type === 'anti' ? entry.isZero() : this.keepsUnmatched || join.mark ? i32(1) : entry.ne(0);
       };
       return pipeline.keepRows(k, count, settle, added);
     };
-    pipeline.addSelection('probe', generate, { moreSlot: headIsMatch ? undefined : this.moreSlot });
+    pipeline.addSelection('probe', generate, { moreSlot: matchOf ? undefined : this.moreSlot });
     if (givesEntry) pipeline.addLane(entryLane, this.found);
+  }
+
+  /** How to find a row's first match, or 0, where that needs no rounds of walking. */
+  private matchAtOnce(): ((row: Row) => I32) | undefined {
+    const { pipeline, join, keys } = this;
+    if (join.residual.length > 0) return undefined;
+    if (this.index.chainsHaveOneKey) return (row) => this.headOf(row);
+    const shape =
+      keys.length === 1 && pipeline.uses('dictionary-memos') ? pipeline.columns.shapeOf(keys[0]) : undefined;
+    const capacity = shape?.dictionary?.capacity;
+    if (!capacity || (pipeline.uses(SIZE_THRESHOLDS) && capacity * ROWS_PER_MEMO > join.large.rows)) return undefined;
+    // For each code and then for NULL, its match plus one, once that is known.
+    const memos = pipeline.program.zeroedBuffer(4 * (capacity + 1));
+    return (row) => {
+      const { f, k } = row;
+      const { datum, isNull } = evaluateAs(row, keys[0], shape);
+      const code = asForm('int', datum).value.toI32();
+      const memo = f.let(k.frame.add((isNull?.select(i32(capacity), code) ?? code).shl(2)));
+      row.if(load.i32(memo, memos).isZero(), () => {
+        const entry = f.variable(this.headOf(row));
+        f.while(entry, (found) => {
+          f.jumpIf(this.matches(row, entry), found);
+          f.set(entry, load.i32(entry, NEXT_OFFSET));
+        });
+        f.store(memo, entry.add(1), memos);
+      });
+      return load.i32(memo, memos).sub(1);
+    };
   }
 
   /** A row may give many, so they go to new lanes, as many at a time as fit. */
