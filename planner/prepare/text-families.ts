@@ -66,13 +66,10 @@ export class TextFamily {
   /** Learns from the text which literals vary. Undefined if it is to be bound as it is written. */
   memberFor({ text, pattern, literals }: Outline): Member | undefined {
     if (this.misses > MOST_MISSES) return undefined;
-    const tokens: string[] = [];
-    // Equal literals stay one, since binding and rewriting act on expressions that are the same.
-    const numbers = literals.map(({ token }, place) => {
-      this.varies[place] ||= token !== this.first[place];
-      if (!this.varies[place]) return undefined;
-      return tokens.includes(token) ? tokens.indexOf(token) : tokens.push(token) - 1;
-    });
+    for (const [place, { token }] of literals.entries()) this.varies[place] ||= token !== this.first[place];
+    const tokens = [...new Set(literals.flatMap(({ token }, place) => (this.varies[place] ? token : [])))];
+    // Equal literals stay one, even if only one of them has varied, since binding acts on expressions that are the same.
+    const numbers = literals.map(({ token }) => (tokens.includes(token) ? tokens.indexOf(token) : undefined));
     if (tokens.length === 0) return undefined;
     const key = `${pattern}\0${literals.map(({ token }, place) => (numbers[place] === undefined ? token : `?${numbers[place]}`))}`;
     const places = (): Map<number, number> =>

@@ -55,6 +55,13 @@ test('lists of truth values', async () => {
     await twins.expectSame(`select count(*) from t where (k = 1) in (${list})`);
 });
 
+test('an ORDER BY still finds its volatile item when only one of the two has varied', async () => {
+  for (const n of [2, 3, 1]) {
+    const rows = (await twins.db.query(`select random() + ${n} from t order by random() + 1`)).arrays().flat() as number[];
+    if (n === 1) expect(rows).toEqual(rows.toSorted((a, b) => a - b));
+  }
+});
+
 test('writes take their own values', async () => {
   await twins.table('w', 1, "i::integer as id, 'x' as name");
   for (const n of [5, 6, 7, 7, 8]) {
