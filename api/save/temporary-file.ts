@@ -55,6 +55,29 @@ function createBeside(name: string): FileSpec | undefined {
 
 /** Lends an empty file beside the one named. Unless `work` renames it, it goes when that ends, or the process does. */
 export async function withTemporaryFile<T>(name: string, work: (file: FileSpec) => Promise<T>): Promise<T> {
+  // Listening comes first, or a signal could end the process just after the file is made.
+  if (unfinished.size === 0) {
+    process.on('exit', removeAll);
+    for (const signal of FATAL_SIGNALS) process.prependOnceListener(signal, onSignal);
+  }
+  let file: FileSpec | undefined;
+  try {
+    file = createOrRefuse(name);
+    unfinished.add(file.temporary);
+    return await work(file);
+  } finally {
+    if (file) {
+      remove(file.temporary);
+      unfinished.delete(file.temporary);
+    }
+    if (unfinished.size === 0) {
+      process.off('exit', removeAll);
+      for (const signal of FATAL_SIGNALS) process.off(signal, onSignal);
+    }
+  }
+}
+
+function createOrRefuse(name: string): FileSpec {
   let file: FileSpec | undefined;
   try {
     file = createBeside(name);
@@ -62,19 +85,5 @@ export async function withTemporaryFile<T>(name: string, work: (file: FileSpec) 
     throw fileError(`write "${name}"`, error);
   }
   if (!file) throw inputError(`Cannot write "${name}": it is a folder or a device.`);
-  if (unfinished.size === 0) {
-    process.on('exit', removeAll);
-    for (const signal of FATAL_SIGNALS) process.prependOnceListener(signal, onSignal);
-  }
-  unfinished.add(file.temporary);
-  try {
-    return await work(file);
-  } finally {
-    remove(file.temporary);
-    unfinished.delete(file.temporary);
-    if (unfinished.size === 0) {
-      process.off('exit', removeAll);
-      for (const signal of FATAL_SIGNALS) process.off(signal, onSignal);
-    }
-  }
+  return file;
 }

@@ -57,7 +57,9 @@ test('lists of truth values', async () => {
 
 test('an ORDER BY still finds its volatile item when only one of the two has varied', async () => {
   for (const n of [2, 3, 1]) {
-    const rows = (await twins.db.query(`select random() + ${n} from t order by random() + 1`)).arrays().flat() as number[];
+    const rows = (await twins.db.query(`select random() + ${n} from t order by random() + 1`))
+      .arrays()
+      .flat() as number[];
     if (n === 1) expect(rows).toEqual(rows.toSorted((a, b) => a - b));
   }
 });

@@ -122,9 +122,9 @@ export function textTests({ agree, scalarOf }) {
         "'is ' || ($a > 0)",
       ]));
 
-    it('cannot outgrow a JavaScript string', () =>
+    it('cannot outgrow the limit on joined items', () =>
       expect(
-        scalarOf("select array_to_string(string_to_array(repeat('a', 1000), null), repeat('b', 1000000))"),
+        scalarOf("select array_to_string(string_to_array(repeat('a', 2000), null), repeat('b', 1000000))"),
       ).rejects.toMatchObject({ code: 'LIMIT' }));
 
     it('has a limit on its length', () =>

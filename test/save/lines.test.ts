@@ -1,5 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { withDocumentsAsText } from '../../core/json/vector.ts';
 import { formatValue } from '../../core/types/format-value.ts';
 import { DOUBLE, REAL, type SqlType, TEXT } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
@@ -16,8 +17,9 @@ const USUAL: CsvSettings = { delimiter: ',', header: false, nulls: '', bom: fals
 const RUNS = Number(process.env.RUNS ?? 10);
 
 async function written(format: 'csv' | 'jsonl', values: readonly Value[], type: SqlType, csv = USUAL): Promise<string> {
-  const batches = [{ rowCount: values.length, columns: [vectorOf(values, type)] }];
-  const block = { columns: [{ name: 'v', type }], batches, isFirst: true, isLast: true };
+  const columns = [{ name: 'v', type }];
+  const batches = [withDocumentsAsText({ rowCount: values.length, columns: [vectorOf(values, type)] }, columns)];
+  const block = { columns, batches, isFirst: true, isLast: true };
   const writer = await WRITERS[format]();
   const { result } = await writer.encode(block, { format, isGzipped: false, csv, parquet: { compression: 'none' } });
   return Buffer.concat(result).toString();

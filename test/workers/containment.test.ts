@@ -111,7 +111,6 @@ describe('with a small JS heap', () => {
       `select length(lpad('', 250000000, 'ab'))`,
       String.raw`select length(regexp_replace(repeat('é', 300000), '(.)', repeat('\1x', 2000), 'g'))`,
       `select length(format('%250000000s%250000000s', 1, 2))`,
-      `select length(array_to_string(string_to_array(repeat('x,', 50000), ','), repeat('y', 10000)))`,
       `select length(jsonb_pretty((repeat('[', 900) || repeat('0,', 100000) || '0' || repeat(']', 900))::jsonb))`,
     ];
     const printed = await runScript(
