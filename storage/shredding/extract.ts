@@ -3,7 +3,7 @@
 import { tapeOfText } from '../../core/json/convert.ts';
 import { codeOf } from '../../core/json/cursor.ts';
 import { compareKeyNodes } from '../../core/json/objects.ts';
-import { type Body, bodyOf, forEachMember, isKind, kindOf, memberAt, NODE } from '../../core/json/tape.ts';
+import { type Body, bodyOf, forEachMember, isKind, kindOf, memberAt, NODE, SIZE_MASK } from '../../core/json/tape.ts';
 import type { SqlType } from '../../core/types/sql-type.ts';
 import { encodeStrings, joinStrings, MAX_SMALL_CODES } from '../../core/vectors/cut-strings.ts';
 import type { VectorOf } from '../../core/vectors/read.ts';
@@ -15,6 +15,7 @@ import type { FunctionBuilder, Label } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
+import { i8x16 } from '../../wasm/simd.ts';
 
 /** A BIGINT shred holds numbers of so many digits. A NUMERIC keeps some for its scale, and so packs into 64 bits. */
 export const [MOST_DIGITS, MOST_SCALE] = [18, 6];
@@ -86,6 +87,17 @@ function storeValue(f: FunctionBuilder, target: I32, node: I32, body: Body, row:
   });
 }
 
+/** Like `compareKeyNodes`, but a short key that is the wanted one, as most are, takes a single comparison. */
+function compareWithWanted(f: FunctionBuilder, key: I32, wanted: I32): I32 {
+  const sameBytes = i8x16
+    .bitmask(i8x16.eq(load.v128(key), load.v128(wanted)))
+    .xor(-1)
+    .trailingZeros();
+  const order = f.variable(i32(0));
+  f.if(sameBytes.leU(load.u8(wanted).and(SIZE_MASK)), () => f.set(order, compareKeyNodes(f, key, wanted)));
+  return order;
+}
+
 /**
  * `(object, pattern, targets, row, documents)`. The pattern is an object too, in which each path leads to a string whose
  * one byte is the number of its target, from 1. Both have their keys in order, so they are walked side by side.
@@ -102,7 +114,7 @@ const shredObject: Routine<[I32, I32, I32, I32, I32], []> = routine(
       f.block((passed) =>
         f.loop((again) => {
           f.if(next.eq(end), () => f.return());
-          const order = compareKeyNodes(f, member.node, next);
+          const order = compareWithWanted(f, member.node, next);
           f.jumpIf(order.lt(0), passed);
           const step = memberAt(f, next);
           f.set(next, step.body.end);

@@ -22,8 +22,8 @@ interface Shred extends ShredPlace {
 
 const LEAST_SHREDDED_ROWS = 8192;
 const SAMPLED_DOCUMENTS = 1024;
-/** Within one write, the paths are chosen again once such a share of the rows is new. */
-const CENSUS_CHURN = 0.25;
+/** In the midst of a write, the paths are chosen again only once such a share of the rows is new. `finish` is stricter. */
+const CENSUS_CHURN = 0.75;
 const MOST_ROWS_AT_ONCE = 4 * MAX_BATCH_ROWS;
 /** New shreds only make queries faster, so they wait for this much free memory for each of their values. */
 const SPARE_BYTES_PER_VALUE = 32;

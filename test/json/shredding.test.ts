@@ -143,3 +143,15 @@ test('shreds are stored, and follow the log', async () => {
     await reopened.close();
   }
 });
+
+test('a shred takes only its own key, however long, among keys that differ in the last byte', async () => {
+  const db = await Database.open(FORCED);
+  const stems = [0, 13, 14, 15, 16, 28, 29, 40].map((length) => 'k'.repeat(length));
+  const members = stems.map((stem) => `'${stem}' || case i % 50 when 0 then 'a' when 1 then 'c' else 'b' end, i`);
+  await runOnBoth(db, `${CREATE}; ${rows(1, 200, `jsonb_build_object(${members})`)}`);
+  const values = stems.map((stem) => `props ->> '${stem}b'`).join();
+  expect(await shredsIn(db, values)).toHaveLength(stems.length);
+  const sql = `select ${values} from t order by id`;
+  expect(await rowsOf(db, sql)).toEqual(await postgres.arrays(sql));
+  await db.close();
+});
