@@ -230,7 +230,8 @@ export class ColumnWriter {
     if (!pieces.every(({ isSketched }) => isSketched)) {
       // A NUMERIC's rows, and so their hashes, change whenever the column's scales do.
       if (this.base || this.alignment || this.knownDistinctness || !needsSketch(this.range)) return;
-      this.sketch.add(this.read(chunk, rowCount));
+      if (!chunk.compression) this.sketch.add(this.read(chunk, rowCount));
+      else for (const { vector, isSketched } of pieces) if (!isSketched) this.sketch.add(this.conform(vector));
     }
     this.sketched.add(chunk);
   }
@@ -244,7 +245,8 @@ export class ColumnWriter {
     );
     const unsketched = vectors.filter((_, index) => !this.sketched.has(chunks[index][0]));
     const bytes = chunks.reduce((sum, [chunk]) => sum + plainBytesOf(chunk), 0);
-    return { vectors, unsketched, bytes, sketch: this.sketch, valueCount: this.valueCount, range: this.range };
+    const { sketch, valueCount, range, definition } = this;
+    return { vectors, unsketched, type: definition.type, bytes, sketch, valueCount, range };
   }
 
   /** Gives up the dictionary if, with every row in, it does not pay. */

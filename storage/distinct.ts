@@ -1,4 +1,5 @@
 import type { MemoryBudget } from '../core/memory-budget.ts';
+import { isDocument, isFloat, type SqlType } from '../core/types/sql-type.ts';
 import type { Range } from '../core/types/value.ts';
 import { countNulls } from '../core/vectors/bitmap.ts';
 import { floatsOf } from '../core/vectors/read.ts';
@@ -18,6 +19,7 @@ export interface Distinctness {
 export interface WholeColumn {
   /** Each is read only when it is needed, since strings may have to be expanded. */
   readonly vectors: readonly (() => Vector)[];
+  readonly type: SqlType;
   readonly bytes: number;
   /** It has seen all the vectors but these. */
   readonly sketch: Sketch;
@@ -34,7 +36,7 @@ const MAX_BITMAP_BITS = 2 ** 30;
 const BITMAP_BITS_PER_VALUE = 128;
 /** Up to about this many distinct values are counted, and not just estimated, even when some repeat. */
 const EXACT_COUNT = 4096;
-/** Values that are longer on average are hardly keys, so it does not pay to read them all again to prove them unique. */
+/** Documents, and values longer than this on average, are hardly keys: it does not pay to read them again to prove them unique. */
 const LONGEST_KEY_BYTES = 80;
 const MAX_HASH_SET_BYTES = 2 ** 28;
 /** A set this small fits the workbench that the thread keeps anyway, so it is not counted against the budget. */
@@ -50,12 +52,12 @@ export async function countDistinct(column: WholeColumn): Promise<Distinctness> 
   const isDense = bits <= Math.min(MAX_BITMAP_BITS, valueCount * BITMAP_BITS_PER_VALUE);
   const inCache = isDense && !needsSketch(range) ? await countInBitmap(column) : undefined;
   if (inCache !== undefined) return counted(inCache);
-  if (await isAscendingFloats(column)) return counted(valueCount);
+  if (isFloat(column.type) && (await isAscendingFloats(column))) return counted(valueCount);
   await gather({ ...column, vectors: column.unsketched }, column.sketch);
   const estimated = { distinct: Math.min(valueCount, bits, column.sketch.estimate), unique: false };
   const isFew = estimated.distinct <= EXACT_COUNT;
   if (!isFew && estimated.distinct < valueCount * (1 - SKETCH_TOLERANCE)) return estimated;
-  if (!isFew && column.bytes > LONGEST_KEY_BYTES * valueCount) return estimated;
+  if (!isFew && (isDocument(column.type) || column.bytes > LONGEST_KEY_BYTES * valueCount)) return estimated;
   const count = await (isDense
     ? countInBitmap(column)
     : countByHash(column, isFew ? 2 * estimated.distinct : undefined));

@@ -95,12 +95,16 @@ export class Sketch {
   }
 
   get estimate(): number {
-    if (!this.registers) return 0;
-    const histogram = histogramOf(this.registers);
-    const harmonic = (0.7213 * REGISTERS ** 2) / histogram.reduce((sum, count, rank) => sum + count * 2 ** -rank, 0);
-    const [empty] = histogram;
-    return Math.round(harmonic < 3 * REGISTERS && empty > 0 ? REGISTERS * Math.log(REGISTERS / empty) : harmonic);
+    return this.registers ? estimateOf(this.registers) : 0;
   }
+}
+
+/** About how many distinct values a sketch's registers have seen. */
+export function estimateOf(registers: Uint8Array): number {
+  const histogram = histogramOf(registers);
+  const harmonic = (0.7213 * REGISTERS ** 2) / histogram.reduce((sum, count, rank) => sum + count * 2 ** -rank, 0);
+  const [empty] = histogram;
+  return Math.round(harmonic < 3 * REGISTERS && empty > 0 ? REGISTERS * Math.log(REGISTERS / empty) : harmonic);
 }
 
 function histogramOf(ranks: Uint8Array): Int32Array {

@@ -10,7 +10,7 @@ import { countSortedRuns, rangeOfIntegers, trimIntegers } from './integers.ts';
 import { longestStringOf } from './longest-string.ts';
 import { zeroNulls } from './null-rows.ts';
 import { bytesOf, type VectorOf, wordsOf } from './read.ts';
-import { needsSketch, sketchOf } from './sketch.ts';
+import { estimateOf, needsSketch, sketchOf } from './sketch.ts';
 import { rowCountOf, sliceVector } from './slice.ts';
 import type { RowBatch, Vector } from './vector.ts';
 import { copyInto, type Workbench, withWorkbench } from './workbench.ts';
@@ -54,6 +54,8 @@ export const KEPT_ROWS = 2 ** 15;
 /** A dictionary of the rows at hand saves work if its entries occur this often on average. */
 const LEAST_REPEATS = 8;
 const MAX_ENTRIES = 2 ** 15;
+/** Strings this short that occur this often in one batch will most likely go into their column's dictionary. */
+const LIKELY_CODED = { bytes: 32, repeats: 2 };
 
 /** Surveys a vector for this thread's own use. The result may share its buffers. */
 export function surveyVector(vector: Vector): SurveyedVector {
@@ -72,7 +74,15 @@ export function surveyForHandover(vectors: readonly Vector[]): SurveyedVector[] 
 
 function withCompression(bench: Workbench, { vector, survey }: SurveyedVector): SurveyedVector {
   if (vector.layout !== 'bytes' || rowCountOf(vector) < KEPT_ROWS) return { vector, survey };
+  // If they get no dictionary after all, the table's writer compresses them.
+  if (isLikelyCoded(vector, survey)) return { vector, survey };
   return { vector, survey: { ...survey, compressed: compressText(bench, [vector.values]) ?? null } };
+}
+
+function isLikelyCoded(vector: Vector, { nullCount, sketch }: Survey): boolean {
+  const valueCount = rowCountOf(vector) - nullCount;
+  if (!sketch || vector.values.length > LIKELY_CODED.bytes * valueCount) return false;
+  return LIKELY_CODED.repeats * estimateOf(sketch) <= valueCount;
 }
 
 /** Whatever it changes, it leaves on the workbench. */

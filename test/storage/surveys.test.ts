@@ -70,3 +70,19 @@ test('a date between the calendar and infinity is refused', async () => {
   const values = [INFINITE_DATE, INFINITE_DATE - 1n, -INFINITE_DATE];
   await expect(store(DATE, [{ held: values, values }])).rejects.toMatchObject({ code: 'DATA' });
 });
+
+test('short strings that repeat are left for the writer, which compresses them if they get no dictionary', async () => {
+  const pieces = Array.from({ length: 6 }, (_, piece) => {
+    const values = Array.from({ length: 33_000 }, (_, row) => `a product called ${piece * 15_000 + (row % 15_000)}`);
+    return { held: values, values };
+  });
+  expect(surveyForHandover([vectorOf(pieces[0].values, TEXT)])[0].survey.compressed).toBeUndefined();
+  expect((await store(TEXT, pieces.slice(0, 1))).columns[0].encoding.layout).toBe('dictionary');
+  const version = await store(TEXT, pieces);
+  expect(version.batches.map(({ chunks }) => chunks[0].compression !== undefined)).toEqual(pieces.map(() => true));
+  expectStored(
+    version,
+    0,
+    pieces.flatMap(({ values }) => values),
+  );
+});
