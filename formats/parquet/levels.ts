@@ -1,7 +1,7 @@
 import { readVarInt } from 'hyparquet/src/thrift.js';
 import { viewOf, wordsOf } from '../../core/vectors/read.ts';
 import { itemAt } from '../../core/vectors/routine-parts.ts';
-import { withWorkbench } from '../../core/vectors/workbench.ts';
+import { type Workbench, withWorkbench } from '../../core/vectors/workbench.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
@@ -41,6 +41,11 @@ export function levelCountOf(pages: readonly Levels[]): number {
   return pages.reduce((sum, { length }) => sum + length, 0);
 }
 
+/** The address of a page's levels, spelled out. */
+export function placeLevels(bench: Workbench, page: Levels): number {
+  return bench.place('level' in page ? bench.words(bench.take(4 * page.length), page.length).fill(page.level) : page);
+}
+
 /** Which rows have a value, by the definition levels of an optional column that is not nested. */
 export function validityOfLevels(pages: readonly Levels[]): Uint8Array {
   return withWorkbench((bench) => {
@@ -48,10 +53,7 @@ export function validityOfLevels(pages: readonly Levels[]): Uint8Array {
     const bitmap = bench.takeZeros(size);
     let first = 0;
     for (const page of pages) {
-      bench.scoped(() => {
-        const levels = 'level' in page ? bench.words(bench.take(4 * page.length), page.length).fill(page.level) : page;
-        bench.run(MARK_VALUES, bench.place(levels), page.length, bitmap, first);
-      });
+      bench.scoped(() => bench.run(MARK_VALUES, placeLevels(bench, page), page.length, bitmap, first));
       first += page.length;
     }
     return bench.copy(bitmap, size);

@@ -77,6 +77,24 @@ test('DuckDB reads the lists of a saved Parquet file, over many pages', async ()
   expect(reader.getRows()).toEqual([[60_000, 60_000]]);
 });
 
+test('many lists load as DuckDB reads them, with and without a dictionary or NULL items', async () => {
+  const path = join(folder, 'many.parquet');
+  const items = {
+    recurring: "repeat('é', (i + k) % 20)",
+    varied: 'md5((i + k)::text)',
+    numbers: '(i * k)::int',
+    gaps: 'nullif((i + k) % 5, 0)',
+  };
+  const lists = Object.entries(items).map(
+    ([name, item]) => `case when i % 7 > 0 then [${item} for k in range(i % 5)] end as ${name}`,
+  );
+  await duck.run(`copy (select i::int as i, ${lists} from range(70000) t(i)) to '${path}'`);
+  const schema = { recurring: 'text[]', varied: 'text[]', numbers: 'integer[]', gaps: 'smallint[]' };
+  await db.load('many', path, { schema });
+  const { rows } = await duck.read(`select * replace (gaps::int[] as gaps) from '${path}' order by i`);
+  expect(JSON.stringify(await rowsOf('select * from many order by i')) === JSON.stringify(rows)).toBe(true);
+});
+
 test("another program's lists are JSONB, unless the schema asks for arrays", async () => {
   const path = join(folder, 'foreign.parquet');
   await duck.run(`copy (from (values ([1, null, 3]), ([]), (null)) t(xs)) to '${path}'`);
