@@ -126,6 +126,7 @@ export const OTHERS: readonly string[] = [
   "select array_position('{1}', 1, null)",
   "select regexp_match('a1', '(\\w)(x)?(\\d)'), regexp_split_to_array('a, b,c', ', *'), string_to_array('a,,b', ',', '')",
   "select regexp_matches('a1 b2 c', '([a-z])(\\d)?', 'g')",
+  "select regexp_matches('a1 b2', '([a-z])(\\d)', 'g'), generate_series(1, 3), unnest(array['x'])",
   "select * from regexp_matches('Aa', 'a', 'i') with ordinality",
   "select m[1] from posts, regexp_matches(tags[1], '.') m",
   'select percentile_disc(array[0.5, null, 0, 1]) within group (order by id), percentile_cont(array[0.3, 0.1]) within group (order by id desc) from posts',

@@ -8,7 +8,8 @@ import { arrayOfRows } from '../expressions/array.ts';
 import type { CallBody } from '../expressions/call-parts.ts';
 import { presenceOf, rowOf } from '../rows/row-value.ts';
 import { inClause, type Scope } from '../scope.ts';
-import { bindSetCall, overArrays, type Regroup, type SetCall } from './set-function.ts';
+import { bindSetCall, type Regroup, type SetCall } from './set-function.ts';
+import { type NumberedRows, planUnnest } from './unnest.ts';
 
 interface Found {
   readonly call: SetCall;
@@ -53,12 +54,7 @@ export class SelectListSet {
       const found = [...this.found.values()].filter((call) => call.depth === depth);
       if (found.length === 0) return plan;
       const rows =
-        found.length === 1
-          ? found[0].call.expand(plan, regroup)
-          : overArrays(
-              found.flatMap((each) => asArrays(each, regroup)),
-              context,
-            ).expand(plan, (expr) => expr);
+        found.length === 1 ? found[0].call.expand(plan, regroup) : expandTogether(found, plan, regroup, context);
       const columns = found.flatMap((each) => each.columns);
       plan = extend(
         rows.plan,
@@ -68,12 +64,22 @@ export class SelectListSet {
   }
 }
 
+function expandTogether(
+  found: readonly Found[],
+  input: LogicalPlan,
+  regroup: Regroup,
+  context: PlanContext,
+): NumberedRows {
+  const arrays = found.flatMap((each) => asArrays(each, regroup));
+  const rows = planUnnest(input, arrays, context);
+  const calls = found.flatMap(({ call }) => call.columns.map(() => call));
+  return { ...rows, values: rows.values.map((item, place) => calls[place].valueOfItem?.(item) ?? item) };
+}
+
 /** An array of the values in each of the call's columns. */
 function asArrays({ call, scope }: Found, regroup: Regroup): Expr[] {
   if (call.arrays) return call.arrays.map(regroup);
-  return call.columns.map(({ type }, place) => {
-    if (type.kind === 'array')
-      throw unsupported('A function that gives arrays, beside another that gives rows,', 'Put it in FROM.');
+  return call.columns.map((_, place) => {
     const { plan, values, ordinal } = call.expand(oneRow(), regroup);
     const projection = new Projection(scope.binder.context, plan);
     const value = projection.column(values[place]);

@@ -35,6 +35,8 @@ export interface SetCall {
   readonly args: readonly Expr[];
   /** Present if its columns are just the items of these. */
   readonly arrays?: readonly Expr[];
+  /** Makes a column's value of such an item, if the two differ. */
+  readonly valueOfItem?: (item: Expr) => Expr;
   /** Repeats each row of the input for each value. */
   expand(input: LogicalPlan, regroup: Regroup): NumberedRows;
 }
@@ -150,11 +152,12 @@ function bindMatches(args: readonly Expr[], scope: Scope): SetCall {
   const { context } = scope.binder;
   const { type } = callFunction(context, 'regexp_match', args);
   const matches = overArrays([callInternal(context, 'every_match', args)], context);
+  const valueOfItem = (item: Expr): Expr => ({ ...callInternal(context, 'as_texts', [item]), type });
   const expand: SetCall['expand'] = (input, regroup) => {
     const rows = matches.expand(input, regroup);
-    return { ...rows, values: [{ ...callInternal(context, 'as_texts', rows.values), type }] };
+    return { ...rows, values: rows.values.map(valueOfItem) };
   };
-  return { columns: [{ type }], args, expand };
+  return { columns: [{ type }], args, arrays: matches.arrays, valueOfItem, expand };
 }
 
 /** A function in FROM. If it gives one value, the table's name also stands for that. */
