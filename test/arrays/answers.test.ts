@@ -3,7 +3,7 @@ import { Database } from '../../dist/api/index.js';
 import { compareStatements } from '../conformance/regress.ts';
 import { Postgres } from '../support/postgres.ts';
 import { CORRELATED } from './correlated.ts';
-import { BY_TYPE, OTHERS } from './statements.ts';
+import { BY_TYPE, OTHERS, SAMPLES } from './statements.ts';
 
 let postgres: Postgres;
 let db: Database;
@@ -29,4 +29,13 @@ test('array functions, casts and writes behave as in PostgreSQL', async () => {
 
 test("a subquery over each row's own items behaves as in PostgreSQL, also with many items", async () => {
   expect(await expectAgreement(CORRELATED)).toBe(0);
+});
+
+test("information_schema names the type of an array's items", async () => {
+  const columns = Object.keys(SAMPLES).map((type, place) => `one${place} ${type}, many${place} ${type}[]`);
+  const statements = [
+    `create table described (${columns})`,
+    "select column_name::text, data_type::text, udt_name::text from information_schema.columns where table_name = 'described'",
+  ];
+  expect(await expectAgreement(statements)).toBe(0);
 });

@@ -47,6 +47,7 @@ const VIEWS: ReadonlyMap<string, SchemaView> = new Map([
         numeric_precision: INTEGER,
         numeric_scale: INTEGER,
         collation_name: TEXT,
+        udt_name: TEXT,
         is_identity: TEXT,
         identity_generation: TEXT,
       },
@@ -98,6 +99,24 @@ const BINARY_PRECISIONS: Partial<Record<TypeKind, bigint>> = {
   real: 24n,
   double: 53n,
 };
+
+/** Where PostgreSQL's catalog has another name than the kind's. */
+const INTERNAL_NAMES: Partial<Record<TypeKind, string>> = {
+  null: 'text',
+  boolean: 'bool',
+  smallint: 'int2',
+  integer: 'int4',
+  bigint: 'int8',
+  decimal: 'numeric',
+  real: 'float4',
+  double: 'float8',
+};
+
+function internalNameOf(type: SqlType): string {
+  if (type.kind === 'array') return `_${internalNameOf(type.item)}`;
+  if ('form' in type && type.form) return type.form === 'char' ? 'bpchar' : 'varchar';
+  return INTERNAL_NAMES[type.kind] ?? type.kind;
+}
 
 /** Its rows are listed for each run, so no exact fact is known of them, and this is a guess at their number. */
 const USUAL_ROWS = 100;
@@ -154,7 +173,7 @@ function describeColumn(
   return [
     ...[name, BigInt(place + 1), rule && 'expression' in rule ? sqlOf(rule.expression) : serial],
     ...[notNull ? 'NO' : 'YES', type.kind === 'array' ? 'ARRAY' : postgresTypeName(type), ...sizes, collationName],
-    ...[identity ? 'YES' : 'NO', identity?.toUpperCase() ?? null],
+    ...[internalNameOf(type), identity ? 'YES' : 'NO', identity?.toUpperCase() ?? null],
   ];
 }
 
