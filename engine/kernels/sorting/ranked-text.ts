@@ -1,3 +1,4 @@
+import { isCollated } from '../../../core/types/collation.ts';
 import { INTEGER } from '../../../core/types/sql-type.ts';
 import { bytesOf, entryOf } from '../../../core/vectors/read.ts';
 import type { ByteStrings } from '../../../core/vectors/vector.ts';
@@ -32,7 +33,8 @@ export class RankedText {
 
   static of(column: Column, shape: Shape): RankedText | undefined {
     const { dictionary } = shape;
-    return dictionary && dictionary.capacity <= MAX_RANKED_ENTRIES
+    // Ranks follow the bytes. A collated value has a dictionary when it comes from an earlier stage of a cluster.
+    return dictionary && dictionary.capacity <= MAX_RANKED_ENTRIES && !isCollated(column.type)
       ? new RankedText(column, shape, dictionary)
       : undefined;
   }
