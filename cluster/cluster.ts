@@ -1,5 +1,6 @@
 import type { Database, TableInfo } from '../api/database.ts';
 import { databaseOn } from '../api/database.ts';
+import { type Deadline, throwIfAborted, watchDeadline } from '../api/deadline.ts';
 import { registerHooks } from '../api/hooks.ts';
 import { checkTableName } from '../api/load-call.ts';
 import type { ExplainOptions, QueryOptions } from '../api/options.ts';
@@ -28,6 +29,13 @@ export interface NodeInfo {
   readonly id: number;
   readonly pid: number;
   readonly tableBytes: number;
+}
+
+function waitForTurn(turn: Promise<unknown>, deadline: Deadline): Promise<unknown> {
+  return new Promise((resolve, reject) => {
+    throwIfAborted(deadline);
+    void turn.then(watchDeadline(deadline, reject)).then(resolve);
+  });
 }
 
 let construct: (transport: Transport) => Cluster;
@@ -163,8 +171,8 @@ export class Cluster {
       else await this.#tables.drop([replaced]);
       return result;
     };
-    const loading = this.#lastLoad.then(load);
-    this.#lastLoad = Promise.allSettled([loading]);
+    const loading = waitForTurn(this.#lastLoad, { signal }).then(load);
+    this.#lastLoad = Promise.allSettled([this.#lastLoad, loading]).then(() => undefined);
     return loading;
   }
 

@@ -107,11 +107,9 @@ export class ClusterTables {
     const first = partitionBy ? staged : id;
     const { recipe, result } = await readFiles(job, first, { files, spec, readsAll: false, isReplicated: replicated });
     const totalBytes = files.reduce((sum, { size }) => sum + size, 0);
-    try {
-      await onProgress?.({ rows: result.rowCount, bytes: totalBytes, totalBytes });
-    } catch (cause) {
-      throw callbackError(cause);
-    }
+    // As in a database, it is not waited for, since it may itself wait for a later load.
+    const report = async (): Promise<void> => onProgress?.({ rows: result.rowCount, bytes: totalBytes, totalBytes });
+    report().catch((cause: unknown) => job.cancel(callbackError(cause)));
     const describe = (node: number): Promise<ShareFacts> => job.ask(node, { kind: 'describeShare', id: first });
     const shares = replicated ? [await describe(0)] : await job.onEachNode(describe);
     if (!partitionBy) {

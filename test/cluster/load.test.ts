@@ -135,3 +135,37 @@ describe('a load that fails', () => {
     expect(await held()).toEqual(before);
   });
 });
+
+describe('loads that take turns', () => {
+  const file = (): string => write('turns.csv', 'id\n1\n2\n');
+
+  it('cancels one that is still waiting', async () => {
+    const controller = new AbortController();
+    const ended: string[] = [];
+    const first = shared.cluster.load('first', file()).then(() => ended.push('first'));
+    const second = shared.cluster.load('second', join(folder, 'turns.csv'), { signal: controller.signal });
+    controller.abort();
+    await second.catch(({ code }) => ended.push(code));
+    await first;
+    expect(ended).toEqual(['CANCELLED', 'first']);
+  });
+
+  it('lets onProgress wait for another', async () => {
+    const path = file();
+    let inner: Promise<unknown> | undefined;
+    const onProgress = async (): Promise<void> => {
+      inner ??= shared.cluster.load('inner', path);
+      await inner;
+    };
+    expect(await shared.cluster.load('outer', path, { onProgress })).toMatchObject({ rowCount: 2 });
+    expect(await inner).toMatchObject({ rowCount: 2 });
+  });
+
+  it('fails one whose onProgress throws', async () => {
+    const onProgress = (): void => {
+      throw new Error('no more');
+    };
+    await expect(shared.cluster.load('failed', file(), { onProgress })).rejects.toThrow(/callback threw: no more/);
+    await expect(shared.cluster.query('table failed')).rejects.toMatchObject({ code: 'NAME' });
+  });
+});
