@@ -1,15 +1,19 @@
+import { BIGINT } from '../../../core/types/sql-type.ts';
 import type { PlanContext } from '../../context.ts';
-import { extend } from '../../logical/construct.ts';
-import { type Column, columnsIn, type Expr, exprKey } from '../../logical/expr.ts';
-import type { LogicalPlan } from '../../logical/plan.ts';
+import { extend, onlyIf } from '../../logical/construct.ts';
+import { type Column, columnsIn, compare, type Expr, exprKey, substitute } from '../../logical/expr.ts';
+import type { LogicalPlan, Series } from '../../logical/plan.ts';
 import { unsupported } from '../../parse/tree.ts';
 import { oneRow, Projection } from '../build-plan.ts';
+import { callFunction } from '../call.ts';
 import { arrayOfRows } from '../expressions/array.ts';
 import type { CallBody } from '../expressions/call-parts.ts';
 import { presenceOf, rowOf } from '../rows/row-value.ts';
 import { inClause, type Scope } from '../scope.ts';
 import { bindSetCall, type Regroup, type SetCall } from './set-function.ts';
 import { type NumberedRows, planUnnest } from './unnest.ts';
+
+type Rows = Omit<NumberedRows, 'ordinal'>;
 
 interface Found {
   readonly call: SetCall;
@@ -64,26 +68,38 @@ export class SelectListSet {
   }
 }
 
-function expandTogether(
-  found: readonly Found[],
-  input: LogicalPlan,
-  regroup: Regroup,
-  context: PlanContext,
-): NumberedRows {
-  const arrays = found.flatMap((each) => asArrays(each, regroup));
-  const rows = planUnnest(input, arrays, context);
-  const calls = found.flatMap(({ call }) => call.columns.map(() => call));
-  return { ...rows, values: rows.values.map((item, place) => calls[place].valueOfItem?.(item) ?? item) };
+/** One series, as long as the longest call's, numbers the rows of all. */
+function expandTogether(found: readonly Found[], input: LogicalPlan, regroup: Regroup, context: PlanContext): Rows {
+  const index = context.newColumn('index', BIGINT);
+  const counts: Column[] = [];
+  const values: Expr[] = [];
+  let plan = input;
+  for (const each of found) {
+    const rows = asOneSeries(each, plan, regroup);
+    const count = context.newColumn('count', BIGINT);
+    const renumbered = new Map([[rows.plan.column.id, index]]);
+    plan = extend(rows.plan.input, [{ column: count, expr: rows.plan.count }]);
+    counts.push(count);
+    values.push(...rows.values.map((value) => onlyIf(compare('<', index, count), substitute(value, renumbered))));
+  }
+  return {
+    plan: { kind: 'series', input: plan, count: callFunction(context, 'greatest', counts), column: index },
+    values,
+  };
 }
 
-/** An array of the values in each of the call's columns. */
-function asArrays({ call, scope }: Found, regroup: Regroup): Expr[] {
-  if (call.arrays) return call.arrays.map(regroup);
-  return call.columns.map((_, place) => {
-    const { plan, values, ordinal } = call.expand(oneRow(), regroup);
-    const projection = new Projection(scope.binder.context, plan);
-    const value = projection.column(values[place]);
-    const keys = projection.sortKeys([{ expr: ordinal, descending: false, nullsFirst: false }]);
-    return arrayOfRows({ kind: 'sort', input: projection.besideInput(), keys }, value, scope);
-  });
+/** A series of months finds its values by a window and a filter, so they are first gathered into an array. */
+function asOneSeries({ call, scope }: Found, input: LogicalPlan, regroup: Regroup): Rows & { readonly plan: Series } {
+  const direct = call.expand(input, regroup);
+  if (direct.plan.kind === 'series') return { plan: direct.plan, values: direct.values };
+  const { context } = scope.binder;
+  const { plan, values, ordinal } = call.expand(oneRow(), regroup);
+  const projection = new Projection(context, plan);
+  const value = projection.column(values[0]);
+  const keys = projection.sortKeys([{ expr: ordinal, descending: false, nullsFirst: false }]);
+  return planUnnest(
+    input,
+    [arrayOfRows({ kind: 'sort', input: projection.besideInput(), keys }, value, scope)],
+    context,
+  );
 }

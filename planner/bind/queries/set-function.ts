@@ -33,10 +33,6 @@ export interface SetCall {
   /** A column without a name takes that of the function, or of its alias. */
   readonly columns: readonly { readonly type: SqlType; readonly name?: string }[];
   readonly args: readonly Expr[];
-  /** Present if its columns are just the items of these. */
-  readonly arrays?: readonly Expr[];
-  /** Makes a column's value of such an item, if the two differ. */
-  readonly valueOfItem?: (item: Expr) => Expr;
   /** Repeats each row of the input for each value. */
   expand(input: LogicalPlan, regroup: Regroup): NumberedRows;
 }
@@ -92,7 +88,7 @@ export function bindSetCall(name: string, body: CallBody, scope: Scope, defined?
   );
 }
 
-export function overArrays(
+function overArrays(
   arrays: readonly Expr[],
   context: PlanContext,
   names: readonly (string | undefined)[] = [],
@@ -100,7 +96,6 @@ export function overArrays(
   return {
     columns: arrays.map(({ type }, place) => ({ type: itemTypeOf(type), name: names[place] })),
     args: arrays,
-    arrays,
     expand: (input, regroup) => planUnnest(input, arrays.map(regroup), context),
   };
 }
@@ -152,12 +147,11 @@ function bindMatches(args: readonly Expr[], scope: Scope): SetCall {
   const { context } = scope.binder;
   const { type } = callFunction(context, 'regexp_match', args);
   const matches = overArrays([callInternal(context, 'every_match', args)], context);
-  const valueOfItem = (item: Expr): Expr => ({ ...callInternal(context, 'as_texts', [item]), type });
   const expand: SetCall['expand'] = (input, regroup) => {
     const rows = matches.expand(input, regroup);
-    return { ...rows, values: rows.values.map(valueOfItem) };
+    return { ...rows, values: [{ ...callInternal(context, 'as_texts', rows.values), type }] };
   };
-  return { columns: [{ type }], args, arrays: matches.arrays, valueOfItem, expand };
+  return { columns: [{ type }], args, expand };
 }
 
 /** A function in FROM. If it gives one value, the table's name also stands for that. */

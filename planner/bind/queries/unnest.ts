@@ -2,7 +2,7 @@ import { BIGINT } from '../../../core/types/sql-type.ts';
 import type { PlanContext } from '../../context.ts';
 import { extend, ONE } from '../../logical/construct.ts';
 import type { Expr } from '../../logical/expr.ts';
-import type { LogicalPlan } from '../../logical/plan.ts';
+import type { LogicalPlan, Series } from '../../logical/plan.ts';
 import { castTo } from '../../typing/coercion.ts';
 import { callFunction, callInternal } from '../call.ts';
 
@@ -14,7 +14,11 @@ export interface NumberedRows {
 }
 
 /** Repeats each row for each item of its arrays. They stand side by side, with NULLs below the shorter ones. */
-export function planUnnest(input: LogicalPlan, arrays: readonly Expr[], context: PlanContext): NumberedRows {
+export function planUnnest(
+  input: LogicalPlan,
+  arrays: readonly Expr[],
+  context: PlanContext,
+): NumberedRows & { readonly plan: Series } {
   const held = arrays.map((expr) => ({ column: context.newColumn('array', expr.type), expr }));
   const index = context.newColumn('index', BIGINT);
   const counts = held.map(({ column }) => callFunction(context, 'cardinality', [column]));
