@@ -20,6 +20,7 @@ import { comparesAsHeld } from '../typing/coercion.ts';
 import { asPartial, isMergeable, mergeParts } from './partial-aggregates.ts';
 
 const BLIND_TO_DUPLICATES: ReadonlySet<string> = new Set(['min', 'max', 'any_value', 'bool_and', 'bool_or']);
+const SKIPS_NULLS: ReadonlySet<string> = new Set(['count', 'sum', 'avg']);
 
 export function splitDistinctAggregates(plan: LogicalPlan, context: PlanContext): LogicalPlan {
   const node = mapInputs(plan, (input) => splitDistinctAggregates(input, context));
@@ -70,10 +71,12 @@ function deduplicate(aggregate: Aggregate, calls: readonly AggregateCall[], cont
     picks.push(pick);
     return pick.column;
   };
-  // Aggregates skip NULLs, so a row that fails the FILTER shows them NULL.
+  // A row that fails the FILTER shows NULL. Calls that may keep NULLs, as `array_agg` does, need the FILTER as a key too.
+  const [{ filter }] = calls;
+  const passes = filter && calls.some(({ name }) => !SKIPS_NULLS.has(name)) ? groupBy(filter) : undefined;
   const keyFor = (expr: Expr): Column => {
     const key = exprKey(expr);
-    const column = columns.get(key) ?? groupBy(onlyIf(calls[0].filter ?? TRUE, expr));
+    const column = columns.get(key) ?? groupBy(onlyIf(filter ?? TRUE, expr));
     columns.set(key, column);
     return column;
   };
@@ -82,6 +85,7 @@ function deduplicate(aggregate: Aggregate, calls: readonly AggregateCall[], cont
     name,
     args: args.map((arg, at) => (at === 0 || arg.kind !== 'literal' ? keyFor(arg) : arg)),
     distinct: false,
+    filter: passes,
     orderBy: orderBy.map((key) => ({ ...key, column: keyFor(key.column) })),
   }));
   return { added, keys: distinctColumns(keys), picks, calls: rewritten };

@@ -39,3 +39,20 @@ test("information_schema names the type of an array's items", async () => {
   ];
   expect(await expectAgreement(statements)).toBe(0);
 });
+
+test('a row that fails the FILTER of a DISTINCT aggregate gives it no NULL', async () => {
+  const rows = 'from (values (1, 1), (1, 2), (1, 2), (2, null), (2, 3), (3, 1)) as t(k, x)';
+  const calls = [
+    'array_agg(distinct x order by x)',
+    'jsonb_agg(distinct x order by x)',
+    'json_agg(distinct x order by x)::text',
+  ];
+  const statements = calls.flatMap((call) => {
+    const filtered = (test: string) => call.replace(')', `) filter (where ${test})`);
+    return [
+      `select k, ${filtered('x > 1')} ${rows} group by k`,
+      `select k, ${filtered('k = 2')}, ${filtered('false')}, count(distinct k), avg(x) ${rows} group by k`,
+    ];
+  });
+  expect(await expectAgreement(statements)).toBe(0);
+});
