@@ -51,8 +51,9 @@ export const planCount: AggregateFunction['plan'] = (input, type) => {
 /** As in DuckDB, it is a sum, and so NULL of no rows. */
 const planCountIf: AggregateFunction['plan'] = (input, type) => {
   const counter = input.accumulate({
-    ...COUNTER,
     name: 'count_if',
+    words: COUNTER.words,
+    merge: COUNTER.merge,
     operands: input.shapes,
     add: (_, state, [holds]) => state.set(0, state.int(0).add(asForm('bool', holds).bit.toI64U())),
   });

@@ -37,21 +37,27 @@ import { unwrapComparison, unwrapInList } from './unwrap-casts.ts';
 export function simplifyExpressions(plan: LogicalPlan): LogicalPlan {
   const node = mapInputs(plan, simplifyExpressions);
   const nonNullIds = { has: (id: ColumnId) => inputsOf(node).some((input) => nonNullIdsOf(input).has(id)) };
-  const neverNull = (expr: Expr): boolean => isNeverNull(expr, nonNullIds) && !canFail(expr);
+  // Joins may be reordered, and an expression then meet the NULLs that one of them drops. It must not fail on those.
+  const nullTestIn =
+    (whole: Expr): NullTest =>
+    (part) =>
+      isNeverNull(part, nonNullIds) && !canFail(part) && (!canFail(whole) || isNeverNull(part, NO_COLUMNS));
   if (node.kind === 'filter') {
-    const predicates = simplifyPredicates(node.predicates, neverNull);
+    const predicates = simplifyPredicates(node.predicates, nullTestIn);
     return predicates === node.predicates ? node : filterOf(node.input, predicates);
   }
-  if (node.kind !== 'join') return mapExpressions(node, (expr) => simplify(expr, neverNull));
-  const conditions = simplifyPredicates(node.conditions, neverNull);
+  if (node.kind !== 'join') return mapExpressions(node, (expr) => simplify(expr, nullTestIn(expr)));
+  const conditions = simplifyPredicates(node.conditions, nullTestIn);
   return conditions === node.conditions ? node : { ...node, conditions };
 }
 
-function simplifyPredicates(predicates: readonly Expr[], neverNull: NullTest): readonly Expr[] {
-  const simple = mapChanged(predicates, (predicate) => asPredicate(simplify(predicate, neverNull)));
+function simplifyPredicates(predicates: readonly Expr[], nullTestIn: (whole: Expr) => NullTest): readonly Expr[] {
+  const simple = mapChanged(predicates, (predicate) => asPredicate(simplify(predicate, nullTestIn(predicate))));
   if (!simple.some(({ kind }) => kind === 'and' || kind === 'literal')) return simple;
   return simple.flatMap(conjunctsOf).filter((conjunct) => !isLiteral(conjunct, true));
 }
+
+const NO_COLUMNS: ReadonlySet<ColumnId> = new Set();
 
 type NullTest = (expr: Expr) => boolean;
 

@@ -344,7 +344,7 @@ describe('aggregates without keys', () => {
       'i * 77 % 256 - 128 as a, 32767 - i * 7919 % 65536 as b, i * 104729 % 1000 + 2147482000 as c, -2147483648 + i as d',
     );
     await twins.expectSame(
-      `select ${['a', 'b', 'c', 'd'].map((x) => `sum(${x}), min(${x}), max(${x}), sum(${x} * 2)`)}, count(*) from narrow`,
+      `select ${['a', 'b', 'c', 'd'].map((x) => `sum(${x}), min(${x}), max(${x}), sum(${x} * 2), count_if(${x} % 3 = 0)`)}, count(*) from narrow`,
     );
   });
 
