@@ -66,8 +66,8 @@ describe('kernels give the same rows as DuckDB', () => {
 
 it('does not fail on a NULL that a later join drops', async () => {
   const twins = await Twins.open({ workers: 0 });
-  await twins.table('lefts', 3, 'null::integer as k');
-  await twins.table('middles', 300, 'i::integer as k');
+  await twins.table('lefts', 3, 'case when i > 0 then i end::integer as k');
+  await twins.table('middles', 300, '(i % 3)::integer as k');
   await twins.table('rights', 2, 'i::integer as n');
   await twins.expectSame(`select n from (
       select concat('', coalesce(lefts.k, 0))::integer as c from lefts join middles on lefts.k = middles.k
