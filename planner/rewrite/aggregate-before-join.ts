@@ -25,7 +25,7 @@ import type { Aggregate, AggregateCall, LogicalPlan } from '../logical/plan.ts';
 import { canFail, propagatesNulls } from '../logical/properties.ts';
 import { expressionsOf, mapInputs, outputIdsOf, outputsOf } from '../logical/traverse.ts';
 import { isGroupedAlready } from './drop-determined-keys.ts';
-import { asPartial, isMergeable, mergeParts } from './partial-aggregates.ts';
+import { asPartial, isMergeable, mergeParts, skipsNulls } from './partial-aggregates.ts';
 
 /** Below this share of its rows surviving the joins, a side is better filtered by them first. */
 const MIN_SURVIVING_SHARE = 0.5;
@@ -137,6 +137,7 @@ function aggregateAt(
 }
 
 /** Whether the call's value for a padded row is plain: it skips the row, or it is `count(*)`. */
-function knowsPadding({ args, filter }: AggregateCall, padded: ReadonlySet<ColumnId>): boolean {
-  return args.length === 0 ? !filter : propagatesNulls(args[0], padded);
+function knowsPadding(call: AggregateCall, padded: ReadonlySet<ColumnId>): boolean {
+  const { args, filter } = call;
+  return args.length === 0 ? !filter : skipsNulls(call) && propagatesNulls(args[0], padded);
 }

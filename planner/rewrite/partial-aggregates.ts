@@ -21,6 +21,11 @@ export function isMergeable(call: AggregateCall): boolean {
   return MERGED_BY.has(call.name) && !call.distinct && call.orderBy.length === 0;
 }
 
+/** Whether a row whose argument is NULL surely changes nothing. `array_agg`, for one, keeps such a row. */
+export function skipsNulls({ name }: AggregateCall): boolean {
+  return MERGED_BY.has(name) || name === 'avg';
+}
+
 export function asPartial(call: AggregateCall, context: PlanContext): AggregateCall {
   return { ...call, column: freshColumn(call.column, context) };
 }

@@ -17,10 +17,9 @@ import { allOf, type Column, columnsIn, compare, type Expr, exprKey, literal, TR
 import type { Aggregate, AggregateCall, Assignment, Branch, LogicalPlan } from '../logical/plan.ts';
 import { expressionsOf, mapInputs } from '../logical/traverse.ts';
 import { comparesAsHeld } from '../typing/coercion.ts';
-import { asPartial, isMergeable, mergeParts } from './partial-aggregates.ts';
+import { asPartial, isMergeable, mergeParts, skipsNulls } from './partial-aggregates.ts';
 
 const BLIND_TO_DUPLICATES: ReadonlySet<string> = new Set(['min', 'max', 'any_value', 'bool_and', 'bool_or']);
-const SKIPS_NULLS: ReadonlySet<string> = new Set(['count', 'sum', 'avg']);
 
 export function splitDistinctAggregates(plan: LogicalPlan, context: PlanContext): LogicalPlan {
   const node = mapInputs(plan, (input) => splitDistinctAggregates(input, context));
@@ -73,7 +72,7 @@ function deduplicate(aggregate: Aggregate, calls: readonly AggregateCall[], cont
   };
   // A row that fails the FILTER shows NULL. Calls that may keep NULLs, as `array_agg` does, need the FILTER as a key too.
   const [{ filter }] = calls;
-  const passes = filter && calls.some(({ name }) => !SKIPS_NULLS.has(name)) ? groupBy(filter) : undefined;
+  const passes = filter && !calls.every(skipsNulls) ? groupBy(filter) : undefined;
   const keyFor = (expr: Expr): Column => {
     const key = exprKey(expr);
     const column = columns.get(key) ?? groupBy(onlyIf(filter ?? TRUE, expr));

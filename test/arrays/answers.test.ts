@@ -56,3 +56,12 @@ test('a row that fails the FILTER of a DISTINCT aggregate gives it no NULL', asy
   });
   expect(await expectAgreement(statements)).toBe(0);
 });
+
+test('an unmatched row of a left join gives a collecting aggregate its NULL', async () => {
+  const tables = ['create table owners (id int primary key)', 'create table pets (owner int, age int)'];
+  const rows = ['insert into owners values (1), (2), (3)', 'insert into pets values (1, 4), (1, 4), (1, 4), (2, 7)'];
+  const queries = ['array_agg(age)', 'jsonb_agg(age)', 'json_agg(age)::text'].map(
+    (call) => `select id, ${call} from owners left join pets on owner = id group by id`,
+  );
+  expect(await expectAgreement([...tables, ...rows, ...queries])).toBe(0);
+});
