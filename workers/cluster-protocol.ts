@@ -2,19 +2,16 @@
 // The one on each node holds its shares of the tables, and runs stages. A *parcel* is rows in `packBatches`' form.
 
 import type { ColumnFacts } from '../core/columns.ts';
-import type { ExchangeKind, Explanation } from '../core/explanation.ts';
+import type { Explanation } from '../core/explanation.ts';
 import type { NamedType } from '../formats/source-batch.ts';
 import type { Sharding } from '../planner/catalog.ts';
+import type { ClusterStage } from '../planner/distribute/stages.ts';
 import type { Failure } from './failure.ts';
 
 /** A stage as the planner hands it out. */
-export interface StageSpec {
+export interface StageSpec extends Omit<ClusterStage, 'query' | 'inputs'> {
   /** Its logical plan, which only a UM reads. */
   readonly plan: Uint8Array;
-  readonly runsOnAllNodes: boolean;
-  readonly exchange?: ExchangeKind;
-  readonly sentCount: number;
-  readonly keyPlaces: readonly number[];
   /** The loaded tables that it scans. */
   readonly tables: readonly { readonly name: string; readonly id: number }[];
   readonly inputs: readonly { readonly stage: number; readonly name: string; readonly columns: readonly NamedType[] }[];

@@ -2,8 +2,9 @@ import type { FunctionBuilder, Variable } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
+import { sameBytes } from '../vectors/routine-parts.ts';
 import { codeOf } from './cursor.ts';
-import { countItems, sameRun } from './find.ts';
+import { countItems } from './find.ts';
 import { compareKeyNodes } from './objects.ts';
 import {
   type Body,
@@ -153,7 +154,7 @@ export function containment(beforeSearch: (f: FunctionBuilder, size: I32) => voi
       f.set(otherSize, trimmedSize(f, some));
     });
     refuseIf(size.ne(otherSize));
-    f.return(sameRun(f, all.start, some.start, size));
+    f.return(sameBytes(f, all.start, some.start, size));
   });
   return contains;
 }

@@ -1,6 +1,6 @@
 import { routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
-import { sameRun } from './find.ts';
+import { sameBytes } from '../vectors/routine-parts.ts';
 import { compareKeyNodes } from './objects.ts';
 import {
   bodyOf,
@@ -45,7 +45,7 @@ export const withoutKey = routine('withoutJsonKey', [I32, I32, I32, I32], [I32],
   const [kept, out] = [f.variable(body.start), f.variable(target)];
   const dropIfSame = (string: { start: I32; size: I32 }, start: I32, end: I32): void =>
     f.if(string.size.eq(length), () =>
-      f.if(sameRun(f, string.start, text, length), () => {
+      f.if(sameBytes(f, string.start, text, length), () => {
         writeBytes(f, out, kept, start.sub(kept));
         f.set(kept, end);
       }),

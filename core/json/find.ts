@@ -1,24 +1,10 @@
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
-import { load } from '../../wasm/memory.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32, i64 } from '../../wasm/scalars.ts';
-import { i8x16 } from '../../wasm/simd.ts';
+import { sameBytes } from '../vectors/routine-parts.ts';
 import { codeOf, JsonCursor } from './cursor.ts';
 import { bodyOf, forEachNode, isContainer, isKind } from './tape.ts';
 
 // Finds the parts of a tape. Each routine gives a node's address, or 0 if there is none.
-
-/** Whether two addresses hold the same bytes. It reads up to sixteen more. */
-export function sameRun(f: FunctionBuilder, a: I32, b: I32, length: I32): I32 {
-  const at = f.variable(i32(0));
-  f.loop((again) => {
-    const same = i8x16.bitmask(i8x16.eq(load.v128(a.add(at)), load.v128(b.add(at))));
-    const run = f.let(same.xor(-1).trailingZeros());
-    f.increment(at, run);
-    f.jumpIf(run.eq(16).and(at.ltU(length)), again);
-  });
-  return at.geU(length);
-}
 
 /** `(node, key, length)` */
 export const findMember = routine('findJsonMember', [I32, I32, I32], [I32], (f, object, wanted, length) => {
@@ -30,7 +16,7 @@ export const findMember = routine('findJsonMember', [I32, I32, I32], [I32], (f, 
       const value = f.let(key.end);
       f.if(key.size.geU(length), () => {
         f.jumpIf(key.size.ne(length), exit);
-        f.if(sameRun(f, key.start, wanted, length), () => f.return(value));
+        f.if(sameBytes(f, key.start, wanted, length), () => f.return(value));
       });
       f.set(at, bodyOf(f, value).end);
     });
@@ -86,7 +72,7 @@ export const hasKey = routine('hasJsonKey', [I32, I32, I32], [I32], (f, node, te
   const items = { ...body, start: isKind(node, 'array').select(body.start, node) };
   forEachNode(f, items, (item, { start, size }) =>
     f.if(isKind(item, 'string').and(size.eq(length)), () =>
-      f.if(sameRun(f, start, text, length), () => f.return(i32(1))),
+      f.if(sameBytes(f, start, text, length), () => f.return(i32(1))),
     ),
   );
   f.return(i32(0));

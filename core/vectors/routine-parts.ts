@@ -1,6 +1,7 @@
 import type { FunctionBuilder, Label } from '../../wasm/function-builder.ts';
 import { load, type Width } from '../../wasm/memory.ts';
-import { type I32, type I64, i64 } from '../../wasm/scalars.ts';
+import { type I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
+import { i8x16 } from '../../wasm/simd.ts';
 
 /* What the workbench's routines have in common. */
 
@@ -84,4 +85,21 @@ export function hashOfString(f: FunctionBuilder, start: I32, length: I32): I64 {
   const hash = f.variable(length.toI64U().mul(GOLDEN_RATIO));
   forEachWord(f, length, (at, mask) => f.set(hash, mixed(f, hash, load.i64(start.add(at)).and(mask))));
   return hash;
+}
+
+/** The place of the first byte at which two strings differ; at least `length` if there is none before it. It reads up to sixteen more. */
+export function firstDifference(f: FunctionBuilder, a: I32, b: I32, length: I32): I32 {
+  const at = f.variable(i32(0));
+  f.loop((again) => {
+    const same = i8x16.bitmask(i8x16.eq(load.v128(a.add(at)), load.v128(b.add(at))));
+    const run = f.let(same.xor(-1).trailingZeros());
+    f.increment(at, run);
+    f.jumpIf(run.eq(16).and(at.ltU(length)), again);
+  });
+  return at;
+}
+
+/** Whether two addresses hold the same bytes. The arguments are read more than once. */
+export function sameBytes(f: FunctionBuilder, a: I32, b: I32, length: I32): I32 {
+  return firstDifference(f, a, b, length).geU(length);
 }

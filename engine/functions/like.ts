@@ -1,13 +1,14 @@
 import { QuoinError } from '../../core/errors.ts';
 import { BOOLEAN } from '../../core/types/sql-type.ts';
 import type { Value } from '../../core/types/value.ts';
+import { sameBytes } from '../../core/vectors/routine-parts.ts';
 import { type I32, i32 } from '../../wasm/scalars.ts';
 import type { Late } from '../kernels/run.ts';
 import { boolDatum, bytesDatum } from '../values/datum.ts';
 import { bytesOf, guarded, HOSTED, hostOf, NEVER_FAILS, orHost, scalar } from './define.ts';
 import type { Emitter, Implementation, ScalarFunction, Varying } from './definition.ts';
 import { ANY_TEXT, BACKSLASH, matchesPieces, matchGeneral, type Piece, parsePattern } from './like-matchers.ts';
-import { findBytes, sameBytes, sameWhere } from './search.ts';
+import { findBytes, sameWhere } from './search.ts';
 import { copyInCase, inCase } from './text/letter-case.ts';
 import { type Bytes, endOf } from './text/utf8.ts';
 

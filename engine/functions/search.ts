@@ -1,17 +1,11 @@
-import type { FunctionBuilder } from '../../wasm/function-builder.ts';
+import { firstDifference } from '../../core/vectors/routine-parts.ts';
 import { load } from '../../wasm/memory.ts';
 import { type Routine, routine } from '../../wasm/routine.ts';
 import { I32, i32 } from '../../wasm/scalars.ts';
 import { i8x16, type V128 } from '../../wasm/simd.ts';
 import { allowInterruptIfLong } from '../runtime/interrupts.ts';
-import { firstDifference } from '../values/byte-strings.ts';
 
 // Searches for bytes in a text. Everything here reads up to 31 bytes past the end of what it is given, and ignores them.
-
-/** Whether two addresses hold the same bytes. The arguments are read more than once. */
-export function sameBytes(f: FunctionBuilder, a: I32, b: I32, length: I32): I32 {
-  return firstDifference(f, a, b, length).geU(length);
-}
 
 /** Whether two addresses hold the same bytes at each of the first sixteen places that has a bit in `places`. */
 export function sameWhere(a: I32, b: I32, places: I32): I32 {

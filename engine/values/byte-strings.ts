@@ -1,8 +1,8 @@
+import { firstDifference } from '../../core/vectors/routine-parts.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load } from '../../wasm/memory.ts';
 import { routine } from '../../wasm/routine.ts';
 import { I32, type I64, i32, i64 } from '../../wasm/scalars.ts';
-import { i8x16 } from '../../wasm/simd.ts';
 
 // Routines on strings. They read whole words past the end of a string, which every block of the heap leaves room for.
 
@@ -24,18 +24,6 @@ export function copyBytes(f: FunctionBuilder, target: I32, source: I32, length: 
     f.increment(copied, 16);
     f.jumpIf(copied.ltU(length), again);
   });
-}
-
-/** The place of the first byte at which two strings differ; at least `length` if there is none before it. */
-export function firstDifference(f: FunctionBuilder, a: I32, b: I32, length: I32): I32 {
-  const at = f.variable(i32(0));
-  f.loop((again) => {
-    const same = i8x16.bitmask(i8x16.eq(load.v128(a.add(at)), load.v128(b.add(at))));
-    const run = f.let(same.xor(-1).trailingZeros());
-    f.increment(at, run);
-    f.jumpIf(run.eq(16).and(at.ltU(length)), again);
-  });
-  return at;
 }
 
 export function equalBytes(f: FunctionBuilder, a: I32, aLength: I32, b: I32, bLength: I32): I32 {

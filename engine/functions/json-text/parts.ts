@@ -2,19 +2,11 @@ import { QuoinError } from '../../../core/errors.ts';
 import { endOfValue, skipSpace, stringOf } from '../../../core/types/json-text.ts';
 import { JSON_TYPE } from '../../../core/types/sql-type.ts';
 import { invalidText } from '../../../core/types/value-errors.ts';
+import { kindOf } from '../json/document.ts';
 
 // Takes a JSON text apart one level at a time. Each part is as it was written, without the spaces around it.
 
-const KINDS: Readonly<Record<string, string>> = {
-  '{': 'object',
-  '[': 'array',
-  '"': 'string',
-  t: 'boolean',
-  f: 'boolean',
-  n: 'null',
-};
-
-export const kindOfText = (json: string): string => KINDS[json[skipSpace(json, 0)]] ?? 'number';
+export const kindOfText = (json: string): string => kindOf(json.charAt(skipSpace(json, 0)));
 
 export function requireKindOfText(json: string, wanted: 'array' | 'object'): string {
   if (kindOfText(json) === wanted) return json;

@@ -1,6 +1,7 @@
 import { fault } from '../../../core/errors.ts';
 import { BOOLEAN, INTEGER, TEXT } from '../../../core/types/sql-type.ts';
 import type { Range } from '../../../core/types/value.ts';
+import { sameBytes } from '../../../core/vectors/routine-parts.ts';
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
 import { routine } from '../../../wasm/routine.ts';
@@ -9,7 +10,7 @@ import { boolDatum, bytesDatum, intDatum } from '../../values/datum.ts';
 import { alias, always, bound, bytesOf, guarded, HOSTED, hostOf, intOf, NEVER_FAILS, scalar } from '../define.ts';
 import type { Implementation, ScalarFunction } from '../definition.ts';
 import { INT32 } from '../formula.ts';
-import { findBytes, sameBytes } from '../search.ts';
+import { findBytes } from '../search.ts';
 import { type Bytes, between, codeOf, countCharacters, endOf, isAscii, skipCharacters } from './utf8.ts';
 
 // Functions that measure text or give a part of it, and so copy nothing.

@@ -1,8 +1,8 @@
+import { firstDifference } from '../../../core/vectors/routine-parts.ts';
 import { atomic, load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
 import type { Arena } from '../../runtime/arena.ts';
 import type { Phase, Segment } from '../../runtime/work.ts';
-import { firstDifference } from '../../values/byte-strings.ts';
 import { asForm, type DatumOf } from '../../values/datum.ts';
 import { loadField } from '../../values/row-layout.ts';
 import { type Cell, storedForm, unlessNull } from '../../values/shape.ts';

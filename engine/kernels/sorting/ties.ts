@@ -1,7 +1,7 @@
+import { firstDifference } from '../../../core/vectors/routine-parts.ts';
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import { firstDifference } from '../../values/byte-strings.ts';
 import { indistinct } from '../../values/compare.ts';
 import { loadField } from '../../values/row-layout.ts';
 import type { Cell } from '../../values/shape.ts';
