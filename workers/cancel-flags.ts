@@ -10,6 +10,7 @@ export const MAX_CALLS = 65_536;
 const SLOTS = 2 * MAX_CALLS;
 /** For work that the UM starts itself. */
 export const BACKGROUND_SLOT: number = SLOTS - 1;
+export const REHEARSAL_SLOT: number = SLOTS - 2;
 
 /**
  * One shared byte for each call in flight. The calling thread cancels through it, however busy the UM is.

@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import type { EngineData, JobRun, ResultPiece } from '../engine/execution/job.ts';
 import { type Interrupter, interruptibly } from '../planner/interrupts.ts';
 import { type CancelFlags, cancellation } from './cancel-flags.ts';
@@ -33,6 +34,10 @@ export interface RunReport {
   readonly bytes: number;
   readonly lowestOpenMorsel: number;
   readonly end?: RunEnd;
+}
+
+export function lastReport(runId: number, end: RunEnd, pieces: readonly ResultPiece[] = []): RunReport {
+  return { kind: 'report', runId, pieces, bytes: 0, lowestOpenMorsel: Number.POSITIVE_INFINITY, end };
 }
 
 interface Run extends Interrupter {
@@ -140,8 +145,8 @@ export class Processor {
     if (run.bytesInFlight < WINDOW_BYTES) this.rested = run;
   }
 
-  private end({ runId }: Run, end: RunEnd, pieces: readonly ResultPiece[] = []): void {
+  private end({ runId }: Run, end: RunEnd, pieces?: readonly ResultPiece[]): void {
     this.runs.delete(runId);
-    this.report({ kind: 'report', runId, pieces, bytes: 0, lowestOpenMorsel: Number.POSITIVE_INFINITY, end });
+    this.report(lastReport(runId, end, pieces));
   }
 }

@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import { errorOf, QuoinError, required } from '../../core/errors.ts';
 import type { Value } from '../../core/types/value.ts';
 import { checkInterrupt } from '../../planner/interrupts.ts';

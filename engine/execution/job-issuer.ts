@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import { required } from '../../core/errors.ts';
 import type { FragmentProfile, Placement, QueryProfile } from '../../core/explanation.ts';
 import type { Outlet, Pipeline, Sink } from '../../planner/physical/fragments.ts';

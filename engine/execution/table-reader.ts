@@ -1,7 +1,7 @@
 import { batchPlaceOf, positionOf } from '../../storage/row-ids.ts';
 import { spanBytes } from '../../storage/slabs.ts';
 import type { Chunk, Span, StoredBatch, TableVersion } from '../../storage/table-version.ts';
-import type { ScanBufferSpec, Stage, TableWork } from '../runtime/work.ts';
+import { BEST, type ScanBufferSpec, type Stage, type TableWork } from '../runtime/work.ts';
 import type { Frame } from './frame.ts';
 import { gatherBytes, gatherHalves, gatherWords, viewsOf } from './gather.ts';
 import type { SourceReader } from './source-readers.ts';
@@ -66,7 +66,19 @@ export class TableReader implements SourceReader {
       return;
     }
     const isCutOff = cutoff && cutoff.ranks[listed] > this.frame.slot(cutoff.slot);
-    this.openRows(batches[listed], (morsel % morselsPerBatch) * morselRows, isCutOff ? 0 : morselRows);
+    const rows = isCutOff || this.improvesNothing(batches[listed]) ? 0 : morselRows;
+    this.openRows(batches[listed], (morsel % morselsPerBatch) * morselRows, rows);
+  }
+
+  private improvesNothing(place: number): boolean {
+    const { frame, work } = this;
+    if (work.extremes.length === 0) return false;
+    return work.extremes.every(({ column, end, slot }) => {
+      const { range } = this.batches[place].chunks[column];
+      if (!range || frame.slot(slot + BEST.isKnown) === 0) return false;
+      const best = frame.heap.view.getBigInt64(frame.address + slot + BEST.value, true);
+      return end === 'min' ? range.min >= best : range.max <= best;
+    });
   }
 
   private openRows(place: number, first: number, most: number): void {

@@ -9,12 +9,13 @@ import type { Column, ColumnId, Expr } from '../../planner/logical/expr.ts';
 import { SIZE_THRESHOLDS } from '../../planner/physical/fast-paths.ts';
 import type { Scan } from '../../planner/physical/operators.ts';
 import { type Fact, isChecked } from '../../planner/scanned-table.ts';
-import type { Chunk, StoredColumn } from '../../storage/table-version.ts';
+import type { Chunk, StoredBatch, StoredColumn } from '../../storage/table-version.ts';
 import { MAX_BATCH_ROWS } from '../../storage/table-version.ts';
 import type { FunctionBuilder } from '../../wasm/function-builder.ts';
 import { load, loadSigned, loadUnsigned, type Width } from '../../wasm/memory.ts';
 import { type I64, i32 } from '../../wasm/scalars.ts';
-import type { ScanBufferSpec, TableWork } from '../runtime/work.ts';
+import type { ScanBufferSpec, SoughtExtreme, TableWork } from '../runtime/work.ts';
+import { BEST } from '../runtime/work.ts';
 import { alignedDatum, bytesDatum, type Datum, formOf, intDatum } from '../values/datum.ts';
 import { loadDatum } from '../values/row-layout.ts';
 import { type Cell, ONLY_ZERO, type Shape } from '../values/shape.ts';
@@ -56,6 +57,7 @@ export class TableScan {
   private readonly restrictions: { readonly column: number; readonly range: Late<Range | undefined> }[] = [];
   private readonly skippable: { readonly column: ScannedColumn; readonly slot: number; readonly range: Late<Range> }[] =
     [];
+  private readonly extremes: SoughtExtreme[] = [];
   private ranking: { readonly column: number; readonly slot: number; rankOf(chunk: Chunk): number } | undefined;
 
   constructor(
@@ -186,8 +188,15 @@ export class TableScan {
     if (this.pipeline.uses('zone-maps')) this.ranking = { column, slot, rankOf };
   }
 
+  /** For a sink that wants nothing but such extremes. Gives the slot in which it is to keep its `BEST` of this one. */
+  seek({ column }: ScannedColumn, end: SoughtExtreme['end']): number {
+    const slot = this.pipeline.program.slot(BEST.bytes);
+    this.extremes.push({ column, end, slot });
+    return slot;
+  }
+
   private rowsIn(run: Run): SourceRows {
-    const { scanBuffers, ranking, liveBits, rowIdSlot } = this;
+    const { scanBuffers, extremes, ranking, liveBits, rowIdSlot } = this;
     const { table, sample = false } = this.scan;
     const version = run.table(table);
     const stored = sample ? version.sample : version.batches;
@@ -196,6 +205,7 @@ export class TableScan {
       const range = rangeIn(run);
       if (range) batches = batches.filter((index) => overlap(range, stored[index].chunks[column].range ?? range));
     }
+    if (extremes.length > 0) batches = mostPromisingFirst(batches, stored, extremes);
     let cutoff: TableWork['cutoff'];
     if (ranking) {
       const ranks = stored.map(({ chunks }) => ranking.rankOf(chunks[ranking.column]));
@@ -221,7 +231,7 @@ export class TableScan {
             isNeeded: batches.map((index) => !liesWithin(stored[index].chunks[column], wanted)),
           };
         });
-        const reading = { skippedTests, scanBuffers, sparseFetch, liveBits, rowIdSlot };
+        const reading = { extremes, skippedTests, scanBuffers, sparseFetch, liveBits, rowIdSlot };
         return {
           work: { kind: 'table', sample, batches, cutoff, morselRows, morselsPerBatch, picked, ...reading },
           morselCount: picked ? picked.length : batches.length * morselsPerBatch,
@@ -277,6 +287,19 @@ function unpacked(f: FunctionBuilder, packed: I64, alignment: Alignment): Datum 
     .and(2 ** bits - 1)
     .add(alignment.minScale);
   return alignedDatum(f.let(packed.shr(bits)), f.let(scale), alignment);
+}
+
+/** Takes turns among the extremes, with the batch whose bound is best for each. */
+function mostPromisingFirst(
+  places: readonly number[],
+  batches: readonly StoredBatch[],
+  extremes: readonly SoughtExtreme[],
+): number[] {
+  const orders = extremes.map(({ column, end }) => {
+    const ranks = batches.map(({ chunks }) => (end === 'min' ? 1 : -1) * Number(chunks[column].range?.[end] ?? 0));
+    return places.toSorted((a, b) => ranks[a] - ranks[b]);
+  });
+  return [...new Set(places.flatMap((_, turn) => orders.map((order) => order[turn])))];
 }
 
 function liesWithin({ range, validity }: Chunk, wanted: Range): boolean {

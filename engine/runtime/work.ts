@@ -124,6 +124,8 @@ export interface TableWork {
   readonly batches: readonly number[];
   /** A rank for each of them. A thread skips those whose rank exceeds what its kernels have put in the slot. */
   readonly cutoff?: { readonly slot: number; readonly ranks: readonly number[] };
+  /** If there are any, a thread skips the batches that can improve on none of them. */
+  readonly extremes: readonly SoughtExtreme[];
   readonly morselRows: number;
   readonly morselsPerBatch: number;
   /** The ids of the only rows that may pass, as a key's index found them. Each is then a morsel. */
@@ -136,6 +138,16 @@ export interface TableWork {
   readonly scanBuffers: readonly ScanBufferSpec[];
   readonly sparseFetch: boolean;
 }
+
+/** A column of which a job wants only the least or the greatest value. */
+export interface SoughtExtreme {
+  readonly column: number;
+  readonly end: 'min' | 'max';
+  /** Holds the thread's `BEST` so far. */
+  readonly slot: number;
+}
+
+export const BEST = { value: 0, isKnown: 8, bytes: 12 } as const;
 
 /** A test of the first stage that some batches pass whole. In those, its column is not copied for it. */
 export interface SkippedTest {

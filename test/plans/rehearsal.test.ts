@@ -1,9 +1,10 @@
 import { afterEach, expect, test, vi } from 'vitest';
-import { ModuleCache } from '../../engine/runtime/module-cache.ts';
 import { loadParser } from '../../planner/parse/parse.ts';
+import { CancelFlags } from '../../workers/cancel-flags.ts';
 import { capsAddressSpace } from '../../workers/um/container.ts';
 import { rehearsedTexts } from '../../workers/um/rehearsal/queries.ts';
 import { Rehearsal } from '../../workers/um/rehearsal/rehearsal.ts';
+import { Services } from '../../workers/um/services.ts';
 import { StatementRun } from '../../workers/um/statements/statement-run.ts';
 
 await loadParser();
@@ -13,14 +14,35 @@ afterEach(() => {
   vi.useRealTimers();
 });
 
-const newRehearsal = () => new Rehearsal(new ModuleCache());
+function newRehearsal() {
+  const flags = new CancelFlags();
+  const settings = { workers: 0, maxQueued: 1, idleTransactionMs: 0, joinMode: 'auto', tuning: {} } as const;
+  return new Rehearsal(new Services(settings, flags), flags);
+}
+
+function firstTexts(count: number) {
+  const texts = rehearsedTexts()[Symbol.iterator]();
+  return Array.from({ length: count }, () => texts.next().value);
+}
 
 // A database drops its rehearsal's errors, so only this would show one.
-test('every made-up query runs', async () => {
+test('the made-up queries run', async () => {
+  vi.spyOn(performance, 'now').mockReturnValue(0);
   const queries = vi.spyOn(StatementRun.prototype, 'executeText');
-  await newRehearsal().run();
-  const [_tables, ...texts] = rehearsedTexts();
-  expect(queries.mock.calls.map(([text]) => text)).toEqual(texts);
+  const texts = firstTexts(15);
+  await newRehearsal().run(texts);
+  expect(queries.mock.calls.map(([text]) => text)).toEqual(texts.slice(1));
+});
+
+test('it ends by itself', async () => {
+  let now = 0;
+  vi.spyOn(performance, 'now').mockImplementation(() => now);
+  const queries = vi.spyOn(StatementRun.prototype, 'executeText').mockImplementation(async () => {
+    now += 1000;
+    return [];
+  });
+  await newRehearsal().run(rehearsedTexts());
+  expect(queries).toHaveBeenCalledTimes(2);
 });
 
 test("the user's first query stops it, even once its tables are made", async () => {
@@ -35,7 +57,7 @@ test("the user's first query stops it, even once its tables are made", async () 
     rehearsal.noteQuery();
     return executeText.apply(this, args);
   });
-  await expect(rehearsal.run()).rejects.toMatchObject({ code: 'CANCELLED' });
+  await expect(rehearsal.run(rehearsedTexts())).rejects.toMatchObject({ code: 'CANCELLED' });
   expect(queries).toHaveBeenCalledTimes(1);
 });
 

@@ -1,6 +1,8 @@
+import { performance } from 'node:perf_hooks';
 import { required } from '../../core/errors.ts';
 import { MemoryBudget } from '../../core/memory-budget.ts';
 import type { UserFunction } from '../../core/user-function.ts';
+import type { Job } from '../../engine/execution/job.ts';
 import { startJob } from '../../engine/execution/start-job.ts';
 import { IMPORTED_FUNCTIONS } from '../../engine/functions/imported.ts';
 import { Heap } from '../../engine/runtime/heap.ts';
@@ -12,11 +14,12 @@ import { collectGarbage } from '../collect-garbage.ts';
 import { runErrand } from '../errands.ts';
 import { toFailure } from '../failure.ts';
 import { HeapGauge } from '../heap-gauge.ts';
-import { Processor, type RunEnd } from '../processor.ts';
+import { lastReport, Processor, type RunEnd } from '../processor.ts';
+import { OpenOffer } from './open-offer.ts';
 import type { FromPp, PpStartup, ToPp } from './protocol.ts';
 import { applyChange } from './table-changes.ts';
 
-/** How long an idle PP watches its mailbox before it sleeps. A query's next job usually comes sooner. */
+/** How long a PP watches its mailbox after a run, before it sleeps. A query's next job usually comes sooner. */
 const SPIN_MS = 1;
 /** How long a busy PP goes without a turn of its event loop, where V8 does its housekeeping. */
 const TURN_MS = 20;
@@ -28,6 +31,7 @@ class PrimitiveProcessor {
   private readonly budget: MemoryBudget;
   private readonly currentRun: Int32Array;
   private readonly heapGauge: HeapGauge;
+  private readonly offer: OpenOffer;
   private readonly published = {
     heap: new Map<number, Heap>(),
     module: new Map<number, WebAssembly.Module>(),
@@ -39,11 +43,13 @@ class PrimitiveProcessor {
   /** Runs that wait for modules of the user's own. Those load between turns too, and count as being inside the run. */
   private readonly importing = new Map<number, 'wanted' | 'stopped'>();
   private awake = false;
+  private spinsUntil = 0;
 
   constructor(startup: PpStartup) {
     this.budget = new MemoryBudget(startup.budget);
     this.heapGauge = new HeapGauge(this.budget, startup.heapGauge);
     this.currentRun = startup.currentRun;
+    this.offer = new OpenOffer(startup.offer);
     this.mailbox = new Mailbox(startup.port, startup.sentCounts, 1, (message) => {
       this.handle(message);
       if (!this.awake) this.work();
@@ -58,7 +64,7 @@ class PrimitiveProcessor {
   private handle(message: ToPp): void {
     switch (message.kind) {
       case 'heap':
-        this.published.heap.set(message.id, new Heap(message.memory, this.budget));
+        this.published.heap.set(message.id, new Heap(message.memory, new MemoryBudget(message.budget)));
         break;
       case 'module':
         this.published.module.set(message.id, message.module);
@@ -74,6 +80,9 @@ class PrimitiveProcessor {
         break;
       case 'run':
         this.accept(message);
+        break;
+      case 'offer':
+        if (this.offer.close(message.runId)) this.accept(message);
         break;
       case 'import':
         void this.afterImports(message.runId, [message.definition], () => this.end(message.runId, { kind: 'stopped' }));
@@ -95,7 +104,7 @@ class PrimitiveProcessor {
     }
   }
 
-  private accept({ runId, slot, heapId, job }: Extract<ToPp, { kind: 'run' }>): void {
+  private accept({ runId, slot, heapId, job }: Extract<ToPp, { job: Job }>): void {
     const heap = required(this.published.heap.get(heapId), 'a published heap');
     const module = required(this.published.module.get(job.moduleId), 'a published module');
     const table = job.versionId === undefined ? undefined : this.published.table.get(job.versionId);
@@ -126,7 +135,7 @@ class PrimitiveProcessor {
 
   /** For a run that never reached the processor. */
   private end(runId: number, end: RunEnd): void {
-    this.mailbox.send({ kind: 'report', runId, pieces: [], bytes: 0, lowestOpenMorsel: Infinity, end });
+    this.mailbox.send(lastReport(runId, end));
   }
 
   private work(): void {
@@ -139,6 +148,7 @@ class PrimitiveProcessor {
         Atomics.store(this.currentRun, 0, runId);
         this.processor.runSlice(this.hasMail);
         this.showImport();
+        this.spinsUntil = performance.now() + SPIN_MS;
       } else if (this.errandsUnderWay + this.importing.size > 0 || !this.spinForMail()) {
         this.awake = false;
         return;
@@ -148,8 +158,7 @@ class PrimitiveProcessor {
   }
 
   private spinForMail(): boolean {
-    const end = performance.now() + SPIN_MS;
-    while (!this.mailbox.hasMail) if (performance.now() > end) return false;
+    while (!this.mailbox.hasMail) if (performance.now() > this.spinsUntil) return false;
     return true;
   }
 

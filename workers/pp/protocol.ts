@@ -17,6 +17,8 @@ export interface PpStartup {
   readonly currentRun: Int32Array;
   /** The cells of its `HeapGauge`. */
   readonly heapGauge: Int32Array;
+  /** The cell of its `OpenOffer`. */
+  readonly offer: Int32Array;
   readonly cancelFlags: SharedArrayBuffer;
   readonly budget: SharedArrayBuffer;
 }
@@ -24,11 +26,23 @@ export interface PpStartup {
 export type Published = 'heap' | 'module' | 'table';
 
 export type ToPp =
-  | { readonly kind: 'heap'; readonly id: number; readonly memory: WebAssembly.Memory }
+  | {
+      readonly kind: 'heap';
+      readonly id: number;
+      readonly memory: WebAssembly.Memory;
+      readonly budget: SharedArrayBuffer;
+    }
   | { readonly kind: 'module'; readonly id: number; readonly module: WebAssembly.Module }
   | { readonly kind: 'table'; readonly change: TableChange }
   | { readonly kind: 'forget'; readonly what: Published; readonly id: number }
-  | { readonly kind: 'run'; readonly runId: number; readonly slot: number; readonly heapId: number; readonly job: Job }
+  /** An `offer` is a run only if the PP finds it open. */
+  | {
+      readonly kind: 'run' | 'offer';
+      readonly runId: number;
+      readonly slot: number;
+      readonly heapId: number;
+      readonly job: Job;
+    }
   /** A run that only imports. */
   | { readonly kind: 'import'; readonly runId: number; readonly definition: UserFunction }
   | { readonly kind: 'credit'; readonly runId: number; readonly bytes: number }

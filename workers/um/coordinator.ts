@@ -65,7 +65,7 @@ export class Coordinator {
     this.upkeep = new UpkeepTimer(this.services, this.sessions, (sessionId, failures) =>
       this.inBackground(sessionId, (context) => tidyUp(context, failures)),
     );
-    this.rehearsal = new Rehearsal(this.services.modules);
+    this.rehearsal = new Rehearsal(this.services, this.flags);
     this.caller = new Channel(port, (message) => this.handle(message));
     this.lull = setTimeout(() => {
       if (this.tasks.size > 0) return;

@@ -36,18 +36,21 @@ export class Services {
   readonly versions: VersionStore;
   readonly admission: Admission;
 
-  constructor(settings: Settings, flags: CancelFlags, modules?: ModuleCache) {
+  /** With a `host`, these are the services of a private database that runs on the host's threads. */
+  constructor(settings: Settings, flags: CancelFlags, host?: Services) {
     this.modules =
-      modules ?? new ModuleCache({ onCompile: writeIfAsked, onForget: () => this.reclaimer.noteGarbage(MODULE_BYTES) });
+      host?.modules ??
+      new ModuleCache({ onCompile: writeIfAsked, onForget: () => this.reclaimer.noteGarbage(MODULE_BYTES) });
     this.settings = settings;
     this.disabled = new Set(settings.tuning.disabled);
     this.budget = MemoryBudget.withLimit(settings.memoryLimit ?? Math.floor(grantedMemory() * DEFAULT_SHARE_OF_MEMORY));
     this.umRunner = new UmRunner(flags);
-    this.team = new PpTeam(settings.workers ?? grantedCores(), flags, this.budget);
+    this.team = host?.team ?? new PpTeam(settings.workers ?? grantedCores(), flags, this.budget);
     this.reclaimer = new Reclaimer(this.team);
     this.heaps = new HeapPool(this.budget, this.reclaimer);
     this.versions = new VersionStore(this.budget, this.reclaimer);
-    this.admission = new Admission(settings.maxQueued, () => this.queryBytes > this.roomForQueries / 2);
+    this.admission =
+      host?.admission ?? new Admission(settings.maxQueued, () => this.queryBytes > this.roomForQueries / 2);
   }
 
   retune(joinMode: JoinMode, tuning: Tuning): void {

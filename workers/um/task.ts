@@ -1,3 +1,4 @@
+import { performance } from 'node:perf_hooks';
 import type { QuoinError } from '../../core/errors.ts';
 import { sendRows } from '../batch-buffers.ts';
 import { type CancelFlags, cancellation } from '../cancel-flags.ts';

@@ -49,17 +49,26 @@ export function microsSince(start: Formula, end: Formula): Formula {
   return limitedTo(INT64, overflowOf(INTERVAL), difference(end, start));
 }
 
+function bytesOf(field: bigint): number {
+  return field === 0n ? 0 : Math.ceil(magnitudeOf(field).toString(16).length / 2);
+}
+
 /** Bounds a literal's field by its number of bytes, so that similar literals share their code. */
-function bucketOf(value: bigint, limits: Range): Range {
-  if (value === 0n) return rangeOver(0n);
-  const size = 256n ** BigInt(Math.ceil(magnitudeOf(value).toString(16).length / 2));
+function bucketOf(bytes: number, limits: Range): Range {
+  if (bytes === 0) return rangeOver(0n);
+  const size = 256n ** BigInt(bytes);
   return size > limits.max ? limits : { min: -size, max: size };
 }
 
 export function intervalArgument(domains: readonly ArgumentDomain[], index: number): IntervalParts {
-  const literal = domains[index].constant as Interval | undefined;
+  const { varying } = domains[index];
   const part = (name: keyof Interval, limits: Range, read: (interval: Wide) => I64): Formula => ({
-    range: literal ? bucketOf(BigInt(literal[name]), limits) : limits,
+    range: varying
+      ? bucketOf(
+          varying.decide((literal) => bytesOf(BigInt((literal as Interval)[name]))),
+          limits,
+        )
+      : limits,
     canFail: false,
     emit: ({ f }, args) => intDatum(f.let(read(asForm('wide', args[index].datum)))),
   });

@@ -6,7 +6,7 @@ import { type Interval, type Range, rangeContains, rangeOfType, type Value } fro
 import type { Expr, InList } from '../../../planner/logical/expr.ts';
 import { MAX_SLOTTED_LIST } from '../../../planner/prepare/placeholders.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import { firstWord } from '../../values/byte-strings.ts';
+import { equalBytes, firstWord } from '../../values/byte-strings.ts';
 import { equal, less } from '../../values/compare.ts';
 import {
   alignedDatum,
@@ -93,13 +93,21 @@ export function constantOf({ k, columns }: Row, type: SqlType, constant: Late<Co
 }
 
 export function equalsConstant(row: Row, type: SqlType, datum: Datum, constant: Late<Constant>): I32 {
-  const { f, k, columns } = row;
+  const { f, k } = row;
+  if (datum.form !== 'bytes') return equal(f, type, datum, constantOf(row, type, constant));
   const bytes = (run: Run): Uint8Array => bytesOfValue(constant(run) as string | Uint8Array, type);
-  if (datum.form !== 'bytes' || columns.decide((run) => bytes(run).length > 8)) {
-    return equal(f, type, datum, constantOf(row, type, constant));
-  }
-  const word = k.i64((run) => bytes(run).reduceRight((sum, byte) => (sum << 8n) | BigInt(byte), 0n));
-  return datum.length.eq(k.i32((run) => bytes(run).length)).and(firstWord(datum.address, datum.length).eq(word));
+  const length = k.i32((run) => bytes(run).length);
+  const word = k.i64((run) =>
+    bytes(run)
+      .subarray(0, 8)
+      .reduceRight((sum, byte) => (sum << 8n) | BigInt(byte), 0n),
+  );
+  // One word settles nearly every row, with no branch on the data.
+  const same = f.variable(datum.length.eq(length).and(firstWord(datum.address, datum.length).eq(word)));
+  f.if(same.and(length.gtU(8)), () =>
+    f.set(same, equalBytes(f, datum.address, length, k.constantBytes(bytes), length)),
+  );
+  return same;
 }
 
 /** A short list is tested value by value, with no branch. */

@@ -2,7 +2,7 @@ import { required } from '../../../core/errors.ts';
 import { SIZE_THRESHOLDS } from '../../../planner/physical/fast-paths.ts';
 import type { Aggregate } from '../../../planner/physical/operators.ts';
 import type { I32 } from '../../../wasm/scalars.ts';
-import type { State } from '../../aggregates/definition.ts';
+import type { AggregateResult, State } from '../../aggregates/definition.ts';
 import { GroupState, roundedBound } from '../../aggregates/group-state.ts';
 import type { Arena } from '../../runtime/arena.ts';
 import { loadField, RowLayout, storeField } from '../../values/row-layout.ts';
@@ -20,6 +20,8 @@ export interface GroupTablePlan {
   readonly aggregate: Aggregate;
   readonly keyShapes: readonly Shape[];
   readonly state: GroupState;
+  /** Of each call. */
+  readonly results: readonly AggregateResult[];
   /** Exact: no more rows than this come in. */
   readonly rowsBound: number;
   /** Makes the calls' results available to a pipeline that reads the groups. */
@@ -42,6 +44,7 @@ export function createAggregation(aggregate: Aggregate, feed: Feed): Store {
     aggregate,
     keyShapes: keys.map(feed.shapeOf),
     state,
+    results,
     rowsBound,
     provideCalls: (pipeline, groupOf) => {
       for (const [index, { shape, costly, read }] of results.entries()) {

@@ -6,7 +6,7 @@ import { COUNTER } from '../../aggregates/count.ts';
 import type { State } from '../../aggregates/definition.ts';
 import { stateAt } from '../../aggregates/group-state.ts';
 import type { Arena } from '../../runtime/arena.ts';
-import { CURSOR } from '../../runtime/work.ts';
+import { BEST, CURSOR } from '../../runtime/work.ts';
 import { asForm, boolDatum, intDatum } from '../../values/datum.ts';
 import { type Cell, type Shape, storedForm, storedRange } from '../../values/shape.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
@@ -66,6 +66,7 @@ export class DirectGroups extends Store<Arrays> {
         });
         if (keyShapes.length === 0 && parts.length === 1) {
           state.inLocals(f, array, (group) => state.addAll(pipeline, k, count, group, arena));
+          this.reportExtremes(pipeline, k, stateAt(f, array));
         } else {
           const groupOf = (row: Row): I32 => f.let(array.add(this.slotOf(row).mul(groupBytes)));
           const ahead = this.readsAhead(pipeline) ? { addressOf: groupOf } : undefined;
@@ -108,6 +109,26 @@ export class DirectGroups extends Store<Arrays> {
       });
     }
     this.grouping.provideCalls(pipeline, groupOf);
+  }
+
+  /** If all the calls are extremes of a scan's integer columns, lets the scan skip the batches that cannot change them. */
+  private reportExtremes(pipeline: PipelineBuilder, k: Kernel, group: State): void {
+    const { aggregate, results } = this.grouping;
+    const { scan } = pipeline;
+    if (!scan || !pipeline.uses('zone-maps')) return;
+    const sought = aggregate.calls.flatMap(({ name, args }) => {
+      if (name !== 'min' && name !== 'max') return [];
+      const column = scan.columnOf(args[0]);
+      return column?.shape.range && column.width <= 8 ? ({ column, end: name } as const) : [];
+    });
+    if (sought.length < results.length) return;
+    const cells = results.map((result) => result.read(k, group));
+    if (cells.some(({ datum }) => datum.form !== 'int')) return;
+    for (const [index, { datum, isNull }] of cells.entries()) {
+      const best = k.f.let(k.addressOf(scan.seek(sought[index].column, sought[index].end)));
+      k.f.store(best, asForm('int', datum).value, BEST.value);
+      k.f.store(best, isNull?.isZero() ?? i32(1), BEST.isKnown);
+    }
   }
 
   private readsAhead({ columns }: PipelineBuilder): boolean {

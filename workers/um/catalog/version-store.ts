@@ -9,6 +9,9 @@ import { buffersOfIndex } from '../../../storage/keys/key-index.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
 import type { Reclaimer } from '../memory/reclaimer.ts';
 
+/** PPs know versions by their ids, whichever store they are from. */
+let versionCount = 0;
+
 interface Entry {
   readonly version: TableVersion;
   /** Of the keys that have one so far. It is built when it is first needed, or between other work. */
@@ -23,7 +26,6 @@ export class VersionStore {
   private readonly versions = new Map<number, Entry>();
   private readonly bufferUsers = new Map<ArrayBufferLike, number>();
   private readonly nodeHolders = new Map<NameTree<ListedRelation>, number>();
-  private versionCount = 0;
   /** The bytes of all live slabs and key indexes. */
   bytes = 0;
 
@@ -33,7 +35,7 @@ export class VersionStore {
   }
 
   newId(): number {
-    return ++this.versionCount;
+    return ++versionCount;
   }
 
   /** Takes over a finished version and the bytes reserved for it. The caller is its first holder. */

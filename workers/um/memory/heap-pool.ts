@@ -16,6 +16,9 @@ const SMALL_HEAP_BYTES = 4 * 1024 * 1024;
 const NEEDED_SHARE = 1 / 8;
 const NEGLIGIBLE_BYTES = 64 * 1024 * 1024;
 
+/** PPs know heaps by their ids, whichever pool they are from. */
+let heapCount = 0;
+
 export interface PooledHeap {
   readonly id: number;
   readonly heap: Heap;
@@ -28,7 +31,6 @@ export class HeapPool {
   private readonly reclaimer: Reclaimer;
   /** From the smallest to the largest. */
   private idle: PooledHeap[] = [];
-  private heapCount = 0;
   /** Runs only while there are idle heaps, so that it keeps no finished pool alive. */
   private sweeper: NodeJS.Timeout | undefined;
 
@@ -92,7 +94,7 @@ export class HeapPool {
 
   private create(): PooledHeap {
     try {
-      return { id: this.heapCount++, heap: Heap.create(this.budget), neededAt: 0 };
+      return { id: heapCount++, heap: Heap.create(this.budget), neededAt: 0 };
     } catch (error) {
       // Discarded heaps keep their address space until every thread has collected.
       this.reclaimer.collectAnyGarbage();

@@ -1,5 +1,5 @@
-import type { ModuleCache } from '../../../engine/runtime/module-cache.ts';
-import { CancelFlags } from '../../cancel-flags.ts';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type CancelFlags, REHEARSAL_SLOT } from '../../cancel-flags.ts';
 import type { Settings } from '../../protocol.ts';
 import { SHARED_SESSION } from '../../protocol.ts';
 import { Session } from '../catalog/session.ts';
@@ -10,33 +10,41 @@ import { query } from '../statements/sql-calls.ts';
 import { Task } from '../task.ts';
 import { rehearsedTexts } from './queries.ts';
 
-/** After so much loading, a rehearsal adds little to the time that starting up takes. */
+/** After so much loading, beginning to rehearse adds little to the time that starting up takes. */
 const WORTH_LOAD_MS = 1000;
+/** While loading goes on, only so many texts are run. */
+const TEXTS_DURING_LOADS = 30;
 const LULL_MS = 50;
+/** It lasts as long as the loading did, within these bounds. */
+const DURATION_MS = { least: 1500, most: 4000 };
 
-const SETTINGS: Settings = { workers: 0, maxQueued: 1, idleTransactionMs: 0, joinMode: 'auto', tuning: {} };
-const SLOT = 0;
+const SETTINGS: Settings = { maxQueued: 1, idleTransactionMs: 0, joinMode: 'auto', tuning: {} };
 
 /**
- * V8 compiles the parser, the planner and the code generators only as they are used, on the cores that a query needs.
- * So while a database that has been given tables waits for its first query, made-up queries run in a tiny private one.
- * Nothing is kept but code.
+ * V8 compiles the parser, the planner, the code generators and the loops that drive kernels only as they are used, on
+ * the cores that a query needs. So while a database that has been given tables waits for its first query, its threads
+ * run made-up queries in a small private one. Nothing is kept but code.
  */
 export class Rehearsal {
-  private readonly flags = new CancelFlags();
   private loadMs = 0;
+  private loadsUnderWay = 0;
   private stage: 'no tables' | 'due' | 'begun' | 'stopped' = 'no tables';
   private timer: NodeJS.Timeout | undefined;
 
-  constructor(private readonly modules: ModuleCache) {}
+  constructor(
+    private readonly host: Services,
+    private readonly flags: CancelFlags,
+  ) {}
 
   /** Begins in the midst of long loading, or else in a lull after it. */
   async around<T>(load: Promise<T>): Promise<T> {
     const start = performance.now();
     this.beginIn(WORTH_LOAD_MS - this.loadMs);
+    this.loadsUnderWay++;
     try {
       return await load;
     } finally {
+      this.loadsUnderWay--;
       this.loadMs += performance.now() - start;
       this.beginIn(LULL_MS);
     }
@@ -44,32 +52,38 @@ export class Rehearsal {
 
   /** From the first query on those tables, real work warms the code. */
   noteQuery(): void {
-    if (this.stage === 'no tables') return;
+    if (this.stage === 'no tables' || this.stage === 'stopped') return;
     this.stage = 'stopped';
     clearTimeout(this.timer);
-    this.flags.cancel(SLOT);
+    this.flags.cancel(REHEARSAL_SLOT);
   }
 
-  async run(): Promise<void> {
-    const task = new Task(SLOT, SHARED_SESSION, this.flags);
-    const services = new Services(SETTINGS, this.flags, this.modules);
+  async run(texts: Iterable<string>): Promise<void> {
+    const task = new Task(REHEARSAL_SLOT, SHARED_SESSION, this.flags);
+    const services = new Services(SETTINGS, this.flags, this.host);
     const session = Session.open(services.versions, new Snapshot(services.versions));
+    let [count, spentMs] = [0, 0];
     try {
-      for (const text of rehearsedTexts()) {
-        if (this.stage === 'stopped') return;
+      for (const text of texts) {
+        while (count >= TEXTS_DURING_LOADS && this.loadsUnderWay > 0) await sleep(LULL_MS, undefined, { ref: false });
+        if (this.stage === 'stopped' || spentMs > this.durationMs) return;
+        const start = performance.now();
         // Making the tables commits, after which the flag would take no cancel.
-        this.flags.reset(SLOT);
-        await query(
-          { services, session, task },
-          { text, parameters: [], readOnly: false, wantsProgress: false },
-          false,
-        );
+        this.flags.reset(REHEARSAL_SLOT);
+        const sql = { text, parameters: [], readOnly: false, wantsProgress: false };
+        await query({ services, session, task }, sql, false);
         await task.checkpoint();
+        count++;
+        if (this.loadsUnderWay === 0) spentMs += performance.now() - start;
       }
     } finally {
       session.close();
       services.heaps.freeIdle();
     }
+  }
+
+  private get durationMs(): number {
+    return Math.min(Math.max(this.loadMs, DURATION_MS.least), DURATION_MS.most);
   }
 
   private beginIn(delayMs: number): void {
@@ -81,7 +95,7 @@ export class Rehearsal {
       // Its heap could take the only room that there is for a query's.
       if (capsAddressSpace()) return;
       // It ends by being stopped, or for want of memory, and either way nobody is worse off.
-      this.run().catch(() => {});
+      this.run(rehearsedTexts()).catch(() => {});
     };
     this.timer = setTimeout(begin, Math.max(0, delayMs)).unref();
   }

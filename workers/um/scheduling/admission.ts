@@ -53,6 +53,10 @@ export class Admission {
     return [...this.places.keys()].filter((task) => !task.isBackground).length;
   }
 
+  get hasOneTask(): boolean {
+    return this.places.size === 1;
+  }
+
   get queued(): number {
     return this.lightQueue.length + this.bulkQueue.length;
   }

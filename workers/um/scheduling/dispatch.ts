@@ -1,12 +1,19 @@
+import { performance } from 'node:perf_hooks';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { RowBatch } from '../../../core/vectors/vector.ts';
 import type { EngineData } from '../../../engine/execution/job.ts';
 import { fromFailure } from '../../failure.ts';
 import type { RunEnd, RunReport } from '../../processor.ts';
 import { Wakeup } from '../../wakeup.ts';
 import type { Task } from '../task.ts';
+import type { PpRunner } from './pp-runner.ts';
 import { type JobAssignment, type Runner, UmRunner } from './runner.ts';
 
 const SPIN_MS = 0.5;
+/** A PP that has a core to itself takes an offer up sooner than this. */
+const ANSWER_MS = 0.7;
+/** After so many rounds of offers, the last ones stand until the job ends. */
+const OFFER_ROUNDS = 3;
 const MAX_RUN_ID = 2 ** 31 - 1;
 let lastRunId = 0;
 
@@ -14,6 +21,10 @@ export function nextRunId(): number {
   lastRunId = (lastRunId % MAX_RUN_ID) + 1;
   return lastRunId;
 }
+
+/** Either these threads, started in this order; or the UM, and all but one of some PPs. */
+export type Crew =
+  { readonly runners: readonly Runner[] } | { readonly standIn: UmRunner; readonly candidates: readonly PpRunner[] };
 
 /** One thread's finished part in a job. Its times are on the `sharedClock`. */
 export interface FinishedRun {
@@ -45,12 +56,21 @@ interface Participant {
   end: RunEnd | undefined;
 }
 
+interface Offer {
+  readonly runner: PpRunner;
+  readonly runId: number;
+}
+
+const isOpen = ({ runner, runId }: Offer): boolean => runner.offer.isOpen(runId);
+
 /** One job on its threads: starts them, merges their rows into morsel order, and waits until all have left the heap. */
 export class Dispatch {
   private readonly task: Task;
   private readonly listener: JobListener;
   private readonly participants: Participant[] = [];
   private readonly reports = new Wakeup();
+  private offers: Offer[] = [];
+  private offeredAt = 0;
   private hasSpun = false;
 
   constructor(task: Task, listener: JobListener) {
@@ -58,9 +78,12 @@ export class Dispatch {
     this.listener = listener;
   }
 
-  async run(assignment: JobAssignment, runners: readonly Runner[]): Promise<FinishedRun[]> {
+  async run(assignment: JobAssignment, crew: Crew): Promise<FinishedRun[]> {
     try {
-      for (const runner of runners) this.start(runner, assignment);
+      if ('standIn' in crew) await this.startBeside(crew.standIn, [...crew.candidates], assignment);
+      else
+        for (const runner of crew.runners)
+          this.enlist(runner, (runId, report) => runner.start(runId, assignment, report));
       return await this.follow();
     } catch (error) {
       for (const { runner, runId } of this.participants) runner.stop(runId);
@@ -73,9 +96,42 @@ export class Dispatch {
     return this.participants.every((participant) => participant.end);
   }
 
-  private start(runner: Runner, assignment: JobAssignment): void {
+  /**
+   * Starts the UM's part, and offers the others. A PP that is slow to answer most likely waits for the UM's own core, or
+   * for a core that is busy, so its part is offered to the one that is left over.
+   */
+  private async startBeside(standIn: UmRunner, candidates: PpRunner[], assignment: JobAssignment): Promise<void> {
+    const spares = candidates.splice(-1);
+    this.offer(candidates, assignment, false);
+    this.enlist(standIn, (runId, report) => standIn.start(runId, assignment, report, () => this.isOverdue));
+    for (let round = 2; round <= OFFER_ROUNDS && this.offers.some(isOpen); ) {
+      if (this.isOverdue) {
+        const late = this.offers.filter(({ runner, runId }) => runner.withdraw(runId)).map(({ runner }) => runner);
+        spares.push(...late);
+        this.offer(spares.splice(0, late.length), assignment, round++ === OFFER_ROUNDS);
+      }
+      await nextTurn();
+    }
+  }
+
+  private get isOverdue(): boolean {
+    return this.offers.some(isOpen) && performance.now() > this.offeredAt + ANSWER_MS;
+  }
+
+  private offer(runners: readonly PpRunner[], assignment: JobAssignment, standing: boolean): void {
+    this.offers = [];
+    for (const runner of runners) {
+      this.enlist(runner, (runId, report) => {
+        runner.makeOffer(runId, assignment, report, standing);
+        this.offers.push({ runner, runId });
+      });
+    }
+    this.offeredAt = performance.now();
+  }
+
+  private enlist(runner: Runner, start: (runId: number, onReport: (report: RunReport) => void) => void): void {
     const participant: Participant = { runner, runId: nextRunId(), pieces: [], lowestOpenMorsel: 0, end: undefined };
-    runner.start(participant.runId, assignment, (report) => this.record(participant, report));
+    start(participant.runId, (report) => this.record(participant, report));
     this.participants.push(participant);
   }
 
@@ -85,6 +141,8 @@ export class Dispatch {
     });
     participant.lowestOpenMorsel = lowestOpenMorsel;
     participant.end = end;
+    // No morsel is left for a latecomer.
+    if (end?.kind === 'done') for (const { runner, runId } of this.offers) runner.withdraw(runId);
     this.reports.notify();
   }
 
@@ -122,7 +180,7 @@ export class Dispatch {
     return true;
   }
 
-  /** A run is only ever stopped by a cancel or a failure, so past this check every end is a `done`. */
+  /** Past this check, a run that has ended is either done or was never begun. */
   private throwIfFailed(): void {
     this.task.throwIfCancelled();
     for (const { end } of this.participants) if (end?.kind === 'failed') throw fromFailure(end.failure);

@@ -8,8 +8,9 @@ import { Mailbox } from '../../channel.ts';
 import type { ErrandKind } from '../../errands.ts';
 import { type Failure, fromFailure, toFailure } from '../../failure.ts';
 import { HeapGauge } from '../../heap-gauge.ts';
+import { OpenOffer } from '../../pp/open-offer.ts';
 import type { FromPp, PpStartup, Published, ToPp } from '../../pp/protocol.ts';
-import type { RunReport } from '../../processor.ts';
+import { lastReport, type RunReport } from '../../processor.ts';
 import { PublishedTables } from './published-tables.ts';
 import type { JobAssignment, Runner } from './runner.ts';
 
@@ -40,6 +41,9 @@ export class PpRunner implements Runner {
   ready = false;
   /** When its last unbounded run ended, or it started. */
   neededAt: number = performance.now();
+  /** When it last did its part in a job. */
+  workedAt = 0;
+  readonly offer: OpenOffer = new OpenOffer();
   private isKilled = false;
   /** The run for which the thread was killed, as its functions were filling the JS heap. */
   private overfillingRun: number | undefined;
@@ -62,7 +66,12 @@ export class PpRunner implements Runner {
     const sentCounts = new Int32Array(new SharedArrayBuffer(8));
     this.mailbox = new Mailbox(port1, sentCounts, 0, (message) => this.handle(message));
     this.heapGauge = new HeapGauge(new MemoryBudget(shared.budget));
-    const cells = { sentCounts, currentRun: this.currentRun, heapGauge: this.heapGauge.cells };
+    const cells = {
+      sentCounts,
+      offer: this.offer.cell,
+      currentRun: this.currentRun,
+      heapGauge: this.heapGauge.cells,
+    };
     const startup: PpStartup = { ...shared, ...cells, port: port2 };
     this.pool = startPool();
     this.pool
@@ -83,15 +92,25 @@ export class PpRunner implements Runner {
     return this.unboundedRuns.size > 0 || this.isKilled;
   }
 
-  start(runId: number, { job, slot, heap, module, table }: JobAssignment, onReport: (report: RunReport) => void): void {
-    if (this.isNew('heap', heap.id))
-      this.mailbox.sendWithBuffers({ kind: 'heap', id: heap.id, memory: heap.heap.memory });
-    if (this.isNew('module', job.moduleId)) this.publishModule(job.moduleId, module);
-    if (table) this.publishTable(table);
-    if (job.imports) this.watchHeap(runId);
-    this.mailbox.send({ kind: 'run', runId, slot, heapId: heap.id, job });
-    this.runs.set(runId, onReport);
-    if (job.isUnbounded) this.unboundedRuns.set(runId, job.imports ?? []);
+  start(runId: number, assignment: JobAssignment, onReport: (report: RunReport) => void): void {
+    this.send('run', runId, assignment, onReport);
+  }
+
+  /**
+   * Like `start`, for one run at a time. An offer that is not `standing` opens only once it has been sent. So if waking
+   * the PP takes this thread's core away, the PP finds no offer, and gives the core back.
+   */
+  makeOffer(runId: number, assignment: JobAssignment, onReport: (report: RunReport) => void, standing: boolean): void {
+    if (standing) this.offer.open(runId);
+    this.send('offer', runId, assignment, onReport);
+    if (!standing) this.offer.open(runId);
+  }
+
+  /** Ends a run at once, if it is an offer that has not been taken up. Returns whether it was. */
+  withdraw(runId: number): boolean {
+    const wasOpen = this.offer.close(runId);
+    if (wasOpen) this.handle(lastReport(runId, { kind: 'stopped' }));
+    return wasOpen;
   }
 
   startImport(runId: number, definition: UserFunction, onReport: (report: RunReport) => void): void {
@@ -106,7 +125,7 @@ export class PpRunner implements Runner {
   }
 
   stop(runId: number): void {
-    if (!this.runs.has(runId)) return;
+    if (!this.runs.has(runId) || this.withdraw(runId)) return;
     this.mailbox.send({ kind: 'stop', runId });
     const graceMs = this.unboundedRuns.has(runId) ? UNBOUNDED_STOP_GRACE_MS : STOP_GRACE_MS;
     // A thread that is still starting may yet enter the run before it reads the stop.
@@ -147,6 +166,24 @@ export class PpRunner implements Runner {
     await (await this.pool).threads[0]?.terminate();
   }
 
+  private send(
+    kind: 'run' | 'offer',
+    runId: number,
+    { job, slot, heap, module, table }: JobAssignment,
+    onReport: (report: RunReport) => void,
+  ): void {
+    if (this.isNew('heap', heap.id)) {
+      const { memory, budget } = heap.heap;
+      this.mailbox.sendWithBuffers({ kind: 'heap', id: heap.id, memory, budget: budget.buffer });
+    }
+    if (this.isNew('module', job.moduleId)) this.publishModule(job.moduleId, module);
+    if (table) this.publishTable(table);
+    if (job.imports) this.watchHeap(runId);
+    this.mailbox.send({ kind, runId, slot, heapId: heap.id, job });
+    this.runs.set(runId, onReport);
+    if (job.isUnbounded) this.unboundedRuns.set(runId, job.imports ?? []);
+  }
+
   private watchHeap(runId: number): void {
     this.heapGauge.reset();
     const watch = setInterval(() => {
@@ -177,6 +214,7 @@ export class PpRunner implements Runner {
       const listener = this.runs.get(message.runId);
       if (message.end) this.runs.delete(message.runId);
       if (message.end && this.unboundedRuns.delete(message.runId)) this.neededAt = performance.now();
+      if (message.end?.kind === 'done') this.workedAt = performance.now();
       listener?.(message);
     } else {
       const errand = this.errands.get(message.errandId);
@@ -199,8 +237,7 @@ export class PpRunner implements Runner {
       // The run that ended the thread would do so again, so it must not look like one that is worth another try.
       const isToBlame = runId === culprit;
       const ownFailure = isToBlame ? failureOfCulprit(this.unboundedRuns.get(runId), wasOverfilled, reason) : undefined;
-      const end = { kind: 'failed', failure: ownFailure ?? failure } as const;
-      this.handle({ kind: 'report', runId, pieces: [], bytes: 0, lowestOpenMorsel: 0, end });
+      this.handle(lastReport(runId, { kind: 'failed', failure: ownFailure ?? failure }));
     }
     for (const errandId of [...this.errands.keys()]) this.handle({ kind: 'errandFailed', errandId, failure });
   }

@@ -46,10 +46,15 @@ export class UmRunner implements Runner {
   }
 
   /** The first slice runs at once if the thread is free, and most jobs that come here end within it. */
-  start(runId: number, { job, slot, heap, module, table }: JobAssignment, onReport: (report: RunReport) => void): void {
+  start(
+    runId: number,
+    { job, slot, heap, module, table }: JobAssignment,
+    onReport: (report: RunReport) => void,
+    cutsFirstSlice: () => boolean = never,
+  ): void {
     this.listeners.set(runId, onReport);
     this.processor.add(runId, slot, () => startJob(job, { heap: heap.heap, module, table }));
-    if (!this.scheduled) this.runSlice();
+    if (!this.scheduled) this.runSlice(cutsFirstSlice);
   }
 
   credit(runId: number, bytes: number): void {
@@ -63,8 +68,8 @@ export class UmRunner implements Runner {
 
   poll(): void {}
 
-  private runSlice(): void {
-    this.processor.runSlice(never);
+  private runSlice(interrupted = never): void {
+    this.processor.runSlice(interrupted);
     this.schedule();
   }
 

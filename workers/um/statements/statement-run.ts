@@ -20,7 +20,7 @@ import { toQuoinError } from '../../failure.ts';
 import type { Snapshot } from '../catalog/snapshot.ts';
 import { HeapLease } from '../memory/heap-lease.ts';
 import { Dispatch, type JobListener } from '../scheduling/dispatch.ts';
-import { runnersFor } from '../scheduling/placement.ts';
+import { crewFor } from '../scheduling/placement.ts';
 import type { Services } from '../services.ts';
 import type { Task } from '../task.ts';
 import type { ProgressMeter } from './progress-meter.ts';
@@ -291,8 +291,8 @@ export class StatementRun {
         const assignment = { job, slot: this.task.slot, heap: this.lease.heap, module, table };
         progress?.startStep(job.morselCount);
         await this.task.checkpoint();
-        const runners = runnersFor(job, this.services, storesManyRows(plan, sink));
-        const resume = await new Dispatch(this.task, listener).run(assignment, runners).then(
+        const crew = crewFor(job, this.services, storesManyRows(plan, sink));
+        const resume = await new Dispatch(this.task, listener).run(assignment, crew).then(
           (runs) => {
             stopwatch?.endJob(job, runs);
             return () => jobs.next(runs.map((run) => run.output));
