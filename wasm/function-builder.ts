@@ -48,6 +48,11 @@ export class FunctionBuilder {
     this.parameterCount = parameters.length;
   }
 
+  /** Of the statements so far. */
+  get codeBytes(): number {
+    return this.body.length;
+  }
+
   parameters(): Operand[] {
     return this.localTypes.slice(0, this.parameterCount).map((type, index) => localOf(type, index));
   }

@@ -102,3 +102,10 @@ export function pairSums(width: NarrowWidth, lanes: V128): V128 {
   if (width === 4) return i64x2.add(new V128(0xfdc7, lanes), new V128(0xfdc8, lanes));
   return new V128(width === 1 ? 0xfd7c : 0xfd7e, lanes);
 }
+
+const UPPER_HALVES = Uint8Array.from({ length: 16 }, (_, byte) => 8 * (byte >> 2) + 4 + (byte & 3));
+
+/** The upper 32 bits of four 64-bit lanes. */
+export function upperHalves(low: V128, high: V128): V128 {
+  return new V128(0xfd0d, low, high, UPPER_HALVES);
+}

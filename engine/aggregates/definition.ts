@@ -28,7 +28,7 @@ export interface Accumulator {
   readonly operands: readonly Shape[];
   /** Other values that it takes from each row, which may be NULL. */
   readonly carried?: readonly { readonly expr: Expr; readonly shape: Shape }[];
-  /** Its first word is this fold of integers and any others start at 0, so it can merge a whole vector's. */
+  /** Its words are those that `foldingOf` gives for this fold, so it can merge a whole vector's. */
   readonly fold?: Fold;
   /** Takes in a row whose arguments are not NULL. A string that it holds on to must go through `keep`. */
   add(

@@ -141,8 +141,8 @@ export class GroupState {
       const { fold } = accumulator;
       const folding = fold && !filter && nullable.length === 0 ? foldingOf(pipeline, fold, args[0]) : undefined;
       if (!folding) return true;
-      const value = k.f.let(folding(k, count));
-      accumulator.merge(k, from(group, firstWord), { ...group, int: (word) => (word === 0 ? value : i64(0)) });
+      const words = folding(k, count).map((word) => k.f.let(word));
+      accumulator.merge(k, from(group, firstWord), { ...group, int: (word) => words[word] ?? i64(0) });
       return false;
     });
     if (others.length > 0) pipeline.forEachRow(k, count, (row) => this.add(row, group, arena, others));

@@ -1,6 +1,6 @@
 import { required } from '../../core/errors.ts';
 import { BIGINT, decimal, MAX_DECIMAL_DIGITS, type SqlType, scaleOf } from '../../core/types/sql-type.ts';
-import { type Range, rangeContains, rangeIntersection, rangeOfType } from '../../core/types/value.ts';
+import { type Range, rangeContains, rangeIntersection, rangeOfType, signedRange } from '../../core/types/value.ts';
 import { overflowOf } from '../../core/types/value-errors.ts';
 import { type I64, i64 } from '../../wasm/scalars.ts';
 import type { Kernel } from '../kernels/kernel.ts';
@@ -35,7 +35,7 @@ export function exactSum(input: AggregateInput): ExactSum {
     return { range, read: (_, group) => ({ value: wideOf(sum(group)), overflows: sum(group).int(2) }) };
   }
   const fits = rangeContains(INT64, range);
-  const sum = input.accumulate(fits ? plainSum(shape) : carryingSum(shape, min >= 0n));
+  const sum = input.accumulate(fits ? plainSum(shape) : carryingSum(shape, { min, max }));
   return {
     range,
     read: ({ f }, group) => {
@@ -58,13 +58,19 @@ function plainSum(shape: Shape): Accumulator {
   };
 }
 
-/** A signed word, and the number of times that it has wrapped: one branch that is nearly never taken. */
-function carryingSum(shape: Shape, neverNegative: boolean): Accumulator {
+/** Values below this seldom make a sum wrap. */
+const SELDOM_WRAPS = signedRange(56);
+
+/** A signed word, and the number of times that it has wrapped. */
+function carryingSum(shape: Shape, range: Range): Accumulator {
+  const neverNegative = range.min >= 0n;
   const add = ({ f }: Kernel, state: State, value: I64, isPositive: boolean): void => {
     const before = f.let(state.int(0));
     const after = f.let(before.add(value));
     const wrapped = isPositive ? after.lt(before) : before.xor(after).and(value.xor(after)).lt(0);
-    f.if(wrapped, () => state.set(1, state.int(1).add(value.shr(63).or(1))));
+    const carry = isPositive ? i64(1) : value.shr(63).or(1);
+    if (rangeContains(SELDOM_WRAPS, range)) f.if(wrapped, () => state.set(1, state.int(1).add(carry)));
+    else state.set(1, state.int(1).add(isPositive ? wrapped.toI64U() : wrapped.select(carry, i64(0))));
     state.set(0, after);
   };
   return {

@@ -116,6 +116,7 @@ class FragmentCompiler {
       vectorSlot: program.slot(VECTOR.bytes),
       disabled,
       allStages: [],
+      farEntries: new Map(),
       counted: [],
     });
     this.open(pipeline, source);

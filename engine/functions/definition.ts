@@ -28,6 +28,8 @@ export interface Emitter {
   threadBytes(size: number): I32;
   /** More such bytes, newly taken each time that the code runs. */
   takeThreadBytes(size: I32): I32;
+  /** Generates what another call on the same row may have left in locals already. Not for use inside a branch. */
+  once<T>(key: object, generate: () => T): T;
   /** Calls the definition's `host`, for a rare case that the generated code leaves out. */
   callHost(args: readonly Argument[]): Datum & { readonly isNull?: I32 };
 }

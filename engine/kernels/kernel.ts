@@ -137,8 +137,8 @@ export class Kernel {
     return datum.form === 'bytes' ? this.copyInto(this.program.keptBytes(arena), datum) : datum;
   }
 
-  copyInto(region: Region, { address, length }: { address: I32; length: I32 }): Datum {
-    const copy = this.take(region, length);
+  copyInto(region: Region, { address, length }: { address: I32; length: I32 }, partition?: I32): Datum {
+    const copy = this.take(region, length, partition);
     copyBytes(this.f, copy, address, length);
     return bytesDatum(copy, length);
   }

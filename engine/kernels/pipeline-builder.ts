@@ -12,7 +12,7 @@ import type { Columns } from './expressions/columns.ts';
 import { newRow } from './expressions/compute.ts';
 import type { Lane, Row } from './expressions/row.ts';
 import type { Kernel } from './kernel.ts';
-import { forEachStep, prefetch } from './prefetch.ts';
+import { forEachStep, prefetch, STEP_ROWS } from './prefetch.ts';
 import type { Program } from './program.ts';
 import type { Input, Late, Run } from './run.ts';
 import { countRows, cutSegments } from './segments.ts';
@@ -26,6 +26,9 @@ export type LaneBuffers = ReadonlyMap<Lane, number>;
 
 /** No query gets through this many rows. */
 export const MAX_ROWS = 2 ** 52;
+
+/** With more code for each row than this, a processor does not get as far as the next row's cache misses by itself. */
+const LONG_BODY_BYTES = 400;
 
 /** A pipeline's rows in one run. */
 export interface SourceRows {
@@ -44,6 +47,8 @@ export interface PipelineContext {
   readonly vectorSlot: number;
   readonly disabled: ReadonlySet<string>;
   readonly allStages: Stage[];
+  /** How rows find their entries in hash maps that are too large for the cache, and whether the loop at hand has asked. */
+  readonly farEntries: Map<(row: Row) => I32, boolean>;
   /** Which stage's rows are an operator's; -1 is the source. */
   readonly counted: { readonly operatorId: number; readonly stage: number }[];
 }
@@ -113,6 +118,10 @@ export class PipelineBuilder {
   /** Whether it may be so, because every filter so far is optional. */
   get mayBeWhole(): boolean {
     return this.selection !== 'rows';
+  }
+
+  get hasOnlyRowLane(): boolean {
+    return this.lanes.size === 1;
   }
 
   get rowLane(): number {
@@ -240,14 +249,32 @@ export class PipelineBuilder {
       body(rowAt(index), index);
       k.endRow();
     };
-    if (!ahead) {
+    const { farEntries } = this.context;
+    if (!ahead && farEntries.size === 0) {
       k.f.forRange(0, count, visit);
       return;
     }
     forEachStep(k, count, (first, end) => {
-      prefetch(k, first, end, (index) => ahead.addressOf(rowAt(index)), ahead.links);
+      if (ahead) prefetch(k, first, end, (index) => ahead.addressOf(rowAt(index)), ahead.links);
+      for (const entryOf of farEntries.keys()) farEntries.set(entryOf, false);
+      const start = k.f.codeBytes;
       k.f.forRange(first, end, visit);
+      // Only now is it known what the body reads, so the entries that are touched are those of the next step.
+      if (k.f.codeBytes - start < LONG_BODY_BYTES) return;
+      for (const [entryOf, isRead] of [...farEntries]) {
+        if (isRead) prefetch(k, end, k.f.let(end.add(STEP_ROWS).minU(count)), (index) => entryOf(rowAt(index)));
+      }
     });
+  }
+
+  /** Wraps the way to a row's entry in a large hash map, so that the loops that take it can read ahead. */
+  readsFar(entryOf: (row: Row) => I32): (row: Row) => I32 {
+    const { farEntries } = this.context;
+    farEntries.set(entryOf, false);
+    return (row) => {
+      farEntries.set(entryOf, true);
+      return entryOf(row);
+    };
   }
 
   /** Gives access to any of the `count` rows that a stage takes in. */

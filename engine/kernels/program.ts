@@ -75,13 +75,13 @@ export class Program {
   }
 
   region(declared: Declared<RegionSpec>): Region {
-    const cursors = declared.kind === 'entries' ? declared.partitions : 1;
+    const cursors = 'partitions' in declared ? declared.partitions : 1;
     const slot = this.slot(declared.kind === 'directory' ? DIRECTORY.bytes : cursors * CURSOR.bytes);
     return { id: this.regions.push(specOf(declared, slot)) - 1, slot };
   }
 
   keptBytes(arena: Input<Arena>): Region {
-    return this.sharedRegion(arena, { kind: 'kept', arena });
+    return this.sharedRegion(arena, { kind: 'kept', arena, partitions: 1 });
   }
 
   get scratch(): Region {

@@ -37,12 +37,23 @@ export function createRegion(spec: RegionSpec, frame: number, jobArena: Arena): 
           heap.words[(cursor + CURSOR.top) / 4] += top - start;
         },
       };
-    default: {
+    case 'scratch': {
       let size = FIRST_CHUNK_BYTES;
       return {
         refill: (cursor, bytes) => {
-          // Scratch is reused, so it must come to hold a whole row's; kept bytes just go on in a new chunk.
-          size = Math.max(bytes + 1, spec.kind === 'scratch' ? 2 * size : Math.min(2 * size, MAX_CHUNK_BYTES));
+          // It is reused, so it must come to hold a whole row's.
+          size = Math.max(bytes + 1, 2 * size);
+          point(heap, cursor, arena.allocate(size), size);
+        },
+      };
+    }
+    case 'kept': {
+      const most = spec.partitions > 1 ? MAX_PARTITION_CHUNK_BYTES : MAX_CHUNK_BYTES;
+      let taken = 0;
+      return {
+        refill: (cursor, bytes) => {
+          const size = Math.max(bytes + 1, Math.min(FIRST_CHUNK_BYTES + Math.floor(taken / spec.partitions), most));
+          taken += size;
           point(heap, cursor, arena.allocate(size), size);
         },
       };

@@ -36,8 +36,8 @@ export type RegionSpec = { readonly slot: number } & (
       /** No segment holds the rows of two morsels, so the rows' order can be restored. */
       readonly ordered: boolean;
     }
-  /** Bytes that stay where they were put. */
-  | { readonly kind: 'kept'; readonly arenaId: number }
+  /** Bytes that stay where they were put, with a cursor for each partition. */
+  | { readonly kind: 'kept'; readonly arenaId: number; readonly partitions: number }
   /** One block, made when it is first needed. */
   | { readonly kind: 'block'; readonly arenaId: number }
   /** Bytes that last for one row. */

@@ -9,6 +9,7 @@ export const FAST_PATHS = [
   'dictionary-memos',
   'dense-joins',
   'direct-joins',
+  'slotted-joins',
   'lone-index',
   'range-joins',
   'direct-aggregation',

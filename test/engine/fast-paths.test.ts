@@ -397,3 +397,68 @@ describe('a join on a dictionary column', () => {
     await twins.expectSame(sql);
   });
 });
+
+describe('slotted joins', () => {
+  beforeAll(async () => {
+    await twins.table(
+      'dials',
+      1000,
+      "(i * 7) % 1000 as key, i as weight, case when i % 3 > 0 then 'd' || i end as name",
+    );
+    await twins.table('gappy', 60_000, 'i * 2 + 9 as key, i % 1000 as next, i / 7e0::float8 as angle');
+    await twins.table('pointers', 70_000, 'i as id, case when i % 13 > 0 then i * 7919 % 130000 - 50 end as key');
+  });
+
+  it('need no probe where every key is known to be there', async () => {
+    const sql = 'select count(name), max(name), sum(id * weight) from big join dials on dial = key';
+    expect(await twins.kernelsOf(sql)).not.toContain('probe');
+    expect(await twins.kernelsOf(`${sql} where weight <> 500`)).toContain('probe');
+  });
+
+  it.each([
+    'select count(*), sum(id * next) from pointers join gappy using (key)',
+    'select count(*), count(next), sum(id * next) from pointers left join gappy using (key)',
+    'select count(name), sum(weight) from pointers left join gappy using (key) left join dials on next = dials.key',
+    "select count(*), sum(weight) from big join (select id, note from big where id % 3 = 0) as b using (note) join dials on big.dial = key where name <> 'd7'",
+    'select next, round(sum(sin(angle) * cos(angle) + tan(angle / 9000))::numeric(18, 6), 4)::float8 from pointers join gappy using (key) group by 1',
+  ])('find each entry from its key: %s', (sql) => twins.expectSame(sql));
+});
+
+describe('the extremes of a table', () => {
+  it('are found in the few batches that can hold them', async () => {
+    expect(await scannedRows('select min(id), max(run) from big')).toBeLessThan(140_000);
+    expect(await scannedRows('select min(id), count(*) from big')).toBe(200_000);
+  });
+
+  it('are right where the bounds of a batch are not values of its rows', async () => {
+    await twins.table('holed', 200_000, 'i as id, case when i > 70000 then i end as late, 9223372036854775807 as top');
+    await twins.run('delete from holed where id < 66000 and id <> 65999 or id > 131000');
+    await twins.expectSame(
+      'select min(id), max(id), min(late), min(top)::text, max(late) filter (where id < 9) from holed',
+    );
+    await twins.expectSame('select max(id), min(top)::text from holed where id % 1000 = 1');
+  });
+});
+
+it.each([
+  '9223372036854775807 - i',
+  '-9223372036854775807 + i - 1',
+  '(i % 3 - 1) * (9223372036854775807 - i)',
+  'i * 5000000',
+])('sums of 64-bit integers carry: %s', async (value) => {
+  await twins.table('words', 20_003, `i as id, ${value} as x`);
+  await twins.expectSame('select sum(x)::text from words');
+  await twins.expectSame('select id % 3, sum(x)::text from words group by 1');
+});
+
+it('DISTINCT keeps one NULL and one empty string of many', async () => {
+  await twins.table(
+    'blanks',
+    70_001,
+    "case i % 5 when 0 then null when 1 then 'note ' || i * 7919 else '' end as note",
+  );
+  await twins.run("insert into blanks select 'more ' || i from generate_series(1, 300000) as s(i)");
+  expect(await twins.kernelsOf('select distinct note from blanks order by 1 nulls first limit 4')).toContain(
+    'dropBlanks',
+  );
+});

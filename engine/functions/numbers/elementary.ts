@@ -98,7 +98,7 @@ function logarithm(f: FunctionBuilder, table: I32, x: F64, isPrecise: boolean): 
   const fromCubes = polynomial(
     f,
     r,
-    [3, -4, 5, -6, 7, -8, 9, -10].map((n) => 1 / n),
+    [3, -4, 5, -6, 7, -8, ...(isPrecise ? [9, -10] : [])].map((n) => 1 / n),
   ).mul(square.mul(r));
   const small = count.mul(step[1]).add(load.f64(entry, 16)).add(lost).add(rRest);
   if (!isPrecise) return [head, small.add(fromCubes.sub(square.mul(0.5)))];
@@ -164,12 +164,28 @@ function byTable(name: keyof typeof unaryMath, tableOf: () => Table, attempt: At
     );
 }
 
-function sineAfter(quarters: number): Attempt {
-  return (f, table, x, answer) =>
-    f.if(x.abs().lt(TAME_ANGLE), () => {
-      const [head, rest] = sines(f, table, x)(quarters);
-      f.if(head.abs().gt(LEAST_SINE), () => answer(head.add(rest)));
-    });
+type Sines = ReturnType<typeof sines>;
+
+/** The functions of one angle share most of their work, which is harmless even where its result is not used. */
+function ofAngle(
+  name: keyof typeof unaryMath,
+  attempt: (f: FunctionBuilder, after: Sines, answer: (result: F64) => void) => void,
+): Elementary {
+  return ({ f, once, constantBytes }, x) => {
+    const after = once(x, () => sines(f, constantBytes(angleTable().bytes), x));
+    return orMath(
+      f,
+      (answer) => f.if(x.abs().lt(TAME_ANGLE), () => attempt(f, after, answer)),
+      () => f.call(unaryMath[name], x)[0],
+    );
+  };
+}
+
+function sineAfter(name: 'sin' | 'cos', quarters: number): Elementary {
+  return ofAngle(name, (f, after, answer) => {
+    const [head, rest] = after(quarters);
+    f.if(head.abs().gt(LEAST_SINE), () => answer(head.add(rest)));
+  });
 }
 
 export const ELEMENTARY: Readonly<Record<'exp' | 'ln' | 'log10' | 'sin' | 'cos' | 'tan', Elementary>> = {
@@ -188,19 +204,16 @@ export const ELEMENTARY: Readonly<Record<'exp' | 'ln' | 'log10' | 'sin' | 'cos' 
       answer(head.mul(factor).add(productError(f, head, factor).add(head.mul(factorRest)).add(rest.mul(factor))));
     }),
   ),
-  sin: byTable('sin', angleTable, sineAfter(0)),
-  cos: byTable('cos', angleTable, sineAfter(1)),
-  tan: byTable('tan', angleTable, (f, table, x, answer) =>
-    f.if(x.abs().lt(TAME_ANGLE), () => {
-      const after = sines(f, table, x);
-      const [[sine, sineRest], [cosine, cosineRest]] = [0, 1].map((quarters) => exactSum(f, ...after(quarters)));
-      f.if(sine.mul(cosine).abs().gt(LEAST_SINE), () => {
-        const ratio = f.let(sine.div(cosine));
-        const left = sine.sub(ratio.mul(cosine)).sub(productError(f, ratio, cosine));
-        answer(ratio.add(left.add(sineRest).sub(ratio.mul(cosineRest)).div(cosine)));
-      });
-    }),
-  ),
+  sin: sineAfter('sin', 0),
+  cos: sineAfter('cos', 1),
+  tan: ofAngle('tan', (f, after, answer) => {
+    const [[sine, sineRest], [cosine, cosineRest]] = [0, 1].map((quarters) => exactSum(f, ...after(quarters)));
+    f.if(sine.mul(cosine).abs().gt(LEAST_SINE), () => {
+      const ratio = f.let(sine.div(cosine));
+      const left = sine.sub(ratio.mul(cosine)).sub(productError(f, ratio, cosine));
+      answer(ratio.add(left.add(sineRest).sub(ratio.mul(cosineRest)).div(cosine)));
+    });
+  }),
 };
 
 export function anyPower({ f, constantBytes }: Emitter, base: F64, exponent: F64): F64 {

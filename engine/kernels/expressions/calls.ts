@@ -37,6 +37,7 @@ export function emitCall(row: Row, expr: Expr): Cell {
       f.fillMemory(address, i32(0), size);
       return address;
     },
+    once: (key, generate) => row.once(key, generate),
     callHost: (operands) => {
       const { datum, isNull } = emitHostCall(k, fn?.id, operands, expr.type);
       return { ...datum, isNull };
@@ -50,7 +51,7 @@ export function emitCall(row: Row, expr: Expr): Cell {
   const nullArgument = strict ? anyNull(cells) : undefined;
   if (nullArgument && (code.kind === 'hosted' || code.needsLiveArguments)) {
     const result = new CellVariable(f, shape);
-    f.if(nullArgument.isZero(), () => result.set(compute()));
+    row.if(nullArgument.isZero(), () => result.set(compute()));
     return result;
   }
   const { datum, isNull } = compute();

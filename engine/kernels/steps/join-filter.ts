@@ -1,4 +1,5 @@
 import { rangeContains } from '../../../core/types/value.ts';
+import type { Expr } from '../../../planner/logical/expr.ts';
 import type { JoinFilter } from '../../../planner/physical/join-filters.ts';
 import type { StoredColumn } from '../../../storage/table-version.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
@@ -32,11 +33,29 @@ export function addJoinFilter(pipeline: PipelineBuilder, { keys }: JoinFilter, m
       return Math.min(1, (distinctKeys ?? count) / Math.max(1, column.stored(run).distinct));
     });
   }
+  pipeline.addSelection('joinFilter', keepContained(pipeline, keys, map), { optional: true });
+}
+
+/** Drops exactly the rows whose keys a slotted index lacks, unless facts show that there are none. */
+export function addSlotFilter(pipeline: PipelineBuilder, keys: readonly Expr[], map: HashMap): void {
+  const column = pipeline.scan?.columnOf(keys[0]);
+  const isPresent = column && !column.shape.nullable;
+  if (isPresent && pipeline.decide((run) => holdsEveryValue(map.contents(run), column.stored(run)))) return;
+  pipeline.addSelection('probe', keepContained(pipeline, keys, map));
+}
+
+function keepContained(
+  pipeline: PipelineBuilder,
+  keys: readonly Expr[],
+  { contents }: HashMap,
+): (k: Kernel, count: I32) => I32 {
   const index = pipeline.decide((run) => contents(run).index);
   const test = (row: Row): I32 => index.mayContain(row, keys);
-  const { scan } = pipeline;
+  // Testing by blocks rewrites the row lane alone.
+  const scan = pipeline.hasOnlyRowLane ? pipeline.scan : undefined;
+  const column = keys.length === 1 ? scan?.columnOf(keys[0]) : undefined;
   const readsIntegers = keys.every((key) => scan?.columnOf(key)?.shape.range);
-  const generate = (k: Kernel, count: I32): I32 => {
+  return (k, count) => {
     const bitmap = column && (column.width === 2 || column.width === 4) && index.narrowBitmap?.(pipeline.columns);
     const ahead = lookaheadIn(pipeline.columns, contents, 'filter', keys);
     if (bitmap) returnIfDense(pipeline, k, count, SPARSEST_FOR_SIMD, () => bitmapTest(k, column, bitmap));
@@ -44,7 +63,6 @@ export function addJoinFilter(pipeline: PipelineBuilder, { keys }: JoinFilter, m
       returnIfDense(pipeline, k, count, 1, () => unrolled(pipeline, k, test));
     return pipeline.keepRows(k, count, test, undefined, ahead);
   };
-  pipeline.addSelection('joinFilter', generate, { optional: true });
 }
 
 /** Tests a block row by row, which still saves reading and writing the lane for each. */

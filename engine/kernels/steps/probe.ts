@@ -14,6 +14,7 @@ import { type PipelineBuilder, writeLanes } from '../pipeline-builder.ts';
 import { CACHED_BYTES, forEachStep, linksTo, prefetch } from '../prefetch.ts';
 import type { HashMap } from '../stores/hash-map.ts';
 import { evaluateKeys, type JoinIndex, lookaheadIn, NEXT_OFFSET } from '../stores/join-index.ts';
+import { addSlotFilter } from './join-filter.ts';
 
 /** A call returns after trying about this many pairs, so that a join that finds nothing can still be cancelled. */
 export const PAIRS_PER_CALL = 200_000;
@@ -57,7 +58,8 @@ class Probe {
 
   add(): void {
     const { pipeline, join, map } = this;
-    const entryOf = (row: Row): I32 => row.lane(this.entryLane);
+    if (this.addSlotted()) return;
+    const entryOf = this.watched((row) => row.lane(this.entryLane));
     map.provideColumns(pipeline.columns, entryOf, false);
     if (join.keys.length === 0) pipeline.fanOuts.push((run) => map.contents(run).count);
     const oneMatchWillDo = ['semi', 'anti', 'mark'].includes(join.type) || pipeline.decide((run) => map.isUnique(run));
@@ -70,6 +72,23 @@ class Probe {
       pipeline.columns.provide(join.mark, { shape, read: (row) => ({ datum: boolDatum(entryOf(row).ne(0)) }) });
     }
     if (rereadsSmallSide(join) || !oneMatchWillDo) pipeline.scan = undefined;
+  }
+
+  /** With a slotted index, a row needs no lane for its entry, which is found from its key wherever it is read. */
+  private addSlotted(): boolean {
+    const { pipeline, join, keys, keepsUnmatched } = this;
+    const { slotOf } = this.index;
+    if (!slotOf || (join.type !== 'inner' && join.type !== 'left')) return false;
+    if (pipeline.columns.resolve(keys[0]).kind !== 'column') return false;
+    if (!keepsUnmatched) addSlotFilter(pipeline, keys, this.map);
+    const entryOf = (row: Row): I32 =>
+      row.once(this.entryLane, () => row.f.let(keepsUnmatched ? this.headOf(row) : slotOf(row, keys)));
+    this.map.provideColumns(pipeline.columns, this.watched(entryOf), keepsUnmatched);
+    return true;
+  }
+
+  private watched(entryOf: (row: Row) => I32): (row: Row) => I32 {
+    return this.map.hasColumns && this.entriesAreFar ? this.pipeline.readsFar(entryOf) : entryOf;
   }
 
   private get keepsUnmatched(): boolean {

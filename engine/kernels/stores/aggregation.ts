@@ -10,6 +10,7 @@ import type { Shape } from '../../values/shape.ts';
 import type { Provided } from '../expressions/columns.ts';
 import type { Row } from '../expressions/row.ts';
 import { type PipelineBuilder, ROW_LANE } from '../pipeline-builder.ts';
+import { CACHED_BYTES } from '../prefetch.ts';
 import { JOB_ARENA, type Run } from '../run.ts';
 import { DirectGroups, domainSize } from './direct-groups.ts';
 import { HashedGroups } from './hashed-groups.ts';
@@ -60,14 +61,15 @@ export function createAggregation(aggregate: Aggregate, feed: Feed): Store {
   const mayIndex = feed.uses('direct-aggregation');
   const isSmall = mayIndex && slots <= ALWAYS_DIRECT_SLOTS;
   if (isSmall && feed.uses(SIZE_THRESHOLDS)) return new DirectGroups(grouping);
-  if (keys.length === 1 && feed.uses('run-aggregation') && feed.isSortedBy(keys[0]))
-    return new HashedGroups(grouping, true);
   // Every slot is set up and merged, which must cost less than hashing the rows would.
-  const worthIndexing =
+  const isWorthIndexing = (mostBytes: number): boolean =>
     mayIndex &&
-    slots * state.bytes <= MAX_DIRECT_BYTES &&
+    slots * state.bytes <= mostBytes &&
     slots <= Math.min(rowsBound, aggregate.input.rows * feed.filterShare()) / 2;
-  return isSmall || worthIndexing ? new DirectGroups(grouping) : new HashedGroups(grouping, false);
+  const isSorted = keys.length === 1 && feed.uses('run-aggregation') && feed.isSortedBy(keys[0]);
+  if (isSorted && !(feed.uses(SIZE_THRESHOLDS) && isWorthIndexing(CACHED_BYTES)))
+    return new HashedGroups(grouping, true);
+  return isSmall || isWorthIndexing(MAX_DIRECT_BYTES) ? new DirectGroups(grouping) : new HashedGroups(grouping, false);
 }
 
 /** Adds a stage that computes a value for each group, however many stages and joined rows go on to read it. */

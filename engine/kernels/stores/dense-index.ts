@@ -26,6 +26,7 @@ import {
   type JoinContents,
   type JoinEntries,
   type JoinIndex,
+  NEXT_OFFSET,
   writerFor,
 } from './join-index.ts';
 import type { Tasks } from './store.ts';
@@ -35,16 +36,23 @@ const ALWAYS_DENSE_SPAN = 1 << 18;
 const MAX_DENSE_SPAN = 1 << 28;
 /** A direct index may have so many chains for each entry, or so many in all. */
 const DIRECT_SPAN = { perEntry: 2.5, always: 1 << 13 };
+/** Entries are copied into slots only if they are this small, and the slots take no more than this in all. */
+const SLOTTED_BYTES = { each: 32, all: 1 << 26 };
 const INT32 = signedRange(32);
 
 type Table = 'filter' | 'ranks' | 'heads';
 type Code = { readonly program: Program } & Readonly<Record<'clear' | 'setBits' | 'rank' | 'link', string>>;
 
 /**
- * For integer keys in a narrow range: a bit for each possible key, which is an exact join filter. A key's rank among
- * the set bits, found from a count kept for each word, is its place in a gapless array of chains. Where the keys have few
- * gaps anyway, a *direct* index has a chain for every possible key, and the bitmap is made from that.
+ * How a key leads to its entries:
+ *
+ * - `ranked`: its rank among the set bits, found from a count kept for each word, is its place in a gapless array of chains.
+ * - `direct`: the keys have few gaps anyway, so there is a chain for every possible key, and the bitmap is made from that.
+ * - `slotted`: they are also unique, so each has a slot with a copy of its entry, whose address takes no read at all.
  */
+export type DenseLayout = 'ranked' | 'direct' | 'slotted';
+
+/** For integer keys in a narrow range: a bit for each possible key, which is an exact join filter. */
 export class DenseIndex implements JoinIndex {
   readonly chainsHaveOneKey = true;
   /** False when a probe needs to know no more than that its key is there. */
@@ -61,7 +69,7 @@ export class DenseIndex implements JoinIndex {
 
   constructor(
     private readonly entries: JoinEntries,
-    private readonly isDirect: boolean,
+    private readonly layout: DenseLayout,
   ) {
     const { join } = entries;
     const oneMatchWillDo = join.unique || ['semi', 'anti', 'mark'].includes(join.type);
@@ -73,8 +81,12 @@ export class DenseIndex implements JoinIndex {
   suits(contents: JoinContents): boolean {
     const affordable = Math.max(ALWAYS_DENSE_SPAN, 128 * contents.count, 8 * scannedRows(this.entries.join.large));
     if (!contents.keyRange || spanOf(contents.keyRange) > Math.min(MAX_DENSE_SPAN, affordable)) return false;
-    const mostDirect = Math.max(DIRECT_SPAN.always, DIRECT_SPAN.perEntry * contents.count);
-    return !this.isDirect || (this.hasChains && spanOf(this.rangeToIndex(contents)) <= mostDirect);
+    if (this.layout === 'ranked') return true;
+    const span = spanOf(this.rangeToIndex(contents));
+    if (!this.hasChains || span > Math.max(DIRECT_SPAN.always, DIRECT_SPAN.perEntry * contents.count)) return false;
+    const { join, entryBytes } = this.entries;
+    const fits = entryBytes <= SLOTTED_BYTES.each && span * entryBytes <= SLOTTED_BYTES.all;
+    return this.layout === 'direct' || (fits && this.hasUniqueKeys && !rereadsSmallSide(join));
   }
 
   /** A foreign key lies within the whole column's range, and so needs no check against a bitmap that spans it. */
@@ -90,7 +102,8 @@ export class DenseIndex implements JoinIndex {
     contents.indexed = this.rangeToIndex(contents);
     const bytes = 4 * ((spanOf(contents.indexed) >>> 5) + 1);
     contents.filter = allocate(bytes);
-    if (this.hasChains) contents.heads = allocate(this.isDirect ? 32 * bytes : 4 * count);
+    const headBytes = { ranked: 4 * count, direct: 32 * bytes, slotted: 8 * bytes * this.entries.entryBytes };
+    if (this.hasChains) contents.heads = allocate(headBytes[this.layout]);
     if (this.hasRanks) contents.ranks = allocate(bytes);
     const total = arena.allocate(4);
     const tasks = entryTasks(this.entries, contents);
@@ -99,19 +112,20 @@ export class DenseIndex implements JoinIndex {
     this.code.set(writer, code);
     const { program, clear, setBits, rank, link } = code;
     const counting = { kernel: rank, tasks: [[bytes, total]] };
-    const phases = this.isDirect
-      ? [
-          { kernel: clear, tasks: clearTasks([contents.heads]) },
-          { kernel: link, tasks },
-          { kernel: setBits, tasks: clearTasks([contents.heads]) },
-          counting,
-        ]
-      : [
-          { kernel: clear, tasks: clearTasks(this.hasChains ? [contents.filter, contents.heads] : [contents.filter]) },
-          { kernel: setBits, tasks },
-          counting,
-          { kernel: link, tasks: this.hasChains ? tasks : [] },
-        ];
+    const phases =
+      this.layout === 'direct'
+        ? [
+            { kernel: clear, tasks: clearTasks([contents.heads]) },
+            { kernel: link, tasks },
+            { kernel: setBits, tasks: clearTasks([contents.heads]) },
+            counting,
+          ]
+        : [
+            { kernel: clear, tasks: clearTasks(this.hasRanks ? [contents.filter, contents.heads] : [contents.filter]) },
+            { kernel: setBits, tasks },
+            counting,
+            { kernel: link, tasks: this.hasChains ? tasks : [] },
+          ];
     yield { label: 'index', program, phases, rows: count, alone: !writer.isShared };
     contents.distinctKeys = arena.heap.words[total / 4];
   }
@@ -120,10 +134,15 @@ export class DenseIndex implements JoinIndex {
   headOf(row: Row, keys: readonly Expr[]): I32 {
     if (!this.hasChains) return this.mayContain(row, keys);
     const place = this.placeOf(row, keys[0]);
-    if (this.isDirect) return load.i32(this.addressOf(row.k, 'heads').add(place.shl(2)));
+    if (this.layout === 'direct') return load.i32(this.addressOf(row.k, 'heads').add(place.shl(2)));
     const word = this.wordAt(row.k, place);
-    const head = load.i32(this.headAddress(row.k, place, word));
+    const head = this.layout === 'slotted' ? this.slotAt(row.k, place) : load.i32(this.headAddress(row.k, place, word));
     return word.shrU(place).and(1).select(head, i32(0));
+  }
+
+  get slotOf(): JoinIndex['slotOf'] {
+    if (this.layout !== 'slotted') return undefined;
+    return (row, [key]) => this.slotAt(row.k, this.placeWithin(row.k, evaluate(row, key)));
   }
 
   mayContain(row: Row, [key]: readonly Expr[]): I32 {
@@ -139,7 +158,7 @@ export class DenseIndex implements JoinIndex {
   private generate(writer: IndexWriter): Code {
     const { entries } = this;
     const program = new Program();
-    const setBits = this.isDirect ? this.bitsFromHeads(program) : this.bitsFromEntries(program, writer);
+    const setBits = this.layout === 'direct' ? this.bitsFromHeads(program) : this.bitsFromEntries(program, writer);
     const rank = program.kernel('rank', 2, (k, bytes, total) => {
       const { f } = k;
       const before = f.variable(i32(0));
@@ -153,20 +172,34 @@ export class DenseIndex implements JoinIndex {
     });
     const headOf = (k: Kernel, [key]: readonly Key[]): I32 => {
       const place = this.placeWithin(k, key);
-      return this.isDirect
+      if (this.layout === 'slotted') return this.slotAt(k, place);
+      return this.layout === 'direct'
         ? this.addressOf(k, 'heads').add(place.shl(2))
         : this.headAddress(k, place, this.wordAt(k, place));
     };
     // No two threads can meet at the head of a unique key.
-    const { push } = entries.join.unique && entries.join.residual.length === 0 ? ALONE : writer;
-    const link = entryKernel(program, 'link', entries, writer, [headOf], (k, keys, entry) =>
-      push(k.f, k.f.let(headOf(k, keys)), entry),
-    );
+    const { push } = this.hasUniqueKeys ? ALONE : writer;
+    const link = entryKernel(program, 'link', entries, writer, [headOf], (k, keys, entry) => {
+      const head = k.f.let(headOf(k, keys));
+      if (this.layout !== 'slotted') return push(k.f, head, entry);
+      for (let offset = 0; offset < entries.entryBytes; offset += 4) {
+        k.f.store(head, offset === NEXT_OFFSET ? i32(0) : load.i32(entry, offset), offset);
+      }
+    });
     return { program, clear: clearKernel(program), setBits, rank, link };
   }
 
   private get hasRanks(): boolean {
-    return this.hasChains && !this.isDirect;
+    return this.hasChains && this.layout === 'ranked';
+  }
+
+  private get hasUniqueKeys(): boolean {
+    const { unique, residual } = this.entries.join;
+    return unique && residual.length === 0;
+  }
+
+  private slotAt(k: Kernel, place: I32): I32 {
+    return this.addressOf(k, 'heads').add(place.mul(this.entries.entryBytes));
   }
 
   private bitsFromEntries(program: Program, writer: IndexWriter): string {

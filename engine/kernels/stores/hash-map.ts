@@ -72,8 +72,10 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
     this.keyDomain = shape && storedForm(shape) === 'int' ? shape.range : undefined;
     this.mayBuildAlone = feed.uses('lone-index');
     this.hashed = new HashIndex(this);
-    if (feed.uses('dense-joins')) this.dense.push(new DenseIndex(this, false));
-    if (feed.uses('dense-joins') && feed.uses('direct-joins')) this.dense.unshift(new DenseIndex(this, true));
+    if (!feed.uses('dense-joins')) return;
+    if (feed.uses('slotted-joins')) this.dense.push(new DenseIndex(this, 'slotted'));
+    if (feed.uses('direct-joins')) this.dense.push(new DenseIndex(this, 'direct'));
+    this.dense.push(new DenseIndex(this, 'ranked'));
   }
 
   empty(arena: Arena): JoinContents {

@@ -81,6 +81,7 @@ export class HashedGroups extends Store<Groups> {
       pipeline.program.region({ kind: 'entries', arena, entryBytes, partitions, ordered: false });
     const runs = this.inRuns ? entries(1) : undefined;
     if (runs) this.addRuns(pipeline, runs);
+    else if (this.grouping.state.bytes === 0 && this.keyFields.length === 1) this.dropRepeatedBlanks(pipeline);
     const partitioned = entries(1 << this.partitionBits);
     this.addHashing(pipeline, partitioned);
     return (run, outputs) => {
@@ -204,13 +205,40 @@ export class HashedGroups extends Store<Groups> {
     });
   }
 
+  /**
+   * Where groups are only keys, all but a vector's first NULL and first empty string are dropped unhashed. Many columns are
+   * mostly one of those, and among the other rows they would make each branch a guess.
+   */
+  private dropRepeatedBlanks(pipeline: PipelineBuilder): void {
+    const [{ shape, format }] = this.keyFields;
+    const isStored = pipeline.scan?.columnOf(this.grouping.aggregate.keys[0]) !== undefined;
+    if (!isStored || (format.form !== 'bytes' && !shape.nullable)) return;
+    pipeline.addSelection('dropBlanks', (k, count) => {
+      const seen = k.f.variable(i32(0));
+      return pipeline.keepRows(k, count, (row) => {
+        const [{ datum, isNull }] = this.keysOf(row);
+        const isEmpty = datum.form === 'bytes' ? datum.length.isZero() : i32(0);
+        const kind = k.f.let(isNull?.select(i32(2), isEmpty) ?? isEmpty);
+        const isNew = k.f.let(kind.and(seen).isZero());
+        k.f.set(seen, seen.or(kind));
+        return isNew;
+      });
+    });
+  }
+
   private newGroup(k: Kernel, groups: Region, hash: I32, keys: readonly Key[]): I32 {
     const { f } = k;
     const partition = this.partitionBits > 0 ? hash.shrU(32 - this.partitionBits) : undefined;
     const entry = k.take(groups, i32(this.entryBytes), partition);
     f.store(entry, hash, HASH_OFFSET);
     for (const [index, { datum, isNull }] of keys.entries()) {
-      storeField(f, this.keyFields[index], entry, { datum: k.keep(this.arena, datum), isNull });
+      // Strings too are kept by partition, so that merging finds them together.
+      const partitions = 1 << this.partitionBits;
+      const kept =
+        datum.form === 'bytes'
+          ? k.copyInto(k.program.region({ kind: 'kept', arena: this.arena, partitions }), datum, partition)
+          : datum;
+      storeField(f, this.keyFields[index], entry, { datum: kept, isNull });
     }
     this.grouping.state.start(this.stateOf(f, entry));
     return entry;
@@ -262,19 +290,9 @@ export class HashedGroups extends Store<Groups> {
       f.if(twin.ne(entry), () => this.grouping.state.merge(k, this.stateOf(f, twin), this.stateOf(f, entry)));
     };
     const entryAt = (index: I32): I32 => f.let(first.add(index.mul(this.entryBytes)));
-    const [toEntry, ...toText] = linksTo(this.keyFields);
-    const mergeStep = (from: I32, to: I32): void => {
-      // A partition's groups lie together, but their strings do not. Only those of likely twins will be read.
-      if (toText.length > 0) {
-        const twinOf = (index: I32): I32 => likelyGroup(f, directory, f.let(load.i32(entryAt(index), HASH_OFFSET)));
-        prefetch(k, from, to, (index) => twinOf(index).select(entryAt(index), i32(0)).add(toEntry), toText);
-        prefetch(k, from, to, (index) => twinOf(index).add(toEntry), toText);
-      }
-      f.forRange(from, to, (index) => mergeOne(entryAt(index)));
-    };
     f.if(
       directory.slots,
-      () => forEachStep(k, count, mergeStep),
+      () => f.forRange(0, count, (index) => mergeOne(entryAt(index))),
       () => f.forRange(0, count, (index) => append(entryAt(index))),
     );
     return listEnd;

@@ -40,7 +40,7 @@ export interface JoinContents extends Contents {
   index: JoinIndex;
   /** The keys that a dense index has a bit for. */
   indexed: Range;
-  /** The first entry of each chain, or a range index's sorted items. */
+  /** The first entry of each chain, a slotted index's entries, or a range index's sorted items. */
   heads: HeapRange;
   /** A Bloom filter, or a bit for each possible key. */
   filter: HeapRange;
@@ -73,6 +73,8 @@ export interface JoinIndex {
   headOf(row: Row, keys: readonly Expr[]): I32;
   /** The next entry for a row to try, or 0, where that is not simply the next in the chain. */
   nextAfter?(row: Row, entry: I32): I32;
+  /** Where a key that is there has its one entry, if that takes no search. `mayContain` is then exact. */
+  readonly slotOf?: (row: Row, keys: readonly Expr[]) => I32;
   /** A quicker test that touches no entry, and may give 1 for keys that are absent. */
   mayContain(row: Row, keys: readonly Expr[]): I32;
   /** The word that `headOf` or `mayContain` reads first. */
