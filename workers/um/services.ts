@@ -40,13 +40,13 @@ export class Services {
   constructor(settings: Settings, flags: CancelFlags, host?: Services) {
     this.modules =
       host?.modules ??
-      new ModuleCache({ onCompile: writeIfAsked, onForget: () => this.reclaimer.noteGarbage(MODULE_BYTES) });
+      new ModuleCache({ onCompile: writeIfAsked, onForget: () => this.reclaimer.noteGarbage('module', MODULE_BYTES) });
     this.settings = settings;
     this.disabled = new Set(settings.tuning.disabled);
     this.budget = MemoryBudget.withLimit(settings.memoryLimit ?? Math.floor(grantedMemory() * DEFAULT_SHARE_OF_MEMORY));
     this.umRunner = new UmRunner(flags);
     this.team = host?.team ?? new PpTeam(settings.workers ?? grantedCores(), flags, this.budget);
-    this.reclaimer = new Reclaimer(this.team);
+    this.reclaimer = new Reclaimer(this.team, this.budget);
     this.heaps = new HeapPool(this.budget, this.reclaimer);
     this.versions = new VersionStore(this.budget, this.reclaimer);
     this.admission =

@@ -72,6 +72,7 @@ export class HeapPool {
 
   /** Frees idle heaps if memory is getting short. For work that could not start again after running out. */
   makeRoom(): void {
+    this.reclaimer.collectIfDue();
     if (this.idle.length === 0) return;
     const { available } = this.budget;
     if (available >= COMFORTABLE_BYTES) return;

@@ -80,7 +80,7 @@ export function load(
     } catch (error) {
       throw replaced ? withSheddingAdvice(error, rules) : error;
     } finally {
-      services.reclaimer.noteGarbage(Math.max(0, peakBytes - services.budget.used('tables')));
+      services.reclaimer.noteGarbage('table', Math.max(0, peakBytes - services.budget.used('tables')));
     }
   });
 }

@@ -73,7 +73,7 @@ export class TableSink implements RowSink {
     const { budget, reclaimer } = this.services;
     const before = budget.used('tables');
     this.writer.abort();
-    reclaimer.noteGarbage(Math.max(0, before - budget.used('tables')));
+    reclaimer.noteGarbage('table', Math.max(0, before - budget.used('tables')));
   }
 
   private newWriter(): ShreddingWriter {
