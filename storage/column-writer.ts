@@ -205,10 +205,14 @@ export class ColumnWriter {
   }
 
   /** Some pieces as one chunk in the current encoding. */
-  newChunk(pieces: readonly Piece[]): NewChunk {
+  newChunk(pieces: readonly Piece[], compresses = true): NewChunk {
     const slices = pieces.map(({ vector }) => this.conform(vector));
     const known = pieces.length === 1 && pieces[0].vector.layout === 'bytes' ? pieces[0].compressed : undefined;
-    return new NewChunk(slices, rangeOfPieces(pieces), known === null ? undefined : (known ?? compressSlices(slices)));
+    return new NewChunk(
+      slices,
+      rangeOfPieces(pieces),
+      known === null || !compresses ? undefined : (known ?? compressSlices(slices)),
+    );
   }
 
   /** A chunk of this column in whichever encoding it was stored, or only the rows at some positions. */

@@ -32,20 +32,23 @@ export function placesByBatch<Batch extends Pick<StoredBatch, 'rowCount' | 'live
   rowCount: number,
   count: number,
 ): { batch: Batch; places: Int32Array }[] {
-  const startOf = (stretch: number): number => Math.floor((stretch * rowCount) / count);
   let state = 0x1f123bb5;
-  const rows = Array.from({ length: count }, (_, stretch) => {
+  const rows: number[] = [];
+  for (let stretch = 0, start = 0; stretch < count; stretch++) {
+    const end = Math.floor(((stretch + 1) * rowCount) / count);
     state = (Math.imul(state, 1_664_525) + 1_013_904_223) >>> 0;
-    return startOf(stretch) + Math.floor((state / 2 ** 32) * (startOf(stretch + 1) - startOf(stretch)));
-  });
+    rows.push(start + Math.floor((state / 2 ** 32) * (end - start)));
+    start = end;
+  }
   let first = 0;
   let next = 0;
   return batches.flatMap((batch) => {
     const places: number[] = [];
-    while (next < rows.length && rows[next] < first + liveCountOf(batch)) places.push(rows[next++] - first);
-    first += liveCountOf(batch);
+    const end = first + liveCountOf(batch);
+    while (next < rows.length && rows[next] < end) places.push(rows[next++] - first);
+    first = end;
     if (places.length === 0) return [];
     const positions = batch.live && livePositionsOf(batch);
-    return [{ batch, places: Int32Array.from(places, (place) => positions?.[place] ?? place) }];
+    return [{ batch, places: new Int32Array(positions ? places.map((place) => positions[place]) : places) }];
   });
 }

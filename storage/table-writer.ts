@@ -38,6 +38,8 @@ export interface TableWriterOptions {
   readonly removal?: Removal;
   /** The base's row ids stay right for the new version, since no row is moved or dropped. */
   readonly keepsRowIds?: boolean;
+  /** The table is read about once and dropped, so compressing its text would not pay. */
+  readonly isShortLived?: boolean;
   /** Awaited between steps of a few milliseconds. It may let other work run, or throw to stop the write. */
   readonly checkpoint?: () => Promise<void> | void;
 }
@@ -64,11 +66,21 @@ export class TableWriter {
   protected rowCount: number;
   protected readonly removal?: Removal;
   private readonly keepsRowIds: boolean;
+  private readonly isShortLived: boolean;
 
-  constructor({ columns, budget, base, removal, keepsRowIds = false, checkpoint }: TableWriterOptions) {
+  constructor({
+    columns,
+    budget,
+    base,
+    removal,
+    keepsRowIds = false,
+    isShortLived = false,
+    checkpoint,
+  }: TableWriterOptions) {
     const kept = base?.batches.length ? base : undefined;
     this.removal = removal;
     this.keepsRowIds = keepsRowIds;
+    this.isShortLived = isShortLived;
     this.budget = budget;
     this.base = kept;
     this.checkpoint = checkpoint ?? ((): void => {});
@@ -227,7 +239,7 @@ export class TableWriter {
     const pieces = this.pending.map((held) => held.splice(0));
     const fresh: NewChunk[] = [];
     for (const [index, held] of pieces.entries()) {
-      fresh.push(this.columns[index].newChunk(held));
+      fresh.push(this.columns[index].newChunk(held, !this.isShortLived));
       if (this.pendingBytes >= TEXT_BYTES.least) await this.checkpoint();
     }
     let bytesLeft = footprintOfAll(fresh);
@@ -249,7 +261,7 @@ export class TableWriter {
     for (const [place, batch] of this.batches.entries()) {
       const piece = pieceOf(batch);
       if (!piece) continue;
-      const fresh = this.columns[index].newChunk([piece]);
+      const fresh = this.columns[index].newChunk([piece], !this.isShortLived);
       this.slabs.makeRoom(fresh.footprint);
       const chunks: Chunk[] = [...batch.chunks];
       chunks[index] = fresh.writeTo(this.slabs);

@@ -68,6 +68,7 @@ export type ClusterRequest =
       readonly parcels: readonly [readonly Uint8Array[]];
     }
   | { readonly kind: 'describeShare'; readonly id: number }
+  | { readonly kind: 'dropShares'; readonly ids: readonly number[] }
   /** To the planner: the nodes hold a table. A replicated one has one share. */
   | {
       readonly kind: 'publishTable';
@@ -82,6 +83,7 @@ export interface ClusterAnswers {
   readonly dealShare: undefined;
   readonly storeShare: undefined;
   readonly describeShare: ShareFacts;
+  readonly dropShares: undefined;
   /** The id of the table that it has replaced. */
   readonly publishTable: number | undefined;
 }

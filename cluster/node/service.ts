@@ -142,9 +142,7 @@ class QuoinNode implements NodeService {
 
   private async drop(ids: readonly number[]): Promise<void> {
     for (const id of ids) this.shares.delete(id);
-    const text = `drop table if exists ${ids.map(shareName).join(', ')}`;
-    const sql = { text, parameters: [], readOnly: false, wantsProgress: false };
-    await this.client.start(SHARED_SESSION, { kind: 'query', sql }).outcome;
+    await this.client.start(SHARED_SESSION, { kind: 'dropShares', ids }).outcome;
   }
 
   /** A node whose UM has died starts again empty, as one whose process has. */

@@ -12,7 +12,7 @@ import { MICROS_PER_DAY } from '../types/value.ts';
 import { canonicalBits } from './hashes.ts';
 import type { VectorOf } from './read.ts';
 import { isValid, numericAt } from './read.ts';
-import { byWidth, forEachValid, hashOfString, itemAt, mixed } from './routine-parts.ts';
+import { byCodeWidth, byWidth, forEachValid, hashOfString, itemAt, mixed } from './routine-parts.ts';
 import { rowWidthOf, takeRows, withoutDictionary } from './slice.ts';
 import type { RowBatch, Vector } from './vector.ts';
 import type { Workbench } from './workbench.ts';
@@ -36,6 +36,14 @@ function hashOfEntry(f: FunctionBuilder, values: I32, entry: I32, offsets: I32):
 }
 
 const STRINGS = stirrer('stirStrings', hashOfEntry);
+const HASH_ENTRIES = routine('hashEntries', [I32, I32, I32, I32], [], (f, values, offsets, count, words) =>
+  f.forRange(0, count, (entry) => f.store(itemAt(words, entry, 8), hashOfEntry(f, values, entry, offsets))),
+);
+const CODES = byCodeWidth((width) =>
+  stirrer('stirCodes', (_, codes, row, words) =>
+    load.i64(itemAt(words, loadUnsigned(width, itemAt(codes, row, width)), 8)),
+  ),
+);
 const INTEGERS = {
   ...byWidth((width) => stirrer('stirIntegers', (_, values, row) => loadSigned(width, itemAt(values, row, width)))),
   16: stirrer('stirLowWords', (_, values, row) => load.i64(itemAt(values, row, 16))),
@@ -87,8 +95,15 @@ function trimmedDigits(vector: VectorOf<'numeric'>, rowCount: number): BigInt64A
 function stir(bench: Workbench, vector: Vector, rowCount: number, hashes: number): void {
   const run = (routine: Stirrer, values: ArrayBufferView, extra?: ArrayBufferView): void =>
     void bench.run(routine, bench.place(values), bench.place(extra), rowCount, bench.place(vector.validity), hashes);
-  if (vector.layout === 'dictionary') stir(bench, withoutDictionary(vector), rowCount, hashes);
-  else if (vector.layout === 'bytes') run(STRINGS, vector.values, vector.offsets);
+  if (vector.layout === 'dictionary' && vector.dictionary.offsets.length > rowCount) {
+    stir(bench, withoutDictionary(vector), rowCount, hashes);
+  } else if (vector.layout === 'dictionary') {
+    const { offsets, values } = vector.dictionary;
+    const size = offsets.length - 1;
+    const words = bench.take(8 * size);
+    bench.run(HASH_ENTRIES, bench.place(values), bench.place(offsets), size, words);
+    run(CODES[vector.width], vector.values, bench.bytes(words, 8 * size));
+  } else if (vector.layout === 'bytes') run(STRINGS, vector.values, vector.offsets);
   else if (vector.layout === 'numeric') run(INTEGERS[8], trimmedDigits(vector, rowCount));
   else if (vector.layout === 'interval') run(INTERVALS, vector.values);
   else run(vector.layout === 'float' ? FLOATS[vector.width] : INTEGERS[vector.width], vector.values);

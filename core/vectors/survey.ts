@@ -65,11 +65,15 @@ export function surveyVector(vector: Vector): SurveyedVector {
   });
 }
 
-/** Surveys, sketches and compresses vectors for another thread. Of their buffers, the results share only the dictionaries. */
-export function surveyForHandover(vectors: readonly Vector[]): SurveyedVector[] {
-  return withWorkbench((bench) =>
-    packed(vectors.map((vector) => withCompression(bench, surveyOn(bench, vector, true)))),
-  );
+/**
+ * Surveys vectors for another thread. If that is to store them as they are, it also sketches and compresses them. Of
+ * their buffers, the results share only the dictionaries.
+ */
+export function surveyForHandover(vectors: readonly Vector[], areStored = true): SurveyedVector[] {
+  return withWorkbench((bench) => {
+    const surveyed = vectors.map((vector) => surveyOn(bench, vector, areStored));
+    return packed(areStored ? surveyed.map((one) => withCompression(bench, one)) : surveyed);
+  });
 }
 
 function withCompression(bench: Workbench, { vector, survey }: SurveyedVector): SurveyedVector {

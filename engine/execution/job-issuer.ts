@@ -107,7 +107,7 @@ export class JobIssuer {
         stages: trunk.stages,
         outlets: outlets.map(({ stages }) => stages),
         enough: trunk.enough,
-        result,
+        result: result && this.resources.exchangesRows ? { ...result, isExchanged: true } : result,
       };
       const moduleId = this.moduleIdOf(fragmentId, program);
       const { versionId } = source;
@@ -116,6 +116,7 @@ export class JobIssuer {
         label: 'stream',
         runsOn,
         isUnbounded,
+        givesRows: result !== undefined,
         morselCount: isChained ? 1 : morselCount,
         moduleId,
         versionId,
@@ -147,7 +148,16 @@ export class JobIssuer {
       const isUnbounded = this.costs.isUnboundedFinish(sink) || program.imports.size > 0;
       const usualPlace = alone && this.joinMode === 'auto' ? 'UM' : this.placementFor(program, rows);
       const runsOn = isUnbounded ? 'PP' : usualPlace;
-      const job = { fragmentId, label, runsOn, isUnbounded, morselCount: alone ? 1 : morselCount, moduleId, work };
+      const job = {
+        fragmentId,
+        label,
+        runsOn,
+        isUnbounded,
+        givesRows: false,
+        morselCount: alone ? 1 : morselCount,
+        moduleId,
+        work,
+      };
       yield* this.issue(job, program, rows, true, phases);
     }
     run.endJob();

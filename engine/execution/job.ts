@@ -22,6 +22,8 @@ export interface Job {
    * query and can be killed, whatever the join mode says.
    */
   readonly isUnbounded: boolean;
+  /** It makes rows of the query's result. */
+  readonly givesRows: boolean;
   /** The functions of the user's own that a thread must import first. A job that has any is unbounded. */
   readonly imports?: readonly UserFunction[];
   /** No more threads than this may run it. */

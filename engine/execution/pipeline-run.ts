@@ -129,7 +129,10 @@ export class PipelineRun implements JobRun {
         this.closeMorsel();
       }
       this.morsel = this.claimMorsel();
-      if (this.morsel >= this.morselCount) return undefined;
+      if (this.morsel >= this.morselCount) {
+        this.flushResult(Number.POSITIVE_INFINITY);
+        return undefined;
+      }
       this.morselIsOpen = true;
       const start = work.timed ? performance.now() : 0;
       reader.open(this.morsel);
@@ -151,7 +154,7 @@ export class PipelineRun implements JobRun {
   }
 
   private closeMorsel(): void {
-    this.flushResult(Number.POSITIVE_INFINITY);
+    if (!this.work.result?.isExchanged) this.flushResult(Number.POSITIVE_INFINITY);
     this.frame.endMorsel(this.morsel);
     this.morselIsOpen = false;
   }

@@ -21,6 +21,8 @@ export interface Resources {
   readonly vectorSize?: number;
   /** The result becomes a table's rows, so the threads that make it also prepare it for storing. */
   readonly storesRows?: boolean;
+  /** Those rows are sent to other nodes, and their order does not matter. */
+  readonly exchangesRows?: boolean;
   /** Time every kernel. */
   readonly analyze?: boolean;
 }

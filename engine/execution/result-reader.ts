@@ -49,7 +49,7 @@ export function takeBatch(frame: Frame, work: ResultWork): Taken {
 export function takeBatchToStore(frame: Frame, work: ResultWork, isFirst: boolean): Taken {
   const read = (address: number, length: number): Uint8Array => frame.heap.bytes.subarray(address, address + length);
   const { rowCount, columns } = take(frame, work, { read, hasDictionaries: isFirst });
-  const surveyed = surveyForHandover(columns);
+  const surveyed = surveyForHandover(columns, !work.isExchanged);
   return measured({
     rowCount,
     columns: surveyed.map(({ vector }) => vector),

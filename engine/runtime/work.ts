@@ -202,6 +202,8 @@ export interface ResultWork {
   readonly capacity: number;
   /** A table takes the rows. */
   readonly isStored: boolean;
+  /** They go to another node first, in no order, so a batch may have the rows of many morsels. */
+  readonly isExchanged?: boolean;
   readonly columns: readonly ResultColumnSpec[];
 }
 

@@ -8,7 +8,7 @@ let pool: HeapPool;
 
 beforeEach(() => {
   vi.useFakeTimers();
-  pool = new HeapPool(MemoryBudget.withLimit(4000 * MB), { retire: () => {} });
+  pool = new HeapPool(MemoryBudget.withLimit(4000 * MB), { retire: () => {}, collectIfDue: () => {} });
 });
 afterEach(() => vi.useRealTimers());
 

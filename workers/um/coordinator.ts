@@ -172,6 +172,7 @@ export class Coordinator {
       case 'dealShare':
       case 'storeShare':
       case 'describeShare':
+      case 'dropShares':
       case 'publishTable':
         return import('./stages/calls.ts').then(({ answerForCluster }) => answerForCluster(context, request));
       case 'killWorker':

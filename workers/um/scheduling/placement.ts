@@ -22,7 +22,7 @@ export function crewFor(job: Job, { team, umRunner, admission, settings }: Servi
   const ready = runners.filter((runner) => runner.ready);
   if (ready.length < runners.length) return { runners: [...ready, umRunner] };
   const isShort = job.morselCount <= SHORT_JOB_MORSELS * runners.length;
-  if (!isShort || !admission.hasOneTask || storesRows || runners.length === 1) return { runners };
+  if (!isShort || !admission.hasOneTask || storesRows) return { runners };
   // Those that came in time for the last job probably have cores to themselves.
   return { standIn: umRunner, candidates: runners.sort((a, b) => b.workedAt - a.workedAt) };
 }

@@ -34,10 +34,12 @@ export async function tableOfParcels(
   { services, task }: CallContext,
   columns: readonly NamedType[],
   parcels: readonly Uint8Array[],
+  isShortLived = false,
 ): Promise<TableVersion> {
   const writer = new TableWriter({
     columns: columns.map(({ name, type }) => ({ name, type, notNull: false })),
     budget: services.budget,
+    isShortLived,
     checkpoint: storingCheckpoint(services, task),
   });
   try {
@@ -75,7 +77,11 @@ export function runStage(
     const tables = stage.tables.map(({ name, id }) => ({ ...shareIn(shares, id), name }));
     return withOwnCatalog(context, tables, async (draft) => {
       for (const [place, { name, columns }] of stage.inputs.entries()) {
-        draft.putTable({ name, temporary: true }, await tableOfParcels(context, columns, parcels[place]), NO_RULES);
+        draft.putTable(
+          { name, temporary: true },
+          await tableOfParcels(context, columns, parcels[place], true),
+          NO_RULES,
+        );
       }
       return runOver(context, draft.snapshot, request);
     });
@@ -96,8 +102,10 @@ async function runOver(
       if (analyze) explanation = explainPlan(plan, execution.profile);
     });
   let rowCount = 0;
-  if (stage.exchange) rowCount = await ExchangeSink.send(context, stage, nodeCount, fill);
-  else {
+  if (stage.exchange) {
+    const fillInAnyOrder = (sink: RowSink): Promise<void> => fill(Object.assign(sink, { exchangesRows: true }));
+    rowCount = await ExchangeSink.send(context, stage, nodeCount, fillInAnyOrder);
+  } else {
     await fill(analyze ? DISCARD : new StreamSink(services, task));
     rowCount = explanation?.root.actualRows ?? 0;
   }

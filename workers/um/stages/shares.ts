@@ -8,6 +8,7 @@ import { excerptOf, standingAlone, storedVector } from '../../../storage/read-ro
 import type { ClusterRequest, ShareFacts } from '../../cluster-protocol.ts';
 import { shareName } from '../../cluster-protocol.ts';
 import type { CallContext } from '../call-context.ts';
+import { query } from '../statements/sql-calls.ts';
 import { StatementRun } from '../statements/statement-run.ts';
 import { writeIn } from '../writes/commit.ts';
 import { ExchangeSink } from './exchange-sink.ts';
@@ -76,4 +77,9 @@ export function storeShare(
   return writeIn(context, async (draft) => {
     draft.putTable({ name: shareName(id) }, await tableOfParcels(context, columns, parcels[0]), NO_RULES);
   });
+}
+
+export async function dropShares(context: CallContext, ids: readonly number[]): Promise<void> {
+  const text = `drop table if exists ${ids.map(shareName).join(', ')}`;
+  await query(context, { text, parameters: [], readOnly: false, wantsProgress: false }, false);
 }

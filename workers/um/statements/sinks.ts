@@ -21,6 +21,8 @@ export interface RowSink {
   readonly isFinal?: boolean;
   /** It writes a table, and takes its batches as `takeBatchToStore` makes them. */
   readonly storesRows?: boolean;
+  /** That table is on another node, and keeps no order that the query does not ask for. */
+  readonly exchangesRows?: boolean;
   /** Comes before any rows, and again each time that the query starts over. EXPLAIN's rows have no `query`. */
   open(columns: readonly ResultColumn[], query?: () => Query): void;
   write(batch: RowBatch): Promise<void> | void;

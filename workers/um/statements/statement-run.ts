@@ -240,6 +240,7 @@ export class StatementRun {
         const execution = new QueryExecution(plan, code, {
           ...this.resources(observers.stopwatch !== undefined),
           storesRows: storesManyRows(plan, sink),
+          exchangesRows: sink.exchangesRows && plan.root.needsOrder.length === 0,
         });
         sink.open(columns, query);
         const executed = { plan, execution };
@@ -291,7 +292,7 @@ export class StatementRun {
         const assignment = { job, slot: this.task.slot, heap: this.lease.heap, module, table };
         progress?.startStep(job.morselCount);
         await this.task.checkpoint();
-        const crew = crewFor(job, this.services, storesManyRows(plan, sink));
+        const crew = crewFor(job, this.services, job.givesRows && storesManyRows(plan, sink));
         const resume = await new Dispatch(this.task, listener).run(assignment, crew).then(
           (runs) => {
             stopwatch?.endJob(job, runs);
