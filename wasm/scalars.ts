@@ -196,6 +196,9 @@ export class I64 extends Operand {
   trailingZeros(): I64 {
     return new I64(0x7a, this);
   }
+  countOnes(): I64 {
+    return new I64(0x7b, this);
+  }
 
   add(other: I64 | number | bigint): I64 {
     return new I64(0x7c, this, i64(other));

@@ -13,6 +13,9 @@ export class V128 extends Operand {
     return new V128(0xfd50, this, other);
   }
 
+  xor(other: V128): V128 {
+    return new V128(0xfd51, this, other);
+  }
   /** The bits of `ifSet` where this vector has ones, and of `ifClear` elsewhere. */
   select(ifSet: V128, ifClear: V128): V128 {
     return new V128(0xfd52, ifSet, ifClear, undefined, this);
@@ -72,8 +75,14 @@ export function shiftBytesRight(bytes: V128, bits: I32): V128 {
 /** What 32-bit lanes offer besides. */
 export const words = {
   sub: (a: V128, b: V128): V128 => new V128(0xfdb1, a, b),
+  mul: (a: V128, b: V128): V128 => new V128(0xfdb5, a, b),
   minU: (a: V128, b: V128): V128 => new V128(0xfdb7, a, b),
   shrU: (lanes: V128, bits: I32): V128 => new V128(0xfdad, lanes, bits),
+  shr: (lanes: V128, bits: I32): V128 => new V128(0xfdac, lanes, bits),
+  first: (lanes: V128): I32 => new I32(0xfd1b, lanes, undefined, Uint8Array.of(0)),
+  /** Replaces one lane with the word at an address. */
+  loadLane: (lanes: V128, lane: number, address: I32): V128 =>
+    new V128(0xfd56, address, lanes, Uint8Array.of(0, 0, lane)),
   /** Reads four signed 16-bit numbers. */
   loadHalves: (address: I32, offset: number): V128 => new V128(0xfd03, address, undefined, offset),
 } as const;
@@ -103,9 +112,13 @@ export function pairSums(width: NarrowWidth, lanes: V128): V128 {
   return new V128(width === 1 ? 0xfd7c : 0xfd7e, lanes);
 }
 
-const UPPER_HALVES = Uint8Array.from({ length: 16 }, (_, byte) => 8 * (byte >> 2) + 4 + (byte & 3));
-
-/** The upper 32 bits of four 64-bit lanes. */
-export function upperHalves(low: V128, high: V128): V128 {
-  return new V128(0xfd0d, low, high, UPPER_HALVES);
+/** The lower or the upper 32 bits of four 64-bit lanes. */
+export function halvesOf(half: 'lower' | 'upper', low: V128, high: V128): V128 {
+  const start = half === 'upper' ? 4 : 0;
+  return new V128(
+    0xfd0d,
+    low,
+    high,
+    Uint8Array.from({ length: 16 }, (_, byte) => 8 * (byte >> 2) + start + (byte & 3)),
+  );
 }

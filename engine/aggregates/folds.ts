@@ -7,7 +7,7 @@ import { load, loadSigned } from '../../wasm/memory.ts';
 import type { I32, I64 } from '../../wasm/scalars.ts';
 import { i32, i64 } from '../../wasm/scalars.ts';
 import type { V128 } from '../../wasm/simd.ts';
-import { extremeOfLanes, i32x4, i64x2, pairSums, upperHalves } from '../../wasm/simd.ts';
+import { extremeOfLanes, halvesOf, i32x4, i64x2, pairSums } from '../../wasm/simd.ts';
 import type { Kernel } from '../kernels/kernel.ts';
 import type { PipelineBuilder } from '../kernels/pipeline-builder.ts';
 import type { ScannedColumn } from '../kernels/table-scan.ts';
@@ -74,7 +74,7 @@ function sumOfWords(k: Kernel, column: ScannedColumn, count: I32): I64[] {
   const step = (at: I32): void => {
     const [a, b] = [0, SIMD_BYTES].map((offset) => f.let(load.v128(at, offset)));
     f.set(sums, i64x2.add(sums, i64x2.add(a, b)));
-    f.set(upperSums, withSums(upperSums, 4, f.let(upperHalves(a, b))));
+    f.set(upperSums, withSums(upperSums, 4, f.let(halvesOf('upper', a, b))));
   };
   f.forRange(start, end, step, 2 * SIMD_BYTES);
   const spilled = f.let(k.addressOf(k.program.slot(SIMD_BYTES)));

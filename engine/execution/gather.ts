@@ -1,5 +1,7 @@
 // Copies single rows of a chunk into the heap, each to the place that it would have in a copy of the whole vector.
 
+import { MAX_VECTOR_ROWS } from '../runtime/heap.ts';
+
 interface SlabViews {
   readonly bytes: Uint8Array;
   readonly halves: Uint16Array;
@@ -17,6 +19,31 @@ export function viewsOf(slab: SharedArrayBuffer): SlabViews {
     slabViews.set(slab, views);
   }
   return views;
+}
+
+/** The words to touch, with room to pad the last four, and one for the result. */
+const listed = new Int32Array(MAX_VECTOR_ROWS + 4);
+
+/**
+ * Brings some rows of a chunk into the cache. A processor overlaps misses only if their loads are a few instructions apart,
+ * which those of a gather are not. `from` and `width` are in bytes.
+ */
+export function touchRows(
+  source: Uint32Array,
+  from: number,
+  width: number,
+  rows: Uint16Array,
+  lane: number,
+  count: number,
+): void {
+  for (let index = 0; index < count; index++) listed[index] = (from + rows[lane + index] * width) >>> 2;
+  listed[count] = listed[count + 1] = listed[count + 2] = listed[0];
+  let touched = 0;
+  for (let index = 0; index < count; index += 4) {
+    touched ^=
+      source[listed[index]] ^ source[listed[index + 1]] ^ source[listed[index + 2]] ^ source[listed[index + 3]];
+  }
+  listed[MAX_VECTOR_ROWS + 3] = touched;
 }
 
 // One function for each kind of array, so that each stays monomorphic.

@@ -3,7 +3,7 @@ import { spanBytes } from '../../storage/slabs.ts';
 import type { Chunk, Span, StoredBatch, TableVersion } from '../../storage/table-version.ts';
 import { BEST, type ScanBufferSpec, type Stage, type TableWork } from '../runtime/work.ts';
 import type { Frame } from './frame.ts';
-import { gatherBytes, gatherHalves, gatherWords, viewsOf } from './gather.ts';
+import { gatherBytes, gatherHalves, gatherWords, touchRows, viewsOf } from './gather.ts';
 import type { SourceReader } from './source-readers.ts';
 import { TextReader } from './text-reader.ts';
 
@@ -115,7 +115,7 @@ export class TableReader implements SourceReader {
       const chunk = this.chunks[column];
       if (validity !== undefined && !fetched)
         this.copyBits(chunk.validity && spanBytes(this.table.slabs, chunk.validity), this.frame.address + validity);
-      const lane = this.work.sparseFetch && count < this.rows ? (this.frame.address + stage.rowLane) / 2 : undefined;
+      const lane = this.work.sparseFetch && count < this.rows ? (this.frame.address + stage.rowLane) >>> 1 : undefined;
       const isWhole = scanBuffer.text
         ? scanBuffer.text.read(chunk, this.first, this.rows, lane, count)
         : this.readValues(scanBuffer.spec, chunk, chunk.offsets ? undefined : lane, count);
@@ -142,9 +142,10 @@ export class TableReader implements SourceReader {
     const { heap, address } = this.frame;
     const slab = viewsOf(this.table.slabs[span.slab]);
     const [from, to] = [span.offset + this.first * width, address + values];
+    touchRows(slab.words, from, width, heap.halves, lane, count);
     if (width === 1) gatherBytes(slab.bytes, from, heap.bytes, to, heap.halves, lane, count);
-    else if (width === 2) gatherHalves(slab.halves, from / 2, heap.halves, to / 2, lane, count);
-    else gatherWords(slab.words, from / 4, heap.words, to / 4, heap.halves, lane, count, width / 4, width / 4);
+    else if (width === 2) gatherHalves(slab.halves, from >>> 1, heap.halves, to >>> 1, lane, count);
+    else gatherWords(slab.words, from >>> 2, heap.words, to >>> 2, heap.halves, lane, count, width >> 2, width >> 2);
   }
 
   /** Copies the vector's part of a batch's bitmap. Without one, all bits are set. */

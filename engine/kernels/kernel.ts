@@ -17,6 +17,7 @@ export class Kernel {
   /** The scan buffers that the code so far reads. */
   readonly scanBuffers = new Set<number>();
   private readonly constants = new Map<unknown, I32 | I64>();
+  private readonly vectors = new Map<Uint8Array, V128>();
   private usesScratch = false;
   private onFailure: ((errorId: I32) => void) | undefined;
   private readonly hoisted = new Map<number, Variable<I32>>();
@@ -53,7 +54,9 @@ export class Kernel {
   }
 
   v128(bytes: Uint8Array): V128 {
-    return this.f.hoist(load.v128(this.addressOf(this.program.slot(16, bytes))));
+    const value = this.vectors.get(bytes) ?? this.f.hoist(load.v128(this.addressOf(this.program.slot(16, bytes))));
+    this.vectors.set(bytes, value);
+    return value;
   }
 
   constantBytes(bytes: Input<Uint8Array>): I32 {

@@ -125,18 +125,31 @@ const NULL_WORD = 0x5bd1_e995_27d4_eb2fn;
 
 /** Mixes keys into 64 bits, of which the high ones are the best. Equal keys hash alike whatever their widths. */
 export function hashOf(f: FunctionBuilder, keys: readonly Key[]): I64 {
-  let hash = i64(0);
+  return hashOfWord(f, wordOfKeys(f, keys));
+}
+
+export function hashOfWord(f: FunctionBuilder, word: I64): I64 {
+  const product = f.let(word.mul(MIXER));
+  return f.let(product.xor(product.shrU(32)).mul(MIXER));
+}
+
+/** A word that equal keys share. The last key is not mixed into it yet, so a lone integer gives itself. */
+export function wordOfKeys(f: FunctionBuilder, keys: readonly Key[]): I64 {
+  let word = i64(0);
   for (const [index, key] of keys.entries()) {
-    const word = wordOf(f, key);
-    const known = key.isNull ? key.isNull.select(i64(NULL_WORD), word) : word;
-    const product = f.let((index === 0 ? known : hash.xor(known)).mul(MIXER));
-    hash = f.let(product.xor(product.shrU(32)).mul(MIXER));
+    const own = wordOrNullOf(f, key);
+    word = f.let(index === 0 ? own : hashOfWord(f, word).xor(own));
   }
-  return hash;
+  return word;
 }
 
 export function highHalf(hash: I64): I32 {
   return hash.shrU(32).toI32();
+}
+
+function wordOrNullOf(f: FunctionBuilder, key: Key): I64 {
+  const word = wordOf(f, key);
+  return key.isNull ? key.isNull.select(i64(NULL_WORD), word) : word;
 }
 
 function wordOf(f: FunctionBuilder, { type, datum }: Key): I64 {

@@ -1,19 +1,10 @@
 import { load, loadSigned } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import {
-  i8x16,
-  i32x4,
-  loadByteLane,
-  narrowTo8,
-  narrowTo16,
-  shiftBytesRight,
-  type V128,
-  words,
-} from '../../../wasm/simd.ts';
+import { i8x16, i32x4, loadByteLane, shiftBytesRight, type V128, words } from '../../../wasm/simd.ts';
 import type { Kernel } from '../kernel.ts';
 import type { Bitmap } from '../stores/join-index.ts';
 import type { ScannedColumn } from '../table-scan.ts';
-import { BLOCK_ROWS, type BlockTest, bitsAreSet, whereValid } from './blocks.ts';
+import { BLOCK_ROWS, type BlockTest, bitsAreSet, toBytes, whereValid } from './blocks.ts';
 
 const BITS_PER_WORD = 128;
 
@@ -70,8 +61,4 @@ export function bitmapTest(k: Kernel, column: ScannedColumn, bitmap: Bitmap): Bl
     );
     return bits;
   };
-}
-
-function toBytes([a, b, c, d]: readonly V128[]): V128 {
-  return narrowTo8(narrowTo16(a, b), narrowTo16(c, d));
 }

@@ -1,6 +1,8 @@
+import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
-import { type I32, i32 } from '../../../wasm/scalars.ts';
-import { i8x16, i16x8, type V128 } from '../../../wasm/simd.ts';
+import { routine } from '../../../wasm/routine.ts';
+import { I32, i32, i64 } from '../../../wasm/scalars.ts';
+import { i8x16, i16x8, narrowTo8, narrowTo16, type V128 } from '../../../wasm/simd.ts';
 import { SET_BITS } from '../../runtime/heap.ts';
 import { VECTOR } from '../../runtime/work.ts';
 import type { Kernel } from '../kernel.ts';
@@ -16,33 +18,72 @@ export const ALL_ROWS = 0xffff;
 /** Tests the block of rows that starts at `first`, and gives a bit for each that passes. */
 export type BlockTest = (first: I32) => I32;
 
-/** Writes the places of the rows that pass, eight at a time, from a table of each byte's set bits. Gives their number. */
-export function selectByBlocks(pipeline: PipelineBuilder, k: Kernel, test: BlockTest): I32 {
-  const { f } = k;
-  const { vectorSlot } = pipeline.context;
-  const rows = k.initial(vectorSlot + VECTOR.rows);
-  const lane = f.let(k.frame.add(pipeline.rowLane));
-  const next = f.variable(lane);
-  const places = f.variable(i16x8.splat(i32(0)));
+/** With fewer rows than one in so many, a word of 64 seldom has more than `FEW_BITS`. */
+const SPARSE_ROWS = 28;
+const FEW_BITS = 4;
+
+/** Takes the first few bits of each word whether it has them or not, so that there is seldom a branch to guess. */
+function listFewBits(f: FunctionBuilder, mask: I32, end: I32, lane: I32): void {
+  const [next, base] = [f.variable(lane), f.variable(i32(0))];
+  const listWord = (at: I32): void => {
+    const bits = f.variable(load.i64(at));
+    const after = f.let(next.add(bits.countOnes().toI32().shl(1)));
+    const takeBit = (offset: number): void => {
+      f.storeNarrow(2, next, base.add(bits.trailingZeros().toI32()), offset);
+      f.set(bits, bits.and(bits.sub(1)));
+    };
+    for (let bit = 0; bit < FEW_BITS; bit++) takeBit(2 * bit);
+    f.while(bits.ne(0), () => {
+      takeBit(2 * FEW_BITS);
+      f.increment(next, 2);
+    });
+    f.set(next, after);
+    f.increment(base, 64);
+  };
+  f.forRange(mask, end, listWord, 8);
+}
+
+/** Writes eight places at a time, from a table of each byte's set bits. */
+function listManyBits(f: FunctionBuilder, mask: I32, end: I32, lane: I32): void {
+  const [next, places] = [f.variable(lane), f.variable(i16x8.splat(i32(0)))];
   const eight = f.let(i16x8.splat(i32(8)));
-  const testBlock = (first: I32): void => {
-    const bits = f.let(test(first));
-    f.storeNarrow(2, k.frame.add(first.shrU(3)), bits, pipeline.rowMask);
-    for (const byte of [f.let(bits.and(0xff)), f.let(bits.shrU(8))]) {
+  const listBytes = (at: I32): void => {
+    for (let offset = 0; offset < 4; offset++) {
+      const byte = f.let(load.u8(at, offset));
       f.store(next, i16x8.add(load.v128(byte.shl(4), SET_BITS), places));
       f.increment(next, byte.countOnes().shl(1));
       f.set(places, i16x8.add(places, eight));
     }
   };
-  f.forRange(0, rows, testBlock, BLOCK_ROWS);
+  f.forRange(mask, end, listBytes, 4);
+}
+
+/** Writes the places of the rows whose bits are set, and gives their number. */
+const listRows = routine('listRows', [I32, I32, I32], [I32], (f, mask, rows, lane) => {
   // The last block may reach past the vector's end.
-  f.block((done) =>
-    f.while(next.gtU(lane), () => {
-      f.jumpIf(load.u16(next.sub(2)).ltU(rows), done);
-      f.increment(next, -2);
-    }),
+  const last = f.let(mask.add(rows.shrU(6).shl(3)));
+  f.store(last, load.i64(last).and(i64(1).shl(rows.toI64U()).sub(1)));
+  const [end, count] = [f.let(last.add(8)), f.variable(i32(0))];
+  f.forRange(mask, end, (at) => f.increment(count, load.i64(at).countOnes().toI32()), 8);
+  f.if(
+    count.mul(SPARSE_ROWS).ltU(rows),
+    () => f.if(count, () => listFewBits(f, mask, end, lane)),
+    () => listManyBits(f, mask, end, lane),
   );
-  const selected = f.let(next.sub(lane).shrU(1));
+  f.return(count);
+});
+
+/** Leaves the rows that pass in the mask and the row lane, and gives their number. */
+export function selectByBlocks(pipeline: PipelineBuilder, k: Kernel, test: BlockTest): I32 {
+  const { f } = k;
+  const { vectorSlot } = pipeline.context;
+  const rows = k.initial(vectorSlot + VECTOR.rows);
+  const testBlock = (first: I32): void => {
+    const bits = f.let(test(first));
+    f.storeNarrow(2, k.frame.add(first.shrU(3)), bits, pipeline.rowMask);
+  };
+  f.forRange(0, rows, testBlock, BLOCK_ROWS);
+  const [selected] = f.call(listRows, k.frame.add(pipeline.rowMask), rows, k.frame.add(pipeline.rowLane));
   f.store(k.addressOf(vectorSlot), selected, VECTOR.masked);
   return selected;
 }
@@ -80,6 +121,16 @@ const BIT_OF_PLACE = Uint8Array.from({ length: 16 }, (_, place) => 1 << place);
 
 /** For each of sixteen bytes, whether the bit at the place from 0 to 7 in the same lane of `places` is set. */
 export function bitsAreSet(k: Kernel, bytes: V128, places: V128): V128 {
-  const bit = k.f.let(k.v128(BIT_OF_PLACE).swizzle(places));
+  const bit = k.f.let(bitsAtPlaces(k, places));
   return i8x16.eq(bytes.and(bit), bit);
+}
+
+/** Turns each byte from 0 to 7 into one with that bit set. */
+export function bitsAtPlaces(k: Kernel, places: V128): V128 {
+  return k.v128(BIT_OF_PLACE).swizzle(places);
+}
+
+/** Packs a block's 32-bit lanes into bytes. */
+export function toBytes([a, b, c, d]: readonly V128[]): V128 {
+  return narrowTo8(narrowTo16(a, b), narrowTo16(c, d));
 }

@@ -59,7 +59,10 @@ function keepContained(
     const bitmap = column && (column.width === 2 || column.width === 4) && index.narrowBitmap?.(pipeline.columns);
     const ahead = lookaheadIn(pipeline.columns, contents, 'filter', keys);
     if (bitmap) returnIfDense(pipeline, k, count, SPARSEST_FOR_SIMD, () => bitmapTest(k, column, bitmap));
-    else if (readsIntegers && pipeline.mayBeWhole && !ahead)
+    else if (index.bloomFilter && column?.shape.range && (column.width === 4 || column.width === 8)) {
+      const { bloomFilter } = index;
+      returnIfDense(pipeline, k, count, SPARSEST_FOR_SIMD, () => bloomFilter.blockTest(k, column));
+    } else if (readsIntegers && pipeline.mayBeWhole && !ahead)
       returnIfDense(pipeline, k, count, 1, () => unrolled(pipeline, k, test));
     return pipeline.keepRows(k, count, test, undefined, ahead);
   };

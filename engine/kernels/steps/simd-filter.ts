@@ -7,12 +7,12 @@ import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
 import {
   f64x2,
+  halvesOf,
   i8x16,
   i16x8,
   i32x4,
   i64x2,
   narrowTo8,
-  narrowTo16,
   shiftBytesRight,
   type V128,
 } from '../../../wasm/simd.ts';
@@ -24,7 +24,7 @@ import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { Late, Run } from '../run.ts';
 import type { ScannedColumn, TableScan } from '../table-scan.ts';
-import { ALL_ROWS, type BlockTest, bitsAreSet, selectByBlocks, whereValid } from './blocks.ts';
+import { ALL_ROWS, type BlockTest, bitsAreSet, selectByBlocks, toBytes, whereValid } from './blocks.ts';
 import { boundsOf, type ColumnTest, columnTestOf, onlyAt } from './bounds.ts';
 
 const MAX_OPERANDS = 16;
@@ -261,7 +261,7 @@ function blockBits(k: Kernel, columns: readonly ScannedColumn[], first: I32, com
   const masks = Array.from({ length: width }, (_, word) =>
     compare(columns.map(({ values }) => k.f.let(load.v128(address, values + 16 * word)))),
   );
-  if (width === 8) return masks.map((mask, word) => i64x2.bitmask(mask).shl(2 * word)).reduce((a, b) => a.or(b));
-  const [a, b, c, d] = masks;
-  return i8x16.bitmask(width === 1 ? a : width === 2 ? narrowTo8(a, b) : narrowTo8(narrowTo16(a, b), narrowTo16(c, d)));
+  const [a, b] = masks;
+  const quarters = width === 8 ? [0, 2, 4, 6].map((word) => halvesOf('lower', masks[word], masks[word + 1])) : masks;
+  return i8x16.bitmask(width === 1 ? a : width === 2 ? narrowTo8(a, b) : toBytes(quarters));
 }

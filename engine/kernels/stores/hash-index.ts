@@ -1,13 +1,14 @@
 import type { Expr } from '../../../planner/logical/expr.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, type I64, i32 } from '../../../wasm/scalars.ts';
-import { hashOf, highHalf, type Key } from '../../values/compare.ts';
+import { hashOfWord, highHalf, type Key, wordOfKeys } from '../../values/compare.ts';
 import { unlessNull } from '../../values/shape.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { CACHED_BYTES } from '../prefetch.ts';
 import { Program } from '../program.ts';
 import type { Late } from '../run.ts';
+import { BloomFilter } from './bloom-filter.ts';
 import {
   clearKernel,
   clearTasks,
@@ -29,10 +30,13 @@ type Code = { readonly program: Program } & Readonly<Record<'clear' | 'link', st
 /** A small table can afford so many heads for each entry, and its chains are then seldom longer than one. */
 const SPARSE_HEADS = 8;
 
-/** For any keys: chains by hash, and a Bloom filter that sets three bits of one word for each key. */
+/** For any keys: chains by hash, and a Bloom filter. */
 export class HashIndex implements JoinIndex {
   readonly chainsHaveOneKey: boolean;
-  private readonly tables = { heads: this.locate('heads'), filter: this.locate('filter') };
+  readonly bloomFilter: BloomFilter = new BloomFilter((run) => this.entries.contents(run).filter);
+  private readonly heads: Late<number> = (run) => this.entries.contents(run).heads.address;
+  /** There is a power of two of heads. */
+  private readonly mask: Late<number> = (run) => this.entries.contents(run).heads.bytes - 4;
   private readonly code = new Map<IndexWriter, Code>();
 
   constructor(private readonly entries: JoinEntries) {
@@ -61,49 +65,42 @@ export class HashIndex implements JoinIndex {
   headOf(row: Row, exprs: readonly Expr[]): I32 {
     const { k } = row;
     const keys = evaluateKeys(row, exprs);
-    const head = load.i32(this.wordFor(k, 'heads', hashOf(k.f, keys)));
+    const head = load.i32(this.wordFor(k, 'heads', keys));
     return this.entries.hasUnmatchableKey(keys)?.select(i32(0), head) ?? head;
   }
 
   mayContain(row: Row, exprs: readonly Expr[]): I32 {
     const { k } = row;
     const keys = evaluateKeys(row, exprs);
-    const hash = hashOf(k.f, keys);
-    const bits = k.f.let(bloomBits(k, hash));
-    const word = load.i32(this.wordFor(k, 'filter', hash));
+    const key = wordOfKeys(k.f, keys);
+    const bits = k.f.let(this.bloomFilter.bitsOf(k, key));
+    const word = load.i32(this.bloomFilter.addressOf(k, key));
     return unlessNull(this.entries.hasUnmatchableKey(keys), word.and(bits).eq(bits));
   }
 
   addressFor(row: Row, table: Table, keys: readonly Expr[]): I32 {
-    return this.wordFor(row.k, table, hashOf(row.f, evaluateKeys(row, keys)));
+    return this.wordFor(row.k, table, evaluateKeys(row, keys));
   }
 
   private generate(writer: IndexWriter): Code {
     const program = new Program();
-    const wordIn = (table: Table) => (k: Kernel, keys: readonly Key[]) => this.wordFor(k, table, hashOf(k.f, keys));
+    const wordIn = (table: Table) => (k: Kernel, keys: readonly Key[]) => this.wordFor(k, table, keys);
     const changed = [wordIn('heads'), wordIn('filter')];
     const link = entryKernel(program, 'link', this.entries, writer, changed, (k, keys, entry) => {
       const { f } = k;
-      const hash = hashOf(f, keys);
-      writer.push(f, f.let(this.wordFor(k, 'heads', hash)), entry);
-      writer.setBits(f, f.let(this.wordFor(k, 'filter', hash)), bloomBits(k, hash));
+      const key = wordOfKeys(f, keys);
+      writer.push(f, f.let(this.headFor(k, key)), entry);
+      writer.setBits(f, f.let(this.bloomFilter.addressOf(k, key)), this.bloomFilter.bitsOf(k, key));
     });
     return { program, clear: clearKernel(program), link };
   }
 
-  /** Each table has a power of two of 32-bit words. */
-  private wordFor(k: Kernel, table: Table, hash: I64): I32 {
-    const { address, mask } = this.tables[table];
-    return k.i32(address).add(highHalf(hash).and(k.i32(mask)));
+  private wordFor(k: Kernel, table: Table, keys: readonly Key[]): I32 {
+    const key = wordOfKeys(k.f, keys);
+    return table === 'heads' ? this.headFor(k, key) : this.bloomFilter.addressOf(k, key);
   }
 
-  private locate(table: Table): { address: Late<number>; mask: Late<number> } {
-    const { contents } = this.entries;
-    return { address: (run) => contents(run)[table].address, mask: (run) => contents(run)[table].bytes - 4 };
+  private headFor(k: Kernel, key: I64): I32 {
+    return k.i32(this.heads).add(highHalf(hashOfWord(k.f, key)).and(k.i32(this.mask)));
   }
-}
-
-function bloomBits({ f }: Kernel, hash: I64): I32 {
-  const low = f.let(hash.toI32());
-  return [17, 22, 27].map((shift) => i32(1).shl(low.shrU(shift))).reduce((a, b) => a.or(b));
 }

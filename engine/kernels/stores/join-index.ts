@@ -15,6 +15,7 @@ import { CACHED_BYTES, forEachStep, prefetch } from '../prefetch.ts';
 import type { Program } from '../program.ts';
 import type { Late, Run } from '../run.ts';
 import { cutSegments } from '../segments.ts';
+import type { BloomFilter } from './bloom-filter.ts';
 import type { Contents, Tasks } from './store.ts';
 
 // What all the ways of finding a join's entries by their keys have in common.
@@ -79,6 +80,7 @@ export interface JoinIndex {
   mayContain(row: Row, keys: readonly Expr[]): I32;
   /** The word that `headOf` or `mayContain` reads first. */
   addressFor?(row: Row, table: 'heads' | 'filter', keys: readonly Expr[]): I32;
+  readonly bloomFilter?: BloomFilter;
   /** Its bitmap of keys, if it has one and they fit 32 bits. */
   narrowBitmap?(columns: Columns): Bitmap | undefined;
 }
