@@ -58,7 +58,7 @@ export class Processor {
   /** The runs that are not held back by their readers, next first. */
   private readonly turns: Run[] = [];
   /** The run that has just had a slice. It queues behind whatever arrived meanwhile. */
-  private rested: Run | undefined;
+  private rested: Run | undefined = undefined;
 
   constructor(flags: CancelFlags, report: (report: RunReport) => void) {
     this.flags = flags;

@@ -35,7 +35,7 @@ export class JobCosts {
   private readonly rowsTaken = new Map<number, number>();
   private readonly recursions = new Map<number, readonly Column[]>();
   /** The last pipeline, if it made no value longer than those before it. */
-  private settled: Pipeline | undefined;
+  private settled: Pipeline | undefined = undefined;
 
   constructor(
     values: readonly Value[],

@@ -61,7 +61,7 @@ export class Frame {
   private readonly exports: WebAssembly.Exports;
   private readonly regions: readonly RegionSupply[];
   private readonly hostCalls: (() => void)[] = [];
-  private hostError: QuoinError | undefined;
+  private hostError: QuoinError | undefined = undefined;
 
   constructor(
     readonly heap: Heap,

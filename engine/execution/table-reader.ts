@@ -29,7 +29,7 @@ export class TableReader implements SourceReader {
   private readonly scanBuffers: readonly ScanBuffer[];
   private readonly batches: readonly StoredBatch[];
   private chunks: readonly Chunk[] = [];
-  private live: Uint8Array | undefined;
+  private live: Uint8Array | undefined = undefined;
   /** The scan buffers of the tests that the batch at hand cannot skip. */
   private tested: readonly number[] = [];
   private first = 0;

@@ -40,7 +40,7 @@ export class TextReader {
   private readonly tokens: Room;
   private readonly pages: Room;
   private readonly phrases: Room;
-  private phrasesOf: Chunk | undefined;
+  private phrasesOf: Chunk | undefined = undefined;
 
   constructor(
     private readonly frame: Frame,

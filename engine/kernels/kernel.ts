@@ -19,7 +19,7 @@ export class Kernel {
   private readonly constants = new Map<unknown, I32 | I64>();
   private readonly vectors = new Map<Uint8Array, V128>();
   private usesScratch = false;
-  private onFailure: ((errorId: I32) => void) | undefined;
+  private onFailure: ((errorId: I32) => void) | undefined = undefined;
   private readonly hoisted = new Map<number, Variable<I32>>();
 
   constructor(

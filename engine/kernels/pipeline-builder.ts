@@ -69,17 +69,17 @@ export class PipelineBuilder {
   readonly stages: Stage[] = [];
   /** A bit for each row of the vector, as the last filter that worked by blocks left them. */
   readonly rowMask: number;
-  source: Late<SourceRows> | undefined;
+  source: Late<SourceRows> | undefined = undefined;
   /** Present while the rows are still a table's own, in its order. */
-  scan: TableScan | undefined;
+  scan: TableScan | undefined = undefined;
   /** Exact: no more rows than this come through. */
   rowsBound = 0;
   /** Estimates of the share of rows that each join filter lets through. */
   filterShares: Late<number>[] = [];
   /** Estimates of how many times each step multiplies the work that a source row causes. */
   readonly fanOuts: Input<number>[] = [];
-  enough: number | undefined;
-  result: Late<ResultWork> | undefined;
+  enough: number | undefined = undefined;
+  result: Late<ResultWork> | undefined = undefined;
   private lanes: Map<Lane, number>;
   private depth = 0;
   /** What the row lane holds. When all the filters so far are optional, each may have been skipped. */

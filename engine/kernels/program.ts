@@ -29,11 +29,11 @@ const BUFFER_PADDING = 192;
  */
 export class Program {
   /** The milliseconds that a unit of its work took when it last ran. */
-  pace: number | undefined;
+  pace: number | undefined = undefined;
   /** The functions of the user's own that its kernels call. */
   readonly imports: Set<UserFunction> = new Set();
   private kernels: Routine[] = [];
-  private encoded: string | undefined;
+  private encoded: string | undefined = undefined;
   private readonly constants: { readonly slot: number; readonly value: Input<SlotValue> }[] = [];
   private readonly zeroed: [number, number][] = [];
   private readonly regions: Input<RegionSpec>[] = [];

@@ -30,8 +30,8 @@ export class Run {
   private readonly stores = new Map<number, Store>();
   private readonly contents = new Map<Store, Contents>();
   private readonly dictionaries = new Map<Dictionary, number>();
-  private lasting: Arena | undefined;
-  private job: Arena | undefined;
+  private lasting: Arena | undefined = undefined;
+  private job: Arena | undefined = undefined;
 
   constructor(
     readonly heap: Heap,

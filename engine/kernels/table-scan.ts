@@ -51,14 +51,15 @@ export class TableScan {
   /** What the rows that pass must have in some columns, which may lead to them through a key's index. */
   readonly wanted = new WantedKeys();
   private readonly assumptions: Late<boolean>[] = [];
-  private suitedVersionId: number | undefined;
+  private suitedVersionId: number | undefined = undefined;
   private readonly scanBuffers: ScanBufferSpec[];
   private readonly rowIdSlot: number | undefined;
   private readonly restrictions: { readonly column: number; readonly range: Late<Range | undefined> }[] = [];
   private readonly skippable: { readonly column: ScannedColumn; readonly slot: number; readonly range: Late<Range> }[] =
     [];
   private readonly extremes: SoughtExtreme[] = [];
-  private ranking: { readonly column: number; readonly slot: number; rankOf(chunk: Chunk): number } | undefined;
+  private ranking: { readonly column: number; readonly slot: number; rankOf(chunk: Chunk): number } | undefined =
+    undefined;
 
   constructor(
     private readonly pipeline: PipelineBuilder,

@@ -14,11 +14,11 @@ export class Task {
   /** The same moment by the wall clock. */
   readonly startMillis = Date.now();
   /** When the transaction that it is made on began. */
-  transactionMillis: number | undefined;
-  onInput: ((input: CallInput) => void) | undefined;
+  transactionMillis: number | undefined = undefined;
+  onInput: ((input: CallInput) => void) | undefined = undefined;
   /** It was made in the callback of a transaction that has its session's turn to write. */
   isInsideWrite = false;
-  awaitsCallerSince: number | undefined;
+  awaitsCallerSince: number | undefined = undefined;
   private readonly flags: CancelFlags;
   private readonly caller: Channel<FromUm, ToUm> | undefined;
   private readonly waiters = new Set<(error: QuoinError) => void>();

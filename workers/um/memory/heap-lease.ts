@@ -9,7 +9,7 @@ import type { PooledHeap } from './heap-pool.ts';
 export class HeapLease {
   private readonly services: Services;
   private readonly task: Task;
-  private pooled: PooledHeap | undefined;
+  private pooled: PooledHeap | undefined = undefined;
   private hasRunQuery = false;
 
   constructor(services: Services, task: Task) {

@@ -2,16 +2,19 @@
 
 const TABLES = `
   create table visits as
-  select n as id, n / 3 as trip, n * 7919 % 40000 as person, n * 31 % 50 * 1000000007::bigint as place,
+  select n as id, n / 3 as trip, n * 7919 % 9000 as person, n * 31 % 50 * 1000000007::bigint as place,
     (n % 9700 * 0.25)::decimal(12, 2) as paid, date '2020-01-01' + n * 13 % 900 as day, 'kind ' || n % 7 as kind,
     timestamp '2020-01-01' + n * interval '1 minute' as moment, sqrt(n) as weight, nullif(n % 5, 0) as stars
-  from generate_series(1, 140000) as numbers(n);
+  from generate_series(1, 12000) as numbers(n);
   create table people as
-  select n as id, 'person ' || n * 7919 as name, n * 13 % 200 as town, 'a short note on person number ' || n as note
-  from generate_series(0, 39999) as numbers(n);
-  create table towns as select n as id, 'town ' || n as name from generate_series(0, 199) as numbers(n);`;
+  select n as id, 'person ' || n * 7919 as name, n * 13 % 200 as town, 'a short note on the person numbered ' || n as note
+  from generate_series(0, 8999) as numbers(n);
+  create table towns as select n as id, 'town ' || n as name from generate_series(0, 199) as numbers(n);
+  create table clicks as
+  select n / 25 as visit, n * 7::bigint % 9000 as person, n % 99 as page, n * 31 % 70001 as bytes, n * 9000000007::bigint as token
+  from generate_series(1, 280000) as numbers(n);`;
 
-/** Each takes a digit and a number, to vary its constants. */
+/** Each takes a digit and a number, to vary its constants. Only those of `clicks` are work enough for the PPs. */
 const QUERIES: readonly ((digit: number, n: number) => string)[] = [
   (digit, n) => `select kind, count(*), sum(paid * (1 + ${digit})), avg(paid) from visits
     where day >= date '2020-02-0${digit}' and day < date '2020-02-0${digit}' + interval '${300 + n}' day
@@ -30,19 +33,19 @@ const QUERIES: readonly ((digit: number, n: number) => string)[] = [
     )
     select places, count(name) from trips left join people on trip = id and substring(name, 8, 1) <> '${digit}'
     where most > (select max(most) - ${digit} from trips) or places = ${digit} group by places having count(*) > 1`,
-  (
-    digit,
-    n,
-  ) => `select note, place, min(moment), avg(weight), count(*) as visits from visits join people on people.id = person
-    where note <> '' and (town < ${digit} and stars = 1 or town = ${n} and kind = 'kind 1')
-    group by note, place order by visits desc, note limit 10`,
   (digit, n) => `select date_trunc('hour', moment), sum(place), count(*) filter (where kind = 'kind ${digit}') from (
       select *, row_number() over (partition by person order by moment desc) as recency from visits where paid < ${n} + 50
     ) as ranked where recency <= ${digit} and upper(kind) not like '%D 1%' group by 1 order by 1 limit 5`,
+  (digit, n) => `select note, place, min(moment), avg(weight), sum(bytes), max(token), count(*) as clicks
+    from clicks join visits on visits.id = visit join people on people.id = clicks.person
+    where note <> '' and page > ${digit} and (town = 199 and stars = 1 or town = ${n} and kind <> 'kind 1')
+    group by note, place order by clicks desc, note limit 10`,
+  (digit, n) => `select page, count(distinct person), sum(bytes) from clicks
+    where bytes between ${n} and 9000 and token > ${digit} group by page order by 2 desc limit 5`,
 ];
 
 /** The first rounds are all planned afresh, and then one in so many. */
-const PLANNED = { first: 4, oneIn: 10 };
+const PLANNED = { first: 4, oneIn: 12 };
 
 /** There is no end to them. */
 export function* rehearsedTexts(): Iterable<string> {

@@ -1,19 +1,15 @@
 import { performance } from 'node:perf_hooks';
-import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { RowBatch } from '../../../core/vectors/vector.ts';
 import type { EngineData } from '../../../engine/execution/job.ts';
 import { fromFailure } from '../../failure.ts';
 import type { RunEnd, RunReport } from '../../processor.ts';
 import { Wakeup } from '../../wakeup.ts';
 import type { Task } from '../task.ts';
+import { Offers } from './offers.ts';
 import type { PpRunner } from './pp-runner.ts';
 import { type JobAssignment, type Runner, UmRunner } from './runner.ts';
 
 const SPIN_MS = 0.5;
-/** A PP that has a core to itself takes an offer up sooner than this. */
-const ANSWER_MS = 0.7;
-/** After so many rounds of offers, the last ones stand until the job ends. */
-const OFFER_ROUNDS = 3;
 const MAX_RUN_ID = 2 ** 31 - 1;
 let lastRunId = 0;
 
@@ -56,21 +52,13 @@ interface Participant {
   end: RunEnd | undefined;
 }
 
-interface Offer {
-  readonly runner: PpRunner;
-  readonly runId: number;
-}
-
-const isOpen = ({ runner, runId }: Offer): boolean => runner.offer.isOpen(runId);
-
 /** One job on its threads: starts them, merges their rows into morsel order, and waits until all have left the heap. */
 export class Dispatch {
   private readonly task: Task;
   private readonly listener: JobListener;
   private readonly participants: Participant[] = [];
   private readonly reports = new Wakeup();
-  private offers: Offer[] = [];
-  private offeredAt = 0;
+  private offers: Offers<PpRunner> | undefined = undefined;
   private hasSpun = false;
 
   constructor(task: Task, listener: JobListener) {
@@ -80,10 +68,7 @@ export class Dispatch {
 
   async run(assignment: JobAssignment, crew: Crew): Promise<FinishedRun[]> {
     try {
-      if ('standIn' in crew) await this.startBeside(crew.standIn, [...crew.candidates], assignment);
-      else
-        for (const runner of crew.runners)
-          this.enlist(runner, (runId, report) => runner.start(runId, assignment, report));
+      await this.start(assignment, crew);
       return await this.follow();
     } catch (error) {
       for (const { runner, runId } of this.participants) runner.stop(runId);
@@ -96,43 +81,27 @@ export class Dispatch {
     return this.participants.every((participant) => participant.end);
   }
 
-  /**
-   * Starts the UM's part, and offers the others. A PP that is slow to answer most likely waits for the UM's own core, or
-   * for a core that is busy, so its part is offered to the one that is left over.
-   */
-  private async startBeside(standIn: UmRunner, candidates: PpRunner[], assignment: JobAssignment): Promise<void> {
-    const spares = candidates.splice(-1);
-    this.offer(candidates, assignment, false);
-    this.enlist(standIn, (runId, report) => standIn.start(runId, assignment, report, () => this.isOverdue));
-    for (let round = 2; round <= OFFER_ROUNDS && this.offers.some(isOpen); ) {
-      if (this.isOverdue) {
-        const late = this.offers.filter(({ runner, runId }) => runner.withdraw(runId)).map(({ runner }) => runner);
-        spares.push(...late);
-        this.offer(spares.splice(0, late.length), assignment, round++ === OFFER_ROUNDS);
-      }
-      await nextTurn();
+  private async start(assignment: JobAssignment, crew: Crew): Promise<void> {
+    if ('runners' in crew) {
+      for (const runner of crew.runners)
+        this.enlist(runner, (runId, report) => runner.start(runId, assignment, report));
+      return;
     }
+    const { standIn, candidates } = crew;
+    const offers = new Offers(candidates, (runner, standing) =>
+      this.enlist(runner, (runId, report) => runner.makeOffer(runId, assignment, report, standing)),
+    );
+    this.offers = offers;
+    this.enlist(standIn, (runId, report) => standIn.start(runId, assignment, report, () => offers.areOverdue));
+    await offers.settle();
   }
 
-  private get isOverdue(): boolean {
-    return this.offers.some(isOpen) && performance.now() > this.offeredAt + ANSWER_MS;
-  }
-
-  private offer(runners: readonly PpRunner[], assignment: JobAssignment, standing: boolean): void {
-    this.offers = [];
-    for (const runner of runners) {
-      this.enlist(runner, (runId, report) => {
-        runner.makeOffer(runId, assignment, report, standing);
-        this.offers.push({ runner, runId });
-      });
-    }
-    this.offeredAt = performance.now();
-  }
-
-  private enlist(runner: Runner, start: (runId: number, onReport: (report: RunReport) => void) => void): void {
+  /** Gives the id of the thread's run. */
+  private enlist(runner: Runner, start: (runId: number, onReport: (report: RunReport) => void) => void): number {
     const participant: Participant = { runner, runId: nextRunId(), pieces: [], lowestOpenMorsel: 0, end: undefined };
     start(participant.runId, (report) => this.record(participant, report));
     this.participants.push(participant);
+    return participant.runId;
   }
 
   private record(participant: Participant, { pieces, bytes, lowestOpenMorsel, end }: RunReport): void {
@@ -142,7 +111,7 @@ export class Dispatch {
     participant.lowestOpenMorsel = lowestOpenMorsel;
     participant.end = end;
     // No morsel is left for a latecomer.
-    if (end?.kind === 'done') for (const { runner, runId } of this.offers) runner.withdraw(runId);
+    if (end?.kind === 'done') this.offers?.withdraw();
     this.reports.notify();
   }
 

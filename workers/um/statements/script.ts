@@ -37,7 +37,7 @@ export class Script {
   private readonly kind: 'query' | 'write' | undefined;
   /** There are none if it has a `kind`. */
   private readonly segments: readonly Segment[];
-  private parsed: readonly ParsedStatement[] | undefined;
+  private parsed: readonly ParsedStatement[] | undefined = undefined;
   private readonly parseMs: number;
   private readonly progress: ProgressMeter | undefined;
 
