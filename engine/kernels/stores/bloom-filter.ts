@@ -28,11 +28,11 @@ export class BloomFilter {
 
   /** Where the bits of a key are, by its `wordOfKeys`. */
   addressOf(k: Kernel, key: I64): I32 {
-    return k.i32(this.address).add(hashOf(key).shrU(k.i32(this.shift)).and(k.i32(this.mask)));
+    return k.i32(this.address).add(narrowHashOf(key).shrU(k.i32(this.shift)).and(k.i32(this.mask)));
   }
 
   bitsOf(k: Kernel, key: I64): I32 {
-    const hash = k.f.let(hashOf(key));
+    const hash = k.f.let(narrowHashOf(key));
     const places = hash.xor(hash.shrU(16)).mul(BITS_MIXER).shrU(5).and(BIT_PLACES);
     return words.first(bitsAtPlaces(k, i32x4.splat(places)));
   }
@@ -75,6 +75,6 @@ export class BloomFilter {
   }
 }
 
-function hashOf(key: I64): I32 {
+function narrowHashOf(key: I64): I32 {
   return key.toI32().mul(LOW_MIXER).add(key.shrU(32).toI32().mul(HIGH_MIXER));
 }

@@ -118,6 +118,8 @@ export class Dispatch {
   private async follow(): Promise<FinishedRun[]> {
     for (;;) {
       this.throwIfFailed();
+      // Rows must not wait for a PP that may never come.
+      if (this.participants.some(({ pieces }) => pieces.length > 0)) this.offers?.withdraw();
       const frontier = Math.min(...this.participants.map((participant) => participant.lowestOpenMorsel));
       const next = this.nextInOrder(frontier);
       if (next) {

@@ -4,10 +4,10 @@ import type { PpRunner } from './pp-runner.ts';
 
 /** A PP that has a core to itself takes an offer up sooner than this. */
 const ANSWER_MS = 0.7;
-/** The offers of the last round stand until the job ends. */
+/** The offers of the last round stand until they are withdrawn. */
 const ROUNDS = 3;
 
-type Candidate = Pick<PpRunner, 'offer' | 'withdraw'>;
+type Candidate = Pick<PpRunner, 'offer' | 'withdraw' | 'isApart'>;
 
 /**
  * Offers a job's parts to all but one of some PPs. One that is slow to answer most likely waits for the UM's own core, or
@@ -32,13 +32,17 @@ export class Offers<Pp extends Candidate> {
     return this.areOpen && performance.now() > this.madeAt + ANSWER_MS;
   }
 
+  private get areStanding(): boolean {
+    return this.round === ROUNDS;
+  }
+
   /** Passes the parts of late PPs on, until all are taken or the last round is out. */
   async settle(): Promise<void> {
-    while (this.round < ROUNDS && this.areOpen) {
+    while (!this.areStanding && this.areOpen) {
       if (this.areOverdue) {
         const late = this.withdraw();
         this.spares.push(...late);
-        this.makeRound(this.spares.splice(0, late.length));
+        this.makeRound(this.spares.splice(0, late.length).filter(({ isApart }) => !isApart));
       }
       await nextTurn();
     }
@@ -54,8 +58,8 @@ export class Offers<Pp extends Candidate> {
   }
 
   private makeRound(runners: readonly Pp[]): void {
-    const standing = ++this.round === ROUNDS;
-    this.made = runners.map((runner) => ({ runner, runId: this.send(runner, standing) }));
+    this.round++;
+    this.made = runners.map((runner) => ({ runner, runId: this.send(runner, this.areStanding) }));
     this.madeAt = performance.now();
   }
 }
