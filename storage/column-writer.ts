@@ -30,6 +30,7 @@ import { chunkVector } from './read-rows.ts';
 import type { Slabs } from './slabs.ts';
 import type { Chunk, Encoding, StoredColumn } from './table-version.ts';
 import { plainBytesOf } from './table-version.ts';
+import { uniformColumn } from './uniform.ts';
 
 const NEARLY_ALL = 0.95;
 
@@ -285,9 +286,8 @@ export class ColumnWriter {
 
   /** Stores the dictionary, if there is one, and describes the finished column. */
   finish({ distinct, unique }: Distinctness, averageBytes: number): StoredColumn {
-    // Every write comes here for each column, and V8 is slow to spread an object and then add to it.
     const { name, type, notNull, isInferred } = this.definition;
-    return {
+    return uniformColumn({
       name,
       type,
       notNull,
@@ -302,7 +302,7 @@ export class ColumnWriter {
       unique: unique && !this.hasSynonyms,
       distinct,
       averageBytes,
-    };
+    });
   }
 
   /** Whether values that are spelled differently may be equal, as a day and 24 hours are, or 1.5 and 1.50. */

@@ -1,5 +1,6 @@
 import { footprintOf, type Slabs, spansOf } from './slabs.ts';
 import type { Span, StoredBatch, StoredColumn } from './table-version.ts';
+import { withChunks } from './uniform.ts';
 
 // Moves a table's chunks out of slabs that are mostly unused, so that those can be freed.
 
@@ -51,7 +52,7 @@ export async function compactSlabs(
         validity: validity && move(validity),
         ...facts,
       }));
-      batches[index] = { ...batches[index], chunks: moved };
+      batches[index] = withChunks(batches[index], moved);
       await checkpoint();
     }
     slabs.drop(slab);

@@ -17,6 +17,7 @@ import { standingAlone } from './read-rows.ts';
 import { Slabs } from './slabs.ts';
 import type { Encoding, StoredBatch, TableVersion } from './table-version.ts';
 import { MAX_BATCH_ROWS, newBatchId } from './table-version.ts';
+import { uniformBatch } from './uniform.ts';
 
 /**
  * Holds rows that last for one statement, such as those that it returns. They are stored at their types' full widths,
@@ -49,7 +50,7 @@ export class GivenRows {
       });
       if (fresh.length > 0) this.slabs.makeRoom(footprintOfAll(fresh));
       const chunks = fresh.map((chunk) => chunk.writeTo(this.slabs));
-      this.batches.push({ id: newBatchId(), rowCount: count, chunks });
+      this.batches.push(uniformBatch(newBatchId(), count, chunks));
       this.rowCount += count;
     }
   }

@@ -4,6 +4,7 @@ import { liveCountOf, livePositionsOf } from './row-ids.ts';
 import type { Slabs } from './slabs.ts';
 import type { StoredBatch } from './table-version.ts';
 import { newBatchId } from './table-version.ts';
+import { uniformBatch } from './uniform.ts';
 
 export const SAMPLE_ROWS = 2048;
 
@@ -23,7 +24,11 @@ export function drawSample(
     return new NewChunk(slices, column.range);
   });
   slabs.openExactly(footprintOfAll(fresh));
-  return { id: newBatchId(), rowCount: SAMPLE_ROWS, chunks: fresh.map((chunk) => chunk.writeTo(slabs)) };
+  return uniformBatch(
+    newBatchId(),
+    SAMPLE_ROWS,
+    fresh.map((chunk) => chunk.writeTo(slabs)),
+  );
 }
 
 /** The positions of `count` rows, one from each of as many equal stretches of the batches' `rowCount` live ones. */

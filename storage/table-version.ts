@@ -99,6 +99,9 @@ export interface TableVersion {
   readonly sample: readonly StoredBatch[];
 }
 
+/** All of a version that a thread needs to scan it. */
+export type TableRows = Pick<TableVersion, 'slabs' | 'batches' | 'sample'>;
+
 let batchCount = 0;
 
 export function newBatchId(): number {

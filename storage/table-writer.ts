@@ -28,6 +28,7 @@ import {
   type StoredColumn,
   type TableVersion,
 } from './table-version.ts';
+import { uniformBatch, uniformVersion, withChunks, withLiveRows } from './uniform.ts';
 
 export interface TableWriterOptions {
   readonly columns: readonly ColumnDefinition[];
@@ -175,7 +176,7 @@ export class TableWriter {
     if (sinceSample !== undefined) sample = this.base?.sample[0];
     else if (rowCount > SAMPLE_ROWS) sample = drawSample(this.slabs, this.columns, batches, rowCount);
     await compactSlabs(this.slabs, batches, pinnedSlabs(columns, sample), this.checkpoint);
-    return {
+    return uniformVersion({
       versionId,
       rowCount,
       deadRows: batches.reduce((sum, batch) => sum + batch.rowCount, -rowCount),
@@ -184,7 +185,7 @@ export class TableWriter {
       slabs: this.slabs.handOver(),
       batches,
       sample: sample ? [sample] : batches,
-    };
+    });
   }
 
   /** Gives back what an unfinished write took. It does nothing after `finish`. */
@@ -225,7 +226,7 @@ export class TableWriter {
   private applyRemoval(): void {
     const { removal, batches } = this;
     if (!removal) return;
-    for (const [place, live] of removal.remaining) batches[place] = { ...batches[place], live };
+    for (const [place, live] of removal.remaining) batches[place] = withLiveRows(batches[place], live);
     this.rowCount -= removal.count;
     for (let place = batches.length - 1; place >= 0 && !this.keepsRowIds; place--) {
       if (liveCountOf(batches[place]) > 0) continue;
@@ -251,7 +252,7 @@ export class TableWriter {
       this.columns[index].sketchAhead(chunks[index], this.pendingRows, held);
       if (this.pendingRows > SAMPLE_ROWS) await this.checkpoint();
     }
-    this.batches.push({ id: newBatchId(), rowCount: this.pendingRows, chunks });
+    this.batches.push(uniformBatch(newBatchId(), this.pendingRows, chunks));
     this.pendingRows = 0;
     this.pendingBytes = 0;
   }
@@ -265,7 +266,7 @@ export class TableWriter {
       this.slabs.makeRoom(fresh.footprint);
       const chunks: Chunk[] = [...batch.chunks];
       chunks[index] = fresh.writeTo(this.slabs);
-      this.batches[place] = { ...batch, chunks };
+      this.batches[place] = withChunks(batch, chunks);
       await this.checkpoint();
     }
   }

@@ -17,11 +17,18 @@ export interface Label {
 export interface FunctionBody {
   readonly bytes: Uint8Array;
   readonly calls: readonly { readonly position: number; readonly callee: Routine }[];
-  readonly usesTable: boolean;
 }
 
-const [BLOCK, LOOP, IF, ELSE, END, BR, BR_IF, RETURN, CALL] = [0x02, 0x03, 0x04, 0x05, 0x0b, 0x0c, 0x0d, 0x0f, 0x10];
-const [UNREACHABLE, CALL_INDIRECT, DROP, LOCAL_SET, NO_RESULT] = [0x00, 0x11, 0x1a, 0x21, 0x40];
+const [BLOCK, LOOP, IF, ELSE, END, BR, BR_IF, RETURN] = [0x02, 0x03, 0x04, 0x05, 0x0b, 0x0c, 0x0d, 0x0f];
+const [UNREACHABLE, CALL, CALL_INDIRECT, DROP, LOCAL_SET, NO_RESULT] = [0x00, 0x10, 0x11, 0x1a, 0x21, 0x40];
+
+/** A call's bytes, and where they leave two for its callee's index, which is also that of its type, and for its place in the table. */
+export const PLAIN_CALL = { blank: Uint8Array.of(CALL, 0, 0), index: 1 } as const;
+export const LINKED_CALL = {
+  blank: Uint8Array.of(I32_CONST, 0, 0, CALL_INDIRECT, 0, 0, 0),
+  place: 1,
+  index: 4,
+} as const;
 const STORE = new Map<WasmType, number>([
   [I32, 0x36],
   [I64, 0x37],
@@ -41,7 +48,6 @@ export class FunctionBuilder {
   private readonly calls: { position: number; callee: Routine }[] = [];
   private code = this.body;
   private depth = 0;
-  private usesTable = false;
 
   constructor(parameters: readonly WasmType[]) {
     this.localTypes = [...parameters];
@@ -168,21 +174,11 @@ export class FunctionBuilder {
     ...args: NoInfer<Parameters>
   ): Results {
     for (const arg of args) arg.writeTo(this.code);
-    this.code.byte(CALL);
-    this.leaveIndexOf(callee);
+    this.calls.push({ position: this.code.length, callee });
+    this.code.bytes(callee.link ? LINKED_CALL.blank : PLAIN_CALL.blank);
     const results: readonly Variable<Operand>[] = callee.results.map((type) => this.newLocal(type));
     for (const result of results.toReversed()) this.popInto(result);
     return results as readonly Operand[] as Results;
-  }
-
-  /** Passes this function's own arguments to the one at a place in the table, and returns its results. */
-  forwardToTable(self: Routine, place: number): void {
-    for (const operand of [...this.parameters(), i32(place)]) operand.writeTo(this.code);
-    this.code.byte(CALL_INDIRECT);
-    this.leaveIndexOf(self);
-    this.code.byte(0);
-    this.code.byte(RETURN);
-    this.usesTable = true;
   }
 
   return(...results: readonly Operand[]): void {
@@ -208,19 +204,11 @@ export class FunctionBuilder {
     return {
       bytes: out.view(),
       calls: this.calls.map(({ position, callee }) => ({ position: start + position, callee })),
-      usesTable: this.usesTable,
     };
   }
 
   private newLocal<T extends Operand>(type: WasmType<T>): Variable<T> {
     return localOf(type, this.localTypes.push(type) - 1) as Variable<T>;
-  }
-
-  /** Two bytes for a routine's index, which is also that of its type. */
-  private leaveIndexOf(callee: Routine): void {
-    this.calls.push({ position: this.code.length, callee });
-    this.code.byte(0x80);
-    this.code.byte(0);
   }
 
   private popInto(variable: Operand): void {

@@ -11,8 +11,10 @@ export interface Routine<
   readonly name: string;
   readonly parameters: TypesOf<Parameters>;
   readonly results: TypesOf<Results>;
-  /** Absent for a routine that the host supplies under its name. */
+  /** Absent for a routine that lies outside the module. */
   readonly body?: () => FunctionBody;
+  /** Present if it is called through the module's table: the routine to put there, unless the host has one of this name. */
+  readonly link?: Routine | 'host';
 }
 
 /**
@@ -47,14 +49,21 @@ export function importedRoutine<Parameters extends readonly Operand[] | [], Resu
   return { name, parameters, results };
 }
 
-/** Declares a routine that lies at a place in the table that the module imports as `env.table`. */
-export function tableRoutine<Parameters extends readonly Operand[] | [], Results extends readonly Operand[] | []>(
+/** Declares a routine that the host gives to the `Linker`. */
+export function hostRoutine<Parameters extends readonly Operand[] | [], Results extends readonly Operand[] | []>(
   name: string,
-  place: number,
   parameters: TypesOf<Parameters>,
   results: TypesOf<Results>,
 ): Routine<Parameters, Results> {
-  const forward = (f: FunctionBuilder, ..._: Parameters): void => f.forwardToTable(self, place);
-  const self: Routine<Parameters, Results> = routine(name, parameters, results, forward);
-  return self;
+  return { name, parameters, results, link: 'host' };
+}
+
+/**
+ * The same routine in a module of its own, which is compiled and optimized once for all that call it. A call costs a few
+ * nanoseconds more, so this is for loops over many rows.
+ */
+export function shared<Parameters extends readonly Operand[], Results extends readonly Operand[]>(
+  link: Routine<Parameters, Results>,
+): Routine<Parameters, Results> {
+  return { name: link.name, parameters: link.parameters, results: link.results, link };
 }

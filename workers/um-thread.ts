@@ -33,7 +33,8 @@ function startThread(): Worker {
     name: 'quoin UM',
     // The host's loaders and preloads would only slow our threads down, and some of its flags stop them from starting.
     // The UM's bundle requires ES modules, which is Node's default but which some hosts switch off.
-    execArgv: ['--experimental-require-module', ...permissionFlags()],
+    // Node calls the way in which our threads collect garbage experimental.
+    execArgv: ['--experimental-require-module', '--disable-warning=ExperimentalWarning', ...permissionFlags()],
     resourceLimits: { stackSizeMb: UM_STACK_MB },
   });
 }

@@ -123,6 +123,19 @@ export function decimal(precision: number, scale: number): DecimalType {
   return { kind: 'decimal', precision: Math.min(precision, MAX_DECIMAL_DIGITS), scale };
 }
 
+const PLAIN_TYPES: ReadonlyMap<TypeKind, SqlType> = new Map(
+  [BOOLEAN, SMALLINT, INTEGER, BIGINT, NUMERIC, REAL, DOUBLE, TEXT, UUID, JSONB, DATE, TIMESTAMP, TIMESTAMPTZ].map(
+    (type) => [type.kind, type],
+  ),
+);
+
+/** A common type as this thread makes it. In a copy from elsewhere, comparing `kind` would read its characters. */
+export function uniformType(type: SqlType): SqlType {
+  if (type.kind === 'decimal') return decimal(type.precision, type.scale);
+  const plain = PLAIN_TYPES.get(type.kind);
+  return plain && (plain === type || Object.keys(type).length === 1) ? plain : type;
+}
+
 /** A DECIMAL that is capped at 38 digits with no more decimals than this still has ample room before its point. */
 const ROOMY_SCALE = 10;
 

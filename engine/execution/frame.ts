@@ -2,13 +2,14 @@ import { performance } from 'node:perf_hooks';
 import { errorOf, QuoinError, required } from '../../core/errors.ts';
 import type { Value } from '../../core/types/value.ts';
 import { checkInterrupt } from '../../planner/interrupts.ts';
+import type { Linker } from '../../wasm/linker.ts';
 import { castImplementation } from '../functions/casts.ts';
 import { IMPORTED_FUNCTIONS } from '../functions/imported.ts';
 import { MATH_IMPORTS } from '../functions/math-imports.ts';
 import { scalarFunctionById } from '../functions/scalars.ts';
 import { Arena } from '../runtime/arena.ts';
 import type { Heap } from '../runtime/heap.ts';
-import { type HostServices, serviceTables } from '../runtime/host-services.ts';
+import { type HostServices, linkerFor } from '../runtime/host-services.ts';
 import { createRegion, type RegionSupply } from '../runtime/regions.ts';
 import { CURSOR, type FrameSpec, type HostCallSpec, type WrittenSegment } from '../runtime/work.ts';
 import { compareInHeap } from '../values/collated.ts';
@@ -35,22 +36,12 @@ const SERVICES: HostServices = {
   },
 };
 
-interface Instances {
-  readonly newTable: () => WebAssembly.Table;
-  readonly byModule: WeakMap<WebAssembly.Module, WebAssembly.Exports>;
-}
-
-const instances = new WeakMap<Heap, Instances>();
+const linkers = new WeakMap<Heap, Linker>();
 
 function instantiate(module: WebAssembly.Module, heap: Heap): WebAssembly.Exports {
-  const { memory } = heap;
-  const ofHeap = instances.get(heap) ?? { newTable: serviceTables(SERVICES, memory), byModule: new WeakMap() };
-  const exports =
-    ofHeap.byModule.get(module) ??
-    new WebAssembly.Instance(module, { env: { ...MATH_IMPORTS, memory, table: ofHeap.newTable() } }).exports;
-  ofHeap.byModule.set(module, exports);
-  instances.set(heap, ofHeap);
-  return exports;
+  const linker = linkers.get(heap) ?? linkerFor(heap.memory, SERVICES, MATH_IMPORTS);
+  linkers.set(heap, linker);
+  return linker.exportsOf(module);
 }
 
 /** One thread's memory for one job, and the services that its kernels call on. */
@@ -74,7 +65,7 @@ export class Frame {
     this.address = this.arena.allocate(slotBytes + bufferBytes) + slotBytes;
     heap.bytes.copyWithin(this.address - slotBytes, image, image + slotBytes);
     for (const [offset, length] of spec.zeroed) heap.zero(this.address + offset, length);
-    this.regions = spec.regions.map((region) => createRegion(region, this.address, this.arena));
+    this.regions = Array.from(spec.regions, (region) => createRegion(region, this.address, this.arena));
   }
 
   kernel(name: string): KernelFunction {

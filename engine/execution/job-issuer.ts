@@ -105,7 +105,7 @@ export class JobIssuer {
         vectorRows,
         vectorSlot,
         stages: trunk.stages,
-        outlets: outlets.map(({ stages }) => stages),
+        outlets: Array.from(outlets, ({ stages }) => stages),
         enough: trunk.enough,
         result: result && this.resources.exchangesRows ? { ...result, isExchanged: true } : result,
       };

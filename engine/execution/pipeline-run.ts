@@ -1,5 +1,5 @@
 import { required } from '../../core/errors.ts';
-import type { TableVersion } from '../../storage/table-version.ts';
+import type { TableRows } from '../../storage/table-version.ts';
 import { COUNTERS, type PipelineWork, type Stage, type ThreadOutput, VECTOR } from '../runtime/work.ts';
 import type { Frame, KernelFunction } from './frame.ts';
 import type { JobRun, ResultPiece } from './job.ts';
@@ -55,7 +55,7 @@ export class PipelineRun implements JobRun {
     private readonly work: PipelineWork,
     private readonly morselCount: number,
     private readonly frame: Frame,
-    table: TableVersion | undefined,
+    table: TableRows | undefined,
   ) {
     const { source, vectorRows } = work;
     if (source.kind === 'table') this.reader = new TableReader(source, required(table, 'a table'), frame, vectorRows);
@@ -65,9 +65,10 @@ export class PipelineRun implements JobRun {
     const start = (spec: Stage): RunningStage => {
       return { spec, kernel: frame.kernel(spec.kernel), skipped: false, recentIn: 0, recentOut: 0, rowsOut: 0, ms: 0 };
     };
-    this.trunk = work.stages.map(start);
+    // Once optimized, `map` makes another kind of array, which would cost the loops below their own optimized code.
+    this.trunk = Array.from(work.stages, start);
     this.filters = this.trunk.filter(({ spec }) => spec.optional);
-    this.outlets = work.outlets.map((stages) => stages.map(start));
+    this.outlets = Array.from(work.outlets, (stages) => Array.from(stages, start));
     this.fillings = new Array<number>(this.trunk.length + 2).fill(0);
   }
 

@@ -1,4 +1,4 @@
-import type { TableVersion } from '../../storage/table-version.ts';
+import type { TableRows } from '../../storage/table-version.ts';
 import type { Heap } from '../runtime/heap.ts';
 import type { Work } from '../runtime/work.ts';
 import { Frame } from './frame.ts';
@@ -11,7 +11,7 @@ import { TaskRun } from './task-run.ts';
 export interface JobInputs {
   readonly heap: Heap;
   readonly module: WebAssembly.Module;
-  readonly table?: TableVersion;
+  readonly table?: TableRows;
 }
 
 /** Starts this thread's part in a job. */

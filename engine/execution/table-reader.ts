@@ -1,6 +1,6 @@
 import { batchPlaceOf, positionOf } from '../../storage/row-ids.ts';
 import { spanBytes } from '../../storage/slabs.ts';
-import type { Chunk, Span, StoredBatch, TableVersion } from '../../storage/table-version.ts';
+import type { Chunk, Span, StoredBatch, TableRows } from '../../storage/table-version.ts';
 import { BEST, type ScanBufferSpec, type Stage, type TableWork } from '../runtime/work.ts';
 import type { Frame } from './frame.ts';
 import { gatherBytes, gatherHalves, gatherWords, touchRows, viewsOf } from './gather.ts';
@@ -27,11 +27,12 @@ interface ScanBuffer {
 /** Streams a table into a frame. A column is copied when a stage first needs it, and sparsely if few rows are left. */
 export class TableReader implements SourceReader {
   private readonly scanBuffers: readonly ScanBuffer[];
+  private readonly slabs: TableRows['slabs'];
   private readonly batches: readonly StoredBatch[];
   private chunks: readonly Chunk[] = [];
   private live: Uint8Array | undefined = undefined;
   /** The scan buffers of the tests that the batch at hand cannot skip. */
-  private tested: readonly number[] = [];
+  private readonly tested: number[] = [];
   private first = 0;
   private rows = 0;
   private morselEnd = 0;
@@ -39,12 +40,13 @@ export class TableReader implements SourceReader {
 
   constructor(
     private readonly work: TableWork,
-    private readonly table: TableVersion,
+    table: TableRows,
     private readonly frame: Frame,
     private readonly vectorRows: number,
   ) {
+    this.slabs = table.slabs;
     this.batches = work.sample ? table.sample : table.batches;
-    this.scanBuffers = work.scanBuffers.map((spec) => ({
+    this.scanBuffers = Array.from(work.scanBuffers, (spec) => ({
       spec,
       vector: -1,
       depth: 0,
@@ -56,11 +58,12 @@ export class TableReader implements SourceReader {
   open(morsel: number): void {
     const { batches, cutoff, morselRows, morselsPerBatch, picked, skippedTests } = this.work;
     const listed = Math.floor(morsel / morselsPerBatch);
-    this.tested = skippedTests.flatMap(({ scanBuffer, slot, isNeeded }) => {
+    this.tested.length = 0;
+    for (const { scanBuffer, slot, isNeeded } of skippedTests) {
       const needsTest = picked !== undefined || isNeeded[listed];
       this.frame.setSlot(slot, Number(needsTest));
-      return needsTest ? scanBuffer : [];
-    });
+      if (needsTest) this.tested.push(scanBuffer);
+    }
     if (picked) {
       this.openRows(batchPlaceOf(picked[morsel]), positionOf(picked[morsel]), 1);
       return;
@@ -114,7 +117,7 @@ export class TableReader implements SourceReader {
       const { column, validity } = scanBuffer.spec;
       const chunk = this.chunks[column];
       if (validity !== undefined && !fetched)
-        this.copyBits(chunk.validity && spanBytes(this.table.slabs, chunk.validity), this.frame.address + validity);
+        this.copyBits(chunk.validity && spanBytes(this.slabs, chunk.validity), this.frame.address + validity);
       const lane = this.work.sparseFetch && count < this.rows ? (this.frame.address + stage.rowLane) >>> 1 : undefined;
       const isWhole = scanBuffer.text
         ? scanBuffer.text.read(chunk, this.first, this.rows, lane, count)
@@ -133,14 +136,14 @@ export class TableReader implements SourceReader {
       this.gatherValues(spec, span, lane, count);
       return false;
     }
-    const bytes = new Uint8Array(this.table.slabs[span.slab], span.offset + this.first * width, items * width);
+    const bytes = new Uint8Array(this.slabs[span.slab], span.offset + this.first * width, items * width);
     this.frame.heap.write(this.frame.address + values, bytes);
     return true;
   }
 
   private gatherValues({ width, values }: ScanBufferSpec, span: Span, lane: number, count: number): void {
     const { heap, address } = this.frame;
-    const slab = viewsOf(this.table.slabs[span.slab]);
+    const slab = viewsOf(this.slabs[span.slab]);
     const [from, to] = [span.offset + this.first * width, address + values];
     touchRows(slab.words, from, width, heap.halves, lane, count);
     if (width === 1) gatherBytes(slab.bytes, from, heap.bytes, to, heap.halves, lane, count);

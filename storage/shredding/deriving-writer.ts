@@ -8,6 +8,7 @@ import { liveCountOf } from '../row-ids.ts';
 import { placesByBatch } from '../sample.ts';
 import type { StoredColumn } from '../table-version.ts';
 import { TableWriter } from '../table-writer.ts';
+import { withChunks } from '../uniform.ts';
 
 /** A table's writer that can compute columns from the rows that it has, and drop them again. */
 export class DerivingWriter extends TableWriter {
@@ -26,7 +27,7 @@ export class DerivingWriter extends TableWriter {
       await this.checkpoint();
       const fresh = added.map((column, index) => column.newChunk([column.add(vectors[index])]));
       slabs.makeRoom(footprintOfAll(fresh));
-      batches[place] = { ...batch, chunks: [...batch.chunks, ...fresh.map((chunk) => chunk.writeTo(slabs))] };
+      batches[place] = withChunks(batch, [...batch.chunks, ...fresh.map((chunk) => chunk.writeTo(slabs))]);
       await this.checkpoint();
     }
     const held = this.pending[source].map(({ vector }) => derive(vector));
@@ -39,7 +40,7 @@ export class DerivingWriter extends TableWriter {
     const kept = <T>(items: readonly T[]): T[] => places.map((place) => items[place]);
     this.columns.splice(0, this.columns.length, ...kept(this.columns));
     this.pending.splice(0, this.pending.length, ...kept(this.pending));
-    for (const [place, batch] of this.batches.entries()) this.batches[place] = { ...batch, chunks: kept(batch.chunks) };
+    for (const [place, batch] of this.batches.entries()) this.batches[place] = withChunks(batch, kept(batch.chunks));
     this.isRearranged = true;
   }
 

@@ -7,6 +7,7 @@ import type { SurveyedBatch } from '../../core/vectors/survey.ts';
 import type { Vector } from '../../core/vectors/vector.ts';
 import { MAX_BATCH_ROWS, type TableVersion } from '../table-version.ts';
 import { SAMPLE_CHURN, type TableWriterOptions } from '../table-writer.ts';
+import { uniformVersion } from '../uniform.ts';
 import { choosePaths } from './census.ts';
 import { DerivingWriter } from './deriving-writer.ts';
 import { extractPaths } from './extract.ts';
@@ -91,7 +92,7 @@ export class ShreddingWriter extends DerivingWriter {
     const { width } = this;
     if (this.shreds.length === 0) return version;
     const shreds = this.shreds.map(({ source, path }, place) => ({ ...version.columns[width + place], source, path }));
-    return { ...version, columns: version.columns.slice(0, width), shreds };
+    return uniformVersion({ ...version, columns: version.columns.slice(0, width), shreds });
   }
 
   /** Looks at a sample of each JSONB column, and adds and drops shreds to suit it. */

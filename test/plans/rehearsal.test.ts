@@ -14,9 +14,16 @@ afterEach(() => {
   vi.useRealTimers();
 });
 
-function newRehearsal() {
+function newRehearsal(memoryLimit?: number) {
   const flags = new CancelFlags();
-  const settings = { workers: 0, maxQueued: 1, idleTransactionMs: 0, joinMode: 'auto', tuning: {} } as const;
+  const settings = {
+    workers: 0,
+    memoryLimit,
+    maxQueued: 1,
+    idleTransactionMs: 0,
+    joinMode: 'auto',
+    tuning: {},
+  } as const;
   return new Rehearsal(new Services(settings, flags), flags);
 }
 
@@ -59,6 +66,12 @@ test("the user's first query stops it, even once its tables are made", async () 
   });
   await expect(rehearsal.run(rehearsedTexts())).rejects.toMatchObject({ code: 'CANCELLED' });
   expect(queries).toHaveBeenCalledTimes(1);
+});
+
+test('a memory limit without much to spare rules it out', async () => {
+  const statements = vi.spyOn(StatementRun, 'admit');
+  await newRehearsal(200e6).run(rehearsedTexts());
+  expect(statements).not.toHaveBeenCalled();
 });
 
 test('a cap on address space, which rules it out, is noticed', () => {

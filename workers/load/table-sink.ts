@@ -10,6 +10,7 @@ import type { Vector } from '../../core/vectors/vector.ts';
 import { inputError, type NamedType, type SourceBatch, type SourceColumn } from '../../formats/source-batch.ts';
 import { ShreddingWriter } from '../../storage/shredding/shredding-writer.ts';
 import type { StoredColumn } from '../../storage/table-version.ts';
+import { uniformColumn, uniformVersion } from '../../storage/uniform.ts';
 import { HeldBuffers } from '../held-buffers.ts';
 import type { LoadHost } from '../load-host.ts';
 import { type Destination, fitColumn, widenRows } from './column-fit.ts';
@@ -159,9 +160,9 @@ export class TableSink {
     const described = this.targets.map(({ notNull, notNullRows, isInferred }, index) => {
       const column = version.columns[index];
       const wasSavedNotNull = !base && notNullRows === this.rowCount && column.nullCount === 0;
-      return { ...column, notNull: notNull || wasSavedNotNull, isInferred };
+      return uniformColumn({ ...column, notNull: notNull || wasSavedNotNull, isInferred });
     });
-    const made = { ...version, columns: described };
+    const made = uniformVersion({ ...version, columns: described });
     const isOrdered = !replaced || columns.length > 0 || this.known.items.length === 0;
     const order = [...this.bySourceName.values()].map(({ name }) => name);
     return {

@@ -6,7 +6,7 @@ import type { Job } from '../../engine/execution/job.ts';
 import { startJob } from '../../engine/execution/start-job.ts';
 import { IMPORTED_FUNCTIONS } from '../../engine/functions/imported.ts';
 import { Heap } from '../../engine/runtime/heap.ts';
-import type { TableVersion } from '../../storage/table-version.ts';
+import type { TableRows } from '../../storage/table-version.ts';
 import { sendRows } from '../batch-buffers.ts';
 import { CancelFlags } from '../cancel-flags.ts';
 import { Mailbox } from '../channel.ts';
@@ -35,7 +35,7 @@ class PrimitiveProcessor {
   private readonly published = {
     heap: new Map<number, Heap>(),
     module: new Map<number, WebAssembly.Module>(),
-    table: new Map<number, TableVersion>(),
+    table: new Map<number, TableRows>(),
   };
   private readonly hasMail = (): boolean => this.mailbox.hasMail;
   /** Errands run between turns, so the thread does not spin for mail while any waits. */

@@ -1,5 +1,6 @@
 import { placesOfBatches } from '../../storage/row-ids.ts';
-import type { LiveRows, StoredBatch, TableVersion } from '../../storage/table-version.ts';
+import type { LiveRows, StoredBatch, TableRows, TableVersion } from '../../storage/table-version.ts';
+import { withLiveRows } from '../../storage/uniform.ts';
 
 /** A stretch of the base's batches, from one place up to another. With `live`, it is one that has lost some rows. */
 interface KeptBatches {
@@ -9,7 +10,8 @@ interface KeptBatches {
 }
 
 /** A table version, told as what it changes in one that a PP already has. A write changes little. */
-export interface TableChange extends Omit<TableVersion, 'slabs' | 'batches' | 'sample'> {
+export interface TableChange {
+  readonly versionId: number;
   readonly baseId: number | undefined;
   readonly batches: readonly (StoredBatch | KeptBatches)[];
   readonly slabCount: number;
@@ -19,7 +21,7 @@ export interface TableChange extends Omit<TableVersion, 'slabs' | 'batches' | 's
 
 /** The sample is left out, since only the UM reads it. */
 export function changeFrom(base: TableVersion | undefined, version: TableVersion): TableChange {
-  const { slabs, batches: whole, sample: _, ...rest } = version;
+  const { slabs, batches: whole, versionId } = version;
   const placesInBase = base && placesOfBatches(base);
   const batches: (StoredBatch | KeptBatches)[] = [];
   let stretch: KeptBatches | undefined;
@@ -37,16 +39,15 @@ export function changeFrom(base: TableVersion | undefined, version: TableVersion
     }
   }
   const changedSlabs = [...slabs.entries()].filter(([place, slab]) => slab !== base?.slabs[place]);
-  return { ...rest, baseId: base?.versionId, batches, slabCount: slabs.length, changedSlabs };
+  return { versionId, baseId: base?.versionId, batches, slabCount: slabs.length, changedSlabs };
 }
 
-export function applyChange(base: TableVersion | undefined, change: TableChange): TableVersion {
-  const { baseId: _, batches, slabCount, changedSlabs, ...rest } = change;
+export function applyChange(base: TableRows | undefined, { batches, slabCount, changedSlabs }: TableChange): TableRows {
   const slabs = base?.slabs.slice(0, slabCount) ?? [];
   for (const [place, slab] of changedSlabs) slabs[place] = slab;
   const kept = ({ start, end, live }: KeptBatches): StoredBatch[] => {
     const stretch = base?.batches.slice(start, end) ?? [];
-    return live ? [{ ...stretch[0], live }] : stretch;
+    return live ? [withLiveRows(stretch[0], live)] : stretch;
   };
-  return { ...rest, slabs, sample: [], batches: batches.flatMap((item) => ('id' in item ? item : kept(item))) };
+  return { slabs, sample: [], batches: batches.flatMap((item) => ('id' in item ? item : kept(item))) };
 }

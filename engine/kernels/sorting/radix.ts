@@ -1,6 +1,6 @@
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
-import { type Routine, routine } from '../../../wasm/routine.ts';
+import { type Routine, routine, shared } from '../../../wasm/routine.ts';
 import { I32, type I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { ITEM_BYTES, ITEM_TAIL } from './sort-keys.ts';
 
@@ -82,11 +82,8 @@ export function copyItems(f: FunctionBuilder, target: I32, source: I32, bytes: I
 }
 
 /** `(items, spare, bytes, workspace)`: sorts up to `MAX_LOCAL_ITEMS` in place. */
-export const sortByPrefix: Routine<[I32, I32, I32, I32], []> = routine(
-  'sortByPrefix',
-  [I32, I32, I32, I32],
-  [],
-  (f, items, spare, bytes, counters) => {
+export const sortByPrefix: Routine<[I32, I32, I32, I32], []> = shared(
+  routine('sortByPrefix', [I32, I32, I32, I32], [], (f, items, spare, bytes, counters) => {
     const top = f.variable(counters);
     const pushIfLong = (start: I32, end: I32): void =>
       f.if(end.sub(start).geU(MIN_RADIX_ITEMS * ITEM_BYTES), () => {
@@ -121,7 +118,7 @@ export const sortByPrefix: Routine<[I32, I32, I32, I32], []> = routine(
       f.if(varying.head.ne(0).or(varying.tail.ne(0)), () => split(start, end, varying));
     });
     sortByInsertion(f, items, f.let(items.add(bytes)));
-  },
+  }),
 );
 
 /** Quick when every item is near its place. */

@@ -1,8 +1,8 @@
 import type { FunctionBuilder } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
-import { routine } from '../../../wasm/routine.ts';
+import { routine, shared } from '../../../wasm/routine.ts';
 import { I32, i32, i64 } from '../../../wasm/scalars.ts';
-import { i8x16, i16x8, narrowTo8, narrowTo16, type V128 } from '../../../wasm/simd.ts';
+import { halvesOf, i8x16, i16x8, i64x2, narrowTo8, narrowTo16, type V128 } from '../../../wasm/simd.ts';
 import { SET_BITS } from '../../runtime/heap.ts';
 import { VECTOR } from '../../runtime/work.ts';
 import type { Kernel } from '../kernel.ts';
@@ -17,6 +17,13 @@ export const ALL_ROWS = 0xffff;
 
 /** Tests the block of rows that starts at `first`, and gives a bit for each that passes. */
 export type BlockTest = (first: I32) => I32;
+
+/** The mask's address, the vector's rows, and bits that count as set in each block: all, until a pass has filled the mask. */
+export type Mask = readonly [address: I32, rows: I32, forced: I32];
+export const MASK_TYPES = [I32, I32, I32] as const;
+
+/** Goes over a vector, and clears the bits of the rows that fail. The common ones call a shared routine. */
+export type MaskPass = (mask: Mask) => void;
 
 /** With fewer rows than one in so many, a word of 64 seldom has more than `FEW_BITS`. */
 const SPARSE_ROWS = 28;
@@ -59,42 +66,71 @@ function listManyBits(f: FunctionBuilder, mask: I32, end: I32, lane: I32): void 
 }
 
 /** Writes the places of the rows whose bits are set, and gives their number. */
-const listRows = routine('listRows', [I32, I32, I32], [I32], (f, mask, rows, lane) => {
-  // The last block may reach past the vector's end.
-  const last = f.let(mask.add(rows.shrU(6).shl(3)));
-  f.store(last, load.i64(last).and(i64(1).shl(rows.toI64U()).sub(1)));
-  const [end, count] = [f.let(last.add(8)), f.variable(i32(0))];
-  f.forRange(mask, end, (at) => f.increment(count, load.i64(at).countOnes().toI32()), 8);
-  f.if(
-    count.mul(SPARSE_ROWS).ltU(rows),
-    () => f.if(count, () => listFewBits(f, mask, end, lane)),
-    () => listManyBits(f, mask, end, lane),
-  );
-  f.return(count);
-});
+const listRows = shared(
+  routine('listRows', [I32, I32, I32], [I32], (f, mask, rows, lane) => {
+    // The last block may reach past the vector's end.
+    const last = f.let(mask.add(rows.shrU(6).shl(3)));
+    f.store(last, load.i64(last).and(i64(1).shl(rows.toI64U()).sub(1)));
+    const [end, count] = [f.let(last.add(8)), f.variable(i32(0))];
+    f.forRange(mask, end, (at) => f.increment(count, load.i64(at).countOnes().toI32()), 8);
+    f.if(
+      count.mul(SPARSE_ROWS).ltU(rows),
+      () => f.if(count, () => listFewBits(f, mask, end, lane)),
+      () => listManyBits(f, mask, end, lane),
+    );
+    f.return(count);
+  }),
+);
 
-/** Leaves the rows that pass in the mask and the row lane, and gives their number. */
-export function selectByBlocks(pipeline: PipelineBuilder, k: Kernel, test: BlockTest): I32 {
-  const { f } = k;
-  const { vectorSlot } = pipeline.context;
-  const rows = k.initial(vectorSlot + VECTOR.rows);
+export function narrowMask(f: FunctionBuilder, [address, rows, forced]: Mask, test: BlockTest): void {
   const testBlock = (first: I32): void => {
-    const bits = f.let(test(first));
-    f.storeNarrow(2, k.frame.add(first.shrU(3)), bits, pipeline.rowMask);
+    const [bits, at] = [f.let(test(first)), f.let(address.add(first.shrU(3)))];
+    f.storeNarrow(2, at, bits.and(load.u16(at).or(forced)));
   };
   f.forRange(0, rows, testBlock, BLOCK_ROWS);
-  const [selected] = f.call(listRows, k.frame.add(pipeline.rowMask), rows, k.frame.add(pipeline.rowLane));
+}
+
+const keepSetBits = shared(
+  routine('keepSetBits', [...MASK_TYPES, I32], [], (f, address, rows, forced, bitmap) => {
+    const forcedBits = f.let(i16x8.splat(forced));
+    const keep = (at: I32): void =>
+      f.store(address.add(at), load.v128(bitmap.add(at)).and(load.v128(address.add(at)).or(forcedBits)));
+    f.forRange(0, rows.add(7).shrU(3), keep, 16);
+  }),
+);
+
+/** Keeps the rows whose bits are set in a buffer. */
+export function bitmapPass(k: Kernel, buffer: number): MaskPass {
+  return (mask) => k.f.call(keepSetBits, ...mask, k.addressOf(buffer));
+}
+
+/** A pass that is given the address of a column's values, and then drops its NULLs. */
+export function columnPass(k: Kernel, column: ScannedColumn, pass: (mask: Mask, values: I32) => void): MaskPass {
+  return (mask) => {
+    const [address, rows] = mask;
+    pass(mask, k.addressOf(column.values));
+    if (column.validity !== undefined) bitmapPass(k, column.validity)([address, rows, i32(0)]);
+  };
+}
+
+/** Has `fill` make the mask. Leaves its rows in the row lane, and gives their number. */
+export function selectByMask(pipeline: PipelineBuilder, k: Kernel, fill: (address: I32, rows: I32) => void): I32 {
+  const { f } = k;
+  const { vectorSlot } = pipeline.context;
+  const [address, rows] = [f.let(k.addressOf(pipeline.rowMask)), k.initial(vectorSlot + VECTOR.rows)];
+  fill(address, rows);
+  const [selected] = f.call(listRows, address, rows, k.addressOf(pipeline.rowLane));
   f.store(k.addressOf(vectorSlot), selected, VECTOR.masked);
   return selected;
 }
 
-/** Ends the kernel with a selection by blocks, if its rows are more than one in `sparsest` and the mask is theirs. */
+/** Ends the kernel with a pass over the mask, if its rows are more than one in `sparsest` and the mask is theirs. */
 export function returnIfDense(
   pipeline: PipelineBuilder,
   k: Kernel,
   count: I32,
   sparsest: number,
-  prepare: () => BlockTest,
+  pass: MaskPass,
 ): void {
   const { f } = k;
   const [rows, masked] = [VECTOR.rows, VECTOR.masked].map((field) => k.initial(pipeline.context.vectorSlot + field));
@@ -102,10 +138,8 @@ export function returnIfDense(
   const isDense = isWhole.or(count.eq(masked).and(count.mul(sparsest).gtU(rows)));
   // A test may follow the values that it reads, and so must not be given what lies past the vector's end.
   f.if(isDense.and(rows.and(BLOCK_ROWS - 1).isZero()), () => {
-    const test = prepare();
     const forced = f.let(isWhole.mul(ALL_ROWS));
-    const passedBefore = (first: I32): I32 => load.u16(k.frame.add(first.shrU(3)), pipeline.rowMask).or(forced);
-    f.return(selectByBlocks(pipeline, k, (first) => test(first).and(passedBefore(first))));
+    f.return(selectByMask(pipeline, k, (address) => pass([address, rows, forced])));
   });
 }
 
@@ -117,17 +151,25 @@ export function whereValid(k: Kernel, columns: readonly ScannedColumn[], first: 
   );
 }
 
-const BIT_OF_PLACE = Uint8Array.from({ length: 16 }, (_, place) => 1 << place);
-
 /** For each of sixteen bytes, whether the bit at the place from 0 to 7 in the same lane of `places` is set. */
-export function bitsAreSet(k: Kernel, bytes: V128, places: V128): V128 {
-  const bit = k.f.let(bitsAtPlaces(k, places));
+export function bitsAreSet(f: FunctionBuilder, bytes: V128, places: V128): V128 {
+  const bit = f.let(bitsAtPlaces(f, places));
   return i8x16.eq(bytes.and(bit), bit);
 }
 
+const BIT_OF_PLACE = BigInt.asIntN(64, 0x80_40_20_10_08_04_02_01n);
+
 /** Turns each byte from 0 to 7 into one with that bit set. */
-export function bitsAtPlaces(k: Kernel, places: V128): V128 {
-  return k.v128(BIT_OF_PLACE).swizzle(places);
+export function bitsAtPlaces(f: FunctionBuilder, places: V128): V128 {
+  return f.hoist(i64x2.splat(i64(BIT_OF_PLACE))).swizzle(places);
+}
+
+/** Packs a block's comparisons, which fill as many SIMD words as a value has bytes, into sixteen bits. */
+export function packedBits(compared: readonly V128[]): I32 {
+  const [a, b] = compared;
+  if (compared.length <= 2) return i8x16.bitmask(b ? narrowTo8(a, b) : a);
+  if (compared.length === 4) return i8x16.bitmask(toBytes(compared));
+  return packedBits([0, 2, 4, 6].map((word) => halvesOf('lower', compared[word], compared[word + 1])));
 }
 
 /** Packs a block's 32-bit lanes into bytes. */

@@ -1,6 +1,7 @@
 import type { Value } from '../../../core/types/value.ts';
 import type { Expr } from '../../../planner/logical/expr.ts';
 import { load } from '../../../wasm/memory.ts';
+import { shared } from '../../../wasm/routine.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { requiredSubstring } from '../../functions/like.ts';
 import { findBytes } from '../../functions/search.ts';
@@ -12,6 +13,8 @@ import type { TableScan } from '../table-scan.ts';
 
 /** A shorter one is in most rows. */
 const MIN_NEEDLE_BYTES = 3;
+
+const search = shared(findBytes);
 
 /**
  * Filters by `[not] like '%…%'` with one search through the whole vector's text, rather than one for each row.
@@ -35,7 +38,7 @@ export function addBufferSearch(pipeline: PipelineBuilder, scan: TableScan, pred
     const textEnd = f.let(textAt(count));
     const [address, length] = [k.constantBytes(needle), k.i32((run) => needle(run).length)];
     const hitFrom = (start: I32): I32 => {
-      const [hit] = f.call(findBytes, start, textEnd, address, length);
+      const [hit] = f.call(search, start, textEnd, address, length);
       return hit.select(hit, textEnd);
     };
     const nextHit = f.variable(hitFrom(textAt(i32(0))));

@@ -8,8 +8,8 @@ import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import type { HashMap } from '../stores/hash-map.ts';
 import { type JoinContents, lookaheadIn } from '../stores/join-index.ts';
-import { bitmapTest } from './bitmap-test.ts';
-import { BLOCK_ROWS, type BlockTest, returnIfDense } from './blocks.ts';
+import { keysInBitmap } from './bitmap-test.ts';
+import { BLOCK_ROWS, type BlockTest, narrowMask, returnIfDense } from './blocks.ts';
 
 /** A row costs about this many times less in a block than through the lane. */
 const SPARSEST_FOR_SIMD = 4;
@@ -58,12 +58,11 @@ function keepContained(
   return (k, count) => {
     const bitmap = column && (column.width === 2 || column.width === 4) && index.narrowBitmap?.(pipeline.columns);
     const ahead = lookaheadIn(pipeline.columns, contents, 'filter', keys);
-    if (bitmap) returnIfDense(pipeline, k, count, SPARSEST_FOR_SIMD, () => bitmapTest(k, column, bitmap));
+    if (bitmap) returnIfDense(pipeline, k, count, SPARSEST_FOR_SIMD, keysInBitmap(k, column, bitmap));
     else if (index.bloomFilter && column?.shape.range && (column.width === 4 || column.width === 8)) {
-      const { bloomFilter } = index;
-      returnIfDense(pipeline, k, count, SPARSEST_FOR_SIMD, () => bloomFilter.blockTest(k, column));
+      returnIfDense(pipeline, k, count, SPARSEST_FOR_SIMD, index.bloomFilter.pass(k, column));
     } else if (readsIntegers && pipeline.mayBeWhole && !ahead)
-      returnIfDense(pipeline, k, count, 1, () => unrolled(pipeline, k, test));
+      returnIfDense(pipeline, k, count, 1, (mask) => narrowMask(k.f, mask, unrolled(pipeline, k, test)));
     return pipeline.keepRows(k, count, test, undefined, ahead);
   };
 }

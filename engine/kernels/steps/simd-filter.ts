@@ -1,31 +1,32 @@
 import { required } from '../../../core/errors.ts';
 import { isCollated } from '../../../core/types/collation.ts';
 import { isFloat } from '../../../core/types/sql-type.ts';
-import { type Range, rangeIntersection, signedRange } from '../../../core/types/value.ts';
+import { type Range, rangeIntersection } from '../../../core/types/value.ts';
 import type { Comparator, Expr } from '../../../planner/logical/expr.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
-import {
-  f64x2,
-  halvesOf,
-  i8x16,
-  i16x8,
-  i32x4,
-  i64x2,
-  narrowTo8,
-  shiftBytesRight,
-  type V128,
-} from '../../../wasm/simd.ts';
+import { f64x2, i8x16, i32x4, shiftBytesRight, type V128 } from '../../../wasm/simd.ts';
 import { intDatum } from '../../values/datum.ts';
 import { newRow } from '../expressions/compute.ts';
 import { constantsIn } from '../expressions/constants.ts';
 import { holds } from '../expressions/evaluate.ts';
 import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
-import type { Late, Run } from '../run.ts';
+import type { Late } from '../run.ts';
 import type { ScannedColumn, TableScan } from '../table-scan.ts';
-import { ALL_ROWS, type BlockTest, bitsAreSet, selectByBlocks, toBytes, whereValid } from './blocks.ts';
+import {
+  ALL_ROWS,
+  type BlockTest,
+  bitmapPass,
+  bitsAreSet,
+  type MaskPass,
+  narrowMask,
+  packedBits,
+  selectByMask,
+  whereValid,
+} from './blocks.ts';
 import { boundsOf, type ColumnTest, columnTestOf, onlyAt } from './bounds.ts';
+import { endsOf, integerLanes, rangePass, rangeTest } from './range-test.ts';
 
 const MAX_OPERANDS = 16;
 
@@ -41,8 +42,6 @@ export function addSimdFilter(
   if (!pipeline.isWhole) return predicates;
   const ranges = new Map<ScannedColumn, Late<Range>>();
   const preparations: Preparation[] = [];
-  const { liveBits } = scan;
-  if (liveBits !== undefined) preparations.push((k) => (first) => load.u16(k.frame.add(first.shrU(3)), liveBits));
   const left = predicates.filter((predicate) => {
     if (!pipeline.uses('simd-filters')) return true;
     const bounds = boundsOf(scan, predicate);
@@ -55,10 +54,26 @@ export function addSimdFilter(
     if (preparation) preparations.push(preparation);
     return !preparation;
   });
-  for (const [column, range] of ranges) preparations.push(withinRangeWhereNeeded(scan, column, range));
-  if (preparations.length > 0) {
-    pipeline.addSelection('simdFilter', (k) => selectByBlocks(pipeline, k, combined('and', preparations)(k)));
-  }
+  const { liveBits } = scan;
+  if (liveBits === undefined && ranges.size + preparations.length === 0) return left;
+  pipeline.addSelection('simdFilter', (k) =>
+    selectByMask(pipeline, k, (address, rows) => {
+      const { f } = k;
+      const forced = f.variable(i32(ALL_ROWS));
+      const apply = (pass: MaskPass): void => {
+        pass([address, rows, forced]);
+        f.set(forced, i32(0));
+      };
+      if (liveBits !== undefined) apply(bitmapPass(k, liveBits));
+      for (const [column, range] of ranges) {
+        const neededSlot = scan.skipWhereWithin(column, range);
+        if (neededSlot === undefined) k.scanBuffers.add(column.scanBuffer);
+        f.if(neededSlot === undefined ? i32(1) : k.initial(neededSlot), () => apply(rangePass(k, column, range)));
+      }
+      if (preparations.length > 0) apply((mask) => narrowMask(f, mask, combined('and', preparations)(k)));
+      else f.if(forced, () => narrowMask(f, [address, rows, forced], () => forced));
+    }),
+  );
   return left;
 }
 
@@ -101,22 +116,11 @@ function combined(kind: 'and' | 'or', preparations: readonly Preparation[]): Pre
   };
 }
 
-function withinRangeWhereNeeded(scan: TableScan, column: ScannedColumn, wanted: Late<Range>): Preparation {
-  const slot = scan.skipWhereWithin(column, wanted);
-  if (slot === undefined) return withinRange(column, wanted);
-  return (k) => {
-    const test = rangeTest(column, wanted)(k);
-    const isNeeded = k.initial(slot);
-    return (first) => {
-      const bits = k.f.variable(i32(ALL_ROWS));
-      k.f.if(isNeeded, () => k.f.set(bits, test(first)));
-      return bits;
-    };
-  };
-}
-
 function withinRange(column: ScannedColumn, wanted: Late<Range>): Preparation {
-  return reading([column], rangeTest(column, wanted));
+  return reading([column], (k) => {
+    const test = rangeTest(k.f, column.width, k.addressOf(column.values), endsOf(k, column, wanted));
+    return (first) => whereValid(k, [column], first, test(first));
+  });
 }
 
 /** Has the columns copied in for a test. */
@@ -124,23 +128,6 @@ function reading(columns: readonly ScannedColumn[], preparation: Preparation): P
   return (k) => {
     for (const { scanBuffer } of columns) k.scanBuffers.add(scanBuffer);
     return preparation(k);
-  };
-}
-
-function rangeTest(column: ScannedColumn, wanted: Late<Range>): Preparation {
-  const whole = signedRange(8 * column.width);
-  const storable = (run: Run): Range => {
-    const cut = rangeIntersection(wanted(run), whole);
-    return cut.min <= cut.max ? cut : { min: whole.max, max: whole.min };
-  };
-  return (k) => {
-    const low = k.f.hoist(splat(k, column, (run) => storable(run).min));
-    const high = k.f.hoist(splat(k, column, (run) => storable(run).max));
-    const { gt } = integerLanes(column);
-    return (first) => {
-      const outside = blockBits(k, [column], first, ([values]) => gt(low, values).or(gt(values, high)));
-      return whereValid(k, [column], first, outside.xor(ALL_ROWS));
-    };
   };
 }
 
@@ -166,7 +153,7 @@ function betweenColumns(left: ScannedColumn, op: Comparator, right: ScannedColum
   if (!primitive || !left.shape.range || !right.shape.range || left.width !== right.width || left.width > 8) return;
   const operands = primitive.swapped ? [right, left] : [left, right];
   return reading(operands, (k) => (first) => {
-    const bits = blockBits(k, operands, first, ([a, b]) => integerLanes(left)[primitive.test](a, b));
+    const bits = blockBits(k, operands, first, ([a, b]) => integerLanes(left.width)[primitive.test](a, b));
     return whereValid(k, operands, first, primitive.negated ? bits.xor(ALL_ROWS) : bits);
   });
 }
@@ -236,7 +223,7 @@ function byCode(pipeline: PipelineBuilder, columnId: number, column: ScannedColu
         const place = f.let(shiftBytesRight(codes, i32(3)));
         const low = lowHalf.swizzle(place);
         const byte = fitsLowHalf ? low : low.or(highHalf.swizzle(i8x16.add(place, minusSixteen)));
-        return bitsAreSet(k, byte, codes.and(seven));
+        return bitsAreSet(f, byte, codes.and(seven));
       });
       if (!column.shape.nullable) return bits;
       const nulls = whereValid(k, [column], first, i32(ALL_ROWS)).xor(ALL_ROWS);
@@ -245,23 +232,13 @@ function byCode(pipeline: PipelineBuilder, columnId: number, column: ScannedColu
   });
 }
 
-function integerLanes({ width }: ScannedColumn): Pick<typeof i8x16, 'gt' | 'eq'> {
-  return width === 1 ? i8x16 : width === 2 ? i16x8 : width === 4 ? i32x4 : i64x2;
-}
-
-function splat(k: Kernel, { width }: ScannedColumn, value: Late<bigint>): V128 {
-  if (width === 8) return i64x2.splat(k.i64(value));
-  return (width === 1 ? i8x16 : width === 2 ? i16x8 : i32x4).splat(k.i32((run) => Number(value(run))));
-}
-
 /** Compares a block of columns of one width, a SIMD word at a time, and packs the answers into sixteen bits. */
 function blockBits(k: Kernel, columns: readonly ScannedColumn[], first: I32, compare: (words: V128[]) => V128): I32 {
   const { width } = columns[0];
   const address = k.f.let(k.frame.add(first.mul(width)));
-  const masks = Array.from({ length: width }, (_, word) =>
-    compare(columns.map(({ values }) => k.f.let(load.v128(address, values + 16 * word)))),
+  return packedBits(
+    Array.from({ length: width }, (_, word) =>
+      compare(columns.map(({ values }) => k.f.let(load.v128(address, values + 16 * word)))),
+    ),
   );
-  const [a, b] = masks;
-  const quarters = width === 8 ? [0, 2, 4, 6].map((word) => halvesOf('lower', masks[word], masks[word + 1])) : masks;
-  return i8x16.bitmask(width === 1 ? a : width === 2 ? narrowTo8(a, b) : toBytes(quarters));
 }

@@ -6,8 +6,8 @@ import type { PpTeam } from '../scheduling/pp-team.ts';
 /** A collection stops each thread for some milliseconds, so it waits until this much would be freed. */
 const WORTH_COLLECTING_BYTES = 32 * 1024 * 1024;
 /**
- * It also makes V8 optimize much of our code again, which slows the next load by a fifth. So while memory is plentiful,
- * dropped tables wait until they are this large, or this share of the room that is left, or for so long.
+ * After a few, V8 also drops the compiled code of whatever has not run since. So while memory is plentiful, dropped
+ * tables wait until they are this large, or this share of the room that is left, or for so long.
  */
 const TABLES_WAIT = { bytes: 512 * 1024 * 1024, share: 1 / 16, ms: 15_000 };
 

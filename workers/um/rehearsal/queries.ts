@@ -42,10 +42,23 @@ const QUERIES: readonly ((digit: number, n: number) => string)[] = [
     group by note, place order by clicks desc, note limit 10`,
   (digit, n) => `select page, count(distinct person), sum(bytes) from clicks
     where bytes between ${n} and 9000 and token > ${digit} group by page order by 2 desc limit 5`,
+  (digit, n) => `select a.name, b.name, paid, sum(token * bytes) / sum(paid) as rate
+    from clicks, visits, people as payer, people as host, towns as a, towns as b
+    where visit = visits.id and visits.person = payer.id and clicks.person = host.id and payer.town = a.id and host.town = b.id
+      and (a.name = 'town ${n}' and b.id < 90 or a.name = 'town 3' and b.id > ${digit}) and visit < 9000 + ${n}
+      and bytes < ${n} * 9 + 400 and page <> ${digit} and bytes + page > 0
+    group by 1, 2, 3 order by rate desc, 1, 2`,
+  (digit, n) => `select kind, stars, place, sum(paid) from visits join people on people.id = person
+    where town < 1${digit} and not exists (
+      select from visits as other where other.trip = visits.trip and other.stars = visits.stars and other.id <> visits.id)
+    and paid = (
+      select min(paid) from visits as other join people as friend on friend.id = other.person
+      where other.place = visits.place and friend.town < 1${digit}) and paid not in (${n}, 1${digit}.5)
+    group by 1, 2, 3 order by 4 desc`,
 ];
 
 /** The first rounds are all planned afresh, and then one in so many. */
-const PLANNED = { first: 4, oneIn: 12 };
+const PLANNED = { first: 4, oneIn: 5 };
 
 /** There is no end to them. */
 export function* rehearsedTexts(): Iterable<string> {

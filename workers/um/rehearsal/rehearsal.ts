@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type CancelFlags, REHEARSAL_SLOT } from '../../cancel-flags.ts';
-import type { Settings } from '../../protocol.ts';
+import type { JoinMode, Settings } from '../../protocol.ts';
 import { SHARED_SESSION } from '../../protocol.ts';
 import { Session } from '../catalog/session.ts';
 import { Snapshot } from '../catalog/snapshot.ts';
@@ -15,10 +15,13 @@ const WORTH_LOAD_MS = 1000;
 /** While loading goes on, only so many texts are run. */
 const TEXTS_DURING_LOADS = 30;
 const LULL_MS = 50;
+/** So often, even small jobs go to the PPs, which thus meet every kind. It shares no factor with the number of queries. */
+const DISTRIBUTED_ONE_IN = 3;
 /** It lasts as long as the loading did, within these bounds. */
 const DURATION_MS = { least: 1500, most: 4000 };
 
-const SETTINGS: Settings = { maxQueued: 1, idleTransactionMs: 0, joinMode: 'auto', tuning: {} };
+/** Its own tables and heap take a fraction of this, so they never bring the two databases together past the limit. */
+const SPARE_BYTES = 256 * 2 ** 20;
 
 /**
  * V8 compiles the parser, the planner, the code generators and the loops that drive kernels only as they are used, on
@@ -60,13 +63,17 @@ export class Rehearsal {
 
   async run(texts: Iterable<string>): Promise<void> {
     const task = new Task(REHEARSAL_SLOT, SHARED_SESSION, this.flags);
-    const services = new Services(SETTINGS, this.flags, this.host);
+    const settings = [this.settingsFor('auto'), this.settingsFor('distributed')];
+    const services = new Services(settings[0], this.flags, this.host);
     const session = Session.open(services.versions, new Snapshot(services.versions));
     let [count, spentMs] = [0, 0];
     try {
       for (const text of texts) {
-        while (count >= TEXTS_DURING_LOADS && this.loadsUnderWay > 0) await sleep(LULL_MS, undefined, { ref: false });
-        if (this.stage === 'stopped' || spentMs > this.durationMs) return;
+        while (count >= TEXTS_DURING_LOADS && this.loadsUnderWay > 0 && this.mayGoOn) {
+          await sleep(LULL_MS, undefined, { ref: false });
+        }
+        if (!this.mayGoOn || spentMs > this.durationMs) return;
+        services.settings = settings[Number(count % DISTRIBUTED_ONE_IN === 1)];
         const start = performance.now();
         // Making the tables commits, after which the flag would take no cancel.
         this.flags.reset(REHEARSAL_SLOT);
@@ -80,6 +87,15 @@ export class Rehearsal {
       session.close();
       services.heaps.freeIdle();
     }
+  }
+
+  private get mayGoOn(): boolean {
+    return this.stage !== 'stopped' && this.host.budget.available >= SPARE_BYTES;
+  }
+
+  /** A clone, as the host's are, since V8's code is specialized for how an object was made. */
+  private settingsFor(joinMode: JoinMode): Settings {
+    return structuredClone({ ...this.host.settings, joinMode, tuning: {} });
   }
 
   private get durationMs(): number {

@@ -41,6 +41,7 @@ export class Admission {
   private readonly places = new Map<Task, Place>();
   private readonly lightQueue: Waiter[] = [];
   private readonly bulkQueue: Waiter[] = [];
+  private readonly queuedInBackground = new Set<Task>();
   private recheck: NodeJS.Timeout | undefined;
 
   constructor(maxQueued: number, memoryIsShort: () => boolean) {
@@ -48,7 +49,7 @@ export class Admission {
     this.memoryIsShort = memoryIsShort;
   }
 
-  /** Upkeep is nobody's query. */
+  /** Upkeep and the rehearsal are nobody's queries, so neither this nor `queued` counts them. */
   get running(): number {
     return [...this.places.keys()].filter((task) => !task.isBackground).length;
   }
@@ -58,7 +59,7 @@ export class Admission {
   }
 
   get queued(): number {
-    return this.lightQueue.length + this.bulkQueue.length;
+    return this.lightQueue.length + this.bulkQueue.length - this.queuedInBackground.size;
   }
 
   /** Waits for a place. Whatever happens, call `leave` afterwards. */
@@ -75,6 +76,7 @@ export class Admission {
         `The queue is full: ${this.queued} queries are waiting. Try again later, or raise maxQueued.`,
       );
     }
+    if (task.isBackground) this.queuedInBackground.add(task);
     const admitted = new Promise<void>((admit) => queue.push({ task, weight, since, admit }));
     this.admitWaiters();
     await task.waitFor(admitted);
@@ -94,6 +96,7 @@ export class Admission {
 
   leave(task: Task): void {
     if (!this.places.delete(task)) {
+      this.queuedInBackground.delete(task);
       for (const queue of [this.lightQueue, this.bulkQueue]) {
         const index = queue.findIndex((waiter) => waiter.task === task);
         if (index >= 0) queue.splice(index, 1);
@@ -137,11 +140,12 @@ export class Admission {
   }
 
   private admitWaiters(): void {
-    if (this.queued === 0) return;
+    if (this.lightQueue.length + this.bulkQueue.length === 0) return;
     for (const queue of [this.bulkQueue, this.lightQueue]) {
       while (queue.length > 0 && this.hasRoom(queue[0].weight, queue[0].since)) {
         const [{ task, weight, admit }] = queue.splice(0, 1);
         this.places.set(task, { weight, since: performance.now(), stalled: false });
+        this.queuedInBackground.delete(task);
         admit();
       }
     }

@@ -7,6 +7,11 @@ import type { Services } from '../services.ts';
 import type { RowSink } from '../statements/sinks.ts';
 import { CompletingSink } from '../writes/completing-sink.ts';
 
+interface Layout extends Pick<StageSpec, 'sentCount' | 'keyPlaces'> {
+  /** The rows must stay in the order in which they are stored, even where the query asks for none. */
+  readonly keepsOrder: boolean;
+}
+
 /** Collects a stage's rows as parcels: one, or with keys, one for each node. They count against the memory limit. */
 export class ExchangeSink {
   private parts: RowBatch[][] = [];
@@ -14,16 +19,20 @@ export class ExchangeSink {
 
   private constructor(
     private readonly services: Services,
-    private readonly layout: Pick<StageSpec, 'sentCount' | 'keyPlaces'>,
+    private readonly layout: Layout,
     private readonly partCount: number,
   ) {
     this.rewind();
   }
 
+  get exchangesRows(): boolean {
+    return !this.layout.keepsOrder;
+  }
+
   /** Sends what `fill` writes to the caller, and returns how many rows that was. */
   static async send(
     { services, task }: CallContext,
-    layout: Pick<StageSpec, 'sentCount' | 'keyPlaces'>,
+    layout: Layout,
     nodeCount: number,
     fill: (sink: RowSink) => Promise<unknown>,
   ): Promise<number> {

@@ -103,8 +103,8 @@ async function runOver(
     });
   let rowCount = 0;
   if (stage.exchange) {
-    const fillInAnyOrder = (sink: RowSink): Promise<void> => fill(Object.assign(sink, { exchangesRows: true }));
-    rowCount = await ExchangeSink.send(context, stage, nodeCount, fillInAnyOrder);
+    const { sentCount, keyPlaces } = stage;
+    rowCount = await ExchangeSink.send(context, { sentCount, keyPlaces, keepsOrder: false }, nodeCount, fill);
   } else {
     await fill(analyze ? DISCARD : new StreamSink(services, task));
     rowCount = explanation?.root.actualRows ?? 0;

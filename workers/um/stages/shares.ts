@@ -55,16 +55,20 @@ export function dealShare(
     const excerpt = excerptOf(version, batches, [...version.columns.keys()], services.versions.newId());
     await withOwnCatalog(context, [], (draft) => {
       draft.putTable({ name: 'slice' }, excerpt, NO_RULES);
-      return ExchangeSink.send(context, { sentCount: version.columns.length, keyPlaces }, nodeCount, (sink) =>
-        StatementRun.admit(services, task, draft.snapshot, [], (run) => {
-          const table = run.planner.context.scanned(tablesOf(draft.snapshot)[0]);
-          const columns = table.columns.map(({ name, type }, index) => ({
-            column: run.planner.context.newColumn(name, type),
-            index,
-          }));
-          const outputs = columns.map(({ column }) => ({ name: column.name, column }));
-          return run.execute({ plan: { kind: 'scan', table, columns }, outputs }, sink, {});
-        }),
+      return ExchangeSink.send(
+        context,
+        { sentCount: version.columns.length, keyPlaces, keepsOrder: true },
+        nodeCount,
+        (sink) =>
+          StatementRun.admit(services, task, draft.snapshot, [], (run) => {
+            const table = run.planner.context.scanned(tablesOf(draft.snapshot)[0]);
+            const columns = table.columns.map(({ name, type }, index) => ({
+              column: run.planner.context.newColumn(name, type),
+              index,
+            }));
+            const outputs = columns.map(({ column }) => ({ name: column.name, column }));
+            return run.execute({ plan: { kind: 'scan', table, columns }, outputs }, sink, {});
+          }),
       );
     });
   });

@@ -14,6 +14,7 @@ import type { LogRecord } from '../../../storage/folder/log-records.ts';
 import { Removal } from '../../../storage/removal.ts';
 import { ShreddingWriter } from '../../../storage/shredding/shredding-writer.ts';
 import type { TableVersion } from '../../../storage/table-version.ts';
+import { uniformColumn, uniformVersion } from '../../../storage/uniform.ts';
 import { factsOf, Snapshot } from '../catalog/snapshot.ts';
 import type { VersionStore } from '../catalog/version-store.ts';
 
@@ -31,7 +32,9 @@ export async function replay(memory: TableMemory, recovered: Recovered): Promise
     if (!recordsOf.get(record.table)?.push(record)) throw damagedLog(`there is no table "${record.table}"`);
   }
   // All are adopted first, since tables may share slabs.
-  const adopted = contents.tables.map(({ version }) => ({ ...version, versionId: versions.newId() }));
+  const adopted = contents.tables.map(({ version }) =>
+    uniformVersion({ ...version, versionId: versions.newId(), columns: version.columns.map(uniformColumn) }),
+  );
   for (const version of adopted) versions.adopt(version);
 
   // Documents that are still text cannot be shredded.

@@ -13,10 +13,16 @@ export class CompletingSink implements RowSink {
   private readonly dictionaries: ByteStrings[] = [];
 
   constructor(
-    private readonly target: Pick<RowSink, 'rewind'> & { write(batch: SurveyedBatch): Promise<void> | void },
+    private readonly target: Pick<RowSink, 'rewind' | 'exchangesRows'> & {
+      write(batch: SurveyedBatch): Promise<void> | void;
+    },
     private readonly draws: readonly Draw[] = [],
     readonly storesRows: boolean = true,
   ) {}
+
+  get exchangesRows(): boolean | undefined {
+    return this.target.exchangesRows;
+  }
 
   open(): void {}
 
