@@ -53,9 +53,11 @@ export function encodeModule(exported: readonly Routine[]): Uint8Array<ArrayBuff
       out.list(results, (type) => out.byte(type.typeCode));
     }),
   );
-  const imported = [...imports].map(({ name }, index) => ({ name, fields: [FUNCTION, index] }));
-  imported.push({ name: 'memory', fields: [MEMORY, SHARED_WITH_MAXIMUM, 1, MAX_PAGES] });
-  if (links.size > 0) imported.push({ name: 'table', fields: [TABLE, FUNCTION_REFERENCE, WITHOUT_MAXIMUM, 0] });
+  const imported = [
+    ...Array.from(imports, ({ name }, index) => ({ name, fields: [FUNCTION, index] })),
+    { name: 'memory', fields: [MEMORY, SHARED_WITH_MAXIMUM, 1, MAX_PAGES] },
+    ...(links.size > 0 ? [{ name: 'table', fields: [TABLE, FUNCTION_REFERENCE, WITHOUT_MAXIMUM, 0] }] : []),
+  ];
   section(SECTION.imports, () =>
     out.list(imported, ({ name, fields }) => {
       out.name('env');

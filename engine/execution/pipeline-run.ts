@@ -29,6 +29,8 @@ interface Pending {
   readonly position: number;
   readonly count: number;
   readonly resuming: 0 | 1;
+  /** What waits behind it. */
+  readonly next: Pending | undefined;
 }
 
 /** Claims morsels, and takes each vector through the stages. It can stop between any two trips through them. */
@@ -39,7 +41,7 @@ export class PipelineRun implements JobRun {
   /** The trunk's join filters, in its order. */
   private readonly filters: RunningStage[];
   private readonly outlets: readonly RunningStage[][];
-  private readonly pending: Pending[] = [];
+  private pending: Pending | undefined = undefined;
   private readonly fillings: number[];
   private results: ResultPiece[] = [];
   private hasGivenRows = false;
@@ -83,9 +85,10 @@ export class PipelineRun implements JobRun {
   advance(shouldPause: () => boolean): boolean {
     return this.frame.run(() => {
       do {
-        const next = this.pending.pop() ?? this.nextVector();
-        if (!next) return true;
-        this.push(next);
+        const first = this.pending ?? this.nextVector();
+        if (!first) return true;
+        this.pending = first.next;
+        this.push(first);
       } while (!shouldPause());
       return false;
     });
@@ -125,7 +128,7 @@ export class PipelineRun implements JobRun {
           this.frame.setSlot(work.vectorSlot + VECTOR.masked, 0);
           this.sourceRows += count;
           this.reviewJoinFilters();
-          return { chain: this.trunk, position: 0, count, resuming: 0 };
+          return { chain: this.trunk, position: 0, count, resuming: 0, next: undefined };
         }
         this.closeMorsel();
       }
@@ -169,7 +172,7 @@ export class PipelineRun implements JobRun {
       if (position === chain.length - 1) this.flushResult(count);
       const passed = this.call(stage, count, position === first ? firstResuming : 0);
       const { moreSlot, deepens, depth } = stage.spec;
-      if (moreSlot !== 0 && frame.slot(moreSlot) !== 0) this.pending.push({ chain, position, count, resuming: 1 });
+      if (moreSlot !== 0 && frame.slot(moreSlot) !== 0) this.defer(chain, position, count, 1);
       if (deepens) this.fillings[depth + 1]++;
       stage.recentIn += count;
       stage.recentOut += passed;
@@ -177,9 +180,13 @@ export class PipelineRun implements JobRun {
       count = passed;
     }
     if (chain !== this.trunk || count === 0) return;
-    for (const outlet of this.outlets) this.pending.push({ chain: outlet, position: 0, count, resuming: 0 });
+    for (const outlet of this.outlets) this.defer(outlet, 0, count, 0);
     this.sunkRows += count;
-    if (work.enough !== undefined && this.sunkRows >= work.enough) this.pending.length = 0;
+    if (work.enough !== undefined && this.sunkRows >= work.enough) this.pending = undefined;
+  }
+
+  private defer(chain: readonly RunningStage[], position: number, count: number, resuming: 0 | 1): void {
+    this.pending = { chain, position, count, resuming, next: this.pending };
   }
 
   private call(stage: RunningStage, count: number, resuming: number): number {

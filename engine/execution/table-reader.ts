@@ -10,14 +10,14 @@ import { TextReader } from './text-reader.ts';
 /** Copying one value by itself costs about as much as copying this many bytes in bulk. */
 const BYTES_PER_SPARSE_VALUE = 512;
 
-const WHOLE = -1;
 const ALL_VALID = new Uint8Array(1024).fill(0xff);
 
 /** A scan buffer, and what it holds of the vector at hand. */
 interface ScanBuffer {
   readonly spec: ScanBufferSpec;
   vector: number;
-  /** WHOLE, or the depth of the lanes whose rows were copied one by one, and which filling of those lanes it was. */
+  isWhole: boolean;
+  /** Otherwise, the depth of the lanes whose rows were copied one by one, and which filling of those lanes it was. */
   depth: number;
   filling: number;
   /** For strings without a dictionary. */
@@ -49,6 +49,7 @@ export class TableReader implements SourceReader {
     this.scanBuffers = Array.from(work.scanBuffers, (spec) => ({
       spec,
       vector: -1,
+      isWhole: false,
       depth: 0,
       filling: 0,
       text: spec.textSlot === undefined ? undefined : new TextReader(frame, table.slabs, spec.values, spec.textSlot),
@@ -112,18 +113,21 @@ export class TableReader implements SourceReader {
   private fetchBuffers(indexes: readonly number[], stage: Stage, count: number, fillings: readonly number[]): void {
     for (const index of indexes) {
       const scanBuffer = this.scanBuffers[index];
-      const fetched = scanBuffer.vector === this.vector;
-      if (fetched && (scanBuffer.depth === WHOLE || fillings[scanBuffer.depth] === scanBuffer.filling)) continue;
+      const { vector, isWhole, depth, filling } = scanBuffer;
+      const fetched = vector === this.vector;
+      const hasSameRows = fillings[depth] === filling;
+      if (fetched && (isWhole || hasSameRows)) continue;
+
       const { column, validity } = scanBuffer.spec;
       const chunk = this.chunks[column];
       if (validity !== undefined && !fetched)
         this.copyBits(chunk.validity && spanBytes(this.slabs, chunk.validity), this.frame.address + validity);
       const lane = this.work.sparseFetch && count < this.rows ? (this.frame.address + stage.rowLane) >>> 1 : undefined;
-      const isWhole = scanBuffer.text
+      scanBuffer.isWhole = scanBuffer.text
         ? scanBuffer.text.read(chunk, this.first, this.rows, lane, count)
         : this.readValues(scanBuffer.spec, chunk, chunk.offsets ? undefined : lane, count);
       scanBuffer.vector = this.vector;
-      scanBuffer.depth = isWhole ? WHOLE : stage.depth;
+      scanBuffer.depth = stage.depth;
       scanBuffer.filling = fillings[stage.depth];
     }
   }

@@ -201,7 +201,7 @@ export class TableScan {
     const { table, sample = false } = this.scan;
     const version = run.table(table);
     const stored = sample ? version.sample : version.batches;
-    let batches = stored.map((_, index) => index);
+    let batches = [...stored.keys()];
     for (const { column, range: rangeIn } of this.restrictions) {
       const range = rangeIn(run);
       if (range) batches = batches.filter((index) => overlap(range, stored[index].chunks[column].range ?? range));

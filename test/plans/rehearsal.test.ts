@@ -36,7 +36,7 @@ function firstTexts(count: number) {
 test('the made-up queries run', async () => {
   vi.spyOn(performance, 'now').mockReturnValue(0);
   const queries = vi.spyOn(StatementRun.prototype, 'executeText');
-  const texts = firstTexts(15);
+  const texts = firstTexts(40);
   await newRehearsal().run(texts);
   expect(queries.mock.calls.map(([text]) => text)).toEqual(texts.slice(1));
 });

@@ -42,7 +42,7 @@ const QUERIES: readonly ((digit: number, n: number) => string)[] = [
     group by note, place order by clicks desc, note limit 10`,
   (digit, n) => `select page, count(distinct person), sum(bytes) from clicks
     where bytes between ${n} and 9000 and token > ${digit} group by page order by 2 desc limit 5`,
-  (digit, n) => `select a.name, b.name, paid, sum(token * bytes) / sum(paid) as rate
+  (digit, n) => `select a.name, b.name, paid, sum(token * 0.5) / sum(paid + 1) as rate
     from clicks, visits, people as payer, people as host, towns as a, towns as b
     where visit = visits.id and visits.person = payer.id and clicks.person = host.id and payer.town = a.id and host.town = b.id
       and (a.name = 'town ${n}' and b.id < 90 or a.name = 'town 3' and b.id > ${digit}) and visit < 9000 + ${n}
@@ -55,6 +55,14 @@ const QUERIES: readonly ((digit: number, n: number) => string)[] = [
       select min(paid) from visits as other join people as friend on friend.id = other.person
       where other.place = visits.place and friend.town < 1${digit}) and paid not in (${n}, 1${digit}.5)
     group by 1, 2, 3 order by 4 desc`,
+  (digit, n) => `with totals as (
+      select visit, sum(token * 0.5 * bytes) as total, max(page) as page from clicks
+      where (bytes between ${n} and ${n} + 12${digit} or visit < 9) and person + bytes > ${digit} group by visit
+    )
+    select kind, total, page from visits, totals where id = visit and total = (select max(total) from totals)`,
+  (digit, n) => `select sum(bytes) / 7.0, max(page) from clicks as outside, people
+    where people.id = person and town = ${n} and name like '%${digit}'
+      and bytes < (select 0.5 * avg(bytes) from clicks where person = people.id)`,
 ];
 
 /** The first rounds are all planned afresh, and then one in so many. */

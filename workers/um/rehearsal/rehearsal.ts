@@ -16,7 +16,9 @@ const WORTH_LOAD_MS = 1000;
 const TEXTS_DURING_LOADS = 30;
 const LULL_MS = 50;
 /** So often, even small jobs go to the PPs, which thus meet every kind. It shares no factor with the number of queries. */
-const DISTRIBUTED_ONE_IN = 3;
+const DISTRIBUTED_ONE_IN = 5;
+/** With short vectors, small tables call the loops that drive kernels as often as large ones do. */
+const VECTOR_ROWS = 1024;
 /** It lasts as long as the loading did, within these bounds. */
 const DURATION_MS = { least: 1500, most: 4000 };
 
@@ -95,7 +97,7 @@ export class Rehearsal {
 
   /** A clone, as the host's are, since V8's code is specialized for how an object was made. */
   private settingsFor(joinMode: JoinMode): Settings {
-    return structuredClone({ ...this.host.settings, joinMode, tuning: {} });
+    return structuredClone({ ...this.host.settings, joinMode, tuning: { vectorSize: VECTOR_ROWS } });
   }
 
   private get durationMs(): number {

@@ -296,7 +296,7 @@ export class StatementRun {
         const resume = await new Dispatch(this.task, listener).run(assignment, crew).then(
           (runs) => {
             stopwatch?.endJob(job, runs);
-            return () => jobs.next(runs.map((run) => run.output));
+            return () => jobs.next(Array.from(runs, (run) => run.output));
           },
           (error: unknown) => () => jobs.throw(error),
         );
