@@ -9,6 +9,7 @@ import type { LogicalPlan, Query } from './logical/plan.ts';
 import { rewriteWithSources } from './logical/traverse.ts';
 import { aggregateBeforeJoin } from './rewrite/aggregate-before-join.ts';
 import { shareCommonSubplans } from './rewrite/common-subplans/share-common-subplans.ts';
+import { computeBeforeJoin } from './rewrite/compute-before-join.ts';
 import { dropDeterminedKeys } from './rewrite/drop-determined-keys.ts';
 import { factorSums } from './rewrite/factor-sums.ts';
 import { filterSharedSources } from './rewrite/filter-shared-sources.ts';
@@ -17,6 +18,7 @@ import { fuseQuotients } from './rewrite/fuse-quotients.ts';
 import { groupWholePartitions } from './rewrite/group-whole-partitions.ts';
 import { inlineShared } from './rewrite/inline-shared.ts';
 import { liftProjections } from './rewrite/lift-projections.ts';
+import { limitGroups } from './rewrite/limit-groups.ts';
 import { propagateEmpty } from './rewrite/propagate-empty.ts';
 import { pruneUnused } from './rewrite/prune-unused.ts';
 import { pushDownPredicates } from './rewrite/push-down-predicates.ts';
@@ -111,6 +113,8 @@ const OPTIMIZING: readonly Pass[] = [
     when: ['aggregate'],
     run: (query, { context }) => dropDeterminedKeys(query, context),
   },
+  { name: 'limit-groups', when: ['aggregate'], run: byCost(limitGroups) },
+  { name: 'compute-before-join', when: ['join'], run: byCost(computeBeforeJoin) },
 ];
 
 /** The rewrites that only make a query faster. Pushing predicates down and ordering joins each consult one of their own. */

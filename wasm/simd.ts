@@ -101,8 +101,9 @@ type NarrowWidth = 1 | 2 | 4;
 
 const EXTREME_OPCODES = { min: { 1: 0xfd76, 2: 0xfd96, 4: 0xfdb6 }, max: { 1: 0xfd78, 2: 0xfd98, 4: 0xfdb8 } } as const;
 
-/** The lesser or the greater of each pair of signed lanes. */
-export function extremeOfLanes(extreme: 'min' | 'max', width: NarrowWidth, a: V128, b: V128): V128 {
+/** The lesser or the greater of each pair of signed lanes. It reads 64-bit lanes twice. */
+export function extremeOfLanes(extreme: 'min' | 'max', width: NarrowWidth | 8, a: V128, b: V128): V128 {
+  if (width === 8) return (extreme === 'min' ? i64x2.gt(b, a) : i64x2.gt(a, b)).select(a, b);
   return new V128(EXTREME_OPCODES[extreme][width], a, b);
 }
 

@@ -8,6 +8,7 @@ import { Columns } from '../kernels/expressions/columns.ts';
 import { PipelineBuilder } from '../kernels/pipeline-builder.ts';
 import { Program } from '../kernels/program.ts';
 import type { Run } from '../kernels/run.ts';
+import { addLeadingFilter } from '../kernels/sorting/top-filter.ts';
 import { addPredicates } from '../kernels/steps/filter.ts';
 import { addJoinFilter } from '../kernels/steps/join-filter.ts';
 import { addProbe } from '../kernels/steps/probe.ts';
@@ -93,6 +94,7 @@ class FragmentCompiler {
           areNotAll: pipelines.length < fragment.pipelines.length,
         });
       stores.set(sink.id, store);
+      if (sink.kind === 'aggregate' && sink.leading) addLeadingFilter(end, sink.leading);
       return [store.attach(end)];
     };
     const finish = ({ trunk, ends }: (typeof built)[number]): CompiledPipeline => {

@@ -7,12 +7,13 @@ import type { Operand } from '../../wasm/operand.ts';
 import { type I32, type I64, i32 } from '../../wasm/scalars.ts';
 import { IDENTITY } from '../runtime/heap.ts';
 import { type ResultWork, type Segment, type SourceWork, type Stage, VECTOR } from '../runtime/work.ts';
+import type { Field } from '../values/row-layout.ts';
 import type { CompiledCode } from './compiled-code.ts';
 import type { Columns } from './expressions/columns.ts';
 import { newRow } from './expressions/compute.ts';
 import type { Lane, Row } from './expressions/row.ts';
 import type { Kernel } from './kernel.ts';
-import { forEachStep, prefetch, STEP_ROWS } from './prefetch.ts';
+import { forEachStep, prefetch, prefetchFields, STEP_ROWS } from './prefetch.ts';
 import type { Program } from './program.ts';
 import type { Input, Late, Run } from './run.ts';
 import { countRows, cutSegments } from './segments.ts';
@@ -47,8 +48,8 @@ export interface PipelineContext {
   readonly vectorSlot: number;
   readonly disabled: ReadonlySet<string>;
   readonly allStages: Stage[];
-  /** How rows find their entries in hash maps that are too large for the cache, and whether the loop at hand has asked. */
-  readonly farEntries: Map<(row: Row) => I32, boolean>;
+  /** How rows find their entries in hash maps that are too large for the cache, and what the loop at hand reads of them. */
+  readonly farEntries: Map<(row: Row) => I32, Field[]>;
   /** Which stage's rows are an operator's; -1 is the source. */
   readonly counted: { readonly operatorId: number; readonly stage: number }[];
 }
@@ -249,30 +250,38 @@ export class PipelineBuilder {
       body(rowAt(index), index);
       k.endRow();
     };
-    const { farEntries } = this.context;
-    if (!ahead && farEntries.size === 0) {
+    if (!ahead && this.context.farEntries.size === 0) {
       k.f.forRange(0, count, visit);
       return;
     }
-    forEachStep(k, count, (first, end) => {
+    this.forEachStep(k, count, rowAt, (first, end) => {
       if (ahead) prefetch(k, first, end, (index) => ahead.addressOf(rowAt(index)), ahead.links);
-      for (const entryOf of farEntries.keys()) farEntries.set(entryOf, false);
-      const start = k.f.codeBytes;
       k.f.forRange(first, end, visit);
+    });
+  }
+
+  /** Goes over the rows in steps, and reads ahead in the large hash maps whose entries the body reads. */
+  forEachStep(k: Kernel, count: I32, rowAt: (index: I32) => Row, body: (first: I32, end: I32) => void): void {
+    const { farEntries } = this.context;
+    forEachStep(k, count, (first, end) => {
+      for (const entryOf of farEntries.keys()) farEntries.set(entryOf, []);
+      const start = k.f.codeBytes;
+      body(first, end);
       // Only now is it known what the body reads, so the entries that are touched are those of the next step.
       if (k.f.codeBytes - start < LONG_BODY_BYTES) return;
-      for (const [entryOf, isRead] of [...farEntries]) {
-        if (isRead) prefetch(k, end, k.f.let(end.add(STEP_ROWS).minU(count)), (index) => entryOf(rowAt(index)));
+      for (const [entryOf, fields] of farEntries) {
+        if (fields.length === 0) continue;
+        prefetchFields(k, end, k.f.let(end.add(STEP_ROWS).minU(count)), (index) => entryOf(rowAt(index)), fields);
       }
     });
   }
 
   /** Wraps the way to a row's entry in a large hash map, so that the loops that take it can read ahead. */
-  readsFar(entryOf: (row: Row) => I32): (row: Row) => I32 {
+  readsFar(entryOf: (row: Row) => I32): (row: Row, field: Field) => I32 {
     const { farEntries } = this.context;
-    farEntries.set(entryOf, false);
-    return (row) => {
-      farEntries.set(entryOf, true);
+    farEntries.set(entryOf, []);
+    return (row, field) => {
+      farEntries.get(entryOf)?.push(field);
       return entryOf(row);
     };
   }

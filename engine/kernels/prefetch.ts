@@ -57,3 +57,23 @@ export function linksTo(fields: readonly Field[]): number[] {
   const text = fields.find(({ format }) => format.form === 'bytes');
   return text ? [text.format.offset, 0] : [0];
 }
+
+/** Fields that start further apart than this often lie in two cache lines. */
+const NEAR_BYTES = 8;
+
+/** Brings in some fields of each index's entry, and the bytes of the first string among them. */
+export function prefetchFields(
+  k: Kernel,
+  first: I32,
+  end: I32,
+  entryOf: (index: I32) => I32,
+  fields: readonly Field[],
+): void {
+  const text = fields.find(({ format }) => format.form === 'bytes');
+  const offsets = fields.map(({ format }) => format.offset);
+  const start = text?.format.offset ?? Math.min(...offsets);
+  prefetch(k, first, end, (index) => entryOf(index).add(start), text ? [0] : []);
+  const furthest = offsets.reduce((a, b) => (Math.abs(b - start) > Math.abs(a - start) ? b : a));
+  if (Math.abs(furthest - start) > NEAR_BYTES)
+    prefetch(k, first, end, (index) => entryOf(index).add(furthest > start ? furthest + NEAR_BYTES : furthest));
+}

@@ -36,6 +36,13 @@ export interface ScannedColumn extends ScanBufferSpec {
   isSorted(): boolean;
 }
 
+/** A column that the first stage needs only in some batches. A slot tells it which. */
+interface SkippableColumn {
+  readonly column: ScannedColumn;
+  readonly slot: number;
+  readonly isNeededIn: Late<(chunk: Chunk) => boolean>;
+}
+
 /** How many times wider than its column's an assumed range may be. */
 const LOOSEST_FIT = 8n;
 
@@ -55,8 +62,7 @@ export class TableScan {
   private readonly scanBuffers: ScanBufferSpec[];
   private readonly rowIdSlot: number | undefined;
   private readonly restrictions: { readonly column: number; readonly range: Late<Range | undefined> }[] = [];
-  private readonly skippable: { readonly column: ScannedColumn; readonly slot: number; readonly range: Late<Range> }[] =
-    [];
+  private readonly skippable: SkippableColumn[] = [];
   private readonly extremes: SoughtExtreme[] = [];
   private ranking: { readonly column: number; readonly slot: number; rankOf(chunk: Chunk): number } | undefined =
     undefined;
@@ -179,8 +185,34 @@ export class TableScan {
         .batches.some(({ rowCount, chunks }) => rowCount >= fewest && liesWithin(chunks[column.column], wanted));
     };
     if (this.scan.sample || !pipeline.uses('zone-maps') || !pipeline.decide(pays)) return undefined;
-    const slot = pipeline.program.slot(4);
-    this.skippable.push({ column, slot, range });
+    return this.skipUnless(column, (run) => {
+      const wanted = range(run);
+      return (chunk) => !liesWithin(chunk, wanted);
+    });
+  }
+
+  /**
+   * The same for a first stage that takes the extreme of all the column's rows, of which none is NULL. A batch cannot have
+   * it if another lies wholly beyond.
+   */
+  skipWhereSurpassed(column: ScannedColumn, end: SoughtExtreme['end']): number | undefined {
+    if (!this.pipeline.uses('zone-maps') || this.pipeline.context.allStages.length > 0) return undefined;
+    const surpasses = (a: Range, b: Range): boolean => (end === 'min' ? a.max < b.min : a.min > b.max);
+    return this.skipUnless(column, (run) => {
+      // A scan that seeks nothing else skips whole batches instead, for which it needs every extreme of those that it reads.
+      if (this.extremes.length > 0) return () => true;
+      const ranges = run.table(this.scan.table).batches.flatMap(({ chunks }) => chunks[column.column].range ?? []);
+      const best = ranges.reduce<Range | undefined>(
+        (a, b) => (a && (end === 'min' ? a.max <= b.max : a.min >= b.min) ? a : b),
+        undefined,
+      );
+      return ({ range }) => !best || !range || !surpasses(best, range);
+    });
+  }
+
+  private skipUnless(column: ScannedColumn, isNeededIn: SkippableColumn['isNeededIn']): number {
+    const slot = this.pipeline.program.slot(4);
+    this.skippable.push({ column, slot, isNeededIn });
     return slot;
   }
 
@@ -224,13 +256,9 @@ export class TableScan {
       cut: (morselRows) => {
         const morselsPerBatch = Math.ceil(largest / morselRows);
         const sparseFetch = this.pipeline.uses('sparse-fetch');
-        const skippedTests = this.skippable.map(({ column: { column, scanBuffer }, slot, range }) => {
-          const wanted = range(run);
-          return {
-            scanBuffer,
-            slot,
-            isNeeded: batches.map((index) => !liesWithin(stored[index].chunks[column], wanted)),
-          };
+        const skippedTests = Array.from(this.skippable, ({ column: { column, scanBuffer }, slot, isNeededIn }) => {
+          const isNeeded = isNeededIn(run);
+          return { scanBuffer, slot, isNeeded: batches.map((index) => isNeeded(stored[index].chunks[column])) };
         });
         const reading = { extremes, skippedTests, scanBuffers, sparseFetch, liveBits, rowIdSlot };
         return {

@@ -149,7 +149,7 @@ export interface SoughtExtreme {
 
 export const BEST = { value: 0, isKnown: 8, bytes: 12 } as const;
 
-/** A test of the first stage that some batches pass whole. In those, its column is not copied for it. */
+/** A test of the first stage that some batches pass whole, or an extreme that they lack. There, its column is not copied for it. */
 export interface SkippedTest {
   readonly scanBuffer: number;
   /** Holds 1 while the test is needed. */

@@ -18,7 +18,7 @@ export function placeAggregate(
   needed: Needed,
   groups: number,
 ): Placed {
-  const { keys } = aggregate;
+  const { keys, leading } = aggregate;
   const over = (whole: Placed, node: Aggregate): Placed => ({
     plan: { ...node, input: whole.plan },
     distribution: renamed(whole.distribution, (id) => (keys.some((key) => key.id === id) ? [id] : [])),
@@ -32,7 +32,7 @@ export function placeAggregate(
     return over(regrouped(placing, input, needed, keys), aggregate);
   }
   placing.hasRiskedOverflow ||= split.mayOverflow;
-  const partial: Aggregate = { kind: 'aggregate', input: input.plan, keys, calls: split.partials };
+  const partial: Aggregate = { kind: 'aggregate', input: input.plan, keys, calls: split.partials, leading };
   const rows = Math.min(input.rows, groups * placing.options.nodeCount);
   const parts = regrouped(placing, { plan: partial, distribution: ANYWHERE, rows }, outputIdsOf(partial), keys);
   const merged = over(parts, { ...aggregate, calls: split.merges });

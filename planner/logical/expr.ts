@@ -92,6 +92,7 @@ export interface OverItems extends Node<'items'> {
 /**
  * `cast` converts `args[0]` to `type`. `and`, `or` and `coalesce` take two or more operands.
  * `case` has `[condition, result, condition, result, …, otherwise]`, with every result of its own type.
+ * `attempt` is `args[0]`, or NULL where that would raise an error.
  */
 export type Expr =
   | Column
@@ -110,6 +111,7 @@ export type Expr =
   | Node<'not'>
   | Node<'isNull'>
   | Node<'case'>
+  | Node<'attempt'>
   | Node<'coalesce'>;
 
 export function literal(value: Value, type: SqlType): Literal {

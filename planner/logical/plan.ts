@@ -118,6 +118,8 @@ export interface Aggregate {
   readonly calls: readonly AggregateCall[];
   /** A UMRowAggregation: it stands for a subquery, and its keys are the correlation columns. */
   readonly perOuterRow?: boolean;
+  /** Only the groups with the first `count` values of this key are read. The others may be absent, or lack some rows. */
+  readonly leading?: { readonly key: SortKey; readonly count: number };
 }
 
 export type FrameBound =

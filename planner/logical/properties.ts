@@ -206,6 +206,7 @@ export function isNeverNull(expr: Expr, nonNullIds: { has(id: ColumnId): boolean
     case 'subquery':
       return expr.form === 'exists';
     case 'item':
+    case 'attempt':
       return false;
     case 'call':
       return !expr.fn.makesNulls && expr.args.every(neverNull);

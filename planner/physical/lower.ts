@@ -148,12 +148,21 @@ class Lowering {
       case 'join':
         return this.join(plan, node.id, { columns: demand.columns, pipelineRows });
       case 'aggregate': {
-        const { keys, calls } = plan;
+        const { keys, calls, leading } = plan;
         const counted = this.context.disabled.has('row-count') ? undefined : rowCountIn(plan);
         if (counted) return { kind: 'scan', ...node, columns: [], ...counted };
         const shares = keys.length > 0 ? this.sharesOf(plan) : 1;
         const input = this.share(this.pipeline(plan.input, expressionsOf(plan)), node.id, keys, shares);
-        return { kind: 'aggregate', ...node, input, keys, calls, perOuterRow: plan.perOuterRow === true, shares };
+        return {
+          kind: 'aggregate',
+          ...node,
+          input,
+          keys,
+          calls,
+          leading,
+          perOuterRow: plan.perOuterRow === true,
+          shares,
+        };
       }
       case 'sort':
         return { ...node, ...this.sort(plan, wanted(plan), EVERYTHING) };

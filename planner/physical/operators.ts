@@ -102,7 +102,7 @@ export interface HashJoin extends Node<'hashJoin'> {
   readonly shares: number;
 }
 
-export interface Aggregate extends Unary<'aggregate'>, Pick<logical.Aggregate, 'keys' | 'calls'> {
+export interface Aggregate extends Unary<'aggregate'>, Pick<logical.Aggregate, 'keys' | 'calls' | 'leading'> {
   /** A UMRowAggregation. */
   readonly perOuterRow: boolean;
   readonly shares: number;

@@ -51,7 +51,8 @@ function ownKey(plan: LogicalPlan): string {
       return `${plan.type} ${plan.mark?.id} ${exprsKey(plan.conditions)}`;
     case 'aggregate': {
       const calls = plan.calls.map((call) => `${callKey(call)} ${call.distinct} ${orderKey(call.orderBy)}`);
-      return `${plan.perOuterRow} ${exprsKey(plan.keys)} ${calls}`;
+      const leading = plan.leading && `${orderKey([plan.leading.key])} ${plan.leading.count}`;
+      return `${plan.perOuterRow} ${leading} ${exprsKey(plan.keys)} ${calls}`;
     }
     case 'window': {
       const calls = plan.calls.map(({ frame, ...call }) => {

@@ -430,6 +430,15 @@ describe('the extremes of a table', () => {
     expect(await scannedRows('select min(id), count(*) from big')).toBe(200_000);
   });
 
+  it.each(['i', '-i', 'i / 70000', 'i * 7919 % 100003', '(i - 99) * 40000000000000'])(
+    'are found beside other aggregates: %s',
+    async (value) => {
+      await twins.table('rising', 200_003, `i as id, ${value} as x`);
+      await twins.expectSame('select min(x)::text, max(x)::text, sum(id), max(id), count(*) from rising');
+      await twins.expectSame('select max(x)::text, sum(x)::text, min(x + 1)::text from rising');
+    },
+  );
+
   it('are right where the bounds of a batch are not values of its rows', async () => {
     await twins.table('holed', 200_000, 'i as id, case when i > 70000 then i end as late, 9223372036854775807 as top');
     await twins.run('delete from holed where id < 66000 and id <> 65999 or id > 131000');

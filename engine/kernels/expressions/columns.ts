@@ -199,6 +199,8 @@ export class Columns {
           shape: { type: expr.type, range, alignment, nullable: operands.every(({ shape }) => shape.nullable) },
         };
       }
+      case 'attempt':
+        return { ...inherited, shape: { ...decoded(operands[0].shape), nullable: true }, mayFail: false, costly: true };
       case 'call':
       case 'cast': {
         const fn = expr.kind === 'call' ? expr.fn : undefined;

@@ -8,7 +8,7 @@ import { anyNull, type Cell } from '../../values/shape.ts';
 import type { Kernel } from '../kernel.ts';
 import { emitCall } from './calls.ts';
 import type { Columns } from './columns.ts';
-import { emitCase, emitCoalesce, emitConnective } from './conditionals.ts';
+import { emitAttempt, emitCase, emitCoalesce, emitConnective } from './conditionals.ts';
 import { constantIn, constantOf, equalsConstant, isAmong } from './constants.ts';
 import { evaluate, evaluateAs } from './evaluate.ts';
 import { CURRENT_ITEM, emitOverItems } from './items.ts';
@@ -52,6 +52,8 @@ function compute(row: Row, expr: Expr): Cell {
       return emitCase(row, expr);
     case 'coalesce':
       return emitCoalesce(row, expr);
+    case 'attempt':
+      return emitAttempt(row, expr);
     case 'items':
       return emitOverItems(row, expr);
     case 'item':

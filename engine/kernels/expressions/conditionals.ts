@@ -88,6 +88,13 @@ export function emitCoalesce(row: Row, expr: Expr): Cell {
   return shape.nullable ? result : { datum: result.datum };
 }
 
+export function emitAttempt(row: Row, expr: Expr): Cell {
+  const { f, k, columns } = row;
+  const result = new CellVariable(f, columns.shapeOf(expr));
+  k.deferFailure(f.variable(i32(0)), () => row.maybe(() => result.set(evaluate(row, expr.args[0]))));
+  return result;
+}
+
 /** A projection that several branches read would otherwise be generated in each, and so exponentially often. */
 function computeProjectionsIn(row: Row, expr: Expr): void {
   if (expr.kind !== 'column') for (const arg of expr.args) computeProjectionsIn(row, arg);

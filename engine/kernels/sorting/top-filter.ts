@@ -1,11 +1,14 @@
+import type { Aggregate } from '../../../planner/physical/operators.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, type I64, i32, i64 } from '../../../wasm/scalars.ts';
 import { highHalf } from '../../values/compare.ts';
+import { RowLayout } from '../../values/row-layout.ts';
+import { storedForm } from '../../values/shape.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Kernel } from '../kernel.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import { JOB_ARENA } from '../run.ts';
-import type { SortKeys } from './sort-keys.ts';
+import { SortKeys } from './sort-keys.ts';
 
 export const MAX_TOP_ROWS = 100_000;
 
@@ -14,7 +17,12 @@ export const MAX_TOP_ROWS = 100_000;
  * prefixes that it has seen in a max-heap. The other columns of a dropped row are never read. Nor is a batch whose
  * bounds on the first key leave it no chance, so the latest rows of a large table are found at once.
  */
-export function addTopFilter(pipeline: PipelineBuilder, keys: SortKeys, wanted: number): void {
+export function addTopFilter(
+  pipeline: PipelineBuilder,
+  keys: SortKeys,
+  wanted: number,
+  counted: 'rows' | 'values' = 'rows',
+): void {
   const { program } = pipeline;
   const prefixes = pipeline.vectorBuffer(8);
   const heap = program.region({ kind: 'block', arena: JOB_ARENA });
@@ -31,8 +39,11 @@ export function addTopFilter(pipeline: PipelineBuilder, keys: SortKeys, wanted: 
       const prefix = f.let(keys.prefixOf(k, ({ column, field }) => evaluateAs(row, column, field.shape)).head);
       const isAhead = f.let(prefix.ltU(threshold));
       // A row that only ties with the last of enough others is no better than that one.
-      f.store(k.frame.add(index.shl(3)), keys.headIsWhole ? isAhead.select(prefix, i64(-1)) : prefix, prefixes);
-      f.if(isAhead, () => {
+      const dropsTies = keys.headIsWhole && counted === 'rows';
+      f.store(k.frame.add(index.shl(3)), dropsTies ? isAhead.select(prefix, i64(-1)) : prefix, prefixes);
+      f.block((done) => {
+        f.jumpIf(isAhead.isZero(), done);
+        if (counted === 'values') f.forRange(root, root.add(bytes), (at) => f.jumpIf(load.i64(at).eq(prefix), done), 8);
         replaceRoot(k, root, bytes, prefix);
         f.set(threshold, load.i64(root));
       });
@@ -40,6 +51,13 @@ export function addTopFilter(pipeline: PipelineBuilder, keys: SortKeys, wanted: 
     f.store(k.addressOf(cutoffSlot), highHalf(threshold));
     return pipeline.keepRows(k, count, (_, index) => load.i64(k.frame.add(index.shl(3)), prefixes).leU(threshold));
   });
+}
+
+/** Before an aggregate, drops the rows that cannot be in its `leading` groups, if the key is a column of the scan. */
+export function addLeadingFilter(pipeline: PipelineBuilder, { key, count }: NonNullable<Aggregate['leading']>): void {
+  const shape = pipeline.scan?.columnOf(key.column)?.shape;
+  if (!shape || storedForm(shape) !== 'int') return;
+  addTopFilter(pipeline, new SortKeys([{ ...key, field: new RowLayout().add(shape) }]), count, 'values');
 }
 
 function replaceRoot({ f }: Kernel, root: I32, bytes: I32, prefix: I64): void {

@@ -6,6 +6,7 @@ import type { Variable } from '../../../wasm/function-builder.ts';
 import { load } from '../../../wasm/memory.ts';
 import { type I32, i32 } from '../../../wasm/scalars.ts';
 import { asForm, boolDatum } from '../../values/datum.ts';
+import type { Field } from '../../values/row-layout.ts';
 import { passesAll } from '../expressions/conditionals.ts';
 import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Lane, Row } from '../expressions/row.ts';
@@ -59,14 +60,15 @@ class Probe {
   add(): void {
     const { pipeline, join, map } = this;
     if (this.addSlotted()) return;
-    const entryOf = this.watched((row) => row.lane(this.entryLane));
-    map.provideColumns(pipeline.columns, entryOf, false);
+    const entryOf = (row: Row): I32 => row.lane(this.entryLane);
+    const watched = this.watched(entryOf);
+    map.provideColumns(pipeline.columns, watched, false);
     if (join.keys.length === 0) pipeline.fanOuts.push((run) => map.contents(run).count);
     const oneMatchWillDo = ['semi', 'anti', 'mark'].includes(join.type) || pipeline.decide((run) => map.isUnique(run));
     if (givesOnlySmallSide(join)) this.addMarking();
     else if (oneMatchWillDo) this.addFirstMatch();
     else this.addAllMatches();
-    if (this.keepsUnmatched) map.provideColumns(pipeline.columns, entryOf, true);
+    if (this.keepsUnmatched) map.provideColumns(pipeline.columns, watched, true);
     if (join.mark) {
       const shape = { type: BOOLEAN, nullable: false };
       pipeline.columns.provide(join.mark, { shape, read: (row) => ({ datum: boolDatum(entryOf(row).ne(0)) }) });
@@ -87,7 +89,7 @@ class Probe {
     return true;
   }
 
-  private watched(entryOf: (row: Row) => I32): (row: Row) => I32 {
+  private watched(entryOf: (row: Row) => I32): (row: Row, field: Field) => I32 {
     return this.map.hasColumns && this.entriesAreFar ? this.pipeline.readsFar(entryOf) : entryOf;
   }
 

@@ -165,14 +165,15 @@ export class HashMap extends Store<JoinContents> implements JoinEntries {
   }
 
   /** With `mayBeAbsent`, entry 0 stands for a row of NULLs. */
-  provideColumns(columns: Columns, entryOf: (row: Row) => I32, mayBeAbsent: boolean): void {
+  provideColumns(columns: Columns, entryOf: (row: Row, field: Field) => I32, mayBeAbsent: boolean): void {
     for (const [index, column] of this.join.smallColumns.entries()) {
       const field = this.fields[index];
       columns.provide(column, {
         shape: mayBeAbsent ? { ...field.shape, nullable: true } : field.shape,
         read: (row) => {
-          const { datum, isNull } = loadField(row.f, field, entryOf(row));
-          return { datum, isNull: isNull ?? (mayBeAbsent ? entryOf(row).isZero() : undefined) };
+          const entry = entryOf(row, field);
+          const { datum, isNull } = loadField(row.f, field, entry);
+          return { datum, isNull: isNull ?? (mayBeAbsent ? entry.isZero() : undefined) };
         },
       });
     }

@@ -12,7 +12,7 @@ import { evaluateAs } from '../expressions/evaluate.ts';
 import type { Row } from '../expressions/row.ts';
 import type { Kernel } from '../kernel.ts';
 import { type PipelineBuilder, ROW_LANE, type SourceRows } from '../pipeline-builder.ts';
-import { CACHED_BYTES, forEachStep, linksTo, prefetch, STEP_ROWS } from '../prefetch.ts';
+import { CACHED_BYTES, linksTo, prefetch, STEP_ROWS } from '../prefetch.ts';
 import type { Region } from '../program.ts';
 import type { Run } from '../run.ts';
 import { countRows, cutSegments } from '../segments.ts';
@@ -24,8 +24,9 @@ const HASH_OFFSET = 0;
 const SLOT_ENTRY = 4;
 /** So few rows are merged faster by one thread. */
 const UNPARTITIONED_ROWS = 32_768;
-/** A partition's groups and directory should fit the L2 cache while they are merged. */
-const GROUPS_PER_PARTITION = 16_384;
+/** Smaller partitions are merged a little faster, but writing to many at once costs more than that saves. */
+const GROUPS_PER_PARTITION = 65_536;
+const PARTITION_BITS = { least: 5, most: 8 };
 /** No directory that stays in a cache holds so many. */
 const MANY_GROUPS = 2 ** 18;
 
@@ -66,9 +67,10 @@ export class HashedGroups extends Store<Groups> {
     this.stateOffset = layout.reserve(grouping.state.bytes);
     this.entryBytes = layout.size;
     const expected = Math.min(grouping.aggregate.rows, grouping.rowsBound);
-    const isLarge = expected > 32 * GROUPS_PER_PARTITION;
+    const wantedBits = Math.ceil(Math.log2(expected / GROUPS_PER_PARTITION));
+    const bits = Math.min(Math.max(wantedBits, PARTITION_BITS.least), PARTITION_BITS.most);
     this.expectsMany = expected > MANY_GROUPS;
-    this.partitionBits = inRuns || grouping.rowsBound <= UNPARTITIONED_ROWS ? 0 : isLarge ? 8 : 5;
+    this.partitionBits = inRuns || grouping.rowsBound <= UNPARTITIONED_ROWS ? 0 : bits;
   }
 
   empty(arena: Arena): Groups {
@@ -148,7 +150,7 @@ export class HashedGroups extends Store<Groups> {
       const directory = { slots, mask, probes };
       const rowAt = pipeline.rowReader(k, count);
       const misses = f.let(k.addressOf(program.buffer(4 * STEP_ROWS)));
-      forEachStep(k, count, (first, end) => {
+      pipeline.forEachStep(k, count, rowAt, (first, end) => {
         f.if(room.lt(end.sub(first)), () => {
           k.refill(region, load.i32(cursor, DIRECTORY.rows).add(first));
           for (const [index, field] of fields.entries()) f.set(variables[index], load.i32(cursor, field));
