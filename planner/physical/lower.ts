@@ -16,6 +16,7 @@ import { SIZE_THRESHOLDS } from './fast-paths.ts';
 import { rangeIn } from './join-range.ts';
 import type { HashJoinType, JoinRange, Materialize, Operator, Result, Scan, Slice } from './operators.ts';
 import { sharesFor } from './shares.ts';
+import { wantedRanks } from './wanted-ranks.ts';
 
 export type JoinMode = 'auto' | 'distributed' | 'centralized';
 
@@ -125,8 +126,16 @@ class Lowering {
         const assignments = plan.columns.map(({ column, from }) => ({ column, expr: from }));
         return { kind: 'project', ...this.above(this.sharedSource(plan.source)), assignments };
       }
-      case 'filter':
-        return { kind: 'filter', ...node, ...streamed(plan.input), predicates: plan.predicates };
+      case 'filter': {
+        const { predicates } = plan;
+        const { input, runsOn } = streamed(plan.input);
+        const filter: Operator = { kind: 'filter', ...node, input, runsOn, predicates };
+        if (plan.input.kind !== 'window' || input.kind !== 'window' || input.shares > 1) return filter;
+        return {
+          ...filter,
+          input: { ...input, wanted: wantedRanks(predicates, plan.input, this.estimator, this.context) },
+        };
+      }
       case 'project': {
         const assignments = plan.assignments.filter((assignment) => !isPassThrough(assignment));
         const source = streamed(plan.input);

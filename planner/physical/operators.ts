@@ -126,9 +126,21 @@ export interface Limit extends Unary<'limit'> {
   readonly needsOrder: readonly logical.SortKey[];
 }
 
+/** Only the first rows of each partition of a window will be kept. */
+export interface WantedRanks {
+  /** A constant. No higher rank is wanted. */
+  readonly last: Expr;
+  readonly counts: 'rows' | 'values';
+  /** A row that ties with a wanted one is wanted too. */
+  readonly keepsTies: boolean;
+  /** An estimate. */
+  readonly partitions: number;
+}
+
 /** Sorts its input by partition and order, and adds its calls to `columns`. */
 export interface Window extends Unary<'window'>, Pick<logical.Window, 'partitionBy' | 'orderBy' | 'calls'> {
   readonly columns: readonly Column[];
+  readonly wanted?: WantedRanks;
   readonly shares: number;
 }
 

@@ -32,7 +32,7 @@ interface Digits {
 /** An order of rows, as a prefix of their keys that settles most comparisons, and a full comparison for the rest. */
 export class SortKeys {
   /** How many of a prefix's high bits the keys take. */
-  private readonly prefixBits: number;
+  readonly prefixBits: number;
   /** Rows with equal prefixes are equal on this many keys. */
   readonly wholeKeys: number;
   private readonly compareEntries = routine('compareEntries', [I32, I32], [I32], (f, a, b) =>

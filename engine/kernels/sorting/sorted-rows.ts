@@ -58,10 +58,7 @@ export class SortedRows extends RowBuffer {
 
   override attach(pipeline: PipelineBuilder): Collector {
     for (const rank of this.ranked) rank.provide(pipeline.columns);
-    const wanted = Math.max(1, this.slice.offset + this.slice.count);
-    if (wanted <= MAX_TOP_ROWS && wanted < pipeline.rowsBound && pipeline.uses('top-n')) {
-      addTopFilter(pipeline, this.keys, wanted);
-    }
+    if (pipeline.uses('top-n')) this.dropUnwanted(pipeline);
     return super.attach(pipeline);
   }
 
@@ -74,6 +71,11 @@ export class SortedRows extends RowBuffer {
 
   override open(pipeline: PipelineBuilder): void {
     this.openItems(pipeline);
+  }
+
+  protected dropUnwanted(pipeline: PipelineBuilder): void {
+    const wanted = Math.max(1, this.slice.offset + this.slice.count);
+    if (wanted <= MAX_TOP_ROWS && wanted < pipeline.rowsBound) addTopFilter(pipeline, this.keys, wanted);
   }
 
   /** The function that it returns gives the address of a row's item. */

@@ -41,10 +41,8 @@ export function addTopFilter(
       // A row that only ties with the last of enough others is no better than that one.
       const dropsTies = keys.headIsWhole && counted === 'rows';
       f.store(k.frame.add(index.shl(3)), dropsTies ? isAhead.select(prefix, i64(-1)) : prefix, prefixes);
-      f.block((done) => {
-        f.jumpIf(isAhead.isZero(), done);
-        if (counted === 'values') f.forRange(root, root.add(bytes), (at) => f.jumpIf(load.i64(at).eq(prefix), done), 8);
-        replaceRoot(k, root, bytes, prefix);
+      f.if(isAhead, () => {
+        admit(k, root, bytes, prefix, counted);
         f.set(threshold, load.i64(root));
       });
     });
@@ -58,6 +56,15 @@ export function addLeadingFilter(pipeline: PipelineBuilder, { key, count }: NonN
   const shape = pipeline.scan?.columnOf(key.column)?.shape;
   if (!shape || storedForm(shape) !== 'int') return;
   addTopFilter(pipeline, new SortKeys([{ ...key, field: new RowLayout().add(shape) }]), count, 'values');
+}
+
+/** Puts a prefix into a max-heap in place of its root, which is greater. A heap that counts values holds each once. */
+export function admit(k: Kernel, root: I32, bytes: I32, prefix: I64, counted: 'rows' | 'values'): void {
+  const { f } = k;
+  f.block((done) => {
+    if (counted === 'values') f.forRange(root, root.add(bytes), (at) => f.jumpIf(load.i64(at).eq(prefix), done), 8);
+    replaceRoot(k, root, bytes, prefix);
+  });
 }
 
 function replaceRoot({ f }: Kernel, root: I32, bytes: I32, prefix: I64): void {

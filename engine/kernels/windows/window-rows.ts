@@ -7,12 +7,14 @@ import type { Row } from '../expressions/row.ts';
 import type { PipelineBuilder } from '../pipeline-builder.ts';
 import { Program } from '../program.ts';
 import type { Run } from '../run.ts';
+import { SortKeys } from '../sorting/sort-keys.ts';
 import { SortedRows } from '../sorting/sorted-rows.ts';
 import type { Rows } from '../stores/row-buffer.ts';
 import type { Feed, Tasks } from '../stores/store.ts';
 import { FrameAggregates } from './frame-aggregates.ts';
 import { frameKey, readsPeers } from './frames.ts';
 import { windowFunctionOf } from './functions.ts';
+import { addRankFilter } from './rank-filter.ts';
 import type { MarkedRuns } from './runs.ts';
 import { Place, Sequence } from './sequence.ts';
 
@@ -66,6 +68,14 @@ export class WindowRows extends SortedRows {
         },
       });
     }
+  }
+
+  protected override dropUnwanted(pipeline: PipelineBuilder): void {
+    const { wanted, partitionBy, input } = this.window;
+    if (!wanted) return;
+    const { keys } = this.keys;
+    const [partition, order] = [keys.slice(0, partitionBy.length), keys.slice(partitionBy.length)];
+    addRankFilter(pipeline, { partition: new SortKeys(partition), order: new SortKeys(order) }, wanted, input.rows);
   }
 
   /** Gives the sequence its partitions and peer groups, and returns those that have yet to be found. */
