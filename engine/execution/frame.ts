@@ -1,5 +1,5 @@
 import { performance } from 'node:perf_hooks';
-import { errorOf, QuoinError, required } from '../../core/errors.ts';
+import { type ErrorCode, errorOf, QuoinError, required } from '../../core/errors.ts';
 import type { Value } from '../../core/types/value.ts';
 import { checkInterrupt } from '../../planner/interrupts.ts';
 import type { Linker } from '../../wasm/linker.ts';
@@ -21,6 +21,8 @@ export type KernelFunction = (frame: number, ...args: number[]) => number;
 
 /** Stands for the error that a host function last threw. */
 const HOST_ERROR = -1;
+/** Besides faults in the data, these come of one call's arguments. */
+const REFUSALS: ReadonlySet<ErrorCode> = new Set(['INPUT', 'LIMIT', 'OUT_OF_MEMORY', 'UNSUPPORTED']);
 
 /** The frame whose kernels this thread is running. Instances outlive jobs, so their imports find it here. */
 let running: Frame | undefined;
@@ -114,12 +116,14 @@ export class Frame {
   }
 
   callHost(id: number): number {
-    this.hostCalls[id] ??= this.prepareHostCall(this.spec.hostCalls[id]);
+    const call = this.spec.hostCalls[id];
+    this.hostCalls[id] ??= this.prepareHostCall(call);
     try {
       this.hostCalls[id]();
       return 0;
     } catch (error) {
-      if (!(error instanceof QuoinError) || error.code !== 'DATA') throw error;
+      if (!(error instanceof QuoinError)) throw error;
+      if (error.code !== 'DATA' && !(call.isOptional && REFUSALS.has(error.code))) throw error;
       this.hostError = error;
       return HOST_ERROR;
     }

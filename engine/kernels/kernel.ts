@@ -16,6 +16,8 @@ import { type Input, resolve } from './run.ts';
 export class Kernel {
   /** The scan buffers that the code so far reads. */
   readonly scanBuffers = new Set<number>();
+  /** Whether the code being generated lies within `attempt`. */
+  isAttempting = false;
   private readonly constants = new Map<unknown, I32 | I64>();
   private readonly vectors = new Map<Uint8Array, V128>();
   private usesScratch = false;
@@ -88,6 +90,14 @@ export class Kernel {
       body();
     });
     this.onFailure = outer;
+  }
+
+  /** Runs a body whose result may never be wanted. If it fails, or is too large to compute, the rest is skipped. */
+  attempt(body: () => void): void {
+    const outer = this.isAttempting;
+    this.isAttempting = true;
+    this.deferFailure(this.f.variable(i32(0)), body);
+    this.isAttempting = outer;
   }
 
   refill(region: Region, bytes: I32, cursor: I32 = this.addressOf(region.slot)): void {

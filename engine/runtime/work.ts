@@ -64,6 +64,8 @@ export interface HostCallSpec {
   readonly args: readonly FieldFormat[];
   readonly result: FieldFormat;
   readonly scratchRegion: number;
+  /** Whether the query may not need the result, so that it goes on whatever refuses the call. */
+  readonly isOptional: boolean;
 }
 
 /** What all the threads of a job count together: morsels or tasks claimed, and rows or tasks done. */

@@ -51,7 +51,8 @@ export function computeBeforeJoin(plan: LogicalPlan, estimator: Estimator, conte
     const site = siteIn(input, expr, isForced ? Number.POSITIVE_INFINITY : rows / MIN_USES_PER_ROW, estimator);
     if (!site) return undefined;
     const column = context.newColumn('computed', expr.type);
-    const mayFail = canFail(expr);
+    // Any function may be refused a value that is too long for the memory limit.
+    const mayFail = canFail(expr) || containsExpr(expr, ({ type }) => isBytes(type));
     input = site.add({ column, expr: mayFail ? { kind: 'attempt', type: expr.type, args: [expr] } : expr });
     const replacement = mayFail || site.isPadded ? coalesce(column, expr) : column;
     moved.set(exprKey(expr), replacement);
@@ -68,7 +69,10 @@ export function computeBeforeJoin(plan: LogicalPlan, estimator: Estimator, conte
 }
 
 function isCostlyCall(expr: Expr): boolean {
-  return expr.kind === 'call' && !expr.fn.user && COSTLY.has(expr.fn.name);
+  if (expr.kind !== 'call' || expr.fn.user || !COSTLY.has(expr.fn.name)) return false;
+  // Nothing bounds the time that a pattern takes.
+  const takesPattern = expr.fn.name === 'substring' && isBytes(expr.args[1].type);
+  return !takesPattern;
 }
 
 /** Whether computing it for a row that nobody wants takes little time and memory, and changes nothing. */

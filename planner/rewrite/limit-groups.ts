@@ -12,7 +12,7 @@ import type { PlanContext } from '../context.ts';
 import type { Estimator } from '../estimate/estimator.ts';
 import { isPassThrough } from '../logical/construct.ts';
 import type { Column } from '../logical/expr.ts';
-import type { Aggregate, LogicalPlan, SortKey } from '../logical/plan.ts';
+import type { Aggregate, AggregateCall, LogicalPlan, SortKey } from '../logical/plan.ts';
 import { canFail } from '../logical/properties.ts';
 import { mapInputs } from '../logical/traverse.ts';
 import { SIZE_THRESHOLDS } from '../physical/fast-paths.ts';
@@ -21,6 +21,8 @@ import { SIZE_THRESHOLDS } from '../physical/fast-paths.ts';
 const MAX_GROUPS = 128;
 /** With fewer values than this for each that is wanted, too few rows are dropped. */
 const MIN_VALUES_PER_GROUP = 16;
+/** It takes 10^12 values of so many digits to overflow a sum. */
+const MAX_SAFE_DIGITS = 26;
 
 export function limitGroups(plan: LogicalPlan, estimator: Estimator, context: PlanContext): LogicalPlan {
   const node = mapInputs(plan, (input) => limitGroups(input, estimator, context));
@@ -43,7 +45,7 @@ export function limitGroups(plan: LogicalPlan, estimator: Estimator, context: Pl
       );
       return isHarmless ? mapInputs(input, (below) => limited(below, order)) : input;
     }
-    if (input.kind !== 'aggregate' || input.keys.length === 0) return input;
+    if (input.kind !== 'aggregate' || input.keys.length === 0 || input.calls.some(partMayOverflow)) return input;
     const column = order?.column ?? input.keys.reduce((a, b) => (valuesOf(input, b) > valuesOf(input, a) ? b : a));
     if (valuesOf(input, column) < fewestValues) return input;
     const key = order ?? { column, descending: false, nullsFirst: false };
@@ -51,4 +53,11 @@ export function limitGroups(plan: LogicalPlan, estimator: Estimator, context: Pl
     return order ? aggregate : { kind: 'sort', input: aggregate, keys: [key] };
   };
   return mapInputs(node, (input) => limited(input));
+}
+
+/** The sum of some of a group's rows may be out of range although the sum of all is not. */
+function partMayOverflow({ name, args }: AggregateCall): boolean {
+  if (name !== 'sum' && name !== 'avg') return false;
+  const { type } = args[0];
+  return type.kind === 'interval' || (type.kind === 'decimal' && type.precision > MAX_SAFE_DIGITS);
 }

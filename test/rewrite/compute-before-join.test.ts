@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, expect, test } from 'vitest';
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { Database } from '../../dist/api/index.js';
 import { Twins } from '../engine/twins.ts';
 
 let twins: Twins;
@@ -38,7 +39,20 @@ test('an error arises only from a row that is joined, and that reaches the call'
   expect(await computesAhead(guarded)).toBe(true);
 });
 
+test('a value too long to work on does no harm where nothing joins it', async () => {
+  const db = await Database.open({ workers: 1, memoryLimit: '128MB' });
+  onTestFinished(() => db.close());
+  await db.query('create table facts as select i % 40 as k, i % 7 as x from generate_series(1, 40000) as i');
+  await db.query(`create table names as select i as id, 'abc' || i as name from generate_series(0, 39) as i
+                  union all select 100, repeat('é', 2000000)`);
+  const joinedAt = (shift) => `select max(initcap(name) || x) from facts join names on k + ${shift} = id`;
+  expect((await db.explain(joinedAt(0))).text).toContain('computed');
+  expect((await db.query(joinedAt(0))).arrays()).toEqual([['Abc96']]);
+  await expect(db.query(joinedAt(100))).rejects.toMatchObject({ code: 'LIMIT' });
+});
+
 test.each([
+  'select max(substring(name from name)) from sales join shops on shop = shops.id',
   'select sum(ln(area + amount)) from sales join shops on shop = shops.id',
   'select sum(ln(area + random())) from sales join shops on shop = shops.id',
   'select max(lower(repeat(name, town::integer))) from sales join shops on shop = shops.id',

@@ -37,3 +37,14 @@ test.each([
   'select visitor, row_number() over (order by visitor desc) from hits group by 1 order by 1 limit 5',
   'select kind, count(*) from hits group by 1 order by 1 limit 2',
 ])('all are made where the others matter, or are few: %s', async (sql) => expect(await filtersFirst(sql)).toBe(false));
+
+test('a group that is not wanted cannot overflow for lack of its later rows', async () => {
+  const swings = `select (299999 - id) % 150000 / 100 as slot, (case when id < 150000 then 1 else -1 end)
+    * '${'9'.padEnd(38, '0')}'::numeric(38, 0) as swing from hits`;
+  await twins.db.query(`create table swings as ${swings}`);
+  const first = await twins.db.query('select slot, sum(swing) from swings group by 1 order by 1, 2 limit 2');
+  expect(first.arrays().map((row) => row.map(Number))).toEqual([
+    [0, 0],
+    [1, 0],
+  ]);
+});

@@ -75,6 +75,7 @@ function emitHostCall(k: Kernel, functionId: string | undefined, args: readonly 
     args: formats,
     result: result.format,
     scratchRegion: k.scratch().id,
+    isOptional: k.isAttempting,
   });
   const [errorId] = f.call(callHost, i32(id));
   f.if(errorId, () => k.fail(errorId));

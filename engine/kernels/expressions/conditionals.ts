@@ -91,7 +91,7 @@ export function emitCoalesce(row: Row, expr: Expr): Cell {
 export function emitAttempt(row: Row, expr: Expr): Cell {
   const { f, k, columns } = row;
   const result = new CellVariable(f, columns.shapeOf(expr));
-  k.deferFailure(f.variable(i32(0)), () => row.maybe(() => result.set(evaluate(row, expr.args[0]))));
+  k.attempt(() => row.maybe(() => result.set(evaluate(row, expr.args[0]))));
   return result;
 }
 
