@@ -88,6 +88,11 @@ it.each([String.raw`\s+`, String.raw`\W`, '[^a]+', '(?i)[Ā-Я]', '(?i)[A-É]+',
   (source) => agree(source, (pattern) => [...callsOf(pattern, ''), `regexp_replace(text, ${pattern}, '', 'g')`]),
 );
 
+it.each(['aab', '(a)(ab)+', 'a(aé)a.*b', 'aab|é', '(aab)?é', '(?i)aaA', '😀', String.raw`aa\y a`, 'aab$'])(
+  'loses no match of %s by first looking for its plain text',
+  (source) => agree(source, (pattern) => callsOf(pattern, '')),
+);
+
 it.each(['a*#"%#"b*', '%#"a+#"%', '_#"(a|ab)%#"(b|é)', '%a#"%'])('takes the substring similar to %s', (source) =>
   agree(source, (pattern) => [`substring(text similar ${pattern} escape '#')`]),
 );

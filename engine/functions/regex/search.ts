@@ -2,12 +2,13 @@ import type { FunctionBuilder, Label, Variable } from '../../../wasm/function-bu
 import { type I32, i32, i64 } from '../../../wasm/scalars.ts';
 import { allowInterruptIfLong } from '../../runtime/interrupts.ts';
 import type { Emitter } from '../definition.ts';
+import { findBytes } from '../search.ts';
 import { afterCharacter, type Bytes, between, endOf } from '../text/utf8.ts';
 import { type Dissection, onlyFor, type Part } from './dissection.ts';
 import type { Regex } from './regex.ts';
 import { chooseEnd, FOUND, findAny, findMatch, GAVE_UP, markEnds, NOT_FOUND } from './scans.ts';
 import { alphabetTable, MOST_SYMBOLS, stateTable } from './tables.ts';
-import { headOf, type Pattern } from './tree.ts';
+import { headOf, type Pattern, requiredText } from './tree.ts';
 
 // Generated code that finds the matches of a constant pattern, and their groups.
 
@@ -18,6 +19,8 @@ export type Group = Bytes & { readonly isNull: I32 };
 const MOST_PARTS = 2000;
 const MOST_AUTOMATA = 48;
 const LEAST_STRIDE = 16;
+/** A shorter one is in most texts. */
+const MIN_REQUIRED_BYTES = 3;
 /** For a scan from one start, which needs no trail: its checkpoints lie farther apart than any text is long. */
 const NO_TRAIL: readonly [trail: I32, stride: I32] = [i32(0), i32(1 << 31)];
 
@@ -66,12 +69,38 @@ export class Search {
   }
 
   hasMatch(): I32 {
-    const [outcome] = this.f.call(findAny, ...this.scanOf(this.regex.anywhere));
-    return this.decided(outcome).eq(FOUND);
+    const { f } = this;
+    const matches = f.variable(i32(0));
+    this.ifPromising(() => {
+      const [outcome] = f.call(findAny, ...this.scanOf(this.regex.anywhere));
+      f.set(matches, this.decided(outcome).eq(FOUND));
+    });
+    return matches;
   }
 
   /** Visits the matches in order, until a jump to `stop`. */
   forEachMatch(groups: readonly number[], visit: (stop: Label) => void): void {
+    this.ifPromising(() => this.visitMatches(groups, visit));
+  }
+
+  group(number: number): Group {
+    const [start, end] = this.edges.get(number) ?? [];
+    return { ...between(start, end), isNull: start.eq(NOT_FOUND) };
+  }
+
+  /** Looking for plain text is several times as quick as an automaton, and rules out most texts. */
+  private ifPromising(search: () => void): void {
+    const { f, emitter, regex } = this;
+    const required = Buffer.from(regex.isAnchored ? '' : requiredText(regex.pattern));
+    if (required.length < MIN_REQUIRED_BYTES) {
+      search();
+      return;
+    }
+    const [address, length] = [emitter.constantBytes(required), emitter.constantNumber(required.length)];
+    f.if(f.call(findBytes, this.text.address, this.end, address, length)[0], search);
+  }
+
+  private visitMatches(groups: readonly number[], visit: (stop: Label) => void): void {
     const { f, emitter, regex, text } = this;
     const head = regex.takesShortest ? undefined : headOf(regex.pattern);
     const pattern = head ?? regex.pattern;
@@ -90,11 +119,6 @@ export class Search {
       visit(stop);
       f.set(from, end.eq(start).select(afterCharacter(end), end));
     });
-  }
-
-  group(number: number): Group {
-    const [start, end] = this.edges.get(number) ?? [];
-    return { ...between(start, end), isNull: start.eq(NOT_FOUND) };
   }
 
   private emptyTrail(pattern: Pattern): readonly [trail: I32, stride: I32] {

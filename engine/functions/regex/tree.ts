@@ -62,6 +62,17 @@ export function headOf(pattern: Pattern): Pattern | undefined {
   return takesAnything ? sequenceOf(parts.slice(0, -1)) : undefined;
 }
 
+/** The longest run of plain characters that every match contains. */
+export function requiredText(pattern: Pattern): string {
+  let [longest, run] = ['', ''];
+  for (const part of inRow(pattern)) {
+    const isPlain = part.kind === 'character' && part.set.length === 2 && part.set[1] === part.set[0] + 1;
+    run = isPlain ? run + String.fromCodePoint(part.set[0]) : '';
+    if (run.length > longest.length) longest = run;
+  }
+  return longest;
+}
+
 /** The pattern that matches the same texts when they are read from right to left. */
 export function reversed(pattern: Pattern): Pattern {
   if (pattern.kind === 'assertion') return { ...pattern, holds: (before, after) => pattern.holds(after, before) };
