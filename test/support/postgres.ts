@@ -1,4 +1,5 @@
-import { PGlite, types } from '@electric-sql/pglite';
+import { type PGlite, types } from '@electric-sql/pglite';
+import { startEmptyPostgres } from './empty-postgres.ts';
 
 type Row = readonly unknown[];
 
@@ -14,7 +15,7 @@ const PARSERS = {
   [types.TIMESTAMP]: (text: string) => new Date(`${text.replace(' ', 'T')}Z`),
 };
 
-/** An in-memory PostgreSQL, the judge of what a query means. It starts in a few seconds, so share one. */
+/** An in-memory PostgreSQL, the judge of what a query means. It takes a second to start, so share one. */
 export class Postgres {
   private readonly db: PGlite;
 
@@ -23,7 +24,7 @@ export class Postgres {
   }
 
   static async open(): Promise<Postgres> {
-    const db = await PGlite.create();
+    const db = await startEmptyPostgres();
     await db.exec("set time zone 'UTC'; set intervalstyle = 'iso_8601'");
     return new Postgres(db);
   }
